@@ -1,0 +1,50 @@
+// swift-tools-version: 6.0
+import PackageDescription
+
+func library(_ name: String, in folder: String, pkgConfig: String, apt: String) -> Target {
+    .systemLibrary(name: name, path: "Sources/\(folder)/\(name)", pkgConfig: pkgConfig, providers: [.apt([apt])])
+}
+
+/// A plugin may use the core and the shared parts under `Plugins`, but never another plugin.
+func plugin(_ name: String, uses shared: [Target.Dependency] = []) -> Target {
+    .target(name: "\(name)Plugin", dependencies: ["HubCore", "Signals"] + shared, path: "Sources/Plugins/\(name)")
+}
+
+let plugins = [
+    plugin("People", uses: ["Sealing"]),
+    plugin("Geofence"),
+    plugin("Beacon", uses: ["Devices"]),
+    plugin("Arrival"),
+    plugin("Garage", uses: ["Devices", "Sealing"]),
+    plugin("DoorSensor", uses: ["Devices"]),
+    plugin("Lights", uses: ["Devices"]),
+]
+
+let package = Package(
+    name: "hubd",
+    products: [
+        .executable(name: "hubd", targets: ["hubd"]),
+        .library(name: "HubCore", targets: ["HubCore"]),
+        .library(name: "HubTesting", targets: ["HubTesting"]),
+        .library(name: "BuiltInPlugins", targets: ["BuiltInPlugins"]),
+    ],
+    targets: plugins + [
+        .executableTarget(name: "hubd", dependencies: ["HubCore", "BuiltInPlugins"]),
+        .target(
+            name: "HubCore",
+            dependencies: ["CJSON", "CLinux", "CMosquitto", "CSQLite", "CYaml"],
+            exclude: ["JSON/CJSON", "System/CLinux", "MQTT/CMosquitto", "Store/CSQLite", "Config/CYaml"]),
+        .target(name: "HubTesting", dependencies: ["HubCore"]),
+        .target(name: "BuiltInPlugins", dependencies: ["HubCore"] + plugins.map { .target(name: $0.name) }),
+        .target(name: "Signals", dependencies: ["HubCore"], path: "Sources/Plugins/Signals"),
+        .target(name: "Devices", dependencies: ["HubCore", "Signals"], path: "Sources/Plugins/Devices"),
+        .target(name: "Sealing", dependencies: ["CSodium"], path: "Sources/Plugins/Sealing", exclude: ["CSodium"]),
+
+        .systemLibrary(name: "CLinux", path: "Sources/HubCore/System/CLinux"),
+        library("CJSON", in: "HubCore/JSON", pkgConfig: "libcjson", apt: "libcjson-dev"),
+        library("CMosquitto", in: "HubCore/MQTT", pkgConfig: "libmosquitto", apt: "libmosquitto-dev"),
+        library("CSQLite", in: "HubCore/Store", pkgConfig: "sqlite3", apt: "libsqlite3-dev"),
+        library("CYaml", in: "HubCore/Config", pkgConfig: "yaml-0.1", apt: "libyaml-dev"),
+        library("CSodium", in: "Plugins/Sealing", pkgConfig: "libsodium", apt: "libsodium-dev"),
+    ]
+)

@@ -1,0 +1,16 @@
+import ArrivalPlugin
+import BeaconPlugin
+import DoorSensorPlugin
+import GaragePlugin
+import GeofencePlugin
+import HubCore
+import LightsPlugin
+import PeoplePlugin
+
+/// The plugins that come with hubd. A hub of your own passes these and its own to `runCommandLine`.
+public var builtInPlugins: [any Plugin.Type] {
+    [People.self, Geofence.self, Beacon.self, DoorSensor.self, Lights.self, Garage.self, Arrival.self]
+}
+
+/// The commands that go with ``builtInPlugins``.
+public var builtInCommands: [Subcommand] { [Demo.command] }

@@ -1,0 +1,70 @@
+import FoundationEssentials
+import Glibc
+import HubCore
+
+/// `hubd demo`: the real plugins on a private broker, with a simulated door and phone.
+enum Demo {
+    static let pin = "24680"
+
+    static var command: Subcommand {
+        Subcommand(
+            "demo", summary: "Run a simulated house, and follow a trip out and home.",
+            options: [.init("--once", help: "Stop when the trip is over.")]
+        ) { call in
+            guard let port = freePort(preferring: 1884) else { throw Failure("No port is free on 127.0.0.1.") }
+            let folder = FileManager.default.temporaryDirectory.appending(path: "hubd-demo-\(UUID())").path
+            defer { try? FileManager.default.removeItem(atPath: folder) }
+            let text = configuration(port: port, staysAfterTrip: !call.has("--once"))
+            let setup = try Setup(path: "\(folder)/hubd.yaml", text: text, plugins: call.plugins + [DemoPhone.self])
+            Console.say(introduction(port: port))
+            try LiveHub.run(setup) { Console.say("\(LocalTime.text($0, format: "%T"))  \($1)") }
+        }
+    }
+
+    private static func introduction(port: Int) -> String {
+        """
+        This is hubd with a simulated garage door, and a simulated phone that belongs to mira.
+        Everything else is real, but the times are shortened: the trip takes about half a minute.
+
+        To join in from another terminal:
+          watch everything        mosquitto_sub -p \(port) -v -t 'hub/#' -t 'owntracks/#'
+          open with the PIN       mosquitto_pub -p \(port) -t hub-pin/main -m '\(pin)O=1'
+          close with the PIN      mosquitto_pub -p \(port) -t hub-pin/main -m '\(pin)O=0'
+          press the wall button   mosquitto_pub -p \(port) -t hub/button/main_wall_button/set -m PRESS
+          stand in the doorway    mosquitto_pub -p \(port) -t hub/switch/main_obstacle/set -m ON
+          step out of it          mosquitto_pub -p \(port) -t hub/switch/main_obstacle/set -m OFF
+
+        """
+    }
+
+    private static func configuration(port: Int, staysAfterTrip: Bool) -> String {
+        """
+        hub: {data: .}
+        mqtt: {listen: "127.0.0.1:\(port)"}
+        people:
+          mira: {owntracks: \(DemoPhone.topic)}
+        geofence:
+          home: {latitude: \(DemoPhone.home.latitude), longitude: \(DemoPhone.home.longitude)}
+        beacon:
+          driveway: {uuid: 5b1e7a90-3c42-4d8f-9a61-0e2f7c55d3b4, heard_by: phones}
+        door_sensor:
+          reed: {simulated: {}, debounce: 300ms}
+          beam: {simulated: {}, debounce: 300ms}
+        lights:
+          ceiling: {simulated: {}, follows: main, off_after: 3s}
+        garage:
+          main:
+            relay: {simulated: {}}
+            closed_sensor: reed
+            obstruction_sensor: beam
+            travel: 4s
+            auto_close: 4s
+            warning: {light: ceiling, buzzer: {simulated: {}}}
+            master_pin: \(pin)
+        arrival:
+          mira: {person: mira, beacon: driveway, door: main, min_away: 3s}
+        demo_phone:
+          mira: {stay: \(staysAfterTrip)}
+        """
+    }
+}

@@ -1,0 +1,23 @@
+/// A timer on the monotonic clock. It holds one pending action at most, so a stale one can never fire.
+public final class Alarm {
+    private unowned let scheduler: Scheduler
+    private var ticket: Scheduler.Ticket?
+
+    init(_ scheduler: Scheduler) { self.scheduler = scheduler }
+
+    /// Runs `action` once after `delay`, in place of whatever was pending.
+    public func start(after delay: Duration, _ action: @escaping () -> Void) {
+        start(at: scheduler.clock.uptime + delay, action)
+    }
+
+    /// With no `uptime` it only cancels.
+    package func start(at uptime: Duration?, _ action: @escaping () -> Void) {
+        cancel()
+        ticket = uptime.map { scheduler.add(at: $0, action) }
+    }
+
+    public func cancel() {
+        if let ticket { scheduler.remove(ticket) }
+        ticket = nil
+    }
+}

@@ -1,0 +1,28 @@
+/// Something that the hub switches: a relay, a light or a buzzer.
+///
+/// A driver repeats the last state when its device comes online, and so releases a relay.
+package protocol Output: AnyObject {
+    var isOnline: Bool { get }
+    /// Called when `isOnline` changes.
+    var onChange: () -> Void { get set }
+
+    func set(on: Bool)
+    /// Switches on and off again as one operation. It is never kept for later.
+    func pulse(for length: Duration)
+}
+
+/// A contact that the hub reads.
+package protocol Input: AnyObject {
+    var reading: Reading { get }
+    /// Called when `reading` changes.
+    var onChange: () -> Void { get set }
+}
+
+package enum Reading: String, Codable, Sendable {
+    case closed, open
+    /// Online, but it has said nothing since the start or since it was last offline.
+    case silent
+    case offline
+
+    package var isDefinite: Bool { self == .closed || self == .open }
+}

@@ -1,0 +1,33 @@
+extension Subcommand {
+    static var core: [Subcommand] { [runHub, check, replay] }
+
+    private static var runHub: Subcommand {
+        Subcommand("run", summary: "Run the hub in the foreground, until SIGTERM or Ctrl-C.", options: [.config]) {
+            let setup = try $0.setup()
+            for note in setup.notes { Console.warn(note.description) }
+            try LiveHub.run(setup, log: Console.log)
+        }
+    }
+
+    private static var check: Subcommand {
+        Subcommand(
+            "check", summary: "Report every fault in a configuration. Touches no device or broker.",
+            options: [.config, Option("--print", help: "Write the effective settings as JSON, with secrets hidden.")]
+        ) { call in
+            let setup = try call.setup()
+            for note in setup.notes { Console.warn(note.description) }
+            Console.say(call.has("--print") ? JSON.encode(setup.effective, pretty: true) : "The configuration is fine.")
+        }
+    }
+
+    private static var replay: Subcommand {
+        Subcommand(
+            "replay", operands: ["TIMELINE"],
+            summary: "Run a recorded timeline in virtual time, and print what the hub would send.",
+            options: [.config]
+        ) { call in
+            let replay = Replay(try call.setup(), output: { print($0) }, log: Console.log)
+            do { try replay.play(file: call.operands[0]) } catch { throw UsageError("\(error)") }
+        }
+    }
+}

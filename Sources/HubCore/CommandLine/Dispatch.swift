@@ -1,0 +1,45 @@
+import Glibc
+
+let version = "0.1.0"
+
+/// Runs the `hubd` command line with these plugins and any further commands, and ends the process.
+public func runCommandLine(plugins: [any Plugin.Type], commands: [Subcommand] = []) -> Never {
+    var status: Int32 = 0
+    do {
+        try dispatch(Array(CommandLine.arguments.dropFirst()), to: Subcommand.core + commands, plugins: plugins)
+    } catch {
+        fflush(nil)
+        Console.warn("\(error)")
+        status = error is UsageError ? 2 : 1
+    }
+    // Not `exit`, whose handlers would tear down TLS beneath a thread that is still connecting.
+    if fflush(nil) != 0, status == 0 {
+        Console.warn("Cannot write the output: \(systemError).")
+        status = 1
+    }
+    _exit(status)
+}
+
+private func dispatch(_ arguments: [String], to commands: [Subcommand], plugins: [any Plugin.Type]) throws {
+    let wantsHelp = arguments.first == "help" || arguments.contains("--help") || arguments.contains("-h")
+    let words = arguments.first == "help" ? Array(arguments.dropFirst()) : arguments
+    if let command = commands.first(where: { words.starts(with: $0.words) }) {
+        if wantsHelp { return Console.say(command.help) }
+        return try command.run(Invocation(Array(words.dropFirst(command.words.count)), for: command, plugins: plugins))
+    }
+    if arguments == ["--version"] { return Console.say("hubd \(version)") }
+    let family = commands.filter { $0.words.first == words.first }
+    let overview = """
+        hubd is a home-automation hub that opens the garage as you drive home.
+
+        Usage: hubd COMMAND [OPTIONS]
+
+        \(table((family.isEmpty ? commands : family).map { ["  " + $0.usage, $0.summary] }))
+
+        `hubd COMMAND --help` lists a command's options, and `hubd --version` prints the version.
+        """
+    if wantsHelp { return Console.say(overview) }
+    guard let unknown = words.first, family.isEmpty else { throw UsageError(overview) }
+    let hint = unknown.nearest(of: commands.map { $0.words[0] }).map { "Did you mean \($0)?" } ?? "See `hubd --help`."
+    throw UsageError("hubd has no command \(unknown.printable). \(hint)")
+}

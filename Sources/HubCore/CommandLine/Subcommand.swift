@@ -1,0 +1,61 @@
+/// A command of the program, such as `hubd demo`.
+public struct Subcommand {
+    package struct Option {
+        let name: String
+        /// What its value is called in the help. Nil for a switch.
+        let value: String?
+        let help: String
+
+        package init(_ name: String, _ value: String? = nil, help: String) {
+            self.name = name
+            self.value = value
+            self.help = help
+        }
+
+        package static var config: Option { Option("--config", "FILE", help: "The configuration file.") }
+
+        var usage: String { value.map { "\(name) \($0)" } ?? name }
+    }
+
+    /// One or two words.
+    let name: String
+    /// The names of the operands. One in square brackets may be left out.
+    let operands: [String]
+    let summary: String
+    let options: [Option]
+    let run: (Invocation) throws -> Void
+
+    package init(
+        _ name: String, operands: [String] = [], summary: String, options: [Option],
+        run: @escaping (Invocation) throws -> Void
+    ) {
+        self.name = name
+        self.operands = operands
+        self.summary = summary
+        self.options = options
+        self.run = run
+    }
+
+    var words: [String] { name.split(separator: " ").map(String.init) }
+    var usage: String { ([name] + operands).joined(separator: " ") }
+
+    var help: String {
+        "Usage: hubd \(usage) [OPTIONS]\n\n\(summary)\n\n" + table(options.map { ["  " + $0.usage, $0.help] })
+    }
+}
+
+/// The user's input is at fault, not the hub: exit status 2.
+package struct UsageError: Error, CustomStringConvertible {
+    package let description: String
+
+    package init(_ description: String) { self.description = description }
+}
+
+/// Lines with their columns aligned.
+package func table(_ rows: [[String]]) -> String {
+    let widths = (rows.first ?? []).indices.map { column in rows.map { $0[column].count }.max() ?? 0 }
+    return rows.map { row in
+        let padded = zip(row, widths).map { $0.printable + String(repeating: " ", count: $1 - $0.count + 2) }.joined()
+        return String(padded.reversed().drop { $0 == " " }.reversed())
+    }.joined(separator: "\n")
+}

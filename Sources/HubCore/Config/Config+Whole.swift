@@ -1,0 +1,133 @@
+/// What the sections of one configuration find out together.
+final class Findings {
+    let root: Node
+    var faults: [ConfigFault]
+    var notes: [ConfigFault] = []
+    var claims: [String: (owner: String, sharedAs: String?)] = [:]
+    var topics: Set<String> = []
+    var entityReferences: [(id: String, section: Config, key: String)] = []
+
+    init(_ document: Document) {
+        root = document.root
+        faults = document.faults
+    }
+}
+
+// Checks that reach across sections.
+extension Config {
+    /// The name of an instance of the plugin whose key is `pluginKey`.
+    public func reference(to pluginKey: String) -> Format<String> {
+        let names = names(under: pluginKey)
+        let isUnreadable = findings.root[pluginKey]?.value.isBroken == true
+        return Format(example: names.first ?? "a name under \(pluginKey)", placeholder: "") { name throws(BadValue) in
+            if names.contains(name) || isUnreadable { return name }
+            let known = names.isEmpty ? "" : ", or write \(name.nearest(of: names) ?? names.joined(separator: " or "))"
+            throw BadValue("is not defined under \(pluginKey)", fix: "Define it there\(known)")
+        }
+    }
+
+    package func names(under pluginKey: String) -> [String] {
+        findings.root[pluginKey]?.value.entries.map(\.key) ?? []
+    }
+
+    /// A list of entity ids, which are checked once every plugin has declared its own.
+    package func entities(_ key: String) -> [EntityID] {
+        list(key, .text).compactMap { id in
+            findings.entityReferences.append((id, self, key))
+            let parts = id.split(separator: ".").map(String.init)
+            return parts.count == 2 ? EntityID(EntityID.Domain(word: parts[0]), parts[1]) : nil
+        }
+    }
+
+    /// Takes something for this section alone, or together with others that give the same `sharedAs`.
+    package func claim(_ thing: String, key: String? = nil, sharedAs: String? = nil) {
+        guard let earlier = findings.claims[thing] else {
+            findings.claims[thing] = (path, sharedAs)
+            return
+        }
+        guard sharedAs == nil || sharedAs != earlier.sharedAs else { return }
+        fault(key, "\(thing) already belongs to \(earlier.owner)", fix: "Give each its own")
+    }
+
+    /// Marks a topic as a device's, so that no answer to a stranger is sent there.
+    package func claim(topic: String) { findings.topics.insert(topic) }
+
+    func isClaimed(topic: String) -> Bool { findings.topics.contains(topic) }
+}
+
+// The top level, which the hub reads.
+extension Config {
+    convenience init(root document: Document) {
+        let root = document.root
+        self.init(name: "", path: "", node: root, place: root.place, findings: Findings(document))
+        if case .empty = root.content {
+            fault(nil, "the file has no settings", fix: "Start from the example, hubd.yaml")
+        }
+    }
+
+    var faults: [ConfigFault] { inFileOrder(findings.faults) }
+    var notes: [ConfigFault] { inFileOrder(findings.notes) }
+
+    var effective: JSON {
+        var members = values
+        for (key, sections, isList) in children {
+            members[key] = isList ? .array(sections.map(\.effective)) : sections.first?.effective
+        }
+        return .object(members)
+    }
+
+    func instances(of pluginKey: String) -> [Config] {
+        guard has(pluginKey) else { return [] }
+        let plugin = section(pluginKey)
+        return plugin.node.entries.map { entry in
+            // Names become topic levels and entity ids.
+            let allowed = "abcdefghijklmnopqrstuvwxyz0123456789_"
+            if entry.key.isEmpty || entry.key.count > 64 || !entry.key.allSatisfy(allowed.contains) {
+                plugin.fault(entry.key, "this cannot be a name", fix: "Use up to 64 of a-z, 0-9 and _, like front_door")
+            }
+            guard plugin.isScalar(entry.key) else { return plugin.section(entry.key) }
+            plugin.fault(
+                entry.key, "a name is expected here, not a setting",
+                fix: "Put a name such as main: under \(pluginKey):, and the settings under that name")
+            _ = plugin.ask(entry.key)
+            return plugin.child(entry.key, Node(content: .broken, place: entry.place), at: entry.place)
+        }
+    }
+
+    /// Reports what can only be known when all is read: unknown keys, missing ones and undefined entities.
+    func finish(entities: [String]) {
+        reportUnreadAndMissing()
+        let known = Set(entities)
+        for (id, section, key) in findings.entityReferences where !known.contains(id) {
+            let fix = id.nearest(of: known).map { "Write \($0)" } ?? "Write the id of one, such as light.workshop"
+            section.fault(key, "the hub has no entity \"\(id.abridged(to: 60))\"", fix: fix)
+        }
+    }
+
+    private func reportUnreadAndMissing() {
+        let known = Set(asked)
+        var misspelt: Set<String> = []
+        for entry in node.entries where !known.contains(entry.key) {
+            // In `{pin:1234}` the missing space makes the value part of the key, and it may be a secret.
+            let name = String(entry.key.prefix { !":= ".contains($0) })
+            let nearest = name.nearest(of: known)
+            if let nearest { misspelt.insert(nearest) }
+            let fix =
+                nearest.map { $0 == name ? "Write a colon and a space after it" : "Write \"\($0)\"" }
+                ?? "Remove it, or check its indentation" + (known.isEmpty ? "" : "; known here: ")
+                + known.sorted().joined(separator: ", ")
+            findings.faults.append(finding(name, "unknown key", fix, at: entry.place))
+        }
+        for (key, example) in missing where !misspelt.contains(key) {
+            fault(key, "it is missing", fix: "Add it, like \(key): \(example)")
+        }
+        for child in children.flatMap(\.sections) { child.reportUnreadAndMissing() }
+    }
+
+    private func inFileOrder(_ findings: [ConfigFault]) -> [ConfigFault] {
+        var seen: Set<ConfigFault> = []
+        return findings.filter { seen.insert($0).inserted }.sorted {
+            ($0.place.file, $0.place.line) < ($1.place.file, $1.place.line)
+        }
+    }
+}

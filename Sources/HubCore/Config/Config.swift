@@ -1,0 +1,158 @@
+/// One section of the configuration, read key by key as the type that each key expects.
+///
+/// Reading never fails: a fault is noted and a placeholder returned, so that one pass finds every fault. A hub with
+/// faults does not start. A key that nobody reads is a fault too.
+public final class Config {
+    /// The key of this section: for a plugin, the name of its instance.
+    public let name: String
+    /// The keys from the top down to this section, joined with dots.
+    let path: String
+    let node: Node
+    let place: Place
+    let findings: Findings
+    var asked: [String] = []
+    var missing: [(key: String, example: String)] = []
+    var children: [(key: String, sections: [Config], isList: Bool)] = []
+    var values: [String: JSON] = [:]
+
+    init(name: String, path: String, node: Node, place: Place, findings: Findings) {
+        self.name = name
+        self.path = path
+        self.place = place
+        self.findings = findings
+        switch node.content {
+        case .map, .empty, .broken: self.node = node
+        case .scalar, .list:
+            self.node = Node(content: .broken, place: node.place)
+            fault(nil, "this needs settings below it", fix: "Write each as key: value, indented, on a line of its own")
+        }
+    }
+
+    /// A value that must be there.
+    public func value<Value>(_ key: String, _ format: Format<Value>) -> Value {
+        require(key, example: format.example)
+        return optional(key, format) ?? format.placeholder
+    }
+
+    /// A value that may be left out in favour of `fallback`.
+    public func value<Value>(_ key: String, _ format: Format<Value>, default fallback: Value) -> Value {
+        if let value = optional(key, format) { return value }
+        values[key] = format.isSecret ? "(hidden)" : format.show(fallback)
+        return fallback
+    }
+
+    /// A value that may be left out.
+    public func optional<Value>(_ key: String, _ format: Format<Value>) -> Value? {
+        guard let node = ask(key)?.value else { return nil }
+        let (value, shown) = read(node, format, key: key)
+        values[key] = shown
+        return value ?? format.placeholder
+    }
+
+    /// The valid ones of a list of values, of one value, or of none.
+    public func list<Value>(_ key: String, _ format: Format<Value>) -> [Value] {
+        let items = items(key).map { read($0, format, key: key) }
+        values[key] = .array(items.map(\.shown))
+        return items.compactMap(\.value)
+    }
+
+    /// The settings below a key. Where the key is absent, each of them is.
+    public func section(_ key: String) -> Config {
+        let entry = ask(key)
+        // A section that is missing is one fault, not one for each of its keys.
+        let isReported = node.isBroken || missing.contains { $0.key == key }
+        let node = entry?.value ?? Node(content: isReported ? .broken : .empty, place: place)
+        let section = child(key, node, at: entry?.place ?? place)
+        children.append((key, [section], false))
+        return section
+    }
+
+    /// Whether the key is written in the file.
+    public func has(_ key: String) -> Bool { ask(key) != nil }
+
+    /// Reports a fault that no format can see, such as two keys at odds. With no key it is about the whole section.
+    public func fault(_ key: String?, _ problem: String, fix: String) {
+        findings.faults.append(finding(key, problem, fix))
+    }
+
+    // MARK: For the built-in plugins
+
+    /// Gives advice that does not stop the hub.
+    package func note(_ key: String?, _ problem: String, fix: String) {
+        findings.notes.append(finding(key, "note: \(problem)", fix))
+    }
+
+    package func require(_ key: String, example: String) {
+        if !has(key), !node.isBroken { missing.append((key, example)) }
+    }
+
+    /// Whether the section is unreadable, which has been reported, so that checks across its keys would only add noise.
+    package var isBroken: Bool { node.isBroken }
+
+    /// Whether the key holds a single value, for keys that take either a word or settings.
+    package func isScalar(_ key: String) -> Bool { if case .scalar = node[key]?.value.content { true } else { false } }
+
+    package func isEmptyList(_ key: String) -> Bool { has(key) && items(key).isEmpty }
+
+    /// A list of sections, or one section.
+    package func sections(_ key: String) -> [Config] {
+        let sections = items(key).map { child(key, $0, at: $0.place) }
+        children.append((key, sections, true))
+        return sections
+    }
+
+    /// A path, which starts at the folder of the file that it is written in.
+    package func path(_ key: String, default fallback: String) -> String {
+        let resolved = (node[key]?.place ?? findings.root.place).resolve(optional(key, .text) ?? fallback)
+        if values[key] != "(hidden)" { values[key] = .string(resolved) }
+        return resolved
+    }
+
+    // MARK: Reading
+
+    func ask(_ key: String) -> Node.Entry? {
+        asked.append(key)
+        return node[key]
+    }
+
+    func finding(_ key: String?, _ problem: String, _ fix: String, at place: Place? = nil) -> ConfigFault {
+        ConfigFault(
+            place: place ?? key.flatMap { node[$0]?.place } ?? self.place, key: key.map(fullKey) ?? path,
+            problem: problem, fix: fix)
+    }
+
+    func child(_ key: String, _ node: Node, at place: Place) -> Config {
+        var node = node
+        node.isSecret = node.isSecret || self.node.isSecret
+        return Config(name: key, path: fullKey(key), node: node, place: place, findings: findings)
+    }
+
+    private func fullKey(_ key: String) -> String { path.isEmpty ? key : "\(path).\(key)" }
+
+    private func items(_ key: String) -> [Node] {
+        guard let node = ask(key)?.value else { return [] }
+        guard case .list(let items) = node.content else { return [node] }
+        return items.map { Node(content: $0.content, place: $0.place, isSecret: $0.isSecret || node.isSecret) }
+    }
+
+    private func read<Value>(_ node: Node, _ format: Format<Value>, key: String) -> (value: Value?, shown: JSON) {
+        func refuse(_ problem: String, _ fix: String) {
+            findings.faults.append(finding(key, problem, fix, at: node.place))
+        }
+        let isSecret = format.isSecret || node.isSecret || self.node.isSecret
+        switch node.content {
+        case .scalar(let text):
+            do {
+                let value = try format.parse(text)
+                return (value, isSecret ? "(hidden)" : format.show(value))
+            } catch {
+                let subject = isSecret || format.hidesFaultyValue ? "the value" : "\"\(text.abridged(to: 60))\""
+                refuse("\(subject) \(error.problem)", error.fix)
+            }
+        case .empty: refuse("it has no value", "Write one, such as \(format.example)")
+        case .list, .map: refuse("it takes a single value", "Write one, such as \(format.example)")
+        case .broken: break
+        }
+        return (nil, .null)
+    }
+}

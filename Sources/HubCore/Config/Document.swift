@@ -1,0 +1,168 @@
+import FoundationEssentials
+import Glibc
+
+/// A configuration as one tree, with its aliases, includes and secrets resolved.
+struct Document {
+    let root: Node
+    /// What is wrong before any key is read, such as a key given twice.
+    let faults: [ConfigFault]
+
+    init(path: String, text: String?) throws {
+        let content: [UInt8]
+        do { content = try text.map { Array($0.utf8) } ?? readFile(path) } catch {
+            throw Failure("Cannot read the configuration \(path): \(error).")
+        }
+        let loader = Loader(secretsPath: Place(file: path, line: 1).resolve("secrets.yaml"))
+        do { root = try loader.load(content, file: path, key: "", depth: 0) } catch {
+            throw ConfigFaults(all: loader.faults + [error])
+        }
+        faults = loader.faults
+    }
+}
+
+private func readFile(_ path: String) throws(Failure) -> [UInt8] {
+    guard let file = fopen(path, "re") else { throw Failure(systemError) }
+    defer { fclose(file) }
+    let room = Limit.configFileBytes + 1
+    let content = [UInt8](unsafeUninitializedCapacity: room) { $1 = Int(fread($0.baseAddress, 1, room, file)) }
+    guard ferror(file) == 0 else { throw Failure(systemError) }
+    guard content.count < room else { throw Failure("it is over \(Limit.configFileBytes >> 20) MiB") }
+    return content
+}
+
+/// Builds the tree. It throws where reading cannot go on, and collects the other faults.
+private final class Loader {
+    private(set) var faults: [ConfigFault] = []
+    private let secretsPath: String
+    private var secrets: Node?
+    private var openFiles: [String] = []
+    private var anchors: [String: Node] = [:]
+    private var values = 0
+
+    init(secretsPath: String) { self.secretsPath = secretsPath }
+
+    func load(_ content: [UInt8], file: String, key: String, depth: Int) throws(ConfigFault) -> Node {
+        let events = YAMLEvents(file: file, content: content)
+        let outerAnchors = exchange(&anchors, with: [:])
+        openFiles.append(file)
+        defer {
+            openFiles.removeLast()
+            anchors = outerAnchors
+        }
+        var root = Node(content: .empty, place: Place(file: file, line: 1))
+        while case .documentStart = try events.next().kind {
+            let document = try node(from: try events.next(), events, key: key, depth: depth)
+            if case .empty = document.content { continue }
+            guard case .empty = root.content else {
+                return broken(document.place, key, "a second YAML document starts here", "Remove the --- before it")
+            }
+            root = document
+        }
+        return root
+    }
+
+    private func node(from event: YAMLEvents.Event, _ events: YAMLEvents, key: String, depth: Int)
+        throws(ConfigFault) -> Node
+    {
+        let place = event.place
+        guard depth <= Limit.nesting else {
+            throw ConfigFault(place: place, key: key, problem: "nested over \(Limit.nesting) deep", fix: "Flatten it")
+        }
+        let valuesBefore = values
+        values += 1
+        var node = try untagged(event, events, key: key, depth: depth)
+        switch (event.tag, node.content) {
+        case (nil, _), ("tag:yaml.org,2002:str", .scalar): break
+        case ("!secret", .scalar(let name)): node = try secret(name, at: place, key: key, depth: depth)
+        case ("!include", .scalar(let path)): node = try include(place.resolve(path), at: place, key: key, depth: depth)
+        default: node = broken(place, key, "unknown tag", "Write !secret NAME or !include FILE, or put it in quotes")
+        }
+        guard values <= Limit.configValues else {
+            throw ConfigFault(
+                place: place, key: key, problem: "over \(Limit.configValues) values, counting aliases and includes",
+                fix: "Make the configuration smaller")
+        }
+        node.size = values - valuesBefore
+        if let anchor = event.anchor { anchors[anchor] = node }
+        return node
+    }
+
+    private func untagged(_ event: YAMLEvents.Event, _ events: YAMLEvents, key: String, depth: Int)
+        throws(ConfigFault) -> Node
+    {
+        let place = event.place
+        switch event.kind {
+        case .scalar(let text, let isPlain):
+            return Node(content: isPlain && ["", "~", "null"].contains(text) ? .empty : .scalar(text), place: place)
+        case .alias(let name):
+            values += anchors[name]?.size ?? 0
+            return anchors[name]
+                ?? broken(place, key, "this alias has no anchor", "Define it above, or put it in quotes")
+        case .listStart:
+            var items: [Node] = []
+            while let item = try events.nextInCollection() {
+                items.append(try node(from: item, events, key: key, depth: depth + 1))
+            }
+            return Node(content: .list(items), place: place)
+        case .mapStart: return Node(content: .map(try entries(events, key: key, depth: depth + 1)), place: place)
+        case .collectionEnd, .documentStart, .fileEnd: return Node(content: .empty, place: place)
+        }
+    }
+
+    private func entries(_ events: YAMLEvents, key parent: String, depth: Int) throws(ConfigFault) -> [Node.Entry] {
+        var (entries, merged) = ([Node.Entry](), [Node.Entry]())
+        var lines: [String: Int] = [:]
+        while let event = try events.nextInCollection() {
+            guard case .scalar(let name, _) = event.kind else {
+                throw ConfigFault(
+                    place: event.place, key: parent, problem: "this key is no word", fix: "Write key: value")
+            }
+            let key = parent.isEmpty ? name : "\(parent).\(name)"
+            let value = try node(from: try events.next(), events, key: key, depth: depth)
+            if name == "<<", case .map(let more) = value.content {
+                merged += more
+            } else if let first = lines[name] {
+                _ = broken(event.place, key, "given twice, first on line \(first)", "Keep one, or join the two")
+            } else {
+                lines[name] = event.place.line
+                entries.append(Node.Entry(key: name, place: event.place, value: value))
+            }
+        }
+        return entries + merged.filter { lines.updateValue($0.place.line, forKey: $0.key) == nil }
+    }
+
+    private func include(_ path: String, at place: Place, key: String, depth: Int) throws(ConfigFault) -> Node {
+        guard !openFiles.contains(path) else {
+            return broken(place, key, "\(path) includes itself", "Break the circle")
+        }
+        let content: [UInt8]
+        do { content = try readFile(path) } catch {
+            return broken(place, key, "cannot read \(path): \(error)", "Create it, or correct the path")
+        }
+        return try load(content, file: path, key: key, depth: depth + 1)
+    }
+
+    private func secret(_ name: String, at place: Place, key: String, depth: Int) throws(ConfigFault) -> Node {
+        let all = if let secrets { secrets } else { try include(secretsPath, at: place, key: key, depth: depth) }
+        secrets = all
+        if all.isBroken { return all }
+        guard let entry = all[name] else {
+            let hint = name.nearest(of: all.entries.map(\.key)).map { "Did you mean \"\($0)\"? If not, add" } ?? "Add"
+            return broken(place, key, "\(secretsPath) has no \"\(name)\"", "\(hint) it there")
+        }
+        values += entry.value.size
+        return Node(content: entry.value.content, place: place, isSecret: true)
+    }
+
+    private func broken(_ place: Place, _ key: String, _ problem: String, _ fix: String) -> Node {
+        faults.append(ConfigFault(place: place, key: key, problem: problem, fix: fix))
+        return Node(content: .broken, place: place)
+    }
+}
+
+extension YAMLEvents {
+    fileprivate func nextInCollection() throws(ConfigFault) -> Event? {
+        let event = try next()
+        return if case .collectionEnd = event.kind { nil } else { event }
+    }
+}

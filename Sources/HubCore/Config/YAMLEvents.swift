@@ -1,0 +1,82 @@
+import CYaml
+
+/// libyaml's events for one file. Reading events, not a whole document, lets a limit stop the parser early.
+final class YAMLEvents {
+    enum Kind {
+        case scalar(String, isPlain: Bool)
+        case alias(String)
+        case listStart, mapStart, collectionEnd, documentStart, fileEnd
+    }
+
+    struct Event {
+        let kind: Kind
+        let place: Place
+        var anchor: String?
+        var tag: String?
+    }
+
+    private let file: String
+    private let bytes: UnsafeMutableBufferPointer<UInt8>
+    private let parser = UnsafeMutablePointer<yaml_parser_t>.allocate(capacity: 1)
+
+    init(file: String, content: [UInt8]) {
+        self.file = file
+        bytes = .allocate(capacity: content.count + 1)
+        _ = bytes.initialize(from: content + [0])
+        yaml_parser_initialize(parser)
+        yaml_parser_set_input_string(parser, bytes.baseAddress, content.count)
+    }
+
+    deinit {
+        yaml_parser_delete(parser)
+        parser.deallocate()
+        bytes.deallocate()
+    }
+
+    func next() throws(ConfigFault) -> Event {
+        var event = yaml_event_t()
+        guard yaml_parser_parse(parser, &event) == 1 else { throw syntaxFault }
+        defer { yaml_event_delete(&event) }
+        func made(
+            _ kind: Kind, _ anchor: UnsafeMutablePointer<UInt8>? = nil, _ tag: UnsafeMutablePointer<UInt8>? = nil
+        ) -> Event {
+            Event(
+                kind: kind, place: Place(file: file, line: event.start_mark.line + 1),
+                anchor: anchor.map { String(cString: $0) }, tag: tag.map { String(cString: $0) })
+        }
+        let data = event.data
+        switch event.type {
+        case YAML_SCALAR_EVENT:
+            let text = String(
+                decoding: UnsafeBufferPointer(start: data.scalar.value, count: data.scalar.length), as: UTF8.self)
+            let isPlain = data.scalar.style == YAML_PLAIN_SCALAR_STYLE
+            return made(.scalar(text, isPlain: isPlain), data.scalar.anchor, data.scalar.tag)
+        case YAML_ALIAS_EVENT: return made(.alias(String(cString: data.alias.anchor)))
+        case YAML_SEQUENCE_START_EVENT: return made(.listStart, data.sequence_start.anchor, data.sequence_start.tag)
+        case YAML_MAPPING_START_EVENT: return made(.mapStart, data.mapping_start.anchor, data.mapping_start.tag)
+        case YAML_SEQUENCE_END_EVENT, YAML_MAPPING_END_EVENT: return made(.collectionEnd)
+        case YAML_DOCUMENT_START_EVENT: return made(.documentStart)
+        case YAML_STREAM_START_EVENT, YAML_DOCUMENT_END_EVENT: return try next()
+        default: return made(.fileEnd)
+        }
+    }
+
+    private var syntaxFault: ConfigFault {
+        let state = parser.pointee
+        let problem = state.problem.map { String(cString: $0) } ?? "it cannot be read"
+        let lines = bytes.split(separator: UInt8(ascii: "\n"), omittingEmptySubsequences: false)
+        let isEncoding = state.error == YAML_READER_ERROR
+        let index =
+            isEncoding ? lines.lastIndex { $0.startIndex <= state.problem_offset } ?? 0 : state.problem_mark.line
+        let hasTab = lines.indices.contains(index) && lines[index].contains(UInt8(ascii: "\t"))
+        let fix =
+            if isEncoding {
+                "Save the file as UTF-8 text"
+            } else if hasTab {
+                "Indent with spaces, not tabs"
+            } else {
+                "Check the indentation, colons and quotes on this line and the one before"
+            }
+        return ConfigFault(place: Place(file: file, line: index + 1), key: "YAML", problem: problem, fix: fix)
+    }
+}

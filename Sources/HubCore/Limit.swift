@@ -1,0 +1,20 @@
+/// Every bound that the core puts on its input and its storage.
+package enum Limit {
+    /// No device or phone needs more, and it keeps the cost of one message small.
+    package static let payloadBytes = 64 * 1024
+    /// Levels of JSON, YAML or `!include`. Readers recurse, so this bounds their stack.
+    static let nesting = 32
+    /// Messages that cause messages that cause messages. A real chain is under ten long.
+    static let cascadeDepth = 32
+    /// Messages set off by one event, for loops that fan out before they get deep.
+    static let cascadeSize = 100_000
+    static let configFileBytes = 4 * 1024 * 1024
+    /// Counted with aliases and includes expanded, since those multiply a small file.
+    static let configValues = 200_000
+    /// Room for a payload just past its limit in which every byte is escaped.
+    static let timelineLineBytes = 1024 * 1024
+    /// Each type has its own allowance, so that a flood of one cannot push out the others.
+    static let journalEntriesPerType = 10_000
+    /// Topics that get a line about dropped messages in one minute.
+    static let complaintsPerMinute = 20
+}

@@ -1,0 +1,196 @@
+import CMosquitto
+import Glibc
+
+/// One connection to a broker, on a libmosquitto handle of its own.
+///
+/// A handle is never reconnected, because it would then send what was published while it was down: a late pulse.
+/// It is `Sendable` only to pass, once, from the thread that opens it to the loop.
+final class Connection: @unchecked Sendable {
+    static let keepAlive = Duration.seconds(30)
+    /// How long sent data may go unconfirmed. It is less than the shortest warning, so that a warning that never
+    /// reached the broker is void before its pulse.
+    static let patience = Duration.seconds(4)
+
+    fileprivate var received: [(message: Message, identifiers: [Int])] = []
+    fileprivate var verdict: Int32?
+    fileprivate var lastError: String?
+    fileprivate var refusals: [String] = []
+    fileprivate var filtersAwaited: [Int32: String] = [:]
+    /// The ids of QoS 1 messages that the broker has not yet confirmed, with their topics.
+    fileprivate(set) var unconfirmed: [Int32: String] = [:]
+    private var handle: OpaquePointer?
+
+    var socket: Int32 { mosquitto_socket(handle) }
+    var wantsToWrite: Bool { mosquitto_want_write(handle) }
+
+    private static let library = mosquitto_lib_init()
+
+    /// Blocks until the broker has accepted or refused. It connects by name, so that TLS can check that name.
+    init(_ settings: BrokerSettings, clientID: String, will: Message?) throws(Failure) {
+        _ = Self.library
+        handle = mosquitto_new(clientID, true, Unmanaged.passUnretained(self).toOpaque())
+        guard handle != nil else { throw Failure(systemError) }
+        mosquitto_int_option(handle, MOSQ_OPT_PROTOCOL_VERSION, MQTT_PROTOCOL_V5)
+        mosquitto_int_option(handle, MOSQ_OPT_TCP_NODELAY, 1)
+        mosquitto_connect_callback_set(handle, onConnect)
+        mosquitto_disconnect_callback_set(handle, onDisconnect)
+        mosquitto_message_v5_callback_set(handle, onMessage)
+        mosquitto_publish_v5_callback_set(handle, onPublish)
+        mosquitto_subscribe_callback_set(handle, onSubscribe)
+        if let will { mosquitto_will_set(handle, will.topic, Int32(will.payload.count), will.payload, 1, true) }
+        if let username = settings.username {
+            try check(mosquitto_username_pw_set(handle, username, settings.password))
+        }
+        if settings.address.usesTLS {
+            let systemFolder = settings.caFile == nil ? "/etc/ssl/certs" : nil
+            try check(mosquitto_tls_set(handle, settings.caFile, systemFolder, nil, nil, nil))
+        }
+
+        // Only the log tells why TLS failed. It is switched off again, since it formats a line for each packet.
+        mosquitto_log_callback_set(handle, onLog)
+        defer { mosquitto_log_callback_set(handle, nil) }
+        let address = settings.address
+        try check(mosquitto_connect(handle, address.host, Int32(address.port), Int32(Self.keepAlive.seconds)))
+        let deadline = ContinuousClock.now + .seconds(10)
+        while verdict == nil {
+            guard ContinuousClock.now < deadline else { throw Failure("it does not answer") }
+            try check(mosquitto_loop(handle, 1000, 1))
+        }
+        setOption(socket, Int32(IPPROTO_TCP), TCP_USER_TIMEOUT, to: Int32(Self.patience.seconds * 1000))
+    }
+
+    deinit { mosquitto_destroy(handle) }
+
+    /// Reads and writes what the socket allows, and returns the messages that came.
+    func exchangeData() throws(Failure) -> [(message: Message, identifiers: [Int])] {
+        // libmosquitto stops reading at an EAGAIN left over from an earlier call, and would leave TLS data behind.
+        errno = 0
+        try check(mosquitto_loop_read(handle, 1))
+        if wantsToWrite { try check(mosquitto_loop_write(handle, 1)) }
+        guard socket >= 0 else { throw Failure(lastError ?? "it closed the connection") }
+        return exchange(&received, with: [])
+    }
+
+    /// Pings if it is time to, and throws if the last ping went unanswered.
+    func keepAlive() throws(Failure) {
+        try check(mosquitto_loop_misc(handle))
+        guard socket >= 0 else { throw Failure("it does not answer") }
+    }
+
+    /// Sentences about what the broker has refused since the last call.
+    func takeRefusals() -> [String] { exchange(&refusals, with: []) }
+
+    func subscribe(_ filter: String, identifier: Int, keepingRetainFlag: Bool) {
+        var properties: OpaquePointer?
+        defer { mosquitto_property_free_all(&properties) }
+        mosquitto_property_add_varint(&properties, MQTT_PROP_SUBSCRIPTION_IDENTIFIER.id, UInt32(identifier))
+        let options =
+            MQTT_SUB_OPT_NO_LOCAL.rawValue | (keepingRetainFlag ? MQTT_SUB_OPT_RETAIN_AS_PUBLISHED.rawValue : 0)
+        var id: Int32 = 0
+        mosquitto_subscribe_v5(handle, &id, filter, 1, Int32(options), properties)
+        filtersAwaited[id] = filter
+    }
+
+    /// A broken socket shows at the next `exchangeData`.
+    func send(_ message: Message) {
+        var properties: OpaquePointer?
+        defer { mosquitto_property_free_all(&properties) }
+        if let data = message.correlation {
+            mosquitto_property_add_binary(&properties, MQTT_PROP_CORRELATION_DATA.id, data, UInt16(data.count))
+        }
+        var id: Int32 = 0
+        let code = mosquitto_publish_v5(
+            handle, &id, message.topic, Int32(message.payload.count), message.payload, message.isConfirmed ? 1 : 0,
+            message.isRetained, properties)
+        if code == MOSQ_ERR_SUCCESS.rawValue, message.isConfirmed { unconfirmed[id] = message.topic }
+    }
+
+    /// Waits a second at most for what has been sent, and says goodbye, so that the broker publishes no will.
+    func close() {
+        let deadline = ContinuousClock.now + .seconds(1)
+        while wantsToWrite || !unconfirmed.isEmpty, ContinuousClock.now < deadline {
+            guard mosquitto_loop(handle, 100, 1) == MOSQ_ERR_SUCCESS.rawValue else { return }
+        }
+        mosquitto_disconnect(handle)
+    }
+
+    private func check(_ code: Int32) throws(Failure) {
+        guard code != MOSQ_ERR_SUCCESS.rawValue || (verdict ?? 0) != 0 else { return }
+        let cause = String(cString: mosquitto_strerror(code))
+        switch verdict ?? 0 {
+        case 0: throw Failure(lastError ?? String(cause.prefix { $0 != "." }))
+        case Int32(MQTT_RC_NOT_AUTHORIZED.rawValue), Int32(MQTT_RC_BAD_USERNAME_OR_PASSWORD.rawValue):
+            throw Failure("it refuses the login. Check mqtt.username and mqtt.password")
+        case let reason: throw Failure("it refuses the connection: \(String(cString: mosquitto_reason_string(reason)))")
+        }
+    }
+}
+
+extension mqtt5_property {
+    fileprivate var id: Int32 { Int32(rawValue) }
+}
+
+// MARK: Callbacks. They only take notes, so that the hub never runs inside libmosquitto.
+
+private typealias Owner = UnsafeMutableRawPointer?
+
+private func connection(_ owner: Owner) -> Connection? { owner.map { Unmanaged.fromOpaque($0).takeUnretainedValue() } }
+
+/// MQTT 5 reason codes from this one up are failures.
+private let firstFailure: Int32 = 0x80
+
+private func onConnect(_: OpaquePointer?, owner: Owner, reason: Int32) { connection(owner)?.verdict = reason }
+
+private func onDisconnect(_: OpaquePointer?, owner: Owner, reason: Int32) {
+    if reason >= firstFailure { connection(owner)?.lastError = String(cString: mosquitto_reason_string(reason)) }
+}
+
+private func onLog(_: OpaquePointer?, owner: Owner, level: Int32, line: UnsafePointer<CChar>?) {
+    guard level == MOSQ_LOG_ERR, let line, let connection = connection(owner), connection.lastError == nil else {
+        return
+    }
+    connection.lastError = "TLS failed; check the host name and mqtt.ca_file (\(String(cString: line)))"
+}
+
+private func onPublish(_: OpaquePointer?, owner: Owner, id: Int32, reason: Int32, _: OpaquePointer?) {
+    guard let connection = connection(owner), let topic = connection.unconfirmed.removeValue(forKey: id) else { return }
+    if reason >= firstFailure { connection.refusals.append("The broker does not let the hub publish on \(topic).") }
+}
+
+private func onSubscribe(_: OpaquePointer?, owner: Owner, id: Int32, count: Int32, granted: UnsafePointer<Int32>?) {
+    guard let connection = connection(owner), let filter = connection.filtersAwaited.removeValue(forKey: id) else {
+        return
+    }
+    if count > 0, let granted, granted.pointee >= firstFailure {
+        connection.refusals.append("The broker does not let the hub subscribe to \(filter).")
+    }
+}
+
+private func onMessage(
+    _: OpaquePointer?, owner: Owner, packet: UnsafePointer<mosquitto_message>?, properties: OpaquePointer?
+) {
+    guard let packet = packet?.pointee, let topic = packet.topic else { return }
+    // One byte past the limit is enough for the hub to refuse it.
+    let payload = UnsafeRawBufferPointer(
+        start: packet.payload, count: min(Int(packet.payloadlen), Limit.payloadBytes + 1))
+    var message = Message(String(cString: topic), payload, retained: packet.retain, origin: .broker)
+
+    var responseTopic: UnsafeMutablePointer<CChar>?
+    mosquitto_property_read_string(properties, MQTT_PROP_RESPONSE_TOPIC.id, &responseTopic, false)
+    message.replyRoute = responseTopic.map { .topic(String(cString: $0)) }
+    free(responseTopic)
+
+    var (correlation, length): (UnsafeMutableRawPointer?, UInt16) = (nil, 0)
+    mosquitto_property_read_binary(properties, MQTT_PROP_CORRELATION_DATA.id, &correlation, &length, false)
+    message.correlation = correlation.map { Array(UnsafeRawBufferPointer(start: $0, count: Int(length))) }
+    free(correlation)
+
+    var (identifiers, identifier, rest) = ([Int](), UInt32(0), properties)
+    while let found = mosquitto_property_read_varint(
+        rest, MQTT_PROP_SUBSCRIPTION_IDENTIFIER.id, &identifier, !identifiers.isEmpty)
+    {
+        identifiers.append(Int(identifier))
+        rest = found
+    }
+    connection(owner)?.received.append((message, identifiers))
+}

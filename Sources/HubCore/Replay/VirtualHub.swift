@@ -1,0 +1,99 @@
+import FoundationEssentials
+
+/// Runs the real plugins with a virtual clock, broker and disk, for `hubd replay` and for tests.
+package final class VirtualHub: Uplink {
+    private let setup: Setup
+    private let clock: VirtualClock
+    private let surroundings: Surroundings
+    private let database: Database
+    private let output: (Date, Message) -> Void
+    private var hub: Hub?
+    private var isBrokerUp = true
+
+    package var now: Date { clock.origin + clock.uptime.seconds }
+    package var uptime: Duration { clock.uptime }
+
+    /// Makes a hub with empty storage, not yet started. `output` gets what it sends to the broker.
+    package init(
+        _ setup: Setup, at start: Date, log: @escaping (Date, String) -> Void, output: @escaping (Date, Message) -> Void
+    ) throws(Failure) {
+        self.setup = setup
+        self.output = output
+        clock = VirtualClock(start: start)
+        database = try .inMemory()
+        var generator = SeededGenerator(seed: 1)
+        surroundings = Surroundings(clock: clock, log: Log(clock: clock, sink: log)) { count in
+            (0..<count).map { _ in .random(in: .min ... .max, using: &generator) }
+        }
+    }
+
+    /// Starts the hub unless it is running, with a changed configuration if one is given.
+    package func start(with changed: Setup? = nil) throws(Failure) {
+        guard hub == nil else { return }
+        hub = try (changed ?? setup).makeHub(database: database, surroundings: surroundings)
+        hub?.start()
+        if isBrokerUp { hub?.brokerConnected(self) }
+        advance(to: uptime)
+    }
+
+    /// Only what was stored lasts.
+    package func cutPower() { hub = nil }
+
+    package func stopCleanly() {
+        hub?.stop()
+        hub = nil
+    }
+
+    package func setBroker(up: Bool) {
+        guard up != isBrokerUp else { return }
+        isBrokerUp = up
+        if up { hub?.brokerConnected(self) } else { hub?.brokerDisconnected() }
+    }
+
+    package func receive(_ topic: String, _ payload: [UInt8], retained: Bool) {
+        if isBrokerUp { hub?.receive(Message(topic, payload, retained: retained, origin: .broker)) }
+    }
+
+    /// Commands an entity as a plugin would. Returns nil while the hub is stopped.
+    package func send(_ command: String, to entity: EntityID, by actor: String) -> Reply? {
+        guard let hub else { return nil }
+        var reply: Reply?
+        hub.turn { Context(hub: hub, config: hub.root).send(command, to: entity, by: actor) { reply = $0 } }
+        return reply
+    }
+
+    package func entity(named id: String) -> Entity? { hub?.entities.all.first { $0.id.description == id } }
+
+    /// Fires each timer on the way at its own time.
+    package func advance(to uptime: Duration) {
+        while let scheduler = hub?.scheduler, let due = scheduler.nextDue, due <= uptime {
+            clock.uptime = max(clock.uptime, due)
+            scheduler.fireDue()
+        }
+        clock.uptime = max(clock.uptime, uptime)
+    }
+
+    /// Sets the wall clock, and leaves the monotonic one alone.
+    package func stepClock(by step: Duration) {
+        clock.origin += step.seconds
+        hub?.turn {}
+    }
+
+    func subscribe(_ subscription: Bus.Subscription) {}
+
+    func send(_ message: Message) { output(now, message) }
+}
+
+/// SplitMix64: the same numbers for the same seed. Never for secrets that leave a virtual hub.
+package struct SeededGenerator: RandomNumberGenerator {
+    private var state: UInt64
+
+    package init(seed: UInt64) { state = seed }
+
+    package mutating func next() -> UInt64 {
+        state &+= 0x9E37_79B9_7F4A_7C15
+        var mixed = (state ^ (state >> 30)) &* 0xBF58_476D_1CE4_E5B9
+        mixed = (mixed ^ (mixed >> 27)) &* 0x94D0_49BB_1331_11EB
+        return mixed ^ (mixed >> 31)
+    }
+}

@@ -1,0 +1,93 @@
+/// Hands messages to the subscribers inside the hub, one after another, never from within a handler.
+final class Bus {
+    typealias Handler = (Message) throws -> Void
+
+    final class Subscription {
+        let filter: String
+        /// The MQTT 5 subscription identifier, which tells the copies from overlapping filters apart.
+        let identifier: Int
+        let takesCommands: Bool
+        var handlers: [Handler] = []
+
+        init(filter: String, identifier: Int, takesCommands: Bool) {
+            self.filter = filter
+            self.identifier = identifier
+            self.takesCommands = takesCommands
+        }
+    }
+
+    private(set) var subscriptions: [Subscription] = []
+    private(set) var retained: [String: Message] = [:]
+    private var byFilter: [String: Subscription] = [:]
+    private var wildcards: [Subscription] = []
+    private var queue: [(message: Message, handler: Handler, depth: Int)] = []
+    private var depth = 0
+    private let topics: Topics
+    private let log: Log
+
+    init(topics: Topics, log: Log) {
+        self.topics = topics
+        self.log = log
+    }
+
+    /// Returns the subscription if its filter is new.
+    func subscribe(_ filter: String, _ handler: @escaping Handler) -> Subscription? {
+        for message in retained.values.filter({ Topics.filter(filter, matches: $0.topic) }).sorted(by: \.topic) {
+            queue.append((message, handler, depth + 1))
+        }
+        if let known = byFilter[filter] {
+            known.handlers.append(handler)
+            return nil
+        }
+        let subscription = Subscription(
+            filter: filter, identifier: subscriptions.count + 1, takesCommands: topics.isCommand(filter))
+        subscription.handlers = [handler]
+        subscriptions.append(subscription)
+        byFilter[filter] = subscription
+        if filter.contains("+") || filter.contains("#") { wildcards.append(subscription) }
+        return subscription
+    }
+
+    /// Queues a plugin's message. As with a broker, those who already listen do not see it as retained.
+    func publish(_ message: Message) {
+        if message.isRetained { retained[message.topic] = message.payload.isEmpty ? nil : message }
+        var live = message
+        live.isRetained = false
+        enqueue(live)
+    }
+
+    /// Queues a message for the subscriptions that it names, or without `identifiers` for all that match.
+    func enqueue(_ message: Message, identifiers: [Int] = []) {
+        guard identifiers.isEmpty else {
+            for identifier in identifiers where subscriptions.indices.contains(identifier - 1) {
+                enqueue(message, for: subscriptions[identifier - 1])
+            }
+            return
+        }
+        if let exact = byFilter[message.topic] { enqueue(message, for: exact) }
+        for wildcard in wildcards where Topics.filter(wildcard.filter, matches: message.topic) {
+            enqueue(message, for: wildcard)
+        }
+    }
+
+    func drain() {
+        var next = 0
+        while next < queue.count {
+            let (message, handler, generation) = queue[next]
+            next += 1
+            depth = generation
+            do { try handler(message) } catch { log.dropped(message.topic, because: "\(error)") }
+        }
+        queue.removeAll(keepingCapacity: true)
+        depth = 0
+    }
+
+    private func enqueue(_ message: Message, for subscription: Subscription) {
+        // A wide filter must not overhear a PIN.
+        guard subscription.takesCommands || !topics.isPin(message.topic) else { return }
+        guard depth < Limit.cascadeDepth, queue.count < Limit.cascadeSize else {
+            return log.dropped(message.topic, because: "plugins keep answering each other in a loop")
+        }
+        for handler in subscription.handlers { queue.append((message, handler, depth + 1)) }
+    }
+}

@@ -1,0 +1,191 @@
+import FoundationEssentials
+
+/// The way to a connected broker, real or virtual.
+protocol Uplink: AnyObject {
+    func subscribe(_ subscription: Bus.Subscription)
+    func send(_ message: Message)
+}
+
+/// What differs between a live hub and one in virtual time.
+struct Surroundings {
+    let clock: any HubClock
+    let log: Log
+    let randomBytes: (Int) -> [UInt8]
+}
+
+/// The plugins of one configuration and what joins them. It does no input or output but through its store and uplink.
+final class Hub {
+    struct Hooks {
+        var start: [(owner: String, run: () throws -> Void)] = []
+        var stop: [() -> Void] = []
+        var brokerChange: [() -> Void] = []
+        var clockStep: [() -> Void] = []
+    }
+
+    let settings: HubSettings
+    let root: Config
+    let topics: Topics
+    let store: Store
+    let scheduler: Scheduler
+    let surroundings: Surroundings
+    var entities = EntityRegistry()
+    var hooks = Hooks()
+    private(set) var uplink: (any Uplink)?
+    private(set) var isRunning = false
+
+    private let bus: Bus
+    private var plugins: [any Plugin] = []
+    private var outbox: [Message] = []
+    private var waitingForCommit: [() -> Void] = []
+    private var origin: Date
+
+    var log: Log { surroundings.log }
+    var now: Moment { Moment(uptime: surroundings.clock.uptime, origin: origin) }
+
+    /// Makes the plugins. Faults in the configuration are collected in `root`.
+    init(_ document: Document, plugins types: [any Plugin.Type], store: Store, surroundings: Surroundings) {
+        self.store = store
+        self.surroundings = surroundings
+        origin = surroundings.clock.origin
+        root = Config(root: document)
+        settings = HubSettings(root)
+        topics = Topics(prefix: settings.mqtt.prefix)
+        bus = Bus(topics: topics, log: surroundings.log)
+        scheduler = Scheduler(clock: surroundings.clock)
+        scheduler.perform = { [unowned self] in turn($0) }
+
+        subscribeToCommands(topics.commands, answeringAs: topics.entity(commandedOn:)) { [unowned self] message in
+            entities.command(topics.entity(commandedOn: message.topic), with: message)
+        }
+        for type in types {
+            plugins += root.instances(of: type.key).map { type.init($0, hub: Context(hub: self, config: $0)) }
+        }
+        root.finish(entities: entities.all.map(\.id.description))
+    }
+
+    // MARK: Events from outside
+
+    func start() {
+        turn {
+            for (owner, run) in hooks.start {
+                do { try run() } catch { log.write("\(owner) could not start: \(error). The rest carries on.") }
+            }
+            isRunning = true
+            for entity in entities.all {
+                entity.publishState()
+                if !entity.attributes.isEmpty { entity.publishAttributes() }
+            }
+        }
+    }
+
+    func stop() {
+        turn {
+            for hook in hooks.stop.reversed() { hook() }
+            store.includeLazyChanges()
+            outbox.append(Message(topics.status, "offline".utf8, retained: true))
+        }
+    }
+
+    func brokerConnected(_ link: any Uplink) {
+        turn {
+            uplink = link
+            bus.subscriptions.forEach(subscribeAtBroker)
+            for hook in hooks.brokerChange { hook() }
+            bus.drain()
+            let states = bus.retained.values.filter { !topics.staysInside($0.topic) }.sorted(by: \.topic)
+            outbox = outbox.filter { !$0.isRetained } + states + [Message(topics.status, "online".utf8, retained: true)]
+        }
+    }
+
+    func brokerDisconnected() {
+        turn {
+            uplink = nil
+            for hook in hooks.brokerChange { hook() }
+        }
+    }
+
+    func receive(_ message: Message, identifiers: [Int] = []) {
+        guard !topics.isHubsOwn(message.topic) else { return }
+        turn { bus.enqueue(message, identifiers: identifiers) }
+    }
+
+    /// Handles one event: its work, the messages that follow, one commit, and only then the effects outside.
+    func turn(_ work: () -> Void) {
+        if abs(surroundings.clock.origin.timeIntervalSince(origin)) > 1 {
+            origin = surroundings.clock.origin
+            for hook in hooks.clockStep { hook() }
+        }
+        work()
+        while true {
+            bus.drain()
+            // A door must still close when the disk is full, so a failed commit stops nothing.
+            do { try store.commit() } catch { log.complain(about: "store", "\(error) A restart would lose changes.") }
+            for message in outbox { uplink?.send(message) }
+            outbox.removeAll(keepingCapacity: true)
+            if waitingForCommit.isEmpty { return }
+            let actions = waitingForCommit
+            waitingForCommit = []
+            for action in actions { action() }
+        }
+    }
+
+    // MARK: Services for plugins
+
+    func afterCommit(_ action: @escaping () -> Void) { waitingForCommit.append(action) }
+
+    func publish(_ message: Message) {
+        bus.publish(message)
+        if !topics.staysInside(message.topic) { outbox.append(message) }
+    }
+
+    func subscribe(_ filter: String, _ handler: @escaping Bus.Handler) {
+        bus.subscribe(filter) { message in
+            try message.checkSize()
+            try handler(message)
+        }.map(subscribeAtBroker)
+    }
+
+    func subscribeToCommands(
+        _ filter: String, answeringAs entity: @escaping (String) -> EntityID, _ handler: @escaping (Message) -> Reply
+    ) {
+        bus.subscribe(filter) { [unowned self] message in
+            // An empty payload is someone clearing the topic.
+            guard !message.payload.isEmpty else { return }
+            guard !message.isRetained else {
+                outbox.append(Message(message.topic, [], retained: true))
+                let advice = "Send commands without the retain flag"
+                answer(message, as: entity(message.topic), .refused("retained", "\(advice)."))
+                throw Failure("it was retained, so it may be old. \(advice)")
+            }
+            try message.checkSize()
+            answer(message, as: entity(message.topic), handler(message))
+        }.map(subscribeAtBroker)
+    }
+
+    private func subscribeAtBroker(_ subscription: Bus.Subscription) {
+        if !topics.isHubsOwn(subscription.filter) { uplink?.subscribe(subscription) }
+    }
+
+    private func answer(_ request: Message, as entity: EntityID, _ reply: Reply) {
+        var answer = Message(topics.of(entity, "reply"), reply.json.text.utf8)
+        publish(answer)
+        switch request.replyRoute {
+        case .handler(let handler): handler(reply)
+        case .topic(let topic):
+            // A stranger picks this topic, and must not get the hub to write to a device or to its own topics.
+            guard Topics.isPublishable(topic), !topics.isHubsOwn(topic), !topics.isCommand(topic),
+                !root.isClaimed(topic: topic)
+            else { return }
+            answer = Message(topic, answer.payload)
+            answer.correlation = request.correlation
+            outbox.append(answer)
+        case nil: break
+        }
+    }
+}
+
+extension Message {
+    fileprivate func checkSize() throws(Failure) {
+        if payload.count > Limit.payloadBytes { throw Failure("it is over \(Limit.payloadBytes / 1024) KiB") }
+    }
+}

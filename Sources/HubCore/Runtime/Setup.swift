@@ -1,0 +1,33 @@
+import FoundationEssentials
+
+/// A configuration without faults, from which hubs can be made.
+package struct Setup {
+    let settings: HubSettings
+    /// Advice that does not stop the hub.
+    package let notes: [ConfigFault]
+    /// The settings with their defaults filled in and their secrets hidden.
+    package let effective: JSON
+    private let document: Document
+    private let plugins: [any Plugin.Type]
+
+    /// Reads the file at `path`, or takes `text` as its content, and tries the plugins on it without starting them.
+    package init(path: String, text: String? = nil, plugins: [any Plugin.Type]) throws {
+        self.plugins = plugins
+        document = try Document(path: path, text: text)
+        let clock = VirtualClock(start: Date())
+        let nowhere = Surroundings(
+            clock: clock, log: Log(clock: clock) { _, _ in }, randomBytes: { Array(repeating: 0, count: $0) })
+        let trial = Hub(document, plugins: plugins, store: Store(try .inMemory()), surroundings: nowhere)
+        guard trial.root.faults.isEmpty else { throw ConfigFaults(all: trial.root.faults) }
+        settings = trial.settings
+        notes = trial.root.notes
+        effective = trial.root.effective
+    }
+
+    func makeHub(database: Database, surroundings: Surroundings) throws(Failure) -> Hub {
+        let hub = Hub(document, plugins: plugins, store: Store(database), surroundings: surroundings)
+        // Starting on defaults would overwrite what could not be read.
+        if let failure = hub.store.readFailure { throw failure }
+        return hub
+    }
+}

@@ -1,0 +1,56 @@
+import CMosquitto
+
+/// The hub's own topics, and the rules for which of them the broker may send or see.
+package struct Topics {
+    /// Messages below this never leave the hub and are never taken from the broker. In MQTT no `#` matches a `$`.
+    package static let local = "$local/"
+
+    let prefix: String
+    private let ownRoot: String
+    private let pinRoot: String
+
+    init(prefix: String) {
+        self.prefix = prefix
+        ownRoot = "\(prefix)/"
+        pinRoot = "\(prefix)-pin/"
+    }
+
+    var status: String { "\(ownRoot)status" }
+    var commands: String { "\(ownRoot)+/+/set" }
+
+    func of(_ entity: EntityID, _ leaf: String) -> String { "\(ownRoot)\(entity.domain.word)/\(entity.name)/\(leaf)" }
+    func event(_ type: String) -> String { "\(ownRoot)events/\(type)" }
+    func pin(_ door: String) -> String { pinRoot + door }
+
+    func entity(commandedOn topic: String) -> EntityID {
+        let levels = topic.utf8.split(separator: UInt8(ascii: "/"), omittingEmptySubsequences: false).suffix(3)
+        let words = levels.map { String(Substring($0)) }
+        return EntityID(EntityID.Domain(word: words[0]), words[1])
+    }
+
+    func isPin(_ topic: String) -> Bool { topic.hasPrefix(pinRoot) }
+
+    func isCommand(_ topic: String) -> Bool { isPin(topic) || topic.hasPrefix(ownRoot) && topic.hasSuffix("/set") }
+
+    /// What only the hub may say, so that nobody can forge it through the broker.
+    func isHubsOwn(_ topic: String) -> Bool {
+        if topic.hasPrefix(Self.local) { return true }
+        guard topic.hasPrefix(ownRoot) else { return false }
+        return topic == status || topic.hasPrefix(event(""))
+            || ["/state", "/attributes", "/reply"].contains(where: topic.hasSuffix)
+    }
+
+    /// Commands stay in too: a recording of the broker would otherwise replay them as a stranger's.
+    func staysInside(_ topic: String) -> Bool { topic.hasPrefix(Self.local) || isCommand(topic) }
+
+    static func filter(_ filter: String, matches topic: String) -> Bool {
+        var matches = false
+        mosquitto_topic_matches_sub(filter, topic, &matches)
+        return matches
+    }
+
+    static func isPublishable(_ topic: String) -> Bool {
+        !topic.isEmpty && !topic.hasPrefix("$") && mosquitto_pub_topic_check(topic) == MOSQ_ERR_SUCCESS.rawValue
+            && mosquitto_validate_utf8(topic, Int32(topic.utf8.count)) == MOSQ_ERR_SUCCESS.rawValue
+    }
+}

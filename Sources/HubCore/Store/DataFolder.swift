@@ -1,0 +1,27 @@
+import CLinux
+import FoundationEssentials
+import Glibc
+
+/// The folder of one running hub. The kernel drops its lock when the process ends, however it ends.
+final class DataFolder {
+    let path: String
+    private let descriptor: Int32
+
+    var database: String { "\(path)/hubd.db" }
+
+    init(_ path: String) throws(Failure) {
+        self.path = path
+        umask(0o077)
+        // The error that matters, such as a missing permission, comes again from `open` or `mkdir`.
+        try? FileManager.default.createDirectory(atPath: path, withIntermediateDirectories: true)
+        descriptor = mkdir(path, 0o700) == 0 || errno == EEXIST ? open(path, O_DIRECTORY | O_CLOEXEC) : -1
+        guard descriptor >= 0 else {
+            throw Failure("Cannot use the data folder \(path): \(systemError). Set hub.data to a folder of yours.")
+        }
+        guard flock(descriptor, LOCK_EX | LOCK_NB) == 0 else {
+            throw Failure("Another hubd is using the data folder \(path). Stop it, or give this one its own hub.data.")
+        }
+    }
+
+    deinit { close(descriptor) }
+}

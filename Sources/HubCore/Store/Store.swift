@@ -1,0 +1,80 @@
+import FoundationEssentials
+
+struct JournalEntry {
+    let time: Date
+    let type: String
+    let body: String
+}
+
+/// Collects an event's changes to stored values and the journal, and writes them in one transaction.
+final class Store {
+    /// Trimming walks an index, so it is done once in so many entries.
+    private static let entriesBetweenTrims = 100
+    /// Entries kept in memory while the disk refuses them.
+    private static let longestBacklog = 1000
+
+    private let database: Database
+    private var changes: [String: any Encodable] = [:]
+    private var entries: [JournalEntry] = []
+    private var appended: [String: Int] = [:]
+    private var needsCommit = false
+    private(set) var readFailure: Failure?
+
+    init(_ database: Database) { self.database = database }
+
+    func read<Value: Decodable>(_ key: String) -> Value? {
+        do {
+            let row = try database.query("SELECT value FROM state WHERE key = ?", key).first
+            return try row.map { try JSON.decode($0[0].utf8) }
+        } catch {
+            readFailure = Database.damaged(database.path, "its entry \(key) makes no sense")
+            return nil
+        }
+    }
+
+    func write(_ key: String, _ value: some Encodable, isUrgent: Bool) {
+        changes[key] = value
+        if isUrgent { needsCommit = true }
+    }
+
+    func append(_ entry: JournalEntry) {
+        if entries.count == Self.longestBacklog { entries.removeFirst() }
+        entries.append(entry)
+        needsCommit = true
+    }
+
+    func includeLazyChanges() {
+        if !changes.isEmpty { needsCommit = true }
+    }
+
+    /// After a failure the changes are kept, and tried again with the next one.
+    func commit() throws(Failure) {
+        guard needsCommit else { return }
+        needsCommit = false
+        do {
+            try database.transaction { () throws(Failure) in
+                for (key, value) in changes {
+                    try database.query("INSERT OR REPLACE INTO state VALUES (?, ?)", key, JSON.encode(value))
+                }
+                for entry in entries { try insert(entry) }
+            }
+        } catch {
+            throw Failure("Cannot write to \(database.path): \(error).")
+        }
+        changes = [:]
+        entries = []
+    }
+
+    private func insert(_ entry: JournalEntry) throws(Failure) {
+        try database.query(
+            "INSERT INTO journal (time, type, body) VALUES (?, ?, ?)",
+            String(entry.time.timeIntervalSince1970), entry.type, entry.body)
+        defer { appended[entry.type, default: 0] += 1 }
+        guard appended[entry.type, default: 0].isMultiple(of: Self.entriesBetweenTrims) else { return }
+        try database.query(
+            """
+            DELETE FROM journal WHERE type = ?1 AND id <=
+                (SELECT id FROM journal WHERE type = ?1 ORDER BY id DESC LIMIT 1 OFFSET \(Limit.journalEntriesPerType))
+            """, entry.type)
+    }
+}

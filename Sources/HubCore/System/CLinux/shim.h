@@ -1,0 +1,26 @@
+// What Swift's Glibc module leaves out or cannot call.
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <sys/file.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <time.h>
+#include <unistd.h>
+
+char *strptime(const char *text, const char *format, struct tm *fields);
+
+// Starts a program that the kernel ends when this process dies, which posix_spawn cannot arrange.
+// It gets its own process group, so that Ctrl-C reaches the hub alone and the hub can say goodbye first.
+static inline pid_t hubd_spawn_dependent(char *const arguments[], int output) {
+    pid_t parent = getpid(), child = fork();
+    if (child != 0) return child;
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    dup2(output, STDOUT_FILENO);
+    dup2(output, STDERR_FILENO);
+    if (getppid() == parent) execv(arguments[0], arguments);
+    _exit(127);
+}

@@ -1,0 +1,23 @@
+import FoundationEssentials
+import Glibc
+
+package enum Console {
+    /// Prints at once, also into a pipe.
+    package static func say(_ line: String) { writeLine(line, to: STDOUT_FILENO) }
+
+    package static func warn(_ line: String) { writeLine(line, to: STDERR_FILENO) }
+
+    static func log(_ date: Date, _ sentence: String) { warn("\(LocalTime.text(date))  \(sentence)") }
+
+    private static func writeLine(_ line: String, to descriptor: Int32) {
+        var rest = Array((line + "\n").utf8)[...]
+        while !rest.isEmpty {
+            let written = rest.withUnsafeBytes { write(descriptor, $0.baseAddress, $0.count) }
+            guard written > 0 else { return }
+            rest = rest.dropFirst(written)
+        }
+    }
+}
+
+/// Why the last system call failed.
+var systemError: String { String(cString: strerror(errno)) }

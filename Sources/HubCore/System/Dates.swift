@@ -1,0 +1,59 @@
+import CLinux
+import FoundationEssentials
+import Glibc
+
+extension Date {
+    /// In UTC, to the millisecond.
+    package var rfc3339: String {
+        let milliseconds = Int((timeIntervalSince1970 * 1000).rounded())
+        var (seconds, fields) = (milliseconds / 1000, tm())
+        gmtime_r(&seconds, &fields)
+        return "\(fields.formatted("%FT%T")).\(String(1000 + milliseconds % 1000).dropFirst())Z"
+    }
+
+    /// Reads RFC 3339, and Mosquitto's form of it, which has a `Z` before the true offset.
+    package init?(rfc3339 text: String) {
+        var fields = tm()
+        let fraction: Double? = text.withCString { start in
+            guard let day = strptime(start, "%Y-%m-%d", &fields),
+                "Tt ".utf8.contains(UInt8(truncatingIfNeeded: day[0])),
+                let second = strptime(day + 1, "%H:%M:%S", &fields)
+            else { return nil }
+            var zone: UnsafeMutablePointer<CChar>? = second
+            let fraction = second[0] == UInt8(ascii: ".") ? strtod(second, &zone) : 0
+            guard let zone, fraction < 1 else { return nil }
+            let offset = zone[0] == UInt8(ascii: "Z") && zone[1] != 0 ? zone + 1 : zone
+            return strptime(offset, "%z", &fields)?.pointee == 0 ? fraction : nil
+        }
+        let (offset, day) = (fields.tm_gmtoff, fields.tm_mday)
+        let seconds = timegm(&fields)
+        // timegm turns 30 February into 2 March.
+        guard let fraction, fields.tm_mday == day, seconds >= 0 else { return nil }
+        self.init(timeIntervalSince1970: Double(seconds - offset) + fraction)
+    }
+}
+
+/// Local time comes from glibc, because Foundation knows no time zones without its 44 MB of ICU.
+package enum LocalTime {
+    /// Sets the zone of the whole process. Nil leaves the system's.
+    static func use(zone: String?) {
+        if let zone { setenv("TZ", zone, 1) }
+        tzset()
+    }
+
+    /// Formats with the codes of `strftime`.
+    package static func text(_ date: Date, format: String = "%F %T") -> String {
+        var (seconds, fields) = (Int(date.timeIntervalSince1970), tm())
+        localtime_r(&seconds, &fields)
+        return fields.formatted(format)
+    }
+}
+
+extension tm {
+    fileprivate func formatted(_ format: String) -> String {
+        var fields = self
+        return String(unsafeUninitializedCapacity: 64) { buffer in
+            buffer.withMemoryRebound(to: CChar.self) { strftime($0.baseAddress!, $0.count, format, &fields) }
+        }
+    }
+}

@@ -1,0 +1,68 @@
+import CLinux
+import Glibc
+
+/// Sleeps in `poll` until a descriptor or a timer needs attention.
+final class EventLoop {
+    private struct Watch {
+        let wantsToWrite: () -> Bool
+        let ready: () -> Void
+    }
+
+    /// Waiting input is read before a timer fires, since it may be the news that makes a pulse wrong.
+    /// This bounds how long a flood can put timers off.
+    private static let longestDeferral = Duration.milliseconds(10)
+
+    private let scheduler: Scheduler
+    private var watches: [Int32: Watch] = [:]
+    private var isRunning = true
+
+    /// Call this before any thread starts, so that each inherits the blocked signals.
+    init(clock: any HubClock) throws(Failure) {
+        scheduler = Scheduler(clock: clock)
+        var signals = sigset_t()
+        for number in [SIGTERM, SIGINT, SIGHUP] { sigaddset(&signals, number) }
+        sigprocmask(SIG_BLOCK, &signals, nil)
+        signal(SIGPIPE, SIG_IGN)
+        let descriptor = signalfd(-1, &signals, Int32(SFD_CLOEXEC))
+        guard descriptor >= 0 else { throw Failure("Cannot listen for signals: \(systemError).") }
+        watch(descriptor) { [unowned self] in isRunning = false }
+    }
+
+    func timer() -> Alarm { Alarm(scheduler) }
+
+    func watch(_ descriptor: Int32, wantsToWrite: @escaping () -> Bool = { false }, ready: @escaping () -> Void) {
+        watches[descriptor] = Watch(wantsToWrite: wantsToWrite, ready: ready)
+    }
+
+    func unwatch(_ descriptor: Int32) { watches[descriptor] = nil }
+
+    /// Returns on SIGTERM, SIGINT or SIGHUP.
+    func run(alongside other: Scheduler) {
+        var deferredSince: Duration?
+        while isRunning {
+            let due = [scheduler.nextDue, other.nextDue].compactMap(\.self).min()
+            let hadInput = wait(until: due)
+            let now = scheduler.clock.uptime
+            guard isRunning, let due, due <= now else { continue }
+            if hadInput, now < (deferredSince ?? now) + Self.longestDeferral {
+                deferredSince = deferredSince ?? now
+                continue
+            }
+            deferredSince = nil
+            scheduler.fireDue()
+            other.fireDue()
+        }
+    }
+
+    private func wait(until due: Duration?) -> Bool {
+        var descriptors = watches.map {
+            pollfd(fd: $0, events: Int16($1.wantsToWrite() ? POLLIN | POLLOUT : POLLIN), revents: 0)
+        }
+        let milliseconds = due.map { max(0, (($0 - scheduler.clock.uptime).seconds * 1000).rounded(.up)) } ?? -1
+        guard poll(&descriptors, nfds_t(descriptors.count), Int32(clamping: Int(milliseconds))) > 0 else {
+            return false
+        }
+        for descriptor in descriptors where descriptor.revents != 0 { watches[descriptor.fd]?.ready() }
+        return true
+    }
+}

@@ -1,0 +1,44 @@
+import Glibc
+
+/// A numeric IP address and a port.
+final class SocketAddress {
+    private let info: UnsafeMutablePointer<addrinfo>
+
+    init?(_ address: BrokerAddress) {
+        var hints = addrinfo()
+        hints.ai_flags = AI_NUMERICHOST
+        var found: UnsafeMutablePointer<addrinfo>?
+        guard getaddrinfo(address.host, String(address.port), &hints, &found) == 0, let found else { return nil }
+        info = found
+    }
+
+    deinit { freeaddrinfo(info) }
+
+    /// Binds for a moment, to learn whether a server could listen here. Returns the port, chosen by the system for 0.
+    func tryBinding() throws(Failure) -> Int {
+        let descriptor = socket(info.pointee.ai_family, Int32(SOCK_STREAM.rawValue | SOCK_CLOEXEC.rawValue), 0)
+        defer { close(descriptor) }
+        setOption(descriptor, SOL_SOCKET, SO_REUSEADDR, to: 1)
+        guard bind(descriptor, info.pointee.ai_addr, info.pointee.ai_addrlen) == 0 else {
+            throw Failure(errno == EADDRINUSE ? "the port is busy" : systemError)
+        }
+        // The port is at the same place in IPv4 and IPv6 addresses.
+        var bound = sockaddr_in6()
+        var size = socklen_t(MemoryLayout<sockaddr_in6>.size)
+        withUnsafeMutablePointer(to: &bound) { pointer in
+            pointer.withMemoryRebound(to: sockaddr.self, capacity: 1) { _ = getsockname(descriptor, $0, &size) }
+        }
+        return Int(UInt16(bigEndian: bound.sin6_port))
+    }
+}
+
+/// A loopback port that is free just now: `preferred` if it is, or else any.
+package func freePort(preferring preferred: Int = 0) -> Int? {
+    [preferred, 0].lazy.compactMap { try? SocketAddress(BrokerAddress(host: "127.0.0.1", port: $0))?.tryBinding() }
+        .first
+}
+
+func setOption(_ descriptor: Int32, _ level: Int32, _ option: Int32, to value: Int32) {
+    var value = value
+    setsockopt(descriptor, level, option, &value, socklen_t(MemoryLayout<Int32>.size))
+}

@@ -1,0 +1,36 @@
+extension StringProtocol {
+    package var trimmed: String {
+        guard let first = firstIndex(where: { !$0.isWhitespace }), let last = lastIndex(where: { !$0.isWhitespace })
+        else { return "" }
+        return String(self[first...last])
+    }
+
+    /// With control characters replaced, so that outside text cannot forge a log line or steer a terminal.
+    package var printable: String {
+        String(String.UnicodeScalarView(unicodeScalars.map { $0.properties.generalCategory == .control ? "?" : $0 }))
+    }
+
+    func abridged(to length: Int) -> String { count > length ? "\(prefix(length))..." : String(self) }
+
+    /// The candidate that the fewest typing slips would turn into this word, if any is near enough to be meant.
+    package func nearest(of candidates: some Sequence<String>) -> String? {
+        let typed = Array(lowercased().utf8.prefix(100))
+        let scored = candidates.map { (word: $0, slips: editDistance(typed, Array($0.utf8))) }
+        let best = scored.min { ($0.slips, $0.word) < ($1.slips, $1.word) }
+        return best.flatMap { $0.slips <= Swift.max(2, $0.word.utf8.count / 3) ? $0.word : nil }
+    }
+}
+
+private func editDistance(_ a: [UInt8], _ b: [UInt8]) -> Int {
+    var row = Array(0...b.count)
+    for (i, letter) in a.enumerated() {
+        var next = [i + 1]
+        for j in b.indices { next.append(min(next[j] + 1, row[j + 1] + 1, row[j] + (letter == b[j] ? 0 : 1))) }
+        row = next
+    }
+    return row[b.count]
+}
+
+extension Sequence {
+    package func sorted(by key: (Element) -> some Comparable) -> [Element] { sorted { key($0) < key($1) } }
+}

@@ -1,0 +1,118 @@
+import HubCore
+import Signals
+
+/// Opens a door when someone comes back from a trip.
+package final class Arrival: Plugin {
+    package static let key = "arrival"
+
+    private final class Traveller {
+        let name: String
+        let memory: Stored<Trip.Memory>
+        let timer: Alarm
+        var trip: Trip
+
+        init(_ name: String, rules: Trip.Rules, hub: Context) {
+            self.name = name
+            memory = hub.stored("trip.\(name)", default: Trip.Memory())
+            timer = hub.timer()
+            trip = Trip(rules, memory: memory.value, now: hub.now)
+        }
+
+        /// A position that changes nothing else is not worth a write.
+        func save() {
+            var unchanged = memory.value
+            unchanged.newestPosition = trip.memory.newestPosition
+            if unchanged == trip.memory { memory.setLazily(unchanged) } else { memory.value = trip.memory }
+        }
+    }
+
+    private let hub: Context
+    private let beacon: String
+    private let door: String
+    private let travellers: [Traveller]
+    private let ready: Entity
+    private var doorState = "unknown"
+
+    package init(_ config: Config, hub: Context) {
+        self.hub = hub
+        let people = Self.people(config)
+        beacon = config.value("beacon", config.reference(to: "beacon"))
+        door = config.value("door", config.reference(to: "garage"))
+        let rules = Trip.Rules(
+            minDistance: config.value("min_distance", .length(0...1_000_000), default: 1000),
+            minAway: config.value("min_away", .duration(), default: .seconds(60)),
+            window: config.value("window", .duration(from: .seconds(10)), default: .seconds(600)))
+        if !config.names(under: "geofence").contains(FenceReport.home) {
+            config.fault(nil, "arrival needs to know where home is", fix: "Add a geofence named home")
+        }
+        travellers = people.map { Traveller($0, rules: rules, hub: hub) }
+        ready = hub.declare(.binarySensor, "\(config.name)_ready")
+
+        for traveller in travellers {
+            hub.on(FenceReport.self, about: "\(FenceReport.home)/\(traveller.name)") {
+                self.handle(.fence($0), for: traveller)
+            }
+            for subject in [beacon, "\(beacon)/\(traveller.name)"] {
+                hub.on(BeaconReport.self, about: subject) { self.handle(.beacon($0), for: traveller) }
+            }
+        }
+        hub.on(DoorClosed.self, about: door) { self.handleForAll(.doorClosed(wasOpenedByHub: $0.wasOpenedByHub)) }
+        hub.watch(EntityID(.cover, door)) { [self] state in
+            if exchange(&doorState, with: state) == "open", state.hasPrefix("clos") {
+                handleForAll(.doorLeftOpenPosition)
+            }
+        }
+        hub.declare(.button, "\(config.name)_simulate_exit").onCommand { [unowned self] command, origin in
+            guard origin != .broker else {
+                return .refused("not_allowed", "An exit cannot be simulated through the broker.")
+            }
+            guard command == "PRESS" else { return .refused("malformed", "Send PRESS.") }
+            handleForAll(.exitSimulated)
+            return .ok
+        }
+        hub.onStart { self.handleForAll(.timePassed) }
+    }
+
+    private static func people(_ config: Config) -> [String] {
+        config.require("person", example: config.names(under: "people").first ?? "NAME")
+        let people = config.list("person", config.reference(to: "people"))
+        if config.isEmptyList("person") { config.fault("person", "it names nobody", fix: "List at least one person") }
+        return Set(people).sorted()
+    }
+
+    private func handleForAll(_ event: Trip.Event) {
+        for traveller in travellers { handle(event, for: traveller) }
+    }
+
+    private func handle(_ event: Trip.Event, for traveller: Traveller) {
+        let person = traveller.name
+        for effect in traveller.trip.handle(event, now: hub.now) {
+            switch effect {
+            case .openDoor: open(for: person)
+            case .askPhone: hub.emit(LocationRequest(), about: person)
+            case .explain(let decision):
+                record(decision.word, decision.sentence(person: person, beacon: beacon, door: door), person)
+            }
+        }
+        traveller.save()
+        traveller.timer.start(at: traveller.trip.nextDeadline) { self.handle(.timePassed, for: traveller) }
+        ready.state = travellers.contains(where: \.trip.isReady) ? "on" : "off"
+    }
+
+    private func open(for person: String) {
+        hub.send("OPEN", to: EntityID(.cover, door), by: person, reason: "\(person) came home") { [self] reply in
+            let note = reply.message.map { " \($0)" } ?? ""
+            if reply.error == nil {
+                record(
+                    "open", "\(person) is back from a trip and \(beacon) is heard, so \(door) was told to open.\(note)",
+                    person)
+            } else {
+                record("refused", "\(person) came home, but \(door) was not opened.\(note)", person)
+            }
+        }
+    }
+
+    private func record(_ decision: String, _ reason: String, _ person: String) {
+        ready.record("arrival", reason, by: person, details: ["decision": .string(decision), "door": .string(door)])
+    }
+}

@@ -1,0 +1,39 @@
+import HubCore
+
+/// What an arrival rule decided, short of opening the door.
+enum Decision: Equatable {
+    case ready, exitSimulated, askedPhone
+    case notReady, tooSoon, retained, tagWasUnknown, phoneDidNotConfirm, doorWasOpenMeanwhile
+    case reportedLate(by: Duration)
+    case cameInOnFoot, openedAnotherWay
+
+    /// The event's `decision`.
+    var word: String {
+        switch self {
+        case .ready, .exitSimulated: "ready"
+        case .askedPhone: "asked"
+        case .notReady, .tooSoon, .retained, .tagWasUnknown, .phoneDidNotConfirm, .doorWasOpenMeanwhile, .reportedLate:
+            "refused"
+        case .cameInOnFoot, .openedAnotherWay: "ended"
+        }
+    }
+
+    func sentence(person: String, beacon: String, door: String) -> String {
+        let refusal = "Not opening \(door) for \(person):"
+        let ending = "No longer ready to open \(door) for \(person):"
+        return switch self {
+        case .ready: "\(person) is on a trip, so their next arrival opens \(door)."
+        case .exitSimulated: "An exit was simulated, so \(person)'s next arrival opens \(door)."
+        case .askedPhone: "The tag \(beacon) is here before \(person)'s phone, so the phone is asked where it is."
+        case .notReady: "\(refusal) \(beacon) is heard, but they have not been on a trip."
+        case .tooSoon: "\(refusal) they have only just left."
+        case .retained: "\(refusal) \(beacon) was heard in a stored message, which may be old."
+        case .tagWasUnknown: "\(refusal) nothing was listening for \(beacon), so it may have been here for a while."
+        case .phoneDidNotConfirm: "\(refusal) the tag \(beacon) was heard, but their phone did not report being home."
+        case .doorWasOpenMeanwhile: "\(refusal) it has already been open since the tag \(beacon) came."
+        case .reportedLate(let delay): "\(refusal) their phone reported the arrival \(delay.spoken) late."
+        case .cameInOnFoot: "\(ending) they have been home for a while, so they came in on foot."
+        case .openedAnotherWay: "\(ending) they are home, and the door was opened another way."
+        }
+    }
+}

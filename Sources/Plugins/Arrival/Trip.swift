@@ -1,0 +1,185 @@
+import FoundationEssentials
+import HubCore
+import Signals
+
+/// One person under one arrival rule: whether their next arrival opens the door. See docs/arrival.md.
+struct Trip {
+    struct Rules {
+        let minDistance: Double
+        let minAway: Duration
+        let window: Duration
+    }
+
+    /// What survives a restart. Dates are the events' own.
+    struct Memory: Codable, Equatable {
+        var insideSince: Date?
+        /// When a position first showed this to be a real trip.
+        var provenAt: Date?
+        var readySince: Date?
+        /// Positions up to this time say nothing new.
+        var newestPosition: Date?
+    }
+
+    enum Event {
+        case fence(FenceReport)
+        case beacon(BeaconReport)
+        /// The door was open, and is now closing or closed.
+        case doorLeftOpenPosition
+        case doorClosed(wasOpenedByHub: Bool)
+        case exitSimulated, timePassed
+    }
+
+    enum Effect: Equatable {
+        case openDoor
+        case askPhone
+        case explain(Decision)
+    }
+
+    /// A phone's `enter` older than this is history: the car has stopped waiting.
+    static let freshness = Duration.seconds(60)
+    static let phonePatience = Duration.seconds(120)
+    /// A queue of old messages takes a moment to arrive whole, and its later ones may undo its first.
+    private static let queueGrace = Duration.seconds(5)
+
+    private let rules: Rules
+    private(set) var memory: Memory
+    private(set) var presence = BeaconReport.Presence.unknown
+    private var absentSince = Date.distantPast
+    private var isTag = false
+    private var windowEnds: Duration?
+    private var phoneAnswerDue: Duration?
+
+    var isReady: Bool { memory.readySince != nil }
+    var isInside: Bool { memory.insideSince != nil }
+    var nextDeadline: Duration? { [windowEnds, phoneAnswerDue].compactMap(\.self).min() }
+
+    init(_ rules: Rules, memory: Memory, now: Moment) {
+        self.rules = rules
+        self.memory = memory
+        startWindow(now)
+    }
+
+    mutating func handle(_ event: Event, now: Moment) -> [Effect] {
+        switch event {
+        case .fence(let report): return take(report, now: now) + becomeReady()
+        case .beacon(let report): return take(report, now: now) + becomeReady()
+        case .doorLeftOpenPosition:
+            // The car went in while the door was open for someone else, so a late answer must not open it again.
+            return exchange(&phoneAnswerDue, with: nil) == nil ? [] : [.explain(.doorWasOpenMeanwhile)]
+        case .doorClosed(let wasOpenedByHub):
+            guard isReady, !wasOpenedByHub, isInside || isTag && presence == .heard else { return [] }
+            return end(.explain(.openedAnotherWay))
+        case .exitSimulated:
+            memory.readySince = now.date - rules.minAway.seconds - Self.freshness.seconds
+            if isInside { memory.insideSince = now.date }
+            startWindow(now)
+            return [.explain(.exitSimulated)]
+        case .timePassed:
+            if let windowEnds, windowEnds <= now.uptime { return end(.explain(.cameInOnFoot)) }
+            guard let due = phoneAnswerDue, due <= now.uptime else { return [] }
+            phoneAnswerDue = nil
+            return [.explain(.phoneDidNotConfirm)]
+        }
+    }
+
+    // MARK: Where the person is
+
+    private mutating func take(_ report: FenceReport, now: Moment) -> [Effect] {
+        guard report.time >= memory.newestPosition ?? .distantPast else { return [] }
+        let effects = endIfWindowPassed(by: report.time)
+        memory.newestPosition = report.time
+        guard report.isInside else {
+            memory.insideSince = nil
+            windowEnds = nil
+            if report.distance ?? 0 >= rules.minDistance || report.isDriving {
+                memory.provenAt = memory.provenAt ?? report.time
+            }
+            return effects
+        }
+        comeInside(at: report.time, now: now)
+        guard phoneAnswerDue != nil, !report.isRetained else { return effects }
+        return endIfWindowPassed(by: now.date) + (isReady ? end(.openDoor) : [])
+    }
+
+    private mutating func comeInside(at time: Date, now: Moment) {
+        memory.provenAt = nil
+        guard !isInside else { return }
+        memory.insideSince = time
+        startWindow(now)
+    }
+
+    private mutating func startWindow(_ now: Moment) {
+        guard isReady, let since = memory.insideSince else { return }
+        let end = now.uptime(at: since + rules.window.seconds, within: rules.window)
+        windowEnds = max(end, now.uptime + Self.queueGrace)
+    }
+
+    private mutating func endIfWindowPassed(by time: Date) -> [Effect] {
+        guard isReady, let since = memory.insideSince, time >= since + rules.window.seconds else { return [] }
+        return end(.explain(.cameInOnFoot))
+    }
+
+    // MARK: The beacon
+
+    private mutating func take(_ report: BeaconReport, now: Moment) -> [Effect] {
+        let before = exchange(&presence, with: report.presence)
+        isTag = report.source == .tag
+        if report.presence == .absent { absentSince = report.time }
+        guard report.presence == .heard else {
+            return exchange(&phoneAnswerDue, with: nil) == nil ? [] : [.explain(.phoneDidNotConfirm)]
+        }
+        guard report.source != .memory else { return [] }
+        let expired = endIfWindowPassed(by: report.time)
+        let effects =
+            if !isReady {
+                before == .absent ? [Effect.explain(.notReady)] : []
+            } else if isTag {
+                judgeTag(report, wasAbsent: before == .absent, now: now)
+            } else {
+                judgeEnter(report, now: now)
+            }
+        if !isTag { takeAsInside(report.time, now: now) }
+        return expired + effects
+    }
+
+    private mutating func judgeEnter(_ report: BeaconReport, now: Moment) -> [Effect] {
+        let age = Duration.seconds(now.date.timeIntervalSince(report.time))
+        if age > Self.freshness { return end(.explain(.reportedLate(by: age))) }
+        return end(objection(to: report).map(Effect.explain) ?? .openDoor)
+    }
+
+    /// Anyone can copy a tag, so by itself it proves nothing.
+    private mutating func judgeTag(_ report: BeaconReport, wasAbsent: Bool, now: Moment) -> [Effect] {
+        let objection = wasAbsent ? objection(to: report) : .tagWasUnknown
+        if isInside { return end(objection.map(Effect.explain) ?? .openDoor) }
+        if let objection { return [.explain(objection)] }
+        phoneAnswerDue = now.uptime + Self.phonePatience
+        return [.askPhone, .explain(.askedPhone)]
+    }
+
+    private func objection(to report: BeaconReport) -> Decision? {
+        if report.isRetained { return .retained }
+        return report.time < (memory.readySince ?? .distantFuture) + rules.minAway.seconds ? .tooSoon : nil
+    }
+
+    private mutating func takeAsInside(_ time: Date, now: Moment) {
+        guard time >= memory.newestPosition ?? .distantPast else { return }
+        // A fix from the same second was taken on the way in.
+        memory.newestPosition = time + 0.001
+        comeInside(at: time, now: now)
+    }
+
+    // MARK: Ready
+
+    private mutating func becomeReady() -> [Effect] {
+        guard !isReady, presence == .absent, let provenAt = memory.provenAt else { return [] }
+        memory.readySince = max(provenAt, absentSince)
+        return [.explain(.ready)]
+    }
+
+    /// The next ready needs new proof of a trip, or a flickering tag would bring it straight back.
+    private mutating func end(_ effect: Effect) -> [Effect] {
+        (memory.readySince, memory.provenAt, windowEnds, phoneAnswerDue) = (nil, nil, nil, nil)
+        return [effect]
+    }
+}

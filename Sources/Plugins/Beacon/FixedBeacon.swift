@@ -1,0 +1,54 @@
+import FoundationEssentials
+import HubCore
+import Signals
+
+/// Whether one phone hears a beacon that is fixed at the garage.
+struct FixedBeacon: Codable, Equatable {
+    /// Metres from home at which the beacon is out of reach, whether or not the phone's `leave` came.
+    private static let outOfReach = 1000.0
+
+    private var isHeard = false
+    /// The time of the newest report that was taken.
+    private var newest = Date(timeIntervalSince1970: 0)
+
+    private var presence: BeaconReport.Presence { isHeard ? .heard : .absent }
+
+    /// Returns whether it is news. A second `enter` with a later time is, since the `leave` may have been lost.
+    private mutating func take(isHeard: Bool, at time: Date) -> Bool {
+        guard time >= newest else { return false }
+        defer { (self.isHeard, newest) = (isHeard, time) }
+        return isHeard != self.isHeard || isHeard && time > newest
+    }
+
+    static func watch(_ beacon: String, from person: String, hub: Context) {
+        let entity = hub.declare(.binarySensor, "\(beacon)_\(person)")
+        let stored = hub.stored("heard.\(person)", default: FixedBeacon())
+        entity.attributes = Proximity.attributes(distance: nil)
+
+        func report(from source: BeaconReport.Source, isRetained: Bool = false) {
+            let state = stored.value
+            entity.state = state.presence.rawValue
+            hub.emit(
+                BeaconReport(state.presence, from: source, time: state.newest, isRetained: isRetained),
+                about: "\(beacon)/\(person)")
+        }
+        func take(isHeard: Bool, at time: Date, isRetained: Bool) {
+            var state = stored.value
+            guard state.take(isHeard: isHeard, at: time) else { return stored.setLazily(state) }
+            stored.value = state
+            hub.log("\(person)'s phone \(isHeard ? "hears" : "no longer hears") the beacon \(beacon).")
+            report(from: .phone, isRetained: isRetained)
+        }
+
+        hub.onStart { report(from: .memory) }
+        hub.on(PhoneReport.self, about: person) { report in
+            guard case .beacon(beacon, let entered) = report.content else { return }
+            take(isHeard: entered, at: report.time, isRetained: report.isRetained)
+        }
+        hub.on(FenceReport.self, about: "\(FenceReport.home)/\(person)") { report in
+            if report.distance ?? 0 > outOfReach {
+                take(isHeard: false, at: report.time, isRetained: report.isRetained)
+            }
+        }
+    }
+}

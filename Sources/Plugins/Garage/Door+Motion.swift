@@ -1,0 +1,114 @@
+import HubCore
+import Signals
+
+// Where the door is. Sensors outrank timers.
+extension Door {
+    var isSettling: Bool { closedEnd?.isSettling == true || openEnd?.isSettling == true }
+
+    /// Why the end sensors leave the door's state unknown, if they do.
+    var endSensorFault: Obstacle? {
+        if closedEnd?.reading == .offline || openEnd?.reading == .offline { return .sensorOffline }
+        return closedEnd?.reading == .closed && openEnd?.reading == .closed ? .sensorsDisagree : nil
+    }
+
+    /// When to judge the travel. That waits for a sensor that is about to speak.
+    var travelDeadline: Duration? {
+        guard let travelEnds, let reading = closedEnd?.reading else { return travelEnds }
+        if isSettling || reading == .offline && position == .closing { return nil }
+        return reading.isDefinite ? travelEnds : max(travelEnds, quietUntil)
+    }
+
+    mutating func sense(_ sensor: Sensor, _ report: SensorReport) {
+        switch sensor {
+        case .beam:
+            beam = report
+            return
+        case .closedEnd: closedEndChanged(from: exchange(&closedEnd, with: report)?.reading, to: report.reading)
+        case .openEnd: openEndChanged(from: exchange(&openEnd, with: report)?.reading, to: report.reading)
+        }
+        if position == .unknown, let reading = closedEnd?.reading { closedEndChanged(from: nil, to: reading) }
+    }
+
+    private mutating func closedEndChanged(from before: Reading?, to reading: Reading) {
+        guard reading != before else { return }
+        let isFirstReading = before?.isDefinite != true
+        if reading == .closed {
+            let mayYetLeave = position == .opening && isFirstReading && now < travelEnds ?? now
+            if !mayYetLeave { reachClosed() }
+        } else if reading == .open, position == .closed || position == .unknown {
+            effects.append(.tell(isFirstReading ? .foundOpen : .openedByHand))
+            beginOpening(byHub: false)
+            // Found open at the start, it has not just begun to move. The quiet time covers the doubt.
+            if isFirstReading, now < quietUntil { reachOpen() }
+        }
+        if reading == .open, problem == .didNotOpen { problem = nil }
+    }
+
+    private mutating func openEndChanged(from before: Reading?, to reading: Reading) {
+        guard reading != before, closedEnd?.reading != .closed else { return }
+        switch (position, reading) {
+        case (.opening, .closed): reachOpen()
+        case (.closing, .closed) where before == .open: failToClose()
+        case (.closed, .closed), (.unknown, .closed):
+            effects.append(.tell(.foundOpen))
+            beginOpening(byHub: false)
+            reachOpen()
+        case (.open, .open) where before == .closed: beginClosing(byHub: false)
+        default: break
+        }
+    }
+
+    mutating func beginOpening(byHub: Bool) {
+        position = .opening
+        travelEnds = now + rules.travel
+        wasOpenedByHub = byHub
+        // Set already, in case a flapping sensor never lets the door count as open.
+        restartReminder(after: rules.travel)
+    }
+
+    mutating func beginClosing(byHub: Bool) {
+        position = .closing
+        travelEnds = now + (closedEnd == nil ? rules.travel : rules.travelLimit)
+        isClosingByHub = byHub
+        if byHub { attempts += 1 }
+        restartCountdown()
+    }
+
+    mutating func endTravel() {
+        switch position {
+        case .opening where closedEnd?.reading == .closed:
+            (position, travelEnds, remindAt, problem) = (.closed, nil, nil, .didNotOpen)
+            effects.append(.tell(.didNotOpen))
+        case .opening: reachOpen()
+        case .closing where closedEnd == nil: reachClosed()
+        case .closing: failToClose()
+        case .closed, .open, .unknown: travelEnds = nil
+        }
+    }
+
+    mutating func reachOpen() {
+        if position == .opening { restartReminder() }
+        (position, travelEnds) = (.open, nil)
+        restartCountdown()
+    }
+
+    private mutating func failToClose() {
+        // An opener that reverses is back at the top early, but the next attempt keeps its distance.
+        let untilRetry = max((travelEnds ?? now) - now, .zero) + rules.travel
+        reachOpen()
+        guard isClosingByHub else { return }
+        if attempts >= DoorRules.mostAttempts { problem = .stuck }
+        closeAutomatically(after: untilRetry)
+        effects.append(.tell(problem == .stuck ? .stuck : .didNotClose(willRetry: closeAt != nil)))
+    }
+
+    private mutating func reachClosed() {
+        guard position != .closed else { return }
+        if position != .unknown {
+            effects += [.tell(.closed(isAssumed: isAssumed)), .announceClosed(wasOpenedByHub: wasOpenedByHub)]
+            isHeld = false
+        }
+        (position, travelEnds, remindAt, problem, attempts) = (.closed, nil, nil, nil, 0)
+        restartCountdown()
+    }
+}

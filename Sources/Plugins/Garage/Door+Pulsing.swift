@@ -1,0 +1,150 @@
+import HubCore
+
+// The way from a request to a pulse.
+extension Door {
+    /// The latest wish to move the door that is not yet met.
+    struct Request {
+        enum Aim: String { case open, close, toggle }
+
+        let aim: Aim
+        let asker: Asker
+        let isAutomatic: Bool
+        /// Nobody is known to be watching, so only a sensor's word that the door is open will do.
+        var needsSensor: Bool
+        var expires: Duration?
+        var warningEnds: Duration?
+        var heldBackBy: Obstacle?
+        /// Each cause is reported once, however often it comes and goes.
+        var reported: Set<Obstacle> = []
+
+        init(_ aim: Aim, _ asker: Asker, isAutomatic: Bool = false) {
+            self.aim = aim
+            self.asker = asker
+            self.isAutomatic = isAutomatic
+            needsSensor = isAutomatic
+        }
+    }
+
+    /// A timer this late means that the hub stood still, and its light with it.
+    private static let longestStall = Duration.seconds(2)
+
+    /// Takes the request as far as it can go now, and says how it stands.
+    @discardableResult
+    mutating func pursueRequest() -> Reply {
+        guard let request else { return .ok }
+        if let expires = request.expires, expires <= now, !isWarning {
+            return refuse(.tookTooLong, to: request.aim, request.asker)
+        }
+        let isAtRest = !isSettling && now >= relayFreeAt
+        switch (request.aim, state) {
+        case (.open, .opening), (.close, .closing): dropRequest()
+        case (.open, .open) where isAtRest, (.close, .closed) where isAtRest:
+            dropRequest()
+            restartCountdown()
+        case (.open, .unknown): return refuse(.unknownPosition, to: .open, request.asker)
+        case (.open, .closed) where isAtRest, (.close, .open) where isAtRest, (.close, .unknown),
+            (.toggle, .unknown) where isAtRest:
+            return approachPulse(request)
+        case (.toggle, .closed), (.toggle, .opening), (.toggle, .open), (.toggle, .closing):
+            return refuse(.positionKnownAgain, to: .toggle, request.asker)
+        case (.open, .closed), (.open, .open), (.open, .closing), (.close, .closed), (.close, .opening),
+            (.close, .open),
+            (.toggle, .unknown):
+            voidWarning()
+            return .accepted("It waits until the door is at rest.")
+        }
+        return .ok
+    }
+
+    private mutating func approachPulse(_ request: Request) -> Reply {
+        // Where the hub is unsure of the door, a pulse meant to open it may close it.
+        let mayClose = request.aim != .open || isAssumed || problem == .didNotOpen
+        if state == .unknown, request.aim == .close { self.request?.needsSensor = true }
+        if let obstacle = obstacle(to: request, mayClose: mayClose) {
+            let canWait = obstacle == .justStarted || request.aim == .close && !obstacle.isLasting
+            return canWait ? holdBack(request, by: obstacle) : refuse(obstacle, to: request.aim, request.asker)
+        }
+        self.request?.heldBackBy = nil
+        if mayClose, rules.warningTime > .zero {
+            guard let ends = request.warningEnds, now <= ends + Self.longestStall else {
+                self.request?.warningEnds = now + rules.warningTime
+                effects += [.warn(true), .tell(.warning(request.aim, request.asker, rules.warningTime))]
+                return .ok
+            }
+            if now < ends { return .ok }
+        }
+        pulse(for: request)
+        return .ok
+    }
+
+    private func obstacle(to request: Request, mayClose: Bool) -> Obstacle? {
+        guard mayClose else { return isRelayOnline ? nil : .relayOffline }
+        if rules.warning == .none { return .noWarning }
+        if problem == .stuck { return .stuck }
+        if now < quietUntil { return .justStarted }
+        if request.aim == .close, let endSensorFault { return endSensorFault }
+        if request.needsSensor, closedEnd?.reading == .silent { return .sensorSilent }
+        if !isRelayOnline { return .relayOffline }
+        if rules.warningTime > .zero, !areWarningDevicesOnline { return .warningOffline }
+        if let beam, !beam.reading.isDefinite { return .beamUnknown }
+        if let beam, beam.reading == .open || beam.isSettling { return .beamBroken }
+        return request.isAutomatic && keepOpen == .unknown ? .keepOpenUnknown : nil
+    }
+
+    private mutating func pulse(for request: Request) {
+        pressButton()
+        effects.append(.tell(.pulsed(request.aim, request.asker)))
+        dropRequest()
+        if request.aim == .open { return beginOpening(byHub: true) }
+        // Without a sensor, a door is unknown only if it was left open, and nothing else would ever end the doubt.
+        if request.aim == .close || closedEnd == nil { return beginClosing(byHub: true) }
+        (position, travelEnds, closeAt, wasOpenedByHub) = (.unknown, nil, nil, false)
+        quietUntil = now + rules.travelLimit
+        if remindAt == nil { restartReminder() }
+    }
+
+    /// Stops the door, if both end sensors show it on its way: a pulse would start a door that is at rest.
+    mutating func halt(_ asker: Asker) -> Bool {
+        guard closedEnd?.reading == .open, openEnd?.reading == .open, !isSettling, isRelayOnline, now >= relayFreeAt,
+            now >= quietUntil, let travelEnds, now < travelEnds - (position == .closing ? DoorRules.slack : .zero)
+        else { return false }
+        pressButton()
+        effects.append(.tell(.stopped(asker)))
+        // A closing that someone called off has not failed.
+        if position == .closing, isClosingByHub { attempts -= 1 }
+        reachOpen()
+        return true
+    }
+
+    private mutating func pressButton() {
+        effects.append(.pulse)
+        // Two pulses with no gap between them would be one.
+        relayFreeAt = now + rules.pulse + .milliseconds(500)
+    }
+
+    private mutating func holdBack(_ request: Request, by obstacle: Obstacle) -> Reply {
+        voidWarning()
+        self.request?.heldBackBy = obstacle
+        if self.request?.reported.insert(obstacle).inserted == true {
+            effects.append(.tell(.heldBack(request.aim, obstacle)))
+        }
+        return .accepted("It is held back: \(obstacle.clause).")
+    }
+
+    mutating func refuse(_ obstacle: Obstacle, to aim: Request.Aim, _ asker: Asker) -> Reply {
+        if request?.isAutomatic == true { closeAt = nil }
+        dropRequest()
+        effects.append(.tell(.refused(aim, asker, obstacle)))
+        return .refused(obstacle.rawValue, "The door is not moved: \(obstacle.clause).")
+    }
+
+    mutating func dropRequest() {
+        voidWarning()
+        request = nil
+    }
+
+    private mutating func voidWarning() {
+        if isWarning { effects.append(.warn(false)) }
+        request?.warningEnds = nil
+    }
+}

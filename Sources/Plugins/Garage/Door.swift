@@ -1,0 +1,164 @@
+import HubCore
+import Signals
+
+/// The rules of a door with a one-button opener: an event in, effects out. See docs/door-safety.md.
+///
+/// The same pulse opens, stops or closes, so a pulse at the wrong time does the opposite of what was asked.
+/// Every pulse is decided in `Door+Pulsing.swift`.
+struct Door {
+    enum Position: String, Codable { case closed, opening, open, closing, unknown }
+    enum Problem: String, Codable {
+        case didNotOpen = "did_not_open"
+        case stuck
+    }
+    enum Sensor { case closedEnd, openEnd, beam }
+    enum KeepOpen { case no, yes, unknown }
+
+    enum Command: String, CaseIterable {
+        case open = "OPEN"
+        case close = "CLOSE"
+        case stop = "STOP"
+        case toggle = "TOGGLE"
+        case hold = "HOLD"
+        case release = "RELEASE"
+    }
+
+    /// Who asked, and a clause that says how, such as "mira came home".
+    struct Asker: Equatable {
+        let name: String
+        let reason: String
+    }
+
+    enum Event {
+        case commanded(Command, Asker)
+        case autoCloseChanged(Duration?)
+        case sensorChanged(Sensor, SensorReport)
+        case devicesChanged(isRelayOnline: Bool, areWarningsOnline: Bool)
+        case keepOpenChanged(KeepOpen)
+        /// The warning's messages have left the hub, so its time counts from now.
+        case warningSent
+        case brokerConnected, timePassed
+    }
+
+    enum Effect: Equatable {
+        case pulse
+        case warn(Bool)
+        case answer(Reply)
+        case tell(DoorNews)
+        case announceClosed(wasOpenedByHub: Bool)
+    }
+
+    var rules: DoorRules
+
+    // What the door has done. `DoorMemory` keeps this across restarts.
+    var position = Position.unknown
+    var travelEnds: Duration?
+    var wasOpenedByHub = false
+    var isClosingByHub = false
+    /// Closing pulses since the door last read closed.
+    var attempts = 0
+    var problem: Problem?
+    var isHeld = false
+    /// When an automatic closing starts its warning.
+    var closeAt: Duration?
+    var remindAt: Duration?
+
+    // What surrounds it. A sensor that the door does not have is nil.
+    var closedEnd: SensorReport?
+    var openEnd: SensorReport?
+    var beam: SensorReport?
+    var isRelayOnline = false
+    var areWarningDevicesOnline = false
+    var keepOpen = KeepOpen.no
+    /// Until then the door may be moving from a pulse or a press that the hub did not see.
+    var quietUntil: Duration
+    var relayFreeAt: Duration
+
+    var request: Request?
+    var now: Duration
+    var effects: [Effect] = []
+
+    init(_ rules: DoorRules, now: Duration) {
+        self.rules = rules
+        self.now = now
+        quietUntil = now + rules.travelLimit
+        relayFreeAt = now
+        let unheard = SensorReport(.offline)
+        closedEnd = rules.sensors.contains(.closedEnd) ? unheard : nil
+        openEnd = rules.sensors.contains(.openEnd) ? unheard : nil
+        beam = rules.sensors.contains(.beam) ? unheard : nil
+        if closedEnd == nil { position = .closed }
+    }
+
+    mutating func handle(_ event: Event, now: Duration) -> [Effect] {
+        self.now = now
+        switch event {
+        case .commanded(let command, let asker):
+            let reply = obey(command, from: asker)
+            effects.append(.answer(reply))
+        case .autoCloseChanged(let delay):
+            rules.autoClose = delay
+            if wasOpenedByHub { restartCountdown() }
+        case .sensorChanged(let sensor, let report): sense(sensor, report)
+        case .devicesChanged(let relay, let warnings): (isRelayOnline, areWarningDevicesOnline) = (relay, warnings)
+        case .keepOpenChanged(let new):
+            let old = exchange(&keepOpen, with: new)
+            if (old == .yes) != (new == .yes) { restartCountdown() }
+        case .warningSent: if isWarning { request?.warningEnds = now + rules.warningTime }
+        case .brokerConnected: quietUntil = now + rules.travelLimit
+        case .timePassed: break
+        }
+        catchUp()
+        return exchange(&effects, with: [])
+    }
+
+    // MARK: What the outside sees
+
+    var state: Position { endSensorFault == nil ? position : .unknown }
+    var isAssumed: Bool { (closedEnd?.reading ?? .silent) == .silent }
+    var isWarning: Bool { request?.warningEnds != nil }
+
+    /// When the closing pulse is due, if nothing stands in its way.
+    var closesAt: Duration? {
+        guard let request else { return closeAt.map { $0 + rules.warningTime } }
+        return request.aim == .close ? request.warningEnds : nil
+    }
+
+    /// When `timePassed` is next needed.
+    var nextDeadline: Duration? {
+        var deadlines = [travelDeadline, closeAt, remindAt]
+        if let request { deadlines += [request.warningEnds, request.expires, quietUntil, relayFreeAt] }
+        return deadlines.compactMap(\.self).filter { $0 > now }.min()
+    }
+
+    // MARK: Timers
+
+    private mutating func catchUp() {
+        if let travelDeadline, travelDeadline <= now { endTravel() }
+        pursueRequest()
+        if request == nil, let closeAt, closeAt <= now {
+            let reason = attempts > 0 ? "it did not close the first time" : "its time to stay open is up"
+            request = Request(.close, Asker(name: "timer", reason: reason), isAutomatic: true)
+            pursueRequest()
+        }
+        if let remindAt, remindAt <= now {
+            if !isHeld { effects.append(.tell(.leftOpen(isCertain: state != .unknown))) }
+            restartReminder()
+        }
+    }
+
+    var automaticDelay: Duration? { wasOpenedByHub ? rules.autoClose : rules.closeIfLeftOpen }
+
+    /// Starts the time to an automatic closing afresh, or stops it if none applies now.
+    mutating func restartCountdown() { closeAutomatically(after: automaticDelay) }
+
+    mutating func closeAutomatically(after delay: Duration?) {
+        if request?.isAutomatic == true { dropRequest() }
+        let isAllowed = position == .open && !isHeld && keepOpen != .yes && problem != .stuck
+        closeAt = isAllowed ? delay.map { now + $0 } : nil
+    }
+
+    mutating func restartReminder(after delay: Duration = .zero) {
+        remindAt = rules.leftOpenAlert.map { now + delay + $0 }
+    }
+}

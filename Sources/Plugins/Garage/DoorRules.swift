@@ -1,0 +1,42 @@
+import HubCore
+
+/// The settings that a door's rules depend on.
+struct DoorRules {
+    enum Warning: Equatable {
+        case none
+        /// The opener warns by itself before it moves.
+        case byOpener
+        case byHub(Duration)
+    }
+
+    /// 16 CFR 1211.14(f) asks for at least five seconds of warning, and allows two attempts.
+    static let shortestWarning = Duration.seconds(5)
+    static let mostAttempts = 2
+    static let slack = Duration.seconds(5)
+    static let longestDelay = Duration.seconds(86400)
+
+    var sensors: Set<Door.Sensor>
+    var warning: Warning
+    var travel = Duration.seconds(15)
+    var pulse = Duration.milliseconds(300)
+    var autoClose: Duration?
+    var closeIfLeftOpen: Duration?
+    var allowsBlindClosing = false
+    var leftOpenAlert: Duration? = .seconds(600)
+
+    /// By then a moving door has surely come to rest.
+    var travelLimit: Duration { travel + Self.slack }
+    var warningTime: Duration { if case .byHub(let time) = warning { time } else { .zero } }
+
+    /// Why this door must not close by timer, if it must not.
+    var objectionToAutomaticClosing: (problem: String, fix: String)? {
+        if warning == .none {
+            return ("a door must not close by itself without a warning", "Add a warning with a light and a buzzer")
+        }
+        guard !sensors.contains(.closedEnd), !allowsBlindClosing else { return nil }
+        return (
+            "with no sensor, a timer would open a door that someone has closed",
+            "Add a closed_sensor, or accept that with blind_auto_close: true"
+        )
+    }
+}

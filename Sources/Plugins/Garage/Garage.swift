@@ -1,0 +1,116 @@
+import Devices
+import HubCore
+import Signals
+
+/// Joins one door's rules to its devices, entities and storage.
+package final class Garage: Plugin {
+    package static let key = "garage"
+
+    private let hub: Context
+    private let settings: GarageSettings
+    private let relay: any Output
+    private let cover: Entity
+    private let hold: Entity
+    private let memory: Stored<DoorMemory?>
+    private let timer: Alarm
+    private var door: Door
+    private var isLightOnline: Bool
+    private var keepOpenStates: [EntityID: String] = [:]
+
+    package init(_ config: Config, hub: Context) {
+        self.hub = hub
+        settings = GarageSettings(config, hub: hub)
+        config.require("relay", example: "{mqtt: {topic: garage/relay}}")
+        relay = config.section("relay").output(.relay(settings.wiring(door: config.name)), hub: hub)
+        cover = hub.declare(.cover)
+        hold = hub.declare(.switch, "\(config.name)_hold")
+        memory = hub.stored("state", default: nil)
+        timer = hub.timer()
+        isLightOnline = settings.light == nil
+
+        let autoClose = AutoCloseSetting(door: config.name, rules: settings.rules, hub: hub)
+        door = Door(settings.rules, now: hub.now.uptime)
+        door.rules.autoClose = autoClose.delay
+        memory.value?.restore(into: &door, now: hub.now)
+
+        let access = DoorAccess(config, cover: cover, hub: hub) { [unowned self] in handle(.commanded($0, $1)) }
+        access.takeCommands(on: cover, ["OPEN": .open, "CLOSE": .close, "STOP": .stop, "TOGGLE": .toggle])
+        access.takeCommands(on: hold, ["ON": .hold, "OFF": .release])
+        autoClose.takeCommands(access: access) { [unowned self] in handle(.autoCloseChanged($0)) }
+        watchSurroundings()
+        hub.onStart(devicesChanged)
+        hub.onClockStep { self.handle(.timePassed) }
+        hub.onStop { [self] in if door.isWarning { warn(false) } }
+    }
+
+    private func watchSurroundings() {
+        hub.onBrokerChange { [self] in if hub.isBrokerConnected { handle(.brokerConnected) } }
+        // A device that returns with the broker is reported after the broker, so that no pulse slips in between.
+        for device in [relay, settings.buzzer] {
+            device?.onChange = { [unowned self, weak device] in
+                if device?.isOnline == true { hub.afterCommit(devicesChanged) } else { devicesChanged() }
+            }
+        }
+        for (role, name) in settings.sensors {
+            hub.on(SensorReport.self, about: name) { self.handle(.sensorChanged(role, $0)) }
+        }
+        if let light = settings.light {
+            hub.watch(EntityID(.light, light)) { [self] state in
+                isLightOnline = state != "unavailable"
+                devicesChanged()
+            }
+        }
+        for entity in settings.keepOpenWhile {
+            hub.watch(entity) { self.keepOpenChanged(entity, to: $0) }
+        }
+        // Another door that shares the buzzer switches it off when its own warning ends.
+        hub.on(WarningReport.self, about: "+") { [self] in
+            if !$0.isOn, door.isWarning { settings.buzzer?.set(on: true) }
+        }
+    }
+
+    private func devicesChanged() {
+        let areOnline = isLightOnline && settings.buzzer?.isOnline != false
+        handle(.devicesChanged(isRelayOnline: relay.isOnline, areWarningsOnline: areOnline))
+    }
+
+    private func keepOpenChanged(_ entity: EntityID, to state: String) {
+        keepOpenStates[entity] = state
+        let isOn = keepOpenStates.values.contains(where: ["on", "home", "open", "opening", "closing"].contains)
+        let isInDoubt = keepOpenStates.values.contains(where: ["unknown", "unavailable"].contains)
+        handle(.keepOpenChanged(isOn ? .yes : isInDoubt ? .unknown : .no))
+    }
+
+    @discardableResult
+    private func handle(_ event: Door.Event) -> Reply {
+        let now = hub.now
+        var reply = Reply.ok
+        for effect in door.handle(event, now: now.uptime) {
+            switch effect {
+            case .pulse: relay.pulse(for: door.rules.pulse)
+            case .warn(let isOn): warn(isOn)
+            case .answer(let answer): reply = answer
+            case .tell(let news): news.record(on: cover)
+            case .announceClosed(let byHub): hub.emit(DoorClosed(wasOpenedByHub: byHub), about: cover.id.name)
+            }
+        }
+        memory.value = DoorMemory(door, now: now)
+        timer.start(at: door.nextDeadline) { self.handle(.timePassed) }
+        hold.state = door.isHeld ? "on" : "off"
+        cover.attributes = [
+            "warning": .bool(door.isWarning),
+            "closes_at": JSON(door.closesAt.map { now.date(atUptime: $0).rfc3339 }),
+            "assumed": .bool(door.isAssumed),
+            "problem": JSON(door.problem?.rawValue),
+            "held_back": JSON(door.request?.heldBackBy?.rawValue),
+        ]
+        cover.state = door.state.rawValue
+        return reply
+    }
+
+    private func warn(_ isOn: Bool) {
+        settings.buzzer?.set(on: isOn)
+        hub.emit(WarningReport(door: cover.id.name, light: settings.light, isOn: isOn), about: cover.id.name)
+        if isOn { hub.afterCommit { self.handle(.warningSent) } }
+    }
+}

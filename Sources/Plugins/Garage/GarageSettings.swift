@@ -1,0 +1,82 @@
+import Devices
+import HubCore
+
+/// One door's part of the configuration, with the checks across its keys.
+struct GarageSettings {
+    private static let sensorKeys: [(sensor: Door.Sensor, key: String)] = [
+        (.closedEnd, "closed_sensor"), (.openEnd, "open_sensor"), (.beam, "obstruction_sensor"),
+    ]
+
+    private(set) var rules = DoorRules(sensors: [], warning: .none)
+    private(set) var sensors: [(role: Door.Sensor, name: String)] = []
+    private(set) var light: String?
+    private(set) var buzzer: (any Output)?
+    let keepOpenWhile: [EntityID]
+
+    init(_ config: Config, hub: Context) {
+        keepOpenWhile = config.entities("keep_open_while")
+        let delay = Format.duration(from: .seconds(1), to: DoorRules.longestDelay).orOff
+        rules.pulse = config.value("pulse", .duration(from: .milliseconds(50), to: .seconds(3)), default: rules.pulse)
+        rules.travel = config.value("travel", .duration(from: .seconds(3), to: .seconds(300)), default: rules.travel)
+        rules.autoClose = config.value("auto_close", delay, default: nil)
+        rules.closeIfLeftOpen = config.value("close_if_left_open", delay, default: nil)
+        rules.allowsBlindClosing = config.value("blind_auto_close", .flag, default: false)
+        rules.leftOpenAlert = config.value(
+            "left_open_alert", Format.duration(from: .seconds(10)).orOff, default: rules.leftOpenAlert)
+        readSensors(config)
+        readWarning(config, hub: hub)
+        if !config.isBroken { checkSafety(config) }
+    }
+
+    func wiring(door: String) -> DoorWiring {
+        let names = Dictionary(uniqueKeysWithValues: sensors)
+        return DoorWiring(
+            door: door, travel: rules.travel, closedSensor: names[.closedEnd], openSensor: names[.openEnd],
+            beam: names[.beam])
+    }
+
+    private mutating func readSensors(_ config: Config) {
+        for (role, key) in Self.sensorKeys {
+            guard let name = config.optional(key, config.reference(to: "door_sensor")) else { continue }
+            // One beam may span two doors, but a contact tells of one end of one door.
+            if !name.isEmpty { config.claim("the sensor \(name)", key: key, sharedAs: role == .beam ? "beam" : nil) }
+            sensors.append((role, name))
+            rules.sensors.insert(role)
+        }
+    }
+
+    private mutating func readWarning(_ config: Config, hub: Context) {
+        guard config.has("warning") else { return }
+        if config.isScalar("warning") {
+            _ = config.value("warning", .word("by_opener"))
+            rules.warning = .byOpener
+            return
+        }
+        let warning = config.section("warning")
+        let shortest = DoorRules.shortestWarning
+        rules.warning = .byHub(warning.value("time", .duration(from: shortest, to: .seconds(60)), default: shortest))
+        light = warning.optional("light", config.reference(to: "lights"))
+        buzzer = warning.has("buzzer") ? warning.section("buzzer").output(.buzzer, hub: hub) : nil
+        switch (light, buzzer) {
+        case (nil, nil): warning.fault(nil, "it has nothing to warn with", fix: "Add a light and a buzzer")
+        case (nil, _): warning.note(nil, "this warning can be heard but not seen", fix: "Add a light")
+        case (_, nil): warning.note(nil, "this warning can be seen but not heard", fix: "Add a buzzer")
+        default: break
+        }
+    }
+
+    private func checkSafety(_ config: Config) {
+        if let (problem, fix) = rules.objectionToAutomaticClosing {
+            if rules.autoClose != nil { config.fault("auto_close", problem, fix: fix) }
+            if rules.closeIfLeftOpen != nil { config.fault("close_if_left_open", problem, fix: fix) }
+        }
+        if rules.sensors.contains(.closedEnd) {
+            guard rules.warning == .none else { return }
+            config.note(nil, "without a warning the hub opens this door but never closes it", fix: "Add a warning")
+        } else if rules.sensors.contains(.openEnd) {
+            config.fault("open_sensor", "alone it cannot tell that the door is closed", fix: "Add a closed_sensor")
+        } else if rules.warning == .none {
+            config.fault(nil, "with no sensor, any pulse may close the door", fix: "Add a closed_sensor or a warning")
+        }
+    }
+}

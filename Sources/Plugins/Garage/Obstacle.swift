@@ -1,0 +1,39 @@
+/// Why the hub does not pulse. The raw value is the word in replies and events.
+enum Obstacle: String {
+    case noWarning = "no_warning"
+    case stuck
+    case justStarted = "just_started"
+    case sensorOffline = "sensor_offline"
+    case sensorSilent = "sensor_silent"
+    case sensorsDisagree = "sensors_disagree"
+    case relayOffline = "relay_offline"
+    case warningOffline = "warning_offline"
+    case beamBroken = "beam_broken"
+    case beamUnknown = "beam_unknown"
+    case keepOpenUnknown = "keep_open_unknown"
+    case unknownPosition = "unknown_position"
+    case positionKnownAgain = "position_known_again"
+    case tookTooLong = "took_too_long"
+
+    /// It will not clear by waiting.
+    var isLasting: Bool { self == .noWarning || self == .stuck }
+
+    var clause: String {
+        switch self {
+        case .noWarning: "this pulse could close it, and it has no warning in the configuration"
+        case .stuck: "it failed to close twice, and must be closed by hand"
+        case .justStarted: "the hub has just started or reconnected, and the door may still be moving"
+        case .sensorOffline: "its sensor is offline"
+        case .sensorSilent: "its sensor has not confirmed that it is open"
+        case .sensorsDisagree: "its sensors read closed and fully open at once"
+        case .relayOffline: "its relay is offline"
+        case .warningOffline: "its warning light or buzzer is offline"
+        case .beamBroken: "something is in the beam"
+        case .beamUnknown: "its beam is offline or has not reported"
+        case .keepOpenUnknown: "something in keep_open_while is unknown or offline"
+        case .unknownPosition: "the hub does not know where it is, so only TOGGLE moves it"
+        case .positionKnownAgain: "its sensor came back, so send OPEN or CLOSE"
+        case .tookTooLong: "it did not come to rest in time"
+        }
+    }
+}

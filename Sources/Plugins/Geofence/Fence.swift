@@ -1,0 +1,48 @@
+import Glibc
+import Signals
+
+/// A circle on the earth, and what a phone's report says about it.
+struct Fence {
+    private static let earthRadius = 6_371_000.0
+
+    let name: String
+    let latitude: Double
+    let longitude: Double
+    let radius: Double
+    let maxAccuracy: Double
+
+    /// Whether the report is a position that counts, also one that leaves the side open or is about another fence.
+    func takes(_ report: PhoneReport, fences: [String]) -> Bool {
+        switch report.content {
+        case .position(_, _, let accuracy, _): accuracy <= maxAccuracy
+        case .circle(let name, _, let accuracy): fences.contains(name) && accuracy ?? 0 <= maxAccuracy
+        case .beacon: false
+        }
+    }
+
+    /// Nil if the report does not tell the side.
+    func judge(_ report: PhoneReport) -> FenceReport? {
+        func side(isInside: Bool, distance: Double? = nil, isDriving: Bool = false) -> FenceReport {
+            FenceReport(
+                isInside: isInside, distance: distance, isDriving: isDriving, time: report.time,
+                isRetained: report.isRetained)
+        }
+        switch report.content {
+        case .position(let latitude, let longitude, let accuracy, let isDriving):
+            let distance = distance(latitude: latitude, longitude: longitude)
+            guard distance <= radius || distance - accuracy > radius else { return nil }
+            return side(isInside: distance <= radius, distance: distance, isDriving: isDriving)
+        case .circle(let name, let entered, _): return name == self.name ? side(isInside: entered) : nil
+        case .beacon: return nil
+        }
+    }
+
+    /// Metres along the surface, by the haversine formula.
+    private func distance(latitude: Double, longitude: Double) -> Double {
+        func radians(_ degrees: Double) -> Double { degrees * .pi / 180 }
+        let north = sin(radians(latitude - self.latitude) / 2)
+        let east = sin(radians(longitude - self.longitude) / 2)
+        let chord = north * north + cos(radians(latitude)) * cos(radians(self.latitude)) * east * east
+        return 2 * Self.earthRadius * asin(min(1, chord.squareRoot()))
+    }
+}

@@ -1,0 +1,31 @@
+import FoundationEssentials
+import HubCore
+import Signals
+
+/// Turns phones' reports into inside and outside, for one fence.
+package final class Geofence: Plugin {
+    package static let key = "geofence"
+
+    package init(_ config: Config, hub: Context) {
+        let fence = Fence(
+            name: config.name,
+            latitude: config.value("latitude", .number(-90...90)),
+            longitude: config.value("longitude", .number(-180...180)),
+            radius: config.value("radius", .length(1...100_000), default: 100),
+            maxAccuracy: config.value("max_accuracy", .length(1...100_000), default: 200))
+        if ["not_home", "unknown", "unavailable"].contains(config.name) {
+            config.fault(nil, "this name already has a meaning as a person's state", fix: "Choose another")
+        }
+
+        let fences = config.names(under: Self.key)
+        for person in config.names(under: "people") {
+            // It reaches the disk with the next change of side, which is all that an older position could undo.
+            let newest = hub.stored("newest.\(person)", default: Date(timeIntervalSince1970: 0))
+            hub.on(PhoneReport.self, about: person) { report in
+                guard fence.takes(report, fences: fences), report.time >= newest.value else { return }
+                newest.setLazily(report.time)
+                if let side = fence.judge(report) { hub.emit(side, about: "\(fence.name)/\(person)") }
+            }
+        }
+    }
+}

@@ -1,0 +1,103 @@
+import Devices
+import FoundationEssentials
+import HubCore
+import Signals
+
+/// A light that can follow doors and flash for their warnings.
+package final class Lights: Plugin {
+    package static let key = "lights"
+
+    private struct Memory: Codable, Equatable {
+        var isOn = false
+        var offAt: Date?
+        var openDoors: Set<String> = []
+    }
+
+    private let hub: Context
+    private let entity: Entity
+    private let output: any Output
+    private let offAfter: Duration?
+    private let memory: Stored<Memory>
+    private let offTimer: Alarm
+    private let flashTimer: Alarm
+    private var offAt: Duration?
+    private var warningDoors: Set<String> = []
+
+    package init(_ config: Config, hub: Context) {
+        self.hub = hub
+        entity = hub.declare(.light)
+        output = config.output(.light, hub: hub)
+        offAfter = config.value("off_after", Format.duration(from: .seconds(1)).orOff, default: .seconds(300))
+        memory = hub.stored("state", default: Memory())
+        (offTimer, flashTimer) = (hub.timer(), hub.timer())
+
+        let doors = config.list("follows", config.reference(to: "garage"))
+        for door in doors {
+            hub.watch(EntityID(.cover, door)) { [self] in follow(door, state: $0) }
+        }
+        hub.on(WarningReport.self, about: "+") { [self] in if $0.light == entity.id.name { warn($0) } }
+        entity.onCommand { [unowned self] command, _ in
+            guard ["ON", "OFF", "TOGGLE"].contains(command) else {
+                return .refused("malformed", "Send ON, OFF or TOGGLE.")
+            }
+            guard output.isOnline else { return .refused("unavailable", "The light is offline.") }
+            turn(on: command == "TOGGLE" ? !memory.value.isOn : command == "ON")
+            return .ok
+        }
+        output.onChange = { [unowned self] in showState() }
+        hub.onStart { [self] in
+            memory.value.openDoors.formIntersection(doors)
+            switchOff(
+                at: offAfter.flatMap { longest in memory.value.offAt.map { hub.now.uptime(at: $0, within: longest) } })
+            output.set(on: memory.value.isOn)
+            showState()
+        }
+        hub.onClockStep { [self] in switchOff(at: offAt) }
+    }
+
+    private func follow(_ door: String, state: String) {
+        if state == "closed" {
+            guard memory.value.openDoors.remove(door) != nil, memory.value.openDoors.isEmpty, memory.value.isOn else {
+                return
+            }
+            switchOff(at: offAfter.map { hub.now.uptime + $0 })
+        } else if state == "opening" || state == "open", memory.value.openDoors.insert(door).inserted {
+            turn(on: true)
+        }
+    }
+
+    private func turn(on: Bool) {
+        if on != memory.value.isOn { hub.log("Light \(entity.id.name) is \(on ? "on" : "off").") }
+        memory.value.isOn = on
+        switchOff(at: nil)
+        if warningDoors.isEmpty { output.set(on: on) }
+        showState()
+    }
+
+    private func switchOff(at uptime: Duration?) {
+        offAt = uptime
+        memory.value.offAt = uptime.map(hub.now.date(atUptime:))
+        offTimer.start(at: uptime) { [self] in turn(on: false) }
+    }
+
+    private func warn(_ warning: WarningReport) {
+        let wasFlashing = !warningDoors.isEmpty
+        if warning.isOn { warningDoors.insert(warning.door) } else { warningDoors.remove(warning.door) }
+        if warningDoors.isEmpty {
+            flashTimer.cancel()
+            output.set(on: memory.value.isOn)
+        } else if !wasFlashing {
+            flash(on: !memory.value.isOn)
+        }
+    }
+
+    private func flash(on: Bool) {
+        output.set(on: on)
+        flashTimer.start(after: .milliseconds(500)) { [self] in flash(on: !on) }
+    }
+
+    /// The state is what the light returns to, so a warning does not set off whatever watches it.
+    private func showState() {
+        entity.state = !output.isOnline ? "unavailable" : memory.value.isOn ? "on" : "off"
+    }
+}

@@ -1,0 +1,82 @@
+import FoundationEssentials
+import HubCore
+import Sealing
+import Signals
+
+/// Reads and writes the messages of one phone's OwnTracks app.
+struct OwnTracks {
+    /// Faster than anyone walks or a position drifts.
+    private static let drivingSpeed = 25.0
+
+    private let box: SecretBox?
+
+    init(key: String?) { box = key.map { SecretBox(key: $0.utf8) } }
+
+    /// Nil for a message that says nothing about where the phone is.
+    func report(from payload: [UInt8], isRetained: Bool) throws(Failure) -> PhoneReport? {
+        guard !payload.isEmpty else { return nil }
+        let message = try decrypted(JSON(parsing: payload))
+        let (content, time): (PhoneReport.Content?, Double?)
+        switch message["_type"].string {
+        case "location": (content, time) = (try position(message), message["tst"].number)
+        // On iOS the `tst` of a transition is that of the last fix, which may be long past.
+        case "transition":
+            (content, time) = (try transition(message), message["created_at"].number ?? message["tst"].number)
+        case nil: throw Failure("it has no _type, so it is not from OwnTracks")
+        default: return nil
+        }
+        guard let time else { throw Failure("it has no time") }
+        return content.map { PhoneReport($0, time: Date(timeIntervalSince1970: time), isRetained: isRetained) }
+    }
+
+    func locationRequest(nonce: [UInt8]) -> String {
+        let command: JSON = ["_type": "cmd", "action": "reportLocation"]
+        guard let sealed = box?.seal(Array(command.text.utf8), nonce: nonce) else { return command.text }
+        return JSON.object(["_type": "encrypted", "data": .string(Data(sealed).base64EncodedString())]).text
+    }
+
+    private func decrypted(_ message: JSON) throws(Failure) -> JSON {
+        let type = message["_type"].string
+        guard type == "encrypted" else {
+            // The apps never encrypt their last will.
+            guard box == nil || type == "lwt" else {
+                throw Failure("it is not encrypted, though this person has a key")
+            }
+            return message
+        }
+        guard let box else { throw Failure("it is encrypted, but this person has no key in the configuration") }
+        let sealed = message["data"].string.flatMap { Data(base64Encoded: $0, options: .ignoreUnknownCharacters) }
+        guard let plain = sealed.flatMap({ box.open(Array($0)) }) else {
+            throw Failure("this person's key does not open it")
+        }
+        return try JSON(parsing: plain)
+    }
+
+    private func position(_ message: JSON) throws(Failure) -> PhoneReport.Content? {
+        guard let latitude = message["lat"].number, let longitude = message["lon"].number, abs(latitude) <= 90,
+            abs(longitude) <= 180, let accuracy = message["acc"] == .null ? 0 : message["acc"].number
+        else { throw Failure("it has no valid position") }
+        // A ping repeats an old fix under a new time, and iOS marks an invalid fix with a negative accuracy.
+        guard message["t"] != "p", accuracy >= 0, latitude != 0 || longitude != 0 else { return nil }
+        let isDriving =
+            (message["vel"].number ?? 0) >= Self.drivingSpeed
+            || message["motionactivities"].array?.contains("automotive") == true
+        return .position(latitude: latitude, longitude: longitude, accuracy: accuracy, isDriving: isDriving)
+    }
+
+    private func transition(_ message: JSON) throws(Failure) -> PhoneReport.Content? {
+        guard let label = message["desc"].string, ["enter", "leave"].contains(message["event"]) else {
+            throw Failure("it names no region that was entered or left")
+        }
+        // A leading dash, and anything after a colon or bar, are instructions to the app.
+        let name = label.drop { $0 == "-" }.prefix { $0 != ":" && $0 != "|" }.trimmed.lowercased().replacing(
+            " ", with: "_")
+        let entered = message["event"] == "enter"
+        switch message["t"].string {
+        case "b": return .beacon(name: name, entered: entered)
+        case "c", nil: return .circle(name: name, entered: entered, accuracy: nil)
+        case "l": return .circle(name: name, entered: entered, accuracy: message["acc"].number)
+        default: return nil
+        }
+    }
+}

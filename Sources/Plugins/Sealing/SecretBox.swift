@@ -1,0 +1,37 @@
+import CSodium
+
+/// libsodium's secretbox, as bytes that travel: the nonce, the tag, then the ciphertext.
+package struct SecretBox {
+    package static let keyLength = Int(crypto_secretbox_KEYBYTES)
+    package static let nonceLength = Int(crypto_secretbox_NONCEBYTES)
+    private static let tagLength = Int(crypto_secretbox_MACBYTES)
+
+    private let key: [UInt8]
+
+    /// Pads the key with zeros or cuts it to length, as OwnTracks does.
+    package init(key: some Sequence<UInt8>) {
+        precondition(sodium_init() >= 0)
+        self.key = Array((key + Array(repeating: 0, count: Self.keyLength)).prefix(Self.keyLength))
+    }
+
+    package func seal(_ message: [UInt8], nonce: [UInt8]) -> [UInt8] {
+        precondition(nonce.count == Self.nonceLength)
+        var sealed = [UInt8](repeating: 0, count: Self.tagLength + message.count)
+        crypto_secretbox_easy(&sealed, message, UInt64(message.count), nonce, key)
+        return nonce + sealed
+    }
+
+    /// Nil unless the box was sealed with this key and is unchanged.
+    package func open(_ box: [UInt8]) -> [UInt8]? {
+        guard box.count > Self.nonceLength + Self.tagLength else { return nil }
+        let sealed = Array(box[Self.nonceLength...])
+        var message = [UInt8](repeating: 0, count: sealed.count - Self.tagLength)
+        return crypto_secretbox_open_easy(&message, sealed, UInt64(sealed.count), box, key) == 0 ? message : nil
+    }
+}
+
+/// Compares two secrets of up to 32 bytes in a time that depends on neither their content nor their lengths.
+package func isSameSecret(_ a: String, _ b: String) -> Bool {
+    func padded(_ text: String) -> [UInt8] { Array((text.utf8 + Array(repeating: 0, count: 32)).prefix(32)) }
+    return sodium_memcmp(padded(a), padded(b), 32) == 0
+}

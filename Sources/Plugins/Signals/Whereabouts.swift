@@ -1,0 +1,74 @@
+import FoundationEssentials
+
+/// What a phone said, at the phone's own time. The subject is the person.
+package struct PhoneReport: Signal, Equatable {
+    package enum Content: Codable, Equatable {
+        case position(latitude: Double, longitude: Double, accuracy: Double, isDriving: Bool)
+        /// `accuracy` is given only where the phone worked the crossing out from one position.
+        case circle(name: String, entered: Bool, accuracy: Double?)
+        case beacon(name: String, entered: Bool)
+    }
+
+    package let content: Content
+    package let time: Date
+    package let isRetained: Bool
+
+    package init(_ content: Content, time: Date, isRetained: Bool) {
+        self.content = content
+        self.time = time
+        self.isRetained = isRetained
+    }
+}
+
+/// Asks a phone where it is. The subject is the person.
+package struct LocationRequest: Signal {
+    package init() {}
+}
+
+/// A person is on one side of a fence. The subject is `FENCE/PERSON`.
+package struct FenceReport: Signal, Equatable {
+    /// The fence that is the house.
+    package static let home = "home"
+
+    package let isInside: Bool
+    /// Metres from the centre, if the report had a position.
+    package let distance: Double?
+    package let isDriving: Bool
+    package let time: Date
+    package let isRetained: Bool
+
+    package init(isInside: Bool, distance: Double?, isDriving: Bool, time: Date, isRetained: Bool) {
+        self.isInside = isInside
+        self.distance = distance
+        self.isDriving = isDriving
+        self.time = time
+        self.isRetained = isRetained
+    }
+}
+
+/// A beacon came or went. The subject is `BEACON/PERSON` for one that phones hear, and `BEACON` for a tag.
+package struct BeaconReport: Signal, Equatable {
+    package enum Presence: String, Codable {
+        case heard = "on"
+        case absent = "off"
+        case unknown
+    }
+
+    package enum Source: Codable {
+        case phone, tag
+        /// What the hub knew before it restarted, which is no news.
+        case memory
+    }
+
+    package let presence: Presence
+    package let source: Source
+    package let time: Date
+    package let isRetained: Bool
+
+    package init(_ presence: Presence, from source: Source, time: Date, isRetained: Bool = false) {
+        self.presence = presence
+        self.source = source
+        self.time = time
+        self.isRetained = isRetained
+    }
+}

@@ -1,0 +1,4 @@
+import BuiltInPlugins
+import HubCore
+
+runCommandLine(plugins: builtInPlugins, commands: builtInCommands)

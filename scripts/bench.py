@@ -1,0 +1,108 @@
+"""Usage: bench.py HUBD   Measures start-up, memory, idle wake-ups and replay speed. See docs/performance.md."""
+
+import json
+import random
+import re
+import socket
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from datetime import datetime, timezone
+from pathlib import Path
+
+EXAMPLE = (Path(__file__).parent.parent / "config/hubd.yaml").read_text()
+TAG = "iBeacon:5b1e7a90-3c42-4d8f-9a61-0e2f7c55d3b4-7-258"
+START, DAY, HOUR = 1772409600, 86400, 3600
+Line = tuple[int, str, object]
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+def status(pid: int, field: str) -> int:
+    return int(re.findall(rf"^{field}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text(), re.M)[0])
+
+
+def start(hubd: str, config: Path) -> tuple["subprocess.Popen[str]", float]:
+    """Returns the hub once it is connected to its private broker, and how long that took."""
+    began = time.perf_counter()
+    hub = subprocess.Popen([hubd, "run", "--config", config], stderr=subprocess.PIPE, text=True)
+    assert hub.stderr and any("Connected" in line for line in hub.stderr), "the hub did not start"
+    return hub, time.perf_counter() - began
+
+
+def measure_live(hubd: str, config: Path) -> None:
+    times = []
+    for _ in range(21):
+        hub, seconds = start(hubd, config)
+        times.append(seconds * 1000)
+        hub.terminate()
+        hub.wait()
+    print(f"ready, broker included: first {times[0]:.0f} ms, then median {statistics.median(times[1:]):.0f} ms,"
+          f" worst {max(times[1:]):.0f} ms of 20")
+    hub, _ = start(hubd, config)
+    time.sleep(2)
+    before = status(hub.pid, "voluntary_ctxt_switches")
+    time.sleep(60)
+    print(f"idle: {status(hub.pid, 'voluntary_ctxt_switches') - before} wake-ups in 60 s")
+    print(f"resident: {status(hub.pid, 'VmRSS') / 1000:.1f} MB, peak {status(hub.pid, 'VmHWM') / 1000:.1f} MB")
+    hub.terminate()
+    hub.wait()
+
+
+def day(midnight: int, with_tag: bool, chance: random.Random) -> Iterator[Line]:
+    """Two commuters whose phones report every five minutes. A gateway hears one's parked car every five seconds."""
+    for person, leaves, returns in (("mira", 8 * HOUR, 17 * HOUR), ("theo", 7 * HOUR, 18 * HOUR)):
+        topic = f"owntracks/{person}/phone"
+        for t in range(0, DAY, 300):
+            north = (0.05 if leaves < t < returns else 0) + chance.uniform(-0.0002, 0.0002)
+            yield midnight + t, topic, {"_type": "location", "lat": round(47.1 + north, 6), "lon": 8.2, "acc": 12,
+                                        "vel": 0, "batt": 80, "tid": person[:2], "tst": midnight + t}
+        if person == "mira":
+            for t, event in ((leaves, "leave"), (returns, "enter")):
+                yield midnight + t, f"{topic}/event", {"_type": "transition", "event": event, "desc": "driveway",
+                                                       "t": "b", "tst": midnight + t}
+        else:
+            for t in (*range(0, leaves, 5), *range(returns, DAY, 5)) if with_tag else (returns,):
+                yield midnight + t, f"espresense/devices/{TAG}/garage", {
+                    "mac": "c3119a5e0b27", "id": TAG, "rssi@1m": -59, "rssi": round(chance.gauss(-71, 1), 2),
+                    "distance": round(chance.gauss(2.8, 0.25), 2), "int": 310}
+        for t, reed in ((leaves - 60, "open"), (leaves, "closed"), (returns + 1, "open"), (returns + 154, "closed")):
+            yield midnight + t, "garage/reed", reed
+
+
+def measure_replay(hubd: str, config: Path, with_tag: bool) -> None:
+    chance = random.Random(1)
+    lines: list[Line] = [(START, "garage/reed", "closed")]
+    lines += sorted((line for n in range(30) for line in day(START + n * DAY, with_tag, chance)), key=lambda l: l[0])
+    timeline = config.with_name("month.jsonl")
+    timeline.write_text("".join(json.dumps({
+        "tst": datetime.fromtimestamp(t, timezone.utc).isoformat(), "topic": topic, "qos": 0, "retain": 0,
+        "payload": payload if isinstance(payload, str) else json.dumps(payload)}) + "\n" for t, topic, payload in lines))
+    times = []
+    for _ in range(5):
+        began = time.perf_counter()
+        done = subprocess.run([hubd, "replay", timeline, "--config", config], capture_output=True, check=True)
+        times.append(time.perf_counter() - began)
+    pulses = len(re.findall(rb'"garage/relay".*"ON"', done.stdout))
+    print(f"replay of 30 days {'with' if with_tag else 'without'} the parked tag: {len(lines)} lines, {pulses} pulses,"
+          f" median {statistics.median(times):.2f} s of 5")
+
+
+def main(hubd: str) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        config = Path(folder, "hubd.yaml")
+        config.write_text(EXAMPLE.replace(":1884", f":{free_port()}"))
+        for with_tag in (False, True):
+            measure_replay(hubd, config, with_tag)
+        measure_live(hubd, config)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1]) if len(sys.argv) == 2 else sys.exit(__doc__)
