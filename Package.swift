@@ -40,6 +40,10 @@ let package = Package(
         .target(name: "Devices", dependencies: ["HubCore", "Signals"], path: "Sources/Plugins/Devices"),
         .target(name: "Sealing", dependencies: ["CSodium"], path: "Sources/Plugins/Sealing", exclude: ["CSodium"]),
 
+        .testTarget(name: "HubCoreTests", dependencies: ["HubCore", "HubTesting", "BuiltInPlugins"]),
+        .testTarget(name: "PluginTests", dependencies: ["HubTesting", "BuiltInPlugins", "Sealing"]),
+        .testTarget(name: "EndToEndTests", dependencies: ["HubCore"]),
+
         .systemLibrary(name: "CLinux", path: "Sources/HubCore/System/CLinux"),
         library("CJSON", in: "HubCore/JSON", pkgConfig: "libcjson", apt: "libcjson-dev"),
         library("CMosquitto", in: "HubCore/MQTT", pkgConfig: "libmosquitto", apt: "libmosquitto-dev"),

@@ -12,7 +12,9 @@ enum Demo {
             options: [.init("--once", help: "Stop when the trip is over.")]
         ) { call in
             guard let port = freePort(preferring: 1884) else { throw Failure("No port is free on 127.0.0.1.") }
-            let folder = FileManager.default.temporaryDirectory.appending(path: "hubd-demo-\(UUID())").path
+            let folder = FileManager.default.temporaryDirectory.appending(
+                path: "hubd-demo-\(UUID().uuidString.prefix(8))"
+            ).path
             defer { try? FileManager.default.removeItem(atPath: folder) }
             let text = configuration(port: port, staysAfterTrip: !call.has("--once"))
             let setup = try Setup(path: "\(folder)/hubd.yaml", text: text, plugins: call.plugins + [DemoPhone.self])
@@ -39,7 +41,6 @@ enum Demo {
 
     private static func configuration(port: Int, staysAfterTrip: Bool) -> String {
         """
-        hub: {data: .}
         mqtt: {listen: "127.0.0.1:\(port)"}
         people:
           mira: {owntracks: \(DemoPhone.topic)}

@@ -88,6 +88,12 @@ public final class Context {
         hub.publish(message)
     }
 
+    package func publishLocally(_ topic: String, value: Any) {
+        var message = Message(Topics.local + topic, [], origin: .local(by: config.path))
+        message.value = value
+        hub.publish(message)
+    }
+
     /// Takes the messages on `PREFIX-pin/NAME`, and answers them on the entity's `reply`.
     package func onPinMessage(for entity: Entity, _ handler: @escaping (Message) -> Reply) {
         hub.subscribeToCommands(hub.topics.pin(entity.id.name), answeringAs: { [id = entity.id] _ in id }, handler)

@@ -18,7 +18,7 @@ package protocol Input: AnyObject {
     var onChange: () -> Void { get set }
 }
 
-package enum Reading: String, Codable, Sendable {
+package enum Reading: Sendable {
     case closed, open
     /// Online, but it has said nothing since the start or since it was last offline.
     case silent

@@ -6,6 +6,8 @@ public struct Message {
     public internal(set) var isRetained: Bool
     public let origin: Origin
 
+    /// What a local message carries in place of a payload.
+    package internal(set) var value: Any?
     /// Sent at QoS 1, which a broker keeps for a device that is away. Never right for a pulse.
     var isConfirmed = false
     var replyRoute: ReplyRoute?

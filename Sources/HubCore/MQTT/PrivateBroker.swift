@@ -78,7 +78,7 @@ final class PrivateBroker {
     /// Passes on what Mosquitto prints. The end of its output is the end of the process.
     private func relay(_ output: Int32) {
         let bytes = [UInt8](unsafeUninitializedCapacity: 4096) { $1 = max(0, read(output, $0.baseAddress, 4096)) }
-        for line in String(decoding: bytes, as: UTF8.self).split(separator: "\n") {
+        for line in String(decoding: bytes, as: UTF8.self).split(separator: "\n") where !line.contains("run as root") {
             log.complain(about: String(line), "The private broker says: \(line)")
         }
         guard bytes.isEmpty else { return }

@@ -104,10 +104,11 @@ package final class Arrival: Plugin {
             let note = reply.message.map { " \($0)" } ?? ""
             if reply.error == nil {
                 record(
-                    "open", "\(person) is back from a trip and \(beacon) is heard, so \(door) was told to open.\(note)",
+                    "open",
+                    "\(person) is back from a trip and \(beacon) is heard, so door \(door) was told to open.\(note)",
                     person)
             } else {
-                record("refused", "\(person) came home, but \(door) was not opened.\(note)", person)
+                record("refused", "\(person) came home, but door \(door) was not opened.\(note)", person)
             }
         }
     }

@@ -19,6 +19,7 @@ enum Decision: Equatable {
     }
 
     func sentence(person: String, beacon: String, door: String) -> String {
+        let door = "door \(door)"
         let refusal = "Not opening \(door) for \(person):"
         let ending = "No longer ready to open \(door) for \(person):"
         return switch self {

@@ -20,6 +20,8 @@ package struct DoorWiring {
 
 /// The subject is the sensor.
 struct SimulatedContact: Signal {
+    static let topic = "simulated"
+
     let reading: Reading
 }
 

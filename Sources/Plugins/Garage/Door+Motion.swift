@@ -41,6 +41,8 @@ extension Door {
             // Found open at the start, it has not just begun to move. The quiet time covers the doubt.
             if isFirstReading, now < quietUntil { reachOpen() }
         }
+        // A sensor that has just come back gets a moment to speak before the closing is judged.
+        if reading == .silent, position == .closing { travelEnds = travelEnds.map { max($0, now + DoorRules.slack) } }
         if reading == .open, problem == .didNotOpen { problem = nil }
     }
 

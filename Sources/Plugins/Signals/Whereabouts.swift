@@ -2,7 +2,9 @@ import FoundationEssentials
 
 /// What a phone said, at the phone's own time. The subject is the person.
 package struct PhoneReport: Signal, Equatable {
-    package enum Content: Codable, Equatable {
+    package static let topic = "phone"
+
+    package enum Content: Equatable {
         case position(latitude: Double, longitude: Double, accuracy: Double, isDriving: Bool)
         /// `accuracy` is given only where the phone worked the crossing out from one position.
         case circle(name: String, entered: Bool, accuracy: Double?)
@@ -22,11 +24,14 @@ package struct PhoneReport: Signal, Equatable {
 
 /// Asks a phone where it is. The subject is the person.
 package struct LocationRequest: Signal {
+    package static let topic = "locate"
+
     package init() {}
 }
 
 /// A person is on one side of a fence. The subject is `FENCE/PERSON`.
 package struct FenceReport: Signal, Equatable {
+    package static let topic = "fence"
     /// The fence that is the house.
     package static let home = "home"
 
@@ -48,13 +53,15 @@ package struct FenceReport: Signal, Equatable {
 
 /// A beacon came or went. The subject is `BEACON/PERSON` for one that phones hear, and `BEACON` for a tag.
 package struct BeaconReport: Signal, Equatable {
-    package enum Presence: String, Codable {
+    package static let topic = "beacon"
+
+    package enum Presence: String {
         case heard = "on"
         case absent = "off"
         case unknown
     }
 
-    package enum Source: Codable {
+    package enum Source {
         case phone, tag
         /// What the hub knew before it restarted, which is no news.
         case memory

@@ -1,0 +1,147 @@
+import BuiltInPlugins
+import Foundation
+import Testing
+
+@testable import HubCore
+
+@Suite struct ConfigTests {
+    private static let door = """
+        door_sensor: {reed: {simulated: {}}}
+        garage:
+          main:
+            relay: {mqtt: {topic: relay}}
+            closed_sensor: reed
+            warning: by_opener
+
+        """
+
+    private func read(_ text: String, _ others: [String: String] = [:]) throws -> Setup {
+        let folder = try Scratch(others.merging(["hubd.yaml": text]) { $1 })
+        do { return try Setup(path: folder["hubd.yaml"], plugins: builtInPlugins) } catch {
+            throw Failure("\(error)".replacing(folder[""], with: ""))
+        }
+    }
+
+    private func faults(_ text: String, _ others: [String: String] = [:]) -> [String] {
+        do { _ = try read(text, others) } catch { return "\(error)".components(separatedBy: "\n") }
+        return []
+    }
+
+    @Test func theExampleHasNoFaultsAndNoNotes() throws {
+        let setup = try Setup(path: "\(exampleFolder)/hubd.yaml", plugins: builtInPlugins)
+        #expect(setup.notes == [])
+        #expect(setup.effective["garage"]["main"]["pulse"] == "300ms")
+        #expect(setup.settings.dataFolder == "\(exampleFolder)/data")
+    }
+
+    @Test func everyFaultComesInOnePassWithFileLineKeyAndFix() {
+        let text = """
+            hub: {time_zone: Europe/Berln}
+            garage:
+              main:
+                relay: {mqtt: {topic: a/#}}
+                travel: 20
+                closed_senser: reed
+                warning: {light: ceiling, time: 2s}
+                travel: 21s
+            geofence:
+              home: {latitude: 47.1}
+            light: {}
+            """
+        #expect(
+            faults(text) == [
+                #"hubd.yaml:1: hub.time_zone: "Europe/Berln" is not a time zone on this machine. "#
+                    + "Write one from /usr/share/zoneinfo, such as Europe/Berlin; the package is tzdata.",
+                #"hubd.yaml:4: garage.main.relay.mqtt.topic: "a/#" is not a topic. "#
+                    + "Write one like garage/door, without + or # or a leading $.",
+                #"hubd.yaml:5: garage.main.travel: "20" has no unit. Write it like 300ms, 30s, 10m or 2h."#,
+                #"hubd.yaml:6: garage.main.closed_senser: unknown key. Write "closed_sensor"."#,
+                #"hubd.yaml:7: garage.main.warning.time: "2s" is out of range. Write 5s to 1m."#,
+                #"hubd.yaml:7: garage.main.warning.light: "ceiling" is not defined under lights. Define it there."#,
+                "hubd.yaml:8: garage.main.travel: given twice, first on line 5. Keep one, or join the two.",
+                "hubd.yaml:10: geofence.home.longitude: it is missing. Add it, like longitude: 12.5.",
+                #"hubd.yaml:11: light: unknown key. Write "lights"."#,
+            ])
+    }
+
+    @Test func scalarsAreReadAsTheirKeyExpects() throws {
+        let text = """
+            lights: {no: {mqtt: {topic: 19:00, on: on, off: 007}, off_after: 1.5 h}}
+            geofence: {home: {latitude: "47.1", longitude: 8, radius: 300ft}}
+            """
+        let effective = try read(text).effective
+        #expect(effective["lights"]["no"]["mqtt"] == ["topic": "19:00", "on": "on", "off": "007"])
+        #expect(effective["lights"]["no"]["off_after"] == "90m")
+        #expect(effective["geofence"]["home"]["radius"] == "91.44m")
+    }
+
+    @Test func secretsIncludesAndAliasesAreResolvedAndSecretsHidden() throws {
+        let setup = try read(
+            "hub: !include parts/hub.yaml\nlights: !include parts/lights.yaml\n" + Self.door
+                + "    master_pin: 01234\n",
+            [
+                "secrets.yaml": "lamp: cellar/lamp", "parts/hub.yaml": "data: state",
+                "parts/lights.yaml":
+                    "a: &a {mqtt: {topic: !secret lamp}, off_after: 1m}\nb: {<<: *a, mqtt: {topic: b}}",
+            ])
+        #expect(setup.settings.dataFolder.hasSuffix("/parts/state"))
+        #expect(setup.effective["lights"]["b"]["off_after"] == "1m")
+        #expect(setup.effective["lights"]["a"]["mqtt"]["topic"] == "(hidden)")
+        #expect(setup.effective["garage"]["main"]["master_pin"] == "(hidden)")
+    }
+
+    @Test(arguments: [
+        door + "    master_pin: 9753x", door + "    travel: !secret wait", "mqtt: {url: 'mqtt://me:9753x@host'}",
+        "people: {mira: {owntracks: a, key:9753x}}",
+    ])
+    func noFaultRepeatsASecret(text: String) {
+        let found = faults(text, ["secrets.yaml": "wait: 9753x"])
+        #expect(found.count == 1)
+        #expect(!found.joined().contains("9753"))
+    }
+
+    @Test(arguments: [
+        ("", "has no settings"),
+        ("- a", "needs settings"),
+        ("hub:\n\tdata: x", "hubd.yaml:2: YAML: found character that cannot start any token. Indent with spaces"),
+        ("hub: {}\n---\nmqtt: {}", "hubd.yaml:3: top level: a second YAML document"),
+        ("hub: !include hubd.yaml", "includes itself"),
+        ("hub: !include ./hubd.yaml", "nested over 32 deep"),
+        ("hub: !include gone.yaml", "cannot read gone.yaml"),
+        ("hub: !include /dev/zero", "over 4 MiB"),
+        ("hub: {data: !secret x}", "cannot read secrets.yaml"),
+        ("hub: {data: !env x}", "unknown tag"),
+        ("hub: " + String(repeating: "[", count: 5000), "nested over 32 deep"),
+        (
+            "a0: &a0 x\n" + (1...20).map { "a\($0): &a\($0) [*a\($0 - 1), *a\($0 - 1)]\n" }.joined(),
+            "over 200000 values"
+        ),
+        ("lights: {Porch Light: {simulated: {}}}", "cannot be a name"),
+        ("geofence: {latitude: 47.1}", "a name is expected here"),
+        ("lights: {a: {}}", "names no device"),
+        ("lights: {a: {mqtt: {topic: t, on: x, off: x}}}", "the same as on"),
+        ("mqtt: {url: 'mqtt://h', listen: '127.0.0.1:1'}", "Remove url or listen"),
+        (door + "    keep_open_while: [binary_sensor.red]", "Write binary_sensor.reed"),
+        (door + "    travel: 1e400s", "not a number and a unit"),
+        (door + "lights: {a: {mqtt: {topic: relay}}}", "already belongs to lights.a"),
+        (door + "beacon: {reed: {uuid: \(UUID()), heard_by: [{theengs: g}]}}", "binary_sensor.reed already belongs"),
+        (door.replacing("warning: by_opener", with: "auto_close: 1m"), "without a warning"),
+        (door.replacing("closed_sensor: reed", with: "auto_close: 1m"), "blind_auto_close"),
+        (door.replacing("closed_sensor", with: "open_sensor"), "Add a closed_sensor"),
+        ("garage: {main: {relay: {simulated: {}}}}", "any pulse may close the door"),
+        (door + "arrival: {a: {person: [], beacon: b, door: main}}", "Add a geofence named home"),
+    ])
+    func aFaultIsNamed(text: String, words: String) {
+        #expect(faults(text).contains { $0.contains(words) }, "\(faults(text))")
+    }
+
+    @Test func oneWarningDeviceIsEnoughWithANote() throws {
+        let setup = try read(Self.door.replacing("by_opener", with: "{buzzer: {simulated: {}}}"))
+        #expect(setup.notes.map(\.problem) == ["note: this warning can be heard but not seen"])
+    }
+
+    @Test func aFileSavedOnWindowsReadsTheSame() throws {
+        let windows = "\u{FEFF}" + Self.door.replacing("\n", with: "\r\n")
+        #expect(try read(windows).effective["garage"] == read(Self.door).effective["garage"])
+    }
+}
