@@ -103,6 +103,9 @@ import Testing
     @Test(arguments: [
         ("", "has no settings"),
         ("- a", "needs settings"),
+        ("hub:\n  data:\u{A0}x", "hubd.yaml:2: YAML: this line has a no-break space"),
+        ("hub:\n\u{A0}\u{A0}data: x", "hubd.yaml:2: YAML: this line has a no-break space"),
+        ("```yaml\nhub: {}", "which is Markdown"),
         ("hub:\n\tdata: x", "hubd.yaml:2: YAML: found character that cannot start any token. Indent with spaces"),
         ("hub: {}\n---\nmqtt: {}", "hubd.yaml:3: top level: a second YAML document"),
         ("hub: !include hubd.yaml", "includes itself"),

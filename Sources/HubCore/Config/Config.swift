@@ -149,7 +149,7 @@ public final class Config {
                 let subject = isSecret || format.hidesFaultyValue ? "the value" : "\"\(text.abridged(to: 60))\""
                 refuse("\(subject) \(error.problem)", error.fix)
             }
-        case .empty: refuse("it has no value", "Write one, such as \(format.example)")
+        case .empty: refuse("it has no value", "Write one, such as \(format.example), or remove the key")
         case .list, .map: refuse("it takes a single value", "Write one, such as \(format.example)")
         case .broken: break
         }

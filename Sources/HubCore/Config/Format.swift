@@ -54,7 +54,7 @@ public struct Format<Value> {
 extension Format<String> {
     /// Any text.
     public static var text: Format {
-        Format(example: "some text", placeholder: "") { text throws(BadValue) in
+        Format(example: "a word", placeholder: "") { text throws(BadValue) in
             guard !text.isEmpty else { throw BadValue("is empty", fix: "Write a value") }
             return text
         }

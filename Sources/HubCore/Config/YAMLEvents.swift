@@ -15,6 +15,8 @@ final class YAMLEvents {
         var tag: String?
     }
 
+    private static let noBreakSpaceFix = "Replace each no-break space, which comes from copying, with a plain one"
+
     private let file: String
     private let bytes: UnsafeMutableBufferPointer<UInt8>
     private let parser = UnsafeMutablePointer<yaml_parser_t>.allocate(capacity: 1)
@@ -37,11 +39,12 @@ final class YAMLEvents {
         var event = yaml_event_t()
         guard yaml_parser_parse(parser, &event) == 1 else { throw syntaxFault }
         defer { yaml_event_delete(&event) }
+        let place = Place(file: file, line: event.start_mark.line + 1)
         func made(
             _ kind: Kind, _ anchor: UnsafeMutablePointer<UInt8>? = nil, _ tag: UnsafeMutablePointer<UInt8>? = nil
         ) -> Event {
             Event(
-                kind: kind, place: Place(file: file, line: event.start_mark.line + 1),
+                kind: kind, place: place,
                 anchor: anchor.map { String(cString: $0) }, tag: tag.map { String(cString: $0) })
         }
         let data = event.data
@@ -50,6 +53,11 @@ final class YAMLEvents {
             let text = String(
                 decoding: UnsafeBufferPointer(start: data.scalar.value, count: data.scalar.length), as: UTF8.self)
             let isPlain = data.scalar.style == YAML_PLAIN_SCALAR_STYLE
+            // It looks like indentation or the space after a colon, but YAML takes it for a letter.
+            if isPlain, text.hasPrefix("\u{A0}") || text.contains(":\u{A0}") {
+                throw ConfigFault(
+                    place: place, key: "YAML", problem: "this line has a no-break space", fix: Self.noBreakSpaceFix)
+            }
             return made(.scalar(text, isPlain: isPlain), data.scalar.anchor, data.scalar.tag)
         case YAML_ALIAS_EVENT: return made(.alias(String(cString: data.alias.anchor)))
         case YAML_SEQUENCE_START_EVENT: return made(.listStart, data.sequence_start.anchor, data.sequence_start.tag)
@@ -68,11 +76,15 @@ final class YAMLEvents {
         let isEncoding = state.error == YAML_READER_ERROR
         let index =
             isEncoding ? lines.lastIndex { $0.startIndex <= state.problem_offset } ?? 0 : state.problem_mark.line
-        let hasTab = lines.indices.contains(index) && lines[index].contains(UInt8(ascii: "\t"))
+        let line = lines.indices.contains(index) ? String(decoding: lines[index], as: UTF8.self) : ""
         let fix =
             if isEncoding {
                 "Save the file as UTF-8 text"
-            } else if hasTab {
+            } else if line.hasPrefix("```") {
+                "Remove this line, which is Markdown"
+            } else if line.contains("\u{A0}") {
+                Self.noBreakSpaceFix
+            } else if line.contains("\t") {
                 "Indent with spaces, not tabs"
             } else {
                 "Check the indentation, colons and quotes on this line and the one before"

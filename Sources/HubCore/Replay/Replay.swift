@@ -46,7 +46,7 @@ final class Replay {
         }
         if ferror(file) != 0 { faults.append("Cannot read the timeline \(path): \(systemError).") }
         if faults.count == Self.mostBadLines {
-            faults.append("Gave up there. A timeline is UTF-8, one JSON object a line.")
+            faults.append("Gave up there. Is it a timeline, saved as UTF-8 with one JSON object a line?")
         }
         if faults.isEmpty, running == nil { faults.append("The timeline \(path) is empty.") }
         guard faults.isEmpty else { throw Failure(faults.joined(separator: "\n")) }

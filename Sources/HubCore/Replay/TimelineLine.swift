@@ -17,7 +17,10 @@ struct TimelineLine {
     let content: Content
 
     init(_ bytes: [UInt8]) throws(Failure) {
-        let line = try JSON(parsing: bytes)
+        let line: JSON
+        do { line = try JSON(parsing: bytes) } catch {
+            throw Failure("\(error); a timeline has one whole JSON object on each line, and nothing else")
+        }
         guard let time = line["tst"].string.flatMap(Date.init(rfc3339:)) else {
             throw Failure("it needs a \"tst\" with date, time and zone, like \"2026-03-02T08:00:00Z\"")
         }
