@@ -43,13 +43,26 @@ import Testing
     @Test func aFrozenBrokerVoidsTheWarningBeforeThePulse() async throws {
         let broker = try await site.broker()
         try await site.publish("garage/reed", "open", "-r")
-        let hub = try site.hub()
+        let hub = try site.hub(house: Site.house.replacing("light: ceiling, ", with: ""))
+        let wire = try await site.listener()
         try await hub.says("was found open")
         try await site.publish("hub-pin/main", "\(Site.pin)O=0")
-        try await hub.says("warns for 5 s")
+        try await wire.says("garage/buzzer ON")
         broker.signal(SIGSTOP)
         try await hub.says("Lost the broker")
         #expect(!hub.output.contains("main is closing"))
+    }
+
+    @Test func aWarningThatTheBrokerRefusesHoldsTheClosingBack() async throws {
+        let rules = ["hub/#", "hub-pin/#", "garage/relay", "garage/reed", "garage/light"].map { "topic \($0)\n" }
+        let broker = try await site.broker("allow_anonymous true\nacl_file \(try site.write("acl", rules.joined()))")
+        try await site.publish("garage/reed", "open", "-r")
+        let hub = try site.hub()
+        try await hub.says("does not let the hub publish on garage/buzzer")
+        try await site.publish("hub-pin/main", "\(Site.pin)O=0")
+        try await hub.says("its warning light or buzzer is offline")
+        #expect(!hub.output.contains("main is closing"))
+        try await broker.exit(on: SIGTERM)
     }
 
     @Test func tlsChecksTheCertificateAndTheBrokerTheLogin() async throws {

@@ -55,7 +55,7 @@ import Testing
     @Test func theDemoTellsTheTrip() async throws {
         let story = try await Site().run([Site.hubd, "demo", "--once"])
         for part in [
-            "mosquitto_sub -p", "is opening: mira came home", "ceiling is on", "warns for 5 s", "main is closed",
+            "mosquitto_sub -p", "is opening: mira came home", "ceiling is on", "warns for 5 s", "main is closing",
         ] {
             #expect(story.ranges(of: part).count == 1, "\(part) in \(story)")
         }

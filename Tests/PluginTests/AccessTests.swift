@@ -7,7 +7,7 @@ import Testing
         let house = try House()
         #expect(house.at(100).pin(message) == ["ok": true])
         #expect(house.pulses == [100])
-        #expect(house.hub.events("door").first?["by"] == "master")
+        #expect(house.hub.events("door").compactMap { $0["by"].string }.first == "master")
         #expect(!(house.hub.sent.map(\.payload) + house.hub.log).contains { $0.contains(House.master) })
     }
 

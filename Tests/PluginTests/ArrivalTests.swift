@@ -14,7 +14,7 @@ import Testing
         house.at(2400).beacon("enter")
         #expect(house.pulses == [2000])
         #expect(house.hub.events("arrival").map { $0["decision"] } == ["refused", "ready", "open", "refused"])
-        #expect(house.hub.events("door").first?["by"] == "mira")
+        #expect(house.hub.events("door").compactMap { $0["by"].string }.first == "mira")
     }
 
     @Test(
@@ -49,7 +49,7 @@ import Testing
         let house = try House()
         house.at(3000).position("mira", metres: 4000, age: 2500)
         house.fence("mira", "enter", age: 2000)
-        house.at(3001).fence("mira", "leave", age: 1900)
+        house.at(3001).position("mira", metres: 300, age: 1900, ["vel": 40])
         house.beacon("enter", age: 5)
         #expect(house.pulses == [3001])
     }
@@ -88,7 +88,7 @@ import Testing
         #expect(house.times("owntracks/theo/phone/cmd") == [2000])
         house.at(answer).position("theo", metres: 20)
         #expect(house.pulses == pulses)
-        #expect(house.isReady("theo") == pulses.isEmpty)
+        #expect(!house.isReady("theo"))
     }
 
     @Test func aTagThatHasGoneAgainOpensNothing() throws {
@@ -137,6 +137,15 @@ import Testing
         house.at(2100).hub.stepClock(by: .seconds(step))
         #expect(house.at(2599).isReady("mira"))
         #expect(!house.at(2600).isReady("mira"))
+    }
+
+    @Test func aPositionThatDriftsOutsideDoesNotKeepTheRuleReady() throws {
+        let house = try House()
+        house.at(100).drivesOff("mira")
+        house.at(2000).fence("mira", "enter")
+        house.at(2400).position("mira", metres: 130)
+        house.at(50_000).beacon("enter")
+        #expect(house.pulses == [])
     }
 
     @Test func theWindowRunsOnThroughAPowerCut() throws {

@@ -42,6 +42,23 @@ import Testing
         #expect(house.problems == ["keep_open_unknown"])
     }
 
+    @Test func keepOpenWhileCountsAfreshAlsoAfterAGap() throws {
+        let house = try House(door: "keep_open_while: binary_sensor.beam")
+        house.at(50).send("beam", "open")
+        house.openAt100()
+        house.at(200).send("beam/status", "offline")
+        house.at(300).send("beam/status", "online")
+        house.send("beam", "closed")
+        #expect(house.at(340).pulses == [100, 335])
+    }
+
+    @Test func stopOnAClosedDoorLeavesTheNextOpeningItsTimer() throws {
+        let house = try House()
+        house.at(50).command("STOP")
+        house.openAt100()
+        #expect(house.at(160).pulses == [100, 150])
+    }
+
     @Test func theWarningSoundsFlashesAndLeavesTheLightAsItWas() throws {
         let house = try House()
         house.openAt100()
@@ -127,7 +144,7 @@ import Testing
         house.at(200).send("reed/status", "online")
         house.at(300).send("reed", "open")
         #expect(house.at(310).pulses == [100, 305])
-        #expect(house.problems == ["sensor_offline", "sensor_silent"])
+        #expect(house.problems == ["sensor_offline", "sensor_offline", "sensor_silent"])
     }
 
     @Test func aBrokerOutageVoidsTheWarningAndBringsAQuietTime() throws {

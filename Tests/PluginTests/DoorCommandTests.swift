@@ -32,7 +32,7 @@ import Testing
         house.at(163).send("reed", "closed")
         #expect(house.at(164).door == "closed")
         #expect(house.at(1000).pulses == [100, 150])
-        #expect(house.hub.events("door").map { $0["action"] } == ["open", "warn", "close", "closed"])
+        #expect(house.hub.events("door").map { $0["action"] } == ["closed", "open", "warn", "close", "closed"])
     }
 
     @Test func aCommandThatIsAlreadyMetDoesNotPulse() throws {
@@ -80,7 +80,7 @@ import Testing
         house.at(400).send("reed/status", "online")
         house.send("reed", "closed")
         #expect(house.at(1000).pulses == [100, 150])
-        #expect(house.problems == ["unknown_position"])
+        #expect(house.problems == ["unknown_position", "sensor_offline"])
     }
 
     @Test func toggleOpensClosesAndHoldsInTravel() throws {

@@ -80,11 +80,59 @@ import Testing
         #expect(house.door == "closed")
     }
 
-    @Test func closeCancelsAWarnedOpening() throws {
+    @Test(arguments: ["CLOSE", "HOLD", "STOP", "TOGGLE"]) func aCommandCancelsAWarnedOpening(word: String) throws {
         let house = try blindHouse()
         house.at(100).command("OPEN")
-        house.at(102).command("CLOSE")
+        house.at(102).command(word)
         #expect(house.at(400).pulses == [])
+    }
+
+    @Test func withNoSensorACloseIsNotKeptThroughALongOutage() throws {
+        let house = try House(edits: ["closed_sensor: reed": "", "auto_close: 30s": ""])
+        house.at(100).command("OPEN")
+        house.at(200).command("CLOSE")
+        house.at(202).hub.setBroker(up: false)
+        house.at(1500).hub.setBroker(up: true)
+        #expect(house.at(2000).pulses == [105])
+    }
+
+    @Test func holdEndsWhenADoorClosedByToggleReadsClosed() throws {
+        let house = try House()
+        house.openAt100()
+        house.at(120).command("HOLD")
+        house.send("reed/status", "offline")
+        house.at(130).command("TOGGLE")
+        house.at(160).send("reed/status", "online")
+        house.send("reed", "closed")
+        #expect(house.hub.state(of: "switch.main_hold") == "off")
+    }
+
+    @Test func anOfflineSensorDoesNotBuyAThirdAttempt() throws {
+        let house = try House(door: "close_if_left_open: 1m")
+        house.openAt100()
+        house.at(195).send("reed/status", "offline")
+        house.at(230).command("TOGGLE")
+        house.at(300).send("reed/status", "online")
+        house.send("reed", "open")
+        #expect(house.at(1000).pulses == [100, 150, 190])
+        #expect(house.attribute("problem") == "stuck")
+    }
+
+    @Test func aLastingSensorFaultIsTold() throws {
+        let house = try House(door: "open_sensor: top")
+        house.at(99).send("top", "closed")
+        house.at(1000).send("reed/status", "offline")
+        #expect(house.at(5000).times("hub/events/door_problem") == [160, 760, 1060])
+    }
+
+    @Test(arguments: [(52.0, 100.0), (90, 105)])
+    func aReadingSentWhileOfflineCountsOnlyJustBeforeOnline(online: Double, pulse: Double) throws {
+        let house = try House()
+        house.at(50).send("reed/status", "offline")
+        house.at(51).send("reed", "closed")
+        house.at(online).send("reed/status", "online")
+        house.at(100).command("OPEN")
+        #expect(house.at(110).pulses == [pulse])
     }
 
     @Test func aWarnedOpeningIsNotResumedLater() throws {

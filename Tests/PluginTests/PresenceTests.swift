@@ -133,7 +133,10 @@ import Testing
         #expect(house.hub.state(of: "binary_sensor.car") == state)
     }
 
-    @Test(arguments: [House.tag + "0", "iBeacon:", "iBeacon:-", "irk:00", "", House.tag.replacing("-7-258", with: "")])
+    @Test(arguments: [
+        House.tag + "0", "iBeacon:", "iBeacon:-", "irk:00", "\u{301}\u{600}", "",
+        House.tag.replacing("-7-258", with: ""),
+    ])
     func otherDevicesAreNotTheTag(id: String) throws {
         let house = try House()
         house.tag(from: 100, id: id)

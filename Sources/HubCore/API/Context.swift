@@ -82,9 +82,10 @@ public final class Context {
     // MARK: For the built-in plugins
 
     /// Publishes at QoS 1. A broker that does not confirm it soon counts as gone.
-    package func publishConfirmed(_ topic: String, _ payload: String) {
+    package func publishConfirmed(_ topic: String, _ payload: String, then: ((_ wasAccepted: Bool) -> Void)? = nil) {
         var message = Message(topic, payload.utf8, origin: .local(by: config.path))
         message.isConfirmed = true
+        message.onConfirmation = then
         hub.publish(message)
     }
 

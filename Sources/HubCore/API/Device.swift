@@ -7,6 +7,8 @@ package protocol Output: AnyObject {
     var onChange: () -> Void { get set }
 
     func set(on: Bool)
+    /// Calls back once the way to the device has just been shown to work, and never if it does not.
+    func probe(then: @escaping () -> Void)
     /// Switches on and off again as one operation. It is never kept for later.
     func pulse(for length: Duration)
 }

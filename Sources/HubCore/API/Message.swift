@@ -10,6 +10,8 @@ public struct Message {
     package internal(set) var value: Any?
     /// Sent at QoS 1, which a broker keeps for a device that is away. Never right for a pulse.
     var isConfirmed = false
+    /// Told whether the broker took a confirmed message. Never called if the connection is lost first.
+    var onConfirmation: ((Bool) -> Void)?
     var replyRoute: ReplyRoute?
     var correlation: [UInt8]?
 

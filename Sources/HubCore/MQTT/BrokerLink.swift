@@ -64,13 +64,21 @@ final class BrokerLink: Uplink {
     private func exchangeData() {
         guard let connection = live?.connection else { return }
         do {
-            for (message, identifiers) in try connection.exchangeData() {
-                hub.receive(message, identifiers: identifiers)
-            }
+            for news in try connection.exchangeData() { pass(news) }
         } catch {
             lose(error)
         }
-        for refusal in connection.takeRefusals() { hub.log.complain(about: refusal, refusal) }
+    }
+
+    private func pass(_ news: Connection.News) {
+        func complain(_ sentence: String) { hub.log.complain(about: sentence, sentence) }
+        switch news {
+        case .message(let message, let identifiers): hub.receive(message, identifiers: identifiers)
+        case .confirmed(let message, let wasAccepted):
+            if !wasAccepted { complain("The broker does not let the hub publish on \(message.topic).") }
+            if let confirm = message.onConfirmation { hub.turn { confirm(wasAccepted) } }
+        case .subscriptionRefused(let filter): complain("The broker does not let the hub subscribe to \(filter).")
+        }
     }
 
     private func beat() {

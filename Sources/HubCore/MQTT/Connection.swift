@@ -11,13 +11,18 @@ final class Connection: @unchecked Sendable {
     /// reached the broker is void before its pulse.
     static let patience = Duration.seconds(4)
 
-    fileprivate var received: [(message: Message, identifiers: [Int])] = []
+    enum News {
+        case message(Message, identifiers: [Int])
+        case confirmed(Message, wasAccepted: Bool)
+        case subscriptionRefused(filter: String)
+    }
+
+    fileprivate var news: [News] = []
     fileprivate var verdict: Int32?
     fileprivate var lastError: String?
-    fileprivate var refusals: [String] = []
     fileprivate var filtersAwaited: [Int32: String] = [:]
-    /// The ids of QoS 1 messages that the broker has not yet confirmed, with their topics.
-    fileprivate(set) var unconfirmed: [Int32: String] = [:]
+    /// The QoS 1 messages that the broker has not yet confirmed, by id.
+    fileprivate(set) var unconfirmed: [Int32: Message] = [:]
     private var handle: OpaquePointer?
 
     var socket: Int32 { mosquitto_socket(handle) }
@@ -61,14 +66,14 @@ final class Connection: @unchecked Sendable {
 
     deinit { mosquitto_destroy(handle) }
 
-    /// Reads and writes what the socket allows, and returns the messages that came.
-    func exchangeData() throws(Failure) -> [(message: Message, identifiers: [Int])] {
+    /// Reads and writes what the socket allows, and returns what came, in order.
+    func exchangeData() throws(Failure) -> [News] {
         // libmosquitto stops reading at an EAGAIN left over from an earlier call, and would leave TLS data behind.
         errno = 0
         try check(mosquitto_loop_read(handle, 1))
         if wantsToWrite { try check(mosquitto_loop_write(handle, 1)) }
         guard socket >= 0 else { throw Failure(lastError ?? "it closed the connection") }
-        return exchange(&received, with: [])
+        return exchange(&news, with: [])
     }
 
     /// Pings if it is time to, and throws if the last ping went unanswered.
@@ -76,9 +81,6 @@ final class Connection: @unchecked Sendable {
         try check(mosquitto_loop_misc(handle))
         guard socket >= 0 else { throw Failure("it does not answer") }
     }
-
-    /// Sentences about what the broker has refused since the last call.
-    func takeRefusals() -> [String] { exchange(&refusals, with: []) }
 
     func subscribe(_ filter: String, identifier: Int, keepingRetainFlag: Bool) {
         var properties: OpaquePointer?
@@ -102,7 +104,7 @@ final class Connection: @unchecked Sendable {
         let code = mosquitto_publish_v5(
             handle, &id, message.topic, Int32(message.payload.count), message.payload, message.isConfirmed ? 1 : 0,
             message.isRetained, properties)
-        if code == MOSQ_ERR_SUCCESS.rawValue, message.isConfirmed { unconfirmed[id] = message.topic }
+        if code == MOSQ_ERR_SUCCESS.rawValue, message.isConfirmed { unconfirmed[id] = message }
     }
 
     /// Waits a second at most for what has been sent, and says goodbye, so that the broker publishes no will.
@@ -153,8 +155,10 @@ private func onLog(_: OpaquePointer?, owner: Owner, level: Int32, line: UnsafePo
 }
 
 private func onPublish(_: OpaquePointer?, owner: Owner, id: Int32, reason: Int32, _: OpaquePointer?) {
-    guard let connection = connection(owner), let topic = connection.unconfirmed.removeValue(forKey: id) else { return }
-    if reason >= firstFailure { connection.refusals.append("The broker does not let the hub publish on \(topic).") }
+    guard let connection = connection(owner), let message = connection.unconfirmed.removeValue(forKey: id) else {
+        return
+    }
+    connection.news.append(.confirmed(message, wasAccepted: reason < firstFailure))
 }
 
 private func onSubscribe(_: OpaquePointer?, owner: Owner, id: Int32, count: Int32, granted: UnsafePointer<Int32>?) {
@@ -162,7 +166,7 @@ private func onSubscribe(_: OpaquePointer?, owner: Owner, id: Int32, count: Int3
         return
     }
     if count > 0, let granted, granted.pointee >= firstFailure {
-        connection.refusals.append("The broker does not let the hub subscribe to \(filter).")
+        connection.news.append(.subscriptionRefused(filter: filter))
     }
 }
 
@@ -192,5 +196,5 @@ private func onMessage(
         identifiers.append(Int(identifier))
         rest = found
     }
-    connection(owner)?.received.append((message, identifiers))
+    connection(owner)?.news.append(.message(message, identifiers: identifiers))
 }

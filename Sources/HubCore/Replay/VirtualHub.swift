@@ -81,7 +81,10 @@ package final class VirtualHub: Uplink {
 
     func subscribe(_ subscription: Bus.Subscription) {}
 
-    func send(_ message: Message) { output(now, message) }
+    func send(_ message: Message) {
+        output(now, message)
+        if let confirm = message.onConfirmation { hub?.afterCommit { confirm(true) } }
+    }
 }
 
 /// SplitMix64: the same numbers for the same seed. Never for secrets that leave a virtual hub.

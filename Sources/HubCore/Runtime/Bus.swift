@@ -44,7 +44,7 @@ final class Bus {
         subscription.handlers = [handler]
         subscriptions.append(subscription)
         byFilter[filter] = subscription
-        if filter.contains("+") || filter.contains("#") { wildcards.append(subscription) }
+        if filter.utf8.contains(where: "+#".utf8.contains) { wildcards.append(subscription) }
         return subscription
     }
 

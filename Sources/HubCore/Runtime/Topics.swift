@@ -23,25 +23,24 @@ package struct Topics {
     func pin(_ door: String) -> String { pinRoot + door }
 
     func entity(commandedOn topic: String) -> EntityID {
-        let levels = topic.utf8.split(separator: UInt8(ascii: "/"), omittingEmptySubsequences: false).suffix(3)
-        let words = levels.map { String(Substring($0)) }
-        return EntityID(EntityID.Domain(word: words[0]), words[1])
+        let words = Array(topic.topicLevels.suffix(3))
+        return EntityID(EntityID.Domain(word: words[0]), words.count > 1 ? words[1] : "")
     }
 
-    func isPin(_ topic: String) -> Bool { topic.hasPrefix(pinRoot) }
+    func isPin(_ topic: String) -> Bool { topic.begins(with: pinRoot) }
 
-    func isCommand(_ topic: String) -> Bool { isPin(topic) || topic.hasPrefix(ownRoot) && topic.hasSuffix("/set") }
+    func isCommand(_ topic: String) -> Bool { isPin(topic) || topic.begins(with: ownRoot) && topic.ends(with: "/set") }
 
     /// What only the hub may say, so that nobody can forge it through the broker.
     func isHubsOwn(_ topic: String) -> Bool {
-        if topic.hasPrefix(Self.local) { return true }
-        guard topic.hasPrefix(ownRoot) else { return false }
-        return topic == status || topic.hasPrefix(event(""))
-            || ["/state", "/attributes", "/reply"].contains(where: topic.hasSuffix)
+        if topic.begins(with: Self.local) { return true }
+        guard topic.begins(with: ownRoot) else { return false }
+        return topic == status || topic.begins(with: event(""))
+            || ["/state", "/attributes", "/reply"].contains(where: topic.ends)
     }
 
     /// Commands stay in too: a recording of the broker would otherwise replay them as a stranger's.
-    func staysInside(_ topic: String) -> Bool { topic.hasPrefix(Self.local) || isCommand(topic) }
+    func staysInside(_ topic: String) -> Bool { topic.begins(with: Self.local) || isCommand(topic) }
 
     static func filter(_ filter: String, matches topic: String) -> Bool {
         var matches = false
@@ -50,7 +49,7 @@ package struct Topics {
     }
 
     static func isPublishable(_ topic: String) -> Bool {
-        !topic.isEmpty && !topic.hasPrefix("$") && mosquitto_pub_topic_check(topic) == MOSQ_ERR_SUCCESS.rawValue
+        !topic.isEmpty && !topic.begins(with: "$") && mosquitto_pub_topic_check(topic) == MOSQ_ERR_SUCCESS.rawValue
             && mosquitto_validate_utf8(topic, Int32(topic.utf8.count)) == MOSQ_ERR_SUCCESS.rawValue
     }
 }

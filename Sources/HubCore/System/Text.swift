@@ -31,6 +31,16 @@ private func editDistance(_ a: [UInt8], _ b: [UInt8]) -> Int {
     return row[b.count]
 }
 
+// Topics are bytes. As characters, a combining mark would swallow the slash before it.
+extension String {
+    package var topicLevels: [String] {
+        utf8.split(separator: UInt8(ascii: "/"), omittingEmptySubsequences: false).map { String(Substring($0)) }
+    }
+
+    func begins(with prefix: String) -> Bool { utf8.starts(with: prefix.utf8) }
+    func ends(with suffix: String) -> Bool { utf8.reversed().starts(with: suffix.utf8.reversed()) }
+}
+
 extension Sequence {
     package func sorted(by key: (Element) -> some Comparable) -> [Element] { sorted { key($0) < key($1) } }
 }

@@ -5,7 +5,7 @@ enum Decision: Equatable {
     case ready, exitSimulated, askedPhone
     case notReady, tooSoon, retained, tagWasUnknown, phoneDidNotConfirm, doorWasOpenMeanwhile
     case reportedLate(by: Duration)
-    case cameInOnFoot, openedAnotherWay
+    case cameInOnFoot, openedAnotherWay, carWasAlreadyHome
 
     /// The event's `decision`.
     var word: String {
@@ -14,7 +14,7 @@ enum Decision: Equatable {
         case .askedPhone: "asked"
         case .notReady, .tooSoon, .retained, .tagWasUnknown, .phoneDidNotConfirm, .doorWasOpenMeanwhile, .reportedLate:
             "refused"
-        case .cameInOnFoot, .openedAnotherWay: "ended"
+        case .cameInOnFoot, .openedAnotherWay, .carWasAlreadyHome: "ended"
         }
     }
 
@@ -34,6 +34,7 @@ enum Decision: Equatable {
         case .doorWasOpenMeanwhile: "\(refusal) it has already been open since the tag \(beacon) came."
         case .reportedLate(let delay): "\(refusal) their phone reported the arrival \(delay.spoken) late."
         case .cameInOnFoot: "\(ending) they have been home for a while, so they came in on foot."
+        case .carWasAlreadyHome: "\(ending) they are home, and the tag \(beacon) has been here for a while."
         case .openedAnotherWay: "\(ending) they are home, and the door was opened another way."
         }
     }

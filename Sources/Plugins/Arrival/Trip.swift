@@ -12,7 +12,9 @@ struct Trip {
 
     /// What survives a restart. Dates are the events' own.
     struct Memory: Codable, Equatable {
-        var insideSince: Date?
+        var isInside = false
+        /// When they were first inside after the last sign of a trip. A position that drifts outside leaves it.
+        var homeSince: Date?
         /// When a position first showed this to be a real trip.
         var provenAt: Date?
         var readySince: Date?
@@ -50,7 +52,7 @@ struct Trip {
     private var phoneAnswerDue: Duration?
 
     var isReady: Bool { memory.readySince != nil }
-    var isInside: Bool { memory.insideSince != nil }
+    var isInside: Bool { memory.isInside }
     var nextDeadline: Duration? { [windowEnds, phoneAnswerDue].compactMap(\.self).min() }
 
     init(_ rules: Rules, memory: Memory, now: Moment) {
@@ -71,7 +73,8 @@ struct Trip {
             return end(.explain(.openedAnotherWay))
         case .exitSimulated:
             memory.readySince = now.date - rules.minAway.seconds - Self.freshness.seconds
-            if isInside { memory.insideSince = now.date }
+            memory.homeSince = isInside ? now.date : nil
+            windowEnds = nil
             startWindow(now)
             return [.explain(.exitSimulated)]
         case .timePassed:
@@ -89,33 +92,37 @@ struct Trip {
         let effects = endIfWindowPassed(by: report.time)
         memory.newestPosition = report.time
         guard report.isInside else {
-            memory.insideSince = nil
-            windowEnds = nil
+            memory.isInside = false
             if report.distance ?? 0 >= rules.minDistance || report.isDriving {
+                (memory.homeSince, windowEnds) = (nil, nil)
                 memory.provenAt = memory.provenAt ?? report.time
             }
             return effects
         }
         comeInside(at: report.time, now: now)
-        guard phoneAnswerDue != nil, !report.isRetained else { return effects }
+        guard isReady, isTag, presence == .heard else { return effects }
+        // Car and owner are both home, so only a gap in the tag's sightings could still open the door.
+        guard phoneAnswerDue != nil else { return end(.explain(.carWasAlreadyHome)) }
+        if report.isRetained { return [] }
         return endIfWindowPassed(by: now.date) + (isReady ? end(.openDoor) : [])
     }
 
     private mutating func comeInside(at time: Date, now: Moment) {
         memory.provenAt = nil
-        guard !isInside else { return }
-        memory.insideSince = time
+        memory.isInside = true
+        guard memory.homeSince == nil else { return }
+        memory.homeSince = time
         startWindow(now)
     }
 
     private mutating func startWindow(_ now: Moment) {
-        guard isReady, let since = memory.insideSince else { return }
+        guard isReady, let since = memory.homeSince else { return }
         let end = now.uptime(at: since + rules.window.seconds, within: rules.window)
         windowEnds = max(end, now.uptime + Self.queueGrace)
     }
 
     private mutating func endIfWindowPassed(by time: Date) -> [Effect] {
-        guard isReady, let since = memory.insideSince, time >= since + rules.window.seconds else { return [] }
+        guard isReady, let since = memory.homeSince, time >= since + rules.window.seconds else { return [] }
         return end(.explain(.cameInOnFoot))
     }
 

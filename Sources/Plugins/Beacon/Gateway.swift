@@ -50,7 +50,7 @@ enum Gateway {
 
     /// The third level is `iBeacon:UUID-MAJOR-MINOR`, where the UUID has dashes of its own.
     private static func beacon(inESPresenseTopic topic: String) -> BeaconID? {
-        let name = topic.split(separator: "/", omittingEmptySubsequences: false)[2].split(separator: ":")
+        let name = topic.topicLevels.dropFirst(2).first?.split(separator: ":") ?? []
         guard name.count == 2, ["iBeacon", "altBeacon"].contains(name[0]) else { return nil }
         let parts = name[1].split(separator: "-")
         guard let uuid = BeaconID.digits(of: parts.dropLast(2).joined()) else { return nil }

@@ -8,6 +8,7 @@ final class MQTTInput: Input {
     private let availability: Availability
     /// Forgotten on going offline, because the door may move unseen meanwhile.
     private var latest = Reading.silent
+    private var latestAt = Duration.zero
 
     init(_ config: Config, hub: Context) {
         let topic = config.value("topic", .topic)
@@ -19,7 +20,8 @@ final class MQTTInput: Input {
 
         availability = Availability(topic: config.optional("availability", .topic), hub: hub)
         availability.onChange = { [unowned self] in
-            if !availability.isOnline { latest = .silent }
+            // Some devices send their state just before `online`.
+            if !availability.isOnline || hub.now.uptime > latestAt + .seconds(5) { latest = .silent }
             update()
         }
         hub.subscribe(topic) { [self] message in
@@ -27,8 +29,8 @@ final class MQTTInput: Input {
             guard let reading = readings[message.text.trimmed.lowercased()] else {
                 throw Failure("it is neither \"\(closed)\" nor \"\(open)\"")
             }
-            // Some devices send their state just before `online`, but what an absent one left behind is stale.
-            if availability.isOnline || !message.isRetained { latest = reading }
+            // What an absent device left on the broker is stale.
+            if availability.isOnline || !message.isRetained { (latest, latestAt) = (reading, hub.now.uptime) }
             update()
         }
     }

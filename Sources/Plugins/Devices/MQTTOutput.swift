@@ -3,7 +3,7 @@ import HubCore
 /// A relay, light or buzzer that takes one payload for on and another for off.
 final class MQTTOutput: Output {
     var onChange: () -> Void = {}
-    var isOnline: Bool { availability.isOnline }
+    var isOnline: Bool { availability.isOnline && !isRefused }
 
     private let topic: String
     private let onPayload: String
@@ -11,7 +11,10 @@ final class MQTTOutput: Output {
     private let availability: Availability
     private let hub: Context
     private let release: Alarm
+    private let retry: Alarm
     private var isOn = false
+    /// The broker does not let the hub publish to the device.
+    private var isRefused = false
 
     init(_ config: Config, role: OutputRole, hub: Context) {
         self.hub = hub
@@ -19,7 +22,7 @@ final class MQTTOutput: Output {
         onPayload = config.value("on", .text, default: "ON")
         offPayload = config.value("off", .text, default: "OFF")
         availability = Availability(topic: config.optional("availability", .topic), hub: hub)
-        release = hub.timer()
+        (release, retry) = (hub.timer(), hub.timer())
 
         if onPayload == offPayload {
             config.fault(
@@ -31,7 +34,7 @@ final class MQTTOutput: Output {
         }
         config.claim(topic: topic)
         availability.onChange = { [unowned self] in
-            if isOnline { set(on: isOn) }
+            if availability.isOnline { set(on: isOn) }
             onChange()
         }
         hub.onStop { [self] in if !isOn { set(on: false) } }
@@ -40,7 +43,18 @@ final class MQTTOutput: Output {
     func set(on: Bool) {
         isOn = on
         // Off is sent even to a device that is said to be offline, since it can do no harm.
-        if on ? isOnline : hub.isBrokerConnected { hub.publishConfirmed(topic, on ? onPayload : offPayload) }
+        if on ? availability.isOnline : hub.isBrokerConnected { sendState {} }
+    }
+
+    func probe(then: @escaping () -> Void) { sendState(then: then) }
+
+    private func sendState(then: @escaping () -> Void) {
+        hub.publishConfirmed(topic, isOn ? onPayload : offPayload) { [self] wasAccepted in
+            if exchange(&isRefused, with: !wasAccepted) != isRefused { onChange() }
+            guard wasAccepted else { return retry.start(after: .seconds(60)) { self.set(on: self.isOn) } }
+            retry.cancel()
+            then()
+        }
     }
 
     func pulse(for length: Duration) {

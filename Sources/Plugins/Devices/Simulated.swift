@@ -29,13 +29,17 @@ final class SimulatedOutput: Output {
     let isOnline = true
     var onChange: () -> Void = {}
     private let door: SimulatedDoor?
+    private let hub: Context
 
     init(_ role: OutputRole, hub: Context) {
+        self.hub = hub
         door = if case .relay(let wiring) = role { SimulatedDoor(wiring, hub: hub) } else { nil }
     }
 
     // A simulated light or buzzer has nothing to show but its entity and the door's events.
     func set(on: Bool) {}
+
+    func probe(then: @escaping () -> Void) { hub.afterCommit(then) }
 
     func pulse(for length: Duration) { door?.pressButton() }
 }

@@ -44,13 +44,15 @@ extension Door {
 
     private mutating func stop(_ asker: Asker) -> Reply {
         cancelRequest(asker)
+        // A hold set by a stray STOP would leave the next opening, hours later, with no closing and no alert.
+        if state == .closed, !isSettling { return .ok }
         hold(asker)
         guard state == .opening || state == .closing else { return .ok }
         return halt(asker) ? .ok : .accepted("It is held, but not stopped: the hub cannot be sure that it is moving.")
     }
 
     private mutating func hold(_ asker: Asker) {
-        if request?.aim != .open { cancelRequest(asker) }
+        if isWarning || request?.aim != .open { cancelRequest(asker) }
         if !isHeld { effects.append(.tell(.held(asker))) }
         isHeld = true
         restartCountdown()
@@ -66,7 +68,7 @@ extension Door {
     private mutating func begin(_ aim: Request.Aim, _ asker: Asker) -> Reply {
         request = Request(aim, asker)
         // A closing may wait for its cause to clear. Anything that may open the door is wanted now or not at all.
-        if aim != .close { request?.expires = now + rules.travelLimit * 2 }
+        if aim != .close || isAssumed { request?.expires = now + rules.travelLimit * 2 }
         return pursueRequest()
     }
 

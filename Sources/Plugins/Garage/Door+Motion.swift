@@ -11,6 +11,14 @@ extension Door {
         return closedEnd?.reading == .closed && openEnd?.reading == .closed ? .sensorsDisagree : nil
     }
 
+    /// Tells of a sensor fault that outlasts a reconnection. One that may hide an open door is told again and again.
+    mutating func reportSensorFault() {
+        if endSensorFault != sensorFault?.cause { sensorFault = endSensorFault.map { ($0, now + .seconds(60)) } }
+        guard let (cause, reportAt) = sensorFault, let reportAt, reportAt <= now else { return }
+        effects.append(.tell(.sensorFault(cause)))
+        sensorFault?.reportAt = cause == .sensorsDisagree ? rules.leftOpenAlert.map { now + $0 } : nil
+    }
+
     /// When to judge the travel. That waits for a sensor that is about to speak.
     var travelDeadline: Duration? {
         guard let travelEnds, let reading = closedEnd?.reading else { return travelEnds }
@@ -91,6 +99,9 @@ extension Door {
     mutating func reachOpen() {
         if position == .opening { restartReminder() }
         (position, travelEnds) = (.open, nil)
+        if attempts >= DoorRules.mostAttempts, exchange(&problem, with: .stuck) != .stuck {
+            effects.append(.tell(.stuck))
+        }
         restartCountdown()
     }
 
@@ -98,18 +109,15 @@ extension Door {
         // An opener that reverses is back at the top early, but the next attempt keeps its distance.
         let untilRetry = max((travelEnds ?? now) - now, .zero) + rules.travel
         reachOpen()
-        guard isClosingByHub else { return }
-        if attempts >= DoorRules.mostAttempts { problem = .stuck }
+        guard isClosingByHub, problem != .stuck else { return }
         closeAutomatically(after: untilRetry)
-        effects.append(.tell(problem == .stuck ? .stuck : .didNotClose(willRetry: closeAt != nil)))
+        effects.append(.tell(.didNotClose(willRetry: closeAt != nil)))
     }
 
     private mutating func reachClosed() {
         guard position != .closed else { return }
-        if position != .unknown {
-            effects += [.tell(.closed(isAssumed: isAssumed)), .announceClosed(wasOpenedByHub: wasOpenedByHub)]
-            isHeld = false
-        }
+        effects += [.tell(.closed(isAssumed: isAssumed)), .announceClosed(wasOpenedByHub: wasOpenedByHub)]
+        isHeld = false
         (position, travelEnds, remindAt, problem, attempts) = (.closed, nil, nil, nil, 0)
         restartCountdown()
     }

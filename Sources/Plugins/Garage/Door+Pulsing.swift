@@ -5,6 +5,7 @@ extension Door {
     /// The latest wish to move the door that is not yet met.
     struct Request {
         enum Aim: String { case open, close, toggle }
+        enum Probe { case sent, answered }
 
         let aim: Aim
         let asker: Asker
@@ -13,6 +14,7 @@ extension Door {
         var needsSensor: Bool
         var expires: Duration?
         var warningEnds: Duration?
+        var probe: Probe?
         var heldBackBy: Obstacle?
         /// Each cause is reported once, however often it comes and goes.
         var reported: Set<Obstacle> = []
@@ -68,10 +70,17 @@ extension Door {
         if mayClose, rules.warningTime > .zero {
             guard let ends = request.warningEnds, now <= ends + Self.longestStall else {
                 self.request?.warningEnds = now + rules.warningTime
+                self.request?.probe = nil
                 effects += [.warn(true), .tell(.warning(request.aim, request.asker, rules.warningTime))]
                 return .ok
             }
             if now < ends { return .ok }
+        }
+        // A frozen broker would deliver the pulse whenever it thaws. And its answer follows any news that it holds.
+        if mayClose, request.probe != .answered {
+            if request.probe == nil { effects.append(.probeRelay) }
+            self.request?.probe = .sent
+            return .ok
         }
         pulse(for: request)
         return .ok
@@ -80,7 +89,7 @@ extension Door {
     private func obstacle(to request: Request, mayClose: Bool) -> Obstacle? {
         guard mayClose else { return isRelayOnline ? nil : .relayOffline }
         if rules.warning == .none { return .noWarning }
-        if problem == .stuck { return .stuck }
+        if attempts >= DoorRules.mostAttempts { return .stuck }
         if now < quietUntil { return .justStarted }
         if request.aim == .close, let endSensorFault { return endSensorFault }
         if request.needsSensor, closedEnd?.reading == .silent { return .sensorSilent }
@@ -146,5 +155,6 @@ extension Door {
     private mutating func voidWarning() {
         if isWarning { effects.append(.warn(false)) }
         request?.warningEnds = nil
+        request?.probe = nil
     }
 }

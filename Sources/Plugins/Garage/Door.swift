@@ -37,11 +37,11 @@ struct Door {
         case keepOpenChanged(KeepOpen)
         /// The warning's messages have left the hub, so its time counts from now.
         case warningSent
-        case brokerConnected, timePassed
+        case relayAnswered, brokerConnected, timePassed
     }
 
     enum Effect: Equatable {
-        case pulse
+        case probeRelay, pulse
         case warn(Bool)
         case answer(Reply)
         case tell(DoorNews)
@@ -67,9 +67,12 @@ struct Door {
     var closedEnd: SensorReport?
     var openEnd: SensorReport?
     var beam: SensorReport?
+    var sensorFault: (cause: Obstacle, reportAt: Duration?)?
     var isRelayOnline = false
     var areWarningDevicesOnline = false
     var keepOpen = KeepOpen.no
+    /// The last that was known for sure of `keepOpen` was yes.
+    var wasKeptOpen = false
     /// Until then the door may be moving from a pulse or a press that the hub did not see.
     var quietUntil: Duration
     var relayFreeAt: Duration
@@ -103,8 +106,11 @@ struct Door {
         case .devicesChanged(let relay, let warnings): (isRelayOnline, areWarningDevicesOnline) = (relay, warnings)
         case .keepOpenChanged(let new):
             let old = exchange(&keepOpen, with: new)
-            if (old == .yes) != (new == .yes) { restartCountdown() }
+            let hasEnded = new == .no && exchange(&wasKeptOpen, with: false)
+            if new == .yes { wasKeptOpen = true }
+            if hasEnded || (old == .yes) != (new == .yes) { restartCountdown() }
         case .warningSent: if isWarning { request?.warningEnds = now + rules.warningTime }
+        case .relayAnswered: if request?.probe == .sent { request?.probe = .answered }
         case .brokerConnected: quietUntil = now + rules.travelLimit
         case .timePassed: break
         }
@@ -126,7 +132,7 @@ struct Door {
 
     /// When `timePassed` is next needed.
     var nextDeadline: Duration? {
-        var deadlines = [travelDeadline, closeAt, remindAt]
+        var deadlines = [travelDeadline, closeAt, remindAt, sensorFault?.reportAt]
         if let request { deadlines += [request.warningEnds, request.expires, quietUntil, relayFreeAt] }
         return deadlines.compactMap(\.self).filter { $0 > now }.min()
     }
@@ -141,6 +147,7 @@ struct Door {
             request = Request(.close, Asker(name: "timer", reason: reason), isAutomatic: true)
             pursueRequest()
         }
+        reportSensorFault()
         if let remindAt, remindAt <= now {
             if !isHeld { effects.append(.tell(.leftOpen(isCertain: state != .unknown))) }
             restartReminder()

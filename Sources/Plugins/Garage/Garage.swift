@@ -88,6 +88,7 @@ package final class Garage: Plugin {
         for effect in door.handle(event, now: now.uptime) {
             switch effect {
             case .pulse: relay.pulse(for: door.rules.pulse)
+            case .probeRelay: relay.probe { self.handle(.relayAnswered) }
             case .warn(let isOn): warn(isOn)
             case .answer(let answer): reply = answer
             case .tell(let news): news.record(on: cover)

@@ -33,7 +33,7 @@ enum Obstacle: String {
         case .keepOpenUnknown: "something in keep_open_while is unknown or offline"
         case .unknownPosition: "the hub does not know where it is, so only TOGGLE moves it"
         case .positionKnownAgain: "its sensor came back, so send OPEN or CLOSE"
-        case .tookTooLong: "it did not come to rest in time"
+        case .tookTooLong: "the command has waited too long to be still wanted"
         }
     }
 }
