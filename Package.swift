@@ -32,16 +32,16 @@ let package = Package(
         .executableTarget(name: "hubd", dependencies: ["HubCore", "BuiltInPlugins"]),
         .target(
             name: "HubCore",
-            dependencies: ["CJSON", "CLinux", "CMosquitto", "CSQLite", "CYaml"],
+            dependencies: ["CJSON", "CLinux", "CMosquitto", "CSQLite", "CYaml", "Sealing"],
             exclude: ["JSON/CJSON", "System/CLinux", "MQTT/CMosquitto", "Store/CSQLite", "Config/CYaml"]),
         .target(name: "HubTesting", dependencies: ["HubCore"]),
         .target(name: "BuiltInPlugins", dependencies: ["HubCore"] + plugins.map { .target(name: $0.name) }),
         .target(name: "Signals", dependencies: ["HubCore"], path: "Sources/Plugins/Signals"),
         .target(name: "Devices", dependencies: ["HubCore", "Signals"], path: "Sources/Plugins/Devices"),
-        .target(name: "Sealing", dependencies: ["CSodium"], path: "Sources/Plugins/Sealing", exclude: ["CSodium"]),
+        .target(name: "Sealing", dependencies: ["CSodium"], exclude: ["CSodium"]),
 
         .testTarget(name: "HubCoreTests", dependencies: ["HubCore", "HubTesting", "BuiltInPlugins"]),
-        .testTarget(name: "PluginTests", dependencies: ["HubTesting", "BuiltInPlugins", "Sealing"]),
+        .testTarget(name: "PluginTests", dependencies: ["HubTesting", "BuiltInPlugins", "GaragePlugin", "Sealing"]),
         .testTarget(name: "EndToEndTests", dependencies: ["HubCore"]),
 
         .systemLibrary(name: "CLinux", path: "Sources/HubCore/System/CLinux"),
@@ -49,6 +49,6 @@ let package = Package(
         library("CMosquitto", in: "HubCore/MQTT", pkgConfig: "libmosquitto", apt: "libmosquitto-dev"),
         library("CSQLite", in: "HubCore/Store", pkgConfig: "sqlite3", apt: "libsqlite3-dev"),
         library("CYaml", in: "HubCore/Config", pkgConfig: "yaml-0.1", apt: "libyaml-dev"),
-        library("CSodium", in: "Plugins/Sealing", pkgConfig: "libsodium", apt: "libsodium-dev"),
+        library("CSodium", in: "Sealing", pkgConfig: "libsodium", apt: "libsodium-dev"),
     ]
 )

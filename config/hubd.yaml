@@ -11,7 +11,7 @@ hub:
 
 # With no url, the hub runs a broker of its own.
 mqtt:
-  listen: 127.0.0.1:1884
+  listen: 127.0.0.1:1884          # 0.0.0.0:1884 lets the network in, with accounts; see docs/broker.md
   # To use your own broker, remove listen and write:
   # url: mqtts://broker.example:8883
   # username: hubd
@@ -69,8 +69,9 @@ garage:
     auto_close: 2m                # after the hub opened it
     close_if_left_open: off       # after anything else did
     left_open_alert: 10m
-    # Put a line such as `master_pin: 5 to 12 digits` in secrets.yaml, beside this file.
+    # Put `master_pin:` and 8 to 12 random digits in secrets.yaml, beside this file.
     # master_pin: !secret master_pin
+    # keypad: garage/keypad
     trust_broker: false           # or true, or a list such as [close, hold]
 
 arrival:

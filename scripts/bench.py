@@ -1,4 +1,4 @@
-"""Usage: bench.py HUBD   Measures start-up, memory, idle wake-ups and replay speed. See docs/performance.md."""
+"""Usage: bench.py HUBD   Measures start-up, memory, idle wake-ups, replay and PIN checks. See docs/performance.md."""
 
 import json
 import random
@@ -77,10 +77,8 @@ def day(midnight: int, with_tag: bool, chance: random.Random) -> Iterator[Line]:
             yield midnight + t, "garage/reed", reed
 
 
-def measure_replay(hubd: str, config: Path, with_tag: bool) -> None:
-    chance = random.Random(1)
-    lines: list[Line] = [(START, "garage/reed", "closed")]
-    lines += sorted((line for n in range(30) for line in day(START + n * DAY, with_tag, chance)), key=lambda l: l[0])
+def replay(hubd: str, config: Path, lines: list[Line]) -> tuple[float, bytes]:
+    """The median time of five runs, and the output."""
     timeline = config.with_name("month.jsonl")
     timeline.write_text("".join(json.dumps({
         "tst": datetime.fromtimestamp(t, timezone.utc).isoformat(), "topic": topic, "qos": 0, "retain": 0,
@@ -90,9 +88,32 @@ def measure_replay(hubd: str, config: Path, with_tag: bool) -> None:
         began = time.perf_counter()
         done = subprocess.run([hubd, "replay", timeline, "--config", config], capture_output=True, check=True)
         times.append(time.perf_counter() - began)
-    pulses = len(re.findall(rb'"garage/relay".*"ON"', done.stdout))
+    return statistics.median(times), done.stdout
+
+
+def measure_replay(hubd: str, config: Path, with_tag: bool) -> None:
+    chance = random.Random(1)
+    lines: list[Line] = [(START, "garage/reed", "closed")]
+    lines += sorted((line for n in range(30) for line in day(START + n * DAY, with_tag, chance)), key=lambda l: l[0])
+    seconds, output = replay(hubd, config, lines)
+    pulses = len(re.findall(rb'"garage/relay".*"ON"', output))
     print(f"replay of 30 days {'with' if with_tag else 'without'} the parked tag: {len(lines)} lines, {pulses} pulses,"
-          f" median {statistics.median(times):.2f} s of 5")
+          f" median {seconds:.2f} s of 5")
+
+
+def measure_pins(hubd: str, config: Path) -> None:
+    """The time that 20,000 checks add to a replay that stores 10,000 PINs. Each check is a CLOSE on a closed door."""
+    with_master = config.with_name("pins.yaml")
+    with_master.write_text(config.read_text().replace("# master_pin: !secret master_pin", "master_pin: 04726"))
+    pins = random.Random(1).sample(range(10**7, 10**8), 10_000)
+    adding = [("garage/reed", "closed")] + [("hub-pin/main", f"04726A{pin}") for pin in pins]
+    checking = [("hub-pin/main", f"{pin}O=0") for pin in pins * 2]
+    times = []
+    for messages in (adding, adding + checking):
+        seconds, output = replay(hubd, with_master, [(START, topic, payload) for topic, payload in messages])
+        assert output.count(rb'\"ok\":true') == len(messages) - 1, "a PIN was refused"
+        times.append(seconds)
+    print(f"PIN check among 10,000: {(times[1] - times[0]) / len(checking) * 1000:.3f} ms")
 
 
 def main(hubd: str) -> None:
@@ -101,6 +122,7 @@ def main(hubd: str) -> None:
         config.write_text(EXAMPLE.replace(":1884", f":{free_port()}"))
         for with_tag in (False, True):
             measure_replay(hubd, config, with_tag)
+        measure_pins(hubd, config)
         measure_live(hubd, config)
 
 

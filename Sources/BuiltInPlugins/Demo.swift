@@ -16,7 +16,7 @@ enum Demo {
                 path: "hubd-demo-\(UUID().uuidString.prefix(8))"
             ).path
             defer { try? FileManager.default.removeItem(atPath: folder) }
-            let text = configuration(port: port, staysAfterTrip: !call.has("--once"))
+            let text = configuration(port: port, staysAfterTrip: !call.arguments.has("--once"))
             let setup = try Setup(path: "\(folder)/hubd.yaml", text: text, plugins: call.plugins + [DemoPhone.self])
             Console.say(introduction(port: port))
             try LiveHub.run(setup) { Console.say("\(LocalTime.text($0, format: "%T"))  \($1)") }

@@ -27,6 +27,7 @@ final class Site {
     let port: Int
     /// Further arguments for `mosquitto_pub` and `mosquitto_sub`.
     var login: [String] = []
+    var tls: [String] = []
 
     init() throws {
         port = try #require(freePort())
@@ -56,7 +57,7 @@ final class Site {
     /// Prints `TOPIC PAYLOAD` for each message. It returns once it is subscribed.
     func listener(_ filter: String = "#", format: String = "%t %p") async throws -> Child {
         let arguments = ["-p", "\(port)", "-V", "5", "-d", "-F", format, "-t", filter]
-        let listener = try Child(["stdbuf", "-oL", "mosquitto_sub"] + arguments + login)
+        let listener = try Child(["stdbuf", "-oL", "mosquitto_sub"] + arguments + tls + login)
         try await listener.says("received SUBACK")
         return listener
     }
@@ -64,7 +65,7 @@ final class Site {
     func publish(_ topic: String, _ payload: String, _ options: String...) async throws {
         let file = try write("payload", payload)
         try await run(
-            ["mosquitto_pub", "-p", "\(port)", "-V", "5", "-q", "1", "-t", topic, "-f", file] + options + login)
+            ["mosquitto_pub", "-p", "\(port)", "-V", "5", "-q", "1", "-t", topic, "-f", file] + options + tls + login)
     }
 
     @discardableResult
@@ -72,6 +73,25 @@ final class Site {
         let child = try Child(arguments, input: try write("input", input))
         #expect(try await child.exit() == status, "\(arguments): \(child.output)")
         return child.output
+    }
+
+    /// Runs a command against the hub of this site.
+    @discardableResult
+    func hubd(_ words: String..., status: Int32 = 0, input: String = "") async throws -> String {
+        try await run([Self.hubd] + words + ["--config", "\(folder)/hubd.yaml"], status: status, input: input)
+    }
+
+    /// Makes an account, and returns the arguments with which Mosquitto's clients log in to it.
+    func account(_ name: String, _ option: String, _ value: String) async throws -> [String] {
+        let answer = try JSON(parsing: Array(await hubd("client", "add", name, option, value, "--json").utf8))
+        let login = ["-u", name, "-P", try #require(answer["password"].string)]
+        // Mosquitto reads its password file again a moment after it is told to.
+        try await eventually("the account to work") { try await canLogIn(login) }
+        return login
+    }
+
+    func canLogIn(_ account: [String]) async throws -> Bool {
+        try await Child(["mosquitto_sub", "-p", "\(port)", "-t", "x", "-E"] + tls + account).exit() == 0
     }
 
     /// A certificate for `localhost` that is its own authority.

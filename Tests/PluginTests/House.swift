@@ -88,6 +88,20 @@ final class House {
         return reply.flatMap { try? JSON(parsing: Array($0.payload.utf8)) } ?? .null
     }
 
+    /// Runs a command of the command line, and returns its answer in JSON.
+    @discardableResult
+    func hubd(_ words: String..., typing secret: String? = nil) throws -> JSON { try hubd(words, typing: secret) }
+
+    func hubd(_ words: [String], typing secret: String? = nil) throws -> JSON {
+        let status = Subcommand.remote("status", summary: "")
+        guard let command = (builtInCommands + [status]).first(where: { words.starts(with: $0.words) }) else {
+            return .null
+        }
+        var arguments = try Arguments(Array(words.dropFirst(command.words.count)), for: command)
+        (arguments.secret, arguments.user) = (secret, "pi")
+        return hub.virtual.control(arguments)?.json ?? .null
+    }
+
     /// The hub opens the door at 100. It is open at 115, warns from 145, and pulses at 150.
     func openAt100() {
         at(100).command("OPEN")

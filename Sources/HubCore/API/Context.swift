@@ -5,10 +5,13 @@ import FoundationEssentials
 /// Every handler runs on the hub's one loop, so none may block. What a handler publishes is delivered after it
 /// returns, and what it stores is on disk before any of its messages leaves the hub.
 public final class Context {
-    private unowned let hub: Hub
-    private let config: Config
+    unowned let hub: Hub
+    let config: Config
+    /// The start of the keys of its stored values, such as `garage.main`.
+    let owner: String
 
-    init(hub: Hub, config: Config) {
+    init(hub: Hub, config: Config, owner: String? = nil) {
+        self.owner = owner ?? config.path
         self.hub = hub
         self.config = config
     }
@@ -33,7 +36,8 @@ public final class Context {
         _ command: String, to entity: EntityID, by actor: String, reason: String? = nil,
         then handler: @escaping (Reply) -> Void = { _ in }
     ) {
-        var message = Message(hub.topics.of(entity, "set"), command.utf8, origin: .local(by: actor, reason: reason))
+        let origin = Origin.local(by: actor, via: String(owner.prefix { $0 != "." }), reason: reason)
+        var message = Message(hub.topics.of(entity, "set"), command.utf8, origin: origin)
         message.replyRoute = .handler(handler)
         hub.publish(message)
     }
@@ -47,7 +51,7 @@ public final class Context {
 
     /// Sends a message to other plugins and the broker. While the broker is away only retained ones are kept for it.
     public func publish(_ topic: String, _ payload: String, retain: Bool = false) {
-        hub.publish(Message(topic, payload.utf8, retained: retain, origin: .local(by: config.path)))
+        hub.publish(Message(topic, payload.utf8, retained: retain, origin: .local(by: owner)))
     }
 
     public var isBrokerConnected: Bool { hub.uplink != nil }
@@ -64,45 +68,18 @@ public final class Context {
 
     /// A value that survives restarts. `name` is private to this instance of the plugin.
     public func stored<Value>(_ name: String, default initial: Value) -> Stored<Value> {
-        Stored(key: "\(config.path).\(name)", initial: initial, store: hub.store)
+        Stored(key: "\(owner).\(name)", initial: initial, store: hub.store)
     }
 
     /// Writes a sentence to the log.
     public func log(_ sentence: String) { hub.log.write(sentence) }
 
     /// Calls `handler` once every plugin is made. If it throws, that is logged and the other plugins carry on.
-    public func onStart(_ handler: @escaping () throws -> Void) { hub.hooks.start.append((config.path, handler)) }
+    public func onStart(_ handler: @escaping () throws -> Void) { hub.hooks.start.append((owner, handler)) }
 
     /// Calls `handler` on a clean stop, while messages can still be sent.
     public func onStop(_ handler: @escaping () -> Void) { hub.hooks.stop.append(handler) }
 
     /// Runs `action` when this event's changes are on disk and its messages sent. Switch real things here.
     public func afterCommit(_ action: @escaping () -> Void) { hub.afterCommit(action) }
-
-    // MARK: For the built-in plugins
-
-    /// Publishes at QoS 1. A broker that does not confirm it soon counts as gone.
-    package func publishConfirmed(_ topic: String, _ payload: String, then: ((_ wasAccepted: Bool) -> Void)? = nil) {
-        var message = Message(topic, payload.utf8, origin: .local(by: config.path))
-        message.isConfirmed = true
-        message.onConfirmation = then
-        hub.publish(message)
-    }
-
-    package func publishLocally(_ topic: String, value: Any) {
-        var message = Message(Topics.local + topic, [], origin: .local(by: config.path))
-        message.value = value
-        hub.publish(message)
-    }
-
-    /// Takes the messages on `PREFIX-pin/NAME`, and answers them on the entity's `reply`.
-    package func onPinMessage(for entity: Entity, _ handler: @escaping (Message) -> Reply) {
-        hub.subscribeToCommands(hub.topics.pin(entity.id.name), answeringAs: { [id = entity.id] _ in id }, handler)
-    }
-
-    /// Calls `handler` after the wall clock was set, so that stored and published dates can follow.
-    package func onClockStep(_ handler: @escaping () -> Void) { hub.hooks.clockStep.append(handler) }
-
-    /// Unpredictable in a live hub, and the same on each run in virtual time.
-    package func randomBytes(_ count: Int) -> [UInt8] { hub.surroundings.randomBytes(count) }
 }

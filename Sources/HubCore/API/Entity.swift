@@ -60,18 +60,7 @@ public final class Entity {
     ///   - actor: Who acted, if anyone did.
     ///   - details: Further members of the event. They go to the broker, so leave out secrets and coordinates.
     public func record(_ type: String, _ reason: String, by actor: String? = nil, details: [String: JSON] = [:]) {
-        let time = hub.now.date
-        var members = details
-        members["time"] = .string(time.rfc3339)
-        members["entity"] = .string(id.description)
-        members["reason"] = .string(reason)
-        members["by"] = actor.map(JSON.string)
-        let body = JSON.object(members).text
-        hub.store.append(JournalEntry(time: time, type: type, body: body))
-        var message = Message(hub.topics.event(type), body.utf8)
-        message.isConfirmed = true
-        hub.publish(message)
-        hub.log.write(reason)
+        hub.record(type, reason, entity: id, by: actor, details: details)
     }
 
     func publishState() {

@@ -37,8 +37,8 @@ public struct Message {
 public enum Origin: Equatable, Sendable {
     /// Any client of the broker, whom the hub cannot tell from the others.
     case broker
-    /// A plugin, acting for someone. Plugins are the owner's and need no PIN.
-    case local(by: String, reason: String? = nil)
+    /// A plugin or the command line, named by `via`, acting for someone. They are the owner's and need no PIN.
+    case local(by: String, via: String = "hub", reason: String? = nil)
 }
 
 /// The answer to a command.
@@ -48,6 +48,8 @@ public struct Reply: Equatable, Sendable {
     /// A sentence for people.
     public let message: String?
     package var details: [String: JSON] = [:]
+    /// How the command line shows it, where that is not the message.
+    package var display: String?
 
     public static let ok = Reply(error: nil, message: nil)
 
@@ -55,6 +57,10 @@ public struct Reply: Equatable, Sendable {
     public static func accepted(_ message: String) -> Reply { Reply(error: nil, message: message) }
 
     public static func refused(_ error: String, _ message: String) -> Reply { Reply(error: error, message: message) }
+
+    package static func ok(_ details: [String: JSON], display: String? = nil) -> Reply {
+        Reply(error: nil, message: nil, details: details, display: display)
+    }
 
     package var json: JSON {
         let members = ["ok": .bool(error == nil), "error": JSON(error), "message": JSON(message)]

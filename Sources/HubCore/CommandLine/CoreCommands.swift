@@ -1,5 +1,5 @@
 extension Subcommand {
-    static var core: [Subcommand] { [runHub, check, replay] }
+    static var core: [Subcommand] { [runHub, check, replay, status, log] + clients }
 
     private static var runHub: Subcommand {
         Subcommand("run", summary: "Run the hub in the foreground, until SIGTERM or Ctrl-C.", options: [.config]) {
@@ -16,8 +16,14 @@ extension Subcommand {
         ) { call in
             let setup = try call.setup()
             for note in setup.notes { Console.warn(note.description) }
-            Console.say(call.has("--print") ? JSON.encode(setup.effective, pretty: true) : "The configuration is fine.")
+            Console.say(
+                call.arguments.has("--print")
+                    ? JSON.encode(setup.effective, pretty: true) : "The configuration is fine.")
         }
+    }
+
+    private static var status: Subcommand {
+        .remote("status", summary: "Show the doors, people and beacons, and why each arrival rule is ready or not.")
     }
 
     private static var replay: Subcommand {
@@ -27,7 +33,7 @@ extension Subcommand {
             options: [.config]
         ) { call in
             let replay = Replay(try call.setup(), output: { print($0) }, log: Console.log)
-            do { try replay.play(file: call.operands[0]) } catch { throw UsageError("\(error)") }
+            do { try replay.play(file: call.arguments.operands[0]) } catch { throw UsageError("\(error)") }
         }
     }
 }

@@ -9,7 +9,7 @@ public func runCommandLine(plugins: [any Plugin.Type], commands: [Subcommand] = 
         try dispatch(Array(CommandLine.arguments.dropFirst()), to: Subcommand.core + commands, plugins: plugins)
     } catch {
         fflush(nil)
-        Console.warn("\(error)")
+        if !(error is AlreadyReported) { Console.warn("\(error)") }
         status = error is UsageError ? 2 : 1
     }
     // Not `exit`, whose handlers would tear down TLS beneath a thread that is still connecting.
@@ -25,7 +25,8 @@ private func dispatch(_ arguments: [String], to commands: [Subcommand], plugins:
     let words = arguments.first == "help" ? Array(arguments.dropFirst()) : arguments
     if let command = commands.first(where: { words.starts(with: $0.words) }) {
         if wantsHelp { return Console.say(command.help) }
-        return try command.run(Invocation(Array(words.dropFirst(command.words.count)), for: command, plugins: plugins))
+        let arguments = try Arguments(Array(words.dropFirst(command.words.count)), for: command)
+        return try command.run(Invocation(arguments: arguments, plugins: plugins))
     }
     if arguments == ["--version"] { return Console.say("hubd \(version)") }
     let family = commands.filter { $0.words.first == words.first }

@@ -1,26 +1,32 @@
-/// The arguments of one command, checked against what it takes.
-package struct Invocation {
-    package let plugins: [any Plugin.Type]
-    package private(set) var operands: [String] = []
-    private var values: [String: String] = [:]
+/// What was typed after `hubd`. It travels to the running hub as it is.
+package struct Arguments: Codable {
+    package let command: String
+    package var operands: [String] = []
+    var values: [String: [String]] = [:]
+    /// What was asked for on the terminal, since an argument would show in `ps` and the shell's history.
+    package var secret: String?
+    /// The account that ran the command, which the hub learns from the socket.
+    package var user = ""
 
-    init(_ arguments: [String], for command: Subcommand, plugins: [any Plugin.Type]) throws(UsageError) {
-        self.plugins = plugins
+    package init(_ words: [String], for command: Subcommand) throws(UsageError) {
+        self.command = command.name
         let seeHelp = "See `hubd \(command.name) --help`."
-        var rest = arguments[...]
-        while let argument = rest.popFirst() {
-            guard argument.hasPrefix("-"), argument != "-" else {
-                operands.append(argument)
+        var rest = words[...]
+        while let word = rest.popFirst() {
+            guard word.hasPrefix("-"), word != "-" else {
+                operands.append(word)
                 continue
             }
-            let parts = argument.split(separator: "=", maxSplits: 1, omittingEmptySubsequences: false).map(String.init)
+            let parts = word.split(separator: "=", maxSplits: 1, omittingEmptySubsequences: false).map(String.init)
             guard let option = command.options.first(where: { $0.name == parts[0] }) else {
                 let hint = parts[0].nearest(of: command.options.map(\.name)).map { "Did you mean \($0)?" }
                 throw UsageError("hubd \(command.name) has no option \(parts[0].printable). \(hint ?? seeHelp)")
             }
             let value = parts.count == 2 ? parts[1] : option.value == nil ? nil : rest.popFirst()
-            guard (value == nil) == (option.value == nil), values.updateValue(value ?? "", forKey: option.name) == nil
-            else { throw UsageError("Write \(option.usage), once. \(seeHelp)") }
+            guard (value == nil) == (option.value == nil), option.repeats || !has(option.name) else {
+                throw UsageError("Write \(option.usage)\(option.repeats ? "" : ", once"). \(seeHelp)")
+            }
+            values[option.name, default: []].append(value ?? "")
         }
         let least = command.operands.count { !$0.hasPrefix("[") }
         guard (least...command.operands.count).contains(operands.count) else {
@@ -28,19 +34,53 @@ package struct Invocation {
         }
     }
 
-    package subscript(option: String) -> String? { values[option] }
+    package subscript(option: String) -> String? { values[option]?.last }
 
     package func has(_ option: String) -> Bool { values[option] != nil }
 
-    /// Reads the configuration that `--config` names.
-    package func setup() throws(UsageError) -> Setup {
-        guard let path = values["--config"] else { throw UsageError("Name the configuration with --config FILE.") }
-        do {
-            let setup = try Setup(path: path, plugins: plugins)
-            LocalTime.use(zone: setup.settings.timeZone)
-            return setup
-        } catch {
-            throw UsageError("\(error)")
+    package func value<Value>(_ option: String, _ format: Format<Value>) throws(UsageError) -> Value? {
+        try list(option, format).last
+    }
+
+    package func list<Value>(_ option: String, _ format: Format<Value>) throws(UsageError) -> [Value] {
+        try (values[option] ?? []).map { text throws(UsageError) in try Self.read(text, format, as: option) }
+    }
+
+    package func operand<Value>(_ name: String, _ format: Format<Value>) throws(UsageError) -> Value {
+        try Self.read(operands.first ?? "", format, as: name)
+    }
+
+    private static func read<Value>(_ text: String, _ format: Format<Value>, as name: String) throws(UsageError)
+        -> Value
+    {
+        do { return try format.parse(text) } catch {
+            let subject = format.isSecret ? "it" : "\"\(text.abridged(to: 60).printable)\""
+            throw UsageError("\(name): \(subject) \(error.problem). \(error.fix).")
         }
+    }
+}
+
+/// One run of a command.
+package struct Invocation {
+    package var arguments: Arguments
+    package let plugins: [any Plugin.Type]
+
+    /// Reads the configuration that `--config` names.
+    package func setup() throws -> Setup {
+        let setup = try readConfiguration { try Setup(path: $0, plugins: plugins) }
+        LocalTime.use(zone: setup.settings.timeZone)
+        return setup
+    }
+
+    /// Reads only the hub's own settings, so that a half-edited file does not cut the way to a running hub.
+    func hubSettings() throws -> HubSettings {
+        let settings = try readConfiguration { HubSettings(Config(root: try Document(path: $0, text: nil))) }
+        LocalTime.use(zone: settings.timeZone)
+        return settings
+    }
+
+    private func readConfiguration<Value>(_ read: (String) throws -> Value) throws(UsageError) -> Value {
+        guard let path = arguments["--config"] else { throw UsageError("Name the configuration with --config FILE.") }
+        do { return try read(path) } catch { throw UsageError("\(error)") }
     }
 }

@@ -5,8 +5,10 @@ public struct Subcommand {
         /// What its value is called in the help. Nil for a switch.
         let value: String?
         let help: String
+        let repeats: Bool
 
-        package init(_ name: String, _ value: String? = nil, help: String) {
+        package init(_ name: String, _ value: String? = nil, repeats: Bool = false, help: String) {
+            self.repeats = repeats
             self.name = name
             self.value = value
             self.help = help
@@ -36,7 +38,7 @@ public struct Subcommand {
         self.run = run
     }
 
-    var words: [String] { name.split(separator: " ").map(String.init) }
+    package var words: [String] { name.split(separator: " ").map(String.init) }
     var usage: String { ([name] + operands).joined(separator: " ") }
 
     var help: String {
@@ -50,6 +52,9 @@ package struct UsageError: Error, CustomStringConvertible {
 
     package init(_ description: String) { self.description = description }
 }
+
+/// The command has failed and has said why: exit status 1.
+struct AlreadyReported: Error {}
 
 /// Lines with their columns aligned.
 package func table(_ rows: [[String]]) -> String {

@@ -5,6 +5,7 @@ final class Findings {
     var notes: [ConfigFault] = []
     var claims: [String: (owner: String, sharedAs: String?)] = [:]
     var topics: Set<String> = []
+    var phones: [String: String] = [:]
     var entityReferences: [(id: String, section: Config, key: String)] = []
 
     init(_ document: Document) {
@@ -52,6 +53,13 @@ extension Config {
     /// Marks a topic as a device's, so that no answer to a stranger is sent there.
     package func claim(topic: String) { findings.topics.insert(topic) }
 
+    /// Notes the base topic of this person's phone, for its account at the broker and for the bridge.
+    package func claim(phone topic: String, key: String) {
+        claim("the phone at \(topic)", key: key)
+        findings.phones[name] = topic
+        for suffix in ["", "/event", "/cmd"] { claim(topic: topic + suffix) }
+    }
+
     func isClaimed(topic: String) -> Bool { findings.topics.contains(topic) }
 }
 
@@ -63,6 +71,16 @@ extension Config {
         if case .empty = root.content {
             fault(nil, "the file has no settings", fix: "Start from the example, hubd.yaml")
         }
+    }
+
+    /// Reads a file that is no hub's configuration.
+    package static func read<Value>(file: String, _ read: (Config) -> Value) throws -> Value {
+        let root: Config
+        do { root = Config(root: try Document(path: file, text: nil)) } catch { throw UsageError("\(error)") }
+        let value = read(root)
+        root.finish(entities: [])
+        guard root.faults.isEmpty else { throw UsageError(ConfigFaults(all: root.faults).description) }
+        return value
     }
 
     var faults: [ConfigFault] { inFileOrder(findings.faults) }
@@ -80,10 +98,8 @@ extension Config {
         guard has(pluginKey) else { return [] }
         let plugin = section(pluginKey)
         return plugin.node.entries.map { entry in
-            // Names become topic levels and entity ids.
-            let allowed = "abcdefghijklmnopqrstuvwxyz0123456789_"
-            if entry.key.isEmpty || entry.key.count > 64 || !entry.key.allSatisfy(allowed.contains) {
-                plugin.fault(entry.key, "this cannot be a name", fix: "Use up to 64 of a-z, 0-9 and _, like front_door")
+            do throws(BadValue) { _ = try Format.name.parse(entry.key) } catch {
+                plugin.fault(entry.key, "this \(error.problem)", fix: error.fix)
             }
             guard plugin.isScalar(entry.key) else { return plugin.section(entry.key) }
             plugin.fault(

@@ -1,3 +1,5 @@
+import FoundationEssentials
+
 /// One section of the configuration, read key by key as the type that each key expects.
 ///
 /// Reading never fails: a fault is noted and a placeholder returned, so that one pass finds every fault. A hub with
@@ -106,6 +108,16 @@ public final class Config {
         let resolved = (node[key]?.place ?? findings.root.place).resolve(optional(key, .text) ?? fallback)
         if values[key] != "(hidden)" { values[key] = .string(resolved) }
         return resolved
+    }
+
+    /// The absolute path of a file that must be readable, if the key is there.
+    func file(_ key: String) -> String? {
+        guard has(key) else { return nil }
+        let file = URL(filePath: path(key, default: "")).path
+        if !FileManager.default.isReadableFile(atPath: file) || file != file.printable {
+            fault(key, "cannot read \(file)", fix: "Check the path and its permissions")
+        }
+        return file
     }
 
     // MARK: Reading

@@ -2,7 +2,9 @@
 final class BrokerLink: Uplink {
     private static let longestWait = Duration.seconds(30)
 
-    private let settings: BrokerSettings
+    private let login: BrokerLogin
+    private let isPrivate: Bool
+    private let address: BrokerAddress
     private let hub: Hub
     private let loop: EventLoop
     private let connector: Worker<Result<Connection, Failure>>
@@ -15,8 +17,10 @@ final class BrokerLink: Uplink {
     private var failures = 0
     private var lastComplaint: Failure?
 
-    init(_ settings: BrokerSettings, hub: Hub, loop: EventLoop) throws(Failure) {
-        self.settings = settings
+    init(_ login: BrokerLogin, hub: Hub, loop: EventLoop) throws(Failure) {
+        self.login = login
+        isPrivate = hub.settings.privateBroker != nil
+        address = hub.settings.mqtt.login.address
         self.hub = hub
         self.loop = loop
         (retry, heartbeat, watchdog) = (loop.timer(), loop.timer(), loop.timer())
@@ -44,9 +48,12 @@ final class BrokerLink: Uplink {
     func close() { live?.connection.close() }
 
     private func connect() {
-        let started = connector.run { [settings, status = hub.topics.status] in
+        // A fixed id replaces the hub's own dead session. But whoever takes that id cuts the hub off, so at the
+        // private broker, where no session outlives the hub, it has a random one.
+        let clientID = isPrivate ? nil : "hubd-\(hub.topics.prefix)"
+        let started = connector.run { [login, status = hub.topics.status] in
             Result { () throws(Failure) in
-                try Connection(settings, clientID: "hubd-\(settings.prefix)", will: Message(status, "offline".utf8))
+                try Connection(login, clientID: clientID, will: Message(status, "offline".utf8))
             }
         }
         if !started { tryAgain(after: Failure("the system has no thread to spare")) }
@@ -57,7 +64,7 @@ final class BrokerLink: Uplink {
         lastComplaint = nil
         loop.watch(connection.socket, wantsToWrite: { connection.wantsToWrite }, ready: exchangeData)
         heartbeat.start(after: Connection.keepAlive / 3, beat)
-        hub.log.write("Connected to the \(settings.isPrivate ? "private " : "")broker at \(settings.address).")
+        hub.log.write("Connected to the \(isPrivate ? "private " : "")broker at \(address).")
         hub.brokerConnected(self)
     }
 
@@ -106,18 +113,18 @@ final class BrokerLink: Uplink {
         heartbeat.cancel()
         watchdog.cancel()
         awaited = nil
-        hub.log.write("Lost the broker at \(settings.address): \(failure). Its devices are offline until it is back.")
+        hub.log.write("Lost the broker at \(address): \(failure). Its devices are offline until it is back.")
         hub.brokerDisconnected()
         tryAgain(after: nil)
     }
 
     private func tryAgain(after failure: Failure?) {
         // The private broker takes a moment to listen, which is no news.
-        if let failure, failure != lastComplaint, !settings.isPrivate || failures > 8 {
-            hub.log.write("Cannot reach the broker at \(settings.address): \(failure). The hub keeps trying.")
+        if let failure, failure != lastComplaint, !isPrivate || failures > 8 {
+            hub.log.write("Cannot reach the broker at \(address): \(failure). The hub keeps trying.")
             lastComplaint = failure
         }
-        let first = Duration.milliseconds(settings.isPrivate ? 4 : 250)
+        let first = Duration.milliseconds(isPrivate ? 4 : 250)
         retry.start(after: min(first * (1 << min(failures, 16)), Self.longestWait), connect)
         failures += 1
     }

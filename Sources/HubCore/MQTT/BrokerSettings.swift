@@ -19,40 +19,42 @@ struct BrokerAddress: Sendable, CustomStringConvertible {
     }
 }
 
-/// The `mqtt` key.
-struct BrokerSettings: Sendable {
-    /// The hub runs this broker itself.
-    let isPrivate: Bool
+/// How to reach a broker and log in.
+struct BrokerLogin: Sendable {
     let address: BrokerAddress
-    let username: String?
-    let password: String?
-    let caFile: String?
-    let prefix: String
+    var username: String?
+    var password: String?
+    var caFile: String?
+}
 
+extension BrokerLogin {
     init(_ config: Config) {
-        let url = config.optional("url", .brokerURL)
-        isPrivate = url == nil
-        address = url ?? config.value("listen", .listenAddress, default: BrokerAddress(host: "127.0.0.1", port: 1884))
-        username = config.optional("username", .text)
-        password = config.optional("password", .text.secret)
-        caFile = config.has("ca_file") ? config.path("ca_file", default: "") : nil
-        prefix = config.value("prefix", .topic, default: "hub")
-
-        if url != nil, config.has("listen") {
-            config.fault("listen", "with a url the hub runs no broker of its own", fix: "Remove url or listen")
-        }
-        for key in ["username", "password", "ca_file"] where isPrivate && config.has(key) {
-            config.fault(key, "this is for a broker of yours, but there is no url", fix: "Add url, or remove this")
-        }
-        if !isPrivate, password != nil, username == nil { config.require("username", example: "hubd") }
-        if let caFile, !FileManager.default.isReadableFile(atPath: caFile) {
-            config.fault("ca_file", "cannot read \(caFile)", fix: "Check the path and its permissions")
-        }
-        if caFile != nil, url?.usesTLS == false {
+        self.init(
+            address: config.value("url", .brokerURL), username: config.optional("username", .line),
+            password: config.optional("password", .line.secret), caFile: config.file("ca_file"))
+        if password != nil { config.require("username", example: "hubd") }
+        if caFile != nil, !address.usesTLS {
             config.fault("ca_file", "an mqtt:// url uses no TLS", fix: "Start the url with mqtts://")
         }
-        if prefix.hasSuffix("/") { config.fault("prefix", "it ends in a slash", fix: "Remove the slash") }
     }
+}
+
+/// The `mqtt` key, as far as a client needs it.
+package struct BrokerSettings: Sendable {
+    let login: BrokerLogin
+    let prefix: String
+
+    /// With `privateAddress` there is no `url`.
+    init(_ config: Config, otherwise privateAddress: BrokerAddress?) {
+        login = privateAddress.map { BrokerLogin(address: $0) } ?? BrokerLogin(config)
+        prefix = config.value("prefix", .topic, default: "hub")
+        if prefix.hasSuffix("/") { config.fault("prefix", "it ends in a slash", fix: "Remove the slash") }
+        for key in ["username", "password", "ca_file"] where privateAddress != nil && config.has(key) {
+            config.fault(key, "this is for a broker of yours, but there is no url", fix: "Add url, or remove this")
+        }
+    }
+
+    package init(_ config: Config) { self.init(config, otherwise: nil) }
 }
 
 extension Format<BrokerAddress> {
@@ -74,12 +76,15 @@ extension Format<BrokerAddress> {
         return format
     }
 
-    fileprivate static var listenAddress: Format {
-        Format(example: "127.0.0.1:1884", placeholder: BrokerAddress(host: "", port: 0)) { text throws(BadValue) in
+    static var listenAddress: Format {
+        Format(example: "127.0.0.1:1884", placeholder: BrokerAddress(host: "127.0.0.1", port: 1884)) {
+            text throws(BadValue) in
             let address = BrokerAddress.parse(
                 "mqtt://\(text.replacing("localhost", with: "127.0.0.1"))", defaultPort: 1884)
-            guard let address, address.isLoopback else {
-                throw BadValue("is not a loopback address", fix: "Write it like 127.0.0.1:1884")
+            guard let address, SocketAddress(address) != nil else {
+                throw BadValue(
+                    "is not an IP address and a port",
+                    fix: "Write 127.0.0.1:1884 for this machine, or 0.0.0.0:1884 for the network")
             }
             return address
         }

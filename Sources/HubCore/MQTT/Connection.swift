@@ -31,7 +31,7 @@ final class Connection: @unchecked Sendable {
     private static let library = mosquitto_lib_init()
 
     /// Blocks until the broker has accepted or refused. It connects by name, so that TLS can check that name.
-    init(_ settings: BrokerSettings, clientID: String, will: Message?) throws(Failure) {
+    init(_ login: BrokerLogin, clientID: String?, will: Message?) throws(Failure) {
         _ = Self.library
         handle = mosquitto_new(clientID, true, Unmanaged.passUnretained(self).toOpaque())
         guard handle != nil else { throw Failure(systemError) }
@@ -43,18 +43,18 @@ final class Connection: @unchecked Sendable {
         mosquitto_publish_v5_callback_set(handle, onPublish)
         mosquitto_subscribe_callback_set(handle, onSubscribe)
         if let will { mosquitto_will_set(handle, will.topic, Int32(will.payload.count), will.payload, 1, true) }
-        if let username = settings.username {
-            try check(mosquitto_username_pw_set(handle, username, settings.password))
+        if let username = login.username {
+            try check(mosquitto_username_pw_set(handle, username, login.password))
         }
-        if settings.address.usesTLS {
-            let systemFolder = settings.caFile == nil ? "/etc/ssl/certs" : nil
-            try check(mosquitto_tls_set(handle, settings.caFile, systemFolder, nil, nil, nil))
+        if login.address.usesTLS {
+            let systemFolder = login.caFile == nil ? "/etc/ssl/certs" : nil
+            try check(mosquitto_tls_set(handle, login.caFile, systemFolder, nil, nil, nil))
         }
 
         // Only the log tells why TLS failed. It is switched off again, since it formats a line for each packet.
         mosquitto_log_callback_set(handle, onLog)
         defer { mosquitto_log_callback_set(handle, nil) }
-        let address = settings.address
+        let address = login.address
         try check(mosquitto_connect(handle, address.host, Int32(address.port), Int32(Self.keepAlive.seconds)))
         let deadline = ContinuousClock.now + .seconds(10)
         while verdict == nil {
@@ -73,6 +73,12 @@ final class Connection: @unchecked Sendable {
         try check(mosquitto_loop_read(handle, 1))
         if wantsToWrite { try check(mosquitto_loop_write(handle, 1)) }
         guard socket >= 0 else { throw Failure(lastError ?? "it closed the connection") }
+        return exchange(&news, with: [])
+    }
+
+    /// Blocks for a second at most, and returns what came. For commands, which have no loop.
+    func wait() throws(Failure) -> [News] {
+        try check(mosquitto_loop(handle, 1000, 1))
         return exchange(&news, with: [])
     }
 

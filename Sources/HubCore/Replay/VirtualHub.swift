@@ -50,6 +50,8 @@ package final class VirtualHub: Uplink {
         if up { hub?.brokerConnected(self) } else { hub?.brokerDisconnected() }
     }
 
+    package func setDisk(writable: Bool) throws(Failure) { try database.execute("PRAGMA query_only = \(!writable)") }
+
     package func receive(_ topic: String, _ payload: [UInt8], retained: Bool) {
         if isBrokerUp { hub?.receive(Message(topic, payload, retained: retained, origin: .broker)) }
     }
@@ -61,6 +63,9 @@ package final class VirtualHub: Uplink {
         hub.turn { Context(hub: hub, config: hub.root).send(command, to: entity, by: actor) { reply = $0 } }
         return reply
     }
+
+    /// Runs a command of the command line. Returns nil while the hub is stopped.
+    package func control(_ arguments: Arguments) -> Reply? { hub?.control(arguments) }
 
     package func entity(named id: String) -> Entity? { hub?.entities.all.first { $0.id.description == id } }
 

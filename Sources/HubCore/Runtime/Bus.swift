@@ -18,6 +18,8 @@ final class Bus {
 
     private(set) var subscriptions: [Subscription] = []
     private(set) var retained: [String: Message] = [:]
+    /// Topics beside `PREFIX-pin/` that carry PINs.
+    var secretTopics: Set<String> = []
     private var byFilter: [String: Subscription] = [:]
     private var wildcards: [Subscription] = []
     private var queue: [(message: Message, handler: Handler, depth: Int)] = []
@@ -40,7 +42,8 @@ final class Bus {
             return nil
         }
         let subscription = Subscription(
-            filter: filter, identifier: subscriptions.count + 1, takesCommands: topics.isCommand(filter))
+            filter: filter, identifier: subscriptions.count + 1,
+            takesCommands: topics.isCommand(filter) || secretTopics.contains(filter))
         subscription.handlers = [handler]
         subscriptions.append(subscription)
         byFilter[filter] = subscription
@@ -84,7 +87,9 @@ final class Bus {
 
     private func enqueue(_ message: Message, for subscription: Subscription) {
         // A wide filter must not overhear a PIN.
-        guard subscription.takesCommands || !topics.isPin(message.topic) else { return }
+        guard subscription.takesCommands || !topics.isPin(message.topic) && !secretTopics.contains(message.topic) else {
+            return
+        }
         guard depth < Limit.cascadeDepth, queue.count < Limit.cascadeSize else {
             return log.dropped(message.topic, because: "plugins keep answering each other in a loop")
         }

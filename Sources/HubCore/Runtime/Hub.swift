@@ -11,6 +11,7 @@ struct Surroundings {
     let clock: any HubClock
     let log: Log
     let randomBytes: (Int) -> [UInt8]
+    var secretKey: (_ creating: Bool) throws(Failure) -> [UInt8] = { _ in Array(repeating: 0, count: KeyFile.length) }
 }
 
 /// The plugins of one configuration and what joins them. It does no input or output but through its store and uplink.
@@ -30,6 +31,8 @@ final class Hub {
     let surroundings: Surroundings
     var entities = EntityRegistry()
     var hooks = Hooks()
+    var controls = Controls()
+    var sharedParts: [String: AnyObject] = [:]
     private(set) var uplink: (any Uplink)?
     private(set) var isRunning = false
 
@@ -57,6 +60,13 @@ final class Hub {
         subscribeToCommands(topics.commands, answeringAs: topics.entity(commandedOn:)) { [unowned self] message in
             entities.command(topics.entity(commandedOn: message.topic), with: message)
         }
+        controls.statusRows.append(
+            (
+                "brokers",
+                { [unowned self] in
+                    ["address": .string(settings.mqtt.login.address.description), "connected": .bool(uplink != nil)]
+                }
+            ))
         for type in types {
             plugins += root.instances(of: type.key).map { type.init($0, hub: Context(hub: self, config: $0)) }
         }
@@ -104,6 +114,13 @@ final class Hub {
         }
     }
 
+    /// Carries out a command of the command line. Its changes are on disk when this returns.
+    func control(_ arguments: Arguments) -> Reply {
+        var reply = Reply.ok
+        turn { reply = controls.answer(arguments) }
+        return reply
+    }
+
     func receive(_ message: Message, identifiers: [Int] = []) {
         guard !topics.isHubsOwn(message.topic) else { return }
         turn { bus.enqueue(message, identifiers: identifiers) }
@@ -138,6 +155,23 @@ final class Hub {
         if !topics.staysInside(message.topic) { outbox.append(message) }
     }
 
+    func record(_ type: String, _ reason: String, entity: EntityID?, by actor: String?, details: [String: JSON]) {
+        let time = now.date
+        var members = details
+        members["time"] = .string(time.rfc3339)
+        members["entity"] = JSON(entity?.description)
+        members["reason"] = .string(reason)
+        members["by"] = actor.map(JSON.string)
+        let body = JSON.object(members).text
+        store.append(JournalEntry(time: time, type: type, body: body))
+        var message = Message(topics.event(type), body.utf8)
+        message.isConfirmed = true
+        publish(message)
+        log.write(reason)
+    }
+
+    func keepSecret(_ topic: String) { bus.secretTopics.insert(topic) }
+
     func subscribe(_ filter: String, _ handler: @escaping Bus.Handler) {
         bus.subscribe(filter) { message in
             try message.checkSize()
@@ -168,6 +202,7 @@ final class Hub {
 
     private func answer(_ request: Message, as entity: EntityID, _ reply: Reply) {
         var answer = Message(topics.of(entity, "reply"), reply.json.text.utf8)
+        answer.correlation = request.correlation
         publish(answer)
         switch request.replyRoute {
         case .handler(let handler): handler(reply)

@@ -3,14 +3,20 @@ import FoundationEssentials
 /// The `hub` and `mqtt` keys.
 struct HubSettings {
     let dataFolder: String
+    let keyFile: String
     let timeZone: String?
     let mqtt: BrokerSettings
+    /// Nil with a broker of the user's.
+    let privateBroker: PrivateBrokerSettings?
 
     init(_ root: Config) {
         let hub = root.section("hub")
         dataFolder = hub.path("data", default: "data")
+        keyFile = hub.has("key_file") ? hub.path("key_file", default: "") : "\(dataFolder)/hubd.key"
         timeZone = hub.optional("time_zone", .timeZone)
-        mqtt = BrokerSettings(root.section("mqtt"))
+        let section = root.section("mqtt")
+        privateBroker = PrivateBrokerSettings(section)
+        mqtt = BrokerSettings(section, otherwise: privateBroker?.listen)
     }
 }
 

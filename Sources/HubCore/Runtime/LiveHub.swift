@@ -1,6 +1,6 @@
 import FoundationEssentials
 
-/// Joins a hub to the real clock, disk and broker.
+/// Joins a hub to the real clock, disk, broker and command line.
 package enum LiveHub {
     /// Runs until SIGTERM or SIGINT.
     package static func run(_ setup: Setup, log sink: @escaping (Date, String) -> Void) throws {
@@ -8,22 +8,29 @@ package enum LiveHub {
         let log = Log(clock: clock, sink: sink)
         let loop = try EventLoop(clock: clock)
         let folder = try DataFolder(setup.settings.dataFolder)
-        let surroundings = Surroundings(clock: clock, log: log) { count in
-            (0..<count).map { _ in .random(in: .min ... .max) }
-        }
+        let surroundings = Surroundings(
+            clock: clock, log: log, randomBytes: systemRandomBytes, secretKey: KeyFile(path: setup.settings.keyFile).key
+        )
         let hub = try setup.makeHub(database: .open(at: folder.database), surroundings: surroundings)
-        let mqtt = setup.settings.mqtt
-        let broker = mqtt.isPrivate ? try PrivateBroker(mqtt.address, folder: folder, loop: loop, log: log) : nil
+        let accounts = try Accounts(hub: hub)
+        let broker = try setup.settings.privateBroker.map {
+            try PrivateBroker($0, accounts: accounts, folder: folder, hub: hub, loop: loop)
+        }
+        let control = try ControlServer(hub: hub, folder: folder, loop: loop)
 
         log.write("hubd \(version) started, with its data in \(folder.path).")
         hub.start()
-        let link = try BrokerLink(mqtt, hub: hub, loop: loop)
+        let link = try BrokerLink(broker?.login ?? setup.settings.mqtt.login, hub: hub, loop: loop)
         loop.run(alongside: hub.scheduler)
 
+        control.close()
         hub.stop()
         link.close()
         broker?.stop()
         log.write("Stopped.")
-        withExtendedLifetime(folder) {}
+        withExtendedLifetime((folder, accounts)) {}
     }
 }
+
+/// From the kernel's generator, which is fit for keys.
+package func systemRandomBytes(_ count: Int) -> [UInt8] { (0..<count).map { _ in .random(in: .min ... .max) } }

@@ -16,6 +16,8 @@ package struct Topics {
     }
 
     var status: String { "\(ownRoot)status" }
+    /// Where the private broker says 1 or 0 for whether its bridge is up.
+    var bridgeState: String { "\(ownRoot)bridge" }
     var commands: String { "\(ownRoot)+/+/set" }
 
     func of(_ entity: EntityID, _ leaf: String) -> String { "\(ownRoot)\(entity.domain.word)/\(entity.name)/\(leaf)" }
@@ -28,6 +30,8 @@ package struct Topics {
     }
 
     func isPin(_ topic: String) -> Bool { topic.begins(with: pinRoot) }
+
+    func isUnderPrefix(_ topic: String) -> Bool { isPin(topic) || topic.begins(with: ownRoot) }
 
     func isCommand(_ topic: String) -> Bool { isPin(topic) || topic.begins(with: ownRoot) && topic.ends(with: "/set") }
 

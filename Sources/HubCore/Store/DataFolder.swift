@@ -5,7 +5,7 @@ import Glibc
 /// The folder of one running hub. The kernel drops its lock when the process ends, however it ends.
 final class DataFolder {
     let path: String
-    private let descriptor: Int32
+    let descriptor: Int32
 
     var database: String { "\(path)/hubd.db" }
 
@@ -22,6 +22,17 @@ final class DataFolder {
             throw Failure("Another hubd is using the data folder \(path). Stop it, or give this one its own hub.data.")
         }
     }
+
+    /// Writes a file unless it is already so, to spare SD cards.
+    func write(_ name: String, _ text: String) throws(Failure) {
+        guard (try? String(contentsOfFile: "\(path)/\(name)", encoding: .utf8)) != text else { return }
+        do { try text.write(toFile: "\(path)/\(name)", atomically: true, encoding: .utf8) } catch {
+            throw Failure("Cannot write \(path)/\(name). Check the folder's owner and free space.")
+        }
+    }
+
+    /// A path to a socket in an open folder that fits a socket address, however long the folder's own path is.
+    static func socketPath(_ name: String, in descriptor: Int32) -> String { "/proc/self/fd/\(descriptor)/\(name)" }
 
     deinit { close(descriptor) }
 }

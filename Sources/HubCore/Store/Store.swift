@@ -13,8 +13,10 @@ final class Store {
     /// Entries kept in memory while the disk refuses them.
     private static let longestBacklog = 1000
 
-    private let database: Database
-    private var changes: [String: any Encodable] = [:]
+    let database: Database
+    var onJournalGrew: () -> Void = {}
+    /// Nil deletes the key.
+    private var changes: [String: (any Encodable)?] = [:]
     private var entries: [JournalEntry] = []
     private var appended: [String: Int] = [:]
     private var needsCommit = false
@@ -22,18 +24,24 @@ final class Store {
 
     init(_ database: Database) { self.database = database }
 
-    func read<Value: Decodable>(_ key: String) -> Value? {
+    func read<Value: Decodable>(_ key: String) -> Value? { read(from: key, before: key + "\0")[key] }
+
+    /// The values whose keys lie in a range.
+    func read<Value: Decodable>(from first: String, before end: String) -> [String: Value] {
+        var (values, current) = ([String: Value](), first)
         do {
-            let row = try database.query("SELECT value FROM state WHERE key = ?", key).first
-            return try row.map { try JSON.decode($0[0].utf8) }
+            for row in try database.query("SELECT key, value FROM state WHERE key >= ? AND key < ?", first, end) {
+                current = row[0]
+                values.updateValue(try JSON.decode(row[1].utf8), forKey: current)
+            }
         } catch {
-            readFailure = Database.damaged(database.path, "its entry \(key) makes no sense")
-            return nil
+            readFailure = Database.damaged(database.path, "its entry \(current) makes no sense")
         }
+        return values
     }
 
-    func write(_ key: String, _ value: some Encodable, isUrgent: Bool) {
-        changes[key] = value
+    func write(_ key: String, _ value: (any Encodable)?, isUrgent: Bool) {
+        changes.updateValue(value, forKey: key)
         if isUrgent { needsCommit = true }
     }
 
@@ -54,7 +62,11 @@ final class Store {
         do {
             try database.transaction { () throws(Failure) in
                 for (key, value) in changes {
-                    try database.query("INSERT OR REPLACE INTO state VALUES (?, ?)", key, JSON.encode(value))
+                    if let value {
+                        try database.query("INSERT OR REPLACE INTO state VALUES (?, ?)", key, JSON.encode(value))
+                    } else {
+                        try database.query("DELETE FROM state WHERE key = ?", key)
+                    }
                 }
                 for entry in entries { try insert(entry) }
             }
@@ -62,7 +74,7 @@ final class Store {
             throw Failure("Cannot write to \(database.path): \(error).")
         }
         changes = [:]
-        entries = []
+        if !exchange(&entries, with: []).isEmpty { onJournalGrew() }
     }
 
     private func insert(_ entry: JournalEntry) throws(Failure) {

@@ -7,6 +7,12 @@ package enum Console {
 
     package static func warn(_ line: String) { writeLine(line, to: STDERR_FILENO) }
 
+    /// Reads one line from standard input, without showing it on a terminal.
+    package static func askSecret(_ prompt: String) -> String {
+        let line = isatty(STDIN_FILENO) == 1 ? getpass(prompt).map { String(cString: $0) } : readLine()
+        return line?.trimmed ?? ""
+    }
+
     static func log(_ date: Date, _ sentence: String) { warn("\(LocalTime.text(date))  \(sentence)") }
 
     private static func writeLine(_ line: String, to descriptor: Int32) {

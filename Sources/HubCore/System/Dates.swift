@@ -41,6 +41,29 @@ package enum LocalTime {
         tzset()
     }
 
+    /// The day of the week, from 0 for Sunday, and the minute of that day.
+    package static func weekTime(_ date: Date) -> (weekday: Int, minute: Int) {
+        var (seconds, fields) = (Int(date.timeIntervalSince1970), tm())
+        localtime_r(&seconds, &fields)
+        return (Int(fields.tm_wday), Int(fields.tm_hour * 60 + fields.tm_min))
+    }
+
+    /// Reads `2026-03-02 18:00`, or a day alone, which stands for its start or, with `endOfDay`, its end.
+    static func date(_ text: String, endOfDay: Bool) -> Date? {
+        for format in ["%F %T", "%FT%T", "%F %R", "%FT%R", "%F"] {
+            var fields = tm()
+            guard text.withCString({ strptime($0, format, &fields)?.pointee == 0 }), fields.tm_year >= 70 else {
+                continue
+            }
+            var normalized = fields
+            guard timegm(&normalized) >= 0, normalized.tm_mday == fields.tm_mday else { return nil }
+            if format == "%F", endOfDay { fields.tm_mday += 1 }
+            fields.tm_isdst = -1
+            return Date(timeIntervalSince1970: Double(mktime(&fields)))
+        }
+        return nil
+    }
+
     /// Formats with the codes of `strftime`.
     package static func text(_ date: Date, format: String = "%F %T") -> String {
         var (seconds, fields) = (Int(date.timeIntervalSince1970), tm())

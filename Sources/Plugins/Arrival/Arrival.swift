@@ -5,6 +5,14 @@ import Signals
 package final class Arrival: Plugin {
     package static let key = "arrival"
 
+    package static var commands: [Subcommand] {
+        [
+            .remote(
+                "arrival simulate-exit", operands: ["[RULE]"],
+                summary: "Make a rule ready, to try it without driving off.")
+        ]
+    }
+
     private final class Traveller {
         let name: String
         let memory: Stored<Trip.Memory>
@@ -49,6 +57,14 @@ package final class Arrival: Plugin {
         ready = hub.declare(.binarySensor, "\(config.name)_ready")
 
         for traveller in travellers {
+            hub.addStatus(to: "arrivals") {
+                let trip = traveller.trip
+                return [
+                    "name": .string(config.name), "person": .string(traveller.name), "at_home": .bool(trip.isInside),
+                    "at_garage": trip.presence == .unknown ? "unknown" : .bool(trip.presence == .heard),
+                    "ready": .bool(trip.isReady), "why": .string(trip.why),
+                ]
+            }
             hub.on(FenceReport.self, about: "\(FenceReport.home)/\(traveller.name)") {
                 self.handle(.fence($0), for: traveller)
             }
@@ -69,6 +85,10 @@ package final class Arrival: Plugin {
             guard command == "PRESS" else { return .refused("malformed", "Send PRESS.") }
             handleForAll(.exitSimulated)
             return .ok
+        }
+        hub.onControl("arrival simulate-exit", named: config.name) { [self] _ in
+            handleForAll(.exitSimulated)
+            return .accepted("It is ready. Take \(beacon) out of range and bring it back, and door \(door) opens.")
         }
         hub.onStart { self.handleForAll(.timePassed) }
     }

@@ -55,6 +55,17 @@ struct Trip {
     var isInside: Bool { memory.isInside }
     var nextDeadline: Duration? { [windowEnds, phoneAnswerDue].compactMap(\.self).min() }
 
+    /// Why it is ready or not, as things stand.
+    var why: String {
+        if phoneAnswerDue != nil { return "The tag is here, and the phone has been asked where it is." }
+        if isReady { return isInside ? "Back inside the fence, and waiting for the beacon." : "On a trip." }
+        if memory.newestPosition == nil { return "The phone has not reported yet." }
+        if isInside { return "At home, so a trip must come first." }
+        if memory.provenAt == nil { return "Outside the fence, but not far away and not driving." }
+        return presence == .heard
+            ? "Away, but the beacon is still heard." : "Away, but nothing is listening for the tag."
+    }
+
     init(_ rules: Rules, memory: Memory, now: Moment) {
         self.rules = rules
         self.memory = memory

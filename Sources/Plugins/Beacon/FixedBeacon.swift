@@ -24,6 +24,7 @@ struct FixedBeacon: Codable, Equatable {
         let entity = hub.declare(.binarySensor, "\(beacon)_\(person)")
         let stored = hub.stored("heard.\(person)", default: FixedBeacon())
         entity.attributes = Proximity.attributes(distance: nil)
+        Proximity.addStatus(of: entity, hub: hub)
 
         func report(from source: BeaconReport.Source, isRetained: Bool = false) {
             let state = stored.value

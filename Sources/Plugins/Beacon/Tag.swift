@@ -19,6 +19,7 @@ final class Tag {
         self.hub = hub
         entity = hub.declare(.binarySensor)
         entity.attributes = Proximity.attributes(distance: nil)
+        Proximity.addStatus(of: entity, hub: hub)
         timer = hub.timer()
         rules = TagPresence(awayAfter: awayAfter)
         for gateway in gateways {

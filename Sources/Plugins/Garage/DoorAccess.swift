@@ -1,33 +1,63 @@
 import HubCore
-import Sealing
 
-/// Decides whose commands reach a door.
+/// A door, as those who command it see it.
+struct DoorHandle {
+    let obey: (Door.Command, Door.Asker) -> Reply
+    let wouldOpen: (Door.Command) -> Bool
+}
+
+/// Every way in which a command can reach a door, and what each needs.
 final class DoorAccess {
     static let pinRequired = Reply.refused("pin_required", "Send it with a PIN, or allow it with trust_broker.")
     private static let trustable = ["open", "close", "stop", "toggle", "hold", "auto_close"]
 
     private let trusted: Set<String>
-    private let obey: (Door.Command, Door.Asker) -> Reply
+    private let door: DoorHandle
 
-    init(_ config: Config, cover: Entity, hub: Context, obey: @escaping (Door.Command, Door.Asker) -> Reply) {
-        self.obey = obey
+    init(_ config: Config, cover: Entity, door: DoorHandle, keyring: Keyring, hub: Context) {
+        self.door = door
         trusted = Set(config.list("trust_broker", Self.trust).joined())
-        let master = config.optional("master_pin", PinMessage.pinFormat)
+        let master = config.optional("master_pin", Pin.format)
+        if let master, !master.isEmpty, Pin.isGuessable(master) {
+            config.note("master_pin", "it is easy to guess", fix: "Choose 8 or more random digits")
+        }
+        keyring.masters.updateValue(master, forKey: config.name)
+
+        let keeper = Doorkeeper(cover: cover, door: door, keyring: keyring, hub: hub)
+        let seals = hub.shared("seals") { Seals(vault: keyring.vault, hub: $0) }
+        let takesPlainPins = config.value("plain_pins", .flag, default: true)
         hub.onPinMessage(for: cover) { message in
-            guard let request = PinMessage(message.payload) else { return PinMessage.malformed }
-            guard let master, isSameSecret(request.pin, master) else {
-                return .refused("wrong_pin", "That PIN is wrong.")
+            guard let sealed = SealedCommand(message.payload) else {
+                guard takesPlainPins else { return .refused("seal_required", "This door takes only sealed commands.") }
+                return keeper.answer(PinMessage(message.payload), on: .broker)
             }
-            return obey(request.command, Door.Asker(name: "master", reason: "the master PIN came through the broker"))
+            do throws(Reply) {
+                return keeper.answer(PinMessage(try seals.open(sealed, door: config.name)), on: .sealed(sealed.client))
+            } catch {
+                return error
+            }
+        }
+        if let topic = Self.keypad(config, takesPlainPins: takesPlainPins, hub: hub) {
+            hub.onPinMessage(for: cover, on: topic) { keeper.answer(PinMessage(keypad: $0.payload), on: .keypad) }
+        }
+        for command in Door.Command.allCases {
+            hub.onControl("door \(command.rawValue.lowercased())", named: config.name) { arguments in
+                door.obey(
+                    command,
+                    Door.Asker(
+                        name: arguments.user, via: "command line", reason: "\(arguments.user) asked on the command line"
+                    ))
+            }
         }
     }
 
     /// Nil if the sender needs a PIN for this.
     func asker(_ origin: Origin, wanting permission: String) -> Door.Asker? {
         switch origin {
-        case .local(let name, let reason): Door.Asker(name: name, reason: reason ?? "\(name) asked")
+        case .local(let name, let via, let reason): Door.Asker(name: name, via: via, reason: reason ?? "\(name) asked")
         case .broker:
-            trusted.contains(permission) ? Door.Asker(name: "broker", reason: "a client of the broker asked") : nil
+            trusted.contains(permission)
+                ? Door.Asker(name: "broker", via: "broker", reason: "a client of the broker asked") : nil
         }
     }
 
@@ -37,8 +67,23 @@ final class DoorAccess {
                 return .refused("malformed", "Send one of \(commands.map(\.key).joined(separator: ", ")).")
             }
             let permission = command == .release ? "hold" : command.rawValue.lowercased()
-            return asker(origin, wanting: permission).map { obey(command, $0) } ?? Self.pinRequired
+            return asker(origin, wanting: permission).map { door.obey(command, $0) } ?? Self.pinRequired
         }
+    }
+
+    private static func keypad(_ config: Config, takesPlainPins: Bool, hub: Context) -> String? {
+        guard let topic = config.optional("keypad", .topic), !topic.isEmpty else { return nil }
+        config.claim("the keypad at \(topic)", key: "keypad")
+        config.claim(topic: topic)
+        if hub.isUnderPrefix(topic) {
+            config.fault(
+                "keypad", "it is among the hub's own topics, which dashboards read",
+                fix: "Choose one like garage/keypad")
+        }
+        if !takesPlainPins {
+            config.note("keypad", "it still sends plain PINs", fix: "Let no other client use its topic")
+        }
+        return topic
     }
 
     private static var trust: Format<[String]> {

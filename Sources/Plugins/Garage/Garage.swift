@@ -13,6 +13,7 @@ package final class Garage: Plugin {
     private let hold: Entity
     private let memory: Stored<DoorMemory?>
     private let timer: Alarm
+    private let keyring: Keyring
     private var door: Door
     private var isLightOnline: Bool
     private var keepOpenStates: [EntityID: String] = [:]
@@ -26,6 +27,7 @@ package final class Garage: Plugin {
         hold = hub.declare(.switch, "\(config.name)_hold")
         memory = hub.stored("state", default: nil)
         timer = hub.timer()
+        keyring = hub.shared("keys", Self.makeKeyring)
         isLightOnline = settings.light == nil
 
         let autoClose = AutoCloseSetting(door: config.name, rules: settings.rules, hub: hub)
@@ -33,14 +35,33 @@ package final class Garage: Plugin {
         door.rules.autoClose = autoClose.delay
         memory.value?.restore(into: &door, now: hub.now)
 
-        let access = DoorAccess(config, cover: cover, hub: hub) { [unowned self] in handle(.commanded($0, $1)) }
+        let asHandle = DoorHandle(
+            obey: { [unowned self] in handle(.commanded($0, $1)) }, wouldOpen: { [unowned self] in door.wouldOpen($0) })
+        let access = DoorAccess(config, cover: cover, door: asHandle, keyring: keyring, hub: hub)
         access.takeCommands(on: cover, ["OPEN": .open, "CLOSE": .close, "STOP": .stop, "TOGGLE": .toggle])
         access.takeCommands(on: hold, ["ON": .hold, "OFF": .release])
         autoClose.takeCommands(access: access) { [unowned self] in handle(.autoCloseChanged($0)) }
         watchSurroundings()
+        hub.addStatus(to: "doors", status)
         hub.onStart(devicesChanged)
         hub.onClockStep { self.handle(.timePassed) }
         hub.onStop { [self] in if door.isWarning { warn(false) } }
+    }
+
+    private static func makeKeyring(hub: Context) -> Keyring {
+        let keyring = Keyring(hub: hub)
+        PinControls(keyring: keyring, hub: hub).register()
+        return keyring
+    }
+
+    private func status() -> KeyValuePairs<String, JSON> {
+        let locked = keyring.lockouts.channels.filter { keyring.lockouts.remaining(on: $0) != nil }
+        return [
+            "name": .string(cover.id.name), "state": .string(cover.state), "assumed": .bool(door.isAssumed),
+            "hold": .bool(door.isHeld), "closes_at": cover.attributes["closes_at"] ?? .null,
+            "problem": JSON(door.problem?.rawValue ?? (door.request?.heldBackBy ?? door.endSensorFault)?.rawValue),
+            "locked_out": .array(locked.map(JSON.string)),
+        ]
     }
 
     private func watchSurroundings() {
@@ -96,6 +117,7 @@ package final class Garage: Plugin {
             }
         }
         memory.value = DoorMemory(door, now: now)
+        if door.position == .closed, door.request == nil { keyring.endVisits(door: cover.id.name) }
         timer.start(at: door.nextDeadline) { self.handle(.timePassed) }
         hold.state = door.isHeld ? "on" : "off"
         cover.attributes = [

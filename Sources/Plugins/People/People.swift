@@ -13,7 +13,7 @@ package final class People: Plugin {
     package init(_ config: Config, hub: Context) {
         let topic = config.value("owntracks", .topic)
         let app = OwnTracks(key: config.optional("key", .text.secret))
-        if !topic.isEmpty { config.claim("the phone at \(topic)", key: "owntracks") }
+        if !topic.isEmpty { config.claim(phone: topic, key: "owntracks") }
         if topic.hasSuffix("/") { config.fault("owntracks", "it ends in a slash", fix: "Remove the slash") }
 
         for filter in [topic, "\(topic)/event"] {
@@ -41,6 +41,7 @@ package final class People: Plugin {
             return isInside.value[FenceReport.home] == false ? "not_home" : "unknown"
         }
         person.state = state()
+        hub.addStatus(to: "people") { ["name": .string(person.id.name), "place": .string(person.state)] }
         for fence in fences {
             hub.on(FenceReport.self, about: "\(fence)/\(person.id.name)") { report in
                 isInside.value[fence] = report.isInside

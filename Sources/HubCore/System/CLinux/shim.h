@@ -11,7 +11,7 @@ char *strptime(const char *text, const char *format, struct tm *fields);
 
 // Starts a program that the kernel ends when this process dies, which posix_spawn cannot arrange.
 // It gets its own process group, so that Ctrl-C reaches the hub alone and the hub can say goodbye first.
-static inline pid_t hubd_spawn_dependent(char *const arguments[], int output) {
+static inline pid_t hubd_spawn_dependent(char *const arguments[], int folder, int output) {
     pid_t parent = getpid(), child = fork();
     if (child != 0) return child;
     sigset_t none;
@@ -21,6 +21,6 @@ static inline pid_t hubd_spawn_dependent(char *const arguments[], int output) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     dup2(output, STDOUT_FILENO);
     dup2(output, STDERR_FILENO);
-    if (getppid() == parent) execv(arguments[0], arguments);
+    if (getppid() == parent && fchdir(folder) == 0) execv(arguments[0], arguments);
     _exit(127);
 }

@@ -23,9 +23,10 @@ struct Door {
         case release = "RELEASE"
     }
 
-    /// Who asked, and a clause that says how, such as "mira came home".
+    /// Who asked, by what way, and a clause that says so, such as "mira came home".
     struct Asker: Equatable {
         let name: String
+        let via: String
         let reason: String
     }
 
@@ -144,7 +145,7 @@ struct Door {
         pursueRequest()
         if request == nil, let closeAt, closeAt <= now {
             let reason = attempts > 0 ? "it did not close the first time" : "its time to stay open is up"
-            request = Request(.close, Asker(name: "timer", reason: reason), isAutomatic: true)
+            request = Request(.close, Asker(name: "timer", via: "timer", reason: reason), isAutomatic: true)
             pursueRequest()
         }
         reportSensorFault()

@@ -28,10 +28,13 @@ package struct SecretBox {
         var message = [UInt8](repeating: 0, count: sealed.count - Self.tagLength)
         return crypto_secretbox_open_easy(&message, sealed, UInt64(sealed.count), box, key) == 0 ? message : nil
     }
-}
 
-/// Compares two secrets of up to 32 bytes in a time that depends on neither their content nor their lengths.
-package func isSameSecret(_ a: String, _ b: String) -> Bool {
-    func padded(_ text: String) -> [UInt8] { Array((text.utf8 + Array(repeating: 0, count: 32)).prefix(32)) }
-    return sodium_memcmp(padded(a), padded(b), 32) == 0
+    /// A keyed hash, by which a secret can be looked up without the search's timing telling anything about it.
+    package func fingerprint(_ secret: String) -> [UInt8] {
+        var subkey = [UInt8](repeating: 0, count: Self.keyLength)
+        crypto_kdf_derive_from_key(&subkey, Self.keyLength, 1, "hubd-idx", key)
+        var hash = [UInt8](repeating: 0, count: 16)
+        crypto_generichash(&hash, 16, Array(secret.utf8), UInt64(secret.utf8.count), subkey, subkey.count)
+        return hash
+    }
 }

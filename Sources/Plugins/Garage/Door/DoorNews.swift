@@ -21,7 +21,9 @@ enum DoorNews: Equatable {
         let door = "Door \(cover.id.name)"
         func action(_ word: String, _ text: String, _ asker: Door.Asker? = nil) {
             let because = asker.map { ": \($0.reason)" } ?? ""
-            cover.record("door", "\(door) \(text)\(because).", by: asker?.name, details: ["action": .string(word)])
+            var details: [String: JSON] = ["action": .string(word)]
+            details["via"] = asker.map { .string($0.via) }
+            cover.record("door", "\(door) \(text)\(because).", by: asker?.name, details: details)
         }
         func problem(_ word: String, _ text: String, by name: String? = nil) {
             cover.record("door_problem", "\(door) \(text).", by: name, details: ["problem": .string(word)])

@@ -14,6 +14,13 @@ extension Door {
         return .ok
     }
 
+    /// Whether the command would ask for an opening that is not already under way.
+    func wouldOpen(_ command: Command) -> Bool {
+        guard request?.aim != .open else { return false }
+        if command == .toggle { return !isWarning && (state == .closed || state == .unknown) }
+        return command == .open && state != .opening && (state != .open || isSettling)
+    }
+
     private mutating func open(_ asker: Asker) -> Reply {
         if request?.aim == .open { return pursueRequest() }
         cancelRequest(asker)

@@ -1,0 +1,76 @@
+// What the built-in plugins have besides the public API.
+extension Context {
+    /// Publishes at QoS 1. A broker that does not confirm it soon counts as gone.
+    package func publishConfirmed(_ topic: String, _ payload: String, then: ((_ wasAccepted: Bool) -> Void)? = nil) {
+        var message = Message(topic, payload.utf8, origin: .local(by: owner))
+        message.isConfirmed = true
+        message.onConfirmation = then
+        hub.publish(message)
+    }
+
+    package func publishLocally(_ topic: String, value: Any) {
+        var message = Message(Topics.local + topic, [], origin: .local(by: owner))
+        message.value = value
+        hub.publish(message)
+    }
+
+    /// Takes the messages on `topic`, or else on `PREFIX-pin/NAME`, and answers them on the entity's `reply`.
+    /// No other subscriber hears them.
+    package func onPinMessage(for entity: Entity, on topic: String? = nil, _ handler: @escaping (Message) -> Reply) {
+        let topic = topic ?? hub.topics.pin(entity.id.name)
+        hub.keepSecret(topic)
+        hub.subscribeToCommands(topic, answeringAs: { [id = entity.id] _ in id }, handler)
+    }
+
+    /// Lines of YAML for the `mqtt` key of a client's own file.
+    package var brokerAsSeenByClients: [String] {
+        let address = hub.settings.mqtt.login.address
+        let usesTLS = hub.settings.privateBroker?.usesTLS ?? address.usesTLS
+        let place = ["0.0.0.0", "::"].contains(address.host) ? "localhost:\(address.port)" : address.description
+        return [
+            "url: \(usesTLS ? "mqtts" : "mqtt")://\(place)   # as the client reaches it",
+            "prefix: \(JSON.string(hub.topics.prefix).text)",
+            "# username, password and ca_file, if the broker needs them",
+        ]
+    }
+
+    /// Whether dashboards may read the topic, or it is otherwise the hub's.
+    package func isUnderPrefix(_ topic: String) -> Bool { hub.topics.isUnderPrefix(topic) }
+
+    /// Calls `handler` after the wall clock was set, so that stored and published dates can follow.
+    package func onClockStep(_ handler: @escaping () -> Void) { hub.hooks.clockStep.append(handler) }
+
+    /// Unpredictable in a live hub, and the same on each run in virtual time.
+    package func randomBytes(_ count: Int) -> [UInt8] { hub.surroundings.randomBytes(count) }
+
+    /// One object for all instances of a plugin, made on first use, with stored values under `name`.
+    package func shared<Part: AnyObject>(_ name: String, _ make: (Context) -> Part) -> Part {
+        let part = hub.sharedParts[name] as? Part ?? make(Context(hub: hub, config: hub.root, owner: name))
+        hub.sharedParts[name] = part
+        return part
+    }
+
+    package func table<Row>(_ name: String) -> StoredTable<Row> {
+        StoredTable(prefix: "\(owner).\(name).", store: hub.store)
+    }
+
+    /// The key under which secrets are sealed, from its file. Without `creating` a missing file is an error.
+    package func secretKey(creating: Bool) throws(Failure) -> [UInt8] { try hub.surroundings.secretKey(creating) }
+
+    /// Records an event that belongs to no entity of the caller's.
+    package func record(_ type: String, _ reason: String, by actor: String?, details: [String: JSON] = [:]) {
+        hub.record(type, reason, entity: nil, by: actor, details: details)
+    }
+
+    /// Answers a command of the command line. With `named` it is one of several, chosen by the first operand.
+    package func onControl(
+        _ command: String, named name: String? = nil, _ handler: @escaping (Arguments) throws -> Reply
+    ) {
+        hub.controls.add(command, name: name, handler)
+    }
+
+    /// Adds a row to a table of `hubd status`.
+    package func addStatus(to section: String, _ row: @escaping () -> KeyValuePairs<String, JSON>) {
+        hub.controls.statusRows.append((section, row))
+    }
+}

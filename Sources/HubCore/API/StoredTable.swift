@@ -1,0 +1,31 @@
+/// Stored values by name, each written alone and at once, for changes that must not be acknowledged unless they last.
+package final class StoredTable<Row: Codable & Equatable> {
+    private let prefix: String
+    private let store: Store
+    package private(set) var rows: [String: Row]
+
+    /// `prefix` ends in a dot, and a slash is the character after that.
+    init(prefix: String, store: Store) {
+        self.prefix = prefix
+        self.store = store
+        let stored: [String: Row] = store.read(from: prefix, before: prefix.dropLast() + "/")
+        rows = Dictionary(uniqueKeysWithValues: stored.map { (String($0.dropFirst(prefix.count)), $1) })
+    }
+
+    /// Writes a row, or with nil removes it. If the disk refuses, nothing changes.
+    package func save(_ row: Row?, as name: String) throws(Failure) {
+        guard row != rows[name] else { return }
+        store.write(prefix + name, row, isUrgent: true)
+        do { try store.commit() } catch {
+            store.write(prefix + name, rows[name], isUrgent: false)
+            throw error
+        }
+        rows[name] = row
+    }
+
+    /// Changes a row even if the disk refuses, for changes that take access away.
+    package func force(_ row: Row, as name: String) {
+        rows[name] = row
+        store.write(prefix + name, row, isUrgent: true)
+    }
+}

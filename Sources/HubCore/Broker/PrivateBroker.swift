@@ -1,0 +1,114 @@
+import CLinux
+import FoundationEssentials
+import Glibc
+
+/// A Mosquitto that the hub starts, starts again if it ends, and takes along when it goes.
+final class PrivateBroker {
+    /// How the hub gets in: through a socket in the data folder, which works whatever the listener's address and TLS.
+    let login: BrokerLogin
+
+    private let arguments: [String]
+    private let isOnNetwork: Bool
+    private let ownHash: String
+    private let folder: DataFolder
+    private let loop: EventLoop
+    private let log: Log
+    private let restart: Alarm
+    private var process: pid_t?
+
+    init(_ settings: PrivateBrokerSettings, accounts: Accounts, folder: DataFolder, hub: Hub, loop: EventLoop) throws {
+        self.folder = folder
+        self.loop = loop
+        log = hub.log
+        restart = loop.timer()
+        isOnNetwork = !settings.listen.isLoopback
+        arguments = [try Self.findProgram(), "-c", "mosquitto.conf"]
+        do { _ = try SocketAddress(settings.listen)?.tryBinding() } catch {
+            throw Failure(
+                "Cannot start the private broker on \(settings.listen): \(error). "
+                    + "Choose another port with mqtt.listen, or use a broker that already runs with mqtt.url.")
+        }
+        let password = Password(random: hub.surroundings.randomBytes)
+        ownHash = password.hash
+        let socket = BrokerAddress(
+            host: DataFolder.socketPath(PrivateBrokerSettings.socket, in: folder.descriptor), port: 0)
+        login = BrokerLogin(address: socket, username: Accounts.hubsName, password: password.text)
+
+        try folder.write("mosquitto.conf", settings.configuration(topics: hub.topics, phones: hub.root.findings.phones))
+        try apply(accounts)
+        if let bridge = settings.bridgeAddress { follow(bridge, hub: hub) }
+        accounts.onChange = { [unowned self, unowned accounts] () throws(Failure) in try apply(accounts) }
+        launch()
+    }
+
+    /// On SIGHUP Mosquitto reads both files again, and drops the clients that they no longer let in.
+    private func apply(_ accounts: Accounts) throws(Failure) {
+        let hashes = accounts.passwordHashes.merging([Accounts.hubsName: ownHash]) { $1 }
+        try folder.write("mosquitto.passwords", hashes.sorted(by: \.key).map { "\($0):\($1)\n" }.joined())
+        try folder.write("mosquitto.acl", (isOnNetwork ? "" : "topic readwrite #\n\n") + accounts.accessList + "\n")
+        if let process { kill(process, SIGHUP) }
+    }
+
+    private func follow(_ bridge: BrokerAddress, hub: Hub) {
+        var isUp = false
+        hub.subscribe(hub.topics.bridgeState) { [log] message in
+            guard exchange(&isUp, with: message.text == "1") != (message.text == "1") else { return }
+            log.write("The bridge to \(bridge) is \(isUp ? "up" : "down").")
+        }
+        hub.controls.statusRows.append(
+            ("bridges", { ["address": .string(bridge.description), "connected": .bool(isUp)] }))
+    }
+
+    func stop() {
+        guard let process else { return }
+        kill(process, SIGTERM)
+        for _ in 0..<200 {
+            if waitpid(process, nil, WNOHANG) != 0 { return }
+            usleep(5000)
+        }
+    }
+
+    private static func findProgram() throws(Failure) -> String {
+        // Debian keeps it in sbin, which is not on an ordinary user's path.
+        let path = (getenv("PATH").map { String(cString: $0) } ?? "") + ":/usr/local/sbin:/usr/sbin"
+        let candidates: [String] = path.split(separator: ":").map { "\($0)/mosquitto" }
+        guard let found = candidates.first(where: { access($0, X_OK) == 0 }) else {
+            throw Failure(
+                "The private broker needs the program mosquitto, which is not installed. "
+                    + "Run `sudo apt install mosquitto`, or name a broker with mqtt.url.")
+        }
+        return found
+    }
+
+    private func launch() {
+        var ends: [Int32] = [-1, -1]
+        guard socketpair(AF_UNIX, Int32(SOCK_STREAM.rawValue | SOCK_CLOEXEC.rawValue), 0, &ends) == 0 else {
+            return ended()
+        }
+        let strings = arguments.map { strdup($0) } + [nil]
+        let child = hubd_spawn_dependent(strings, folder.descriptor, ends[1])
+        for string in strings { free(string) }
+        close(ends[1])
+        process = child > 0 ? child : nil
+        loop.watch(ends[0]) { [self, output = ends[0]] in relay(output) }
+    }
+
+    /// Passes on what Mosquitto prints. The end of its output is the end of the process.
+    private func relay(_ output: Int32) {
+        let bytes = readSome(from: output) ?? []
+        for line in String(decoding: bytes, as: UTF8.self).split(separator: "\n")
+        where isOnNetwork || !line.contains("run as root") {
+            log.complain(about: String(line), "The private broker says: \(line)")
+        }
+        guard bytes.isEmpty else { return }
+        loop.unwatch(output)
+        close(output)
+        if let process = exchange(&process, with: nil) { waitpid(process, nil, 0) }
+        ended()
+    }
+
+    private func ended() {
+        log.complain(about: "private broker", "The private broker ended. The hub starts it again.")
+        restart.start(after: .seconds(1), launch)
+    }
+}

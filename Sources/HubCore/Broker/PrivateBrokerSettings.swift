@@ -1,0 +1,90 @@
+/// The part of the `mqtt` key that sets up the private broker, and the Mosquitto configuration that follows from it.
+struct PrivateBrokerSettings {
+    static let socket = "mosquitto.sock"
+
+    private struct Bridge {
+        let login: BrokerLogin
+        let shares: [String]
+    }
+
+    let listen: BrokerAddress
+    private let certificate: (file: String, key: String)?
+    private let bridge: Bridge?
+
+    var usesTLS: Bool { certificate != nil }
+    var bridgeAddress: BrokerAddress? { bridge?.login.address }
+
+    /// Nil if there is a `url`.
+    init?(_ config: Config) {
+        guard !config.has("url") else {
+            for key in ["listen", "cert_file", "key_file", "bridge"] where config.has(key) {
+                config.fault(key, "with a url the hub runs no broker of its own", fix: "Remove url or \(key)")
+            }
+            return nil
+        }
+        listen = config.value("listen", .listenAddress, default: BrokerAddress(host: "127.0.0.1", port: 1884))
+        let (file, key) = (config.file("cert_file"), config.file("key_file"))
+        certificate = if let file, let key { (file, key) } else { nil }
+        if file != nil { config.require("key_file", example: "broker.key") }
+        if key != nil { config.require("cert_file", example: "broker.pem") }
+        if !listen.isLoopback, file == nil {
+            config.note("listen", "passwords and PINs cross the network unencrypted", fix: "Add cert_file and key_file")
+        }
+        bridge = config.has("bridge") ? Self.bridge(config.section("bridge")) : nil
+    }
+
+    private static func bridge(_ config: Config) -> Bridge {
+        let login = BrokerLogin(config)
+        if !login.address.usesTLS, !login.address.isLoopback {
+            config.note("url", "the bridge is not encrypted", fix: "Start the url with mqtts://")
+        }
+        return Bridge(
+            login: login,
+            shares: config.has("share") ? config.list("share", .word("phones", "states", "pins")) : ["phones"])
+    }
+
+    /// Mosquitto runs in the data folder, where its other files are.
+    func configuration(topics: Topics, phones: [String: String]) throws(Failure) -> String {
+        let lines =
+            [
+                "# Written by hubd at each start.",
+                // Mosquitto started as root would change user, and the kernel would then not end it with the hub.
+                "user root",
+                // So that no stale reading, position or PIN outlives it.
+                "persistence false",
+                "set_tcp_nodelay true", "max_packet_size \(4 << 20)", "log_dest stderr", "log_type error",
+                "log_timestamp false",
+                "allow_anonymous \(listen.isLoopback)", "password_file mosquitto.passwords", "acl_file mosquitto.acl",
+                "listener 0 \(Self.socket)", "listener \(listen.port) \(listen.host)",
+            ] + (certificate.map { ["certfile \($0.file)", "keyfile \($0.key)"] } ?? [])
+            + (try bridgeLines(topics, phones))
+        return lines.joined(separator: "\n") + "\n"
+    }
+
+    private func bridgeLines(_ topics: Topics, _ phones: [String: String]) throws(Failure) -> [String] {
+        guard let bridge else { return [] }
+        // QoS 1 has the outside broker keep a phone's messages while the line is down. A PIN must never wait like that.
+        let routes = [
+            "phones": phones.values.sorted().flatMap {
+                [($0, "in 1"), ("\($0)/event", "in 1"), ("\($0)/cmd", "out 1")]
+            },
+            "states": [("\(topics.prefix)/#", "out 0")],
+            "pins": [(topics.pin("+"), "in 0"), (topics.of(EntityID(.cover, "+"), "reply"), "out 0")],
+        ]
+        let shared = Set(bridge.shares).sorted().flatMap { routes[$0] ?? [] }
+        if let (topic, _) = shared.first(where: { $0.0.contains(" ") }) {
+            throw Failure("Mosquitto cannot bridge the topic \"\(topic)\", which has a space. Rename it.")
+        }
+        guard !shared.isEmpty else { throw Failure("mqtt.bridge has nothing to share. Add people, or set share.") }
+        let login = bridge.login
+        let trust = login.caFile.map { "bridge_cafile \($0)" } ?? "bridge_capath /etc/ssl/certs"
+        return [
+            "connection outside", "address \(login.address.host):\(login.address.port)",
+            "remote_clientid hubd-\(topics.prefix.filter { $0.isLetter || $0.isNumber })-bridge",
+            "bridge_protocol_version mqttv50", "cleansession false", "restart_timeout 2 30",
+            "notifications_local_only true", "notification_topic \(topics.bridgeState)",
+            login.username.map { "remote_username \($0)" }, login.password.map { "remote_password \($0)" },
+            login.address.usesTLS ? trust : nil,
+        ].compactMap(\.self) + shared.map { "topic \($0) \($1)" }
+    }
+}

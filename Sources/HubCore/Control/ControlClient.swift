@@ -1,0 +1,66 @@
+import Glibc
+
+extension Subcommand {
+    /// A command that the running hub carries out, through the handler that a plugin gave to `onControl`.
+    /// With `--ask` among its options, that one reads a PIN from the terminal.
+    package static func remote(_ name: String, operands: [String] = [], summary: String, options: [Option] = [])
+        -> Subcommand
+    {
+        Subcommand(name, operands: operands, summary: summary, options: options + [.json, .config]) { call in
+            var arguments = call.arguments
+            try reportingAsJSON(if: arguments.has("--json")) {
+                let folder = try call.hubSettings().dataFolder
+                if arguments.has("--ask") { arguments.secret = Console.askSecret("PIN: ") }
+                let (reply, display) = try askHub(in: folder, arguments)
+                Console.say(arguments.has("--json") ? reply.text : display ?? reply["message"].string ?? "Done.")
+            }
+        }
+    }
+}
+
+extension Subcommand.Option {
+    package static var json: Self { Self("--json", help: "Answer in JSON.") }
+}
+
+/// Turns a refusal into the command's failure, printed as JSON or as its message.
+package func reportingAsJSON(if wantsJSON: Bool, _ work: () throws -> Void) throws {
+    do { try work() } catch let refusal as Reply {
+        let message = refusal.message ?? ""
+        guard wantsJSON else { throw refusal.error == "malformed" ? UsageError(message) : Failure(message) }
+        Console.say(refusal.json.text)
+        throw AlreadyReported()
+    }
+}
+
+extension Reply {
+    /// Throws the refusal that a reply in JSON holds, if it is one.
+    package static func check(_ reply: JSON) throws(Reply) {
+        if reply["ok"] != true {
+            throw .refused(reply["error"].string ?? "failed", reply["message"].string?.printable ?? "")
+        }
+    }
+}
+
+/// Sends one request to the hub that uses the data folder. Throws a `Reply` if it refuses.
+func askHub(in folder: String, _ arguments: Arguments) throws(Reply) -> (reply: JSON, display: String?) {
+    let (place, connection) = (open(folder, O_DIRECTORY | O_CLOEXEC), socket(AF_UNIX, ControlSocket.type, 0))
+    defer { for descriptor in [place, connection] { close(descriptor) } }
+    guard place >= 0, ControlSocket.withAddress(in: place, { connect(connection, $0, $1) }) else {
+        throw errno == EACCES
+            ? .refused("not_allowed", "You may not reach the hub in \(folder). Run this as the user that it runs as.")
+            : .refused("not_running", "No hub is running with its data in \(folder). Start it with `hubd run`.")
+    }
+    if !arguments.has("--follow") {
+        var patience = timeval(tv_sec: 30, tv_usec: 0)
+        setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &patience, socklen_t(MemoryLayout<timeval>.size))
+    }
+    let request = JSON.encode(arguments) + "\n"
+    send(connection, request, request.utf8.count, Int32(MSG_NOSIGNAL))
+    var bytes: [UInt8] = []
+    while let more = readSome(from: connection), !more.isEmpty { bytes += more }
+    guard let answer = try? JSON(parsing: bytes) else {
+        throw .refused("not_running", "The hub has stopped, or does not answer.")
+    }
+    try Reply.check(answer["reply"])
+    return (answer["reply"], answer["display"].string)
+}

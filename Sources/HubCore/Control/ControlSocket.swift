@@ -1,0 +1,31 @@
+import Glibc
+
+/// The control socket: one request as a line of JSON, then one answer, then the end.
+enum ControlSocket {
+    static let name = "control.sock"
+    static let type = Int32(SOCK_STREAM.rawValue | SOCK_CLOEXEC.rawValue)
+
+    /// Calls `bind` or `connect` with the socket's address.
+    static func withAddress(in folder: Int32, _ call: (UnsafePointer<sockaddr>, socklen_t) -> Int32) -> Bool {
+        var address = sockaddr_un()
+        address.sun_family = sa_family_t(AF_UNIX)
+        withUnsafeMutableBytes(of: &address.sun_path) {
+            $0.copyBytes(from: DataFolder.socketPath(name, in: folder).utf8)
+        }
+        return withUnsafePointer(to: address) { pointer in
+            pointer.withMemoryRebound(to: sockaddr.self, capacity: 1) {
+                call($0, socklen_t(MemoryLayout<sockaddr_un>.size))
+            }
+        } == 0
+    }
+}
+
+/// What is there to read. Empty at the end or on an error, and nil if a descriptor that does not block has nothing yet.
+func readSome(from descriptor: Int32) -> [UInt8]? {
+    var count = 0
+    let bytes = [UInt8](unsafeUninitializedCapacity: 65536) { buffer, filled in
+        count = read(descriptor, buffer.baseAddress, 65536)
+        filled = max(0, count)
+    }
+    return count < 0 && errno == EAGAIN ? nil : bytes
+}

@@ -1,0 +1,70 @@
+import FoundationEssentials
+
+extension Subcommand {
+    static var log: Subcommand {
+        Subcommand(
+            "log", summary: "Show the journal: who opened which door, when and how, and why an arrival did not.",
+            options: [
+                Option("--since", "TIME", help: "Such as 2h, 3d, today or \"2026-03-02 18:00\"."),
+                Option("--until", "TIME", help: "The same."),
+                Option("--last", "N", help: "Only the newest N. Without --since or --csv it is 50."),
+                Option("--type", "TYPE", repeats: true, help: "Such as door, arrival, door_problem or wrong_pin."),
+                Option("--door", "DOOR", help: "Only what concerns this door."),
+                Option("--by", "NAME", help: "Only what this person or PIN did."),
+                Option("--follow", help: "Go on printing new entries."),
+                Option("--csv", help: "Write CSV for a spreadsheet."),
+                Option("--json", help: "Write one JSON object a line."),
+                .config,
+            ]
+        ) { call in
+            var arguments = call.arguments
+            let (wantsCSV, wantsJSON) = (arguments.has("--csv"), arguments.has("--json"))
+            if wantsCSV, wantsJSON { throw UsageError("Choose --csv or --json.") }
+            let folder = try call.hubSettings().dataFolder
+            // The first page comes at once even when following, so that a mistake or an empty journal shows.
+            let follow = arguments.values.removeValue(forKey: "--follow")
+            var count = 0
+            try reportingAsJSON(if: wantsJSON) {
+                while true {
+                    let page = try askHub(in: folder, arguments).reply
+                    if wantsCSV, !arguments.has("after") { Console.say(JournalLine.csvHeading) }
+                    let lines = (page["entries"].array ?? []).map(JournalLine.init)
+                    for line in lines { Console.say(wantsCSV ? line.csv : wantsJSON ? line.entry.text : line.text) }
+                    count += lines.count
+                    if page["complete"] == true, follow == nil { break }
+                    arguments = Journal.continuing(arguments, after: page)
+                    arguments.values["--follow"] = follow
+                }
+            }
+            if count == 0 { Console.warn("The journal has nothing that matches.") }
+        }
+    }
+}
+
+struct JournalLine {
+    static let csvHeading = "time,type,entity,what,by,via,reason"
+
+    let entry: JSON
+
+    private var time: String { entry["time"].string.flatMap(Date.init(rfc3339:)).map { LocalTime.text($0) } ?? "" }
+
+    var text: String {
+        let type = entry["type"].string ?? ""
+        let gap = String(repeating: " ", count: max(0, 12 - type.count))
+        return "\(time)  \(type)\(gap)  \(entry["reason"].string ?? "")".printable
+    }
+
+    var csv: String {
+        let what = ["action", "decision", "problem"].lazy.compactMap { entry[$0].string }.first
+        let fields =
+            [time, entry["type"].string, entry["entity"].string, what]
+            + ["by", "via", "reason"].map { entry[$0].string }
+        return fields.map { field in
+            var text = field?.printable ?? ""
+            // A spreadsheet would run it as a formula.
+            if text.trimmed.utf8.first.map("=+-@".utf8.contains) == true { text = "'" + text }
+            let needsQuotes = text.utf8.contains(where: ",;\"".utf8.contains)
+            return needsQuotes ? "\"\(text.unicodeScalars.map { $0 == "\"" ? "\"\"" : String($0) }.joined())\"" : text
+        }.joined(separator: ",")
+    }
+}

@@ -1,0 +1,110 @@
+import HubCore
+
+/// Judges the PINs that come for one door, on whatever channel.
+final class Doorkeeper {
+    /// A way for PINs to reach the hub. Each has a lockout of its own.
+    struct Channel {
+        /// The `via` of events.
+        let name: String
+        let phrase: String
+
+        static let broker = Channel(name: "broker", phrase: "through the broker")
+        static let keypad = Channel(name: "keypad", phrase: "at the keypad")
+        static func sealed(_ client: String) -> Channel {
+            Channel(name: "sealed:\(client)", phrase: "sealed by \(client)")
+        }
+    }
+
+    /// A second toggle this soon is the same one delivered twice, and would stop the door.
+    private static let echo = Duration.seconds(2)
+
+    private let cover: Entity
+    private let keyring: Keyring
+    private let hub: Context
+    private let door: DoorHandle
+    private var lastToggle: (slot: Int, at: Duration)?
+
+    private var name: String { cover.id.name }
+
+    init(cover: Entity, door: DoorHandle, keyring: Keyring, hub: Context) {
+        self.cover = cover
+        self.door = door
+        self.keyring = keyring
+        self.hub = hub
+    }
+
+    func answer(_ message: PinMessage?, on channel: Channel) -> Reply {
+        guard let message else { return PinMessage.malformed }
+        if let wait = keyring.lockouts.remaining(on: channel.name) {
+            return .refused("locked_out", "Too many wrong PINs. Try again in \(max(wait, .seconds(1)).spoken).")
+        }
+        let slot = keyring.isMaster(message.pin, of: name) ? 0 : keyring.slot(of: message.pin)
+        guard let slot, slot == 0 || keyring[slot]?.doors.contains(name) == true else {
+            return refuse(on: channel, "A wrong PIN came for door \(name) \(channel.phrase).")
+        }
+        do throws(Reply) {
+            guard case .command(let command) = message.request else {
+                guard slot == 0 else { return .refused("not_master", "Only the master PIN manages PINs.") }
+                return try PinKeeping(keyring: keyring, cover: cover, master: message.pin, via: channel.name).answer(
+                    message.request)
+            }
+            if command == .toggle, let lastToggle, lastToggle.slot == slot, hub.now.uptime < lastToggle.at + Self.echo {
+                return .ok
+            }
+            let reply =
+                if let guest = keyring[slot] {
+                    try admit(guest, slot: slot, command, on: channel)
+                } else {
+                    door.obey(
+                        command,
+                        Door.Asker(name: "master", via: channel.name, reason: "the master PIN came \(channel.phrase)"))
+                }
+            if command == .toggle, reply.error == nil { lastToggle = (slot, hub.now.uptime) }
+            return reply
+        } catch {
+            return error
+        }
+    }
+
+    private func admit(_ guest: Guest, slot: Int, _ command: Door.Command, on channel: Channel) throws(Reply) -> Reply {
+        var command = command
+        let opens = door.wouldOpen(command)
+        if let lapse = guest.lapse(at: hub.now.date) {
+            // Whoever opened the door may still close it.
+            let mayFinish =
+                keyring.isVisiting(slot, door: name) && !opens && [.open, .close, .toggle].contains(command)
+            guard mayFinish else {
+                let reason = "\(guest.name)'s PIN came for door \(name) \(channel.phrase), but it is \(lapse)."
+                return refuse(on: channel, reason, by: guest.name, message: "That PIN is \(lapse).")
+            }
+            // But not keep it open.
+            if command == .open || command == .toggle && cover.state != "open" { return .ok }
+            command = .close
+        }
+        // Only a new opening spends a use, so a command that is delivered twice spends one.
+        if opens {
+            var spent = guest
+            spent.usesLeft = guest.usesLeft.map { $0 - 1 }
+            try keyring.save(spent, in: slot)
+            keyring.beginVisit(of: slot, door: name)
+        }
+        let reply = door.obey(
+            command,
+            Door.Asker(name: guest.name, via: channel.name, reason: "\(guest.name)'s PIN came \(channel.phrase)"))
+        if opens, reply.error != nil { try? keyring.save(guest, in: slot) }
+        return reply
+    }
+
+    private func refuse(
+        on channel: Channel, _ reason: String, by name: String? = nil, message: String = "That PIN is wrong."
+    ) -> Reply {
+        let details: [String: JSON] = ["via": .string(channel.name)]
+        cover.record("wrong_pin", reason, by: name, details: details)
+        if let lock = keyring.lockouts.countWrongPin(on: channel.name) {
+            cover.record(
+                "lockout", "After too many wrong PINs, none is taken \(channel.phrase) for \(lock.spoken).",
+                details: details)
+        }
+        return .refused("wrong_pin", message)
+    }
+}

@@ -1,0 +1,25 @@
+import FoundationEssentials
+import HubCore
+
+/// A PIN other than the master, and its limits. A family member's is one with none.
+struct Guest: Codable, Equatable {
+    var name: String
+    var doors: [String]
+    var sealedPin = Data()
+    var from: Date?
+    var until: Date?
+    /// Set once the hub has seen `until` pass, so that setting the clock back cannot undo it.
+    var hasExpired = false
+    var windows: [WeeklyWindow] = []
+    var usesLeft: Int?
+
+    /// Why it is not valid at that time, if it is not.
+    func lapse(at time: Date) -> String? {
+        if hasExpired || time >= until ?? .distantFuture { return "expired" }
+        if usesLeft == 0 { return "used up" }
+        if time < from ?? .distantPast { return "not valid yet" }
+        let (weekday, minute) = LocalTime.weekTime(time)
+        return windows.isEmpty || windows.contains { $0.contains(weekday: weekday, minute: minute) }
+            ? nil : "outside its hours"
+    }
+}

@@ -1,0 +1,162 @@
+import FoundationEssentials
+import HubCore
+
+/// The hub's side of `hubd pin`.
+struct PinControls {
+    let keyring: Keyring
+    let hub: Context
+
+    func register() {
+        hub.onControl("pin add", add)
+        hub.onControl("pin edit", edit)
+        hub.onControl("pin remove", remove)
+        hub.onControl("pin unlock", unlock)
+        hub.onControl("pin list") { _ in
+            let listing = Listing(keyring.all.map(row))
+            return .ok(["pins": listing.json], display: listing.text(ifEmpty: "There are no PINs but the master."))
+        }
+    }
+
+    private func add(_ arguments: Arguments) throws -> Reply {
+        let doors = keyring.masters.keys.sorted()
+        guard doors.count == 1 || arguments.has("--door") else {
+            throw UsageError("Say which doors it opens, with --door for each: \(doors.joined(separator: ", ")).")
+        }
+        let guest = try limited(Guest(name: arguments.operand("NAME", Self.name), doors: doors), by: arguments)
+        return try save(guest, pin: try newPin(arguments), in: keyring.freeSlot(), action: "add", arguments)
+    }
+
+    private func edit(_ arguments: Arguments) throws -> Reply {
+        var (slot, guest) = try chosen(arguments)
+        guest.name = try arguments.value("--name", Self.name) ?? guest.name
+        let pin = ["--ask", "--new", "--digits"].contains(where: arguments.has) ? try newPin(arguments) : nil
+        return try save(limited(guest, by: arguments), pin: pin, in: slot, action: "edit", arguments)
+    }
+
+    private func remove(_ arguments: Arguments) throws -> Reply {
+        let (slot, guest) = try chosen(arguments)
+        try keyring.save(nil, in: slot)
+        record("remove", "removed \(guest.name)'s PIN from slot \(slot)", arguments)
+        return .ok(["slot": .number(Double(slot))], display: "Removed \(guest.name)'s PIN from slot \(slot).")
+    }
+
+    private func unlock(_ arguments: Arguments) -> Reply {
+        let channels = keyring.lockouts.channels.filter { $0 == arguments.operands.first ?? $0 }
+        channels.forEach(keyring.lockouts.reset)
+        let names = channels.joined(separator: ", ")
+        if !channels.isEmpty { record("unlock", "cleared the wrong PINs of \(names)", arguments) }
+        return .ok(
+            ["unlocked": .array(channels.map(JSON.string))],
+            display: channels.isEmpty ? "There was nothing to clear." : "Cleared: \(names).")
+    }
+
+    private func save(_ guest: Guest, pin: String?, in slot: Int, action: String, _ arguments: Arguments) throws
+        -> Reply
+    {
+        try keyring.save(guest, pin: pin, in: slot)
+        record(action, "\(action)ed \(guest.name)'s PIN in slot \(slot)", arguments)
+        let listing = Listing([row(slot: slot, guest: keyring[slot] ?? guest)])
+        guard case .object(let details)? = listing.json.array?.first else { return .ok }
+        return .ok(
+            details, display: listing.text() + (pin.map(Pin.isGuessable) == true ? "\nThat PIN is easy to guess." : ""))
+    }
+
+    private func record(_ action: String, _ deed: String, _ arguments: Arguments) {
+        let details: [String: JSON] = ["action": .string(action), "via": "command line"]
+        hub.record("pin", "\(arguments.user) \(deed).", by: arguments.user, details: details)
+    }
+
+    private func row(slot: Int, guest: Guest) -> KeyValuePairs<String, JSON> {
+        let digits = keyring.digits(of: guest)
+        return [
+            "slot": .number(Double(slot)), "name": .string(guest.name), "pin": JSON(digits),
+            "doors": .array(guest.doors.map(JSON.string)), "from": JSON(guest.from?.rfc3339),
+            "until": JSON(guest.until?.rfc3339),
+            "windows": .array(guest.windows.map { .string($0.description) }),
+            "uses_left": guest.usesLeft.map { .number(Double($0)) } ?? .null,
+            "now": .string(digits == nil ? "unreadable" : guest.lapse(at: hub.now.date) ?? "valid"),
+        ]
+    }
+
+    // MARK: Reading the arguments
+
+    private func chosen(_ arguments: Arguments) throws -> (slot: Int, guest: Guest) {
+        let word = arguments.operands.first ?? ""
+        let matches = keyring.all.filter { "\($0.slot)" == word || $0.guest.name.lowercased() == word.lowercased() }
+        guard matches.count < 2 else {
+            throw UsageError(
+                "That fits the slots \(matches.map { "\($0.slot)" }.joined(separator: " and ")). Give the number.")
+        }
+        guard let match = matches.first else {
+            throw Reply.refused("no_such_slot", "No PIN has that slot or name. See `hubd pin list`.")
+        }
+        return match
+    }
+
+    private func limited(_ guest: Guest, by arguments: Arguments) throws(UsageError) -> Guest {
+        var guest = guest
+        let now = hub.now.date
+        func set<Value>(_ limit: inout Value?, _ option: String, _ format: Format<Value>) throws(UsageError) {
+            if arguments.has(option) { limit = arguments[option] == "none" ? nil : try arguments.value(option, format) }
+        }
+        try set(&guest.from, "--from", .time(now: now))
+        try set(&guest.until, "--until", .time(now: now, endOfDay: true))
+        try set(&guest.usesLeft, "--uses", .integer(1...1_000_000))
+        if arguments.has("--window") {
+            guest.windows = arguments["--window"] == "none" ? [] : try arguments.list("--window", WeeklyWindow.format)
+        }
+        if arguments.has("--door") { guest.doors = Set(try arguments.list("--door", door)).sorted() }
+        if arguments.has("--until") {
+            guard guest.until ?? .distantFuture > now else { throw UsageError("--until is in the past.") }
+            guest.hasExpired = false
+        }
+        guard guest.from ?? .distantPast < guest.until ?? .distantFuture else {
+            throw UsageError("--from must come before --until.")
+        }
+        return guest
+    }
+
+    private func newPin(_ arguments: Arguments) throws -> String {
+        if arguments.has("--ask") {
+            guard let pin = arguments.secret, Pin.isValid(pin) else { throw UsageError("A PIN is 5 to 12 digits.") }
+            return pin
+        }
+        let length = try arguments.value("--digits", .integer(Pin.lengths)) ?? 8
+        // The keyring holds a tenth of the shortest PINs at most, so this soon ends.
+        while true {
+            let pin = Pin.random(length: length, bytes: hub.randomBytes)
+            if !Pin.isGuessable(pin), !keyring.isTaken(pin) { return pin }
+        }
+    }
+
+    private var door: Format<String> {
+        let doors = keyring.masters.keys.sorted()
+        return Format(example: "main", placeholder: "") { name throws(BadValue) in
+            guard doors.contains(name) else {
+                throw BadValue("is no door", fix: "Write \(doors.joined(separator: " or "))")
+            }
+            return name
+        }
+    }
+
+    /// Names go into events and the log, where no PIN may.
+    private static var name: Format<String> {
+        Format(example: "Anna", placeholder: "") { text throws(BadValue) in
+            let name = text.trimmed
+            guard (1...200).contains(name.utf8.count), name == name.printable else {
+                throw BadValue("is not a name", fix: "Write a short one")
+            }
+            guard
+                !name.utf8.split(whereSeparator: { !Pin.isDigit($0) }).contains(where: {
+                    $0.count >= Pin.lengths.lowerBound
+                })
+            else {
+                throw BadValue("looks like a PIN", fix: "Give a name here, and type a PIN of your own with --ask")
+            }
+            guard !["master", "timer", "broker"].contains(name.lowercased()) else {
+                throw BadValue("is the hub's own word", fix: "Choose another name")
+            }
+            return name
+        }.secret
+    }
+}

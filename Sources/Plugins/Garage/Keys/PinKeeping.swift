@@ -1,0 +1,55 @@
+import HubCore
+
+/// What a door's master PIN may do to the other PINs by message.
+struct PinKeeping {
+    let keyring: Keyring
+    let cover: Entity
+    let master: String
+    let via: String
+
+    private var door: String { cover.id.name }
+
+    func answer(_ request: PinMessage.Request) throws(Reply) -> Reply {
+        switch request {
+        case .command: return PinMessage.malformed
+        case .list:
+            // Never the digits: dashboards read the reply.
+            let pins = keyring.all.filter { $0.guest.doors.contains(door) }
+            return .ok(["pins": .array(pins.map { ["slot": .number(Double($0)), "name": .string($1.name)] })])
+        case .add(let pin):
+            let slot = try keyring.freeSlot()
+            try keyring.save(Guest(name: "slot \(slot)", doors: [door]), pin: pin, in: slot)
+            return done("add", "added a PIN in", slot)
+        case .replace(let slot, let pin):
+            let guest = try guest(in: slot)
+            guard otherMastersDoors(of: guest).isEmpty else {
+                throw .refused("not_master", "That PIN also opens a door with another master PIN.")
+            }
+            try keyring.save(guest, pin: pin, in: slot)
+            return done("edit", "replaced the PIN in", slot)
+        case .delete(let slot):
+            var guest = try guest(in: slot)
+            guest.doors = otherMastersDoors(of: guest)
+            try keyring.save(guest.doors.isEmpty ? nil : guest, in: slot)
+            return done("remove", "deleted the PIN in", slot)
+        }
+    }
+
+    private func guest(in slot: Int) throws(Reply) -> Guest {
+        guard let guest = keyring[slot], guest.doors.contains(door) else {
+            throw .refused("no_such_slot", "Slot \(slot) holds no PIN for this door.")
+        }
+        return guest
+    }
+
+    /// One door's master has no say over another's.
+    private func otherMastersDoors(of guest: Guest) -> [String] {
+        guest.doors.filter { keyring.masters[$0] != nil && !keyring.isMaster(master, of: $0) }
+    }
+
+    private func done(_ action: String, _ deed: String, _ slot: Int) -> Reply {
+        let details: [String: JSON] = ["action": .string(action), "via": .string(via)]
+        cover.record("pin", "The master of door \(door) \(deed) slot \(slot).", by: "master", details: details)
+        return .ok(["slot": .number(Double(slot))])
+    }
+}
