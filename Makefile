@@ -1,11 +1,11 @@
 HUBD := .build/release/hubd
 PACKAGES := pkg-config libcjson-dev libmosquitto-dev libsodium-dev libsqlite3-dev libyaml-dev \
-	mosquitto mosquitto-clients tzdata
+	libbluetooth-dev libgpiod-dev libssl-dev libsystemd-dev mosquitto mosquitto-clients tzdata
 TEST_PACKAGES := openssl
 SWIFT_FLAGS ?=
-SWIFT_CODE := Package.swift Sources Tests
+SWIFT_CODE := Package.swift Sources Tests Benchmarks
 
-.PHONY: build demo test lint format bench clean
+.PHONY: build demo test test-hardware lint format bench clean
 
 build:
 	@scripts/install-packages $(PACKAGES)
@@ -19,6 +19,12 @@ test: build
 	@scripts/install-packages $(TEST_PACKAGES)
 	HUBD=$(abspath $(HUBD)) swift test $(SWIFT_FLAGS)
 
+# The real binary under a real kernel, with a simulated GPIO chip and Bluetooth controllers. It needs x86-64 Debian 12.
+test-hardware: build
+	@scripts/install-packages python3 dbus bluez
+	HARDWARE_VM_TIMEOUT=400 Tests/Hardware/hardware-vm /usr/bin/python3 -B Tests/Hardware/test_hardware.py
+	HARDWARE_VM_BLUETOOTH=dual Tests/Hardware/hardware-vm /usr/bin/python3 -B Tests/Hardware/test_hardware.py Scanning
+
 lint:
 	swift format lint --strict --recursive --parallel $(SWIFT_CODE)
 
@@ -28,6 +34,7 @@ format:
 bench: build
 	@scripts/install-packages python3
 	python3 scripts/bench.py $(HUBD)
+	swift run -c release --static-swift-stdlib hubd-bench $(WALKS)
 
 clean:
 	rm -rf .build

@@ -13,9 +13,9 @@ func plugin(_ name: String, uses shared: [Target.Dependency] = []) -> Target {
 let plugins = [
     plugin("People", uses: ["Sealing"]),
     plugin("Geofence"),
-    plugin("Beacon", uses: ["Devices"]),
+    plugin("Beacon", uses: ["Bluetooth", "Devices"]),
     plugin("Arrival"),
-    plugin("Garage", uses: ["Devices", "Sealing"]),
+    plugin("Garage", uses: ["Bluetooth", "Devices", "Sealing"]),
     plugin("DoorSensor", uses: ["Devices"]),
     plugin("Lights", uses: ["Devices"]),
 ]
@@ -37,11 +37,19 @@ let package = Package(
         .target(name: "HubTesting", dependencies: ["HubCore"]),
         .target(name: "BuiltInPlugins", dependencies: ["HubCore"] + plugins.map { .target(name: $0.name) }),
         .target(name: "Signals", dependencies: ["HubCore"], path: "Sources/Plugins/Signals"),
-        .target(name: "Devices", dependencies: ["HubCore", "Signals"], path: "Sources/Plugins/Devices"),
-        .target(name: "Sealing", dependencies: ["CSodium"], exclude: ["CSodium"]),
+        .target(
+            name: "Devices", dependencies: ["HubCore", "Signals", "Sealing", "CGPIO"], path: "Sources/Plugins/Devices",
+            exclude: ["GPIO/CGPIO"]),
+        .target(
+            name: "Bluetooth", dependencies: ["HubCore", "Sealing", "CBluetooth", "CSystemd"],
+            path: "Sources/Plugins/Bluetooth", exclude: ["CBluetooth", "CSystemd"]),
+        .target(name: "Sealing", dependencies: ["CCrypto", "CSodium"], exclude: ["CCrypto", "CSodium"]),
+        .executableTarget(name: "hubd-bench", dependencies: ["HubCore", "Bluetooth"], path: "Benchmarks"),
 
         .testTarget(name: "HubCoreTests", dependencies: ["HubCore", "HubTesting", "BuiltInPlugins"]),
-        .testTarget(name: "PluginTests", dependencies: ["HubTesting", "BuiltInPlugins", "GaragePlugin", "Sealing"]),
+        .testTarget(
+            name: "PluginTests",
+            dependencies: ["HubTesting", "BuiltInPlugins", "GaragePlugin", "Bluetooth", "Devices", "Sealing"]),
         .testTarget(name: "EndToEndTests", dependencies: ["HubCore"]),
 
         .systemLibrary(name: "CLinux", path: "Sources/HubCore/System/CLinux"),
@@ -49,6 +57,10 @@ let package = Package(
         library("CMosquitto", in: "HubCore/MQTT", pkgConfig: "libmosquitto", apt: "libmosquitto-dev"),
         library("CSQLite", in: "HubCore/Store", pkgConfig: "sqlite3", apt: "libsqlite3-dev"),
         library("CYaml", in: "HubCore/Config", pkgConfig: "yaml-0.1", apt: "libyaml-dev"),
+        library("CGPIO", in: "Plugins/Devices/GPIO", pkgConfig: "libgpiod", apt: "libgpiod-dev"),
+        library("CBluetooth", in: "Plugins/Bluetooth", pkgConfig: "bluez", apt: "libbluetooth-dev"),
+        library("CSystemd", in: "Plugins/Bluetooth", pkgConfig: "libsystemd", apt: "libsystemd-dev"),
+        library("CCrypto", in: "Sealing", pkgConfig: "libcrypto", apt: "libssl-dev"),
         library("CSodium", in: "Sealing", pkgConfig: "libsodium", apt: "libsodium-dev"),
     ]
 )

@@ -13,4 +13,4 @@ public var builtInPlugins: [any Plugin.Type] {
 }
 
 /// The commands that go with ``builtInPlugins``.
-public var builtInCommands: [Subcommand] { [Demo.command] + Garage.commands + Arrival.commands }
+public var builtInCommands: [Subcommand] { [Demo.command] + Beacon.commands + Garage.commands + Arrival.commands }

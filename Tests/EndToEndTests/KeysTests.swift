@@ -55,6 +55,7 @@ import Testing
         hub = try await start()
         try await hub.says("Only master PINs work")
         #expect(try await site.hubd("pin", "list").contains("unreadable"))
+        #expect(try await site.hubd("pin", "add", "Ben", status: 1).contains("Restore it"))
         try await hub.exit(on: SIGTERM)
         hub = try await start(house: "hub: {key_file: moved.key}\n" + Site.house)
         #expect(try await site.hubd("pin", "list").contains("582039714"))
@@ -78,6 +79,23 @@ import Testing
         try await wire.says(#""error":"replayed""#)
         try await hub.exit(on: SIGTERM)
         #expect(try await follower.exit() == 1)
+    }
+
+    @Test(arguments: [true, false]) func theDoctorNamesWhatIsWrongAndSendsNothing(isHubRunning: Bool) async throws {
+        let broker = try await site.broker()
+        try await site.publish("relay/status", "offline", "-r")
+        try await site.publish("garage/reed", "closed", "-r")
+        let hub = try site.hub(
+            house: Site.house.replacing("garage/relay}", with: "garage/relay, availability: relay/status}"))
+        try await hub.says("Door main is closed.")
+        if !isHubRunning { try await hub.exit(on: SIGTERM) }
+        let wire = try await site.listener("garage/relay")
+        let findings = try await site.hubd("doctor", status: 1)
+        #expect(findings.contains("relay/status says offline") && findings.contains("It reads closed."))
+        try await site.publish("garage/relay", "marker")
+        try await wire.says("garage/relay marker")
+        #expect(!wire.output.contains("garage/relay ON"))
+        try await broker.exit(on: SIGTERM)
     }
 
     @Test func guestsTimesAreInTheHubsTimeZone() async throws {

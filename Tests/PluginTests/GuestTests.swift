@@ -47,6 +47,16 @@ import Testing
         #expect(house.at(300).pulses == [100, 125])
     }
 
+    @Test func aLimitedGuestCannotKeepSomeoneElsesOpeningOpenForFree() throws {
+        try house.hubd("pin", "add", "Anna", "--uses", "2", "--ask", typing: "58203")
+        #expect(try house.hubd("pin", "add", "anna")["error"] == "duplicate")
+        #expect(house.pin(#"{"pin":"58203","command":"HOLD"}"#)["error"] == "not_allowed")
+        house.openAt100()
+        house.at(120).command("CLOSE")
+        house.at(122).pin("58203O=1")
+        #expect(try usesLeft() == 1)
+    }
+
     @Test func aRefusedOpeningSpendsNothing() throws {
         try house.hubd("pin", "add", "Anna", "--uses", "1", "--ask", typing: "58203")
         house.send("relay/status", "offline")

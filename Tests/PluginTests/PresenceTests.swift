@@ -109,7 +109,10 @@ import Testing
     @Test func aTagIsUnknownUntilSomeoneHasListenedLongEnough() throws {
         let house = try House()
         house.tag(from: 100, to: 120)
-        #expect(house.hub.attributes(of: "binary_sensor.car") == ["distance": .number(2.8), "proximity": "near"])
+        #expect(
+            house.hub.attributes(of: "binary_sensor.car") == [
+                "distance": .number(2.8), "uncertainty": .number(2.4), "proximity": "near",
+            ])
         house.at(300).send("espresense/rooms/garage/status", "offline")
         house.at(400).send("espresense/rooms/garage/status", "online")
         house.at(500).hub.setBroker(up: false)

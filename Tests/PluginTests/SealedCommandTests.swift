@@ -38,6 +38,14 @@ import Testing
         #expect(house.at(100).pin(early)["error"] == "replayed")
     }
 
+    @Test func absurdTimesHarmNeitherTheKeyNorTheHub() throws {
+        for nonce in 1...40 {
+            #expect(house.pin(sealed(age: nonce == 1 ? -1e300 : -1e12, nonce: UInt8(nonce)))["error"] == "stale")
+        }
+        #expect(try house.hubd("key", "list")["keys"] == [["name": "van", "last_used": .null]])
+        #expect(house.pin(sealed()) == ["ok": true])
+    }
+
     @Test func settingTheClockBackRevivesNoForgottenNonce() {
         let first = sealed()
         for nonce in 0...40 { #expect(house.at(Double(nonce)).pin(sealed(nonce: UInt8(nonce))) == ["ok": true]) }

@@ -34,6 +34,9 @@ extension Context {
         ]
     }
 
+    /// Logs a sentence once a minute at most.
+    package func complain(_ sentence: String) { hub.log.complain(about: sentence, sentence) }
+
     /// Whether dashboards may read the topic, or it is otherwise the hub's.
     package func isUnderPrefix(_ topic: String) -> Bool { hub.topics.isUnderPrefix(topic) }
 
@@ -67,6 +70,14 @@ extension Context {
         _ command: String, named name: String? = nil, _ handler: @escaping (Arguments) throws -> Reply
     ) {
         hub.controls.add(command, name: name, handler)
+    }
+
+    /// Nil in virtual time and under `hubd check`, where no device may be touched.
+    package var machine: Machine? { hub.surroundings.loop.map { Machine(hub: hub, loop: $0) } }
+
+    /// Adds a line to `hubd doctor`. It must switch nothing. Unless it `needsBroker` it runs outside the hub, and may block.
+    package func addCheck(_ subject: String, needsBroker: Bool, _ run: @escaping () throws -> String) {
+        hub.checks.append(Check(subject: subject, needsBroker: needsBroker, run: run))
     }
 
     /// Adds a row to a table of `hubd status`.

@@ -10,7 +10,29 @@ package protocol Output: AnyObject {
     /// Calls back once the way to the device has just been shown to work, and never if it does not.
     func probe(then: @escaping () -> Void)
     /// Switches on and off again as one operation. It is never kept for later.
-    func pulse(for length: Duration)
+    func pulse(for length: Duration, to direction: Direction)
+
+    var canDim: Bool { get }
+    /// In per cent, for the next time that it is switched on.
+    var brightness: Int? { get set }
+}
+
+extension Output {
+    package var canDim: Bool { false }
+    package var brightness: Int? {
+        get { nil }
+        set {}
+    }
+}
+
+/// What a pulse is meant to do. An opener with one button cannot be told.
+package enum Direction: Sendable { case up, down, halt, either }
+
+/// An opener that knows where its door is.
+package protocol SensingOpener: Output {
+    var closedEnd: any Input { get }
+    var openEnd: any Input { get }
+    var beam: any Input { get }
 }
 
 /// A contact that the hub reads.

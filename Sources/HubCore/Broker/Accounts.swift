@@ -57,9 +57,16 @@ final class Accounts {
         let advice =
             password.map { "Username: \(name)\nPassword: \($0.text)\n\nThe password is not shown again. It may:" }
             ?? "Make the user \(name) at your broker, and add this to its ACL file:\n\nuser \(name)"
+        let reached = hub.root.findings.topics.filter { topic in
+            account.topics.contains { Topics.filter($0, matches: topic) }
+        }
+        let reach =
+            reached.count > 1
+            ? ["", "That covers \(reached.sorted().joined(separator: ", ")). Are they all this device's?"] : []
         return .ok(
             ["username": .string(name), "password": JSON(password?.text), "rights": .array(rights.map(JSON.string))],
-            display: ([advice] + rights.map { (password == nil ? "topic " : "  ") + $0 }).joined(separator: "\n"))
+            display: ([advice] + rights.map { (password == nil ? "topic " : "  ") + $0 } + reach).joined(
+                separator: "\n"))
     }
 
     private func account(named name: String, _ arguments: Arguments) throws(UsageError) -> Account {

@@ -22,12 +22,7 @@ final class PrivateBroker {
         log = hub.log
         restart = loop.timer()
         isOnNetwork = !settings.listen.isLoopback
-        arguments = [try Self.findProgram(), "-c", "mosquitto.conf"]
-        do { _ = try SocketAddress(settings.listen)?.tryBinding() } catch {
-            throw Failure(
-                "Cannot start the private broker on \(settings.listen): \(error). "
-                    + "Choose another port with mqtt.listen, or use a broker that already runs with mqtt.url.")
-        }
+        arguments = [try Self.program(for: settings), "-c", "mosquitto.conf"]
         let password = Password(random: hub.surroundings.randomBytes)
         ownHash = password.hash
         let socket = BrokerAddress(
@@ -68,7 +63,13 @@ final class PrivateBroker {
         }
     }
 
-    private static func findProgram() throws(Failure) -> String {
+    /// Where Mosquitto is, if it is installed and can have its port.
+    static func program(for settings: PrivateBrokerSettings) throws(Failure) -> String {
+        do { _ = try SocketAddress(settings.listen)?.tryBinding() } catch {
+            throw Failure(
+                "Cannot start the private broker on \(settings.listen): \(error). "
+                    + "Choose another port with mqtt.listen, or use a broker that already runs with mqtt.url.")
+        }
         // Debian keeps it in sbin, which is not on an ordinary user's path.
         let path = (getenv("PATH").map { String(cString: $0) } ?? "") + ":/usr/local/sbin:/usr/sbin"
         let candidates: [String] = path.split(separator: ":").map { "\($0)/mosquitto" }

@@ -1,5 +1,5 @@
 extension Subcommand {
-    static var core: [Subcommand] { [runHub, check, replay, status, log] + clients }
+    static var core: [Subcommand] { [runHub, check, replay, Doctor.command, status, log] + clients }
 
     private static var runHub: Subcommand {
         Subcommand("run", summary: "Run the hub in the foreground, until SIGTERM or Ctrl-C.", options: [.config]) {

@@ -31,6 +31,11 @@ extension Config {
         findings.root[pluginKey]?.value.entries.map(\.key) ?? []
     }
 
+    /// Whether another plugin's setting is a single value.
+    package func isScalar(at keys: String...) -> Bool {
+        if case .scalar = keys.reduce(findings.root, { $0?[$1]?.value })?.content { true } else { false }
+    }
+
     /// A list of entity ids, which are checked once every plugin has declared its own.
     package func entities(_ key: String) -> [EntityID] {
         list(key, .text).compactMap { id in

@@ -8,7 +8,7 @@ public final class Config {
     /// The key of this section: for a plugin, the name of its instance.
     public let name: String
     /// The keys from the top down to this section, joined with dots.
-    let path: String
+    package let path: String
     let node: Node
     let place: Place
     let findings: Findings

@@ -19,13 +19,3 @@ enum ControlSocket {
         } == 0
     }
 }
-
-/// What is there to read. Empty at the end or on an error, and nil if a descriptor that does not block has nothing yet.
-func readSome(from descriptor: Int32) -> [UInt8]? {
-    var count = 0
-    let bytes = [UInt8](unsafeUninitializedCapacity: 65536) { buffer, filled in
-        count = read(descriptor, buffer.baseAddress, 65536)
-        filled = max(0, count)
-    }
-    return count < 0 && errno == EAGAIN ? nil : bytes
-}

@@ -41,7 +41,13 @@ struct Journal {
         let isComplete = rows.count < Self.pageSize
         let next =
             isComplete ? try database.query("SELECT coalesce(max(id), 0) FROM journal")[0][0] : rows[rows.count - 1][0]
-        return .ok(["entries": .array(entries), "next": .string(next), "complete": .bool(isComplete)])
+        let known =
+            entries.isEmpty && arguments.has("--type") && !arguments.has("after")
+            ? try database.query("SELECT DISTINCT type FROM journal") : []
+        return .ok([
+            "types": .array(known.map { .string($0[0]) }), "entries": .array(entries), "next": .string(next),
+            "complete": .bool(isComplete),
+        ])
     }
 
     static func continuing(_ arguments: Arguments, after page: JSON) -> Arguments {

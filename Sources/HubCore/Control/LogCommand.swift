@@ -23,7 +23,7 @@ extension Subcommand {
             let folder = try call.hubSettings().dataFolder
             // The first page comes at once even when following, so that a mistake or an empty journal shows.
             let follow = arguments.values.removeValue(forKey: "--follow")
-            var count = 0
+            var (count, types) = (0, [String]())
             try reportingAsJSON(if: wantsJSON) {
                 while true {
                     let page = try askHub(in: folder, arguments).reply
@@ -31,12 +31,17 @@ extension Subcommand {
                     let lines = (page["entries"].array ?? []).map(JournalLine.init)
                     for line in lines { Console.say(wantsCSV ? line.csv : wantsJSON ? line.entry.text : line.text) }
                     count += lines.count
+                    types = page["types"].array?.compactMap(\.string) ?? []
                     if page["complete"] == true, follow == nil { break }
                     arguments = Journal.continuing(arguments, after: page)
                     arguments.values["--follow"] = follow
                 }
             }
-            if count == 0 { Console.warn("The journal has nothing that matches.") }
+            if count == 0 {
+                Console.warn(
+                    "The journal has nothing that matches.\(types.isEmpty ? "" : " Its types are \(types.joined(separator: ", ")).")"
+                )
+            }
         }
     }
 }

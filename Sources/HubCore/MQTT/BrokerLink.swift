@@ -7,7 +7,6 @@ final class BrokerLink: Uplink {
     private let address: BrokerAddress
     private let hub: Hub
     private let loop: EventLoop
-    private let connector: Worker<Result<Connection, Failure>>
     private let retry: Alarm
     private let heartbeat: Alarm
     private let watchdog: Alarm
@@ -17,20 +16,13 @@ final class BrokerLink: Uplink {
     private var failures = 0
     private var lastComplaint: Failure?
 
-    init(_ login: BrokerLogin, hub: Hub, loop: EventLoop) throws(Failure) {
+    init(_ login: BrokerLogin, hub: Hub, loop: EventLoop) {
         self.login = login
         isPrivate = hub.settings.privateBroker != nil
         address = hub.settings.mqtt.login.address
         self.hub = hub
         self.loop = loop
         (retry, heartbeat, watchdog) = (loop.timer(), loop.timer(), loop.timer())
-        connector = try Worker(loop: loop)
-        connector.onResult = { [unowned self] result in
-            switch result {
-            case .success(let connection): adopt(connection)
-            case .failure(let failure): tryAgain(after: failure)
-            }
-        }
         connect()
     }
 
@@ -51,12 +43,14 @@ final class BrokerLink: Uplink {
         // A fixed id replaces the hub's own dead session. But whoever takes that id cuts the hub off, so at the
         // private broker, where no session outlives the hub, it has a random one.
         let clientID = isPrivate ? nil : "hubd-\(hub.topics.prefix)"
-        let started = connector.run { [login, status = hub.topics.status] in
-            Result { () throws(Failure) in
-                try Connection(login, clientID: clientID, will: Message(status, "offline".utf8))
+        loop.worker.run { [login, status = hub.topics.status] () throws(Failure) in
+            try Connection(login, clientID: clientID, will: Message(status, "offline".utf8))
+        } then: { [self] result in
+            switch result {
+            case .success(let connection): adopt(connection)
+            case .failure(let failure): tryAgain(after: failure)
             }
         }
-        if !started { tryAgain(after: Failure("the system has no thread to spare")) }
     }
 
     private func adopt(_ connection: Connection) {

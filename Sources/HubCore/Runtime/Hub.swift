@@ -11,6 +11,8 @@ struct Surroundings {
     let clock: any HubClock
     let log: Log
     let randomBytes: (Int) -> [UInt8]
+    /// Nil where the hub may touch no device.
+    var loop: EventLoop?
     var secretKey: (_ creating: Bool) throws(Failure) -> [UInt8] = { _ in Array(repeating: 0, count: KeyFile.length) }
 }
 
@@ -32,6 +34,7 @@ final class Hub {
     var entities = EntityRegistry()
     var hooks = Hooks()
     var controls = Controls()
+    var checks: [Check] = []
     var sharedParts: [String: AnyObject] = [:]
     private(set) var uplink: (any Uplink)?
     private(set) var isRunning = false
@@ -67,6 +70,9 @@ final class Hub {
                     ["address": .string(settings.mqtt.login.address.description), "connected": .bool(uplink != nil)]
                 }
             ))
+        controls.add("doctor", name: nil) { [unowned self] _ in
+            .ok(["connected": .bool(uplink != nil), "checks": Listing(checks.filter(\.needsBroker).map(\.row)).json])
+        }
         for type in types {
             plugins += root.instances(of: type.key).map { type.init($0, hub: Context(hub: self, config: $0)) }
         }
@@ -209,7 +215,8 @@ final class Hub {
         case .topic(let topic):
             // A stranger picks this topic, and must not get the hub to write to a device or to its own topics.
             guard Topics.isPublishable(topic), !topics.isHubsOwn(topic), !topics.isCommand(topic),
-                !root.isClaimed(topic: topic)
+                !root.isClaimed(topic: topic),
+                !bus.subscriptions.contains(where: { $0.filter != "#" && Topics.filter($0.filter, matches: topic) })
             else { return }
             answer = Message(topic, answer.payload)
             answer.correlation = request.correlation

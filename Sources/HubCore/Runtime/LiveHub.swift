@@ -9,7 +9,8 @@ package enum LiveHub {
         let loop = try EventLoop(clock: clock)
         let folder = try DataFolder(setup.settings.dataFolder)
         let surroundings = Surroundings(
-            clock: clock, log: log, randomBytes: systemRandomBytes, secretKey: KeyFile(path: setup.settings.keyFile).key
+            clock: clock, log: log, randomBytes: systemRandomBytes, loop: loop,
+            secretKey: KeyFile(path: setup.settings.keyFile).key
         )
         let hub = try setup.makeHub(database: .open(at: folder.database), surroundings: surroundings)
         let accounts = try Accounts(hub: hub)
@@ -20,7 +21,7 @@ package enum LiveHub {
 
         log.write("hubd \(version) started, with its data in \(folder.path).")
         hub.start()
-        let link = try BrokerLink(broker?.login ?? setup.settings.mqtt.login, hub: hub, loop: loop)
+        let link = BrokerLink(broker?.login ?? setup.settings.mqtt.login, hub: hub, loop: loop)
         loop.run(alongside: hub.scheduler)
 
         control.close()

@@ -7,7 +7,9 @@ final class DataFolder {
     let path: String
     let descriptor: Int32
 
-    var database: String { "\(path)/hubd.db" }
+    static let databaseName = "hubd.db"
+
+    var database: String { "\(path)/\(Self.databaseName)" }
 
     init(_ path: String) throws(Failure) {
         self.path = path

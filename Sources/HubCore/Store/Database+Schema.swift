@@ -21,7 +21,7 @@ extension Database {
 
     /// Opens or creates the hub's database, and brings it up to date.
     static func open(at path: String, migrations: [String] = migrations) throws(Failure) -> Database {
-        if access(path, F_OK) == 0 { try inspect(path, newestVersion: migrations.count) }
+        try inspect(path, newestVersion: migrations.count)
         do {
             let database = try Database(path: path)
             // With a write-ahead log a commit is one append, and FULL syncs it before returning.
@@ -34,7 +34,8 @@ extension Database {
     }
 
     /// Looks through a read-only connection, so that a file that is refused stays exactly as it was.
-    private static func inspect(_ path: String, newestVersion: Int) throws(Failure) {
+    static func inspect(_ path: String, newestVersion: Int = migrations.count) throws(Failure) {
+        guard access(path, F_OK) == 0 else { return }
         let version: Int
         do throws(Failure) {
             let database = try Database(path: path, readOnly: true)

@@ -26,4 +26,4 @@ package enum Console {
 }
 
 /// Why the last system call failed.
-var systemError: String { String(cString: strerror(errno)) }
+package var systemError: String { String(cString: strerror(errno)) }

@@ -12,6 +12,7 @@ final class EventLoop {
     /// This bounds how long a flood can put timers off.
     private static let longestDeferral = Duration.milliseconds(10)
 
+    let worker = Worker()
     private let scheduler: Scheduler
     private var watches: [Int32: Watch] = [:]
     private var isRunning = true
@@ -24,8 +25,9 @@ final class EventLoop {
         sigprocmask(SIG_BLOCK, &signals, nil)
         signal(SIGPIPE, SIG_IGN)
         let descriptor = signalfd(-1, &signals, Int32(SFD_CLOEXEC))
-        guard descriptor >= 0 else { throw Failure("Cannot listen for signals: \(systemError).") }
+        guard descriptor >= 0, worker.descriptor >= 0 else { throw Failure("Cannot set up the loop: \(systemError).") }
         watch(descriptor) { [unowned self] in isRunning = false }
+        watch(worker.descriptor, ready: worker.deliverResults)
     }
 
     func timer() -> Alarm { Alarm(scheduler) }

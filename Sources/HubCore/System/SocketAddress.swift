@@ -37,8 +37,3 @@ package func freePort(preferring preferred: Int = 0) -> Int? {
     [preferred, 0].lazy.compactMap { try? SocketAddress(BrokerAddress(host: "127.0.0.1", port: $0))?.tryBinding() }
         .first
 }
-
-func setOption(_ descriptor: Int32, _ level: Int32, _ option: Int32, to value: Int32) {
-    var value = value
-    setsockopt(descriptor, level, option, &value, socklen_t(MemoryLayout<Int32>.size))
-}

@@ -49,7 +49,13 @@ package final class Arrival: Plugin {
         let rules = Trip.Rules(
             minDistance: config.value("min_distance", .length(0...1_000_000), default: 1000),
             minAway: config.value("min_away", .duration(), default: .seconds(60)),
-            window: config.value("window", .duration(from: .seconds(10)), default: .seconds(600)))
+            window: config.value("window", .duration(from: .seconds(10)), default: .seconds(600)),
+            within: config.optional("within", .length(1...100)))
+        if rules.within != nil, config.isScalar(at: "beacon", beacon, "heard_by") {
+            config.fault(
+                "within", "phones measure no distance while the app is in the background",
+                fix: "Use a tag, or remove within")
+        }
         if !config.names(under: "geofence").contains(FenceReport.home) {
             config.fault(nil, "arrival needs to know where home is", fix: "Add a geofence named home")
         }
@@ -71,6 +77,9 @@ package final class Arrival: Plugin {
             for subject in [beacon, "\(beacon)/\(traveller.name)"] {
                 hub.on(BeaconReport.self, about: subject) { self.handle(.beacon($0), for: traveller) }
             }
+        }
+        if rules.within != nil {
+            hub.on(RangeReport.self, about: beacon) { self.handleForAll(.ranged(metres: $0.metres)) }
         }
         hub.on(DoorClosed.self, about: door) { self.handleForAll(.doorClosed(wasOpenedByHub: $0.wasOpenedByHub)) }
         hub.watch(EntityID(.cover, door)) { [self] state in

@@ -3,7 +3,7 @@ import HubCore
 /// What an arrival rule decided, short of opening the door.
 enum Decision: Equatable {
     case ready, exitSimulated, askedPhone
-    case notReady, tooSoon, retained, tagWasUnknown, phoneDidNotConfirm, doorWasOpenMeanwhile
+    case notReady, notCloseEnough, tooSoon, retained, tagWasUnknown, phoneDidNotConfirm, doorWasOpenMeanwhile
     case reportedLate(by: Duration)
     case cameInOnFoot, openedAnotherWay, carWasAlreadyHome
 
@@ -12,7 +12,8 @@ enum Decision: Equatable {
         switch self {
         case .ready, .exitSimulated: "ready"
         case .askedPhone: "asked"
-        case .notReady, .tooSoon, .retained, .tagWasUnknown, .phoneDidNotConfirm, .doorWasOpenMeanwhile, .reportedLate:
+        case .notReady, .notCloseEnough, .tooSoon, .retained, .tagWasUnknown, .phoneDidNotConfirm,
+            .doorWasOpenMeanwhile, .reportedLate:
             "refused"
         case .cameInOnFoot, .openedAnotherWay, .carWasAlreadyHome: "ended"
         }
@@ -27,6 +28,7 @@ enum Decision: Equatable {
         case .exitSimulated: "An exit was simulated, so \(person)'s next arrival opens \(door)."
         case .askedPhone: "The tag \(beacon) is here before \(person)'s phone, so the phone is asked where it is."
         case .notReady: "\(refusal) \(beacon) is heard, but they have not been on a trip."
+        case .notCloseEnough: "\(refusal) the tag \(beacon) was heard, but did not come close enough."
         case .tooSoon: "\(refusal) they have only just left."
         case .retained: "\(refusal) \(beacon) was heard in a stored message, which may be old."
         case .tagWasUnknown: "\(refusal) nothing was listening for \(beacon), so it may have been here for a while."

@@ -8,6 +8,8 @@ struct Trip {
         let minDistance: Double
         let minAway: Duration
         let window: Duration
+        /// Metres to which a tag must come.
+        let within: Double?
     }
 
     /// What survives a restart. Dates are the events' own.
@@ -25,6 +27,7 @@ struct Trip {
     enum Event {
         case fence(FenceReport)
         case beacon(BeaconReport)
+        case ranged(metres: Double)
         /// The door was open, and is now closing or closed.
         case doorLeftOpenPosition
         case doorClosed(wasOpenedByHub: Bool)
@@ -35,6 +38,12 @@ struct Trip {
         case openDoor
         case askPhone
         case explain(Decision)
+    }
+
+    private enum Wait {
+        case closeness, phone
+
+        var inVain: Effect { .explain(self == .phone ? .phoneDidNotConfirm : .notCloseEnough) }
     }
 
     /// A phone's `enter` older than this is history: the car has stopped waiting.
@@ -49,15 +58,19 @@ struct Trip {
     private var absentSince = Date.distantPast
     private var isTag = false
     private var windowEnds: Duration?
-    private var phoneAnswerDue: Duration?
+    /// What a tag that has arrived still waits for.
+    private var wait: (for: Wait, until: Duration)?
 
     var isReady: Bool { memory.readySince != nil }
     var isInside: Bool { memory.isInside }
-    var nextDeadline: Duration? { [windowEnds, phoneAnswerDue].compactMap(\.self).min() }
+    var nextDeadline: Duration? { [windowEnds, wait?.until].compactMap(\.self).min() }
 
     /// Why it is ready or not, as things stand.
     var why: String {
-        if phoneAnswerDue != nil { return "The tag is here, and the phone has been asked where it is." }
+        if let wait {
+            return
+                "The tag is heard, \(wait.for == .phone ? "and the phone has been asked where it is" : "but is not close yet")."
+        }
         if isReady { return isInside ? "Back inside the fence, and waiting for the beacon." : "On a trip." }
         if memory.newestPosition == nil { return "The phone has not reported yet." }
         if isInside { return "At home, so a trip must come first." }
@@ -76,9 +89,12 @@ struct Trip {
         switch event {
         case .fence(let report): return take(report, now: now) + becomeReady()
         case .beacon(let report): return take(report, now: now) + becomeReady()
+        case .ranged(let metres):
+            guard wait?.for == .closeness, metres <= rules.within ?? 0 else { return [] }
+            return openOrAskPhone(now)
         case .doorLeftOpenPosition:
             // The car went in while the door was open for someone else, so a late answer must not open it again.
-            return exchange(&phoneAnswerDue, with: nil) == nil ? [] : [.explain(.doorWasOpenMeanwhile)]
+            return exchange(&wait, with: nil) == nil ? [] : [.explain(.doorWasOpenMeanwhile)]
         case .doorClosed(let wasOpenedByHub):
             guard isReady, !wasOpenedByHub, isInside || isTag && presence == .heard else { return [] }
             return end(.explain(.openedAnotherWay))
@@ -90,9 +106,7 @@ struct Trip {
             return [.explain(.exitSimulated)]
         case .timePassed:
             if let windowEnds, windowEnds <= now.uptime { return end(.explain(.cameInOnFoot)) }
-            guard let due = phoneAnswerDue, due <= now.uptime else { return [] }
-            phoneAnswerDue = nil
-            return [.explain(.phoneDidNotConfirm)]
+            return wait.map { $0.until <= now.uptime } == true ? giveUpWaiting() : []
         }
     }
 
@@ -113,8 +127,8 @@ struct Trip {
         comeInside(at: report.time, now: now)
         guard isReady, isTag, presence == .heard else { return effects }
         // Car and owner are both home, so only a gap in the tag's sightings could still open the door.
-        guard phoneAnswerDue != nil else { return end(.explain(.carWasAlreadyHome)) }
-        if report.isRetained { return [] }
+        guard let wait else { return end(.explain(.carWasAlreadyHome)) }
+        if report.isRetained || wait.for == .closeness { return [] }
         return endIfWindowPassed(by: now.date) + (isReady ? end(.openDoor) : [])
     }
 
@@ -143,9 +157,7 @@ struct Trip {
         let before = exchange(&presence, with: report.presence)
         isTag = report.source == .tag
         if report.presence == .absent { absentSince = report.time }
-        guard report.presence == .heard else {
-            return exchange(&phoneAnswerDue, with: nil) == nil ? [] : [.explain(.phoneDidNotConfirm)]
-        }
+        guard report.presence == .heard else { return giveUpWaiting() }
         guard report.source != .memory else { return [] }
         let expired = endIfWindowPassed(by: report.time)
         let effects =
@@ -169,11 +181,19 @@ struct Trip {
     /// Anyone can copy a tag, so by itself it proves nothing.
     private mutating func judgeTag(_ report: BeaconReport, wasAbsent: Bool, now: Moment) -> [Effect] {
         let objection = wasAbsent ? objection(to: report) : .tagWasUnknown
-        if isInside { return end(objection.map(Effect.explain) ?? .openDoor) }
-        if let objection { return [.explain(objection)] }
-        phoneAnswerDue = now.uptime + Self.phonePatience
+        if let objection { return isInside ? end(.explain(objection)) : [.explain(objection)] }
+        guard rules.within != nil else { return openOrAskPhone(now) }
+        wait = (.closeness, now.uptime + RangeReport.approach)
+        return []
+    }
+
+    private mutating func openOrAskPhone(_ now: Moment) -> [Effect] {
+        if isInside { return end(.openDoor) }
+        wait = (.phone, now.uptime + Self.phonePatience)
         return [.askPhone, .explain(.askedPhone)]
     }
+
+    private mutating func giveUpWaiting() -> [Effect] { exchange(&wait, with: nil).map { [$0.for.inVain] } ?? [] }
 
     private func objection(to report: BeaconReport) -> Decision? {
         if report.isRetained { return .retained }
@@ -197,7 +217,7 @@ struct Trip {
 
     /// The next ready needs new proof of a trip, or a flickering tag would bring it straight back.
     private mutating func end(_ effect: Effect) -> [Effect] {
-        (memory.readySince, memory.provenAt, windowEnds, phoneAnswerDue) = (nil, nil, nil, nil)
+        (memory.readySince, memory.provenAt, windowEnds, wait) = (nil, nil, nil, nil)
         return [effect]
     }
 }

@@ -23,12 +23,14 @@ struct FixedBeacon: Codable, Equatable {
     static func watch(_ beacon: String, from person: String, hub: Context) {
         let entity = hub.declare(.binarySensor, "\(beacon)_\(person)")
         let stored = hub.stored("heard.\(person)", default: FixedBeacon())
-        entity.attributes = Proximity.attributes(distance: nil)
-        Proximity.addStatus(of: entity, hub: hub)
+        var ranging = Ranging()
+        Ranging.addStatus(of: entity, hub: hub)
 
         func report(from source: BeaconReport.Source, isRetained: Bool = false) {
             let state = stored.value
             entity.state = state.presence.rawValue
+            ranging = Ranging()
+            entity.attributes = ranging.attributes
             hub.emit(
                 BeaconReport(state.presence, from: source, time: state.newest, isRetained: isRetained),
                 about: "\(beacon)/\(person)")
@@ -43,6 +45,11 @@ struct FixedBeacon: Codable, Equatable {
 
         hub.onStart { report(from: .memory) }
         hub.on(PhoneReport.self, about: person) { report in
+            if case .range(beacon, let metres) = report.content, stored.value.isHeard,
+                ranging.take(metres: metres, at: hub.now.uptime)
+            {
+                entity.attributes = ranging.attributes
+            }
             guard case .beacon(beacon, let entered) = report.content else { return }
             take(isHeard: entered, at: report.time, isRetained: report.isRetained)
         }

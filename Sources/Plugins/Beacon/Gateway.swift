@@ -1,4 +1,4 @@
-import Glibc
+import Bluetooth
 import HubCore
 
 /// A device that listens for beacons and reports them through the broker.
@@ -7,15 +7,15 @@ enum Gateway {
     /// Theengs Gateway and OpenMQTTGateway, which share a format.
     case theengs(name: String)
 
-    static func all(in listener: Config) -> [Gateway] {
-        let found = [
-            listener.optional("espresense", .topic).map(Gateway.espresense),
-            listener.optional("theengs", .topic).map(Gateway.theengs),
-        ].compactMap(\.self)
-        if found.isEmpty, !listener.isBroken {
-            listener.fault(nil, "this names no listener", fix: "Write espresense: ROOM or theengs: GATEWAY")
+    static func all(in listener: Config, for identity: Identity) -> [Gateway] {
+        let (room, name) = (listener.optional("espresense", .topic), listener.optional("theengs", .topic))
+        switch identity {
+        case .eddystone where room != nil || name != nil, .phone where name != nil:
+            listener.fault(
+                nil, "the hub cannot tell this kind of beacon in this gateway's reports", fix: "Use bluetooth")
+        default: break
         }
-        return found
+        return [room.map(Gateway.espresense), name.map(Gateway.theengs)].compactMap(\.self)
     }
 
     var statusTopic: String {
@@ -25,57 +25,57 @@ enum Gateway {
         }
     }
 
-    func listen(for id: BeaconID, hub: Context, heard: @escaping (_ distance: Double?, _ isRetained: Bool) -> Void) {
-        func report(_ reading: JSON, _ message: Message) { heard(Self.distance(in: reading), message.isRetained) }
+    func listen(for identity: Identity, hub: Context, heard: @escaping (Sighting) -> Void) {
+        func report(_ reading: JSON, power: Double?, _ message: Message) {
+            heard(
+                Sighting(
+                    rssi: reading["rssi"].number, power: power, distance: reading["distance"].number,
+                    isRetained: message.isRetained))
+        }
         switch self {
         case .espresense(let room):
             var lastTopic: String?
             hub.subscribe("espresense/devices/+/\(room)") { message in
-                guard !message.payload.isEmpty,
-                    message.topic == lastTopic || Self.beacon(inESPresenseTopic: message.topic).map(id.covers) == true
+                guard !message.payload.isEmpty, message.topic == lastTopic || Self.topic(message.topic, names: identity)
                 else { return }
                 lastTopic = message.topic
-                let reading = try message.json()
-                guard reading["id"].string != nil else { throw Failure("it is no ESPresense reading") }
-                report(reading, message)
+                // The topic of a phone holds its key, so it must not reach the log.
+                guard let reading = try? message.json(), reading["id"].string != nil else {
+                    if case .phone = identity { return }
+                    throw Failure("it is no ESPresense reading")
+                }
+                report(reading, power: reading["rssi@1m"].number, message)
             }
         case .theengs(let name):
             hub.subscribe("home/\(name)/BTtoMQTT/#") { message in
                 guard !message.payload.isEmpty else { return }
                 let reading = try message.json()
-                if Self.beacon(inTheengsReading: reading).map(id.covers) == true { report(reading, message) }
+                let frame = Self.frame(inTheengsReading: reading)
+                if identity.matches(frame) {
+                    report(reading, power: reading["txpower"].number ?? frame?.powerAtOneMetre, message)
+                }
             }
         }
     }
 
-    /// The third level is `iBeacon:UUID-MAJOR-MINOR`, where the UUID has dashes of its own.
-    private static func beacon(inESPresenseTopic topic: String) -> BeaconID? {
+    /// The third level is `irk:KEY`, or `iBeacon:UUID-MAJOR-MINOR`, where the UUID has dashes of its own.
+    private static func topic(_ topic: String, names identity: Identity) -> Bool {
         let name = topic.topicLevels.dropFirst(2).first?.split(separator: ":") ?? []
-        guard name.count == 2, ["iBeacon", "altBeacon"].contains(name[0]) else { return nil }
+        guard name.count == 2 else { return false }
+        if case .phone(let irk, _) = identity { return name[0] == "irk" && UInt128(hex: name[1]) == irk }
         let parts = name[1].split(separator: "-")
-        guard let uuid = BeaconID.digits(of: parts.dropLast(2).joined()) else { return nil }
-        return BeaconID(uuid: uuid, major: Int(parts[parts.count - 2]), minor: Int(parts[parts.count - 1]))
+        guard ["iBeacon", "altBeacon"].contains(name[0]), let uuid = UInt128(hex: parts.dropLast(2).joined()),
+            let major = UInt16(parts[parts.count - 2]), let minor = UInt16(parts[parts.count - 1])
+        else { return false }
+        return identity.matches(.beacon(uuid: uuid, major: major, minor: minor, power: 0))
     }
 
-    private static func beacon(inTheengsReading reading: JSON) -> BeaconID? {
-        if let uuid = reading["uuid"].string.flatMap({ BeaconID.digits(of: $0) }) {
-            let numbers = ["major", "minor"].map { reading[$0].number.flatMap { Int(exactly: $0) } }
-            return BeaconID(uuid: uuid, major: numbers[0], minor: numbers[1])
+    private static func frame(inTheengsReading reading: JSON) -> Frame? {
+        let numbers = ["major", "minor"].compactMap { reading[$0].number.flatMap { UInt16(exactly: $0) } }
+        if let uuid = reading["uuid"].string.flatMap({ UInt128(hex: $0) }), numbers.count == 2 {
+            return .beacon(uuid: uuid, major: numbers[0], minor: numbers[1], power: 0)
         }
         // A gateway without its decoder passes the advert on in hexadecimal.
-        guard let hex = reading["manufacturerdata"].string?.lowercased(), hex.count == 50, hex.hasPrefix("4c000215"),
-            let uuid = BeaconID.digits(of: hex.dropFirst(8).prefix(32))
-        else { return nil }
-        return BeaconID(
-            uuid: uuid, major: Int(hex.suffix(10).prefix(4), radix: 16), minor: Int(hex.suffix(6).prefix(4), radix: 16))
-    }
-
-    /// The gateway's own figure, or else one from the signal's loss in free space.
-    private static func distance(in reading: JSON) -> Double? {
-        var metres = reading["distance"].number
-        if metres == nil, let rssi = reading["rssi"].number, let atOneMetre = reading["txpower"].number {
-            metres = pow(10, (atOneMetre - rssi) / 20)
-        }
-        return metres.flatMap { (0...1000).contains($0) ? $0 : nil }
+        return reading["manufacturerdata"].string.flatMap([UInt8].init(hex:))?.withUnsafeBytes { Frame(type: 0xFF, $0) }
     }
 }

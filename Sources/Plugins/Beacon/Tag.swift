@@ -1,46 +1,74 @@
+import Bluetooth
 import Devices
 import HubCore
 import Signals
 
-/// A beacon in a car, and the gateways that listen for it.
+/// A beacon in a car, and those that listen for it.
 final class Tag {
-    /// A parked tag's distance wobbles with each reading, so smaller changes are not published.
-    private static let distanceStep = 1.0
-
     private let hub: Context
     private let entity: Entity
     private let timer: Alarm
-    private var listeners: [Availability] = []
+    /// Its signal at 1 m as measured, which outranks what it claims.
+    private let power: Double?
+    private var listeners: [() -> Bool] = []
     private var rules: TagPresence
     private var presence = BeaconReport.Presence.unknown
-    private var distance: Double?
+    private var heardSince = Duration.zero
+    private var ranging = Ranging()
+    private var millivolts: UInt16?
 
-    init(_ id: BeaconID, awayAfter: Duration, gateways: [Gateway], hub: Context) {
+    init(awayAfter: Duration, power: Double?, hub: Context) {
         self.hub = hub
+        self.power = power
         entity = hub.declare(.binarySensor)
-        entity.attributes = Proximity.attributes(distance: nil)
-        Proximity.addStatus(of: entity, hub: hub)
         timer = hub.timer()
         rules = TagPresence(awayAfter: awayAfter)
-        for gateway in gateways {
-            let listener = Availability(topic: gateway.statusTopic, hub: hub)
-            listeners.append(listener)
-            listener.onChange = { [unowned self] in
-                rules.setListening(listeners.contains(where: \.isOnline), at: hub.now.uptime)
-                checkAgain()
+        Ranging.addStatus(of: entity, hub: hub)
+        showAttributes()
+    }
+
+    func listen(with scanner: Scanner, for identity: Identity) {
+        let listener = listeners.count
+        listeners.append { [unowned scanner] in scanner.isListening }
+        var address: UInt64?
+        scanner.listen(changed: listenersChanged) { [self] advert in
+            if case .battery(let level)? = advert.frame, advert.address == address, level > 0,
+                exchange(&millivolts, with: level) != level
+            {
+                showAttributes()
             }
-            gateway.listen(for: id, hub: hub) { [self] distance, isRetained in
-                if !isRetained { listener.noteSignOfLife() }
-                if listener.isOnline { hear(distance: distance, isRetained: isRetained) }
-            }
+            guard identity.matches(advert) else { return }
+            address = advert.address
+            hear(Sighting(rssi: advert.rssi.map(Double.init), power: advert.frame?.powerAtOneMetre), by: listener)
         }
     }
 
-    private func hear(distance new: Double?, isRetained: Bool) {
-        rules.hear(at: hub.now.uptime)
+    func listen(with gateway: Gateway, for identity: Identity) {
+        let (listener, availability) = (listeners.count, Availability(topics: [gateway.statusTopic], hub: hub))
+        listeners.append { availability.isOnline }
+        availability.onChange = { [unowned self] in listenersChanged() }
+        hub.addCheck("gateway for \(entity.id.name)", needsBroker: true, availability.finding)
+        gateway.listen(for: identity, hub: hub) { [self] sighting in
+            if !sighting.isRetained { availability.noteSignOfLife() }
+            if availability.isOnline { hear(sighting, by: listener) }
+        }
+    }
+
+    private func listenersChanged() {
+        rules.setListening(listeners.contains { $0() }, at: hub.now.uptime)
+        checkAgain()
+    }
+
+    private func hear(_ sighting: Sighting, by listener: Int) {
+        let now = hub.now.uptime
+        rules.hear(at: now)
         // While it stays heard the timer is left to run out and look again, which is cheaper than moving it.
-        if presence != .heard { checkAgain(isRetained: isRetained) }
-        if let new, abs(new - (distance ?? .infinity)) >= Self.distanceStep { show(distance: new) }
+        if presence != .heard { checkAgain(isRetained: sighting.isRetained) }
+        guard presence == .heard, let metres = sighting.metres(measuredPower: power) else { return }
+        if ranging.take(metres: metres, from: listener, at: now) { showAttributes() }
+        if let nearest = ranging.nearest, !sighting.isRetained, now < heardSince + RangeReport.approach {
+            hub.emit(RangeReport(metres: nearest.metres), about: entity.id.name)
+        }
     }
 
     private func checkAgain(isRetained: Bool = false) {
@@ -49,13 +77,34 @@ final class Tag {
         if let absentAt = rules.absentAt, new != .absent { timer.start(at: absentAt) { [self] in checkAgain() } }
         guard exchange(&presence, with: new) != new else { return }
         entity.state = new.rawValue
-        if new != .heard { show(distance: nil) }
+        heardSince = now.uptime
+        ranging = Ranging()
+        showAttributes()
         hub.log("The tag \(entity.id.name) is \(new == .unknown ? "unknown: nothing listens for it" : "\(new)").")
         hub.emit(BeaconReport(new, from: .tag, time: now.date, isRetained: isRetained), about: entity.id.name)
     }
 
-    private func show(distance: Double?) {
-        self.distance = distance
-        entity.attributes = Proximity.attributes(distance: distance)
+    private func showAttributes() {
+        var attributes = ranging.attributes
+        attributes["battery_volts"] = millivolts.map { .number(Double($0) / 1000) }
+        entity.attributes = attributes
+    }
+}
+
+/// What a listener says of a tag that it has heard.
+struct Sighting {
+    var rssi: Double?
+    /// The signal at 1 m that the tag claims.
+    var power: Double?
+    /// The listener's own figure.
+    var distance: Double?
+    var isRetained = false
+
+    func metres(measuredPower: Double?) -> Double? {
+        if let distance, distance >= 0, measuredPower == nil || rssi == nil { return distance }
+        guard let rssi, (-127..<20).contains(rssi) else { return nil }
+        return RangeFilter.metres(
+            rssi: rssi,
+            power: measuredPower ?? power.flatMap { (-127..<0).contains($0) ? $0 : nil } ?? RangeFilter.usualPower)
     }
 }

@@ -1,3 +1,4 @@
+import Bluetooth
 import HubCore
 
 /// A door, as those who command it see it.
@@ -26,16 +27,22 @@ final class DoorAccess {
         let keeper = Doorkeeper(cover: cover, door: door, keyring: keyring, hub: hub)
         let seals = hub.shared("seals") { Seals(vault: keyring.vault, hub: $0) }
         let takesPlainPins = config.value("plain_pins", .flag, default: true)
-        hub.onPinMessage(for: cover) { message in
-            guard let sealed = SealedCommand(message.payload) else {
+        func answer(_ payload: [UInt8], on channel: Doorkeeper.Channel) -> Reply {
+            guard let sealed = SealedCommand(payload) else {
                 guard takesPlainPins else { return .refused("seal_required", "This door takes only sealed commands.") }
-                return keeper.answer(PinMessage(message.payload), on: .broker)
+                return keeper.answer(PinMessage(payload), on: channel)
             }
             do throws(Reply) {
                 return keeper.answer(PinMessage(try seals.open(sealed, door: config.name)), on: .sealed(sealed.client))
             } catch {
+                hub.complain("A sealed command for door \(config.name) was refused: \(error.error ?? "").")
                 return error
             }
+        }
+        hub.onPinMessage(for: cover) { answer($0.payload, on: .broker) }
+        if let adapter = config.optional("bluetooth", Adapter.format) {
+            config.claim("the PIN service on \(adapter)", key: "bluetooth")
+            UARTService(name: config.name, on: adapter, hub: hub) { answer($0, on: .bluetooth(isAlone: $1)).json.text }
         }
         if let topic = Self.keypad(config, takesPlainPins: takesPlainPins, hub: hub) {
             hub.onPinMessage(for: cover, on: topic) { keeper.answer(PinMessage(keypad: $0.payload), on: .keypad) }

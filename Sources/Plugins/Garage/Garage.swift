@@ -20,9 +20,10 @@ package final class Garage: Plugin {
 
     package init(_ config: Config, hub: Context) {
         self.hub = hub
-        settings = GarageSettings(config, hub: hub)
         config.require("relay", example: "{mqtt: {topic: garage/relay}}")
-        relay = config.section("relay").output(.relay(settings.wiring(door: config.name)), hub: hub)
+        let device = config.section("relay")
+        settings = GarageSettings(config, hasOwnSensors: device.isSensingOpener, hub: hub)
+        relay = device.output(.relay(settings.wiring(door: config.name)), hub: hub)
         cover = hub.declare(.cover)
         hold = hub.declare(.switch, "\(config.name)_hold")
         memory = hub.stored("state", default: nil)
@@ -75,6 +76,16 @@ package final class Garage: Plugin {
         for (role, name) in settings.sensors {
             hub.on(SensorReport.self, about: name) { self.handle(.sensorChanged(role, $0)) }
         }
+        if let opener = relay as? any SensingOpener {
+            for (role, input) in [
+                (Door.Sensor.closedEnd, opener.closedEnd), (.openEnd, opener.openEnd), (.beam, opener.beam),
+            ] {
+                // After the commit, for the same reason.
+                input.onChange = { [unowned self, unowned input] in
+                    hub.afterCommit { self.handle(.sensorChanged(role, SensorReport(input.reading))) }
+                }
+            }
+        }
         if let light = settings.light {
             hub.watch(EntityID(.light, light)) { [self] state in
                 isLightOnline = state != "unavailable"
@@ -108,7 +119,7 @@ package final class Garage: Plugin {
         var reply = Reply.ok
         for effect in door.handle(event, now: now.uptime) {
             switch effect {
-            case .pulse: relay.pulse(for: door.rules.pulse)
+            case .pulse(let direction): relay.pulse(for: door.rules.pulse, to: direction)
             case .probeRelay: relay.probe { self.handle(.relayAnswered) }
             case .warn(let isOn): warn(isOn)
             case .answer(let answer): reply = answer

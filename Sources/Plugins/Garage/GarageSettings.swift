@@ -13,7 +13,7 @@ struct GarageSettings {
     private(set) var buzzer: (any Output)?
     let keepOpenWhile: [EntityID]
 
-    init(_ config: Config, hub: Context) {
+    init(_ config: Config, hasOwnSensors: Bool, hub: Context) {
         keepOpenWhile = config.entities("keep_open_while")
         let delay = Format.duration(from: .seconds(1), to: DoorRules.longestDelay).orOff
         rules.pulse = config.value("pulse", .duration(from: .milliseconds(50), to: .seconds(3)), default: rules.pulse)
@@ -23,7 +23,14 @@ struct GarageSettings {
         rules.allowsBlindClosing = config.value("blind_auto_close", .flag, default: false)
         rules.leftOpenAlert = config.value(
             "left_open_alert", Format.duration(from: .seconds(10)).orOff, default: rules.leftOpenAlert)
-        readSensors(config)
+        if hasOwnSensors {
+            rules.sensors = [.closedEnd, .openEnd, .beam]
+            for (_, key) in Self.sensorKeys where config.has(key) {
+                config.fault(key, "this opener reports its own state", fix: "Remove it")
+            }
+        } else {
+            readSensors(config)
+        }
         readWarning(config, hub: hub)
         if !config.isBroken { checkSafety(config) }
     }

@@ -16,7 +16,7 @@ struct Fence {
         switch report.content {
         case .position(_, _, let accuracy, _): accuracy <= maxAccuracy
         case .circle(let name, _, let accuracy): fences.contains(name) && accuracy ?? 0 <= maxAccuracy
-        case .beacon: false
+        case .beacon, .range: false
         }
     }
 
@@ -33,7 +33,7 @@ struct Fence {
             guard distance <= radius || distance - accuracy > radius else { return nil }
             return side(isInside: distance <= radius, distance: distance, isDriving: isDriving)
         case .circle(let name, let entered, _): return name == self.name ? side(isInside: entered) : nil
-        case .beacon: return nil
+        case .beacon, .range: return nil
         }
     }
 

@@ -9,6 +9,7 @@ package final class Lights: Plugin {
 
     private struct Memory: Codable, Equatable {
         var isOn = false
+        var brightness: Int?
         var offAt: Date?
         var openDoors: Set<String> = []
     }
@@ -36,23 +37,35 @@ package final class Lights: Plugin {
             hub.watch(EntityID(.cover, door)) { [self] in follow(door, state: $0) }
         }
         hub.on(WarningReport.self, about: "+") { [self] in if $0.light == entity.id.name { warn($0) } }
-        entity.onCommand { [unowned self] command, _ in
-            guard ["ON", "OFF", "TOGGLE"].contains(command) else {
-                return .refused("malformed", "Send ON, OFF or TOGGLE.")
-            }
-            guard output.isOnline else { return .refused("unavailable", "The light is offline.") }
-            turn(on: command == "TOGGLE" ? !memory.value.isOn : command == "ON")
-            return .ok
-        }
+        entity.onCommand { [unowned self] command, _ in obey(command) }
         output.onChange = { [unowned self] in showState() }
         hub.onStart { [self] in
             memory.value.openDoors.formIntersection(doors)
             switchOff(
                 at: offAfter.flatMap { longest in memory.value.offAt.map { hub.now.uptime(at: $0, within: longest) } })
-            output.set(on: memory.value.isOn)
+            drive(on: memory.value.isOn)
             showState()
         }
         hub.onClockStep { [self] in switchOff(at: offAt) }
+    }
+
+    private func obey(_ command: String) -> Reply {
+        let brightness =
+            output.canDim ? Int(command.filter { $0 != "%" }).flatMap { (0...100).contains($0) ? $0 : nil } : nil
+        guard brightness != nil || ["ON", "OFF", "TOGGLE"].contains(command) else {
+            return .refused(
+                "malformed", "Send ON, OFF or TOGGLE\(output.canDim ? ", or a brightness from 0 to 100" : "").")
+        }
+        guard output.isOnline else { return .refused("unavailable", "The light is offline.") }
+        if let brightness, brightness > 0 { memory.value.brightness = brightness }
+        turn(on: brightness.map { $0 > 0 } ?? (command == "TOGGLE" ? !memory.value.isOn : command == "ON"))
+        return .ok
+    }
+
+    /// A warning is as bright as the light goes, however it was dimmed.
+    private func drive(on: Bool) {
+        output.brightness = memory.value.brightness.map { warningDoors.isEmpty ? $0 : 100 }
+        output.set(on: on)
     }
 
     private func follow(_ door: String, state: String) {
@@ -70,7 +83,7 @@ package final class Lights: Plugin {
         if on != memory.value.isOn { hub.log("Light \(entity.id.name) is \(on ? "on" : "off").") }
         memory.value.isOn = on
         switchOff(at: nil)
-        if warningDoors.isEmpty { output.set(on: on) }
+        if warningDoors.isEmpty { drive(on: on) }
         showState()
     }
 
@@ -85,19 +98,20 @@ package final class Lights: Plugin {
         if warning.isOn { warningDoors.insert(warning.door) } else { warningDoors.remove(warning.door) }
         if warningDoors.isEmpty {
             flashTimer.cancel()
-            output.set(on: memory.value.isOn)
+            drive(on: memory.value.isOn)
         } else if !wasFlashing {
             flash(on: !memory.value.isOn)
         }
     }
 
     private func flash(on: Bool) {
-        output.set(on: on)
+        drive(on: on)
         flashTimer.start(after: .milliseconds(500)) { [self] in flash(on: !on) }
     }
 
     /// The state is what the light returns to, so a warning does not set off whatever watches it.
     private func showState() {
+        entity.attributes["brightness"] = memory.value.brightness.map { .number(Double($0)) }
         entity.state = !output.isOnline ? "unavailable" : memory.value.isOn ? "on" : "off"
     }
 }

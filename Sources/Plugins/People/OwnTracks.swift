@@ -22,6 +22,12 @@ struct OwnTracks {
         // On iOS the `tst` of a transition is that of the last fix, which may be long past.
         case "transition":
             (content, time) = (try transition(message), message["created_at"].number ?? message["tst"].number)
+        case "beacon":
+            // Here `acc` is the distance. Its `tst` is that of the last fix, and it has no better one.
+            guard let label = message["desc"].string, let metres = message["acc"].number, metres >= 0 else {
+                return nil
+            }
+            (content, time) = (.range(beacon: regionName(label), metres: metres), message["tst"].number)
         case nil: throw Failure("it has no _type, so it is not from OwnTracks")
         default: return nil
         }
@@ -68,9 +74,7 @@ struct OwnTracks {
         guard let label = message["desc"].string, ["enter", "leave"].contains(message["event"]) else {
             throw Failure("it names no region that was entered or left")
         }
-        // A leading dash, and anything after a colon or bar, are instructions to the app.
-        let name = label.drop { $0 == "-" }.prefix { $0 != ":" && $0 != "|" }.trimmed.lowercased().replacing(
-            " ", with: "_")
+        let name = regionName(label)
         let entered = message["event"] == "enter"
         switch message["t"].string {
         case "b": return .beacon(name: name, entered: entered)
@@ -78,5 +82,11 @@ struct OwnTracks {
         case "l": return .circle(name: name, entered: entered, accuracy: message["acc"].number)
         default: return nil
         }
+    }
+
+    private func regionName(_ label: String) -> String {
+        // A leading dash, and anything after a colon or bar, are instructions to the app.
+        label.drop { $0 == "-" }.prefix { $0 != ":" && $0 != "|" }.trimmed.lowercased().replacing(
+            " ", with: "_")
     }
 }

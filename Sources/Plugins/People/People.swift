@@ -16,7 +16,7 @@ package final class People: Plugin {
         if !topic.isEmpty { config.claim(phone: topic, key: "owntracks") }
         if topic.hasSuffix("/") { config.fault("owntracks", "it ends in a slash", fix: "Remove the slash") }
 
-        for filter in [topic, "\(topic)/event"] {
+        for filter in [topic, "\(topic)/event", "\(topic)/beacon"] {
             hub.subscribe(filter) { message in
                 guard let report = try app.report(from: message.payload, isRetained: message.isRetained) else { return }
                 let age = hub.now.date.timeIntervalSince(report.time)

@@ -9,6 +9,7 @@ package struct PhoneReport: Signal, Equatable {
         /// `accuracy` is given only where the phone worked the crossing out from one position.
         case circle(name: String, entered: Bool, accuracy: Double?)
         case beacon(name: String, entered: Bool)
+        case range(beacon: String, metres: Double)
     }
 
     package let content: Content
@@ -78,4 +79,15 @@ package struct BeaconReport: Signal, Equatable {
         self.time = time
         self.isRetained = isRetained
     }
+}
+
+/// How far a tag is, with each reading while it is newly heard. The subject is the tag.
+package struct RangeReport: Signal {
+    package static let topic = "range"
+    /// How long a tag counts as newly heard: time enough for a car to come up the drive.
+    package static let approach = Duration.seconds(120)
+
+    package let metres: Double
+
+    package init(metres: Double) { self.metres = metres }
 }

@@ -101,7 +101,7 @@ extension Door {
     }
 
     private mutating func pulse(for request: Request) {
-        pressButton()
+        pressButton(request.aim == .open ? .up : request.aim == .close ? .down : .either)
         effects.append(.tell(.pulsed(request.aim, request.asker)))
         dropRequest()
         if request.aim == .open { return beginOpening(byHub: true) }
@@ -117,7 +117,7 @@ extension Door {
         guard closedEnd?.reading == .open, openEnd?.reading == .open, !isSettling, isRelayOnline, now >= relayFreeAt,
             now >= quietUntil, let travelEnds, now < travelEnds - (position == .closing ? DoorRules.slack : .zero)
         else { return false }
-        pressButton()
+        pressButton(.halt)
         effects.append(.tell(.stopped(asker)))
         // A closing that someone called off has not failed.
         if position == .closing, isClosingByHub { attempts -= 1 }
@@ -125,8 +125,8 @@ extension Door {
         return true
     }
 
-    private mutating func pressButton() {
-        effects.append(.pulse)
+    private mutating func pressButton(_ direction: Direction) {
+        effects.append(.pulse(direction))
         // Two pulses with no gap between them would be one.
         relayFreeAt = now + rules.pulse + .milliseconds(500)
     }

@@ -42,7 +42,8 @@ struct Door {
     }
 
     enum Effect: Equatable {
-        case probeRelay, pulse
+        case probeRelay
+        case pulse(Direction)
         case warn(Bool)
         case answer(Reply)
         case tell(DoorNews)

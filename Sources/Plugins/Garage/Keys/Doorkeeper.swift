@@ -7,9 +7,14 @@ final class Doorkeeper {
         /// The `via` of events.
         let name: String
         let phrase: String
+        /// Nobody but the sender gets the reply.
+        var isPrivate = false
 
         static let broker = Channel(name: "broker", phrase: "through the broker")
         static let keypad = Channel(name: "keypad", phrase: "at the keypad")
+        static func bluetooth(isAlone: Bool) -> Channel {
+            Channel(name: "bluetooth", phrase: "over Bluetooth", isPrivate: isAlone)
+        }
         static func sealed(_ client: String) -> Channel {
             Channel(name: "sealed:\(client)", phrase: "sealed by \(client)")
         }
@@ -45,7 +50,7 @@ final class Doorkeeper {
         do throws(Reply) {
             guard case .command(let command) = message.request else {
                 guard slot == 0 else { return .refused("not_master", "Only the master PIN manages PINs.") }
-                return try PinKeeping(keyring: keyring, cover: cover, master: message.pin, via: channel.name).answer(
+                return try PinKeeping(keyring: keyring, cover: cover, master: message.pin, channel: channel).answer(
                     message.request)
             }
             if command == .toggle, let lastToggle, lastToggle.slot == slot, hub.now.uptime < lastToggle.at + Self.echo {
@@ -68,11 +73,14 @@ final class Doorkeeper {
 
     private func admit(_ guest: Guest, slot: Int, _ command: Door.Command, on channel: Channel) throws(Reply) -> Reply {
         var command = command
-        let opens = door.wouldOpen(command)
+        let isVisiting = keyring.isVisiting(slot, door: name)
+        // Calling off someone else's closing is as good as an opening.
+        let opens =
+            door.wouldOpen(command)
+            || !isVisiting && cover.attributes["warning"] == true && [.open, .toggle].contains(command)
         if let lapse = guest.lapse(at: hub.now.date) {
             // Whoever opened the door may still close it.
-            let mayFinish =
-                keyring.isVisiting(slot, door: name) && !opens && [.open, .close, .toggle].contains(command)
+            let mayFinish = isVisiting && !opens && [.open, .close, .toggle].contains(command)
             guard mayFinish else {
                 let reason = "\(guest.name)'s PIN came for door \(name) \(channel.phrase), but it is \(lapse)."
                 return refuse(on: channel, reason, by: guest.name, message: "That PIN is \(lapse).")
@@ -80,6 +88,11 @@ final class Doorkeeper {
             // But not keep it open.
             if command == .open || command == .toggle && cover.state != "open" { return .ok }
             command = .close
+        }
+        let setsHold =
+            [.hold, .stop].contains(command) || command == .toggle && ["opening", "closing"].contains(cover.state)
+        guard !setsHold || !guest.isLimited || isVisiting else {
+            return .refused("not_allowed", "This PIN holds or stops only a door that it opened.")
         }
         // Only a new opening spends a use, so a command that is delivered twice spends one.
         if opens {

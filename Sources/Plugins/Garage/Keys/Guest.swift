@@ -13,6 +13,8 @@ struct Guest: Codable, Equatable {
     var windows: [WeeklyWindow] = []
     var usesLeft: Int?
 
+    var isLimited: Bool { from != nil || until != nil || usesLeft != nil || !windows.isEmpty }
+
     /// Why it is not valid at that time, if it is not.
     func lapse(at time: Date) -> String? {
         if hasExpired || time >= until ?? .distantFuture { return "expired" }

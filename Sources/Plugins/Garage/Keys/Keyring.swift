@@ -34,9 +34,10 @@ final class Keyring {
         table = hub.table("pins")
         visitors = hub.stored("visitors", default: [:])
         expiry = hub.timer()
+        vault.dependents.append { [table] in table.rows.count }
         hub.onStart { [unowned self] in
             markExpired()
-            try indexPins()
+            indexPins()
         }
         hub.onClockStep { [unowned self] in markExpired() }
     }
@@ -105,10 +106,9 @@ final class Keyring {
 
     // MARK: Upkeep
 
-    private func indexPins() throws(Failure) {
+    private func indexPins() {
         guard !table.rows.isEmpty else { return }
-        let advice = "Only master PINs work until the right key file is back"
-        do { try vault.unlock(creating: false) } catch { throw Failure("\(error) \(advice)") }
+        do { try vault.unlock() } catch { return hub.log(error.description) }
         for (slot, guest) in all {
             if let print = digits(of: guest).flatMap(vault.fingerprint) { slotsByFingerprint[print] = slot }
         }

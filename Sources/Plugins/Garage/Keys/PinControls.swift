@@ -40,7 +40,12 @@ struct PinControls {
         return .ok(["slot": .number(Double(slot))], display: "Removed \(guest.name)'s PIN from slot \(slot).")
     }
 
-    private func unlock(_ arguments: Arguments) -> Reply {
+    private func unlock(_ arguments: Arguments) throws -> Reply {
+        if let name = arguments.operands.first, !["broker", "keypad", "bluetooth"].contains(name),
+            !name.hasPrefix("sealed:")
+        {
+            throw UsageError("CHANNEL is broker, keypad, bluetooth or sealed:CLIENT.")
+        }
         let channels = keyring.lockouts.channels.filter { $0 == arguments.operands.first ?? $0 }
         channels.forEach(keyring.lockouts.reset)
         let names = channels.joined(separator: ", ")
@@ -53,6 +58,10 @@ struct PinControls {
     private func save(_ guest: Guest, pin: String?, in slot: Int, action: String, _ arguments: Arguments) throws
         -> Reply
     {
+        guard !keyring.all.contains(where: { $0.slot != slot && $0.guest.name.lowercased() == guest.name.lowercased() })
+        else {
+            throw Reply.refused("duplicate", "\(guest.name) already has a PIN. Edit that one, or choose another name.")
+        }
         try keyring.save(guest, pin: pin, in: slot)
         record(action, "\(action)ed \(guest.name)'s PIN in slot \(slot)", arguments)
         let listing = Listing([row(slot: slot, guest: keyring[slot] ?? guest)])

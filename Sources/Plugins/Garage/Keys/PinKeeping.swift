@@ -5,7 +5,7 @@ struct PinKeeping {
     let keyring: Keyring
     let cover: Entity
     let master: String
-    let via: String
+    let channel: Doorkeeper.Channel
 
     private var door: String { cover.id.name }
 
@@ -13,9 +13,14 @@ struct PinKeeping {
         switch request {
         case .command: return PinMessage.malformed
         case .list:
-            // Never the digits: dashboards read the reply.
-            let pins = keyring.all.filter { $0.guest.doors.contains(door) }
-            return .ok(["pins": .array(pins.map { ["slot": .number(Double($0)), "name": .string($1.name)] })])
+            let pins = keyring.all.filter { $0.guest.doors.contains(door) }.map { slot, guest in
+                var members: [String: JSON] = ["slot": .number(Double(slot)), "name": .string(guest.name)]
+                if channel.isPrivate, otherMastersDoors(of: guest).isEmpty {
+                    members["pin"] = JSON(keyring.digits(of: guest))
+                }
+                return JSON.object(members)
+            }
+            return .ok(["pins": .array(pins)])
         case .add(let pin):
             let slot = try keyring.freeSlot()
             try keyring.save(Guest(name: "slot \(slot)", doors: [door]), pin: pin, in: slot)
@@ -48,7 +53,7 @@ struct PinKeeping {
     }
 
     private func done(_ action: String, _ deed: String, _ slot: Int) -> Reply {
-        let details: [String: JSON] = ["action": .string(action), "via": .string(via)]
+        let details: [String: JSON] = ["action": .string(action), "via": .string(channel.name)]
         cover.record("pin", "The master of door \(door) \(deed) slot \(slot).", by: "master", details: details)
         return .ok(["slot": .number(Double(slot))])
     }

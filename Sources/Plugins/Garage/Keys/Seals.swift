@@ -17,6 +17,7 @@ final class Seals {
     }
 
     private static let freshness: TimeInterval = 30
+    private static let longestRemembered: TimeInterval = 86400
     private static let noncesKept = 32
 
     private let hub: Context
@@ -27,6 +28,7 @@ final class Seals {
         self.hub = hub
         self.vault = vault
         table = hub.table("clients")
+        vault.dependents.append { [table] in table.rows.count }
         hub.onControl("key add") { [unowned self] in try add($0) }
         hub.onControl("key remove") { [unowned self] in try remove($0) }
         hub.onControl("key list") { [unowned self] _ in
@@ -43,16 +45,19 @@ final class Seals {
         guard var client = table.rows[command.client], let key = vault.open(client.sealedKey),
             let content = command.open(key: key), content.door == door
         else { throw .refused("bad_seal", "It is not sealed for this door with a key that the hub knows.") }
+        let lead = content.time.timeIntervalSince(hub.now.date)
+        let stale = Reply.refused(
+            "stale", "Its time is over \(Int(Self.freshness)) s from the hub's. Check both clocks.")
+        // Such as a time in milliseconds. Remembering it would shut the client out for ever.
+        guard abs(lead) <= Self.longestRemembered else { throw stale }
         guard content.time > client.floor, !client.seen.contains(where: { $0.nonce == command.nonce }) else {
-            throw .refused("replayed", "The hub has had this message before.")
+            throw .refused("replayed", "The hub has had this message, or many later ones, before.")
         }
         // An untimely one is noted too, or it could be sent again when its time has come.
         client.seen = (client.seen + [.init(nonce: command.nonce, time: content.time)]).sorted(by: \.time)
         if client.seen.count > Self.noncesKept { client.floor = client.seen.removeFirst().time }
         do { try table.save(client, as: command.client) } catch { throw .refused("not_stored", "\(error)") }
-        guard abs(content.time.timeIntervalSince(hub.now.date)) <= Self.freshness else {
-            throw .refused("stale", "Its time is over \(Int(Self.freshness)) s from the hub's. Check both clocks.")
-        }
+        guard abs(lead) <= Self.freshness else { throw stale }
         return content.message
     }
 

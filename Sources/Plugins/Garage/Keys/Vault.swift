@@ -6,24 +6,29 @@ import Sealing
 final class Vault {
     private let hub: Context
     private var box: SecretBox?
+    /// Each counts stored secrets. While there are any, a missing key file is not replaced by a new one.
+    var dependents: [() -> Int] = []
 
     init(hub: Context) { self.hub = hub }
 
-    /// Reads the key file, or with `creating` makes one if there is none.
     @discardableResult
-    func unlock(creating: Bool) throws(Failure) -> SecretBox {
+    func unlock() throws(Failure) -> SecretBox {
         if let box { return box }
-        let loaded = SecretBox(key: try hub.secretKey(creating: creating))
-        box = loaded
-        return loaded
+        let isFirstUse = dependents.allSatisfy { $0() == 0 }
+        do { box = SecretBox(key: try hub.secretKey(creating: isFirstUse)) } catch {
+            throw isFirstUse
+                ? error
+                : Failure("\(error) Only master PINs work. Restore it and restart, or remove every PIN and key.")
+        }
+        return try unlock()
     }
 
     func seal(_ secret: some Sequence<UInt8>) throws(Failure) -> Data {
-        Data(try unlock(creating: true).seal(Array(secret), nonce: hub.randomBytes(SecretBox.nonceLength)))
+        Data(try unlock().seal(Array(secret), nonce: hub.randomBytes(SecretBox.nonceLength)))
     }
 
     /// Nil if the key file is missing, or is not the one that sealed it.
-    func open(_ sealed: Data) -> [UInt8]? { (try? unlock(creating: false))?.open(Array(sealed)) }
+    func open(_ sealed: Data) -> [UInt8]? { (try? unlock())?.open(Array(sealed)) }
 
     func fingerprint(_ secret: String) -> [UInt8]? { box?.fingerprint(secret) }
 }

@@ -41,7 +41,7 @@ final class SimulatedOutput: Output {
 
     func probe(then: @escaping () -> Void) { hub.afterCommit(then) }
 
-    func pulse(for length: Duration) { door?.pressButton() }
+    func pulse(for length: Duration, to direction: Direction) { door?.pressButton() }
 }
 
 final class SimulatedInput: Input {

@@ -1,0 +1,45 @@
+/// The real machine, for drivers. Each handler runs as one event of the hub.
+package struct Machine {
+    unowned let hub: Hub
+    let loop: EventLoop
+
+    package func watch(_ descriptor: Int32, wantsToWrite: @escaping () -> Bool = { false }, ready: @escaping () -> Void)
+    {
+        loop.watch(descriptor, wantsToWrite: wantsToWrite) { hub.turn(ready) }
+    }
+
+    package func unwatch(_ descriptor: Int32) { loop.unwatch(descriptor) }
+
+    /// Runs blocking work beside the loop.
+    package func run<Value: Sendable>(
+        _ work: @escaping @Sendable () throws(Failure) -> Value, then finish: @escaping (Result<Value, Failure>) -> Void
+    ) {
+        loop.worker.run(work) { result in hub.turn { finish(result) } }
+    }
+}
+
+/// Tells the log when a device stops working or works again, and tries again meanwhile.
+package final class Health {
+    private static let retryInterval = Duration.seconds(5)
+
+    private let subject: String
+    private let hub: Context
+    private let retry: Alarm
+    package private(set) var failure: Failure?
+
+    package init(_ subject: String, hub: Context) {
+        self.subject = subject
+        self.hub = hub
+        retry = hub.timer()
+    }
+
+    package func failed(_ new: Failure, retrying action: @escaping () -> Void) {
+        if exchange(&failure, with: new) != new { hub.log("\(subject) does not work: \(new). The hub keeps trying.") }
+        retry.start(after: Self.retryInterval, action)
+    }
+
+    package func recovered() {
+        retry.cancel()
+        if exchange(&failure, with: nil) != nil { hub.log("\(subject) works again.") }
+    }
+}

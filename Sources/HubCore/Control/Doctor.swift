@@ -1,0 +1,122 @@
+import CLinux
+import FoundationEssentials
+import Glibc
+
+/// Something that `hubd doctor` looks at. It returns what it found, or throws what is wrong and how to fix it.
+struct Check {
+    let subject: String
+    /// It reads what the hub has heard from the broker. The others ask a device themselves, and may block.
+    let needsBroker: Bool
+    let run: () throws -> String
+
+    var row: KeyValuePairs<String, JSON> {
+        do { return ["subject": .string(subject), "ok": true, "finding": .string(try run())] } catch {
+            return ["subject": .string(subject), "ok": false, "finding": .string("\(error)")]
+        }
+    }
+}
+
+/// Looks at the hub's surroundings. Its own copy of the hub has no drivers and can send nothing, so no door moves.
+final class Doctor: Uplink {
+    private let hub: Hub
+    private let arguments: Arguments
+    private var connection: Connection?
+
+    static var command: Subcommand {
+        Subcommand(
+            "doctor", summary: "Check the broker, data folder, clock and devices. It never moves a door.",
+            options: [.json, .config]
+        ) { call in
+            let rows = try Doctor(call.setup(), arguments: call.arguments).examine()
+            let listing = Listing(rows)
+            Console.say(call.arguments.has("--json") ? listing.json.text : listing.text())
+            if listing.json.array?.contains(where: { $0["ok"] == false }) == true { throw AlreadyReported() }
+        }
+    }
+
+    private init(_ setup: Setup, arguments: Arguments) throws {
+        self.arguments = arguments
+        let clock = SystemClock()
+        let quiet = Surroundings(clock: clock, log: Log(clock: clock) { _, _ in }, randomBytes: systemRandomBytes)
+        hub = try setup.makeHub(database: .inMemory(), surroundings: quiet)
+    }
+
+    private func examine() -> [KeyValuePairs<String, JSON>] {
+        let running = try? askHub(in: hub.settings.dataFolder, arguments).reply
+        let broker = Check(subject: "broker", needsBroker: true) { [self] in
+            try running.map(brokerFinding) ?? tryBroker()
+        }.row
+        let heard: [KeyValuePairs<String, JSON>] =
+            running?["checks"].array?.map { ["subject": $0["subject"], "ok": $0["ok"], "finding": $0["finding"]] }
+            ?? (connection == nil ? [] : hub.checks.filter(\.needsBroker).map(\.row))
+        let own = [
+            Check(subject: "data folder", needsBroker: false, run: dataFolder),
+            Check(subject: "clock", needsBroker: false, run: clock),
+        ]
+        return (own + hub.checks.filter { !$0.needsBroker }).map(\.row) + [broker] + heard
+    }
+
+    private func brokerFinding(_ running: JSON) throws -> String {
+        let address = hub.settings.mqtt.login.address
+        guard running["connected"] == true else {
+            throw Failure("The running hub cannot reach \(address). Its log says why.")
+        }
+        return "The running hub is connected to \(address)."
+    }
+
+    private func tryBroker() throws -> String {
+        let login = hub.settings.mqtt.login
+        if let settings = hub.settings.privateBroker {
+            _ = try PrivateBroker.program(for: settings)
+            return "Mosquitto is installed and \(login.address) is free. Start the hub to check the devices behind it."
+        }
+        do {
+            connection = try Connection(login, clientID: nil, will: nil)
+            hub.start()
+            hub.brokerConnected(self)
+            let enough = ContinuousClock.now + .seconds(1)
+            while ContinuousClock.now < enough {
+                for case .message(let message, let identifiers) in try connection?.wait() ?? [] {
+                    hub.receive(message, identifiers: identifiers)
+                }
+            }
+            connection?.close()
+        } catch {
+            connection = nil
+            throw Failure("Cannot use \(login.address): \(error). Check mqtt.url, and that the broker runs.")
+        }
+        return "\(login.address) takes the hub's login."
+    }
+
+    private func dataFolder() throws -> String {
+        let folder = hub.settings.dataFolder
+        var existing = URL(filePath: folder).standardized
+        while access(existing.path, F_OK) != 0, existing.path != "/" { existing.deleteLastPathComponent() }
+        var disk = statvfs()
+        guard access(existing.path, W_OK) == 0, statvfs(existing.path, &disk) == 0 else {
+            throw Failure(
+                "Cannot write in \(existing.path): \(systemError). Run the hub as its owner, or change hub.data.")
+        }
+        let megabytes = Int(disk.f_bavail) * Int(disk.f_frsize) / 1_000_000
+        guard megabytes >= 50 else { throw Failure("Only \(megabytes) MB are free for \(folder). Make room.") }
+        try Database.inspect("\(folder)/\(DataFolder.databaseName)")
+        return "\(folder) can be written, with \(megabytes) MB free."
+    }
+
+    private func clock() throws -> String {
+        var state = timex()
+        let now = LocalTime.text(Date(), format: "%F %T %Z")
+        guard adjtimex(&state) != TIME_ERROR else {
+            throw Failure("It says \(now), but no time server keeps it right. Run `sudo timedatectl set-ntp true`.")
+        }
+        return "It says \(now), and is synchronized."
+    }
+
+    func subscribe(_ subscription: Bus.Subscription) {
+        // It has no business with commands, and must not see a PIN.
+        guard !subscription.takesCommands else { return }
+        connection?.subscribe(subscription.filter, identifier: subscription.identifier, keepingRetainFlag: false)
+    }
+
+    func send(_ message: Message) {}
+}

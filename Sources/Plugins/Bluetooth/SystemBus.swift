@@ -1,0 +1,188 @@
+import CSystemd
+import Glibc
+import HubCore
+
+/// A value on D-Bus, of the types that BlueZ needs.
+indirect enum BusValue {
+    case string(String)
+    case path(String)
+    case flag(Bool)
+    case uint16(UInt16)
+    case uint32(UInt32)
+    case bytes([UInt8])
+    case strings([String])
+    case variant(BusValue)
+    /// `entry` is the signature of a key and its value.
+    case map(entry: String, [(BusValue, BusValue)])
+
+    static func properties(_ members: KeyValuePairs<String, BusValue>) -> BusValue {
+        .map(entry: "sv", members.map { (.string($0), .variant($1)) })
+    }
+
+    private var signature: String {
+        switch self {
+        case .string: "s"
+        case .path: "o"
+        case .flag: "b"
+        case .uint16: "q"
+        case .uint32: "u"
+        case .bytes: "ay"
+        case .strings: "as"
+        case .variant: "v"
+        case .map(let entry, _): "a{\(entry)}"
+        }
+    }
+
+    /// A mistake here poisons the message, so that sending it fails.
+    fileprivate func append(to message: OpaquePointer?) {
+        func container(_ kind: Unicode.Scalar, _ contents: String, _ fill: () -> Void) {
+            sd_bus_message_open_container(message, CChar(kind.value), contents)
+            fill()
+            sd_bus_message_close_container(message)
+        }
+        let type = CChar(signature.utf8.first ?? 0)
+        switch self {
+        case .string(let text), .path(let text): sd_bus_message_append_basic(message, type, text)
+        case .flag(let flag): sd_bus_message_append_basic(message, type, [Int32(flag ? 1 : 0)])
+        case .uint16(let number): sd_bus_message_append_basic(message, type, [number])
+        case .uint32(let number): sd_bus_message_append_basic(message, type, [number])
+        case .bytes(let bytes): sd_bus_message_append_array(message, CChar(UInt8(ascii: "y")), bytes, bytes.count)
+        case .strings(let texts):
+            container("a", "s") { for text in texts { BusValue.string(text).append(to: message) } }
+        case .variant(let value): container("v", value.signature) { value.append(to: message) }
+        case .map(let entry, let pairs):
+            container("a", "{\(entry)}") {
+                for (key, value) in pairs {
+                    container("e", entry) { for part in [key, value] { part.append(to: message) } }
+                }
+            }
+        }
+    }
+}
+
+/// A message that came on the bus. It is valid only inside the handler that gets it.
+struct BusMessage {
+    fileprivate let handle: OpaquePointer?
+
+    var path: String { sd_bus_message_get_path(handle).map { String(cString: $0) } ?? "" }
+    var member: String { sd_bus_message_get_member(handle).map { String(cString: $0) } ?? "" }
+    var error: (name: String, text: String)? {
+        sd_bus_message_get_error(handle).map {
+            (String(cString: $0.pointee.name), $0.pointee.message.map { String(cString: $0) } ?? "")
+        }
+    }
+
+    func readBytes() -> [UInt8] {
+        var (start, count): (UnsafeRawPointer?, Int) = (nil, 0)
+        guard sd_bus_message_read_array(handle, CChar(UInt8(ascii: "y")), &start, &count) > 0 else { return [] }
+        return Array(UnsafeRawBufferPointer(start: start, count: count))
+    }
+}
+
+/// A connection to the system's D-Bus that never blocks.
+final class SystemBus {
+    fileprivate final class Handler {
+        /// Returns whether it dealt with the message.
+        let run: (BusMessage) -> Bool
+
+        init(_ run: @escaping (BusMessage) -> Bool) { self.run = run }
+    }
+
+    private var handle: OpaquePointer?
+
+    var descriptor: Int32 { sd_bus_get_fd(handle) }
+    var wantsToWrite: Bool { sd_bus_get_events(handle) & POLLOUT != 0 }
+
+    init() throws(Failure) {
+        guard sd_bus_open_system(&handle) >= 0 else { throw Failure("D-Bus does not run. Install the package bluez") }
+    }
+
+    deinit { sd_bus_close_unref(handle) }
+
+    func process() throws(Failure) {
+        while case let result = sd_bus_process(handle, nil), result != 0 {
+            if result < 0 { throw Failure("D-Bus closed the connection") }
+        }
+    }
+
+    /// For commands, which have no loop.
+    func waitASecond() throws(Failure) {
+        try process()
+        sd_bus_wait(handle, 1_000_000)
+        try process()
+    }
+
+    /// Answers the calls to objects below `root`. Nil is a method that it does not have.
+    func serve(_ root: String, _ answer: @escaping (BusMessage) -> [BusValue]?) {
+        attach { [unowned self] call in
+            guard let values = answer(call) else { return false }
+            var reply: OpaquePointer?
+            sd_bus_message_new_method_return(call.handle, &reply)
+            send(reply, values) { sd_bus_send(handle, $0, nil) }
+            return true
+        } with: {
+            sd_bus_add_fallback(handle, $0, root, onMessage, $1)
+        }
+    }
+
+    func onSignal(_ rule: String, _ handler: @escaping () -> Void) {
+        attach { _ in
+            handler()
+            return false
+        } with: {
+            sd_bus_add_match_async(handle, $0, rule, onMessage, nil, $1)
+        }
+    }
+
+    func callBlueZ(
+        _ path: String, _ interface: String, _ member: String, _ values: [BusValue],
+        then: @escaping (BusMessage) -> Void
+    ) {
+        var call: OpaquePointer?
+        sd_bus_message_new_method_call(handle, &call, "org.bluez", path, interface, member)
+        send(call, values) { call in
+            attach { reply in
+                then(reply)
+                return true
+            } with: {
+                sd_bus_call_async(handle, $0, call, onMessage, $1, 0)
+            }
+        }
+    }
+
+    func signal(_ path: String, _ interface: String, _ member: String, _ values: [BusValue]) {
+        var signal: OpaquePointer?
+        sd_bus_message_new_signal(handle, &signal, path, interface, member)
+        send(signal, values) { sd_bus_send(handle, $0, nil) }
+    }
+
+    private func send(_ message: OpaquePointer?, _ values: [BusValue], _ transmit: (OpaquePointer?) -> Void) {
+        for value in values { value.append(to: message) }
+        transmit(message)
+        sd_bus_message_unref(message)
+    }
+
+    /// Gives a closure to sd-bus, which frees it when it is done with it.
+    private func attach(
+        _ run: @escaping (BusMessage) -> Bool,
+        with add: (UnsafeMutablePointer<OpaquePointer?>, UnsafeMutableRawPointer) -> Int32
+    ) {
+        let handler = Unmanaged.passRetained(Handler(run))
+        var slot: OpaquePointer?
+        guard add(&slot, handler.toOpaque()) >= 0 else { return handler.release() }
+        sd_bus_slot_set_destroy_callback(slot, releaseHandler)
+        sd_bus_slot_set_floating(slot, 1)
+        sd_bus_slot_unref(slot)
+    }
+}
+
+private func onMessage(
+    message: OpaquePointer?, handler: UnsafeMutableRawPointer?, _: UnsafeMutablePointer<sd_bus_error>?
+) -> Int32 {
+    handler.map { Unmanaged<SystemBus.Handler>.fromOpaque($0).takeUnretainedValue().run(BusMessage(handle: message)) }
+        == true ? 1 : 0
+}
+
+private func releaseHandler(_ handler: UnsafeMutableRawPointer?) {
+    if let handler { Unmanaged<SystemBus.Handler>.fromOpaque(handler).release() }
+}

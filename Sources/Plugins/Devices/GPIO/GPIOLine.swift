@@ -1,0 +1,145 @@
+import CGPIO
+import FoundationEssentials
+import Glibc
+import HubCore
+
+/// A line as the configuration names it. It is looked up at each use, since chips change their numbers between kernels.
+struct GPIOAddress {
+    let line: String
+    let chip: String?
+
+    init(_ config: Config) {
+        line = config.value("line", .line)
+        chip = config.optional("chip", .line)
+        // GPIO17 and 17 are the same pin on a Pi.
+        if !line.isEmpty {
+            config.claim("line \(line.trimmingPrefix("GPIO"))\(chip.map { " of \($0)" } ?? "")", key: "line")
+        }
+    }
+
+    fileprivate func find() throws(Failure) -> (chip: GPIOChip, offset: UInt32) {
+        let all = try GPIOChip.all()
+        let known = "This machine has \(all.map(\.description).joined(separator: ", "))"
+        let chips = all.filter {
+            chip == nil
+                || [$0.name, $0.label, "/dev/\($0.name)", "\($0.name.trimmingPrefix("gpiochip"))"].contains(chip)
+        }
+        guard !chips.isEmpty else { throw Failure("there is no chip \(chip ?? ""). \(known)") }
+        let found: [(GPIOChip, UInt32)]
+        if let offset = UInt32(line) {
+            // The chip of a Pi's header has such a label, whatever its number.
+            let header = chips.filter { $0.label.hasPrefix("pinctrl-") }
+            found = (header.isEmpty ? chips : header).filter { offset < $0.lines }.map { ($0, offset) }
+        } else {
+            found = chips.flatMap { chip in
+                (0..<chip.lines).filter { chip.describe($0).name == line }.map { (chip, $0) }
+            }
+        }
+        guard let first = found.first else { throw Failure("there is no line \(line). `gpioinfo` lists the lines") }
+        guard found.count == 1 else {
+            throw Failure("more than one chip has a line \(line), so name one with chip. \(known)")
+        }
+        return first
+    }
+
+    /// For `hubd doctor`. It only looks, since requesting the line would drive it.
+    func finding() throws(Failure) -> String {
+        let (chip, offset) = try find()
+        let holder = chip.describe(offset).holder
+        guard holder == nil || holder == "hubd" else { throw chip.busy(offset) }
+        return "Line \(offset) of \(chip) is \(holder == nil ? "free" : "held by hubd")."
+    }
+}
+
+private final class GPIOChip: CustomStringConvertible {
+    let handle: OpaquePointer
+    let name: String
+    let label: String
+    let lines: UInt32
+
+    var description: String { "\(name) (\(label))" }
+
+    static func all() throws(Failure) -> [GPIOChip] {
+        var chips: [GPIOChip] = []
+        for file in ((try? FileManager.default.contentsOfDirectory(atPath: "/dev")) ?? []).sorted()
+        where file.hasPrefix("gpiochip") {
+            // Raspberry Pi OS keeps a chip's old number as a link.
+            guard (try? FileManager.default.destinationOfSymbolicLink(atPath: "/dev/\(file)")) == nil else { continue }
+            chips.append(try GPIOChip(path: "/dev/\(file)"))
+        }
+        guard !chips.isEmpty else { throw Failure("this machine has no GPIO chip") }
+        return chips
+    }
+
+    private init(path: String) throws(Failure) {
+        guard let handle = gpiod_chip_open(path) else {
+            let (cause, isDenied) = (systemError, errno == EACCES)
+            var file = stat()
+            let group =
+                stat(path, &file) == 0 && file.st_gid != 0
+                ? getgrgid(file.st_gid).map { String(cString: $0.pointee.gr_name) } : nil
+            let fix =
+                group.map { "Join the group \($0) with `sudo usermod -aG \($0) USER`, and log in again" }
+                ?? "Give it to a group such as gpio with a udev rule, and join that group"
+            throw Failure("cannot open \(path): \(cause)\(isDenied ? ". \(fix)" : "")")
+        }
+        self.handle = handle
+        let info = hubd_chip_describe(handle)
+        (name, label, lines) = (info.name.string, info.label.string, info.lines)
+    }
+
+    deinit { gpiod_chip_close(handle) }
+
+    func describe(_ offset: UInt32) -> (name: String, holder: String?) {
+        let info = hubd_line_describe(handle, offset)
+        return (info.name.string, !info.is_used ? nil : info.holder.string.isEmpty ? "the kernel" : info.holder.string)
+    }
+
+    func busy(_ offset: UInt32) -> Failure {
+        Failure(
+            "line \(offset) of \(name) is held by \(describe(offset).holder ?? "another program"). Stop that, or use another line"
+        )
+    }
+}
+
+extension hubd_text {
+    fileprivate var string: String {
+        withUnsafeBytes(of: text) { String(decoding: $0.prefix { $0 != 0 }, as: UTF8.self) }
+    }
+}
+
+/// A line that the hub holds. Setting it is one system call, so a pulse's thread may do that.
+final class GPIOLine: @unchecked Sendable {
+    private let chip: GPIOChip
+    private let offset: UInt32
+    private let handle: UnsafeMutableRawPointer
+
+    var descriptor: Int32 { hubd_line_descriptor(handle) }
+
+    /// An output is inactive from its first instant.
+    init(_ address: GPIOAddress, isOutput: Bool, activeLow: Bool, pull: Int32 = 0) throws(Failure) {
+        let (chip, offset) = try address.find()
+        guard
+            let handle = hubd_line_request(
+                chip.handle, hubd_line_use(offset: offset, is_output: isOutput, active_low: activeLow, pull: pull))
+        else {
+            throw errno == EBUSY
+                ? chip.busy(offset) : Failure("cannot request line \(offset) of \(chip): \(systemError)")
+        }
+        (self.chip, self.offset, self.handle) = (chip, offset, handle)
+    }
+
+    deinit { hubd_line_release(handle) }
+
+    func set(active: Bool) throws(Failure) { try check(hubd_line_set(handle, offset, active)) }
+
+    func isActive() throws(Failure) -> Bool { try check(hubd_line_get(handle, offset)) == 1 }
+
+    func takeEdges() throws(Failure) { try check(hubd_line_take_edges(handle)) }
+
+    @discardableResult
+    private func check(_ result: Int32) throws(Failure) -> Int32 {
+        guard result >= 0 else { throw Failure("its line failed: \(systemError)") }
+        return result
+    }
+}

@@ -1,0 +1,98 @@
+import HubCore
+
+/// What one kind of device behind the broker wants to be told.
+struct OutputDialect {
+    typealias Order = (topic: String, payload: String)
+
+    let availability: [String]
+    let on: Order
+    let off: Order
+    /// A pulse that the device ends by itself, where it can.
+    var timedPulse: ((Duration, Direction) -> [Order])?
+    /// Switches on at a brightness in per cent, where it has one.
+    var dim: ((Int) -> Order)?
+
+    static func plain(_ config: Config) -> OutputDialect {
+        let topic = config.value("topic", .topic)
+        let (on, off) = (config.value("on", .text, default: "ON"), config.value("off", .text, default: "OFF"))
+        if on == off {
+            config.fault(
+                "off", "it is the same as on, so switching off would switch on", fix: "Give each its own payload")
+        }
+        return OutputDialect(
+            availability: config.optional("availability", .topic).map { [$0] } ?? [], on: (topic, on), off: (topic, off)
+        )
+    }
+
+    static func tasmota(_ config: Config) -> OutputDialect {
+        let topic = config.value("topic", .topic)
+        let channel = config.value("channel", .integer(1...8), default: 1)
+        // POWER and POWER1 are the same relay. One spelling lets `check` see two outputs on it.
+        let power = "cmnd/\(topic)/POWER\(channel == 1 ? "" : "\(channel)")"
+        return OutputDialect(
+            availability: ["tele/\(topic)/LWT"], on: (power, "ON"), off: (power, "OFF"),
+            timedPulse: { length, _ in
+                let tenths = Int((length / .milliseconds(100)).rounded(.up))
+                return [("cmnd/\(topic)/PulseTime\(channel)", "\(tenths)"), (power, "ON")]
+            },
+            dim: { ("cmnd/\(topic)/Dimmer", "\($0)") })
+    }
+
+    static func shelly(_ config: Config, role: OutputRole) -> OutputDialect {
+        let shelly = Shelly(config)
+        let isDimmer = if case .light = role { config.value("dimmer", .flag, default: false) } else { false }
+        func set(_ parameters: [String: JSON]) -> Order {
+            shelly.call(isDimmer ? "Light.Set" : "Switch.Set", parameters)
+        }
+        return OutputDialect(
+            availability: [shelly.online], on: set(["on": true]), off: set(["on": false]),
+            timedPulse: { length, _ in [set(["on": true, "toggle_after": .number(length.seconds)])] },
+            dim: isDimmer ? { set(["on": true, "brightness": .number(Double($0))]) } : nil)
+    }
+
+    static func zigbee2mqtt(_ config: Config) -> OutputDialect {
+        let device = Zigbee2MQTT(config, property: "state")
+        func set(_ members: [String: JSON]) -> Order { ("\(device.topic)/set", JSON.object(members).text) }
+        return OutputDialect(
+            availability: device.availability, on: set([device.property: "ON"]), off: set([device.property: "OFF"]),
+            dim: { set([device.property: "ON"].merging(["brightness": .number((Double($0) * 2.54).rounded())]) { $1 }) }
+        )
+    }
+}
+
+/// A Shelly of the second generation or later.
+struct Shelly {
+    let topic: String
+    let channel: Int
+
+    var online: String { "\(topic)/online" }
+    /// It answers below this.
+    var source: String { "\(topic)/hubd" }
+
+    init(_ config: Config) {
+        topic = config.value("topic", .topic)
+        channel = config.value("channel", .integer(0...199), default: 0)
+    }
+
+    func call(_ method: JSON, _ parameters: [String: JSON]) -> OutputDialect.Order {
+        let id = JSON.number(Double(channel))
+        let request: JSON = [
+            "id": id, "src": .string(source), "method": method,
+            "params": .object(parameters.merging(["id": id]) { $1 }),
+        ]
+        return ("\(topic)/rpc", request.text)
+    }
+}
+
+struct Zigbee2MQTT {
+    let topic: String
+    let property: String
+    let availability: [String]
+
+    init(_ config: Config, property usual: String) {
+        let base = config.value("base_topic", .topic, default: "zigbee2mqtt")
+        topic = "\(base)/\(config.value("name", .topic))"
+        property = config.value("property", .text, default: usual)
+        availability = ["\(base)/bridge/state", "\(topic)/availability"]
+    }
+}

@@ -1,0 +1,91 @@
+import HubCore
+import Testing
+
+@Suite struct SmartRelayTests {
+    private static let relay = "{mqtt: {topic: relay, availability: relay/status}}"
+    private static let reed = "{mqtt: {topic: reed, availability: reed/status}}"
+    private static let light = "mqtt: {topic: light, availability: light/status}"
+
+    private func sent(by house: House, since start: Double, to prefix: String) -> [String] {
+        house.hub.sent.filter { $0.time >= .seconds(start) && $0.topic.hasPrefix(prefix) }.map {
+            "\($0.topic) \($0.payload)"
+        }
+    }
+
+    @Test(arguments: [
+        (
+            "tasmota: {topic: t, channel: 2}", "cmnd/",
+            ["cmnd/t/PulseTime2 3", "cmnd/t/POWER2 ON", "cmnd/t/POWER2 OFF"], "tele/t/LWT", "Offline"
+        ),
+        (
+            "shelly: {topic: s}", "s/",
+            [
+                #"s/rpc {"id":0,"method":"Switch.Set","params":{"id":0,"on":true,"toggle_after":0.3},"src":"s/hubd"}"#,
+                #"s/rpc {"id":0,"method":"Switch.Set","params":{"id":0,"on":false},"src":"s/hubd"}"#,
+            ], "s/online", "false"
+        ),
+        (
+            "zigbee2mqtt: {name: a/b, property: state_l1}", "zigbee2mqtt/",
+            [#"zigbee2mqtt/a/b/set {"state_l1":"ON"}"#, #"zigbee2mqtt/a/b/set {"state_l1":"OFF"}"#],
+            "zigbee2mqtt/bridge/state", #"{"state":"offline"}"#
+        ),
+    ])
+    func eachRelayIsPulsedInItsOwnWords(device: String, prefix: String, words: [String], will: String, offline: String)
+        throws
+    {
+        let house = try House(edits: [Self.relay: "{\(device)}"])
+        house.at(50).send(will, offline)
+        #expect(house.command("OPEN")["error"] == "relay_offline")
+        house.send(will, "online")
+        house.openAt100()
+        #expect(sent(by: house.at(110), since: 100, to: prefix) == words)
+    }
+
+    @Test func aShellyContactIsAskedAndFollowed() throws {
+        let house = try House(edits: [Self.reed: "{shelly: {topic: s, channel: 1}}"])
+        #expect(house.last("s/rpc")?.contains("Input.GetStatus") == true)
+        house.send("s/hubd/rpc", #"{"id":1,"result":{"id":1,"state":true}}"#)
+        house.send("s/events/rpc", #"{"method":"NotifyStatus","params":{"input:0":{"id":0,"state":false}}}"#)
+        #expect(house.at(50).door == "closed")
+        house.send("s/events/rpc", #"{"method":"NotifyStatus","params":{"input:1":{"id":1,"state":false}}}"#)
+        #expect(house.at(52).door == "opening")
+    }
+
+    @Test func aZigbeeContactIsClosedWhenTrue() throws {
+        let house = try House(edits: [Self.reed: "{zigbee2mqtt: {name: gate}}"])
+        house.send("zigbee2mqtt/gate", #"{"contact":true,"battery":91}"#)
+        house.send("zigbee2mqtt/gate", #"{"battery":90}"#)
+        #expect(house.at(50).door == "closed")
+        house.send("zigbee2mqtt/gate/availability", #"{"state":"offline"}"#)
+        #expect(house.door == "unknown")
+    }
+
+    @Test func aDimmedLightWarnsAtFullBrightnessAndIsLeftAsItWas() throws {
+        let house = try House(edits: [Self.light: "zigbee2mqtt: {name: lamp}"])
+        #expect(house.ask("hub/light/bench/set", "50")["error"] == "malformed")
+        house.ask("hub/light/ceiling/set", "50%")
+        house.openAt100()
+        #expect(house.at(145.6).last("zigbee2mqtt/lamp/set") == #"{"brightness":254,"state":"ON"}"#)
+        #expect(house.at(151).last("zigbee2mqtt/lamp/set") == #"{"brightness":127,"state":"ON"}"#)
+    }
+
+    @Test func aRatgdoIsGivenDirectionsAndBelieved() throws {
+        let house = try House(edits: [Self.relay: "{ratgdo: {topic: r}}", "closed_sensor: reed": ""])
+        func report(_ word: String, at time: Double) { house.at(time).send("r/status/door", word) }
+        house.send("r/status/obstruction", "obstructed")
+        report("closed", at: 1)
+        house.at(100).command("OPEN")
+        report("opening", at: 101)
+        report("open", at: 110)
+        #expect(house.door == "open")
+        house.at(200).send("r/status/obstruction", "clear")
+        report("closing", at: 206)
+        house.at(208).command("STOP")
+        report("stopped", at: 209)
+        report("closing", at: 300)
+        #expect(house.door == "closing")
+        report("closed", at: 310)
+        #expect(house.door == "closed")
+        #expect(["open", "close", "stop"].map { house.times("r/command/door", $0) } == [[100], [205], [208]])
+    }
+}
