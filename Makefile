@@ -34,7 +34,8 @@ format:
 bench: build
 	@scripts/install-packages python3
 	python3 scripts/bench.py $(HUBD)
-	swift run -c release --static-swift-stdlib hubd-bench $(WALKS)
+	swift build -c release --static-swift-stdlib --product hubd-bench
+	.build/release/hubd-bench
 
 clean:
 	rm -rf .build

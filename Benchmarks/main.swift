@@ -18,6 +18,8 @@ func measureAdverts() {
     let uuid = UInt128(hex: "5b1e7a903c424d8f9a610e2f7c55d3b4") ?? 0
     let tags = (1...8).map { Identity.beacon(uuid: uuid, major: 7, minor: $0) } + [.phone(irk: 1), .phone(irk: 2)]
     var matches = 0
+    // The first look at the memory loads code, which would count as growth.
+    print("adverts: \(residentKilobytes()) kB resident at the start")
     for (round, count) in [100_000, 10_000_000].enumerated() {
         let time = ContinuousClock().measure {
             packet.withUnsafeMutableBytes { bytes in

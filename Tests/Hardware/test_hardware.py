@@ -155,6 +155,8 @@ class Wiring(Rig):
         self.addCleanup((chip / "live").write_text, "0")
         self.config.write_text("lights: {a: {gpio: {line: GPIO5}}, b: {gpio: {line: 6}}, c: {gpio: {line: 7, chip: pinctrl-rp1}}}")
         self.assertEqual(re.findall(r"Line (\d) of gpiochip1", self.hubd("doctor")), ["3", "6", "7"])
+        self.config.write_text("lights: {a: {gpio: {line: GPIO5}}, b: {gpio: {line: 3}}}")
+        self.assertEqual(self.hubd("doctor").count("names the same line"), 2)
         os.chown("/dev/gpiochip0", 0, 20)
         self.folder.chmod(0o755)
         as_nobody = run("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", HUBD, "doctor", "--config", self.config)
@@ -304,7 +306,7 @@ class WithBluetoothd(Rig):
         gatttool = ["gatttool", "-i", "hci1", "-b", HUB_ADDRESS]
         table = run(*gatttool, "--characteristics")
         write, notify = (int(re.search(rf"value handle = (\w+), uuid = 6e40000{number}", table)[1], 16) for number in (2, 3))
-        phone = self.spawn(*gatttool, "-I", stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
+        phone = self.spawn(*gatttool, "-I", stderr=subprocess.DEVNULL, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
         heard = bytearray()
 
         def type_and_await(line, is_so):

@@ -27,8 +27,8 @@ import Testing
         return []
     }
 
-    @Test func theExampleHasNoFaultsAndNoNotes() throws {
-        let setup = try Setup(path: "\(exampleFolder)/hubd.yaml", plugins: builtInPlugins)
+    @Test(arguments: ["hubd.yaml", "raspberry-pi.yaml"]) func anExampleHasNoFaultsAndNoNotes(name: String) throws {
+        let setup = try Setup(path: "\(exampleFolder)/\(name)", plugins: builtInPlugins)
         #expect(setup.notes == [])
         #expect(setup.effective["garage"]["main"]["pulse"] == "300ms")
         #expect(setup.settings.dataFolder == "\(exampleFolder)/data")
@@ -121,6 +121,9 @@ import Testing
         ),
         ("lights: {Porch Light: {simulated: {}}}", "cannot be a name"),
         ("geofence: {latitude: 47.1}", "a name is expected here"),
+        (door.replacing("{mqtt: {topic: relay}}", with: "{gpio: {line: 17}}"), "active_low: it is missing"),
+        ("lights: {a: {gpio: {line: 17}}, b: {gpio: {line: GPIO17, chip: x}}}", "line 17 already belongs"),
+        (door.replacing("mqtt:", with: "ratgdo:"), "reports its own state"),
         ("lights: {a: {}}", "names no device"),
         ("lights: {a: {mqtt: {topic: t, on: x, off: x}}}", "the same as on"),
         ("mqtt: {url: 'mqtt://h', listen: '127.0.0.1:1'}", "Remove url or listen"),

@@ -105,6 +105,15 @@ import Testing
         #expect(zones == ["near", "near", "far", "far", "near", "near", "immediate"])
     }
 
+    @Test(arguments: [1, 4]) func aTagThatWasCloseOnlyForAMomentOpensNothing(closeReadings: Int) throws {
+        let house = try House(edits: ["beacon: car,": "beacon: car, within: 5m,"])
+        house.at(100).drivesOff("theo")
+        if closeReadings == 1 { house.at(1990).fence("theo", "enter") }
+        for step in 0..<80 { hear(house, at: 2000 + Double(step), metres: step < closeReadings ? 4 : 30) }
+        house.position("theo", metres: 20)
+        #expect(house.at(2300).pulses == [])
+    }
+
     @Test(arguments: [(2.0, true), (12, false)]) func withinOpensOnlyThatClose(metres: Double, opens: Bool) throws {
         let house = try House(edits: ["beacon: car,": "beacon: car, within: 5m,"])
         house.at(100).drivesOff("theo")

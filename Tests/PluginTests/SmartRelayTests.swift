@@ -44,11 +44,25 @@ import Testing
     @Test func aShellyContactIsAskedAndFollowed() throws {
         let house = try House(edits: [Self.reed: "{shelly: {topic: s, channel: 1}}"])
         #expect(house.last("s/rpc")?.contains("Input.GetStatus") == true)
-        house.send("s/hubd/rpc", #"{"id":1,"result":{"id":1,"state":true}}"#)
+        house.send("s/hubd-input/rpc", #"{"id":1,"result":{"id":1,"state":true}}"#)
         house.send("s/events/rpc", #"{"method":"NotifyStatus","params":{"input:0":{"id":0,"state":false}}}"#)
         #expect(house.at(50).door == "closed")
         house.send("s/events/rpc", #"{"method":"NotifyStatus","params":{"input:1":{"id":1,"state":false}}}"#)
         #expect(house.at(52).door == "opening")
+    }
+
+    @Test func aShellyThatAnswersWithAnErrorCannotWarn() throws {
+        let house = try House(edits: [Self.light: "shelly: {topic: s}"])
+        house.openAt100()
+        house.at(146).send("s/hubd/rpc", #"{"id":0,"error":{"code":404,"message":"No handler"}}"#)
+        house.at(300).send("s/hubd/rpc", #"{"id":0,"result":{"was_on":false}}"#)
+        #expect(house.at(310).pulses == [100, 305])
+    }
+
+    @Test(arguments: [("", JSON.string("malformed")), (", dimmer: true", .null)])
+    func onlyATasmotaDimmerTakesABrightness(setting: String, error: JSON) throws {
+        let house = try House(edits: [Self.light: "tasmota: {topic: t\(setting)}"])
+        #expect(house.ask("hub/light/ceiling/set", "50")["error"] == error)
     }
 
     @Test func aZigbeeContactIsClosedWhenTrue() throws {

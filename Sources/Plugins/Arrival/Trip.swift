@@ -57,6 +57,7 @@ struct Trip {
     private(set) var presence = BeaconReport.Presence.unknown
     private var absentSince = Date.distantPast
     private var isTag = false
+    private var isClose = false
     private var windowEnds: Duration?
     /// What a tag that has arrived still waits for.
     private var wait: (for: Wait, until: Duration)?
@@ -90,8 +91,8 @@ struct Trip {
         case .fence(let report): return take(report, now: now) + becomeReady()
         case .beacon(let report): return take(report, now: now) + becomeReady()
         case .ranged(let metres):
-            guard wait?.for == .closeness, metres <= rules.within ?? 0 else { return [] }
-            return openOrAskPhone(now)
+            isClose = metres <= rules.within ?? 0
+            return wait?.for == .closeness && isClose ? openOrAskPhone(now) : []
         case .doorLeftOpenPosition:
             // The car went in while the door was open for someone else, so a late answer must not open it again.
             return exchange(&wait, with: nil) == nil ? [] : [.explain(.doorWasOpenMeanwhile)]
@@ -129,6 +130,10 @@ struct Trip {
         // Car and owner are both home, so only a gap in the tag's sightings could still open the door.
         guard let wait else { return end(.explain(.carWasAlreadyHome)) }
         if report.isRetained || wait.for == .closeness { return [] }
+        guard isClose || rules.within == nil else {
+            self.wait?.for = .closeness
+            return []
+        }
         return endIfWindowPassed(by: now.date) + (isReady ? end(.openDoor) : [])
     }
 

@@ -66,7 +66,10 @@ final class Tag {
         if presence != .heard { checkAgain(isRetained: sighting.isRetained) }
         guard presence == .heard, let metres = sighting.metres(measuredPower: power) else { return }
         if ranging.take(metres: metres, from: listener, at: now) { showAttributes() }
-        if let nearest = ranging.nearest, !sighting.isRetained, now < heardSince + RangeReport.approach {
+        // One reading may be off by a factor of two, so it takes three to count.
+        if let nearest = ranging.nearest, nearest.readings >= 3, !sighting.isRetained,
+            now < heardSince + RangeReport.approach * 2
+        {
             hub.emit(RangeReport(metres: nearest.metres), about: entity.id.name)
         }
     }

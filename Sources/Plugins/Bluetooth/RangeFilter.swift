@@ -14,6 +14,8 @@ package struct RangeFilter {
     private var variance = readingVariance
     package private(set) var updated: Duration
 
+    package private(set) var readings = 1
+
     package var metres: Double { exp(logMetres) }
     /// About one standard deviation, in metres.
     package var uncertainty: Double { metres * sinh((variance + Self.shadowVariance).squareRoot()) }
@@ -29,6 +31,7 @@ package struct RangeFilter {
         let gain = variance / (variance + Self.readingVariance)
         logMetres += gain * (Self.logarithm(reading) - logMetres)
         variance *= 1 - gain
+        readings += 1
         updated = now
     }
 

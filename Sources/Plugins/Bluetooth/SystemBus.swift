@@ -72,6 +72,8 @@ struct BusMessage {
         }
     }
 
+    func readPath(under key: String) -> String? { hubd_bus_read_path(handle, key).map { String(cString: $0) } }
+
     func readBytes() -> [UInt8] {
         var (start, count): (UnsafeRawPointer?, Int) = (nil, 0)
         guard sd_bus_message_read_array(handle, CChar(UInt8(ascii: "y")), &start, &count) > 0 else { return [] }

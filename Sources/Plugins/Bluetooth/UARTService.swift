@@ -1,4 +1,3 @@
-import FoundationEssentials
 import HubCore
 
 /// The Nordic UART service: a phone writes a message, and gets the answer as notifications.
@@ -16,8 +15,10 @@ package final class UARTService {
     private let pause: Alarm
     private let answer: (_ message: [UInt8], _ isAlone: Bool) -> String
     private var pending: [UInt8] = []
+    /// Its object path, which ends in its address.
+    private var writer: String?
 
-    /// bluetoothd notifies every phone that has subscribed, so `answer` is told whether only one is connected.
+    /// bluetoothd notifies every phone that has subscribed, so `answer` is told whether the writer alone is connected.
     @discardableResult
     package init(
         name: String, on adapter: Adapter, hub: Context,
@@ -49,13 +50,15 @@ package final class UARTService {
             characteristic(Self.outPath, 3, ["notify"]),
         ]
         peripheral.service = Peripheral.Service(objects: .map(entry: "oa{sa{sv}}", objects)) { [self] call in
-            if call.member == "WriteValue" { take(call.readBytes()) }
+            if call.member == "WriteValue" { take(call.readBytes(), from: call.readPath(under: "device")) }
             return ["WriteValue", "StartNotify", "StopNotify"].contains(call.member) ? [] : nil
         }
     }
 
     /// A full piece with no line end may be the start of a longer message, so the next is awaited for a moment.
-    private func take(_ piece: [UInt8]) {
+    private func take(_ piece: [UInt8], from device: String?) {
+        if device != writer, !pending.isEmpty { finish() }
+        writer = device
         pending += piece
         let mayGoOn =
             piece.count == Self.pieceLength && piece.last != UInt8(ascii: "\n") && pending.count < Self.longestMessage
@@ -64,10 +67,8 @@ package final class UARTService {
 
     private func finish() {
         pause.cancel()
-        let links = (try? FileManager.default.contentsOfDirectory(atPath: "/sys/class/bluetooth"))?.count {
-            $0.hasPrefix("\(adapter):")
-        }
-        let reply = Array((answer(exchange(&pending, with: []), links == 1) + "\n").utf8)
+        let isAlone = adapter.onlyPeer.map { writer?.hasSuffix($0.replacing(":", with: "_")) == true } ?? false
+        let reply = Array((answer(exchange(&pending, with: []), isAlone) + "\n").utf8)
         hub.afterCommit { [self] in
             for start in stride(from: 0, to: reply.count, by: Self.pieceLength) {
                 let value = BusValue.properties(["Value": .bytes(Array(reply[start...].prefix(Self.pieceLength)))])

@@ -19,7 +19,7 @@ extension Config {
         let names = ["mqtt", "gpio", "tinkerforge", "tasmota", "shelly", "zigbee2mqtt", "simulated"]
         return switch driver(of: names + (role.isRelay ? ["ratgdo"] : [])) {
         case ("mqtt", let settings)?: behindBroker(.plain(settings), settings)
-        case ("tasmota", let settings)?: behindBroker(.tasmota(settings), settings)
+        case ("tasmota", let settings)?: behindBroker(.tasmota(settings, role: role), settings)
         case ("shelly", let settings)?: behindBroker(.shelly(settings, role: role), settings)
         case ("zigbee2mqtt", let settings)?: behindBroker(.zigbee2mqtt(settings), settings)
         case ("ratgdo", let settings)?: Ratgdo(settings, role: role, hub: hub)

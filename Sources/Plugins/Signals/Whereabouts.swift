@@ -84,7 +84,7 @@ package struct BeaconReport: Signal, Equatable {
 /// How far a tag is, with each reading while it is newly heard. The subject is the tag.
 package struct RangeReport: Signal {
     package static let topic = "range"
-    /// How long a tag counts as newly heard: time enough for a car to come up the drive.
+    /// Time enough for a car to come up the drive. Reports go on for twice that, to cover the wait for a phone.
     package static let approach = Duration.seconds(120)
 
     package let metres: Double

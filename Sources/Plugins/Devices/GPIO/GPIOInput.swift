@@ -12,7 +12,7 @@ final class GPIOInput: Input {
     init(_ config: Config, hub: Context) {
         self.hub = hub
         health = Health(config.path, hub: hub)
-        let address = GPIOAddress(config)
+        let address = GPIOAddress(config, hub: hub)
         let isClosedLow = config.value("closed", .word("low", "high"), default: "low") == "low"
         // By default a cut wire reads open.
         let pull = config.value("pull", .word("up", "down", "none"), default: isClosedLow ? "up" : "down")

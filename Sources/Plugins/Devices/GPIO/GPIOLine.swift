@@ -8,17 +8,44 @@ struct GPIOAddress {
     let line: String
     let chip: String?
 
-    init(_ config: Config) {
-        line = config.value("line", .line)
-        chip = config.optional("chip", .line)
-        // GPIO17 and 17 are the same pin on a Pi.
-        if !line.isEmpty {
-            config.claim("line \(line.trimmingPrefix("GPIO"))\(chip.map { " of \($0)" } ?? "")", key: "line")
-        }
+    private final class Users {
+        var all: [(path: String, line: String, chip: String?)] = []
     }
 
+    private let path: String
+    private let users: Users
+
+    init(_ config: Config, hub: Context) {
+        line = config.value("line", .line)
+        chip = config.optional("chip", .line)
+        path = config.path
+        users = hub.shared("gpio") { _ in Users() }
+        // GPIO17 and 17 are the same pin on a Pi.
+        func pin(_ line: String) -> String { Int(line.trimmingPrefix("GPIO")).map(String.init) ?? line }
+        if let other = users.all.first(where: { pin($0.line) == pin(line) && $0.chip ?? chip == chip ?? $0.chip }),
+            !line.isEmpty
+        {
+            config.fault("line", "line \(pin(line)) already belongs to \(other.path)", fix: "Give each its own")
+        }
+        users.all.append((path, line, chip))
+    }
+
+    /// Two spellings of one line show only on the machine. Neither gets it, since a light's idle level may be a relay's on.
     fileprivate func find() throws(Failure) -> (chip: GPIOChip, offset: UInt32) {
-        let all = try GPIOChip.all()
+        let chips = try GPIOChip.all()
+        let own = try Self.find(line, on: chip, among: chips)
+        for other in users.all where other.path != path {
+            guard let (chip, offset) = try? Self.find(other.line, on: other.chip, among: chips) else { continue }
+            if chip === own.chip, offset == own.offset {
+                throw Failure("\(other.path) names the same line. Give each its own")
+            }
+        }
+        return own
+    }
+
+    private static func find(_ line: String, on chip: String?, among all: [GPIOChip]) throws(Failure) -> (
+        chip: GPIOChip, offset: UInt32
+    ) {
         let known = "This machine has \(all.map(\.description).joined(separator: ", "))"
         let chips = all.filter {
             chip == nil

@@ -16,13 +16,15 @@ final class GPIOOutput: Output {
     private let health: Health
     private let request: () throws(Failure) -> GPIOLine
     private let pulses = Pulses()
+    private let backstop: Alarm
     private var line: GPIOLine?
     private var isOn = false
 
     init(_ config: Config, role: OutputRole, hub: Context) {
         self.hub = hub
         health = Health(config.path, hub: hub)
-        let address = GPIOAddress(config)
+        backstop = hub.timer()
+        let address = GPIOAddress(config, hub: hub)
         // A wrong guess would hold the opener's button down, so for a relay there is no default.
         if role.isRelay { config.require("active_low", example: "true, if the relay switches on a low level") }
         let activeLow = config.value("active_low", .flag, default: false)
@@ -49,6 +51,8 @@ final class GPIOOutput: Output {
     func pulse(for length: Duration, to direction: Direction) {
         hub.afterCommit { [self] in
             guard let line else { return }
+            // The thread cannot report a line that fails, so the loop releases it once more, and does.
+            backstop.start(after: length + .milliseconds(400)) { self.set(on: false) }
             pulses.running.add(1, ordering: .releasing)
             let started = runOnThread { [pulses] in
                 try? line.set(active: true)

@@ -26,11 +26,11 @@ struct InputDialect {
     }
 
     static func shelly(_ config: Config) -> InputDialect {
-        let shelly = Shelly(config)
+        let shelly = Shelly(config, asker: "hubd-input")
         let component = "input:\(shelly.channel)"
         return InputDialect(
             availability: [shelly.online],
-            topics: ["\(shelly.topic)/events/rpc", "\(shelly.topic)/status/\(component)", "\(shelly.source)/rpc"],
+            topics: ["\(shelly.topic)/events/rpc", "\(shelly.topic)/status/\(component)", shelly.answers],
             question: shelly.call("Input.GetStatus", [:])
         ) { message, _ in
             let json = try message.json()

@@ -4,7 +4,7 @@ import HubCore
 final class MQTTOutput: Output {
     var onChange: () -> Void = {}
     var brightness: Int?
-    var isOnline: Bool { availability.isOnline && !isRefused }
+    var isOnline: Bool { availability.isOnline && !isRefused && complaint == nil }
     var canDim: Bool { dialect.dim != nil }
 
     private let dialect: OutputDialect
@@ -15,6 +15,8 @@ final class MQTTOutput: Output {
     private var isOn = false
     /// The broker does not let the hub publish to the device.
     private var isRefused = false
+    /// The error with which the device answered its last order.
+    private var complaint: String?
 
     init(_ dialect: OutputDialect, config: Config, role: OutputRole, hub: Context) {
         self.dialect = dialect
@@ -35,7 +37,17 @@ final class MQTTOutput: Output {
             if isRefused {
                 throw Failure("The broker does not let the hub publish on \(topic). Add it to the access list.")
             }
+            if let complaint { throw Failure("It answers \"\(complaint)\". Check channel and dimmer.") }
             return try availability.finding()
+        }
+        guard let (answers, id) = dialect.answers else { return }
+        hub.subscribe(answers) { [self] message in
+            guard case let answer = try message.json(), answer["id"] == id else { return }
+            let new = answer["error"] == .null ? nil : answer["error"]["message"].string?.printable ?? "error"
+            if new != nil { tryAgainLater() }
+            guard exchange(&complaint, with: new) != new else { return }
+            if let new { hub.complain("\(config.path) does not work: it answers \"\(new)\".") }
+            onChange()
         }
     }
 
@@ -60,9 +72,9 @@ final class MQTTOutput: Output {
         let (topic, payload) = isOn ? brightness.flatMap { dialect.dim?($0) } ?? dialect.on : dialect.off
         hub.publishConfirmed(topic, payload) { [self] wasAccepted in
             if exchange(&isRefused, with: !wasAccepted) != isRefused { onChange() }
-            guard wasAccepted else { return retry.start(after: .seconds(60)) { self.set(on: self.isOn) } }
-            retry.cancel()
-            then()
+            if wasAccepted { then() } else { tryAgainLater() }
         }
     }
+
+    private func tryAgainLater() { retry.start(after: .seconds(60)) { [self] in if !isOnline { set(on: isOn) } } }
 }

@@ -12,6 +12,9 @@ struct OutputDialect {
     /// Switches on at a brightness in per cent, where it has one.
     var dim: ((Int) -> Order)?
 
+    /// Where the device answers, and the `id` of the answers that are about this output.
+    var answers: (topic: String, id: JSON)?
+
     static func plain(_ config: Config) -> OutputDialect {
         let topic = config.value("topic", .topic)
         let (on, off) = (config.value("on", .text, default: "ON"), config.value("off", .text, default: "OFF"))
@@ -24,7 +27,7 @@ struct OutputDialect {
         )
     }
 
-    static func tasmota(_ config: Config) -> OutputDialect {
+    static func tasmota(_ config: Config, role: OutputRole) -> OutputDialect {
         let topic = config.value("topic", .topic)
         let channel = config.value("channel", .integer(1...8), default: 1)
         // POWER and POWER1 are the same relay. One spelling lets `check` see two outputs on it.
@@ -35,19 +38,25 @@ struct OutputDialect {
                 let tenths = Int((length / .milliseconds(100)).rounded(.up))
                 return [("cmnd/\(topic)/PulseTime\(channel)", "\(tenths)"), (power, "ON")]
             },
-            dim: { ("cmnd/\(topic)/Dimmer", "\($0)") })
+            dim: isDimmer(config, role) ? { ("cmnd/\(topic)/Dimmer", "\($0)") } : nil)
     }
 
     static func shelly(_ config: Config, role: OutputRole) -> OutputDialect {
         let shelly = Shelly(config)
-        let isDimmer = if case .light = role { config.value("dimmer", .flag, default: false) } else { false }
+        let isDimmer = isDimmer(config, role)
         func set(_ parameters: [String: JSON]) -> Order {
             shelly.call(isDimmer ? "Light.Set" : "Switch.Set", parameters)
         }
         return OutputDialect(
             availability: [shelly.online], on: set(["on": true]), off: set(["on": false]),
             timedPulse: { length, _ in [set(["on": true, "toggle_after": .number(length.seconds)])] },
-            dim: isDimmer ? { set(["on": true, "brightness": .number(Double($0))]) } : nil)
+            dim: isDimmer ? { set(["on": true, "brightness": .number(Double($0))]) } : nil,
+            answers: (shelly.answers, .number(Double(shelly.channel))))
+    }
+
+    /// A plain relay would ignore a brightness, and stay dark through a warning.
+    private static func isDimmer(_ config: Config, _ role: OutputRole) -> Bool {
+        if case .light = role { config.value("dimmer", .flag, default: false) } else { false }
     }
 
     static func zigbee2mqtt(_ config: Config) -> OutputDialect {
@@ -64,12 +73,15 @@ struct OutputDialect {
 struct Shelly {
     let topic: String
     let channel: Int
+    /// Outputs and inputs get their answers apart.
+    private let asker: String
 
     var online: String { "\(topic)/online" }
-    /// It answers below this.
-    var source: String { "\(topic)/hubd" }
+    var answers: String { "\(source)/rpc" }
+    private var source: String { "\(topic)/\(asker)" }
 
-    init(_ config: Config) {
+    init(_ config: Config, asker: String = "hubd") {
+        self.asker = asker
         topic = config.value("topic", .topic)
         channel = config.value("channel", .integer(0...199), default: 0)
     }

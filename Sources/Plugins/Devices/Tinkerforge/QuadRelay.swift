@@ -100,7 +100,8 @@ struct QuadRelay {
         )
         let identifier = payload.count >= 25 ? UInt16(payload[23]) | UInt16(payload[24]) << 8 : 0
         if function == Function.enumerated, packet[6] >> 4 == 0, payload.count == 26 {
-            if sender == uid, payload[25] == 2 { throw Failure("the bricklet was unplugged") }
+            // A bricklet that has restarted has its relays off, whatever it was told.
+            if sender == uid, payload[25] != 0 { throw Failure("the bricklet was unplugged or has restarted") }
             if Model(rawValue: identifier) != nil, relaysSeen.count < 8 {
                 relaysSeen.insert(String(decoding: payload.prefix(8).prefix { $0 != 0 }, as: UTF8.self))
             }

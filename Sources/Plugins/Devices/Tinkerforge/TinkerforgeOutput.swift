@@ -95,7 +95,18 @@ final class TinkerforgeOutput: Output {
         tell { $0.askIdentity() }
     }
 
-    func pulse(for length: Duration, to direction: Direction) { tell { $0.pulse(for: length) } }
+    /// A daemon that has stalled would carry the pulse out whenever it wakes, so it must answer promptly first.
+    func pulse(for length: Duration, to direction: Direction) {
+        hub.afterCommit { [self] in
+            let deadline = hub.now.uptime + .milliseconds(500)
+            probe { [self] in
+                guard hub.now.uptime <= deadline else {
+                    return hub.log("The relay was not pulsed: its bricklet answered late.")
+                }
+                tell { $0.pulse(for: length) }
+            }
+        }
+    }
 
     private func connect() {
         hub.machine?.run(open) { [self] result in
