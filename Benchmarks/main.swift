@@ -18,9 +18,8 @@ func measureAdverts() {
     let uuid = UInt128(hex: "5b1e7a903c424d8f9a610e2f7c55d3b4") ?? 0
     let tags = (1...8).map { Identity.beacon(uuid: uuid, major: 7, minor: $0) } + [.phone(irk: 1), .phone(irk: 2)]
     var matches = 0
-    // The first look at the memory loads code, which would count as growth.
-    print("adverts: \(residentKilobytes()) kB resident at the start")
-    for (round, count) in [100_000, 10_000_000].enumerated() {
+    let count = 10_000_000
+    for round in 1...5 {
         let time = ContinuousClock().measure {
             packet.withUnsafeMutableBytes { bytes in
                 for number in 0..<UInt32(count) {
@@ -32,8 +31,9 @@ func measureAdverts() {
                 }
             }
         }
-        let speed = round == 0 ? "" : ", \(Int(Double(count) / time.seconds)) a second, \(matches) matches"
-        print("adverts: \(residentKilobytes()) kB resident after \(count)\(speed)")
+        let speed = Int(Double(count) / time.seconds)
+        print(
+            "adverts, round \(round): \(speed) a second, \(matches) matches so far, \(residentKilobytes()) kB resident")
     }
 }
 

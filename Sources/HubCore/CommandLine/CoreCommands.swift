@@ -5,7 +5,7 @@ extension Subcommand {
         Subcommand("run", summary: "Run the hub in the foreground, until SIGTERM or Ctrl-C.", options: [.config]) {
             let setup = try $0.setup()
             for note in setup.notes { Console.warn(note.description) }
-            try LiveHub.run(setup, log: Console.log)
+            try LiveHub.run(setup, log: Console.logWithoutWaiting)
         }
     }
 

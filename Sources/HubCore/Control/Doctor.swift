@@ -11,7 +11,10 @@ struct Check {
 
     var row: KeyValuePairs<String, JSON> {
         do { return ["subject": .string(subject), "ok": true, "finding": .string(try run())] } catch {
-            return ["subject": .string(subject), "ok": false, "finding": .string("\(error)")]
+            // A driver's failure is a clause, since the log puts it into a sentence of its own.
+            let clause = "\(error)"
+            let sentence = clause.hasSuffix(".") ? clause : clause.prefix(1).uppercased() + clause.dropFirst() + "."
+            return ["subject": .string(subject), "ok": false, "finding": .string(sentence)]
         }
     }
 }

@@ -15,6 +15,12 @@ package enum Console {
 
     static func log(_ date: Date, _ sentence: String) { warn("\(LocalTime.text(date))  \(sentence)") }
 
+    /// Loses the line rather than wait: a paused terminal or a full pipe must not hold a relay on or a door open.
+    static func logWithoutWaiting(_ date: Date, _ sentence: String) {
+        var output = pollfd(fd: STDERR_FILENO, events: Int16(POLLOUT), revents: 0)
+        if poll(&output, 1, 0) == 1 { log(date, sentence) }
+    }
+
     private static func writeLine(_ line: String, to descriptor: Int32) {
         var rest = Array((line + "\n").utf8)[...]
         while !rest.isEmpty {

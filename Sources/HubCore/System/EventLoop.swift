@@ -21,7 +21,9 @@ final class EventLoop {
     init(clock: any HubClock) throws(Failure) {
         scheduler = Scheduler(clock: clock)
         var signals = sigset_t()
-        for number in [SIGTERM, SIGINT, SIGHUP] { sigaddset(&signals, number) }
+        // A blocked signal arrives even if it is ignored, which would undo nohup.
+        let isUnderNohup = unsafeBitCast(signal(SIGHUP, SIG_IGN), to: Int.self) == unsafeBitCast(SIG_IGN, to: Int.self)
+        for number in [SIGTERM, SIGINT] + (isUnderNohup ? [] : [SIGHUP]) { sigaddset(&signals, number) }
         sigprocmask(SIG_BLOCK, &signals, nil)
         signal(SIGPIPE, SIG_IGN)
         let descriptor = signalfd(-1, &signals, Int32(SFD_CLOEXEC))

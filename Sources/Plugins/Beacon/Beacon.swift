@@ -20,6 +20,9 @@ package final class Beacon: Plugin {
             Self.advertise(identity, power: power, config, hub: hub)
             return
         }
+        if config.has("advertise") {
+            config.fault("advertise", "only phones listen for the hub's own beacon", fix: "Write heard_by: phones")
+        }
         if config.isEmptyList("heard_by") { config.fault("heard_by", "it is empty", fix: Self.advice) }
         let tag = Tag(awayAfter: awayAfter, power: power.map(Double.init), hub: hub)
         for listener in config.sections("heard_by") {
