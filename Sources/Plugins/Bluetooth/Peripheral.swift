@@ -47,7 +47,9 @@ final class Peripheral {
             [unowned self] in
             soon.start(after: .seconds(1), register)
         }
-        machine.watch(bus.descriptor, wantsToWrite: { bus.wantsToWrite }) { [self, descriptor = bus.descriptor] in
+        machine.watch(bus.descriptor) {
+            bus.wantsToWrite
+        } ready: { [self, descriptor = bus.descriptor] in
             do throws(Failure) { try bus.process() } catch {
                 machine.unwatch(descriptor)
                 self.bus = nil

@@ -42,7 +42,9 @@ package final class Scanner {
             socket.map { machine.watch($0, ready: read) }
         }
         isStarting = true
-        machine.run({ [adapter] () throws(Failure) in try adapter.setScanning(true) }) { [self] result in
+        machine.run { [adapter] () throws(Failure) in
+            try adapter.setScanning(true)
+        } then: { [self] result in
             // The echoes of its own commands must not look like another program's.
             read()
             isStarting = false
