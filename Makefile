@@ -23,7 +23,8 @@ test: build
 test-hardware: build
 	@scripts/install-packages python3 dbus bluez
 	HARDWARE_VM_TIMEOUT=400 Tests/Hardware/hardware-vm /usr/bin/python3 -B Tests/Hardware/test_hardware.py
-	HARDWARE_VM_BLUETOOTH=dual Tests/Hardware/hardware-vm /usr/bin/python3 -B Tests/Hardware/test_hardware.py Scanning
+	HARDWARE_VM_BLUETOOTH=dual Tests/Hardware/hardware-vm /usr/bin/python3 -B Tests/Hardware/test_hardware.py \
+		Scanning WithBluetoothd
 
 lint:
 	swift format lint --strict --recursive --parallel $(SWIFT_CODE)

@@ -141,6 +141,12 @@ import Testing
         #expect(faults(text).contains { $0.contains(words) }, "\(faults(text))")
     }
 
+    @Test(arguments: [("false", false), ("yes", true), ("[close, HOLD]", ["close", "hold"])] as [(String, JSON)])
+    func trustIsPrintedAsItCouldBeWritten(written: String, printed: JSON) throws {
+        #expect(
+            try read(Self.door + "    trust_broker: \(written)").effective["garage"]["main"]["trust_broker"] == printed)
+    }
+
     @Test func oneWarningDeviceIsEnoughWithANote() throws {
         let setup = try read(Self.door.replacing("by_opener", with: "{buzzer: {simulated: {}}}"))
         #expect(setup.notes.map(\.problem) == ["note: this warning can be heard but not seen"])

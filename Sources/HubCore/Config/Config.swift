@@ -54,7 +54,7 @@ public final class Config {
     /// The valid ones of a list of values, of one value, or of none.
     public func list<Value>(_ key: String, _ format: Format<Value>) -> [Value] {
         let items = items(key).map { read($0, format, key: key) }
-        values[key] = .array(items.map(\.shown))
+        values[key] = isScalar(key) ? items[0].shown : .array(items.map(\.shown))
         return items.compactMap(\.value)
     }
 

@@ -100,6 +100,6 @@ final class DoorAccess {
             if ["true", "yes", "on"].contains(word) { return trustable }
             if ["false", "no", "off"].contains(word) { return [] }
             throw BadValue("is no command", fix: "Write true, false, or a list of \(trustable.joined(separator: ", "))")
-        }.shown { .string($0.joined(separator: ", ")) }
+        }.shown { $0.count == 1 ? .string($0[0]) : .bool(!$0.isEmpty) }
     }
 }
