@@ -35,7 +35,7 @@ extension Context {
     }
 
     /// Logs a sentence once a minute at most.
-    package func complain(_ sentence: String) { hub.log.complain(about: sentence, sentence) }
+    package func complain(_ sentence: String) { hub.log.complain(sentence) }
 
     /// Whether dashboards may read the topic, or it is otherwise the hub's.
     package func isUnderPrefix(_ topic: String) -> Bool { hub.topics.isUnderPrefix(topic) }

@@ -25,7 +25,7 @@ package final class Health {
     private let subject: String
     private let hub: Context
     private let retry: Alarm
-    package private(set) var failure: Failure?
+    private var failure: Failure?
 
     package init(_ subject: String, hub: Context) {
         self.subject = subject

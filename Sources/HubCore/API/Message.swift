@@ -37,7 +37,7 @@ public struct Message {
 public enum Origin: Equatable, Sendable {
     /// Any client of the broker, whom the hub cannot tell from the others.
     case broker
-    /// A plugin or the command line, named by `via`, acting for someone. They are the owner's and need no PIN.
+    /// A plugin, named by `via`, acting for someone. Plugins are the owner's and need no PIN.
     case local(by: String, via: String = "hub", reason: String? = nil)
 }
 

@@ -83,7 +83,7 @@ final class PrivateBroker {
 
     private func launch() {
         var ends: [Int32] = [-1, -1]
-        guard socketpair(AF_UNIX, Int32(SOCK_STREAM.rawValue | SOCK_CLOEXEC.rawValue), 0, &ends) == 0 else {
+        guard socketpair(AF_UNIX, streamSocket, 0, &ends) == 0 else {
             return ended()
         }
         let strings = arguments.map { strdup($0) } + [nil]
@@ -99,7 +99,7 @@ final class PrivateBroker {
         let bytes = readSome(from: output) ?? []
         for line in String(decoding: bytes, as: UTF8.self).split(separator: "\n")
         where isOnNetwork || !line.contains("run as root") {
-            log.complain(about: String(line), "The private broker says: \(line)")
+            log.complain("The private broker says: \(line)")
         }
         guard bytes.isEmpty else { return }
         loop.unwatch(output)
@@ -109,7 +109,7 @@ final class PrivateBroker {
     }
 
     private func ended() {
-        log.complain(about: "private broker", "The private broker ended. The hub starts it again.")
+        log.complain("The private broker ended. The hub starts it again.")
         restart.start(after: .seconds(1), launch)
     }
 }

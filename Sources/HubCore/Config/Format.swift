@@ -14,7 +14,7 @@ public struct BadValue: Error {
 public struct Format<Value> {
     let example: String
     let placeholder: Value
-    let parse: (String) throws(BadValue) -> Value
+    package let parse: (String) throws(BadValue) -> Value
     var show: (Value) -> JSON = { .string("\($0)") }
     var isSecret = false
     /// For values that are public when right, but may hold a password when wrong.

@@ -43,7 +43,7 @@ extension Reply {
 
 /// Sends one request to the hub that uses the data folder. Throws a `Reply` if it refuses.
 func askHub(in folder: String, _ arguments: Arguments) throws(Reply) -> (reply: JSON, display: String?) {
-    let (place, connection) = (open(folder, O_DIRECTORY | O_CLOEXEC), socket(AF_UNIX, ControlSocket.type, 0))
+    let (place, connection) = (open(folder, O_DIRECTORY | O_CLOEXEC), socket(AF_UNIX, streamSocket, 0))
     defer { for descriptor in [place, connection] { close(descriptor) } }
     guard place >= 0, ControlSocket.withAddress(in: place, { connect(connection, $0, $1) }) else {
         throw errno == EACCES

@@ -19,7 +19,7 @@ final class ControlServer {
     private let hub: Hub
     private let loop: EventLoop
     private let folder: DataFolder
-    private let listener = socket(AF_UNIX, ControlSocket.type | Int32(SOCK_NONBLOCK.rawValue), 0)
+    private let listener = socket(AF_UNIX, streamSocket | Int32(SOCK_NONBLOCK.rawValue), 0)
     private var clients: [Int32: Client] = [:]
 
     init(hub: Hub, folder: DataFolder, loop: EventLoop) throws(Failure) {

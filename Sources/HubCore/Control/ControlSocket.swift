@@ -3,7 +3,6 @@ import Glibc
 /// The control socket: one request as a line of JSON, then one answer, then the end.
 enum ControlSocket {
     static let name = "control.sock"
-    static let type = Int32(SOCK_STREAM.rawValue | SOCK_CLOEXEC.rawValue)
 
     /// Calls `bind` or `connect` with the socket's address.
     static func withAddress(in folder: Int32, _ call: (UnsafePointer<sockaddr>, socklen_t) -> Int32) -> Bool {

@@ -72,13 +72,13 @@ final class BrokerLink: Uplink {
     }
 
     private func pass(_ news: Connection.News) {
-        func complain(_ sentence: String) { hub.log.complain(about: sentence, sentence) }
         switch news {
         case .message(let message, let identifiers): hub.receive(message, identifiers: identifiers)
         case .confirmed(let message, let wasAccepted):
-            if !wasAccepted { complain("The broker does not let the hub publish on \(message.topic).") }
+            if !wasAccepted { hub.log.complain("The broker does not let the hub publish on \(message.topic).") }
             if let confirm = message.onConfirmation { hub.turn { confirm(wasAccepted) } }
-        case .subscriptionRefused(let filter): complain("The broker does not let the hub subscribe to \(filter).")
+        case .subscriptionRefused(let filter):
+            hub.log.complain("The broker does not let the hub subscribe to \(filter).")
         }
     }
 

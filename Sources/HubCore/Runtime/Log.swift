@@ -26,6 +26,8 @@ final class Log {
         write(sentence())
     }
 
+    func complain(_ sentence: String) { complain(about: sentence, sentence) }
+
     func dropped(_ topic: String, because reason: String) {
         complain(about: topic, "Dropped a message on \(topic.abridged(to: 200)): \(reason).")
     }

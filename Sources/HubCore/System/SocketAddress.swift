@@ -16,7 +16,7 @@ final class SocketAddress {
 
     /// Binds for a moment, to learn whether a server could listen here. Returns the port, chosen by the system for 0.
     func tryBinding() throws(Failure) -> Int {
-        let descriptor = socket(info.pointee.ai_family, Int32(SOCK_STREAM.rawValue | SOCK_CLOEXEC.rawValue), 0)
+        let descriptor = socket(info.pointee.ai_family, streamSocket, 0)
         defer { close(descriptor) }
         setOption(descriptor, SOL_SOCKET, SO_REUSEADDR, to: 1)
         guard bind(descriptor, info.pointee.ai_addr, info.pointee.ai_addrlen) == 0 else {

@@ -1,5 +1,8 @@
 import Glibc
 
+/// The type of every stream socket here, so that Mosquitto inherits none of them.
+let streamSocket = Int32(SOCK_STREAM.rawValue | SOCK_CLOEXEC.rawValue)
+
 /// What is there to read. Empty at the end or on an error, and nil if a descriptor that does not block has nothing yet.
 package func readSome(from descriptor: Int32) -> [UInt8]? {
     var count = 0
@@ -29,7 +32,7 @@ package func connectTCP(host: String, port: Int, patience: Duration) throws(Fail
     )
     var cause = ""
     for address in sequence(first: found.pointee, next: { $0.ai_next?.pointee }) {
-        let descriptor = socket(address.ai_family, ControlSocket.type, 0)
+        let descriptor = socket(address.ai_family, streamSocket, 0)
         for option in [SO_RCVTIMEO, SO_SNDTIMEO] {
             setsockopt(descriptor, SOL_SOCKET, option, &timeout, socklen_t(MemoryLayout<timeval>.size))
         }

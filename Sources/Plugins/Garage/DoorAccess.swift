@@ -97,8 +97,7 @@ final class DoorAccess {
         Format(example: "[close, hold]", placeholder: []) { text throws(BadValue) in
             let word = text.lowercased()
             if trustable.contains(word) { return [word] }
-            if ["true", "yes", "on"].contains(word) { return trustable }
-            if ["false", "no", "off"].contains(word) { return [] }
+            if let trustsAll = try? Format.flag.parse(word) { return trustsAll ? trustable : [] }
             throw BadValue("is no command", fix: "Write true, false, or a list of \(trustable.joined(separator: ", "))")
         }.shown { $0.count == 1 ? .string($0[0]) : .bool(!$0.isEmpty) }
     }

@@ -15,12 +15,15 @@ final class Vault {
     func unlock() throws(Failure) -> SecretBox {
         if let box { return box }
         let isFirstUse = dependents.allSatisfy { $0() == 0 }
-        do { box = SecretBox(key: try hub.secretKey(creating: isFirstUse)) } catch {
+        do {
+            let loaded = SecretBox(key: try hub.secretKey(creating: isFirstUse))
+            box = loaded
+            return loaded
+        } catch {
             throw isFirstUse
                 ? error
                 : Failure("\(error) Only master PINs work. Restore it and restart, or remove every PIN and key.")
         }
-        return try unlock()
     }
 
     func seal(_ secret: some Sequence<UInt8>) throws(Failure) -> Data {
