@@ -1,11 +1,11 @@
 HUBD := .build/release/hubd
 PACKAGES := pkg-config libcjson-dev libmosquitto-dev libsodium-dev libsqlite3-dev libyaml-dev \
-	libbluetooth-dev libgpiod-dev libssl-dev libsystemd-dev mosquitto mosquitto-clients tzdata
-TEST_PACKAGES := openssl
+	libbluetooth-dev libgpiod-dev libpcre2-dev libssl-dev libsystemd-dev mosquitto mosquitto-clients tzdata
+TEST_PACKAGES := openssl python3-paho-mqtt python3-yaml
 SWIFT_FLAGS ?=
 SWIFT_CODE := Package.swift Sources Tests Benchmarks
 
-.PHONY: build demo test test-hardware lint format bench clean
+.PHONY: build demo test compare test-hardware lint format bench clean
 
 build:
 	@scripts/install-packages $(PACKAGES)
@@ -18,6 +18,13 @@ demo: build
 test: build
 	@scripts/install-packages $(TEST_PACKAGES)
 	HUBD=$(abspath $(HUBD)) swift test $(SWIFT_FLAGS)
+	Tests/Comparison/compare.py $(HUBD) --recorded
+
+# Asks a real Home Assistant afresh. It needs micromamba, and 1 GB in ~/.cache.
+compare: build
+	@scripts/install-packages $(TEST_PACKAGES)
+	Tests/Comparison/home-assistant install
+	Tests/Comparison/compare.py $(HUBD)
 
 # The real binary under a real kernel, with a simulated GPIO chip and Bluetooth controllers. It needs x86-64 Debian 12.
 test-hardware: build

@@ -18,6 +18,8 @@ let plugins = [
     plugin("Garage", uses: ["Bluetooth", "Devices", "Sealing"]),
     plugin("DoorSensor", uses: ["Devices"]),
     plugin("Lights", uses: ["Devices"]),
+    plugin("MQTTEntities", uses: ["Devices", "Templates"]),
+    plugin("Automations", uses: ["Templates"]),
 ]
 
 let package = Package(
@@ -43,13 +45,16 @@ let package = Package(
         .target(
             name: "Bluetooth", dependencies: ["HubCore", "Sealing", "CBluetooth", "CSystemd"],
             path: "Sources/Plugins/Bluetooth", exclude: ["CBluetooth", "CSystemd"]),
+        .target(name: "Templates", dependencies: ["HubCore", "CLinux", "CPCRE2"], exclude: ["CPCRE2"]),
         .target(name: "Sealing", dependencies: ["CCrypto", "CSodium"], exclude: ["CCrypto", "CSodium"]),
         .executableTarget(name: "hubd-bench", dependencies: ["HubCore", "Bluetooth"], path: "Benchmarks"),
 
         .testTarget(name: "HubCoreTests", dependencies: ["HubCore", "HubTesting", "BuiltInPlugins"]),
         .testTarget(
             name: "PluginTests",
-            dependencies: ["HubTesting", "BuiltInPlugins", "GaragePlugin", "Bluetooth", "Devices", "Sealing"]),
+            dependencies: [
+                "HubTesting", "BuiltInPlugins", "GaragePlugin", "Templates", "Bluetooth", "Devices", "Sealing",
+            ]),
         .testTarget(name: "EndToEndTests", dependencies: ["HubCore"]),
 
         .systemLibrary(name: "CLinux", path: "Sources/HubCore/System/CLinux"),
@@ -60,6 +65,7 @@ let package = Package(
         library("CGPIO", in: "Plugins/Devices/GPIO", pkgConfig: "libgpiod", apt: "libgpiod-dev"),
         library("CBluetooth", in: "Plugins/Bluetooth", pkgConfig: "bluez", apt: "libbluetooth-dev"),
         library("CSystemd", in: "Plugins/Bluetooth", pkgConfig: "libsystemd", apt: "libsystemd-dev"),
+        library("CPCRE2", in: "Templates", pkgConfig: "libpcre2-8", apt: "libpcre2-dev"),
         library("CCrypto", in: "Sealing", pkgConfig: "libcrypto", apt: "libssl-dev"),
         library("CSodium", in: "Sealing", pkgConfig: "libsodium", apt: "libsodium-dev"),
     ]

@@ -1,16 +1,24 @@
 import ArrivalPlugin
+import AutomationsPlugin
 import BeaconPlugin
 import DoorSensorPlugin
 import GaragePlugin
 import GeofencePlugin
 import HubCore
 import LightsPlugin
+import MQTTEntitiesPlugin
 import PeoplePlugin
 
 /// The plugins that come with hubd. A hub of your own passes these and its own to `runCommandLine`.
 public var builtInPlugins: [any Plugin.Type] {
-    [People.self, Geofence.self, Beacon.self, DoorSensor.self, Lights.self, Garage.self, Arrival.self]
+    [
+        People.self, Geofence.self, Beacon.self, DoorSensor.self, Lights.self, Garage.self, Arrival.self,
+        MQTTSensor.self, MQTTBinarySensor.self, MQTTSwitch.self, MQTTLight.self, InputBoolean.self, Countdown.self,
+        Script.self, Automations.self,
+    ]
 }
 
 /// The commands that go with ``builtInPlugins``.
-public var builtInCommands: [Subcommand] { [Demo.command] + Beacon.commands + Garage.commands + Arrival.commands }
+public var builtInCommands: [Subcommand] {
+    [Demo.command] + Beacon.commands + Garage.commands + Arrival.commands + Automations.commands
+}

@@ -3,7 +3,7 @@ package enum Limit {
     /// No device or phone needs more, and it keeps the cost of one message small.
     package static let payloadBytes = 64 * 1024
     /// Levels of JSON, YAML or `!include`. Readers recurse, so this bounds their stack.
-    static let nesting = 32
+    package static let nesting = 32
     /// Messages that cause messages that cause messages. A real chain is under ten long.
     static let cascadeDepth = 32
     /// Messages set off by one event, for loops that fan out before they get deep.

@@ -2,6 +2,7 @@
 public final class Alarm {
     private unowned let scheduler: Scheduler
     private var ticket: Scheduler.Ticket?
+    private var generation = 0
 
     init(_ scheduler: Scheduler) { self.scheduler = scheduler }
 
@@ -13,11 +14,15 @@ public final class Alarm {
     /// With no `uptime` it only cancels.
     package func start(at uptime: Duration?, _ action: @escaping () -> Void) {
         cancel()
-        ticket = uptime.map { scheduler.add(at: $0, action) }
+        // A step of the clock may set it anew after the scheduler has taken its action, but before that runs.
+        ticket = uptime.map {
+            scheduler.add(at: $0) { [self, mine = generation] in if generation == mine { action() } }
+        }
     }
 
     public func cancel() {
         if let ticket { scheduler.remove(ticket) }
         ticket = nil
+        generation += 1
     }
 }

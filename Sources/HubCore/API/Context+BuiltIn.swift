@@ -22,6 +22,49 @@ extension Context {
         hub.subscribeToCommands(topic, answeringAs: { [id = entity.id] _ in id }, handler)
     }
 
+    /// Calls `handler` once every plugin is made, and still under `hubd check`.
+    package func onceAllDeclared(_ handler: @escaping () -> Void) { hub.hooks.declared.append(handler) }
+
+    package var entities: [Entity] { hub.entities.all }
+
+    package func entity(_ id: EntityID) -> Entity? { hub.entities[id] }
+
+    package var topics: Topics { hub.topics }
+
+    /// Whether only the hub's own rules may publish on the topic: it is the hub's, a device's or a phone's.
+    package func isReserved(topic: String) -> Bool {
+        hub.topics.isUnderPrefix(topic) || hub.root.isClaimed(topic: topic)
+    }
+
+    /// Whether the topic carries commands or PINs.
+    package func isSecret(topic: String) -> Bool { hub.topics.isCommand(topic) || hub.bus.secretTopics.contains(topic) }
+
+    /// The number of the event in hand.
+    package var turn: Int { hub.turns }
+
+    package var cause: Cause {
+        get { hub.bus.cause }
+        set { hub.bus.cause = newValue }
+    }
+
+    /// Runs `action` after the messages that are already waiting.
+    package func later(about subject: String, _ action: @escaping () -> Void) {
+        hub.bus.enqueue(about: subject, action)
+    }
+
+    /// Publishes for someone else, and keeps no copy.
+    package func relay(_ topic: String, _ payload: String, retain: Bool, confirmed: Bool = false, from origin: Origin) {
+        var message = Message(topic, payload.utf8, retained: retain, origin: origin)
+        message.isConfirmed = confirmed
+        hub.publishOnce(message)
+    }
+
+    /// What automations can call besides the commands of entities, by names such as `notify.phone`.
+    package var actions: [String: OfferedAction] {
+        get { hub.actions }
+        set { hub.actions = newValue }
+    }
+
     /// Lines of YAML for the `mqtt` key of a client's own file.
     package var brokerAsSeenByClients: [String] {
         let address = hub.settings.mqtt.login.address
@@ -36,9 +79,6 @@ extension Context {
 
     /// Logs a sentence once a minute at most.
     package func complain(_ sentence: String) { hub.log.complain(sentence) }
-
-    /// Whether dashboards may read the topic, or it is otherwise the hub's.
-    package func isUnderPrefix(_ topic: String) -> Bool { hub.topics.isUnderPrefix(topic) }
 
     /// Calls `handler` after the wall clock was set, so that stored and published dates can follow.
     package func onClockStep(_ handler: @escaping () -> Void) { hub.hooks.clockStep.append(handler) }
@@ -83,5 +123,16 @@ extension Context {
     /// Adds a row to a table of `hubd status`.
     package func addStatus(to section: String, _ row: @escaping () -> KeyValuePairs<String, JSON>) {
         hub.controls.statusRows.append((section, row))
+    }
+}
+
+package struct OfferedAction {
+    /// What its `data` may hold.
+    package let keys: [String]
+    package let perform: (_ data: JSON) -> Reply
+
+    package init(keys: [String], perform: @escaping (JSON) -> Reply) {
+        self.keys = keys
+        self.perform = perform
     }
 }

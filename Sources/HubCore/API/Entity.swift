@@ -1,50 +1,45 @@
-/// The name of an entity, such as `cover.main`.
-public struct EntityID: Hashable, Sendable, CustomStringConvertible {
-    /// What kind of thing an entity is. The names are Home Assistant's.
-    public struct Domain: Hashable, Sendable {
-        let word: String
-
-        public static let binarySensor = Domain(word: "binary_sensor")
-        public static let button = Domain(word: "button")
-        public static let cover = Domain(word: "cover")
-        public static let event = Domain(word: "event")
-        public static let light = Domain(word: "light")
-        public static let number = Domain(word: "number")
-        public static let person = Domain(word: "person")
-        public static let sensor = Domain(word: "sensor")
-        public static let `switch` = Domain(word: "switch")
-    }
-
-    public let domain: Domain
-    public let name: String
-
-    public init(_ domain: Domain, _ name: String) {
-        self.domain = domain
-        self.name = name
-    }
-
-    public var description: String { "\(domain.word).\(name)" }
-}
-
 /// Something with a state, which dashboards and other plugins can watch and command.
 public final class Entity {
     public let id: EntityID
     private unowned let hub: Hub
-    private(set) var commandHandler: ((String, Origin) -> Reply)?
+    private var commandHandler: ((String, Origin) -> Reply)?
+    private var observers: [(Change) -> Void] = []
+    private var undelivered: Change?
+    private var hasBeenKnown = false
+
+    /// Its name for people. Without one, dashboards show its id.
+    public var title: String?
+    /// Home Assistant's word for what it is, such as `garage_door` or `temperature`.
+    public var deviceClass: String?
+    /// The unit of its state, such as `°C`.
+    public var unit: String?
+    /// Brings about a state for `hubd test`, where setting `state` alone would not reach the hub's rules.
+    package var pretend: ((_ state: String) throws(Failure) -> Void)?
+    /// When its state last changed, and when its state or its attributes did.
+    package private(set) var times: (changed: Duration, updated: Duration)
 
     /// One word or number. It starts as `unknown`, and is published when it changes.
     public var state = "unknown" {
-        didSet { if state != oldValue, hub.isRunning { publishState() } }
+        didSet {
+            guard state != oldValue else { return }
+            noteChange(from: Snapshot(state: oldValue, attributes: attributes, times: times))
+            if hub.isRunning { publishState() }
+        }
     }
 
     /// Further facts, published when they change.
     public var attributes: [String: JSON] = [:] {
-        didSet { if attributes != oldValue, hub.isRunning { publishAttributes() } }
+        didSet {
+            guard attributes != oldValue else { return }
+            noteChange(from: Snapshot(state: state, attributes: oldValue, times: times))
+            if hub.isRunning { publishAttributes() }
+        }
     }
 
     init(_ id: EntityID, hub: Hub) {
         self.id = id
         self.hub = hub
+        times = (hub.now.uptime, hub.now.uptime)
     }
 
     /// Takes the commands on the entity's `set` topic, trimmed and in upper case. Retained ones never arrive.
@@ -69,5 +64,57 @@ public final class Entity {
 
     func publishAttributes() {
         hub.publish(Message(hub.topics.of(id, "attributes"), JSON.object(attributes).text.utf8, retained: true))
+    }
+}
+
+// For plugins that work on any entity.
+extension Entity {
+    package struct Snapshot {
+        package let state: String
+        package let attributes: [String: JSON]
+        package let times: (changed: Duration, updated: Duration)
+
+        package var isKnown: Bool { state != "unknown" && state != "unavailable" }
+    }
+
+    package final class Change {
+        package let old: Snapshot
+        package fileprivate(set) var new: Snapshot
+        /// False for the first reading, and for what the hub learns from a retained message or by reconnecting.
+        package let isNews: Bool
+
+        fileprivate init(old: Snapshot, new: Snapshot, isNews: Bool) {
+            (self.old, self.new, self.isNews) = (old, new, isNews)
+        }
+    }
+
+    package var snapshot: Snapshot { Snapshot(state: state, attributes: attributes, times: times) }
+    package var takesCommands: Bool { commandHandler != nil }
+
+    /// Calls `handler` after each change. A state and attributes that are set together are one change.
+    package func observe(_ handler: @escaping (Change) -> Void) { observers.append(handler) }
+
+    /// Carries out a command at once.
+    package func obey(_ command: String, from origin: Origin) -> Reply {
+        commandHandler?(command.trimmed.uppercased(), origin) ?? .refused("malformed", "\(id) takes no commands.")
+    }
+
+    private func noteChange(from old: Snapshot) {
+        let now = hub.now.uptime
+        times = (old.state == state ? times.changed : now, now)
+        let isNews = (hasBeenKnown || id.domain == .event) && !hub.bus.cause.isOldNews
+        hasBeenKnown = hasBeenKnown || snapshot.isKnown
+        guard hub.isRunning, !observers.isEmpty else { return }
+        if let change = undelivered, old.state == state || change.old.state == change.new.state {
+            change.new = snapshot
+            return
+        }
+        let change = Change(old: old, new: snapshot, isNews: isNews)
+        undelivered = change
+        hub.afterCommit { self.undelivered = nil }
+        hub.bus.enqueue(about: id.description) { [self] in
+            if undelivered === change { undelivered = nil }
+            for observer in observers { observer(change) }
+        }
     }
 }

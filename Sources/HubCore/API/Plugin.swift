@@ -1,11 +1,35 @@
-/// One feature of the hub. It owns one top-level key of the configuration, and the hub makes one instance for each
-/// name below that key.
+/// One feature of the hub. It owns one top-level key of the configuration.
 public protocol Plugin: AnyObject {
     /// The top-level key. Without it in the configuration the plugin is off.
     static var key: String { get }
+
+    /// What stands below the key. Unless the plugin says otherwise, it is ``Layout/named``.
+    static var layout: Layout { get }
 
     /// Reads the settings, declares entities and subscribes.
     ///
     /// `hubd check` runs this too, so it must touch no device and no network: do that in ``Context/onStart(_:)``.
     init(_ config: Config, hub: Context)
+}
+
+extension Plugin {
+    public static var layout: Layout { .named }
+}
+
+/// How a plugin's settings are laid out.
+public struct Layout: Equatable, Sendable {
+    /// Names, each with its settings. The hub makes one instance of the plugin for each.
+    public static let named = Layout(kind: .named)
+    /// The settings themselves, for one instance.
+    public static let single = Layout(kind: .single)
+
+    /// A list. The plugin gets the top level of the file and reads its key, or this other spelling, itself.
+    package static func list(alsoSpelt other: String) -> Layout { Layout(kind: .list(otherKey: other)) }
+
+    enum Kind: Equatable {
+        case named, single
+        case list(otherKey: String)
+    }
+
+    let kind: Kind
 }

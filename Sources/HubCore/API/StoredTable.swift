@@ -23,9 +23,10 @@ package final class StoredTable<Row: Codable & Equatable> {
         rows[name] = row
     }
 
-    /// Changes a row even if the disk refuses, for changes that take access away.
-    package func force(_ row: Row, as name: String) {
+    /// Changes or removes a row with the event's commit, and in memory even if the disk refuses.
+    package func force(_ row: Row?, as name: String, lazily: Bool = false) {
+        guard row != rows[name] else { return }
         rows[name] = row
-        store.write(prefix + name, row, isUrgent: true)
+        store.write(prefix + name, row, isUrgent: !lazily)
     }
 }

@@ -1,5 +1,5 @@
 extension Subcommand {
-    static var core: [Subcommand] { [runHub, check, replay, Doctor.command, status, log] + clients }
+    static var core: [Subcommand] { [runHub, check, replay, Scenario.command, Doctor.command, status, log] + clients }
 
     private static var runHub: Subcommand {
         Subcommand("run", summary: "Run the hub in the foreground, until SIGTERM or Ctrl-C.", options: [.config]) {
@@ -12,9 +12,12 @@ extension Subcommand {
     private static var check: Subcommand {
         Subcommand(
             "check", summary: "Report every fault in a configuration. Touches no device or broker.",
-            options: [.config, Option("--print", help: "Write the effective settings as JSON, with secrets hidden.")]
+            options: [
+                .config, Option("--print", help: "Write the effective settings as JSON, with secrets hidden."),
+                Option("--automations", "FILE", help: "Check one automation, or a list of them, alone."),
+            ]
         ) { call in
-            let setup = try call.setup()
+            let setup = try call.arguments["--automations"].map(call.setup(automations:)) ?? call.setup()
             for note in setup.notes { Console.warn(note.description) }
             Console.say(
                 call.arguments.has("--print")

@@ -72,6 +72,13 @@ package struct Invocation {
         return setup
     }
 
+    func setup(automations path: String) throws(UsageError) -> Setup {
+        do {
+            let document = try Document(path: path, below: "automations", spellings: ["automations", "automation"])
+            return try Setup(document, plugins: plugins)
+        } catch { throw UsageError("\(error)") }
+    }
+
     /// Reads only the hub's own settings, so that a half-edited file does not cut the way to a running hub.
     func hubSettings() throws -> HubSettings {
         let settings = try readConfiguration { HubSettings(Config(root: try Document(path: $0, text: nil))) }

@@ -1,6 +1,7 @@
 /// What the sections of one configuration find out together.
 final class Findings {
     let root: Node
+    let isFragment: Bool
     var faults: [ConfigFault]
     var notes: [ConfigFault] = []
     var claims: [String: (owner: String, sharedAs: String?)] = [:]
@@ -10,6 +11,7 @@ final class Findings {
 
     init(_ document: Document) {
         root = document.root
+        isFragment = document.isFragment
         faults = document.faults
     }
 }
@@ -31,17 +33,23 @@ extension Config {
         findings.root[pluginKey]?.value.entries.map(\.key) ?? []
     }
 
-    /// Whether another plugin's setting is a single value.
-    package func isScalar(at keys: String...) -> Bool {
-        if case .scalar = keys.reduce(findings.root, { $0?[$1]?.value })?.content { true } else { false }
+    /// Another plugin's setting.
+    package func node(at keys: String...) -> Node? { keys.reduce(findings.root) { $0?[$1]?.value } }
+
+    /// Reports the use of something that the hub does not have. Without the rest of a configuration that is no fault.
+    package func reportUnknown(_ kind: String, _ name: String, among known: some Sequence<String>, key: String) {
+        let problem = "the hub has no \(kind) \"\(name.abridged(to: 60))\""
+        guard !findings.isFragment else { return note(key, problem, fix: "Define it in the configuration") }
+        let family = known.filter { $0.prefix { $0 != "." } == name.prefix { $0 != "." } }.sorted().prefix(8)
+        let others = family.isEmpty ? "Define it, or remove this" : "Write one of \(family.joined(separator: ", "))"
+        fault(key, problem, fix: name.nearest(of: known).map { "Write \($0)" } ?? others)
     }
 
     /// A list of entity ids, which are checked once every plugin has declared its own.
     package func entities(_ key: String) -> [EntityID] {
         list(key, .text).compactMap { id in
             findings.entityReferences.append((id, self, key))
-            let parts = id.split(separator: ".").map(String.init)
-            return parts.count == 2 ? EntityID(EntityID.Domain(word: parts[0]), parts[1]) : nil
+            return EntityID(id)
         }
     }
 
@@ -99,8 +107,16 @@ extension Config {
         return .object(members)
     }
 
-    func instances(of pluginKey: String) -> [Config] {
-        guard has(pluginKey) else { return [] }
+    /// One for each instance of a plugin.
+    func sections(for type: any Plugin.Type) -> [Config] {
+        switch type.layout.kind {
+        case .named: has(type.key) ? instances(of: type.key) : []
+        case .single: has(type.key) ? [section(type.key)] : []
+        case .list(let otherKey): has(type.key) || has(otherKey) ? [self] : []
+        }
+    }
+
+    private func instances(of pluginKey: String) -> [Config] {
         let plugin = section(pluginKey)
         return plugin.node.entries.map { entry in
             do throws(BadValue) { _ = try Format.name.parse(entry.key) } catch {
@@ -120,15 +136,14 @@ extension Config {
         reportUnreadAndMissing()
         let known = Set(entities)
         for (id, section, key) in findings.entityReferences where !known.contains(id) {
-            let fix = id.nearest(of: known).map { "Write \($0)" } ?? "Write the id of one, such as light.workshop"
-            section.fault(key, "the hub has no entity \"\(id.abridged(to: 60))\"", fix: fix)
+            section.reportUnknown("entity", id, among: known, key: key)
         }
     }
 
     private func reportUnreadAndMissing() {
-        let known = Set(asked)
+        lazy var known = Set(asked)
         var misspelt: Set<String> = []
-        for entry in node.entries where !known.contains(entry.key) {
+        for entry in node.entries where !asked.contains(entry.key) {
             // In `{pin:1234}` the missing space makes the value part of the key, and it may be a secret.
             let name = String(entry.key.prefix { !":= ".contains($0) })
             let nearest = name.nearest(of: known)

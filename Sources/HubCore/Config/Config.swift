@@ -9,7 +9,7 @@ public final class Config {
     public let name: String
     /// The keys from the top down to this section, joined with dots.
     package let path: String
-    let node: Node
+    package let node: Node
     let place: Place
     let findings: Findings
     var asked: [String] = []
@@ -92,16 +92,47 @@ public final class Config {
     package var isBroken: Bool { node.isBroken }
 
     /// Whether the key holds a single value, for keys that take either a word or settings.
-    package func isScalar(_ key: String) -> Bool { if case .scalar = node[key]?.value.content { true } else { false } }
+    package func isScalar(_ key: String) -> Bool { node[key]?.value.text != nil }
 
     package func isEmptyList(_ key: String) -> Bool { has(key) && items(key).isEmpty }
 
-    /// A list of sections, or one section.
-    package func sections(_ key: String) -> [Config] {
-        let sections = items(key).map { child(key, $0, at: $0.place) }
+    /// A list of sections, or one section. An item without keys stands for a section with the one key `shorthand`.
+    package func sections(_ key: String, shorthand: String? = nil) -> [Config] {
+        if shorthand != nil, case .empty? = ask(key)?.value.content { return [] }
+        let sections = items(key).map { item in
+            let isBare = if case .map = item.content { false } else { !item.isBroken }
+            return child(key, shorthand.flatMap { isBare ? item.wrapped(in: $0) : nil } ?? item, at: item.place)
+        }
         children.append((key, sections, true))
         return sections
     }
+
+    /// A value of any shape, as it was written.
+    package func raw(_ key: String) -> Node? {
+        let value = ask(key)?.value
+        values[key] = node.isSecret ? value.map { _ in "(hidden)" } : value?.shown
+        return value
+    }
+
+    /// The one of a key's spellings that is used, or else the first.
+    package func spelling(_ keys: String...) -> String {
+        let used = keys.filter(has)
+        if used.count > 1 { fault(used[1], "this is another spelling of \(used[0])", fix: "Keep one") }
+        return used.first ?? keys[0]
+    }
+
+    /// Reports a section as unusable. Its keys would only add noise.
+    package func reject(_ key: String?, _ problem: String, fix: String) {
+        if !isBroken { fault(key, problem, fix: fix) }
+        asked += node.entries.map(\.key)
+    }
+
+    package func fault(_ key: String, at node: Node, _ problem: String, fix: String) {
+        findings.faults.append(finding(key, problem, fix, at: node.place))
+    }
+
+    /// The file and the line.
+    package var location: String { "\(place.file.split(separator: "/").last ?? ""):\(place.line)" }
 
     /// A path, which starts at the folder of the file that it is written in.
     package func path(_ key: String, default fallback: String) -> String {
@@ -144,7 +175,9 @@ public final class Config {
     private func items(_ key: String) -> [Node] {
         guard let node = ask(key)?.value else { return [] }
         guard case .list(let items) = node.content else { return [node] }
-        return items.map { Node(content: $0.content, place: $0.place, isSecret: $0.isSecret || node.isSecret) }
+        return items.map {
+            Node(content: $0.content, place: $0.place, isSecret: $0.isSecret || node.isSecret, isQuoted: $0.isQuoted)
+        }
     }
 
     private func read<Value>(_ node: Node, _ format: Format<Value>, key: String) -> (value: Value?, shown: JSON) {

@@ -3,7 +3,9 @@ import Glibc
 
 /// A configuration as one tree, with its aliases, includes and secrets resolved.
 struct Document {
-    let root: Node
+    private(set) var root: Node
+    /// It is only a part of a configuration.
+    private(set) var isFragment = false
     /// What is wrong before any key is read, such as a key given twice.
     let faults: [ConfigFault]
 
@@ -17,6 +19,14 @@ struct Document {
             throw ConfigFaults(all: loader.faults + [error])
         }
         faults = loader.faults
+    }
+
+    /// A file that holds only what would stand below `key`, unless it has that key or another of `spellings` itself.
+    init(path: String, below key: String, spellings: [String]) throws {
+        try self.init(path: path, text: nil)
+        isFragment = true
+        if case .empty = root.content { return }
+        if !root.entries.contains(where: { spellings.contains($0.key) }) { root = root.wrapped(in: key) }
     }
 }
 
@@ -93,7 +103,8 @@ private final class Loader {
         let place = event.place
         switch event.kind {
         case .scalar(let text, let isPlain):
-            return Node(content: isPlain && ["", "~", "null"].contains(text) ? .empty : .scalar(text), place: place)
+            let isEmpty = isPlain && (text.isEmpty || text == "~" || text == "null")
+            return Node(content: isEmpty ? .empty : .scalar(text), place: place, isQuoted: !isPlain)
         case .alias(let name):
             values += anchors[name]?.size ?? 0
             return anchors[name]
@@ -151,7 +162,7 @@ private final class Loader {
             return broken(place, key, "\(secretsPath) has no \"\(name)\"", "\(hint) it there")
         }
         values += entry.value.size
-        return Node(content: entry.value.content, place: place, isSecret: true)
+        return Node(content: entry.value.content, place: place, isSecret: true, isQuoted: entry.value.isQuoted)
     }
 
     private func broken(_ place: Place, _ key: String, _ problem: String, _ fix: String) -> Node {

@@ -1,12 +1,12 @@
 /// A YAML value and where it was written. Scalars stay text until a key says what type it expects.
-struct Node {
-    struct Entry {
-        let key: String
+package struct Node {
+    package struct Entry {
+        package let key: String
         let place: Place
-        let value: Node
+        package let value: Node
     }
 
-    enum Content {
+    package enum Content {
         case empty
         case scalar(String)
         case list([Node])
@@ -15,14 +15,35 @@ struct Node {
         case broken
     }
 
-    let content: Content
+    package let content: Content
     let place: Place
     var isSecret = false
+    package var isQuoted = false
     /// How many values it holds with aliases expanded.
     var size = 1
 
-    var entries: [Entry] { if case .map(let entries) = content { entries } else { [] } }
+    package var entries: [Entry] { if case .map(let entries) = content { entries } else { [] } }
     var isBroken: Bool { if case .broken = content { true } else { false } }
 
-    subscript(key: String) -> Entry? { entries.first { $0.key == key } }
+    package var text: String? { if case .scalar(let text) = content { text } else { nil } }
+
+    /// With secrets hidden.
+    var shown: JSON {
+        guard !isSecret else { return "(hidden)" }
+        return switch content {
+        case .empty, .broken: .null
+        case .scalar(let text): .string(text)
+        case .list(let items): .array(items.map(\.shown))
+        case .map(let entries): .object(Dictionary(entries.map { ($0.key, $0.value.shown) }) { $1 })
+        }
+    }
+
+    /// The same for the same content, wherever it is written. Secrets stay out, since it may be stored.
+    package var fingerprint: String { String(shown.text.utf8.stableHash, radix: 36) }
+
+    func wrapped(in key: String) -> Node {
+        Node(content: .map([Entry(key: key, place: place, value: self)]), place: place, isSecret: isSecret)
+    }
+
+    package subscript(key: String) -> Entry? { entries.first { $0.key == key } }
 }

@@ -62,11 +62,8 @@ final class Replay {
         hub.advance(to: .microseconds(Int((line.time.timeIntervalSince(start) * 1e6).rounded())))
         switch line.content {
         case .message(let topic, let payload, let isRetained): hub.receive(topic, payload, retained: isRetained)
-        case .hub(.stop): hub.cutPower()
-        case .hub(.start): try hub.start()
-        case .hub(.brokerDown): hub.setBroker(up: false)
-        case .hub(.brokerUp): hub.setBroker(up: true)
         case .hub(.end): return false
+        case .hub(let event): try hub.undergo(event)
         }
         return true
     }

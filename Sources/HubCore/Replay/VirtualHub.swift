@@ -67,7 +67,29 @@ package final class VirtualHub: Uplink {
     /// Runs a command of the command line. Returns nil while the hub is stopped.
     package func control(_ arguments: Arguments) -> Reply? { hub?.control(arguments) }
 
-    package func entity(named id: String) -> Entity? { hub?.entities.all.first { $0.id.description == id } }
+    package func entity(named id: String) -> Entity? { EntityID(id).flatMap { hub?.entities[$0] } }
+
+    /// Has an entity take a state, as if its device had said so. Returns what is wrong with that, if anything is.
+    func pretend(_ state: String, of id: String) -> String? {
+        guard let hub, let entity = entity(named: id) else { return "the hub is stopped" }
+        var problem: String?
+        hub.turn {
+            guard entity.pretend != nil || !entity.takesCommands else {
+                problem = "give it a command, or set its sensor"
+                return
+            }
+            do { try entity.pretend?(state) ?? { entity.state = state }() } catch { problem = "\(error)" }
+        }
+        return problem
+    }
+
+    func undergo(_ event: TimelineLine.HubEvent) throws(Failure) {
+        switch event {
+        case .stop, .end: cutPower()
+        case .start: try start()
+        case .brokerDown, .brokerUp: setBroker(up: event == .brokerUp)
+        }
+    }
 
     /// Fires each timer on the way at its own time.
     package func advance(to uptime: Duration) {

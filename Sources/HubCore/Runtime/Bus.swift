@@ -20,10 +20,12 @@ final class Bus {
     private(set) var retained: [String: Message] = [:]
     /// Topics beside `PREFIX-pin/` that carry PINs.
     var secretTopics: Set<String> = []
+    /// Of the handler that is running. What it publishes inherits it.
+    var cause = Cause()
     private var byFilter: [String: Subscription] = [:]
-    private var wildcards: [Subscription] = []
-    private var queue: [(message: Message, handler: Handler, depth: Int)] = []
-    private var depth = 0
+    /// By a hash of the levels before the first wildcard, so that a message is not tried against each of them.
+    private var wildcards: [UInt64: [Subscription]] = [:]
+    private var queue: [(message: Message, handler: Handler, cause: Cause)] = []
     private let topics: Topics
     private let log: Log
 
@@ -35,7 +37,7 @@ final class Bus {
     /// Returns the subscription if its filter is new.
     func subscribe(_ filter: String, _ handler: @escaping Handler) -> Subscription? {
         for message in retained.values.filter({ Topics.filter(filter, matches: $0.topic) }).sorted(by: \.topic) {
-            queue.append((message, handler, depth + 1))
+            queue.append((message, handler, cause))
         }
         if let known = byFilter[filter] {
             known.handlers.append(handler)
@@ -47,7 +49,9 @@ final class Bus {
         subscription.handlers = [handler]
         subscriptions.append(subscription)
         byFilter[filter] = subscription
-        if filter.utf8.contains(where: "+#".utf8.contains) { wildcards.append(subscription) }
+        if let first = filter.utf8.firstIndex(where: "+#".utf8.contains) {
+            wildcards[filter.utf8[..<first].dropLast().stableHash, default: []].append(subscription)
+        }
         return subscription
     }
 
@@ -68,21 +72,37 @@ final class Bus {
             return
         }
         if let exact = byFilter[message.topic] { enqueue(message, for: exact) }
-        for wildcard in wildcards where Topics.filter(wildcard.filter, matches: message.topic) {
-            enqueue(message, for: wildcard)
+        func enqueueForWildcards(after levels: UInt64) {
+            for wildcard in wildcards[levels] ?? [] where Topics.filter(wildcard.filter, matches: message.topic) {
+                enqueue(message, for: wildcard)
+            }
         }
+        var hash = UInt64.emptyHash
+        enqueueForWildcards(after: hash)
+        for byte in message.topic.utf8 {
+            if byte == UInt8(ascii: "/"), hash != .emptyHash { enqueueForWildcards(after: hash) }
+            hash.mix(byte)
+        }
+        enqueueForWildcards(after: hash)
+    }
+
+    /// Runs `action` in its turn among the messages. `subject` names it if it is dropped.
+    func enqueue(about subject: String, _ action: @escaping () -> Void) {
+        if hasRoom(for: subject) { queue.append((Message(subject, []), { _ in action() }, cause)) }
     }
 
     func drain() {
         var next = 0
+        let outer = cause
         while next < queue.count {
-            let (message, handler, generation) = queue[next]
+            let (message, handler, earlier) = queue[next]
             next += 1
-            depth = generation
+            cause = earlier
+            cause.depth += 1
             do { try handler(message) } catch { log.dropped(message.topic, because: "\(error)") }
         }
         queue.removeAll(keepingCapacity: true)
-        depth = 0
+        cause = outer
     }
 
     private func enqueue(_ message: Message, for subscription: Subscription) {
@@ -90,9 +110,31 @@ final class Bus {
         guard subscription.takesCommands || !topics.isPin(message.topic) && !secretTopics.contains(message.topic) else {
             return
         }
-        guard depth < Limit.cascadeDepth, queue.count < Limit.cascadeSize else {
-            return log.dropped(message.topic, because: "plugins keep answering each other in a loop")
-        }
-        for handler in subscription.handlers { queue.append((message, handler, depth + 1)) }
+        guard hasRoom(for: message.topic) else { return }
+        for handler in subscription.handlers { queue.append((message, handler, cause)) }
+    }
+
+    private func hasRoom(for topic: String) -> Bool {
+        if cause.depth < Limit.cascadeDepth, queue.count < Limit.cascadeSize { return true }
+        log.dropped(topic, because: "plugins keep answering each other in a loop")
+        return false
+    }
+}
+
+/// What led to the work in hand.
+package struct Cause {
+    /// It follows from a retained message, a start or a reconnection, so nothing has just happened.
+    package var isOldNews = false
+    /// It follows from the hub's own start or stop, which must never open a door.
+    package var isRestart = false
+    /// The automations and scripts that set each other off on the way here.
+    package var chain: [String] = []
+    /// Messages in a row since the event, or since the last link of `chain`, which has a limit of its own.
+    var depth = 0
+
+    package init(isOldNews: Bool = false, isRestart: Bool = false, chain: [String] = []) {
+        self.isOldNews = isOldNews
+        self.isRestart = isRestart
+        self.chain = chain
     }
 }

@@ -12,7 +12,6 @@ struct EntityRegistry {
 
     func command(_ id: EntityID, with message: Message) -> Reply {
         guard let entity = byID[id] else { return .refused("no_such_entity", "The hub has no such entity.") }
-        guard let handler = entity.commandHandler else { return .refused("malformed", "\(id) takes no commands.") }
-        return handler(message.text.trimmed.uppercased(), message.origin)
+        return entity.obey(message.text, from: message.origin)
     }
 }

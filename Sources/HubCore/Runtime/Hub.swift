@@ -19,6 +19,7 @@ struct Surroundings {
 /// The plugins of one configuration and what joins them. It does no input or output but through its store and uplink.
 final class Hub {
     struct Hooks {
+        var declared: [() -> Void] = []
         var start: [(owner: String, run: () throws -> Void)] = []
         var stop: [() -> Void] = []
         var brokerChange: [() -> Void] = []
@@ -28,6 +29,7 @@ final class Hub {
     let settings: HubSettings
     let root: Config
     let topics: Topics
+    let bus: Bus
     let store: Store
     let scheduler: Scheduler
     let surroundings: Surroundings
@@ -35,11 +37,12 @@ final class Hub {
     var hooks = Hooks()
     var controls = Controls()
     var checks: [Check] = []
+    var actions: [String: OfferedAction] = [:]
     var sharedParts: [String: AnyObject] = [:]
     private(set) var uplink: (any Uplink)?
     private(set) var isRunning = false
+    private(set) var turns = 0
 
-    private let bus: Bus
     private var plugins: [any Plugin] = []
     private var outbox: [Message] = []
     private var waitingForCommit: [() -> Void] = []
@@ -74,15 +77,18 @@ final class Hub {
             .ok(["connected": .bool(uplink != nil), "checks": Listing(checks.filter(\.needsBroker).map(\.row)).json])
         }
         for type in types {
-            plugins += root.instances(of: type.key).map { type.init($0, hub: Context(hub: self, config: $0)) }
+            plugins += root.sections(for: type).map {
+                type.init($0, hub: Context(hub: self, config: $0, owner: $0 === root ? type.key : nil))
+            }
         }
+        for hook in exchange(&hooks.declared, with: []) { hook() }
         root.finish(entities: entities.all.map(\.id.description))
     }
 
     // MARK: Events from outside
 
     func start() {
-        turn {
+        turn(isOldNews: true) {
             for (owner, run) in hooks.start {
                 do { try run() } catch { log.write("\(owner) could not start: \(error). The rest carries on.") }
             }
@@ -103,7 +109,7 @@ final class Hub {
     }
 
     func brokerConnected(_ link: any Uplink) {
-        turn {
+        turn(isOldNews: true) {
             uplink = link
             bus.subscriptions.forEach(subscribeAtBroker)
             for hook in hooks.brokerChange { hook() }
@@ -129,11 +135,13 @@ final class Hub {
 
     func receive(_ message: Message, identifiers: [Int] = []) {
         guard !topics.isHubsOwn(message.topic) else { return }
-        turn { bus.enqueue(message, identifiers: identifiers) }
+        turn(isOldNews: message.isRetained) { bus.enqueue(message, identifiers: identifiers) }
     }
 
     /// Handles one event: its work, the messages that follow, one commit, and only then the effects outside.
-    func turn(_ work: () -> Void) {
+    func turn(isOldNews: Bool = false, _ work: () -> Void) {
+        turns += 1
+        bus.cause = Cause(isOldNews: isOldNews)
         if abs(surroundings.clock.origin.timeIntervalSince(origin)) > 1 {
             origin = surroundings.clock.origin
             for hook in hooks.clockStep { hook() }
@@ -158,6 +166,14 @@ final class Hub {
 
     func publish(_ message: Message) {
         bus.publish(message)
+        if !topics.staysInside(message.topic) { outbox.append(message) }
+    }
+
+    /// The hub does not keep it, and so does not say it again on reconnecting.
+    func publishOnce(_ message: Message) {
+        var live = message
+        live.isRetained = false
+        bus.enqueue(live)
         if !topics.staysInside(message.topic) { outbox.append(message) }
     }
 

@@ -21,6 +21,7 @@ package enum LiveHub {
 
         log.write("hubd \(version) started, with its data in \(folder.path).")
         hub.start()
+        loop.onClockSet { hub.turn {} }
         let link = BrokerLink(broker?.login ?? setup.settings.mqtt.login, hub: hub, loop: loop)
         loop.run(alongside: hub.scheduler)
 

@@ -7,19 +7,25 @@ package struct Setup {
     package let notes: [ConfigFault]
     /// The settings with their defaults filled in and their secrets hidden.
     package let effective: JSON
+    let entities: [String]
     private let document: Document
     private let plugins: [any Plugin.Type]
 
     /// Reads the file at `path`, or takes `text` as its content, and tries the plugins on it without starting them.
     package init(path: String, text: String? = nil, plugins: [any Plugin.Type]) throws {
+        try self.init(Document(path: path, text: text), plugins: plugins)
+    }
+
+    init(_ document: Document, plugins: [any Plugin.Type]) throws {
         self.plugins = plugins
-        document = try Document(path: path, text: text)
+        self.document = document
         let clock = VirtualClock(start: Date())
         let nowhere = Surroundings(
             clock: clock, log: Log(clock: clock) { _, _ in }, randomBytes: { Array(repeating: 0, count: $0) })
         let trial = Hub(document, plugins: plugins, store: Store(try .inMemory()), surroundings: nowhere)
         guard trial.root.faults.isEmpty else { throw ConfigFaults(all: trial.root.faults) }
         settings = trial.settings
+        entities = trial.entities.all.map(\.id.description)
         notes = trial.root.notes
         effective = trial.root.effective
     }

@@ -15,13 +15,15 @@ package struct Topics {
         pinRoot = "\(prefix)-pin/"
     }
 
-    var status: String { "\(ownRoot)status" }
+    package var status: String { "\(ownRoot)status" }
     /// Where the private broker says 1 or 0 for whether its bridge is up.
     var bridgeState: String { "\(ownRoot)bridge" }
     var commands: String { "\(ownRoot)+/+/set" }
 
-    func of(_ entity: EntityID, _ leaf: String) -> String { "\(ownRoot)\(entity.domain.word)/\(entity.name)/\(leaf)" }
-    func event(_ type: String) -> String { "\(ownRoot)events/\(type)" }
+    package func of(_ entity: EntityID, _ leaf: String) -> String {
+        "\(ownRoot)\(entity.domain.word)/\(entity.name)/\(leaf)"
+    }
+    package func event(_ type: String) -> String { "\(ownRoot)events/\(type)" }
     func pin(_ door: String) -> String { pinRoot + door }
 
     func entity(commandedOn topic: String) -> EntityID {
@@ -31,7 +33,7 @@ package struct Topics {
 
     func isPin(_ topic: String) -> Bool { topic.begins(with: pinRoot) }
 
-    func isUnderPrefix(_ topic: String) -> Bool { isPin(topic) || topic.begins(with: ownRoot) }
+    package func isUnderPrefix(_ topic: String) -> Bool { isPin(topic) || topic.begins(with: ownRoot) }
 
     func isCommand(_ topic: String) -> Bool { isPin(topic) || topic.begins(with: ownRoot) && topic.ends(with: "/set") }
 
@@ -52,7 +54,12 @@ package struct Topics {
         return matches
     }
 
-    static func isPublishable(_ topic: String) -> Bool {
+    package static func isFilter(_ filter: String) -> Bool {
+        isPublishable(filter.replacing("+", with: "_").replacing("#", with: "_"))
+            && mosquitto_sub_topic_check(filter) == MOSQ_ERR_SUCCESS.rawValue
+    }
+
+    package static func isPublishable(_ topic: String) -> Bool {
         !topic.isEmpty && !topic.begins(with: "$") && mosquitto_pub_topic_check(topic) == MOSQ_ERR_SUCCESS.rawValue
             && mosquitto_validate_utf8(topic, Int32(topic.utf8.count)) == MOSQ_ERR_SUCCESS.rawValue
     }

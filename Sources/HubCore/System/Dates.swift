@@ -48,11 +48,24 @@ package enum LocalTime {
         return (Int(fields.tm_wday), Int(fields.tm_hour * 60 + fields.tm_min))
     }
 
+    /// Seconds east of UTC, at so many seconds since 1970.
+    package static func offset(at instant: Int) -> Int {
+        var (seconds, fields) = (instant, tm())
+        localtime_r(&seconds, &fields)
+        return fields.tm_gmtoff
+    }
+
+    /// The offset when the wall clock shows `wall`. For a time that is skipped or comes twice it is the earlier one.
+    package static func offset(atWall wall: Int) -> Int {
+        let (before, after) = (offset(at: wall - 86400), offset(at: wall + 86400))
+        return offset(at: wall - before) != before && offset(at: wall - after) == after ? after : before
+    }
+
     /// Reads `2026-03-02 18:00`, or a day alone, which stands for its start or, with `endOfDay`, its end.
     static func date(_ text: String, endOfDay: Bool) -> Date? {
         for format in ["%F %T", "%FT%T", "%F %R", "%FT%R", "%F"] {
             var fields = tm()
-            guard text.withCString({ strptime($0, format, &fields)?.pointee == 0 }), fields.tm_year >= 70 else {
+            guard fields.read(text, format: format) == "", fields.tm_year >= 70 else {
                 continue
             }
             var normalized = fields
@@ -73,10 +86,15 @@ package enum LocalTime {
 }
 
 extension tm {
-    fileprivate func formatted(_ format: String) -> String {
+    package func formatted(_ format: String) -> String {
         var fields = self
-        return String(unsafeUninitializedCapacity: 64) { buffer in
+        return String(unsafeUninitializedCapacity: 32 + 12 * format.utf8.count) { buffer in
             buffer.withMemoryRebound(to: CChar.self) { strftime($0.baseAddress!, $0.count, format, &fields) }
         }
+    }
+
+    /// Sets the fields that the start of `text` gives, and returns the rest of it.
+    package mutating func read(_ text: String, format: String) -> String? {
+        text.withCString { strptime($0, format, &self).map { String(cString: $0) } }
     }
 }

@@ -40,6 +40,17 @@ final class EventLoop {
 
     func unwatch(_ descriptor: Int32) { watches[descriptor] = nil }
 
+    /// Calls `handler` when the wall clock is set, which would otherwise go unnoticed until the next event.
+    func onClockSet(_ handler: @escaping () -> Void) {
+        let descriptor = timerfd_create(CLOCK_REALTIME, Int32(TFD_CLOEXEC | TFD_NONBLOCK))
+        var never = itimerspec(it_interval: timespec(), it_value: timespec(tv_sec: .max, tv_nsec: 0))
+        timerfd_settime(descriptor, Int32(TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET), &never, nil)
+        watch(descriptor) {
+            _ = readSome(from: descriptor)
+            handler()
+        }
+    }
+
     /// Returns on SIGTERM, SIGINT or SIGHUP.
     func run(alongside other: Scheduler) {
         var deferredSince: Duration?

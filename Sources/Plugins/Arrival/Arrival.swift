@@ -51,7 +51,7 @@ package final class Arrival: Plugin {
             minAway: config.value("min_away", .duration(), default: .seconds(60)),
             window: config.value("window", .duration(from: .seconds(10)), default: .seconds(600)),
             within: config.optional("within", .length(1...100)))
-        if rules.within != nil, config.isScalar(at: "beacon", beacon, "heard_by") {
+        if rules.within != nil, config.node(at: "beacon", beacon, "heard_by")?.text != nil {
             config.fault(
                 "within", "phones measure no distance while the app is in the background",
                 fix: "Use a tag, or remove within")

@@ -6,6 +6,10 @@ import Signals
 package final class DoorSensor: Plugin {
     package static let key = "door_sensor"
 
+    private static let states: [Reading: String] = [
+        .open: "on", .closed: "off", .silent: "unknown", .offline: "unavailable",
+    ]
+
     private let hub: Context
     private let entity: Entity
     private let input: any Input
@@ -21,6 +25,12 @@ package final class DoorSensor: Plugin {
         settling = hub.timer()
         input.onChange = { [unowned self] in contactChanged() }
         hub.onStart(settle)
+        entity.pretend = { [unowned self] state throws(Failure) in
+            guard let reading = Self.states.first(where: { $1 == state })?.key else {
+                throw Failure("it is on, off, unknown or unavailable")
+            }
+            report(reading)
+        }
     }
 
     private func contactChanged() {
@@ -30,16 +40,12 @@ package final class DoorSensor: Plugin {
         settling.start(after: debounce, settle)
     }
 
-    private func settle() {
+    private func settle() { report(input.reading) }
+
+    private func report(_ new: Reading) {
         settling.cancel()
-        reading = input.reading
+        reading = new
         hub.emit(SensorReport(reading), about: entity.id.name)
-        entity.state =
-            switch reading {
-            case .open: "on"
-            case .closed: "off"
-            case .silent: "unknown"
-            case .offline: "unavailable"
-            }
+        entity.state = Self.states[reading] ?? "unknown"
     }
 }

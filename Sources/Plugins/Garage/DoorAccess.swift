@@ -82,7 +82,7 @@ final class DoorAccess {
         guard let topic = config.optional("keypad", .topic), !topic.isEmpty else { return nil }
         config.claim("the keypad at \(topic)", key: "keypad")
         config.claim(topic: topic)
-        if hub.isUnderPrefix(topic) {
+        if hub.topics.isUnderPrefix(topic) {
             config.fault(
                 "keypad", "it is among the hub's own topics, which dashboards read",
                 fix: "Choose one like garage/keypad")

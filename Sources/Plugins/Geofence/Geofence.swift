@@ -27,5 +27,24 @@ package final class Geofence: Plugin {
                 if let side = fence.judge(report) { hub.emit(side, about: "\(fence.name)/\(person)") }
             }
         }
+        let zone = hub.declare(EntityID.Domain(word: "zone"))
+        hub.onceAllDeclared { Self.count(hub.entities.filter { $0.id.domain == .person }, in: zone, hub: hub) }
+    }
+
+    /// The state is the number of people inside.
+    private static func count(_ people: [Entity], in zone: Entity, hub: Context) {
+        func update() {
+            let inside = people.filter { $0.attributes["in_zones"]?.array?.contains("\(zone.id)") == true }
+            zone.attributes["persons"] = .array(inside.map { "\($0.id)" })
+            // Someone whose phone has not spoken may be at home.
+            zone.state = inside.isEmpty && people.contains { !$0.snapshot.isKnown } ? "unknown" : "\(inside.count)"
+        }
+        hub.onStart(update)
+        for person in people {
+            person.observe { change in
+                hub.cause.isOldNews = !change.isNews
+                update()
+            }
+        }
     }
 }

@@ -40,11 +40,26 @@ package final class People: Plugin {
             if let fence = fences.first(where: { isInside.value[$0] == true }) { return fence }
             return isInside.value[FenceReport.home] == false ? "not_home" : "unknown"
         }
+        func showZones() {
+            person.attributes["in_zones"] = .array(fences.filter { isInside.value[$0] == true }.map { "zone.\($0)" })
+        }
         person.state = state()
+        showZones()
+        person.pretend = { place throws(Failure) in
+            guard (fences + ["not_home"]).contains(place) else {
+                throw Failure("it is not_home or the name of a fence")
+            }
+            for fence in fences.sorted(by: { $0 == place ? 0 : 1 }) {
+                let side = FenceReport(
+                    isInside: fence == place, distance: nil, isDriving: false, time: hub.now.date, isRetained: false)
+                hub.emit(side, about: "\(fence)/\(person.id.name)")
+            }
+        }
         hub.addStatus(to: "people") { ["name": .string(person.id.name), "place": .string(person.state)] }
         for fence in fences {
             hub.on(FenceReport.self, about: "\(fence)/\(person.id.name)") { report in
                 isInside.value[fence] = report.isInside
+                showZones()
                 let new = state()
                 guard exchange(&person.state, with: new) != new, new != "unknown" else { return }
                 hub.log("\(person.id.name) is \(new == "not_home" ? "away" : "at \(new)").")

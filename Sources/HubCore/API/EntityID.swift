@@ -1,0 +1,35 @@
+/// The name of an entity, such as `cover.main`.
+public struct EntityID: Hashable, Sendable, CustomStringConvertible {
+    /// What kind of thing an entity is. The names are Home Assistant's.
+    public struct Domain: Hashable, Sendable {
+        package let word: String
+
+        package init(word: String) { self.word = word }
+
+        public static let binarySensor = Domain(word: "binary_sensor")
+        public static let button = Domain(word: "button")
+        public static let cover = Domain(word: "cover")
+        public static let event = Domain(word: "event")
+        public static let light = Domain(word: "light")
+        public static let number = Domain(word: "number")
+        public static let person = Domain(word: "person")
+        public static let sensor = Domain(word: "sensor")
+        public static let `switch` = Domain(word: "switch")
+    }
+
+    public let domain: Domain
+    public let name: String
+
+    public init(_ domain: Domain, _ name: String) {
+        self.domain = domain
+        self.name = name
+    }
+
+    package init?(_ text: String) {
+        let parts = text.split(separator: ".", omittingEmptySubsequences: false).map(String.init)
+        guard parts.count == 2 else { return nil }
+        self.init(Domain(word: parts[0]), parts[1])
+    }
+
+    public var description: String { "\(domain.word).\(name)" }
+}

@@ -1,0 +1,54 @@
+import HubCore
+import Templates
+
+/// Rules in Home Assistant's dialect: when a trigger fires and the conditions hold, take these steps.
+package final class Automations: Plugin {
+    package static let key = "automations"
+    package static let layout = Layout.list(alsoSpelt: "automation")
+
+    package static var commands: [Subcommand] {
+        [
+            .remote(
+                "trace", operands: ["[NAME]"],
+                summary: "Show the last runs of an automation or script, step by step. With no name, list them all.")
+        ]
+    }
+
+    package init(_ root: Config, hub: Context) {
+        let engine = Engine.shared(in: hub)
+        let sections = root.sections(root.spelling(Self.key, "automation"), shorthand: "alias")
+        for (index, config) in sections.enumerated() {
+            let (alias, id) = (config.optional("alias", .text), config.optional("id", .text))
+            let slug = [alias?.slug, id?.slug].compactMap(\.self).first { !$0.isEmpty } ?? "automation_\(index)"
+            let name = (1...).lazy.map { slug.prefix(200) + ($0 == 1 ? "" : "_\($0)") }.first {
+                hub.entity(EntityID(.automation, String($0))) == nil
+            }
+            let entity = hub.declare(.automation, name.map(String.init))
+            entity.title = alias?.printable
+            engine.add(Automation(entity, config, engine: engine))
+        }
+    }
+}
+
+/// Steps with a name, for automations to call.
+package final class Script: Plugin {
+    package static let key = "script"
+
+    package init(_ config: Config, hub: Context) {
+        let engine = Engine.shared(in: hub)
+        let routine = Routine(hub.declare(.script), config, engine: engine)
+        routine.entity.title = config.optional("alias", .text)?.printable
+        if ["turn_on", "turn_off", "toggle"].contains(config.name) {
+            config.fault(nil, "script.\(config.name) is already an action", fix: "Choose another name")
+        }
+        _ = config.raw("fields")
+        engine.add(routine)
+    }
+}
+
+extension EntityID.Domain {
+    static let automation = Self(word: "automation")
+    static let script = Self(word: "script")
+    static let timer = Self(word: "timer")
+    static let inputBoolean = Self(word: "input_boolean")
+}

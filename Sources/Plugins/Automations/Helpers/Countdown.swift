@@ -1,0 +1,85 @@
+import HubCore
+import Templates
+
+/// Home Assistant's `timer`.
+package final class Countdown: Plugin {
+    package static let key = "timer"
+
+    private struct Memory: Codable, Equatable {
+        /// Of this count, which may differ from the setting.
+        var seconds: Double
+        var deadline: Deadline.Saved?
+        var pausedWith: Double?
+    }
+
+    private let entity: Entity
+    private let engine: Engine
+    private let setting: Duration
+    private let memory: Stored<Memory?>
+    private var deadline: Deadline?
+
+    private var remaining: Double? { deadline?.remaining.seconds.rounded() ?? memory.value?.pausedWith }
+
+    package init(_ config: Config, hub: Context) {
+        entity = hub.declare(.timer)
+        entity.title = config.optional("name", .line)
+        engine = Engine.shared(in: hub)
+        setting = Reader(engine).fixedPeriod(config, "duration") ?? .zero
+        memory = hub.stored("state", default: nil)
+        _ = (config.raw("icon"), config.optional("restore", .flag))
+        entity.onCommand { [unowned self] command, _ in obey(command.split(separator: " ").map(String.init)) }
+        hub.onStart { [self] in count(to: memory.value?.deadline.map { Deadline($0, engine: engine) }) }
+    }
+
+    private func obey(_ words: [String]) -> Reply {
+        let length = words.count == 2 ? try? Period.read(.string(words[1]), signed: words[0] == "CHANGE") : nil
+        switch (words.first, words.count, length) {
+        case ("START", 1, _), ("START", 2, .some):
+            let event = memory.value == nil ? "started" : "restarted"
+            let seconds = length?.seconds ?? memory.value?.seconds ?? setting.seconds
+            let left = length == nil ? memory.value?.pausedWith ?? seconds : seconds
+            change(to: Memory(seconds: seconds), counting: left, event: event)
+        case ("CHANGE", 2, let length?):
+            guard let left = deadline?.remaining.seconds, let current = memory.value,
+                left + length.seconds <= current.seconds
+            else { return .refused("not_allowed", "\(entity.id) is not running, or that is beyond its duration.") }
+            change(to: current, counting: max(0, left + length.seconds), event: "changed")
+        case ("PAUSE", 1, _):
+            guard deadline != nil, let seconds = memory.value?.seconds else { break }
+            change(to: Memory(seconds: seconds, pausedWith: remaining), event: "paused")
+        case ("CANCEL", 1, _): if memory.value != nil { change(to: nil, event: "cancelled") }
+        case ("FINISH", 1, _): if memory.value != nil { change(to: nil, event: "finished") }
+        default:
+            return .refused("malformed", "Send START, START and seconds, CHANGE and seconds, PAUSE, CANCEL or FINISH.")
+        }
+        return .ok
+    }
+
+    private func change(to new: Memory?, counting seconds: Double? = nil, event: String) {
+        memory.value = new
+        count(to: seconds.map { Deadline(after: .seconds($0), engine: engine) })
+        engine.fire(event: "timer.\(event)", data: ["entity_id": "\(entity.id)"])
+    }
+
+    private func count(to new: Deadline?) {
+        exchange(&deadline, with: new)?.cancel()
+        new?.start(moved: show) { [self] isLongOverdue in
+            guard isLongOverdue else { return change(to: nil, event: "finished") }
+            entity.record("automation", "\(entity.id) ran out long before the hub was back, so it did not finish.")
+            engine.hub.cause.isOldNews = true
+            memory.value = nil
+            count(to: nil)
+        }
+        show()
+    }
+
+    private func show() {
+        func clock(_ seconds: Double) -> JSON { .string(Value(Duration.seconds(seconds.rounded())).text) }
+        memory.value?.deadline = deadline?.saved
+        var attributes = ["duration": clock(memory.value?.seconds ?? setting.seconds)]
+        attributes["remaining"] = remaining.map(clock)
+        attributes["finishes_at"] = deadline.map { .string($0.saved.due.rfc3339) }
+        entity.attributes = attributes
+        entity.state = deadline != nil ? "active" : memory.value == nil ? "idle" : "paused"
+    }
+}

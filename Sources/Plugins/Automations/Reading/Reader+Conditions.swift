@@ -1,0 +1,231 @@
+import FoundationEssentials
+import HubCore
+import Templates
+
+extension Reader {
+    private static let conditionKinds = [
+        "and", "or", "not", "state", "numeric_state", "template", "time", "sun", "trigger", "zone",
+    ]
+
+    /// All of a list.
+    func conditions(_ config: Config, _ key: String) -> Condition { Self.all(list(config, key)) }
+
+    /// Nil if it is disabled, and so neither holds nor fails.
+    func condition(_ config: Config) -> Condition? {
+        _ = (config.raw("alias"), config.raw("note"))
+        let isEnabled = fixed(dynamic(config, "enabled"), config, "enabled")?.asFlag != false
+        let condition = judged(config)
+        return isEnabled ? condition : nil
+    }
+
+    func judged(_ config: Config) -> Condition {
+        let shorthand = ["and", "or", "not"].first(where: config.has)
+        if let shorthand { return logic(shorthand, list(config, shorthand), at: config.location) }
+        config.require("condition", example: "state")
+        guard let kind = config.raw("condition")?.text else {
+            if config.has("condition") { return conditions(config, "condition") }
+            config.reject(nil, "it does not say which condition it is", fix: "Add condition: state, or another kind")
+            return .always
+        }
+        let test: (Scope) throws -> String?
+        switch kind {
+        case "and", "or", "not":
+            config.require("conditions", example: "[{condition: state, entity_id: cover.main, state: open}]")
+            return logic(kind, list(config, "conditions"), at: config.location)
+        case "state": test = state(config)
+        case "numeric_state": test = numericState(config)
+        case "template": test = template(required(config, "value_template", example: "\"{{ true }}\""))
+        case _ where Template.isOne(kind): test = template(required(config, "condition", example: ""))
+        case "time": test = time(config)
+        case "sun": test = sunlight(config)
+        case "zone":
+            let (people, zones) = (entities(config), entities(config, "zone"))
+            test = { _ in
+                people.first { person in !zones.contains { person.snapshot.isIn($0) } }.map {
+                    "\($0.id) is \($0.state)"
+                }
+            }
+        case "trigger":
+            config.require("id", example: "opened")
+            let ids = words(config, "id") ?? []
+            test = { $0.triggerID.map(ids.contains) == true ? nil : "the trigger's id is \($0.triggerID ?? "none")" }
+        default:
+            config.reject(
+                "condition", "the condition \(kind.abridged(to: 60)) is not supported",
+                fix: Self.advice(kind, Self.conditionKinds))
+            return .always
+        }
+        let location = config.location
+        return Condition { scope in
+            do { return try test(scope).map { "the condition at \(location) says no: \($0)" } } catch {
+                throw Failure("the condition at \(location) failed: \(error)")
+            }
+        }
+    }
+
+    static func advice(_ word: String, _ known: [String]) -> String {
+        word.nearest(of: known).map { "Write \($0)" } ?? "Use one of \(known.joined(separator: ", "))"
+    }
+
+    private func list(_ config: Config, _ key: String) -> [Condition] {
+        config.sections(key, shorthand: "condition").compactMap(condition)
+    }
+
+    private static func all(_ parts: [Condition]) -> Condition {
+        Condition { scope in try first(of: parts, in: scope) { $0 != nil } ?? nil }
+    }
+
+    /// The first verdict that decides. An error counts only if none does.
+    private static func first(of parts: [Condition], in scope: Scope, where decides: (String?) -> Bool) throws
+        -> String??
+    {
+        var failure: (any Error)?
+        for part in parts {
+            do { if case let verdict = try part.judge(scope), decides(verdict) { return .some(verdict) } } catch {
+                failure = error
+            }
+        }
+        if let failure { throw failure }
+        return .none
+    }
+
+    private func logic(_ kind: String, _ parts: [Condition], at location: String) -> Condition {
+        guard kind != "and" else { return Self.all(parts) }
+        return Condition { scope in
+            let anyHolds = try Self.first(of: parts, in: scope) { $0 == nil } != nil
+            return anyHolds == (kind == "or")
+                ? nil : "the \(kind) at \(location) says no: \(anyHolds ? "one" : "none") of its parts holds"
+        }
+    }
+
+    private func template(_ template: Dynamic) -> (Scope) throws -> String? {
+        { scope in
+            let text = try scope.value(of: template).text
+            return text.lowercased() == "true" ? nil : "the template gives \"\(text.abridged(to: 60))\""
+        }
+    }
+
+    private func state(_ config: Config) -> (Scope) throws -> String? {
+        let (entities, attribute) = (entities(config), config.optional("attribute", .text))
+        let (period, needsAll) = (period(config, "for"), config.optional("match", .word("all", "any")) != "any")
+        config.require("state", example: "open")
+        let wanted = values(config, "state", isAttribute: attribute != nil) ?? []
+        if attribute == nil { checkStates(wanted, of: entities, config, "state") }
+        for entity in entities where period != nil && engine.ages[entity.id] == nil {
+            engine.ages[entity.id] = StateAge(entity, engine: engine)
+        }
+        return { [unowned engine] scope in
+            let least = try period.map { try Period.read(scope.value(of: $0)) }
+            let objections = entities.compactMap { entity -> String? in
+                let value = engine.value(of: entity, entity.snapshot, attribute: attribute)
+                guard wanted.contains(where: value.equals) else {
+                    return "\(entity.id)\(attribute.map { "'s \($0)" } ?? "") is \(value.text)"
+                }
+                guard let least, let age = engine.ages[entity.id]?.age, age < least else { return nil }
+                return "\(entity.id) has been \(entity.state) for only \(age.spoken)"
+            }
+            return needsAll || objections.count == entities.count ? objections.first : nil
+        }
+    }
+
+    private func numericState(_ config: Config) -> (Scope) throws -> String? {
+        let (entities, test) = (entities(config), NumericTest(config, reader: self))
+        return { scope in
+            try entities.first { try test.holds(for: scope.world.state(of: $0, $0.snapshot), in: scope) != true }
+                .map { "\($0.id) is \($0.state)" }
+        }
+    }
+
+    private func time(_ config: Config) -> (Scope) throws -> String? {
+        let bounds = ["after", "before"].map { key in
+            config.optional(key, .text).map { TimeSource($0, config, key, reader: self) }
+        }
+        let days = weekdays(config)
+        if bounds.allSatisfy({ $0 == nil }) { config.require("weekday", example: "[sat, sun]") }
+        return { scope in
+            let date = scope.world.now
+            let now = WallTime(date)
+            guard let after = bounds[0].map(\.timeOfDay) ?? 0, let before = bounds[1].map(\.timeOfDay) ?? 86400 else {
+                return "its entity holds no time"
+            }
+            let isBetween =
+                after < before ? (after..<before).contains(now.second) : !(before..<after).contains(now.second)
+            return isBetween && days.contains(now.weekday) ? nil : "it is \(LocalTime.text(date, format: "%a %T"))"
+        }
+    }
+
+    private func sunlight(_ config: Config) -> (Scope) throws -> String? {
+        let sun = sun(config, "condition")
+        let bounds = ["after", "before"].compactMap { key in
+            let offset = fixedPeriod(config, "\(key)_offset", signed: true) ?? .zero
+            return config.optional(key, .word("sunrise", "sunset")).map {
+                (isAfter: key == "after", isRising: $0 == "sunrise", offset: offset)
+            }
+        }
+        if bounds.isEmpty { config.require("after", example: "sunset") }
+        let spansNight = bounds.map(\.isRising) == [false, true]
+        return { scope in
+            let now = scope.world.now
+            let met = bounds.map { isAfter, isRising, offset in
+                sun?.event(isRising: isRising, day: WallTime(now).day).map { (now >= $0 + offset.seconds) == isAfter }
+                    ?? false
+            }
+            return (spansNight ? met.contains(true) : !met.contains(false))
+                ? nil : "it is \(LocalTime.text(now, format: "%T"))"
+        }
+    }
+
+    /// States are words, but an attribute may be of any type.
+    func values(_ config: Config, _ key: String, isAttribute: Bool) -> [Value]? {
+        guard isAttribute else { return words(config, key)?.map(Value.string) }
+        return fixed(dynamic(config, key), config, key).flatMap { $0 == .null ? nil : $0.list ?? [$0] }
+    }
+
+    /// A door is never `on`, and a contact never `open`, so such a rule would silently do nothing.
+    func checkStates(_ states: [Value]?, of entities: [Entity], _ config: Config, _ key: String) {
+        let known = entities.map { entity -> [String]? in
+            switch entity.id.domain {
+            case .cover: ["closed", "opening", "open", "closing"]
+            case .binarySensor, .switch, .light, .inputBoolean, .automation, .script: ["on", "off"]
+            case .timer: ["idle", "active", "paused"]
+            default: nil
+            }
+        }
+        let possible = known.compactMap(\.self).joined() + ["unknown", "unavailable"]
+        guard !known.contains(nil), let entity = entities.first, let states,
+            !states.contains(where: { possible.contains($0.text) }), let state = states.first
+        else { return }
+        config.note(
+            key, "\(entity.id) is never \"\(state.text.abridged(to: 60))\"",
+            fix: Self.advice(state.text, known[0] ?? []))
+    }
+}
+
+/// A time of day, or an entity that holds one or a whole date.
+struct TimeSource {
+    let entity: Entity?
+    private let fixed: Int?
+
+    init(_ text: String, _ config: Config, _ key: String, reader: Reader) {
+        let namesEntity = text.first?.isLetter == true && EntityID(text) != nil
+        (entity, fixed) = (namesEntity ? reader.entity(text, config, key) : nil, Period.timeOfDay(text))
+        if !namesEntity, fixed == nil {
+            config.fault(
+                key, "\"\(text.abridged(to: 60))\" is no time of day",
+                fix: "Write one like 22:30 or 22:30:00, or an entity")
+        }
+    }
+
+    var date: Date? { entity.flatMap { Timestamp($0.state)?.date }.flatMap { $0.timeIntervalSince1970 > 0 ? $0 : nil } }
+    var timeOfDay: Int? { fixed ?? date.map { WallTime($0).second } ?? entity.flatMap { Period.timeOfDay($0.state) } }
+}
+
+extension Engine {
+    func value(of entity: Entity, _ snapshot: Entity.Snapshot, attribute: String?) -> Value {
+        attribute.map { world.state(of: entity, snapshot).attributes[$0] ?? .null } ?? .string(snapshot.state)
+    }
+}
+
+extension Entity.Snapshot {
+    func isIn(_ zone: Entity) -> Bool { attributes["in_zones"]?.array?.contains("\(zone.id)") == true }
+}

@@ -1,0 +1,121 @@
+import HubCore
+import Templates
+
+extension Reader {
+    func stateChange(_ trigger: Trigger, _ config: Config) -> Arming {
+        let (entities, attribute, period) = (
+            entities(config), config.optional("attribute", .text), period(config, "for")
+        )
+        func test(_ key: String) -> (Value) -> Bool {
+            let used = config.spelling(key, "not_\(key)")
+            guard let listed = values(config, used, isAttribute: attribute != nil) else { return { _ in true } }
+            if attribute == nil { checkStates(listed, of: entities, config, used) }
+            return { listed.contains(where: $0.equals) == (used == key) }
+        }
+        let (fitsFrom, fitsTo) = (test("from"), test("to"))
+        let takesAnyChange = attribute == nil && !["from", "to", "not_from", "not_to"].contains(where: config.has)
+        let mustStayAway = config.has("from") && !config.has("to")
+        return { [unowned engine] watch in
+            for entity in entities {
+                let hold = Hold(period, trigger: trigger, subject: "\(entity.id)", watch: watch)
+                func update(_ snapshot: Entity.Snapshot, isNews: Bool) {
+                    guard let reference = hold.reference else { return }
+                    let holds =
+                        engine.value(of: entity, snapshot, attribute: attribute).equals(reference) != mustStayAway
+                    hold.update(stillHolds: holds || snapshot.isKnown ? holds : nil, isNews: isNews)
+                }
+                if entity.snapshot.isKnown { update(entity.snapshot, isNews: false) }
+                engine.changes(of: entity).listen(for: watch) { change in
+                    update(change.new, isNews: change.isNews)
+                    let old = engine.value(of: entity, change.old, attribute: attribute)
+                    let new = engine.value(of: entity, change.new, attribute: attribute)
+                    guard change.isNews, takesAnyChange || !old.equals(new), fitsFrom(old), fitsTo(new) else { return }
+                    let detail = "\(entity.id) went from \(old.text.abridged(to: 60)) to \(new.text.abridged(to: 60))"
+                    try hold.begin(detail, reference: mustStayAway ? old : new) {
+                        engine.members(entity, change).merging(["attribute": Value(attribute)]) { $1 }
+                    }
+                }
+            }
+        }
+    }
+
+    func crossing(_ trigger: Trigger, _ config: Config) -> Arming {
+        let (entities, test, period) = (entities(config), NumericTest(config, reader: self), period(config, "for"))
+        let limits = Dictionary(
+            ["above", "below"].map { key in
+                (key, config.node[key]?.value.text.map { Double($0).map(Value.float) ?? .string($0) } ?? .null)
+            }
+        ) { $1 }
+        return { [unowned engine] watch in
+            let scope = Scope(world: engine.world, variables: watch.variables)
+            for entity in entities {
+                let hold = Hold(period, trigger: trigger, subject: "\(entity.id)", watch: watch)
+                var wasMet = try? test.holds(for: engine.world.state(of: entity, entity.snapshot), in: scope)
+                hold.update(stillHolds: wasMet, isNews: false)
+                engine.changes(of: entity).listen(for: watch) { change in
+                    let isMet = try test.holds(for: engine.world.state(of: entity, change.new), in: scope)
+                    hold.update(stillHolds: isMet, isNews: change.isNews)
+                    guard exchange(&wasMet, with: isMet) != true, isMet == true, change.isNews else { return }
+                    try hold.begin("\(entity.id) is \(change.new.state)") {
+                        engine.members(entity, change).merging(limits) { $1 }
+                    }
+                }
+            }
+        }
+    }
+
+    func turningTrue(_ trigger: Trigger, _ config: Config) -> Arming {
+        let (template, period) = (required(config, "value_template", example: "\"{{ true }}\""), period(config, "for"))
+        return { [unowned engine] watch in
+            let hold = Hold(period, trigger: trigger, subject: "template", watch: watch)
+            var (wasTrue, isFirstLook) = (true, true)
+            watch.track({ Result { try template.value(watch.variables, in: engine.world).asFlag == true } }) {
+                result, cause in
+                let isNews = !exchange(&isFirstLook, with: false) && cause?.1.isNews != false
+                do {
+                    let isTrue = try result.get()
+                    // While the hub starts, or has lost sight of the entity, false only means that it does not know.
+                    let isInDoubt = !isTrue && (cause.map { !$0.1.new.isKnown } ?? !engine.isSettled)
+                    hold.update(stillHolds: isInDoubt ? nil : isTrue, isNews: isNews)
+                    guard !exchange(&wasTrue, with: isTrue), isTrue, isNews else { return }
+                    try hold.begin("it became true") {
+                        cause.map(engine.members) ?? ["entity_id": .null, "from_state": .null, "to_state": .null]
+                    }
+                } catch {
+                    if isNews { watch.complain(error) }
+                }
+            }
+        }
+    }
+
+    func zoneChange(_ trigger: Trigger, _ config: Config) -> Arming {
+        let (people, zones) = (entities(config), entities(config, "zone"))
+        let event = config.value("event", .word("enter", "leave"), default: "enter")
+        return { [unowned engine] watch in
+            for (person, zone) in people.flatMap({ person in zones.map { (person, $0) } }) {
+                engine.changes(of: person).listen(for: watch) { change in
+                    let isInside = change.new.isIn(zone)
+                    guard change.isNews, change.old.isIn(zone) != isInside, isInside == (event == "enter") else {
+                        return
+                    }
+                    watch.fire(
+                        Firing(trigger: trigger, detail: "\(person.id) \(isInside ? "entered" : "left") \(zone.id)") {
+                            let more: Variables = [
+                                "event": .string(event), "zone": .state(engine.world.state(of: zone, zone.snapshot)),
+                            ]
+                            return engine.members(person, change).merging(more) { $1 }
+                        })
+                }
+            }
+        }
+    }
+}
+
+extension Engine {
+    fileprivate func members(_ entity: Entity, _ change: Entity.Change) -> Variables {
+        [
+            "entity_id": "\(entity.id)", "from_state": .state(world.state(of: entity, change.old)),
+            "to_state": .state(world.state(of: entity, change.new)),
+        ]
+    }
+}

@@ -1,0 +1,158 @@
+import HubCore
+import Signals
+import Templates
+
+// Triggers on messages and events. Those on states and on time have files of their own.
+extension Reader {
+    typealias Arming = (Watch) -> Void
+
+    private static let triggerKinds = [
+        "state", "numeric_state", "template", "zone", "mqtt", "event", "webhook", "homeassistant", "time",
+        "time_pattern", "sun",
+    ]
+
+    func triggers(_ config: Config, _ key: String) -> [Trigger] {
+        func flattened(_ config: Config, _ key: String) -> [Config] {
+            config.sections(key, shorthand: "triggers").flatMap {
+                $0.has("triggers") && !$0.isScalar("triggers") ? flattened($0, "triggers") : [$0]
+            }
+        }
+        return flattened(config, key).enumerated().compactMap { index, config in
+            let key = config.spelling("trigger", "platform")
+            guard let kind = config.optional(key, .text) else {
+                config.reject(nil, "it does not say which trigger it is", fix: "Add trigger: state, or another kind")
+                return nil
+            }
+            let id = config.optional("id", .text) ?? "\(index)"
+            let trigger = Trigger(kind: kind, id: id, index: index, alias: config.optional("alias", .text))
+            _ = config.raw("note")
+            trigger.variables = assignments(config, "variables")
+            guard let arm = arming(trigger, config) else {
+                config.reject(
+                    key, "the trigger \(kind.abridged(to: 60)) is not supported",
+                    fix: Self.advice(kind, Self.triggerKinds))
+                return nil
+            }
+            trigger.arm = arm
+            return fixed(dynamic(config, "enabled"), config, "enabled")?.asFlag == false ? nil : trigger
+        }
+    }
+
+    private func arming(_ trigger: Trigger, _ config: Config) -> Arming? {
+        switch trigger.kind {
+        case "state": stateChange(trigger, config)
+        case "numeric_state": crossing(trigger, config)
+        case "template": turningTrue(trigger, config)
+        case "zone": zoneChange(trigger, config)
+        case "time": timeOfDay(trigger, config)
+        case "time_pattern": timePattern(trigger, config)
+        case "sun": sunEvent(trigger, config)
+        case "mqtt": message(trigger, config)
+        case "event": event(trigger, config)
+        case "webhook": webhook(trigger, config)
+        case "homeassistant": lifeEvent(trigger, config)
+        default: nil
+        }
+    }
+
+    private func message(_ trigger: Trigger, _ config: Config) -> Arming {
+        let filter = config.value("topic", .text)
+        if !filter.isEmpty, !Topics.isFilter(filter) || Template.isOne(filter) {
+            config.fault(
+                "topic", "it is no topic, or it is a template", fix: "Write one like garage/button or garage/+/state")
+        } else if hub.isSecret(topic: filter) {
+            config.fault(
+                "topic", "it carries PINs or commands, which automations do not hear", fix: "Use the door's events")
+        }
+        let (wanted, template) = (words(config, "payload")?.first, dynamic(config, "value_template"))
+        _ = (config.optional("qos", .integer(0...2)), config.optional("encoding", .word("utf-8")))
+        let channel = engine.messages(on: filter)
+        return { watch in
+            channel.listen(for: watch) { message in
+                if let wanted {
+                    var text = message.text
+                    if case .template(let template, _)? = template {
+                        let variables = watch.variables.merging(Value.variables(ofPayload: text, as: "value")) { $1 }
+                        text = try template.text(variables, in: watch.engine.world)
+                    }
+                    guard text == wanted else { return }
+                }
+                watch.fire(
+                    Firing(trigger: trigger, detail: message.topic) {
+                        Value.variables(ofPayload: message.text, as: "payload").merging([
+                            "topic": .string(message.topic)
+                        ]) { $1 }
+                    })
+            }
+        }
+    }
+
+    private func event(_ trigger: Trigger, _ config: Config) -> Arming {
+        config.require("event_type", example: "left_open")
+        let types = words(config, "event_type") ?? []
+        let wanted = dynamic(config, "event_data")
+        for type in types
+        where ["state_changed", "call_service", "automation_triggered", "script_started"].contains(type) {
+            config.fault("event_type", "the event \(type) is not supported", fix: "Use a state trigger")
+        }
+        if let id = wanted?.members.first(where: { $0.key == "entity_id" })?.value.constant?.string {
+            entity(id, config, "event_data")
+        }
+        let channels = types.map { ($0, engine.events(of: $0)) }
+        return { watch in
+            for (type, channel) in channels {
+                channel.listen(for: watch) { data in
+                    guard !watch.engine.hub.cause.isOldNews,
+                        try wanted.map({ data.includes(try $0.value(watch.variables, in: watch.engine.world)) }) ?? true
+                    else { return }
+                    watch.fire(
+                        Firing(trigger: trigger, detail: type) {
+                            ["event": ["event_type": .string(type), "data": data]]
+                        })
+                }
+            }
+        }
+    }
+
+    private func webhook(_ trigger: Trigger, _ config: Config) -> Arming {
+        let id = config.value("webhook_id", .line.secret)
+        let methods =
+            config.has("allowed_methods")
+            ? config.list("allowed_methods", .word("post", "put", "get", "head")) : ["post", "put"]
+        let isLocalOnly = config.value("local_only", .flag, default: true)
+        if config.node(at: "web") == nil {
+            config.reportUnknown("server for webhooks under the key", "web", among: [], key: "webhook_id")
+        }
+        let channel = Channel<Webhook>()
+        hub.on(Webhook.self, about: Webhook.subject(of: id)) {
+            if $0.id == id, methods.contains($0.method.lowercased()), $0.isLocal || !isLocalOnly { channel.tell($0) }
+        }
+        return { watch in
+            channel.listen(for: watch) { call in
+                watch.fire(
+                    Firing(trigger: trigger, detail: call.method) {
+                        let body: Variables = Value(json: call.body).map { ["json": $0] } ?? ["data": Value(call.form)]
+                        return body.merging(["webhook_id": .string(id), "query": Value(call.query)]) { $1 }
+                    })
+            }
+        }
+    }
+
+    private func lifeEvent(_ trigger: Trigger, _ config: Config) -> Arming {
+        let event = config.value("event", .word("start", "shutdown"))
+        let channel = event == "start" ? engine.started : engine.stopping
+        return { watch in
+            channel.listen(for: watch) {
+                watch.engine.hub.cause.isRestart = true
+                watch.fire(Firing(trigger: trigger, detail: event) { ["event": .string(event)] })
+            }
+        }
+    }
+}
+
+extension Value {
+    /// Whether it has all that `part` has, at any depth.
+    fileprivate func includes(_ part: Value) -> Bool {
+        part == .null || part.pairs?.allSatisfy { self[$0.key.text]?.includes($0.value) == true } ?? equals(part)
+    }
+}

@@ -1,0 +1,168 @@
+import HubCore
+import Templates
+
+/// Turns the YAML of one automation or script into triggers, conditions and steps. This part reads their values.
+final class Reader {
+    unowned let engine: Engine
+    var blocks: [[Step]] = []
+    /// Whether anything could read a variable. If not, a run makes none.
+    var usesVariables = false
+
+    var hub: Context { engine.hub }
+
+    init(_ engine: Engine) { self.engine = engine }
+
+    func dynamic(_ config: Config, _ key: String) -> Dynamic? { config.raw(key).map { dynamic($0, config, key) } }
+
+    func required(_ config: Config, _ key: String, example: String) -> Dynamic {
+        config.require(key, example: example)
+        return dynamic(config, key) ?? .constant(.null)
+    }
+
+    func assignments(_ config: Config, _ key: String) -> Assignments {
+        if config.isScalar(key) { config.fault(key, "this needs names below it", fix: "Write each as name: value") }
+        return Assignments(members: dynamic(config, key)?.members ?? [])
+    }
+
+    func period(_ config: Config, _ key: String, signed: Bool = false) -> Dynamic? {
+        let period = dynamic(config, key)
+        do { _ = try period?.constant.map { try Period.read($0, signed: signed) } } catch {
+            config.fault(key, "\(error)", fix: "Correct it")
+        }
+        return period
+    }
+
+    func fixedPeriod(_ config: Config, _ key: String, signed: Bool = false) -> Duration? {
+        fixed(period(config, key, signed: signed), config, key).flatMap { try? Period.read($0, signed: signed) }
+    }
+
+    func fixed(_ dynamic: Dynamic?, _ config: Config, _ key: String) -> Value? {
+        if dynamic != nil, dynamic?.constant == nil {
+            config.fault(key, "a template is not supported here", fix: "Write a value")
+        }
+        return dynamic?.constant
+    }
+
+    /// The texts of a list or of a single value. Nil if the key is absent or empty.
+    func words(_ config: Config, _ key: String) -> [String]? {
+        guard let node = config.raw(key) else { return nil }
+        if case .empty = node.content { return nil }
+        let words = config.list(key, Format(example: "a word", placeholder: "") { $0 })
+        if words.contains(where: Template.isOne) {
+            config.fault(key, "a template is not supported here", fix: "Write a value")
+        }
+        return words
+    }
+
+    /// The entities under a key that the hub has. The others are reported.
+    func entities(_ config: Config, _ key: String = "entity_id") -> [Entity] {
+        config.require(key, example: "cover.main")
+        return EntityActions.ids(in: .list((words(config, key) ?? []).map(Value.string))).compactMap {
+            entity($0, config, key)
+        }
+    }
+
+    @discardableResult
+    func entity(_ id: String, _ config: Config, _ key: String) -> Entity? {
+        if let entity = EntityID(id.lowercased()).flatMap(hub.entity) { return entity }
+        guard id == "sun.sun" else {
+            config.reportUnknown("entity", id, among: hub.entities.lazy.map(\.id.description), key: key)
+            return nil
+        }
+        // It changes each minute, so it exists only where it is used.
+        let entity = hub.declare(EntityID.Domain(word: "sun"), "sun")
+        sun(config, key)?.show(on: entity, engine: engine)
+        return entity
+    }
+
+    func sun(_ config: Config, _ key: String) -> Sun? {
+        let place = ["latitude", "longitude"].compactMap {
+            config.node(at: "geofence", "home", $0)?.text.flatMap(Double.init)
+        }
+        if place.count == 2 { return Sun(latitude: place[0], longitude: place[1]) }
+        config.reportUnknown("geofence for the sun's times, named", "home", among: [], key: key)
+        return nil
+    }
+
+    func weekdays(_ config: Config) -> [String] {
+        config.has("weekday")
+            ? config.list("weekday", .word("mon", "tue", "wed", "thu", "fri", "sat", "sun")) : WallTime.weekdays
+    }
+
+    private func dynamic(_ node: Node, _ config: Config, _ key: String, staysText: Bool = false) -> Dynamic {
+        switch node.content {
+        case .empty, .broken: return .constant(.null)
+        case .scalar(let text) where Template.isOne(text):
+            return template(text, at: node, config, key, staysText: staysText)
+        case .scalar(let text):
+            guard !node.isQuoted, !staysText else { return .constant(.string(text)) }
+            return .constant(["true": .bool(true), "false": .bool(false)][text.lowercased()] ?? Value(reading: text))
+        case .list(let nodes):
+            let items = nodes.map { dynamic($0, config, key) }
+            let constants = items.compactMap(\.constant)
+            return constants.count == items.count ? .constant(.list(constants)) : .list(items)
+        case .map(let entries):
+            let members = entries.map { entry in
+                if Template.isOne(entry.key) {
+                    config.fault(key, at: entry.value, "a template as a key is not supported", fix: "Write a name")
+                }
+                let isText = key.hasPrefix("data") && Call.textKeys.contains(entry.key)
+                return (key: entry.key, value: dynamic(entry.value, config, key, staysText: isText))
+            }
+            let constants = members.compactMap { name, member in member.constant.map { (key: name, value: $0) } }
+            return constants.count == members.count ? .constant(Value(members: constants)) : .dictionary(members)
+        }
+    }
+
+    private func template(_ text: String, at node: Node, _ config: Config, _ key: String, staysText: Bool) -> Dynamic {
+        usesVariables = true
+        if text.contains("last_triggered") { engine.keepsLastTriggered = true }
+        do {
+            let template = try Template(text)
+            for id in template.entities { entity(id, config, key) }
+            return .template(template, staysText: staysText)
+        } catch {
+            config.fault(key, at: node, "in this template, \(error)", fix: Template.advice)
+            // Not a constant, whose value would be checked and found wanting too.
+            return .list([])
+        }
+    }
+}
+
+/// The `above` and `below` of a numeric trigger or condition.
+struct NumericTest {
+    private let limits: [(isAbove: Bool, bound: (World) -> Double?)]
+    private let attribute: String?
+    private let template: Dynamic?
+
+    init(_ config: Config, reader: Reader) {
+        attribute = config.optional("attribute", .text)
+        template = reader.dynamic(config, "value_template")
+        limits = ["above", "below"].compactMap { key in
+            guard let text = config.optional(key, .text) else { return nil }
+            if let number = Double(text) { return (key == "above", { _ in number }) }
+            if text.first?.isLetter == true, EntityID(text) != nil {
+                reader.entity(text, config, key)
+            } else {
+                config.fault(key, "it is neither a number nor an entity", fix: "Write one, such as 20.5")
+            }
+            return (key == "above", { $0.state(of: text).flatMap { Double($0.state) } })
+        }
+        if limits.isEmpty { config.require("above", example: "20") }
+    }
+
+    /// Nil where there is no number to judge.
+    func holds(for state: EntityState, in scope: Scope) throws -> Bool? {
+        let variables = scope.variables.merging(["state": .state(state)]) { $1 }
+        let value =
+            try template?.value(variables, in: scope.world) ?? attribute.map { state.attributes[$0] ?? .null }
+            ?? .string(state.state)
+        guard ![.null, "unknown", "unavailable"].contains(value) else { return nil }
+        guard let number = value.asNumber else {
+            throw Failure("\(state.id) is \(value.text.abridged(to: 60)), which is no number")
+        }
+        return limits.allSatisfy { isAbove, bound in
+            bound(scope.world).map { isAbove ? number > $0 : number < $0 } ?? false
+        }
+    }
+}

@@ -1,0 +1,124 @@
+import HubCore
+import Templates
+
+/// A step that calls an action.
+struct Call {
+    /// It returns the run of a script that the step must wait for.
+    typealias Work = (Run) throws -> Run?
+
+    enum Form {
+        /// It has no template, so it was looked up and checked when it was read.
+        case ready(Work)
+        case templated(name: Dynamic, data: [Dynamic])
+    }
+
+    /// These stay as they were rendered, and are not read as a list or a dictionary.
+    static let textKeys: Set = ["payload", "payload_template", "topic", "message", "title"]
+
+    let form: Form
+    let responseVariable: String?
+
+    func perform(in scope: @autoclosure () -> Scope, for run: Run) throws -> Run? {
+        switch form {
+        case .ready(let work): return try work(run)
+        case .templated(let dynamicName, let parts):
+            let scope = scope()
+            let name = try scope.value(of: dynamicName).text
+            guard let action = run.engine.action(named: name) else {
+                throw Mistake("the hub has no action \(name.abridged(to: 60))")
+            }
+            let data = try Self.merged(parts.map(scope.value(of:)))
+            try action.check(keys: data.keys, of: name)
+            return try action.prepare(data)(run)
+        }
+    }
+
+    static func merged(_ parts: [Value]) throws -> Variables {
+        try parts.reduce(into: [:]) { all, part in
+            guard let pairs = part == .null ? [] : part.pairs else {
+                throw Mistake("data and target must be dictionaries")
+            }
+            for pair in pairs { all[pair.key.text] = pair.value }
+        }
+    }
+}
+
+struct Action {
+    /// What its data may hold. Nil for anything.
+    let keys: [String]?
+    let prepare: (Variables) throws -> Call.Work
+
+    func check(keys given: some Sequence<String>, of name: String) throws {
+        guard let keys, let stray = given.filter({ !keys.contains($0) }).min() else { return }
+        let hint = stray.nearest(of: keys).map { ", but \($0)" } ?? ""
+        throw Mistake("\(name) takes no \(stray.abridged(to: 60))\(hint)")
+    }
+}
+
+// The actions by name.
+extension Engine {
+    var actionNames: [String] {
+        EntityActions.names + ["mqtt.publish"] + Self.noteActions + hub.actions.keys
+            + routines.keys.filter { $0.domain == .script }.map(\.description)
+    }
+
+    private static let noteActions = ["logbook.log", "persistent_notification.create", "system_log.write"]
+
+    func action(named name: String) -> Action? {
+        if name == "mqtt.publish" {
+            return Action(keys: ["topic", "payload", "payload_template", "qos", "retain"], prepare: publish)
+        }
+        if Self.noteActions.contains(name) { return note }
+        if let offered = hub.actions[name] {
+            return Action(keys: offered.keys) { data in
+                { _ in
+                    let reply = offered.perform(.object(data.mapValues(\.json)))
+                    if reply.error != nil { throw Failure(reply.message ?? "") }
+                    return nil
+                }
+            }
+        }
+        if let id = EntityID(name), id.domain == .script, let script = routines[id] {
+            return Action(keys: nil) { data in { $0.start(script, given: data) } }
+        }
+        return EntityActions(engine: self).action(named: name)
+    }
+
+    private var note: Action {
+        Action(keys: ["message", "title", "name", "entity_id", "domain", "notification_id", "level", "logger"]) {
+            data in
+            guard let message = data["message"]?.text else { throw Mistake("the message is missing") }
+            let text = ((data["title"] ?? data["name"]).map { "\($0.text): " } ?? "") + message
+            return { run in
+                run.routine.entity.record("note", text.abridged(to: 1000), by: run.actor)
+                return nil
+            }
+        }
+    }
+
+    private func publish(_ data: Variables) throws -> Call.Work {
+        guard let topic = data["topic"]?.text, Topics.isPublishable(topic) else {
+            throw Mistake("it needs a topic, without + or # or a leading $")
+        }
+        guard !hub.isReserved(topic: topic) else {
+            throw Mistake(
+                "\(topic.abridged(to: 60)) belongs to the hub or to one of its devices or phones, whose rules this would get round"
+            )
+        }
+        let content = data["payload"] ?? data["payload_template"] ?? .null
+        let payload =
+            content == .null ? "" : content.pairs != nil || content.list != nil ? content.jsonText() : content.text
+        let (retain, isConfirmed) = (data["retain"]?.asFlag == true, data["qos"]?.asNumber ?? 0 > 0)
+        return { [hub] run in
+            hub.relay(topic, payload, retain: retain, confirmed: isConfirmed, from: .local(by: run.actor))
+            return nil
+        }
+    }
+}
+
+extension Run {
+    @discardableResult
+    func start(_ script: Routine, given: Variables) -> Run? {
+        script.begin(Trace(routine.name, at: engine.hub.now), given: { given }, actor: actor)
+    }
+}

@@ -1,0 +1,76 @@
+import HubCore
+import Templates
+
+/// A routine with triggers and conditions. Its state says whether it is switched on.
+final class Automation: Routine {
+    private var triggers: [Trigger] = []
+    private var triggerVariables = Assignments()
+    private var conditions = Condition.always
+    private var watch: Watch?
+    private var initialState: Bool?
+
+    override func read(with reader: Reader) {
+        initialState = config.optional("initial_state", .flag)
+        entity.state = initialState ?? (engine.switchedOff.rows[name] == nil) ? "on" : "off"
+        triggerVariables = reader.assignments(config, "trigger_variables")
+        let key = config.spelling("triggers", "trigger")
+        config.require(key, example: "[{trigger: state, entity_id: cover.main}]")
+        triggers = reader.triggers(config, key)
+        conditions = reader.conditions(config, config.spelling("conditions", "condition"))
+        _ = reader.block(config, config.spelling("actions", "action"), isRequired: true)
+    }
+
+    override func start() { if entity.state == "on" { arm() } }
+
+    override func obey(_ command: String) -> Reply {
+        switch command {
+        case "ON": turn(on: true)
+        case "OFF": turn(on: false)
+        case "TRIGGER": trigger(checkingConditions: false, variables: [:])
+        default: return .refused("malformed", "Send ON, OFF, TOGGLE or TRIGGER.")
+        }
+        return .ok
+    }
+
+    override func admits(_ scope: Scope, trace: Trace) -> Bool {
+        guard let objection = conditions.objection(in: scope) else { return true }
+        trace.end = "not run: \(objection)"
+        return false
+    }
+
+    override func runsChanged() {}
+
+    func turn(on: Bool, stoppingRuns: Bool = true) {
+        entity.state = on ? "on" : "off"
+        if initialState == nil { engine.switchedOff.force(on ? nil : true, as: name) }
+        if on, watch == nil { arm() }
+        guard !on else { return }
+        exchange(&watch, with: nil)?.cancel()
+        if stoppingRuns { stopRuns() }
+    }
+
+    @discardableResult
+    func trigger(checkingConditions: Bool, variables: Variables) -> Run? {
+        let given = variables.merging(["trigger": ["platform": .null]]) { own, _ in own }
+        return begin(Trace("a command", at: engine.hub.now), given: { given }, checksConditions: checkingConditions)
+    }
+
+    private func arm() {
+        var shared: Variables = [:]
+        if usesVariables { shared["this"] = engine.world.state(of: name).map(Value.state) }
+        do { try triggerVariables.assign(to: &shared, in: engine.world) } catch { complain(error) }
+        let watch = Watch(engine, variables: shared, key: { "\(self.name).\(self.fingerprint)" }, complain: complain) {
+            [self, shared] firing in
+            func given() throws -> Variables {
+                var all = shared
+                all["trigger"] = firing.variable
+                try firing.trigger.variables.assign(to: &all, in: engine.world)
+                return all
+            }
+            let trace = Trace(firing.detail, kind: firing.trigger.kind, at: engine.hub.now)
+            begin(trace, given: given, triggerID: firing.trigger.id)
+        }
+        self.watch = watch
+        for trigger in triggers { trigger.arm(watch) }
+    }
+}

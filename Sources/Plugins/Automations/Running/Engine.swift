@@ -1,0 +1,136 @@
+import FoundationEssentials
+import HubCore
+import Templates
+
+typealias Variables = [String: Value]
+
+/// What all automations, scripts and timers share: the index of triggers, the stored runs, and the limits.
+final class Engine {
+    /// Template steps in one event, where a step of an automation counts as 50: about a quarter of a second.
+    private static let budget = 1_000_000
+
+    let hub: Context
+    let world: World
+    let runs: StoredTable<Run.Saved>
+    let holds: StoredTable<Hold.Saved>
+    let switchedOff: StoredTable<Bool>
+    let lastTriggered: StoredTable<Date>
+    let changedAt: StoredTable<StateAge.Saved>
+    private(set) var routines: [EntityID: Routine] = [:]
+    /// Whether retained states have had time to arrive.
+    private(set) var isSettled = false
+    let (started, stopping) = (Channel<Void>(), Channel<Void>())
+    var onClockStep = Handlers()
+    var whenSettled = Handlers()
+    /// Whether anything reads `last_triggered`, which is otherwise not worth storing.
+    var keepsLastTriggered = false
+    /// The stored holds that no trigger has taken up yet.
+    var unclaimedHolds: Set<String>
+    var ages: [EntityID: StateAge] = [:]
+
+    private var inOrder: [Routine] = []
+    private var changes: [EntityID: Channel<Entity.Change>] = [:]
+    private var messages: [String: Channel<Message>] = [:]
+    private var events: [String: Channel<Value>] = [:]
+    private var lastRunID: Int
+    private var turn = 0
+
+    static func shared(in hub: Context) -> Engine { hub.shared("automations", Engine.init) }
+
+    private init(hub: Context) {
+        self.hub = hub
+        world = World(hub: hub)
+        (runs, holds, changedAt) = (hub.table("runs"), hub.table("holds"), hub.table("changed"))
+        (switchedOff, lastTriggered) = (hub.table("off"), hub.table("triggered"))
+        unclaimedHolds = Set(holds.rows.keys)
+        lastRunID = runs.rows.keys.compactMap { Int($0) }.max() ?? 0
+        hub.onceAllDeclared { [self] in for routine in inOrder { routine.read() } }
+        hub.onStart { [self] in hub.later(about: "automations", start) }
+        hub.onStop { [self] in stopping.tell(()) }
+        hub.onClockStep { [self] in for handler in onClockStep.inOrder { handler() } }
+        hub.onControl("trace") { [self] in try Trace.answer($0.operands.first, routines: inOrder, now: hub.now) }
+        hub.subscribe(hub.topics.event("+")) { [self] message in
+            guard let channel = events[message.topic.topicLevels.last ?? ""],
+                case .object(var members) = try message.json()
+            else { return }
+            members["entity_id"] = members["entity"]
+            channel.tell(Value(.object(members)))
+        }
+    }
+
+    func add(_ routine: Routine) {
+        routines[routine.entity.id] = routine
+        inOrder.append(routine)
+    }
+
+    func newRunID() -> Int {
+        lastRunID += 1
+        return lastRunID
+    }
+
+    /// Counts one step. It throws once this event has had its share of the loop.
+    func spendStep() throws {
+        if exchange(&turn, with: hub.turn) != turn { world.steps = 0 }
+        world.steps += 50
+        if world.steps > Self.budget { throw Runaway() }
+    }
+
+    struct Runaway: Error, CustomStringConvertible {
+        let description = "it goes on and on without waiting"
+    }
+
+    // MARK: The index
+
+    func changes(of entity: Entity) -> Channel<Entity.Change> {
+        channel(in: &changes, entity.id) { entity.observe($0.tell) }
+    }
+
+    func messages(on filter: String) -> Channel<Message> {
+        channel(in: &messages, filter) { channel in
+            hub.subscribe(filter) { [hub] in if !$0.isRetained, !hub.cause.isOldNews { channel.tell($0) } }
+        }
+    }
+
+    func events(of type: String) -> Channel<Value> { channel(in: &events, type) { _ in } }
+
+    func fire(event type: String, data: Value) {
+        if let channel = events[type] { hub.later(about: type) { channel.tell(data) } }
+    }
+
+    private func channel<Key, News>(in index: inout [Key: Channel<News>], _ key: Key, connect: (Channel<News>) -> Void)
+        -> Channel<News>
+    {
+        if let known = index[key] { return known }
+        let channel = Channel<News>()
+        index[key] = channel
+        connect(channel)
+        return channel
+    }
+
+    // MARK: Starting
+
+    private func start() {
+        for routine in inOrder { routine.start() }
+        let restored = runs.rows.compactMap { key, saved in Int(key).map { (id: $0, saved: saved) } }.sorted(by: \.id)
+            .compactMap { id, saved in
+                if let run = EntityID(saved.routine).flatMap({ routines[$0] })?.restore(saved, id: id) { return run }
+                runs.force(nil, as: "\(id)")
+                hub.record(
+                    "automation", "A waiting run of \(saved.routine) was dropped, as it has been changed.", by: nil)
+                return nil as Run?
+            }
+        for run in restored { run.resume(among: restored) }
+        for key in exchange(&unclaimedHolds, with: []) { holds.force(nil, as: key) }
+
+        let settling = hub.timer()
+        func settle() {
+            isSettled = true
+            for handler in exchange(&whenSettled, with: Handlers()).inOrder { handler() }
+            started.tell(())
+        }
+        settling.start(after: .seconds(10), settle)
+        hub.onBrokerChange { [self] in
+            if hub.isBrokerConnected, !isSettled { settling.start(after: .seconds(1), settle) }
+        }
+    }
+}

@@ -1,0 +1,168 @@
+import FoundationEssentials
+import HubCore
+import Templates
+
+/// Steps and the rule for running them more than once at a time: a script, or the working part of an automation.
+class Routine {
+    /// More turns than any deliberate exchange takes.
+    private static let mostRepeats = 10
+    private static let longestChain = 50
+
+    let entity: Entity
+    unowned let engine: Engine
+    let config: Config
+    /// Lists of steps, in the order in which they end in the file. The last is the routine's own.
+    private(set) var blocks: [[Step]] = []
+    private(set) var variables = Assignments()
+    private(set) var usesVariables = false
+    private(set) var runs: [Run] = []
+    private(set) var traces: [Trace] = []
+    private(set) lazy var fingerprint = config.node.fingerprint
+    let name: String
+
+    private let mode: String
+    private let mostRuns: Int
+    private let isQuietWhenFull: Bool
+    private let trustsBroker: Bool
+    private var lastTriggered: Date?
+    private var lastAlarm: Duration?
+
+    init(_ entity: Entity, _ config: Config, engine: Engine) {
+        (self.entity, self.config, self.engine) = (entity, config, engine)
+        name = entity.id.description
+        mode = config.value("mode", .word("single", "restart", "queued", "parallel"), default: "single")
+        mostRuns = config.value("max", .integer(1...10_000), default: 10)
+        isQuietWhenFull = config.optional("max_exceeded", .text)?.lowercased() == "silent"
+        trustsBroker = config.value("trust_broker", .flag, default: false)
+        for key in ["description", "icon", "trace", "hide_entity", "note"] { _ = config.raw(key) }
+        lastTriggered = engine.lastTriggered.rows[name]
+        entity.state = "off"
+        engine.world.privateAttributes[entity.id] = { [unowned self] in
+            [
+                "last_triggered": JSON(lastTriggered?.rfc3339), "mode": .string(mode),
+                "current": .number(Double(runs.count)),
+            ]
+        }
+        entity.onCommand { [unowned self] command, origin in
+            // Its steps may open a door, for which the broker would need a PIN.
+            guard origin != .broker || trustsBroker else {
+                return .refused("not_allowed", "\(name) takes commands from the broker only with trust_broker: true.")
+            }
+            return obey(command == "TOGGLE" ? entity.state == "on" ? "OFF" : "ON" : command)
+        }
+    }
+
+    /// Reads the steps, once all entities are known.
+    final func read() {
+        guard !config.has("use_blueprint") else {
+            return config.reject(
+                "use_blueprint", "blueprints are not supported", fix: "Paste the automation that it makes")
+        }
+        let reader = Reader(engine)
+        variables = reader.assignments(config, "variables")
+        read(with: reader)
+        (blocks, usesVariables) = (reader.blocks, reader.usesVariables || !variables.isEmpty)
+    }
+
+    func read(with reader: Reader) { _ = reader.block(config, "sequence", isRequired: true) }
+
+    func start() {}
+
+    func obey(_ command: String) -> Reply {
+        switch command {
+        case "ON": begin(Trace("a command", at: engine.hub.now), given: { [:] })
+        case "OFF": stopRuns()
+        default: return .refused("malformed", "Send ON, OFF or TOGGLE.")
+        }
+        return .ok
+    }
+
+    /// Whether its conditions hold.
+    func admits(_ scope: Scope, trace: Trace) -> Bool { true }
+
+    func runsChanged() { entity.state = runs.isEmpty ? "off" : "on" }
+
+    // MARK: Runs
+
+    /// Starts a run if the conditions and the mode allow it, and takes it as far as it goes without waiting.
+    @discardableResult
+    final func begin(
+        _ trace: Trace, given: () throws -> Variables, triggerID: String? = nil, actor: String? = nil,
+        checksConditions: Bool = true
+    ) -> Run? {
+        keep(trace)
+        let cause = engine.hub.cause
+        guard cause.chain.count < Self.longestChain, cause.chain.count(where: { $0 == name }) < Self.mostRepeats else {
+            let circle = Set(cause.chain.drop { $0 != name }).union([name]).sorted().joined(separator: ", ")
+            raiseAlarm("\(name) was stopped: these set each other off without end: \(circle).")
+            trace.end = "stopped, as part of an endless loop"
+            return nil
+        }
+        var scope = Scope(world: engine.world, triggerID: triggerID)
+        do {
+            try engine.spendStep()
+            if usesVariables {
+                scope.variables = try given()
+                scope.variables["this"] = engine.world.state(of: name).map(Value.state)
+                try variables.assign(to: &scope.variables, in: engine.world, keepingGiven: true)
+            }
+        } catch {
+            trace.end = "failed: \(error)"
+            complain(error)
+            return nil
+        }
+        guard !checksConditions || admits(scope, trace: trace), hasRoom(trace) else { return nil }
+        if mode == "restart" { stopRuns() }
+        lastTriggered = engine.hub.now.date
+        if engine.keepsLastTriggered { engine.lastTriggered.force(lastTriggered, as: name, lazily: true) }
+        let run = Run(self, scope: scope, actor: actor ?? name, trace: trace)
+        runs.append(run)
+        runsChanged()
+        if mode == "queued", runs.count > 1 { run.save() } else { run.start() }
+        return run
+    }
+
+    /// Nil if the steps are no longer those that it was in the middle of.
+    final func restore(_ saved: Run.Saved, id: Int) -> Run? {
+        guard saved.fingerprint == fingerprint else { return nil }
+        let run = Run(self, saved: saved, id: id, trace: Trace("a restart, with the run under way", at: engine.hub.now))
+        keep(run.trace)
+        runs.append(run)
+        runsChanged()
+        return run
+    }
+
+    final func ended(_ run: Run) {
+        runs.removeAll { $0 === run }
+        runsChanged()
+        // Not from here, or a long queue would be as deep on the stack.
+        if mode == "queued", !runs.isEmpty { engine.hub.afterCommit { self.runs.first?.start() } }
+    }
+
+    final func stopRuns() { for run in runs.reversed() { run.finish("stopped from outside") } }
+
+    final func complain(_ error: any Error) {
+        if error is Engine.Runaway { return raiseAlarm("\(name) was stopped: \(error).") }
+        engine.hub.complain("\(name) failed: \(error).")
+    }
+
+    private func hasRoom(_ trace: Trace) -> Bool {
+        guard mode != "restart", runs.count >= (mode == "single" ? 1 : mostRuns) else { return true }
+        trace.end = "not run: it is already running, and its mode is \(mode)"
+        if !isQuietWhenFull { engine.hub.complain("\(name) was \(trace.end ?? "").") }
+        return false
+    }
+
+    /// Once a minute at most, since the event may itself be a trigger.
+    private func raiseAlarm(_ sentence: String) {
+        let now = engine.hub.now.uptime
+        guard lastAlarm.map({ now >= $0 + .seconds(60) }) ?? true else { return }
+        lastAlarm = now
+        entity.record("automation", sentence)
+    }
+
+    private func keep(_ trace: Trace) {
+        if traces.count == Trace.kept { traces.removeFirst() }
+        traces.append(trace)
+    }
+}

@@ -1,0 +1,100 @@
+import HubCore
+import Templates
+
+/// One pass through a routine's steps. It is stored while it waits, and only then.
+final class Run {
+    struct Saved: Codable, Equatable {
+        let routine: String
+        let fingerprint: String
+        let actor: String
+        let variables: Variables
+        let triggerID: String?
+        let followsRestart: Bool
+        /// Nil while it stands in the queue.
+        let strand: Strand.Saved?
+    }
+
+    let id: Int
+    let routine: Routine
+    let trace: Trace
+    /// The automation for which it acts, also if it is a script's run.
+    let actor: String
+    var scope: Scope
+    /// What a script hands to the step that called it.
+    var response: Value?
+    /// Set for a step that waits for this run.
+    var onEnd: () -> Void = {}
+    private(set) var failure: (any Error)?
+    private(set) var isOver = false
+    private var followsRestart: Bool
+    private var strand: Strand?
+    private var isStored = false
+
+    var engine: Engine { routine.engine }
+    var origin: Origin { .local(by: actor, via: "automation", reason: "\(actor) asked") }
+
+    init(_ routine: Routine, scope: Scope, actor: String, trace: Trace, id: Int? = nil) {
+        (self.routine, self.scope, self.actor, self.trace) = (routine, scope, actor, trace)
+        self.id = id ?? routine.engine.newRunID()
+        followsRestart = routine.engine.hub.cause.isRestart
+    }
+
+    convenience init(_ routine: Routine, saved: Saved, id: Int, trace: Trace) {
+        let scope = Scope(world: routine.engine.world, variables: saved.variables, triggerID: saved.triggerID)
+        self.init(routine, scope: scope, actor: saved.actor, trace: trace, id: id)
+        (followsRestart, isStored) = (saved.followsRestart, true)
+        strand = saved.strand.map { Strand($0, run: self, parent: nil) }
+    }
+
+    func start() {
+        guard strand == nil, !isOver else { return }
+        let main = Strand(block: routine.blocks.count - 1, run: self, parent: nil)
+        strand = main
+        proceed(main.advance)
+    }
+
+    /// Takes up the waits of a run that was stored.
+    func resume(among others: [Run]) {
+        guard strand != nil || routine.runs.first !== self else {
+            followsRestart = true
+            engine.whenSettled[ObjectIdentifier(self)] = start
+            return
+        }
+        strand?.resume(among: others)
+    }
+
+    /// Does some of its work, as the cause of whatever follows, and stores where that leaves it.
+    func proceed(_ work: () -> Void) {
+        let hub = engine.hub
+        let outer = hub.cause
+        followsRestart = followsRestart || outer.isRestart || outer.isOldNews
+        hub.cause = Cause(isRestart: followsRestart, chain: outer.chain + [routine.name])
+        work()
+        hub.cause = outer
+        if isStored || strand?.isWorthStoring == true { save() }
+    }
+
+    func save() {
+        guard !isOver else { return }
+        isStored = true
+        let saved = Saved(
+            routine: routine.name, fingerprint: routine.fingerprint, actor: actor, variables: scope.variables,
+            triggerID: scope.triggerID, followsRestart: followsRestart, strand: strand?.saved)
+        engine.runs.force(saved, as: "\(id)")
+    }
+
+    func finish(_ outcome: String, failure: (any Error)? = nil) {
+        guard !exchange(&isOver, with: true) else { return }
+        (trace.end, self.failure) = (outcome, failure)
+        exchange(&strand, with: nil)?.abandon()
+        if isStored { engine.runs.force(nil, as: "\(id)") }
+        routine.ended(self)
+        exchange(&onEnd, with: {})()
+    }
+
+    func dropAsOverdue() {
+        let reason = "its wait ended long before the hub was back"
+        routine.entity.record("automation", "A run of \(routine.name) was dropped: \(reason).")
+        finish("dropped: \(reason)", failure: Failure(reason))
+    }
+}

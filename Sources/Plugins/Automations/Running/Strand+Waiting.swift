@@ -1,0 +1,93 @@
+import HubCore
+import Templates
+
+// Delays, waits, and scripts that take their time.
+extension Strand {
+    func beginWait(for length: Duration?) throws {
+        note(length.map { "up to \($0.written)" } ?? "")
+        if case .wait(.template(let template), _, _)? = step?.kind, try scope.value(of: template).asFlag == true {
+            wait = ["remaining": length.map { .float($0.seconds) } ?? .null, "completed": .bool(true)]
+            return
+        }
+        guard length != .zero else { return try timeOut() }
+        deadline = length.map { Deadline(after: $0, engine: engine) }
+        listen()
+    }
+
+    func waitFor(_ script: Run) throws {
+        guard !script.isOver else { return try takeResult(of: script) }
+        (callee, calleeID, isWaiting) = (script, script.id, true)
+        script.onEnd = { [self] in run.proceed { wake { try takeResult(of: script) } } }
+    }
+
+    func resume(among runs: [Run]) {
+        guard branches.isEmpty else { return branches.forEach { $0.resume(among: runs) } }
+        guard let calleeID else { return listen() }
+        guard let script = runs.first(where: { $0.id == calleeID && !$0.isOver }) else {
+            run.routine.entity.record("automation", "A run of \(run.routine.name) was dropped with its script's.")
+            return run.finish("dropped with its script's run")
+        }
+        try? waitFor(script)
+    }
+
+    func wake(_ rest: () throws -> Void) {
+        stopWaiting()
+        advance(after: rest)
+    }
+
+    func stopWaiting() {
+        exchange(&deadline, with: nil)?.cancel()
+        exchange(&watch, with: nil)?.cancel()
+        exchange(&callee, with: nil)?.onEnd = {}
+        (calleeID, isWaiting) = (nil, false)
+    }
+
+    private func listen() {
+        isWaiting = true
+        deadline?.start(moved: run.save) { [self] isLongOverdue in
+            if isLongOverdue { run.dropAsOverdue() } else { run.proceed { wake(timeOut) } }
+        }
+        guard case .wait(let awaited, _, _)? = step?.kind else { return }
+        let key = "\(run.id).\(frames[0].block)"
+        let watch = Watch(engine, variables: scope.variables, key: { key }, complain: run.routine.complain) { [self] in
+            complete(with: ["trigger": $0.variable], because: $0.detail)
+        }
+        self.watch = watch
+        switch awaited {
+        case .triggers(let triggers): for trigger in triggers { trigger.arm(watch) }
+        case .template(let template):
+            watch.track({ [self] in try? scope.value(of: template).asFlag }) { [self] holds, change in
+                guard holds == true else { return }
+                if change?.1.isNews == false { engine.hub.cause.isRestart = true }
+                // Not from here, since a restored run finds it true while the others are still being taken up.
+                engine.hub.later(about: run.routine.name) {
+                    if watch.isActive { self.complete(with: [:], because: "true") }
+                }
+            }
+        }
+    }
+
+    private func complete(with members: Variables, because reason: String) {
+        let remaining = deadline.map { Value.float($0.remaining.seconds) } ?? .null
+        wait = Value(
+            members: members.merging(["remaining": remaining, "completed": .bool(true)]) { $1 }.sorted(by: \.key))
+        note("over: \(reason)")
+        run.proceed { wake {} }
+    }
+
+    private func timeOut() throws {
+        guard case .wait(let awaited, _, let goesOn)? = step?.kind else { return }
+        var members: Variables = ["remaining": .float(0), "completed": .bool(false)]
+        if case .triggers = awaited { members["trigger"] = .null }
+        wait = Value(members: members.sorted(by: \.key))
+        note("timed out")
+        if !goesOn { throw Stop(outcome: "stopped: the wait timed out") }
+    }
+
+    private func takeResult(of script: Run) throws {
+        if let failure = script.failure { throw failure }
+        if case .call(let call)? = step?.kind, let name = call.responseVariable {
+            run.scope.variables[name] = script.response ?? [:]
+        }
+    }
+}

@@ -1,0 +1,77 @@
+import HubCore
+import Templates
+
+/// What one run did, for `hubd trace`. It is kept in memory, and put into words only when asked for.
+final class Trace {
+    static let kept = 5
+    private static let mostSteps = 100
+
+    private let cause: String
+    private let kind: String?
+    private let start: Duration
+    private var steps: [(step: Step, outcome: String, time: Duration)] = []
+    private var omitted = 0
+    /// Nil while it runs.
+    var end: String?
+
+    init(_ cause: String, kind: String? = nil, at start: Moment) {
+        (self.cause, self.kind, self.start) = (cause, kind, start.uptime)
+    }
+
+    func add(_ step: Step, _ outcome: String, at time: Duration) {
+        if steps.count == Self.mostSteps {
+            // How it began and how it ended say the most.
+            steps.remove(at: Self.mostSteps / 2)
+            omitted += 1
+        }
+        steps.append((step, outcome, time))
+    }
+
+    static func answer(_ name: String?, routines: [Routine], now: Moment) throws -> Reply {
+        guard let name else {
+            let listing = Listing(
+                routines.map { routine in
+                    let last = routine.traces.last?.json(now) ?? .null
+                    return [
+                        "name": .string(routine.name), "state": .string(routine.entity.state),
+                        "last_fired": last["time"], "result": last["result"],
+                    ]
+                })
+            return .ok(["automations": listing.json], display: listing.text(ifEmpty: "There are no automations."))
+        }
+        let found = routines.first { [$0.name, $0.entity.id.name, $0.config.node["id"]?.value.text].contains(name) }
+        guard let routine = found ?? routines.first(where: { $0.entity.id.name == name.slug }) else {
+            let hint = name.nearest(of: routines.map(\.entity.id.name)).map { "Did you mean \($0)?" }
+            throw UsageError("No automation or script has that name. \(hint ?? "`hubd trace` lists them.")")
+        }
+        let shown = routine.traces.map { $0.text(now) }.joined(separator: "\n\n")
+        return .ok(
+            ["runs": .array(routine.traces.map { $0.json(now) })],
+            display: shown.isEmpty ? "Nothing has set off \(routine.name) since the hub started." : shown)
+    }
+
+    private var fired: String { kind.map { "the \($0) trigger: \(cause)" } ?? cause }
+
+    private func json(_ now: Moment) -> JSON {
+        let rows = steps.map { step, outcome, time -> JSON in
+            [
+                "time": .string(now.date(atUptime: time).rfc3339), "place": .string(step.location),
+                "step": .string(step.label), "outcome": .string(outcome),
+            ]
+        }
+        return [
+            "time": .string(now.date(atUptime: start).rfc3339), "cause": .string(fired), "steps": .array(rows),
+            "omitted": .number(Double(omitted)), "result": .string(end ?? "still running"),
+        ]
+    }
+
+    private func text(_ now: Moment) -> String {
+        var rows = steps.map { step, outcome, time in
+            ["  " + LocalTime.text(now.date(atUptime: time), format: "%T"), step.location, step.label, outcome]
+        }
+        if omitted > 0 { rows.insert(["", "", "(\(omitted) more steps)", ""], at: Self.mostSteps / 2) }
+        let heading = "\(LocalTime.text(now.date(atUptime: start)))  set off by \(fired)".printable
+        return [heading, table(rows), "  \(end ?? "still running")".printable].filter { !$0.isEmpty }.joined(
+            separator: "\n")
+    }
+}

@@ -1,0 +1,97 @@
+import FoundationEssentials
+import HubCore
+import Templates
+
+/// Triggers while they are armed: those of an automation that is on, or of a step that waits.
+final class Watch {
+    unowned let engine: Engine
+    /// What templates in the triggers can see.
+    let variables: Variables
+    /// The start of the keys under which its `for` times are stored.
+    let key: () -> String
+    let fire: (Firing) -> Void
+    let complain: (any Error) -> Void
+    private(set) var isActive = true
+    private var undo: [() -> Void] = []
+
+    init(
+        _ engine: Engine, variables: Variables = [:], key: @escaping () -> String = { "" },
+        complain: @escaping (any Error) -> Void = { _ in }, fire: @escaping (Firing) -> Void = { _ in }
+    ) {
+        (self.engine, self.variables, self.key, self.complain, self.fire) = (engine, variables, key, complain, fire)
+    }
+
+    func onCancel(_ action: @escaping () -> Void) { undo.append(action) }
+
+    func cancel() {
+        isActive = false
+        for action in exchange(&undo, with: []) { action() }
+    }
+
+    /// Calls `handler` now and whenever something that `read` looked at has changed, with what it then gives.
+    func track<Result>(_ read: @escaping () -> Result, _ handler: @escaping (Result, (Entity, Entity.Change)?) -> Void)
+    {
+        var (sources, known): (Watch?, World.Reads?) = (nil, nil)
+        func look(after change: (Entity, Entity.Change)?) {
+            var result: Result?
+            let reads = engine.world.reads { result = read() }
+            if exchange(&known, with: reads) != reads {
+                let new = Watch(engine)
+                exchange(&sources, with: new)?.cancel()
+                for entity in reads.entities.sorted().compactMap({ EntityID($0).flatMap(engine.hub.entity) }) {
+                    engine.changes(of: entity).listen(for: new) { look(after: (entity, $0)) }
+                }
+                if reads.time { Schedule(for: new, isDaily: false, next: Date.nextMinute) { look(after: nil) } }
+            }
+            if let result { handler(result, change) }
+        }
+        onCancel { sources?.cancel() }
+        look(after: nil)
+    }
+}
+
+/// Those who listen for one entity, topic or event.
+final class Channel<News> {
+    private var listeners: [(watch: Watch, hear: (News) throws -> Void)] = []
+
+    func listen(for watch: Watch, _ hear: @escaping (News) throws -> Void) {
+        listeners.append((watch, hear))
+        watch.onCancel { [self] in listeners.removeAll { $0.watch === watch } }
+    }
+
+    func tell(_ news: News) {
+        for (watch, hear) in listeners where watch.isActive {
+            do { try hear(news) } catch { watch.complain(error) }
+        }
+    }
+}
+
+final class Trigger {
+    let kind: String
+    let id: String
+    let index: Int
+    let alias: String?
+    var variables = Assignments()
+    var arm: (Watch) -> Void = { _ in }
+
+    init(kind: String, id: String, index: Int, alias: String?) {
+        (self.kind, self.id, self.index, self.alias) = (kind, id, index, alias)
+    }
+}
+
+/// One time that a trigger fired.
+struct Firing {
+    let trigger: Trigger
+    /// For the trace.
+    let detail: String
+    /// Only made if a template might read them.
+    let members: () -> Variables
+
+    var variable: Value {
+        let common: Variables = [
+            "id": .string(trigger.id), "idx": "\(trigger.index)", "alias": Value(trigger.alias),
+            "platform": .string(trigger.kind), "description": .string(detail),
+        ]
+        return Value(members: common.merging(members()) { $1 }.sorted(by: \.key))
+    }
+}

@@ -1,0 +1,80 @@
+import FoundationEssentials
+import HubCore
+
+/// The end of a wait, which can be stored and taken up again after a restart.
+final class Deadline {
+    struct Saved: Codable, Equatable {
+        let due: Date
+        let seconds: Double
+    }
+
+    /// Long enough for a reboot or an upgrade. After that the household no longer expects it.
+    static let longOverdue: TimeInterval = 5 * 60
+
+    private unowned let engine: Engine
+    private let alarm: Alarm
+    private let length: Duration
+    private var due: Duration
+    /// What was stored. It still counts when the clock is set forward, since a Pi boots with its clock behind.
+    private var restoredDate: Date?
+
+    var saved: Saved {
+        Saved(due: min(restoredDate ?? .distantFuture, engine.hub.now.date(atUptime: due)), seconds: length.seconds)
+    }
+    var remaining: Duration { max(.zero, due - engine.hub.now.uptime) }
+
+    init(after length: Duration, engine: Engine) {
+        (self.engine, self.length) = (engine, length)
+        alarm = engine.hub.timer()
+        due = engine.hub.now.uptime + length
+    }
+
+    convenience init(_ saved: Saved, engine: Engine) {
+        self.init(after: .seconds(saved.seconds), engine: engine)
+        restoredDate = saved.due
+    }
+
+    /// `moved` is called when the clock was set, so that the owner can store it anew.
+    func start(moved: @escaping () -> Void, then action: @escaping (_ isLongOverdue: Bool) -> Void) {
+        func arm() {
+            if let restoredDate { due = min(due, engine.hub.now.uptime(at: restoredDate, within: length)) }
+            alarm.start(at: due) { [self] in
+                guard restoredDate == nil || engine.isSettled else {
+                    engine.whenSettled[ObjectIdentifier(self)] = arm
+                    return
+                }
+                cancel()
+                let lateness = restoredDate.map(engine.hub.now.date.timeIntervalSince) ?? 0
+                engine.hub.cause.isRestart = lateness > 1
+                action(lateness > Self.longOverdue)
+            }
+        }
+        arm()
+        engine.onClockStep[ObjectIdentifier(self)] = {
+            arm()
+            moved()
+        }
+    }
+
+    func cancel() {
+        alarm.cancel()
+        engine.onClockStep[ObjectIdentifier(self)] = nil
+        engine.whenSettled[ObjectIdentifier(self)] = nil
+    }
+}
+
+/// Handlers by their owners, called in the order in which they were first added.
+struct Handlers {
+    private var all: [ObjectIdentifier: (serial: Int, run: () -> Void)] = [:]
+    private var serial = 0
+
+    subscript(owner: ObjectIdentifier) -> (() -> Void)? {
+        get { all[owner]?.run }
+        set {
+            serial += 1
+            all[owner] = newValue.map { (serial, $0) }
+        }
+    }
+
+    var inOrder: [() -> Void] { all.values.sorted(by: \.serial).map(\.run) }
+}

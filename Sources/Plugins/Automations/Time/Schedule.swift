@@ -1,0 +1,85 @@
+import FoundationEssentials
+import HubCore
+
+/// Calls back at times on the wall clock.
+final class Schedule {
+    /// A time that the clock was set past by no more than this still fires.
+    private static let grace: TimeInterval = 60
+    /// Setting the clock back by up to this does not repeat a daily time.
+    private static let memory: TimeInterval = 12 * 3600
+
+    private let hub: Context
+    private let alarm: Alarm
+    private let isDaily: Bool
+    private let next: (Date) -> Date?
+    private let action: () -> Void
+    private var target: Date?
+    private var fired = Date.distantPast
+
+    /// `next` gives the first time after a date.
+    @discardableResult
+    init(for watch: Watch, isDaily: Bool, next: @escaping (Date) -> Date?, action: @escaping () -> Void) {
+        (hub, self.isDaily, self.next, self.action) = (watch.engine.hub, isDaily, next, action)
+        alarm = hub.timer()
+        watch.engine.onClockStep[ObjectIdentifier(self)] = { [self] in
+            let missedBy = target.map(hub.now.date.timeIntervalSince) ?? -1
+            if (0...Self.grace).contains(missedBy) { arm(for: target) } else { plan() }
+        }
+        watch.onCancel { [self, unowned engine = watch.engine] in
+            alarm.cancel()
+            engine.onClockStep[ObjectIdentifier(self)] = nil
+        }
+        plan()
+    }
+
+    func plan() {
+        let now = hub.now.date
+        arm(for: next(fired.timeIntervalSince(now) < (isDaily ? Self.memory : 1) ? max(now, fired) : now))
+    }
+
+    private func arm(for date: Date?) {
+        target = date
+        // A millisecond more, so that the clock does not read 06:59:59.999 at seven.
+        alarm.start(at: date.map { hub.now.uptime + .seconds(max(0, $0.timeIntervalSince(hub.now.date)) + 0.001) }) {
+            [self] in
+            fired = date ?? fired
+            plan()
+            action()
+        }
+    }
+}
+
+/// A date as the wall clock shows it.
+struct WallTime {
+    static let weekdays = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
+
+    /// Since 1970.
+    let day: Int
+    /// Since midnight.
+    let second: Int
+
+    init(day: Int, second: Int) { (self.day, self.second) = (day, second) }
+
+    init(_ date: Date) {
+        let instant = Int(date.timeIntervalSince1970)
+        (day, second) = (instant + LocalTime.offset(at: instant)).quotientAndRemainder(dividingBy: 86400)
+    }
+
+    var weekday: String { Self.weekdays[(day + 3) % 7] }
+
+    /// A time that comes twice is the first of the two. One that is skipped is the moment of the change.
+    var date: Date {
+        let wall = day * 86400 + second
+        let offset = LocalTime.offset(atWall: wall)
+        var instant = wall - offset
+        while LocalTime.offset(at: instant - 1) != offset, LocalTime.offset(at: instant) > offset { instant -= 1 }
+        return Date(timeIntervalSince1970: Double(instant))
+    }
+
+    /// The first time after `date` among those that `time` gives for each day.
+    static func next(after date: Date, _ time: (_ day: Int) -> Date?) -> Date? {
+        let today = WallTime(date).day
+        // Far north the sun may not set for months.
+        return (today - 2...today + 370).first { time($0) ?? date > date }.flatMap(time)
+    }
+}

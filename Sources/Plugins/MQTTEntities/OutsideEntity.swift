@@ -1,0 +1,100 @@
+import Devices
+import HubCore
+import Templates
+
+/// An entity whose state is kept by a device behind the broker.
+final class OutsideEntity {
+    /// A report this soon after a command is taken as its effect, so that a loop through the device can be seen.
+    private static let echo = Duration.seconds(1)
+
+    let entity: Entity
+    private let hub: Context
+    private let availability: Availability
+    private var latest = "unknown"
+    private var lastCommand: (cause: Cause, at: Duration)?
+
+    init(_ domain: EntityID.Domain, _ config: Config, hub: Context) {
+        self.hub = hub
+        entity = hub.declare(domain)
+        entity.title = config.optional("name", .line)
+        entity.deviceClass = config.optional("device_class", .name)
+        availability = Availability(topics: config.list("availability_topic", .topic), hub: hub)
+        availability.onChange = { [self] in
+            // It may change unseen while it is away.
+            if !availability.isOnline { latest = "unknown" }
+            show(latest)
+        }
+        show(latest)
+        entity.pretend = { [self] in show($0) }
+        guard let topic = config.optional("json_attributes_topic", .topic) else { return }
+        hub.subscribe(topic) { [entity] message in
+            guard case .object(let members) = try message.json() else { throw Failure("it is no JSON object") }
+            entity.attributes = members
+        }
+    }
+
+    func follow(_ topic: String, _ config: Config, reading state: @escaping (String) throws -> String) {
+        let (template, world) = (config.optional("value_template", Self.template) ?? nil, World(hub: hub))
+        hub.subscribe(topic) { [self] message in
+            let text =
+                try template?.text(Value.variables(ofPayload: message.text, as: "value"), in: world) ?? message.text
+            guard !text.isEmpty else { return }
+            if let (cause, time) = exchange(&lastCommand, with: nil), hub.now.uptime < time + Self.echo {
+                (hub.cause.chain, hub.cause.isRestart) = (cause.chain, cause.isRestart)
+            }
+            show(try state(text.trimmed))
+        }
+    }
+
+    func takeCommands(_ config: Config) {
+        let (topic, words) = (config.value("command_topic", .topic), OnOff(config))
+        let stateTopic = config.optional("state_topic", .topic)
+        stateTopic.map { follow($0, config, reading: words.state) }
+        hub.onceAllDeclared { [hub] in
+            guard hub.isReserved(topic: topic) else { return }
+            config.fault(
+                "command_topic", "it belongs to the hub or to one of its devices, whose rules this would get round",
+                fix: "Use that entity instead")
+        }
+        entity.onCommand { [self] command, origin in
+            guard let isOn = ["ON": true, "OFF": false, "TOGGLE": entity.state != "on"][command] else {
+                return .refused("malformed", "Send ON, OFF or TOGGLE.")
+            }
+            guard availability.isOnline else { return .refused("unavailable", "\(entity.id) is offline.") }
+            hub.relay(topic, isOn ? words.on : words.off, retain: false, from: origin)
+            lastCommand = (hub.cause, hub.now.uptime)
+            if stateTopic == nil { show(isOn ? "on" : "off") }
+            return .ok
+        }
+    }
+
+    private func show(_ state: String) {
+        latest = state
+        entity.state = availability.isOnline ? state : "unavailable"
+    }
+
+    private static var template: Format<Template?> {
+        Format(example: "\"{{ value_json.state }}\"", placeholder: nil) { text throws(BadValue) in
+            do { return try Template(text) } catch { throw BadValue("cannot be used: \(error)", fix: Template.advice) }
+        }.shown { JSON($0?.source) }
+    }
+}
+
+/// A device's words for on and off.
+struct OnOff {
+    let on: String
+    let off: String
+
+    init(_ config: Config) {
+        on = config.value("payload_on", .text, default: "ON")
+        off = config.value("payload_off", .text, default: "OFF")
+    }
+
+    func state(_ text: String) throws -> String {
+        let word = text.lowercased()
+        guard word == on.lowercased() || word == off.lowercased() else {
+            throw Failure("it is neither \(on) nor \(off)")
+        }
+        return word == on.lowercased() ? "on" : "off"
+    }
+}

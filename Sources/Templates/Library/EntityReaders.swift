@@ -1,0 +1,32 @@
+extension Library {
+    /// Functions and filters. The parser notes an `entity_id` that is a literal, so that it can be checked.
+    static let entityReaders: [String: Function] = [
+        "states": Function("entity_id") { .string(try $0.entity()?.state ?? "unknown") },
+        "state_attr": Function("entity_id name") { try $0.entity()?.attributes[$0.string("name")] ?? .null },
+        "is_state": Function("entity_id state") { call in
+            let wanted = try call.required("state")
+            return .bool(try call.entity().map { (wanted.list ?? [wanted]).contains(.string($0.state)) } ?? false)
+        },
+        "is_state_attr": Function("entity_id name value") { call in
+            .bool(try call.entity()?.attributes[call.string("name")]?.equals(call.required("value")) ?? false)
+        },
+        "has_value": Function("entity_id") { call in
+            .bool(try !["unknown", "unavailable"].contains(call.entity()?.state ?? "unknown"))
+        },
+        "expand": Function("*") { call in
+            var seen: Set<String> = []
+            let given = try call.positional.flatMap { value in
+                if case .states = value { try call.rendering.items(of: value) } else { value.list ?? [value] }
+            }
+            let found = given.compactMap { item in
+                if case .state(let entity) = item { entity } else { call.rendering.world.state(of: item.text) }
+            }
+            // Home Assistant takes them from the end.
+            return .list(found.reversed().filter { seen.insert($0.id).inserted }.map(Value.state))
+        },
+    ]
+}
+
+extension Call {
+    fileprivate func entity() throws -> EntityState? { rendering.world.state(of: try string("entity_id")) }
+}

@@ -1,0 +1,102 @@
+import HubCore
+
+/// A text in the subset of Jinja that docs/templates.md lists, parsed once.
+package struct Template {
+    package static let advice = "Keep to the Jinja that docs/templates.md lists"
+
+    package let source: String
+    /// The ids of the entities that it names outright.
+    package let entities: [String]
+    private let body: Statement
+
+    /// Throws for a mistake, and for any feature outside the subset.
+    package init(_ source: String) throws {
+        guard source.utf8.count <= TemplateLimit.textBytes else { throw TemplateLimit.tooLong }
+        var parser = Parser(try Lexer.tokens(ofTemplate: source))
+        self.source = source
+        body = try parser.template()
+        entities = parser.entities
+    }
+
+    package static func isOne(_ text: String) -> Bool {
+        zip(text.utf8, text.utf8.dropFirst()).contains { $0 == UInt8(ascii: "{") && "{%#".utf8.contains($1) }
+    }
+
+    /// The result without surrounding white space.
+    package func text(_ variables: [String: Value], in world: World) throws -> String {
+        let rendering = Rendering(variables: variables, world: world)
+        defer { world.steps += rendering.steps }
+        try body(rendering)
+        return rendering.output.trimmed
+    }
+
+    /// The result as a number, list or other value where it reads as one, as in Home Assistant.
+    package func value(_ variables: [String: Value], in world: World) throws -> Value {
+        Value(reading: try text(variables, in: world))
+    }
+}
+
+enum TemplateLimit {
+    /// Of the source, the result and any text on the way.
+    static let textBytes = Limit.payloadBytes
+    /// Of brackets and blocks, and of the values that they build.
+    static let nesting = 32
+    /// Operators and filters in a row, each of which takes stack when it is evaluated.
+    static let chain = 200
+    /// About 20 ms of work.
+    static let steps = 100_000
+
+    static let tooLong = Failure("a text is over \(textBytes / 1024) KiB")
+    static let tooDeep = Failure("it is nested over \(nesting) deep")
+}
+
+/// One evaluation of a template.
+final class Rendering {
+    var variables: [String: Value]
+    var namespaces: [[String: Value]] = []
+    let world: World
+    private(set) var output = ""
+    private(set) var steps = 0
+
+    init(variables: [String: Value], world: World) {
+        self.variables = variables
+        self.world = world
+    }
+
+    func write(_ text: String) throws {
+        output += text
+        if output.utf8.count > TemplateLimit.textBytes { throw TemplateLimit.tooLong }
+    }
+
+    func capture(_ body: Statement) throws -> String {
+        let outer = exchange(&output, with: "")
+        try body(self)
+        try spend(output.utf8.count / 16)
+        return exchange(&output, with: outer)
+    }
+
+    func spend(_ count: Int = 1) throws {
+        steps += count
+        if steps > TemplateLimit.steps { throw Failure("it takes over \(TemplateLimit.steps) steps") }
+    }
+
+    /// Charges for a value by its size, so that none can grow without bound.
+    @discardableResult
+    func admit(_ value: Value, depth: Int = 0) throws -> Value {
+        guard depth <= TemplateLimit.nesting else { throw TemplateLimit.tooDeep }
+        try spend()
+        switch value {
+        case .string(let text):
+            if text.utf8.count > TemplateLimit.textBytes { throw TemplateLimit.tooLong }
+            try spend(text.utf8.count / 16)
+        case .list(let items), .tuple(let items): for item in items { try admit(item, depth: depth + 1) }
+        case .dictionary(let pairs):
+            for pair in pairs {
+                try admit(pair.key, depth: depth + 1)
+                try admit(pair.value, depth: depth + 1)
+            }
+        default: break
+        }
+        return value
+    }
+}

@@ -1,0 +1,153 @@
+import CLinux
+import FoundationEssentials
+import Glibc
+import HubCore
+
+/// Python's `datetime`, or its `date` or `time`.
+package struct Timestamp: Codable, Equatable {
+    enum Kind: String, Codable {
+        /// In the hub's zone, so that its offset follows the date.
+        case local
+        case fixed, naive, date, time
+    }
+
+    static let day = 86_400_000_000
+    private static let outOfRange = Failure("a date is out of range")
+
+    /// Microseconds since 1970 on a clock that shows this time.
+    private(set) var wall: Int
+    /// Seconds east of UTC.
+    private(set) var offset = 0
+    private(set) var kind: Kind
+
+    package init(utc date: Date) { (wall, kind) = (Int((date.timeIntervalSince1970 * 1e6).rounded()), .fixed) }
+
+    package init(local date: Date) { self = Timestamp(utc: date).inZone(.local) }
+
+    init(secondsSince1970 seconds: Double) throws {
+        guard (-6.2e10...2.5e11).contains(seconds) else { throw Self.outOfRange }
+        self.init(utc: Date(timeIntervalSince1970: seconds))
+    }
+
+    /// Reads ISO 8601 as Home Assistant does: the time, its seconds and the zone may be left out.
+    package init?(_ text: String) {
+        let clocks = ["%T.%f", "%T", "%R"].flatMap { ["\($0)%z", $0] }
+        let formats = ["%F"] + clocks.flatMap { ["%FT\($0)", "%F \($0)"] }
+        guard let time = formats.lazy.compactMap({ Timestamp(text, format: $0) }).first else { return nil }
+        self = time
+    }
+
+    /// Python's `strptime`.
+    init?(_ text: String, format: String) {
+        var fields = tm()
+        fields.tm_mday = 1
+        var (rest, fraction) = (text, 0)
+        for (index, part) in format.pieces(between: "%f").enumerated() {
+            if index > 0 {
+                let digits = rest.prefix { $0.isASCII && $0.isNumber }
+                guard !digits.isEmpty else { return nil }
+                fraction = Int((digits + "00000").prefix(6)) ?? 0
+                rest = String(rest.dropFirst(digits.count))
+            }
+            guard let unread = fields.read(rest, format: part) else { return nil }
+            rest = unread
+        }
+        let (zone, day) = (fields.tm_gmtoff, fields.tm_mday)
+        wall = timegm(&fields) * 1_000_000 + fraction
+        guard rest.isEmpty, fields.tm_mday == day, abs(wall) < 250_000_000_000_000_000 else { return nil }
+        (offset, kind) = format.contains("%z") ? (zone, .fixed) : (0, .naive)
+    }
+
+    /// A time with no zone is taken as local.
+    package var date: Date {
+        let seconds = Double(wall) / 1e6
+        return Date(timeIntervalSince1970: seconds - Double(hasZone ? offset : LocalTime.offset(atWall: Int(seconds))))
+    }
+
+    private var hasZone: Bool { kind == .local || kind == .fixed }
+
+    private var fields: tm {
+        var (seconds, fields) = (wall.flooredDivision(by: 1_000_000).quotient, tm())
+        gmtime_r(&seconds, &fields)
+        return fields
+    }
+
+    func field(_ name: String) -> Int? {
+        let fields = fields
+        let all = [
+            "year": fields.tm_year + 1900, "month": fields.tm_mon + 1, "day": fields.tm_mday, "hour": fields.tm_hour,
+            "minute": fields.tm_min, "second": fields.tm_sec,
+        ]
+        return name == "microsecond" ? wall.flooredDivision(by: 1_000_000).remainder : all[name].map(Int.init)
+    }
+
+    /// From 0 for Monday.
+    var weekday: Int { (Int(fields.tm_wday) + 6) % 7 }
+
+    /// The same instant in the hub's zone, or with `fixed` in UTC.
+    func inZone(_ kind: Kind) -> Timestamp {
+        var moved = self
+        let instant = hasZone ? wall - offset * 1_000_000 : Timestamp(utc: date).wall
+        moved.offset = kind == .local ? LocalTime.offset(at: instant / 1_000_000) : 0
+        (moved.wall, moved.kind) = (instant + moved.offset * 1_000_000, kind)
+        return moved
+    }
+
+    func part(_ kind: Kind) -> Timestamp {
+        var part = self
+        let timeOfDay = wall.flooredDivision(by: Self.day).remainder
+        (part.wall, part.offset, part.kind) = (
+            kind == .naive ? wall : kind == .time ? timeOfDay : wall - timeOfDay, 0, kind
+        )
+        return part
+    }
+
+    /// As in Python it moves the wall clock, so a day later is the same time of day when the clocks change.
+    func adding(_ length: Int) throws -> Timestamp {
+        var moved = self
+        moved.wall += kind == .date ? length - length.flooredDivision(by: Self.day).remainder : length
+        guard abs(moved.wall) < 250_000_000_000_000_000, kind != .time else { throw Self.outOfRange }
+        if kind == .local { moved.offset = LocalTime.offset(atWall: moved.wall / 1_000_000) }
+        return moved
+    }
+
+    func replacing(_ changes: [String: Int]) throws -> Timestamp {
+        func new(_ name: String) -> Int { changes[name] ?? field(name) ?? 0 }
+        let text = printed(
+            "%04ld-%ld-%ld %ld:%ld:%ld", new("year"), new("month"), new("day"), new("hour"), new("minute"),
+            new("second"))
+        guard let changed = Timestamp(text, format: "%F %T"), new("second") < 60,
+            (0..<1_000_000).contains(new("microsecond"))
+        else { throw Self.outOfRange }
+        return try adding(changed.wall + new("microsecond") - wall)
+    }
+
+    func microseconds(since other: Timestamp) throws -> Int {
+        guard kind == other.kind || hasZone && other.hasZone else {
+            throw Failure("a time with a zone cannot be compared with one without, or with a date")
+        }
+        return wall - other.wall - (kind == .local && other.kind == .local ? 0 : (offset - other.offset) * 1_000_000)
+    }
+
+    func text(separator: String) -> String {
+        let clock = wall % 1_000_000 == 0 ? "%T" : "%T.%f"
+        if kind == .date || kind == .time { return formatted(kind == .date ? "%F" : clock) }
+        return formatted("%F") + separator + formatted(clock) + zone(separator: ":")
+    }
+
+    /// Python's `strftime`.
+    func formatted(_ format: String) -> String {
+        let name = kind == .local ? LocalTime.text(date, format: "%Z") : hasZone ? "UTC" : ""
+        let own = [
+            "%f": printed("%06ld", field("microsecond") ?? 0), "%z": zone(separator: ""), "%Z": name,
+            "%s": "\(Int(date.timeIntervalSince1970))",
+        ]
+        let parts = format.pieces(between: "%%").map { own.reduce($0) { $0.replacing($1.key, with: $1.value) } }
+        return fields.formatted(parts.joined(separator: "%%"))
+    }
+
+    private func zone(separator: String) -> String {
+        hasZone
+            ? printed("\(offset < 0 ? "-" : "+")%02ld\(separator)%02ld", abs(offset) / 3600, abs(offset) / 60 % 60) : ""
+    }
+}

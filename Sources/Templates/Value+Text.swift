@@ -1,0 +1,159 @@
+import Glibc
+import HubCore
+
+// Values to and from text and JSON.
+extension Value {
+    /// As `{{ }}` prints it.
+    package var text: String {
+        switch self {
+        case .undefined: ""
+        case .string(let text): text
+        case .time(let time): time.text(separator: " ")
+        case .span(let length): Self.text(ofSpan: length)
+        default: written
+        }
+    }
+
+    /// As Python would write it in code.
+    var written: String {
+        func joined(_ items: [Value]) -> String { items.map(\.written).joined(separator: ", ") }
+        return switch self {
+        case .undefined: "Undefined"
+        case .null: "None"
+        case .bool(let flag): flag ? "True" : "False"
+        case .int(let number): "\(number)"
+        case .float(let number):  // Swift turns to exponents a little sooner than Python.
+            number.isNaN ? "nan" : (9e15..<1e16).contains(abs(number)) ? printed("%.1f", number) : "\(number)"
+        case .string(let text): Self.quoted(text)
+        case .list(let items): "[\(joined(items))]"
+        case .tuple(let items): "(\(joined(items))\(items.count == 1 ? "," : ""))"
+        case .dictionary(let pairs):
+            "{\(pairs.map { "\($0.key.written): \($0.value.written)" }.joined(separator: ", "))}"
+        case .time, .span: text
+        case .state(let entity): "<state \(entity.id)=\(entity.state)>"
+        case .states: "<states>"
+        case .namespace: "<namespace>"
+        }
+    }
+
+    /// A number, flag, list or dictionary where the text is one as Python writes it, and otherwise the text.
+    package init(reading text: String) {
+        let digits = text.utf8.dropFirst(text.hasPrefix("-") || text.hasPrefix("+") ? 1 : 0)
+        if digits.allSatisfy({ $0.isDigit || $0 == UInt8(ascii: ".") }) {
+            let hasLeadingZero = digits.first == UInt8(ascii: "0") && digits.dropFirst().first?.isDigit == true
+            let number = text.contains(".") ? Double(text).map(Value.float) : Int(text).map(Value.int)
+            self = hasLeadingZero ? .string(text) : number ?? .string(text)
+        } else if ["True", "False", "None"].contains(text)
+            || text.utf8.first.map({ "[{(".utf8.contains($0) || $0.isDigit && text.contains(",") }) == true
+        {
+            self = Parser.literal(text, isJSON: false).flatMap { $0.string == nil ? $0 : nil } ?? .string(text)
+        } else {
+            self = .string(text)
+        }
+    }
+
+    /// Unlike `JSON`, it keeps the order of members and tells 21.0 from 21, both of which a template can see.
+    package init?(json text: String) {
+        guard (try? JSON(parsing: Array(text.utf8))) != nil, let value = Parser.literal(text, isJSON: true) else {
+            return nil
+        }
+        self = value
+    }
+
+    /// A payload under `name`, and under `name_json` too if it is JSON.
+    package static func variables(ofPayload text: String, as name: String) -> [String: Value] {
+        var variables = [name: Value.string(text)]
+        variables["\(name)_json"] = Value(json: text)
+        return variables
+    }
+
+    package init(_ json: JSON) {
+        self =
+            switch json {
+            case .null: .null
+            case .bool(let flag): .bool(flag)
+            case .number(let number): Int(exactly: number).map(Value.int) ?? .float(number)
+            case .string(let text): .string(text)
+            case .array(let items): .list(items.map(Value.init))
+            case .object(let members): Value(members: members.sorted(by: \.key).map { ($0.key, Value($0.value)) })
+            }
+    }
+
+    /// Whether it is small enough to keep, which a variable that is built from itself in a loop soon is not.
+    package func checkSize(in world: World) throws {
+        let rendering = Rendering(variables: [:], world: world)
+        defer { world.steps += rendering.steps }
+        try rendering.admit(self)
+    }
+
+    package var json: JSON {
+        switch self {
+        case .null, .undefined: .null
+        case .bool(let flag): .bool(flag)
+        case .int, .float: .number(number ?? 0)
+        case .list(let items), .tuple(let items): .array(items.map(\.json))
+        case .dictionary(let pairs): .object(Dictionary(pairs.map { ($0.key.text, $0.value.json) }) { $1 })
+        case .time(let time): .string(time.text(separator: "T"))
+        default: .string(text)
+        }
+    }
+
+    package func jsonText(sortingKeys: Bool = false, gap: String = "") -> String {
+        func inner(_ value: Value) -> String { value.jsonText(sortingKeys: sortingKeys, gap: gap) }
+        if let list { return "[\(list.map(inner).joined(separator: ",\(gap)"))]" }
+        if case .float(let number) = self, number.isFinite { return text }
+        if case .int = self { return text }
+        guard let pairs else { return json.text }
+        let members = (sortingKeys ? pairs.sorted(by: \.key.text) : pairs).map {
+            "\(JSON.string($0.key.text).text):\(gap)\(inner($0.value))"
+        }
+        return "{\(members.joined(separator: ",\(gap)"))}"
+    }
+
+    private static func quoted(_ text: String) -> String {
+        let quote: Unicode.Scalar = text.contains("'") && !text.contains("\"") ? "\"" : "'"
+        let escapes: [Unicode.Scalar: String] = [
+            "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t", quote: "\\\(quote)",
+        ]
+        return "\(quote)\(text.unicodeScalars.map { escapes[$0] ?? String($0) }.joined())\(quote)"
+    }
+
+    private static func text(ofSpan length: Int) -> String {
+        let (days, rest) = length.flooredDivision(by: Timestamp.day)
+        let (seconds, fraction) = rest.flooredDivision(by: 1_000_000)
+        return (days == 0 ? "" : "\(days) day\(abs(days) == 1 ? "" : "s"), ")
+            + printed("%ld:%02ld:%02ld", seconds / 3600, seconds / 60 % 60, seconds % 60)
+            + (fraction == 0 ? "" : printed(".%06ld", fraction))
+    }
+}
+
+/// C's `printf`, for numbers.
+func printed(_ format: String, _ arguments: any CVarArg...) -> String {
+    var buffer = [CChar](repeating: 0, count: 1024)
+    withVaList(arguments) { _ = vsnprintf(&buffer, buffer.count, format, $0) }
+    return String(decoding: buffer.prefix { $0 != 0 }.map(UInt8.init(truncatingIfNeeded:)), as: UTF8.self)
+}
+
+extension UInt8 {
+    var isDigit: Bool { (48...57).contains(self) }
+}
+
+extension Int {
+    /// Python's `divmod`.
+    func flooredDivision(by divisor: Int) -> (quotient: Int, remainder: Int) {
+        let (quotient, remainder) = quotientAndRemainder(dividingBy: divisor)
+        return remainder != 0 && (remainder < 0) != (divisor < 0)
+            ? (quotient - 1, remainder + divisor) : (quotient, remainder)
+    }
+}
+
+// Python's texts are code points. As Swift's characters, a line end or an accent would join its neighbour.
+extension String {
+    init(scalars: some Sequence<Unicode.Scalar>) { self.init(UnicodeScalarView(scalars)) }
+
+    func pieces(between separator: String, most: Int = .max) -> [String] {
+        Array(utf8).split(separator: Array(separator.utf8), maxSplits: most, omittingEmptySubsequences: false).map {
+            String(decoding: $0, as: UTF8.self)
+        }
+    }
+}

@@ -1,0 +1,141 @@
+import FoundationEssentials
+import HubCore
+
+/// What a template computes with. The types and their habits are Python's.
+///
+/// A waiting run stores its variables, so the names of the cases are part of the stored format.
+package enum Value: Codable, Equatable {
+    package struct Pair: Codable, Equatable {
+        package let key: Value
+        package let value: Value
+    }
+
+    /// It holds the name that was asked for.
+    case undefined(String)
+    case null
+    case bool(Bool)
+    case int(Int)
+    case float(Double)
+    case string(String)
+    case list([Value])
+    case tuple([Value])
+    case dictionary([Pair])
+    case time(Timestamp)
+    case span(microseconds: Int)
+    indirect case state(EntityState)
+    /// The `states` object, or its part for one domain.
+    case states(domain: String?)
+    /// An index into the namespaces of one rendering.
+    case namespace(Int)
+
+    package init(members: some Sequence<(key: String, value: Value)>) {
+        self = .dictionary(members.map { Pair(key: .string($0.key), value: $0.value) })
+    }
+
+    /// Of a key that is given twice, the first place and the last value count.
+    init(pairs: [Pair]) {
+        var last = Dictionary(pairs.map { ($0.key.identity, $0) }) { $1 }
+        self = .dictionary(pairs.compactMap { last.removeValue(forKey: $0.key.identity) })
+    }
+
+    /// The same for values that are equal, such as 1 and 1.0.
+    var identity: String { (int ?? number.flatMap { Int(exactly: $0) }).map(String.init) ?? written }
+
+    package init(_ text: String?) { self = text.map(Value.string) ?? .null }
+
+    package init(_ duration: Duration) { self = .span(microseconds: Int((duration.seconds * 1e6).rounded())) }
+
+    package var string: String? { if case .string(let text) = self { text } else { nil } }
+
+    package var list: [Value]? {
+        switch self {
+        case .list(let items), .tuple(let items): items
+        default: nil
+        }
+    }
+
+    package var pairs: [Pair]? { if case .dictionary(let pairs) = self { pairs } else { nil } }
+
+    package subscript(key: String) -> Value? { pairs?.first { $0.key.string == key }?.value }
+
+    var int: Int? {
+        switch self {
+        case .int(let number): number
+        case .bool(let flag): flag ? 1 : 0
+        default: nil
+        }
+    }
+
+    var number: Double? { if case .float(let number) = self { number } else { int.map(Double.init) } }
+
+    /// A number, or a text that reads as one.
+    package var asNumber: Double? {
+        guard let text = string?.trimmed else { return number }
+        return text.utf8.contains(where: "xX(\0".utf8.contains) ? nil : Double(text.filter { $0 != "_" })
+    }
+
+    var isUndefined: Bool { if case .undefined = self { true } else { false } }
+
+    var isTrue: Bool {
+        switch self {
+        case .undefined, .null: false
+        case .bool, .int, .float: number != 0
+        case .string(let text): !text.isEmpty
+        case .list(let items), .tuple(let items): !items.isEmpty
+        case .dictionary(let pairs): !pairs.isEmpty
+        case .span(let length): length != 0
+        case .time, .state, .states, .namespace: true
+        }
+    }
+
+    /// Home Assistant's reading of words such as `on` and `no`.
+    package var asFlag: Bool? {
+        guard let word = string?.trimmed.lowercased() else { return number.map { $0 != 0 } }
+        if ["1", "true", "yes", "on", "enable"].contains(word) { return true }
+        return ["0", "false", "no", "off", "disable"].contains(word) ? false : nil
+    }
+
+    /// The error for using this value where it does not fit.
+    func misfit(_ use: String) -> Failure {
+        if case .undefined(let name) = self { return Failure("'\(name)' is undefined") }
+        return Failure("\(written.abridged(to: 60)) \(use)")
+    }
+}
+
+extension Value: ExpressibleByStringInterpolation, ExpressibleByDictionaryLiteral {
+    package init(stringLiteral text: String) { self = .string(text) }
+    package init(dictionaryLiteral members: (String, Value)...) { self.init(members: members.map { ($0, $1) }) }
+}
+
+/// An entity at one moment.
+package struct EntityState: Codable, Equatable {
+    package let id: String
+    package let state: String
+    package let attributes: Value
+    package let changed: Date
+    package let updated: Date
+
+    package init(id: String, state: String, attributes: Value, changed: Date, updated: Date) {
+        self.id = id
+        self.state = state
+        self.attributes = attributes
+        self.changed = changed
+        self.updated = updated
+    }
+
+    subscript(member: String) -> Value? {
+        let objectID = String(id.drop { $0 != "." }.dropFirst())
+        return switch member {
+        case "entity_id": .string(id)
+        case "state": .string(state)
+        case "attributes": attributes
+        case "domain": .string(String(id.prefix { $0 != "." }))
+        case "object_id": .string(objectID)
+        case "name": attributes["friendly_name"] ?? .string(objectID)
+        case "state_with_unit": .string(state + (attributes["unit_of_measurement"].map { " \($0.text)" } ?? ""))
+        case "last_changed": .time(Timestamp(utc: changed))
+        case "last_updated": .time(Timestamp(utc: updated))
+        default: nil
+        }
+    }
+}

@@ -1,0 +1,55 @@
+import FoundationEssentials
+import HubCore
+
+/// What a template can see besides its variables. It notes what was looked at, and how much work was done.
+package final class World {
+    /// What a result depends on.
+    package struct Reads: Equatable {
+        package var entities: Set<String> = []
+        package var time = false
+    }
+
+    package var steps = 0
+    /// Attributes that only templates see, since publishing them would cost a message for each change.
+    package var privateAttributes: [EntityID: () -> [String: JSON]] = [:]
+    private let hub: Context
+    private var reads: Reads?
+
+    package init(hub: Context) { self.hub = hub }
+
+    package var now: Date {
+        reads?.time = true
+        return hub.now.date
+    }
+
+    var entityIDs: [String] { hub.entities.map(\.id.description) }
+
+    package func state(of id: String) -> EntityState? {
+        guard let entity = EntityID(id.lowercased()).flatMap(hub.entity) else { return nil }
+        reads?.entities.insert(entity.id.description)
+        return state(of: entity, entity.snapshot)
+    }
+
+    package func state(of entity: Entity, _ snapshot: Entity.Snapshot) -> EntityState {
+        var attributes = snapshot.attributes.merging(privateAttributes[entity.id]?() ?? [:]) { $1 }
+        attributes["friendly_name"] = .string(entity.title ?? entity.id.name)
+        if let unit = entity.unit { attributes["unit_of_measurement"] = .string(unit) }
+        if let kind = entity.deviceClass { attributes["device_class"] = .string(kind) }
+        var members = attributes.mapValues(Value.init)
+        if case .string(let text)? = members["last_triggered"], let date = Date(rfc3339: text) {
+            members["last_triggered"] = .time(Timestamp(utc: date))
+        }
+        let now = hub.now
+        return EntityState(
+            id: entity.id.description, state: snapshot.state, attributes: Value(members: members.sorted(by: \.key)),
+            changed: now.date(atUptime: snapshot.times.changed), updated: now.date(atUptime: snapshot.times.updated))
+    }
+
+    package func reads(during work: () -> Void) -> Reads {
+        reads = Reads()
+        work()
+        return exchange(&reads, with: nil) ?? Reads()
+    }
+
+    func random(below limit: Int) -> Int { hub.randomBytes(4).reduce(0) { $0 << 8 | Int($1) } % limit }
+}
