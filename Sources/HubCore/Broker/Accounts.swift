@@ -1,5 +1,3 @@
-import CMosquitto
-
 /// The broker's accounts, and the `hubd client` commands that manage them.
 final class Accounts {
     static let hubsName = "hubd"
@@ -102,10 +100,9 @@ final class Accounts {
     private var deviceTopic: Format<String> {
         let reserved = ([hub.topics.prefix, "\(hub.topics.prefix)-pin"] + phones.values).map(\.topicLevels)
         return Format(example: "garage/relay/#", placeholder: "") { filter throws(BadValue) in
-            guard Topics.isPublishable(filter.filter { !"+#".contains($0) } + "x"), filter == filter.trimmed,
-                !filter.isEmpty,
-                mosquitto_sub_topic_check(filter) == MOSQ_ERR_SUCCESS.rawValue
-            else { throw BadValue("is not a topic", fix: "Write it like garage/relay or garage/relay/#") }
+            guard Topics.isFilter(filter), filter == filter.trimmed else {
+                throw BadValue("is not a topic", fix: "Write it like garage/relay or garage/relay/#")
+            }
             let levels = filter.topicLevels
             let reachesIn = reserved.contains { root in
                 zip(levels, root).allSatisfy { $0 == $1 || $0 == "+" || $0 == "#" }

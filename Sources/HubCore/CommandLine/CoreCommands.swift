@@ -21,7 +21,7 @@ extension Subcommand {
             for note in setup.notes { Console.warn(note.description) }
             Console.say(
                 call.arguments.has("--print")
-                    ? JSON.encode(setup.effective, pretty: true) : "The configuration is fine.")
+                    ? JSON.encode(try setup.effective, pretty: true) : "The configuration is fine.")
         }
     }
 

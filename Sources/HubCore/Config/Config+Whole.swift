@@ -100,7 +100,9 @@ extension Config {
     var notes: [ConfigFault] { inFileOrder(findings.notes) }
 
     var effective: JSON {
-        var members = values
+        // What was read as it stands has no entry in `values`.
+        var members = Dictionary(node.entries.map { ($0.key, node.isSecret ? "(hidden)" : $0.value.shown) }) { $1 }
+        members.merge(values) { $1 }
         for (key, sections, isList) in children {
             members[key] = isList ? .array(sections.map(\.effective)) : sections.first?.effective
         }

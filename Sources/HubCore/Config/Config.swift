@@ -109,9 +109,7 @@ public final class Config {
 
     /// A value of any shape, as it was written.
     package func raw(_ key: String) -> Node? {
-        let value = ask(key)?.value
-        values[key] = node.isSecret ? value.map { _ in "(hidden)" } : value?.shown
-        return value
+        ask(key)?.value
     }
 
     /// The one of a key's spellings that is used, or else the first.
@@ -132,7 +130,7 @@ public final class Config {
     }
 
     /// The file and the line.
-    package var location: String { "\(place.file.split(separator: "/").last ?? ""):\(place.line)" }
+    package var location: String { "\(place.file.topicLevels.last ?? ""):\(place.line)" }
 
     /// A path, which starts at the folder of the file that it is written in.
     package func path(_ key: String, default fallback: String) -> String {

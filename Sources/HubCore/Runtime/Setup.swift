@@ -6,7 +6,7 @@ package struct Setup {
     /// Advice that does not stop the hub.
     package let notes: [ConfigFault]
     /// The settings with their defaults filled in and their secrets hidden.
-    package let effective: JSON
+    package var effective: JSON { get throws { try Self.trial(document, plugins: plugins).root.effective } }
     let entities: [String]
     private let document: Document
     private let plugins: [any Plugin.Type]
@@ -19,15 +19,18 @@ package struct Setup {
     init(_ document: Document, plugins: [any Plugin.Type]) throws {
         self.plugins = plugins
         self.document = document
-        let clock = VirtualClock(start: Date())
-        let nowhere = Surroundings(
-            clock: clock, log: Log(clock: clock) { _, _ in }, randomBytes: { Array(repeating: 0, count: $0) })
-        let trial = Hub(document, plugins: plugins, store: Store(try .inMemory()), surroundings: nowhere)
+        let trial = try Self.trial(document, plugins: plugins)
         guard trial.root.faults.isEmpty else { throw ConfigFaults(all: trial.root.faults) }
         settings = trial.settings
         entities = trial.entities.all.map(\.id.description)
         notes = trial.root.notes
-        effective = trial.root.effective
+    }
+
+    private static func trial(_ document: Document, plugins: [any Plugin.Type]) throws -> Hub {
+        let clock = VirtualClock(start: Date())
+        let nowhere = Surroundings(
+            clock: clock, log: Log(clock: clock) { _, _ in }, randomBytes: { Array(repeating: 0, count: $0) })
+        return Hub(document, plugins: plugins, store: Store(try .inMemory()), surroundings: nowhere)
     }
 
     func makeHub(database: Database, surroundings: Surroundings) throws(Failure) -> Hub {

@@ -55,12 +55,15 @@ package struct Topics {
     }
 
     package static func isFilter(_ filter: String) -> Bool {
-        isPublishable(filter.replacing("+", with: "_").replacing("#", with: "_"))
-            && mosquitto_sub_topic_check(filter) == MOSQ_ERR_SUCCESS.rawValue
+        isText(filter) && mosquitto_sub_topic_check(filter) == MOSQ_ERR_SUCCESS.rawValue
     }
 
     package static func isPublishable(_ topic: String) -> Bool {
-        !topic.isEmpty && !topic.begins(with: "$") && mosquitto_pub_topic_check(topic) == MOSQ_ERR_SUCCESS.rawValue
+        isText(topic) && mosquitto_pub_topic_check(topic) == MOSQ_ERR_SUCCESS.rawValue
+    }
+
+    private static func isText(_ topic: String) -> Bool {
+        !topic.isEmpty && !topic.begins(with: "$")
             && mosquitto_validate_utf8(topic, Int32(topic.utf8.count)) == MOSQ_ERR_SUCCESS.rawValue
     }
 }

@@ -7,7 +7,9 @@ extension StringProtocol {
 
     /// With control characters replaced, so that outside text cannot forge a log line or steer a terminal.
     package var printable: String {
-        String(String.UnicodeScalarView(unicodeScalars.map { $0.properties.generalCategory == .control ? "?" : $0 }))
+        if utf8.allSatisfy({ (32..<127).contains($0) }) { return String(self) }
+        return String(
+            String.UnicodeScalarView(unicodeScalars.map { $0.properties.generalCategory == .control ? "?" : $0 }))
     }
 
     package func abridged(to length: Int) -> String { count > length ? "\(prefix(length))..." : String(self) }

@@ -121,17 +121,20 @@ extension Call {
 extension String {
     /// As Home Assistant makes an id of a name. Nil if it has letters that are not Latin.
     package var slug: String? {
-        var plain = ""
-        for scalar in lowercased().unicodeScalars where scalar.properties.generalCategory != .nonspacingMark {
+        var plain: [UInt8] = []
+        for scalar in lowercased().unicodeScalars
+        where scalar.isASCII || scalar.properties.generalCategory != .nonspacingMark {
             guard !scalar.isASCII, scalar.properties.isAlphabetic else {
-                plain.unicodeScalars.append(scalar)
+                plain += scalar.utf8
                 continue
             }
             // Such as LATIN SMALL LETTER U WITH DIAERESIS.
             let words = (scalar == "ß" ? "LATIN SMALL LETTER SS" : scalar.properties.name ?? "").split(separator: " ")
             guard words.first == "LATIN", words.count > 3, words[3].count <= 2 else { return nil }
-            plain += words[3].lowercased()
+            plain += words[3].lowercased().utf8
         }
-        return plain.split { !$0.isASCII || !$0.isLetter && !$0.isNumber }.joined(separator: "_")
+        return String(
+            decoding: plain.split { !$0.isDigit && !(97...122).contains($0) }.joined(separator: "_".utf8).map(\.self),
+            as: UTF8.self)
     }
 }

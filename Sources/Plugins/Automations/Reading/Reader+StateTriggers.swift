@@ -69,7 +69,7 @@ extension Reader {
         return { [unowned engine] watch in
             let hold = Hold(period, trigger: trigger, subject: "template", watch: watch)
             var (wasTrue, isFirstLook) = (true, true)
-            watch.track({ Result { try template.value(watch.variables, in: engine.world).asFlag == true } }) {
+            watch.track(template) {
                 result, cause in
                 let isNews = !exchange(&isFirstLook, with: false) && cause?.1.isNews != false
                 do {

@@ -59,7 +59,7 @@ final class Automation: Routine {
         var shared: Variables = [:]
         if usesVariables { shared["this"] = engine.world.state(of: name).map(Value.state) }
         do { try triggerVariables.assign(to: &shared, in: engine.world) } catch { complain(error) }
-        let watch = Watch(engine, variables: shared, key: { "\(self.name).\(self.fingerprint)" }, complain: complain) {
+        let watch = Watch(engine, variables: shared, key: "\(self.name).\(self.fingerprint)", complain: complain) {
             [self, shared] firing in
             func given() throws -> Variables {
                 var all = shared

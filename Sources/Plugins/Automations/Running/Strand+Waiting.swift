@@ -21,7 +21,8 @@ extension Strand {
     }
 
     func resume(among runs: [Run]) {
-        guard branches.isEmpty else { return branches.forEach { $0.resume(among: runs) } }
+        for branch in branches { branch.resume(among: runs) }
+        guard branches.isEmpty else { return }
         guard let calleeID else { return listen() }
         guard let script = runs.first(where: { $0.id == calleeID && !$0.isOver }) else {
             run.routine.entity.record("automation", "A run of \(run.routine.name) was dropped with its script's.")
@@ -49,15 +50,15 @@ extension Strand {
         }
         guard case .wait(let awaited, _, _)? = step?.kind else { return }
         let key = "\(run.id).\(frames[0].block)"
-        let watch = Watch(engine, variables: scope.variables, key: { key }, complain: run.routine.complain) { [self] in
+        let watch = Watch(engine, variables: scope.variables, key: key, complain: run.routine.complain) { [self] in
             complete(with: ["trigger": $0.variable], because: $0.detail)
         }
         self.watch = watch
         switch awaited {
         case .triggers(let triggers): for trigger in triggers { trigger.arm(watch) }
         case .template(let template):
-            watch.track({ [self] in try? scope.value(of: template).asFlag }) { [self] holds, change in
-                guard holds == true else { return }
+            watch.track(template) { [self] holds, change in
+                guard (try? holds.get()) == true else { return }
                 if change?.1.isNews == false { engine.hub.cause.isRestart = true }
                 // Not from here, since a restored run finds it true while the others are still being taken up.
                 engine.hub.later(about: run.routine.name) {

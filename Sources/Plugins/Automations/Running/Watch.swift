@@ -15,7 +15,7 @@ final class Watch {
     private var undo: [() -> Void] = []
 
     init(
-        _ engine: Engine, variables: Variables = [:], key: @escaping () -> String = { "" },
+        _ engine: Engine, variables: Variables = [:], key: @autoclosure @escaping () -> String = "",
         complain: @escaping (any Error) -> Void = { _ in }, fire: @escaping (Firing) -> Void = { _ in }
     ) {
         (self.engine, self.variables, self.key, self.complain, self.fire) = (engine, variables, key, complain, fire)
@@ -28,13 +28,14 @@ final class Watch {
         for action in exchange(&undo, with: []) { action() }
     }
 
-    /// Calls `handler` now and whenever something that `read` looked at has changed, with what it then gives.
-    func track<Result>(_ read: @escaping () -> Result, _ handler: @escaping (Result, (Entity, Entity.Change)?) -> Void)
-    {
+    /// Tells `handler` whether a template is true: now, and whenever something that it looked at has changed.
+    func track(_ template: Dynamic, _ handler: @escaping (Result<Bool, any Error>, (Entity, Entity.Change)?) -> Void) {
         var (sources, known): (Watch?, World.Reads?) = (nil, nil)
         func look(after change: (Entity, Entity.Change)?) {
-            var result: Result?
-            let reads = engine.world.reads { result = read() }
+            var result = Result<Bool, any Error>.success(false)
+            let reads = engine.world.reads {
+                result = Result { try template.value(variables, in: engine.world).asFlag == true }
+            }
             if exchange(&known, with: reads) != reads {
                 let new = Watch(engine)
                 exchange(&sources, with: new)?.cancel()
@@ -43,7 +44,7 @@ final class Watch {
                 }
                 if reads.time { Schedule(for: new, isDaily: false, next: Date.nextMinute) { look(after: nil) } }
             }
-            if let result { handler(result, change) }
+            handler(result, change)
         }
         onCancel { sources?.cancel() }
         look(after: nil)
