@@ -1,9 +1,11 @@
 HUBD := .build/release/hubd
 PACKAGES := pkg-config libcjson-dev libmosquitto-dev libsodium-dev libsqlite3-dev libyaml-dev \
-	libbluetooth-dev libgpiod-dev libpcre2-dev libssl-dev libsystemd-dev mosquitto mosquitto-clients tzdata
-TEST_PACKAGES := openssl python3-paho-mqtt python3-yaml
+	libbluetooth-dev libgpiod-dev libpcre2-dev libssl-dev libsystemd-dev libcurl4-openssl-dev libmicrohttpd-dev libqrencode-dev \
+	mosquitto mosquitto-clients tzdata
+TEST_PACKAGES := openssl python3-paho-mqtt python3-yaml chromium chromium-driver python3-selenium zbar-tools
+UNITTEST := cd Tests/Web && HUBD=$(abspath $(HUBD)) /usr/bin/python3 -B -m unittest
 SWIFT_FLAGS ?=
-SWIFT_CODE := Package.swift Sources Tests Benchmarks
+SWIFT_CODE := Package.swift Plugins Sources Tests Benchmarks
 
 .PHONY: build demo test compare test-hardware lint format bench clean
 
@@ -19,12 +21,14 @@ test: build
 	@scripts/install-packages $(TEST_PACKAGES)
 	HUBD=$(abspath $(HUBD)) swift test $(SWIFT_FLAGS)
 	Tests/Comparison/compare.py $(HUBD) --recorded
+	$(UNITTEST) discover
 
 # Asks a real Home Assistant afresh. It needs micromamba, and 1 GB in ~/.cache.
 compare: build
 	@scripts/install-packages $(TEST_PACKAGES)
 	Tests/Comparison/home-assistant install
 	Tests/Comparison/compare.py $(HUBD)
+	$(UNITTEST) discovery
 
 # The real binary under a real kernel, with a simulated GPIO chip and Bluetooth controllers. It needs x86-64 Debian 12.
 test-hardware: build

@@ -6,20 +6,29 @@ func library(_ name: String, in folder: String, pkgConfig: String, apt: String) 
 }
 
 /// A plugin may use the core and the shared parts under `Plugins`, but never another plugin.
-func plugin(_ name: String, uses shared: [Target.Dependency] = []) -> Target {
-    .target(name: "\(name)Plugin", dependencies: ["HubCore", "Signals"] + shared, path: "Sources/Plugins/\(name)")
+func plugin(_ name: String, uses shared: [String] = [], wraps library: String? = nil, hasAssets: Bool = false) -> Target
+{
+    let libraries = library.map { [$0] } ?? []
+    return .target(
+        name: "\(name)Plugin", dependencies: (["HubCore", "Signals"] + shared + libraries).map { .target(name: $0) },
+        path: "Sources/Plugins/\(name)", exclude: libraries + (hasAssets ? ["Assets"] : []),
+        plugins: hasAssets ? ["EmbedAssets"] : nil)
 }
 
 let plugins = [
-    plugin("People", uses: ["Sealing"]),
+    plugin("People", uses: ["Sealing"], wraps: "CQREncode"),
     plugin("Geofence"),
     plugin("Beacon", uses: ["Bluetooth", "Devices"]),
     plugin("Arrival"),
-    plugin("Garage", uses: ["Bluetooth", "Devices", "Sealing"]),
+    plugin("Garage", uses: ["Bluetooth", "Devices", "Lockouts", "Sealing"]),
     plugin("DoorSensor", uses: ["Devices"]),
     plugin("Lights", uses: ["Devices"]),
     plugin("MQTTEntities", uses: ["Devices", "Templates"]),
     plugin("Automations", uses: ["Templates"]),
+    plugin("HomeAssistant"),
+    plugin("Web", uses: ["Lockouts", "Sealing"], wraps: "CMicroHTTPD", hasAssets: true),
+    plugin("Notify", wraps: "CCurl"),
+    plugin("CheckIn"),
 ]
 
 let package = Package(
@@ -45,6 +54,8 @@ let package = Package(
         .target(
             name: "Bluetooth", dependencies: ["HubCore", "Sealing", "CBluetooth", "CSystemd"],
             path: "Sources/Plugins/Bluetooth", exclude: ["CBluetooth", "CSystemd"]),
+        .target(name: "Lockouts", dependencies: ["HubCore"], path: "Sources/Plugins/Lockouts"),
+        .plugin(name: "EmbedAssets", capability: .buildTool()),
         .target(name: "Templates", dependencies: ["HubCore", "CLinux", "CPCRE2"], exclude: ["CPCRE2"]),
         .target(name: "Sealing", dependencies: ["CCrypto", "CSodium"], exclude: ["CCrypto", "CSodium"]),
         .executableTarget(name: "hubd-bench", dependencies: ["HubCore", "Bluetooth"], path: "Benchmarks"),
@@ -65,6 +76,9 @@ let package = Package(
         library("CGPIO", in: "Plugins/Devices/GPIO", pkgConfig: "libgpiod", apt: "libgpiod-dev"),
         library("CBluetooth", in: "Plugins/Bluetooth", pkgConfig: "bluez", apt: "libbluetooth-dev"),
         library("CSystemd", in: "Plugins/Bluetooth", pkgConfig: "libsystemd", apt: "libsystemd-dev"),
+        library("CCurl", in: "Plugins/Notify", pkgConfig: "libcurl", apt: "libcurl4-openssl-dev"),
+        library("CMicroHTTPD", in: "Plugins/Web", pkgConfig: "libmicrohttpd", apt: "libmicrohttpd-dev"),
+        library("CQREncode", in: "Plugins/People", pkgConfig: "libqrencode", apt: "libqrencode-dev"),
         library("CPCRE2", in: "Templates", pkgConfig: "libpcre2-8", apt: "libpcre2-dev"),
         library("CCrypto", in: "Sealing", pkgConfig: "libcrypto", apt: "libssl-dev"),
         library("CSodium", in: "Sealing", pkgConfig: "libsodium", apt: "libsodium-dev"),

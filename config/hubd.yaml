@@ -17,6 +17,10 @@ mqtt:
   # username: hubd
   # password: !secret mqtt_password
 
+# The web page, at http://127.0.0.1:8484. The master PIN logs in too; see docs/web.md.
+# web:
+#   password: !secret web_password
+
 people:
   mira:
     owntracks: owntracks/mira/phone

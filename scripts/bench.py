@@ -116,6 +116,50 @@ def measure_pins(hubd: str, config: Path) -> None:
     print(f"PIN check among 10,000: {(times[1] - times[0]) / len(checking) * 1000:.3f} ms")
 
 
+def measure_pages(hubd: str, config: Path) -> None:
+    """From sending a command until the last of 100 event streams has shown its effect."""
+    port, paged = free_port(), config.with_name("pages.yaml")
+    paged.write_text(config.read_text() + f"web: {{listen: '127.0.0.1:{port}', password: benchmark}}\n")
+    hub, _ = start(hubd, paged)
+
+    def send(line: str, body: str = "") -> socket.socket:
+        connection = socket.create_connection(("127.0.0.1", port))
+        connection.sendall(f"{line} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer benchmark\r\n"
+                           f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode())
+        return connection
+
+    def wait_for(text: bytes) -> None:
+        for page in pages:
+            heard = b""
+            while text not in heard:
+                heard += page.recv(65536)
+
+    pages, times = [send("GET /api/events") for _ in range(100)], []
+    wait_for(b'"role"')
+    for state in ("on", "off") * 100:
+        began = time.perf_counter()
+        with send("POST /api/entities/light.ceiling", json.dumps({"command": state})):
+            wait_for(f'"name":"Ceiling","range":null,"state":"{state}"'.encode())
+        times.append((time.perf_counter() - began) * 1000)
+    print(f"a change on 100 pages: median {statistics.median(times):.1f} ms, worst {max(times):.1f} ms of 200;"
+          f" resident {status(hub.pid, 'VmRSS') / 1000:.1f} MB")
+    hub.terminate()
+    hub.wait()
+
+
+def measure_load(hubd: str, config: Path) -> None:
+    many = config.with_name("many.yaml")
+    many.write_text("automations:\n" + "".join(
+        f"- alias: rule {n}\n  triggers: [{{trigger: mqtt, topic: in/{n}}}]\n"
+        f"  actions: [{{action: mqtt.publish, data: {{topic: out/{n}, payload: pong}}}}]\n" for n in range(1000)))
+    times = []
+    for _ in range(11):
+        began = time.perf_counter()
+        subprocess.run([hubd, "check", "--config", many], capture_output=True, check=True)
+        times.append((time.perf_counter() - began) * 1000)
+    print(f"loading 1,000 automations, as hubd check: median {statistics.median(times):.0f} ms of 11")
+
+
 def main(hubd: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         config = Path(folder, "hubd.yaml")
@@ -123,6 +167,8 @@ def main(hubd: str) -> None:
         for with_tag in (False, True):
             measure_replay(hubd, config, with_tag)
         measure_pins(hubd, config)
+        measure_load(hubd, config)
+        measure_pages(hubd, config)
         measure_live(hubd, config)
 
 

@@ -1,24 +1,29 @@
 import ArrivalPlugin
 import AutomationsPlugin
 import BeaconPlugin
+import CheckInPlugin
 import DoorSensorPlugin
 import GaragePlugin
 import GeofencePlugin
+import HomeAssistantPlugin
 import HubCore
 import LightsPlugin
 import MQTTEntitiesPlugin
+import NotifyPlugin
 import PeoplePlugin
+import WebPlugin
 
 /// The plugins that come with hubd. A hub of your own passes these and its own to `runCommandLine`.
 public var builtInPlugins: [any Plugin.Type] {
     [
         People.self, Geofence.self, Beacon.self, DoorSensor.self, Lights.self, Garage.self, Arrival.self,
         MQTTSensor.self, MQTTBinarySensor.self, MQTTSwitch.self, MQTTLight.self, InputBoolean.self, Countdown.self,
-        Script.self, Automations.self,
+        Script.self, Automations.self, CheckIn.self, Notify.self, HomeAssistant.self, Web.self,
     ]
 }
 
 /// The commands that go with ``builtInPlugins``.
 public var builtInCommands: [Subcommand] {
-    [Demo.command] + Beacon.commands + Garage.commands + Arrival.commands + Automations.commands
+    [Demo.command] + Beacon.commands + Garage.commands + Arrival.commands + Automations.commands + People.commands
+        + Notify.commands
 }

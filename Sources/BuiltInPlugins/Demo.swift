@@ -11,22 +11,26 @@ enum Demo {
             "demo", summary: "Run a simulated house, and follow a trip out and home.",
             options: [.init("--once", help: "Stop when the trip is over.")]
         ) { call in
-            guard let port = freePort(preferring: 1884) else { throw Failure("No port is free on 127.0.0.1.") }
+            guard let port = freePort(preferring: 1884), let webPort = freePort(preferring: 8484) else {
+                throw Failure("No port is free on 127.0.0.1.")
+            }
             let folder = FileManager.default.temporaryDirectory.appending(
                 path: "hubd-demo-\(UUID().uuidString.prefix(8))"
             ).path
             defer { try? FileManager.default.removeItem(atPath: folder) }
-            let text = configuration(port: port, staysAfterTrip: !call.arguments.has("--once"))
+            let text = configuration(port: port, webPort: webPort, staysAfterTrip: !call.arguments.has("--once"))
             let setup = try Setup(path: "\(folder)/hubd.yaml", text: text, plugins: call.plugins + [DemoPhone.self])
-            Console.say(introduction(port: port))
+            Console.say(introduction(port: port, webPort: webPort))
             try LiveHub.run(setup) { Console.say("\(LocalTime.text($0, format: "%T"))  \($1)") }
         }
     }
 
-    private static func introduction(port: Int) -> String {
+    private static func introduction(port: Int, webPort: Int) -> String {
         """
         This is hubd with a simulated garage door, and a simulated phone that belongs to mira.
         Everything else is real, but the times are shortened: the trip takes about half a minute.
+
+        Watch it at http://127.0.0.1:\(webPort)/ with the PIN \(pin).
 
         To join in from another terminal:
           watch everything        mosquitto_sub -p \(port) -v -t 'hub/#' -t 'owntracks/#'
@@ -39,9 +43,10 @@ enum Demo {
         """
     }
 
-    private static func configuration(port: Int, staysAfterTrip: Bool) -> String {
+    private static func configuration(port: Int, webPort: Int, staysAfterTrip: Bool) -> String {
         """
         mqtt: {listen: "127.0.0.1:\(port)"}
+        web: {listen: "127.0.0.1:\(webPort)"}
         people:
           mira: {owntracks: \(DemoPhone.topic)}
         geofence:

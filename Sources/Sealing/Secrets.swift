@@ -1,9 +1,8 @@
 import CSodium
 
-/// Compares two secrets of up to 32 bytes in a time that depends on neither their content nor their lengths.
+/// Compares two secrets in a time that does not depend on where they differ.
 package func isSameSecret(_ a: String, _ b: String) -> Bool {
-    func padded(_ text: String) -> [UInt8] { Array((text.utf8 + Array(repeating: 0, count: 32)).prefix(32)) }
-    return sodium_memcmp(padded(a), padded(b), 32) == 0
+    sodium_memcmp(sha512(Array(a.utf8)), sha512(Array(b.utf8)), Int(crypto_hash_sha512_BYTES)) == 0
 }
 
 package func sha512(_ bytes: [UInt8]) -> [UInt8] {

@@ -30,7 +30,7 @@ import Testing
     @Test(arguments: ["hubd.yaml", "raspberry-pi.yaml"]) func anExampleHasNoFaultsAndNoNotes(name: String) throws {
         let setup = try Setup(path: "\(exampleFolder)/\(name)", plugins: builtInPlugins)
         #expect(setup.notes == [])
-        #expect(setup.effective["garage"]["main"]["pulse"] == "300ms")
+        #expect(try setup.effective["garage"]["main"]["pulse"] == "300ms")
         #expect(setup.settings.dataFolder == "\(exampleFolder)/data")
     }
 
@@ -85,9 +85,9 @@ import Testing
                     "a: &a {mqtt: {topic: !secret lamp}, off_after: 1m}\nb: {<<: *a, mqtt: {topic: b}}",
             ])
         #expect(setup.settings.dataFolder.hasSuffix("/parts/state"))
-        #expect(setup.effective["lights"]["b"]["off_after"] == "1m")
-        #expect(setup.effective["lights"]["a"]["mqtt"]["topic"] == "(hidden)")
-        #expect(setup.effective["garage"]["main"]["master_pin"] == "(hidden)")
+        #expect(try setup.effective["lights"]["b"]["off_after"] == "1m")
+        #expect(try setup.effective["lights"]["a"]["mqtt"]["topic"] == "(hidden)")
+        #expect(try setup.effective["garage"]["main"]["master_pin"] == "(hidden)")
     }
 
     @Test(arguments: [

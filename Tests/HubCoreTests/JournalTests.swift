@@ -37,7 +37,7 @@ import Testing
             let page = try journal.page(arguments, now: now).json
             entries += page["entries"].array ?? []
             if page["complete"] == true { break }
-            arguments = Journal.continuing(arguments, after: page)
+            arguments = arguments.continuing(after: page)
         }
         #expect(entries.count == count)
         #expect(entries.first?["n"].number == first)

@@ -73,8 +73,8 @@ struct AutomationTests {
 
     @Test(arguments: [false, true])
     func aRunThatIsLongOverdueIsDroppedAndJournalled(clockIsBehindAtFirst: Bool) throws {
-        let hub = try hub("triggers: \(Self.go), actions: [{delay: 60}, \(Self.say("late"))]")
-        hub.receive("go", "")
+        let hub = try hub("mode: queued, triggers: \(Self.go), actions: [{delay: 60}, \(Self.say("late"))]")
+        for _ in 1...2 { hub.receive("go", "") }
         hub.cutPower()
         hub.advance(by: .seconds(3600))
         if clockIsBehindAtFirst { hub.stepClock(by: .seconds(-3600)) }
@@ -222,6 +222,8 @@ struct AutomationTests {
         "triggers: \(go), actions: [{delay: 30}, OPEN]",
         "triggers: {trigger: state, entity_id: sensor.level, to: '9'}, actions: OPEN",
         "triggers: \(go), actions: [{wait_template: \"{{ is_state('sensor.level', '9') }}\"}, OPEN]",
+        "triggers: {trigger: homeassistant, event: start}, actions: {action: timer.start, data: {entity_id: timer.tea, duration: 5}}}\n"
+            + "  - {triggers: {trigger: event, event_type: timer.finished}, actions: OPEN",
     ])
     func neitherARestartNorARetainedMessageOpensTheDoor(rule: String) throws {
         let house = try house(rule.replacing("OPEN", with: "{action: cover.open_cover, entity_id: cover.main}"))
@@ -235,6 +237,25 @@ struct AutomationTests {
         }
         house.hub.advance(by: .seconds(600))
         #expect(!house.hub.sent.contains { $0.topic == "relay" && $0.payload == "ON" })
+    }
+
+    @Test(arguments: [
+        "{trigger: state, entity_id: sensor.level, from: '9'}",
+        "{trigger: state, entity_id: sensor.level, from: '9', for: 2}",
+        "{trigger: state, entity_id: sensor.level, to: '9'}",
+        "{trigger: numeric_state, entity_id: sensor.level, above: 5}",
+        "{trigger: template, value_template: \"{{ states('sensor.level') | float(0) < 5 }}\"}",
+    ])
+    func norDoesLosingSightOfASensor(trigger: String) throws {
+        let text = "door_sensor: {reed: {simulated: {}}}\ngarage: {main: {relay: {simulated: {}}, closed_sensor: reed}}"
+        let hub = try hub(
+            "triggers: \(trigger), actions: {action: cover.open_cover, entity_id: cover.main}", more: text)
+        for isUp in [true, false, true] {
+            hub.setBroker(up: isUp)
+            hub.receive("level", "9")
+            hub.advance(by: .seconds(60))
+        }
+        #expect(hub.state(of: "cover.main") == "closed" && hub.log.contains { $0.contains("was not moved") })
     }
 
     @Test(arguments: ["relay", "reed", "hub/cover/main/state", "hub-pin/main", "owntracks/mira/phone"])

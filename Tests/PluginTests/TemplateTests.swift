@@ -45,7 +45,8 @@ struct TemplateTests {
         ("{% set n = namespace(a=[]) %}{% for i in range(99) %}{% set n.a = [n.a, n.a] %}{% endfor %}", "steps"),
         ("{% set n = namespace(a=[]) %}{% for i in range(99) %}{% set n.a = [n.a] %}{% endfor %}", "over 32 deep"),
         ("{{ ('a' * 50 ~ 'b') | regex_match('(a+)+$') }}", "takes too long"),
-        ("{{ 2 ** 64 }}", "too large"), ("{{ (-9223372036854775807 - 1) // -1 }}", "too large"),
+        ("{{ ('{:' ~ ',' * 30000 ~ '}').format(1) }}", "too long"), ("{{ 2 ** 64 }}", "too large"),
+        ("{{ (-9223372036854775807 - 1) // -1 }}", "too large"),
         ("{{ now() + timedelta(days=9999999) }}", "out of range"), ("{{ '%n' % 1 }}", "not supported"),
     ])
     func aRunawayIsStopped(source: String, problem: String) throws { #expect(try render(source).contains(problem)) }

@@ -65,13 +65,17 @@ extension Context {
         set { hub.actions = newValue }
     }
 
+    /// Where clients find the broker, as far as the hub can tell.
+    package var broker: (address: NetworkAddress, isPrivate: Bool) {
+        var address = hub.settings.mqtt.login.address.asSeenByClients
+        address.usesTLS = hub.settings.privateBroker?.usesTLS ?? address.usesTLS
+        return (address, hub.settings.privateBroker != nil)
+    }
+
     /// Lines of YAML for the `mqtt` key of a client's own file.
     package var brokerAsSeenByClients: [String] {
-        let address = hub.settings.mqtt.login.address
-        let usesTLS = hub.settings.privateBroker?.usesTLS ?? address.usesTLS
-        let place = ["0.0.0.0", "::"].contains(address.host) ? "localhost:\(address.port)" : address.description
-        return [
-            "url: \(usesTLS ? "mqtts" : "mqtt")://\(place)   # as the client reaches it",
+        [
+            "url: \(broker.address.usesTLS ? "mqtts" : "mqtt")://\(broker.address)   # as the client reaches it",
             "prefix: \(JSON.string(hub.topics.prefix).text)",
             "# username, password and ca_file, if the broker needs them",
         ]
@@ -101,8 +105,11 @@ extension Context {
     package func secretKey(creating: Bool) throws(Failure) -> [UInt8] { try hub.surroundings.secretKey(creating) }
 
     /// Records an event that belongs to no entity of the caller's.
-    package func record(_ type: String, _ reason: String, by actor: String?, details: [String: JSON] = [:]) {
-        hub.record(type, reason, entity: nil, by: actor, details: details)
+    package func record(
+        _ type: String, _ reason: String, about entity: EntityID? = nil, by actor: String?,
+        details: [String: JSON] = [:]
+    ) {
+        hub.record(type, reason, entity: entity, by: actor, details: details)
     }
 
     /// Answers a command of the command line. With `named` it is one of several, chosen by the first operand.
@@ -111,6 +118,9 @@ extension Context {
     ) {
         hub.controls.add(command, name: name, handler)
     }
+
+    /// Carries out a command of the command line.
+    package func control(_ arguments: Arguments) -> Reply { hub.controls.answer(arguments) }
 
     /// Nil in virtual time and under `hubd check`, where no device may be touched.
     package var machine: Machine? { hub.surroundings.loop.map { Machine(hub: hub, loop: $0) } }

@@ -13,6 +13,12 @@ public final class Entity {
     public var deviceClass: String?
     /// The unit of its state, such as `°C`.
     public var unit: String?
+    /// The least and the most that it can be set to: the value of a number, or the brightness of a light.
+    public var range: ClosedRange<Double>?
+    /// What an `event` entity can ``fire(_:)``.
+    public var eventTypes = ["pressed"]
+    /// The commands that it accepts from the broker, so that dashboards offer no other. Nil for all of them.
+    public var commandsFromBroker: [String]?
     /// Brings about a state for `hubd test`, where setting `state` alone would not reach the hub's rules.
     package var pretend: ((_ state: String) throws(Failure) -> Void)?
     /// When its state last changed, and when its state or its attributes did.
@@ -45,6 +51,12 @@ public final class Entity {
     /// Takes the commands on the entity's `set` topic, trimmed and in upper case. Retained ones never arrive.
     public func onCommand(_ handler: @escaping (_ command: String, _ origin: Origin) -> Reply) {
         commandHandler = handler
+    }
+
+    /// Says that something has happened to an `event` entity. Its state becomes the time of that.
+    public func fire(_ type: String = "pressed") {
+        attributes["event_type"] = .string(type)
+        state = hub.now.date.rfc3339
     }
 
     /// Publishes an event, keeps it in the journal and logs its reason.
@@ -89,6 +101,9 @@ extension Entity {
     }
 
     package var snapshot: Snapshot { Snapshot(state: state, attributes: attributes, times: times) }
+    package var label: String {
+        title ?? id.name.prefix(1).uppercased() + id.name.dropFirst().replacing("_", with: " ")
+    }
     package var takesCommands: Bool { commandHandler != nil }
 
     /// Calls `handler` after each change. A state and attributes that are set together are one change.
@@ -114,6 +129,7 @@ extension Entity {
         hub.afterCommit { self.undelivered = nil }
         hub.bus.enqueue(about: id.description) { [self] in
             if undelivered === change { undelivered = nil }
+            if id.domain != .event, !change.old.isKnown || !change.new.isKnown { hub.bus.cause.isDoubtful = true }
             for observer in observers { observer(change) }
         }
     }

@@ -40,7 +40,7 @@ final class Accounts {
 
     private func add(_ arguments: Arguments) throws -> Reply {
         let name = try arguments.operand("NAME", .name)
-        guard table.rows[name] == nil, name != ownName else {
+        guard table.rows[name] == nil || arguments.has("--renew"), name != ownName else {
             throw Reply.refused(
                 "duplicate", "There is already an account \(name). Remove it first, or choose another name.")
         }
@@ -123,6 +123,7 @@ extension Subcommand {
                 "client add", operands: ["NAME"], summary: "Make an account at the broker, limited to its role.",
                 options: [
                     Option("--role", "ROLE", help: "dashboard, phone, device, or remote (which only sends PINs)."),
+                    Option("--renew", help: "Replace the account of this name, and so its password."),
                     Option("--person", "PERSON", help: "Whose phone it is, if that is not NAME."),
                     Option(
                         "--topic", "FILTER", repeats: true, help: "A device's own topics, such as 'garage/relay/#'."),

@@ -25,7 +25,7 @@ final class PrivateBroker {
         arguments = [try Self.program(for: settings), "-c", "mosquitto.conf"]
         let password = Password(random: hub.surroundings.randomBytes)
         ownHash = password.hash
-        let socket = BrokerAddress(
+        let socket = NetworkAddress(
             host: DataFolder.socketPath(PrivateBrokerSettings.socket, in: folder.descriptor), port: 0)
         login = BrokerLogin(address: socket, username: Accounts.hubsName, password: password.text)
 
@@ -44,7 +44,7 @@ final class PrivateBroker {
         if let process { kill(process, SIGHUP) }
     }
 
-    private func follow(_ bridge: BrokerAddress, hub: Hub) {
+    private func follow(_ bridge: NetworkAddress, hub: Hub) {
         var isUp = false
         hub.subscribe(hub.topics.bridgeState) { [log] message in
             guard exchange(&isUp, with: message.text == "1") != (message.text == "1") else { return }

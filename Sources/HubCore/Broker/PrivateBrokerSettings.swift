@@ -7,12 +7,12 @@ struct PrivateBrokerSettings {
         let shares: [String]
     }
 
-    let listen: BrokerAddress
+    let listen: NetworkAddress
     private let certificate: (file: String, key: String)?
     private let bridge: Bridge?
 
     var usesTLS: Bool { certificate != nil }
-    var bridgeAddress: BrokerAddress? { bridge?.login.address }
+    var bridgeAddress: NetworkAddress? { bridge?.login.address }
 
     /// Nil if there is a `url`.
     init?(_ config: Config) {
@@ -22,14 +22,8 @@ struct PrivateBrokerSettings {
             }
             return nil
         }
-        listen = config.value("listen", .listenAddress, default: BrokerAddress(host: "127.0.0.1", port: 1884))
-        let (file, key) = (config.file("cert_file"), config.file("key_file"))
-        certificate = if let file, let key { (file, key) } else { nil }
-        if file != nil { config.require("key_file", example: "broker.key") }
-        if key != nil { config.require("cert_file", example: "broker.pem") }
-        if !listen.isLoopback, file == nil {
-            config.note("listen", "passwords and PINs cross the network unencrypted", fix: "Add cert_file and key_file")
-        }
+        listen = config.listenAddress("listen", port: 1884)
+        certificate = config.certificate(listeningOn: listen)
         bridge = config.has("bridge") ? Self.bridge(config.section("bridge")) : nil
     }
 

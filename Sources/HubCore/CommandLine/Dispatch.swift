@@ -1,6 +1,6 @@
 import Glibc
 
-let version = "0.1.0"
+package let version = "0.1.0"
 
 /// Runs the `hubd` command line with these plugins and any further commands, and ends the process.
 public func runCommandLine(plugins: [any Plugin.Type], commands: [Subcommand] = []) -> Never {

@@ -8,6 +8,15 @@ package struct Arguments: Codable {
     /// The account that ran the command, which the hub learns from the socket.
     package var user = ""
 
+    /// How it came, if not by the command line.
+    package var via: String?
+
+    package init(
+        _ command: String, operands: [String] = [], options: [String: [String]] = [:], user: String = "", via: String
+    ) {
+        (self.command, self.operands, values, self.user, self.via) = (command, operands, options, user, via)
+    }
+
     package init(_ words: [String], for command: Subcommand) throws(UsageError) {
         self.command = command.name
         let seeHelp = "See `hubd \(command.name) --help`."

@@ -39,7 +39,9 @@ package struct Node {
     }
 
     /// The same for the same content, wherever it is written. Secrets stay out, since it may be stored.
-    package var fingerprint: String { String(shown.text.utf8.stableHash, radix: 36) }
+    package func fingerprint(ignoring key: String) -> String {
+        String(shown.without(key).text.utf8.stableHash, radix: 36)
+    }
 
     func wrapped(in key: String) -> Node {
         Node(content: .map([Entry(key: key, place: place, value: self)]), place: place, isSecret: isSecret)

@@ -83,7 +83,7 @@ final class ControlServer {
         let reply = hub.control(arguments)
         guard arguments.has("--follow"), reply.details["entries"] == [] else { return send(reply, to: client) }
         client.deadline.cancel()
-        client.parked = Journal.continuing(arguments, after: reply.json)
+        client.parked = arguments.continuing(after: reply.json)
     }
 
     private func send(_ reply: Reply, to client: Client) {

@@ -49,9 +49,12 @@ struct Journal {
             "complete": .bool(isComplete),
         ])
     }
+}
 
-    static func continuing(_ arguments: Arguments, after page: JSON) -> Arguments {
-        var arguments = arguments
+extension Arguments {
+    /// The same question to the journal, for the page after this one.
+    package func continuing(after page: JSON) -> Arguments {
+        var arguments = self
         arguments.values["after"] = page["next"].string.map { [$0] }
         return arguments
     }

@@ -33,7 +33,7 @@ extension Subcommand {
                     count += lines.count
                     types = page["types"].array?.compactMap(\.string) ?? []
                     if page["complete"] == true, follow == nil { break }
-                    arguments = Journal.continuing(arguments, after: page)
+                    arguments = arguments.continuing(after: page)
                     arguments.values["--follow"] = follow
                 }
             }
@@ -46,12 +46,17 @@ extension Subcommand {
     }
 }
 
-struct JournalLine {
-    static let csvHeading = "time,type,entity,what,by,via,reason"
+package struct JournalLine {
+    package static let csvHeading = "time,type,entity,what,by,via,reason"
 
     let entry: JSON
 
-    private var time: String { entry["time"].string.flatMap(Date.init(rfc3339:)).map { LocalTime.text($0) } ?? "" }
+    package init(entry: JSON) { self.entry = entry }
+
+    /// `at` is when it happened, where the hub only learnt of it later.
+    private var time: String {
+        (entry["at"].string ?? entry["time"].string).flatMap(Date.init(rfc3339:)).map { LocalTime.text($0) } ?? ""
+    }
 
     var text: String {
         let type = entry["type"].string ?? ""
@@ -59,7 +64,7 @@ struct JournalLine {
         return "\(time)  \(type)\(gap)  \(entry["reason"].string ?? "")".printable
     }
 
-    var csv: String {
+    package var csv: String {
         let what = ["action", "decision", "problem"].lazy.compactMap { entry[$0].string }.first
         let fields =
             [time, entry["type"].string, entry["entity"].string, what]

@@ -30,6 +30,10 @@ public enum JSON: Equatable, Sendable {
     /// A string, or `null`.
     public init(_ text: String?) { self = text.map(JSON.string) ?? .null }
 
+    package func without(_ key: String) -> JSON {
+        if case .object(let members) = self { .object(members.filter { $0.key != key }) } else { self }
+    }
+
     package static func encode(_ value: some Encodable, pretty: Bool = false) -> String {
         let encoder = JSONEncoder()
         encoder.outputFormatting = [.sortedKeys, .withoutEscapingSlashes, pretty ? .prettyPrinted : []]

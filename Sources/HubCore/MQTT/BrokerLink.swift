@@ -4,7 +4,7 @@ final class BrokerLink: Uplink {
 
     private let login: BrokerLogin
     private let isPrivate: Bool
-    private let address: BrokerAddress
+    private let address: NetworkAddress
     private let hub: Hub
     private let loop: EventLoop
     private let retry: Alarm

@@ -1,27 +1,6 @@
-import FoundationEssentials
-
-struct BrokerAddress: Sendable, CustomStringConvertible {
-    let host: String
-    let port: Int
-    var usesTLS = false
-
-    var description: String { host.contains(":") ? "[\(host)]:\(port)" : "\(host):\(port)" }
-    var isLoopback: Bool {
-        host == "::1" || host == "localhost" || SocketAddress(self) != nil && host.hasPrefix("127.")
-    }
-
-    /// Takes the host and port of a URL that has nothing else.
-    fileprivate static func parse(_ url: String, defaultPort: Int) -> BrokerAddress? {
-        guard let parts = URLComponents(string: url), let host = parts.host, !host.isEmpty, parts.user == nil,
-            ["", "/"].contains(parts.path), parts.query == nil, (1...65535).contains(parts.port ?? defaultPort)
-        else { return nil }
-        return BrokerAddress(host: host.filter { !"[]".contains($0) }, port: parts.port ?? defaultPort)
-    }
-}
-
 /// How to reach a broker and log in.
 struct BrokerLogin: Sendable {
-    let address: BrokerAddress
+    let address: NetworkAddress
     var username: String?
     var password: String?
     var caFile: String?
@@ -45,7 +24,7 @@ package struct BrokerSettings: Sendable {
     let prefix: String
 
     /// With `privateAddress` there is no `url`.
-    init(_ config: Config, otherwise privateAddress: BrokerAddress?) {
+    init(_ config: Config, otherwise privateAddress: NetworkAddress?) {
         login = privateAddress.map { BrokerLogin(address: $0) } ?? BrokerLogin(config)
         prefix = config.value("prefix", .topic, default: "hub")
         if prefix.hasSuffix("/") { config.fault("prefix", "it ends in a slash", fix: "Remove the slash") }
@@ -57,13 +36,13 @@ package struct BrokerSettings: Sendable {
     package init(_ config: Config) { self.init(config, otherwise: nil) }
 }
 
-extension Format<BrokerAddress> {
+extension Format<NetworkAddress> {
     fileprivate static var brokerURL: Format {
-        let placeholder = BrokerAddress(host: "localhost", port: 8883, usesTLS: true)
+        let placeholder = NetworkAddress(host: "localhost", port: 8883, usesTLS: true)
         var format = Format(example: "mqtt://localhost:1883", placeholder: placeholder) { text throws(BadValue) in
             let usesTLS = text.lowercased().hasPrefix("mqtts://")
             guard usesTLS || text.lowercased().hasPrefix("mqtt://"),
-                var address = BrokerAddress.parse(text, defaultPort: usesTLS ? 8883 : 1883)
+                var address = NetworkAddress.parse(text, defaultPort: usesTLS ? 8883 : 1883)
             else {
                 throw BadValue(
                     "is not a broker's address",
@@ -74,19 +53,5 @@ extension Format<BrokerAddress> {
         }.shown { "\($0.usesTLS ? "mqtts" : "mqtt")://\($0)" }
         format.hidesFaultyValue = true
         return format
-    }
-
-    static var listenAddress: Format {
-        Format(example: "127.0.0.1:1884", placeholder: BrokerAddress(host: "127.0.0.1", port: 1884)) {
-            text throws(BadValue) in
-            let address = BrokerAddress.parse(
-                "mqtt://\(text.replacing("localhost", with: "127.0.0.1"))", defaultPort: 1884)
-            guard let address, SocketAddress(address) != nil else {
-                throw BadValue(
-                    "is not an IP address and a port",
-                    fix: "Write 127.0.0.1:1884 for this machine, or 0.0.0.0:1884 for the network")
-            }
-            return address
-        }
     }
 }

@@ -5,7 +5,7 @@ package struct Topics {
     /// Messages below this never leave the hub and are never taken from the broker. In MQTT no `#` matches a `$`.
     package static let local = "$local/"
 
-    let prefix: String
+    package let prefix: String
     private let ownRoot: String
     private let pinRoot: String
 

@@ -1,10 +1,10 @@
 import Glibc
 
 /// A numeric IP address and a port.
-final class SocketAddress {
+package final class SocketAddress {
     private let info: UnsafeMutablePointer<addrinfo>
 
-    init?(_ address: BrokerAddress) {
+    package init?(_ address: NetworkAddress) {
         var hints = addrinfo()
         hints.ai_flags = AI_NUMERICHOST
         var found: UnsafeMutablePointer<addrinfo>?
@@ -14,14 +14,21 @@ final class SocketAddress {
 
     deinit { freeaddrinfo(info) }
 
-    /// Binds for a moment, to learn whether a server could listen here. Returns the port, chosen by the system for 0.
-    func tryBinding() throws(Failure) -> Int {
+    /// A socket that is bound here, and not yet listening.
+    package func bound() throws(Failure) -> Int32 {
         let descriptor = socket(info.pointee.ai_family, streamSocket, 0)
-        defer { close(descriptor) }
         setOption(descriptor, SOL_SOCKET, SO_REUSEADDR, to: 1)
         guard bind(descriptor, info.pointee.ai_addr, info.pointee.ai_addrlen) == 0 else {
+            defer { close(descriptor) }
             throw Failure(errno == EADDRINUSE ? "the port is busy" : systemError)
         }
+        return descriptor
+    }
+
+    /// Binds for a moment, to learn whether a server could listen here. Returns the port, chosen by the system for 0.
+    func tryBinding() throws(Failure) -> Int {
+        let descriptor = try bound()
+        defer { close(descriptor) }
         // The port is at the same place in IPv4 and IPv6 addresses.
         var bound = sockaddr_in6()
         var size = socklen_t(MemoryLayout<sockaddr_in6>.size)
@@ -34,6 +41,6 @@ final class SocketAddress {
 
 /// A loopback port that is free just now: `preferred` if it is, or else any.
 package func freePort(preferring preferred: Int = 0) -> Int? {
-    [preferred, 0].lazy.compactMap { try? SocketAddress(BrokerAddress(host: "127.0.0.1", port: $0))?.tryBinding() }
+    [preferred, 0].lazy.compactMap { try? SocketAddress(NetworkAddress(host: "127.0.0.1", port: $0))?.tryBinding() }
         .first
 }

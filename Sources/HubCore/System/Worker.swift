@@ -2,20 +2,34 @@ import CLinux
 import Glibc
 import Synchronization
 
-/// Runs blocking work on threads, and hands each result back on the loop.
-final class Worker {
-    private final class Inbox: Sendable {
-        let results = Mutex<[(ticket: Int, value: any Sendable)]>([])
-        let wakeUp = eventfd(0, Int32(EFD_CLOEXEC | EFD_NONBLOCK))
+/// Where threads leave things for the loop. Its descriptor is readable while something waits.
+package final class Inbox<Item: Sendable>: Sendable {
+    package let descriptor = eventfd(0, Int32(EFD_CLOEXEC | EFD_NONBLOCK))
+    private let items = Mutex<[Item]>([])
 
-        deinit { close(wakeUp) }
+    package init() {}
+
+    deinit { close(descriptor) }
+
+    package func post(_ item: Item) {
+        items.withLock { $0.append(item) }
+        eventfd_write(descriptor, 1)
     }
 
-    private let inbox = Inbox()
+    package func takeAll() -> [Item] {
+        var count: eventfd_t = 0
+        eventfd_read(descriptor, &count)
+        return items.withLock { exchange(&$0, with: []) }
+    }
+}
+
+/// Runs blocking work on threads, and hands each result back on the loop.
+final class Worker {
+    private let inbox = Inbox<(ticket: Int, value: any Sendable)>()
     private var waiting: [Int: (any Sendable) -> Void] = [:]
     private var tickets = 0
 
-    var descriptor: Int32 { inbox.wakeUp }
+    var descriptor: Int32 { inbox.descriptor }
 
     func run<Value: Sendable>(
         _ work: @escaping @Sendable () throws(Failure) -> Value, then finish: @escaping (Result<Value, Failure>) -> Void
@@ -23,8 +37,7 @@ final class Worker {
         tickets += 1
         waiting[tickets] = { ($0 as? Result<Value, Failure>).map(finish) }
         let post = { @Sendable [inbox, ticket = tickets] (result: Result<Value, Failure>) in
-            inbox.results.withLock { $0.append((ticket, result)) }
-            eventfd_write(inbox.wakeUp, 1)
+            inbox.post((ticket, result))
         }
         if !runOnThread({ post(Result(catching: work)) }) {
             post(.failure(Failure("the system has no thread to spare")))
@@ -32,9 +45,7 @@ final class Worker {
     }
 
     func deliverResults() {
-        var count: eventfd_t = 0
-        eventfd_read(inbox.wakeUp, &count)
-        for (ticket, value) in inbox.results.withLock({ exchange(&$0, with: []) }) {
+        for (ticket, value) in inbox.takeAll() {
             waiting.removeValue(forKey: ticket)?(value)
         }
     }

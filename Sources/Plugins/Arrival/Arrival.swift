@@ -15,15 +15,24 @@ package final class Arrival: Plugin {
 
     private final class Traveller {
         let name: String
+        let rule: String
         let memory: Stored<Trip.Memory>
         let timer: Alarm
         var trip: Trip
 
-        init(_ name: String, rules: Trip.Rules, hub: Context) {
-            self.name = name
+        init(_ name: String, rule: String, rules: Trip.Rules, hub: Context) {
+            (self.name, self.rule) = (name, rule)
             memory = hub.stored("trip.\(name)", default: Trip.Memory())
             timer = hub.timer()
             trip = Trip(rules, memory: memory.value, now: hub.now)
+        }
+
+        func status() -> KeyValuePairs<String, JSON> {
+            [
+                "name": .string(rule), "person": .string(name), "at_home": .bool(trip.isInside),
+                "at_garage": trip.presence == .unknown ? "unknown" : .bool(trip.presence == .heard),
+                "ready": .bool(trip.isReady), "why": .string(trip.why),
+            ]
         }
 
         /// A position that changes nothing else is not worth a write.
@@ -59,18 +68,11 @@ package final class Arrival: Plugin {
         if !config.names(under: "geofence").contains(FenceReport.home) {
             config.fault(nil, "arrival needs to know where home is", fix: "Add a geofence named home")
         }
-        travellers = people.map { Traveller($0, rules: rules, hub: hub) }
+        travellers = people.map { Traveller($0, rule: config.name, rules: rules, hub: hub) }
         ready = hub.declare(.binarySensor, "\(config.name)_ready")
 
         for traveller in travellers {
-            hub.addStatus(to: "arrivals") {
-                let trip = traveller.trip
-                return [
-                    "name": .string(config.name), "person": .string(traveller.name), "at_home": .bool(trip.isInside),
-                    "at_garage": trip.presence == .unknown ? "unknown" : .bool(trip.presence == .heard),
-                    "ready": .bool(trip.isReady), "why": .string(trip.why),
-                ]
-            }
+            hub.addStatus(to: "arrivals", traveller.status)
             hub.on(FenceReport.self, about: "\(FenceReport.home)/\(traveller.name)") {
                 self.handle(.fence($0), for: traveller)
             }
@@ -87,7 +89,9 @@ package final class Arrival: Plugin {
                 handleForAll(.doorLeftOpenPosition)
             }
         }
-        hub.declare(.button, "\(config.name)_simulate_exit").onCommand { [unowned self] command, origin in
+        let simulateExit = hub.declare(.button, "\(config.name)_simulate_exit")
+        simulateExit.commandsFromBroker = []
+        simulateExit.onCommand { [unowned self] command, origin in
             guard origin != .broker else {
                 return .refused("not_allowed", "An exit cannot be simulated through the broker.")
             }
@@ -125,6 +129,7 @@ package final class Arrival: Plugin {
         }
         traveller.save()
         traveller.timer.start(at: traveller.trip.nextDeadline) { self.handle(.timePassed, for: traveller) }
+        ready.attributes["travellers"] = Listing(travellers.map { $0.status() }).json
         ready.state = travellers.contains(where: \.trip.isReady) ? "on" : "off"
     }
 

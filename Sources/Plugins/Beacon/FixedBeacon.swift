@@ -22,6 +22,7 @@ struct FixedBeacon: Codable, Equatable {
 
     static func watch(_ beacon: String, from person: String, hub: Context) {
         let entity = hub.declare(.binarySensor, "\(beacon)_\(person)")
+        entity.deviceClass = "presence"
         let stored = hub.stored("heard.\(person)", default: FixedBeacon())
         var ranging = Ranging()
         Ranging.addStatus(of: entity, hub: hub)

@@ -21,6 +21,7 @@ final class Tag {
         self.hub = hub
         self.power = power
         entity = hub.declare(.binarySensor)
+        entity.deviceClass = "presence"
         timer = hub.timer()
         rules = TagPresence(awayAfter: awayAfter)
         Ranging.addStatus(of: entity, hub: hub)

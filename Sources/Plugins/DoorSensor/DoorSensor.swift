@@ -20,6 +20,7 @@ package final class DoorSensor: Plugin {
     package init(_ config: Config, hub: Context) {
         self.hub = hub
         entity = hub.declare(.binarySensor)
+        entity.deviceClass = "opening"
         input = config.input(hub: hub)
         debounce = config.value("debounce", .duration(to: .seconds(30)), default: .seconds(1))
         settling = hub.timer()

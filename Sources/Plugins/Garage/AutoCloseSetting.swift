@@ -26,6 +26,7 @@ final class AutoCloseSetting {
     init(door: String, rules: DoorRules, hub: Context) {
         self.rules = rules
         entity = hub.declare(.number, "\(door)_auto_close")
+        (entity.unit, entity.deviceClass, entity.range) = ("s", "duration", 0...DoorRules.longestDelay.seconds)
         override = hub.stored("auto_close", default: nil)
         hub.onStart { [self] in
             if override.value?.fileSeconds != fileSeconds { override.value = nil }
@@ -34,6 +35,7 @@ final class AutoCloseSetting {
     }
 
     func takeCommands(access: DoorAccess, changed: @escaping (Duration?) -> Void) {
+        if !access.trusts("auto_close") { entity.commandsFromBroker = [] }
         entity.onCommand { [unowned self] command, origin in
             guard let asker = access.asker(origin, wanting: "auto_close") else { return DoorAccess.pinRequired }
             let longest = DoorRules.longestDelay.seconds

@@ -1,5 +1,6 @@
 import Bluetooth
 import HubCore
+import Signals
 
 /// A door, as those who command it see it.
 struct DoorHandle {
@@ -40,6 +41,7 @@ final class DoorAccess {
             }
         }
         hub.onPinMessage(for: cover) { answer($0.payload, on: .broker) }
+        hub.on(WebCall.self, about: "keypad/\(config.name)") { $0.reply = keeper.answer(PinMessage($0.body), on: .web) }
         if let adapter = config.optional("bluetooth", Adapter.format) {
             config.claim("the PIN service on \(adapter)", key: "bluetooth")
             UARTService(name: config.name, on: adapter, hub: hub) { answer($0, on: .bluetooth(isAlone: $1)).json.text }
@@ -58,23 +60,28 @@ final class DoorAccess {
         }
     }
 
+    func trusts(_ permission: String) -> Bool { trusted.contains(permission) }
+
     /// Nil if the sender needs a PIN for this.
     func asker(_ origin: Origin, wanting permission: String) -> Door.Asker? {
         switch origin {
         case .local(let name, let via, let reason): Door.Asker(name: name, via: via, reason: reason ?? "\(name) asked")
         case .broker:
-            trusted.contains(permission)
+            trusts(permission)
                 ? Door.Asker(name: "broker", via: "broker", reason: "a client of the broker asked") : nil
         }
     }
 
     func takeCommands(on entity: Entity, _ commands: KeyValuePairs<String, Door.Command>) {
+        func permission(for command: Door.Command) -> String {
+            command == .release ? "hold" : command.rawValue.lowercased()
+        }
+        entity.commandsFromBroker = commands.filter { trusts(permission(for: $1)) }.map(\.key)
         entity.onCommand { [self] word, origin in
             guard let command = commands.first(where: { $0.key == word })?.value else {
                 return .refused("malformed", "Send one of \(commands.map(\.key).joined(separator: ", ")).")
             }
-            let permission = command == .release ? "hold" : command.rawValue.lowercased()
-            return asker(origin, wanting: permission).map { door.obey(command, $0) } ?? Self.pinRequired
+            return asker(origin, wanting: permission(for: command)).map { door.obey(command, $0) } ?? Self.pinRequired
         }
     }
 

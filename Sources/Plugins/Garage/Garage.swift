@@ -1,5 +1,6 @@
 import Devices
 import HubCore
+import Lockouts
 import Signals
 
 /// Joins one door's rules to its devices, entities and storage.
@@ -25,6 +26,7 @@ package final class Garage: Plugin {
         settings = GarageSettings(config, hasOwnSensors: device.isSensingOpener, hub: hub)
         relay = device.output(.relay(settings.wiring(door: config.name)), hub: hub)
         cover = hub.declare(.cover)
+        cover.deviceClass = "garage"
         hold = hub.declare(.switch, "\(config.name)_hold")
         memory = hub.stored("state", default: nil)
         timer = hub.timer()
@@ -137,9 +139,22 @@ package final class Garage: Plugin {
             "assumed": .bool(door.isAssumed),
             "problem": JSON(door.problem?.rawValue),
             "held_back": JSON(door.request?.heldBackBy?.rawValue),
+            "notice": JSON(notice), "travel": .number(door.rules.travel.seconds),
         ]
         cover.state = door.state.rawValue
         return reply
+    }
+
+    /// What is wrong, in plain words.
+    private var notice: String? {
+        if let problem = door.problem {
+            return problem == .stuck
+                ? "It did not close on the second try. Clear its way and close it by hand."
+                : "It did not open. Check the opener, the relay and the sensor."
+        }
+        return door.request?.heldBackBy.map { "It is waiting, because \($0.clause)." }
+            ?? door.endSensorFault.map { "It may be open or closed: \($0.clause)." }
+            ?? (relay.isOnline ? nil : "The hub cannot move it: \(Obstacle.relayOffline.clause).")
     }
 
     private func warn(_ isOn: Bool) {

@@ -28,6 +28,7 @@ package final class Geofence: Plugin {
             }
         }
         let zone = hub.declare(EntityID.Domain(word: "zone"))
+        zone.title = "People at \(config.name)"
         hub.onceAllDeclared { Self.count(hub.entities.filter { $0.id.domain == .person }, in: zone, hub: hub) }
     }
 

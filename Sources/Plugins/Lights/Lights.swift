@@ -28,6 +28,7 @@ package final class Lights: Plugin {
         self.hub = hub
         entity = hub.declare(.light)
         output = config.output(.light, hub: hub)
+        entity.range = output.canDim ? 0...100 : nil
         offAfter = config.value("off_after", Format.duration(from: .seconds(1)).orOff, default: .seconds(300))
         memory = hub.stored("state", default: Memory())
         (offTimer, flashTimer) = (hub.timer(), hub.timer())

@@ -40,7 +40,7 @@ final class OutsideEntity {
                 try template?.text(Value.variables(ofPayload: message.text, as: "value"), in: world) ?? message.text
             guard !text.isEmpty else { return }
             if let (cause, time) = exchange(&lastCommand, with: nil), hub.now.uptime < time + Self.echo {
-                (hub.cause.chain, hub.cause.isRestart) = (cause.chain, cause.isRestart)
+                (hub.cause.chain, hub.cause.isDoubtful) = (cause.chain, cause.isDoubtful)
             }
             show(try state(text.trimmed))
         }

@@ -35,8 +35,10 @@ struct OwnTracks {
         return content.map { PhoneReport($0, time: Date(timeIntervalSince1970: time), isRetained: isRetained) }
     }
 
-    func locationRequest(nonce: [UInt8]) -> String {
-        let command: JSON = ["_type": "cmd", "action": "reportLocation"]
+    static var locationRequest: JSON { ["_type": "cmd", "action": "reportLocation"] }
+
+    /// Encrypts a command if the phone has a key. A reply over HTTP is a list, which is encrypted whole.
+    func text(of command: JSON, nonce: [UInt8]) -> String {
         guard let sealed = box?.seal(Array(command.text.utf8), nonce: nonce) else { return command.text }
         return JSON.object(["_type": "encrypted", "data": .string(Data(sealed).base64EncodedString())]).text
     }

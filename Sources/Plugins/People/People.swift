@@ -1,36 +1,50 @@
-import FoundationEssentials
 import HubCore
-import Sealing
 import Signals
 
-/// A person, whose phone runs OwnTracks.
+/// A person, whose phone runs OwnTracks or who has another tracker.
 package final class People: Plugin {
     package static let key = "people"
 
-    private static let oldest: TimeInterval = 24 * 3600
-    private static let furthestAhead: TimeInterval = 5 * 60
+    package static var commands: [Subcommand] { [PhoneSetup.command] }
 
     package init(_ config: Config, hub: Context) {
-        let topic = config.value("owntracks", .topic)
-        let app = OwnTracks(key: config.optional("key", .text.secret))
-        if !topic.isEmpty { config.claim(phone: topic, key: "owntracks") }
-        if topic.hasSuffix("/") { config.fault("owntracks", "it ends in a slash", fix: "Remove the slash") }
+        var fences = config.names(under: "geofence")
+        if config.has("mqtt") {
+            if !fences.contains(FenceReport.home) { fences.append(FenceReport.home) }
+            followTracker(config, fences: fences, hub: hub)
+        }
+        Phone.listen(config, hub: hub)
+        followFences(fences, person: hub.declare(.person), hub: hub)
+    }
 
-        for filter in [topic, "\(topic)/event", "\(topic)/beacon"] {
-            hub.subscribe(filter) { message in
-                guard let report = try app.report(from: message.payload, isRetained: message.isRetained) else { return }
-                let age = hub.now.date.timeIntervalSince(report.time)
-                guard age >= -Self.furthestAhead else {
-                    throw Failure("its time is in the future. Check the clocks of the phone and the hub")
-                }
-                guard age <= Self.oldest else { throw Failure("it is over a day old") }
-                hub.emit(report, about: config.name)
+    /// Takes the person's place from a tracker that someone else runs.
+    private func followTracker(_ config: Config, fences: [String], hub: Context) {
+        if config.has("owntracks") { config.fault("mqtt", "it would contradict owntracks", fix: "Keep one") }
+        let tracker = config.isScalar("mqtt") ? nil : config.section("mqtt")
+        let topic = tracker?.value("topic", .topic) ?? config.value("mqtt", .topic)
+        func words(_ key: String, _ usual: [String]) -> [String] {
+            tracker?.has(key) == true ? tracker?.list(key, .text).map { $0.lowercased() } ?? [] : usual
+        }
+        let (home, away) = (words("home", [FenceReport.home]), words("away", ["not_home", "away"]))
+        config.claim(topic: topic)
+        hub.subscribe(topic) { message in
+            let word = message.text.trimmed.lowercased()
+            guard let place = home.contains(word) ? FenceReport.home : (away + fences).first(where: { $0 == word })
+            else {
+                if ["", "none", "unknown", "unavailable"].contains(word) { return }
+                throw Failure("it is not \((home + away).joined(separator: ", ")) or the name of a fence")
             }
+            Self.move(config.name, to: place, fences: fences, isRetained: message.isRetained, hub: hub)
         }
-        hub.on(LocationRequest.self, about: config.name) { _ in
-            hub.publishConfirmed("\(topic)/cmd", app.locationRequest(nonce: hub.randomBytes(SecretBox.nonceLength)))
+    }
+
+    private static func move(_ person: String, to place: String, fences: [String], isRetained: Bool, hub: Context) {
+        // The new place first, so that the person is not away for an instant in between.
+        for fence in fences.sorted(by: { $0 == place ? 0 : 1 }) {
+            let side = FenceReport(
+                isInside: fence == place, distance: nil, isDriving: false, time: hub.now.date, isRetained: isRetained)
+            hub.emit(side, about: "\(fence)/\(person)")
         }
-        followFences(config.names(under: "geofence"), person: hub.declare(.person), hub: hub)
     }
 
     private func followFences(_ fences: [String], person: Entity, hub: Context) {
@@ -49,11 +63,7 @@ package final class People: Plugin {
             guard (fences + ["not_home"]).contains(place) else {
                 throw Failure("it is not_home or the name of a fence")
             }
-            for fence in fences.sorted(by: { $0 == place ? 0 : 1 }) {
-                let side = FenceReport(
-                    isInside: fence == place, distance: nil, isDriving: false, time: hub.now.date, isRetained: false)
-                hub.emit(side, about: "\(fence)/\(person.id.name)")
-            }
+            Self.move(person.id.name, to: place, fences: fences, isRetained: false, hub: hub)
         }
         hub.addStatus(to: "people") { ["name": .string(person.id.name), "place": .string(person.state)] }
         for fence in fences {

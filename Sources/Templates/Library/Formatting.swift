@@ -46,6 +46,7 @@ func braceFormatted(_ call: Call) throws -> String {
 private func formatted(_ value: Value, specification: Substring) throws -> String {
     if specification.isEmpty { return value.text }
     if case .time(let time) = value { return time.formatted(String(specification)) }
+    guard specification.count < 20 else { throw Failure("a format is too long") }
     if specification.last == "%" {
         return try formatted(value.applying("*", to: .int(100)), specification: specification.dropLast() + "f") + "%"
     }

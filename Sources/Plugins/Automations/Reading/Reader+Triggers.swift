@@ -143,7 +143,7 @@ extension Reader {
         let channel = event == "start" ? engine.started : engine.stopping
         return { watch in
             channel.listen(for: watch) {
-                watch.engine.hub.cause.isRestart = true
+                watch.engine.hub.cause.isDoubtful = true
                 watch.fire(Firing(trigger: trigger, detail: event) { ["event": .string(event)] })
             }
         }

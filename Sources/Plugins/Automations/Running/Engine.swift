@@ -120,7 +120,11 @@ final class Engine {
                 return nil as Run?
             }
         for run in restored { run.resume(among: restored) }
-        for key in exchange(&unclaimedHolds, with: []) { holds.force(nil, as: key) }
+        for key in exchange(&unclaimedHolds, with: []).sorted() {
+            let detail = holds.rows[key]?.detail ?? ""
+            hub.record("automation", "A trigger was dropped, as its automation has been changed: \(detail).", by: nil)
+            holds.force(nil, as: key)
+        }
 
         let settling = hub.timer()
         func settle() {

@@ -83,10 +83,10 @@ struct EntityActions {
         case (.automation, "OFF"):
             (routine as? Automation)?.turn(on: false, stoppingRuns: data["stop_actions"]?.asFlag != false)
         case (.script, "ON"): _ = routine.map { run.start($0, given: given) }
-        case (.cover, "OPEN") where engine.hub.cause.isRestart, (.cover, "TOGGLE") where engine.hub.cause.isRestart:
+        case (.cover, "OPEN") where engine.hub.cause.isDoubtful, (.cover, "TOGGLE") where engine.hub.cause.isDoubtful:
             let reason =
-                "\(entity.id) was not moved for \(run.actor): a restart or a retained message never opens a door"
-            entity.record("door_problem", "\(reason).", by: run.actor, details: ["problem": "restart"])
+                "\(entity.id) was not moved for \(run.actor): the run follows from a restart, a retained message or an unknown state"
+            entity.record("door_problem", "\(reason).", by: run.actor, details: ["problem": "doubtful_cause"])
             throw Failure(reason)
         case (.light, "ON"):
             let percent = data["brightness_pct"]?.asNumber ?? data["brightness"]?.asNumber.map { $0 / 2.55 }

@@ -17,7 +17,7 @@ class Routine {
     private(set) var usesVariables = false
     private(set) var runs: [Run] = []
     private(set) var traces: [Trace] = []
-    private(set) lazy var fingerprint = config.node.fingerprint
+    private(set) lazy var fingerprint = config.node.fingerprint(ignoring: "description")
     let name: String
 
     private let mode: String
@@ -37,6 +37,7 @@ class Routine {
         for key in ["description", "icon", "trace", "hide_entity", "note"] { _ = config.raw(key) }
         lastTriggered = engine.lastTriggered.rows[name]
         entity.state = "off"
+        if !trustsBroker { entity.commandsFromBroker = [] }
         engine.world.privateAttributes[entity.id] = { [unowned self] in
             [
                 "last_triggered": JSON(lastTriggered?.rfc3339), "mode": .string(mode),

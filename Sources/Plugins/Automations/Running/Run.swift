@@ -9,7 +9,7 @@ final class Run {
         let actor: String
         let variables: Variables
         let triggerID: String?
-        let followsRestart: Bool
+        let isDoubtful: Bool
         /// Nil while it stands in the queue.
         let strand: Strand.Saved?
     }
@@ -26,9 +26,10 @@ final class Run {
     var onEnd: () -> Void = {}
     private(set) var failure: (any Error)?
     private(set) var isOver = false
-    private var followsRestart: Bool
+    private var isDoubtful: Bool
     private var strand: Strand?
     private var isStored = false
+    private var isRestored = false
 
     var engine: Engine { routine.engine }
     var origin: Origin { .local(by: actor, via: "automation", reason: "\(actor) asked") }
@@ -36,13 +37,13 @@ final class Run {
     init(_ routine: Routine, scope: Scope, actor: String, trace: Trace, id: Int? = nil) {
         (self.routine, self.scope, self.actor, self.trace) = (routine, scope, actor, trace)
         self.id = id ?? routine.engine.newRunID()
-        followsRestart = routine.engine.hub.cause.isRestart
+        isDoubtful = routine.engine.hub.cause.isDoubtful
     }
 
     convenience init(_ routine: Routine, saved: Saved, id: Int, trace: Trace) {
         let scope = Scope(world: routine.engine.world, variables: saved.variables, triggerID: saved.triggerID)
         self.init(routine, scope: scope, actor: saved.actor, trace: trace, id: id)
-        (followsRestart, isStored) = (saved.followsRestart, true)
+        (isDoubtful, isStored, isRestored) = (saved.isDoubtful, true, true)
         strand = saved.strand.map { Strand($0, run: self, parent: nil) }
     }
 
@@ -55,11 +56,7 @@ final class Run {
 
     /// Takes up the waits of a run that was stored.
     func resume(among others: [Run]) {
-        guard strand != nil || routine.runs.first !== self else {
-            followsRestart = true
-            engine.whenSettled[ObjectIdentifier(self)] = start
-            return
-        }
+        if strand == nil, routine.runs.first === self { return dropAsOverdue() }
         strand?.resume(among: others)
     }
 
@@ -67,8 +64,8 @@ final class Run {
     func proceed(_ work: () -> Void) {
         let hub = engine.hub
         let outer = hub.cause
-        followsRestart = followsRestart || outer.isRestart || outer.isOldNews
-        hub.cause = Cause(isRestart: followsRestart, chain: outer.chain + [routine.name])
+        isDoubtful = isDoubtful || outer.isDoubtful || outer.isOldNews
+        hub.cause = Cause(isDoubtful: isDoubtful, chain: outer.chain + [routine.name])
         work()
         hub.cause = outer
         if isStored || strand?.isWorthStoring == true { save() }
@@ -79,7 +76,7 @@ final class Run {
         isStored = true
         let saved = Saved(
             routine: routine.name, fingerprint: routine.fingerprint, actor: actor, variables: scope.variables,
-            triggerID: scope.triggerID, followsRestart: followsRestart, strand: strand?.saved)
+            triggerID: scope.triggerID, isDoubtful: isDoubtful, strand: strand?.saved)
         engine.runs.force(saved, as: "\(id)")
     }
 
@@ -95,6 +92,10 @@ final class Run {
     func dropAsOverdue() {
         let reason = "its wait ended long before the hub was back"
         routine.entity.record("automation", "A run of \(routine.name) was dropped: \(reason).")
+        // Those that queued behind it before the restart are as stale.
+        for run in routine.runs where run.isRestored && run.strand == nil && run !== self {
+            run.finish("dropped with the run before it")
+        }
         finish("dropped: \(reason)", failure: Failure(reason))
     }
 }

@@ -57,9 +57,8 @@ extension Strand {
         switch awaited {
         case .triggers(let triggers): for trigger in triggers { trigger.arm(watch) }
         case .template(let template):
-            watch.track(template) { [self] holds, change in
+            watch.track(template) { [self] holds, _ in
                 guard (try? holds.get()) == true else { return }
-                if change?.1.isNews == false { engine.hub.cause.isRestart = true }
                 // Not from here, since a restored run finds it true while the others are still being taken up.
                 engine.hub.later(about: run.routine.name) {
                     if watch.isActive { self.complete(with: [:], because: "true") }

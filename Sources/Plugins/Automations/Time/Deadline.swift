@@ -6,6 +6,7 @@ final class Deadline {
     struct Saved: Codable, Equatable {
         let due: Date
         let seconds: Double
+        let isDoubtful: Bool
     }
 
     /// Long enough for a reboot or an upgrade. After that the household no longer expects it.
@@ -15,11 +16,15 @@ final class Deadline {
     private let alarm: Alarm
     private let length: Duration
     private var due: Duration
+    /// Of what began the wait, for what follows it.
+    private var isDoubtful: Bool
     /// What was stored. It still counts when the clock is set forward, since a Pi boots with its clock behind.
     private var restoredDate: Date?
 
     var saved: Saved {
-        Saved(due: min(restoredDate ?? .distantFuture, engine.hub.now.date(atUptime: due)), seconds: length.seconds)
+        Saved(
+            due: min(restoredDate ?? .distantFuture, engine.hub.now.date(atUptime: due)), seconds: length.seconds,
+            isDoubtful: isDoubtful)
     }
     var remaining: Duration { max(.zero, due - engine.hub.now.uptime) }
 
@@ -27,11 +32,12 @@ final class Deadline {
         (self.engine, self.length) = (engine, length)
         alarm = engine.hub.timer()
         due = engine.hub.now.uptime + length
+        isDoubtful = engine.hub.cause.isDoubtful || engine.hub.cause.isOldNews
     }
 
     convenience init(_ saved: Saved, engine: Engine) {
         self.init(after: .seconds(saved.seconds), engine: engine)
-        restoredDate = saved.due
+        (restoredDate, isDoubtful) = (saved.due, saved.isDoubtful)
     }
 
     /// `moved` is called when the clock was set, so that the owner can store it anew.
@@ -45,7 +51,7 @@ final class Deadline {
                 }
                 cancel()
                 let lateness = restoredDate.map(engine.hub.now.date.timeIntervalSince) ?? 0
-                engine.hub.cause.isRestart = lateness > 1
+                engine.hub.cause.isDoubtful = isDoubtful || lateness > 1
                 action(lateness > Self.longOverdue)
             }
         }

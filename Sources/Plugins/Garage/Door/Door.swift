@@ -28,6 +28,7 @@ struct Door {
         let name: String
         let via: String
         let reason: String
+        var isGuest = false
     }
 
     enum Event {

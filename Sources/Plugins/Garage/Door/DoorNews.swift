@@ -23,6 +23,7 @@ enum DoorNews: Equatable {
             let because = asker.map { ": \($0.reason)" } ?? ""
             var details: [String: JSON] = ["action": .string(word)]
             details["via"] = asker.map { .string($0.via) }
+            if asker?.isGuest == true { details["guest"] = true }
             cover.record("door", "\(door) \(text)\(because).", by: asker?.name, details: details)
         }
         func problem(_ word: String, _ text: String, by name: String? = nil) {

@@ -1,4 +1,5 @@
 import HubCore
+import Lockouts
 
 /// Judges the PINs that come for one door, on whatever channel.
 final class Doorkeeper {
@@ -12,6 +13,7 @@ final class Doorkeeper {
 
         static let broker = Channel(name: "broker", phrase: "through the broker")
         static let keypad = Channel(name: "keypad", phrase: "at the keypad")
+        static let web = Channel(name: "web", phrase: "from the web page")
         static func bluetooth(isAlone: Bool) -> Channel {
             Channel(name: "bluetooth", phrase: "over Bluetooth", isPrivate: isAlone)
         }
@@ -40,9 +42,7 @@ final class Doorkeeper {
 
     func answer(_ message: PinMessage?, on channel: Channel) -> Reply {
         guard let message else { return PinMessage.malformed }
-        if let wait = keyring.lockouts.remaining(on: channel.name) {
-            return .refused("locked_out", "Too many wrong PINs. Try again in \(max(wait, .seconds(1)).spoken).")
-        }
+        if let refusal = keyring.lockouts.refusal(on: channel.name) { return refusal }
         let slot = keyring.isMaster(message.pin, of: name) ? 0 : keyring.slot(of: message.pin)
         guard let slot, slot == 0 || keyring[slot]?.doors.contains(name) == true else {
             return refuse(on: channel, "A wrong PIN came for door \(name) \(channel.phrase).")
@@ -103,7 +103,9 @@ final class Doorkeeper {
         }
         let reply = door.obey(
             command,
-            Door.Asker(name: guest.name, via: channel.name, reason: "\(guest.name)'s PIN came \(channel.phrase)"))
+            Door.Asker(
+                name: guest.name, via: channel.name, reason: "\(guest.name)'s PIN came \(channel.phrase)", isGuest: true
+            ))
         if opens, reply.error != nil { try? keyring.save(guest, in: slot) }
         return reply
     }
@@ -111,13 +113,7 @@ final class Doorkeeper {
     private func refuse(
         on channel: Channel, _ reason: String, by name: String? = nil, message: String = "That PIN is wrong."
     ) -> Reply {
-        let details: [String: JSON] = ["via": .string(channel.name)]
-        cover.record("wrong_pin", reason, by: name, details: details)
-        if let lock = keyring.lockouts.countWrongPin(on: channel.name) {
-            cover.record(
-                "lockout", "After too many wrong PINs, none is taken \(channel.phrase) for \(lock.spoken).",
-                details: details)
-        }
+        keyring.lockouts.count(reason, on: channel.name, phrase: channel.phrase, for: cover.id, by: name)
         return .refused("wrong_pin", message)
     }
 }

@@ -1,5 +1,6 @@
 import FoundationEssentials
 import HubCore
+import Lockouts
 import Sealing
 
 /// The PINs of all doors. Slots are numbered across the hub, so that one PIN can open several doors.
@@ -11,7 +12,7 @@ final class Keyring {
     private static let paddedLength = Pin.lengths.upperBound
 
     let vault: Vault
-    let lockouts: Lockouts
+    let lockouts: WrongPins
     /// Each door, with its master PIN if it has one.
     var masters: [String: String?] = [:]
 
@@ -30,7 +31,7 @@ final class Keyring {
     init(hub: Context) {
         self.hub = hub
         vault = Vault(hub: hub)
-        lockouts = Lockouts(hub: hub)
+        lockouts = .shared(in: hub)
         table = hub.table("pins")
         visitors = hub.stored("visitors", default: [:])
         expiry = hub.timer()

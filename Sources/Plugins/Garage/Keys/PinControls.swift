@@ -1,5 +1,6 @@
 import FoundationEssentials
 import HubCore
+import Lockouts
 
 /// The hub's side of `hubd pin`.
 struct PinControls {
@@ -41,10 +42,10 @@ struct PinControls {
     }
 
     private func unlock(_ arguments: Arguments) throws -> Reply {
-        if let name = arguments.operands.first, !["broker", "keypad", "bluetooth"].contains(name),
+        if let name = arguments.operands.first, !["broker", "keypad", "bluetooth", "web"].contains(name),
             !name.hasPrefix("sealed:")
         {
-            throw UsageError("CHANNEL is broker, keypad, bluetooth or sealed:CLIENT.")
+            throw UsageError("CHANNEL is broker, keypad, bluetooth, web or sealed:CLIENT.")
         }
         let channels = keyring.lockouts.channels.filter { $0 == arguments.operands.first ?? $0 }
         channels.forEach(keyring.lockouts.reset)
@@ -71,7 +72,7 @@ struct PinControls {
     }
 
     private func record(_ action: String, _ deed: String, _ arguments: Arguments) {
-        let details: [String: JSON] = ["action": .string(action), "via": "command line"]
+        let details: [String: JSON] = ["action": .string(action), "via": .string(arguments.via ?? "command line")]
         hub.record("pin", "\(arguments.user) \(deed).", by: arguments.user, details: details)
     }
 

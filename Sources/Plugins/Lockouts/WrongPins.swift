@@ -2,7 +2,7 @@ import FoundationEssentials
 import HubCore
 
 /// Counts wrong PINs for each channel, and locks it for longer and longer.
-final class Lockouts {
+package final class WrongPins {
     /// It follows the monotonic clock, so that setting the wall clock neither ends nor stretches a lock.
     private struct Tally {
         let count: Int
@@ -23,9 +23,11 @@ final class Lockouts {
     private let memory: Stored<[String: Memory]>
     private var tallies: [String: Tally]
 
-    init(hub: Context) {
+    package static func shared(in hub: Context) -> WrongPins { hub.shared("lockouts", WrongPins.init) }
+
+    private init(hub: Context) {
         self.hub = hub
-        memory = hub.stored("lockouts", default: [:])
+        memory = hub.stored("tallies", default: [:])
         tallies = memory.value.mapValues {
             Tally(count: $0.count, lastWrong: hub.now.uptime(at: $0.forgetAt, within: Self.day) - Self.day)
         }
@@ -33,26 +35,39 @@ final class Lockouts {
     }
 
     /// The channels that have wrong PINs against them.
-    var channels: [String] { tallies.keys.filter { count(on: $0) > 0 }.sorted() }
+    package var channels: [String] { tallies.keys.filter { count(on: $0) > 0 }.sorted() }
 
-    func count(on channel: String) -> Int {
+    private func count(on channel: String) -> Int {
         tallies[channel].map { hub.now.uptime < $0.lastWrong + Self.day ? $0.count : 0 } ?? 0
     }
 
     /// How much longer the channel is locked, if it is.
-    func remaining(on channel: String) -> Duration? {
+    package func remaining(on channel: String) -> Duration? {
         tallies[channel].map { $0.lastWrong + $0.lock - hub.now.uptime }.flatMap { $0 > .zero ? $0 : nil }
     }
 
-    /// Returns the length of the lock that this brings, if any.
-    func countWrongPin(on channel: String) -> Duration? {
+    /// The answer to every PIN while the channel is locked.
+    package func refusal(on channel: String) -> Reply? {
+        remaining(on: channel).map {
+            .refused("locked_out", "Too many wrong PINs. Try again in \(max($0, .seconds(1)).spoken).")
+        }
+    }
+
+    /// Counts a wrong PIN, and records it and any lock that it brings. `phrase` names the channel in a sentence.
+    package func count(
+        _ reason: String, on channel: String, phrase: String, for door: EntityID? = nil, by name: String? = nil
+    ) {
         let tally = Tally(count: count(on: channel) + 1, lastWrong: hub.now.uptime)
         tallies[channel] = tally
         save()
-        return tally.lock > .zero ? tally.lock : nil
+        let details: [String: JSON] = ["via": .string(channel)]
+        hub.record("wrong_pin", reason, about: door, by: name, details: details)
+        guard tally.lock > .zero else { return }
+        let sentence = "After too many wrong PINs, none is taken \(phrase) for \(tally.lock.spoken)."
+        hub.record("lockout", sentence, about: door, by: nil, details: details)
     }
 
-    func reset(_ channel: String) {
+    package func reset(_ channel: String) {
         tallies[channel] = nil
         save()
     }

@@ -1,0 +1,57 @@
+import FoundationEssentials
+
+package struct NetworkAddress: Sendable, CustomStringConvertible {
+    package let host: String
+    package let port: Int
+    package var usesTLS = false
+
+    package var description: String { host.contains(":") ? "[\(host)]:\(port)" : "\(host):\(port)" }
+    package var isLoopback: Bool {
+        host == "::1" || host == "localhost" || SocketAddress(self) != nil && host.hasPrefix("127.")
+    }
+
+    /// With this machine's name in place of "all addresses".
+    package var asSeenByClients: NetworkAddress {
+        ["0.0.0.0", "::"].contains(host)
+            ? NetworkAddress(host: "\(machineName).local", port: port, usesTLS: usesTLS) : self
+    }
+
+    /// Takes the host and port of a URL that has nothing else.
+    package static func parse(_ url: String, defaultPort: Int) -> NetworkAddress? {
+        guard let parts = URLComponents(string: url), let host = parts.host, !host.isEmpty, parts.user == nil,
+            ["", "/"].contains(parts.path), parts.query == nil, (1...65535).contains(parts.port ?? defaultPort)
+        else { return nil }
+        return NetworkAddress(host: host.filter { !"[]".contains($0) }, port: parts.port ?? defaultPort)
+    }
+}
+
+package var machineName: String { String(ProcessInfo.processInfo.hostName.lowercased().prefix { $0 != "." }) }
+
+extension Config {
+    /// Where a server listens: on loopback unless the key says otherwise.
+    package func listenAddress(_ key: String, port: Int) -> NetworkAddress {
+        let loopback = NetworkAddress(host: "127.0.0.1", port: port)
+        let format = Format(example: "\(loopback)", placeholder: loopback) { text throws(BadValue) in
+            let address = NetworkAddress.parse(
+                "tcp://\(text.replacing("localhost", with: "127.0.0.1"))", defaultPort: port)
+            guard let address, SocketAddress(address) != nil else {
+                throw BadValue(
+                    "is not an IP address and a port",
+                    fix: "Write \(loopback) for this machine, or 0.0.0.0:\(port) for the network")
+            }
+            return address
+        }
+        return value(key, format, default: loopback)
+    }
+
+    /// The files for a server's TLS. Without them, one that listens to the network gets a note.
+    package func certificate(listeningOn address: NetworkAddress) -> (file: String, key: String)? {
+        let (file, key) = (file("cert_file"), file("key_file"))
+        if file != nil { require("key_file", example: "server.key") }
+        if key != nil { require("cert_file", example: "server.pem") }
+        if !address.isLoopback, file == nil {
+            note("listen", "passwords and PINs cross the network unencrypted", fix: "Add cert_file and key_file")
+        }
+        return if let file, let key { (file, key) } else { nil }
+    }
+}

@@ -1,0 +1,80 @@
+import HubCore
+
+/// Tells the household, through ntfy or a webhook.
+package final class Notify: Plugin {
+    package static let key = "notify"
+
+    private static let usual = ["left_open", "stuck", "lockout", "guest"]
+
+    private let outbox: Outbox
+
+    package init(_ config: Config, hub: Context) {
+        let destination = Destination(config)
+        outbox = Outbox(name: config.name, hub: hub, post: destination.post)
+        let kinds = Format.word("left_open", "stuck", "lockout", "guest", "problem", "fence", "beacon")
+        let wanted = config.has("events") ? config.list("events", kinds) : Self.usual
+
+        hub.actions["notify.\(config.name)"] = OfferedAction(keys: ["message", "title", "data", "target"]) {
+            [outbox] data in
+            guard data["message"] != .null else { return .refused("malformed", "the message is missing") }
+            outbox.add(Notice("message", data["message"].string ?? data["message"].text, title: data["title"].string))
+            return .ok
+        }
+        hub.onControl("notify", named: config.name) { [outbox] _ in
+            outbox.add(Notice("message", "This is a test."))
+            return .accepted("It is on its way. `hubd status` shows whether it is still waiting.")
+        }
+        hub.subscribe(hub.topics.event("+")) { [outbox] message in
+            let event = try message.json()
+            guard
+                let kind = Self.kinds(of: event, type: message.topic.topicLevels.last ?? "").first(
+                    where: wanted.contains)
+            else { return }
+            outbox.add(Notice(kind, event["reason"].string ?? "", entity: event["entity"].string))
+        }
+        hub.onceAllDeclared { [self] in
+            for entity in hub.entities {
+                if entity.id.domain == .person, wanted.contains("fence") { tellOfFences(entity) }
+                if entity.deviceClass == "presence", wanted.contains("beacon") { tellOfBeacon(entity) }
+            }
+        }
+    }
+
+    package static var commands: [Subcommand] {
+        [.remote("notify", operands: ["[NAME]"], summary: "Send a test notification.")]
+    }
+
+    private static func kinds(of event: JSON, type: String) -> [String] {
+        switch type {
+        case "left_open", "lockout": [type]
+        case "door_problem": (event["problem"] == "stuck" ? ["stuck"] : []) + ["problem"]
+        case "door" where event["guest"] == true && ["open", "toggle"].contains(event["action"]): ["guest"]
+        default: []
+        }
+    }
+
+    private func tellOfFences(_ person: Entity) {
+        person.observe { [outbox] change in
+            guard change.isNews else { return }
+            let zones = [change.old, change.new].map { $0.attributes["in_zones"]?.array?.compactMap(\.string) ?? [] }
+            for (verb, from, to) in [("left", zones[0], zones[1]), ("arrived at", zones[1], zones[0])] {
+                for zone in from where !to.contains(zone) {
+                    outbox.add(
+                        Notice(
+                            "fence", "\(person.label) \(verb) \(zone.trimmingPrefix("zone.")).", entity: "\(person.id)")
+                    )
+                }
+            }
+        }
+    }
+
+    private func tellOfBeacon(_ beacon: Entity) {
+        beacon.observe { [outbox] change in
+            guard change.isNews, change.old.isKnown, change.new.isKnown, change.old.state != change.new.state else {
+                return
+            }
+            let text = "The beacon \(beacon.id.name) is \(change.new.state == "on" ? "" : "no longer ")heard."
+            outbox.add(Notice("beacon", text, entity: "\(beacon.id)"))
+        }
+    }
+}

@@ -1,0 +1,139 @@
+import CQREncode
+import FoundationEssentials
+import HubCore
+
+/// `hubd phone`: a link, and its QR code, that sets up one person's OwnTracks app.
+struct PhoneSetup {
+    static var command: Subcommand {
+        .remote(
+            "phone", operands: ["NAME"], summary: "Show a QR code that sets up a person's OwnTracks app.",
+            options: [
+                .init(
+                    "--url", "URL", help: "How the phone reaches the hub or the broker, such as https://hub.example."),
+                .init("--renew", help: "Over MQTT, replace the password of an account that exists."),
+            ])
+    }
+
+    let config: Config
+    let topic: String?
+    let key: String?
+    let password: String?
+    let hub: Context
+
+    func answer(_ arguments: Arguments) throws -> Reply {
+        var (settings, address) = try password.map { try http(password: $0, arguments) } ?? mqtt(arguments)
+        settings.merge([
+            "_type": "configuration", "auth": true, "username": .string(config.name),
+            "tid": .string(String(config.name.prefix(2))),
+            "monitoring": 1, "cmd": true, "encryptionKey": .string(key ?? ""), "waypoints": .array(try regions()),
+        ]) { own, _ in own }
+        let text = Data(JSON.object(settings).text.utf8).base64EncodedString()
+        // Android would read a bare plus as a space.
+        let link =
+            "owntracks:///config?inline="
+            + text.replacing("+", with: "%2B").replacing("/", with: "%2F").replacing("=", with: "%3D")
+        let code = try Self.qrCode(link)
+        let notes = [
+            "In OwnTracks, allow configuration from outside, then scan this with the camera. It holds secrets.",
+            NetworkAddress.parse(address, defaultPort: 1)?.isLoopback == true
+                ? "The address \(address) is this machine's own, which a phone cannot reach."
+                : "The phone will use \(address).",
+            settings["password"] == nil ? "Type the password of your broker's user \(config.name) into the app." : nil,
+        ].compactMap(\.self)
+        return .ok(
+            [
+                "link": .string(link), "qr": .array(code.map { .string(String($0.map { $0 ? "1" : "0" })) }),
+                "notes": .array(notes.map(JSON.string)),
+            ],
+            display: ([Self.drawn(code), link, ""] + notes).joined(separator: "\n"))
+    }
+
+    private func http(password: String, _ arguments: Arguments) throws -> ([String: JSON], address: String) {
+        let address = arguments["--url"] ?? hub.control(Arguments("web address", via: "phone")).message ?? ""
+        guard address.hasPrefix("http://") || address.hasPrefix("https://") else {
+            throw UsageError("This person has a password, so the phone uses HTTP. Start --url with https://.")
+        }
+        let url = address + (address.hasSuffix("/") ? "" : "/") + "api/owntracks"
+        return (["mode": 3, "url": .string(url), "password": .string(password), "deviceId": "phone"], address)
+    }
+
+    private func mqtt(_ arguments: Arguments) throws -> ([String: JSON], address: String) {
+        let (known, isPrivate) = hub.broker
+        let url = arguments["--url"] ?? "\(known.usesTLS ? "mqtts" : "mqtt")://\(known)"
+        let usesTLS = url.hasPrefix("mqtts://")
+        guard usesTLS || url.hasPrefix("mqtt://"),
+            let address = NetworkAddress.parse(url, defaultPort: usesTLS ? 8883 : 1883)
+        else {
+            throw UsageError("This person has no password, so the phone uses MQTT. Write --url mqtts://HOST:PORT.")
+        }
+        var settings: [String: JSON] = [
+            "mode": 0, "host": .string(address.host), "port": .number(Double(address.port)), "tls": .bool(usesTLS),
+            "mqttProtocolLevel": 4, "pubTopicBase": JSON(topic), "subTopic": "\(topic ?? "")/cmd",
+            "deviceId": JSON(topic?.topicLevels.last),
+        ]
+        guard isPrivate else { return (settings, url) }
+        let options = arguments.has("--renew") ? ["--renew": [""]] : [:]
+        let account = hub.control(
+            Arguments("client add", operands: [config.name], options: options, user: arguments.user, via: "phone"))
+        guard account.error != "duplicate" else {
+            throw Reply.refused(
+                "duplicate",
+                "The phone's password at the broker cannot be shown again. Renew it (--renew), which signs out the phone that has it."
+            )
+        }
+        guard account.error == nil else { throw account }
+        settings["password"] = account.details["password"]
+        return (settings, url)
+    }
+
+    private func regions() throws -> [JSON] {
+        func setting(_ plugin: String, _ name: String, _ key: String) -> String? {
+            config.node(at: plugin, name, key)?.text
+        }
+        func region(_ label: String, id: String, at fence: String, radius: Double) -> JSON {
+            [
+                "_type": "waypoint", "desc": .string(label), "rad": .number(radius.rounded()), "rid": "hubd-\(id)",
+                "lat": .number(setting("geofence", fence, "latitude").flatMap(Double.init) ?? 0),
+                "lon": .number(setting("geofence", fence, "longitude").flatMap(Double.init) ?? 0),
+                // Android tells regions apart by this time, so it must be the same at each scan.
+                "tst": .number(Double(1_600_000_000 + id.utf8.stableHash % 100_000_000)),
+            ]
+        }
+        let fences = try config.names(under: "geofence").map { name in
+            let radius = try setting("geofence", name, "radius").map(Format.length(1...100_000).parse)
+            return region(name, id: name, at: name, radius: radius ?? 100)
+        }
+        let beacons = config.names(under: "beacon").compactMap { name -> JSON? in
+            guard setting("beacon", name, "heard_by") != nil, let uuid = setting("beacon", name, "uuid") else {
+                return nil
+            }
+            let digits = Array(uuid.uppercased().filter(\.isHexDigit))
+            let dashed = digits.indices.map { ([8, 12, 16, 20].contains($0) ? "-" : "") + String(digits[$0]) }.joined()
+            let numbers = ["major", "minor"].map { setting("beacon", name, $0) }.prefix { $0 != nil }.compactMap(\.self)
+            return region(
+                ([name, dashed] + numbers).joined(separator: ":"), id: "beacon-\(name)", at: "home", radius: 0)
+        }
+        return fences + beacons
+    }
+
+    /// Rows of modules, true for dark, with the quiet zone.
+    private static func qrCode(_ text: String) throws(Failure) -> [[Bool]] {
+        guard let code = QRcode_encodeString(text, 0, QR_ECLEVEL_L, QR_MODE_8, 1) else {
+            throw Failure("There are too many fences and beacons for one QR code.")
+        }
+        defer { QRcode_free(code) }
+        let inside = 0..<Int(code.pointee.width)
+        let all = -4..<inside.count + 4
+        return all.map { y in
+            all.map { inside.contains($0) && inside.contains(y) && code.pointee.data[y * inside.count + $0] & 1 == 1 }
+        }
+    }
+
+    /// Two rows a line, black on white whatever the terminal's own colours.
+    private static func drawn(_ code: [[Bool]]) -> String {
+        stride(from: 0, to: code.count, by: 2).map { y in
+            let blocks = zip(code[y], code[min(y + 1, code.count - 1)]).map { $0 ? ($1 ? "█" : "▀") : ($1 ? "▄" : " ") }
+            return "\u{1B}[30;107m\(blocks.joined())\u{1B}[0m"
+        }.joined(separator: "\n")
+    }
+}

@@ -1,0 +1,76 @@
+// What both pages need. Text only ever goes into the page as text nodes.
+
+/**
+ * @typedef {{ok: boolean, error?: string, message?: string, [more: string]: any}} Reply
+ * @typedef {{id: string, name: string, state: string, attributes: Record<string, any>, device_class: ?string,
+ *   unit: ?string, takes_commands: boolean, range: ?[number, number]}} Entity
+ * @typedef {{time: string, type: string, reason: string, entity: ?string, by?: string}} Entry
+ * @typedef {{element: HTMLElement, update: () => void}} View
+ */
+
+/** @type {Map<string, Entity>} */
+export const entities = new Map();
+
+/** @type {(selector: string, within?: ParentNode) => any} */
+export const find = (selector, within = document) => within.querySelector(selector);
+
+/** @type {(tag: string, properties?: object, ...children: (Node|string)[]) => any} */
+export function make(tag, properties = {}, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+}
+
+/**
+ * Leaves the same text alone, or a screen reader would say it again.
+ * @type {(element: Element, text: string) => void}
+ */
+export function show(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+/** @type {(word: string) => string} */
+export const spoken = (word) => word.charAt(0).toUpperCase() + word.slice(1).replaceAll("_", " ");
+
+/** @type {(time: string) => string} */
+export function when(time) {
+  const date = new Date(time);
+  const day = date.toDateString() === new Date().toDateString() ? undefined : "medium";
+  return date.toLocaleString([], { dateStyle: day, timeStyle: "short" });
+}
+
+/** @type {(method: string, path: string, body?: object) => Promise<Reply>} */
+export async function call(method, path, body) {
+  const headers = { "Content-Type": "application/json" };
+  try {
+    // A tap must not open the door a minute later, when the network is back.
+    const signal = AbortSignal.timeout(8000);
+    return await (await fetch(`/api/${path}`, { method, headers, body: JSON.stringify(body), signal })).json();
+  } catch {
+    return { ok: false, error: "no_answer", message: "The hub does not answer." };
+  }
+}
+
+let toastTimer = 0;
+
+/** @type {(reply: Reply) => Reply} */
+export function tell(reply) {
+  show(find("#toast"), reply.message ?? "");
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => show(find("#toast"), ""), 8000);
+  return reply;
+}
+
+/** @type {(id: string, command: string) => Promise<Reply>} */
+export const command = async (id, command) => tell(await call("POST", `entities/${id}`, { command }));
+
+/**
+ * A switch that shows what the hub says, not what was tapped.
+ * @type {(input: HTMLInputElement, id: string) => void}
+ */
+export function wireSwitch(input, id) {
+  input.onclick = (event) => {
+    event.preventDefault();
+    command(id, entities.get(id)?.state === "on" ? "OFF" : "ON");
+  };
+}

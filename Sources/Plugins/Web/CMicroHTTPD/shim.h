@@ -1,0 +1,27 @@
+// What takes variable arguments, or is a macro that Swift cannot read.
+#include <microhttpd.h>
+#include <netdb.h>
+
+static inline struct MHD_Daemon *hubd_start_server(
+    int listener, const char *certificate, const char *key, unsigned connections, size_t header_bytes,
+    unsigned idle_seconds, MHD_AccessHandlerCallback handle, MHD_RequestCompletedCallback completed, void *owner
+) {
+    struct MHD_OptionItem tls[] = {
+        {certificate ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, (void *)certificate},
+        {MHD_OPTION_HTTPS_MEM_KEY, 0, (void *)key},
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"},
+        {MHD_OPTION_END, 0, NULL},
+    };
+    return MHD_start_daemon(
+        MHD_USE_POLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME | (certificate ? MHD_USE_TLS : 0), 0, NULL, NULL,
+        handle, owner, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT, connections,
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, header_bytes, MHD_OPTION_CONNECTION_TIMEOUT, idle_seconds,
+        MHD_OPTION_NOTIFY_COMPLETED, completed, owner, MHD_OPTION_ARRAY, tls, MHD_OPTION_END);
+}
+
+static inline void hubd_client_address(struct MHD_Connection *connection, char *text, socklen_t room) {
+    const struct sockaddr *address = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
+    getnameinfo(address, sizeof(struct sockaddr_in6), text, room, NULL, 0, NI_NUMERICHOST);
+}
+
+static const ssize_t hubd_end_of_stream = MHD_CONTENT_READER_END_OF_STREAM;

@@ -1,0 +1,98 @@
+import CMicroHTTPD
+import HubCore
+import Synchronization
+
+/// One request and its answer, between the server's thread and the loop.
+///
+/// While it waits for the loop its connection is suspended. libmicrohttpd closes no such connection, which is what
+/// makes it safe to resume one from another thread.
+final class Exchange: Sendable {
+    /// A page that reads less than it is sent is cut off, and starts afresh when it reconnects.
+    private static let longestBacklog = 256 * 1024
+
+    private struct State {
+        var request: Request
+        var response: Response?
+        var unsent: ArraySlice<UInt8> = []
+        var isSuspended = false
+        var isOver = false
+    }
+
+    private let state: Mutex<State>
+    private nonisolated(unsafe) let connection: OpaquePointer
+
+    var request: Request { state.withLock { $0.request } }
+    var isOver: Bool { state.withLock { $0.isOver } }
+
+    init(_ request: Request, connection: OpaquePointer) {
+        state = Mutex(State(request: request))
+        self.connection = connection
+    }
+
+    // MARK: On the loop
+
+    func respond(_ response: Response) {
+        resume {
+            ($0.response, $0.request.body) = (response, [])
+            guard response.isStream else { return }
+            $0.unsent = response.body[...]
+            $0.response?.body = []
+        }
+    }
+
+    func write(_ bytes: [UInt8]) {
+        resume {
+            if $0.unsent.count > Self.longestBacklog {
+                ($0.unsent, $0.isOver) = ([], true)
+            } else if !$0.isOver {
+                $0.unsent += bytes
+            }
+        }
+    }
+
+    func end() { resume { $0.isOver = true } }
+
+    private func resume(after change: (inout State) -> Void) {
+        state.withLock {
+            change(&$0)
+            if exchange(&$0.isSuspended, with: false) { MHD_resume_connection(connection) }
+        }
+    }
+
+    // MARK: On the server's thread
+
+    /// Returns false once the body is too large.
+    func receive(_ part: UnsafeRawBufferPointer) -> Bool {
+        let bytes = Array(part)
+        return state.withLock {
+            $0.request.body += bytes
+            return $0.request.body.count <= Limit.payloadBytes
+        }
+    }
+
+    func responseOrSuspend() -> Response? {
+        state.withLock {
+            if $0.response == nil { suspend(&$0) }
+            return $0.response
+        }
+    }
+
+    /// Returns how many bytes it gave, or nil at the end.
+    func readOrSuspend(into buffer: UnsafeMutableRawBufferPointer) -> Int? {
+        let room = buffer.count
+        let part: ArraySlice<UInt8>? = state.withLock {
+            let part = $0.unsent.prefix(room)
+            $0.unsent = part.count == $0.unsent.count ? [] : $0.unsent.dropFirst(room)
+            if part.isEmpty, $0.isOver { return nil }
+            if part.isEmpty { suspend(&$0) }
+            return part
+        }
+        part.map(buffer.copyBytes)
+        return part?.count
+    }
+
+    private func suspend(_ state: inout State) {
+        state.isSuspended = true
+        MHD_suspend_connection(connection)
+    }
+}

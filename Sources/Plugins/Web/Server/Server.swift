@@ -1,0 +1,111 @@
+import CMicroHTTPD
+import FoundationEssentials
+import Glibc
+import HubCore
+
+/// libmicrohttpd on a thread of its own, so that no client and no handshake can hold up the loop. Whole requests come
+/// out of `inbox`. It runs until the process ends.
+final class Server: Sendable {
+    static let connections: UInt32 = 256
+    static let headerBytes = 16 * 1024
+    static let idleSeconds: UInt32 = 15
+
+    let inbox = Inbox<Exchange>()
+
+    init(on address: NetworkAddress, certificate: (file: String, key: String)?) throws(Failure) {
+        guard let listener = try SocketAddress(address)?.bound(), listen(listener, SOMAXCONN) == 0 else {
+            throw Failure(systemError)
+        }
+        var one: Int32 = 1
+        setsockopt(listener, Int32(IPPROTO_TCP), TCP_NODELAY, &one, socklen_t(MemoryLayout<Int32>.size))
+        func text(_ path: String?) -> UnsafeMutablePointer<CChar>? {
+            path.flatMap { strdup((try? String(contentsOfFile: $0, encoding: .utf8)) ?? "") }
+        }
+        let daemon = hubd_start_server(
+            listener, text(certificate?.file), text(certificate?.key), Self.connections, Self.headerBytes,
+            Self.idleSeconds,
+            handle, completed, Unmanaged.passRetained(self).toOpaque())
+        guard daemon != nil else {
+            throw Failure("it did not start. Check that cert_file and key_file are a pair, in PEM")
+        }
+    }
+}
+
+// MARK: Callbacks, on the server's thread
+
+private typealias Pointer = UnsafeMutableRawPointer?
+private typealias Text = UnsafePointer<CChar>?
+
+/// Called with the headers, with each part of the body, at its end, and again once the loop has answered.
+private func handle(
+    server: Pointer, connection: OpaquePointer?, path: Text, method: Text, _: Text, upload: Text,
+    uploadSize: UnsafeMutablePointer<Int>?, state: UnsafeMutablePointer<Pointer>?
+) -> MHD_Result {
+    guard let server, let connection, let path, let method, let uploadSize, let state else { return .NO }
+    guard let known = state.pointee else {
+        let request = Request(connection, method: String(cString: method), path: String(cString: path))
+        guard request.headers["content-length"].flatMap({ Int($0) }) ?? 0 <= Limit.payloadBytes else {
+            return send(
+                Response(.refused("too_large", "A body has \(Limit.payloadBytes / 1024) KiB at most.")), on: connection)
+        }
+        state.pointee = Unmanaged.passRetained(Exchange(request, connection: connection)).toOpaque()
+        return .YES
+    }
+    let exchange = Unmanaged<Exchange>.fromOpaque(known).takeUnretainedValue()
+    if uploadSize.pointee > 0 {
+        defer { uploadSize.pointee = 0 }
+        return exchange.receive(UnsafeRawBufferPointer(start: upload, count: uploadSize.pointee)) ? .YES : .NO
+    }
+    if let response = exchange.responseOrSuspend() { return send(response, on: connection, streaming: known) }
+    Unmanaged<Server>.fromOpaque(server).takeUnretainedValue().inbox.post(exchange)
+    return .YES
+}
+
+private func send(_ response: Response, on connection: OpaquePointer, streaming exchange: Pointer = nil) -> MHD_Result {
+    var body = response.body
+    let made =
+        response.isStream
+        ? MHD_create_response_from_callback(.max, 4096, readStream, exchange, nil)
+        : MHD_create_response_from_buffer(body.count, &body, .RESPMEM_MUST_COPY)
+    defer { MHD_destroy_response(made) }
+    for (name, value) in response.headers { MHD_add_response_header(made, name, value) }
+    return MHD_queue_response(connection, UInt32(response.status), made)
+}
+
+private func readStream(exchange: Pointer, _: UInt64, buffer: UnsafeMutablePointer<CChar>?, room: Int) -> Int {
+    let count = exchange.flatMap {
+        Unmanaged<Exchange>.fromOpaque($0).takeUnretainedValue().readOrSuspend(into: .init(start: buffer, count: room))
+    }
+    return count ?? hubd_end_of_stream
+}
+
+private func completed(
+    _: Pointer, _: OpaquePointer?, state: UnsafeMutablePointer<Pointer>?, _: MHD_RequestTerminationCode
+) {
+    guard let known = state?.pointee else { return }
+    state?.pointee = nil
+    Unmanaged<Exchange>.fromOpaque(known).takeRetainedValue().end()
+}
+
+private func collect(into values: Pointer, kind: MHD_ValueKind, name: Text, value: Text) -> MHD_Result {
+    let key = name.map { String(cString: $0) } ?? ""
+    values?.assumingMemoryBound(to: [String: String].self).pointee[kind == .HEADER_KIND ? key.lowercased() : key] =
+        value.map { String(cString: $0) } ?? ""
+    return .YES
+}
+
+extension Request {
+    fileprivate init(_ connection: OpaquePointer, method: String, path: String) {
+        func values(_ kind: MHD_ValueKind) -> [String: String] {
+            var values: [String: String] = [:]
+            withUnsafeMutablePointer(to: &values) { _ = MHD_get_connection_values(connection, kind, collect, $0) }
+            return values
+        }
+        var address = [CChar](repeating: 0, count: 64)
+        hubd_client_address(connection, &address, 64)
+        self.init(
+            method: method, path: path, headers: values(.HEADER_KIND), query: values(.GET_ARGUMENT_KIND),
+            cookies: values(.COOKIE_KIND),
+            clientAddress: address.withUnsafeBufferPointer { String(cString: $0.baseAddress!) })
+    }
+}

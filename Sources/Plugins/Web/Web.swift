@@ -1,0 +1,91 @@
+import FoundationEssentials
+import HubCore
+
+/// The household's web page, the API behind it, and the routes for phones.
+package final class Web: Plugin {
+    package static let key = "web"
+    package static let layout = Layout.single
+
+    private static let types = [
+        "html": "text/html; charset=utf-8", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml",
+        "png": "image/png", "webmanifest": "application/manifest+json",
+    ]
+
+    private let hub: Context
+    private let hosts: [String]
+    private let routes: Routes
+
+    package init(_ config: Config, hub: Context) {
+        self.hub = hub
+        let address = config.listenAddress("listen", port: 8484)
+        let certificate = config.certificate(listeningOn: address)
+        let url = config.optional("url", Self.url)
+        hosts =
+            ["localhost", machineName, "\(machineName).local"] + config.list("hosts", .line).map { $0.lowercased() }
+            + [url.flatMap(Self.host)].compactMap(\.self)
+        routes = Routes(config, usesTLS: certificate != nil, hub: hub)
+
+        let publicAddress = url ?? "\(certificate == nil ? "http" : "https")://\(address.asSeenByClients)"
+        hub.onControl("web address") { _ in .accepted(publicAddress) }
+        let health = Health("The web page at \(address)", hub: hub)
+        func start() {
+            guard let machine = hub.machine else { return }
+            do {
+                let inbox = try Server(on: address, certificate: certificate).inbox
+                machine.watch(inbox.descriptor) { for exchange in inbox.takeAll() { self.serve(exchange) } }
+                health.recovered()
+                hub.log("The web page is at \(publicAddress).")
+            } catch {
+                health.failed(error, retrying: start)
+            }
+        }
+        hub.onStart(start)
+    }
+
+    private func serve(_ exchange: Exchange) {
+        let request = exchange.request
+        // Nothing is answered before its changes are on disk.
+        func respond(_ response: @escaping () -> Response) { hub.afterCommit { exchange.respond(response()) } }
+        do {
+            try checkWhoSent(request)
+            if let file = Self.file(for: request) { return exchange.respond(file) }
+            try routes.answer(exchange, request, respond: respond)
+        } catch {
+            respond { Response(error as? Reply ?? .refused("failed", "\(error)")) }
+        }
+    }
+
+    /// Keeps out other sites' pages, also those that have pointed their own name at this machine.
+    private func checkWhoSent(_ request: Request) throws(Reply) {
+        let place = request.headers["host"] ?? ""
+        guard let address = NetworkAddress.parse("http://\(place.lowercased())", defaultPort: 80),
+            hosts.contains(address.host) || SocketAddress(address) != nil
+        else { throw .refused("wrong_host", "The hub does not go by this name. Add it to web.hosts.") }
+        guard let origin = request.headers["origin"], origin != "http://\(place)", origin != "https://\(place)" else {
+            return
+        }
+        throw .refused("not_allowed", "The request comes from another site's page.")
+    }
+
+    /// The page's own files hold nothing of the house, so they need no login.
+    private static func file(for request: Request) -> Response? {
+        let name = ["/": "index.html", "/keypad": "keypad.html"][request.path] ?? String(request.path.dropFirst())
+        guard ["GET", "HEAD"].contains(request.method),
+            let content = assetsInBase64[name].flatMap({ Data(base64Encoded: "\($0)") })
+        else { return nil }
+        return Response(type: types[String(name.drop { $0 != "." }.dropFirst())], content)
+    }
+
+    private static func host(of url: String) -> String? {
+        NetworkAddress.parse(url.lowercased(), defaultPort: 443)?.host
+    }
+
+    private static var url: Format<String> {
+        Format(example: "https://hub.example", placeholder: "") { text throws(BadValue) in
+            guard text.hasPrefix("https://") || text.hasPrefix("http://"), host(of: text) != nil else {
+                throw BadValue("is not an address", fix: "Write it like https://hub.example, with no path")
+            }
+            return text
+        }
+    }
+}

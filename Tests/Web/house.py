@@ -1,0 +1,101 @@
+"""The release binary with a simulated house, its private broker and its web server, all on loopback."""
+
+import base64
+import http.client
+import json
+import os
+import socket
+import subprocess
+import tempfile
+import time
+import unittest
+from pathlib import Path
+
+HUBD = os.environ.get("HUBD", str(Path(__file__).parents[2] / ".build/release/hubd"))
+MASTER, PASSWORD, PHONE = "90817263", "household secret", "a long phone password"
+HOUSE = f"""
+people:
+  mira: {{password: {PHONE}}}
+  theo: {{owntracks: owntracks/theo/phone, key: plum-tree}}
+geofence: {{home: {{latitude: 47.1, longitude: 8.2, radius: 150m}}}}
+beacon:
+  driveway: {{uuid: 5b1e7a903c424d8f9a610e2f7c55d3b4, major: 7, heard_by: phones}}
+  car: {{uuid: 2f6d0c4e-8b1a-4e57-a3c9-71d05be84f26, heard_by: [{{espresense: garage}}]}}
+door_sensor: {{reed: {{simulated: {{}}, debounce: 100ms}}}}
+lights: {{ceiling: {{simulated: {{}}, follows: main}}}}
+garage:
+  main:
+    relay: {{simulated: {{}}}}
+    closed_sensor: reed
+    travel: 3s
+    warning: {{light: ceiling, buzzer: {{simulated: {{}}}}}}
+    master_pin: {MASTER}
+arrival: {{mira: {{person: mira, beacon: driveway, door: main}}}}
+"""
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def eventually(what, look, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (found := look()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.02)
+    return found
+
+
+def basic(name, password):
+    return {"Authorization": "Basic " + base64.b64encode(f"{name}:{password}".encode()).decode()}
+
+
+def bearer(secret):
+    return {"Authorization": f"Bearer {secret}"}
+
+
+class Site(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.port, self.broker_port, self.hub = free_port(), free_port(), None
+        self.addCleanup(self.stop)
+
+    def start(self, more="", web="", house=HOUSE, password=PASSWORD):
+        self.stop()
+        (self.folder / "hubd.yaml").write_text(
+            f"mqtt: {{listen: '127.0.0.1:{self.broker_port}'}}\n"
+            f"web: {{listen: '127.0.0.1:{self.port}', password: {password}, {web}}}\n{house}\n{more}")
+        with open(self.folder / "log", "w") as log:
+            self.hub = subprocess.Popen([HUBD, "run", "--config", self.folder / "hubd.yaml"], stderr=log)
+        eventually("the hub", lambda: "Connected" in self.log() or self.hub.poll() is not None)
+        self.assertIsNone(self.hub.poll(), self.log())
+
+    def stop(self):
+        if self.hub:
+            self.hub.terminate()
+            self.hub.wait()
+
+    def log(self):
+        return (self.folder / "log").read_text()
+
+    def hubd(self, *words):
+        return subprocess.run([HUBD, *words, "--config", self.folder / "hubd.yaml"], capture_output=True, text=True).stdout
+
+    def publish(self, topic, payload):
+        subprocess.run(["mosquitto_pub", "-p", str(self.broker_port), "-q", "1", "-t", topic, "-m", payload], check=True)
+
+    def ask(self, method, path, body=None, headers=None):
+        """The response, with its body as `text`."""
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=10)
+        text = body if body is None or isinstance(body, str) else json.dumps(body)
+        connection.request(method, path, text, {"Content-Type": "application/json", **(headers or {})})
+        response = connection.getresponse()
+        response.text = response.read().decode(errors="replace")
+        connection.close()
+        return response
+
+    def state(self, entity):
+        entities = json.loads(self.ask("GET", "/api/state", headers=bearer(MASTER)).text)["entities"]
+        return next(found["state"] for found in entities if found["id"] == entity)

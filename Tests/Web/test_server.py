@@ -1,0 +1,193 @@
+"""The routes and their lock, phones, and notifications."""
+
+import base64
+import csv
+import email.header
+import http.server
+import io
+import json
+import re
+import socket
+import ssl
+import subprocess
+import threading
+import time
+import urllib.parse
+import urllib.request
+from pathlib import Path
+
+from house import HOUSE, MASTER, PASSWORD, PHONE, Site, basic, bearer, eventually, free_port
+
+DOCUMENTED = re.findall(r"^\| `(GET|POST|DELETE) (/\S+)`", (Path(__file__).parents[2] / "docs/web.md").read_text(), re.M)
+
+
+class Lock(Site):
+    def test_no_route_does_anything_without_a_login(self):
+        self.start("check_in: {}")
+        self.assertGreater(len(DOCUMENTED), 12)
+        own_secret = {"/api/login": 403, "/api/keypad": 403, "/api/webhook/ID": 200}
+        body = {"command": "OPEN", "name": "Eve", "pin": "11112222", "secret": "wrong"}
+        for method, path in DOCUMENTED + [("GET", "/api/unknown"), ("GET", "/../hubd.yaml")]:
+            response = self.ask(method, path.replace("ENTITY", "cover.main"), None if method == "GET" else body)
+            self.assertEqual(response.status, own_secret.get(path, 401), path)
+            self.assertNotIn("mira", response.text)
+            self.assertIn("default-src 'none'", response.getheader("Content-Security-Policy"))
+        self.assertEqual(self.state("cover.main"), "closed")
+
+    def test_only_the_master_manages_pins_and_phones(self):
+        self.start()
+        for method, path in [("GET", "pins"), ("POST", "pins"), ("DELETE", "pins/1"), ("POST", "phones/mira")]:
+            self.assertEqual(self.ask(method, f"/api/{path}", {"name": "Eve"}, bearer(PASSWORD)).status, 403)
+        pin = json.loads(self.ask("POST", "/api/pins", {"name": "Anna"}, bearer(MASTER)).text)["pin"]
+        self.assertNotIn(pin, self.ask("GET", "/api/pins", headers=bearer(MASTER)).text)
+        self.assertEqual(self.ask("POST", "/api/login", {"secret": pin}).status, 403)
+
+    def test_a_session_lasts_until_logout_or_a_new_secret(self):
+        self.start()
+        cookies = [self.ask("POST", "/api/login", {"secret": PASSWORD}).getheader("Set-Cookie") for _ in range(2)]
+        self.assertIn("HttpOnly; SameSite=Strict", cookies[0])
+        headers = [{"Cookie": cookie.split(";")[0]} for cookie in cookies]
+        self.ask("POST", "/api/logout", {}, headers[0])
+        self.start()
+        self.assertEqual([self.ask("GET", "/api/state", headers=one).status for one in headers], [401, 200])
+        self.start(password="another secret")
+        self.assertEqual(self.ask("GET", "/api/state", headers=headers[1]).status, 401)
+
+    def test_login_bearer_and_keypad_share_one_lockout(self):
+        self.start()
+        for _ in range(2):
+            self.ask("POST", "/api/login", {"secret": "wrong"})
+            self.ask("POST", "/api/keypad", {"pin": "11112222", "command": "OPEN"})
+        self.ask("GET", "/api/state", headers=bearer("wrong"))
+        self.assertEqual(self.ask("POST", "/api/keypad", {"pin": MASTER, "command": "OPEN"}).status, 429)
+        self.assertEqual(self.ask("POST", "/api/owntracks", "", basic("mira", PHONE)).status, 200)
+        self.hubd("pin", "unlock", "web")
+        self.assertEqual(self.ask("POST", "/api/login", {"secret": MASTER}).status, 200)
+
+    def test_other_sites_are_kept_out(self):
+        self.start(web="hosts: [hub.example]")
+        for headers, status in [({"Origin": "http://other.example"}, 403), ({"Origin": "null"}, 403),
+                                ({"Host": "other.example"}, 421), ({"Content-Type": "text/plain"}, 400),
+                                ({"Host": "hub.example", "Origin": "https://hub.example"}, 200)]:
+            response = self.ask("POST", "/api/entities/light.ceiling", {"command": "ON"}, bearer(MASTER) | headers)
+            self.assertEqual(response.status, status, headers)
+
+    def test_what_is_too_large_is_refused_and_slow_clients_delay_nothing(self):
+        self.start()
+        self.assertEqual(self.ask("POST", "/api/login", None, {"Content-Length": "65537"}).status, 413)
+        self.assertEqual(self.ask("GET", "/", headers={"X-Long": "a" * 16400}).status, 431)
+        for _ in range(200):
+            self.enterContext(socket.create_connection(("127.0.0.1", self.port))).send(b"GET / HT")
+        self.ask("POST", "/api/keypad", {"pin": MASTER, "command": "OPEN"})
+        eventually("the door", lambda: self.state("cover.main") == "open")
+
+    def test_tls(self):
+        subprocess.run("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost "
+                       "-out a.pem -keyout a.key".split(), cwd=self.folder, capture_output=True, check=True)
+        self.start(web="cert_file: a.pem, key_file: a.key")
+        request = urllib.request.Request(f"https://localhost:{self.port}/api/login", json.dumps({"secret": MASTER}).encode(),
+                                         {"Content-Type": "application/json"})
+        trust = urllib.request.HTTPSHandler(context=ssl.create_default_context(cafile=self.folder / "a.pem"))
+        with urllib.request.build_opener(urllib.request.ProxyHandler({}), trust).open(request) as response:
+            self.assertIn("; Secure", response.headers["Set-Cookie"])
+
+
+class Phones(Site):
+    def post(self, **members):
+        message = {"tst": int(time.time()), "lat": 47.1, "lon": 8.2, "acc": 5} | members
+        return json.loads(self.ask("POST", "/api/owntracks", message, basic("mira", PHONE)).text)
+
+    def test_a_command_rides_on_the_reply(self):
+        self.start(house=HOUSE.replace("beacon: driveway, door: main", "beacon: car, door: main, min_away: 0s")
+                   .replace("heard_by: [", "away_after: 5s, heard_by: ["))
+        self.assertEqual(self.post(_type="location", lat=47.2), [])
+        eventually("ready", lambda: self.state("binary_sensor.mira_ready") == "on")
+        tag = "iBeacon:2f6d0c4e-8b1a-4e57-a3c9-71d05be84f26-1-2"
+        self.publish(f"espresense/devices/{tag}/garage", json.dumps({"id": tag, "distance": 3}))
+        eventually("the question", lambda: "asked" in self.hubd("log", "--json"))
+        self.assertEqual(self.post(_type="location"), [{"_type": "cmd", "action": "reportLocation"}])
+        self.assertEqual(self.state("cover.main"), "opening")
+        self.assertEqual(self.ask("POST", "/api/owntracks", "{", basic("mira", PHONE)).text, "[]")
+        self.assertEqual(self.ask("POST", "/api/owntracks", "{}", basic("theo", PHONE)).status, 401)
+
+    def scan(self, *words):
+        """Reads the code in the terminal as a camera would."""
+        lines = re.findall(r"\x1b\[30;107m(.*)\x1b", self.hubd("phone", *words))
+        rows = [[letter in dark for letter in line] for line in lines for dark in ("█▀", "█▄")]
+        pixels = bytes(0 if dark else 255 for row in rows for _ in range(4) for dark in row for _ in range(4))
+        (self.folder / "qr.pgm").write_bytes(f"P5 {len(rows[0]) * 4} {len(rows) * 4} 255\n".encode() + pixels)
+        link = subprocess.run(["zbarimg", "-q", "--raw", self.folder / "qr.pgm"], capture_output=True, text=True).stdout
+        return json.loads(base64.b64decode(urllib.parse.parse_qs(urllib.parse.urlsplit(link.strip()).query)["inline"][0]))
+
+    def test_the_code_sets_up_the_app_whole(self):
+        self.start(web="url: 'https://hub.example'")
+        mira, theo = self.scan("mira"), self.scan("theo")
+        self.assertEqual((mira["mode"], mira["url"], mira["password"]), (3, "https://hub.example/api/owntracks", PHONE))
+        self.assertEqual([(region["desc"], region["rad"]) for region in mira["waypoints"]],
+                         [("home", 150), ("driveway:5B1E7A90-3C42-4D8F-9A61-0E2F7C55D3B4:7", 0)])
+        self.assertEqual((theo["mode"], theo["port"], theo["encryptionKey"]), (0, self.broker_port, "plum-tree"))
+        login = ["mosquitto_pub", "-p", str(self.broker_port), "-t", theo["pubTopicBase"], "-n", "-u", "theo", "-P"]
+        eventually("the account", lambda: subprocess.run(login + [theo["password"]], capture_output=True).returncode == 0)
+        self.assertIn("duplicate", self.hubd("phone", "theo", "--json"))
+        self.assertNotEqual(self.scan("theo", "--renew")["password"], theo["password"])
+
+    def test_checking_in_by_call_and_by_beacon(self):
+        self.start("check_in: {beacon: driveway}")
+        self.assertEqual(self.ask("POST", "/api/v1/checkin", headers=basic("mira", PHONE)).status, 204)
+        self.assertEqual(self.state("binary_sensor.mira_checked_in"), "on")
+        for event in ("enter", "leave"):
+            self.post(_type="transition", t="b", desc="driveway", event=event, tst=int(time.time()) + 1)
+        rows = csv.DictReader(io.StringIO(self.ask("GET", "/api/journal.csv?type=check_in", headers=bearer(PASSWORD)).text))
+        self.assertEqual([(row["by"], row["what"], row["via"]) for row in rows], [("mira", "in", "web"), ("mira", "out", "beacon")])
+        self.start("check_in: {people: [theo]}")
+        self.assertEqual(self.ask("POST", "/api/v1/checkout", headers=basic("mira", PHONE)).status, 422)
+
+
+class Notifications(Site):
+    def listen(self, port, statuses=()):
+        got, statuses = [], list(statuses)
+
+        class Handler(http.server.BaseHTTPRequestHandler):
+            def do_POST(self):
+                got.append((self.headers, self.rfile.read(int(self.headers["Content-Length"])).decode()))
+                self.send_response(statuses.pop(0) if statuses else 200)
+                self.end_headers()
+
+            def log_message(self, *_):
+                pass
+
+        server = self.enterContext(http.server.HTTPServer(("127.0.0.1", port), Handler))
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        self.addCleanup(server.shutdown)
+        return got
+
+    def test_a_guests_name_stays_text_in_the_notification_and_the_csv(self):
+        port = free_port()
+        got = self.listen(port)
+        self.start(f"notify: {{family: {{webhook: 'http://127.0.0.1:{port}/', token: abc}}}}")
+        pin = json.loads(self.ask("POST", "/api/pins", {"name": '=1+1,"<b>'}, bearer(MASTER)).text)["pin"]
+        self.ask("POST", "/api/keypad", {"pin": pin, "command": "OPEN"})
+        headers, body = eventually("the webhook", lambda: got)[0]
+        self.assertEqual((headers["Authorization"], json.loads(body)["kind"]), ("Bearer abc", "guest"))
+        self.assertIn('=1+1,"<b>', json.loads(body)["message"])
+        rows = csv.DictReader(io.StringIO(self.ask("GET", "/api/journal.csv?type=door", headers=bearer(MASTER)).text))
+        self.assertIn("'=1+1,\"<b>", [row["by"] for row in rows])
+
+    def test_the_queue_outlasts_a_kill_and_a_failing_server_and_a_title_ends_no_header(self):
+        port = free_port()
+        more = f"""notify: {{family: {{ntfy: 'http://127.0.0.1:{port}/garage'}}}}
+automations:
+  triggers: {{trigger: webhook, webhook_id: ring}}
+  actions: {{action: notify.family, data: {{title: "{{{{ trigger.json.title }}}}", message: "n{{{{ trigger.query.n }}}}"}}}}"""
+        self.start(more)
+        title = "Tür\r\nX-Evil: 1"
+        for number in range(102):
+            self.ask("POST", f"/api/webhook/ring?n={number}", {"title": title})
+        self.ask("POST", "/api/webhook/ring?n=999", {"title": title}, {"X-Forwarded-For": "203.0.113.9"})
+        self.hub.kill()
+        got = self.listen(port, [503])
+        self.start(more)
+        eventually("all of them", lambda: len(got) == 101)
+        self.assertEqual([body for _, body in got], ["n2"] + [f"n{number}" for number in range(2, 102)])
+        self.assertIsNone(got[0][0]["X-Evil"])
+        self.assertEqual(email.header.decode_header(got[0][0]["Title"])[0][0].decode(), title)
