@@ -2,12 +2,13 @@ HUBD := .build/release/hubd
 PACKAGES := pkg-config libcjson-dev libmosquitto-dev libsodium-dev libsqlite3-dev libyaml-dev \
 	libbluetooth-dev libgpiod-dev libpcre2-dev libssl-dev libsystemd-dev libcurl4-openssl-dev libmicrohttpd-dev libqrencode-dev \
 	mosquitto mosquitto-clients tzdata
-TEST_PACKAGES := openssl python3-paho-mqtt python3-yaml chromium chromium-driver python3-selenium zbar-tools
-UNITTEST := cd Tests/Web && HUBD=$(abspath $(HUBD)) /usr/bin/python3 -B -m unittest
+TEST_PACKAGES := openssl python3-paho-mqtt python3-yaml python3-jsonschema \
+	chromium chromium-driver python3-selenium zbar-tools
+UNITTEST := cd Tests/Live && HUBD=$(abspath $(HUBD)) /usr/bin/python3 -B -m unittest
 SWIFT_FLAGS ?=
-SWIFT_CODE := Package.swift Plugins Sources Tests Benchmarks
+SWIFT_CODE := Package.swift Plugins Sources Tests Benchmarks $(wildcard Examples/*/Package.swift Examples/*/Sources Examples/*/Tests)
 
-.PHONY: build demo test compare test-hardware lint format bench clean
+.PHONY: build demo test compare test-hardware deb test-package test-example reference lint format bench clean
 
 build:
 	@scripts/install-packages $(PACKAGES)
@@ -36,6 +37,22 @@ test-hardware: build
 	HARDWARE_VM_TIMEOUT=400 Tests/Hardware/hardware-vm /usr/bin/python3 -B Tests/Hardware/test_hardware.py
 	HARDWARE_VM_BLUETOOTH=dual Tests/Hardware/hardware-vm /usr/bin/python3 -B Tests/Hardware/test_hardware.py \
 		Scanning WithBluetoothd
+
+deb: build
+	@scripts/install-packages debhelper
+	packaging/build $(HUBD)
+
+# It installs and removes the package on this machine, so run it as root on one that you can spare.
+test-package: deb
+	@scripts/install-packages lintian systemd python3
+	/usr/bin/python3 -B Tests/Package/test_package.py hubd_*.deb
+
+# The example as others would build it: against this repository's last commit, by its URL.
+test-example:
+	HUBD_URL=file://$(CURDIR) HUBD_REVISION=$$(git rev-parse HEAD) swift test --package-path Examples/Doorbell
+
+reference: build
+	$(HUBD) plugins --markdown > docs/reference.md
 
 lint:
 	swift format lint --strict --recursive --parallel $(SWIFT_CODE)

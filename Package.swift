@@ -29,6 +29,8 @@ let plugins = [
     plugin("Web", uses: ["Lockouts", "Sealing"], wraps: "CMicroHTTPD", hasAssets: true),
     plugin("Notify", wraps: "CCurl"),
     plugin("CheckIn"),
+    plugin("Health"),
+    plugin("Relay", uses: ["Devices"]),
 ]
 
 let package = Package(
@@ -43,8 +45,10 @@ let package = Package(
         .executableTarget(name: "hubd", dependencies: ["HubCore", "BuiltInPlugins"]),
         .target(
             name: "HubCore",
-            dependencies: ["CJSON", "CLinux", "CMosquitto", "CSQLite", "CYaml", "Sealing"],
-            exclude: ["JSON/CJSON", "System/CLinux", "MQTT/CMosquitto", "Store/CSQLite", "Config/CYaml"]),
+            dependencies: ["CJSON", "CLinux", "CMosquitto", "CSQLite", "CSystemd", "CYaml", "Sealing"],
+            exclude: [
+                "JSON/CJSON", "System/CLinux", "System/CSystemd", "MQTT/CMosquitto", "Store/CSQLite", "Config/CYaml",
+            ]),
         .target(name: "HubTesting", dependencies: ["HubCore"]),
         .target(name: "BuiltInPlugins", dependencies: ["HubCore"] + plugins.map { .target(name: $0.name) }),
         .target(name: "Signals", dependencies: ["HubCore"], path: "Sources/Plugins/Signals"),
@@ -53,7 +57,7 @@ let package = Package(
             exclude: ["GPIO/CGPIO"]),
         .target(
             name: "Bluetooth", dependencies: ["HubCore", "Sealing", "CBluetooth", "CSystemd"],
-            path: "Sources/Plugins/Bluetooth", exclude: ["CBluetooth", "CSystemd"]),
+            path: "Sources/Plugins/Bluetooth", exclude: ["CBluetooth"]),
         .target(name: "Lockouts", dependencies: ["HubCore"], path: "Sources/Plugins/Lockouts"),
         .plugin(name: "EmbedAssets", capability: .buildTool()),
         .target(name: "Templates", dependencies: ["HubCore", "CLinux", "CPCRE2"], exclude: ["CPCRE2"]),
@@ -75,7 +79,7 @@ let package = Package(
         library("CYaml", in: "HubCore/Config", pkgConfig: "yaml-0.1", apt: "libyaml-dev"),
         library("CGPIO", in: "Plugins/Devices/GPIO", pkgConfig: "libgpiod", apt: "libgpiod-dev"),
         library("CBluetooth", in: "Plugins/Bluetooth", pkgConfig: "bluez", apt: "libbluetooth-dev"),
-        library("CSystemd", in: "Plugins/Bluetooth", pkgConfig: "libsystemd", apt: "libsystemd-dev"),
+        library("CSystemd", in: "HubCore/System", pkgConfig: "libsystemd", apt: "libsystemd-dev"),
         library("CCurl", in: "Plugins/Notify", pkgConfig: "libcurl", apt: "libcurl4-openssl-dev"),
         library("CMicroHTTPD", in: "Plugins/Web", pkgConfig: "libmicrohttpd", apt: "libmicrohttpd-dev"),
         library("CQREncode", in: "Plugins/People", pkgConfig: "libqrencode", apt: "libqrencode-dev"),

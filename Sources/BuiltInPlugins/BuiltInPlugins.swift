@@ -5,12 +5,14 @@ import CheckInPlugin
 import DoorSensorPlugin
 import GaragePlugin
 import GeofencePlugin
+import HealthPlugin
 import HomeAssistantPlugin
 import HubCore
 import LightsPlugin
 import MQTTEntitiesPlugin
 import NotifyPlugin
 import PeoplePlugin
+import RelayPlugin
 import WebPlugin
 
 /// The plugins that come with hubd. A hub of your own passes these and its own to `runCommandLine`.
@@ -18,12 +20,14 @@ public var builtInPlugins: [any Plugin.Type] {
     [
         People.self, Geofence.self, Beacon.self, DoorSensor.self, Lights.self, Garage.self, Arrival.self,
         MQTTSensor.self, MQTTBinarySensor.self, MQTTSwitch.self, MQTTLight.self, InputBoolean.self, Countdown.self,
-        Script.self, Automations.self, CheckIn.self, Notify.self, HomeAssistant.self, Web.self,
+        Script.self, Automations.self, CheckIn.self, Notify.self, HomeAssistant.self, Web.self, HealthEntities.self,
+        Relay.self,
     ]
 }
 
 /// The commands that go with ``builtInPlugins``.
 public var builtInCommands: [Subcommand] {
-    [Demo.command] + Beacon.commands + Garage.commands + Arrival.commands + Automations.commands + People.commands
+    [Demo.command, NewHouse.command] + Beacon.commands + Garage.commands + Arrival.commands + Automations.commands
+        + People.commands
         + Notify.commands
 }

@@ -3,7 +3,7 @@ import HubCore
 import HubTesting
 import Testing
 
-/// Tests/Web has the web server, real deliveries, and a real Home Assistant.
+/// Tests/Live has the web server, real deliveries, and a real Home Assistant.
 struct DashboardTests {
     private func house(_ more: String, door: String = "pulse: 300ms") throws -> House {
         let house = try House(door: door, edits: ["arrival:": "\(more)\narrival:"])
@@ -45,6 +45,16 @@ struct DashboardTests {
         }
         #expect(states == ["home", "not_home", "not_home", "home"])
         #expect(hub.sent.filter { $0.topic == "hub/notify/me/sent" }.map(\.payload) == ["Ada arrived at home."])
+    }
+
+    @Test func aTagChecksInAndOutButNotByBeingAbsentAfterARestart() throws {
+        let hub = try house("check_in: {tags: {theo: car}}").hub
+        hub.receive("espresense/devices/\(House.tag)/garage", #"{"id":"x","distance":2}"#)
+        hub.advance(by: .seconds(120))
+        hub.cutPower()
+        try hub.start()
+        hub.advance(by: .seconds(120))
+        #expect(hub.events("check_in").map { $0["action"] } == ["in", "out"])
     }
 
     @Test func theHouseholdHearsOfALockoutADoorLeftOpenAndOneThatIsStuck() throws {

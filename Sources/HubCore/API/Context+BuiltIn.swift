@@ -87,6 +87,9 @@ extension Context {
     /// Calls `handler` after the wall clock was set, so that stored and published dates can follow.
     package func onClockStep(_ handler: @escaping () -> Void) { hub.hooks.clockStep.append(handler) }
 
+    /// Says what is wrong with the plugin, for `hubd status` and the health entities, or with nil that nothing is.
+    package func setProblem(_ problem: String?) { hub.vitals.problems[owner] = problem.map { "\(owner): \($0)" } }
+
     /// Unpredictable in a live hub, and the same on each run in virtual time.
     package func randomBytes(_ count: Int) -> [UInt8] { hub.surroundings.randomBytes(count) }
 
@@ -117,6 +120,18 @@ extension Context {
         _ command: String, named name: String? = nil, _ handler: @escaping (Arguments) throws -> Reply
     ) {
         hub.controls.add(command, name: name, handler)
+    }
+
+    package var occasion: Occasion { hub.occasion }
+
+    package var vitals: Vitals { hub.currentVitals }
+
+    /// Puts a reload off, for a minute at most, while `test` is true.
+    package func putOffReload(while test: @escaping () -> Bool) { hub.hooks.isBusy.append(test) }
+
+    /// For `hubd release`, after a crash: it switches an output off, or returns the message that does.
+    package func onRelease(_ release: @escaping () throws -> (topic: String, payload: String)?) {
+        hub.hooks.release.append(release)
     }
 
     /// Carries out a command of the command line.

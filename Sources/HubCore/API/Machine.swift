@@ -27,6 +27,8 @@ package final class Health {
     private let retry: Alarm
     private var failure: Failure?
 
+    private var name: String { "\(hub.owner).\(subject)" }
+
     package init(_ subject: String, hub: Context) {
         self.subject = subject
         self.hub = hub
@@ -35,11 +37,13 @@ package final class Health {
 
     package func failed(_ new: Failure, retrying action: @escaping () -> Void) {
         if exchange(&failure, with: new) != new { hub.log("\(subject) does not work: \(new). The hub keeps trying.") }
+        hub.hub.vitals.problems[name] = "\(subject) does not work: \(new)"
         retry.start(after: Self.retryInterval, action)
     }
 
     package func recovered() {
         retry.cancel()
+        hub.hub.vitals.problems[name] = nil
         if exchange(&failure, with: nil) != nil { hub.log("\(subject) works again.") }
     }
 }

@@ -6,6 +6,9 @@ public protocol Plugin: AnyObject {
     /// What stands below the key. Unless the plugin says otherwise, it is ``Layout/named``.
     static var layout: Layout { get }
 
+    /// Its words for `hubd plugins` and `hubd schema`, which find its keys and their defaults by themselves.
+    static var help: Help { get }
+
     /// Reads the settings, declares entities and subscribes.
     ///
     /// `hubd check` runs this too, so it must touch no device and no network: do that in ``Context/onStart(_:)``.
@@ -14,6 +17,26 @@ public protocol Plugin: AnyObject {
 
 extension Plugin {
     public static var layout: Layout { .named }
+    public static var help: Help { Help("") }
+}
+
+/// What a plugin is for, and what each of its keys means.
+public struct Help: Sendable {
+    let summary: String
+    package let keys: [String: String]
+
+    /// - Parameters:
+    ///   - summary: One sentence.
+    ///   - keys: By the key's name, or where that is ambiguous by the end of its path, such as `warning.light`.
+    public init(_ summary: String, keys: [String: String] = [:]) {
+        self.summary = summary
+        self.keys = keys
+    }
+
+    /// With the help for keys that several plugins read in the same way.
+    package func adding(_ shared: [String: String]) -> Help {
+        Help(summary, keys: keys.merging(shared) { own, _ in own })
+    }
 }
 
 /// How a plugin's settings are laid out.

@@ -4,6 +4,17 @@ import Glibc
 
 /// A Mosquitto that the hub starts, starts again if it ends, and takes along when it goes.
 final class PrivateBroker {
+    struct Process: Codable {
+        let id: pid_t
+        let output: Int32
+
+        func stop() {
+            defer { close(output) }
+            kill(id, SIGTERM)
+            for _ in 0..<200 where waitpid(id, nil, WNOHANG) == 0 { usleep(5000) }
+        }
+    }
+
     /// How the hub gets in: through a socket in the data folder, which works whatever the listener's address and TLS.
     let login: BrokerLogin
 
@@ -14,26 +25,33 @@ final class PrivateBroker {
     private let loop: EventLoop
     private let log: Log
     private let restart: Alarm
-    private var process: pid_t?
+    private(set) var process: Process?
 
-    init(_ settings: PrivateBrokerSettings, accounts: Accounts, folder: DataFolder, hub: Hub, loop: EventLoop) throws {
+    /// `running` is the broker from before a reload. It is kept, with its clients and retained messages, if it still fits.
+    init(
+        _ settings: PrivateBrokerSettings, running: Process?, accounts: Accounts, folder: DataFolder, hub: Hub,
+        loop: EventLoop
+    ) throws {
         self.folder = folder
         self.loop = loop
         log = hub.log
         restart = loop.timer()
         isOnNetwork = !settings.listen.isLoopback
-        arguments = [try Self.program(for: settings), "-c", "mosquitto.conf"]
+        let configuration = try settings.configuration(topics: hub.topics, phones: hub.root.findings.phones)
+        if folder.holds("mosquitto.conf", configuration) { process = running } else { running?.stop() }
+        if process == nil { try Self.check(settings.listen) }
+        arguments = [try Self.program(), "-c", "mosquitto.conf"]
         let password = Password(random: hub.surroundings.randomBytes)
         ownHash = password.hash
         let socket = NetworkAddress(
             host: DataFolder.socketPath(PrivateBrokerSettings.socket, in: folder.descriptor), port: 0)
         login = BrokerLogin(address: socket, username: Accounts.hubsName, password: password.text)
 
-        try folder.write("mosquitto.conf", settings.configuration(topics: hub.topics, phones: hub.root.findings.phones))
+        try folder.write("mosquitto.conf", configuration)
         try apply(accounts)
         if let bridge = settings.bridgeAddress { follow(bridge, hub: hub) }
         accounts.onChange = { [unowned self, unowned accounts] () throws(Failure) in try apply(accounts) }
-        launch()
+        if let process { watch(process.output) } else { launch() }
     }
 
     /// On SIGHUP Mosquitto reads both files again, and drops the clients that they no longer let in.
@@ -41,7 +59,7 @@ final class PrivateBroker {
         let hashes = accounts.passwordHashes.merging([Accounts.hubsName: ownHash]) { $1 }
         try folder.write("mosquitto.passwords", hashes.sorted(by: \.key).map { "\($0):\($1)\n" }.joined())
         try folder.write("mosquitto.acl", (isOnNetwork ? "" : "topic readwrite #\n\n") + accounts.accessList + "\n")
-        if let process { kill(process, SIGHUP) }
+        if let process { kill(process.id, SIGHUP) }
     }
 
     private func follow(_ bridge: NetworkAddress, hub: Hub) {
@@ -54,22 +72,16 @@ final class PrivateBroker {
             ("bridges", { ["address": .string(bridge.description), "connected": .bool(isUp)] }))
     }
 
-    func stop() {
-        guard let process else { return }
-        kill(process, SIGTERM)
-        for _ in 0..<200 {
-            if waitpid(process, nil, WNOHANG) != 0 { return }
-            usleep(5000)
+    static func check(_ address: NetworkAddress) throws(Failure) {
+        do { _ = try SocketAddress(address)?.tryBinding() } catch {
+            throw Failure(
+                "Cannot start the private broker on \(address): \(error). "
+                    + "Choose another port with mqtt.listen, or use a broker that already runs with mqtt.url.")
         }
     }
 
-    /// Where Mosquitto is, if it is installed and can have its port.
-    static func program(for settings: PrivateBrokerSettings) throws(Failure) -> String {
-        do { _ = try SocketAddress(settings.listen)?.tryBinding() } catch {
-            throw Failure(
-                "Cannot start the private broker on \(settings.listen): \(error). "
-                    + "Choose another port with mqtt.listen, or use a broker that already runs with mqtt.url.")
-        }
+    /// Where Mosquitto is.
+    static func program() throws(Failure) -> String {
         // Debian keeps it in sbin, which is not on an ordinary user's path.
         let path = (getenv("PATH").map { String(cString: $0) } ?? "") + ":/usr/local/sbin:/usr/sbin"
         let candidates: [String] = path.split(separator: ":").map { "\($0)/mosquitto" }
@@ -90,9 +102,11 @@ final class PrivateBroker {
         let child = hubd_spawn_dependent(strings, folder.descriptor, ends[1])
         for string in strings { free(string) }
         close(ends[1])
-        process = child > 0 ? child : nil
-        loop.watch(ends[0]) { [self, output = ends[0]] in relay(output) }
+        process = child > 0 ? Process(id: child, output: ends[0]) : nil
+        watch(ends[0])
     }
+
+    private func watch(_ output: Int32) { loop.watch(output) { self.relay(output) } }
 
     /// Passes on what Mosquitto prints. The end of its output is the end of the process.
     private func relay(_ output: Int32) {
@@ -104,7 +118,7 @@ final class PrivateBroker {
         guard bytes.isEmpty else { return }
         loop.unwatch(output)
         close(output)
-        if let process = exchange(&process, with: nil) { waitpid(process, nil, 0) }
+        if let process = exchange(&process, with: nil) { waitpid(process.id, nil, 0) }
         ended()
     }
 

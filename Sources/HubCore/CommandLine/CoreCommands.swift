@@ -1,5 +1,8 @@
 extension Subcommand {
-    static var core: [Subcommand] { [runHub, check, replay, Scenario.command, Doctor.command, status, log] + clients }
+    static var core: [Subcommand] {
+        [runHub, check, replay, Scenario.command, Doctor.command, status, log, Reloader.command, release] + clients
+            + Backup.commands + Reference.commands + Manual.commands
+    }
 
     private static var runHub: Subcommand {
         Subcommand("run", summary: "Run the hub in the foreground, until SIGTERM or Ctrl-C.", options: [.config]) {
@@ -22,6 +25,26 @@ extension Subcommand {
             Console.say(
                 call.arguments.has("--print")
                     ? JSON.encode(try setup.effective, pretty: true) : "The configuration is fine.")
+        }
+    }
+
+    private static var release: Subcommand {
+        Subcommand(
+            "release", summary: "Switch off the relays and buzzers of a hub that has crashed.", options: [.config]
+        ) { call in
+            let setup = try call.setup()
+            // The lock shows that no hub runs, whose warning this would cut short.
+            let folder = try DataFolder(setup.settings.dataFolder)
+            let results = try setup.trial().hooks.release.map(Result.init(catching:))
+            let messages = results.compactMap { try? $0.get() }
+            // A private broker ended with its hub, which switches those off at its next start.
+            if !messages.isEmpty, setup.settings.privateBroker == nil {
+                let connection = try Connection(setup.settings.mqtt.login, clientID: nil, will: nil)
+                for (topic, payload) in messages { connection.send(Message(topic, payload.utf8)) }
+                connection.close()
+            }
+            for result in results { _ = try result.get() }
+            withExtendedLifetime(folder) {}
         }
     }
 

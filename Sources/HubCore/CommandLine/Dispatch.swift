@@ -26,7 +26,7 @@ private func dispatch(_ arguments: [String], to commands: [Subcommand], plugins:
     if let command = commands.first(where: { words.starts(with: $0.words) }) {
         if wantsHelp { return Console.say(command.help) }
         let arguments = try Arguments(Array(words.dropFirst(command.words.count)), for: command)
-        return try command.run(Invocation(arguments: arguments, plugins: plugins))
+        return try command.run(Invocation(arguments: arguments, plugins: plugins, commands: commands))
     }
     if arguments == ["--version"] { return Console.say("hubd \(version)") }
     let family = commands.filter { $0.words.first == words.first }

@@ -1,3 +1,5 @@
+import Glibc
+
 /// What was typed after `hubd`. It travels to the running hub as it is.
 package struct Arguments: Codable {
     package let command: String
@@ -59,7 +61,7 @@ package struct Arguments: Codable {
         try Self.read(operands.first ?? "", format, as: name)
     }
 
-    private static func read<Value>(_ text: String, _ format: Format<Value>, as name: String) throws(UsageError)
+    package static func read<Value>(_ text: String, _ format: Format<Value>, as name: String) throws(UsageError)
         -> Value
     {
         do { return try format.parse(text) } catch {
@@ -73,6 +75,13 @@ package struct Arguments: Codable {
 package struct Invocation {
     package var arguments: Arguments
     package let plugins: [any Plugin.Type]
+    let commands: [Subcommand]
+
+    package static let usualConfig = "/etc/hubd/hubd.yaml"
+
+    package var configPath: String {
+        arguments["--config"] ?? getenv("HUBD_CONFIG").map { String(cString: $0) } ?? Self.usualConfig
+    }
 
     /// Reads the configuration that `--config` names.
     package func setup() throws -> Setup {
@@ -96,7 +105,11 @@ package struct Invocation {
     }
 
     private func readConfiguration<Value>(_ read: (String) throws -> Value) throws(UsageError) -> Value {
-        guard let path = arguments["--config"] else { throw UsageError("Name the configuration with --config FILE.") }
-        do { return try read(path) } catch { throw UsageError("\(error)") }
+        do { return try read(configPath) } catch {
+            let advice =
+                access(configPath, F_OK) == 0 || arguments.has("--config")
+                ? "" : " Write one with `hubd init`, or name one with --config FILE."
+            throw UsageError("\(error)\(advice)")
+        }
     }
 }

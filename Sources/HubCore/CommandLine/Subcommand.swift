@@ -1,10 +1,10 @@
 /// A command of the program, such as `hubd demo`.
 public struct Subcommand {
     package struct Option {
-        let name: String
+        package let name: String
         /// What its value is called in the help. Nil for a switch.
         let value: String?
-        let help: String
+        package let help: String
         let repeats: Bool
 
         package init(_ name: String, _ value: String? = nil, repeats: Bool = false, help: String) {
@@ -14,7 +14,10 @@ public struct Subcommand {
             self.help = help
         }
 
-        package static var config: Option { Option("--config", "FILE", help: "The configuration file.") }
+        package static var config: Option {
+            Option(
+                "--config", "FILE", help: "The configuration. $HUBD_CONFIG or \(Invocation.usualConfig) if left out.")
+        }
 
         var usage: String { value.map { "\(name) \($0)" } ?? name }
     }

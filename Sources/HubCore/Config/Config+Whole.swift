@@ -2,6 +2,8 @@
 final class Findings {
     let root: Node
     let isFragment: Bool
+    /// What was asked for, by its path. Nil unless the reference is being made.
+    var settings: [String: Setting]?
     var faults: [ConfigFault]
     var notes: [ConfigFault] = []
     var claims: [String: (owner: String, sharedAs: String?)] = [:]
@@ -12,6 +14,7 @@ final class Findings {
     init(_ document: Document) {
         root = document.root
         isFragment = document.isFragment
+        settings = document.isProbe ? [:] : nil
         faults = document.faults
     }
 }

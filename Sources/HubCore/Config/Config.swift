@@ -40,11 +40,13 @@ public final class Config {
     public func value<Value>(_ key: String, _ format: Format<Value>, default fallback: Value) -> Value {
         if let value = optional(key, format) { return value }
         values[key] = format.isSecret ? "(hidden)" : format.show(fallback)
+        record(key) { $0.fallback = values[key] }
         return fallback
     }
 
     /// A value that may be left out.
     public func optional<Value>(_ key: String, _ format: Format<Value>) -> Value? {
+        record(key) { $0.take(format) }
         guard let node = ask(key)?.value else { return nil }
         let (value, shown) = read(node, format, key: key)
         values[key] = shown
@@ -53,6 +55,10 @@ public final class Config {
 
     /// The valid ones of a list of values, of one value, or of none.
     public func list<Value>(_ key: String, _ format: Format<Value>) -> [Value] {
+        record(key) {
+            $0.take(format)
+            $0.isList = true
+        }
         let items = items(key).map { read($0, format, key: key) }
         values[key] = isScalar(key) ? items[0].shown : .array(items.map(\.shown))
         return items.compactMap(\.value)
@@ -60,6 +66,7 @@ public final class Config {
 
     /// The settings below a key. Where the key is absent, each of them is.
     public func section(_ key: String) -> Config {
+        record(key) { $0.isSection = true }
         let entry = ask(key)
         // A section that is missing is one fault, not one for each of its keys.
         let isReported = node.isBroken || missing.contains { $0.key == key }
@@ -85,6 +92,7 @@ public final class Config {
     }
 
     package func require(_ key: String, example: String) {
+        record(key) { $0.isRequired = true }
         if !has(key), !node.isBroken { missing.append((key, example)) }
     }
 
@@ -98,6 +106,7 @@ public final class Config {
 
     /// A list of sections, or one section. An item without keys stands for a section with the one key `shorthand`.
     package func sections(_ key: String, shorthand: String? = nil) -> [Config] {
+        record(key) { if shorthand == nil { ($0.isSection, $0.isList) = (true, true) } else { $0.isFreeForm = true } }
         if shorthand != nil, case .empty? = ask(key)?.value.content { return [] }
         let sections = items(key).map { item in
             let isBare = if case .map = item.content { false } else { !item.isBroken }
@@ -109,7 +118,8 @@ public final class Config {
 
     /// A value of any shape, as it was written.
     package func raw(_ key: String) -> Node? {
-        ask(key)?.value
+        record(key) { $0.isFreeForm = true }
+        return ask(key)?.value
     }
 
     /// The one of a key's spellings that is used, or else the first.
@@ -135,6 +145,7 @@ public final class Config {
     /// A path, which starts at the folder of the file that it is written in.
     package func path(_ key: String, default fallback: String) -> String {
         let resolved = (node[key]?.place ?? findings.root.place).resolve(optional(key, .text) ?? fallback)
+        record(key) { if !fallback.isEmpty { $0.fallback = .string(fallback) } }
         if values[key] != "(hidden)" { values[key] = .string(resolved) }
         return resolved
     }
@@ -153,7 +164,15 @@ public final class Config {
 
     func ask(_ key: String) -> Node.Entry? {
         asked.append(key)
+        record(key) { _ in }
         return node[key]
+    }
+
+    private func record(_ key: String, _ change: (inout Setting) -> Void) {
+        guard findings.settings != nil else { return }
+        var setting = findings.settings?[fullKey(key)] ?? Setting(name: key, order: findings.settings?.count ?? 0)
+        change(&setting)
+        findings.settings?[fullKey(key)] = setting
     }
 
     func finding(_ key: String?, _ problem: String, _ fix: String, at place: Place? = nil) -> ConfigFault {

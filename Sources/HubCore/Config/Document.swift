@@ -6,6 +6,8 @@ struct Document {
     private(set) var root: Node
     /// It is only a part of a configuration.
     private(set) var isFragment = false
+    /// It is made up, to see what the plugins ask for.
+    var isProbe = false
     /// What is wrong before any key is read, such as a key given twice.
     let faults: [ConfigFault]
 

@@ -43,12 +43,14 @@ extension Format<String> {
 
     /// One of some words, in any letter case.
     public static func word(_ words: String...) -> Format {
-        Format(example: words.first ?? "", placeholder: "") { text throws(BadValue) in
+        var format = Format(example: words.first ?? "", placeholder: "") { text throws(BadValue) in
             guard words.contains(text.lowercased()) else {
                 throw BadValue("is not known here", fix: "Write \(words.joined(separator: " or "))")
             }
             return text.lowercased()
         }
+        format.words = words
+        return format
     }
 }
 

@@ -17,6 +17,8 @@ public struct Format<Value> {
     package let parse: (String) throws(BadValue) -> Value
     var show: (Value) -> JSON = { .string("\($0)") }
     var isSecret = false
+    /// All that it takes, if that is a few words.
+    var words: [String] = []
     /// For values that are public when right, but may hold a password when wrong.
     var hidesFaultyValue = false
 

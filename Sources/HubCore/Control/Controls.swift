@@ -5,6 +5,8 @@ struct Controls {
     private var handlers: [String: [(name: String?, run: (Arguments) throws -> Reply)]] = [:]
     var statusRows: [(section: String, row: () -> KeyValuePairs<String, JSON>)] = []
 
+    var problems: () -> [String] = { [] }
+
     mutating func add(_ command: String, name: String?, _ handler: @escaping (Arguments) throws -> Reply) {
         handlers[command, default: []].append((name, handler))
     }
@@ -34,8 +36,11 @@ struct Controls {
             ($0, Listing(rows[$0] ?? []))
         }
         return .ok(
-            Dictionary(uniqueKeysWithValues: listings.map { ($0, $1.json) }),
-            display: listings.map { $1.text(title: $0) }.joined(separator: "\n\n"))
+            Dictionary(
+                uniqueKeysWithValues: listings.map { ($0, $1.json) } + [
+                    ("problems", .array(problems().map(JSON.string)))
+                ]),
+            display: (listings.map { $1.text(title: $0) } + problems().map(\.printable)).joined(separator: "\n\n"))
     }
 }
 

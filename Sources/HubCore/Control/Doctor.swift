@@ -70,7 +70,8 @@ final class Doctor: Uplink {
     private func tryBroker() throws -> String {
         let login = hub.settings.mqtt.login
         if let settings = hub.settings.privateBroker {
-            _ = try PrivateBroker.program(for: settings)
+            try PrivateBroker.check(settings.listen)
+            _ = try PrivateBroker.program()
             return "Mosquitto is installed and \(login.address) is free. Start the hub to check the devices behind it."
         }
         do {

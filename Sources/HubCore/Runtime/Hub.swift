@@ -13,6 +13,7 @@ struct Surroundings {
     let randomBytes: (Int) -> [UInt8]
     /// Nil where the hub may touch no device.
     var loop: EventLoop?
+    var isReload = false
     var secretKey: (_ creating: Bool) throws(Failure) -> [UInt8] = { _ in Array(repeating: 0, count: KeyFile.length) }
 }
 
@@ -24,6 +25,8 @@ final class Hub {
         var stop: [() -> Void] = []
         var brokerChange: [() -> Void] = []
         var clockStep: [() -> Void] = []
+        var isBusy: [() -> Bool] = []
+        var release: [() throws -> (topic: String, payload: String)?] = []
     }
 
     let settings: HubSettings
@@ -36,6 +39,9 @@ final class Hub {
     var entities = EntityRegistry()
     var hooks = Hooks()
     var controls = Controls()
+    var vitals: Vitals
+    /// Why it has started, and at the end why it stops.
+    var occasion: Occasion
     var checks: [Check] = []
     var actions: [String: OfferedAction] = [:]
     var sharedParts: [String: AnyObject] = [:]
@@ -47,6 +53,7 @@ final class Hub {
     private var outbox: [Message] = []
     private var waitingForCommit: [() -> Void] = []
     private var origin: Date
+    private let pastEntities: PastEntities
 
     var log: Log { surroundings.log }
     var now: Moment { Moment(uptime: surroundings.clock.uptime, origin: origin) }
@@ -56,9 +63,12 @@ final class Hub {
         self.store = store
         self.surroundings = surroundings
         origin = surroundings.clock.origin
+        vitals = Vitals(started: surroundings.clock.uptime)
+        occasion = store.read(Backup.restoredMark) == true ? .restore : surroundings.isReload ? .reload : .ordinary
         root = Config(root: document)
         settings = HubSettings(root)
         topics = Topics(prefix: settings.mqtt.prefix)
+        pastEntities = PastEntities(store)
         bus = Bus(topics: topics, log: surroundings.log)
         scheduler = Scheduler(clock: surroundings.clock)
         scheduler.perform = { [unowned self] in turn($0) }
@@ -66,18 +76,11 @@ final class Hub {
         subscribeToCommands(topics.commands, answeringAs: topics.entity(commandedOn:)) { [unowned self] message in
             entities.command(topics.entity(commandedOn: message.topic), with: message)
         }
-        controls.statusRows.append(
-            (
-                "brokers",
-                { [unowned self] in
-                    ["address": .string(settings.mqtt.login.address.description), "connected": .bool(uplink != nil)]
-                }
-            ))
-        controls.add("doctor", name: nil) { [unowned self] _ in
-            .ok(["connected": .bool(uplink != nil), "checks": Listing(checks.filter(\.needsBroker).map(\.row)).json])
-        }
+        addOwnControls()
         for type in types {
-            plugins += root.sections(for: type).map {
+            let sections = root.sections(for: type)
+            if !sections.isEmpty { vitals.plugins.append(type.key) }
+            plugins += sections.map {
                 type.init($0, hub: Context(hub: self, config: $0, owner: $0 === root ? type.key : nil))
             }
         }
@@ -90,8 +93,13 @@ final class Hub {
     func start() {
         turn(isOldNews: true) {
             for (owner, run) in hooks.start {
-                do { try run() } catch { log.write("\(owner) could not start: \(error). The rest carries on.") }
+                do { try run() } catch {
+                    log.write("\(owner) could not start: \(error). The rest carries on.")
+                    vitals.problems[owner] = "\(owner) could not start: \(error)"
+                }
             }
+            if occasion == .restore { store.write(Backup.restoredMark, nil, isUrgent: true) }
+            pastEntities.note(entities.all.map { topics.of($0.id, "") })
             isRunning = true
             for entity in entities.all {
                 entity.publishState()
@@ -115,7 +123,10 @@ final class Hub {
             for hook in hooks.brokerChange { hook() }
             bus.drain()
             let states = bus.retained.values.filter { !topics.staysInside($0.topic) }.sorted(by: \.topic)
-            outbox = outbox.filter { !$0.isRetained } + states + [Message(topics.status, "online".utf8, retained: true)]
+            outbox =
+                outbox.filter { !$0.isRetained } + pastEntities.clearings() + states + [
+                    Message(topics.status, "online".utf8, retained: true)
+                ]
         }
     }
 
@@ -135,6 +146,7 @@ final class Hub {
 
     func receive(_ message: Message, identifiers: [Int] = []) {
         guard !topics.isHubsOwn(message.topic) else { return }
+        vitals.received += 1
         turn(isOldNews: message.isRetained) { bus.enqueue(message, identifiers: identifiers) }
     }
 
@@ -152,6 +164,7 @@ final class Hub {
             // A door must still close when the disk is full, so a failed commit stops nothing.
             do { try store.commit() } catch { log.complain(about: "store", "\(error) A restart would lose changes.") }
             for message in outbox { uplink?.send(message) }
+            if uplink != nil { vitals.sent += outbox.count }
             outbox.removeAll(keepingCapacity: true)
             if waitingForCommit.isEmpty { return }
             let actions = waitingForCommit

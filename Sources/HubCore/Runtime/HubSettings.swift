@@ -2,6 +2,30 @@ import FoundationEssentials
 
 /// The `hub` and `mqtt` keys.
 struct HubSettings {
+    static let help: KeyValuePairs = [
+        "hub": Help(
+            "The hub itself.",
+            keys: [
+                "data": "The folder for the database. One hub at a time may use it.",
+                "key_file":
+                    "The key that seals stored PINs, made when first needed. `hubd.key` in the data folder if left out.",
+                "time_zone": "Such as `Europe/Berlin`, for the log, guests and automations. The system's if left out.",
+            ]),
+        "mqtt": Help(
+            "The broker. With no url, the hub runs a Mosquitto of its own.",
+            keys: [
+                "url": "`mqtt://HOST:PORT` or `mqtts://HOST:PORT`, of a broker that speaks MQTT 5.",
+                "username": "The login at that broker.", "password": "Its password.",
+                "ca_file":
+                    "Who signed that broker's certificate, if not one of the system's authorities. The host name is always checked.",
+                "prefix": "The root of the hub's topics. Each hub on a broker needs its own.",
+                "listen": "Where the private broker listens. `0.0.0.0:1884` lets in the network, with accounts.",
+                "cert_file": "The private broker's certificate, for TLS.", "key_file": "Its key.",
+                "bridge": "An outside broker that the private one connects to.",
+                "share": "What crosses it. `phones` if left out.",
+            ]),
+    ]
+
     let dataFolder: String
     let keyFile: String
     let timeZone: String?

@@ -4,31 +4,41 @@ import FoundationEssentials
 package enum LiveHub {
     /// Runs until SIGTERM or SIGINT.
     package static func run(_ setup: Setup, log sink: @escaping (Date, String) -> Void) throws {
-        let clock = SystemClock()
+        let (clock, inherited) = (SystemClock(), Handover.take())
         let log = Log(clock: clock, sink: sink)
         let loop = try EventLoop(clock: clock)
         let folder = try DataFolder(setup.settings.dataFolder)
         let surroundings = Surroundings(
-            clock: clock, log: log, randomBytes: systemRandomBytes, loop: loop,
+            clock: clock, log: log, randomBytes: systemRandomBytes, loop: loop, isReload: inherited != nil,
             secretKey: KeyFile(path: setup.settings.keyFile).key
         )
         let hub = try setup.makeHub(database: .open(at: folder.database), surroundings: surroundings)
         let accounts = try Accounts(hub: hub)
+        if setup.settings.privateBroker == nil { inherited?.broker?.stop() }
         let broker = try setup.settings.privateBroker.map {
-            try PrivateBroker($0, accounts: accounts, folder: folder, hub: hub, loop: loop)
+            try PrivateBroker($0, running: inherited?.broker, accounts: accounts, folder: folder, hub: hub, loop: loop)
         }
         let control = try ControlServer(hub: hub, folder: folder, loop: loop)
 
-        log.write("hubd \(version) started, with its data in \(folder.path).")
+        let reloader = Reloader(setup, hub: hub, loop: loop)
+
+        if let inherited { hub.vitals.started = inherited.started }
+        log.write(
+            inherited == nil
+                ? "hubd \(version) started, with its data in \(folder.path)." : "Reloaded the configuration.")
         hub.start()
         loop.onClockSet { hub.turn {} }
         let link = BrokerLink(broker?.login ?? setup.settings.mqtt.login, hub: hub, loop: loop)
+        Systemd.keepInformed(from: loop)
         loop.run(alongside: hub.scheduler)
 
+        Systemd.tell(reloader.isDue ? "RELOADING=1" : "STOPPING=1")
+        hub.occasion = reloader.isDue ? .reload : .ordinary
         control.close()
         hub.stop()
         link.close()
-        broker?.stop()
+        if reloader.isDue { try Handover(started: hub.vitals.started, broker: broker?.process).replaceProcess() }
+        broker?.process?.stop()
         log.write("Stopped.")
         withExtendedLifetime((folder, accounts)) {}
     }

@@ -5,6 +5,7 @@ final class Log {
     private let clock: any HubClock
     private let sink: (Date, String) -> Void
     private var complainedAbout: Set<String> = []
+    private(set) var drops = 0
     private var minuteEnds = Duration.zero
 
     init(clock: any HubClock, sink: @escaping (Date, String) -> Void) {
@@ -29,6 +30,7 @@ final class Log {
     func complain(_ sentence: String) { complain(about: sentence, sentence) }
 
     func dropped(_ topic: String, because reason: String) {
+        drops += 1
         complain(about: topic, "Dropped a message on \(topic.abridged(to: 200)): \(reason).")
     }
 }

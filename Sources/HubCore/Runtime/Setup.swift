@@ -6,14 +6,18 @@ package struct Setup {
     /// Advice that does not stop the hub.
     package let notes: [ConfigFault]
     /// The settings with their defaults filled in and their secrets hidden.
-    package var effective: JSON { get throws { try Self.trial(document, plugins: plugins).root.effective } }
+    package var effective: JSON { get throws { try trial().root.effective } }
     let entities: [String]
+    let phones: [String: String]
     private let document: Document
-    private let plugins: [any Plugin.Type]
+    /// Nil if the configuration is no file.
+    private(set) var path: String?
+    let plugins: [any Plugin.Type]
 
     /// Reads the file at `path`, or takes `text` as its content, and tries the plugins on it without starting them.
     package init(path: String, text: String? = nil, plugins: [any Plugin.Type]) throws {
         try self.init(Document(path: path, text: text), plugins: plugins)
+        self.path = text == nil ? path : nil
     }
 
     init(_ document: Document, plugins: [any Plugin.Type]) throws {
@@ -22,15 +26,16 @@ package struct Setup {
         let trial = try Self.trial(document, plugins: plugins)
         guard trial.root.faults.isEmpty else { throw ConfigFaults(all: trial.root.faults) }
         settings = trial.settings
+        phones = trial.root.findings.phones
         entities = trial.entities.all.map(\.id.description)
         notes = trial.root.notes
     }
 
-    private static func trial(_ document: Document, plugins: [any Plugin.Type]) throws -> Hub {
-        let clock = VirtualClock(start: Date())
-        let nowhere = Surroundings(
-            clock: clock, log: Log(clock: clock) { _, _ in }, randomBytes: { Array(repeating: 0, count: $0) })
-        return Hub(document, plugins: plugins, store: Store(try .inMemory()), surroundings: nowhere)
+    /// A hub that can touch nothing.
+    func trial() throws -> Hub { try Self.trial(document, plugins: plugins) }
+
+    static func trial(_ document: Document, plugins: [any Plugin.Type]) throws -> Hub {
+        Hub(document, plugins: plugins, store: Store(try .inMemory()), surroundings: .nowhere)
     }
 
     func makeHub(database: Database, surroundings: Surroundings) throws(Failure) -> Hub {
@@ -38,5 +43,13 @@ package struct Setup {
         // Starting on defaults would overwrite what could not be read.
         if let failure = hub.store.readFailure { throw failure }
         return hub
+    }
+}
+
+extension Surroundings {
+    static var nowhere: Surroundings {
+        let clock = VirtualClock(start: Date())
+        return Surroundings(
+            clock: clock, log: Log(clock: clock) { _, _ in }, randomBytes: { Array(repeating: 0, count: $0) })
     }
 }

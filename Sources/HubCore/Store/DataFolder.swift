@@ -25,9 +25,13 @@ final class DataFolder {
         }
     }
 
+    func holds(_ name: String, _ text: String) -> Bool {
+        (try? String(contentsOfFile: "\(path)/\(name)", encoding: .utf8)) == text
+    }
+
     /// Writes a file unless it is already so, to spare SD cards.
     func write(_ name: String, _ text: String) throws(Failure) {
-        guard (try? String(contentsOfFile: "\(path)/\(name)", encoding: .utf8)) != text else { return }
+        guard !holds(name, text) else { return }
         do { try text.write(toFile: "\(path)/\(name)", atomically: true, encoding: .utf8) } catch {
             throw Failure("Cannot write \(path)/\(name). Check the folder's owner and free space.")
         }

@@ -59,14 +59,14 @@ extension Database {
     static func damaged(_ path: String, _ cause: String) -> Failure {
         Failure(
             "The database \(path) is damaged or unreadable: \(cause). It was left untouched. "
-                + "Restore a copy, or move it away to start afresh.")
+                + "Use `hubd restore`, or move it away to start afresh.")
     }
 
     private func pragma(_ name: String) throws(Failure) -> Int {
         try query("PRAGMA \(name)").first?.first.flatMap { Int($0) } ?? 0
     }
 
-    private func migrate(_ migrations: [String]) throws(Failure) {
+    func migrate(_ migrations: [String]) throws(Failure) {
         let pending = migrations.dropFirst(max(0, try pragma("user_version")))
         guard !pending.isEmpty else { return }
         try transaction { () throws(Failure) in

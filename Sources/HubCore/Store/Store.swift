@@ -21,6 +21,8 @@ final class Store {
     private var appended: [String: Int] = [:]
     private var needsCommit = false
     private(set) var readFailure: Failure?
+    /// Why the last commit failed, if it did.
+    private(set) var writeFailure: Failure?
 
     init(_ database: Database) { self.database = database }
 
@@ -71,8 +73,10 @@ final class Store {
                 for entry in entries { try insert(entry) }
             }
         } catch {
+            writeFailure = error
             throw Failure("Cannot write to \(database.path): \(error).")
         }
+        writeFailure = nil
         changes = [:]
         if !exchange(&entries, with: []).isEmpty { onJournalGrew() }
     }

@@ -7,9 +7,17 @@ package enum Console {
 
     package static func warn(_ line: String) { writeLine(line, to: STDERR_FILENO) }
 
+    package static var isTerminal: Bool { isatty(STDIN_FILENO) == 1 }
+
+    /// Nil at the end of the input.
+    package static func ask(_ prompt: String) -> String? {
+        write(STDOUT_FILENO, prompt, prompt.utf8.count)
+        return readLine()?.trimmed
+    }
+
     /// Reads one line from standard input, without showing it on a terminal.
     package static func askSecret(_ prompt: String) -> String {
-        let line = isatty(STDIN_FILENO) == 1 ? getpass(prompt).map { String(cString: $0) } : readLine()
+        let line = isTerminal ? getpass(prompt).map { String(cString: $0) } : readLine()
         return line?.trimmed ?? ""
     }
 

@@ -35,9 +35,12 @@ extension Date {
 
 /// Local time comes from glibc, because Foundation knows no time zones without its 44 MB of ICU.
 package enum LocalTime {
-    /// Sets the zone of the whole process. Nil leaves the system's.
+    private static let inherited = getenv("TZ").map { String(cString: $0) }
+
+    /// Sets the zone of the whole process. Nil is the one that it started with.
     static func use(zone: String?) {
-        if let zone { setenv("TZ", zone, 1) }
+        let usual = inherited
+        if let zone = zone ?? usual { setenv("TZ", zone, 1) } else { unsetenv("TZ") }
         tzset()
     }
 

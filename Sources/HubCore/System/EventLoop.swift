@@ -13,6 +13,7 @@ final class EventLoop {
     private static let longestDeferral = Duration.milliseconds(10)
 
     let worker = Worker()
+    var onHangUp: (() -> Void)?
     private let scheduler: Scheduler
     private var watches: [Int32: Watch] = [:]
     private var isRunning = true
@@ -21,14 +22,16 @@ final class EventLoop {
     init(clock: any HubClock) throws(Failure) {
         scheduler = Scheduler(clock: clock)
         var signals = sigset_t()
-        // A blocked signal arrives even if it is ignored, which would undo nohup.
-        let isUnderNohup = unsafeBitCast(signal(SIGHUP, SIG_IGN), to: Int.self) == unsafeBitCast(SIG_IGN, to: Int.self)
-        for number in [SIGTERM, SIGINT] + (isUnderNohup ? [] : [SIGHUP]) { sigaddset(&signals, number) }
+        for number in [SIGTERM, SIGINT, SIGHUP] { sigaddset(&signals, number) }
         sigprocmask(SIG_BLOCK, &signals, nil)
         signal(SIGPIPE, SIG_IGN)
         let descriptor = signalfd(-1, &signals, Int32(SFD_CLOEXEC))
         guard descriptor >= 0, worker.descriptor >= 0 else { throw Failure("Cannot set up the loop: \(systemError).") }
-        watch(descriptor) { [unowned self] in isRunning = false }
+        watch(descriptor) { [unowned self] in
+            var news = signalfd_siginfo()
+            _ = read(descriptor, &news, MemoryLayout<signalfd_siginfo>.size)
+            if news.ssi_signo == SIGHUP, let onHangUp { onHangUp() } else { stop() }
+        }
         watch(worker.descriptor, ready: worker.deliverResults)
     }
 
@@ -51,7 +54,9 @@ final class EventLoop {
         }
     }
 
-    /// Returns on SIGTERM, SIGINT or SIGHUP.
+    func stop() { isRunning = false }
+
+    /// Returns on SIGTERM, SIGINT or `stop`.
     func run(alongside other: Scheduler) {
         var deferredSince: Duration?
         while isRunning {

@@ -4,6 +4,15 @@ import Signals
 /// Opens a door when someone comes back from a trip.
 package final class Arrival: Plugin {
     package static let key = "arrival"
+    package static let help = Help(
+        "Opens a door when someone comes back from a trip.",
+        keys: [
+            "person": "Each is judged alone.", "beacon": "What shows that they have arrived.",
+            "door": "The door to open.", "min_distance": "A trip is real once it goes this far, or shows driving.",
+            "min_away": "How long the rule must have been ready.",
+            "within": "A tag must also come this close, `1m` to `100m`.",
+            "window": "Ready ends once the person has been home this long, `10s` at least.",
+        ])
 
     package static var commands: [Subcommand] {
         [
@@ -24,6 +33,8 @@ package final class Arrival: Plugin {
             (self.name, self.rule) = (name, rule)
             memory = hub.stored("trip.\(name)", default: Trip.Memory())
             timer = hub.timer()
+            // The trip that a backup remembers ended long ago.
+            if hub.occasion == .restore { memory.value = Trip.Memory() }
             trip = Trip(rules, memory: memory.value, now: hub.now)
         }
 

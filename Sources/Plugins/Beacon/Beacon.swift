@@ -4,6 +4,25 @@ import HubCore
 /// A beacon fixed at the garage, which phones hear, or a tag in the car, which listeners at the garage hear.
 package final class Beacon: Plugin {
     package static let key = "beacon"
+    package static let help = Help(
+        "A beacon fixed at the garage, or a tag in the car.",
+        keys: [
+            "uuid": "Of an iBeacon or AltBeacon, with or without dashes. Give this, `namespace` or `irk`.",
+            "major": "Any if left out.", "minor": "Any if left out.",
+            "namespace": "Of an Eddystone-UID, which only `bluetooth` hears.",
+            "instance": "Of an Eddystone-UID. Any if left out.",
+            "irk":
+                "A phone's identity key, in hexadecimal or Home Assistant's base64. `bluetooth` and `espresense` hear it.",
+            "away_after": "A tag is absent after this long without a sighting, `5s` at least.",
+            "power": "Its signal at 1 m in dBm, from `hubd scan --calibrate`. What it claims if left out.",
+            "heard_by": "`phones` for a beacon fixed at the garage, or a list of listeners for a tag.",
+            "advertise": "With `heard_by: phones`: the adapter on which the hub is this beacon.",
+            "share": "Publishes each sighting of a tag, for another hub.",
+            "bluetooth": "One of this machine's adapters.",
+            "espresense": "An ESPresense room. Give the tag no alias there.",
+            "theengs": "The name of a Theengs Gateway or an OpenMQTTGateway.",
+            "hubd": "The `mqtt.prefix` of another hub, which shares a tag of this name.",
+        ])
     package static var commands: [Subcommand] { [Scan.command] }
 
     private static let advice =
@@ -24,10 +43,13 @@ package final class Beacon: Plugin {
             config.fault("advertise", "only phones listen for the hub's own beacon", fix: "Write heard_by: phones")
         }
         if config.isEmptyList("heard_by") { config.fault("heard_by", "it is empty", fix: Self.advice) }
-        let tag = Tag(awayAfter: awayAfter, power: power.map(Double.init), hub: hub)
+        let tag = Tag(
+            awayAfter: awayAfter, power: power.map(Double.init), isShared: config.value("share", .flag, default: false),
+            hub: hub)
         for listener in config.sections("heard_by") {
             let (adapter, gateways) = (
-                listener.optional("bluetooth", Adapter.format), Gateway.all(in: listener, for: identity)
+                listener.optional("bluetooth", Adapter.format),
+                Gateway.all(in: listener, for: identity, named: config.name)
             )
             if adapter == nil, gateways.isEmpty, !listener.isBroken {
                 listener.fault(nil, "this names no listener", fix: Self.advice)

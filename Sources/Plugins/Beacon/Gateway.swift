@@ -6,8 +6,10 @@ enum Gateway {
     case espresense(room: String)
     /// Theengs Gateway and OpenMQTTGateway, which share a format.
     case theengs(name: String)
+    /// `topic` is the root of the tag's topics at that hub.
+    case otherHub(prefix: String, topic: String)
 
-    static func all(in listener: Config, for identity: Identity) -> [Gateway] {
+    static func all(in listener: Config, for identity: Identity, named tag: String) -> [Gateway] {
         let (room, name) = (listener.optional("espresense", .topic), listener.optional("theengs", .topic))
         switch identity {
         case .eddystone where room != nil || name != nil, .phone where name != nil:
@@ -15,13 +17,17 @@ enum Gateway {
                 nil, "the hub cannot tell this kind of beacon in this gateway's reports", fix: "Use bluetooth")
         default: break
         }
-        return [room.map(Gateway.espresense), name.map(Gateway.theengs)].compactMap(\.self)
+        let other = listener.optional("hubd", .topic).map {
+            Gateway.otherHub(prefix: $0, topic: "\($0)/binary_sensor/\(tag)")
+        }
+        return [room.map(Gateway.espresense), name.map(Gateway.theengs), other].compactMap(\.self)
     }
 
-    var statusTopic: String {
+    var statusTopics: [String] {
         switch self {
-        case .espresense(let room): "espresense/rooms/\(room)/status"
-        case .theengs(let name): "home/\(name)/LWT"
+        case .espresense(let room): ["espresense/rooms/\(room)/status"]
+        case .theengs(let name): ["home/\(name)/LWT"]
+        case .otherHub(let prefix, let topic): ["\(prefix)/status", "\(topic)/listening"]
         }
     }
 
@@ -45,6 +51,11 @@ enum Gateway {
                     throw Failure("it is no ESPresense reading")
                 }
                 report(reading, power: reading["rssi@1m"].number, message)
+            }
+        case .otherHub(_, let topic):
+            hub.subscribe("\(topic)/sighting") { message in
+                let reading = try message.json()
+                report(reading, power: reading["power"].number, message)
             }
         case .theengs(let name):
             hub.subscribe("home/\(name)/BTtoMQTT/#") { message in

@@ -10,6 +10,8 @@ final class Tag {
     private let timer: Alarm
     /// Its signal at 1 m as measured, which outranks what it claims.
     private let power: Double?
+    private let isShared: Bool
+    private var nextShare = Duration.zero
     private var listeners: [() -> Bool] = []
     private var rules: TagPresence
     private var presence = BeaconReport.Presence.unknown
@@ -17,8 +19,9 @@ final class Tag {
     private var ranging = Ranging()
     private var millivolts: UInt16?
 
-    init(awayAfter: Duration, power: Double?, hub: Context) {
+    init(awayAfter: Duration, power: Double?, isShared: Bool, hub: Context) {
         self.hub = hub
+        self.isShared = isShared
         self.power = power
         entity = hub.declare(.binarySensor)
         entity.deviceClass = "presence"
@@ -26,6 +29,7 @@ final class Tag {
         rules = TagPresence(awayAfter: awayAfter)
         Ranging.addStatus(of: entity, hub: hub)
         showAttributes()
+        if isShared { hub.onStart(listenersChanged) }
     }
 
     func listen(with scanner: Scanner, for identity: Identity) {
@@ -45,7 +49,7 @@ final class Tag {
     }
 
     func listen(with gateway: Gateway, for identity: Identity) {
-        let (listener, availability) = (listeners.count, Availability(topics: [gateway.statusTopic], hub: hub))
+        let (listener, availability) = (listeners.count, Availability(topics: gateway.statusTopics, hub: hub))
         listeners.append { availability.isOnline }
         availability.onChange = { [unowned self] in listenersChanged() }
         hub.addCheck("gateway for \(entity.id.name)", needsBroker: true, availability.finding)
@@ -56,13 +60,24 @@ final class Tag {
     }
 
     private func listenersChanged() {
-        rules.setListening(listeners.contains { $0() }, at: hub.now.uptime)
+        let isListening = listeners.contains { $0() }
+        if isShared {
+            hub.publish(hub.topics.of(entity.id, "listening"), isListening ? "online" : "offline", retain: true)
+        }
+        rules.setListening(isListening, at: hub.now.uptime)
         checkAgain()
     }
 
     private func hear(_ sighting: Sighting, by listener: Int) {
         let now = hub.now.uptime
         rules.hear(at: now)
+        if isShared, !sighting.isRetained, now >= nextShare {
+            nextShare = now + .milliseconds(500)
+            let numbers = ["rssi": sighting.rssi, "power": power ?? sighting.power, "distance": sighting.distance]
+            hub.publish(
+                hub.topics.of(entity.id, "sighting"), JSON.object(numbers.compactMapValues { $0.map(JSON.number) }).text
+            )
+        }
         // While it stays heard the timer is left to run out and look again, which is cheaper than moving it.
         if presence != .heard { checkAgain(isRetained: sighting.isRetained) }
         guard presence == .heard, let metres = sighting.metres(measuredPower: power) else { return }

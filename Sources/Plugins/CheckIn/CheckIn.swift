@@ -5,6 +5,12 @@ import Signals
 /// A board of who is in, for an office or a workshop.
 package final class CheckIn: Plugin {
     package static let key = "check_in"
+    package static let help = Help(
+        "A board of who is in.",
+        keys: [
+            "people": "Who is on it. Everyone if left out.", "beacon": "A fixed beacon whose region counts as in.",
+            "tags": "For each person who carries a tag, `PERSON: TAG`.",
+        ])
     package static let layout = Layout.single
 
     private struct Visit: Codable, Equatable {
@@ -37,11 +43,15 @@ package final class CheckIn: Plugin {
         let entity = hub.declare(.binarySensor, "\(person)_checked_in")
         entity.deviceClass = "occupancy"
         let visit: Stored<Visit?> = hub.stored(person, default: nil)
+        let newest = hub.stored("\(person).newest", default: Date(timeIntervalSince1970: 0))
         func show() {
             entity.attributes = ["person": .string(person), "since": JSON(visit.value?.since.rfc3339)]
             entity.state = visit.value?.isIn == true ? "on" : "off"
         }
         func check(isIn: Bool, at time: Date, via: String) {
+            // A report that was held up on the phone must not undo a later call.
+            guard time >= newest.value else { return }
+            newest.value = time
             guard isIn != visit.value?.isIn ?? false else { return }
             visit.value = Visit(isIn: isIn, since: time)
             show()
@@ -51,10 +61,12 @@ package final class CheckIn: Plugin {
         }
         show()
         for subject in beacons {
+            let wasHeard = hub.stored("\(person).\(subject)", default: false)
             hub.on(BeaconReport.self, about: subject) { report in
-                // A report that was held up on the phone must not undo a later call.
+                // A tag that is still absent after a restart has not left.
                 guard report.source != .memory, report.presence != .unknown,
-                    report.time >= visit.value?.since ?? .distantPast
+                    exchange(&wasHeard.value, with: report.presence == .heard) != (report.presence == .heard)
+                        || report.source == .phone
                 else { return }
                 check(isIn: report.presence == .heard, at: report.time, via: "beacon")
             }

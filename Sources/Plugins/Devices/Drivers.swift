@@ -3,12 +3,38 @@ import HubCore
 /// What an output is for.
 package enum OutputRole {
     case light, buzzer
-    case relay(DoorWiring)
+    /// Without wiring it is another hub's door that it moves.
+    case relay(DoorWiring?)
 
     var isRelay: Bool { if case .relay = self { true } else { false } }
+    var wiring: DoorWiring? { if case .relay(let wiring) = self { wiring } else { nil } }
+    var isLight: Bool { if case .light = self { true } else { false } }
     /// Doors may share a buzzer.
     var sharedAs: String? { if case .buzzer = self { "buzzer" } else { nil } }
 }
+
+package let deviceHelp = [
+    "mqtt": "Any device behind the broker.", "mqtt.topic": "Where it takes commands or says its state.",
+    "on": "Its payload for on.", "off": "Its payload for off.", "mqtt.closed": "Its payload for closed.",
+    "open": "Its payload for open.",
+    "availability": "Where it says `online` or `offline`.",
+    "gpio": "A line of this machine.", "line": "A name such as `GPIO17`, or a number.",
+    "chip": "A label such as `pinctrl-rp1`, or a name.",
+    "active_low": "Whether a low level switches it on.", "gpio.closed": "The level that means closed.",
+    "pull": "With `closed: high` the default is `down`.",
+    "tinkerforge": "An Industrial Quad Relay Bricklet.", "host": "Of the Brick Daemon.", "port": "Of the Brick Daemon.",
+    "uid": "Of the bricklet.", "secret": "If the daemon needs one.", "channel": "Which of its relays or inputs.",
+    "tasmota": "A Tasmota device.", "tasmota.topic": "Its `%topic%`.", "dimmer": "Whether it takes a brightness.",
+    "shelly": "A Shelly of the second generation or later.", "shelly.topic": "Its MQTT prefix.",
+    "zigbee2mqtt": "A device behind Zigbee2MQTT.", "name": "Its friendly name there.",
+    "property": "The member of its messages.",
+    "base_topic": "As it is set in Zigbee2MQTT.",
+    "ratgdo": "A ratgdo with the MQTT firmware, which reports the door itself.",
+    "ratgdo.topic": "Its prefix and name together.",
+    "hubd": "A relay of another hub.", "hubd.prefix": "That hub's `mqtt.prefix`.",
+    "hubd.name": "The relay's name there.",
+    "simulated": "`{}`: a part of a simulated door.",
+]
 
 // The list of drivers. A section names exactly one, with its settings below.
 extension Config {
@@ -17,7 +43,8 @@ extension Config {
             MQTTOutput(dialect, config: settings, role: role, hub: hub)
         }
         let names = ["mqtt", "gpio", "tinkerforge", "tasmota", "shelly", "zigbee2mqtt", "simulated"]
-        return switch driver(of: names + (role.isRelay ? ["ratgdo"] : [])) {
+        return switch driver(of: names + (role.wiring == nil ? [] : ["ratgdo", "hubd"])) {
+        case ("hubd", let settings)?: behindBroker(.otherHub(settings, hub: hub), settings)
         case ("mqtt", let settings)?: behindBroker(.plain(settings), settings)
         case ("tasmota", let settings)?: behindBroker(.tasmota(settings, role: role), settings)
         case ("shelly", let settings)?: behindBroker(.shelly(settings, role: role), settings)

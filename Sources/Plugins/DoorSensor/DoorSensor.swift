@@ -5,6 +5,10 @@ import Signals
 /// A contact or a beam, debounced.
 package final class DoorSensor: Plugin {
     package static let key = "door_sensor"
+    package static let help = Help(
+        "A contact or a beam, on one device.",
+        keys: ["debounce": "How long a change must last, up to `30s`."]
+    ).adding(deviceHelp)
 
     private static let states: [Reading: String] = [
         .open: "on", .closed: "off", .silent: "unknown", .offline: "unavailable",

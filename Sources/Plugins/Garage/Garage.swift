@@ -6,6 +6,28 @@ import Signals
 /// Joins one door's rules to its devices, entities and storage.
 package final class Garage: Plugin {
     package static let key = "garage"
+    package static let help = Help(
+        "A door with a one-button opener.",
+        keys: [
+            "relay": "One device, wired across the opener's button.", "pulse": "`50ms` to `3s`.",
+            "travel": "From one end to the other, `3s` to `5m`.",
+            "closed_sensor": "A door sensor that reads closed when the door is closed.",
+            "open_sensor": "One that reads closed when the door is fully open. It needs a `closed_sensor`.",
+            "obstruction_sensor": "One that reads closed while the beam is whole.",
+            "warning": "What warns before each closing, or `by_opener`. Doors may share a light, a buzzer and a beam.",
+            "warning.light": "A light's name.", "buzzer": "One device.", "time": "`5s` to `1m`.",
+            "auto_close": "Closes this long after the door is open, if the hub opened it.",
+            "close_if_left_open": "The same for any other opening.",
+            "keep_open_while": "Entity ids. Nothing closes by itself while one is `on`, `home`, or an open door.",
+            "blind_auto_close": "Allows automatic closing with no sensor.",
+            "left_open_alert": "The interval of `left_open` events, `10s` at least, or `off`.",
+            "master_pin": "5 to 12 digits.", "keypad": "The topic on which a keypad sends bare digits.",
+            "bluetooth": "The adapter on which the door takes PINs.",
+            "plain_pins": "`false` takes only sealed commands on `hub-pin/DOOR` and over Bluetooth.",
+            "trust_broker":
+                "What needs no PIN: `true`, or some of `open`, `close`, `stop`, `toggle`, `hold`, `auto_close`.",
+        ]
+    ).adding(deviceHelp)
 
     private let hub: Context
     private let settings: GarageSettings
@@ -36,7 +58,7 @@ package final class Garage: Plugin {
         let autoClose = AutoCloseSetting(door: config.name, rules: settings.rules, hub: hub)
         door = Door(settings.rules, now: hub.now.uptime)
         door.rules.autoClose = autoClose.delay
-        memory.value?.restore(into: &door, now: hub.now)
+        memory.value?.restore(into: &door, now: hub.now, wasWatching: hub.occasion == .reload)
 
         let asHandle = DoorHandle(
             obey: { [unowned self] in handle(.commanded($0, $1)) }, wouldOpen: { [unowned self] in door.wouldOpen($0) })
@@ -47,6 +69,7 @@ package final class Garage: Plugin {
         watchSurroundings()
         hub.addStatus(to: "doors", status)
         hub.onStart(devicesChanged)
+        hub.putOffReload { [self] in door.request != nil || door.state == .opening || door.state == .closing }
         hub.onClockStep { self.handle(.timePassed) }
         hub.onStop { [self] in if door.isWarning { warn(false) } }
     }
@@ -54,6 +77,9 @@ package final class Garage: Plugin {
     private static func makeKeyring(hub: Context) -> Keyring {
         let keyring = Keyring(hub: hub)
         PinControls(keyring: keyring, hub: hub).register()
+        hub.on(WebCall.self, about: "keypad") {
+            hub.emit($0, about: "keypad/\(keyring.likeliestDoor(for: PinMessage($0.body)?.pin ?? ""))")
+        }
         return keyring
     }
 
@@ -154,6 +180,8 @@ package final class Garage: Plugin {
         }
         return door.request?.heldBackBy.map { "It is waiting, because \($0.clause)." }
             ?? door.endSensorFault.map { "It may be open or closed: \($0.clause)." }
+            ?? (door.state == .unknown ? "The hub does not know where it is. Look before you press its button." : nil)
+            ?? (door.attempts > 0 && door.state == .open ? "It did not close. Something may be in its way." : nil)
             ?? (relay.isOnline ? nil : "The hub cannot move it: \(Obstacle.relayOffline.clause).")
     }
 

@@ -5,6 +5,12 @@ import Signals
 /// Turns phones' reports into inside and outside, for one fence.
 package final class Geofence: Plugin {
     package static let key = "geofence"
+    package static let help = Help(
+        "A circle on the map. The one named home is the house.",
+        keys: [
+            "latitude": "Of the centre, in decimal degrees.", "longitude": "Of the centre, in decimal degrees.",
+            "radius": "From the centre to the fence.", "max_accuracy": "A vaguer position says nothing.",
+        ])
 
     package init(_ config: Config, hub: Context) {
         let fence = Fence(

@@ -3,6 +3,9 @@ import HubCore
 /// Announces every entity to Home Assistant, through its MQTT discovery.
 package final class HomeAssistant: Plugin {
     package static let key = "home_assistant"
+    package static let help = Help(
+        "Announces every entity to Home Assistant.",
+        keys: ["discovery_prefix": "As it is set in Home Assistant."])
     package static let layout = Layout.single
 
     package init(_ config: Config, hub: Context) {

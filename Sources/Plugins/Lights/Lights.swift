@@ -6,6 +6,14 @@ import Signals
 /// A light that can follow doors and flash for their warnings.
 package final class Lights: Plugin {
     package static let key = "lights"
+    package static let help = Help(
+        "A light on one device, which can follow doors and flash for their warnings.",
+        keys: [
+            "follows": "Doors. The light comes on when one opens.",
+            "off_after":
+                "Counted from when the last of them has closed, or `off`. A command to the light ends the count.",
+        ]
+    ).adding(deviceHelp)
 
     private struct Memory: Codable, Equatable {
         var isOn = false

@@ -4,6 +4,9 @@ import HubCore
 
 package final class MQTTSensor: Plugin {
     package static let key = "mqtt_sensor"
+    package static let help = Help(
+        "An outside topic as a sensor."
+    ).adding(OutsideEntity.help)
 
     package init(_ config: Config, hub: Context) {
         let sensor = OutsideEntity(.sensor, config, hub: hub)
@@ -17,6 +20,9 @@ package final class MQTTSensor: Plugin {
 
 package final class MQTTBinarySensor: Plugin {
     package static let key = "mqtt_binary_sensor"
+    package static let help = Help(
+        "An outside topic as a binary sensor."
+    ).adding(OutsideEntity.help)
 
     package init(_ config: Config, hub: Context) {
         OutsideEntity(.binarySensor, config, hub: hub)
@@ -26,12 +32,18 @@ package final class MQTTBinarySensor: Plugin {
 
 package final class MQTTSwitch: Plugin {
     package static let key = "mqtt_switch"
+    package static let help = Help(
+        "An outside topic as a switch."
+    ).adding(OutsideEntity.help)
 
     package init(_ config: Config, hub: Context) { OutsideEntity(.switch, config, hub: hub).takeCommands(config) }
 }
 
 package final class MQTTLight: Plugin {
     package static let key = "mqtt_light"
+    package static let help = Help(
+        "An outside topic as a light that plays no part in warnings."
+    ).adding(OutsideEntity.help)
 
     package init(_ config: Config, hub: Context) { OutsideEntity(.light, config, hub: hub).takeCommands(config) }
 }

@@ -7,6 +7,17 @@ final class OutsideEntity {
     /// A report this soon after a command is taken as its effect, so that a loop through the device can be seen.
     private static let echo = Duration.seconds(1)
 
+    static let help = [
+        "name": "Its name on dashboards.", "device_class": "Home Assistant's word for its kind, such as `temperature`.",
+        "state_topic": "Where the device says its state. A switch or light without one follows its commands.",
+        "value_template": "A template that takes the state from `value` or `value_json`.",
+        "command_topic": "Where the device takes commands.", "payload_on": "The device's word for on.",
+        "payload_off": "Its word for off.",
+        "availability_topic": "Where it says `online` or `offline`.",
+        "json_attributes_topic": "Where it says its attributes, as JSON.",
+        "unit_of_measurement": "Such as `°C`.",
+    ]
+
     let entity: Entity
     private let hub: Context
     private let availability: Availability

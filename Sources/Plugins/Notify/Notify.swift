@@ -3,6 +3,12 @@ import HubCore
 /// Tells the household, through ntfy or a webhook.
 package final class Notify: Plugin {
     package static let key = "notify"
+    package static let help = Help(
+        "Notifications, through ntfy or a webhook.",
+        keys: [
+            "ntfy": "The address of an ntfy topic. Give this or `webhook`.", "webhook": "An address that takes JSON.",
+            "token": "Sent as a bearer token.", "events": "What to tell of. The first four if left out.",
+        ])
 
     private static let usual = ["left_open", "stuck", "lockout", "guest"]
 

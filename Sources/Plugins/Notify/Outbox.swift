@@ -31,7 +31,7 @@ final class Outbox {
     private let retry: Alarm
     private var isBusy = false
     private var failures = 0
-    private var problem: String?
+    private var problem: String? { didSet { hub.setProblem(problem) } }
 
     private var waiting: [Int] { table.rows.keys.compactMap { Int($0) }.sorted() }
     private lazy var lastNumber = waiting.last ?? 0

@@ -4,6 +4,16 @@ import Signals
 /// A person, whose phone runs OwnTracks or who has another tracker.
 package final class People: Plugin {
     package static let key = "people"
+    package static let help = Help(
+        "A person, and their phone or other tracker.",
+        keys: [
+            "owntracks": "The phone's base topic over MQTT, `owntracks/USER/DEVICE`. Give this, `password` or `mqtt`.",
+            "password": "The phone's password over HTTP, of 16 characters or more.",
+            "key": "The app's encryption key. Once it is set, plain messages are refused.",
+            "mqtt": "The topic of another tracker, or its settings.",
+            "topic": "Where the tracker says the person's place.", "home": "Its words for home, in place of `home`.",
+            "away": "Its words for away, in place of `not_home` and `away`.",
+        ])
 
     package static var commands: [Subcommand] { [PhoneSetup.command] }
 

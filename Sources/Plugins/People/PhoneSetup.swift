@@ -71,7 +71,10 @@ struct PhoneSetup {
             "mqttProtocolLevel": 4, "pubTopicBase": JSON(topic), "subTopic": "\(topic ?? "")/cmd",
             "deviceId": JSON(topic?.topicLevels.last),
         ]
-        guard isPrivate else { return (settings, url) }
+        let outside = config.node(at: "mqtt", "bridge", "url")?.text.flatMap {
+            NetworkAddress.parse($0, defaultPort: address.port)
+        }
+        guard isPrivate, outside?.description != address.description else { return (settings, url) }
         let options = arguments.has("--renew") ? ["--renew": [""]] : [:]
         let account = hub.control(
             Arguments("client add", operands: [config.name], options: options, user: arguments.user, via: "phone"))

@@ -1,6 +1,6 @@
 import HubCore
 
-/// A request that the web plugin has let in, for another plugin to answer. The subject is `keypad/DOOR`,
+/// A request that the web plugin has let in, for another plugin to answer. The subject is `keypad`, `keypad/DOOR`,
 /// `owntracks/PERSON`, `checkin/PERSON` or `checkout/PERSON`.
 package final class WebCall: Signal {
     package static let topic = "web"

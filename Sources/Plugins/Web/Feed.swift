@@ -45,7 +45,12 @@ final class Feed {
         pages.removeAll(where: \.exchange.isOver)
     }
 
-    private var status: JSON { ["time": .string(hub.now.date.rfc3339), "broker": .bool(hub.isBrokerConnected)] }
+    private var status: JSON {
+        [
+            "time": .string(hub.now.date.rfc3339), "broker": .bool(hub.isBrokerConnected),
+            "problems": .array(hub.vitals.sentences.map(JSON.string)),
+        ]
+    }
 
     /// Only writing shows that a client has gone, and only hearing shows the page that the hub has not.
     private func beatLater() {

@@ -33,10 +33,11 @@ final class Routes {
             let token = try logins.logIn(with: request.json()["secret"].string ?? "")
             respond { self.settingCookie(token, for: Logins.lifetime, request) }
         case ("POST", "/api/keypad"):
-            guard let door = try request.json()["door"].string ?? keypadDoors.first, keypadDoors.contains(door) else {
-                throw Self.notFound
-            }
-            forward(request, about: "keypad/\(door)", respond) { Response($0 ?? Self.notFound) }
+            let (door, noKeypad) = (
+                try order(in: request)["door"].string, Reply.refused("not_found", "There is no such keypad.")
+            )
+            guard door.map(keypadDoors.contains) ?? !keypadDoors.isEmpty else { throw noKeypad }
+            forward(request, about: door.map { "keypad/\($0)" } ?? "keypad", respond) { Response($0 ?? noKeypad) }
         case ("POST", "/api/owntracks"):
             forward(request, about: "owntracks/\(try logins.person(of: request))", respond) {
                 $0?.message.map { Response(type: "application/json", $0.utf8) } ?? Response(Self.notFound)
@@ -62,17 +63,19 @@ final class Routes {
         }
         var reply = Reply.ok
         switch (request.method, levels.prefix(2).joined(separator: "/"), levels.count) {
+        case ("GET", "metrics", 1):
+            return respond { [hub] in Response(type: "text/plain; version=0.0.4", metrics(of: hub).utf8) }
         case ("GET", "api/state", 2): reply.details = feed.state(for: role)
         case ("GET", "api/events", 2):
             return try feed.open(exchange, role: role) { (try? self.logins.role(of: request)) != nil }
-        case ("GET", "api/journal", 2): reply = hub.control(Self.journalQuery(request.query))
+        case ("GET", "api/journal", 2): reply = hub.control(try Self.journalQuery(request.query))
         case ("GET", "api/journal.csv", 2):
-            return export(Self.journalQuery(request.query.merging(["csv": ""]) { $1 }), respond: respond)
+            return export(try Self.journalQuery(request.query.merging(["csv": ""]) { $1 }), respond: respond)
         case ("POST", "api/entities", 3):
             guard let entity = EntityID(name).flatMap(hub.entity) else {
                 throw Reply.refused("no_such_entity", "The hub has no such entity.")
             }
-            let command = try request.json()["command"]
+            let command = try order(in: request)["command"]
             let origin = Origin.local(by: role.rawValue, via: "web", reason: "the \(role) asked on the web page")
             reply = entity.obey(command.string ?? command.text, from: origin)
         case ("POST", "api/logout", 2):
@@ -86,13 +89,25 @@ final class Routes {
             let body = try request.json()
             reply = try control(
                 "pin add", [body["name"].string ?? ""],
-                options: Self.options(["door", "from", "until", "window", "uses"], in: body))
+                options: Self.options(["door", "from", "until", "window", "uses"], in: body.without("name")))
         case ("DELETE", "api/pins", 3): reply = try control("pin remove", [name])
         case ("POST", "api/phones", 3):
             reply = try control("phone", [name], options: Self.options(["url", "renew"], in: request.json()))
         default: throw Self.notFound
         }
         respond { Response(reply) }
+    }
+
+    /// A sender that has given up cannot call back what is on its way, so it can say until when it wants it.
+    private func order(in request: Request) throws(Reply) -> JSON {
+        let body = try request.json()
+        guard
+            body["not_after"] == .null
+                || body["not_after"].string.flatMap(Date.init(rfc3339:)) ?? .distantPast >= hub.now.date
+        else {
+            throw .refused("took_too_long", "The command came too late to be still wanted.")
+        }
+        return body
     }
 
     private func forward(
@@ -142,16 +157,20 @@ final class Routes {
         return response
     }
 
-    private static func journalQuery(_ query: [String: String]) -> Arguments {
-        var options = options(
-            ["since", "until", "last", "type", "door", "by", "csv"], in: .object(query.mapValues(JSON.string)))
+    private static func journalQuery(_ query: [String: String]) throws -> Arguments {
+        var options = try options(
+            ["since", "until", "last", "type", "door", "by", "csv", "after"], in: .object(query.mapValues(JSON.string)))
         options["after"] = query["after"].map { [$0] }
         return Arguments("log", options: options, via: "web")
     }
 
     /// Members of an object as options of the command line.
-    private static func options(_ names: [String], in body: JSON) -> [String: [String]] {
-        let given = names.filter { body[$0] != .null && body[$0] != false }
+    /// A misspelt limit must not make a PIN without limits, so any other member is refused.
+    private static func options(_ names: [String], in body: JSON) throws(Reply) -> [String: [String]] {
+        guard names.reduce(body, { $0.without($1) }) == [:], !names.contains(where: { body[$0] == [] }) else {
+            throw .refused("malformed", "This takes only \(names.joined(separator: ", ")), and no empty list.")
+        }
+        let given = names.filter { $0 == "renew" ? body[$0] == true : body[$0] != .null }
         return Dictionary(
             given.map { name in ("--\(name)", (body[name].array ?? [body[name]]).map { $0.string ?? $0.text }) }
         ) { $1 }

@@ -4,6 +4,15 @@ import HubCore
 /// The household's web page, the API behind it, and the routes for phones.
 package final class Web: Plugin {
     package static let key = "web"
+    package static let help = Help(
+        "The web page, its API, and the routes for phones.",
+        keys: [
+            "listen": "`0.0.0.0:8484` lets the network in.", "cert_file": "A certificate in PEM, for HTTPS.",
+            "key_file": "Its key.", "url": "How phones reach the page, such as `https://hub.example`.",
+            "hosts": "Further names that the page goes by.",
+            "password": "The household's login, of 8 characters or more.",
+            "keypad": "Whether guests' PINs work on the page.",
+        ])
     package static let layout = Layout.single
 
     private static let types = [

@@ -16,6 +16,8 @@ char *strptime(const char *text, const char *format, struct tm *fields);
 static inline pid_t hubd_spawn_dependent(char *const arguments[], int folder, int output) {
     pid_t parent = getpid(), child = fork();
     if (child != 0) return child;
+    // Mosquitto would speak to systemd in the hub's name.
+    char *const no_environment[] = {NULL};
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
@@ -23,6 +25,6 @@ static inline pid_t hubd_spawn_dependent(char *const arguments[], int folder, in
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     dup2(output, STDOUT_FILENO);
     dup2(output, STDERR_FILENO);
-    if (getppid() == parent && fchdir(folder) == 0) execv(arguments[0], arguments);
+    if (getppid() == parent && fchdir(folder) == 0) execve(arguments[0], arguments, no_environment);
     _exit(127);
 }

@@ -4,6 +4,13 @@ import Templates
 /// Home Assistant's `timer`.
 package final class Countdown: Plugin {
     package static let key = "timer"
+    package static let help = Help(
+        "A countdown for automations.",
+        keys: [
+            "name": "Its name on dashboards.", "duration": "Such as `00:05:00`.",
+            "icon": "Taken from Home Assistant's files, and not used.",
+            "restore": "Not used: a timer always survives a restart.",
+        ])
 
     private struct Memory: Codable, Equatable {
         /// Of this count, which may differ from the setting.

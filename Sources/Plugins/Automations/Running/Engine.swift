@@ -46,7 +46,7 @@ final class Engine {
         lastRunID = runs.rows.keys.compactMap { Int($0) }.max() ?? 0
         hub.onceAllDeclared { [self] in for routine in inOrder { routine.read() } }
         hub.onStart { [self] in hub.later(about: "automations", start) }
-        hub.onStop { [self] in stopping.tell(()) }
+        hub.onStop { [self] in if hub.occasion != .reload { stopping.tell(()) } }
         hub.onClockStep { [self] in for handler in onClockStep.inOrder { handler() } }
         hub.onControl("trace") { [self] in try Trace.answer($0.operands.first, routines: inOrder, now: hub.now) }
         hub.subscribe(hub.topics.event("+")) { [self] message in
@@ -130,7 +130,7 @@ final class Engine {
         func settle() {
             isSettled = true
             for handler in exchange(&whenSettled, with: Handlers()).inOrder { handler() }
-            started.tell(())
+            if hub.occasion != .reload { started.tell(()) }
         }
         settling.start(after: .seconds(10), settle)
         hub.onBrokerChange { [self] in

@@ -35,6 +35,13 @@ final class GPIOOutput: Output {
             try? line?.set(active: false)
             line = nil
         }
+        if !role.isLight {
+            // A line is inactive from the instant that it is requested.
+            hub.onRelease { [request] in
+                _ = try request()
+                return nil
+            }
+        }
         hub.addCheck(config.path, needsBroker: false, address.finding)
     }
 

@@ -16,7 +16,7 @@ package final class Availability {
         for topic in topics {
             hub.subscribe(topic) { [self] message in
                 switch ((try? message.json())?["state"].string ?? message.text).trimmed.lowercased() {
-                case "offline", "false": said[topic] = false
+                case "offline", "false", "unavailable": said[topic] = false
                 case "online", "true": said[topic] = true
                 case "": return
                 default: throw Failure("it says neither online nor offline")

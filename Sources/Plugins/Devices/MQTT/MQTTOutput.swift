@@ -33,6 +33,7 @@ final class MQTTOutput: Output {
             onChange()
         }
         hub.onStop { [self] in if !isOn { set(on: false) } }
+        if !role.isLight { hub.onRelease { dialect.off } }
         hub.addCheck(config.path, needsBroker: true) { [self] in
             if isRefused {
                 throw Failure("The broker does not let the hub publish on \(topic). Add it to the access list.")

@@ -54,9 +54,22 @@ struct OutputDialect {
             answers: (shelly.answers, .number(Double(shelly.channel))))
     }
 
+    /// A pulse bears its time, so that a hub that stood still does not give it late.
+    static func otherHub(_ config: Config, hub: Context) -> OutputDialect {
+        let prefix = config.value("prefix", .topic)
+        if prefix == hub.topics.prefix {
+            config.fault("prefix", "it is this hub's own", fix: "Give each hub its own mqtt.prefix")
+        }
+        let relay = "\(prefix)/relay/\(config.value("name", .name))"
+        return OutputDialect(
+            availability: ["\(prefix)/status", "\(relay)/state"], on: ("\(relay)/set", "PULSE"),
+            off: ("\(relay)/set", "OFF"),
+            timedPulse: { length, _ in [("\(relay)/set", "PULSE \(length.written) \(hub.now.date.rfc3339)")] })
+    }
+
     /// A plain relay would ignore a brightness, and stay dark through a warning.
     private static func isDimmer(_ config: Config, _ role: OutputRole) -> Bool {
-        if case .light = role { config.value("dimmer", .flag, default: false) } else { false }
+        role.isLight && config.value("dimmer", .flag, default: false)
     }
 
     static func zigbee2mqtt(_ config: Config) -> OutputDialect {

@@ -33,7 +33,7 @@ final class SimulatedOutput: Output {
 
     init(_ role: OutputRole, hub: Context) {
         self.hub = hub
-        door = if case .relay(let wiring) = role { SimulatedDoor(wiring, hub: hub) } else { nil }
+        door = role.wiring.map { SimulatedDoor($0, hub: hub) }
     }
 
     // A simulated light or buzzer has nothing to show but its entity and the door's events.

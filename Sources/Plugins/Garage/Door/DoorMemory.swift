@@ -25,13 +25,14 @@ struct DoorMemory: Codable, Equatable {
         remindAt = door.remindAt.map(now.date(atUptime:))
     }
 
-    func restore(into door: inout Door, now: Moment) {
+    /// `wasWatching`: no time has passed in which the door could have moved unseen.
+    func restore(into door: inout Door, now: Moment, wasWatching: Bool) {
         let rules = door.rules
         door.isHeld = isHeld
         if position != .closed, let interval = rules.leftOpenAlert {
             door.remindAt = remindAt.map { now.uptime(at: $0, within: interval + rules.travel) }
         }
-        guard rules.sensors.contains(.closedEnd) else {
+        guard rules.sensors.contains(.closedEnd) || wasWatching else {
             door.position = position == .closed ? .closed : .unknown
             return
         }

@@ -60,6 +60,13 @@ final class Keyring {
         (masters[door] ?? nil).map { isSameSecret(pin, $0) } ?? false
     }
 
+    /// For a PIN that comes without a door: the first that it opens, or else any, which will refuse it.
+    func likeliestDoor(for pin: String) -> String {
+        let doors = masters.keys.sorted()
+        let own = slot(of: pin).flatMap { self[$0]?.doors } ?? []
+        return doors.first { own.contains($0) || isMaster(pin, of: $0) } ?? doors.first ?? ""
+    }
+
     func isTaken(_ pin: String) -> Bool { slot(of: pin) != nil || masters.keys.contains { isMaster(pin, of: $0) } }
 
     // MARK: Changes, each on disk before it returns

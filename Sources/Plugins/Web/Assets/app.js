@@ -81,10 +81,11 @@ function route() {
   if (current.hash === "#pins") loadPins();
 }
 
-/** @type {(hub: {time: string, broker: boolean}) => void} */
+/** @type {(hub: {time: string, broker: boolean, problems: string[]}) => void} */
 function heardFrom(hub) {
   clock.lead = Date.parse(hub.time) - Date.now();
-  show(find("#banner"), hub.broker ? "" : "The hub has lost its broker, so the devices behind it are offline.");
+  const lost = hub.broker ? [] : ["The hub has lost its broker, so the devices behind it are offline."];
+  show(find("#banner"), [...lost, ...hub.problems].join(" "));
   find("#app main").inert = false;
   clearTimeout(watchdog);
   watchdog = setTimeout(lose, LONGEST_SILENCE);

@@ -43,8 +43,12 @@ export function when(time) {
 export async function call(method, path, body) {
   const headers = { "Content-Type": "application/json" };
   try {
-    // A tap must not open the door a minute later, when the network is back.
     const signal = AbortSignal.timeout(8000);
+    if (body && "command" in body) {
+      // A tap must not open the door a minute later, when the network is back. The hub's own clock says what is late.
+      const now = Date.parse((await fetch("/icon.svg", { method: "HEAD", signal })).headers.get("Date"));
+      body = { ...body, not_after: new Date(now + 5000) };
+    }
     return await (await fetch(`/api/${path}`, { method, headers, body: JSON.stringify(body), signal })).json();
   } catch {
     return { ok: false, error: "no_answer", message: "The hub does not answer." };

@@ -55,7 +55,7 @@ export function entityView(id) {
     show(value, isShownByControl ? "" : reading(entity));
     value.classList.toggle("lit", /^(on|home|active)$/.test(entity.state));
     if (toggle) toggle.checked = entity.state === "on";
-    if (amount && amount !== document.activeElement) amount.value = toggle ? entity.attributes.brightness ?? 100 : entity.state;
+    if (amount && !amount.matches(toggle ? ":active" : ":focus")) amount.value = toggle ? entity.attributes.brightness ?? 100 : entity.state;
   }
   return { element, update };
 }

@@ -29,7 +29,7 @@ find("#new-pin").onsubmit = async (/** @type {SubmitEvent} */ event) => {
   const form = new FormData(find("#new-pin"));
   const given = Object.fromEntries([...form].filter(([, value]) => value !== ""));
   const door = form.getAll("door");
-  const reply = await call("POST", "pins", { ...given, door: door.length ? door : undefined });
+  const reply = door.length ? await call("POST", "pins", { ...given, door }) : { ok: false, message: "Choose a door." };
   if (!reply.ok) return find("#made-pin").replaceChildren(make("p", { className: "error" }, reply.message));
   const links = reply.doors.map((/** @type {string} */ name) => `${location.origin}/keypad?door=${name}`);
   find("#made-pin").replaceChildren(

@@ -3,8 +3,9 @@
 #include <netdb.h>
 
 static inline struct MHD_Daemon *hubd_start_server(
-    int listener, const char *certificate, const char *key, unsigned connections, size_t header_bytes,
-    unsigned idle_seconds, MHD_AccessHandlerCallback handle, MHD_RequestCompletedCallback completed, void *owner
+    int listener, const char *certificate, const char *key, unsigned connections, unsigned per_address,
+    size_t header_bytes, unsigned idle_seconds, MHD_AccessHandlerCallback handle,
+    MHD_RequestCompletedCallback completed, void *owner
 ) {
     struct MHD_OptionItem tls[] = {
         {certificate ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, (void *)certificate},
@@ -16,7 +17,8 @@ static inline struct MHD_Daemon *hubd_start_server(
         MHD_USE_POLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME | (certificate ? MHD_USE_TLS : 0), 0, NULL, NULL,
         handle, owner, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT, connections,
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, header_bytes, MHD_OPTION_CONNECTION_TIMEOUT, idle_seconds,
-        MHD_OPTION_NOTIFY_COMPLETED, completed, owner, MHD_OPTION_ARRAY, tls, MHD_OPTION_END);
+        MHD_OPTION_NOTIFY_COMPLETED, completed, owner, MHD_OPTION_PER_IP_CONNECTION_LIMIT, per_address,
+        MHD_OPTION_ARRAY, tls, MHD_OPTION_END);
 }
 
 static inline void hubd_client_address(struct MHD_Connection *connection, char *text, socklen_t room) {

@@ -7,6 +7,8 @@ import HubCore
 /// out of `inbox`. It runs until the process ends.
 final class Server: Sendable {
     static let connections: UInt32 = 256
+    /// On loopback all clients have one address, such as that of a proxy, so there it does not count.
+    static let connectionsPerAddress: UInt32 = 48
     static let headerBytes = 16 * 1024
     static let idleSeconds: UInt32 = 15
 
@@ -22,7 +24,8 @@ final class Server: Sendable {
             path.flatMap { strdup((try? String(contentsOfFile: $0, encoding: .utf8)) ?? "") }
         }
         let daemon = hubd_start_server(
-            listener, text(certificate?.file), text(certificate?.key), Self.connections, Self.headerBytes,
+            listener, text(certificate?.file), text(certificate?.key), Self.connections,
+            address.isLoopback ? 0 : Self.connectionsPerAddress, Self.headerBytes,
             Self.idleSeconds,
             handle, completed, Unmanaged.passRetained(self).toOpaque())
         guard daemon != nil else {

@@ -1,4 +1,5 @@
 #include <systemd/sd-bus.h>
+#include <systemd/sd-daemon.h>
 #include <string.h>
 
 // Reads a dictionary of variants, and returns the object path under a key. Swift cannot call the variadic readers.

@@ -81,6 +81,15 @@ class Lock(Site):
         self.ask("POST", "/api/keypad", {"pin": MASTER, "command": "OPEN"})
         eventually("the door", lambda: self.state("cover.main") == "open")
 
+    def test_a_late_command_and_a_misspelt_limit_are_refused(self):
+        self.start()
+        late = {"pin": MASTER, "command": "OPEN", "not_after": "2026-01-01T00:00:00Z"}
+        for path in ("keypad", "entities/cover.main"):
+            self.assertEqual(self.ask("POST", f"/api/{path}", late, bearer(MASTER)).status, 409)
+        for more in ({"use": 1}, {"door": []}):
+            self.assertEqual(self.ask("POST", "/api/pins", {"name": "Anna"} | more, bearer(MASTER)).status, 400)
+        self.assertEqual(self.state("cover.main"), "closed")
+
     def test_tls(self):
         subprocess.run("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost "
                        "-out a.pem -keyout a.key".split(), cwd=self.folder, capture_output=True, check=True)

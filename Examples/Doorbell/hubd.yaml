@@ -1,0 +1,15 @@
+doorbell:
+  front: {button: porch/button}
+
+lights:
+  porch: {simulated: {}}
+
+automations:
+  - alias: Light the porch
+    triggers: {trigger: state, entity_id: event.front}
+    actions: {action: light.turn_on, target: {entity_id: light.porch}}
+
+home_assistant: {}
+
+web:
+  password: only an example

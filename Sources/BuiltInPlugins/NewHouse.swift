@@ -1,0 +1,169 @@
+import FoundationEssentials
+import Glibc
+import HubCore
+
+/// `hubd init`: a first configuration, from a few answers.
+struct NewHouse {
+    private typealias Device = (kind: String, yaml: String?)
+
+    private static let outputs = ["gpio", "tasmota", "shelly", "zigbee2mqtt", "mqtt", "tinkerforge"]
+
+    static var command: Subcommand {
+        Subcommand(
+            "init", summary: "Ask a few questions, and write a configuration. It overwrites nothing.",
+            options: Interview.options + [.config]
+        ) { call in
+            let path = URL(filePath: call.configPath)
+            let secrets = path.deletingLastPathComponent().appending(path: "secrets.yaml").path
+            for file in [path.path, secrets] where access(file, F_OK) == 0 {
+                throw Failure(
+                    "\(file) is there already, and was left alone. Edit it, or choose another folder with --config.")
+            }
+            try? FileManager.default.createDirectory(
+                at: path.deletingLastPathComponent(), withIntermediateDirectories: true)
+            guard access(path.deletingLastPathComponent().path, W_OK) == 0 else {
+                throw Failure(
+                    "Cannot write beside \(path.path): \(systemError). Use sudo, or choose a file with --config.")
+            }
+            let isService = path.path == Invocation.usualConfig
+            let house = try NewHouse(Interview(arguments: call.arguments))
+            let (text, pin) = (
+                house.text(data: isService ? "/var/lib/hubd" : "data"), "\(Int.random(in: 10_000_000...99_999_999))"
+            )
+            do {
+                _ = try Setup(
+                    path: path.path, text: text.replacing("!secret master_pin", with: pin), plugins: call.plugins)
+            } catch {
+                throw UsageError("Those answers do not go together, so nothing was written:\n\(error)")
+            }
+            try create(secrets, "# Keep this file to yourself.\nmaster_pin: \"\(pin)\"\n", mode: 0o600)
+            if isService, let user = getpwnam("hubd")?.pointee { _ = chown(secrets, user.pw_uid, user.pw_gid) }
+            try create(path.path, text, mode: 0o644)
+            let (sudo, flag) = isService ? ("sudo ", "") : ("", " --config \(call.configPath)")
+            Console.say(
+                """
+
+                Wrote \(path.path). The master PIN is \(pin); it is in \(secrets).
+                Time your door and set `travel` there. Then:
+
+                \(table([
+                    ["  \(sudo)hubd doctor\(flag)", "checks the devices, and moves nothing"],
+                    [isService ? "  sudo systemctl start hubd" : "  hubd run\(flag)", "starts the hub"],
+                    ["  \(sudo)hubd door open\(flag)", "opens the door"],
+                ] + house.people.prefix(1).map { ["  \(sudo)hubd phone \($0)\(flag)", "sets up a phone"] }))
+                """)
+        }
+    }
+
+    private var relay: Device
+    private var sensor: Device?
+    private var light: Device?
+    private var buzzer: Device?
+    private var closesByItself = false
+    private let home: [Double]
+    private let people: [String]
+
+    private init(_ interview: Interview) throws {
+        func output(_ name: String, _ format: Format<Device>, otherwise fallback: String?) throws -> Device {
+            let device = try interview.ask("--\(name)", format, otherwise: fallback)
+            guard device.kind == "gpio", let yaml = device.yaml else { return device }
+            let isActiveLow = try interview.ask("--\(name)-active-low", .flag, otherwise: fallback.map { _ in "no" })
+            return (device.kind, yaml.dropLast() + ", active_low: \(isActiveLow)}")
+        }
+        relay = try output("relay", Interview.device(Self.outputs + ["ratgdo"], or: []), otherwise: nil)
+        if relay.kind != "ratgdo" {
+            sensor = try interview.ask("--sensor", Interview.device(["gpio", "shelly", "zigbee2mqtt", "mqtt"]))
+        }
+        light = try output("light", Interview.device(Self.outputs, or: ["none", "by_opener"]), otherwise: "none")
+        if light?.kind != "by_opener" {
+            buzzer = try output("buzzer", Interview.device(Self.outputs), otherwise: "none")
+        }
+        let canClose = (sensor?.yaml != nil || relay.kind == "ratgdo") && (light?.kind != "none" || buzzer?.yaml != nil)
+        if canClose || interview.arguments.has("--auto-close") {
+            closesByItself = try interview.ask("--auto-close", .flag, otherwise: "no")
+        }
+        home = try interview.ask("--home", Interview.position, otherwise: "none")
+        people =
+            home.isEmpty && !interview.arguments.has("--people")
+            ? [] : try interview.ask("--people", Interview.names, otherwise: "none")
+    }
+
+    private static func create(_ path: String, _ text: String, mode: mode_t) throws {
+        let file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)
+        defer { close(file) }
+        guard file >= 0, write(file, text, text.utf8.count) == text.utf8.count, fsync(file) == 0 else {
+            throw Failure("Cannot write \(path): \(systemError).")
+        }
+    }
+
+    private func text(data: String) -> String {
+        let needsNetwork =
+            !people.isEmpty
+            || [relay, sensor, light, buzzer].contains {
+                $0?.yaml != nil && !["gpio", "simulated", "tinkerforge"].contains($0?.kind)
+            }
+        let start = """
+            # After a change, run `hubd reload`. `hubd plugins garage` explains the keys of a plugin.
+
+            hub:
+              data: \(data)
+
+            # The hub runs its own broker. From the network it takes only the accounts that `hubd client add` makes.
+            mqtt:
+              listen: \(needsNetwork ? "0.0.0.0" : "127.0.0.1"):1884
+
+            # The web page. The master PIN logs in.
+            web:
+              listen: 127.0.0.1:8484          # 0.0.0.0:8484 lets the network in; see web.md
+            """
+        let parts = [
+            start, sensor?.yaml.map { "door_sensor:\n  reed:\n    \($0)" },
+            light?.yaml.map { "lights:\n  ceiling:\n    \($0)\n    follows: main" },
+            door, home.isEmpty ? nil : "geofence:\n  home: {latitude: \(home[0]), longitude: \(home[1]), radius: 100m}",
+            people.isEmpty ? nil : arrivals,
+        ]
+        return parts.compactMap(\.self).joined(separator: "\n\n") + "\n"
+    }
+
+    private var door: String {
+        let devices = [
+            light?.yaml.map { _ in "      light: ceiling" }, buzzer?.yaml.map { "      buzzer:\n        \($0)" },
+        ].compactMap(\.self)
+        let warning =
+            light?.kind == "by_opener"
+            ? "warning: by_opener"
+            : devices.isEmpty
+                ? "# With no warning, the hub opens this door but never closes it."
+                : "warning:                      # before every closing\n" + devices.joined(separator: "\n")
+        return """
+            garage:
+              main:
+                relay:
+                  \(relay.yaml ?? "")\(sensor?.yaml == nil ? "" : "\n    closed_sensor: reed")
+                travel: 15s                   # time your door, and add a second or two
+                \(warning)
+                auto_close: \(closesByItself ? "2m " : "off")               # after the hub opened it; see door-safety.md
+                master_pin: !secret master_pin
+            """
+    }
+
+    private var arrivals: String {
+        """
+        people:
+        \(people.map { "  \($0): {owntracks: owntracks/\($0)/phone}" }.joined(separator: "\n"))
+
+        # iPhones hear this beacon at the garage. Give a real one this uuid, or let the hub be it. For Android, see phones.md.
+        beacon:
+          driveway:
+            uuid: \(UUID().uuidString.lowercased())
+            heard_by: phones
+            # advertise: hci0
+
+        arrival:
+          home:
+            person: [\(people.joined(separator: ", "))]
+            beacon: driveway
+            door: main
+        """
+    }
+}

@@ -1,0 +1,127 @@
+import CLinux
+import FoundationEssentials
+import Glibc
+
+/// Reloads by stopping the hub and running the program anew in the same process. All that matters is stored anyway,
+/// and so no driver, thread or socket of the old configuration can be left behind.
+final class Reloader {
+    private static let patience = Duration.seconds(60)
+
+    static var command: Subcommand {
+        Subcommand("reload", summary: "Have the running hub read its configuration again.", options: [.json, .config]) {
+            call in
+            try reportingAsJSON(if: call.arguments.has("--json")) {
+                let folder = try call.hubSettings().dataFolder
+                let old = try askHub(in: folder, call.arguments).reply["generation"]
+                let deadline = ContinuousClock.now + patience + .seconds(15)
+                while ContinuousClock.now < deadline {
+                    usleep(50_000)
+                    guard let state = try? askHub(in: folder, Arguments("reload state", via: "")).reply else {
+                        continue
+                    }
+                    if state["generation"] != old {
+                        return Console.say(call.arguments.has("--json") ? Reply.ok.json.text : "Reloaded.")
+                    }
+                    if state["waiting"] == false { break }
+                }
+                throw Reply.refused("failed", "The hub did not reload. Its log says why.")
+            }
+        }
+    }
+
+    private(set) var isDue = false
+    private let running: Setup
+    private let hub: Hub
+    private let loop: EventLoop
+    private let timer: Alarm
+    private var deadline: Duration?
+
+    init(_ running: Setup, hub: Hub, loop: EventLoop) {
+        (self.running, self.hub, self.loop) = (running, hub, loop)
+        timer = loop.timer()
+        guard running.path != nil else { return }
+        let generation = JSON.string("\(hub.now.uptime)")
+        loop.onHangUp = { self.proceed() }
+        hub.controls.add("reload", name: nil) { [unowned self] _ in
+            do { try checkFile() } catch { throw UsageError("\(error)\nThe running configuration stays in force.") }
+            deadline = deadline ?? hub.now.uptime + Self.patience
+            // The answer goes out first.
+            timer.start(after: .milliseconds(20), proceed)
+            return .ok(["generation": generation])
+        }
+        hub.controls.add("reload state", name: nil) { [unowned self] _ in
+            .ok(["generation": generation, "waiting": .bool(deadline != nil)])
+        }
+    }
+
+    private func proceed() {
+        let now = hub.now.uptime
+        deadline = deadline ?? now + Self.patience
+        if now < deadline ?? now, hub.hooks.isBusy.contains(where: { $0() }) {
+            hub.log.complain("The reload waits until the doors are at rest.")
+            return timer.start(after: .milliseconds(250), proceed)
+        }
+        do {
+            try checkFile()
+            isDue = true
+            loop.stop()
+        } catch {
+            deadline = nil
+            for line in "\(error)".split(separator: "\n") { hub.log.write(String(line)) }
+            hub.turn {
+                hub.record(
+                    "setting", "The configuration was not reloaded, and the running one stays in force.", entity: nil,
+                    by: nil, details: [:])
+            }
+        }
+    }
+
+    /// Tries all that could keep the new hub from starting, since by then the old one is gone.
+    private func checkFile() throws {
+        let new = try Setup(path: running.path ?? "", plugins: running.plugins)
+        guard new.settings.dataFolder == running.settings.dataFolder else {
+            throw Failure("A new hub.data needs a restart.")
+        }
+        if let failure = hub.store.writeFailure {
+            throw Failure("The hub cannot write its data (\(failure)), so it would forget what it knows.")
+        }
+        guard let broker = new.settings.privateBroker else { return }
+        _ = (
+            try PrivateBroker.program(),
+            try broker.configuration(topics: Topics(prefix: new.settings.mqtt.prefix), phones: new.phones)
+        )
+        // The port that the old broker holds will be free, so then only the address is tried.
+        let isSamePort = broker.listen.port == running.settings.privateBroker?.listen.port
+        try PrivateBroker.check(NetworkAddress(host: broker.listen.host, port: isSamePort ? 0 : broker.listen.port))
+    }
+}
+
+/// What a hub passes on to the one that takes its place in the process.
+struct Handover: Codable {
+    private static let variable = "HUBD_HANDOVER"
+
+    let started: Duration
+    let broker: PrivateBroker.Process?
+    private var name = (try? String(contentsOfFile: "/proc/self/comm", encoding: .utf8).trimmed) ?? "hubd"
+
+    init(started: Duration, broker: PrivateBroker.Process?) { (self.started, self.broker) = (started, broker) }
+
+    static func take() -> Handover? {
+        guard let text = getenv(variable), let handover: Handover = try? JSON.decode(String(cString: text).utf8) else {
+            return nil
+        }
+        unsetenv(variable)
+        try? handover.name.write(toFile: "/proc/self/comm", atomically: false, encoding: .utf8)
+        if let output = handover.broker?.output { _ = fcntl(output, F_SETFD, FD_CLOEXEC) }
+        return handover
+    }
+
+    /// It runs the very program that checked the file, even if an upgrade has replaced it on disk.
+    func replaceProcess() throws {
+        if let output = broker?.output { _ = fcntl(output, F_SETFD, 0) }
+        setenv(Self.variable, JSON.encode(self), 1)
+        LocalTime.use(zone: nil)
+        execv("/proc/self/exe", CommandLine.arguments.map { strdup($0) } + [nil])
+        throw Failure("Cannot start anew for the reload: \(systemError).")
+    }
+}

@@ -1,0 +1,44 @@
+/// How the hub is doing.
+package struct Vitals {
+    /// The uptime at which the process started. A reload leaves it.
+    package internal(set) var started: Duration
+    package internal(set) var received = 0
+    package internal(set) var sent = 0
+    package internal(set) var dropped = 0
+    /// The keys of the plugins that are on.
+    package internal(set) var plugins: [String] = []
+    /// By a name that starts with its plugin's key and a dot, or is that key.
+    var problems: [String: String] = [:]
+
+    package var sentences: [String] { problems.values.sorted().map { "\($0)." } }
+
+    package func isWorking(plugin: String) -> Bool { !problems.keys.contains { $0.prefix { $0 != "." } == plugin } }
+}
+
+/// Why a hub starts or stops.
+package enum Occasion { case ordinary, reload, restore }
+
+extension Hub {
+    var currentVitals: Vitals {
+        var vitals = vitals
+        vitals.dropped = log.drops
+        vitals.problems["hub.store"] = store.writeFailure.map {
+            "The hub cannot write its data, so a restart would lose changes: \($0)"
+        }
+        return vitals
+    }
+
+    func addOwnControls() {
+        controls.statusRows.append(
+            (
+                "brokers",
+                { [unowned self] in
+                    ["address": .string(settings.mqtt.login.address.description), "connected": .bool(uplink != nil)]
+                }
+            ))
+        controls.problems = { [unowned self] in currentVitals.sentences }
+        controls.add("doctor", name: nil) { [unowned self] _ in
+            .ok(["connected": .bool(uplink != nil), "checks": Listing(checks.filter(\.needsBroker).map(\.row)).json])
+        }
+    }
+}

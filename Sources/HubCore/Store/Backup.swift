@@ -1,0 +1,106 @@
+import FoundationEssentials
+import Glibc
+
+/// One SQLite file with all that the hub has stored, and its key in a further table.
+enum Backup {
+    /// A stored value that tells the next start that its data is old.
+    static let restoredMark = "hub.restored"
+
+    static var commands: [Subcommand] {
+        [
+            Subcommand(
+                "backup", operands: ["FILE"],
+                summary: "Copy the hub's data and key into a new file, also while it runs.", options: [.config]
+            ) {
+                try make($0.arguments.operands[0], from: $0.hubSettings())
+                Console.say("Done. It holds the key to all PINs, so keep it safe. The configuration is not in it.")
+            },
+            Subcommand(
+                "restore", operands: ["FILE"], summary: "Check a backup, and put it in place of a stopped hub's data.",
+                options: [.config]
+            ) {
+                try restore($0.arguments.operands[0], for: $0.setup())
+                Console.say(
+                    "Done. What was there is kept beside it, as *.before-restore. Check `hubd pin list` for PINs that you had taken back."
+                )
+            },
+        ]
+    }
+
+    private static func make(_ file: String, from settings: HubSettings) throws {
+        umask(0o077)
+        let (source, draft) = ("\(settings.dataFolder)/\(DataFolder.databaseName)", "\(file).unfinished")
+        guard access(source, R_OK) == 0 else { throw Failure("Cannot read \(source): \(systemError).") }
+        guard access(file, F_OK) != 0 else { throw Failure("\(file) is there already. Choose another name.") }
+        defer { unlink(draft) }
+        do {
+            let copy = try self.copy(source, to: draft)
+            // A key is on disk before anything is sealed with it, so one that is read afterwards fits.
+            let key =
+                access(settings.keyFile, F_OK) == 0 ? try KeyFile(path: settings.keyFile).key(creating: false) : []
+            try copy.execute("CREATE TABLE backup (key TEXT NOT NULL)")
+            try copy.query("INSERT INTO backup VALUES (?)", Data(key).base64EncodedString())
+            try Database.inspect(draft)
+            guard rename(draft, file) == 0 else { throw Failure(systemError) }
+        } catch {
+            throw Failure("Cannot make the backup \(file): \(error)")
+        }
+    }
+
+    private static func restore(_ file: String, for setup: Setup) throws {
+        let folder: DataFolder
+        do { folder = try DataFolder(setup.settings.dataFolder) } catch {
+            throw Failure("Nothing was replaced. \(error)")
+        }
+        let (draft, keyFile) = ("\(folder.database).unfinished", setup.settings.keyFile)
+        defer { for path in [draft, "\(keyFile).unfinished"] { unlink(path) } }
+        var moves = [(from: draft, to: folder.database)]
+        do {
+            let key = try prepare(file, as: draft, for: setup)
+            if !key.isEmpty {
+                try key.write(to: URL(filePath: "\(keyFile).unfinished"), options: .atomic)
+                moves.append(("\(keyFile).unfinished", keyFile))
+            }
+        } catch {
+            throw Failure("\(file) is not a backup that this hubd can use, so nothing was replaced: \(error)")
+        }
+        // The old log belongs to the old database, and would corrupt the new one.
+        for suffix in ["", "-wal", "-shm"] {
+            unlink("\(folder.database).before-restore\(suffix)")
+            rename(folder.database + suffix, "\(folder.database).before-restore\(suffix)")
+        }
+        if moves.count > 1 { rename(keyFile, "\(keyFile).before-restore") }
+        var owner = stat()
+        fstat(folder.descriptor, &owner)
+        for (from, to) in moves.reversed() {
+            _ = chown(from, owner.st_uid, owner.st_gid)
+            guard rename(from, to) == 0 else {
+                throw Failure("Cannot write \(to): \(systemError). Put that right, and restore again.")
+            }
+        }
+        fsync(folder.descriptor)
+    }
+
+    /// Leaves the database at `draft` once the plugins have read it, and returns the key.
+    private static func prepare(_ file: String, as draft: String, for setup: Setup) throws -> Data {
+        guard access(file, R_OK) == 0 else { throw Failure("\(systemError).") }
+        try Database.inspect(file)
+        let database = try copy(file, to: draft)
+        guard let text = try? database.query("SELECT key FROM backup").first?.first,
+            let key = Data(base64Encoded: text),
+            [0, KeyFile.length].contains(key.count)
+        else { throw Failure("`hubd backup` did not make it.") }
+        try database.execute("DROP TABLE backup")
+        try database.migrate(Database.migrations)
+        try database.query("INSERT OR REPLACE INTO state VALUES (?, 'true')", restoredMark)
+        _ = try setup.makeHub(database: database, surroundings: .nowhere)
+        return key
+    }
+
+    /// One read transaction, so the copy is consistent whatever the hub writes meanwhile.
+    private static func copy(_ source: String, to draft: String) throws(Failure) -> Database {
+        unlink(draft)
+        try Database(path: source, readOnly: true).query("VACUUM INTO ?", URL(filePath: draft).path)
+        return try Database(path: draft)
+    }
+}

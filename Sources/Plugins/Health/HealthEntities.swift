@@ -1,0 +1,36 @@
+import HubCore
+
+package final class HealthEntities: Plugin {
+    package static let key = "health"
+    package static let layout = Layout.single
+    package static let help = Help(
+        "The hub's own health, as entities.", keys: ["interval": "How often they are brought up to date."])
+
+    package init(_ config: Config, hub: Context) {
+        let interval = config.value("interval", .duration(from: .seconds(5)), default: .seconds(60))
+        let (broker, problem) = (hub.declare(.binarySensor, "hub_broker"), hub.declare(.binarySensor, "hub_problem"))
+        (broker.deviceClass, problem.deviceClass) = ("connectivity", "problem")
+        let uptime = hub.declare(.sensor, "hub_uptime")
+        (uptime.deviceClass, uptime.unit) = ("duration", "s")
+        let counts = [("received", \Vitals.received), ("sent", \.sent), ("dropped", \.dropped)].map {
+            (entity: hub.declare(.sensor, "hub_messages_\($0)"), count: $1)
+        }
+        let timer = hub.timer()
+        func update() {
+            let vitals = hub.vitals
+            broker.state = hub.isBrokerConnected ? "on" : "off"
+            uptime.state = "\(Int((hub.now.uptime - vitals.started).seconds))"
+            for (entity, count) in counts { entity.state = "\(vitals[keyPath: count])" }
+            problem.attributes = [
+                "problems": .array(vitals.sentences.map(JSON.string)),
+                "plugins": .object(
+                    Dictionary(vitals.plugins.map { ($0, vitals.isWorking(plugin: $0) ? "ok" : "failing") }) { $1 }),
+            ]
+            problem.state = vitals.sentences.isEmpty ? "off" : "on"
+            timer.start(after: interval, update)
+        }
+        // After the other plugins have tried to start.
+        hub.onStart { hub.afterCommit(update) }
+        hub.onBrokerChange(update)
+    }
+}

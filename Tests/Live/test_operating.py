@@ -1,0 +1,161 @@
+"""Living with a hub: init, reload, backup, health, the schema, and a second hub."""
+
+import json
+import os
+import pty
+import signal
+import subprocess
+from pathlib import Path
+
+import jsonschema
+import yaml
+
+from house import HOUSE, HUBD, MASTER, Site, bearer, eventually
+
+ROOT = Path(__file__).parents[2]
+
+
+class Operating(Site):
+    def run_hubd(self, *words, **options):
+        return subprocess.run([HUBD, *words], capture_output=True, text=True, **({"stdin": subprocess.DEVNULL} | options),
+                              env=os.environ | {"HUBD_CONFIG": str(self.folder / "hubd.yaml")})
+
+    def edit(self, old, new):
+        file = self.folder / "hubd.yaml"
+        self.assertIn(old, file.read_text())
+        file.write_text(file.read_text().replace(old, new))
+
+    def retained(self, topic):
+        return subprocess.run(["mosquitto_sub", "-p", str(self.broker_port), "-t", topic, "--retained-only", "-W", "1"],
+                              capture_output=True, text=True).stdout.strip()
+
+    def test_init_asks_again_after_a_mistake_and_closes_nothing_without_a_yes(self):
+        keyboard, terminal = pty.openpty()
+        os.write(keyboard, b"relay\ngpio:GPIO17\n\nyes\nmqtt:garage/reed\nby_opener\n\n47,1;8,2\n47.1, 8.2\nMira Theo\n")
+        self.assertEqual(self.run_hubd("init", stdin=terminal).returncode, 0)
+        settings = json.loads(self.run_hubd("check", "--print").stdout)
+        self.assertEqual((settings["garage"]["main"]["auto_close"], list(settings["people"])), ("off", ["mira", "theo"]))
+        self.assertTrue(settings["garage"]["main"]["relay"]["gpio"]["active_low"])
+        self.assertEqual((self.folder / "secrets.yaml").stat().st_mode & 0o777, 0o600)
+        self.assertIn("left alone", self.run_hubd("init", "--relay", "simulated", "--sensor", "simulated").stderr)
+
+    def test_init_writes_nothing_that_check_would_refuse(self):
+        for flags, words in [("--relay gpio:17 --sensor none", "--relay-active-low is needed"),
+                             ("--relay simulated --sensor none", "any pulse may close"),
+                             ("--relay simulated --sensor simulated --auto-close yes", "do not go together")]:
+            self.assertIn(words, self.run_hubd("init", *flags.split()).stderr)
+        self.assertEqual(list(self.folder.iterdir()), [])
+
+    def test_a_reload_keeps_the_door_its_timer_readiness_and_the_broker_and_clears_what_is_gone(self):
+        self.start("input_boolean: {old: {}}", house=HOUSE.replace("travel: 3s", "travel: 3s\n    auto_close: 10m"))
+        subprocess.run(["mosquitto_pub", "-p", str(self.broker_port), "-r", "-t", "device", "-m", "kept"], check=True)
+        self.hubd("arrival", "simulate-exit")
+        self.hubd("door", "open")
+        self.edit("old: {}", "new: {}")
+        self.assertEqual(self.hubd("reload"), "Reloaded.\n")
+        self.assertIn("waits until the doors are at rest", self.log())
+        before = json.loads(self.hubd("status", "--json"))
+        self.hub.send_signal(signal.SIGHUP)
+        eventually("the reload", lambda: self.log().count("Connected") == 3)
+        after = json.loads(self.hubd("status", "--json"))
+        self.assertEqual((after["doors"][0]["state"], after["arrivals"][0]["ready"]), ("open", True))
+        self.assertEqual(after["doors"][0]["closes_at"][:18], before["doors"][0]["closes_at"][:18])
+        self.assertEqual([self.retained(topic) for topic in ("hub/input_boolean/+/state", "device")], ["off", "kept"])
+        self.assertEqual(self.log().count("is opening"), 1)
+        self.assertEqual(Path(f"/proc/{self.hub.pid}/comm").read_text(), Path(HUBD).name + "\n")
+
+    def test_a_faulty_file_leaves_the_running_configuration_in_force(self):
+        self.start()
+        self.edit("travel: 3s", "travel: 3")
+        self.assertIn("has no unit", self.run_hubd("reload").stderr)
+        self.hub.send_signal(signal.SIGHUP)
+        eventually("the refusal", lambda: "stays in force" in self.log())
+        self.edit("travel: 3", "travel: 3s")
+        self.edit(f"127.0.0.1:{self.broker_port}", f"127.0.0.1:{self.port}")
+        self.assertIn("the port is busy", self.run_hubd("reload").stderr)
+        self.assertEqual(self.state("cover.main"), "closed")
+
+    def test_a_backup_brings_back_the_pins_but_no_old_trip_and_a_bad_one_replaces_nothing(self):
+        self.start()
+        pin = json.loads(self.hubd("pin", "add", "Anna", "--json"))["pin"]
+        self.hubd("arrival", "simulate-exit")
+        backup, bad = self.folder / "backup", self.folder / "bad"
+        self.hubd("backup", backup)
+        self.assertEqual(backup.stat().st_mode & 0o777, 0o600)
+        self.assertIn("is there already", self.run_hubd("backup", backup).stderr)
+        self.assertIn("Another hubd", self.run_hubd("restore", backup).stderr)
+        self.stop()
+        database = (self.folder / "data/hubd.db").read_bytes()
+        for content in (b"", b"text", backup.read_bytes()[:5000], database, backup.read_bytes().replace(b'"doors"', b'"duors"')):
+            bad.write_bytes(content)
+            self.assertIn("nothing was replaced", self.run_hubd("restore", bad).stderr)
+        self.assertEqual((self.folder / "data/hubd.db").read_bytes(), database)
+        (self.folder / "data").rename(self.folder / "lost")
+        self.assertEqual(self.run_hubd("restore", backup).returncode, 0)
+        self.start()
+        self.assertIn(pin, self.hubd("pin", "list"))
+        self.assertEqual(self.state("binary_sensor.mira_ready"), "off")
+
+    def test_health_shows_drops_and_a_device_that_does_not_work(self):
+        self.start("health: {}\nrelay: {barn: {gpio: {line: nowhere, active_low: true}}}")
+        self.publish("owntracks/theo/phone", "rubbish")
+        metrics = lambda: self.ask("GET", "/metrics", headers=bearer(MASTER)).text.splitlines()
+        eventually("the drop", lambda: "hubd_messages_dropped_total 1" in metrics())
+        self.assertLessEqual({'hubd_plugin_working{plugin="relay"} 0', 'hubd_plugin_working{plugin="garage"} 1'}, set(metrics()))
+        self.assertEqual([self.state(f"binary_sensor.hub_{name}") for name in ("problem", "broker")], ["on", "on"])
+        self.assertIn("relay.barn.gpio does not work", self.hubd("status"))
+
+    def test_the_reference_is_current_and_the_schema_fits_the_examples(self):
+        reference = self.run_hubd("plugins", "--markdown").stdout
+        self.assertEqual(reference, (ROOT / "docs/reference.md").read_text(), "run make reference")
+        self.assertNotRegex(reference, r"\|  (One|Some|As|\|\n)", "a key has no help")
+        schema = json.loads(self.run_hubd("schema").stdout)
+        jsonschema.Draft7Validator.check_schema(schema)
+        for text in [HOUSE] + [(ROOT / "config" / name).read_text() for name in ("hubd.yaml", "raspberry-pi.yaml", "recipes/house.yaml")]:
+            jsonschema.validate(yaml.load(text, yaml.BaseLoader), schema)
+        for old, new in [("travel", "travle"), ("latitude: 47.1,", ""), ("relay: {simulated", "relay: {simulate")]:
+            self.assertFalse(jsonschema.Draft7Validator(schema).is_valid(yaml.load(HOUSE.replace(old, new), yaml.BaseLoader)))
+
+    def second_hub(self, text):
+        file = self.folder / "barn.yaml"
+        file.write_text(f"hub: {{data: barn}}\nmqtt: {{url: 'mqtt://127.0.0.1:{self.broker_port}', prefix: barn}}\n{text}")
+        barn = subprocess.Popen([HUBD, "run", "--config", file], stderr=subprocess.DEVNULL)
+        self.addCleanup(barn.wait)
+        self.addCleanup(barn.kill)
+        eventually("the second hub", lambda: self.retained("barn/status") == "online")
+        return barn
+
+    def test_a_second_hub_scans_for_the_first(self):
+        self.start(house=HOUSE.replace("espresense: garage", "hubd: barn"))
+        barn = self.second_hub("beacon: {car: {uuid: 2f6d0c4e8b1a4e57a3c971d05be84f26, heard_by: [{theengs: gate}], share: true}}")
+        self.publish("home/gate/BTtoMQTT/1", json.dumps({"uuid": "2f6d0c4e8b1a4e57a3c971d05be84f26", "major": 1, "minor": 2, "rssi": -60}))
+        eventually("the tag", lambda: self.state("binary_sensor.car") == "on")
+        barn.kill()
+        eventually("the doubt", lambda: self.state("binary_sensor.car") == "unknown")
+
+    def test_a_second_hub_pulses_for_the_first_but_never_late_and_is_released_after_a_crash(self):
+        self.start(house=HOUSE.replace("relay: {simulated: {}}", "relay: {hubd: {prefix: barn, name: door}}")
+                   .replace("reed: {simulated: {}", "reed: {mqtt: {topic: reed}"))
+        barn = self.second_hub("relay: {door: {mqtt: {topic: coil}}}")
+        with open(self.folder / "coil", "w") as file:
+            listener = subprocess.Popen(["stdbuf", "-oL", "mosquitto_sub", "-d", "-p", str(self.broker_port), "-t", "coil"], stdout=file)
+        self.addCleanup(listener.wait)
+        self.addCleanup(listener.kill)
+        heard = lambda word: (self.folder / "coil").read_text().count(word)
+        eventually("the listener", lambda: heard("SUBACK"))
+        self.publish("reed", "closed")
+        self.hubd("door", "open")
+        eventually("the pulse", lambda: heard("\nON\n") == 1 and heard("\nOFF\n") == 2)
+        for state in ("open", "closed"):
+            self.publish("reed", state)
+            eventually("the reed", lambda: self.state("cover.main") == state)
+        barn.send_signal(signal.SIGSTOP)
+        self.hubd("door", "open")
+        eventually("the first hub to give up", lambda: "did not open" in self.log())
+        barn.send_signal(signal.SIGCONT)
+        eventually("the second hub to go on", lambda: heard("\nOFF\n") == 3)
+        barn.kill()
+        barn.wait()
+        subprocess.run([HUBD, "release", "--config", self.folder / "barn.yaml"], check=True)
+        eventually("the release", lambda: heard("\nOFF\n") == 4)
+        self.assertEqual(heard("\nON\n"), 1)
