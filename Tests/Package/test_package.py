@@ -41,7 +41,7 @@ class Package(unittest.TestCase):
         self.assertEqual([folder for folder in OURS if folder.exists()], [], "this machine has a hub of its own")
         for folder in OURS:
             self.addCleanup(shutil.rmtree, folder, ignore_errors=True)
-        self.addCleanup(run, "apt-get", "purge", "-y", "hubd")
+        self.addCleanup(run, "dpkg", "--purge", "hubd")
         run("apt-get", "install", "-y", "--no-install-recommends", DEB)
         self.assertNotIn("hubd", run("systemd-analyze", "verify", "--man=no", "/lib/systemd/system/hubd.service"))
         self.assertLessEqual({"gpio", "bluetooth"}, set(run("id", "-Gn", "hubd").split()))
