@@ -6,9 +6,9 @@ TEST_PACKAGES := openssl python3-paho-mqtt python3-yaml python3-jsonschema \
 	chromium chromium-driver python3-selenium zbar-tools
 UNITTEST := cd Tests/Live && HUBD=$(abspath $(HUBD)) /usr/bin/python3 -B -m unittest
 SWIFT_FLAGS ?=
-SWIFT_CODE := Package.swift Plugins Sources Tests Benchmarks $(wildcard Examples/*/Package.swift Examples/*/Sources Examples/*/Tests)
+SWIFT_CODE := Package.swift Plugins Sources Tests Benchmarks Simulation $(wildcard Examples/*/Package.swift Examples/*/Sources Examples/*/Tests)
 
-.PHONY: build demo test compare test-hardware deb test-package test-example reference lint format bench clean
+.PHONY: build demo test compare test-hardware deb test-package test-example test-faults simulate mutate fuzz reference lint format bench clean
 
 build:
 	@scripts/install-packages $(PACKAGES)
@@ -39,7 +39,7 @@ test-hardware: build
 		Scanning WithBluetoothd
 
 deb: build
-	@scripts/install-packages debhelper
+	@scripts/install-packages debhelper build-essential
 	packaging/build $(HUBD)
 
 # It installs and removes the package on this machine, so run it as root on one that you can spare.
@@ -50,6 +50,27 @@ test-package: deb
 # The example as others would build it: against this repository's last commit, by its URL.
 test-example:
 	HUBD_URL=file://$(CURDIR) HUBD_REVISION=$$(git rev-parse HEAD) swift test --package-path Examples/Doorbell
+
+# Ten minutes for each of four targets. The debugging checks put bounds on unsafe buffers.
+fuzz: build
+	@scripts/install-packages python3-yaml
+	HUBD_FUZZ=1 swift build -c release --scratch-path .build/fuzzer --product hubd-fuzz \
+		-Xswiftc -sanitize=fuzzer -Xswiftc -use-ld=lld -Xswiftc -enable-testing -Xswiftc -assert-config -Xswiftc Debug
+	/usr/bin/python3 Tests/Fuzz/run.py .build/fuzzer/release/hubd-fuzz 600
+
+# It takes ten minutes, and root for its small disks. QUICK=1 is a part of each.
+test-faults: build
+	@scripts/install-packages python3-paho-mqtt
+	$(UNITTEST) faults
+
+HOUSEHOLDS ?= 1120
+DAYS ?= 365
+simulate: build
+	swift build -c release --static-swift-stdlib --product hubd-simulate $(SWIFT_FLAGS)
+	.build/release/hubd-simulate $(HOUSEHOLDS) $(DAYS)
+
+mutate: build
+	python3 scripts/mutate.py
 
 reference: build
 	$(HUBD) plugins --markdown > docs/reference.md
@@ -62,6 +83,8 @@ format:
 
 bench: build
 	@scripts/install-packages python3
+	Tests/Comparison/home-assistant install
+	python3 scripts/peers/race.py $(HUBD)
 	python3 scripts/bench.py $(HUBD)
 	swift build -c release --static-swift-stdlib --product hubd-bench
 	.build/release/hubd-bench

@@ -62,6 +62,7 @@ let package = Package(
         .plugin(name: "EmbedAssets", capability: .buildTool()),
         .target(name: "Templates", dependencies: ["HubCore", "CLinux", "CPCRE2"], exclude: ["CPCRE2"]),
         .target(name: "Sealing", dependencies: ["CCrypto", "CSodium"], exclude: ["CCrypto", "CSodium"]),
+        .executableTarget(name: "hubd-simulate", dependencies: ["BuiltInPlugins"], path: "Simulation"),
         .executableTarget(name: "hubd-bench", dependencies: ["HubCore", "Bluetooth"], path: "Benchmarks"),
 
         .testTarget(name: "HubCoreTests", dependencies: ["HubCore", "HubTesting", "BuiltInPlugins"]),
@@ -88,3 +89,11 @@ let package = Package(
         library("CSodium", in: "Sealing", pkgConfig: "libsodium", apt: "libsodium-dev"),
     ]
 )
+
+// It links only with libFuzzer, so it exists only under `make fuzz`.
+if Context.environment["HUBD_FUZZ"] != nil {
+    package.targets.append(
+        .executableTarget(
+            name: "hubd-fuzz", dependencies: ["BuiltInPlugins", "HubTesting"], path: "Tests/Fuzz",
+            exclude: ["house.yaml", "run.py"]))
+}

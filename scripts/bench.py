@@ -1,4 +1,4 @@
-"""Usage: bench.py HUBD   Measures start-up, memory, idle wake-ups, replay and PIN checks. See docs/performance.md."""
+"""Usage: bench.py HUBD   Measures hubd by itself. See docs/performance.md."""
 
 import json
 import random
@@ -147,6 +147,74 @@ def measure_pages(hubd: str, config: Path) -> None:
     hub.wait()
 
 
+class Client:
+    """Just enough MQTT 3.1.1 to time the hub, with no library's thread in between."""
+
+    def __init__(self, config: Path, wanted: str) -> None:
+        port = int(re.findall(r"127.0.0.1:(\d+)", config.read_text())[0])
+        self.link = socket.create_connection(("127.0.0.1", port))
+        self.link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.send(0x10, b"\x00\x04MQTT\x04\x02\x00\x00\x00\x00")
+        self.send(0x82, b"\x00\x01\x00" + bytes([len(wanted)]) + wanted.encode() + b"\x00")
+
+    def send(self, kind: int, body: bytes) -> None:
+        size = len(body)
+        self.link.sendall(bytes([kind] + ([size] if size < 128 else [size % 128 | 128, size // 128])) + body)
+
+    def publish(self, topic: str, payload: object) -> None:
+        self.send(0x30, bytes([0, len(topic)]) + (topic + (payload if isinstance(payload, str) else json.dumps(payload))).encode())
+
+    def wait_for(self, text: bytes) -> None:
+        heard = b""
+        while text not in heard:
+            heard += self.link.recv(65536)
+
+
+def measure_arrival(hubd: str, config: Path) -> None:
+    """From publishing a phone's `enter` until the relay's ON comes back: the broker twice, and a synced commit."""
+    quick = config.with_name("arrival.yaml")
+    quick.write_text(config.read_text().replace("data: data", "data: arrival").replace("  reed:\n", "  reed:\n    debounce: 0s\n")
+                     .replace("travel: 15s", "pulse: 50ms").replace("beacon: driveway\n", "beacon: driveway\n    min_away: 0s\n"))
+    hub, _ = start(hubd, quick)
+    client, times, phone = Client(quick, "garage/relay"), [], "owntracks/mira/phone"
+    for _ in range(200):
+        for state in ("open", "closed"):
+            client.publish("garage/reed", state)
+        client.publish(phone, {"_type": "location", "lat": 47.2, "lon": 8.2, "tst": time.time()})
+        time.sleep(0.6)
+        began = time.perf_counter()
+        client.publish(f"{phone}/event", {"_type": "transition", "t": "b", "desc": "driveway", "event": "enter", "tst": time.time()})
+        client.wait_for(b"relayON")
+        times.append((time.perf_counter() - began) * 1000)
+        time.sleep(0.01)
+    print(f"arrival to pulse: median {statistics.median(times):.1f} ms, p99 {sorted(times)[197]:.1f} ms of 200")
+    hub.terminate()
+    hub.wait()
+
+
+def measure_writes(hubd: str, config: Path) -> None:
+    """The day of the replay, with its four door cycles, played quickly to a live hub."""
+    quick = config.with_name("writes.yaml")
+    quick.write_text(config.read_text().replace("data: data", "data: writes").replace("travel: 15s", "travel: 3s")
+                     .replace("auto_close: 2m", "auto_close: 1s").replace("off_after: 5m", "off_after: 1s")
+                     .replace("    door: main", "    door: main\n    min_away: 0s").replace("    major: 7", "    major: 7\n    away_after: 5s"))
+    hub, _ = start(hubd, quick)
+    client = Client(quick, "garage/relay")
+    client.publish("garage/reed", "closed")
+    time.sleep(8)
+
+    def written() -> int:
+        return int(re.findall(r"^write_bytes: (\d+)", Path(f"/proc/{hub.pid}/io").read_text(), re.M)[0])
+
+    before = written()
+    for _, topic, payload in sorted(day(0, False, random.Random(1)), key=lambda line: line[0]):
+        client.publish(topic, payload | {"tst": time.time()} if isinstance(payload, dict) else payload)
+        time.sleep({"open": 11, "closed": 3}.get(str(payload), 0.002))
+    print(f"written in a day of two commuters: {(written() - before) / 1000:.0f} kB")
+    hub.terminate()
+    hub.wait()
+
+
 def measure_load(hubd: str, config: Path) -> None:
     many = config.with_name("many.yaml")
     many.write_text("automations:\n" + "".join(
@@ -161,12 +229,15 @@ def measure_load(hubd: str, config: Path) -> None:
 
 
 def main(hubd: str) -> None:
-    with tempfile.TemporaryDirectory() as folder:
+    # Not in /tmp, which may be in memory.
+    with tempfile.TemporaryDirectory(dir=Path(hubd).parent) as folder:
         config = Path(folder, "hubd.yaml")
         config.write_text(EXAMPLE.replace(":1884", f":{free_port()}"))
         for with_tag in (False, True):
             measure_replay(hubd, config, with_tag)
         measure_pins(hubd, config)
+        measure_arrival(hubd, config)
+        measure_writes(hubd, config)
         measure_load(hubd, config)
         measure_pages(hubd, config)
         measure_live(hubd, config)

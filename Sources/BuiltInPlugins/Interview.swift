@@ -74,7 +74,7 @@ struct Interview {
     static var position: Format<[Double]> {
         Format(example: "", placeholder: []) { text throws(BadValue) in
             if text.lowercased() == "none" { return [] }
-            let numbers = text.split { ", ".contains($0) }.map { Double($0) ?? .nan }
+            let numbers = text.split { ", ".contains($0) }.map { $0.contains(".") ? Double($0) ?? .nan : .nan }
             guard numbers.count == 2, abs(numbers[0]) <= 90, abs(numbers[1]) <= 180 else {
                 throw BadValue("is no position", fix: "Write latitude and longitude with decimal points, like 47.1,8.2")
             }
@@ -86,7 +86,7 @@ struct Interview {
         Format(example: "", placeholder: []) { text throws(BadValue) in
             let names =
                 text.lowercased() == "none" ? [] : text.lowercased().split { ", ".contains($0) }.map(String.init)
-            return try Set(names).sorted().map(Format.name.parse)
+            return try Set(names).subtracting(["and"]).sorted().map(Format.name.parse)
         }
     }
 }

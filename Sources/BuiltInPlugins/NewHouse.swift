@@ -28,7 +28,8 @@ struct NewHouse {
             let isService = path.path == Invocation.usualConfig
             let house = try NewHouse(Interview(arguments: call.arguments))
             let (text, pin) = (
-                house.text(data: isService ? "/var/lib/hubd" : "data"), "\(Int.random(in: 10_000_000...99_999_999))"
+                house.text(data: isService ? Invocation.usualData : "data"),
+                "\(Int.random(in: 10_000_000...99_999_999))"
             )
             do {
                 _ = try Setup(
@@ -91,7 +92,9 @@ struct NewHouse {
     private static func create(_ path: String, _ text: String, mode: mode_t) throws {
         let file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)
         defer { close(file) }
-        guard file >= 0, write(file, text, text.utf8.count) == text.utf8.count, fsync(file) == 0 else {
+        guard file >= 0, fchmod(file, mode) == 0, write(file, text, text.utf8.count) == text.utf8.count,
+            fsync(file) == 0
+        else {
             throw Failure("Cannot write \(path): \(systemError).")
         }
     }

@@ -42,6 +42,8 @@ class Operating(Site):
     def test_init_writes_nothing_that_check_would_refuse(self):
         for flags, words in [("--relay gpio:17 --sensor none", "--relay-active-low is needed"),
                              ("--relay simulated --sensor none", "any pulse may close"),
+                             ("--relay mqtt:a --sensor mqtt:b --light simulated", "is simulated"),
+                             ("--relay simulated --sensor simulated --home 47,1", "is no position"),
                              ("--relay simulated --sensor simulated --auto-close yes", "do not go together")]:
             self.assertIn(words, self.run_hubd("init", *flags.split()).stderr)
         self.assertEqual(list(self.folder.iterdir()), [])
@@ -73,7 +75,9 @@ class Operating(Site):
         self.edit("travel: 3", "travel: 3s")
         self.edit(f"127.0.0.1:{self.broker_port}", f"127.0.0.1:{self.port}")
         self.assertIn("the port is busy", self.run_hubd("reload").stderr)
-        self.assertEqual(self.state("cover.main"), "closed")
+        self.edit("listen: '127.0.0.1:", "cert_file: log, key_file: log, listen: '127.0.0.1:")
+        self.assertIn("no certificate in PEM", self.run_hubd("reload").stderr)
+        self.assertIn("would not start again", self.hubd("status"))
 
     def test_a_backup_brings_back_the_pins_but_no_old_trip_and_a_bad_one_replaces_nothing(self):
         self.start()
@@ -135,7 +139,8 @@ class Operating(Site):
 
     def test_a_second_hub_pulses_for_the_first_but_never_late_and_is_released_after_a_crash(self):
         self.start(house=HOUSE.replace("relay: {simulated: {}}", "relay: {hubd: {prefix: barn, name: door}}")
-                   .replace("reed: {simulated: {}", "reed: {mqtt: {topic: reed}"))
+                   .replace("reed: {simulated: {}", "reed: {mqtt: {topic: reed}")
+                   .replace("{light: ceiling, buzzer: {simulated: {}}}", "by_opener"))
         barn = self.second_hub("relay: {door: {mqtt: {topic: coil}}}")
         with open(self.folder / "coil", "w") as file:
             listener = subprocess.Popen(["stdbuf", "-oL", "mosquitto_sub", "-d", "-p", str(self.broker_port), "-t", "coil"], stdout=file)

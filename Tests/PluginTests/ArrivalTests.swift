@@ -17,6 +17,23 @@ import Testing
         #expect(house.hub.events("door").compactMap { $0["by"].string }.first == "mira")
     }
 
+    @Test func aHomecomingThatTheHubHeardOfWithItsClockBehindStillEndsReady() throws {
+        let house = try House()
+        house.at(10).drivesOff("mira")
+        house.at(8000).hub.stepClock(by: .seconds(-7200))
+        house.position("mira", metres: 5, age: -7200, retained: true)
+        house.at(8060).hub.stepClock(by: .seconds(7200))
+        house.at(20000).beacon("enter")
+        #expect(house.pulses.isEmpty)
+    }
+
+    @Test func afterAnOutageThePhonesOnATripAreAskedWhereTheyAre() throws {
+        let house = try House()
+        house.at(10).drivesOff("mira")
+        try house.at(100).restart(at: 900, reed: "closed")
+        #expect(house.times("owntracks/mira/phone/cmd") == [900] && house.times("owntracks/theo/phone/cmd").isEmpty)
+    }
+
     @Test(
         arguments: [
             (999, [:], false), (1001, [:], true), (300, ["vel": 24], false), (300, ["vel": 25], true),

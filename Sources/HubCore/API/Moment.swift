@@ -18,7 +18,10 @@ public struct Moment: Equatable, Sendable {
 }
 
 extension Duration {
-    package var seconds: Double { self / .seconds(1) }
+    package var seconds: Double {
+        let (whole, attoseconds) = components
+        return Double(whole) + Double(attoseconds) / 1e18
+    }
 
     /// As a setting is written, in the largest unit that divides it.
     package var written: String {

@@ -77,6 +77,7 @@ package struct Invocation {
     package let plugins: [any Plugin.Type]
     let commands: [Subcommand]
 
+    package static let usualData = "/var/lib/hubd"
     package static let usualConfig = "/etc/hubd/hubd.yaml"
 
     package var configPath: String {
@@ -102,6 +103,15 @@ package struct Invocation {
         let settings = try readConfiguration { HubSettings(Config(root: try Document(path: $0, text: nil))) }
         LocalTime.use(zone: settings.timeZone)
         return settings
+    }
+
+    /// Where a running hub is. A typing mistake in the package's file must not cut the way to `hubd door stop`.
+    func dataFolder() throws -> String {
+        do { return try hubSettings().dataFolder } catch {
+            guard configPath == Self.usualConfig, access(configPath, R_OK) == 0 else { throw error }
+            Console.warn("\(error)")
+            return Self.usualData
+        }
     }
 
     private func readConfiguration<Value>(_ read: (String) throws -> Value) throws(UsageError) -> Value {

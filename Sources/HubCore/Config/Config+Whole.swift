@@ -43,6 +43,8 @@ extension Config {
     package func reportUnknown(_ kind: String, _ name: String, among known: some Sequence<String>, key: String) {
         let problem = "the hub has no \(kind) \"\(name.abridged(to: 60))\""
         guard !findings.isFragment else { return note(key, problem, fix: "Define it in the configuration") }
+        // Each hint is a search of all names, and nobody reads a hundred.
+        guard findings.faults.count < 100 else { return fault(key, problem, fix: "Define it") }
         let family = known.filter { $0.prefix { $0 != "." } == name.prefix { $0 != "." } }.sorted().prefix(8)
         let others = family.isEmpty ? "Define it, or remove this" : "Write one of \(family.joined(separator: ", "))"
         fault(key, problem, fix: name.nearest(of: known).map { "Write \($0)" } ?? others)
@@ -123,16 +125,25 @@ extension Config {
 
     private func instances(of pluginKey: String) -> [Config] {
         let plugin = section(pluginKey)
+        // Not by `section`, whose search for each name would make a large file slow.
+        plugin.isWhollyRead = true
         return plugin.node.entries.map { entry in
-            do throws(BadValue) { _ = try Format.name.parse(entry.key) } catch {
-                plugin.fault(entry.key, "this \(error.problem)", fix: error.fix)
+            func fault(_ problem: String, _ fix: String) {
+                findings.faults.append(plugin.finding(entry.key, problem, fix, at: entry.place))
             }
-            guard plugin.isScalar(entry.key) else { return plugin.section(entry.key) }
-            plugin.fault(
-                entry.key, "a name is expected here, not a setting",
-                fix: "Put a name such as main: under \(pluginKey):, and the settings under that name")
-            _ = plugin.ask(entry.key)
-            return plugin.child(entry.key, Node(content: .broken, place: entry.place), at: entry.place)
+            do throws(BadValue) { _ = try Format.name.parse(entry.key) } catch {
+                fault("this \(error.problem)", error.fix)
+            }
+            let isSetting = entry.value.text != nil
+            if isSetting {
+                fault(
+                    "a name is expected here, not a setting",
+                    "Put a name such as main: under \(pluginKey):, and the settings under that name")
+            }
+            let instance = plugin.child(
+                entry.key, isSetting ? Node(content: .broken, place: entry.place) : entry.value, at: entry.place)
+            plugin.children.append((entry.key, [instance], false))
+            return instance
         }
     }
 
@@ -148,7 +159,7 @@ extension Config {
     private func reportUnreadAndMissing() {
         lazy var known = Set(asked)
         var misspelt: Set<String> = []
-        for entry in node.entries where !asked.contains(entry.key) {
+        for entry in node.entries where !isWhollyRead && !asked.contains(entry.key) {
             // In `{pin:1234}` the missing space makes the value part of the key, and it may be a secret.
             let name = String(entry.key.prefix { !":= ".contains($0) })
             let nearest = name.nearest(of: known)

@@ -13,6 +13,7 @@ public final class Config {
     let place: Place
     let findings: Findings
     var asked: [String] = []
+    var isWhollyRead = false
     var missing: [(key: String, example: String)] = []
     var children: [(key: String, sections: [Config], isList: Bool)] = []
     var values: [String: JSON] = [:]
@@ -132,7 +133,7 @@ public final class Config {
     /// Reports a section as unusable. Its keys would only add noise.
     package func reject(_ key: String?, _ problem: String, fix: String) {
         if !isBroken { fault(key, problem, fix: fix) }
-        asked += node.entries.map(\.key)
+        isWhollyRead = true
     }
 
     package func fault(_ key: String, at node: Node, _ problem: String, fix: String) {

@@ -50,13 +50,14 @@ private final class Loader {
     private var openFiles: [String] = []
     private var anchors: [String: Node] = [:]
     private var values = 0
+    private var deepest = 0
 
     init(secretsPath: String) { self.secretsPath = secretsPath }
 
     func load(_ content: [UInt8], file: String, key: String, depth: Int) throws(ConfigFault) -> Node {
         let events = YAMLEvents(file: file, content: content)
         let outerAnchors = exchange(&anchors, with: [:])
-        openFiles.append(file)
+        openFiles.append(identity(of: file))
         defer {
             openFiles.removeLast()
             anchors = outerAnchors
@@ -77,10 +78,9 @@ private final class Loader {
         throws(ConfigFault) -> Node
     {
         let place = event.place
-        guard depth <= Limit.nesting else {
-            throw ConfigFault(place: place, key: key, problem: "nested over \(Limit.nesting) deep", fix: "Flatten it")
-        }
         let valuesBefore = values
+        let deepestBefore = exchange(&deepest, with: 0)
+        try reach(depth, at: place, key: key)
         values += 1
         var node = try untagged(event, events, key: key, depth: depth)
         switch (event.tag, node.content) {
@@ -94,9 +94,17 @@ private final class Loader {
                 place: place, key: key, problem: "over \(Limit.configValues) values, counting aliases and includes",
                 fix: "Make the configuration smaller")
         }
-        node.size = values - valuesBefore
+        try reach(depth + node.height, at: place, key: key)
+        (node.size, node.height) = (values - valuesBefore, deepest - depth)
+        deepest = max(deepest, deepestBefore)
         if let anchor = event.anchor { anchors[anchor] = node }
         return node
+    }
+
+    private func reach(_ depth: Int, at place: Place, key: String) throws(ConfigFault) {
+        deepest = max(deepest, depth)
+        guard depth > Limit.nesting else { return }
+        throw ConfigFault(place: place, key: key, problem: "nested over \(Limit.nesting) deep", fix: "Flatten it")
     }
 
     private func untagged(_ event: YAMLEvents.Event, _ events: YAMLEvents, key: String, depth: Int)
@@ -105,6 +113,7 @@ private final class Loader {
         let place = event.place
         switch event.kind {
         case .scalar(let text, let isPlain):
+            values += text.utf8.count / 100
             let isEmpty = isPlain && (text.isEmpty || text == "~" || text == "null")
             return Node(content: isEmpty ? .empty : .scalar(text), place: place, isQuoted: !isPlain)
         case .alias(let name):
@@ -145,7 +154,7 @@ private final class Loader {
     }
 
     private func include(_ path: String, at place: Place, key: String, depth: Int) throws(ConfigFault) -> Node {
-        guard !openFiles.contains(path) else {
+        guard !openFiles.contains(identity(of: path)) else {
             return broken(place, key, "\(path) includes itself", "Break the circle")
         }
         let content: [UInt8]
@@ -154,6 +163,8 @@ private final class Loader {
         }
         return try load(content, file: path, key: key, depth: depth + 1)
     }
+
+    private func identity(of path: String) -> String { URL(filePath: path).resolvingSymlinksInPath().path }
 
     private func secret(_ name: String, at place: Place, key: String, depth: Int) throws(ConfigFault) -> Node {
         let all = if let secrets { secrets } else { try include(secretsPath, at: place, key: key, depth: depth) }

@@ -19,8 +19,10 @@ package struct Node {
     let place: Place
     var isSecret = false
     package var isQuoted = false
-    /// How many values it holds with aliases expanded.
+    /// How many values it holds with aliases expanded. A long text counts as several.
     var size = 1
+    /// How many levels lie below it.
+    var height = 0
 
     package var entries: [Entry] { if case .map(let entries) = content { entries } else { [] } }
     var isBroken: Bool { if case .broken = content { true } else { false } }

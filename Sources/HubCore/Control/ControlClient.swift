@@ -1,3 +1,4 @@
+import CLinux
 import Glibc
 
 extension Subcommand {
@@ -9,7 +10,7 @@ extension Subcommand {
         Subcommand(name, operands: operands, summary: summary, options: options + [.json, .config]) { call in
             var arguments = call.arguments
             try reportingAsJSON(if: arguments.has("--json")) {
-                let folder = try call.hubSettings().dataFolder
+                let folder = try call.dataFolder()
                 if arguments.has("--ask") { arguments.secret = Console.askSecret("PIN: ") }
                 let (reply, display) = try askHub(in: folder, arguments)
                 Console.say(arguments.has("--json") ? reply.text : display ?? reply["message"].string ?? "Done.")
@@ -43,12 +44,12 @@ extension Reply {
 
 /// Sends one request to the hub that uses the data folder. Throws a `Reply` if it refuses.
 func askHub(in folder: String, _ arguments: Arguments) throws(Reply) -> (reply: JSON, display: String?) {
-    let (place, connection) = (open(folder, O_DIRECTORY | O_CLOEXEC), socket(AF_UNIX, streamSocket, 0))
+    let (place, connection) = (open(workFolder(of: folder), O_DIRECTORY | O_CLOEXEC), socket(AF_UNIX, streamSocket, 0))
     defer { for descriptor in [place, connection] { close(descriptor) } }
     guard place >= 0, ControlSocket.withAddress(in: place, { connect(connection, $0, $1) }) else {
         throw errno == EACCES
             ? .refused("not_allowed", "You may not reach the hub in \(folder). Run this as the user that it runs as.")
-            : .refused("not_running", "No hub is running with its data in \(folder). Start it with `hubd run`.")
+            : .refused("not_running", "No hub is running with its data in \(folder). Start its service, or `hubd run`.")
     }
     if !arguments.has("--follow") {
         var patience = timeval(tv_sec: 30, tv_usec: 0)
@@ -63,4 +64,16 @@ func askHub(in folder: String, _ arguments: Arguments) throws(Reply) -> (reply: 
     }
     try Reply.check(answer["reply"])
     return (answer["reply"], answer["display"].string)
+}
+
+/// A hub whose disk takes nothing has its socket in a stand-in, which it keeps locked.
+private func workFolder(of folder: String) -> String {
+    let standIn = DataFolder.standIn(for: folder)
+    let descriptor = open(standIn, O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW)
+    defer { close(descriptor) }
+    var (own, data) = (stat(), stat())
+    guard fstat(descriptor, &own) == 0, stat(folder, &data) == 0, [0, data.st_uid].contains(own.st_uid) else {
+        return folder
+    }
+    return flock(descriptor, LOCK_SH | LOCK_NB) == 0 ? folder : standIn
 }

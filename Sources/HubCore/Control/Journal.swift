@@ -11,7 +11,7 @@ struct Journal {
         let since = try arguments.value("--since", .time(now: now, lookingBack: true))
         let until = try arguments.value("--until", .time(now: now, lookingBack: true, endOfDay: true))
         let types = JSON.array(try arguments.list("--type", .name).map(JSON.string))
-        func select(_ columns: String, after: Int, _ order: String) throws(Failure) -> [[String]] {
+        func select(_ columns: String, after: Int, _ order: String, _ count: Int) throws(Failure) -> [[String]] {
             try database.query(
                 """
                 SELECT \(columns) FROM journal WHERE id > ?1 AND time >= ?2 AND time < ?3
@@ -22,7 +22,7 @@ struct Journal {
                 """,
                 "\(after)", "\(since?.timeIntervalSince1970 ?? 0)",
                 "\((until ?? .distantFuture).timeIntervalSince1970)",
-                types.text, arguments["--by"] ?? "", arguments["--door"] ?? "")
+                types.text, arguments["--by"] ?? "", arguments["--door"] ?? "", "\(count)")
         }
 
         var after = try arguments.value("after", .integer(0...Int.max))
@@ -30,9 +30,9 @@ struct Journal {
             try arguments.value("--last", .integer(0...1_000_000))
             ?? (since == nil && !arguments.has("--csv") ? 50 : nil)
         if after == nil, let last {
-            after = try select("id", after: 0, "DESC LIMIT 1 OFFSET \(last)").first.flatMap { Int($0[0]) }
+            after = try select("id", after: 0, "DESC LIMIT 1 OFFSET ?7", last).first.flatMap { Int($0[0]) }
         }
-        let rows = try select("id, type, body", after: after ?? 0, "LIMIT \(Self.pageSize)")
+        let rows = try select("id, type, body", after: after ?? 0, "LIMIT ?7", Self.pageSize)
         let entries = try rows.map { row -> JSON in
             guard case .object(var members) = try JSON(parsing: Array(row[2].utf8)) else { return .null }
             members["type"] = .string(row[1])

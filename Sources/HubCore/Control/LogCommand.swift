@@ -20,7 +20,7 @@ extension Subcommand {
             var arguments = call.arguments
             let (wantsCSV, wantsJSON) = (arguments.has("--csv"), arguments.has("--json"))
             if wantsCSV, wantsJSON { throw UsageError("Choose --csv or --json.") }
-            let folder = try call.hubSettings().dataFolder
+            let folder = try call.dataFolder()
             // The first page comes at once even when following, so that a mistake or an empty journal shows.
             let follow = arguments.values.removeValue(forKey: "--follow")
             var (count, types) = (0, [String]())

@@ -25,7 +25,7 @@ public enum JSON: Equatable, Sendable {
     }
 
     /// The value on one line, with sorted keys, so that equal values give equal text.
-    public var text: String { JSON.encode(self) }
+    public var text: String { printed }
 
     /// A string, or `null`.
     public init(_ text: String?) { self = text.map(JSON.string) ?? .null }

@@ -62,6 +62,7 @@ final class Replay {
         hub.advance(to: .microseconds(Int((line.time.timeIntervalSince(start) * 1e6).rounded())))
         switch line.content {
         case .message(let topic, let payload, let isRetained): hub.receive(topic, payload, retained: isRetained)
+        case .clockSet(let step): hub.stepClock(by: step)
         case .hub(.end): return false
         case .hub(let event): try hub.undergo(event)
         }

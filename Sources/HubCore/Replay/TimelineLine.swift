@@ -1,8 +1,8 @@
 import FoundationEssentials
 
 /// One line of a timeline, in the format of `mosquitto_sub -F %j`.
-struct TimelineLine {
-    enum HubEvent: String, CaseIterable {
+package struct TimelineLine {
+    package enum HubEvent: String, CaseIterable {
         case stop, start, end
         case brokerDown = "broker_down"
         case brokerUp = "broker_up"
@@ -11,6 +11,7 @@ struct TimelineLine {
     enum Content {
         case message(topic: String, payload: [UInt8], isRetained: Bool)
         case hub(HubEvent)
+        case clockSet(by: Duration)
     }
 
     let time: Date
@@ -25,9 +26,17 @@ struct TimelineLine {
             throw Failure("it needs a \"tst\" with date, time and zone, like \"2026-03-02T08:00:00Z\"")
         }
         self.time = time
+        if line["hub"] == "set_clock" {
+            guard let seconds = line["seconds"].number, abs(seconds) <= 400 * 86400 else {
+                throw Failure("it needs \"seconds\", of 400 days at most")
+            }
+            content = .clockSet(by: .milliseconds(Int((seconds * 1000).rounded())))
+            return
+        }
         if line["hub"] != .null {
             guard let event = line["hub"].string.flatMap({ HubEvent(rawValue: $0) }) else {
-                throw Failure("\"hub\" must be one of \(HubEvent.allCases.map(\.rawValue).joined(separator: ", "))")
+                throw Failure(
+                    "\"hub\" must be one of \(HubEvent.allCases.map(\.rawValue).joined(separator: ", ")), set_clock")
             }
             content = .hub(event)
             return

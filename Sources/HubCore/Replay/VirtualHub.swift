@@ -11,6 +11,7 @@ package final class VirtualHub: Uplink {
     private var isBrokerUp = true
 
     package var now: Date { clock.origin + clock.uptime.seconds }
+    package var nextDue: Duration? { hub?.scheduler.nextDue }
     package var uptime: Duration { clock.uptime }
 
     /// Makes a hub with empty storage, not yet started. `output` gets what it sends to the broker.
@@ -83,7 +84,7 @@ package final class VirtualHub: Uplink {
         return problem
     }
 
-    func undergo(_ event: TimelineLine.HubEvent) throws(Failure) {
+    package func undergo(_ event: TimelineLine.HubEvent) throws(Failure) {
         switch event {
         case .stop, .end: cutPower()
         case .start: try start()

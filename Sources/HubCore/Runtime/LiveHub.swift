@@ -7,12 +7,14 @@ package enum LiveHub {
         let (clock, inherited) = (SystemClock(), Handover.take())
         let log = Log(clock: clock, sink: sink)
         let loop = try EventLoop(clock: clock)
-        let folder = try DataFolder(setup.settings.dataFolder)
+        let data = try DataFolder(setup.settings.dataFolder)
+        try data.refuseRoot()
+        let folder = try data.workFolder()
         let surroundings = Surroundings(
             clock: clock, log: log, randomBytes: systemRandomBytes, loop: loop, isReload: inherited != nil,
             secretKey: KeyFile(path: setup.settings.keyFile).key
         )
-        let hub = try setup.makeHub(database: .open(at: folder.database), surroundings: surroundings)
+        let hub = try setup.makeHub(database: data.openDatabase(workingIn: folder), surroundings: surroundings)
         let accounts = try Accounts(hub: hub)
         if setup.settings.privateBroker == nil { inherited?.broker?.stop() }
         let broker = try setup.settings.privateBroker.map {
@@ -25,7 +27,13 @@ package enum LiveHub {
         if let inherited { hub.vitals.started = inherited.started }
         log.write(
             inherited == nil
-                ? "hubd \(version) started, with its data in \(folder.path)." : "Reloaded the configuration.")
+                ? "hubd \(version) started, with its data in \(data.path)." : "Reloaded the configuration.")
+        if folder !== data {
+            let problem =
+                "The data folder \(data.path) is full or read-only, so a restart loses changes. Put that right, and restart the hub"
+            hub.vitals.problems["hub.folder"] = problem
+            log.write("\(problem).")
+        }
         hub.start()
         loop.onClockSet { hub.turn {} }
         let link = BrokerLink(broker?.login ?? setup.settings.mqtt.login, hub: hub, loop: loop)
@@ -40,7 +48,7 @@ package enum LiveHub {
         if reloader.isDue { try Handover(started: hub.vitals.started, broker: broker?.process).replaceProcess() }
         broker?.process?.stop()
         log.write("Stopped.")
-        withExtendedLifetime((folder, accounts)) {}
+        withExtendedLifetime((data, folder, accounts)) {}
     }
 }
 

@@ -11,7 +11,7 @@ final class Reloader {
         Subcommand("reload", summary: "Have the running hub read its configuration again.", options: [.json, .config]) {
             call in
             try reportingAsJSON(if: call.arguments.has("--json")) {
-                let folder = try call.hubSettings().dataFolder
+                let folder = try call.dataFolder()
                 let old = try askHub(in: folder, call.arguments).reply["generation"]
                 let deadline = ContinuousClock.now + patience + .seconds(15)
                 while ContinuousClock.now < deadline {
@@ -20,7 +20,10 @@ final class Reloader {
                         continue
                     }
                     if state["generation"] != old {
-                        return Console.say(call.arguments.has("--json") ? Reply.ok.json.text : "Reloaded.")
+                        let text = (["Reloaded."] + (state["problems"].array?.compactMap(\.string) ?? [])).joined(
+                            separator: "\n")
+                        return Console.say(
+                            call.arguments.has("--json") ? Reply.ok(["problems": state["problems"]]).json.text : text)
                     }
                     if state["waiting"] == false { break }
                 }
@@ -50,7 +53,10 @@ final class Reloader {
             return .ok(["generation": generation])
         }
         hub.controls.add("reload state", name: nil) { [unowned self] _ in
-            .ok(["generation": generation, "waiting": .bool(deadline != nil)])
+            .ok([
+                "generation": generation, "waiting": .bool(deadline != nil),
+                "problems": .array(hub.currentVitals.sentences.map(JSON.string)),
+            ])
         }
     }
 
@@ -78,7 +84,10 @@ final class Reloader {
 
     /// Tries all that could keep the new hub from starting, since by then the old one is gone.
     private func checkFile() throws {
+        hub.vitals.problems["hub.file"] =
+            "The configuration on disk is faulty, so the hub would not start again after a crash or a power cut"
         let new = try Setup(path: running.path ?? "", plugins: running.plugins)
+        hub.vitals.problems["hub.file"] = nil
         guard new.settings.dataFolder == running.settings.dataFolder else {
             throw Failure("A new hub.data needs a restart.")
         }

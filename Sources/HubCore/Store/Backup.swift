@@ -21,7 +21,7 @@ enum Backup {
             ) {
                 try restore($0.arguments.operands[0], for: $0.setup())
                 Console.say(
-                    "Done. What was there is kept beside it, as *.before-restore. Check `hubd pin list` for PINs that you had taken back."
+                    "Done. What was there is kept beside it, as *.before-TIME. Check `hubd pin list` for PINs that you had taken back."
                 )
             },
         ]
@@ -65,11 +65,9 @@ enum Backup {
             throw Failure("\(file) is not a backup that this hubd can use, so nothing was replaced: \(error)")
         }
         // The old log belongs to the old database, and would corrupt the new one.
-        for suffix in ["", "-wal", "-shm"] {
-            unlink("\(folder.database).before-restore\(suffix)")
-            rename(folder.database + suffix, "\(folder.database).before-restore\(suffix)")
-        }
-        if moves.count > 1 { rename(keyFile, "\(keyFile).before-restore") }
+        let old = ".before-\(Date().rfc3339.filter { $0 != ":" })"
+        for suffix in ["", "-wal", "-shm"] { rename(folder.database + suffix, folder.database + old + suffix) }
+        if moves.count > 1 { rename(keyFile, keyFile + old) }
         var owner = stat()
         fstat(folder.descriptor, &owner)
         for (from, to) in moves.reversed() {

@@ -25,6 +25,47 @@ final class DataFolder {
         }
     }
 
+    /// Root would leave files there that the folder's owner cannot read.
+    func refuseRoot() throws(Failure) {
+        var status = stat()
+        guard geteuid() == 0, fstat(descriptor, &status) == 0, status.st_uid != 0 else { return }
+        throw Failure(
+            "The data folder \(path) is another user's. Run the hub as that user, as `systemctl start hubd` does.")
+    }
+
+    /// Where the control socket and the broker's files go: this folder, or one in memory if its disk takes nothing.
+    func workFolder() throws(Failure) -> DataFolder {
+        defer { unlinkat(descriptor, ".probe", 0) }
+        if (try? write(".probe", String(repeating: " ", count: 16384))) != nil { return self }
+        let standIn = try DataFolder(Self.standIn(for: path))
+        var status = stat()
+        guard lstat(standIn.path, &status) == 0, status.st_uid == geteuid(), fchmod(standIn.descriptor, 0o700) == 0
+        else {
+            throw Failure("Cannot write in \(path), and \(standIn.path) is someone else's.")
+        }
+        return standIn
+    }
+
+    static func standIn(for path: String) -> String {
+        "/dev/shm/hubd-\(String(URL(filePath: path).resolvingSymlinksInPath().path.utf8.stableHash, radix: 36))"
+    }
+
+    /// SQLite cannot even read a database with a write-ahead log unless it can write beside it. So on a disk that takes
+    /// nothing the hub reads a copy, which refuses changes as the disk would.
+    func openDatabase(workingIn work: DataFolder) throws(Failure) -> Database {
+        do { return try .open(at: database) } catch { if work === self { throw error } }
+        for suffix in ["", "-wal", "-shm"] { unlink(work.database + suffix) }
+        for suffix in ["", "-wal"] where access(database + suffix, F_OK) == 0 {
+            do { try FileManager.default.copyItem(atPath: database + suffix, toPath: work.database + suffix) } catch {
+                throw Database.damaged(database, "it cannot be read, and its folder cannot be written")
+            }
+            chmod(work.database + suffix, 0o600)
+        }
+        let copy = try Database.open(at: work.database)
+        try copy.execute("PRAGMA query_only = true")
+        return copy
+    }
+
     func holds(_ name: String, _ text: String) -> Bool {
         (try? String(contentsOfFile: "\(path)/\(name)", encoding: .utf8)) == text
     }

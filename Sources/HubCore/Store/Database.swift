@@ -4,6 +4,8 @@ import CSQLite
 final class Database {
     let path: String
     private var handle: OpaquePointer?
+    /// Preparing one costs more than running it.
+    private var statements: [String: OpaquePointer] = [:]
 
     init(path: String, readOnly: Bool = false) throws(Failure) {
         self.path = path
@@ -12,7 +14,10 @@ final class Database {
         try check(sqlite3_open_v2(path.hasPrefix("file:") ? "./\(path)" : path, &handle, mode, nil))
     }
 
-    deinit { sqlite3_close(handle) }
+    deinit {
+        for statement in statements.values { sqlite3_finalize(statement) }
+        sqlite3_close(handle)
+    }
 
     /// Runs any number of statements that take no values.
     func execute(_ script: String) throws(Failure) { try check(sqlite3_exec(handle, script, nil, nil, nil)) }
@@ -20,9 +25,12 @@ final class Database {
     /// Runs one statement. Values go in and come out as text, and each column's type converts them.
     @discardableResult
     func query(_ sql: String, _ values: String...) throws(Failure) -> [[String]] {
-        var statement: OpaquePointer?
-        defer { sqlite3_finalize(statement) }
-        try check(sqlite3_prepare_v2(handle, sql, -1, &statement, nil))
+        var statement = statements[sql]
+        if statement == nil {
+            try check(sqlite3_prepare_v2(handle, sql, -1, &statement, nil))
+            statements[sql] = statement
+        }
+        defer { sqlite3_reset(statement) }
         let copyTheText = unsafeBitCast(-1, to: sqlite3_destructor_type.self)
         for (index, value) in zip(Int32(1)..., values) {
             try check(sqlite3_bind_text(statement, index, value, Int32(value.utf8.count), copyTheText))
@@ -36,10 +44,10 @@ final class Database {
     }
 
     func transaction(_ body: () throws(Failure) -> Void) throws(Failure) {
-        try execute("BEGIN IMMEDIATE")
+        try query("BEGIN IMMEDIATE")
         do {
             try body()
-            try execute("COMMIT")
+            try query("COMMIT")
         } catch {
             try? execute("ROLLBACK")
             throw error

@@ -15,7 +15,11 @@ final class EventLoop {
     let worker = Worker()
     var onHangUp: (() -> Void)?
     private let scheduler: Scheduler
-    private var watches: [Int32: Watch] = [:]
+    private var watches: [Int32: Watch] = [:] {
+        didSet { inOrder = watches.sorted(by: \.key).map { ($0.key, $0.value) } }
+    }
+    private var inOrder: [(descriptor: Int32, watch: Watch)] = []
+    private var polled: [pollfd] = []
     private var isRunning = true
 
     /// Call this before any thread starts, so that each inherits the blocked signals.
@@ -60,7 +64,7 @@ final class EventLoop {
     func run(alongside other: Scheduler) {
         var deferredSince: Duration?
         while isRunning {
-            let due = [scheduler.nextDue, other.nextDue].compactMap(\.self).min()
+            let due = scheduler.nextDue.map { min($0, other.nextDue ?? $0) } ?? other.nextDue
             let hadInput = wait(until: due)
             let now = scheduler.clock.uptime
             guard isRunning, let due, due <= now else { continue }
@@ -75,14 +79,16 @@ final class EventLoop {
     }
 
     private func wait(until due: Duration?) -> Bool {
-        var descriptors = watches.map {
-            pollfd(fd: $0, events: Int16($1.wantsToWrite() ? POLLIN | POLLOUT : POLLIN), revents: 0)
+        polled.removeAll(keepingCapacity: true)
+        for (descriptor, watch) in inOrder {
+            polled.append(
+                pollfd(fd: descriptor, events: Int16(watch.wantsToWrite() ? POLLIN | POLLOUT : POLLIN), revents: 0))
         }
         let milliseconds = due.map { max(0, (($0 - scheduler.clock.uptime).seconds * 1000).rounded(.up)) } ?? -1
-        guard poll(&descriptors, nfds_t(descriptors.count), Int32(clamping: Int(milliseconds))) > 0 else {
+        guard poll(&polled, nfds_t(polled.count), Int32(clamping: Int(milliseconds))) > 0 else {
             return false
         }
-        for descriptor in descriptors where descriptor.revents != 0 { watches[descriptor.fd]?.ready() }
+        for descriptor in polled where descriptor.revents != 0 { watches[descriptor.fd]?.ready() }
         return true
     }
 }

@@ -47,6 +47,12 @@ extension Config {
     /// The files for a server's TLS. Without them, one that listens to the network gets a note.
     package func certificate(listeningOn address: NetworkAddress) -> (file: String, key: String)? {
         let (file, key) = (file("cert_file"), file("key_file"))
+        for (name, path, mark) in [("cert_file", file, "CERTIFICATE-----"), ("key_file", key, "PRIVATE KEY-----")] {
+            guard let content = path.flatMap(FileManager.default.contents),
+                content.firstRange(of: Data(mark.utf8)) == nil
+            else { continue }
+            fault(name, "it holds no \(mark.dropLast(5).lowercased()) in PEM", fix: "Name the right file")
+        }
         if file != nil { require("key_file", example: "server.key") }
         if key != nil { require("cert_file", example: "server.pem") }
         if !address.isLoopback, file == nil {

@@ -114,6 +114,13 @@ package final class Arrival: Plugin {
             handleForAll(.exitSimulated)
             return .accepted("It is ready. Take \(beacon) out of range and bring it back, and door \(door) opens.")
         }
+        hub.onBrokerChange { [self] in
+            // Someone who came home unseen meanwhile would stay ready, and open the door by walking past it.
+            for traveller in travellers
+            where hub.isBrokerConnected && traveller.trip.isReady && !traveller.trip.isInside {
+                hub.emit(LocationRequest(), about: traveller.name)
+            }
+        }
         hub.onStart { self.handleForAll(.timePassed) }
     }
 

@@ -19,13 +19,18 @@ package final class Automations: Plugin {
     package init(_ root: Config, hub: Context) {
         let engine = Engine.shared(in: hub)
         let sections = root.sections(root.spelling(Self.key, "automation"), shorthand: "alias")
+        var namesakes: [String: Int] = [:]
         for (index, config) in sections.enumerated() {
             let (alias, id) = (config.optional("alias", .text), config.optional("id", .text))
-            let slug = [alias?.slug, id?.slug].compactMap(\.self).first { !$0.isEmpty } ?? "automation_\(index)"
-            let name = (1...).lazy.map { slug.prefix(200) + ($0 == 1 ? "" : "_\($0)") }.first {
-                hub.entity(EntityID(.automation, String($0))) == nil
+            let slug =
+                [alias, id].lazy.compactMap { $0?.abridged(to: 200).slug }.first { !$0.isEmpty }
+                ?? "automation_\(index)"
+            var name = slug
+            while hub.entity(EntityID(.automation, name)) != nil {
+                namesakes[slug, default: 1] += 1
+                name = "\(slug)_\(namesakes[slug] ?? 0)"
             }
-            let entity = hub.declare(.automation, name.map(String.init))
+            let entity = hub.declare(.automation, name)
             entity.title = alias?.printable
             engine.add(Automation(entity, config, engine: engine))
         }

@@ -73,6 +73,18 @@ struct GarageSettings {
     }
 
     private func checkSafety(_ config: Config) {
+        // A warning that nobody sees, or a sensor that is always closed, would pass for a real one.
+        if config.node["relay"]?.value["simulated"] == nil {
+            let parts =
+                sensors.map { config.node(at: "door_sensor", $0.name) } + [
+                    light.flatMap { config.node(at: "lights", $0) }, config.node["warning"]?.value["buzzer"]?.value,
+                ]
+            if parts.contains(where: { $0?["simulated"] != nil }) {
+                config.fault(
+                    "relay", "it is real, but a sensor or a warning of this door is simulated",
+                    fix: "Remove what is not there")
+            }
+        }
         if let (problem, fix) = rules.objectionToAutomaticClosing {
             if rules.autoClose != nil { config.fault("auto_close", problem, fix: fix) }
             if rules.closeIfLeftOpen != nil { config.fault("close_if_left_open", problem, fix: fix) }

@@ -7,6 +7,7 @@ import Signals
 final class Phone {
     private static let oldest: TimeInterval = 24 * 3600
     private static let furthestAhead: TimeInterval = 5 * 60
+    private static let mostMisdated = 16
     /// It is never locked out, since that would let a stranger stop arrivals, so it must be too long to guess.
     private static let shortestPassword = 16
 
@@ -14,6 +15,7 @@ final class Phone {
     private let app: OwnTracks
     private let hub: Context
     private var askedAt: Duration?
+    private var misdated: [PhoneReport] = []
 
     private init(person: String, app: OwnTracks, hub: Context) {
         (self.person, self.app, self.hub) = (person, app, hub)
@@ -31,6 +33,7 @@ final class Phone {
         }
         guard !config.has("mqtt") else { return }
         let phone = Phone(person: config.name, app: OwnTracks(key: key), hub: hub)
+        hub.onClockStep { hub.later(about: config.name, phone.reconsider) }
         hub.on(WebCall.self, about: "owntracks/\(config.name)", phone.answer)
         hub.on(LocationRequest.self, about: config.name) { _ in
             phone.askedAt = hub.now.uptime
@@ -48,6 +51,22 @@ final class Phone {
 
     private func take(_ payload: [UInt8], isRetained: Bool) throws {
         guard let report = try app.report(from: payload, isRetained: isRetained) else { return }
+        do { try take(report) } catch {
+            misdated = misdated.suffix(Self.mostMisdated - 1) + [report]
+            throw error
+        }
+    }
+
+    /// It may be the hub's clock that was wrong. Had the hub missed a homecoming, the rule would stay ready.
+    private func reconsider() {
+        hub.cause.isOldNews = true
+        for report in exchange(&misdated, with: []) {
+            let old = PhoneReport(report.content, time: report.time, isRetained: true)
+            if (try? take(old)) == nil { misdated.append(report) }
+        }
+    }
+
+    private func take(_ report: PhoneReport) throws {
         let age = hub.now.date.timeIntervalSince(report.time)
         guard age >= -Self.furthestAhead else {
             throw Failure("its time is in the future. Check the clocks of the phone and the hub")

@@ -16,6 +16,7 @@ package final class Relay: Plugin {
         func show() { entity.state = output.isOnline ? "online" : "unavailable" }
         output.onChange = show
         hub.onStart(show)
+        var lastOrder: Date?
         entity.commandsFromBroker = []
         entity.onCommand { [unowned entity] command, _ in
             if command == "OFF" {
@@ -34,6 +35,7 @@ package final class Relay: Plugin {
                     details: ["problem": "relay_offline"])
                 return .refused("unavailable", "It was not pulsed: \(cause).")
             }
+            guard exchange(&lastOrder, with: time) != time else { return .ok }
             output.pulse(for: length, to: .either)
             hub.log("Relay \(config.name) is pulsed.")
             return .ok

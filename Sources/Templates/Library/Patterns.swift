@@ -72,8 +72,10 @@ private final class Pattern {
         }
     }
 
-    /// Steps of backtracking in one search: a few milliseconds.
-    private static let effort: UInt32 = 100_000
+    /// Steps of backtracking in one search. PCRE2 counts them afresh at each place in the text, so those share it.
+    private static let effort = 10_000_000
+    /// A scan that never backtracks is not counted at all, and its time grows with the square of this.
+    private static let longestText = 8192
 
     private let code: OpaquePointer
 
@@ -94,7 +96,8 @@ private final class Pattern {
             pcre2_match_data_free_8(data)
             pcre2_match_context_free_8(context)
         }
-        pcre2_set_match_limit_8(context, Self.effort)
+        guard text.utf8.count <= Self.longestText else { throw Failure("a text of over 8 KiB is too long to search") }
+        pcre2_set_match_limit_8(context, UInt32(Self.effort / max(100, text.utf8.count)))
         let (bytes, count) = (Array(text.utf8) + [0], Int(pcre2_get_ovector_count_8(data)))
         var matches: [Match] = []
         while true {

@@ -1,6 +1,6 @@
 import CJSON
 
-// cJSON parses outside input because JSONDecoder can only find the type of a value by trying each and failing.
+// cJSON, because JSONDecoder can only find the type of a value by trying each, and JSONEncoder is as slow.
 extension JSON {
     /// Throws for anything but one whole JSON value within the nesting limit.
     public init(parsing bytes: [UInt8]) throws(Failure) {
@@ -10,6 +10,34 @@ extension JSON {
         guard let root else { throw Failure("it is not valid JSON") }
         defer { cJSON_Delete(root) }
         try self.init(root, depth: 0)
+    }
+
+    var printed: String {
+        let root = node
+        let text = cJSON_PrintUnformatted(root)
+        defer {
+            cJSON_Delete(root)
+            cJSON_free(text)
+        }
+        return text.map { String(cString: $0) } ?? "null"
+    }
+
+    private var node: UnsafeMutablePointer<cJSON>? {
+        switch self {
+        case .null: return cJSON_CreateNull()
+        case .bool(let flag): return cJSON_CreateBool(flag ? 1 : 0)
+        case .number(let number):
+            return cJSON_CreateRaw(Int(exactly: number).map(String.init) ?? (number.isFinite ? "\(number)" : "null"))
+        case .string(let text): return cJSON_CreateString(text)
+        case .array(let items):
+            let array = cJSON_CreateArray()
+            for item in items { cJSON_AddItemToArray(array, item.node) }
+            return array
+        case .object(let members):
+            let object = cJSON_CreateObject()
+            for key in members.keys.sorted() { cJSON_AddItemToObject(object, key, members[key]?.node) }
+            return object
+        }
     }
 
     private init(_ node: UnsafeMutablePointer<cJSON>, depth: Int) throws(Failure) {

@@ -1,0 +1,84 @@
+/// A door on a one-button opener. It knows nothing of the hub.
+final class Opener {
+    enum Motion { case up, down, none }
+
+    private let world: World
+    private let travel: Time
+    /// Milliseconds of travel above the floor, as of `since`.
+    private var lastHeight = 0
+    private var since: Time = 0
+    private var moves = 0
+    private(set) var motion = Motion.none
+    var hasPower = true { didSet { if !hasPower { move(.none) } } }
+    /// Something low in the doorway, which the door meets near the floor and the beam misses.
+    var isBlocked = false
+    /// Someone or something in the beam. The opener's own protection sees it.
+    var isBeamBroken = false { didSet { if isBeamBroken, motion == .down { move(.up) } } }
+    var onChange: () -> Void = {}
+
+    init(travel: Time, world: World) { (self.travel, self.world) = (travel, world) }
+
+    var height: Int { lastHeight + (motion == .up ? 1 : motion == .down ? -1 : 0) * (world.now - since) }
+    var isClosed: Bool { height == 0 && motion == .none }
+    var isAtRestOpen: Bool { height == travel && motion == .none }
+    /// The magnets reach a few centimetres.
+    var touchesBottom: Bool { height < 300 }
+    var touchesTop: Bool { height > travel - 300 }
+
+    /// A rising door stops, a falling one reverses, and a standing one goes the other way.
+    func press() {
+        guard hasPower else { return }
+        switch motion {
+        case .up: move(.none)
+        case .down: move(.up)
+        case .none: if height == 0 { move(.up) } else if !isBeamBroken { move(.down) }
+        }
+    }
+
+    private func move(_ new: Motion) {
+        (lastHeight, since, motion) = (height, world.now, new)
+        moves += 1
+        for mark in [0, 299, 300, travel / 6, travel - 300, travel - 299, travel] {
+            let distance = new == .up ? mark - lastHeight : lastHeight - mark
+            guard new != .none, distance > 0 || distance == 0 && mark == (new == .up ? travel : 0) else { continue }
+            world.after(distance) { [self, mine = moves] in if mine == moves { pass(mark) } }
+        }
+        onChange()
+    }
+
+    private func pass(_ mark: Int) {
+        if mark == 0 || mark == travel { return move(.none) }
+        if mark == travel / 6, motion == .down, isBlocked { return move(.up) }
+        onChange()
+    }
+}
+
+/// A reed switch that bounces, on a device that retains what it last sent.
+final class Reed {
+    private let topic: String
+    private let network: Network
+    private var isTouched: Bool
+
+    init(_ topic: String, isTouched: Bool, network: Network) {
+        (self.topic, self.isTouched, self.network) = (topic, isTouched, network)
+        send(isTouched)
+    }
+
+    func set(touched: Bool) {
+        guard touched != isTouched else { return }
+        isTouched = touched
+        send(touched)
+        if network.world.chance(0.3) { rattle() }
+    }
+
+    /// It flips and flips back, as on a change or in a gust.
+    func rattle() {
+        let world = network.world
+        world.after(world.between(5, 80)) { [self] in
+            send(!isTouched)
+            world.after(world.between(5, 300)) { self.send(self.isTouched) }
+        }
+    }
+
+    private func send(_ touched: Bool) { network.fromDevice(topic, touched ? "closed" : "open", retain: true) }
+}

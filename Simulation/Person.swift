@@ -1,0 +1,157 @@
+/// Someone who commutes, walks the dog, gardens and sleeps.
+final class Person {
+    let phone: Phone
+    private let house: Household
+    /// Nil where the phone hears a fixed beacon instead.
+    private let tag: String?
+    private var isCarHome = true
+    private var isAway = false
+
+    private var world: World { house.world }
+    private var opener: Opener { house.opener }
+
+    init(_ name: String, tag: String?, house: Household) {
+        (self.house, self.tag) = (house, tag)
+        phone = Phone(name, network: house.network)
+        phone.move(to: 10)
+        if tag != nil { announceTag() }
+    }
+
+    func plan(dayOfWeek: Int) {
+        func at(_ from: Int, _ to: Int, _ action: @escaping () -> Void) {
+            world.after(world.between(from * hour, to * hour)) { if !self.isAway { action() } }
+        }
+        for _ in 0..<3 { at(0, 6, phone.drift) }
+        // Wi-Fi positioning places a sleeping phone in another street, and is sure of it.
+        if world.chance(1 / 700) { at(0, 23, strayFix) }
+        if world.chance(0.1) {
+            world.after(world.between(0, day)) { self.phone.goOffline(for: self.world.between(minute, 3 * hour)) }
+        }
+        if dayOfWeek < 5 { at(7, 8) { self.drive(for: self.world.between(8 * hour, 10 * hour)) } }
+        if dayOfWeek >= 5, world.chance(0.6) { at(9, 12) { self.drive(for: self.world.between(5 * minute, 2 * hour)) } }
+        if dayOfWeek >= 5, world.chance(0.4) { at(15, 16, garden) }
+        if world.chance(0.5) { at(20, 21, walkTheDog) }
+    }
+
+    // MARK: By car
+
+    private func drive(for length: Time) {
+        isAway = true
+        passBeacon(true)
+        house.provokeFault()
+        house.openByHand { [self] in
+            house.crossBeam()
+            isCarHome = false
+            world.after(12 * second) { if self.world.chance(0.7) { self.house.closeByHand() } }
+            world.after(45 * second) { self.passBeacon(false) }
+            world.after(minute) { self.phone.move(to: 400, speed: 30) }
+            let trip = Arrival()
+            for share in [3, 6] {
+                world.after(length * share / 10) {
+                    self.phone.move(to: self.world.between(1200, 20000), speed: 50) { _ in trip.noteFar(self.world.now)
+                    }
+                }
+            }
+            world.after(length) { self.comeHome(trip) }
+        }
+    }
+
+    private func comeHome(_ trip: Arrival) {
+        house.provokeFault()
+        phone.move(to: 600, speed: 40)
+        world.after(40 * second) { [self] in phone.move(to: 60, speed: 20) { trip.noteInside(lateBy: $0) } }
+        world.after(world.between(45 * second, minute)) { [self] in
+            trip.begin(at: world.now, hasTag: tag != nil, isInService: house.network.isInService)
+            house.judge.someoneArrives()
+            isCarHome = true
+            if tag == nil { phone.hear(beacon: true) { trip.noteBeacon(lateBy: $0) } } else { sendTag() }
+            waitForTheDoor(trip, until: world.now + 45 * second)
+        }
+    }
+
+    private func waitForTheDoor(_ trip: Arrival, until end: Time) {
+        let isOpening = opener.motion == .up || opener.isAtRestOpen
+        guard isOpening || world.now >= end else {
+            return world.after(second) { self.waitForTheDoor(trip, until: end) }
+        }
+        house.judge.count(trip, opened: isOpening)
+        house.openByHand { [self] in
+            house.crossBeam()
+            phone.move(to: 5)
+            if world.chance(0.4) { world.after(world.between(15 * second, 3 * minute), house.closeByHand) }
+            world.after(world.between(minute, 4 * minute)) { [self] in
+                passBeacon(false)
+                isAway = false
+            }
+        }
+    }
+
+    /// A gateway that pauses between scans, and misses one sighting in fifty.
+    private func announceTag() {
+        if isCarHome, !world.chance(0.02) { sendTag() }
+        world.after(world.between(10 * second, 20 * second), announceTag)
+    }
+
+    private func sendTag() {
+        tag.map { house.network.fromDevice("espresense/devices/\($0)/garage", #"{"id":"tag","rssi":-70}"#) }
+    }
+
+    // MARK: On foot
+
+    private func passBeacon(_ isHeard: Bool) { if tag == nil { phone.hear(beacon: isHeard) } }
+
+    private func walkTheDog() {
+        let (length, furthest) = (world.between(15 * minute, hour), world.chance(0.1) ? 1500 : world.between(200, 900))
+        isAway = true
+        passBeacon(true)
+        world.after(minute) { self.passBeacon(false) }
+        world.after(length / 2) { self.phone.move(to: furthest, speed: 5) }
+        world.after(length - minute) { self.phone.move(to: 70, speed: 5) }
+        world.after(length) { [self] in
+            house.judge.someoneArrives(onFoot: true)
+            passBeacon(true)
+            world.after(minute) { [self] in
+                passBeacon(false)
+                isAway = false
+            }
+        }
+    }
+
+    /// In and out of the beacon's range, and over the fence. The door may stay open, with a barrow under it.
+    private func garden() {
+        for turn in 0..<12 {
+            world.after(turn * 8 * minute + world.between(0, 5 * minute)) { [self] in
+                passBeacon(turn.isMultiple(of: 2))
+                phone.move(to: turn == 11 ? 10 : world.between(0, 130), speed: 3)
+            }
+        }
+        guard world.chance(0.5) else { return }
+        house.openByHand { [self] in if world.chance(0.3) { house.block(for: world.between(5 * minute, hour)) } }
+        world.after(100 * minute, house.closeByHand)
+    }
+
+    private func strayFix() {
+        phone.report(world.between(1000, 5000), accuracy: 65)
+        house.judge.phoneStrayed()
+        world.after(world.between(minute, 30 * minute)) { if !self.isAway { self.phone.move(to: 10) } }
+    }
+}
+
+/// Whether the messages of one arrival reached the hub in time, as seen from outside it.
+final class Arrival {
+    private var farAt: Time?
+    private var arrivedAt: Time?
+    private var (hasTag, wasInService, isInsideKnown, isBeaconKnown) = (false, false, false, false)
+
+    var wasToldInTime: Bool {
+        guard let farAt, let arrivedAt, farAt <= arrivedAt - minute else { return false }
+        return hasTag ? wasInService && isInsideKnown : isBeaconKnown
+    }
+
+    func noteFar(_ now: Time) { farAt = farAt ?? now }
+    func noteInside(lateBy lateness: Time) { isInsideKnown = isInsideKnown || lateness <= 10 * second }
+    func noteBeacon(lateBy lateness: Time) { isBeaconKnown = isBeaconKnown || lateness <= 10 * second }
+    func begin(at now: Time, hasTag: Bool, isInService: Bool) {
+        (arrivedAt, self.hasTag, wasInService) = (now, hasTag, isInService)
+    }
+}

@@ -1,0 +1,76 @@
+import FoundationEssentials
+import Glibc
+import HubCore
+
+// Usage: hubd-simulate HOUSEHOLDS DAYS      Judges the households with the seeds from 1, on all cores.
+//        hubd-simulate SEED DAYS FOLDER     Writes one up to its first finding, for `hubd replay`.
+
+func date(_ time: Time) -> String { Date(timeIntervalSince1970: Double(World.epoch) + Double(time) / 1000).rfc3339 }
+
+/// Each household has a process of its own, since a hub that has lost its power keeps its memory.
+func tallyOf(households: Int, days: Int) throws -> Tally {
+    var (total, running) = (Tally(), [UnsafeMutablePointer<FILE>]())
+    func collect() throws {
+        let (child, bytes) = (
+            running.removeFirst(), UnsafeMutableRawBufferPointer.allocate(byteCount: 1 << 22, alignment: 1)
+        )
+        defer { bytes.deallocate() }
+        let count = fread(bytes.baseAddress, 1, bytes.count, child)
+        guard pclose(child) == 0 else { throw Failure("A household's run crashed.") }
+        total.add(try JSON.decode(bytes.prefix(count)))
+    }
+    for seed in 1...households {
+        if running.count > 2 * sysconf(Int32(_SC_NPROCESSORS_ONLN)) { try collect() }
+        running += [popen("/proc/\(getpid())/exe \(seed) \(days) -", "r")].compactMap(\.self)
+    }
+    while !running.isEmpty { try collect() }
+    return total
+}
+
+func report(_ tally: Tally) -> Bool {
+    let (years, share) = (Double(tally.days) / 365, Double(tally.opened) / Double(max(1, tally.toldInTime)))
+    print(
+        "\((years * 10).rounded() / 10) household-years: \(tally.pulses) pulses, \(tally.closings) closings by the hub, \(tally.arrivals) arrivals by car"
+    )
+    print(
+        "\(tally.opened) of the \(tally.toldInTime) whose messages came in time opened the door: \((share * 1e5).rounded() / 1000)%"
+    )
+    print("\(tally.openedOnFoot) openings for someone who came home on foot")
+    for finding in Finding.allCases {
+        let cases = tally.findings.filter { $0.finding == finding }
+        print(
+            "\(cases.count)\t\(finding.rawValue)"
+                + cases.prefix(3).map { "; seed \($0.seed) at \(date($0.time))" }.joined())
+    }
+    return share >= 0.995 && tally.findings.allSatisfy(\.finding.isHazard)
+}
+
+let numbers = CommandLine.arguments.dropFirst().prefix(2).compactMap { Int($0) }.filter { $0 > 0 }
+guard numbers.count == 2 else {
+    Console.warn("Usage: hubd-simulate HOUSEHOLDS DAYS, or hubd-simulate SEED DAYS FOLDER")
+    exit(2)
+}
+guard let folder = CommandLine.arguments.dropFirst(3).first else {
+    exit(try report(tallyOf(households: numbers[0], days: numbers[1])) ? 0 : 1)
+}
+
+let house = try Household(seed: numbers[0], keepsTimeline: false)
+// A parked tag is heard 5,000 times a day, so its house would take most of the time.
+let days = house.fittings.usesTags ? max(1, numbers[1] / 12) : numbers[1]
+house.live(days: days)
+var tally = house.judge.tally
+tally.days = days
+if folder == "-" {
+    print(JSON.encode(tally))
+} else {
+    let worst = tally.findings.first { !$0.finding.isHazard } ?? tally.findings.first
+    let again = try Household(seed: numbers[0], keepsTimeline: true)
+    again.live(days: days) { again.world.now > worst?.time ?? .max }
+    again.network.note(["hub": "end"])
+    try FileManager.default.createDirectory(atPath: folder, withIntermediateDirectories: true)
+    try again.fittings.configuration.write(toFile: "\(folder)/hubd.yaml", atomically: true, encoding: .utf8)
+    try (again.network.timeline ?? []).joined(separator: "\n").write(
+        toFile: "\(folder)/timeline.jsonl", atomically: true, encoding: .utf8)
+    print(worst.map { "It ends with \($0.finding.rawValue), at \(date($0.time))." } ?? "Nothing went wrong.")
+    print("hubd replay \(folder)/timeline.jsonl --config \(folder)/hubd.yaml")
+}

@@ -1,0 +1,75 @@
+"""Usage: run.py HUBD-FUZZ SECONDS [TARGET...]   Seeds each target and fuzzes it. Findings land in .build/fuzz."""
+
+import json
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import yaml
+
+WORK = Path(".build/fuzz")
+NOW = 1772467200
+TAG = "5b1e7a90-3c42-4d8f-9a61-0e2f7c55d3b4"
+ADVERT = "0201061aff4c0002155b1e7a903c424d8f9a610e2f7c55d3b400070102c5"
+MESSAGES = [
+    ("mira", {"_type": "location", "lat": 47.2, "lon": 8.2, "acc": 5, "vel": 30, "tst": NOW}),
+    ("mira/event", {"_type": "transition", "t": "b", "event": "enter", "desc": "driveway", "tst": NOW, "created_at": NOW}),
+    ("mira/beacon", {"_type": "beacon", "desc": "driveway", "acc": 3, "tst": NOW}),
+    ("theo", {"_type": "encrypted", "data": "AAECAwQFBgcICQoLDA0ODxAREhMUFRYXNfAFEYoDD3HCNVTI71Vkkomfa6G1"}),
+    (f"espresense/devices/iBeacon:{TAG}-7-258/a", {"id": "x", "rssi": -70.5, "rssi@1m": -59, "distance": 2.8}),
+    ("home/a/BTtoMQTT/1", {"uuid": TAG.replace("-", ""), "major": 7, "minor": 2, "rssi": -71, "txpower": -59}),
+    ("home/a/BTtoMQTT/1", {"manufacturerdata": ADVERT[10:], "rssi": -71}),
+    ("barn/binary_sensor/car/sighting", {"rssi": -60, "power": -59}),
+    ("shelly/events/rpc", {"method": "NotifyStatus", "params": {"input:0": {"state": True}}}),
+    ("zigbee2mqtt/beam", {"contact": True}), ("level", {"n": 2}), ("level", {"n": "2026-03-02T18:00:00+01:00"}),
+    ("facts", {"a": [1]}), ("hub-pin/main", {"pin": "24680", "command": "OPEN"}),
+    ("hub-pin/main", {"client": "a", "sealed": "AAECAwQFBgcICQoLDA0ODxAREhMUFRYXNfAFEYoDD3HCNVTI71Vk"}),
+    *(("hub-pin/main", f"24680{rest}") for rest in ("O=1", "P", "A13579", "E197531", "D1")),
+    ("keypad", "24680"), ("reed", "closed"), ("reed/status", "offline"), ("ada", "home"), ("ratgdo/status/door", "open"),
+    ("hub/number/main_auto_close/set", "30"), ("hub/light/ceiling/set", "50"), ("hub/timer/tea/set", "START 00:01:30"),
+    ("hub/relay/barn/set", "PULSE 300ms 2026-03-02T16:00:00Z"),
+]
+
+
+def seeds(target):
+    if target == "template":
+        return [line.encode() for line in Path("Tests/Comparison/templates.yaml").read_text().splitlines() if "{" in line]
+    if target == "configuration":
+        house = Path("Tests/Fuzz/house.yaml").read_text()
+        text = re.sub(r"\$(\w)", r"\1", Path("Tests/Comparison/automations.yaml").read_text())
+        text = re.sub(r"\{heard: \w+", "{trigger: mqtt, topic: go", text).replace("say:", "event:")
+        stories = [story for story in yaml.load(text, yaml.BaseLoader).values()]
+        made = [{key: story[key] for key in ("automations", "script", "timer", "input_boolean") if key in story}
+                | {f"mqtt_{kind}": {name: {"state_topic": "go"} for name in story[kind]}
+                   for kind in ("sensor", "binary_sensor") if kind in story} for story in stories]
+        recipes = [{"automations": yaml.load(file.read_text(), yaml.BaseLoader)} for file in Path("config/recipes").glob("[acd]*[!t].yaml")]
+        return [text.encode() for text in [house, *map(json.dumps, made), *(house.split("automations:")[0] + yaml.dump(r) for r in recipes)]]
+    if target == "message":
+        return [f"{topic}\n{body if isinstance(body, str) else json.dumps(body)}".encode() for topic, body in MESSAGES]
+    packets = [f"043e2a02010301aafb0d9481701e{ADVERT}b9", f"043e380d01100001aafb0d9481700100ff7fb90000000000000000001e{ADVERT}",
+               "0100000021ff280064586a000000000036717a527a63000061010000020003e100", "010000000c01180050c029d1"]
+    texts = ["mon-fri 08:00-17:00", "2026-03-02T08:00:00.5Z+0100", "1.5km", "300ms", "mqtt://[::1]:80", "dXj"]
+    return [*map(bytes.fromhex, packets), *(text.encode() for text in texts + Path("config/trip.jsonl").read_text().splitlines())]
+
+
+def fuzz(program, target, seconds):
+    corpus = WORK / target
+    corpus.mkdir(parents=True, exist_ok=True)
+    for number, seed in enumerate(seeds(target)):
+        (corpus / f"seed-{number}").write_bytes(seed)
+    runs, end = 0, time.monotonic() + seconds
+    # In slices, since a hub that is thrown away keeps its memory.
+    while (left := int(end - time.monotonic())) > 0:
+        done = subprocess.run([program, target, f"-max_total_time={min(left, 120)}", "-timeout=20", "-rss_limit_mb=6000", "-max_len=3000",
+                               "-print_final_stats=1", f"-artifact_prefix={corpus}-", corpus], capture_output=True, errors="replace")
+        if done.returncode:
+            print(f"{target}: FOUND SOMETHING", *(line[:200] for line in done.stderr.splitlines() if not line.startswith("#")), sep="\n")
+            return False
+        runs += int(re.findall(r"number_of_executed_units: (\d+)", done.stderr)[0])
+    print(f"{target}: {runs} inputs in {seconds} s, and nothing found", flush=True)
+    return True
+
+
+sys.exit(not all([fuzz(sys.argv[1], target, int(sys.argv[2])) for target in sys.argv[3:] or ["template", "configuration", "message", "bytes"]]))

@@ -1,0 +1,55 @@
+"""Breaks ten rules, one at a time, in a copy of the source, and shows that the simulation notices each."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+COPY = Path(".build/mutants")
+DOOR, TRIP = "Sources/Plugins/Garage/Door/", "Sources/Plugins/Arrival/Trip.swift"
+MUTATIONS: list[tuple[str, str, str, str]] = [
+    ("A1 any position outside is a trip", TRIP, "report.distance ?? 0 >= rules.minDistance", "report.distance ?? 0 >= 0"),
+    ("A1 ready does not survive its first minutes", TRIP, "memory.readySince = max(provenAt, absentSince)",
+     "memory.readySince = max(provenAt, absentSince) + 3600"),
+    ("A2 opening does not end ready", TRIP, "return end(objection(to: report).map(Effect.explain) ?? .openDoor)",
+     "return [objection(to: report).map(Effect.explain) ?? .openDoor]"),
+    ("A3 a late enter opens", TRIP, "if age > Self.freshness {", "if age > Self.freshness * 100 {"),
+    ("D2 OPEN pulses an open door", DOOR + "Door+Pulsing.swift", "case (.open, .opening), (.close, .closing): dropRequest()",
+     "case (.open, .open): pulse(for: request)\n        case (.open, .opening), (.close, .closing): dropRequest()"),
+    ("D3 a door that has closed keeps its timer", DOOR + "Door+Motion.swift", "if !mayYetLeave { reachClosed() }",
+     "if !mayYetLeave, position != .open { reachClosed() }"),
+    ("D5 the warning is a second short", DOOR + "Door.swift", "request?.warningEnds = now + rules.warningTime",
+     "request?.warningEnds = now + rules.warningTime - .seconds(1)"),
+    ("D7 a third attempt", DOOR + "DoorRules.swift", "mostAttempts = 2", "mostAttempts = 3"),
+    ("D10 no alert", DOOR + "Door.swift", "if !isHeld { effects.append(.tell(.leftOpen", "if isHeld { effects.append(.tell(.leftOpen"),
+    ("A retained PIN is obeyed", "Sources/HubCore/Runtime/Hub.swift", "guard !message.isRetained else {", "guard message.topic != \"\" else {"),
+]
+
+
+def simulate() -> list[str]:
+    """The lines of the report that make it fail."""
+    subprocess.run(["swift", "build", "-c", "release", "--product", "hubd-simulate"], cwd=COPY, check=True, capture_output=True)
+    done = subprocess.run([COPY / ".build/release/hubd-simulate", "12", "120"], capture_output=True, text=True)
+    lines = done.stdout.splitlines()
+    findings = [line.split(";")[0].replace("\t", " × ") for line in lines[3:] if not line.startswith("0") and "hazard" not in line]
+    return (findings or lines[1:2]) if done.returncode == 1 else []
+
+
+def main() -> int:
+    for name in ("Sources", "Simulation", "Plugins", "Benchmarks", "Tests"):
+        shutil.copytree(name, COPY / name, dirs_exist_ok=True)
+    shutil.copy("Package.swift", COPY)
+    assert not simulate(), "it fails with nothing broken"
+    missed = 0
+    for name, path, old, new in MUTATIONS:
+        text = Path(path).read_text()
+        assert text.count(old) == 1, f"{path} has changed: {old}"
+        (COPY / path).write_text(text.replace(old, new))
+        findings = simulate()
+        (COPY / path).write_text(text)
+        print(f"{name}: {', '.join(findings) or 'NOT NOTICED'}", flush=True)
+        missed += not findings
+    return missed
+
+
+sys.exit(main())
