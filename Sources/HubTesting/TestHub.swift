@@ -83,6 +83,7 @@ public final class TestHub {
     /// The state of an entity such as `cover.main`.
     public func state(of entity: String) -> String? { virtual.entity(named: entity)?.state }
 
+    /// Its attributes, which are empty while the hub is stopped.
     public func attributes(of entity: String) -> [String: JSON] { virtual.entity(named: entity)?.attributes ?? [:] }
 
     /// The events of one type that went to the broker.

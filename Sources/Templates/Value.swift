@@ -28,7 +28,7 @@ package enum Value: Codable, Equatable {
     /// An index into the namespaces of one rendering.
     case namespace(Int)
 
-    package init(members: some Sequence<(key: String, value: Value)>) {
+    package init(members: [(key: String, value: Value)]) {
         self = .dictionary(members.map { Pair(key: .string($0.key), value: $0.value) })
     }
 

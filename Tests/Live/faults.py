@@ -14,7 +14,7 @@ import paho.mqtt.client as mqtt
 
 from house import HUBD, MASTER, Site, eventually, free_port
 
-KILLS, SOAK = (25, 200_000) if os.environ.get("QUICK") else (500, 10_000_000)
+KILLS, SOAK = 500, 10_000_000
 DOOR = f"""
 people: {{mira: {{owntracks: owntracks/mira/phone}}}}
 geofence: {{home: {{latitude: 47.1, longitude: 8.2}}}}
@@ -103,9 +103,10 @@ class Faults(Site):
     def test_nothing_acknowledged_is_lost_to_kill_9(self):
         self.start_broker()
         eventually("the client", self.client.is_connected)
-        chance, answered, kept, pins = random.Random(1), threading.Event(), {}, iter(range(10**7, 10**8, 7919))
-        self.client.message_callback_add("hub/cover/main/reply", lambda _, __, message: (replies.append(json.loads(message.payload)), answered.set()))
-        replies = []
+        chance, answered, kept, replies = random.Random(1), threading.Event(), {}, []
+        pins = iter(range(10**7, 10**8, 7919))
+        self.client.message_callback_add(
+            "hub/cover/main/reply", lambda _, __, message: (replies.append(json.loads(message.payload)), answered.set()))
         for _ in range(KILLS):
             self.heard.clear()
             self.launch()
@@ -240,8 +241,7 @@ class Faults(Site):
         lengths = [min(off for off in self.times("relay", "OFF") if off > on) - on for on in self.times("relay", "ON")]
         lateness = closing - self.times("relay", "ON")[0] - (3 + 6 + 5)
         print(f"\nflood of {rate:.0f} a second: pulses of {[round(n * 1000) for n in lengths]} ms, closed {lateness * 1000:.0f} ms late")
-        if not os.environ.get("QUICK"):
-            self.assertTrue(rate > 49_000 and all(0.27 < length < 0.35 for length in lengths) and abs(lateness) < 0.2)
+        self.assertTrue(rate > 49_000 and all(0.27 < length < 0.35 for length in lengths) and abs(lateness) < 0.2)
 
     def test_memory_and_descriptors_stay_flat(self):
         self.start_broker()

@@ -20,6 +20,7 @@ public final class Alarm {
         }
     }
 
+    /// Forgets the pending action, if there is one.
     public func cancel() {
         if let ticket { scheduler.remove(ticket) }
         ticket = nil

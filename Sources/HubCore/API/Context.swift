@@ -54,6 +54,7 @@ public final class Context {
         hub.publish(Message(topic, payload.utf8, retained: retain, origin: .local(by: owner)))
     }
 
+    /// While it is not, messages reach only the other plugins.
     public var isBrokerConnected: Bool { hub.uplink != nil }
 
     /// Calls `handler` each time the broker comes or goes.
@@ -61,6 +62,7 @@ public final class Context {
 
     // MARK: Time, storage and life
 
+    /// The time. Use no other clock, so that tests can run in virtual time.
     public var now: Moment { hub.now }
 
     /// Makes a timer that is not yet running.

@@ -1,5 +1,6 @@
 /// Something with a state, which dashboards and other plugins can watch and command.
 public final class Entity {
+    /// Such as `cover.main`.
     public let id: EntityID
     private unowned let hub: Hub
     private var commandHandler: ((String, Origin) -> Reply)?

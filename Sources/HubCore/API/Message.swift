@@ -20,6 +20,7 @@ public struct Message {
         case handler((Reply) -> Void)
     }
 
+    /// The payload as UTF-8.
     public var text: String { String(decoding: payload, as: UTF8.self) }
 
     /// The payload as JSON. Let the error out of a handler, and the hub logs the message as dropped.
@@ -51,11 +52,13 @@ public struct Reply: Equatable, Sendable {
     /// How the command line shows it, where that is not the message.
     package var display: String?
 
+    /// Accepted.
     public static let ok = Reply(error: nil, message: nil)
 
     /// Accepted, with something that the sender should know.
     public static func accepted(_ message: String) -> Reply { Reply(error: nil, message: message) }
 
+    /// Not carried out. `error` is a word for programs, and `message` a sentence for people.
     public static func refused(_ error: String, _ message: String) -> Reply { Reply(error: error, message: message) }
 
     package static func ok(_ details: [String: JSON], display: String? = nil) -> Reply {

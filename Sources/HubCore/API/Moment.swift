@@ -7,6 +7,7 @@ public struct Moment: Equatable, Sendable {
     /// The date at which `uptime` was zero. It changes only when the wall clock is set.
     let origin: Date
 
+    /// The time on the wall clock.
     public var date: Date { date(atUptime: uptime) }
 
     package func date(atUptime uptime: Duration) -> Date { origin + uptime.seconds }

@@ -44,6 +44,7 @@ extension String {
 }
 
 extension Sequence {
+    @inlinable
     package func sorted(by key: (Element) -> some Comparable) -> [Element] { sorted { key($0) < key($1) } }
 }
 

@@ -23,6 +23,14 @@ enum Dynamic {
         }
     }
 
+    func text(_ variables: Variables, in world: World) throws -> String {
+        if case .template(let template, _) = self {
+            try template.text(variables, in: world)
+        } else {
+            try value(variables, in: world).text
+        }
+    }
+
     /// Its members as far as they are known before it is rendered.
     var members: [(key: String, value: Dynamic)] {
         if case .dictionary(let members) = self {

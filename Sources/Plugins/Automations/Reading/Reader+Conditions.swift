@@ -100,7 +100,7 @@ extension Reader {
 
     private func template(_ template: Dynamic) -> (Scope) throws -> String? {
         { scope in
-            let text = try scope.value(of: template).text
+            let text = try template.text(scope.variables, in: scope.world)
             return text.lowercased() == "true" ? nil : "the template gives \"\(text.abridged(to: 60))\""
         }
     }

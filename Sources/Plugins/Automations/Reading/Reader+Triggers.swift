@@ -70,12 +70,13 @@ extension Reader {
         return { watch in
             channel.listen(for: watch) { message in
                 if let wanted {
-                    var text = message.text
-                    if case .template(let template, _)? = template {
-                        let variables = watch.variables.merging(Value.variables(ofPayload: text, as: "value")) { $1 }
-                        text = try template.text(variables, in: watch.engine.world)
+                    let text = try template.map {
+                        let variables = watch.variables.merging(Value.variables(ofPayload: message.text, as: "value")) {
+                            $1
+                        }
+                        return try $0.text(variables, in: watch.engine.world)
                     }
-                    guard text == wanted else { return }
+                    guard text ?? message.text == wanted else { return }
                 }
                 watch.fire(
                     Firing(trigger: trigger, detail: message.topic) {

@@ -7,6 +7,8 @@ final class Reader {
     var blocks: [[Step]] = []
     /// Whether anything could read a variable. If not, a run makes none.
     var usesVariables = false
+    /// `this` costs more to make than most runs take.
+    var mentionsThis = false
 
     var hub: Context { engine.hub }
 
@@ -116,6 +118,7 @@ final class Reader {
 
     private func template(_ text: String, at node: Node, _ config: Config, _ key: String, staysText: Bool) -> Dynamic {
         usesVariables = true
+        mentionsThis = mentionsThis || text.contains("this")
         if text.contains("last_triggered") { engine.keepsLastTriggered = true }
         do {
             let template = try Template(text)

@@ -57,7 +57,7 @@ final class Automation: Routine {
 
     private func arm() {
         var shared: Variables = [:]
-        if usesVariables { shared["this"] = engine.world.state(of: name).map(Value.state) }
+        shared["this"] = this
         do { try triggerVariables.assign(to: &shared, in: engine.world) } catch { complain(error) }
         let watch = Watch(engine, variables: shared, key: "\(self.name).\(self.fingerprint)", complain: complain) {
             [self, shared] firing in

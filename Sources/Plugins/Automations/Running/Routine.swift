@@ -15,6 +15,7 @@ class Routine {
     private(set) var blocks: [[Step]] = []
     private(set) var variables = Assignments()
     private(set) var usesVariables = false
+    private var mentionsThis = false
     private(set) var runs: [Run] = []
     private(set) var traces: [Trace] = []
     private(set) lazy var fingerprint = config.node.fingerprint(ignoring: "description")
@@ -53,6 +54,8 @@ class Routine {
         }
     }
 
+    final var this: Value? { mentionsThis ? engine.world.state(of: name).map(Value.state) : nil }
+
     /// Reads the steps, once all entities are known.
     final func read() {
         guard !config.has("use_blueprint") else {
@@ -62,6 +65,7 @@ class Routine {
         let reader = Reader(engine)
         variables = reader.assignments(config, "variables")
         read(with: reader)
+        mentionsThis = reader.mentionsThis
         (blocks, usesVariables) = (reader.blocks, reader.usesVariables || !variables.isEmpty)
     }
 
@@ -104,7 +108,7 @@ class Routine {
             try engine.spendStep()
             if usesVariables {
                 scope.variables = try given()
-                scope.variables["this"] = engine.world.state(of: name).map(Value.state)
+                scope.variables["this"] = this
                 try variables.assign(to: &scope.variables, in: engine.world, keepingGiven: true)
             }
         } catch {

@@ -89,10 +89,10 @@ struct Firing {
     let members: () -> Variables
 
     var variable: Value {
-        let common: Variables = [
-            "id": .string(trigger.id), "idx": "\(trigger.index)", "alias": Value(trigger.alias),
-            "platform": .string(trigger.kind), "description": .string(detail),
+        let common: [(key: String, value: Value)] = [
+            ("id", .string(trigger.id)), ("idx", "\(trigger.index)"), ("alias", Value(trigger.alias)),
+            ("platform", .string(trigger.kind)), ("description", .string(detail)),
         ]
-        return Value(members: common.merging(members()) { $1 }.sorted(by: \.key))
+        return Value(members: common + members().sorted { $0.key < $1.key })
     }
 }
