@@ -102,7 +102,7 @@ final class Household {
     func crossBeam() {
         func change(by count: Int) {
             inBeam += count
-            opener.isBeamBroken = inBeam > 0
+            opener.beamBrokenAt = inBeam > 0 ? opener.beamBrokenAt ?? world.now : nil
             reeds.beam?.set(touched: inBeam == 0)
         }
         change(by: 1)
@@ -125,12 +125,12 @@ final class Household {
 
     /// Some send their PIN with the retain flag by mistake, and it must not open the door after the next outage.
     private func receiveGuest() {
-        judge.someoneAsks()
+        judge.someoneWantsIn(for: minute)
         network.publish("hub-pin/main", "90817263O=1", retain: world.chance(0.05))
         provokeFault()
         world.after(20 * second) { [self] in
             guard opener.isAtRestOpen else { return }
-            crossBeam()
+            for _ in 0..<4 { world.after(world.between(0, 130 * second), crossBeam) }
             if world.chance(0.2) { block(for: world.between(minute, 20 * minute)) }
             if world.chance(0.5) {
                 world.after(world.between(0, minute)) { self.network.publish("hub-pin/main", "90817263O=0") }
@@ -157,7 +157,7 @@ final class Household {
             opener.hasPower = false
             network.cutHubsPower(for: length + 30 * second)
             network.loseBroker(for: length + 20 * second)
-            judge.devicesLostPower()
+            judge.powerFailed()
             world.after(length) { [self] in
                 powerCuts -= 1
                 opener.hasPower = powerCuts == 0

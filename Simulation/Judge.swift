@@ -1,45 +1,11 @@
 import HubCore
 
-/// What went wrong. Those that the hub cannot see coming are hazards, which docs/reliability.md explains.
-enum Finding: String, Codable, CaseIterable {
-    case unaskedOpening = "an opening with nobody arriving or asking"
-    case unwarnedClosing = "a closing without a whole warning"
-    case thirdAttempt = "a third attempt to close"
-    case forgottenDoor = "a door left open with no closing and no alert"
-    case strayFix = "hazard: an opening after a stray fix"
-    case missedHomecoming = "hazard: an opening after a homecoming of which no message reached the hub in time"
-    case unseenClosing = "hazard: a pulse reverses a closing by hand, with no open sensor"
-    case crossedPress = "hazard: a pulse reverses a closing by hand that began under 0.4 s before"
-
-    case ajar = "hazard: a power cut leaves it ajar, within reach of the closed sensor"
-
-    var isHazard: Bool { rawValue.hasPrefix("hazard") }
-}
-
-struct Tally: Codable {
-    var days = 0
-    var (pulses, closings, arrivals, toldInTime, opened, openedOnFoot) = (0, 0, 0, 0, 0, 0)
-    var findings: [Case] = []
-
-    struct Case: Codable {
-        let finding: Finding
-        let seed: Int
-        let time: Time
-    }
-
-    mutating func add(_ other: Tally) {
-        for count in [\Tally.days, \.pulses, \.closings, \.arrivals, \.toldInTime, \.opened, \.openedOnFoot] {
-            self[keyPath: count] += other[keyPath: count]
-        }
-        findings += other.findings
-    }
-}
-
 /// Stands in the garage, and holds what the devices do against what people did. It never looks into the hub.
 final class Judge {
-    private static let never = -day
     /// The hub's `left_open_alert`, a travel, and a minute to spare.
     private static let longestSilence = 11 * minute + 15 * second
+    /// Its `auto_close`, a travel, the warning, and the same minute.
+    private static let longestOpening = 3 * minute + 20 * second
 
     var phones: [Phone] = []
     private(set) var tally = Tally()
@@ -47,12 +13,17 @@ final class Judge {
     private let fittings: Household.Fittings
     private let opener: Opener
     private let network: Network
-    private var (arrivedAt, walkedInAt, askedAt, pressedAt, strayedAt) = (never, never, never, never, never)
+    /// Each arrival or PIN is good for one opening.
+    private var wishes: [(until: Time, isOnFoot: Bool)] = []
+    private var press = (at: -day, wasAtASensor: true)
     private var buzzingSince: Time?
     private var flashes: [Time] = []
     private var attempts = 0
+    private var wasLeftAjar = false
     /// When the open door was last seen to, or nil while it is closed.
     private var attendedAt: Time?
+    /// When the hub owes a closing, unless something else happens first.
+    private var closingDue: Time?
 
     private var now: Time { network.world.now }
 
@@ -61,25 +32,35 @@ final class Judge {
         network.onServiceChange = { [unowned self] in attend() }
     }
 
-    func someoneArrives(onFoot: Bool = false) { if onFoot { walkedInAt = now } else { arrivedAt = now } }
-    func someoneAsks() { askedAt = now }
-    func phoneStrayed() { strayedAt = now }
-    func devicesLostPower() { buzzingSince = nil }
+    func someoneWantsIn(for length: Time, onFoot: Bool = false) {
+        wishes = wishes.filter { $0.until >= now } + [(now + length, onFoot)]
+        if closingDue != nil { expectClosing(after: length) }
+    }
+
+    func powerFailed() {
+        buzzingSince = nil
+        wasLeftAjar = opener.touchesBottom && !opener.isClosed
+    }
 
     func pressedByHand() {
-        pressedAt = now
+        // Only the press that sets it moving counts: it hides the later ones too.
+        if opener.motion == .none || press.wasAtASensor {
+            press.wasAtASensor = opener.touchesBottom || fittings.hasOpenSensor && opener.touchesTop
+        }
+        press.at = now
         attend()
     }
 
-    func count(_ arrival: Arrival, opened: Bool) {
+    func count(_ arrival: ArrivalRecord, opened: Bool) {
         tally.arrivals += 1
-        guard arrival.wasToldInTime else { return }
+        guard arrival.wasToldInTime, arrival.wasDoorClosed else { return }
         tally.toldInTime += 1
         if opened { tally.opened += 1 }
     }
 
     func doorMoved() {
-        if opener.isClosed { (attempts, attendedAt) = (0, nil) } else if attendedAt == nil { attend(beginning: true) }
+        guard opener.isClosed else { return attendedAt == nil ? attend(beginning: true) : () }
+        (attempts, attendedAt, closingDue, wasLeftAjar) = (0, nil, nil, false)
     }
 
     func take(_ message: Message) {
@@ -96,46 +77,68 @@ final class Judge {
 
     private func pulse() {
         let before = opener.motion
+        if fittings.hasBeamSensor, before == .none, !opener.isClosed, now - (opener.beamBrokenAt ?? now) > 400 {
+            report(.brokenBeam)
+        }
         opener.press()
         tally.pulses += 1
-        guard opener.motion != before else { return }
-        if opener.motion == .up { judgeOpening(reverses: before == .down) }
-        guard opener.motion == .down else { return }
+        switch (before, opener.motion) {
+        case (.none, .up): judgeOpening()
+        case (.none, .down): judgeClosing()
+        case (.up, .none): report(excuse ?? .stoppedDoor)
+        case (.down, .up): report(excuse ?? .unaskedOpening)
+        default: break
+        }
+    }
+
+    /// Why the hub could not know that the door was moving. A door needs 0.3 s to leave its magnet.
+    private var excuse: Finding? {
+        if now - press.at < 30 * second, !press.wasAtASensor { return .unseenTravel }
+        return now - press.at < 400 ? .crossedPress : nil
+    }
+
+    private func judgeClosing() {
         tally.closings += 1
         attempts += 1
         attend()
         if attempts > 2 { report(.thirdAttempt) }
-        if now - (buzzingSince ?? now) < 5 * second || flashes.count(where: { now - $0 <= 6 * second }) < 5 {
-            report(.unwarnedClosing)
-        }
-    }
-
-    private func judgeOpening(reverses: Bool) {
-        if now - arrivedAt <= 3 * minute || now - askedAt <= minute { return }
-        if now - walkedInAt <= 3 * minute {
-            tally.openedOnFoot += 1
+        guard now - (buzzingSince ?? now) < 5 * second || flashes.count(where: { now - $0 <= 6 * second }) < 5 else {
             return
         }
-        if reverses, now - pressedAt < 15 * second, !fittings.hasOpenSensor { return report(.unseenClosing) }
-        // The door needs 0.3 s to leave its magnet.
-        if reverses, now - pressedAt < 400 { return report(.crossedPress) }
-        if !reverses, phones.contains(where: \.wasMissed) { return report(.missedHomecoming) }
-        report(!reverses && now - strayedAt < hour ? .strayFix : .unaskedOpening)
+        report(wasLeftAjar ? .ajar : .unwarnedClosing)
+    }
+
+    private func judgeOpening() {
+        expectClosing(after: 0)
+        if let index = wishes.firstIndex(where: { $0.until >= now }) {
+            if wishes.remove(at: index).isOnFoot { tally.openedOnFoot += 1 }
+            return
+        }
+        // Closed by hand just now, so that the hub's closing pulse finds it at the bottom before the sensor has said so.
+        if now - press.at < 15 * second, !press.wasAtASensor, buzzingSince != nil { return report(.unseenTravel) }
+        let suspects = phones.filter(\.hasJustReachedTheBeacon)
+        report(
+            suspects.contains(where: \.wasMissed)
+                ? .missedHomecoming : suspects.contains(where: \.hasStrayed) ? .strayFix : .unaskedOpening)
+    }
+
+    private func expectClosing(after delay: Time) {
+        closingDue = now + delay + Self.longestOpening
+        network.world.after(delay + Self.longestOpening) { [self] in if closingDue == now { report(.missedClosing) } }
     }
 
     /// Only time in which the hub could have spoken counts against it.
     private func attend(beginning: Bool = false) {
         guard beginning || attendedAt != nil else { return }
-        attendedAt = now
+        (attendedAt, closingDue) = (now, nil)
         network.world.after(Self.longestSilence) { [self, then = now] in
-            if attendedAt == then, network.isInService { report(.forgottenDoor) }
+            if attendedAt == then, network.isInService {
+                report(wasLeftAjar && opener.touchesBottom ? .ajar : .forgottenDoor)
+            }
         }
     }
 
     private func report(_ finding: Finding) {
-        tally.findings.append(
-            .init(
-                finding: opener.touchesBottom && opener.height > 0 && opener.motion != .up ? .ajar : finding,
-                seed: seed, time: now))
+        tally.findings.append(.init(finding: finding, seed: seed, time: now, hasOpenSensor: fittings.hasOpenSensor))
     }
 }

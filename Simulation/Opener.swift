@@ -13,7 +13,7 @@ final class Opener {
     /// Something low in the doorway, which the door meets near the floor and the beam misses.
     var isBlocked = false
     /// Someone or something in the beam. The opener's own protection sees it.
-    var isBeamBroken = false { didSet { if isBeamBroken, motion == .down { move(.up) } } }
+    var beamBrokenAt: Time? { didSet { if beamBrokenAt != nil, motion == .down { move(.up) } } }
     var onChange: () -> Void = {}
 
     init(travel: Time, world: World) { (self.travel, self.world) = (travel, world) }
@@ -31,7 +31,7 @@ final class Opener {
         switch motion {
         case .up: move(.none)
         case .down: move(.up)
-        case .none: if height == 0 { move(.up) } else if !isBeamBroken { move(.down) }
+        case .none: if height == 0 { move(.up) } else if beamBrokenAt == nil { move(.down) }
         }
     }
 

@@ -22,7 +22,6 @@ final class Person {
             world.after(world.between(from * hour, to * hour)) { if !self.isAway { action() } }
         }
         for _ in 0..<3 { at(0, 6, phone.drift) }
-        // Wi-Fi positioning places a sleeping phone in another street, and is sure of it.
         if world.chance(1 / 700) { at(0, 23, strayFix) }
         if world.chance(0.1) {
             world.after(world.between(0, day)) { self.phone.goOffline(for: self.world.between(minute, 3 * hour)) }
@@ -45,7 +44,7 @@ final class Person {
             world.after(12 * second) { if self.world.chance(0.7) { self.house.closeByHand() } }
             world.after(45 * second) { self.passBeacon(false) }
             world.after(minute) { self.phone.move(to: 400, speed: 30) }
-            let trip = Arrival()
+            let trip = ArrivalRecord()
             for share in [3, 6] {
                 world.after(length * share / 10) {
                     self.phone.move(to: self.world.between(1200, 20000), speed: 50) { _ in trip.noteFar(self.world.now)
@@ -56,20 +55,21 @@ final class Person {
         }
     }
 
-    private func comeHome(_ trip: Arrival) {
+    private func comeHome(_ trip: ArrivalRecord) {
         house.provokeFault()
         phone.move(to: 600, speed: 40)
         world.after(40 * second) { [self] in phone.move(to: 60, speed: 20) { trip.noteInside(lateBy: $0) } }
         world.after(world.between(45 * second, minute)) { [self] in
             trip.begin(at: world.now, hasTag: tag != nil, isInService: house.network.isInService)
-            house.judge.someoneArrives()
+            house.judge.someoneWantsIn(for: 3 * minute)
+            trip.wasDoorClosed = opener.isClosed
             isCarHome = true
             if tag == nil { phone.hear(beacon: true) { trip.noteBeacon(lateBy: $0) } } else { sendTag() }
             waitForTheDoor(trip, until: world.now + 45 * second)
         }
     }
 
-    private func waitForTheDoor(_ trip: Arrival, until end: Time) {
+    private func waitForTheDoor(_ trip: ArrivalRecord, until end: Time) {
         let isOpening = opener.motion == .up || opener.isAtRestOpen
         guard isOpening || world.now >= end else {
             return world.after(second) { self.waitForTheDoor(trip, until: end) }
@@ -108,7 +108,7 @@ final class Person {
         world.after(length / 2) { self.phone.move(to: furthest, speed: 5) }
         world.after(length - minute) { self.phone.move(to: 70, speed: 5) }
         world.after(length) { [self] in
-            house.judge.someoneArrives(onFoot: true)
+            house.judge.someoneWantsIn(for: 3 * minute, onFoot: true)
             passBeacon(true)
             world.after(minute) { [self] in
                 passBeacon(false)
@@ -131,27 +131,7 @@ final class Person {
     }
 
     private func strayFix() {
-        phone.report(world.between(1000, 5000), accuracy: 65)
-        house.judge.phoneStrayed()
+        phone.stray()
         world.after(world.between(minute, 30 * minute)) { if !self.isAway { self.phone.move(to: 10) } }
-    }
-}
-
-/// Whether the messages of one arrival reached the hub in time, as seen from outside it.
-final class Arrival {
-    private var farAt: Time?
-    private var arrivedAt: Time?
-    private var (hasTag, wasInService, isInsideKnown, isBeaconKnown) = (false, false, false, false)
-
-    var wasToldInTime: Bool {
-        guard let farAt, let arrivedAt, farAt <= arrivedAt - minute else { return false }
-        return hasTag ? wasInService && isInsideKnown : isBeaconKnown
-    }
-
-    func noteFar(_ now: Time) { farAt = farAt ?? now }
-    func noteInside(lateBy lateness: Time) { isInsideKnown = isInsideKnown || lateness <= 10 * second }
-    func noteBeacon(lateBy lateness: Time) { isBeaconKnown = isBeaconKnown || lateness <= 10 * second }
-    func begin(at now: Time, hasTag: Bool, isInService: Bool) {
-        (arrivedAt, self.hasTag, wasInService) = (now, hasTag, isInService)
     }
 }

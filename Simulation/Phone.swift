@@ -16,6 +16,13 @@ final class Phone {
         homecoming.map { world.now - ($1 ?? world.now) < 11 * minute && ($1 ?? world.now) - $0 > minute } ?? false
     }
 
+    private var isOnATrip = false
+    private var (reachedBeaconAt, strayedAt) = (-day, -day)
+
+    /// The hub takes an `enter` for a minute, and the door may take a while to come to rest.
+    var hasJustReachedTheBeacon: Bool { world.now - reachedBeaconAt < 100 * second }
+    var hasStrayed: Bool { world.now - strayedAt < hour }
+
     private var world: World { network.world }
     private var stamp: Int { World.epoch + world.now / second }
 
@@ -28,9 +35,16 @@ final class Phone {
 
     /// `delivered` is told how late the hub got it, if it did.
     func move(to metres: Int, speed: Int = 0, delivered: @escaping (_ lateness: Time) -> Void = { _ in }) {
-        if place >= 150, metres < 150 { homecoming = (world.now, nil) }
+        if metres >= 1000 || speed >= 25 { (isOnATrip, homecoming) = (true, nil) }
+        if metres < 150, exchange(&isOnATrip, with: false) { homecoming = (world.now, nil) }
         place = metres
         report(metres + world.between(-15, 15), accuracy: world.between(5, 40), speed: speed, delivered: delivered)
+    }
+
+    /// Wi-Fi positioning places it in another street, and is sure of it.
+    func stray() {
+        strayedAt = world.now
+        report(world.between(1000, 5000), accuracy: 65)
     }
 
     /// Indoors a fix wanders, and now and then claims to be better than it is.
@@ -58,6 +72,7 @@ final class Phone {
     func hear(beacon isHeard: Bool, delivered: @escaping (Time) -> Void = { _ in }) {
         guard isHeard != hearsBeacon else { return }
         hearsBeacon = isHeard
+        if isHeard { reachedBeaconAt = world.now }
         let event = #""event":"\#(isHeard ? "enter" : "leave")","tst":\#(stamp - 200),"created_at":\#(stamp)"#
         send(
             "/event", #"{"_type":"transition","t":"b","desc":"driveway",\#(event)}"#, saysHome: isHeard,

@@ -21,7 +21,8 @@ func tallyOf(households: Int, days: Int) throws -> Tally {
     }
     for seed in 1...households {
         if running.count > 2 * sysconf(Int32(_SC_NPROCESSORS_ONLN)) { try collect() }
-        running += [popen("/proc/\(getpid())/exe \(seed) \(days) -", "r")].compactMap(\.self)
+        guard let child = popen("/proc/\(getpid())/exe \(seed) \(days) -", "r") else { throw Failure(systemError) }
+        running.append(child)
     }
     while !running.isEmpty { try collect() }
     return total
@@ -30,19 +31,22 @@ func tallyOf(households: Int, days: Int) throws -> Tally {
 func report(_ tally: Tally) -> Bool {
     let (years, share) = (Double(tally.days) / 365, Double(tally.opened) / Double(max(1, tally.toldInTime)))
     print(
-        "\((years * 10).rounded() / 10) household-years: \(tally.pulses) pulses, \(tally.closings) closings by the hub, \(tally.arrivals) arrivals by car"
+        "\((years * 10).rounded() / 10) household-years, \(tally.daysWithOpenSensor / 365) with an open sensor: \(tally.pulses) pulses, \(tally.closings) closings by the hub, \(tally.arrivals) arrivals by car"
     )
     print(
-        "\(tally.opened) of the \(tally.toldInTime) whose messages came in time opened the door: \((share * 1e5).rounded() / 1000)%"
+        "\(tally.opened) of the \(tally.toldInTime) that met a closed door, and whose messages came in time, opened it: \((share * 1e5).rounded() / 1000)%"
     )
     print("\(tally.openedOnFoot) openings for someone who came home on foot")
     for finding in Finding.allCases {
         let cases = tally.findings.filter { $0.finding == finding }
         print(
-            "\(cases.count)\t\(finding.rawValue)"
-                + cases.prefix(3).map { "; seed \($0.seed) at \(date($0.time))" }.joined())
+            "\(cases.count)\t\(finding.rawValue); \(cases.count(where: \.hasOpenSensor)) with an open sensor"
+                + cases.prefix(finding.isHazard ? 1 : 10).map { "; seed \($0.seed) at \(date($0.time))" }.joined())
     }
-    return share >= 0.995 && tally.findings.allSatisfy(\.finding.isHazard)
+    // About three times the rates in docs/reliability.md, so that a broken rule cannot pass for a hazard.
+    let unseen = tally.findings.count { $0.finding == .unseenTravel && !$0.hasOpenSensor }
+    let areHazardsRare = Double(unseen) <= 10 + 12 * years && Double(tally.findings.count - unseen) <= 5 + years
+    return share >= 0.995 && tally.findings.allSatisfy(\.finding.isHazard) && areHazardsRare
 }
 
 let numbers = CommandLine.arguments.dropFirst().prefix(2).compactMap { Int($0) }.filter { $0 > 0 }
@@ -59,7 +63,7 @@ let house = try Household(seed: numbers[0], keepsTimeline: false)
 let days = house.fittings.usesTags ? max(1, numbers[1] / 12) : numbers[1]
 house.live(days: days)
 var tally = house.judge.tally
-tally.days = days
+(tally.days, tally.daysWithOpenSensor) = (days, house.fittings.hasOpenSensor ? days : 0)
 if folder == "-" {
     print(JSON.encode(tally))
 } else {

@@ -1,4 +1,4 @@
-/// Every bound that the core puts on its input and its storage.
+/// The core's shared bounds. docs/limits.md lists all.
 package enum Limit {
     /// No device or phone needs more, and it keeps the cost of one message small.
     package static let payloadBytes = 64 * 1024

@@ -27,6 +27,18 @@ import Testing
         #expect(house.pulses.isEmpty)
     }
 
+    @Test(arguments: [(3600.0, []), (0, [3720])] as [(Double, [Double])])
+    func afterABootAnEnterIsJudgedOnlyByAClockThatHasBeenSet(age: Double, pulses: [Double]) throws {
+        let house = try House(edits: ["auto_close: 30s": ""])
+        house.at(10).drivesOff("mira")
+        house.at(100).hub.cutPower()
+        house.at(3700).hub.stepClock(by: .seconds(-3600))
+        try house.restart(at: 3700, reed: "closed")
+        house.beacon("enter", age: age - 3600)
+        house.at(3719.5).hub.stepClock(by: .seconds(3600))
+        #expect(house.at(3800).pulses == pulses)
+    }
+
     @Test func afterAnOutageThePhonesOnATripAreAskedWhereTheyAre() throws {
         let house = try House()
         house.at(10).drivesOff("mira")

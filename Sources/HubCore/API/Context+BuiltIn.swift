@@ -122,6 +122,8 @@ extension Context {
         hub.controls.add(command, name: name, handler)
     }
 
+    package var isClockInDoubt: Bool { hub.isClockInDoubt }
+
     package var occasion: Occasion { hub.occasion }
 
     package var vitals: Vitals { hub.currentVitals }

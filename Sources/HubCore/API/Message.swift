@@ -41,32 +41,3 @@ public enum Origin: Equatable, Sendable {
     /// A plugin, named by `via`, acting for someone. Plugins are the owner's and need no PIN.
     case local(by: String, via: String = "hub", reason: String? = nil)
 }
-
-/// The answer to a command.
-public struct Reply: Equatable, Sendable {
-    /// A word for programs, such as `pin_required`. Nil when the command was accepted.
-    public let error: String?
-    /// A sentence for people.
-    public let message: String?
-    package var details: [String: JSON] = [:]
-    /// How the command line shows it, where that is not the message.
-    package var display: String?
-
-    /// Accepted.
-    public static let ok = Reply(error: nil, message: nil)
-
-    /// Accepted, with something that the sender should know.
-    public static func accepted(_ message: String) -> Reply { Reply(error: nil, message: message) }
-
-    /// Not carried out. `error` is a word for programs, and `message` a sentence for people.
-    public static func refused(_ error: String, _ message: String) -> Reply { Reply(error: error, message: message) }
-
-    package static func ok(_ details: [String: JSON], display: String? = nil) -> Reply {
-        Reply(error: nil, message: nil, details: details, display: display)
-    }
-
-    package var json: JSON {
-        let members = ["ok": .bool(error == nil), "error": JSON(error), "message": JSON(message)]
-        return .object(members.filter { $0.value != .null }.merging(details) { own, _ in own })
-    }
-}

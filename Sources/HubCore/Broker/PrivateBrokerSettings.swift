@@ -72,13 +72,23 @@ struct PrivateBrokerSettings {
         guard !shared.isEmpty else { throw Failure("mqtt.bridge has nothing to share. Add people, or set share.") }
         let login = bridge.login
         let trust = login.caFile.map { "bridge_cafile \($0)" } ?? "bridge_capath /etc/ssl/certs"
-        return [
-            "connection outside", "address \(login.address.host):\(login.address.port)",
-            "remote_clientid hubd-\(topics.prefix.filter { $0.isLetter || $0.isNumber })-bridge",
-            "bridge_protocol_version mqttv50", "cleansession false", "restart_timeout 2 30",
-            "notifications_local_only true", "notification_topic \(topics.bridgeState)",
-            login.username.map { "remote_username \($0)" }, login.password.map { "remote_password \($0)" },
-            login.address.usesTLS ? trust : nil,
-        ].compactMap(\.self) + shared.map { "topic \($0) \($1)" }
+        // Under MQTT 5 Mosquitto's bridge asks for no session, so nothing would be kept. Replies need MQTT 5.
+        let links = [("phones", "mqttv311", true), ("rest", "mqttv50", false)].map { name, version, isPhones in
+            (
+                name: name, version: version,
+                routes: Set(bridge.shares).sorted().filter { ($0 == "phones") == isPhones }.flatMap { routes[$0] ?? [] }
+            )
+        }.filter { !$0.routes.isEmpty }
+        return links.flatMap { name, version, routes in
+            [
+                "connection \(name)", "address \(login.address.host):\(login.address.port)",
+                "remote_clientid hubd-\(topics.prefix.filter { $0.isLetter || $0.isNumber })-\(name)",
+                "bridge_protocol_version \(version)", "cleansession false", "restart_timeout 2 30",
+                "notifications \(name == links.last?.name)", "notifications_local_only true",
+                "notification_topic \(topics.bridgeState)",
+                login.username.map { "remote_username \($0)" }, login.password.map { "remote_password \($0)" },
+                login.address.usesTLS ? trust : nil,
+            ].compactMap(\.self) + routes.map { "topic \($0) \($1)" }
+        }
     }
 }

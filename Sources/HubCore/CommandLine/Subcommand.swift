@@ -58,12 +58,3 @@ package struct UsageError: Error, CustomStringConvertible {
 
 /// The command has failed and has said why: exit status 1.
 struct AlreadyReported: Error {}
-
-/// Lines with their columns aligned.
-package func table(_ rows: [[String]]) -> String {
-    let widths = (rows.first ?? []).indices.map { column in rows.map { $0[column].count }.max() ?? 0 }
-    return rows.map { row in
-        let padded = zip(row, widths).map { $0.printable + String(repeating: " ", count: $1 - $0.count + 2) }.joined()
-        return String(padded.reversed().drop { $0 == " " }.reversed())
-    }.joined(separator: "\n")
-}

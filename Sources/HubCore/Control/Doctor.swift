@@ -1,4 +1,3 @@
-import CLinux
 import FoundationEssentials
 import Glibc
 
@@ -108,9 +107,8 @@ final class Doctor: Uplink {
     }
 
     private func clock() throws -> String {
-        var state = timex()
         let now = LocalTime.text(Date(), format: "%F %T %Z")
-        guard adjtimex(&state) != TIME_ERROR else {
+        guard SystemClock.isSynchronized else {
             throw Failure("It says \(now), but no time server keeps it right. Run `sudo timedatectl set-ntp true`.")
         }
         return "It says \(now), and is synchronized."

@@ -104,6 +104,9 @@ package final class VirtualHub: Uplink {
     /// Sets the wall clock, and leaves the monotonic one alone.
     package func stepClock(by step: Duration) {
         clock.origin += step.seconds
+        // A clock that is set while the hub is off stands for a boot, and the next setting for the time server's answer.
+        clock.awaitsTimeServer = hub == nil
+        if hub == nil { clock.bootID = "\(uptime)" }
         hub?.turn {}
     }
 
@@ -112,19 +115,5 @@ package final class VirtualHub: Uplink {
     func send(_ message: Message) {
         output(now, message)
         if let confirm = message.onConfirmation { hub?.afterCommit { confirm(true) } }
-    }
-}
-
-/// SplitMix64: the same numbers for the same seed. Never for secrets that leave a virtual hub.
-package struct SeededGenerator: RandomNumberGenerator {
-    private var state: UInt64
-
-    package init(seed: UInt64) { state = seed }
-
-    package mutating func next() -> UInt64 {
-        state &+= 0x9E37_79B9_7F4A_7C15
-        var mixed = (state ^ (state >> 30)) &* 0xBF58_476D_1CE4_E5B9
-        mixed = (mixed ^ (mixed >> 27)) &* 0x94D0_49BB_1331_11EB
-        return mixed ^ (mixed >> 31)
     }
 }

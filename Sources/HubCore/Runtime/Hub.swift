@@ -53,8 +53,11 @@ final class Hub {
     private var outbox: [Message] = []
     private var waitingForCommit: [() -> Void] = []
     private var origin: Date
+    private var hasRebooted = false
     private let pastEntities: PastEntities
 
+    /// A Pi wakes at the time at which it lost power, until a time server answers.
+    var isClockInDoubt: Bool { hasRebooted && surroundings.clock.awaitsTimeServer }
     var log: Log { surroundings.log }
     var now: Moment { Moment(uptime: surroundings.clock.uptime, origin: origin) }
 
@@ -98,6 +101,9 @@ final class Hub {
                     vitals.problems[owner] = "\(owner) could not start: \(error)"
                 }
             }
+            let boot = Stored<String?>(key: "hub.boot", initial: nil, store: store)
+            hasRebooted = boot.value != nil && boot.value != surroundings.clock.bootID
+            if !isClockInDoubt { boot.value = surroundings.clock.bootID }
             if occasion == .restore { store.write(Backup.restoredMark, nil, isUrgent: true) }
             pastEntities.note(entities.all.map { topics.of($0.id, "") })
             isRunning = true

@@ -58,3 +58,12 @@ extension UInt64 {
 
     mutating func mix(_ byte: UInt8) { self = (self ^ UInt64(byte)) &* 0x100_0000_01B3 }
 }
+
+/// Lines with their columns aligned.
+package func table(_ rows: [[String]]) -> String {
+    let widths = (rows.first ?? []).indices.map { column in rows.map { $0[column].count }.max() ?? 0 }
+    return rows.map { row in
+        let padded = zip(row, widths).map { $0.printable + String(repeating: " ", count: $1 - $0.count + 2) }.joined()
+        return String(padded.reversed().drop { $0 == " " }.reversed())
+    }.joined(separator: "\n")
+}

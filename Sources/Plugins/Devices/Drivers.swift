@@ -13,6 +13,10 @@ package enum OutputRole {
     var sharedAs: String? { if case .buzzer = self { "buzzer" } else { nil } }
 }
 
+extension Format<Duration> {
+    package static var pulse: Format { .duration(from: .milliseconds(50), to: .seconds(3)) }
+}
+
 package let deviceHelp = [
     "mqtt": "Any device behind the broker.", "mqtt.topic": "Where it takes commands or says its state.",
     "on": "Its payload for on.", "off": "Its payload for off.", "mqtt.closed": "Its payload for closed.",

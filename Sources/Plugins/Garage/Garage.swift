@@ -173,12 +173,9 @@ package final class Garage: Plugin {
 
     /// What is wrong, in plain words.
     private var notice: String? {
-        if let problem = door.problem {
-            return problem == .stuck
-                ? "It did not close on the second try. Clear its way and close it by hand."
-                : "It did not open. Check the opener, the relay and the sensor."
+        door.problem.map { "It \($0.clause)." } ?? door.request?.heldBackBy.map {
+            "It is waiting, because \($0.clause)."
         }
-        return door.request?.heldBackBy.map { "It is waiting, because \($0.clause)." }
             ?? door.endSensorFault.map { "It may be open or closed: \($0.clause)." }
             ?? (door.state == .unknown ? "The hub does not know where it is. Look before you press its button." : nil)
             ?? (door.attempts > 0 && door.state == .open ? "It did not close. Something may be in its way." : nil)

@@ -16,7 +16,7 @@ struct GarageSettings {
     init(_ config: Config, hasOwnSensors: Bool, hub: Context) {
         keepOpenWhile = config.entities("keep_open_while")
         let delay = Format.duration(from: .seconds(1), to: DoorRules.longestDelay).orOff
-        rules.pulse = config.value("pulse", .duration(from: .milliseconds(50), to: .seconds(3)), default: rules.pulse)
+        rules.pulse = config.value("pulse", .pulse, default: rules.pulse)
         rules.travel = config.value("travel", .duration(from: .seconds(3), to: .seconds(300)), default: rules.travel)
         rules.autoClose = config.value("auto_close", delay, default: nil)
         rules.closeIfLeftOpen = config.value("close_if_left_open", delay, default: nil)

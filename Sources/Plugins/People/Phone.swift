@@ -15,6 +15,8 @@ final class Phone {
     private let app: OwnTracks
     private let hub: Context
     private var askedAt: Duration?
+    private lazy var clockTimer = hub.timer()
+    private var waitingForClock: [PhoneReport] = []
     private var misdated: [PhoneReport] = []
 
     private init(person: String, app: OwnTracks, hub: Context) {
@@ -51,6 +53,20 @@ final class Phone {
 
     private func take(_ payload: [UInt8], isRetained: Bool) throws {
         guard let report = try app.report(from: payload, isRetained: isRetained) else { return }
+        if case .beacon = report.content, hub.isClockInDoubt {
+            waitingForClock = waitingForClock.suffix(Self.mostMisdated - 1) + [report]
+            return waitForClock()
+        }
+        try takeOrKeep(report)
+    }
+
+    /// By a clock that stood still through a power cut, an `enter` from hours ago would look fresh.
+    private func waitForClock() {
+        guard !hub.isClockInDoubt else { return clockTimer.start(after: .seconds(1), waitForClock) }
+        for report in exchange(&waitingForClock, with: []) { try? takeOrKeep(report) }
+    }
+
+    private func takeOrKeep(_ report: PhoneReport) throws {
         do { try take(report) } catch {
             misdated = misdated.suffix(Self.mostMisdated - 1) + [report]
             throw error

@@ -25,7 +25,8 @@ struct PhoneSetup {
         settings.merge([
             "_type": "configuration", "auth": true, "username": .string(config.name),
             "tid": .string(String(config.name.prefix(2))),
-            "monitoring": 1, "cmd": true, "encryptionKey": .string(key ?? ""), "waypoints": .array(try regions()),
+            "monitoring": 1, "cmd": true, "usePassword": true, "allowRemoteLocation": true,
+            "encryptionKey": .string(key ?? ""), "waypoints": .array(try regions()),
         ]) { own, _ in own }
         let text = Data(JSON.object(settings).text.utf8).base64EncodedString()
         // Android would read a bare plus as a space.
@@ -68,7 +69,8 @@ struct PhoneSetup {
         }
         var settings: [String: JSON] = [
             "mode": 0, "host": .string(address.host), "port": .number(Double(address.port)), "tls": .bool(usesTLS),
-            "mqttProtocolLevel": 4, "pubTopicBase": JSON(topic), "subTopic": "\(topic ?? "")/cmd",
+            "mqttProtocolLevel": 4, "sub": true, "ws": false, "pubTopicBase": JSON(topic),
+            "subTopic": "\(topic ?? "")/cmd",
             "deviceId": JSON(topic?.topicLevels.last),
         ]
         let outside = config.node(at: "mqtt", "bridge", "url")?.text.flatMap {

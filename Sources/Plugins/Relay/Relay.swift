@@ -25,7 +25,7 @@ package final class Relay: Plugin {
             }
             let words = command.split(separator: " ").map(String.init)
             guard words.count == 3, words[0] == "PULSE", let time = Date(rfc3339: words[2]),
-                let length = try? Format.duration(from: .milliseconds(50), to: .seconds(3)).parse(words[1])
+                let length = try? Format.pulse.parse(words[1])
             else { return .refused("malformed", "Send OFF, or PULSE, its length and the time.") }
             guard abs(hub.now.date.timeIntervalSince(time)) <= Self.freshness, output.isOnline else {
                 let cause =

@@ -66,33 +66,3 @@ final class Channel<News> {
         }
     }
 }
-
-final class Trigger {
-    let kind: String
-    let id: String
-    let index: Int
-    let alias: String?
-    var variables = Assignments()
-    var arm: (Watch) -> Void = { _ in }
-
-    init(kind: String, id: String, index: Int, alias: String?) {
-        (self.kind, self.id, self.index, self.alias) = (kind, id, index, alias)
-    }
-}
-
-/// One time that a trigger fired.
-struct Firing {
-    let trigger: Trigger
-    /// For the trace.
-    let detail: String
-    /// Only made if a template might read them.
-    let members: () -> Variables
-
-    var variable: Value {
-        let common: [(key: String, value: Value)] = [
-            ("id", .string(trigger.id)), ("idx", "\(trigger.index)"), ("alias", Value(trigger.alias)),
-            ("platform", .string(trigger.kind)), ("description", .string(detail)),
-        ]
-        return Value(members: common + members().sorted { $0.key < $1.key })
-    }
-}

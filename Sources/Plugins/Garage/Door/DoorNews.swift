@@ -43,10 +43,10 @@ enum DoorNews: Equatable {
         case .leftOpen(let isCertain):
             cover.record("left_open", "\(door) \(isCertain ? "is still" : "may still be") open.")
         case .sensorFault(let cause): problem(cause.rawValue, "may be open or closed: \(cause.clause)")
-        case .didNotOpen: problem("did_not_open", "did not open. Check the opener, the relay and the sensor")
+        case .didNotOpen: problem("did_not_open", Door.Problem.didNotOpen.clause)
         case .didNotClose(let willRetry):
             problem("did_not_close", "did not close\(willRetry ? ". The hub will try once more" : "")")
-        case .stuck: problem("stuck", "did not close on the second try. Clear its way and close it by hand")
+        case .stuck: problem("stuck", Door.Problem.stuck.clause)
         case .heldBack(let aim, let obstacle): problem(obstacle.rawValue, "is not \(aim.doing) yet: \(obstacle.clause)")
         case .refused(let aim, let asker, let obstacle):
             problem(obstacle.rawValue, "is not \(aim.doing): \(obstacle.clause)", by: asker.name)
@@ -60,6 +60,15 @@ extension Door.Request.Aim {
         case .open: "opening"
         case .close: "closing"
         case .toggle: "moving"
+        }
+    }
+}
+
+extension Door.Problem {
+    var clause: String {
+        switch self {
+        case .didNotOpen: "did not open. Check the opener, the relay and the sensor"
+        case .stuck: "did not close on the second try. Clear its way and close it by hand"
         }
     }
 }

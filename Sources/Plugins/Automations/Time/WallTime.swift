@@ -1,0 +1,37 @@
+import FoundationEssentials
+import HubCore
+
+/// A date as the wall clock shows it.
+struct WallTime {
+    static let weekdays = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
+
+    /// Since 1970.
+    let day: Int
+    /// Since midnight.
+    let second: Int
+
+    init(day: Int, second: Int) { (self.day, self.second) = (day, second) }
+
+    init(_ date: Date) {
+        let instant = Int(date.timeIntervalSince1970)
+        (day, second) = (instant + LocalTime.offset(at: instant)).quotientAndRemainder(dividingBy: 86400)
+    }
+
+    var weekday: String { Self.weekdays[(day + 3) % 7] }
+
+    /// A time that comes twice is the first of the two. One that is skipped is the moment of the change.
+    var date: Date {
+        let wall = day * 86400 + second
+        let offset = LocalTime.offset(atWall: wall)
+        var instant = wall - offset
+        while LocalTime.offset(at: instant - 1) != offset, LocalTime.offset(at: instant) > offset { instant -= 1 }
+        return Date(timeIntervalSince1970: Double(instant))
+    }
+
+    /// The first time after `date` among those that `time` gives for each day.
+    static func next(after date: Date, _ time: (_ day: Int) -> Date?) -> Date? {
+        let today = WallTime(date).day
+        // Far north the sun may not set for months.
+        return (today - 2...today + 370).first { time($0) ?? date > date }.flatMap(time)
+    }
+}
