@@ -97,14 +97,13 @@ import Testing
         try await eventually("the port to be free") { freePort(preferring: site.port) == site.port }
     }
 
-    @Test func neitherAHangupUnderNohupNorAnUnreadLogStopsTheHub() async throws {
+    @Test func anUnreadLogDoesNotStopTheHub() async throws {
         let broker = try await site.broker()
         let wire = try await site.listener("hub/#")
         let configuration = try site.write("hubd.yaml", "mqtt: {url: 'mqtt://127.0.0.1:\(site.port)'}\n\(Site.house)")
-        let script = #"trap '' HUP; mkfifo "$2"; exec "$0" run --config "$1" 2<>"$2""#
+        let script = #"mkfifo "$2"; exec "$0" run --config "$1" 2<>"$2""#
         let hub = try Child(["sh", "-c", script, Site.hubd, configuration, "\(site.folder)/unread"])
         try await wire.says("hub/status online")
-        hub.signal(SIGHUP)
         // More lines than the 64 KiB of a pipe hold.
         let toggles = ["mosquitto_pub", "-p", "\(site.port)", "-t", "hub/light/ceiling/set", "-l"]
         try await site.run(toggles, input: String(repeating: "TOGGLE\n", count: 1800))

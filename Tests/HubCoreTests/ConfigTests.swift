@@ -6,7 +6,7 @@ import Testing
 
 @Suite struct ConfigTests {
     private static let door = """
-        door_sensor: {reed: {simulated: {}}}
+        door_sensor: {reed: {mqtt: {topic: reed}}}
         garage:
           main:
             relay: {mqtt: {topic: relay}}
@@ -109,7 +109,7 @@ import Testing
         ("hub:\n\tdata: x", "hubd.yaml:2: YAML: found character that cannot start any token. Indent with spaces"),
         ("hub: {}\n---\nmqtt: {}", "hubd.yaml:3: top level: a second YAML document"),
         ("hub: !include hubd.yaml", "includes itself"),
-        ("hub: !include ./hubd.yaml", "nested over 32 deep"),
+        ("hub: !include ./hubd.yaml", "includes itself"),
         ("hub: !include gone.yaml", "cannot read gone.yaml"),
         ("hub: !include /dev/zero", "over 4 MiB"),
         ("hub: {data: !secret x}", "cannot read secrets.yaml"),
@@ -148,7 +148,7 @@ import Testing
     }
 
     @Test func oneWarningDeviceIsEnoughWithANote() throws {
-        let setup = try read(Self.door.replacing("by_opener", with: "{buzzer: {simulated: {}}}"))
+        let setup = try read(Self.door.replacing("by_opener", with: "{buzzer: {mqtt: {topic: buzzer}}}"))
         #expect(setup.notes.map(\.problem) == ["note: this warning can be heard but not seen"])
     }
 
