@@ -9,14 +9,13 @@ COPY = Path(".build/mutants")
 DOOR, TRIP = "Sources/Plugins/Garage/Door/", "Sources/Plugins/Arrival/Trip.swift"
 MUTATIONS: list[tuple[str, str, str, str]] = [
     ("A1 any position outside is a trip", TRIP, "report.distance ?? 0 >= rules.minDistance", "report.distance ?? 0 >= 0"),
-    ("A1 ready does not survive its first minutes", TRIP, "memory.readySince = max(provenAt, absentSince)",
+    ("A2 ready counts an hour late", TRIP, "memory.readySince = max(provenAt, absentSince)",
      "memory.readySince = max(provenAt, absentSince) + 3600"),
-    ("A2 opening does not end ready", TRIP, "return end(objection(to: report).map(Effect.explain) ?? .openDoor)",
-     "return [objection(to: report).map(Effect.explain) ?? .openDoor]"),
+    ("A5 coming in on foot does not end ready", TRIP, "memory.homeSince = time\n", "memory.homeSince = nil\n"),
     ("A3 a late enter opens", TRIP, "if age > Self.freshness {", "if age > Self.freshness * 100 {"),
     ("D2 OPEN pulses an open door", DOOR + "Door+Pulsing.swift", "case (.open, .opening), (.close, .closing): dropRequest()",
      "case (.open, .open): pulse(for: request)\n        case (.open, .opening), (.close, .closing): dropRequest()"),
-    ("D3 a door that has closed keeps its timer", DOOR + "Door+Motion.swift", "if !mayYetLeave { reachClosed() }",
+    ("D3 the sensor does not outrank the timer", DOOR + "Door+Motion.swift", "if !mayYetLeave { reachClosed() }",
      "if !mayYetLeave, position != .open { reachClosed() }"),
     ("D5 the warning is a second short", DOOR + "Door.swift", "request?.warningEnds = now + rules.warningTime",
      "request?.warningEnds = now + rules.warningTime - .seconds(1)"),
