@@ -123,7 +123,7 @@ import Testing
             house.at(time).send("beam", "open")
             house.at(time + 0.25).send("beam", "closed")
         }
-        #expect(house.at(170).pulses == [100, 162.25])
+        #expect(house.at(170).pulses == [100, 162.65])
         #expect(house.problems == ["beam_broken"])
     }
 

@@ -4,6 +4,15 @@ import Testing
 @Suite("D8 and D9: restarts, clocks and missing sensors") struct DoorDoubtTests {
     private func blindHouse() throws -> House { try House(edits: ["closed_sensor: reed": "blind_auto_close: true"]) }
 
+    @Test func aReedThatBouncesBackAsAHandOpensTheDoorLetsNoPulseThrough() throws {
+        let house = try House()
+        house.at(100).send("reed", "open")
+        house.at(100.05).send("reed", "closed")
+        house.at(100.15).hub.send("OPEN", to: EntityID(.cover, "main"))
+        house.at(100.3).send("reed", "open")
+        #expect(house.at(120).pulses.isEmpty && house.door == "open")
+    }
+
     @Test func aPendingClosingGoesOnOnceTheSensorConfirms() throws {
         let house = try House()
         house.openAt100()

@@ -14,6 +14,8 @@ package final class DoorSensor: Plugin {
         .open: "on", .closed: "off", .silent: "unknown", .offline: "unavailable",
     ]
 
+    private static let longestBounce = Duration.milliseconds(400)
+
     private let hub: Context
     private let entity: Entity
     private let input: any Input
@@ -40,9 +42,10 @@ package final class DoorSensor: Plugin {
 
     private func contactChanged() {
         // Only a move from one side to the other can be a bounce.
-        guard input.reading.isDefinite, reading.isDefinite, input.reading != reading else { return settle() }
+        guard input.reading.isDefinite, reading.isDefinite else { return settle() }
         hub.emit(SensorReport(reading, isSettling: true), about: entity.id.name)
-        settling.start(after: debounce, settle)
+        // A contact that flips back may be bouncing as the door leaves it, and a pulse then would stop the door.
+        settling.start(after: input.reading == reading ? min(debounce, Self.longestBounce) : debounce, settle)
     }
 
     private func settle() { report(input.reading) }
