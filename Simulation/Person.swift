@@ -82,6 +82,7 @@ final class Person {
             world.after(world.between(minute, 4 * minute)) { [self] in
                 passBeacon(false)
                 isAway = false
+                if world.chance(0.2) { world.after(world.between(minute, 10 * minute), fetchTheBins) }
             }
         }
     }
@@ -99,6 +100,12 @@ final class Person {
     // MARK: On foot
 
     private func passBeacon(_ isHeard: Bool) { if tag == nil { phone.hear(beacon: isHeard) } }
+
+    /// Past the beacon again, so soon after coming home that a rule which stayed ready would open.
+    private func fetchTheBins() {
+        passBeacon(true)
+        world.after(minute) { self.passBeacon(false) }
+    }
 
     private func walkTheDog() {
         let (length, furthest) = (world.between(15 * minute, hour), world.chance(0.1) ? 1500 : world.between(200, 900))

@@ -31,6 +31,8 @@ private final class Probe: Plugin {
         hub.subscribe("#") { if $0.origin == .broker { hub.log("heard \($0.topic)") } }
         hub.subscribe("json/+") { _ = try $0.json() }
         hub.subscribe("echo") { _ in for _ in 1...4 { hub.publish("echo", "again") } }
+        hub.subscribe("fan") { for _ in 0..<(Int($0.text) ?? 0) { hub.publish("$local/leaf", "") } }
+        hub.subscribe("$local/leaf") { _ in }
         hub.subscribe("order") { _ in
             hub.publish("second", "")
             hub.log("first")
@@ -88,6 +90,14 @@ private final class Probe: Plugin {
     @Test func anEndlessCascadeIsCutOff() {
         hub.receive("echo", "")
         #expect(dropped.first == "Dropped a message on echo: plugins keep answering each other in a loop.")
+    }
+
+    @Test func soIsOneThatIsOnlyWide() {
+        // The event itself counts, once for each of its two subscriptions.
+        hub.receive("fan", "\(Limit.cascadeSize - 2)")
+        #expect(dropped.isEmpty)
+        hub.receive("fan", "\(Limit.cascadeSize - 1)")
+        #expect(dropped.count == 1)
     }
 
     @Test func onlyStatesAreSentAfterAnOutage() {

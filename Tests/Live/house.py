@@ -62,11 +62,11 @@ class Site(unittest.TestCase):
         self.port, self.broker_port, self.hub = free_port(), free_port(), None
         self.addCleanup(self.stop)
 
-    def start(self, more="", web="", house=HOUSE, password=PASSWORD):
+    def start(self, more="", web="", house=HOUSE, password=PASSWORD, host="127.0.0.1"):
         self.stop()
         (self.folder / "hubd.yaml").write_text(
             f"mqtt: {{listen: '127.0.0.1:{self.broker_port}'}}\n"
-            f"web: {{listen: '127.0.0.1:{self.port}', password: {password}, {web}}}\n{house}\n{more}")
+            f"web: {{listen: '{host}:{self.port}', password: {password}, {web}}}\n{house}\n{more}")
         with open(self.folder / "log", "w") as log:
             self.hub = subprocess.Popen([HUBD, "run", "--config", self.folder / "hubd.yaml"], stderr=log)
         eventually("the hub", lambda: "Connected" in self.log() or self.hub.poll() is not None)

@@ -2,6 +2,7 @@
 
 import json
 import resource
+import select
 import socket
 import subprocess
 
@@ -86,3 +87,17 @@ class Limits(Site):
         for _ in range(32):
             self.enterContext(socket.socket(socket.AF_UNIX)).connect(str(self.folder / "data/control.sock"))
         eventually("the refusal", lambda: "busy" in self.hubd("status", "--json"))
+
+    def test_web_connections(self):
+        def connect(source):
+            return self.enterContext(socket.create_connection(("127.0.0.1", self.port), 30, (f"127.0.0.{source}", 0)))
+
+        self.start(host="0.0.0.0")
+        silent = [connect(2) for _ in range(48)]
+        self.assertEqual(connect(2).recv(1), b"")
+        silent += [connect(3 + n // 48) for n in range(256 - 48)]
+        waiting = connect(1)
+        waiting.sendall(b"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        self.assertEqual(select.select([waiting, *silent], [], [], 1)[0], [])
+        self.assertIn(b"200 OK", waiting.recv(99))
+        self.assertEqual({link.recv(1) for link in silent}, {b""})

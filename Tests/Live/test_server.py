@@ -8,6 +8,7 @@ import io
 import json
 import re
 import socket
+import sqlite3
 import ssl
 import subprocess
 import threading
@@ -200,3 +201,21 @@ automations:
         self.assertEqual([body for _, body in got], ["n2"] + [f"n{number}" for number in range(2, 102)])
         self.assertIsNone(got[0][0]["X-Evil"])
         self.assertEqual(email.header.decode_header(got[0][0]["Title"])[0][0].decode(), title)
+
+    def test_an_old_notification_is_dropped_and_a_long_one_cut(self):
+        port = free_port()
+        more = f"""notify: {{family: {{ntfy: 'http://127.0.0.1:{port}/garage'}}}}
+automations:
+  triggers: {{trigger: webhook, webhook_id: ring}}
+  actions: {{action: notify.family, data: {{message: "{{{{ trigger.json.text }}}}"}}}}"""
+        self.start(more)
+        for text in ("old", "a" * 4001):
+            self.ask("POST", "/api/webhook/ring", {"text": text})
+        self.stop()
+        with sqlite3.connect(self.folder / "data/hubd.db") as database:
+            database.execute("UPDATE state SET value = json_set(value, '$.time', (value ->> 'time') - 86400) WHERE key LIKE '%queue.1'")
+        database.close()
+        got = self.listen(port)
+        self.start(more)
+        self.assertEqual(eventually("the long one", lambda: got)[0][1], "a" * 4000)
+        self.assertIn("it was a day old", self.log())

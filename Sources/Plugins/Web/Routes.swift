@@ -57,9 +57,11 @@ final class Routes {
     {
         let levels = Array(request.path.topicLevels.dropFirst())
         let name = levels.count == 3 ? levels[2] : ""
-        func control(_ command: String, _ operands: [String] = [], options: [String: [String]] = [:]) throws -> Reply {
-            guard role == .master else { throw Reply.refused("not_master", "Only the master PIN may do this.") }
-            return hub.control(Arguments(command, operands: operands, options: options, user: "master", via: "web"))
+        if levels.count >= 2, ["pins", "phones"].contains(levels[1]), role != .master {
+            throw Reply.refused("not_master", "Only the master PIN may do this.")
+        }
+        func control(_ command: String, _ operands: [String] = [], options: [String: [String]] = [:]) -> Reply {
+            hub.control(Arguments(command, operands: operands, options: options, user: "master", via: "web"))
         }
         var reply = Reply.ok
         switch (request.method, levels.prefix(2).joined(separator: "/"), levels.count) {
@@ -83,14 +85,14 @@ final class Routes {
             feed.dismissStrangers()
             return respond { self.settingCookie("", for: 0, request) }
         case ("GET", "api/pins", 2):
-            reply = try control("pin list")
+            reply = control("pin list")
             reply.details["pins"] = reply.details["pins"]?.array.map { .array($0.map { $0.without("pin") }) }
         case ("POST", "api/pins", 2):
             let body = try request.json()
             reply = try control(
                 "pin add", [body["name"].string ?? ""],
                 options: Self.options(["door", "from", "until", "window", "uses"], in: body.without("name")))
-        case ("DELETE", "api/pins", 3): reply = try control("pin remove", [name])
+        case ("DELETE", "api/pins", 3): reply = control("pin remove", [name])
         case ("POST", "api/phones", 3):
             reply = try control("phone", [name], options: Self.options(["url", "renew"], in: request.json()))
         default: throw Self.notFound
