@@ -92,6 +92,16 @@ import Testing
         #expect(house.pulses == [])
     }
 
+    @Test(arguments: [(0.0, []), (1900, [2300])] as [(Double, [Double])])
+    func aLeaveWithNoEnterEndsReadyIfItIsFromAfterTheHomecoming(age: Double, pulses: [Double]) throws {
+        let house = try House()
+        house.at(100).drivesOff("mira")
+        house.at(2000).fence("mira", "enter")
+        house.at(2100).beacon("leave", age: age)
+        house.at(2300).beacon("enter")
+        #expect(house.pulses == pulses)
+    }
+
     @Test(arguments: [0.0, 40]) func theLastFixOfTheDriveDoesNotStartAnotherTrip(age: Double) throws {
         let house = try House()
         house.at(100).drivesOff("mira")

@@ -5,7 +5,7 @@ enum Decision: Equatable {
     case ready, exitSimulated, askedPhone
     case notReady, notCloseEnough, tooSoon, retained, tagWasUnknown, phoneDidNotConfirm, doorWasOpenMeanwhile
     case reportedLate(by: Duration)
-    case cameInOnFoot, openedAnotherWay, carWasAlreadyHome
+    case cameInOnFoot, openedAnotherWay, carWasAlreadyHome, enterWasMissed
 
     /// The event's `decision`.
     var word: String {
@@ -15,7 +15,7 @@ enum Decision: Equatable {
         case .notReady, .notCloseEnough, .tooSoon, .retained, .tagWasUnknown, .phoneDidNotConfirm,
             .doorWasOpenMeanwhile, .reportedLate:
             "refused"
-        case .cameInOnFoot, .openedAnotherWay, .carWasAlreadyHome: "ended"
+        case .cameInOnFoot, .openedAnotherWay, .carWasAlreadyHome, .enterWasMissed: "ended"
         }
     }
 
@@ -37,6 +37,7 @@ enum Decision: Equatable {
         case .reportedLate(let delay): "\(refusal) their phone reported the arrival \(delay.spoken) late."
         case .cameInOnFoot: "\(ending) they have been home for a while, so they came in on foot."
         case .carWasAlreadyHome: "\(ending) they are home, and the tag \(beacon) has been here for a while."
+        case .enterWasMissed: "\(ending) they are home, and their phone has already been past \(beacon)."
         case .openedAnotherWay: "\(ending) they are home, and the door was opened another way."
         }
     }

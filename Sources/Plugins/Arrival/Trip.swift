@@ -162,6 +162,12 @@ struct Trip {
         let before = exchange(&presence, with: report.presence)
         isTag = report.source == .tag
         if report.presence == .absent { absentSince = report.time }
+        if isReady, isInside, report.source == .phone, (before, presence) == (.absent, .absent),
+            report.time > memory.homeSince ?? .distantFuture
+        {
+            // The `enter` was lost or overtaken, and the next one is only someone walking past.
+            return end(.explain(.enterWasMissed))
+        }
         guard report.presence == .heard else { return giveUpWaiting() }
         guard report.source != .memory else { return [] }
         let expired = endIfWindowPassed(by: report.time)

@@ -13,11 +13,11 @@ struct FixedBeacon: Codable, Equatable {
 
     private var presence: BeaconReport.Presence { isHeard ? .heard : .absent }
 
-    /// Returns whether it is news. A second `enter` with a later time is, since the `leave` may have been lost.
+    /// Returns whether it is news. The same with a later time is, since the message between them may have been lost.
     private mutating func take(isHeard: Bool, at time: Date) -> Bool {
         guard time >= newest else { return false }
         defer { (self.isHeard, newest) = (isHeard, time) }
-        return isHeard != self.isHeard || isHeard && time > newest
+        return isHeard != self.isHeard || time > newest
     }
 
     static func watch(_ beacon: String, from person: String, hub: Context) {
@@ -36,9 +36,11 @@ struct FixedBeacon: Codable, Equatable {
                 BeaconReport(state.presence, from: source, time: state.newest, isRetained: isRetained),
                 about: "\(beacon)/\(person)")
         }
-        func take(isHeard: Bool, at time: Date, isRetained: Bool) {
+        func take(isHeard: Bool, at time: Date, isRetained: Bool, isInferred: Bool = false) {
             var state = stored.value
-            guard state.take(isHeard: isHeard, at: time) else { return stored.setLazily(state) }
+            guard state.take(isHeard: isHeard, at: time), !isInferred || stored.value.isHeard else {
+                return stored.setLazily(state)
+            }
             stored.value = state
             hub.log("\(person)'s phone \(isHeard ? "hears" : "no longer hears") the beacon \(beacon).")
             report(from: .phone, isRetained: isRetained)
@@ -56,7 +58,7 @@ struct FixedBeacon: Codable, Equatable {
         }
         hub.on(FenceReport.self, about: "\(FenceReport.home)/\(person)") { report in
             if report.distance ?? 0 > outOfReach {
-                take(isHeard: false, at: report.time, isRetained: report.isRetained)
+                take(isHeard: false, at: report.time, isRetained: report.isRetained, isInferred: true)
             }
         }
     }
