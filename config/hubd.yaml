@@ -3,7 +3,7 @@
 #   hubd check --config config/hubd.yaml
 #   hubd run --config config/hubd.yaml
 #
-# docs/configuration.md lists every key. A plugin is off while its top-level key is absent.
+# docs/reference.md lists every key. A plugin is off while its top-level key is absent.
 
 hub:
   data: data                      # a folder, beside this file

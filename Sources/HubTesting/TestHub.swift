@@ -3,10 +3,10 @@ import HubCore
 
 /// Runs plugins in virtual time, with a broker and a disk in memory.
 ///
-///     let hub = try TestHub("doorbell: {front: {button: porch/button}}", plugins: [Doorbell.self])
+///     let hub = try TestHub("doorbell: {front: {button: porch/button}}", plugins: [DoorbellPlugin.self])
 ///     hub.receive("porch/button", "pressed")
 ///     hub.advance(by: .seconds(60))
-///     #expect(hub.state(of: "event.front") == "pressed")
+///     #expect(hub.events("doorbell").count == 1)
 public final class TestHub {
     /// A message that the hub sent to the broker.
     public struct Sent: Equatable, Sendable {

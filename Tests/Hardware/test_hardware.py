@@ -270,7 +270,7 @@ class Ranging(Scanning):
 
 
 def write_and_hang_up(handle, value):
-    """A write without response, and at once the end of the link. gatttool would drop its own write unsent."""
+    """A write without response, and then the end of the link. gatttool would drop its own write unsent."""
     bluetooth, l2cap, hci, att_channel, le_public = 31, 0, 1, 4, 1
     libc = ctypes.CDLL(None)
     with socket.socket(bluetooth, socket.SOCK_SEQPACKET, l2cap) as att, socket.socket(bluetooth, socket.SOCK_RAW, hci) as raw:
@@ -284,6 +284,10 @@ def write_and_hang_up(handle, value):
             pass
         link = att.getsockopt(6, 2, 6)[:2]
         att.send(struct.pack("<BH", 0x52, handle) + value)
+        # bluetoothd drops what it has not read when the link ends. The answer to a later request shows that it has.
+        att.send(b"\x04\x01\0\x01\0")
+        while att.recv(100)[0] != 0x05:
+            pass
         raw.send(b"\x01\x06\x04\x03" + link + b"\x13")
 
 
@@ -297,7 +301,7 @@ class WithBluetoothd(Rig):
           car: {{uuid: {UUID}, away_after: 5s, heard_by: [{{bluetooth: hci0}}]}}"""
         self.start(HOUSE + "    bluetooth: hci0\n" + beacons)
         self.says("bluetoothd does not run")
-        self.spawn("/usr/libexec/bluetooth/bluetoothd", "-n", stderr=subprocess.DEVNULL)
+        bluetoothd = self.spawn("/usr/libexec/bluetooth/bluetoothd", "-n", stderr=subprocess.DEVNULL)
         self.says("Advertising the beacon on hci0 works again")
         self.says("Taking PINs on hci0 works again")
         self.says("The tag car is absent")
@@ -326,14 +330,28 @@ class WithBluetoothd(Rig):
         for count, message in enumerate((b"04726A58203", b"04726P"), 1):
             type_and_await(f"char-write-cmd {write:#x} {message.hex()}", lambda: b"".join(pieces()).count(b"\n") == count)
         self.assertEqual(json.loads(b"".join(pieces()).splitlines()[1])["pins"], [{"slot": 1, "name": "slot 1", "pin": "58203"}])
-        self.assertEqual(max(map(len, pieces())), 20)
+        self.assertEqual(max(map(len, pieces())), 18)
+
+        def await_hang_up():
+            eventually(lambda: not list(Path("/sys/class/bluetooth").glob("hci0:*")), lambda: "the link to end")
 
         phone.terminate()
-        eventually(lambda: not list(Path("/sys/class/bluetooth").glob("hci0:*")), lambda: "the link to end")
+        await_hang_up()
 
+        self.hub.send_signal(signal.SIGSTOP)
+        self.addCleanup(self.hub.send_signal, signal.SIGCONT)
         write_and_hang_up(write, b"58203O=1")
+        await_hang_up()
+        self.hub.send_signal(signal.SIGCONT)
         self.says("is opening: slot 1's PIN came over Bluetooth")
         self.pulsed()
+
+        self.hub.terminate()
+        self.hub.wait()
+        bluetoothd.send_signal(signal.SIGSTOP)
+        self.addCleanup(bluetoothd.kill)
+        self.start(self.config.read_text())
+        self.says("Taking PINs on hci0 does not work: bluetoothd does not answer")
 
 
 if __name__ == "__main__":

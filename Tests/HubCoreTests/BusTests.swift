@@ -3,7 +3,6 @@ import Testing
 @testable import HubCore
 @testable import HubTesting
 
-/// The plugin from docs/architecture.md.
 final class Doorbell: Plugin {
     static let key = "doorbell"
 

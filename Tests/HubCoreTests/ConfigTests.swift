@@ -82,10 +82,12 @@ import Testing
             [
                 "secrets.yaml": "lamp: cellar/lamp", "parts/hub.yaml": "data: state",
                 "parts/lights.yaml":
-                    "a: &a {mqtt: {topic: !secret lamp}, off_after: 1m}\nb: {<<: *a, mqtt: {topic: b}}",
+                    "a: &a {mqtt: {topic: !secret lamp}, off_after: 1m}\nb: {<<: *a, mqtt: {topic: b}}\n"
+                    + "c: {<<: [{off_after: 2m}, *a], mqtt: {topic: c}}",
             ])
         #expect(setup.settings.dataFolder.hasSuffix("/parts/state"))
         #expect(try setup.effective["lights"]["b"]["off_after"] == "1m")
+        #expect(try setup.effective["lights"]["c"]["off_after"] == "2m")
         #expect(try setup.effective["lights"]["a"]["mqtt"]["topic"] == "(hidden)")
         #expect(try setup.effective["garage"]["main"]["master_pin"] == "(hidden)")
     }

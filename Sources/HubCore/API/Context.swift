@@ -76,12 +76,16 @@ public final class Context {
     /// Writes a sentence to the log.
     public func log(_ sentence: String) { hub.log.write(sentence) }
 
+    /// False in a replay, a scenario, a test and `hubd doctor`, where a plugin must touch no device and no network.
+    public var isLive: Bool { hub.surroundings.loop != nil }
+
     /// Calls `handler` once every plugin is made. If it throws, that is logged and the other plugins carry on.
     public func onStart(_ handler: @escaping () throws -> Void) { hub.hooks.start.append((owner, handler)) }
 
     /// Calls `handler` on a clean stop, while messages can still be sent.
     public func onStop(_ handler: @escaping () -> Void) { hub.hooks.stop.append(handler) }
 
-    /// Runs `action` when this event's changes are on disk and its messages sent. Switch real things here.
+    /// Runs `action` when this event's changes are on disk and its messages sent.
+    /// Switch real things here, if ``isLive``.
     public func afterCommit(_ action: @escaping () -> Void) { hub.afterCommit(action) }
 }

@@ -11,7 +11,8 @@ public protocol Plugin: AnyObject {
 
     /// Reads the settings, declares entities and subscribes.
     ///
-    /// `hubd check` runs this too, so it must touch no device and no network: do that in ``Context/onStart(_:)``.
+    /// `hubd check` runs this too, so it must touch no device and no network. Do that in ``Context/onStart(_:)``,
+    /// if ``Context/isLive``.
     init(_ config: Config, hub: Context)
 }
 

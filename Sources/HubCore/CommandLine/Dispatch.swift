@@ -2,7 +2,7 @@ import Glibc
 
 package let version = "0.1.0"
 
-/// Runs the `hubd` command line with these plugins and any further commands, and ends the process.
+/// Runs the `hubd` command line with these plugins and the built-in ones' commands, and ends the process.
 public func runCommandLine(plugins: [any Plugin.Type], commands: [Subcommand] = []) -> Never {
     var status: Int32 = 0
     do {

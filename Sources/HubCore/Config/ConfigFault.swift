@@ -22,8 +22,8 @@ package struct ConfigFault: Error, Hashable, CustomStringConvertible {
     }
 }
 
-package struct ConfigFaults: Error, CustomStringConvertible {
+struct ConfigFaults: Error, CustomStringConvertible {
     package let all: [ConfigFault]
 
-    package var description: String { all.map(\.description).joined(separator: "\n") }
+    var description: String { all.map(\.description).joined(separator: "\n") }
 }

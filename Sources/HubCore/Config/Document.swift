@@ -141,7 +141,7 @@ private final class Loader {
             }
             let key = parent.isEmpty ? name : "\(parent).\(name)"
             let value = try node(from: try events.next(), events, key: key, depth: depth)
-            if name == "<<", case .map(let more) = value.content {
+            if name == "<<", let more = Self.entries(toMerge: value) {
                 merged += more
             } else if let first = lines[name] {
                 _ = broken(event.place, key, "given twice, first on line \(first)", "Keep one, or join the two")
@@ -151,6 +151,17 @@ private final class Loader {
             }
         }
         return entries + merged.filter { lines.updateValue($0.place.line, forKey: $0.key) == nil }
+    }
+
+    /// `<<` takes a map or a list of maps, of which the first wins.
+    private static func entries(toMerge node: Node) -> [Node.Entry]? {
+        switch node.content {
+        case .map(let entries): return entries
+        case .list(let items):
+            let parts = items.compactMap(entries(toMerge:))
+            return parts.count == items.count ? Array(parts.joined()) : nil
+        default: return nil
+        }
     }
 
     private func include(_ path: String, at place: Place, key: String, depth: Int) throws(ConfigFault) -> Node {

@@ -1,5 +1,3 @@
-import FoundationEssentials
-
 /// The commands that a running hub answers, as its plugins have registered them.
 struct Controls {
     private var handlers: [String: [(name: String?, run: (Arguments) throws -> Reply)]] = [:]
@@ -47,29 +45,18 @@ struct Controls {
 /// Lets a handler refuse from deep inside.
 extension Reply: Error {}
 
-/// Rows with the same columns, for people as a table and for programs as JSON.
-package struct Listing {
-    private let rows: [KeyValuePairs<String, JSON>]
-
-    package init(_ rows: [KeyValuePairs<String, JSON>]) { self.rows = rows }
-
-    package var json: JSON { .array(rows.map { .object(Dictionary($0.map { ($0, $1) }) { $1 }) }) }
-
-    /// `title` replaces the heading of the first column.
-    package func text(title: String? = nil, ifEmpty: String = "") -> String {
-        guard var headings = rows.first?.map(\.key) else { return ifEmpty }
-        headings[0] = title ?? headings[0]
-        return table(
-            [headings.map { $0.uppercased().replacing("_", with: " ") }] + rows.map { $0.map { Self.cell($1) } })
-    }
-
-    private static func cell(_ value: JSON) -> String {
-        switch value {
-        case .null, .array([]): "-"
-        case .bool(let flag): flag ? "yes" : "no"
-        case .array(let items): items.map(cell).joined(separator: ", ")
-        case .string(let text): Date(rfc3339: text).map { LocalTime.text($0) } ?? text
-        case .number, .object: value.text
+extension Hub {
+    func addOwnControls() {
+        controls.statusRows.append(
+            (
+                "brokers",
+                { [unowned self] in
+                    ["address": .string(settings.mqtt.login.address.description), "connected": .bool(uplink != nil)]
+                }
+            ))
+        controls.problems = { [unowned self] in currentVitals.sentences }
+        controls.add("doctor", name: nil) { [unowned self] _ in
+            .ok(["connected": .bool(uplink != nil), "checks": Listing(checks.filter(\.needsBroker).map(\.row)).json])
         }
     }
 }

@@ -1,5 +1,3 @@
-import FoundationEssentials
-
 extension Subcommand {
     static var log: Subcommand {
         Subcommand(
@@ -43,38 +41,5 @@ extension Subcommand {
                 )
             }
         }
-    }
-}
-
-package struct JournalLine {
-    package static let csvHeading = "time,type,entity,what,by,via,reason"
-
-    let entry: JSON
-
-    package init(entry: JSON) { self.entry = entry }
-
-    /// `at` is when it happened, where the hub only learnt of it later.
-    private var time: String {
-        (entry["at"].string ?? entry["time"].string).flatMap(Date.init(rfc3339:)).map { LocalTime.text($0) } ?? ""
-    }
-
-    var text: String {
-        let type = entry["type"].string ?? ""
-        let gap = String(repeating: " ", count: max(0, 12 - type.count))
-        return "\(time)  \(type)\(gap)  \(entry["reason"].string ?? "")".printable
-    }
-
-    package var csv: String {
-        let what = ["action", "decision", "problem"].lazy.compactMap { entry[$0].string }.first
-        let fields =
-            [time, entry["type"].string, entry["entity"].string, what]
-            + ["by", "via", "reason"].map { entry[$0].string }
-        return fields.map { field in
-            var text = field?.printable ?? ""
-            // A spreadsheet would run it as a formula.
-            if text.trimmed.utf8.first.map("=+-@".utf8.contains) == true { text = "'" + text }
-            let needsQuotes = text.utf8.contains(where: ",;\"".utf8.contains)
-            return needsQuotes ? "\"\(text.unicodeScalars.map { $0 == "\"" ? "\"\"" : String($0) }.joined())\"" : text
-        }.joined(separator: ",")
     }
 }

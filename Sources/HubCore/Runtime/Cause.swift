@@ -15,3 +15,6 @@ package struct Cause {
         self.chain = chain
     }
 }
+
+/// Why a hub starts or stops.
+package enum Occasion { case ordinary, reload, restore }

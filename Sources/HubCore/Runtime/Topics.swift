@@ -67,3 +67,13 @@ package struct Topics {
             && mosquitto_validate_utf8(topic, Int32(topic.utf8.count)) == MOSQ_ERR_SUCCESS.rawValue
     }
 }
+
+// Topics are bytes. As characters, a combining mark would swallow the slash before it.
+extension String {
+    package var topicLevels: [String] {
+        utf8.split(separator: UInt8(ascii: "/"), omittingEmptySubsequences: false).map { String(Substring($0)) }
+    }
+
+    func begins(with prefix: String) -> Bool { utf8.starts(with: prefix.utf8) }
+    func ends(with suffix: String) -> Bool { utf8.reversed().starts(with: suffix.utf8.reversed()) }
+}

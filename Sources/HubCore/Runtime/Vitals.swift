@@ -15,9 +15,6 @@ package struct Vitals {
     package func isWorking(plugin: String) -> Bool { !problems.keys.contains { $0.prefix { $0 != "." } == plugin } }
 }
 
-/// Why a hub starts or stops.
-package enum Occasion { case ordinary, reload, restore }
-
 extension Hub {
     var currentVitals: Vitals {
         var vitals = vitals
@@ -26,19 +23,5 @@ extension Hub {
             "The hub cannot write its data, so a restart would lose changes: \($0)"
         }
         return vitals
-    }
-
-    func addOwnControls() {
-        controls.statusRows.append(
-            (
-                "brokers",
-                { [unowned self] in
-                    ["address": .string(settings.mqtt.login.address.description), "connected": .bool(uplink != nil)]
-                }
-            ))
-        controls.problems = { [unowned self] in currentVitals.sentences }
-        controls.add("doctor", name: nil) { [unowned self] _ in
-            .ok(["connected": .bool(uplink != nil), "checks": Listing(checks.filter(\.needsBroker).map(\.row)).json])
-        }
     }
 }

@@ -21,7 +21,7 @@ enum Backup {
             ) {
                 try restore($0.arguments.operands[0], for: $0.setup())
                 Console.say(
-                    "Done. What was there is kept beside it, as *.before-TIME. Check `hubd pin list` for PINs that you had taken back."
+                    "Done. What was there is kept beside it, with .before-TIME in its name. Check `hubd pin list` for PINs that you had taken back."
                 )
             },
         ]

@@ -32,38 +32,3 @@ private func editDistance(_ a: [UInt8], _ b: [UInt8]) -> Int {
     }
     return row[b.count]
 }
-
-// Topics are bytes. As characters, a combining mark would swallow the slash before it.
-extension String {
-    package var topicLevels: [String] {
-        utf8.split(separator: UInt8(ascii: "/"), omittingEmptySubsequences: false).map { String(Substring($0)) }
-    }
-
-    func begins(with prefix: String) -> Bool { utf8.starts(with: prefix.utf8) }
-    func ends(with suffix: String) -> Bool { utf8.reversed().starts(with: suffix.utf8.reversed()) }
-}
-
-extension Sequence {
-    @inlinable
-    package func sorted(by key: (Element) -> some Comparable) -> [Element] { sorted { key($0) < key($1) } }
-}
-
-extension Sequence<UInt8> {
-    /// FNV-1a, which unlike `hashValue` is the same in each run.
-    package var stableHash: UInt64 { reduce(into: .emptyHash) { $0.mix($1) } }
-}
-
-extension UInt64 {
-    static let emptyHash: UInt64 = 0xCBF2_9CE4_8422_2325
-
-    mutating func mix(_ byte: UInt8) { self = (self ^ UInt64(byte)) &* 0x100_0000_01B3 }
-}
-
-/// Lines with their columns aligned.
-package func table(_ rows: [[String]]) -> String {
-    let widths = (rows.first ?? []).indices.map { column in rows.map { $0[column].count }.max() ?? 0 }
-    return rows.map { row in
-        let padded = zip(row, widths).map { $0.printable + String(repeating: " ", count: $1 - $0.count + 2) }.joined()
-        return String(padded.reversed().drop { $0 == " " }.reversed())
-    }.joined(separator: "\n")
-}

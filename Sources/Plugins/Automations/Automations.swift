@@ -37,36 +37,6 @@ package final class Automations: Plugin {
     }
 }
 
-/// Steps with a name, for automations to call.
-package final class Script: Plugin {
-    package static let key = "script"
-    package static let help = Help(
-        "Steps with a name, for automations to call.",
-        keys: [
-            "alias": "Its name on dashboards.", "sequence": "The steps.",
-            "mode": "What a call does while it is running.", "max": "The most runs at a time, if queued or parallel.",
-            "max_exceeded": "`silent` logs no call that is passed over.", "variables": "Defaults for its variables.",
-            "trust_broker": "Lets clients of the broker run and stop it.", "use_blueprint": "Not supported.",
-            "description": "Taken from Home Assistant's files, and not used.",
-            "icon": "Taken from Home Assistant's files, and not used.",
-            "trace": "Taken from Home Assistant's files, and not used.",
-            "hide_entity": "Taken from Home Assistant's files, and not used.",
-            "note": "Taken from Home Assistant's files, and not used.",
-            "fields": "Taken from Home Assistant's files, and not used.",
-        ])
-
-    package init(_ config: Config, hub: Context) {
-        let engine = Engine.shared(in: hub)
-        let routine = Routine(hub.declare(.script), config, engine: engine)
-        routine.entity.title = config.optional("alias", .text)?.printable
-        if ["turn_on", "turn_off", "toggle"].contains(config.name) {
-            config.fault(nil, "script.\(config.name) is already an action", fix: "Choose another name")
-        }
-        _ = config.raw("fields")
-        engine.add(routine)
-    }
-}
-
 extension EntityID.Domain {
     static let automation = Self(word: "automation")
     static let script = Self(word: "script")

@@ -52,7 +52,7 @@ package enum Frame: Equatable {
 package struct Advert: Equatable {
     /// Its six bytes as they are printed.
     package let address: UInt64
-    package let isRandomAddress: Bool
+    let isRandomAddress: Bool
     package let rssi: Int8?
     package let frame: Frame?
 

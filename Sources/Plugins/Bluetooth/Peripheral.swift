@@ -16,15 +16,16 @@ final class Peripheral {
     private let adapterPath: String
     private let advert: BusValue
     private let hub: Context
-    private let health: Health
+    private let health: DeviceHealth
     private let soon: Alarm
+    private let deadline: Alarm
 
     init(_ subject: String, adapter: Adapter, advert: BusValue, hub: Context) {
         self.advert = advert
         self.hub = hub
         adapterPath = "/org/bluez/\(adapter)"
-        health = Health("\(subject) on \(adapter)", hub: hub)
-        soon = hub.timer()
+        health = DeviceHealth("\(subject) on \(adapter)", hub: hub)
+        (soon, deadline) = (hub.timer(), hub.timer())
         hub.onStart(connect)
         hub.addCheck("\(subject.lowercased()) on \(adapter)", needsBroker: false, finding)
     }
@@ -47,16 +48,24 @@ final class Peripheral {
             [unowned self] in
             soon.start(after: .seconds(1), register)
         }
-        machine.watch(bus.descriptor) {
-            bus.wantsToWrite
-        } ready: { [self, descriptor = bus.descriptor] in
-            do throws(Failure) { try bus.process() } catch {
-                machine.unwatch(descriptor)
-                self.bus = nil
-                health.failed(error, retrying: connect)
-            }
-        }
+        machine.watch(bus.descriptor, wantsToWrite: { bus.wantsToWrite }, ready: process)
         register()
+    }
+
+    private func process() {
+        guard let bus else { return }
+        // A bus that has closed no longer tells its descriptor.
+        let descriptor = bus.descriptor
+        do { try bus.process() } catch {
+            hub.machine?.unwatch(descriptor)
+            self.bus = nil
+            health.failed(error, retrying: connect)
+        }
+        watchDeadline()
+    }
+
+    private func watchDeadline() {
+        if let timeout = bus?.timeout { deadline.start(after: timeout, process) } else { deadline.cancel() }
     }
 
     private func register() {
@@ -74,7 +83,12 @@ final class Peripheral {
     }
 
     private func take(_ steps: ArraySlice<(String, String, [BusValue])>) {
-        guard let (interface, member, values) = steps.first else { return health.recovered() }
+        guard let (interface, member, values) = steps.first else {
+            health.recovered()
+            // Nothing tells of a bluetoothd that stops or hangs, and each step may be repeated.
+            return soon.start(after: .seconds(60), register)
+        }
+        defer { watchDeadline() }
         bus?.callBlueZ(adapterPath, interface, member, values) { [unowned self] reply in
             guard let error = reply.error, !error.name.hasSuffix("AlreadyExists") else {
                 return take(steps.dropFirst())
@@ -102,6 +116,7 @@ final class Peripheral {
         switch error.name.split(separator: ".").last {
         case "UnknownObject", "UnknownMethod", "InvalidArgs":
             Failure("bluetoothd has no such adapter, or it cannot advertise")
+        case "NoReply": Failure("bluetoothd does not answer. Run `sudo systemctl restart bluetooth`")
         case "AccessDenied": Failure("D-Bus denies it. Join the group bluetooth")
         default:
             Failure(

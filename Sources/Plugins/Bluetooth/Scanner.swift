@@ -10,7 +10,7 @@ package final class Scanner {
 
     private let adapter: Adapter
     private let hub: Context
-    private let health: Health
+    private let health: DeviceHealth
     private let watchdog: Alarm
     private var listeners: [(changed: () -> Void, heard: (Advert) -> Void)] = []
     private var socket: Int32?
@@ -24,7 +24,7 @@ package final class Scanner {
     private init(_ adapter: Adapter, hub: Context) {
         self.adapter = adapter
         self.hub = hub
-        health = Health("Scanning on \(adapter)", hub: hub)
+        health = DeviceHealth("Scanning on \(adapter)", hub: hub)
         watchdog = hub.timer()
         hub.onStart(start)
         hub.onStop { [self] in if isListening { try? adapter.setScanning(false) } }

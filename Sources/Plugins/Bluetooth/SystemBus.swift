@@ -90,10 +90,20 @@ final class SystemBus {
         init(_ run: @escaping (BusMessage) -> Bool) { self.run = run }
     }
 
+    private static let patienceInMicroseconds: UInt64 = 10_000_000
+
     private var handle: OpaquePointer?
 
     var descriptor: Int32 { sd_bus_get_fd(handle) }
     var wantsToWrite: Bool { sd_bus_get_events(handle) & POLLOUT != 0 }
+
+    /// How soon `process` must run although nothing has come. Only there does a call time out.
+    var timeout: Duration? {
+        var (due, now) = (UInt64.max, timespec())
+        guard sd_bus_get_timeout(handle, &due) >= 0, due != .max else { return nil }
+        clock_gettime(CLOCK_MONOTONIC, &now)
+        return max(.zero, .microseconds(due) - Duration(now))
+    }
 
     init() throws(Failure) {
         guard sd_bus_open_system(&handle) >= 0 else { throw Failure("D-Bus does not run. Install the package bluez") }
@@ -142,12 +152,14 @@ final class SystemBus {
     ) {
         var call: OpaquePointer?
         sd_bus_message_new_method_call(handle, &call, "org.bluez", path, interface, member)
+        // Whoever stopped bluetoothd meant it.
+        sd_bus_message_set_auto_start(call, 0)
         send(call, values) { call in
             attach { reply in
                 then(reply)
                 return true
             } with: {
-                sd_bus_call_async(handle, $0, call, onMessage, $1, 0)
+                sd_bus_call_async(handle, $0, call, onMessage, $1, Self.patienceInMicroseconds)
             }
         }
     }

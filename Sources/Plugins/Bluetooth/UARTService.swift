@@ -2,8 +2,10 @@ import HubCore
 
 /// The Nordic UART service: a phone writes a message, and gets the answer as notifications.
 package final class UARTService {
-    /// What fits a packet on any link.
+    /// What fits a write on any link.
     private static let pieceLength = 20
+    /// For a phone that takes several notifications in one packet, bluetoothd silently cuts a longer one.
+    private static let replyPieceLength = 18
     private static let longestMessage = 512
     private static let servicePath = "\(Peripheral.root)/uart"
     private static let (inPath, outPath) = ("\(servicePath)/in", "\(servicePath)/out")
@@ -70,8 +72,8 @@ package final class UARTService {
         let isAlone = adapter.onlyPeer.map { writer?.hasSuffix($0.replacing(":", with: "_")) == true } ?? false
         let reply = Array((answer(exchange(&pending, with: []), isAlone) + "\n").utf8)
         hub.afterCommit { [self] in
-            for start in stride(from: 0, to: reply.count, by: Self.pieceLength) {
-                let value = BusValue.properties(["Value": .bytes(Array(reply[start...].prefix(Self.pieceLength)))])
+            for start in stride(from: 0, to: reply.count, by: Self.replyPieceLength) {
+                let value = BusValue.properties(["Value": .bytes(Array(reply[start...].prefix(Self.replyPieceLength)))])
                 peripheral.bus?.signal(
                     Self.outPath, Peripheral.properties, "PropertiesChanged",
                     [.string(Self.characteristic), value, .strings([])])

@@ -49,7 +49,7 @@ final class Outbox {
         var notice = new
         notice.time = hub.now.date
         // Nothing can be sent in virtual time, so there a scenario or a replay sees it as a message.
-        guard hub.machine != nil else {
+        guard hub.isLive else {
             return hub.publish(hub.topics.of(EntityID(.init(word: "notify"), name), "sent"), notice.message)
         }
         if table.rows.count >= Self.capacity, let first = waiting.first { drop(first, "\(Self.capacity) were waiting") }

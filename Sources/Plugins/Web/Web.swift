@@ -36,7 +36,7 @@ package final class Web: Plugin {
 
         let publicAddress = url ?? "\(certificate == nil ? "http" : "https")://\(address.asSeenByClients)"
         hub.onControl("web address") { _ in .accepted(publicAddress) }
-        let health = Health("The web page at \(address)", hub: hub)
+        let health = DeviceHealth("The web page at \(address)", hub: hub)
         func start() {
             guard let machine = hub.machine else { return }
             do {

@@ -6,12 +6,12 @@ final class GPIOInput: Input {
     private(set) var reading = Reading.silent
 
     private let hub: Context
-    private let health: Health
+    private let health: DeviceHealth
     private let request: () throws(Failure) -> GPIOLine
 
     init(_ config: Config, hub: Context) {
         self.hub = hub
-        health = Health(config.path, hub: hub)
+        health = DeviceHealth(config.path, hub: hub)
         let address = GPIOAddress(config, hub: hub)
         let isClosedLow = config.value("closed", .word("low", "high"), default: "low") == "low"
         // By default a cut wire reads open.

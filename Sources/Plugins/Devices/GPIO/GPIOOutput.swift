@@ -10,10 +10,10 @@ final class GPIOOutput: Output {
 
     var onChange: () -> Void = {}
     /// In virtual time there is no line, and the output counts as working.
-    var isOnline: Bool { line != nil || hub.machine == nil }
+    var isOnline: Bool { line != nil || !hub.isLive }
 
     private let hub: Context
-    private let health: Health
+    private let health: DeviceHealth
     private let request: () throws(Failure) -> GPIOLine
     private let pulses = Pulses()
     private let backstop: Alarm
@@ -22,7 +22,7 @@ final class GPIOOutput: Output {
 
     init(_ config: Config, role: OutputRole, hub: Context) {
         self.hub = hub
-        health = Health(config.path, hub: hub)
+        health = DeviceHealth(config.path, hub: hub)
         backstop = hub.timer()
         let address = GPIOAddress(config, hub: hub)
         // A wrong guess would hold the opener's button down, so for a relay there is no default.
@@ -74,7 +74,7 @@ final class GPIOOutput: Output {
     }
 
     private func connect() {
-        guard hub.machine != nil else { return }
+        guard hub.isLive else { return }
         do { line = try request() } catch { return lose(error) }
         health.recovered()
         if isOn { set(on: true) }

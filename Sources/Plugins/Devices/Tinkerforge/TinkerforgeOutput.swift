@@ -8,10 +8,10 @@ final class TinkerforgeOutput: Output {
 
     var onChange: () -> Void = {}
     /// In virtual time there is no connection, and the output counts as working.
-    var isOnline: Bool { link != nil || hub.machine == nil }
+    var isOnline: Bool { link != nil || !hub.isLive }
 
     private let hub: Context
-    private let health: Health
+    private let health: DeviceHealth
     private let timer: Alarm
     private let open: @Sendable () throws(Failure) -> Link
     private var link: Link?
@@ -58,7 +58,7 @@ final class TinkerforgeOutput: Output {
 
     init(_ config: Config, hub: Context) {
         self.hub = hub
-        health = Health(config.path, hub: hub)
+        health = DeviceHealth(config.path, hub: hub)
         timer = hub.timer()
         let (host, port) = (
             config.value("host", .line, default: "localhost"), config.value("port", .integer(1...65535), default: 4223)
@@ -90,7 +90,7 @@ final class TinkerforgeOutput: Output {
     }
 
     func probe(then: @escaping () -> Void) {
-        guard hub.machine != nil else { return hub.afterCommit(then) }
+        guard hub.isLive else { return hub.afterCommit(then) }
         whenAnswered.append(then)
         tell { $0.askIdentity() }
     }

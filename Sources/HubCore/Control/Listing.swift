@@ -1,0 +1,37 @@
+import FoundationEssentials
+
+/// Rows with the same columns, for people as a table and for programs as JSON.
+package struct Listing {
+    private let rows: [KeyValuePairs<String, JSON>]
+
+    package init(_ rows: [KeyValuePairs<String, JSON>]) { self.rows = rows }
+
+    package var json: JSON { .array(rows.map { .object(Dictionary($0.map { ($0, $1) }) { $1 }) }) }
+
+    /// `title` replaces the heading of the first column.
+    package func text(title: String? = nil, ifEmpty: String = "") -> String {
+        guard var headings = rows.first?.map(\.key) else { return ifEmpty }
+        headings[0] = title ?? headings[0]
+        return table(
+            [headings.map { $0.uppercased().replacing("_", with: " ") }] + rows.map { $0.map { Self.cell($1) } })
+    }
+
+    private static func cell(_ value: JSON) -> String {
+        switch value {
+        case .null, .array([]): "-"
+        case .bool(let flag): flag ? "yes" : "no"
+        case .array(let items): items.map(cell).joined(separator: ", ")
+        case .string(let text): Date(rfc3339: text).map { LocalTime.text($0) } ?? text
+        case .number, .object: value.text
+        }
+    }
+}
+
+/// Lines with their columns aligned.
+package func table(_ rows: [[String]]) -> String {
+    let widths = (rows.first ?? []).indices.map { column in rows.map { $0[column].count }.max() ?? 0 }
+    return rows.map { row in
+        let padded = zip(row, widths).map { $0.printable + String(repeating: " ", count: $1 - $0.count + 2) }.joined()
+        return String(padded.reversed().drop { $0 == " " }.reversed())
+    }.joined(separator: "\n")
+}

@@ -1,0 +1,15 @@
+extension Sequence {
+    @inlinable
+    package func sorted(by key: (Element) -> some Comparable) -> [Element] { sorted { key($0) < key($1) } }
+}
+
+extension Sequence<UInt8> {
+    /// FNV-1a, which unlike `hashValue` is the same in each run.
+    package var stableHash: UInt64 { reduce(into: .emptyHash) { $0.mix($1) } }
+}
+
+extension UInt64 {
+    static let emptyHash: UInt64 = 0xCBF2_9CE4_8422_2325
+
+    mutating func mix(_ byte: UInt8) { self = (self ^ UInt64(byte)) &* 0x100_0000_01B3 }
+}

@@ -1,0 +1,40 @@
+import HubCore
+import Templates
+
+// What triggers and conditions share.
+extension Reader {
+    /// States are words, but an attribute may be of any type.
+    func values(_ config: Config, _ key: String, isAttribute: Bool) -> [Value]? {
+        guard isAttribute else { return words(config, key)?.map(Value.string) }
+        return fixed(dynamic(config, key), config, key).flatMap { $0 == .null ? nil : $0.list ?? [$0] }
+    }
+
+    /// A door is never `on`, and a contact never `open`, so such a rule would silently do nothing.
+    func checkStates(_ states: [Value]?, of entities: [Entity], _ config: Config, _ key: String) {
+        let known = entities.map { entity -> [String]? in
+            switch entity.id.domain {
+            case .cover: ["closed", "opening", "open", "closing"]
+            case .binarySensor, .switch, .light, .inputBoolean, .automation, .script: ["on", "off"]
+            case .timer: ["idle", "active", "paused"]
+            default: nil
+            }
+        }
+        let possible = known.compactMap(\.self).joined() + ["unknown", "unavailable"]
+        guard !known.contains(nil), let entity = entities.first, let states,
+            !states.contains(where: { possible.contains($0.text) }), let state = states.first
+        else { return }
+        config.note(
+            key, "\(entity.id) is never \"\(state.text.abridged(to: 60))\"",
+            fix: Self.advice(state.text, known[0] ?? []))
+    }
+}
+
+extension Engine {
+    func value(of entity: Entity, _ snapshot: Entity.Snapshot, attribute: String?) -> Value {
+        attribute.map { world.state(of: entity, snapshot).attributes[$0] ?? .null } ?? .string(snapshot.state)
+    }
+}
+
+extension Entity.Snapshot {
+    func isIn(_ zone: Entity) -> Bool { attributes["in_zones"]?.array?.contains("\(zone.id)") == true }
+}
