@@ -1,5 +1,6 @@
 """Usage: bench.py HUBD   Measures hubd by itself. See docs/performance.md."""
 
+import atexit
 import json
 import random
 import re
@@ -33,6 +34,7 @@ def start(hubd: str, config: Path) -> tuple["subprocess.Popen[str]", float]:
     """Returns the hub once it is connected to its private broker, and how long that took."""
     began = time.perf_counter()
     hub = subprocess.Popen([hubd, "run", "--config", config], stderr=subprocess.PIPE, text=True)
+    atexit.register(hub.terminate)
     assert hub.stderr and any("Connected" in line for line in hub.stderr), "the hub did not start"
     return hub, time.perf_counter() - began
 
@@ -180,13 +182,13 @@ def measure_arrival(hubd: str, config: Path) -> None:
     for _ in range(200):
         for state in ("open", "closed"):
             client.publish("garage/reed", state)
+            time.sleep(0.02)
         client.publish(phone, {"_type": "location", "lat": 47.2, "lon": 8.2, "tst": time.time()})
         time.sleep(0.6)
         began = time.perf_counter()
         client.publish(f"{phone}/event", {"_type": "transition", "t": "b", "desc": "driveway", "event": "enter", "tst": time.time()})
         client.wait_for(b"relayON")
         times.append((time.perf_counter() - began) * 1000)
-        time.sleep(0.01)
     print(f"arrival to pulse: median {statistics.median(times):.1f} ms, p99 {sorted(times)[197]:.1f} ms of 200")
     hub.terminate()
     hub.wait()
@@ -229,6 +231,7 @@ def measure_load(hubd: str, config: Path) -> None:
 
 
 def main(hubd: str) -> None:
+    socket.setdefaulttimeout(30)
     # Not in /tmp, which may be in memory.
     with tempfile.TemporaryDirectory(dir=Path(hubd).parent) as folder:
         config = Path(folder, "hubd.yaml")
