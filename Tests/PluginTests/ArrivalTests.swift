@@ -206,6 +206,17 @@ import Testing
         #expect(house.isReady("theo"))
     }
 
+    @Test(arguments: [(125.0, [100, 150]), (135, [100, 150, 170])] as [(Double, [Double])])
+    func aDoorThatWasOpenForSomeoneElseEndsReadyIfTheyHadTimeToDriveIn(inside: Double, pulses: [Double]) throws {
+        let house = try House()
+        house.at(10).drivesOff("mira")
+        house.openAt100()
+        house.at(inside).fence("mira", "enter")
+        house.at(160).send("reed", "closed")
+        house.at(170).beacon("enter")
+        #expect(house.pulses == pulses)
+    }
+
     @Test func retainedMessagesInformButNeverOpen() throws {
         let house = try House()
         for person in ["mira", "theo"] { house.at(100).drivesOff(person) }

@@ -51,6 +51,7 @@ struct Trip {
     static let phonePatience = Duration.seconds(120)
     /// A queue of old messages takes a moment to arrive whole, and its later ones may undo its first.
     private static let queueGrace = Duration.seconds(5)
+    private static let timeToDriveIn = Duration.seconds(30)
 
     private let rules: Rules
     private(set) var memory: Memory
@@ -97,8 +98,10 @@ struct Trip {
             // The car went in while the door was open for someone else, so a late answer must not open it again.
             return exchange(&wait, with: nil) == nil ? [] : [.explain(.doorWasOpenMeanwhile)]
         case .doorClosed(let wasOpenedByHub):
-            guard isReady, !wasOpenedByHub, isInside || isTag && presence == .heard else { return [] }
-            return end(.explain(.openedAnotherWay))
+            guard isReady, isInside || isTag && presence == .heard else { return [] }
+            // They may have followed someone in while their phone's `enter` was lost. A tag would be heard again.
+            let mayHaveFollowed = !isTag && now.date >= (memory.homeSince ?? now.date) + Self.timeToDriveIn.seconds
+            return !wasOpenedByHub || mayHaveFollowed ? end(.explain(.openedAnotherWay)) : []
         case .exitSimulated:
             memory.readySince = now.date - rules.minAway.seconds - Self.freshness.seconds
             memory.homeSince = isInside ? now.date : nil
