@@ -11,13 +11,15 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from contextlib import ExitStack
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-ROUNDS = 5
+# A round trip follows the machine's mood, which changes within seconds, so it is sampled in many short turns.
+ROUNDS, TURNS = 5, 8
 ENTRANTS = [("C floor", 100), ("hubd", 100), ("Home Assistant", 100), ("hubd", 10_000)]
-Figures = dict[str, float]
+Figures = dict[str, list[float]]
 
 
 def free_port() -> int:
@@ -43,47 +45,58 @@ def cpu_seconds(pid: int) -> float:
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
-def measure(name: str, count: int, tools: Path) -> Figures:
-    with ExitStack() as stack:
-        def spawn(words: list[object], output: int = subprocess.DEVNULL) -> "subprocess.Popen[bytes]":
-            process = stack.enter_context(subprocess.Popen(list(map(str, words)), stdout=output, stderr=subprocess.DEVNULL))
-            stack.callback(process.kill)
-            return process
-
-        def ping(topics: int, singles: int, flood: int) -> "subprocess.Popen[bytes]":
-            return spawn([tools / "pingpong", "-p", port, "-n", topics, "-l", singles, "-t", flood, "-s", 4], subprocess.PIPE)
-
-        port, home = free_port(), Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        (home / "broker.conf").write_text(f"listener {port} 127.0.0.1\nallow_anonymous true\nset_tcp_nodelay true\n")
-        spawn(["/usr/sbin/mosquitto", "-c", home / "broker.conf"])
+class Entrant:
+    def __init__(self, name: str, count: int, tools: Path, figures: Figures, stack: ExitStack) -> None:
+        self.count, self.tools, self.figures, self.stack, self.port = count, tools, figures, stack, free_port()
+        home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        (home / "broker.conf").write_text(f"listener {self.port} 127.0.0.1\nallow_anonymous true\nset_tcp_nodelay true\n")
+        self.spawn(["/usr/sbin/mosquitto", "-c", home / "broker.conf"])
         time.sleep(0.3)
-        probe, words, began = ping(1, 0, 0), command(name, count, port, home, tools), time.monotonic()
-        pid = spawn(words).pid
-        start = json.loads(probe.communicate()[0])["first_answer_monotonic_s"] - began
+        probe, words, began = self.ping(1, 0, 0), command(name, count, self.port, home, tools), time.monotonic()
+        self.pid = self.spawn(words).pid
+        figures["start ms"].append((json.loads(probe.communicate()[0])["first_answer_monotonic_s"] - began) * 1000)
         time.sleep(3 if name == "Home Assistant" else 0.3)
-        latency = json.loads(ping(count, 5000, 0).communicate()[0])
-        before = cpu_seconds(pid)
-        load = json.loads(ping(count, 0, 200_000).communicate()[0])
-        assert not latency["latency_lost"] and not load["lost"], f"{name} lost messages"
+
+    def spawn(self, words: list[object], output: int = subprocess.DEVNULL) -> "subprocess.Popen[bytes]":
+        process = self.stack.enter_context(subprocess.Popen(list(map(str, words)), stdout=output, stderr=subprocess.DEVNULL))
+        self.stack.callback(process.kill)
+        return process
+
+    def ping(self, topics: int, singles: int, flood: int) -> "subprocess.Popen[bytes]":
+        return self.spawn([self.tools / "pingpong", "-p", self.port, "-n", topics, "-l", singles, "-t", flood, "-s", 4], subprocess.PIPE)
+
+    def measure_round_trips(self) -> None:
+        result = json.loads(self.ping(self.count, 2000, 0).communicate()[0])
+        assert not result["latency_lost"], "messages were lost"
+        for percentile in ("p50", "p99"):
+            self.figures[f"{percentile} µs"].append(result[f"{percentile}_us"])
+
+    def measure_load(self) -> None:
+        before = cpu_seconds(self.pid)
+        result = json.loads(self.ping(self.count, 0, 200_000).communicate()[0])
+        assert not result["lost"], "messages were lost"
         # The sweep that waits until each topic answers is one more message for each.
-        return {"CPU µs": (cpu_seconds(pid) - before) / (load["answered"] + count) * 1e6,
-                "p50 µs": latency["p50_us"], "p99 µs": latency["p99_us"], "start ms": start * 1000,
-                "MiB": int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 2**20}
+        self.figures["CPU µs"].append((cpu_seconds(self.pid) - before) / (result["answered"] + self.count) * 1e6)
+        pages = int(Path(f"/proc/{self.pid}/statm").read_text().split()[1])
+        self.figures["MiB"].append(pages * os.sysconf("SC_PAGESIZE") / 2**20)
 
 
 def main() -> None:
-    results: dict[tuple[str, int], list[Figures]] = {entrant: [] for entrant in ENTRANTS}
+    results: dict[tuple[str, int], Figures] = {entrant: defaultdict(list) for entrant in ENTRANTS}
     with tempfile.TemporaryDirectory() as tools:
         for tool in ("echo", "pingpong"):
             subprocess.run(["cc", "-O2", "-o", f"{tools}/{tool}", HERE / f"{tool}.c", "-lmosquitto"], check=True)
-        for turn in range(ROUNDS):
-            shift = turn % len(ENTRANTS)
-            for name, count in ENTRANTS[shift:] + ENTRANTS[:shift]:
-                results[name, count].append(measure(name, count, Path(tools)))
-    for (name, count), rounds in results.items():
+        for number in range(ROUNDS):
+            shift = number % len(ENTRANTS)
+            with ExitStack() as stack:
+                field = [Entrant(*each, Path(tools), results[each], stack) for each in ENTRANTS[shift:] + ENTRANTS[:shift]]
+                for entrant in field * TURNS:
+                    entrant.measure_round_trips()
+                for entrant in field:
+                    entrant.measure_load()
+    for (name, count), figures in results.items():
         print(f"{name}, {count} automations:", ", ".join(
-            f"{key} {statistics.median(values):.1f} ({min(values):.0f} to {max(values):.0f})"
-            for key in rounds[0] for values in [[figures[key] for figures in rounds]]))
+            f"{key} {statistics.median(values):.1f} ({min(values):.0f} to {max(values):.0f})" for key, values in figures.items()))
 
 
 main() if len(sys.argv) == 2 else sys.exit(__doc__)
