@@ -43,7 +43,7 @@ func report(_ tally: Tally) -> Bool {
             "\(cases.count)\t\(finding.rawValue); \(cases.count(where: \.hasOpenSensor)) with an open sensor"
                 + cases.prefix(finding.isHazard ? 1 : 10).map { "; seed \($0.seed) at \(date($0.time))" }.joined())
     }
-    // About three times the rates in docs/reliability.md, so that a broken rule cannot pass for a hazard.
+    // A margin above the rates in docs/reliability.md, so that a broken rule cannot pass for a hazard.
     let unseen = tally.findings.count { $0.finding == .unseenTravel && !$0.hasOpenSensor }
     let areHazardsRare = Double(unseen) <= 10 + 12 * years && Double(tally.findings.count - unseen) <= 5 + years
     return share >= 0.995 && tally.findings.allSatisfy(\.finding.isHazard) && areHazardsRare

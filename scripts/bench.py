@@ -53,7 +53,7 @@ def measure_live(hubd: str, config: Path) -> None:
     before = status(hub.pid, "voluntary_ctxt_switches")
     time.sleep(60)
     print(f"idle: {status(hub.pid, 'voluntary_ctxt_switches') - before} wake-ups in 60 s")
-    print(f"resident: {status(hub.pid, 'VmRSS') / 1000:.1f} MB, peak {status(hub.pid, 'VmHWM') / 1000:.1f} MB")
+    print(f"resident: {status(hub.pid, 'VmRSS') / 1024:.1f} MiB, peak {status(hub.pid, 'VmHWM') / 1024:.1f} MiB")
     hub.terminate()
     hub.wait()
 
@@ -144,7 +144,7 @@ def measure_pages(hubd: str, config: Path) -> None:
             wait_for(f'"name":"Ceiling","range":null,"state":"{state}"'.encode())
         times.append((time.perf_counter() - began) * 1000)
     print(f"a change on 100 pages: median {statistics.median(times):.1f} ms, worst {max(times):.1f} ms of 200;"
-          f" resident {status(hub.pid, 'VmRSS') / 1000:.1f} MB")
+          f" resident {status(hub.pid, 'VmRSS') / 1024:.1f} MiB")
     hub.terminate()
     hub.wait()
 
