@@ -206,7 +206,7 @@ import Testing
         #expect(house.isReady("theo"))
     }
 
-    @Test(arguments: [(125.0, [100, 150]), (135, [100, 150, 170])] as [(Double, [Double])])
+    @Test(arguments: [(119.0, [100, 150]), (121, [100, 150, 170])] as [(Double, [Double])])
     func aDoorThatWasOpenForSomeoneElseEndsReadyIfTheyHadTimeToDriveIn(inside: Double, pulses: [Double]) throws {
         let house = try House()
         house.at(10).drivesOff("mira")
@@ -215,6 +215,15 @@ import Testing
         house.at(160).send("reed", "closed")
         house.at(170).beacon("enter")
         #expect(house.pulses == pulses)
+    }
+
+    @Test func aSimulatedExitOutlastsTheClosingOfTheLastTry() throws {
+        let house = try House()
+        house.openAt100()
+        try house.at(110).hubd("arrival", "simulate-exit", "mira")
+        house.at(160).send("reed", "closed")
+        house.at(170).beacon("enter")
+        #expect(house.pulses == [100, 150, 170])
     }
 
     @Test func retainedMessagesInformButNeverOpen() throws {

@@ -5,7 +5,7 @@ enum Decision: Equatable {
     case ready, exitSimulated, askedPhone
     case notReady, notCloseEnough, tooSoon, retained, tagWasUnknown, phoneDidNotConfirm, doorWasOpenMeanwhile
     case reportedLate(by: Duration)
-    case cameInOnFoot, openedAnotherWay, carWasAlreadyHome, enterWasMissed
+    case cameInOnFoot, openedAnotherWay, carWasAlreadyHome, enterWasMissed, mayHaveDrivenIn
 
     /// The event's `decision`.
     var word: String {
@@ -15,7 +15,7 @@ enum Decision: Equatable {
         case .notReady, .notCloseEnough, .tooSoon, .retained, .tagWasUnknown, .phoneDidNotConfirm,
             .doorWasOpenMeanwhile, .reportedLate:
             "refused"
-        case .cameInOnFoot, .openedAnotherWay, .carWasAlreadyHome, .enterWasMissed: "ended"
+        case .cameInOnFoot, .openedAnotherWay, .carWasAlreadyHome, .enterWasMissed, .mayHaveDrivenIn: "ended"
         }
     }
 
@@ -38,6 +38,7 @@ enum Decision: Equatable {
         case .cameInOnFoot: "\(ending) they have been home for a while, so they came in on foot."
         case .carWasAlreadyHome: "\(ending) they are home, and the tag \(beacon) has been here for a while."
         case .enterWasMissed: "\(ending) they are home, and their phone has already been past \(beacon)."
+        case .mayHaveDrivenIn: "\(ending) they are home, and the door was open long enough for them to drive in."
         case .openedAnotherWay: "\(ending) they are home, and the door was opened another way."
         }
     }

@@ -59,6 +59,7 @@ struct Trip {
     private var absentSince = Date.distantPast
     private var isTag = false
     private var isClose = false
+    private var isSimulated = false
     private var windowEnds: Duration?
     /// What a tag that has arrived still waits for.
     private var wait: (for: Wait, until: Duration)?
@@ -95,17 +96,16 @@ struct Trip {
             isClose = metres <= rules.within ?? 0
             return wait?.for == .closeness && isClose ? openOrAskPhone(now) : []
         case .doorLeftOpenPosition:
+            if mayHaveDrivenIn(by: now.date) { return end(.explain(.mayHaveDrivenIn)) }
             // The car went in while the door was open for someone else, so a late answer must not open it again.
             return exchange(&wait, with: nil) == nil ? [] : [.explain(.doorWasOpenMeanwhile)]
         case .doorClosed(let wasOpenedByHub):
-            guard isReady, isInside || isTag && presence == .heard else { return [] }
-            // They may have followed someone in while their phone's `enter` was lost. A tag would be heard again.
-            let mayHaveFollowed = !isTag && now.date >= (memory.homeSince ?? now.date) + Self.timeToDriveIn.seconds
-            return !wasOpenedByHub || mayHaveFollowed ? end(.explain(.openedAnotherWay)) : []
+            guard isReady, !wasOpenedByHub, isInside || isTag && presence == .heard else { return [] }
+            return end(.explain(.openedAnotherWay))
         case .exitSimulated:
             memory.readySince = now.date - rules.minAway.seconds - Self.freshness.seconds
             memory.homeSince = isInside ? now.date : nil
-            windowEnds = nil
+            (windowEnds, isSimulated) = (nil, true)
             startWindow(now)
             return [.explain(.exitSimulated)]
         case .timePassed:
@@ -157,6 +157,12 @@ struct Trip {
     private mutating func endIfWindowPassed(by time: Date) -> [Effect] {
         guard isReady, let since = memory.homeSince, time >= since + rules.window.seconds else { return [] }
         return end(.explain(.cameInOnFoot))
+    }
+
+    /// They may have followed someone in while their phone's `enter` was lost. A tag would be heard again.
+    private func mayHaveDrivenIn(by time: Date) -> Bool {
+        guard isReady, isInside, !isTag, !isSimulated, let since = memory.homeSince else { return false }
+        return time >= since + Self.timeToDriveIn.seconds
     }
 
     // MARK: The beacon
@@ -226,6 +232,7 @@ struct Trip {
     private mutating func becomeReady() -> [Effect] {
         guard !isReady, presence == .absent, let provenAt = memory.provenAt else { return [] }
         memory.readySince = max(provenAt, absentSince)
+        isSimulated = false
         return [.explain(.ready)]
     }
 
