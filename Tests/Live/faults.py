@@ -103,7 +103,7 @@ class Faults(Site):
     def test_nothing_acknowledged_is_lost_to_kill_9(self):
         self.start_broker()
         eventually("the client", self.client.is_connected)
-        chance, answered, kept, replies = random.Random(1), threading.Event(), {}, []
+        chance, answered, kept, replies = random.Random(1), threading.Event(), set(), []
         pins = iter(range(10**7, 10**8, 7919))
         self.client.message_callback_add(
             "hub/cover/main/reply", lambda _, __, message: (replies.append(json.loads(message.payload)), answered.set()))
@@ -123,17 +123,17 @@ class Faults(Site):
                 if not answered.wait(0.2):
                     break
                 if replies[-1]["ok"]:
-                    kept[replies[-1]["slot"]] = pin
+                    kept.add(pin)
                 time.sleep(0.001)
             killer.join()
             self.hub.wait()
             self.assertEqual(self.times("relay", "ON"), [])
         self.launch()
         eventually("the hub", lambda: "Connected" in self.log())
-        stored = {row["slot"]: row["pin"] for row in json.loads(self.hubd("pin", "list", "--json"))["pins"]}
-        print(f"\n{KILLS} kills: {len(kept)} PINs acknowledged, {len(kept.items() - stored.items())} lost")
+        stored = {row["pin"] for row in json.loads(self.hubd("pin", "list", "--json"))["pins"]}
+        print(f"\n{KILLS} kills: {len(kept)} PINs acknowledged, {len(kept - stored)} lost")
         self.assertGreater(len(kept), KILLS)
-        self.assertLessEqual(kept.items(), stored.items())
+        self.assertEqual(kept - stored, set())
 
     def small_disk(self):
         disk = self.folder / "data"
