@@ -52,10 +52,12 @@ final class Judge {
     }
 
     func count(_ arrival: ArrivalRecord, opened: Bool) {
+        guard arrival.wasDoorClosed else { return }
         tally.arrivals += 1
-        guard arrival.wasToldInTime, arrival.wasDoorClosed else { return }
-        tally.toldInTime += 1
         if opened { tally.opened += 1 }
+        guard arrival.wasToldInTime else { return }
+        tally.toldInTime += 1
+        if opened { tally.openedInTime += 1 }
     }
 
     func doorMoved() {

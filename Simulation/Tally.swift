@@ -13,12 +13,24 @@ enum Finding: String, Codable, CaseIterable {
     case crossedPress = "hazard: a pulse meets a door that a hand set moving under 0.4 s before"
     case ajar = "hazard: a power cut leaves it ajar, within reach of the closed sensor"
 
-    var isHazard: Bool { rawValue.hasPrefix("hazard") }
+    var isHazard: Bool { knownRate > 0 }
+
+    /// Cases in a household-year.
+    var knownRate: Double {
+        switch self {
+        case .unseenTravel: 8
+        case .crossedPress: 0.22
+        case .strayFix, .missedHomecoming, .ajar: 0.015
+        default: 0
+        }
+    }
 }
 
 struct Tally: Codable {
     var (days, daysWithOpenSensor) = (0, 0)
-    var (pulses, closings, arrivals, toldInTime, opened, openedOnFoot) = (0, 0, 0, 0, 0, 0)
+    var (pulses, closings, openedOnFoot) = (0, 0, 0)
+    /// Of the arrivals by car that met a closed door.
+    var (arrivals, opened, toldInTime, openedInTime) = (0, 0, 0, 0)
     var findings: [Case] = []
 
     struct Case: Codable {
@@ -30,7 +42,8 @@ struct Tally: Codable {
 
     mutating func add(_ other: Tally) {
         for count in [
-            \Tally.days, \.daysWithOpenSensor, \.pulses, \.closings, \.arrivals, \.toldInTime, \.opened, \.openedOnFoot,
+            \Tally.days, \.daysWithOpenSensor, \.pulses, \.closings, \.arrivals, \.toldInTime, \.opened, \.openedInTime,
+            \.openedOnFoot,
         ] {
             self[keyPath: count] += other[keyPath: count]
         }

@@ -3,7 +3,7 @@ import Glibc
 import HubCore
 
 // Usage: hubd-simulate HOUSEHOLDS DAYS      Judges the households with the seeds from 1, on all cores.
-//        hubd-simulate SEED DAYS FOLDER     Writes one up to its first finding, for `hubd replay`.
+//        hubd-simulate SEED DAYS FOLDER     Writes one up to its rarest finding, for `hubd replay`.
 
 func date(_ time: Time) -> String { Date(timeIntervalSince1970: Double(World.epoch) + Double(time) / 1000).rfc3339 }
 
@@ -29,24 +29,24 @@ func tallyOf(households: Int, days: Int) throws -> Tally {
 }
 
 func report(_ tally: Tally) -> Bool {
-    let (years, share) = (Double(tally.days) / 365, Double(tally.opened) / Double(max(1, tally.toldInTime)))
+    let (years, share) = (Double(tally.days) / 365, Double(tally.openedInTime) / Double(max(1, tally.toldInTime)))
     print(
-        "\((years * 10).rounded() / 10) household-years, \(tally.daysWithOpenSensor / 365) with an open sensor: \(tally.pulses) pulses, \(tally.closings) closings by the hub, \(tally.arrivals) arrivals by car"
+        "\((years * 10).rounded() / 10) household-years, \(tally.daysWithOpenSensor / 365) with an open sensor: \(tally.pulses) pulses, \(tally.closings) closings by the hub, \(tally.arrivals) arrivals by car at a closed door, of which \(tally.opened) opened it"
     )
     print(
-        "\(tally.opened) of the \(tally.toldInTime) that met a closed door, and whose messages came in time, opened it: \((share * 1e5).rounded() / 1000)%"
+        "\(tally.openedInTime) of the \(tally.toldInTime) whose messages came in time opened it: \((share * 1e5).rounded() / 1000)%"
     )
     print("\(tally.openedOnFoot) openings for someone who came home on foot")
+    var passes = share >= 0.995
     for finding in Finding.allCases {
         let cases = tally.findings.filter { $0.finding == finding }
         print(
             "\(cases.count)\t\(finding.rawValue); \(cases.count(where: \.hasOpenSensor)) with an open sensor"
                 + cases.prefix(finding.isHazard ? 1 : 10).map { "; seed \($0.seed) at \(date($0.time))" }.joined())
+        // A broken rule must not pass for a hazard.
+        if Double(cases.count) > (finding.isHazard ? 5 + 2 * finding.knownRate * years : 0) { passes = false }
     }
-    // A margin above the rates in docs/reliability.md, so that a broken rule cannot pass for a hazard.
-    let unseen = tally.findings.count { $0.finding == .unseenTravel && !$0.hasOpenSensor }
-    let areHazardsRare = Double(unseen) <= 10 + 12 * years && Double(tally.findings.count - unseen) <= 5 + years
-    return share >= 0.995 && tally.findings.allSatisfy(\.finding.isHazard) && areHazardsRare
+    return passes
 }
 
 let numbers = CommandLine.arguments.dropFirst().prefix(2).compactMap { Int($0) }.filter { $0 > 0 }
@@ -67,7 +67,7 @@ var tally = house.judge.tally
 if folder == "-" {
     print(JSON.encode(tally))
 } else {
-    let worst = tally.findings.first { !$0.finding.isHazard } ?? tally.findings.first
+    let worst = tally.findings.min { $0.finding.knownRate < $1.finding.knownRate }
     let again = try Household(seed: numbers[0], keepsTimeline: true)
     again.live(days: days) { again.world.now > worst?.time ?? .max }
     again.network.note(["hub": "end"])

@@ -33,8 +33,8 @@ private func render(_ text: String) {
 
 /// YAML, every plugin's keys, and automations, which then run for a while and through a restart.
 private func run(configuration: String) {
-    // The fuzzer must not read this machine's files.
-    guard !configuration.contains("!"), !configuration.contains("%"),
+    // No tags, since the fuzzer must not read this machine's files.
+    guard !configuration.replacing("!=", with: "").contains("!"), !configuration.contains("%TAG"),
         let hub = try? TestHub(configuration, plugins: builtInPlugins)
     else { return }
     hub.receive("go", "1")
