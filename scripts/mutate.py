@@ -9,7 +9,7 @@ COPY = Path(".build/mutants")
 DOOR, TRIP = "Sources/Plugins/Garage/Door/", "Sources/Plugins/Arrival/Trip.swift"
 MUTATIONS: list[tuple[str, str, str, str]] = [
     ("A1 any position outside is a trip", TRIP, "report.distance ?? 0 >= rules.minDistance", "report.distance ?? 0 >= 0"),
-    ("A2 ready counts an hour late", TRIP, "memory.readySince = max(provenAt, absentSince)",
+    ("A2 a trip must last an hour longer", TRIP, "memory.readySince = max(provenAt, absentSince)",
      "memory.readySince = max(provenAt, absentSince) + 3600"),
     ("A2 opening does not end ready", TRIP, "return end(objection(to: report).map(Effect.explain) ?? .openDoor)",
      "return [objection(to: report).map(Effect.explain) ?? .openDoor]"),
