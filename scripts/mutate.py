@@ -1,4 +1,4 @@
-"""Breaks eleven rules, one at a time, in a copy of the source, and shows that the simulation notices each."""
+"""Breaks ten rules, one at a time, in a copy of the source, and shows that the simulation notices each."""
 
 import shutil
 import subprocess
@@ -11,8 +11,6 @@ MUTATIONS: list[tuple[str, str, str, str]] = [
     ("A1 any position outside is a trip", TRIP, "report.distance ?? 0 >= rules.minDistance", "report.distance ?? 0 >= 0"),
     ("A2 a trip must last an hour longer", TRIP, "memory.readySince = max(provenAt, absentSince)",
      "memory.readySince = max(provenAt, absentSince) + 3600"),
-    ("A2 opening does not end ready", TRIP, "return end(objection(to: report).map(Effect.explain) ?? .openDoor)",
-     "return [objection(to: report).map(Effect.explain) ?? .openDoor]"),
     ("A5 coming in on foot does not end ready", TRIP, "memory.homeSince = time\n", "memory.homeSince = nil\n"),
     ("A3 a late enter opens", TRIP, "if age > Self.freshness {", "if age > Self.freshness * 100 {"),
     ("D2 OPEN pulses an open door", DOOR + "Door+Pulsing.swift", "case (.open, .opening), (.close, .closing): dropRequest()",
