@@ -23,7 +23,7 @@ package struct ConfigFault: Error, Hashable, CustomStringConvertible {
 }
 
 struct ConfigFaults: Error, CustomStringConvertible {
-    package let all: [ConfigFault]
+    let all: [ConfigFault]
 
     var description: String { all.map(\.description).joined(separator: "\n") }
 }

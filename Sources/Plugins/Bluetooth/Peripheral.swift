@@ -64,9 +64,7 @@ final class Peripheral {
         watchDeadline()
     }
 
-    private func watchDeadline() {
-        if let timeout = bus?.timeout { deadline.start(after: timeout, process) } else { deadline.cancel() }
-    }
+    private func watchDeadline() { deadline.start(at: bus?.deadline, process) }
 
     private func register() {
         let none = BusValue.properties([:])

@@ -97,12 +97,10 @@ final class SystemBus {
     var descriptor: Int32 { sd_bus_get_fd(handle) }
     var wantsToWrite: Bool { sd_bus_get_events(handle) & POLLOUT != 0 }
 
-    /// How soon `process` must run although nothing has come. Only there does a call time out.
-    var timeout: Duration? {
-        var (due, now) = (UInt64.max, timespec())
-        guard sd_bus_get_timeout(handle, &due) >= 0, due != .max else { return nil }
-        clock_gettime(CLOCK_MONOTONIC, &now)
-        return max(.zero, .microseconds(due) - Duration(now))
+    /// The uptime at which `process` must run although nothing has come. Only there does a call time out.
+    var deadline: Duration? {
+        var due = UInt64.max
+        return sd_bus_get_timeout(handle, &due) >= 0 && due != .max ? .microseconds(due) : nil
     }
 
     init() throws(Failure) {
