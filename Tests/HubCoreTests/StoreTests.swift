@@ -57,10 +57,10 @@ import Testing
         let database = try Database.open(at: path)
         let store = Store(database)
         try database.execute("PRAGMA query_only = ON")
-        store.write("a", 1, isUrgent: true)
+        store.write("a", 1, .now)
         #expect(throws: Failure.self) { try store.commit() }
         try database.execute("PRAGMA query_only = OFF")
-        store.write("b", 2, isUrgent: true)
+        store.write("b", 2, .now)
         try store.commit()
         #expect(try database.query("SELECT key FROM state") == [["a"], ["b"]])
     }

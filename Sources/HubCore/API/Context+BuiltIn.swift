@@ -8,6 +8,23 @@ extension Context {
         hub.publish(message)
     }
 
+    /// Publishes the message that starts a pulse, at QoS 0 so that no broker keeps it for a device that is away.
+    package func publishPulse(_ topic: String, _ payload: String, backstop: Backstop?) {
+        var message = Message(topic, payload.utf8, origin: .local(by: owner))
+        message.backstop = backstop
+        hub.publish(message)
+    }
+
+    /// Commits when this event is handled, without gathering the input that waits behind it.
+    package func commitAtOnce() { hub.commitAtOnce() }
+
+    /// Subscribes to a device's reports. One that is too large or makes `handler` throw goes to `ifUnreadable` too.
+    package func subscribe(
+        _ filter: String, _ handler: @escaping (Message) throws -> Void, ifUnreadable: @escaping (Message) -> Void
+    ) {
+        hub.subscribe(filter, handler, ifUnreadable: ifUnreadable)
+    }
+
     package func publishLocally(_ topic: String, value: Any) {
         var message = Message(Topics.local + topic, [], origin: .local(by: owner))
         message.value = value
@@ -19,6 +36,7 @@ extension Context {
     package func onPinMessage(for entity: Entity, on topic: String? = nil, _ handler: @escaping (Message) -> Reply) {
         let topic = topic ?? hub.topics.pin(entity.id.name)
         hub.keepSecret(topic)
+        config.prioritize(topic: topic)
         hub.subscribeToCommands(topic, answeringAs: { [id = entity.id] _ in id }, handler)
     }
 
@@ -122,7 +140,16 @@ extension Context {
         hub.controls.add(command, name: name, handler)
     }
 
-    package var isClockInDoubt: Bool { hub.isClockInDoubt }
+    /// The machine has only just booted, and its clock may be about to be set.
+    package var awaitsTimeServer: Bool { hub.boot.awaitsTimeServer }
+
+    /// Call it where the time of day decides something. If the clock may be wrong, what follows opens no door.
+    package func relyOnClock() { if hub.boot.isClockUnset { hub.bus.cause.isDoubtful = true } }
+
+    package var isClockUnset: Bool { hub.boot.isClockUnset }
+
+    /// The machine has been off since the hub last ran, and the house's gateways perhaps with it.
+    package var hasRebooted: Bool { hub.boot.isNew }
 
     package var occasion: Occasion { hub.occasion }
 

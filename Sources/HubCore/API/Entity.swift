@@ -7,6 +7,8 @@ public final class Entity {
     private var observers: [(Change) -> Void] = []
     private var undelivered: Change?
     private var hasBeenKnown = false
+    /// Its last known state, across restarts. Nil unless someone has asked for that.
+    private var remembered: Stored<String?>?
 
     /// Its name for people. Without one, dashboards show its id.
     public var title: String?
@@ -93,11 +95,19 @@ extension Entity {
     package final class Change {
         package let old: Snapshot
         package fileprivate(set) var new: Snapshot
-        /// False for the first reading, and for what the hub learns from a retained message or by reconnecting.
+        /// False for what the hub learns from a retained message or by reconnecting, and for the first reading after a
+        /// start unless that differs from `stateBeforeStart`.
         package let isNews: Bool
+        /// With the first reading after a start: the last state that was known before, if it was remembered.
+        package let stateBeforeStart: String?
 
-        fileprivate init(old: Snapshot, new: Snapshot, isNews: Bool) {
-            (self.old, self.new, self.isNews) = (old, new, isNews)
+        /// `old`, with the state from before the start in place of `unknown`.
+        package var lastKnown: Snapshot {
+            Snapshot(state: stateBeforeStart ?? old.state, attributes: old.attributes, times: old.times)
+        }
+
+        fileprivate init(old: Snapshot, new: Snapshot, isNews: Bool, stateBeforeStart: String?) {
+            (self.old, self.new, self.isNews, self.stateBeforeStart) = (old, new, isNews, stateBeforeStart)
         }
     }
 
@@ -110,6 +120,19 @@ extension Entity {
     /// Calls `handler` after each change. A state and attributes that are set together are one change.
     package func observe(_ handler: @escaping (Change) -> Void) { observers.append(handler) }
 
+    /// Keeps its state across restarts, to tell whether the first reading after one is news.
+    package func remember() {
+        guard remembered == nil, id.domain != .event else { return }
+        remembered = Stored(key: "hub.states.\(id)", initial: nil, store: hub.store)
+        rememberState()
+    }
+
+    private func rememberState() {
+        guard let remembered, snapshot.isKnown else { return }
+        // A measurement changes all day, and is not worth a write of its own.
+        if Double(state) == nil { remembered.setSoon(state) } else { remembered.setLazily(state) }
+    }
+
     /// Carries out a command at once.
     package func obey(_ command: String, from origin: Origin) -> Reply {
         commandHandler?(command.trimmed.uppercased(), origin) ?? .refused("malformed", "\(id) takes no commands.")
@@ -118,14 +141,16 @@ extension Entity {
     private func noteChange(from old: Snapshot) {
         let now = hub.now.uptime
         times = (old.state == state ? times.changed : now, now)
-        let isNews = (hasBeenKnown || id.domain == .event) && !hub.bus.cause.isOldNews
+        let before = !hasBeenKnown && snapshot.isKnown ? remembered?.value : nil
+        let isNews = (hasBeenKnown || id.domain == .event || before ?? state != state) && !hub.bus.cause.isOldNews
         hasBeenKnown = hasBeenKnown || snapshot.isKnown
+        rememberState()
         guard hub.isRunning, !observers.isEmpty else { return }
-        if let change = undelivered, old.state == state || change.old.state == change.new.state {
+        if let change = undelivered, before == nil, old.state == state || change.old.state == change.new.state {
             change.new = snapshot
             return
         }
-        let change = Change(old: old, new: snapshot, isNews: isNews)
+        let change = Change(old: old, new: snapshot, isNews: isNews, stateBeforeStart: before)
         undelivered = change
         hub.afterCommit { self.undelivered = nil }
         hub.bus.enqueue(about: id.description) { [self] in

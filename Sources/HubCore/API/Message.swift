@@ -12,6 +12,8 @@ public struct Message {
     var isConfirmed = false
     /// Told whether the broker took a confirmed message. Never called if the connection is lost first.
     var onConfirmation: ((Bool) -> Void)?
+    /// For a message that starts a pulse: what ends it, should the loop not.
+    var backstop: Backstop?
     var replyRoute: ReplyRoute?
     var correlation: [UInt8]?
 

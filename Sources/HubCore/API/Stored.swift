@@ -15,15 +15,18 @@ public final class Stored<Value: Codable & Equatable> {
     /// A new one is on disk before the event's messages leave the hub.
     public var value: Value {
         get { current }
-        set { update(newValue, isUrgent: true) }
+        set { update(newValue, .now) }
     }
 
     /// Changes the value without a write of its own: it goes to disk with the next one. This spares SD cards.
-    package func setLazily(_ newValue: Value) { update(newValue, isUrgent: false) }
+    package func setLazily(_ newValue: Value) { update(newValue, .lazy) }
 
-    private func update(_ newValue: Value, isUrgent: Bool) {
+    /// Changes the value, and holds up no message for it: it goes to disk within seconds.
+    package func setSoon(_ newValue: Value) { update(newValue, .soon) }
+
+    private func update(_ newValue: Value, _ urgency: Store.Urgency) {
         guard newValue != current else { return }
         current = newValue
-        store.write(key, newValue, isUrgent: isUrgent)
+        store.write(key, newValue, urgency)
     }
 }

@@ -15,9 +15,9 @@ package final class StoredTable<Row: Codable & Equatable> {
     /// Writes a row, or with nil removes it. If the disk refuses, nothing changes.
     package func save(_ row: Row?, as name: String) throws(Failure) {
         guard row != rows[name] else { return }
-        store.write(prefix + name, row, isUrgent: true)
+        store.write(prefix + name, row, .now)
         do { try store.commit() } catch {
-            store.write(prefix + name, rows[name], isUrgent: false)
+            store.write(prefix + name, rows[name], .lazy)
             throw error
         }
         rows[name] = row
@@ -27,6 +27,6 @@ package final class StoredTable<Row: Codable & Equatable> {
     package func force(_ row: Row?, as name: String, lazily: Bool = false) {
         guard row != rows[name] else { return }
         rows[name] = row
-        store.write(prefix + name, row, isUrgent: !lazily)
+        store.write(prefix + name, row, lazily ? .lazy : .now)
     }
 }

@@ -11,7 +11,12 @@ final class PrivateBroker {
         func stop() {
             defer { close(output) }
             kill(id, SIGTERM)
-            for _ in 0..<200 where waitpid(id, nil, WNOHANG) == 0 { usleep(5000) }
+            for _ in 0..<200 {
+                guard waitpid(id, nil, WNOHANG) == 0 else { return }
+                usleep(5000)
+            }
+            kill(id, SIGKILL)
+            waitpid(id, nil, 0)
         }
     }
 
@@ -60,6 +65,13 @@ final class PrivateBroker {
         try folder.write("mosquitto.passwords", hashes.sorted(by: \.key).map { "\($0):\($1)\n" }.joined())
         try folder.write("mosquitto.acl", (isOnNetwork ? "" : "topic readwrite #\n\n") + accounts.accessList + "\n")
         if let process { kill(process.id, SIGHUP) }
+    }
+
+    /// Ends a broker that has frozen. It is then started again like any that ends.
+    func replace() {
+        guard let process else { return }
+        log.write("The private broker does not answer, so the hub ends it.")
+        kill(process.id, SIGKILL)
     }
 
     private func follow(_ bridge: NetworkAddress, hub: Hub) {

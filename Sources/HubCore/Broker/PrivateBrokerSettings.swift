@@ -46,6 +46,8 @@ struct PrivateBrokerSettings {
                 "user root",
                 // So that no stale reading, position or PIN outlives it.
                 "persistence false",
+                // Past this it drops a client's messages without a word. Its usual 1,000 is a moment of a flood.
+                "max_queued_messages 100000",
                 "set_tcp_nodelay true", "max_packet_size \(4 << 20)", "log_dest stderr", "log_type error",
                 "log_timestamp false",
                 "allow_anonymous \(listen.isLoopback)", "password_file mosquitto.passwords", "acl_file mosquitto.acl",

@@ -8,6 +8,9 @@ final class Findings {
     var notes: [ConfigFault] = []
     var claims: [String: (owner: String, sharedAs: String?)] = [:]
     var topics: Set<String> = []
+    /// The claimed topics, and others on which a door depends.
+    var urgentTopics: Set<String> = []
+    var relays: [(owner: String, isReachedBy: (_ topic: String) -> Bool)] = []
     var phones: [String: String] = [:]
     var entityReferences: [(id: String, section: Config, key: String)] = []
 
@@ -69,7 +72,23 @@ extension Config {
     }
 
     /// Marks a topic as a device's, so that no answer to a stranger is sent there.
-    package func claim(topic: String) { findings.topics.insert(topic) }
+    package func claim(topic: String) {
+        findings.topics.insert(topic)
+        prioritize(topic: topic)
+    }
+
+    /// Keeps a topic that a door depends on out of the way of floods.
+    package func prioritize(topic: String) { findings.urgentTopics.insert(topic) }
+
+    /// Claims the further topics on which this section's relay takes orders.
+    package func claimRelay(reachedBy test: @escaping (_ topic: String) -> Bool) {
+        findings.relays.append((path, test))
+    }
+
+    /// Another section whose relay a message on this topic could switch.
+    package func otherRelay(reachedBy topic: String) -> String? {
+        findings.relays.first { $0.owner != path && $0.isReachedBy(topic) }?.owner
+    }
 
     /// Notes the base topic of this person's phone, for its account at the broker and for the bridge.
     package func claim(phone topic: String, key: String) {
@@ -78,7 +97,7 @@ extension Config {
         for suffix in ["", "/event", "/cmd"] { claim(topic: topic + suffix) }
     }
 
-    func isClaimed(topic: String) -> Bool { findings.topics.contains(topic) }
+    func isClaimed(topic: String) -> Bool { findings.topics.contains(topic) || otherRelay(reachedBy: topic) != nil }
 }
 
 // The top level, which the hub reads.

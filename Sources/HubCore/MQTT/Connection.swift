@@ -4,12 +4,23 @@ import Glibc
 /// One connection to a broker, on a libmosquitto handle of its own.
 ///
 /// A handle is never reconnected, because it would then send what was published while it was down: a late pulse.
-/// It is `Sendable` only to pass, once, from the thread that opens it to the loop.
+/// It passes from the thread that opens it to the loop, which shares it, under `lock`, with the threads that end pulses.
 final class Connection: @unchecked Sendable {
     static let keepAlive = Duration.seconds(30)
     /// How long sent data may go unconfirmed. It is less than the shortest warning, so that a warning that never
     /// reached the broker is void before its pulse.
     static let patience = Duration.seconds(4)
+    static let silence = Failure("it does not answer")
+
+    /// Subscriptions that may await their answer. Each can bring a retained message, and Mosquitto drops what it
+    /// has for a client beyond 1,000.
+    private static let subscriptionsAtOnce = 100
+
+    struct Subscription {
+        let filter: String
+        let identifier: Int
+        let keepsRetainFlag: Bool
+    }
 
     enum News {
         case message(Message, identifiers: [Int])
@@ -22,11 +33,13 @@ final class Connection: @unchecked Sendable {
     fileprivate var lastError: String?
     fileprivate var filtersAwaited: [Int32: String] = [:]
     /// The QoS 1 messages that the broker has not yet confirmed, by id.
-    fileprivate(set) var unconfirmed: [Int32: Message] = [:]
+    fileprivate var unconfirmed: [Int32: Message] = [:]
     private var handle: OpaquePointer?
+    private let lock = Lock()
 
-    var socket: Int32 { mosquitto_socket(handle) }
-    var wantsToWrite: Bool { mosquitto_want_write(handle) }
+    var socket: Int32 { lock.hold { mosquitto_socket(handle) } }
+    var wantsToWrite: Bool { lock.hold { mosquitto_want_write(handle) } }
+    var awaitsConfirmation: Bool { lock.hold { !unconfirmed.isEmpty } }
 
     private static let library = mosquitto_lib_init()
 
@@ -37,6 +50,8 @@ final class Connection: @unchecked Sendable {
         guard handle != nil else { throw Failure(systemError) }
         mosquitto_int_option(handle, MOSQ_OPT_PROTOCOL_VERSION, MQTT_PROTOCOL_V5)
         mosquitto_int_option(handle, MOSQ_OPT_TCP_NODELAY, 1)
+        // The broker drops messages at QoS 1 once it has 1,000 more than this for the hub.
+        mosquitto_int_option(handle, MOSQ_OPT_RECEIVE_MAXIMUM, 10_000)
         mosquitto_connect_callback_set(handle, onConnect)
         mosquitto_disconnect_callback_set(handle, onDisconnect)
         mosquitto_message_v5_callback_set(handle, onMessage)
@@ -56,25 +71,25 @@ final class Connection: @unchecked Sendable {
         defer { mosquitto_log_callback_set(handle, nil) }
         let address = login.address
         try check(mosquitto_connect(handle, address.host, Int32(address.port), Int32(Self.keepAlive.seconds)))
-        let deadline = ContinuousClock.now + .seconds(10)
-        while verdict == nil {
-            guard ContinuousClock.now < deadline else { throw Failure("it does not answer") }
-            try check(mosquitto_loop(handle, 1000, 1))
-        }
+        try wait(while: verdict == nil)
         setOption(socket, Int32(IPPROTO_TCP), TCP_USER_TIMEOUT, to: Int32(Self.patience.seconds * 1000))
     }
 
     deinit { mosquitto_destroy(handle) }
 
     /// Reads and writes what the socket allows, and returns what came, in order.
-    func exchangeData() throws(Failure) -> [News] {
-        // libmosquitto stops reading at an EAGAIN left over from an earlier call, and would leave TLS data behind.
-        errno = 0
-        try check(mosquitto_loop_read(handle, 1))
-        if wantsToWrite { try check(mosquitto_loop_write(handle, 1)) }
-        guard socket >= 0 else { throw Failure(lastError ?? "it closed the connection") }
-        return exchange(&news, with: [])
+    func exchangeData(reading: Bool) throws(Failure) -> [News] {
+        try lock.hold { () throws(Failure) in
+            // libmosquitto stops reading at an EAGAIN left over from an earlier call, and would leave TLS data behind.
+            errno = 0
+            if reading { try check(mosquitto_loop_read(handle, 1)) }
+            if mosquitto_want_write(handle) { try check(mosquitto_loop_write(handle, 1)) }
+            guard mosquitto_socket(handle) >= 0 else { throw Failure(lastError ?? "it closed the connection") }
+            return exchange(&news, with: [])
+        }
     }
+
+    func takeNews() -> [News] { lock.hold { exchange(&news, with: []) } }
 
     /// Blocks for a second at most, and returns what came. For commands, which have no loop.
     func wait() throws(Failure) -> [News] {
@@ -84,8 +99,8 @@ final class Connection: @unchecked Sendable {
 
     /// Pings if it is time to, and throws if the last ping went unanswered.
     func keepAlive() throws(Failure) {
-        try check(mosquitto_loop_misc(handle))
-        guard socket >= 0 else { throw Failure("it does not answer") }
+        try lock.hold { () throws(Failure) in try check(mosquitto_loop_misc(handle)) }
+        guard socket >= 0 else { throw Self.silence }
     }
 
     func subscribe(_ filter: String, identifier: Int, keepingRetainFlag: Bool) {
@@ -95,8 +110,21 @@ final class Connection: @unchecked Sendable {
         let options =
             MQTT_SUB_OPT_NO_LOCAL.rawValue | (keepingRetainFlag ? MQTT_SUB_OPT_RETAIN_AS_PUBLISHED.rawValue : 0)
         var id: Int32 = 0
-        mosquitto_subscribe_v5(handle, &id, filter, 1, Int32(options), properties)
-        filtersAwaited[id] = filter
+        lock.hold {
+            mosquitto_subscribe_v5(handle, &id, filter, 1, Int32(options), properties)
+            filtersAwaited[id] = filter
+        }
+    }
+
+    /// Blocks until the broker has answered each. What they bring meanwhile waits for `takeNews`.
+    func subscribeAndWait(_ subscriptions: [Subscription]) throws(Failure) {
+        for subscription in subscriptions {
+            try wait(while: filtersAwaited.count >= Self.subscriptionsAtOnce)
+            subscribe(
+                subscription.filter, identifier: subscription.identifier,
+                keepingRetainFlag: subscription.keepsRetainFlag)
+        }
+        try wait(while: !filtersAwaited.isEmpty)
     }
 
     /// A broken socket shows at the next `exchangeData`.
@@ -107,19 +135,36 @@ final class Connection: @unchecked Sendable {
             mosquitto_property_add_binary(&properties, MQTT_PROP_CORRELATION_DATA.id, data, UInt16(data.count))
         }
         var id: Int32 = 0
-        let code = mosquitto_publish_v5(
-            handle, &id, message.topic, Int32(message.payload.count), message.payload, message.isConfirmed ? 1 : 0,
-            message.isRetained, properties)
-        if code == MOSQ_ERR_SUCCESS.rawValue, message.isConfirmed { unconfirmed[id] = message }
+        lock.hold {
+            let code = mosquitto_publish_v5(
+                handle, &id, message.topic, Int32(message.payload.count), message.payload,
+                message.isConfirmed ? 1 : 0, message.isRetained, properties)
+            if code == MOSQ_ERR_SUCCESS.rawValue, message.isConfirmed { unconfirmed[id] = message }
+        }
+        guard let backstop = message.backstop else { return }
+        // With no thread to spare, the loop's own timer still ends the pulse.
+        _ = runOnThread { [self] in
+            usleep(UInt32(backstop.delay / .microseconds(1)))
+            // At QoS 0, which libmosquitto writes at once, however many others await confirmation.
+            if backstop.isNeeded { send(Message(backstop.topic, backstop.payload.utf8)) }
+        }
     }
 
     /// Waits a second at most for what has been sent, and says goodbye, so that the broker publishes no will.
     func close() {
         let deadline = ContinuousClock.now + .seconds(1)
-        while wantsToWrite || !unconfirmed.isEmpty, ContinuousClock.now < deadline {
-            guard mosquitto_loop(handle, 100, 1) == MOSQ_ERR_SUCCESS.rawValue else { return }
+        while wantsToWrite || awaitsConfirmation, ContinuousClock.now < deadline {
+            guard lock.hold({ mosquitto_loop(handle, 10, 1) }) == MOSQ_ERR_SUCCESS.rawValue else { return }
         }
-        mosquitto_disconnect(handle)
+        lock.hold { _ = mosquitto_disconnect(handle) }
+    }
+
+    private func wait(while isWaiting: @autoclosure () -> Bool) throws(Failure) {
+        let deadline = ContinuousClock.now + .seconds(10)
+        while isWaiting() {
+            guard ContinuousClock.now < deadline else { throw Self.silence }
+            try check(mosquitto_loop(handle, 1000, 1))
+        }
     }
 
     private func check(_ code: Int32) throws(Failure) {

@@ -105,8 +105,8 @@ package final class VirtualHub: Uplink {
     package func stepClock(by step: Duration) {
         clock.origin += step.seconds
         // A clock that is set while the hub is off stands for a boot, and the next setting for the time server's answer.
-        clock.awaitsTimeServer = hub == nil
-        if hub == nil { clock.bootID = "\(uptime)" }
+        clock.isSynchronized = hub != nil
+        if hub == nil { clock.bootedAt = uptime }
         hub?.turn {}
     }
 

@@ -2,7 +2,8 @@
 package struct Cause {
     /// It follows from a retained message, a start or a reconnection, so nothing has just happened.
     package var isOldNews = false
-    /// It follows from the hub's start or stop, or from losing or regaining sight of something. It opens no door.
+    /// It follows from the hub's start or stop, from losing or regaining sight of something, or from a clock that
+    /// has not been set. It opens no door.
     package var isDoubtful = false
     /// The automations and scripts that set each other off on the way here.
     package var chain: [String] = []

@@ -8,8 +8,9 @@ protocol HubClock: AnyObject {
     var origin: Date { get }
     /// Differs each time that the machine boots.
     var bootID: String { get }
-    /// The machine has only just booted, and no time server has answered yet.
-    var awaitsTimeServer: Bool { get }
+    var timeSinceBoot: Duration { get }
+    /// A time server keeps the wall clock right.
+    var isSynchronized: Bool { get }
 }
 
 final class SystemClock: HubClock {
@@ -21,7 +22,8 @@ final class SystemClock: HubClock {
 
     var origin: Date { Date() - uptime.seconds }
     var bootID: String { (try? String(contentsOfFile: "/proc/sys/kernel/random/boot_id", encoding: .utf8)) ?? "" }
-    var awaitsTimeServer: Bool { uptime < .seconds(600) && !Self.isSynchronized }
+    var timeSinceBoot: Duration { uptime }
+    var isSynchronized: Bool { Self.isSynchronized }
 
     static var isSynchronized: Bool {
         var state = timex()
@@ -32,8 +34,11 @@ final class SystemClock: HubClock {
 final class VirtualClock: HubClock {
     var uptime = Duration.zero
     var origin: Date
-    var bootID = ""
-    var awaitsTimeServer = false
+    var bootedAt: Duration?
+    var isSynchronized = true
+
+    var bootID: String { bootedAt.map { "\($0)" } ?? "" }
+    var timeSinceBoot: Duration { uptime - (bootedAt ?? .zero) }
 
     init(start: Date) { origin = start }
 }

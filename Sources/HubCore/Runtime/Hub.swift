@@ -36,6 +36,7 @@ final class Hub {
     let store: Store
     let scheduler: Scheduler
     let surroundings: Surroundings
+    let boot: Boot
     var entities = EntityRegistry()
     var hooks = Hooks()
     var controls = Controls()
@@ -50,14 +51,12 @@ final class Hub {
     private(set) var turns = 0
 
     private var plugins: [any Plugin] = []
-    private var outbox: [Message] = []
-    private var waitingForCommit: [() -> Void] = []
+    private let commits: Commits
+    /// Of the event in hand.
+    private var firstCause = Cause()
     private var origin: Date
-    private var hasRebooted = false
     private let pastEntities: PastEntities
 
-    /// A Pi wakes at the time at which it lost power, until a time server answers.
-    var isClockInDoubt: Bool { hasRebooted && surroundings.clock.awaitsTimeServer }
     var log: Log { surroundings.log }
     var now: Moment { Moment(uptime: surroundings.clock.uptime, origin: origin) }
 
@@ -74,6 +73,8 @@ final class Hub {
         pastEntities = PastEntities(store)
         bus = Bus(topics: topics, log: surroundings.log)
         scheduler = Scheduler(clock: surroundings.clock)
+        boot = Boot(store: store, clock: surroundings.clock, hasBatteryClock: settings.hasBatteryClock)
+        commits = Commits(store: store, scheduler: scheduler, surroundings: surroundings)
         scheduler.perform = { [unowned self] in turn($0) }
 
         subscribeToCommands(topics.commands, answeringAs: topics.entity(commandedOn:)) { [unowned self] message in
@@ -94,17 +95,15 @@ final class Hub {
     // MARK: Events from outside
 
     func start() {
-        turn(isOldNews: true) {
+        turn(isOldNews: true, commitsAtOnce: true) {
+            boot.noteStart()
             for (owner, run) in hooks.start {
                 do { try run() } catch {
                     log.write("\(owner) could not start: \(error). The rest carries on.")
                     vitals.problems[owner] = "\(owner) could not start: \(error)"
                 }
             }
-            let boot = Stored<String?>(key: "hub.boot", initial: nil, store: store)
-            hasRebooted = boot.value != nil && boot.value != surroundings.clock.bootID
-            if !isClockInDoubt { boot.value = surroundings.clock.bootID }
-            if occasion == .restore { store.write(Backup.restoredMark, nil, isUrgent: true) }
+            if occasion == .restore { store.write(Backup.restoredMark, nil, .now) }
             pastEntities.note(entities.all.map { topics.of($0.id, "") })
             isRunning = true
             for entity in entities.all {
@@ -115,22 +114,24 @@ final class Hub {
     }
 
     func stop() {
-        turn {
+        turn(commitsAtOnce: true) {
             for hook in hooks.stop.reversed() { hook() }
             store.includeLazyChanges()
-            outbox.append(Message(topics.status, "offline".utf8, retained: true))
+            commits.outbox.append(Message(topics.status, "offline".utf8, retained: true))
         }
     }
 
     func brokerConnected(_ link: any Uplink) {
-        turn(isOldNews: true) {
+        // What was published while the broker was away must not reach it late.
+        finishTurn()
+        turn(isOldNews: true, commitsAtOnce: true) {
             uplink = link
             bus.subscriptions.forEach(subscribeAtBroker)
             for hook in hooks.brokerChange { hook() }
             bus.drain()
             let states = bus.retained.values.filter { !topics.staysInside($0.topic) }.sorted(by: \.topic)
-            outbox =
-                outbox.filter { !$0.isRetained } + pastEntities.clearings() + states + [
+            commits.outbox =
+                commits.outbox.filter { !$0.isRetained } + pastEntities.clearings() + states + [
                     Message(topics.status, "online".utf8, retained: true)
                 ]
         }
@@ -146,7 +147,7 @@ final class Hub {
     /// Carries out a command of the command line. Its changes are on disk when this returns.
     func control(_ arguments: Arguments) -> Reply {
         var reply = Reply.ok
-        turn { reply = controls.answer(arguments) }
+        turn(commitsAtOnce: true) { reply = controls.answer(arguments) }
         return reply
     }
 
@@ -157,35 +158,44 @@ final class Hub {
     }
 
     /// Handles one event: its work, the messages that follow, one commit, and only then the effects outside.
-    func turn(isOldNews: Bool = false, _ work: () -> Void) {
+    /// A live hub may handle further events before that commit, unless it `commitsAtOnce`.
+    func turn(isOldNews: Bool = false, commitsAtOnce: Bool = false, _ work: () -> Void) {
         turns += 1
-        bus.cause = Cause(isOldNews: isOldNews)
+        firstCause = Cause(isOldNews: isOldNews)
+        bus.cause = firstCause
         if abs(surroundings.clock.origin.timeIntervalSince(origin)) > 1 {
             origin = surroundings.clock.origin
             for hook in hooks.clockStep { hook() }
         }
         work()
+        bus.drain()
+        if commitsAtOnce || !commits.putOff(until: finishTurn) { finishTurn() }
+    }
+
+    private func finishTurn() {
         while true {
+            commits.commit()
+            for message in commits.outbox { uplink?.send(message) }
+            if uplink != nil { vitals.sent += commits.outbox.count }
+            commits.outbox.removeAll(keepingCapacity: true)
+            if commits.actions.isEmpty { return }
+            for (cause, run) in exchange(&commits.actions, with: []) {
+                (firstCause, bus.cause) = (cause, cause)
+                run()
+            }
             bus.drain()
-            // A door must still close when the disk is full, so a failed commit stops nothing.
-            do { try store.commit() } catch { log.complain(about: "store", "\(error) A restart would lose changes.") }
-            for message in outbox { uplink?.send(message) }
-            if uplink != nil { vitals.sent += outbox.count }
-            outbox.removeAll(keepingCapacity: true)
-            if waitingForCommit.isEmpty { return }
-            let actions = waitingForCommit
-            waitingForCommit = []
-            for action in actions { action() }
         }
     }
 
     // MARK: Services for plugins
 
-    func afterCommit(_ action: @escaping () -> Void) { waitingForCommit.append(action) }
+    func afterCommit(_ action: @escaping () -> Void) { commits.actions.append((firstCause, action)) }
+
+    func commitAtOnce() { commits.isPressing = true }
 
     func publish(_ message: Message) {
         bus.publish(message)
-        if !topics.staysInside(message.topic) { outbox.append(message) }
+        if !topics.staysInside(message.topic) { commits.outbox.append(message) }
     }
 
     /// The hub does not keep it, and so does not say it again on reconnecting.
@@ -193,7 +203,7 @@ final class Hub {
         var live = message
         live.isRetained = false
         bus.enqueue(live)
-        if !topics.staysInside(message.topic) { outbox.append(message) }
+        if !topics.staysInside(message.topic) { commits.outbox.append(message) }
     }
 
     func record(_ type: String, _ reason: String, entity: EntityID?, by actor: String?, details: [String: JSON]) {
@@ -213,10 +223,15 @@ final class Hub {
 
     func keepSecret(_ topic: String) { bus.secretTopics.insert(topic) }
 
-    func subscribe(_ filter: String, _ handler: @escaping Bus.Handler) {
+    func subscribe(_ filter: String, _ handler: @escaping Bus.Handler, ifUnreadable: ((Message) -> Void)? = nil) {
         bus.subscribe(filter) { message in
-            try message.checkSize()
-            try handler(message)
+            do {
+                try message.checkSize()
+                try handler(message)
+            } catch {
+                ifUnreadable?(message)
+                throw error
+            }
         }.map(subscribeAtBroker)
     }
 
@@ -227,7 +242,7 @@ final class Hub {
             // An empty payload is someone clearing the topic.
             guard !message.payload.isEmpty else { return }
             guard !message.isRetained else {
-                outbox.append(Message(message.topic, [], retained: true))
+                commits.outbox.append(Message(message.topic, [], retained: true))
                 let advice = "Send commands without the retain flag"
                 answer(message, as: entity(message.topic), .refused("retained", "\(advice)."))
                 throw Failure("it was retained, so it may be old. \(advice)")
@@ -255,7 +270,7 @@ final class Hub {
             else { return }
             answer = Message(topic, answer.payload)
             answer.correlation = request.correlation
-            outbox.append(answer)
+            commits.outbox.append(answer)
         case nil: break
         }
     }

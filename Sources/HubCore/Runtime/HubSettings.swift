@@ -10,6 +10,8 @@ struct HubSettings {
                 "key_file":
                     "The key that seals stored PINs, made when first needed. `hubd.key` in the data folder if left out.",
                 "time_zone": "Such as `Europe/Berlin`, for the log, guests and automations. The system's if left out.",
+                "battery_clock":
+                    "Whether the clock runs on through a power cut, so that it is trusted with no time server.",
             ]),
         "mqtt": Help(
             "The broker. With no url, the hub runs a Mosquitto of its own.",
@@ -19,6 +21,7 @@ struct HubSettings {
                 "ca_file":
                     "Who signed that broker's certificate, if not one of the system's authorities. The host name is always checked.",
                 "prefix": "The root of the hub's topics. Each hub on a broker needs its own.",
+                "one_connection": "For a broker that allows a user only one. A flood can then hold up the doors.",
                 "listen": "Where the private broker listens. `0.0.0.0:1884` lets in the network, with accounts.",
                 "cert_file": "The private broker's certificate, for TLS.", "key_file": "Its key.",
                 "bridge": "An outside broker that the private one connects to.",
@@ -29,7 +32,9 @@ struct HubSettings {
     let dataFolder: String
     let keyFile: String
     let timeZone: String?
+    let hasBatteryClock: Bool
     let mqtt: BrokerSettings
+    let hasOneConnection: Bool
     /// Nil with a broker of the user's.
     let privateBroker: PrivateBrokerSettings?
 
@@ -38,7 +43,9 @@ struct HubSettings {
         dataFolder = hub.path("data", default: "data")
         keyFile = hub.has("key_file") ? hub.path("key_file", default: "") : "\(dataFolder)/hubd.key"
         timeZone = hub.optional("time_zone", .timeZone)
+        hasBatteryClock = hub.value("battery_clock", .flag, default: false)
         let section = root.section("mqtt")
+        hasOneConnection = section.value("one_connection", .flag, default: false)
         privateBroker = PrivateBrokerSettings(section)
         mqtt = BrokerSettings(section, otherwise: privateBroker?.listen)
     }

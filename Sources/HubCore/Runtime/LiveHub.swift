@@ -37,6 +37,7 @@ package enum LiveHub {
         hub.start()
         loop.onClockSet { hub.turn {} }
         let link = BrokerLink(broker?.login ?? setup.settings.mqtt.login, hub: hub, loop: loop)
+        if let broker { link.onSilence = broker.replace }
         Systemd.keepInformed(from: loop)
         loop.run(alongside: hub.scheduler)
 

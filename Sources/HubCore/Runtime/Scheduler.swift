@@ -30,8 +30,8 @@ final class Scheduler {
         if index < pending.count, pending[index].ticket == ticket { pending.remove(at: index) }
     }
 
-    func fireDue() {
-        let now = clock.uptime
+    func fireDue(by time: Duration? = nil) {
+        let now = time ?? clock.uptime
         while let due = nextDue, due <= now { perform(pending.removeLast().action) }
     }
 

@@ -18,6 +18,8 @@ package struct Topics {
     package var status: String { "\(ownRoot)status" }
     /// Where the private broker says 1 or 0 for whether its bridge is up.
     var bridgeState: String { "\(ownRoot)bridge" }
+    /// The hub writes here to learn that the broker works, where it must not write to the device itself.
+    package var probe: String { "\(ownRoot)probe" }
     var commands: String { "\(ownRoot)+/+/set" }
 
     package func of(_ entity: EntityID, _ leaf: String) -> String {

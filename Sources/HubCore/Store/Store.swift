@@ -8,6 +8,16 @@ struct JournalEntry {
 
 /// Collects an event's changes to stored values and the journal, and writes them in one transaction.
 final class Store {
+    /// When a change goes to disk.
+    enum Urgency {
+        /// Before the event's messages leave the hub.
+        case now
+        /// Within seconds, for what a power cut may as well undo, such as a lamp's state.
+        case soon
+        /// Along with the next change that is written, or at a clean stop.
+        case lazy
+    }
+
     /// Trimming walks an index, so it is done once in so many entries.
     private static let entriesBetweenTrims = 100
     /// Entries kept in memory while the disk refuses them.
@@ -19,7 +29,8 @@ final class Store {
     private var changes: [String: (any Encodable)?] = [:]
     private var entries: [JournalEntry] = []
     private var appended: [String: Int] = [:]
-    private var needsCommit = false
+    private(set) var needsCommit = false
+    private(set) var needsCommitSoon = false
     private(set) var readFailure: Failure?
     /// Why the last commit failed, if it did.
     private(set) var writeFailure: Failure?
@@ -42,9 +53,10 @@ final class Store {
         return values
     }
 
-    func write(_ key: String, _ value: (any Encodable)?, isUrgent: Bool) {
+    func write(_ key: String, _ value: (any Encodable)?, _ urgency: Urgency) {
         changes.updateValue(value, forKey: key)
-        if isUrgent { needsCommit = true }
+        if urgency == .now { needsCommit = true }
+        if urgency == .soon { needsCommitSoon = true }
     }
 
     func append(_ entry: JournalEntry) {
@@ -60,7 +72,7 @@ final class Store {
     /// After a failure the changes are kept, and tried again with the next one.
     func commit() throws(Failure) {
         guard needsCommit else { return }
-        needsCommit = false
+        (needsCommit, needsCommitSoon) = (false, false)
         do {
             try database.transaction { () throws(Failure) in
                 for (key, value) in changes {

@@ -4,6 +4,7 @@ import Glibc
 /// Sleeps in `poll` until a descriptor or a timer needs attention.
 final class EventLoop {
     private struct Watch {
+        let wantsToRead: () -> Bool
         let wantsToWrite: () -> Bool
         let ready: () -> Void
     }
@@ -41,8 +42,11 @@ final class EventLoop {
 
     func timer() -> Alarm { Alarm(scheduler) }
 
-    func watch(_ descriptor: Int32, wantsToWrite: @escaping () -> Bool = { false }, ready: @escaping () -> Void) {
-        watches[descriptor] = Watch(wantsToWrite: wantsToWrite, ready: ready)
+    func watch(
+        _ descriptor: Int32, wantsToRead: @escaping () -> Bool = { true },
+        wantsToWrite: @escaping () -> Bool = { false }, ready: @escaping () -> Void
+    ) {
+        watches[descriptor] = Watch(wantsToRead: wantsToRead, wantsToWrite: wantsToWrite, ready: ready)
     }
 
     func unwatch(_ descriptor: Int32) { watches[descriptor] = nil }
@@ -67,22 +71,26 @@ final class EventLoop {
             let due = scheduler.nextDue.map { min($0, other.nextDue ?? $0) } ?? other.nextDue
             let hadInput = wait(until: due)
             let now = scheduler.clock.uptime
-            guard isRunning, let due, due <= now else { continue }
+            guard isRunning, let due, due <= now else {
+                deferredSince = nil
+                continue
+            }
             if hadInput, now < (deferredSince ?? now) + Self.longestDeferral {
                 deferredSince = deferredSince ?? now
                 continue
             }
             deferredSince = nil
-            scheduler.fireDue()
-            other.fireDue()
+            // One of the loop's own timers may wait for the disk, so the others go first, and are judged by `now`.
+            other.fireDue(by: now)
+            scheduler.fireDue(by: now)
         }
     }
 
     private func wait(until due: Duration?) -> Bool {
         polled.removeAll(keepingCapacity: true)
         for (descriptor, watch) in inOrder {
-            polled.append(
-                pollfd(fd: descriptor, events: Int16(watch.wantsToWrite() ? POLLIN | POLLOUT : POLLIN), revents: 0))
+            let events = (watch.wantsToRead() ? POLLIN : 0) | (watch.wantsToWrite() ? POLLOUT : 0)
+            polled.append(pollfd(fd: descriptor, events: Int16(events), revents: 0))
         }
         let milliseconds = due.map { max(0, (($0 - scheduler.clock.uptime).seconds * 1000).rounded(.up)) } ?? -1
         guard poll(&polled, nfds_t(polled.count), Int32(clamping: Int(milliseconds))) > 0 else {

@@ -87,6 +87,7 @@ package final class Arrival: Plugin {
             hub.on(FenceReport.self, about: "\(FenceReport.home)/\(traveller.name)") {
                 self.handle(.fence($0), for: traveller)
             }
+            hub.on(PlaceLost.self, about: traveller.name) { _ in self.handle(.placeLost, for: traveller) }
             for subject in [beacon, "\(beacon)/\(traveller.name)"] {
                 hub.on(BeaconReport.self, about: subject) { self.handle(.beacon($0), for: traveller) }
             }

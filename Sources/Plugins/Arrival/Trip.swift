@@ -31,7 +31,7 @@ struct Trip {
         /// The door was open, and is now closing or closed.
         case doorLeftOpenPosition
         case doorClosed(wasOpenedByHub: Bool)
-        case exitSimulated, timePassed
+        case placeLost, exitSimulated, timePassed
     }
 
     enum Effect: Equatable {
@@ -102,6 +102,9 @@ struct Trip {
         case .doorClosed(let wasOpenedByHub):
             guard isReady, !wasOpenedByHub, isInside || isTag && presence == .heard else { return [] }
             return end(.explain(.openedAnotherWay))
+        case .placeLost:
+            memory.isInside = false
+            return []
         case .exitSimulated:
             memory.readySince = now.date - rules.minAway.seconds - Self.freshness.seconds
             memory.homeSince = isInside ? now.date : nil

@@ -27,10 +27,12 @@ package final class Geofence: Plugin {
         for person in config.names(under: "people") {
             // It reaches the disk with the next change of side, which is all that an older position could undo.
             let newest = hub.stored("newest.\(person)", default: Date(timeIntervalSince1970: 0))
+            var order = ReportOrder(newest: newest.value)
             hub.on(PhoneReport.self, about: person) { report in
-                guard fence.takes(report, fences: fences), report.time >= newest.value else { return }
-                newest.setLazily(report.time)
-                if let side = fence.judge(report) { hub.emit(side, about: "\(fence.name)/\(person)") }
+                guard fence.takes(report, fences: fences) else { return }
+                let side = order.take(report, side: fence.judge(report))
+                newest.setLazily(order.newest)
+                if let side { hub.emit(side, about: "\(fence.name)/\(person)") }
             }
         }
         let zone = hub.declare(EntityID.Domain(word: "zone"))

@@ -32,7 +32,9 @@ struct OwnTracks {
         default: return nil
         }
         guard let time else { throw Failure("it has no time") }
-        return content.map { PhoneReport($0, time: Date(timeIntervalSince1970: time), isRetained: isRetained) }
+        var report = content.map { PhoneReport($0, time: Date(timeIntervalSince1970: time), isRetained: isRetained) }
+        report?.isPing = message["t"] == "p"
+        return report
     }
 
     static var locationRequest: JSON { ["_type": "cmd", "action": "reportLocation"] }
@@ -64,8 +66,8 @@ struct OwnTracks {
         guard let latitude = message["lat"].number, let longitude = message["lon"].number, abs(latitude) <= 90,
             abs(longitude) <= 180, let accuracy = message["acc"] == .null ? 0 : message["acc"].number
         else { throw Failure("it has no valid position") }
-        // A ping repeats an old fix under a new time, and iOS marks an invalid fix with a negative accuracy.
-        guard message["t"] != "p", accuracy >= 0, latitude != 0 || longitude != 0 else { return nil }
+        // iOS marks an invalid fix with a negative accuracy.
+        guard accuracy >= 0, latitude != 0 || longitude != 0 else { return nil }
         let isDriving =
             (message["vel"].number ?? 0) >= Self.drivingSpeed
             || message["motionactivities"].array?.contains("automotive") == true
@@ -80,8 +82,9 @@ struct OwnTracks {
         let entered = message["event"] == "enter"
         switch message["t"].string {
         case "b": return .beacon(name: name, entered: entered)
-        case "c", nil: return .circle(name: name, entered: entered, accuracy: nil)
-        case "l": return .circle(name: name, entered: entered, accuracy: message["acc"].number)
+        // Android works this out from one fix, and says `enter` as soon as the fix might be inside.
+        case "l" where message["lat"] != .null: return try position(message)
+        case "c", "l", nil: return .circle(name: name, entered: entered, accuracy: message["acc"].number)
         default: return nil
         }
     }

@@ -39,12 +39,19 @@ package final class People: Plugin {
         config.claim(topic: topic)
         hub.subscribe(topic) { message in
             let word = message.text.trimmed.lowercased()
+            guard !word.isEmpty else { return }
             guard let place = home.contains(word) ? FenceReport.home : (away + fences).first(where: { $0 == word })
             else {
-                if ["", "none", "unknown", "unavailable"].contains(word) { return }
-                throw Failure("it is not \((home + away).joined(separator: ", ")) or the name of a fence")
+                if ["none", "unknown", "unavailable"].contains(word) {
+                    return hub.emit(PlaceLost(), about: config.name)
+                }
+                throw Failure(
+                    "it is not \((home + away).joined(separator: ", ")) or the name of a fence, so the place is unknown"
+                )
             }
             Self.move(config.name, to: place, fences: fences, isRetained: message.isRetained, hub: hub)
+        } ifUnreadable: { _ in
+            hub.emit(PlaceLost(), about: config.name)
         }
     }
 
@@ -76,6 +83,11 @@ package final class People: Plugin {
             Self.move(person.id.name, to: place, fences: fences, isRetained: false, hub: hub)
         }
         hub.addStatus(to: "people") { ["name": .string(person.id.name), "place": .string(person.state)] }
+        hub.on(PlaceLost.self, about: person.id.name) { _ in
+            isInside.value = [:]
+            person.state = state()
+            showZones()
+        }
         for fence in fences {
             hub.on(FenceReport.self, about: "\(fence)/\(person.id.name)") { report in
                 isInside.value[fence] = report.isInside

@@ -15,6 +15,7 @@ final class Phone {
     private let app: OwnTracks
     private let hub: Context
     private var askedAt: Duration?
+    private var lastFix: Date?
     private lazy var clockTimer = hub.timer()
     private var waitingForClock: [PhoneReport] = []
     private var misdated: [PhoneReport] = []
@@ -53,7 +54,7 @@ final class Phone {
 
     private func take(_ payload: [UInt8], isRetained: Bool) throws {
         guard let report = try app.report(from: payload, isRetained: isRetained) else { return }
-        if case .beacon = report.content, hub.isClockInDoubt {
+        if case .beacon = report.content, hub.awaitsTimeServer {
             waitingForClock = waitingForClock.suffix(Self.mostMisdated - 1) + [report]
             return waitForClock()
         }
@@ -62,7 +63,7 @@ final class Phone {
 
     /// By a clock that stood still through a power cut, an `enter` from hours ago would look fresh.
     private func waitForClock() {
-        guard !hub.isClockInDoubt else { return clockTimer.start(after: .seconds(1), waitForClock) }
+        guard !hub.awaitsTimeServer else { return clockTimer.start(after: .seconds(1), waitForClock) }
         for report in exchange(&waitingForClock, with: []) { try? takeOrKeep(report) }
     }
 
@@ -87,7 +88,10 @@ final class Phone {
         guard age >= -Self.furthestAhead else {
             throw Failure("its time is in the future. Check the clocks of the phone and the hub")
         }
+        // A resting Android phone pings with the same fix for days.
+        if report.isPing, age > Self.oldest || report.time == lastFix { return }
         guard age <= Self.oldest else { throw Failure("it is over a day old") }
+        if case .position = report.content { lastFix = report.time }
         hub.emit(report, about: person)
     }
 

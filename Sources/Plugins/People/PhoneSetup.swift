@@ -39,6 +39,9 @@ struct PhoneSetup {
             NetworkAddress.parse(address, defaultPort: 1)?.isLoopback == true
                 ? "The address \(address) is this machine's own, which a phone cannot reach."
                 : "The phone will use \(address).",
+            address.hasPrefix("http://")
+                ? "An iPhone refuses an address without https. Give web a certificate, or name a proxy with --url."
+                : nil,
             settings["password"] == nil ? "Type the password of your broker's user \(config.name) into the app." : nil,
         ].compactMap(\.self)
         return .ok(
@@ -72,6 +75,8 @@ struct PhoneSetup {
             "mqttProtocolLevel": 4, "sub": true, "ws": false, "pubTopicBase": JSON(topic),
             "subTopic": "\(topic ?? "")/cmd",
             "deviceId": JSON(topic?.topicLevels.last),
+            // Android's own is the phone's model, so two of one model would throw each other off the broker.
+            "clientId": "owntracks\(String((topic ?? "").utf8.stableHash, radix: 36))",
         ]
         let outside = config.node(at: "mqtt", "bridge", "url")?.text.flatMap {
             NetworkAddress.parse($0, defaultPort: address.port)

@@ -6,7 +6,7 @@ package struct PhoneReport: Signal, Equatable {
 
     package enum Content: Equatable {
         case position(latitude: Double, longitude: Double, accuracy: Double, isDriving: Bool)
-        /// `accuracy` is given only where the phone worked the crossing out from one position.
+        /// `accuracy` is that of the fix that came with it.
         case circle(name: String, entered: Bool, accuracy: Double?)
         case beacon(name: String, entered: Bool)
         case range(beacon: String, metres: Double)
@@ -15,12 +15,21 @@ package struct PhoneReport: Signal, Equatable {
     package let content: Content
     package let time: Date
     package let isRetained: Bool
+    /// The app sent it by the clock, with the last fix that it has.
+    package var isPing = false
 
     package init(_ content: Content, time: Date, isRetained: Bool) {
         self.content = content
         self.time = time
         self.isRetained = isRetained
     }
+}
+
+/// A person's tracker no longer knows where they are. The subject is the person.
+package struct PlaceLost: Signal {
+    package static let topic = "lost"
+
+    package init() {}
 }
 
 /// Asks a phone where it is. The subject is the person.

@@ -1,0 +1,67 @@
+/// One open connection on the loop. It notices a broker that has gone silent.
+final class Line {
+    /// libmosquitto pings after three silent beats, and would wait three more for the answer.
+    private static let mostSilentBeats = 5
+
+    let connection: Connection
+    /// Messages sent since the socket last took all that there was.
+    private(set) var backlog = 0
+
+    private let socket: Int32
+    private let loop: EventLoop
+    private let watchdog: Alarm
+    private let onLoss: (Failure) -> Void
+    private var isWatching = false
+    private var isOpen = true
+    private var hasMovedSinceWatch = false
+    private var silentBeats = 0
+
+    init(
+        _ connection: Connection, loop: EventLoop, mayRead: @escaping () -> Bool,
+        onNews: @escaping (Connection.News) -> Void, onLoss: @escaping (Failure) -> Void
+    ) {
+        (self.connection, self.loop, self.onLoss) = (connection, loop, onLoss)
+        socket = connection.socket
+        watchdog = loop.timer()
+        loop.watch(socket, wantsToRead: mayRead, wantsToWrite: { connection.wantsToWrite }) { [self] in
+            (hasMovedSinceWatch, silentBeats) = (true, 0)
+            do throws(Failure) {
+                let news = try connection.exchangeData(reading: mayRead())
+                if backlog > 0, !connection.wantsToWrite { backlog = 0 }
+                for item in news where isOpen { onNews(item) }
+            } catch {
+                onLoss(error)
+            }
+        }
+    }
+
+    func send(_ message: Message) {
+        connection.send(message)
+        backlog = connection.wantsToWrite ? backlog + 1 : 0
+        if message.isConfirmed { watchConfirmations() }
+    }
+
+    /// Call it every third of `Connection.keepAlive`.
+    func beat() throws(Failure) {
+        silentBeats += 1
+        guard silentBeats < Self.mostSilentBeats else { throw Connection.silence }
+        try connection.keepAlive()
+    }
+
+    func abandon() {
+        isOpen = false
+        loop.unwatch(socket)
+        watchdog.cancel()
+    }
+
+    /// TCP notices a dead network, but not a frozen broker whose kernel still takes the data.
+    /// In a flood a confirmation comes late, behind the rest, so any sign of life will do.
+    private func watchConfirmations() {
+        guard !isWatching, connection.awaitsConfirmation else { return }
+        (isWatching, hasMovedSinceWatch) = (true, false)
+        watchdog.start(after: Connection.patience / 2) { [self] in
+            isWatching = false
+            if hasMovedSinceWatch { watchConfirmations() } else { onLoss(Failure("it stopped confirming messages")) }
+        }
+    }
+}

@@ -1,0 +1,35 @@
+/// Whether the machine has been off since the hub last ran, and what that means for its clock.
+///
+/// A Pi has no battery clock. It wakes at the time at which it lost power, until a time server answers.
+final class Boot {
+    /// How long after a boot it is worth waiting for a time server.
+    private static let patience = Duration.seconds(600)
+
+    /// This is the hub's first start since the machine booted, and not its first ever.
+    let isNew: Bool
+    private let clock: any HubClock
+    private let id: Stored<String?>
+    private let wasClockUnset: Stored<Bool>
+    private let hasBatteryClock: Bool
+
+    init(store: Store, clock: any HubClock, hasBatteryClock: Bool) {
+        (self.clock, self.hasBatteryClock) = (clock, hasBatteryClock)
+        id = Stored(key: "hub.boot", initial: nil, store: store)
+        wasClockUnset = Stored(key: "hub.clock_unset", initial: false, store: store)
+        isNew = id.value.map { $0 != clock.bootID } ?? false
+    }
+
+    func noteStart() {
+        id.value = clock.bootID
+        wasClockUnset.value = (isNew || wasClockUnset.value) && !clock.isSynchronized
+    }
+
+    /// No time server has set the clock since the boot, so it may be hours behind.
+    var isClockUnset: Bool {
+        if wasClockUnset.value, clock.isSynchronized { wasClockUnset.setSoon(false) }
+        return wasClockUnset.value && !hasBatteryClock
+    }
+
+    /// The clock is unset, and a time server may be about to answer.
+    var awaitsTimeServer: Bool { isClockUnset && clock.timeSinceBoot < Self.patience }
+}
