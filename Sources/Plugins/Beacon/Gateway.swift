@@ -31,42 +31,62 @@ enum Gateway {
         }
     }
 
-    func listen(for identity: Identity, hub: Context, heard: @escaping (Sighting) -> Void) {
+    /// `unreadable` is called for a report that may be about this beacon, but cannot be read.
+    func listen(
+        for identity: Identity, hub: Context, heard: @escaping (Sighting) -> Void, unreadable: @escaping () -> Void
+    ) {
         func report(_ reading: JSON, power: Double?, _ message: Message) {
             heard(
                 Sighting(
                     rssi: reading["rssi"].number, power: power, distance: reading["distance"].number,
                     isRetained: message.isRetained))
         }
+        var lastTopic: String?
         switch self {
         case .espresense(let room):
-            var lastTopic: String?
+            func isOurs(_ message: Message) -> Bool {
+                message.topic == lastTopic || Self.topic(message.topic, names: identity)
+            }
             hub.subscribe("espresense/devices/+/\(room)") { message in
-                guard !message.payload.isEmpty, message.topic == lastTopic || Self.topic(message.topic, names: identity)
-                else { return }
+                guard !message.payload.isEmpty, isOurs(message) else { return }
                 lastTopic = message.topic
                 // The topic of a phone holds its key, so it must not reach the log.
-                guard let reading = try? message.json(), reading["id"].string != nil else {
-                    if case .phone = identity { return }
+                guard let reading = (try? message.json()) ?? Self.withoutInfinities(message),
+                    reading["id"].string != nil
+                else {
+                    if case .phone = identity { return unreadable() }
                     throw Failure("it is no ESPresense reading")
                 }
                 report(reading, power: reading["rssi@1m"].number, message)
+            } ifUnreadable: {
+                if isOurs($0) { unreadable() }
             }
         case .otherHub(_, let topic):
             hub.subscribe("\(topic)/sighting") { message in
                 let reading = try message.json()
                 report(reading, power: reading["power"].number, message)
+            } ifUnreadable: { _ in
+                unreadable()
             }
         case .theengs(let name):
             hub.subscribe("home/\(name)/BTtoMQTT/#") { message in
                 guard !message.payload.isEmpty else { return }
                 let reading = try message.json()
                 let frame = Self.frame(inTheengsReading: reading)
-                if identity.matches(frame) {
-                    report(reading, power: reading["txpower"].number ?? frame?.powerAtOneMetre, message)
-                }
+                guard identity.matches(frame) else { return }
+                lastTopic = message.topic
+                report(reading, power: reading["txpower"].number ?? frame?.powerAtOneMetre, message)
+            } ifUnreadable: {
+                // The topic holds only an address, so until the beacon has been heard it may be on any.
+                if $0.topic == lastTopic ?? $0.topic { unreadable() }
             }
         }
+    }
+
+    /// ESPresense prints a figure that it could not work out as C does, which is no JSON. It has still heard the beacon.
+    private static func withoutInfinities(_ message: Message) -> JSON? {
+        let text = [":inf", ":-inf", ":nan", ":-nan"].reduce(message.text) { $0.replacing($1, with: ":null") }
+        return try? JSON(parsing: Array(text.utf8))
     }
 
     /// The third level is `irk:KEY`, or `iBeacon:UUID-MAJOR-MINOR`, where the UUID has dashes of its own.

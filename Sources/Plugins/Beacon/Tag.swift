@@ -56,6 +56,9 @@ final class Tag {
         gateway.listen(for: identity, hub: hub) { [self] sighting in
             if !sighting.isRetained { availability.noteSignOfLife() }
             if availability.isOnline { hear(sighting, by: listener) }
+        } unreadable: { [self] in
+            rules.noteUnreadable(at: hub.now.uptime)
+            checkAgain()
         }
     }
 
@@ -93,13 +96,13 @@ final class Tag {
     private func checkAgain(isRetained: Bool = false) {
         let now = hub.now
         let new = rules.presence(at: now.uptime)
-        if let absentAt = rules.absentAt, new != .absent { timer.start(at: absentAt) { [self] in checkAgain() } }
+        timer.start(at: rules.nextChange(after: now.uptime)) { [self] in checkAgain() }
         guard exchange(&presence, with: new) != new else { return }
         entity.state = new.rawValue
         heardSince = now.uptime
         ranging = Ranging()
         showAttributes()
-        hub.log("The tag \(entity.id.name) is \(new == .unknown ? "unknown: nothing listens for it" : "\(new)").")
+        hub.log("The tag \(entity.id.name) is \(new == .unknown ? "unknown: no listener can tell" : "\(new)").")
         hub.emit(BeaconReport(new, from: .tag, time: now.date, isRetained: isRetained), about: entity.id.name)
     }
 

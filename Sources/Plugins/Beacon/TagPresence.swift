@@ -5,6 +5,7 @@ struct TagPresence {
     let awayAfter: Duration
     private var listeningSince: Duration?
     private var lastHeard: Duration?
+    private var lastUnreadable: Duration?
 
     init(awayAfter: Duration) { self.awayAfter = awayAfter }
 
@@ -15,11 +16,17 @@ struct TagPresence {
 
     mutating func hear(at now: Duration) { lastHeard = now }
 
-    /// When silence will mean absent.
-    var absentAt: Duration? { listeningSince.map { (lastHeard ?? $0) + awayAfter } }
+    /// A listener has said something that may be about the tag. That shows neither that it is there nor that it is not.
+    mutating func noteUnreadable(at now: Duration) { lastUnreadable = now }
+
+    /// When silence will next change the presence.
+    func nextChange(after now: Duration) -> Duration? { [heardUntil, absentAt].compactMap(\.self).first { $0 > now } }
 
     func presence(at now: Duration) -> BeaconReport.Presence {
         guard let absentAt else { return .unknown }
-        return now >= absentAt ? .absent : lastHeard == nil ? .unknown : .heard
+        return now >= absentAt ? .absent : now < heardUntil ?? now ? .heard : .unknown
     }
+
+    private var heardUntil: Duration? { lastHeard.map { $0 + awayAfter } }
+    private var absentAt: Duration? { listeningSince.map { max(lastHeard ?? $0, lastUnreadable ?? $0) + awayAfter } }
 }
