@@ -19,6 +19,7 @@ package final class World {
 
     package var now: Date {
         reads?.time = true
+        hub.relyOnClock()
         return hub.now.date
     }
 

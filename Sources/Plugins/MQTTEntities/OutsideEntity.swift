@@ -22,6 +22,8 @@ final class OutsideEntity {
     private let hub: Context
     private let availability: Availability
     private var latest = "unknown"
+    /// Unlike `latest`, it outlasts an outage.
+    private var lastHeard: String?
     private var lastCommand: (cause: Cause, at: Duration)?
 
     init(_ domain: EntityID.Domain, _ config: Config, hub: Context) {
@@ -41,6 +43,8 @@ final class OutsideEntity {
         hub.subscribe(topic) { [entity] message in
             guard case .object(let members) = try message.json() else { throw Failure("it is no JSON object") }
             entity.attributes = members
+        } ifUnreadable: { [entity] _ in
+            entity.attributes = [:]
         }
     }
 
@@ -53,7 +57,14 @@ final class OutsideEntity {
             if let (cause, time) = exchange(&lastCommand, with: nil), hub.now.uptime < time + Self.echo {
                 (hub.cause.chain, hub.cause.isDoubtful) = (cause.chain, cause.isDoubtful)
             }
-            show(try state(text.trimmed))
+            let new = try state(text.trimmed)
+            // A gateway repeats the state of a device that is away. A new one shows that `offline` is out of date.
+            let hasChanged = exchange(&lastHeard, with: new) ?? new != new
+            latest = new
+            if hasChanged, !message.isRetained { availability.noteSignOfLife() }
+            show(new)
+        } ifUnreadable: { [self] _ in
+            show("unknown")
         }
     }
 
@@ -103,6 +114,7 @@ struct OnOff {
 
     func state(_ text: String) throws -> String {
         let word = text.lowercased()
+        if text == "None", word != on.lowercased(), word != off.lowercased() { return "unknown" }
         guard word == on.lowercased() || word == off.lowercased() else {
             throw Failure("it is neither \(on) nor \(off)")
         }

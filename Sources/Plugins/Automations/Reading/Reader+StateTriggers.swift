@@ -27,7 +27,7 @@ extension Reader {
                 if entity.snapshot.isKnown { update(entity.snapshot, isNews: false) }
                 engine.changes(of: entity).listen(for: watch) { change in
                     update(change.new, isNews: change.isNews)
-                    let old = engine.value(of: entity, change.old, attribute: attribute)
+                    let old = engine.value(of: entity, change.lastKnown, attribute: attribute)
                     let new = engine.value(of: entity, change.new, attribute: attribute)
                     guard change.isNews, takesAnyChange || !old.equals(new), fitsFrom(old), fitsTo(new) else { return }
                     let detail = "\(entity.id) went from \(old.text.abridged(to: 60)) to \(new.text.abridged(to: 60))"
@@ -55,6 +55,9 @@ extension Reader {
                 engine.changes(of: entity).listen(for: watch) { change in
                     let isMet = try test.holds(for: engine.world.state(of: entity, change.new), in: scope)
                     hold.update(stillHolds: isMet, isNews: change.isNews)
+                    if change.stateBeforeStart != nil {
+                        wasMet = try? test.holds(for: engine.world.state(of: entity, change.lastKnown), in: scope)
+                    }
                     guard exchange(&wasMet, with: isMet) != true, isMet == true, change.isNews else { return }
                     try hold.begin("\(entity.id) is \(change.new.state)") {
                         engine.members(entity, change).merging(limits) { $1 }

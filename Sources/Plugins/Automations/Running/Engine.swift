@@ -82,7 +82,10 @@ final class Engine {
     // MARK: The index
 
     func changes(of entity: Entity) -> Channel<Entity.Change> {
-        channel(in: &changes, entity.id) { entity.observe($0.tell) }
+        channel(in: &changes, entity.id) {
+            entity.remember()
+            entity.observe($0.tell)
+        }
     }
 
     func messages(on filter: String) -> Channel<Message> {

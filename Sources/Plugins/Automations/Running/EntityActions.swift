@@ -84,8 +84,9 @@ struct EntityActions {
             (routine as? Automation)?.turn(on: false, stoppingRuns: data["stop_actions"]?.asFlag != false)
         case (.script, "ON"): _ = routine.map { run.start($0, given: given) }
         case (.cover, "OPEN") where engine.hub.cause.isDoubtful, (.cover, "TOGGLE") where engine.hub.cause.isDoubtful:
+            let clock = engine.hub.isClockUnset ? "a clock that no time server has set since the boot, " : ""
             let reason =
-                "\(entity.id) was not moved for \(run.actor): the run follows from a restart, a retained message or an unknown state"
+                "\(entity.id) was not moved for \(run.actor): the run follows from \(clock)a restart, a retained message or an unknown state"
             entity.record("door_problem", "\(reason).", by: run.actor, details: ["problem": "doubtful_cause"])
             throw Failure(reason)
         case (.light, "ON"):

@@ -44,6 +44,7 @@ final class Schedule {
             [self] in
             fired = date ?? fired
             plan()
+            hub.relyOnClock()
             action()
         }
     }
