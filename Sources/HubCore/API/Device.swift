@@ -32,8 +32,14 @@ package enum Direction: Sendable { case up, down, halt, either }
 package protocol SensingOpener: Output {
     var closedEnd: any Input { get }
     var openEnd: any Input { get }
+    /// It reads closed on an opener that has none.
     var beam: any Input { get }
+    /// Called after the inputs have changed, with nil for a door at either end or out of sight.
+    var onMotion: (Motion?) -> Void { get set }
 }
+
+/// What an opener says of a door that is between its ends.
+package enum Motion: Sendable { case rising, falling, stoppedRising, stoppedFalling, stoppedEitherWay }
 
 /// A contact that the hub reads.
 package protocol Input: AnyObject {
@@ -47,6 +53,8 @@ package enum Reading: Sendable {
     /// Online, but it has said nothing since the start or since it was last offline.
     case silent
     case offline
+    /// It has said something that is neither closed nor open, or that cannot be believed.
+    case unclear
 
     package var isDefinite: Bool { self == .closed || self == .open }
 }

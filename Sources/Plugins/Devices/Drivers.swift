@@ -21,6 +21,7 @@ package let deviceHelp = [
     "mqtt": "Any device behind the broker.", "mqtt.topic": "Where it takes commands or says its state.",
     "on": "Its payload for on.", "off": "Its payload for off.", "mqtt.closed": "Its payload for closed.",
     "open": "Its payload for open.",
+    "momentary": "Whether it presses the button by itself on each `on`. The hub then never sends `off`.",
     "availability": "Where it says `online` or `offline`.",
     "gpio": "A line of this machine.", "line": "A name such as `GPIO17`, or a number.",
     "chip": "A label such as `pinctrl-rp1`, or a name.",
@@ -31,10 +32,11 @@ package let deviceHelp = [
     "tasmota": "A Tasmota device.", "tasmota.topic": "Its `%topic%`.", "dimmer": "Whether it takes a brightness.",
     "shelly": "A Shelly of the second generation or later.", "shelly.topic": "Its MQTT prefix.",
     "zigbee2mqtt": "A device behind Zigbee2MQTT.", "name": "Its friendly name there.",
-    "property": "The member of its messages.",
+    "property": "The member of its messages. A garage controller's is `trigger`.",
     "base_topic": "As it is set in Zigbee2MQTT.",
     "ratgdo": "A ratgdo with the MQTT firmware, which reports the door itself.",
     "ratgdo.topic": "Its prefix and name together.",
+    "beam": "Whether a beam is wired to it. If left out, it has one once it has reported one.",
     "hubd": "A relay of another hub.", "hubd.prefix": "That hub's `mqtt.prefix`.",
     "hubd.name": "The relay's name there.",
     "simulated": "`{}`: a part of a simulated door.",
@@ -49,10 +51,10 @@ extension Config {
         let names = ["mqtt", "gpio", "tinkerforge", "tasmota", "shelly", "zigbee2mqtt", "simulated"]
         return switch driver(of: names + (role.wiring == nil ? [] : ["ratgdo", "hubd"])) {
         case ("hubd", let settings)?: behindBroker(.otherHub(settings, hub: hub), settings)
-        case ("mqtt", let settings)?: behindBroker(.plain(settings), settings)
+        case ("mqtt", let settings)?: behindBroker(.plain(settings, role: role), settings)
         case ("tasmota", let settings)?: behindBroker(.tasmota(settings, role: role), settings)
         case ("shelly", let settings)?: behindBroker(.shelly(settings, role: role), settings)
-        case ("zigbee2mqtt", let settings)?: behindBroker(.zigbee2mqtt(settings), settings)
+        case ("zigbee2mqtt", let settings)?: behindBroker(.zigbee2mqtt(settings, role: role), settings)
         case ("ratgdo", let settings)?: Ratgdo(settings, role: role, hub: hub)
         case ("gpio", let settings)?: GPIOOutput(settings, role: role, hub: hub)
         case ("tinkerforge", let settings)?: TinkerforgeOutput(settings, hub: hub)
@@ -65,7 +67,7 @@ extension Config {
         switch driver(of: ["mqtt", "gpio", "shelly", "zigbee2mqtt", "simulated"]) {
         case ("mqtt", let settings)?: MQTTInput(.plain(settings), config: settings, hub: hub)
         case ("shelly", let settings)?: MQTTInput(.shelly(settings), config: settings, hub: hub)
-        case ("zigbee2mqtt", let settings)?: MQTTInput(.zigbee2mqtt(settings), config: settings, hub: hub)
+        case ("zigbee2mqtt", let settings)?: MQTTInput(.zigbee2mqtt(settings, hub: hub), config: settings, hub: hub)
         case ("gpio", let settings)?: GPIOInput(settings, hub: hub)
         default: SimulatedInput(sensor: name, hub: hub)
         }

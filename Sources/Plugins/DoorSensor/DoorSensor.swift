@@ -11,7 +11,7 @@ package final class DoorSensor: Plugin {
     ).adding(deviceHelp)
 
     private static let states: [Reading: String] = [
-        .open: "on", .closed: "off", .silent: "unknown", .offline: "unavailable",
+        .open: "on", .closed: "off", .silent: "unknown", .unclear: "unknown", .offline: "unavailable",
     ]
 
     private static let longestBounce = Duration.milliseconds(400)
@@ -33,7 +33,7 @@ package final class DoorSensor: Plugin {
         input.onChange = { [unowned self] in contactChanged() }
         hub.onStart(settle)
         entity.pretend = { [unowned self] state throws(Failure) in
-            guard let reading = Self.states.first(where: { $1 == state })?.key else {
+            guard let reading = Self.states.first(where: { $1 == state && $0 != .unclear })?.key else {
                 throw Failure("it is on, off, unknown or unavailable")
             }
             report(reading)

@@ -34,6 +34,8 @@ final class AutoCloseSetting {
         }
     }
 
+    var id: EntityID { entity.id }
+
     func takeCommands(access: DoorAccess, changed: @escaping (Duration?) -> Void) {
         if !access.trusts("auto_close") { entity.commandsFromBroker = [] }
         entity.onCommand { [unowned self] command, origin in

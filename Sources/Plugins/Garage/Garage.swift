@@ -66,6 +66,7 @@ package final class Garage: Plugin {
         access.takeCommands(on: cover, ["OPEN": .open, "CLOSE": .close, "STOP": .stop, "TOGGLE": .toggle])
         access.takeCommands(on: hold, ["ON": .hold, "OFF": .release])
         autoClose.takeCommands(access: access) { [unowned self] in handle(.autoCloseChanged($0)) }
+        for id in [cover.id, hold.id, autoClose.id] { config.prioritize(topic: hub.topics.of(id, "set")) }
         watchSurroundings()
         hub.addStatus(to: "doors", status)
         hub.onStart(devicesChanged)
@@ -98,7 +99,11 @@ package final class Garage: Plugin {
         // A device that returns with the broker is reported after the broker, so that no pulse slips in between.
         for device in [relay, settings.buzzer] {
             device?.onChange = { [unowned self, weak device] in
-                if device?.isOnline == true { hub.afterCommit(devicesChanged) } else { devicesChanged() }
+                if device?.isOnline == true {
+                    hub.later(about: cover.id.name, devicesChanged)
+                } else {
+                    devicesChanged()
+                }
             }
         }
         for (role, name) in settings.sensors {
@@ -108,11 +113,11 @@ package final class Garage: Plugin {
             for (role, input) in [
                 (Door.Sensor.closedEnd, opener.closedEnd), (.openEnd, opener.openEnd), (.beam, opener.beam),
             ] {
-                // After the commit, for the same reason.
                 input.onChange = { [unowned self, unowned input] in
-                    hub.afterCommit { self.handle(.sensorChanged(role, SensorReport(input.reading))) }
+                    handleLater(.sensorChanged(role, SensorReport(input.reading)))
                 }
             }
+            opener.onMotion = { [unowned self] in handleLater(.motionReported($0)) }
         }
         if let light = settings.light {
             hub.watch(EntityID(.light, light)) { [self] state in
@@ -128,6 +133,8 @@ package final class Garage: Plugin {
             if !$0.isOn, door.isWarning { settings.buzzer?.set(on: true) }
         }
     }
+
+    private func handleLater(_ event: Door.Event) { hub.later(about: cover.id.name) { self.handle(event) } }
 
     private func devicesChanged() {
         let areOnline = isLightOnline && settings.buzzer?.isOnline != false
@@ -147,7 +154,9 @@ package final class Garage: Plugin {
         var reply = Reply.ok
         for effect in door.handle(event, now: now.uptime) {
             switch effect {
-            case .pulse(let direction): relay.pulse(for: door.rules.pulse, to: direction)
+            case .pulse(let direction):
+                hub.commitAtOnce()
+                relay.pulse(for: door.rules.pulse, to: direction)
             case .probeRelay: relay.probe { self.handle(.relayAnswered) }
             case .warn(let isOn): warn(isOn)
             case .answer(let answer): reply = answer

@@ -32,6 +32,13 @@ struct GarageSettings {
             readSensors(config)
         }
         readWarning(config, hub: hub)
+        if hasOwnSensors, rules.warning == .byOpener {
+            rules.warning = .none
+            config.note(
+                "warning",
+                "ratgdo presses the wall button, so the opener gives no warning, and by_opener counts as none",
+                fix: "Add a light and a buzzer")
+        }
         if !config.isBroken { checkSafety(config) }
     }
 

@@ -26,11 +26,17 @@ package final class Lights: Plugin {
     private let entity: Entity
     private let output: any Output
     private let offAfter: Duration?
-    private let memory: Stored<Memory>
+    private let stored: Stored<Memory>
     private let offTimer: Alarm
     private let flashTimer: Alarm
     private var offAt: Duration?
     private var warningDoors: Set<String> = []
+
+    /// No lamp waits for the disk.
+    private var memory: Memory {
+        get { stored.value }
+        set { stored.setSoon(newValue) }
+    }
 
     package init(_ config: Config, hub: Context) {
         self.hub = hub
@@ -38,7 +44,7 @@ package final class Lights: Plugin {
         output = config.output(.light, hub: hub)
         entity.range = output.canDim ? 0...100 : nil
         offAfter = config.value("off_after", Format.duration(from: .seconds(1)).orOff, default: .seconds(300))
-        memory = hub.stored("state", default: Memory())
+        stored = hub.stored("state", default: Memory())
         (offTimer, flashTimer) = (hub.timer(), hub.timer())
 
         let doors = config.list("follows", config.reference(to: "garage"))
@@ -49,10 +55,10 @@ package final class Lights: Plugin {
         entity.onCommand { [unowned self] command, _ in obey(command) }
         output.onChange = { [unowned self] in showState() }
         hub.onStart { [self] in
-            memory.value.openDoors.formIntersection(doors)
+            memory.openDoors.formIntersection(doors)
             switchOff(
-                at: offAfter.flatMap { longest in memory.value.offAt.map { hub.now.uptime(at: $0, within: longest) } })
-            drive(on: memory.value.isOn)
+                at: offAfter.flatMap { longest in memory.offAt.map { hub.now.uptime(at: $0, within: longest) } })
+            drive(on: memory.isOn)
             showState()
         }
         hub.onClockStep { [self] in switchOff(at: offAt) }
@@ -66,31 +72,31 @@ package final class Lights: Plugin {
                 "malformed", "Send ON, OFF or TOGGLE\(output.canDim ? ", or a brightness from 0 to 100" : "").")
         }
         guard output.isOnline else { return .refused("unavailable", "The light is offline.") }
-        if let brightness, brightness > 0 { memory.value.brightness = brightness }
-        turn(on: brightness.map { $0 > 0 } ?? (command == "TOGGLE" ? !memory.value.isOn : command == "ON"))
+        if let brightness, brightness > 0 { memory.brightness = brightness }
+        turn(on: brightness.map { $0 > 0 } ?? (command == "TOGGLE" ? !memory.isOn : command == "ON"))
         return .ok
     }
 
     /// A warning is as bright as the light goes, however it was dimmed.
     private func drive(on: Bool) {
-        output.brightness = memory.value.brightness.map { warningDoors.isEmpty ? $0 : 100 }
+        output.brightness = memory.brightness.map { warningDoors.isEmpty ? $0 : 100 }
         output.set(on: on)
     }
 
     private func follow(_ door: String, state: String) {
         if state == "closed" {
-            guard memory.value.openDoors.remove(door) != nil, memory.value.openDoors.isEmpty, memory.value.isOn else {
+            guard memory.openDoors.remove(door) != nil, memory.openDoors.isEmpty, memory.isOn else {
                 return
             }
             switchOff(at: offAfter.map { hub.now.uptime + $0 })
-        } else if state == "opening" || state == "open", memory.value.openDoors.insert(door).inserted {
+        } else if state == "opening" || state == "open", memory.openDoors.insert(door).inserted {
             turn(on: true)
         }
     }
 
     private func turn(on: Bool) {
-        if on != memory.value.isOn { hub.log("Light \(entity.id.name) is \(on ? "on" : "off").") }
-        memory.value.isOn = on
+        if on != memory.isOn { hub.log("Light \(entity.id.name) is \(on ? "on" : "off").") }
+        memory.isOn = on
         switchOff(at: nil)
         if warningDoors.isEmpty { drive(on: on) }
         showState()
@@ -98,7 +104,7 @@ package final class Lights: Plugin {
 
     private func switchOff(at uptime: Duration?) {
         offAt = uptime
-        memory.value.offAt = uptime.map(hub.now.date(atUptime:))
+        memory.offAt = uptime.map(hub.now.date(atUptime:))
         offTimer.start(at: uptime) { [self] in turn(on: false) }
     }
 
@@ -107,9 +113,9 @@ package final class Lights: Plugin {
         if warning.isOn { warningDoors.insert(warning.door) } else { warningDoors.remove(warning.door) }
         if warningDoors.isEmpty {
             flashTimer.cancel()
-            drive(on: memory.value.isOn)
+            drive(on: memory.isOn)
         } else if !wasFlashing {
-            flash(on: !memory.value.isOn)
+            flash(on: !memory.isOn)
         }
     }
 
@@ -120,7 +126,7 @@ package final class Lights: Plugin {
 
     /// The state is what the light returns to, so a warning does not set off whatever watches it.
     private func showState() {
-        entity.attributes["brightness"] = memory.value.brightness.map { .number(Double($0)) }
-        entity.state = !output.isOnline ? "unavailable" : memory.value.isOn ? "on" : "off"
+        entity.attributes["brightness"] = memory.brightness.map { .number(Double($0)) }
+        entity.state = !output.isOnline ? "unavailable" : memory.isOn ? "on" : "off"
     }
 }

@@ -53,7 +53,10 @@ package final class Notify: Plugin {
     private static func kinds(of event: JSON, type: String) -> [String] {
         switch type {
         case "left_open", "lockout": [type]
-        case "door_problem": (event["problem"] == "stuck" ? ["stuck"] : []) + ["problem"]
+        case "door_problem" where event["repeated"] == true: ["left_open", "problem"]
+        case "door_problem" where ["stuck", "interrupted", "stopped_part_way"].contains(event["problem"]):
+            ["stuck", "problem"]
+        case "door_problem": ["problem"]
         case "door" where event["guest"] == true && ["open", "toggle"].contains(event["action"]): ["guest"]
         default: []
         }

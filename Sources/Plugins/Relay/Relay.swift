@@ -16,6 +16,7 @@ package final class Relay: Plugin {
         func show() { entity.state = output.isOnline ? "online" : "unavailable" }
         output.onChange = show
         hub.onStart(show)
+        config.prioritize(topic: hub.topics.of(entity.id, "set"))
         var lastOrder: Date?
         entity.commandsFromBroker = []
         entity.onCommand { [unowned entity] command, _ in
@@ -36,6 +37,7 @@ package final class Relay: Plugin {
                 return .refused("unavailable", "It was not pulsed: \(cause).")
             }
             guard exchange(&lastOrder, with: time) != time else { return .ok }
+            hub.commitAtOnce()
             output.pulse(for: length, to: .either)
             hub.log("Relay \(config.name) is pulsed.")
             return .ok

@@ -6,8 +6,12 @@ struct InputDialect {
     let topics: [String]
     /// Asks for its state, where it can be asked.
     var question: OutputDialect.Order?
-    /// Nil for a message that says nothing about the contact.
-    let read: (Message, _ before: Reading) throws -> Reading?
+    /// For a gateway that repeats old readings.
+    var cache: GatewayCache?
+    /// False for a part that the device may lack, whose silence is then no fault.
+    var isExpected: () -> Bool = { true }
+    /// Nil for a message that says nothing new about the contact. If it throws, the contact is unclear.
+    let read: (Message) throws -> Reading?
 
     static func plain(_ config: Config) -> InputDialect {
         let topic = config.value("topic", .topic)
@@ -17,9 +21,9 @@ struct InputDialect {
         let readings = Dictionary([(closed.lowercased(), Reading.closed), (open.lowercased(), .open)]) { $1 }
         if readings.count == 1 { config.fault("open", "it is the same as closed", fix: "Give each its own payload") }
         return InputDialect(availability: config.optional("availability", .topic).map { [$0] } ?? [], topics: [topic]) {
-            message, _ in
+            message in
             guard let reading = readings[message.text.trimmed.lowercased()] else {
-                throw Failure("it is neither \"\(closed)\" nor \"\(open)\"")
+                throw Failure("it is neither \"\(closed)\" nor \"\(open)\", so the sensor is unknown")
             }
             return reading
         }
@@ -28,23 +32,43 @@ struct InputDialect {
     static func shelly(_ config: Config) -> InputDialect {
         let shelly = Shelly(config, asker: "hubd-input")
         let component = "input:\(shelly.channel)"
+        let (events, status) = ("\(shelly.topic)/events/rpc", "\(shelly.topic)/status/\(component)")
         return InputDialect(
-            availability: [shelly.online],
-            topics: ["\(shelly.topic)/events/rpc", "\(shelly.topic)/status/\(component)", shelly.answers],
+            availability: [shelly.online], topics: [events, status, shelly.answers],
             question: shelly.call("Input.GetStatus", [:])
-        ) { message, _ in
+        ) { message in
             let json = try message.json()
-            let status = [json["params"][component], json["result"], json].first {
-                $0["id"].number == Double(shelly.channel) && $0["state"].bool != nil
+            switch message.topic {
+            // A notification holds only what has changed.
+            case events:
+                return json["params"][component] == .null ? nil : try contact("state", in: json["params"][component])
+            case status: return try contact("state", in: json) ?? .unclear
+            default:
+                return json["id"].number == Double(shelly.channel)
+                    ? try contact("state", in: json["result"]) ?? .unclear : nil
             }
-            return status.map { $0["state"] == true ? .closed : .open }
         }
     }
 
-    static func zigbee2mqtt(_ config: Config) -> InputDialect {
+    static func zigbee2mqtt(_ config: Config, hub: Context) -> InputDialect {
         let device = Zigbee2MQTT(config, property: "contact")
-        return InputDialect(availability: device.availability, topics: [device.topic]) { message, _ in
-            try message.json()[device.property].bool.map { $0 ? .closed : .open }
+        let cache = GatewayCache(hub: hub)
+        return InputDialect(availability: device.availability, topics: [device.topic], cache: cache) { message in
+            let json = try message.json()
+            // With its cache switched off, Zigbee2MQTT sends only the members that the device has just reported.
+            return try contact(device.property, in: json).flatMap {
+                cache.judge($0, isRetained: message.isRetained, lastSeen: json["last_seen"])
+            }
         }
+    }
+
+    /// A member that is true for closed, or nil if it is left out.
+    private static func contact(_ name: String, in json: JSON) throws(Failure) -> Reading? {
+        guard case .object(let members) = json else { throw Failure("it holds no reading, so the sensor is unknown") }
+        guard let member = members[name] else { return nil }
+        guard let isClosed = member.bool else {
+            throw Failure("its \(name) is neither true nor false, so the sensor is unknown")
+        }
+        return isClosed ? .closed : .open
     }
 }

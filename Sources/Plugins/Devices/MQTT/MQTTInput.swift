@@ -5,39 +5,68 @@ final class MQTTInput: Input {
     var onChange: () -> Void = {}
     private(set) var reading = Reading.offline
 
+    private let dialect: InputDialect
     private let availability: Availability
+    private let hub: Context
     /// Forgotten on going offline, because the door may move unseen meanwhile.
     private var latest = Reading.silent
     private var latestAt = Duration.zero
 
     init(_ dialect: InputDialect, config: Config, part: String = "", hub: Context) {
+        (self.dialect, self.hub) = (dialect, hub)
         availability = Availability(topics: dialect.availability, hub: hub)
+        dialect.availability.forEach(config.prioritize)
+        availability.onWord = { [unowned self] isOnline, message in
+            guard dialect.cache?.noteAvailability(isOnline: isOnline, message) == true else { return }
+            latest = .silent
+            update()
+        }
         availability.onChange = { [unowned self] in
             // Some devices send their state just before `online`.
             if !availability.isOnline || hub.now.uptime > latestAt + .seconds(5) { latest = .silent }
-            if availability.isOnline, let (topic, payload) = dialect.question { hub.publish(topic, payload) }
+            if availability.isOnline { ask() }
             update()
         }
         for topic in dialect.topics {
             config.claim(topic: topic)
             hub.subscribe(topic) { [self] message in
-                guard !message.payload.isEmpty, let reading = try dialect.read(message, latest) else { return }
-                // What an absent device left on the broker is stale.
-                if availability.isOnline || !message.isRetained { (latest, latestAt) = (reading, hub.now.uptime) }
-                update()
+                // An empty payload is someone clearing the topic.
+                if !message.payload.isEmpty, let reading = try dialect.read(message) { take(reading, from: message) }
+            } ifUnreadable: { [self] message in
+                let wasDefinite = latest.isDefinite
+                take(.unclear, from: message)
+                if wasDefinite { ask() }
             }
         }
-        hub.addCheck(config.path + part, needsBroker: true) { [self] in
-            let presence = try availability.finding()
-            if reading.isDefinite { return "It reads \(reading)." }
-            guard dialect.question == nil else { return presence }
-            throw Failure(
-                "It has not reported on \(dialect.topics[0]). Check that topic, and have the device retain its state.")
-        }
+        hub.addCheck(config.path + part, needsBroker: true, finding)
     }
+
+    private func take(_ new: Reading, from message: Message) {
+        // What an absent device left on the broker is stale.
+        guard availability.isOnline || !message.isRetained else { return }
+        (latest, latestAt) = (new, hub.now.uptime)
+        // A device that reports is there, even if its `offline` was never taken back.
+        if new.isDefinite, !message.isRetained { availability.noteSignOfLife() }
+        update()
+    }
+
+    private func ask() { if let (topic, payload) = dialect.question { hub.publish(topic, payload) } }
 
     private func update() {
         let new = availability.isOnline ? latest : .offline
         if exchange(&reading, with: new) != new { onChange() }
+    }
+
+    private func finding() throws(Failure) -> String {
+        let presence = try availability.finding()
+        if reading.isDefinite { return "It reads \(reading)." }
+        if !dialect.isExpected() { return "It has none, as far as the hub knows." }
+        if dialect.cache?.isInDoubt == true {
+            throw Failure("Zigbee2MQTT has been away, so its reading may be old. Move the door once.")
+        }
+        if reading == .unclear { throw Failure("Its last report on \(dialect.topics[0]) is neither closed nor open.") }
+        guard dialect.question == nil else { return presence }
+        throw Failure(
+            "It has not reported on \(dialect.topics[0]). Check that topic, and have the device retain its state.")
     }
 }

@@ -6,7 +6,8 @@ struct OutputDialect {
 
     let availability: [String]
     let on: Order
-    let off: Order
+    /// Nil for a controller that presses the button by itself, to which any order may be a press.
+    let off: Order?
     /// A pulse that the device ends by itself, where it can.
     var timedPulse: ((Duration, Direction) -> [Order])?
     /// Switches on at a brightness in per cent, where it has one.
@@ -15,16 +16,29 @@ struct OutputDialect {
     /// Where the device answers, and the `id` of the answers that are about this output.
     var answers: (topic: String, id: JSON)?
 
-    static func plain(_ config: Config) -> OutputDialect {
+    static func plain(_ config: Config, role: OutputRole) -> OutputDialect {
         let topic = config.value("topic", .topic)
         let (on, off) = (config.value("on", .text, default: "ON"), config.value("off", .text, default: "OFF"))
+        let availability = config.optional("availability", .topic).map { [$0] } ?? []
+        if role.isRelay, config.value("momentary", .flag, default: false) {
+            if config.has("off") { config.fault("off", "a momentary device is never sent this", fix: "Remove it") }
+            return OutputDialect(
+                availability: availability, on: (topic, on), off: nil, timedPulse: { _, _ in [(topic, on)] })
+        }
+        // Not `open`, which is also what a relay's contact is when it is off.
+        let movingWords = ["close", "stop", "toggle", "press", "query"]
         if on == off {
             config.fault(
                 "off", "it is the same as on, so switching off would switch on", fix: "Give each its own payload")
+        } else if role.isRelay,
+            topic.hasSuffix("/set/trigger") || movingWords.contains(off.lowercased())
+                || off.contains("\"trigger\"")
+        {
+            config.fault(
+                "off", "to this device it is an order to move, and the hub sends it at each start",
+                fix: "Remove off and add momentary: true, or use the device's own kind, such as zigbee2mqtt or ratgdo")
         }
-        return OutputDialect(
-            availability: config.optional("availability", .topic).map { [$0] } ?? [], on: (topic, on), off: (topic, off)
-        )
+        return OutputDialect(availability: availability, on: (topic, on), off: (topic, off))
     }
 
     static func tasmota(_ config: Config, role: OutputRole) -> OutputDialect {
@@ -72,9 +86,16 @@ struct OutputDialect {
         role.isLight && config.value("dimmer", .flag, default: false)
     }
 
-    static func zigbee2mqtt(_ config: Config) -> OutputDialect {
+    static func zigbee2mqtt(_ config: Config, role: OutputRole) -> OutputDialect {
         let device = Zigbee2MQTT(config, property: "state")
         func set(_ members: [String: JSON]) -> Order { ("\(device.topic)/set", JSON.object(members).text) }
+        if device.property == "trigger" {
+            if !role.isRelay { config.fault("property", "it moves a door", fix: "Use this device as a door's relay") }
+            // LoraTap presses on true or any text, but not on false. PJ-ZGD01 opens on true, and closes on all else.
+            return OutputDialect(
+                availability: device.availability, on: set(["trigger": true]), off: nil,
+                timedPulse: { _, direction in [set(["trigger": direction == .up ? true : "close"])] })
+        }
         return OutputDialect(
             availability: device.availability, on: set([device.property: "ON"]), off: set([device.property: "OFF"]),
             dim: { set([device.property: "ON"].merging(["brightness": .number((Double($0) * 2.54).rounded())]) { $1 }) }

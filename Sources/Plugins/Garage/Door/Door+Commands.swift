@@ -17,6 +17,7 @@ extension Door {
     /// Whether the command would ask for an opening that is not already under way.
     func wouldOpen(_ command: Command) -> Bool {
         guard request?.aim != .open else { return false }
+        if motion == .stoppedFalling { return command == .open || command == .toggle && !isWarning }
         if command == .toggle { return !isWarning && (state == .closed || state == .unknown) }
         return command == .open && state != .opening && (state != .open || isSettling)
     }
@@ -43,7 +44,7 @@ extension Door {
         }
         switch state {
         case .closed: return open(asker)
-        case .open: return close(asker)
+        case .open: return motion == .stoppedFalling ? open(asker) : close(asker)
         case .opening, .closing: return stop(asker)
         case .unknown: return begin(.toggle, asker)
         }

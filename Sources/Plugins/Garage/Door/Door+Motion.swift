@@ -5,24 +5,10 @@ import Signals
 extension Door {
     var isSettling: Bool { closedEnd?.isSettling == true || openEnd?.isSettling == true }
 
-    /// Why the end sensors leave the door's state unknown, if they do.
-    var endSensorFault: Obstacle? {
-        if closedEnd?.reading == .offline || openEnd?.reading == .offline { return .sensorOffline }
-        return closedEnd?.reading == .closed && openEnd?.reading == .closed ? .sensorsDisagree : nil
-    }
-
-    /// Tells of a sensor fault that outlasts a reconnection. One that may hide an open door is told again and again.
-    mutating func reportSensorFault() {
-        if endSensorFault != sensorFault?.cause { sensorFault = endSensorFault.map { ($0, now + .seconds(60)) } }
-        guard let (cause, reportAt) = sensorFault, let reportAt, reportAt <= now else { return }
-        effects.append(.tell(.sensorFault(cause)))
-        sensorFault?.reportAt = cause == .sensorsDisagree ? rules.leftOpenAlert.map { now + $0 } : nil
-    }
-
     /// When to judge the travel. That waits for a sensor that is about to speak.
     var travelDeadline: Duration? {
         guard let travelEnds, let reading = closedEnd?.reading else { return travelEnds }
-        if isSettling || reading == .offline && position == .closing { return nil }
+        if isSettling || [.offline, .unclear].contains(reading) && position == .closing { return nil }
         return reading.isDefinite ? travelEnds : max(travelEnds, quietUntil)
     }
 
@@ -57,7 +43,7 @@ extension Door {
     private mutating func openEndChanged(from before: Reading?, to reading: Reading) {
         guard reading != before, closedEnd?.reading != .closed else { return }
         switch (position, reading) {
-        case (.opening, .closed): reachOpen()
+        case (.opening, .closed): finishOpening()
         case (.closing, .closed) where before == .open: failToClose()
         case (.closed, .closed), (.unknown, .closed):
             effects.append(.tell(.foundOpen))
@@ -68,10 +54,30 @@ extension Door {
         }
     }
 
+    /// Takes an opener's word on which way the door goes, which end sensors cannot give.
+    mutating func follow(_ new: Motion?) {
+        guard exchange(&motion, with: new) != new, let new, position != .closed else { return }
+        switch (new, position) {
+        case (.rising, .open), (.rising, .closing):
+            (position, travelEnds) = (.opening, now + rules.travel)
+            restartCountdown()
+        case (.falling, .open), (.falling, .opening): beginClosing(byHub: false)
+        case (.rising, _), (.falling, _), (_, .open): break
+        case (.stoppedRising, _), (.stoppedFalling, _), (.stoppedEitherWay, _):
+            // Someone has called the closing off, so it has not failed.
+            if position == .closing, isClosingByHub { attempts -= 1 }
+            isClosingByHub = false
+            reachOpen()
+        }
+    }
+
+    /// A door that rises after the hub's closing pulse has been turned back.
+    private mutating func finishOpening() { if isClosingByHub, attempts > 0 { failToClose() } else { reachOpen() } }
+
     mutating func beginOpening(byHub: Bool) {
         position = .opening
         travelEnds = now + rules.travel
-        wasOpenedByHub = byHub
+        (wasOpenedByHub, isClosingByHub) = (byHub, false)
         // Set already, in case a flapping sensor never lets the door count as open.
         restartReminder(after: rules.travel)
     }
@@ -89,7 +95,7 @@ extension Door {
         case .opening where closedEnd?.reading == .closed:
             (position, travelEnds, remindAt, problem) = (.closed, nil, nil, .didNotOpen)
             effects.append(.tell(.didNotOpen))
-        case .opening: reachOpen()
+        case .opening: finishOpening()
         case .closing where closedEnd == nil: reachClosed()
         case .closing: failToClose()
         case .closed, .open, .unknown: travelEnds = nil

@@ -16,6 +16,10 @@ extension Door {
         var warningEnds: Duration?
         var probe: Probe?
         var heldBackBy: Obstacle?
+        /// Warnings that were begun and cut short.
+        var interruptions = 0
+        /// After too many of those: until when nothing may stand in the way, before the next warning starts.
+        var calmEnds: Duration?
         /// Each cause is reported once, however often it comes and goes.
         var reported: Set<Obstacle> = []
 
@@ -29,6 +33,9 @@ extension Door {
 
     /// A timer this late means that the hub stood still, and its light with it.
     private static let longestStall = Duration.seconds(2)
+    /// A beam that blips would otherwise sound the buzzer all night. From the first of these counts the hub waits for
+    /// a calm of 30 s, then twice as long each time, and at the last it gives up.
+    private static let interruptionsOfBackOff = 3...8
 
     /// Takes the request as far as it can go now, and says how it stands.
     @discardableResult
@@ -40,6 +47,7 @@ extension Door {
         let isAtRest = !isSettling && now >= relayFreeAt
         switch (request.aim, state) {
         case (.open, .opening), (.close, .closing): dropRequest()
+        case (.open, .open) where isAtRest && motion == .stoppedFalling: return approachPulse(request)
         case (.open, .open) where isAtRest, (.close, .closed) where isAtRest:
             dropRequest()
             restartCountdown()
@@ -52,7 +60,7 @@ extension Door {
         case (.open, .closed), (.open, .open), (.open, .closing), (.close, .closed), (.close, .opening),
             (.close, .open),
             (.toggle, .unknown):
-            voidWarning()
+            interrupt()
             return .accepted("It waits until the door is at rest.")
         }
         return .ok
@@ -60,11 +68,21 @@ extension Door {
 
     private mutating func approachPulse(_ request: Request) -> Reply {
         // Where the hub is unsure of the door, a pulse meant to open it may close it.
-        let mayClose = request.aim != .open || isAssumed || problem == .didNotOpen
+        let mayClose = request.aim != .open || isAssumed || problem == .didNotOpen || state == .open
         if state == .unknown, request.aim == .close { self.request?.needsSensor = true }
         if let obstacle = obstacle(to: request, mayClose: mayClose) {
             let canWait = obstacle == .justStarted || request.aim == .close && !obstacle.isLasting
-            return canWait ? holdBack(request, by: obstacle) : refuse(obstacle, to: request.aim, request.asker)
+            guard canWait else { return refuse(obstacle, to: request.aim, request.asker) }
+            interrupt()
+            return holdBack(request, by: obstacle)
+        }
+        if !isWarning, request.interruptions >= Self.interruptionsOfBackOff.lowerBound {
+            guard request.interruptions < Self.interruptionsOfBackOff.upperBound else {
+                return refuse(.interrupted, to: request.aim, request.asker)
+            }
+            let calm = Duration.seconds(30 << (request.interruptions - Self.interruptionsOfBackOff.lowerBound))
+            self.request?.calmEnds = request.calmEnds ?? now + calm
+            if now < request.calmEnds ?? now + calm { return holdBack(request, by: .interrupted) }
         }
         self.request?.heldBackBy = nil
         if mayClose, rules.warningTime > .zero {
@@ -90,6 +108,9 @@ extension Door {
         guard mayClose else { return isRelayOnline ? nil : .relayOffline }
         if rules.warning == .none { return .noWarning }
         if attempts >= DoorRules.mostAttempts { return .stuck }
+        if request.aim == .close, motion == .stoppedFalling || motion == .stoppedEitherWay && request.isAutomatic {
+            return .stoppedPartWay
+        }
         if now < quietUntil { return .justStarted }
         if request.aim == .close, let endSensorFault { return endSensorFault }
         if request.needsSensor, closedEnd?.reading == .silent { return .sensorSilent }
@@ -121,6 +142,7 @@ extension Door {
         effects.append(.tell(.stopped(asker)))
         // A closing that someone called off has not failed.
         if position == .closing, isClosingByHub { attempts -= 1 }
+        isClosingByHub = false
         reachOpen()
         return true
     }
@@ -132,7 +154,6 @@ extension Door {
     }
 
     private mutating func holdBack(_ request: Request, by obstacle: Obstacle) -> Reply {
-        voidWarning()
         self.request?.heldBackBy = obstacle
         if self.request?.reported.insert(obstacle).inserted == true {
             effects.append(.tell(.heldBack(request.aim, obstacle)))
@@ -150,6 +171,12 @@ extension Door {
     mutating func dropRequest() {
         voidWarning()
         request = nil
+    }
+
+    private mutating func interrupt() {
+        if isWarning { request?.interruptions += 1 }
+        request?.calmEnds = nil
+        voidWarning()
     }
 
     private mutating func voidWarning() {

@@ -35,6 +35,7 @@ struct Door {
         case commanded(Command, Asker)
         case autoCloseChanged(Duration?)
         case sensorChanged(Sensor, SensorReport)
+        case motionReported(Motion?)
         case devicesChanged(isRelayOnline: Bool, areWarningsOnline: Bool)
         case keepOpenChanged(KeepOpen)
         /// The warning's messages have left the hub, so its time counts from now.
@@ -70,7 +71,9 @@ struct Door {
     var closedEnd: SensorReport?
     var openEnd: SensorReport?
     var beam: SensorReport?
-    var sensorFault: (cause: Obstacle, reportAt: Duration?)?
+    /// The last word of an opener that reports a door between its ends.
+    var motion: Motion?
+    var sensorFault: SensorFault?
     var isRelayOnline = false
     var areWarningDevicesOnline = false
     var keepOpen = KeepOpen.no
@@ -106,6 +109,7 @@ struct Door {
             rules.autoClose = delay
             if wasOpenedByHub { restartCountdown() }
         case .sensorChanged(let sensor, let report): sense(sensor, report)
+        case .motionReported(let new): follow(new)
         case .devicesChanged(let relay, let warnings): (isRelayOnline, areWarningDevicesOnline) = (relay, warnings)
         case .keepOpenChanged(let new):
             let old = exchange(&keepOpen, with: new)
@@ -136,7 +140,9 @@ struct Door {
     /// When `timePassed` is next needed.
     var nextDeadline: Duration? {
         var deadlines = [travelDeadline, closeAt, remindAt, sensorFault?.reportAt]
-        if let request { deadlines += [request.warningEnds, request.expires, quietUntil, relayFreeAt] }
+        if let request {
+            deadlines += [request.warningEnds, request.calmEnds, request.expires, quietUntil, relayFreeAt]
+        }
         return deadlines.compactMap(\.self).filter { $0 > now }.min()
     }
 

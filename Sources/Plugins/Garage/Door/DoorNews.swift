@@ -12,7 +12,7 @@ enum DoorNews: Equatable {
     case closed(isAssumed: Bool)
     case leftOpen(isCertain: Bool)
     case didNotOpen, stuck
-    case sensorFault(Obstacle)
+    case sensorFault(Obstacle, isRepeated: Bool)
     case didNotClose(willRetry: Bool)
     case heldBack(Door.Request.Aim, Obstacle)
     case refused(Door.Request.Aim, Door.Asker, Obstacle)
@@ -42,7 +42,10 @@ enum DoorNews: Equatable {
         case .closed(let isAssumed): action("closed", isAssumed ? "should be closed by now" : "is closed")
         case .leftOpen(let isCertain):
             cover.record("left_open", "\(door) \(isCertain ? "is still" : "may still be") open.")
-        case .sensorFault(let cause): problem(cause.rawValue, "may be open or closed: \(cause.clause)")
+        case .sensorFault(let cause, let isRepeated):
+            cover.record(
+                "door_problem", "\(door) may be open or closed: \(cause.clause).",
+                details: ["problem": .string(cause.rawValue), "repeated": .bool(isRepeated)])
         case .didNotOpen: problem("did_not_open", Door.Problem.didNotOpen.clause)
         case .didNotClose(let willRetry):
             problem("did_not_close", "did not close\(willRetry ? ". The hub will try once more" : "")")

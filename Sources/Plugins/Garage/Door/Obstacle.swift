@@ -5,18 +5,21 @@ enum Obstacle: String {
     case justStarted = "just_started"
     case sensorOffline = "sensor_offline"
     case sensorSilent = "sensor_silent"
+    case sensorUnclear = "sensor_unclear"
     case sensorsDisagree = "sensors_disagree"
     case relayOffline = "relay_offline"
     case warningOffline = "warning_offline"
     case beamBroken = "beam_broken"
     case beamUnknown = "beam_unknown"
+    case interrupted
+    case stoppedPartWay = "stopped_part_way"
     case keepOpenUnknown = "keep_open_unknown"
     case unknownPosition = "unknown_position"
     case positionKnownAgain = "position_known_again"
     case tookTooLong = "took_too_long"
 
     /// It will not clear by waiting.
-    var isLasting: Bool { self == .noWarning || self == .stuck }
+    var isLasting: Bool { [.noWarning, .stuck, .stoppedPartWay].contains(self) }
 
     var clause: String {
         switch self {
@@ -25,11 +28,14 @@ enum Obstacle: String {
         case .justStarted: "the hub has just started or reconnected, and the door may still be moving"
         case .sensorOffline: "its sensor is offline"
         case .sensorSilent: "its sensor has not confirmed that it is open"
+        case .sensorUnclear: "its sensor's last report cannot be understood or believed"
         case .sensorsDisagree: "its sensors read closed and fully open at once"
         case .relayOffline: "its relay is offline"
         case .warningOffline: "its warning light or buzzer is offline"
         case .beamBroken: "something is in the beam"
         case .beamUnknown: "its beam is offline or has not reported"
+        case .interrupted: "its warning keeps being cut short. Check the beam and the other devices"
+        case .stoppedPartWay: "it was stopped part of the way, and a press may send it up. Open it first"
         case .keepOpenUnknown: "something in keep_open_while is unknown or offline"
         case .unknownPosition: "the hub does not know where it is, so only TOGGLE moves it"
         case .positionKnownAgain: "its sensor came back, so send OPEN or CLOSE"

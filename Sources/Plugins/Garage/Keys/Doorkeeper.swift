@@ -78,6 +78,10 @@ final class Doorkeeper {
         let opens =
             door.wouldOpen(command)
             || !isVisiting && cover.attributes["warning"] == true && [.open, .toggle].contains(command)
+        if opens, guest.dependsOnClock, hub.awaitsTimeServer {
+            return .refused(
+                "clock_unset", "The hub has just booted, and does not know the time yet. Try again shortly.")
+        }
         if let lapse = guest.lapse(at: hub.now.date) {
             // Whoever opened the door may still close it.
             let mayFinish = isVisiting && !opens && [.open, .close, .toggle].contains(command)

@@ -13,7 +13,9 @@ struct Guest: Codable, Equatable {
     var windows: [WeeklyWindow] = []
     var usesLeft: Int?
 
-    var isLimited: Bool { from != nil || until != nil || usesLeft != nil || !windows.isEmpty }
+    var isLimited: Bool { dependsOnClock || usesLeft != nil }
+
+    var dependsOnClock: Bool { from != nil || until != nil || !windows.isEmpty }
 
     /// Why it is not valid at that time, if it is not.
     func lapse(at time: Date) -> String? {

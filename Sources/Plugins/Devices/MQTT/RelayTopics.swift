@@ -1,0 +1,54 @@
+import HubCore
+
+/// The further topics on which a relay takes orders, worked out from the order that the hub gives it.
+///
+/// A switch or an automation on one of them would move the door with no PIN and none of the door's rules.
+struct RelayTopics {
+    private let own: [String]
+    private let payload: JSON
+
+    init(_ order: OutputDialect.Order) {
+        own = order.topic.topicLevels
+        payload = (try? JSON(parsing: Array(order.payload.utf8))) ?? .null
+    }
+
+    func contain(_ topic: String) -> Bool {
+        let levels = topic.topicLevels
+        return isTasmotas(levels) || isShellys(levels) || isZigbee2MQTTs(levels)
+    }
+
+    /// Backlog, rules and events can all switch it, so only what surely cannot is let through.
+    private func isTasmotas(_ levels: [String]) -> Bool {
+        guard own.count >= 3, own[0] == "cmnd", let channel = Self.tasmotaChannel(own[own.count - 1]),
+            levels.starts(with: own.dropLast()) || levels.starts(with: ["cmnd", "tasmotas"]), let command = levels.last
+        else { return false }
+        if let other = Self.tasmotaChannel(command) { return other == channel || other == 0 }
+        return !["status", "state", "dimmer"].contains(command.lowercased())
+    }
+
+    /// Letter case does not matter, `POWER` is `POWER1`, and `POWER0` is all of them.
+    private static func tasmotaChannel(_ command: String) -> Int? {
+        guard command.lowercased().hasPrefix("power") else { return nil }
+        return command.count == 5 ? 1 : Int(command.dropFirst(5))
+    }
+
+    private func isShellys(_ levels: [String]) -> Bool {
+        if own.last == "rpc", let channel = payload["params"]["id"].number {
+            return levels == own.dropLast() + ["command", "switch:\(JSON.number(channel).text)"]
+        }
+        return own.dropLast().last == "command" && own.last?.hasPrefix("switch:") == true
+            && levels == own.dropLast(2) + ["rpc"]
+    }
+
+    /// `NAME/set`, `NAME/set/PROPERTY` and `NAME/ENDPOINT/set` lead to one device. Its other endpoints stay free.
+    private func isZigbee2MQTTs(_ levels: [String]) -> Bool {
+        guard let set = own.lastIndex(of: "set"), levels != own, levels.starts(with: own[..<set]) else { return false }
+        var properties = Array(own[(set + 1)...])
+        if case .object(let members) = payload { properties += members.keys }
+        let rest = Array(levels[set...])
+        if rest.first == "set" {
+            return !properties.isEmpty && (properties + ["set", "state", "countdown"]).contains(rest[rest.count - 1])
+        }
+        return rest.count > 1 && rest[1] == "set" && properties.contains("state_\(rest[0])")
+    }
+}
