@@ -136,6 +136,9 @@ class Phones(Site):
         self.assertEqual([(region["desc"], region["rad"]) for region in mira["waypoints"]],
                          [("home", 150), ("driveway:5B1E7A90-3C42-4D8F-9A61-0E2F7C55D3B4:7", 0)])
         self.assertEqual((theo["mode"], theo["port"], theo["encryptionKey"]), (0, self.broker_port, "plum-tree"))
+        self.assertRegex(theo["clientId"], "^owntracks[a-z0-9]{8,14}$")
+        self.assertNotIn("An iPhone refuses", self.hubd("phone", "mira"))
+        self.assertIn("An iPhone refuses", self.hubd("phone", "mira", "--url", "http://hub.example"))
         login = ["mosquitto_pub", "-p", str(self.broker_port), "-t", theo["pubTopicBase"], "-n", "-u", "theo", "-P"]
         eventually("the account", lambda: subprocess.run(login + [theo["password"]], capture_output=True).returncode == 0)
         self.assertIn("duplicate", self.hubd("phone", "theo", "--json"))

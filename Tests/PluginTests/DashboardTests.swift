@@ -43,7 +43,7 @@ struct DashboardTests {
             hub.receive("ada", word, retained: isRetained)
             states.append(hub.state(of: "person.ada"))
         }
-        #expect(states == ["home", "not_home", "not_home", "home"])
+        #expect(states == ["home", "not_home", "unknown", "home"])
         #expect(hub.sent.filter { $0.topic == "hub/notify/me/sent" }.map(\.payload) == ["Ada arrived at home."])
     }
 

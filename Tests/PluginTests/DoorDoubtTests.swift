@@ -131,7 +131,7 @@ import Testing
         let house = try House(door: "open_sensor: top")
         house.at(99).send("top", "closed")
         house.at(1000).send("reed/status", "offline")
-        #expect(house.at(5000).times("hub/events/door_problem") == [160, 760, 1060])
+        #expect(house.at(5000).times("hub/events/door_problem") == [160, 760, 1060, 4660])
     }
 
     @Test(arguments: [(52.0, 100.0), (90, 105)])

@@ -39,6 +39,9 @@ final class House {
           theo: {person: theo, beacon: car, door: main}
         """
     static let warning = "warning: {light: ceiling, buzzer: {mqtt: {topic: buzzer, availability: buzzer/status}}}"
+    static let relay = "{mqtt: {topic: relay, availability: relay/status}}"
+    static let reed = "{mqtt: {topic: reed, availability: reed/status}}"
+    static let notify = "notify: {family: {webhook: 'http://127.0.0.1:9/'}}\n"
 
     let hub: TestHub
 
@@ -157,6 +160,7 @@ final class House {
     var pulses: [Double] { times("relay", "ON") }
     var door: String? { hub.state(of: "cover.main") }
     var problems: [String] { hub.events("door_problem").compactMap { $0["problem"].string } }
+    var notices: [String] { hub.sent.filter { $0.topic == "hub/notify/family/sent" }.map(\.payload) }
     var lastDecision: String { hub.events("arrival").last?["reason"].string ?? "" }
 
     func attribute(_ name: String) -> JSON? { hub.attributes(of: "cover.main")[name] }

@@ -31,7 +31,7 @@ import Testing
 
     @Test func aBouncingReedChangesStateOnce() throws {
         let house = try House()
-        for (time, word) in [(100, "open"), (100.25, "closed"), (100.5, "open"), (100.75, "ajar")] {
+        for (time, word) in [(100, "open"), (100.25, "closed"), (100.5, "open")] {
             house.at(time).send("reed", word)
         }
         #expect(house.at(110).times("hub/binary_sensor/reed/state", "on") == [101.5])

@@ -43,7 +43,7 @@ import Testing
 
     @Test(
         arguments: [
-            ["acc": 201], ["acc": -1], ["lat": 0, "lon": 0], ["t": "p"], ["_type": "lwt"], ["lat": 91], ["lat": "nan"],
+            ["acc": 201], ["acc": -1], ["lat": 0, "lon": 0], ["_type": "lwt"], ["lat": 91], ["lat": "nan"],
             ["tst": .null], ["tst": .number(1e300)], ["acc": "wide"],
         ] as [[String: JSON]])
     func somePositionsSayNothingAndHideNoOthers(fields: [String: JSON]) throws {

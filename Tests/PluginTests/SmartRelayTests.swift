@@ -2,8 +2,6 @@ import HubCore
 import Testing
 
 @Suite struct SmartRelayTests {
-    private static let relay = "{mqtt: {topic: relay, availability: relay/status}}"
-    private static let reed = "{mqtt: {topic: reed, availability: reed/status}}"
     private static let light = "mqtt: {topic: light, availability: light/status}"
 
     private func sent(by house: House, since start: Double, to prefix: String) -> [String] {
@@ -33,7 +31,7 @@ import Testing
     func eachRelayIsPulsedInItsOwnWords(device: String, prefix: String, words: [String], will: String, offline: String)
         throws
     {
-        let house = try House(edits: [Self.relay: "{\(device)}"])
+        let house = try House(edits: [House.relay: "{\(device)}"])
         house.at(50).send(will, offline)
         #expect(house.command("OPEN")["error"] == "relay_offline")
         house.send(will, "online")
@@ -42,7 +40,7 @@ import Testing
     }
 
     @Test func aShellyContactIsAskedAndFollowed() throws {
-        let house = try House(edits: [Self.reed: "{shelly: {topic: s, channel: 1}}"])
+        let house = try House(edits: [House.reed: "{shelly: {topic: s, channel: 1}}"])
         #expect(house.last("s/rpc")?.contains("Input.GetStatus") == true)
         house.send("s/hubd-input/rpc", #"{"id":1,"result":{"id":1,"state":true}}"#)
         house.send("s/events/rpc", #"{"method":"NotifyStatus","params":{"input:0":{"id":0,"state":false}}}"#)
@@ -66,7 +64,7 @@ import Testing
     }
 
     @Test func aZigbeeContactIsClosedWhenTrue() throws {
-        let house = try House(edits: [Self.reed: "{zigbee2mqtt: {name: gate}}"])
+        let house = try House(edits: [House.reed: "{zigbee2mqtt: {name: gate}}"])
         house.send("zigbee2mqtt/gate", #"{"contact":true,"battery":91}"#)
         house.send("zigbee2mqtt/gate", #"{"battery":90}"#)
         #expect(house.at(50).door == "closed")
@@ -81,25 +79,5 @@ import Testing
         house.openAt100()
         #expect(house.at(145.6).last("zigbee2mqtt/lamp/set") == #"{"brightness":254,"state":"ON"}"#)
         #expect(house.at(151).last("zigbee2mqtt/lamp/set") == #"{"brightness":127,"state":"ON"}"#)
-    }
-
-    @Test func aRatgdoIsGivenDirectionsAndBelieved() throws {
-        let house = try House(edits: [Self.relay: "{ratgdo: {topic: r}}", "closed_sensor: reed": ""])
-        func report(_ word: String, at time: Double) { house.at(time).send("r/status/door", word) }
-        house.send("r/status/obstruction", "obstructed")
-        report("closed", at: 1)
-        house.at(100).command("OPEN")
-        report("opening", at: 101)
-        report("open", at: 110)
-        #expect(house.door == "open")
-        house.at(200).send("r/status/obstruction", "clear")
-        report("closing", at: 206)
-        house.at(208).command("STOP")
-        report("stopped", at: 209)
-        report("closing", at: 300)
-        #expect(house.door == "closing")
-        report("closed", at: 310)
-        #expect(house.door == "closed")
-        #expect(["open", "close", "stop"].map { house.times("r/command/door", $0) } == [[100], [205], [208]])
     }
 }

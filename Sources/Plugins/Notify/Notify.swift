@@ -64,7 +64,8 @@ package final class Notify: Plugin {
 
     private func tellOfFences(_ person: Entity) {
         person.observe { [outbox] change in
-            guard change.isNews else { return }
+            // Someone whose tracker has lost them has not left.
+            guard change.isNews, change.new.isKnown else { return }
             let zones = [change.old, change.new].map { $0.attributes["in_zones"]?.array?.compactMap(\.string) ?? [] }
             for (verb, from, to) in [("left", zones[0], zones[1]), ("arrived at", zones[1], zones[0])] {
                 for zone in from where !to.contains(zone) {

@@ -48,7 +48,8 @@ package final class Availability {
     package func finding() throws(Failure) -> String {
         guard hub.isBrokerConnected else { throw Failure("It cannot be reached without the broker.") }
         if let topic = topics.first(where: { said[$0] == false }) {
-            throw Failure("\(topic) does not say online. Check the device's power and network.")
+            throw Failure(
+                "\(topic) says offline, or a word that the hub does not know. Check the device's power and network.")
         }
         guard let first = topics.first else {
             return "It has no availability topic, so the hub cannot tell whether it is there."

@@ -2,6 +2,9 @@ import HubCore
 
 /// A contact behind the broker.
 final class MQTTInput: Input {
+    /// Some devices send their state just before `online`, by this much at most.
+    private static let greeting = Duration.seconds(5)
+
     var onChange: () -> Void = {}
     private(set) var reading = Reading.offline
 
@@ -11,19 +14,21 @@ final class MQTTInput: Input {
     /// Forgotten on going offline, because the door may move unseen meanwhile.
     private var latest = Reading.silent
     private var latestAt = Duration.zero
+    private var hasSpokenWhileOffline = false
 
     init(_ dialect: InputDialect, config: Config, part: String = "", hub: Context) {
         (self.dialect, self.hub) = (dialect, hub)
         availability = Availability(topics: dialect.availability, hub: hub)
         dialect.availability.forEach(config.prioritize)
         availability.onWord = { [unowned self] isOnline, message in
-            guard dialect.cache?.noteAvailability(isOnline: isOnline, message) == true else { return }
+            // An `online` long after such a reading means that the device has been away again since.
+            let isStale = exchange(&hasSpokenWhileOffline, with: false) && hub.now.uptime > latestAt + Self.greeting
+            guard dialect.cache?.noteAvailability(isOnline: isOnline, message) == true || isStale else { return }
             latest = .silent
             update()
         }
         availability.onChange = { [unowned self] in
-            // Some devices send their state just before `online`.
-            if !availability.isOnline || hub.now.uptime > latestAt + .seconds(5) { latest = .silent }
+            if !availability.isOnline || hub.now.uptime > latestAt + Self.greeting { latest = .silent }
             if availability.isOnline { ask() }
             update()
         }
@@ -46,7 +51,10 @@ final class MQTTInput: Input {
         guard availability.isOnline || !message.isRetained else { return }
         (latest, latestAt) = (new, hub.now.uptime)
         // A device that reports is there, even if its `offline` was never taken back.
-        if new.isDefinite, !message.isRetained { availability.noteSignOfLife() }
+        if new.isDefinite, !availability.isOnline {
+            hasSpokenWhileOffline = true
+            availability.noteSignOfLife()
+        }
         update()
     }
 

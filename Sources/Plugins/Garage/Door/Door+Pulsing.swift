@@ -35,7 +35,7 @@ extension Door {
     private static let longestStall = Duration.seconds(2)
     /// A beam that blips would otherwise sound the buzzer all night. From the first of these counts the hub waits for
     /// a calm of 30 s, then twice as long each time, and at the last it gives up.
-    private static let interruptionsOfBackOff = 3...8
+    private static let interruptionsOfBackOff = 4...9
 
     /// Takes the request as far as it can go now, and says how it stands.
     @discardableResult

@@ -78,7 +78,7 @@ final class Doorkeeper {
         let opens =
             door.wouldOpen(command)
             || !isVisiting && cover.attributes["warning"] == true && [.open, .toggle].contains(command)
-        if opens, guest.dependsOnClock, hub.awaitsTimeServer {
+        if opens, guest.canRunOut, !guest.hasExpired, hub.awaitsTimeServer {
             return .refused(
                 "clock_unset", "The hub has just booted, and does not know the time yet. Try again shortly.")
         }

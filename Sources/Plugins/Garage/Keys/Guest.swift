@@ -13,9 +13,10 @@ struct Guest: Codable, Equatable {
     var windows: [WeeklyWindow] = []
     var usesLeft: Int?
 
-    var isLimited: Bool { dependsOnClock || usesLeft != nil }
+    var isLimited: Bool { from != nil || canRunOut || usesLeft != nil }
 
-    var dependsOnClock: Bool { from != nil || until != nil || !windows.isEmpty }
+    /// Whether a clock that is behind could let it in after its time.
+    var canRunOut: Bool { until != nil || !windows.isEmpty }
 
     /// Why it is not valid at that time, if it is not.
     func lapse(at time: Date) -> String? {
