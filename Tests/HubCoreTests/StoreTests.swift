@@ -25,10 +25,11 @@ import Testing
         let (count, mark) = (
             Stored(key: "count", initial: 0, store: store), Stored(key: "mark", initial: 0, store: store)
         )
+        let before = try changes(in: database)
         count.value = 0
         mark.setLazily(7)
         try store.commit()
-        #expect(try changes(in: database) == "0")
+        #expect(try changes(in: database) == before)
         count.value = 1
         try store.commit()
         #expect(Stored(key: "mark", initial: 0, store: Store(try .open(at: path))).value == 7)
@@ -48,8 +49,9 @@ import Testing
             hub.receive(Message("owntracks/mira/phone", fix.utf8, origin: .broker))
             return try changes(in: database)
         }
+        let before = try changes(in: database)
         let first = try reportFromHome()
-        #expect(first != "0")
+        #expect(first != before)
         #expect(try (1...10).map { _ in try reportFromHome() }.last == first)
     }
 

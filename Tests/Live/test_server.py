@@ -3,6 +3,7 @@
 import base64
 import csv
 import email.header
+import functools
 import http.server
 import io
 import json
@@ -20,6 +21,11 @@ from pathlib import Path
 from house import HOUSE, MASTER, PASSWORD, PHONE, Site, basic, bearer, eventually, free_port
 
 DOCUMENTED = re.findall(r"^\| `(GET|POST|DELETE) (/\S+)`", (Path(__file__).parents[2] / "docs/web.md").read_text(), re.M)
+
+
+def checksum(text):
+    """The hub's SQL function, without which its stored values cannot be changed: the low 40 bits of FNV-1a."""
+    return functools.reduce(lambda total, byte: (total ^ byte) * 0x100000001B3 % 2**40, text.encode(), 0xCBF29CE484222325)
 
 
 class Lock(Site):
@@ -216,6 +222,7 @@ automations:
             self.ask("POST", "/api/webhook/ring", {"text": text})
         self.stop()
         with sqlite3.connect(self.folder / "data/hubd.db") as database:
+            database.create_function("checksum", 1, checksum)
             database.execute("UPDATE state SET value = json_set(value, '$.time', (value ->> 'time') - 86400) WHERE key LIKE '%queue.1'")
         database.close()
         got = self.listen(port)

@@ -13,6 +13,8 @@ package final class StoredTable<Row: Codable & Equatable> {
     }
 
     /// Writes a row, or with nil removes it. If the disk refuses, nothing changes.
+    ///
+    /// The change also survives damage to the write-ahead log, which costs several syncs where `force` costs one.
     package func save(_ row: Row?, as name: String) throws(Failure) {
         guard row != rows[name] else { return }
         store.write(prefix + name, row, .now)
@@ -20,6 +22,7 @@ package final class StoredTable<Row: Codable & Equatable> {
             store.write(prefix + name, rows[name], .lazy)
             throw error
         }
+        store.database.checkpoint()
         rows[name] = row
     }
 

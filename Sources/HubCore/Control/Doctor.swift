@@ -102,7 +102,9 @@ final class Doctor: Uplink {
         }
         let megabytes = Int(disk.f_bavail) * Int(disk.f_frsize) / 1_000_000
         guard megabytes >= 50 else { throw Failure("Only \(megabytes) MB are free for \(folder). Make room.") }
-        try Database.inspect("\(folder)/\(DataFolder.databaseName)")
+        let database = "\(folder)/\(DataFolder.databaseName)"
+        let lostCommits = try Database.inspect(database)
+        guard lostCommits == 0 else { throw Failure(Database.describeLoss(of: lostCommits, in: database)) }
         return "\(folder) can be written, with \(megabytes) MB free."
     }
 

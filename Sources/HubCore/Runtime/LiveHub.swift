@@ -34,6 +34,7 @@ package enum LiveHub {
             hub.vitals.problems["hub.folder"] = problem
             log.write("\(problem).")
         }
+        hub.reportLostCommits()
         hub.start()
         loop.onClockSet { hub.turn {} }
         let link = BrokerLink(broker?.login ?? setup.settings.mqtt.login, hub: hub, loop: loop)
@@ -46,6 +47,7 @@ package enum LiveHub {
         control.close()
         hub.stop()
         link.close()
+        hub.store.database.checkpoint()
         if reloader.isDue { try Handover(started: hub.vitals.started, broker: broker?.process).replaceProcess() }
         broker?.process?.stop()
         log.write("Stopped.")

@@ -34,6 +34,8 @@ enum Backup {
         guard access(file, F_OK) != 0 else { throw Failure("\(file) is there already. Choose another name.") }
         defer { unlink(draft) }
         do {
+            let lostCommits = try Database.inspect(source)
+            if lostCommits > 0 { Console.warn("\(Database.describeLoss(of: lostCommits, in: source)).") }
             let copy = try self.copy(source, to: draft)
             // A key is on disk before anything is sealed with it, so one that is read afterwards fits.
             let key =
@@ -64,9 +66,9 @@ enum Backup {
         } catch {
             throw Failure("\(file) is not a backup that this hubd can use, so nothing was replaced: \(error)")
         }
-        // The old log belongs to the old database, and would corrupt the new one.
+        // The old log and receipt belong to the old database, and would spoil the new one.
         let old = ".before-\(Date().rfc3339.filter { $0 != ":" })"
-        for suffix in ["", "-wal", "-shm"] { rename(folder.database + suffix, folder.database + old + suffix) }
+        for suffix in DataFolder.databaseSuffixes { rename(folder.database + suffix, folder.database + old + suffix) }
         if moves.count > 1 { rename(keyFile, keyFile + old) }
         var owner = stat()
         fstat(folder.descriptor, &owner)

@@ -8,6 +8,8 @@ final class DataFolder {
     let descriptor: Int32
 
     static let databaseName = "hubd.db"
+    /// What follows that name in each of the files that make up the database.
+    static let databaseSuffixes = ["", "-wal", "-shm", Receipt.suffix]
 
     var database: String { "\(path)/\(Self.databaseName)" }
 
@@ -54,8 +56,8 @@ final class DataFolder {
     /// nothing the hub reads a copy, which refuses changes as the disk would.
     func openDatabase(workingIn work: DataFolder) throws(Failure) -> Database {
         do { return try .open(at: database) } catch { if work === self { throw error } }
-        for suffix in ["", "-wal", "-shm"] { unlink(work.database + suffix) }
-        for suffix in ["", "-wal"] where access(database + suffix, F_OK) == 0 {
+        for suffix in Self.databaseSuffixes { unlink(work.database + suffix) }
+        for suffix in ["", "-wal", Receipt.suffix] where access(database + suffix, F_OK) == 0 {
             do { try FileManager.default.copyItem(atPath: database + suffix, toPath: work.database + suffix) } catch {
                 throw Database.damaged(database, "it cannot be read, and its folder cannot be written")
             }

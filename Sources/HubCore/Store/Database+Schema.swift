@@ -1,5 +1,3 @@
-import Glibc
-
 extension Database {
     /// Entry N takes a database from version N to N + 1. Add to the end; never change one that has been released.
     static let migrations = [
@@ -7,8 +5,22 @@ extension Database {
         CREATE TABLE state (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
         CREATE TABLE journal (id INTEGER PRIMARY KEY, time REAL NOT NULL, type TEXT NOT NULL, body TEXT NOT NULL);
         CREATE INDEX journal_by_type ON journal (type);
+        """,
         """
+        CREATE TABLE totals (commits INTEGER NOT NULL, checksum INTEGER NOT NULL);
+        INSERT INTO totals SELECT 0, coalesce(sum(checksum(key || value)), 0) FROM state;
+        CREATE TRIGGER state_inserted AFTER INSERT ON state BEGIN
+            UPDATE totals SET checksum = checksum + checksum(new.key || new.value);
+        END;
+        CREATE TRIGGER state_deleted AFTER DELETE ON state BEGIN
+            UPDATE totals SET checksum = checksum - checksum(old.key || old.value);
+        END;
+        CREATE TRIGGER state_updated AFTER UPDATE ON state BEGIN
+            UPDATE totals SET checksum = checksum - checksum(old.key || old.value) + checksum(new.key || new.value);
+        END;
+        """,
     ]
+    static let firstVersionWithTotals = 2
 
     /// "hubd" in ASCII, in the file's header.
     private static let applicationID = 0x6875_6264
@@ -21,45 +33,31 @@ extension Database {
 
     /// Opens or creates the hub's database, and brings it up to date.
     static func open(at path: String, migrations: [String] = migrations) throws(Failure) -> Database {
-        try inspect(path, newestVersion: migrations.count)
+        let lostCommits = try inspect(path, newestVersion: migrations.count)
         do {
             let database = try Database(path: path)
             // With a write-ahead log a commit is one append, and FULL syncs it before returning.
             try database.execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")
             try database.migrate(migrations)
+            if lostCommits > 0 {
+                // What is left is old, as a backup is, so a trip that it remembers must not open a door.
+                try database.query(
+                    "INSERT OR REPLACE INTO state VALUES (?, ?), (?, 'true')", lossMark, "\(lostCommits)",
+                    Backup.restoredMark)
+            }
+            try database.startReceipt()
             return database
         } catch {
             throw Failure("Cannot set up the database \(path): \(error). Check the folder's owner and free space.")
         }
     }
 
-    /// Looks through a read-only connection, so that a file that is refused stays exactly as it was.
-    static func inspect(_ path: String, newestVersion: Int = migrations.count) throws(Failure) {
-        guard access(path, F_OK) == 0 else { return }
-        let version: Int
-        do throws(Failure) {
-            let database = try Database(path: path, readOnly: true)
-            guard try database.query("PRAGMA quick_check(1)") == [["ok"]] else {
-                throw Failure("its pages are corrupt")
-            }
-            let isEmpty = try database.query("SELECT 1 FROM sqlite_schema").isEmpty
-            let owner = try database.pragma("application_id")
-            guard isEmpty || owner == applicationID else { throw Failure("it belongs to another program") }
-            version = try database.pragma("user_version")
-        } catch {
-            throw damaged(path, error.description)
-        }
-        guard version <= newestVersion else {
-            throw Failure(
-                "The database \(path) is from a newer hubd (format \(version); this one reads up to \(newestVersion)). "
-                    + "It was left untouched. Run the newer hubd, or restore an older copy.")
-        }
-    }
-
-    static func damaged(_ path: String, _ cause: String) -> Failure {
-        Failure(
-            "The database \(path) is damaged or unreadable: \(cause). It was left untouched. "
-                + "Use `hubd restore`, or move it away to start afresh.")
+    /// It throws if the database is not hubd's.
+    func formatVersion() throws(Failure) -> Int {
+        let isEmpty = try query("SELECT 1 FROM sqlite_schema").isEmpty
+        let owner = try pragma("application_id")
+        guard isEmpty || owner == Self.applicationID else { throw Failure("it belongs to another program") }
+        return try pragma("user_version")
     }
 
     private func pragma(_ name: String) throws(Failure) -> Int {
