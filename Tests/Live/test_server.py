@@ -60,16 +60,40 @@ class Lock(Site):
         self.start(password="another secret")
         self.assertEqual(self.ask("GET", "/api/state", headers=headers[1]).status, 401)
 
-    def test_login_bearer_and_keypad_share_one_lockout(self):
+    def test_login_and_bearer_share_a_lockout_that_spares_the_keypad(self):
         self.start()
-        for _ in range(2):
+        pin = json.loads(self.hubd("pin", "add", "Anna", "--json"))["pin"]
+        for _ in range(4):
             self.ask("POST", "/api/login", {"secret": "wrong"})
-            self.ask("POST", "/api/keypad", {"pin": "11112222", "command": "OPEN"})
         self.ask("GET", "/api/state", headers=bearer("wrong"))
-        self.assertEqual(self.ask("POST", "/api/keypad", {"pin": MASTER, "command": "OPEN"}).status, 429)
+        self.assertEqual(self.ask("POST", "/api/login", {"secret": MASTER}).status, 429)
+        self.assertEqual(self.ask("POST", "/api/keypad", {"pin": pin, "command": "OPEN"}).status, 200)
         self.assertEqual(self.ask("POST", "/api/owntracks", "", basic("mira", PHONE)).status, 200)
+        self.assertEqual(json.loads(self.hubd("log", "--type", "lockout", "--json"))["via"], "web")
         self.hubd("pin", "unlock", "web")
         self.assertEqual(self.ask("POST", "/api/login", {"secret": MASTER}).status, 200)
+
+    def test_wrong_pins_on_the_keypad_do_not_lock_the_login(self):
+        self.start()
+        for _ in range(5):
+            self.ask("POST", "/api/keypad", {"pin": "11112222", "command": "OPEN"})
+        self.assertEqual(self.ask("POST", "/api/keypad", {"pin": MASTER, "command": "OPEN"}).status, 429)
+        for secret in (PASSWORD, MASTER):
+            self.assertEqual(self.ask("POST", "/api/login", {"secret": secret}).status, 200)
+            self.assertEqual(self.ask("GET", "/api/state", headers=bearer(secret)).status, 200)
+        self.hubd("pin", "unlock", "web")
+        self.assertEqual(self.ask("POST", "/api/keypad", {"pin": MASTER, "command": "OPEN"}).status, 200)
+
+    def test_two_lockouts_do_not_double_the_guesses_at_the_master_pin(self):
+        self.start()
+        for _ in range(4):
+            self.ask("POST", "/api/login", {"secret": "11112222"})
+        answers = [self.ask("POST", "/api/keypad", {"pin": pin, "command": "OPEN"}) for pin in ("11112222", "11113333", MASTER)]
+        self.assertEqual([answer.status for answer in answers], [403] * 3)
+        self.assertEqual(answers[1].text, answers[2].text)
+        self.assertIn("only to log in", answers[2].text)
+        self.hubd("pin", "unlock", "login")
+        self.assertEqual(self.ask("POST", "/api/keypad", {"pin": MASTER, "command": "OPEN"}).status, 200)
 
     def test_other_sites_are_kept_out(self):
         self.start(web="hosts: [hub.example]")

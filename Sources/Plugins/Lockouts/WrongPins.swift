@@ -9,7 +9,9 @@ package final class WrongPins {
         let lastWrong: Duration
 
         /// The fifth wrong PIN locks for a minute, and each later one for twice as long, up to an hour.
-        var lock: Duration { count < 5 ? .zero : min(.seconds(60) * (1 << min(count - 5, 6)), .seconds(3600)) }
+        var lock: Duration {
+            count < firstToLock ? .zero : min(.seconds(60) * (1 << min(count - firstToLock, 6)), .seconds(3600))
+        }
     }
 
     private struct Memory: Codable, Equatable {
@@ -17,6 +19,12 @@ package final class WrongPins {
         let forgetAt: Date
     }
 
+    /// The keypad of the web page.
+    package static let webKeypad = "web"
+    /// The login of the web page, and the `Authorization` header of scripts.
+    package static let webLogin = "login"
+
+    private static let firstToLock = 5
     private static let day = Duration.seconds(86400)
 
     private let hub: Context
@@ -36,6 +44,11 @@ package final class WrongPins {
 
     /// The channels that have wrong PINs against them.
     package var channels: [String] { tallies.keys.filter { count(on: $0) > 0 }.sorted() }
+
+    /// Whether the web page's keypad and login together have had as many wrong PINs as lock one channel.
+    package var isWebPageBeingGuessedAt: Bool {
+        count(on: Self.webKeypad) + count(on: Self.webLogin) >= Self.firstToLock
+    }
 
     private func count(on channel: String) -> Int {
         tallies[channel].map { hub.now.uptime < $0.lastWrong + Self.day ? $0.count : 0 } ?? 0
@@ -60,7 +73,8 @@ package final class WrongPins {
         let tally = Tally(count: count(on: channel) + 1, lastWrong: hub.now.uptime)
         tallies[channel] = tally
         save()
-        let details: [String: JSON] = ["via": .string(channel)]
+        // Events say `web` for all that comes by the web page.
+        let details: [String: JSON] = ["via": .string(channel == Self.webLogin ? "web" : channel)]
         hub.record("wrong_pin", reason, about: door, by: name, details: details)
         guard tally.lock > .zero else { return }
         let sentence = "After too many wrong PINs, none is taken \(phrase) for \(tally.lock.spoken)."

@@ -84,9 +84,11 @@ final class Logins {
     }
 
     private func role(of secret: String) throws(Reply) -> Role {
-        if let refusal = wrongPins.refusal(on: "web") { throw refusal }
+        if let refusal = wrongPins.refusal(on: WrongPins.webLogin) { throw refusal }
         if let match = secrets.first(where: { isSameSecret(secret, $0.text) }) { return match.role }
-        wrongPins.count("A wrong password or PIN came from the web page.", on: "web", phrase: "from the web page")
+        wrongPins.count(
+            "A wrong password or PIN came from the web page.", on: WrongPins.webLogin, phrase: "at the web page's login"
+        )
         throw .refused("wrong_pin", "That is neither the password nor the master PIN.")
     }
 

@@ -13,7 +13,7 @@ final class Doorkeeper {
 
         static let broker = Channel(name: "broker", phrase: "through the broker")
         static let keypad = Channel(name: "keypad", phrase: "at the keypad")
-        static let web = Channel(name: "web", phrase: "from the web page")
+        static let web = Channel(name: WrongPins.webKeypad, phrase: "from the web page")
         static func bluetooth(isAlone: Bool) -> Channel {
             Channel(name: "bluetooth", phrase: "over Bluetooth", isPrivate: isAlone)
         }
@@ -43,9 +43,13 @@ final class Doorkeeper {
     func answer(_ message: PinMessage?, on channel: Channel) -> Reply {
         guard let message else { return PinMessage.malformed }
         if let refusal = keyring.lockouts.refusal(on: channel.name) { return refusal }
-        let slot = keyring.isMaster(message.pin, of: name) ? 0 : keyring.slot(of: message.pin)
+        let slot =
+            takesMasterPin(on: channel) && keyring.isMaster(message.pin, of: name) ? 0 : keyring.slot(of: message.pin)
         guard let slot, slot == 0 || keyring[slot]?.doors.contains(name) == true else {
-            return refuse(on: channel, "A wrong PIN came for door \(name) \(channel.phrase).")
+            let advice = takesMasterPin(on: channel) ? "" : " For now, the master PIN works only to log in."
+            return refuse(
+                on: channel, "A wrong PIN came for door \(name) \(channel.phrase).",
+                message: "That PIN is wrong.\(advice)")
         }
         do throws(Reply) {
             guard case .command(let command) = message.request else {
@@ -69,6 +73,13 @@ final class Doorkeeper {
         } catch {
             return error
         }
+    }
+
+    /// The web page's login takes the master PIN too, where the doors have only one, and has a lockout of its own. If
+    /// the page's keypad went on taking it as well, someone who is guessing would get twice as many tries.
+    private func takesMasterPin(on channel: Channel) -> Bool {
+        let masterLogsIn = Set(keyring.masters.values.compactMap(\.self)).count == 1
+        return !(channel.name == Channel.web.name && masterLogsIn && keyring.lockouts.isWebPageBeingGuessedAt)
     }
 
     private func admit(_ guest: Guest, slot: Int, _ command: Door.Command, on channel: Channel) throws(Reply) -> Reply {
@@ -115,7 +126,7 @@ final class Doorkeeper {
     }
 
     private func refuse(
-        on channel: Channel, _ reason: String, by name: String? = nil, message: String = "That PIN is wrong."
+        on channel: Channel, _ reason: String, by name: String? = nil, message: String
     ) -> Reply {
         keyring.lockouts.count(reason, on: channel.name, phrase: channel.phrase, for: cover.id, by: name)
         return .refused("wrong_pin", message)

@@ -42,12 +42,14 @@ struct PinControls {
     }
 
     private func unlock(_ arguments: Arguments) throws -> Reply {
-        if let name = arguments.operands.first, !["broker", "keypad", "bluetooth", "web"].contains(name),
+        if let name = arguments.operands.first, !["broker", "keypad", "bluetooth", "web", "login"].contains(name),
             !name.hasPrefix("sealed:")
         {
-            throw UsageError("CHANNEL is broker, keypad, bluetooth, web or sealed:CLIENT.")
+            throw UsageError("CHANNEL is broker, keypad, bluetooth, web, login or sealed:CLIENT.")
         }
-        let channels = keyring.lockouts.channels.filter { $0 == arguments.operands.first ?? $0 }
+        // `web` stands for the whole page: its keypad and its login.
+        let named = arguments.operands.flatMap { $0 == "web" ? [WrongPins.webKeypad, WrongPins.webLogin] : [$0] }
+        let channels = keyring.lockouts.channels.filter { named.isEmpty || named.contains($0) }
         channels.forEach(keyring.lockouts.reset)
         let names = channels.joined(separator: ", ")
         if !channels.isEmpty { record("unlock", "cleared the wrong PINs of \(names)", arguments) }
