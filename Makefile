@@ -26,10 +26,11 @@ test: build
 
 # Asks a real Home Assistant afresh. It needs micromamba, and 1 GB in ~/.cache.
 compare: build
-	@scripts/install-packages $(TEST_PACKAGES)
+	@scripts/install-packages $(TEST_PACKAGES) iproute2
 	Tests/Comparison/home-assistant install
 	Tests/Comparison/compare.py $(HUBD)
 	$(UNITTEST) discovery
+	unshare --map-root-user --net sh -c 'ip link set lo up && $(UNITTEST) discovery_with_account'
 
 # The real binary under a real kernel, with a simulated GPIO chip and Bluetooth controllers. It needs x86-64 Debian 12.
 test-hardware: build

@@ -5,7 +5,8 @@ import Testing
 @Suite struct RoleTests {
     private static let topics = [
         "hub/cover/main/state", "hub/light/none/set", "hub/cover/none/reply", "hub-pin/none", "owntracks/mira/phone/x",
-        "owntracks/theo/phone", "garage/relay/x", "garage/reed/x",
+        "owntracks/theo/phone", "garage/relay/x", "garage/reed/x", "found/cover/x/y/config", "found/status",
+        "homeassistant/status",
     ]
 
     private let site: Site
@@ -46,6 +47,23 @@ import Testing
         for filter in ["#", "+/main", "hub-pin/main", "owntracks/#", "a\nuser hubd"] {
             try await site.hubd("client", "add", "spy", "--topic", filter, status: 2)
         }
+        try await hub.exit(on: SIGTERM)
+    }
+
+    @Test func homeAssistantsRightsFollowTheDiscoveryPrefix() async throws {
+        let broker = "listen: '127.0.0.1:\(site.port)'"
+        var hub = try site.hub(mqtt: broker)
+        try await hub.says("Connected")
+        try await site.hubd("client", "add", "ha", "--role", "home_assistant", status: 2)
+        try await hub.exit(on: SIGTERM)
+
+        hub = try site.hub(mqtt: broker, house: Site.house + "\nhome_assistant: {discovery_prefix: found}")
+        try await hub.says("Connected")
+        let login = try await site.account("ha", "--role", "home_assistant")
+        let reads = try await passing(from: [], to: login, marker: Self.topics[0], by: [])
+        #expect(reads == [0, 1, 2, 8, 9].map { Self.topics[$0] })
+        let writes = try await passing(from: login, to: [], marker: Self.topics[0], by: [])
+        #expect(writes == [1, 3, 9].map { Self.topics[$0] })
         try await hub.exit(on: SIGTERM)
     }
 

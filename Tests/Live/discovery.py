@@ -22,12 +22,12 @@ def trusting(commands, house=DIMMED):
     return house.replace("travel: 3s", f"travel: 3s\n    trust_broker: {commands}")
 
 
-class Discovery(Site):
-    def start_home_assistant(self):
+class WithHomeAssistant(Site):
+    def start_home_assistant(self, *options):
         self.http = free_port()
         (self.folder / "ha/token").unlink(missing_ok=True)
         self.peer = subprocess.Popen([LAUNCHER, "run", "--broker-port", str(self.broker_port), "--http-port", str(self.http),
-                                      "--dir", self.folder / "ha"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+                                      "--dir", self.folder / "ha", *options], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         self.addCleanup(self.peer.wait)
         self.addCleanup(self.peer.terminate)
         eventually("Home Assistant", lambda: self.shown("cover.main") not in (None, "unavailable"), seconds=120)
@@ -47,6 +47,8 @@ class Discovery(Site):
     def becomes(self, entity, state, attribute=None):
         eventually(f"{entity} to be {state}", lambda: self.shown(entity, attribute) == state)
 
+
+class Discovery(WithHomeAssistant):
     def test_entities_appear_work_come_back_and_leave(self):
         self.start(MORE, house=trusting("true"))
         self.start_home_assistant()

@@ -5,6 +5,7 @@ import Sealing
 struct Account: Codable, Equatable {
     enum Role: String, Codable, CaseIterable {
         case dashboard, phone, device, remote
+        case homeAssistant = "home_assistant"
     }
 
     let role: Role
@@ -16,11 +17,15 @@ struct Account: Codable, Equatable {
     var passwordHash: String?
 
     /// As lines of Mosquitto's ACL without their leading `topic`.
-    func rights(_ hub: Topics, phones: [String: String]) -> [String] {
+    func rights(_ hub: Topics, findings: Findings) -> [String] {
         switch role {
         case .dashboard: ["read \(hub.prefix)/#", "write \(hub.commands)", "write \(hub.pin("+"))"]
+        case .homeAssistant:
+            // On `status` it says that it has started, which has the hub announce its entities again.
+            Account(role: .dashboard).rights(hub, findings: findings)
+                + (findings.discoveryPrefix.map { ["read \($0)/#", "write \($0)/status"] } ?? [])
         case .remote: ["write \(hub.pin("+"))", "read \(hub.of(EntityID(.cover, "+"), "reply"))"]
-        case .phone: person.flatMap { phones[$0] }.map { ["readwrite \($0)/#"] } ?? []
+        case .phone: person.flatMap { findings.phones[$0] }.map { ["readwrite \($0)/#"] } ?? []
         case .device: topics.map { "readwrite \($0)" }
         }
     }

@@ -14,7 +14,7 @@ final class Accounts {
 
     /// The text of Mosquitto's `acl_file`.
     var accessList: String {
-        let others = table.rows.sorted(by: \.key).map { ($0, $1.rights(hub.topics, phones: phones)) }
+        let others = table.rows.sorted(by: \.key).map { ($0, rights(of: $1)) }
         return ([(ownName, ["readwrite #"])] + others).map { name, rights in
             (["user \(name)"] + rights.map { "topic \($0)" }).joined(separator: "\n")
         }.joined(separator: "\n\n")
@@ -31,12 +31,14 @@ final class Accounts {
         context.onControl("client list") { [unowned self] _ in
             let listing = Listing(
                 table.rows.sorted(by: \.key).map { name, account in
-                    let rights = account.rights(hub.topics, phones: phones).map(JSON.string)
+                    let rights = self.rights(of: account).map(JSON.string)
                     return ["name": .string(name), "role": .string(account.role.rawValue), "rights": .array(rights)]
                 })
             return .ok(["clients": listing.json], display: listing.text(ifEmpty: "The broker has no accounts."))
         }
     }
+
+    private func rights(of account: Account) -> [String] { account.rights(hub.topics, findings: hub.root.findings) }
 
     private func add(_ arguments: Arguments) throws -> Reply {
         let name = try arguments.operand("NAME", .name)
@@ -51,7 +53,7 @@ final class Accounts {
         try onChange()
         context.record("client", "The \(account.role) \(name) got an account at the broker.", by: arguments.user)
 
-        let rights = account.rights(hub.topics, phones: phones)
+        let rights = self.rights(of: account)
         let advice =
             password.map { "Username: \(name)\nPassword: \($0.text)\n\nThe password is not shown again. It may:" }
             ?? "Make the user \(name) at your broker, and add this to its ACL file:\n\nuser \(name)"
@@ -84,6 +86,10 @@ final class Accounts {
             throw UsageError(
                 "A phone, and nothing else, needs --person with one of: \(phones.keys.sorted().joined(separator: ", "))."
             )
+        }
+        guard role != .homeAssistant || hub.root.findings.discoveryPrefix != nil else {
+            throw UsageError(
+                "The hub announces nothing yet. Add `home_assistant: {}` to its configuration, and reload.")
         }
         return Account(role: role, person: role == .phone ? person : nil, topics: topics)
     }
@@ -122,7 +128,9 @@ extension Subcommand {
             .remote(
                 "client add", operands: ["NAME"], summary: "Make an account at the broker, limited to its role.",
                 options: [
-                    Option("--role", "ROLE", help: "dashboard, phone, device, or remote (which only sends PINs)."),
+                    Option(
+                        "--role", "ROLE",
+                        help: "dashboard, home_assistant, phone, device, or remote (which only sends PINs)."),
                     Option("--renew", help: "Replace the account of this name, and so its password."),
                     Option("--person", "PERSON", help: "Whose phone it is, if that is not NAME."),
                     Option(

@@ -12,6 +12,7 @@ final class Findings {
     var urgentTopics: Set<String> = []
     var relays: [(owner: String, isReachedBy: (_ topic: String) -> Bool)] = []
     var phones: [String: String] = [:]
+    var discoveryPrefix: String?
     var entityReferences: [(id: String, section: Config, key: String)] = []
 
     init(_ document: Document) {
@@ -96,6 +97,9 @@ extension Config {
         findings.phones[name] = topic
         for suffix in ["", "/event", "/cmd"] { claim(topic: topic + suffix) }
     }
+
+    /// Notes where the hub announces its entities, for Home Assistant's account at the broker.
+    package func claim(discoveryPrefix: String) { findings.discoveryPrefix = discoveryPrefix }
 
     func isClaimed(topic: String) -> Bool { findings.topics.contains(topic) || otherRelay(reachedBy: topic) != nil }
 }

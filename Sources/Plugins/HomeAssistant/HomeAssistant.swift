@@ -10,6 +10,7 @@ package final class HomeAssistant: Plugin {
 
     package init(_ config: Config, hub: Context) {
         let prefix = config.value("discovery_prefix", .topic, default: "homeassistant")
+        config.claim(discoveryPrefix: prefix)
         let node = "hubd_" + String(hub.topics.prefix.map { $0.isASCII && ($0.isLetter || $0.isNumber) ? $0 : "-" })
         var announcements: [String: String] = [:]
         // The topics of this configuration, and of earlier ones until Home Assistant has surely heard that they are gone.
