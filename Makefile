@@ -8,7 +8,7 @@ UNITTEST := cd Tests/Live && HUBD=$(abspath $(HUBD)) /usr/bin/python3 -B -m unit
 SWIFT_FLAGS ?=
 SWIFT_CODE := Package.swift Plugins Sources Tests Benchmarks Simulation $(wildcard Examples/*/Package.swift Examples/*/Sources Examples/*/Tests)
 
-.PHONY: build demo test compare test-hardware deb test-package test-example test-faults simulate mutate fuzz reference lint format bench clean
+.PHONY: build demo test compare test-upgrade test-hardware deb test-package test-example test-faults simulate mutate fuzz reference lint format bench clean
 
 build:
 	@scripts/install-packages $(PACKAGES)
@@ -31,6 +31,11 @@ compare: build
 	Tests/Comparison/compare.py $(HUBD)
 	$(UNITTEST) discovery
 	unshare --map-root-user --net sh -c 'ip link set lo up && $(UNITTEST) discovery_with_account'
+
+# It builds each commit in Tests/Upgrade/releases once. RELEASED_HUBD=FILE takes a ready binary for the newest.
+test-upgrade: build
+	@scripts/install-packages git python3-paho-mqtt
+	Tests/Upgrade/run $(HUBD)
 
 # The real binary under a real kernel, with a simulated GPIO chip and Bluetooth controllers. It needs x86-64 Debian 12.
 test-hardware: build

@@ -1,0 +1,119 @@
+"""A house on loopback, in which either binary can run."""
+
+import contextlib
+import http.client
+import json
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import paho.mqtt.client as mqtt
+
+MASTER, PASSWORD, PHONE_PASSWORD = "04726183", "an-example-password", "an-example-phone-password"
+
+
+def until(what, look):
+    deadline = time.monotonic() + 40
+    while not (found := look()):
+        if time.monotonic() > deadline:
+            sys.exit(f"never saw {what}")
+        time.sleep(0.05)
+    return found
+
+
+def reserved_port():
+    """A socket that holds a port and refuses connections."""
+    holder = socket.socket()
+    holder.bind(("127.0.0.1", 0))
+    return holder
+
+
+def position(latitude):
+    return {"_type": "location", "lat": latitude, "lon": 8.2, "acc": 9, "tst": int(time.time())}
+
+
+def members(value, path=""):
+    """The path of each member of a JSON value, at any depth."""
+    if isinstance(value, list):
+        return {found for item in value for found in members(item, path + "[]")}
+    if isinstance(value, dict):
+        return {found for key, below in value.items() for found in {f"{path}.{key}"} | members(below, f"{path}.{key}")}
+    return set()
+
+
+class Home(contextlib.ExitStack):
+    def __init__(self, binary):
+        super().__init__()
+        self.binary, self.folder, self.heard = binary, Path(self.enter_context(tempfile.TemporaryDirectory())), []
+        # The bridge never connects, which is enough for the hub to tell of it.
+        bridge_port = self.enter_context(reserved_port()).getsockname()[1]
+        with reserved_port() as broker, reserved_port() as web:
+            self.broker_port, self.web_port = broker.getsockname()[1], web.getsockname()[1]
+        text = Path(__file__).with_name("house.yaml").read_text()
+        for name, port in {"BROKER_PORT": self.broker_port, "WEB_PORT": self.web_port, "BRIDGE_PORT": bridge_port}.items():
+            text = text.replace(name, str(port))
+        (self.folder / "hubd.yaml").write_text(text)
+
+    def hubd(self, *words, typed=""):
+        return subprocess.run([self.binary, *words], input=typed, cwd=self.folder, capture_output=True, text=True,
+                              env=os.environ | {"HUBD_CONFIG": "hubd.yaml"}, check=False)
+
+    def ask(self, *words):
+        return json.loads(self.hubd(*words, "--json").stdout or "{}")
+
+    def http(self, method, path, body=None, headers=None):
+        """The response, with its body in `text`. Of a stream of events that is the first event."""
+        connection = http.client.HTTPConnection("127.0.0.1", self.web_port, timeout=10)
+        connection.request(method, path, None if body is None else json.dumps(body),
+                           {"Content-Type": "application/json"} | (headers or {}))
+        response = connection.getresponse()
+        if response.getheader("Content-Type", "").startswith("text/event-stream"):
+            response.text = next(line for line in response if line.startswith(b"data:"))[5:].decode()
+        else:
+            response.text = response.read().decode(errors="replace")
+        connection.close()
+        return response
+
+    def log_in(self):
+        return {"Cookie": self.http("POST", "/api/login", {"secret": PASSWORD}).getheader("Set-Cookie").split(";")[0]}
+
+    def publish(self, topic, payload, retain=False):
+        self.client.publish(topic, payload if isinstance(payload, str) else json.dumps(payload), qos=1, retain=retain)
+
+    def payloads(self, topic):
+        return [message.payload.decode() for message in self.heard if message.topic == topic]
+
+    def wait_for(self, topic, payload):
+        until(f"{payload} on {topic}", lambda: self.payloads(topic)[-1:] == [payload])
+
+    def exchange(self, topic, payload, answer_topic):
+        """Publishes, and returns the next message on `answer_topic`."""
+        count = len(self.payloads(answer_topic))
+        self.publish(topic, payload)
+        return until(f"an answer to {payload} on {topic}", lambda: self.payloads(answer_topic)[count:])[0]
+
+    @contextlib.contextmanager
+    def running(self):
+        """Runs the hub with its door closed. `heard` gathers all that the hub publishes."""
+        self.heard = []
+        self.client = mqtt.Client(protocol=mqtt.MQTTv5)
+        self.client.on_message = lambda _client, _data, message: self.heard.append(message)
+        with subprocess.Popen([self.binary, "run", "--config", "hubd.yaml"], cwd=self.folder, stderr=subprocess.DEVNULL) as hub:
+            try:
+                until("the broker", lambda: self.ask("status").get("brokers", [{}])[0].get("connected"))
+                self.client.connect("127.0.0.1", self.broker_port)
+                self.client.subscribe("#", options=mqtt.SubscribeOptions(noLocal=True, retainAsPublished=True))
+                self.client.loop_start()
+                self.wait_for("hub/status", "online")
+                self.publish("garage/reed", "closed", retain=True)
+                self.wait_for("hub/binary_sensor/reed/state", "off")
+                self.wait_for("hub/cover/main/state", "closed")
+                yield self
+            finally:
+                hub.terminate()
+                self.client.disconnect()
+                self.client.loop_stop()
