@@ -46,7 +46,8 @@ final class Doctor: Uplink {
     private func examine() -> [KeyValuePairs<String, JSON>] {
         let running = try? askHub(in: hub.settings.dataFolder, arguments).reply
         let broker = Check(subject: "broker", needsBroker: true) { [self] in
-            try running.map(brokerFinding) ?? tryBroker()
+            if running?["connected"] != true { try checkAppArmor() }
+            return try running.map(brokerFinding) ?? tryBroker()
         }.row
         let heard: [KeyValuePairs<String, JSON>] =
             running?["checks"].array?.map { ["subject": $0["subject"], "ok": $0["ok"], "finding": $0["finding"]] }
@@ -56,6 +57,13 @@ final class Doctor: Uplink {
             Check(subject: "clock", needsBroker: false, run: clock),
         ]
         return (own + hub.checks.filter { !$0.needsBroker }).map(\.row) + [broker] + heard
+    }
+
+    private func checkAppArmor() throws {
+        guard let settings = hub.settings.privateBroker else { return }
+        try AppArmor.check(
+            label: AppArmor.label(of: PrivateBroker.program()), dataFolder: hub.settings.dataFolder,
+            configuration: settings.configuration(topics: hub.topics, phones: hub.root.findings.phones))
     }
 
     private func brokerFinding(_ running: JSON) throws -> String {
