@@ -22,7 +22,7 @@ import Testing
     }
 
     private func change(to setting: Int) throws {
-        store.write("setting", setting, isUrgent: true)
+        store.write("setting", setting, .now)
         try store.commit()
     }
 

@@ -70,6 +70,6 @@ extension Hub {
         let problem = Database.describeLoss(of: commits, in: "\(settings.dataFolder)/\(DataFolder.databaseName)")
         vitals.problems["hub.loss"] = problem
         record("note", "\(problem).", entity: nil, by: nil, details: [:])
-        store.write(Database.lossMark, nil, isUrgent: true)
+        store.write(Database.lossMark, nil, .now)
     }
 }
