@@ -11,6 +11,12 @@ package enum Limit {
     static let configFileBytes = 4 * 1024 * 1024
     /// Counted with aliases and includes expanded, since those multiply a small file.
     static let configValues = 200_000
+    /// All files that a configuration includes. One that is included twice is read twice, and so counts twice.
+    static let includedBytes = 32 * 1024 * 1024
+    /// In one file. No configuration needs any.
+    static let tagDirectives = 100
+    /// Nobody reads more, and the later ones often follow from the first.
+    static let faultsShown = 200
     /// Room for a payload just past its limit in which every byte is escaped.
     static let timelineLineBytes = 1024 * 1024
     /// Each type has its own allowance, so that a flood of one cannot push out the others.

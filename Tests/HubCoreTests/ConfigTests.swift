@@ -154,6 +154,34 @@ import Testing
         #expect(setup.notes.map(\.problem) == ["note: this warning can be heard but not seen"])
     }
 
+    @Test func curlyQuotesGetANoteThatShowsNoSecret() throws {
+        let setup = try read(
+            "web: {password: !secret word}\nlights:\n  a: {mqtt: {topic: “lamp”}}\n  b: {mqtt: {topic: desk”}}",
+            ["secrets.yaml": "word: ‘9753x and more’"])
+        #expect(setup.notes.map(\.place.line) == [3, 4, 1])
+        #expect(setup.notes.allSatisfy { $0.problem.contains("curly quotes") && !"\($0)".contains("9753") })
+    }
+
+    @Test(arguments: ["Mira’s", "the kids’", "the “big” one", "say “hi”", "'“meant”'"])
+    func curlyQuotesWithinATextGetNone(name: String) throws {
+        #expect(try read("input_boolean: {a: {name: \(name)}}").notes == [])
+    }
+
+    @Test(arguments: [
+        "health: {interval: “20s”}", "“health”: {}", "hub:\n  data: “a: b”", "hub:\n  data: \"a”\n\n\nhealth: {}",
+        "automations: {triggers: [], actions: [], conditions: \"{{ 1 == ‘a’ }}\"}",
+    ])
+    func aFaultFromCurlyQuotesNamesThem(text: String) {
+        #expect(faults(text).contains { $0.contains("Replace the curly quotes") }, "\(faults(text))")
+    }
+
+    @Test func aLongListOfFaultsAndALongKeyAreCutShort() {
+        let found = faults(
+            "? " + String(repeating: "k", count: 9999) + "\n:\n" + String(repeating: "  a: 1\n", count: 300))
+        #expect(found.count == 201 && found.last?.hasPrefix("And 100 more.") == true)
+        #expect(found.allSatisfy { $0.count < 999 })
+    }
+
     @Test func aFileSavedOnWindowsReadsTheSame() throws {
         let windows = "\u{FEFF}" + Self.door.replacing("\n", with: "\r\n")
         #expect(try read(windows).effective["garage"] == read(Self.door).effective["garage"])

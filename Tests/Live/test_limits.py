@@ -38,7 +38,12 @@ class Limits(Site):
         bomb = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
         tower = "x:\n  a0: &a0 x\n" + "".join(f"  a{n + 1}: &a{n + 1} {'[' * 20}*a{n}{']' * 20}\n" for n in range(130)) + rule("{variables: {a: *a130}}")
         wide = f"x: &x {'a' * 1_000_000}\n" + rule("{variables: {a: [%s]}}" % ", ".join(["*x"] * 10_000))
+        (self.folder / "comments.yaml").write_text("# c\n" * 250_000)
+        long_key = "x: &a\n  ? %s\n  : 1\n" % ("k" * 2_000_000) + rule("{variables: {a: [%s]}}" % ",".join(["*a"] * 5000))
         for configuration, words in [
+            ("x: [" + "!include comments.yaml," * 34 + "]", "over 32 MiB"), ("x: [" + "!include /dev/zero," * 50_000 + "]", "over 32 MiB"),
+            (long_key, "over 200000 values"), ("".join(f"%TAG !a{n}! x\n" for n in range(101)) + "---", "over 100 %TAG"),
+            (template("{{ %s }}" % ("a" * 256)), "over 255 characters"),
             ("#" * (4 * 1024 * 1024 + 1), "over 4 MiB"), ("x: " + "[" * 33 + "]" * 33, "nested over 32"), ("x: " + "[" * 10**6, "nested over 32"),
             ("x: [" + "a," * 200_000 + "]", "over 200000 values"), (bomb, "over 200000 values"), (tower, "nested over 32"), (wide, "over 200000 values"),
             ("x: !include hubd.yaml", "includes itself"), ("x: !include a.yaml", "includes itself"), ("x: !include /dev/zero", "over 4 MiB"),
@@ -56,6 +61,18 @@ class Limits(Site):
         self.assertIn("automation/same_9999/state", self.attempt("automations:\n" + "- {alias: same, triggers: [], actions: []}\n" * 10_000))
         unknown = "".join(f"- {{triggers: {{trigger: state, entity_id: light.a{n}}}, actions: []}}\n" for n in range(10_000))
         self.assertIn("no entity", self.attempt("automations:\n" + unknown))
+
+    def test_so_is_one_with_very_many_faults(self):
+        (self.folder / "secrets.yaml").write_text("".join(f"name{n}: x\n" for n in range(5000)))
+        sensors = "door_sensor:\n" + "".join(f"  s{n}: {{simulated: {{}}}}\n" for n in range(20_000))
+        doors = "garage:\n" + "".join(f"  d{n}: {{closed_sensor: t{n}}}\n" for n in range(5000))
+        for configuration, words in [
+            ("? " + "k" * 10**6 + "\n:\n" + "  a: 1\n" * 5000, "And 4800 more"), ("\n" * 4_000_000 + "]", ":4000001: YAML"),
+            ("x: [" + "".join(f"!secret miss{n}," for n in range(5000)) + "]", "has no"), (sensors + doors, "is not defined"),
+            ("input_boolean:\n  ? " + "k" * 10**6 + "\n  :\n" + "".join(f"    a{n}: 1\n" for n in range(5000)), "unknown key"),
+        ]:
+            with self.subTest(configuration[:50]):
+                self.assertIn(words, self.attempt(configuration))
 
     def test_messages_and_runs(self):
         person, sensor = "people: {a: {owntracks: go}}", "mqtt_sensor: {a: {state_topic: go}}"

@@ -6,6 +6,8 @@ final class Findings {
     var settings: [String: Setting]?
     var faults: [ConfigFault]
     var notes: [ConfigFault] = []
+    let quoteNotes: [ConfigFault]
+    var hints = HintAllowance()
     var claims: [String: (owner: String, sharedAs: String?)] = [:]
     var topics: Set<String> = []
     /// The claimed topics, and others on which a door depends.
@@ -19,7 +21,7 @@ final class Findings {
         root = document.root
         isFragment = document.isFragment
         settings = document.isProbe ? [:] : nil
-        faults = document.faults
+        (faults, quoteNotes) = (document.faults, document.quoteNotes)
     }
 }
 
@@ -27,11 +29,13 @@ final class Findings {
 extension Config {
     /// The name of an instance of the plugin whose key is `pluginKey`.
     public func reference(to pluginKey: String) -> Format<String> {
-        let names = names(under: pluginKey)
-        let isUnreadable = findings.root[pluginKey]?.value.isBroken == true
-        return Format(example: names.first ?? "a name under \(pluginKey)", placeholder: "") { name throws(BadValue) in
-            if names.contains(name) || isUnreadable { return name }
-            let known = names.isEmpty ? "" : ", or write \(name.nearest(of: names) ?? names.joined(separator: " or "))"
+        let defined = findings.root[pluginKey]?.value
+        let example = defined?.entries.first?.key.abridged(to: 100) ?? "a name under \(pluginKey)"
+        return Format(example: example, placeholder: "") { [findings] name throws(BadValue) in
+            if defined?[name] != nil || defined?.isBroken == true { return name }
+            let names = findings.hints.take(defined?.entries.map(\.key) ?? []) ?? []
+            let choice = name.nearest(of: names) ?? names.prefix(8).joined(separator: " or ").abridged(to: 600)
+            let known = names.isEmpty ? "" : ", or write \(choice)"
             throw BadValue("is not defined under \(pluginKey)", fix: "Define it there\(known)")
         }
     }
@@ -44,12 +48,14 @@ extension Config {
     package func node(at keys: String...) -> Node? { keys.reduce(findings.root) { $0?[$1]?.value } }
 
     /// Reports the use of something that the hub does not have. Without the rest of a configuration that is no fault.
-    package func reportUnknown(_ kind: String, _ name: String, among known: some Sequence<String>, key: String) {
+    package func reportUnknown(
+        _ kind: String, _ name: String, among known: @autoclosure () -> some Sequence<String>, key: String
+    ) {
         let problem = "the hub has no \(kind) \"\(name.abridged(to: 60))\""
         guard !findings.isFragment else { return note(key, problem, fix: "Define it in the configuration") }
-        // Each hint is a search of all names, and nobody reads a hundred.
-        guard findings.faults.count < 100 else { return fault(key, problem, fix: "Define it") }
-        let family = known.filter { $0.prefix { $0 != "." } == name.prefix { $0 != "." } }.sorted().prefix(8)
+        guard let known = findings.hints.take(known()) else { return fault(key, problem, fix: "Define it") }
+        let domain = name.prefix { $0 != "." }
+        let family = known.filter { $0.prefix { $0 != "." } == domain }.sorted().prefix(8).map { $0.abridged(to: 100) }
         let others = family.isEmpty ? "Define it, or remove this" : "Write one of \(family.joined(separator: ", "))"
         fault(key, problem, fix: name.nearest(of: known).map { "Write \($0)" } ?? others)
     }
@@ -124,8 +130,9 @@ extension Config {
         return value
     }
 
-    var faults: [ConfigFault] { inFileOrder(findings.faults) }
-    var notes: [ConfigFault] { inFileOrder(findings.notes) }
+    /// Curly quotes are listed among any faults, since they are often the cause.
+    var faults: [ConfigFault] { findings.faults.isEmpty ? [] : inFileOrder(findings.faults + findings.quoteNotes) }
+    var notes: [ConfigFault] { inFileOrder(findings.notes + findings.quoteNotes) }
 
     var effective: JSON {
         // What was read as it stands has no entry in `values`.
@@ -185,7 +192,7 @@ extension Config {
         for entry in node.entries where !isWhollyRead && !asked.contains(entry.key) {
             // In `{pin:1234}` the missing space makes the value part of the key, and it may be a secret.
             let name = String(entry.key.prefix { !":= ".contains($0) })
-            let nearest = name.nearest(of: known)
+            let nearest = findings.hints.take(known).flatMap { name.nearest(of: $0) }
             if let nearest { misspelt.insert(nearest) }
             let fix =
                 nearest.map { $0 == name ? "Write a colon and a space after it" : "Write \"\($0)\"" }

@@ -188,13 +188,15 @@ public final class Config {
         return Config(name: key, path: fullKey(key), node: node, place: place, findings: findings)
     }
 
-    private func fullKey(_ key: String) -> String { path.isEmpty ? key : "\(path).\(key)" }
+    private func fullKey(_ key: String) -> String { keyPath(key, below: path) }
 
     private func items(_ key: String) -> [Node] {
         guard let node = ask(key)?.value else { return [] }
         guard case .list(let items) = node.content else { return [node] }
         return items.map {
-            Node(content: $0.content, place: $0.place, isSecret: $0.isSecret || node.isSecret, isQuoted: $0.isQuoted)
+            var item = $0
+            item.isSecret = item.isSecret || node.isSecret
+            return item
         }
     }
 

@@ -10,6 +10,12 @@ struct Place: Hashable {
     }
 }
 
+/// Keys joined with dots. One far longer than any valid key is cut, since every fault below it repeats it.
+func keyPath(_ key: String, below parent: String) -> String {
+    let short = key.utf8.count > 100 ? key.abridged(to: 100) : key
+    return parent.isEmpty ? short : "\(parent).\(short)"
+}
+
 /// Says where, what and how to fix it. It never holds a secret.
 package struct ConfigFault: Error, Hashable, CustomStringConvertible {
     let place: Place
@@ -25,5 +31,9 @@ package struct ConfigFault: Error, Hashable, CustomStringConvertible {
 struct ConfigFaults: Error, CustomStringConvertible {
     let all: [ConfigFault]
 
-    var description: String { all.map(\.description).joined(separator: "\n") }
+    var description: String {
+        let hidden = all.count - Limit.faultsShown
+        let rest = hidden > 0 ? ["And \(hidden) more. Correct these first, and check again."] : []
+        return (all.prefix(Limit.faultsShown).map(\.description) + rest).joined(separator: "\n")
+    }
 }

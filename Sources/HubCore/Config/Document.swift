@@ -10,6 +10,8 @@ struct Document {
     var isProbe = false
     /// What is wrong before any key is read, such as a key given twice.
     let faults: [ConfigFault]
+    /// Where a text stands in curly quotes.
+    let quoteNotes: [ConfigFault]
 
     init(path: String, text: String?) throws {
         let content: [UInt8]
@@ -18,9 +20,10 @@ struct Document {
         }
         let loader = Loader(secretsPath: Place(file: path, line: 1).resolve("secrets.yaml"))
         do { root = try loader.load(content, file: path, key: "", depth: 0) } catch {
-            throw ConfigFaults(all: loader.faults + [error])
+            // What stopped the reading comes first, since a long list is cut short.
+            throw ConfigFaults(all: [error] + loader.faults + loader.quoteNotes)
         }
-        faults = loader.faults
+        (faults, quoteNotes) = (loader.faults, loader.quoteNotes)
     }
 
     /// A file that holds only what would stand below `key`, unless it has that key or another of `spellings` itself.
@@ -32,30 +35,36 @@ struct Document {
     }
 }
 
+private let fileTooLarge = Failure("it is over \(Limit.configFileBytes >> 20) MiB")
+
 private func readFile(_ path: String) throws(Failure) -> [UInt8] {
     guard let file = fopen(path, "re") else { throw Failure(systemError) }
     defer { fclose(file) }
     let room = Limit.configFileBytes + 1
     let content = [UInt8](unsafeUninitializedCapacity: room) { $1 = Int(fread($0.baseAddress, 1, room, file)) }
     guard ferror(file) == 0 else { throw Failure(systemError) }
-    guard content.count < room else { throw Failure("it is over \(Limit.configFileBytes >> 20) MiB") }
+    guard content.count < room else { throw fileTooLarge }
     return content
 }
 
 /// Builds the tree. It throws where reading cannot go on, and collects the other faults.
 private final class Loader {
     private(set) var faults: [ConfigFault] = []
+    private(set) var quoteNotes: [ConfigFault] = []
     private let secretsPath: String
     private var secrets: Node?
     private var openFiles: [String] = []
     private var anchors: [String: Node] = [:]
     private var values = 0
     private var deepest = 0
+    private var includedBytes = 0
+    private var hints = HintAllowance()
 
     init(secretsPath: String) { self.secretsPath = secretsPath }
 
     func load(_ content: [UInt8], file: String, key: String, depth: Int) throws(ConfigFault) -> Node {
         let events = YAMLEvents(file: file, content: content)
+        try events.checkDirectives()
         let outerAnchors = exchange(&anchors, with: [:])
         openFiles.append(identity(of: file))
         defer {
@@ -81,7 +90,7 @@ private final class Loader {
         let valuesBefore = values
         let deepestBefore = exchange(&deepest, with: 0)
         try reach(depth, at: place, key: key)
-        values += 1
+        values += 1 + (event.tag?.utf8.count ?? 0) / 100
         var node = try untagged(event, events, key: key, depth: depth)
         switch (event.tag, node.content) {
         case (nil, _), ("tag:yaml.org,2002:str", .scalar): break
@@ -113,7 +122,7 @@ private final class Loader {
         let place = event.place
         switch event.kind {
         case .scalar(let text, let isPlain):
-            values += text.utf8.count / 100
+            take(text, isPlain: isPlain, at: place, key: key)
             let isEmpty = isPlain && (text.isEmpty || text == "~" || text == "null")
             return Node(content: isEmpty ? .empty : .scalar(text), place: place, isQuoted: !isPlain)
         case .alias(let name):
@@ -126,20 +135,30 @@ private final class Loader {
                 items.append(try node(from: item, events, key: key, depth: depth + 1))
             }
             return Node(content: .list(items), place: place)
-        case .mapStart: return Node(content: .map(try entries(events, key: key, depth: depth + 1)), place: place)
+        case .mapStart:
+            let entries = try entries(events, key: key, depth: depth + 1)
+            let positions = entries.count > 16 ? Dictionary(zip(entries.map(\.key), 0...)) { $1 } : nil
+            return Node(content: .map(entries), place: place, positions: positions)
         case .collectionEnd, .documentStart, .fileEnd: return Node(content: .empty, place: place)
         }
+    }
+
+    /// Counts a key or a value by its length, and looks at its quotes.
+    private func take(_ text: String, isPlain: Bool, at place: Place, key: String) {
+        values += text.utf8.count / 100
+        if isPlain, CurlyQuotes.surround(text) { quoteNotes.append(CurlyQuotes.note(at: place, key: key)) }
     }
 
     private func entries(_ events: YAMLEvents, key parent: String, depth: Int) throws(ConfigFault) -> [Node.Entry] {
         var (entries, merged) = ([Node.Entry](), [Node.Entry]())
         var lines: [String: Int] = [:]
         while let event = try events.nextInCollection() {
-            guard case .scalar(let name, _) = event.kind else {
+            guard case .scalar(let name, let isPlain) = event.kind else {
                 throw ConfigFault(
                     place: event.place, key: parent, problem: "this key is no word", fix: "Write key: value")
             }
-            let key = parent.isEmpty ? name : "\(parent).\(name)"
+            take(name, isPlain: isPlain, at: event.place, key: parent)
+            let key = keyPath(name, below: parent)
             let value = try node(from: try events.next(), events, key: key, depth: depth)
             if name == "<<", let more = Self.entries(toMerge: value) {
                 merged += more
@@ -165,14 +184,25 @@ private final class Loader {
     }
 
     private func include(_ path: String, at place: Place, key: String, depth: Int) throws(ConfigFault) -> Node {
+        let content: [UInt8]
+        do { content = try readFile(path) } catch {
+            if error == fileTooLarge { try count(bytes: Limit.configFileBytes, at: place, key: key) }
+            return broken(
+                place, key, "cannot read \(path.abridged(to: 300)): \(error)", "Create it, or correct the path")
+        }
+        try count(bytes: content.count, at: place, key: key)
         guard !openFiles.contains(identity(of: path)) else {
             return broken(place, key, "\(path) includes itself", "Break the circle")
         }
-        let content: [UInt8]
-        do { content = try readFile(path) } catch {
-            return broken(place, key, "cannot read \(path): \(error)", "Create it, or correct the path")
-        }
-        return try load(content, file: path, key: key, depth: depth + 1)
+        return try load(content, file: path, key: path == secretsPath ? "" : key, depth: depth + 1)
+    }
+
+    private func count(bytes: Int, at place: Place, key: String) throws(ConfigFault) {
+        includedBytes += bytes
+        guard includedBytes > Limit.includedBytes else { return }
+        throw ConfigFault(
+            place: place, key: key, problem: "the included files are over \(Limit.includedBytes >> 20) MiB in all",
+            fix: "Include fewer, or include a file once and repeat it with an anchor")
     }
 
     private func identity(of path: String) -> String { URL(filePath: path).resolvingSymlinksInPath().path }
@@ -182,11 +212,14 @@ private final class Loader {
         secrets = all
         if all.isBroken { return all }
         guard let entry = all[name] else {
-            let hint = name.nearest(of: all.entries.map(\.key)).map { "Did you mean \"\($0)\"? If not, add" } ?? "Add"
-            return broken(place, key, "\(secretsPath) has no \"\(name)\"", "\(hint) it there")
+            let nearest = hints.take(all.entries.map(\.key)).flatMap { name.nearest(of: $0) }
+            let hint = nearest.map { "Did you mean \"\($0)\"? If not, add" } ?? "Add"
+            return broken(place, key, "\(secretsPath) has no \"\(name.abridged(to: 100))\"", "\(hint) it there")
         }
         values += entry.value.size
-        return Node(content: entry.value.content, place: place, isSecret: true, isQuoted: entry.value.isQuoted)
+        let value = entry.value
+        return Node(
+            content: value.content, place: place, isSecret: true, isQuoted: value.isQuoted, positions: value.positions)
     }
 
     private func broken(_ place: Place, _ key: String, _ problem: String, _ fix: String) -> Node {

@@ -23,6 +23,8 @@ package struct Node {
     var size = 1
     /// How many levels lie below it.
     var height = 0
+    /// Where each key is among the entries of a map, so that a look-up need not go through them all.
+    var positions: [String: Int]?
 
     package var entries: [Entry] { if case .map(let entries) = content { entries } else { [] } }
     var isBroken: Bool { if case .broken = content { true } else { false } }
@@ -49,5 +51,8 @@ package struct Node {
         Node(content: .map([Entry(key: key, place: place, value: self)]), place: place, isSecret: isSecret)
     }
 
-    package subscript(key: String) -> Entry? { entries.first { $0.key == key } }
+    package subscript(key: String) -> Entry? {
+        guard let positions else { return entries.first { $0.key == key } }
+        return positions[key].map { entries[$0] }
+    }
 }

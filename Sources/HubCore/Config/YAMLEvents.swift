@@ -1,3 +1,4 @@
+import CLinux
 import CYaml
 
 /// libyaml's events for one file. Reading events, not a whole document, lets a limit stop the parser early.
@@ -16,6 +17,7 @@ final class YAMLEvents {
     }
 
     private static let noBreakSpaceFix = "Replace each no-break space, which comes from copying, with a plain one"
+    private static let lineEnd = UInt8(ascii: "\n")
 
     private let file: String
     private let bytes: UnsafeMutableBufferPointer<UInt8>
@@ -33,6 +35,18 @@ final class YAMLEvents {
         yaml_parser_delete(parser)
         parser.deallocate()
         bytes.deallocate()
+    }
+
+    /// libyaml compares each `%TAG` directive with all before it, and does so before it gives its first event.
+    func checkDirectives() throws(ConfigFault) {
+        var rest = UnsafeRawBufferPointer(bytes)
+        for _ in 0...Limit.tagDirectives {
+            guard let start = rest.baseAddress, let found = memmem(start, rest.count, "%TAG", 4) else { return }
+            rest = UnsafeRawBufferPointer(rebasing: rest.dropFirst(UnsafeRawPointer(found) - start + 4))
+        }
+        throw ConfigFault(
+            place: Place(file: file, line: 1), key: "YAML", problem: "over \(Limit.tagDirectives) %TAG directives",
+            fix: "Remove them")
     }
 
     func next() throws(ConfigFault) -> Event {
@@ -72,11 +86,12 @@ final class YAMLEvents {
     private var syntaxFault: ConfigFault {
         let state = parser.pointee
         let problem = state.problem.map { String(cString: $0) } ?? "it cannot be read"
-        let lines = bytes.split(separator: UInt8(ascii: "\n"), omittingEmptySubsequences: false)
         let isEncoding = state.error == YAML_READER_ERROR
         let index =
-            isEncoding ? lines.lastIndex { $0.startIndex <= state.problem_offset } ?? 0 : state.problem_mark.line
-        let line = lines.indices.contains(index) ? String(decoding: lines[index], as: UTF8.self) : ""
+            isEncoding ? bytes.prefix(state.problem_offset).count { $0 == Self.lineEnd } : state.problem_mark.line
+        let line = text(ofLine: index)
+        // A quote that is not closed is noticed on a later line. The context is where it was opened.
+        let context = state.context == nil ? "" : text(ofLine: state.context_mark.line)
         let fix =
             if isEncoding {
                 "Save the file as UTF-8 text"
@@ -86,9 +101,17 @@ final class YAMLEvents {
                 Self.noBreakSpaceFix
             } else if line.contains("\t") {
                 "Indent with spaces, not tabs"
+            } else if [line, context, text(ofLine: index - 1)].contains(where: CurlyQuotes.occur) {
+                "\(CurlyQuotes.fix), and check the indentation and colons on this line and those before"
             } else {
                 "Check the indentation, colons and quotes on this line and the one before"
             }
         return ConfigFault(place: Place(file: file, line: index + 1), key: "YAML", problem: problem, fix: fix)
+    }
+
+    private func text(ofLine index: Int) -> String {
+        var rest = bytes[...]
+        for _ in 0..<max(0, index) { rest = rest.drop { $0 != Self.lineEnd }.dropFirst() }
+        return String(decoding: rest.prefix { $0 != Self.lineEnd }, as: UTF8.self)
     }
 }

@@ -3,12 +3,19 @@ import FoundationEssentials
 import Glibc
 
 extension Date {
+    /// Seconds since 1970, kept within the years 1 to 9999, so that no date from outside can overflow a whole number.
+    private var boundedSeconds: Double { .minimum(.maximum(timeIntervalSince1970, -62_135_596_800), 253_402_300_799) }
+
+    /// Seconds since 1970, rounded down.
+    package var wholeSeconds: Int { Int(boundedSeconds.rounded(.down)) }
+
     /// In UTC, to the millisecond.
     package var rfc3339: String {
-        let milliseconds = Int((timeIntervalSince1970 * 1000).rounded())
-        var (seconds, fields) = (milliseconds / 1000, tm())
+        let milliseconds = Int((boundedSeconds * 1000).rounded())
+        let fraction = (milliseconds % 1000 + 1000) % 1000
+        var (seconds, fields) = ((milliseconds - fraction) / 1000, tm())
         gmtime_r(&seconds, &fields)
-        return "\(fields.formatted("%FT%T")).\(String(1000 + milliseconds % 1000).dropFirst())Z"
+        return "\(fields.formatted("%FT%T")).\(String(1000 + fraction).dropFirst())Z"
     }
 
     /// Reads RFC 3339, and Mosquitto's form of it, which has a `Z` before the true offset.
@@ -46,7 +53,7 @@ package enum LocalTime {
 
     /// The day of the week, from 0 for Sunday, and the minute of that day.
     package static func weekTime(_ date: Date) -> (weekday: Int, minute: Int) {
-        var (seconds, fields) = (Int(date.timeIntervalSince1970), tm())
+        var (seconds, fields) = (date.wholeSeconds, tm())
         localtime_r(&seconds, &fields)
         return (Int(fields.tm_wday), Int(fields.tm_hour * 60 + fields.tm_min))
     }
@@ -82,7 +89,7 @@ package enum LocalTime {
 
     /// Formats with the codes of `strftime`.
     package static func text(_ date: Date, format: String = "%F %T") -> String {
-        var (seconds, fields) = (Int(date.timeIntervalSince1970), tm())
+        var (seconds, fields) = (date.wholeSeconds, tm())
         localtime_r(&seconds, &fields)
         return fields.formatted(format)
     }

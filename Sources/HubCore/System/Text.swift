@@ -12,23 +12,32 @@ extension StringProtocol {
             String.UnicodeScalarView(unicodeScalars.map { $0.properties.generalCategory == .control ? "?" : $0 }))
     }
 
-    package func abridged(to length: Int) -> String { count > length ? "\(prefix(length))..." : String(self) }
+    package func abridged(to length: Int) -> String {
+        // One character can be any number of code points, so those are cut too.
+        let kept = String(String.UnicodeScalarView(unicodeScalars.prefix(10 * length))).prefix(length)
+        return kept.utf8.count < utf8.count ? "\(kept)..." : String(self)
+    }
 
     /// The candidate that the fewest typing slips would turn into this word, if any is near enough to be meant.
     package func nearest(of candidates: some Sequence<String>) -> String? {
-        let typed = Array(lowercased().utf8.prefix(100))
-        let scored = candidates.map { (word: $0, slips: editDistance(typed, Array($0.utf8))) }
+        let typed = Array(abridged(to: 100).lowercased().utf8.prefix(100))
+        func mostSlips(_ word: String) -> Int { Swift.max(2, word.utf8.count / 3) }
+        // Each letter too many or too few is a slip, which rules out a very long word without comparing it.
+        let scored = candidates.filter { abs($0.utf8.count - typed.count) <= mostSlips($0) }
+            .map { (word: $0, slips: editDistance(typed, Array($0.utf8))) }
         let best = scored.min { ($0.slips, $0.word) < ($1.slips, $1.word) }
-        return best.flatMap { $0.slips <= Swift.max(2, $0.word.utf8.count / 3) ? $0.word : nil }
+        return best.flatMap { $0.slips <= mostSlips($0.word) ? $0.word : nil }
     }
 }
 
 private func editDistance(_ a: [UInt8], _ b: [UInt8]) -> Int {
     var row = Array(0...b.count)
     for (i, letter) in a.enumerated() {
-        var next = [i + 1]
-        for j in b.indices { next.append(min(next[j] + 1, row[j + 1] + 1, row[j] + (letter == b[j] ? 0 : 1))) }
-        row = next
+        var diagonal = exchange(&row[0], with: i + 1)
+        for j in b.indices {
+            let slips = min(row[j] + 1, row[j + 1] + 1, diagonal + (letter == b[j] ? 0 : 1))
+            diagonal = exchange(&row[j + 1], with: slips)
+        }
     }
     return row[b.count]
 }

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 char *strptime(const char *text, const char *format, struct tm *fields);
+void *memmem(const void *text, size_t text_length, const void *part, size_t part_length);
 
 // Starts a program that the kernel ends when this process dies, which posix_spawn cannot arrange.
 // It gets its own process group, so that Ctrl-C reaches the hub alone and the hub can say goodbye first.

@@ -1,0 +1,23 @@
+/// The quotes that word processors and blogs put in place of straight ones. YAML and Jinja take them for letters.
+package enum CurlyQuotes {
+    package static let fix = "Replace the curly quotes with straight ones, \" or '"
+
+    private static let double: Set<Unicode.Scalar> = ["“", "”", "„", "‟", "«", "»"]
+    private static let all = double.union(["‘", "’", "‚", "‛"])
+
+    package static func occur(in text: String) -> Bool { text.unicodeScalars.contains(where: all.contains) }
+
+    /// Whether they seem meant to quote the whole text. An apostrophe, or a quotation within a sentence, does not.
+    static func surround(_ text: String) -> Bool {
+        let scalars = text.unicodeScalars
+        guard let first = scalars.first, let last = scalars.last else { return false }
+        return all.contains(first) || double.contains(last) && !scalars.dropLast().contains(where: double.contains)
+    }
+
+    /// It leaves out the text, which may be a secret.
+    static func note(at place: Place, key: String) -> ConfigFault {
+        ConfigFault(
+            place: place, key: key, problem: "note: the curly quotes here are read as part of the text",
+            fix: "\(fix). If they belong to the text, put straight ones around it")
+    }
+}

@@ -1,0 +1,13 @@
+/// Bounds the work on hints such as "Did you mean", each of which compares a word with every known name.
+struct HintAllowance {
+    /// A house with 200 names gets a hint for every fault that is shown.
+    private var comparisons = 200 * Limit.faultsShown
+
+    /// The names to choose a hint from, or nil once the allowance is used up.
+    mutating func take(_ names: @autoclosure () -> some Sequence<String>) -> [String]? {
+        guard comparisons > 0 else { return nil }
+        let all = Array(names())
+        comparisons -= all.count
+        return all
+    }
+}
