@@ -12,6 +12,7 @@ enum Token: Equatable {
 /// Cuts a template into tokens.
 struct Lexer {
     private static let signs = ["**", "//", "==", "!=", "<=", ">="] + "+-*/%~<>=()[]{}.,:|".map(String.init)
+    private static let unclosedQuote = Failure("a quote is not closed")
 
     private var rest: ArraySlice<UInt8>
     private var tokens: [Token] = []
@@ -19,7 +20,11 @@ struct Lexer {
 
     static func tokens(ofTemplate source: String) throws -> [Token] {
         var lexer = Lexer(rest: Array(source.utf8)[...])
-        try lexer.template()
+        do { try lexer.template() } catch let failure as Failure
+            where failure == unclosedQuote && CurlyQuotes.occur(in: source)
+        {
+            throw Template.curlyQuote
+        }
         return lexer.tokens
     }
 
@@ -70,14 +75,19 @@ struct Lexer {
             if byte.isDigit {
                 tokens.append(.literal(try number()))
             } else if byte.isWordy {
-                tokens.append(.name(take(while: \.isWordy)))
+                let name = take(while: \.isWordy)
+                guard name.utf8.count <= TemplateLimit.nameBytes else {
+                    throw Failure("a name is over \(TemplateLimit.nameBytes) characters")
+                }
+                tokens.append(.name(name))
             } else if "'\"".utf8.contains(byte) {
                 tokens.append(.literal(.string(try string())))
             } else if let sign = Self.signs.first(where: { take($0) }) {
                 braces += sign == "{" ? 1 : sign == "}" ? -1 : 0
                 tokens.append(.sign(sign))
             } else {
-                throw Failure("\(String(decoding: rest.prefix(4), as: UTF8.self).prefix(1)) has no meaning here")
+                let stray = String(String(decoding: rest.prefix(4), as: UTF8.self).prefix(1))
+                throw CurlyQuotes.occur(in: stray) ? Template.curlyQuote : Failure("\(stray) has no meaning here")
             }
         }
     }
@@ -108,7 +118,7 @@ struct Lexer {
         while true {
             units += take { $0 != quote && $0 != UInt8(ascii: "\\") }.utf16
             if rest.popFirst() == quote { return String(decoding: units, as: UTF16.self) }
-            guard let letter = rest.first.map(Unicode.Scalar.init) else { throw Failure("a quote is not closed") }
+            guard let letter = rest.first.map(Unicode.Scalar.init) else { throw Self.unclosedQuote }
             let digits = ["x": 2, "u": 4, "U": 8][letter] ?? 0
             let code = UInt32(String(decoding: rest.dropFirst().prefix(digits), as: UTF8.self), radix: 16)
             let plain: [Unicode.Scalar: String] = [

@@ -5,6 +5,8 @@ struct Expression {
     var constant: Value?
     /// The names after `states`, if it is like `states.light.porch`.
     var statesPath: [String]?
+    /// Its name, if it is a variable and nothing more.
+    var variable: String?
     private var height = 0
     private let evaluate: (Rendering) throws -> Value
 
@@ -18,7 +20,11 @@ struct Expression {
 
     /// A list or dictionary of the parts.
     init(collecting parts: [Expression], _ make: @escaping ([Value]) -> Value) throws {
-        try self.init(using: parts) { rendering in try rendering.admit(make(parts.map { try $0(rendering) })) }
+        try self.init(using: parts) { rendering in
+            let values = try parts.map { try $0(rendering) }
+            try rendering.admit(.list(values))
+            return make(values)
+        }
         let constants = parts.compactMap(\.constant)
         if constants.count == parts.count { constant = make(constants) }
     }
@@ -109,7 +115,15 @@ extension Parser {
         var result = try arithmetic(level: level + 1)
         while let sign = Self.arithmeticLevels[level].first(where: { take($0) }) {
             let (left, right) = (result, try arithmetic(level: level + 1))
-            result = try Expression(using: [left, right]) { try $0.admit(left($0).applying(sign, to: right($0))) }
+            result = try Expression(using: [left, right]) { rendering in
+                let (a, b) = (try left(rendering), try right(rendering))
+                // Only a format can make a small result of large operands.
+                if sign == "%" {
+                    try rendering.spendByLetter(on: a)
+                    try rendering.admitIfLarge(b)
+                }
+                return try rendering.admit(a.applying(sign, to: b))
+            }
         }
         return result
     }
@@ -218,6 +232,7 @@ extension Parser {
         if let keyword = Library.keyword(name) { return Expression(keyword) }
         if isAt("(") { return try call(Library.function, name, on: nil) }
         var variable = try Expression(using: []) { $0.variables[name] ?? Library.global(name) }
+        variable.variable = name
         variable.statesPath = name == "states" ? [] : nil
         return variable
     }

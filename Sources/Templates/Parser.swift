@@ -21,7 +21,11 @@ struct Parser {
             case .sign("{{"):
                 let value = try expressions()
                 try expect("}}")
-                statements.append { try $0.write($0.admit(value($0)).text) }
+                statements.append { rendering in
+                    let result = try rendering.admit(value(rendering))
+                    let spelling = value.variable.flatMap { rendering.spelling(of: $0, whoseValueIs: result) }
+                    try rendering.write(spelling ?? result.text)
+                }
             case .sign("{%"):
                 let tag = try name()
                 if enders.contains(tag) { ender = tag } else { statements.append(try nested { try $0.statement(tag) }) }
@@ -69,12 +73,14 @@ struct Parser {
         return { rendering in
             let outer = rendering.variables
             defer { rendering.variables = outer }
+            try rendering.spend(outer.count / 8)
             let items = try rendering.items(of: source(rendering)).filter { item in
                 try bind(item, rendering)
                 return try filter?(rendering).isTrue ?? true
             }
             for (index, item) in items.enumerated() {
-                try rendering.spend(4)
+                // Each turn copies the variables.
+                try rendering.spend(4 + outer.count / 8)
                 rendering.variables = outer
                 try bind(item, rendering)
                 let left = items.count - index

@@ -1,3 +1,4 @@
+import CLinux
 import Glibc
 
 /// C's `printf`, for numbers.
@@ -13,7 +14,7 @@ extension UInt8 {
 
 extension Int {
     /// Python's `divmod`.
-    func flooredDivision(by divisor: Int) -> (quotient: Int, remainder: Int) {
+    package func flooredDivision(by divisor: Int) -> (quotient: Int, remainder: Int) {
         let (quotient, remainder) = quotientAndRemainder(dividingBy: divisor)
         return remainder != 0 && (remainder < 0) != (divisor < 0)
             ? (quotient - 1, remainder + divisor) : (quotient, remainder)
@@ -24,9 +25,19 @@ extension Int {
 extension String {
     init(scalars: some Sequence<Unicode.Scalar>) { self.init(UnicodeScalarView(scalars)) }
 
+    /// It searches with `memmem`, whose time is linear. That of `split` grows with the text times the separator.
     func pieces(between separator: String, most: Int = .max) -> [String] {
-        Array(utf8).split(separator: Array(separator.utf8), maxSplits: most, omittingEmptySubsequences: false).map {
-            String(decoding: $0, as: UTF8.self)
+        let mark = Array(separator.utf8)
+        return Array(utf8).withUnsafeBytes { bytes in
+            var (pieces, rest) = ([String](), bytes)
+            while pieces.count < most, !mark.isEmpty, let start = rest.baseAddress,
+                let found = memmem(start, rest.count, mark, mark.count)
+            {
+                let length = UnsafeRawPointer(found) - start
+                pieces.append(String(decoding: rest.prefix(length), as: UTF8.self))
+                rest = UnsafeRawBufferPointer(rebasing: rest.dropFirst(length + mark.count))
+            }
+            return pieces + [String(decoding: rest, as: UTF8.self)]
         }
     }
 }

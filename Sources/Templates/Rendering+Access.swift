@@ -10,8 +10,9 @@ extension Rendering {
         case .list(let all), .tuple(let all): items = all
         case .dictionary(let pairs): items = pairs.map(\.key)
         case .states(let domain):
-            items = world.entityIDs.filter { domain == nil || $0.hasPrefix("\(domain ?? "").") }
-                .compactMap(world.state(of:)).map(Value.state)
+            let (ids, prefix) = (world.entityIDs, domain.map { "\($0)." } ?? "")
+            try spend(ids.count)
+            items = try ids.filter { $0.hasPrefix(prefix) }.compactMap(state(of:)).map(Value.state)
         default: throw value.misfit("is no list")
         }
         try spend(items.count)
@@ -20,6 +21,7 @@ extension Rendering {
 
     /// `value.key` and `value[key]`.
     func member(_ key: Value, of value: Value) throws -> Value {
+        try admitIfLarge(key)
         let found: Value?
         switch (value, key) {
         case (.undefined, _): throw value.misfit("")
@@ -30,14 +32,16 @@ extension Rendering {
             let place = index < 0 ? index + all.count : index
             found = all.indices.contains(place) ? all[place] : nil
         case (.string, .int): return try member(key, of: .list(items(of: value)))
-        case (.state(let entity), .string(let name)): found = entity[name]
+        case (.state(let entity), .string(let name)):
+            try spend((entity.attributes.pairs?.count ?? 0) / 16)
+            found = entity[name]
         case (.time(let time), .string(let name)): found = time.field(name).map(Value.int)
         case (.span(let length), .string(let name)):
             let (days, rest) = length.flooredDivision(by: Timestamp.day)
             found = ["days": days, "seconds": rest / 1_000_000, "microseconds": rest % 1_000_000][name].map(Value.int)
         case (.states(nil), .string(let name)) where !name.contains("."): found = .states(domain: name)
         case (.states(let domain), .string(let name)):
-            found = world.state(of: domain.map { "\($0).\(name)" } ?? name).map(Value.state) ?? .null
+            found = try state(of: domain.map { "\($0).\(name)" } ?? name).map(Value.state) ?? .null
         case (.namespace(let index), .string(let name)): found = namespaces[index][name]
         default: found = nil
         }
@@ -46,7 +50,9 @@ extension Rendering {
 
     /// A member by a path such as `attributes.unit`.
     func member(atPath path: Value, of value: Value) throws -> Value {
-        try path.text.pieces(between: ".").reduce(value) { try member(Int($1).map(Value.int) ?? .string($1), of: $0) }
+        let names = try admitIfLarge(path).text.pieces(between: ".")
+        try spend(names.count)
+        return try names.reduce(value) { try member(Int($1).map(Value.int) ?? .string($1), of: $0) }
     }
 
     func slice(_ value: Value, _ bounds: [Value]) throws -> Value {

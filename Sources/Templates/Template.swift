@@ -3,6 +3,7 @@ import HubCore
 /// A text in the subset of Jinja that docs/templates.md lists, parsed once.
 package struct Template {
     package static let advice = "Keep to the Jinja that docs/templates.md lists"
+    package static let curlyQuote = Failure("a curly quote stands where a straight one is needed")
 
     package let source: String
     /// The ids of the entities that it names outright.
@@ -21,6 +22,10 @@ package struct Template {
     package static func isOne(_ text: String) -> Bool {
         zip(text.utf8, text.utf8.dropFirst()).contains { $0 == UInt8(ascii: "{") && "{%#".utf8.contains($1) }
     }
+
+    /// The name under which the text of a variable is kept, where reading it as a number changes how it is written.
+    /// No template can name it, because of the space.
+    package static func spelling(of variable: String) -> String { "\(variable) as rendered" }
 
     /// The result without surrounding white space.
     package func text(_ variables: [String: Value], in world: World) throws -> String {
@@ -43,6 +48,8 @@ enum TemplateLimit {
     static let nesting = 32
     /// Operators and filters in a row, each of which takes stack when it is evaluated.
     static let chain = 200
+    /// Of a variable's name, which is hashed each time that it is used.
+    static let nameBytes = 255
     /// About 20 ms of work.
     static let steps = 100_000
 
@@ -71,13 +78,36 @@ final class Rendering {
     func capture(_ body: Statement) throws -> String {
         let outer = exchange(&output, with: "")
         try body(self)
-        try spend(output.utf8.count / 16)
+        try spend(1 + output.utf8.count / 16)
         return exchange(&output, with: outer)
     }
 
     func spend(_ count: Int = 1) throws {
         steps += count
         if steps > TemplateLimit.steps { throw Failure("it takes over \(TemplateLimit.steps) steps") }
+    }
+
+    /// How `{{ name }}` prints a number that was read from a text such as `+15555550100` or `1.50`.
+    func spelling(of name: String, whoseValueIs value: Value) -> String? {
+        guard value.number != nil, let text = variables[Template.spelling(of: name)]?.string else { return nil }
+        // The template may have set the variable since.
+        return Value(reading: text) == value ? text : nil
+    }
+
+    /// Looks up an entity, and charges for its attributes, which are converted each time.
+    func state(of id: String) throws -> EntityState? {
+        let entity = world.state(of: id)
+        try admit(entity?.attributes ?? .null)
+        return entity
+    }
+
+    /// An extra charge for work that goes through a text letter by letter.
+    func spendByLetter(on value: Value) throws { try spend((value.string?.utf8.count ?? 0) / 4) }
+
+    /// Like `admit`, for a value that is used over and over. A number or a short text is free.
+    @discardableResult
+    func admitIfLarge(_ value: Value) throws -> Value {
+        value.list != nil || value.pairs != nil || value.string?.utf8.count ?? 0 > 64 ? try admit(value) : value
     }
 
     /// Charges for a value by its size, so that none can grow without bound.
@@ -95,6 +125,8 @@ final class Rendering {
                 try admit(pair.key, depth: depth + 1)
                 try admit(pair.value, depth: depth + 1)
             }
+        // Printing one is slow.
+        case .time: try spend(8)
         default: break
         }
         return value

@@ -12,7 +12,15 @@ package struct Timestamp: Codable, Equatable {
     }
 
     static let day = 86_400_000_000
+    /// Seconds from 1970, to about the year 9900.
+    private static let farthest = 250_000_000_000
+    /// Far more than any written time. Reading copies the rest of the text for each `%f`.
+    private static let longestText = 1024
     private static let outOfRange = Failure("a date is out of range")
+    private static let isoFormats: [String] = {
+        let clocks = ["%T.%f", "%T", "%R"].flatMap { ["\($0)%z", $0] }
+        return ["%F"] + clocks.flatMap { ["%FT\($0)", "%F \($0)"] }
+    }()
 
     /// Microseconds since 1970 on a clock that shows this time.
     private(set) var wall: Int
@@ -31,14 +39,14 @@ package struct Timestamp: Codable, Equatable {
 
     /// Reads ISO 8601 as Home Assistant does: the time, its seconds and the zone may be left out.
     package init?(_ text: String) {
-        let clocks = ["%T.%f", "%T", "%R"].flatMap { ["\($0)%z", $0] }
-        let formats = ["%F"] + clocks.flatMap { ["%FT\($0)", "%F \($0)"] }
-        guard let time = formats.lazy.compactMap({ Timestamp(text, format: $0) }).first else { return nil }
+        guard text.contains("-"), let time = Self.isoFormats.lazy.compactMap({ Timestamp(text, format: $0) }).first
+        else { return nil }
         self = time
     }
 
     /// Python's `strptime`.
     init?(_ text: String, format: String) {
+        guard text.utf8.count <= Self.longestText else { return nil }
         var fields = tm()
         fields.tm_mday = 1
         var (rest, fraction) = (text, 0)
@@ -53,8 +61,10 @@ package struct Timestamp: Codable, Equatable {
             rest = unread
         }
         let (zone, day) = (fields.tm_gmtoff, fields.tm_mday)
-        wall = timegm(&fields) * 1_000_000 + fraction
-        guard rest.isEmpty, fields.tm_mday == day, abs(wall) < 250_000_000_000_000_000 else { return nil }
+        // With `%s` the year can be in the millions, which in microseconds would overflow.
+        let seconds = timegm(&fields)
+        guard rest.isEmpty, fields.tm_mday == day, abs(seconds) < Self.farthest else { return nil }
+        wall = seconds * 1_000_000 + fraction
         (offset, kind) = format.contains("%z") ? (zone, .fixed) : (0, .naive)
     }
 
@@ -106,7 +116,7 @@ package struct Timestamp: Codable, Equatable {
     func adding(_ length: Int) throws -> Timestamp {
         var moved = self
         moved.wall += kind == .date ? length - length.flooredDivision(by: Self.day).remainder : length
-        guard abs(moved.wall) < 250_000_000_000_000_000, kind != .time else { throw Self.outOfRange }
+        guard abs(moved.wall) < Self.farthest * 1_000_000, kind != .time else { throw Self.outOfRange }
         if kind == .local { moved.offset = LocalTime.offset(atWall: moved.wall / 1_000_000) }
         return moved
     }
@@ -137,13 +147,26 @@ package struct Timestamp: Codable, Equatable {
 
     /// Python's `strftime`.
     func formatted(_ format: String) -> String {
-        let name = kind == .local ? LocalTime.text(date, format: "%Z") : hasZone ? "UTC" : ""
-        let own = [
-            "%f": printed("%06ld", field("microsecond") ?? 0), "%z": zone(separator: ""), "%Z": name,
-            "%s": "\(Int(date.timeIntervalSince1970))",
-        ]
-        let parts = format.pieces(between: "%%").map { own.reduce($0) { $0.replacing($1.key, with: $1.value) } }
-        return fields.formatted(parts.joined(separator: "%%"))
+        var (rest, plain) = (format.unicodeScalars[...], "")
+        while let letter = rest.popFirst() {
+            guard letter == "%", let code = rest.popFirst() else {
+                plain.unicodeScalars.append(letter)
+                continue
+            }
+            plain += ownText(for: code) ?? "%\(code)"
+        }
+        return fields.formatted(plain)
+    }
+
+    /// The codes that C's `strftime` lacks, or would answer for the wrong zone.
+    private func ownText(for code: Unicode.Scalar) -> String? {
+        switch code {
+        case "f": printed("%06ld", wall.flooredDivision(by: 1_000_000).remainder)
+        case "z": zone(separator: "")
+        case "Z": kind == .local ? LocalTime.text(date, format: "%Z") : hasZone ? "UTC" : ""
+        case "s": "\(Int(date.timeIntervalSince1970))"
+        default: nil
+        }
     }
 
     private func zone(separator: String) -> String {

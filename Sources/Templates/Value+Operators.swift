@@ -9,9 +9,7 @@ extension Value {
         switch (self, other) {
         case (.undefined, .undefined): true
         case (.list(let a), .list(let b)), (.tuple(let a), .tuple(let b)): a.elementsEqual(b) { $0.equals($1) }
-        case (.dictionary(let a), .dictionary(let b)):
-            a.count == b.count
-                && a.allSatisfy { pair in b.contains { $0.key == pair.key && $0.value.equals(pair.value) } }
+        case (.dictionary(let a), .dictionary(let b)): a.count == b.count && Self.all(a, areAmong: b)
         case (.time(let a), .time(let b)): (try? a.microseconds(since: b)) == 0
         case (.float, _), (_, .float), (.bool, _), (_, .bool): number != nil && number == other.number
         default: self == other
@@ -24,7 +22,7 @@ extension Value {
         switch (self, other) {
         case (.string(let a), .string(let b)): return a.utf8.lexicographicallyPrecedes(b.utf8)
         case (.list(let a), .list(let b)), (.tuple(let a), .tuple(let b)):
-            return try a.lexicographicallyPrecedes(b) { try !$0.equals($1) && $0.isLess(than: $1) }
+            return try zip(a, b).first { !$0.equals($1) }.map { try $0.isLess(than: $1) } ?? (a.count < b.count)
         case (.time(let a), .time(let b)): return try a.microseconds(since: b) < 0
         case (.span(let a), .span(let b)): return a < b
         default: throw mismatch("<", other)
@@ -32,7 +30,9 @@ extension Value {
     }
 
     func contains(_ item: Value, in rendering: Rendering) throws -> Bool {
-        guard let text = string else { return try rendering.items(of: self).contains { $0.equals(item) } }
+        guard let text = string else {
+            return try rendering.items(of: self).contains { try $0.equals(rendering.admitIfLarge(item)) }
+        }
         guard let part = item.string else { throw item.misfit("is no text") }
         try rendering.admit(self)
         return part.isEmpty || text.pieces(between: part, most: 1).count > 1
@@ -80,6 +80,11 @@ extension Value {
         self = .int(whole)
     }
 
+    private static func all(_ pairs: [Pair], areAmong others: [Pair]) -> Bool {
+        let values = Dictionary(others.map { ($0.key.identity, $0.value) }) { $1 }
+        return pairs.allSatisfy { values[$0.key.identity]?.equals($0.value) == true }
+    }
+
     private func mismatch(_ sign: String, _ other: Value) -> Failure {
         (other.isUndefined ? other : self).misfit(
             "\(sign) \(other.written.abridged(to: 60)) mixes types that do not fit")
@@ -87,7 +92,7 @@ extension Value {
 
     private static func repeats(_ count: Int, of size: Int) throws -> Int {
         guard count <= TemplateLimit.textBytes / max(1, size) else { throw TemplateLimit.tooLong }
-        return max(0, count)
+        return size == 0 ? 0 : max(0, count)
     }
 
     private static func whole(_ a: Int, _ sign: String, _ b: Int) throws -> Int {

@@ -39,7 +39,9 @@ package enum Value: Codable, Equatable {
     }
 
     /// The same for values that are equal, such as 1 and 1.0.
-    var identity: String { (int ?? number.flatMap { Int(exactly: $0) }).map(String.init) ?? written }
+    var identity: String {
+        string.map { "'" + $0 } ?? (int ?? number.flatMap { Int(exactly: $0) }).map(String.init) ?? written
+    }
 
     package init(_ text: String?) { self = text.map(Value.string) ?? .null }
 
@@ -97,7 +99,7 @@ package enum Value: Codable, Equatable {
 
     /// The error for using this value where it does not fit.
     func misfit(_ use: String) -> Failure {
-        if case .undefined(let name) = self { return Failure("'\(name)' is undefined") }
+        if case .undefined(let name) = self { return Failure("'\(name.abridged(to: 60))' is undefined") }
         return Failure("\(written.abridged(to: 60)) \(use)")
     }
 }

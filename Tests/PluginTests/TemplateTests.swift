@@ -27,6 +27,9 @@ struct TemplateTests {
         ("{{ trigger.to_state.context.user_id }}", "the attribute context is not supported"),
         ("{{ 1 | to_json(pretty_print=true) }}", "the argument pretty_print of the filter to_json is not supported"),
         ("{{ 'a' | regex_match('(') }}", "the pattern ( is malformed"),
+        ("{{ states(‘light.a’) }}", "a curly quote stands where a straight one is needed"),
+        ("{{ states('light.a’) }}", "a curly quote stands where a straight one is needed"),
+        ("{{ " + String(repeating: "a", count: 256) + " }}", "a name is over 255 characters"),
         ("{% if 1 %}", "{% endif %} is missing"),
         ("{{ " + String(repeating: "(", count: 40) + "1 }}", "it is nested over 32 deep"),
         ("{{ " + String(repeating: "-", count: 40) + "1 }}", "it is nested over 32 deep"),
@@ -50,6 +53,36 @@ struct TemplateTests {
         ("{{ now() + timedelta(days=9999999) }}", "out of range"), ("{{ '%n' % 1 }}", "not supported"),
     ])
     func aRunawayIsStopped(source: String, problem: String) throws { #expect(try render(source).contains(problem)) }
+
+    @Test(arguments: [
+        ("{{ ('a' * 8000) | regex_search('[ab]*[cd]') }}", "takes too long"),
+        ("{{ ('a' * 8000) | regex_findall('(?=(.*))' * 100) }}", "steps"),
+        ("{{ (('a' * 3999 ~ 'c') * 2) | regex_search('[ab]{4000}') }}", "takes too long"),
+        ("{{ 'a' | regex_search('[ -\\U0010FFFF]' * 99, true) }}", "takes too long"),
+        ("{{ ('a' * 999) | regex_replace('()', '\\\\1' * 30000) }}", "steps"),
+        ("{{ ('{0:.0}' * 9000).format('a' * 60000) }}", "over 64 KiB"),
+        ("{{ range(9000) | map(attribute='a' * 60000) | list }}", "steps"),
+        ("{% set a = 'a' * 60000 %}{% for i in range(999) %}{% set b = {}[a] %}{% endfor %}", "steps"),
+        ("{{ ('é' * 30000) | slugify }}", "steps"),
+        ("{{ strptime('1772438400000000', '%s') }}", "does not fit the format"),
+    ])
+    func workThatGivesASmallResultIsCountedToo(source: String, problem: String) throws {
+        #expect(try render(source).contains(problem))
+    }
+
+    @Test(arguments: [
+        ("{{ ('a' * 30000 ~ 'b') in 'a' * 64000 }}", "False"),
+        ("{{ ('ab ' * 2700 ~ 'x=12') | regex_findall('\\\\w+=(\\\\d+)') }}", "['12']"),
+        ("{{ ('ab' * 4000) | regex_search('a') }} {{ 'abba' | regex_findall('(.)\\\\1') }}", "True ['b']"),
+        ("{{ {'a': 1, 2: [3]} == {2: [3.0], 'a': 1} }} {{ {'1': 1} == {1: 1} }}", "True False"),
+        (
+            "{% set n = namespace(a='nan' | float) %}{% for i in range(30) %}{% set n.a = [n.a] %}{% endfor %}{{ n.a < n.a }}",
+            "False"
+        ),
+    ])
+    func largeWorkWithinTheLimitsGivesItsAnswer(source: String, answer: String) throws {
+        #expect(try render(source) == answer)
+    }
 
     @Test func aPayloadStaysText() throws {
         #expect(try render("{{ trigger.payload }}", payload: "{{ 1 + 1 }} %s") == "{{ 1 + 1 }} %s")

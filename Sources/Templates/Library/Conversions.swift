@@ -26,6 +26,8 @@ extension Library {
         "min": Function("value *") { try extreme($0, descending: false) },
         "max": Function("value *") { try extreme($0, descending: true) },
         "slugify": Function("value separator") { call in
+            // Each letter with an accent is looked up by its name in Unicode.
+            try call.rendering.spend(10 * call.value.text.unicodeScalars.count { !$0.isASCII })
             guard let slug = call.value.text.slug else { throw call.value.misfit("has letters that are not Latin") }
             if slug.isEmpty, !call.value.text.isEmpty { return "unknown" }
             return .string(try joined(slug.pieces(between: "_"), by: call["separator"]?.text ?? "_"))

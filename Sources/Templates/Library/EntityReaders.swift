@@ -18,8 +18,8 @@ extension Library {
             let given = try call.positional.flatMap { value in
                 if case .states = value { try call.rendering.items(of: value) } else { value.list ?? [value] }
             }
-            let found = given.compactMap { item in
-                if case .state(let entity) = item { entity } else { call.rendering.world.state(of: item.text) }
+            let found = try given.compactMap { item in
+                if case .state(let entity) = item { entity } else { try call.rendering.state(of: item.text) }
             }
             // Home Assistant takes them from the end.
             return .list(found.reversed().filter { seen.insert($0.id).inserted }.map(Value.state))
@@ -28,5 +28,5 @@ extension Library {
 }
 
 extension Call {
-    fileprivate func entity() throws -> EntityState? { rendering.world.state(of: try string("entity_id")) }
+    fileprivate func entity() throws -> EntityState? { try rendering.state(of: string("entity_id")) }
 }

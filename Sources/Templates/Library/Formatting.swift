@@ -1,8 +1,20 @@
 import HubCore
 
+/// Bounds the work of one format. The size of its result does not, since a field such as `%.0s` prints nothing.
+private struct FormatWork {
+    private var total = 0
+
+    /// `searched` is the number of values among which the field's was looked up.
+    mutating func add(_ value: Value, searched: Int) throws {
+        total += value.text.utf8.count + searched
+        if total > 2 * TemplateLimit.textBytes { throw TemplateLimit.tooLong }
+    }
+}
+
 /// Python's `"%.1f" % value`.
 func percentFormatted(_ format: String, _ values: [Value]) throws -> String {
     var (rest, values, result) = (format[...], values[...], "")
+    var work = FormatWork()
     while let mark = rest.firstIndex(of: "%") {
         result += rest[..<mark]
         rest = rest[mark...].dropFirst()
@@ -13,6 +25,7 @@ func percentFormatted(_ format: String, _ values: [Value]) throws -> String {
         guard let value = kind == "%" ? "%" : name.map({ values.first?[String($0)] }) ?? values.popFirst() else {
             throw Failure("a format has too few values")
         }
+        try work.add(value, searched: values.first?.pairs?.count ?? 0)
         result += try formatted(value, options: String(options), kind: kind == "%" ? "s" : kind ?? "?")
         if result.utf8.count > TemplateLimit.textBytes { throw TemplateLimit.tooLong }
     }
@@ -23,6 +36,7 @@ func percentFormatted(_ format: String, _ values: [Value]) throws -> String {
 /// Python's `"{:.1f}".format(value)`.
 func braceFormatted(_ call: Call) throws -> String {
     var (rest, next, result) = (try call.string("self")[...], 0, "")
+    var work = FormatWork()
     while let letter = rest.popFirst() {
         guard letter == "{", rest.first != "{" else {
             if "{}".contains(letter), rest.first == letter { rest.removeFirst() }
@@ -37,6 +51,7 @@ func braceFormatted(_ call: Call) throws -> String {
         guard let value = place.map({ call.positional.dropFirst($0).first }) ?? call[name] else {
             throw Failure("a format has no value for {\(field.abridged(to: 30))}")
         }
+        try work.add(value, searched: call.named.count)
         result += try formatted(value, specification: field.dropFirst(name.count + 1))
         if result.utf8.count > TemplateLimit.textBytes { throw TemplateLimit.tooLong }
     }

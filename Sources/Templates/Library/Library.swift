@@ -7,6 +7,8 @@ struct Function: Sendable {
     private let body: @Sendable (Call) throws -> Value
     /// Looks at the arguments that are literals, when the template is parsed.
     var checkConstants: @Sendable ([Value?]) throws -> Void = { _ in }
+    /// It parses or builds a text letter by letter, so it is charged more than the size of its arguments.
+    fileprivate var isSlow = false
 
     init(_ parameters: String, _ body: @escaping @Sendable (Call) throws -> Value) {
         self.parameters = parameters.split(separator: " ").map(String.init)
@@ -28,6 +30,11 @@ struct Function: Sendable {
         -> Value
     {
         for argument in positional { try rendering.admit(argument) }
+        for argument in named { try rendering.admit(argument.value) }
+        if isSlow {
+            try rendering.spend(10)
+            for argument in positional + named.map(\.value) { try rendering.spendByLetter(on: argument) }
+        }
         return try rendering.admit(body(Call(parameters, positional: positional, named: named, rendering: rendering)))
     }
 }
@@ -89,6 +96,11 @@ enum Library {
     /// Members of Home Assistant's objects that hubd's lack. They would otherwise be undefined without a word.
     static let missingMembers: Set = ["context", "last_reported", "tzinfo", "fold"]
 
+    private static let slow: Set = [
+        "title", "capitalize", "slugify", "tojson", "from_json", "format", "strftime", "strptime", "timestamp_custom",
+        "as_datetime", "as_timestamp", "today_at",
+    ]
+
     private static let shared = conversions.merging(times) { $1 }.merging(entityReaders) { $1 }
     private static let functions = shared.merging(makers) { $1 }
     private static let filters = [textFilters, listFilters, patternFilters].reduce(shared) { $0.merging($1) { $1 } }
@@ -101,7 +113,8 @@ enum Library {
             case .test: Self.tests
             case .method: Self.methods
             }
-        guard let function = table[name] else { throw Failure("the \(self) \(name.abridged(to: 40)) is not supported") }
+        guard var function = table[name] else { throw Failure("the \(self) \(name.abridged(to: 40)) is not supported") }
+        function.isSlow = Self.slow.contains(name)
         return function
     }
 
