@@ -19,7 +19,7 @@ extension Reader {
             default: nil
             }
         }
-        let possible = known.compactMap(\.self).joined() + ["unknown", "unavailable"]
+        let possible = Set(known.compactMap(\.self).joined() + ["unknown", "unavailable"])
         guard !known.contains(nil), let entity = entities.first, let states,
             !states.contains(where: { possible.contains($0.text) }), let state = states.first
         else { return }

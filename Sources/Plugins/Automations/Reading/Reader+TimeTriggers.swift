@@ -18,10 +18,17 @@ extension Reader {
                         return date.map { $0 + offset }.flatMap { days.contains(WallTime($0).weekday) ? $0 : nil }
                     }
                 }
+                // An automation can keep setting the entity to a moment from now.
+                var lineage: Lineage?
                 let schedule = Schedule(for: watch, isDaily: source.entity == nil, next: next) {
+                    lineage?.carryOver()
                     watch.fireOnTime(trigger, ["entity_id": Value(source.entity?.id.description)])
                 }
-                if let entity = source.entity { engine.changes(of: entity).listen(for: watch) { _ in schedule.plan() } }
+                guard let entity = source.entity else { continue }
+                engine.changes(of: entity).listen(for: watch) { _ in
+                    lineage = Lineage(engine)
+                    schedule.plan()
+                }
             }
         }
     }
@@ -50,7 +57,11 @@ extension Reader {
         let (sun, event) = (sun(config, "event"), config.value("event", .word("sunset", "sunrise")))
         let offset = fixedPeriod(config, "offset", signed: true) ?? .zero
         func next(after date: Date) -> Date? {
-            WallTime.next(after: date) { sun?.event(isRising: event == "sunrise", day: $0).map { $0 + offset.seconds } }
+            WallTime.next(after: date) { day in
+                sun?.event(isRising: event == "sunrise", day: day - Int(offset.seconds / 86400)).map {
+                    $0 + offset.seconds
+                }
+            }
         }
         return { watch in
             Schedule(for: watch, isDaily: true, next: next) {

@@ -27,6 +27,8 @@ final class Engine {
     /// The stored holds that no trigger has taken up yet.
     var unclaimedHolds: Set<String>
     var ages: [EntityID: StateAge] = [:]
+    /// By their source, so that one that an alias repeats is parsed once.
+    var templates: [String: Template] = [:]
 
     private var inOrder: [Routine] = []
     private var changes: [EntityID: Channel<Entity.Change>] = [:]
@@ -34,6 +36,7 @@ final class Engine {
     private var events: [String: Channel<Value>] = [:]
     private var lastRunID: Int
     private var turn = 0
+    private var effort = Effort()
 
     static func shared(in hub: Context) -> Engine { hub.shared("automations", Engine.init) }
 
@@ -70,9 +73,25 @@ final class Engine {
 
     /// Counts one step. It throws once this event has had its share of the loop.
     func spendStep() throws {
-        if exchange(&turn, with: hub.turn) != turn { world.steps = 0 }
+        _ = currentEffort()
         world.steps += 50
         if world.steps > Self.budget { throw Runaway() }
+    }
+
+    /// The steps of one event and of all that follow it after very short waits. While it is the current one,
+    /// `world.steps` has its count.
+    final class Effort {
+        fileprivate var steps = 0
+    }
+
+    func currentEffort() -> Effort {
+        if turn != hub.turn { resume(Effort()) }
+        return effort
+    }
+
+    func resume(_ next: Effort) {
+        effort.steps = world.steps
+        (effort, turn, world.steps) = (next, hub.turn, next.steps)
     }
 
     struct Runaway: Error, CustomStringConvertible {

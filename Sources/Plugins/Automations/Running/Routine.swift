@@ -141,7 +141,7 @@ class Routine {
         runs.removeAll { $0 === run }
         runsChanged()
         // Not from here, or a long queue would be as deep on the stack.
-        if mode == "queued", !runs.isEmpty { engine.hub.afterCommit { self.runs.first?.start() } }
+        if mode == "queued", !runs.isEmpty { engine.hub.afterCommit { self.runs.first?.startFromQueue() } }
     }
 
     final func stopRuns() { for run in runs.reversed() { run.finish("stopped from outside") } }

@@ -30,6 +30,10 @@ final class Run {
     private var strand: Strand?
     private var isStored = false
     private var isRestored = false
+    /// What set it off, for when it starts only after standing in the queue.
+    private let lineage: Lineage
+    /// The routines that led to its latest work, ending with its own.
+    private var chain: [String] = []
 
     var engine: Engine { routine.engine }
     var origin: Origin { .local(by: actor, via: "automation", reason: "\(actor) asked") }
@@ -38,6 +42,7 @@ final class Run {
         (self.routine, self.scope, self.actor, self.trace) = (routine, scope, actor, trace)
         self.id = id ?? routine.engine.newRunID()
         isDoubtful = routine.engine.hub.cause.isDoubtful
+        lineage = Lineage(routine.engine)
     }
 
     convenience init(_ routine: Routine, saved: Saved, id: Int, trace: Trace) {
@@ -54,6 +59,13 @@ final class Run {
         proceed(main.advance)
     }
 
+    func startFromQueue() {
+        let outer = engine.hub.cause
+        if strand == nil { lineage.carryOver() }
+        start()
+        engine.hub.cause = outer
+    }
+
     /// Takes up the waits of a run that was stored.
     func resume(among others: [Run]) {
         if strand == nil, routine.runs.first === self { return dropAsOverdue() }
@@ -65,7 +77,9 @@ final class Run {
         let hub = engine.hub
         let outer = hub.cause
         isDoubtful = isDoubtful || outer.isDoubtful || outer.isOldNews
-        hub.cause = Cause(isDoubtful: isDoubtful, chain: outer.chain + [routine.name])
+        // Going on after its own short delay, or after a script that it called, is no further link in a chain.
+        if chain.isEmpty || !outer.chain.starts(with: chain) { chain = outer.chain + [routine.name] }
+        hub.cause = Cause(isDoubtful: isDoubtful, chain: chain)
         work()
         hub.cause = outer
         if isStored || strand?.isWorthStoring == true { save() }

@@ -15,6 +15,7 @@ final class Deadline {
     private unowned let engine: Engine
     private let alarm: Alarm
     private let length: Duration
+    private let lineage: Lineage
     private var due: Duration
     /// Of what began the wait, for what follows it.
     private var isDoubtful: Bool
@@ -30,7 +31,7 @@ final class Deadline {
 
     init(after length: Duration, engine: Engine) {
         (self.engine, self.length) = (engine, length)
-        alarm = engine.hub.timer()
+        (alarm, lineage) = (engine.hub.timer(), Lineage(engine))
         due = engine.hub.now.uptime + length
         isDoubtful = engine.hub.cause.isDoubtful || engine.hub.cause.isOldNews
     }
@@ -53,6 +54,7 @@ final class Deadline {
                 let lateness = restoredDate.map(engine.hub.now.date.timeIntervalSince) ?? 0
                 engine.hub.cause.isDoubtful = isDoubtful || lateness > 1
                 if restoredDate != nil { engine.hub.relyOnClock() }
+                lineage.carryOver(after: length)
                 action(lateness > Self.longOverdue)
             }
         }

@@ -1,5 +1,6 @@
 import FoundationEssentials
 import HubCore
+import Templates
 
 /// A date as the wall clock shows it.
 struct WallTime {
@@ -13,11 +14,11 @@ struct WallTime {
     init(day: Int, second: Int) { (self.day, self.second) = (day, second) }
 
     init(_ date: Date) {
-        let instant = Int(date.timeIntervalSince1970)
-        (day, second) = (instant + LocalTime.offset(at: instant)).quotientAndRemainder(dividingBy: 86400)
+        let instant = date.wholeSeconds
+        (day, second) = (instant + LocalTime.offset(at: instant)).flooredDivision(by: 86400)
     }
 
-    var weekday: String { Self.weekdays[(day + 3) % 7] }
+    var weekday: String { Self.weekdays[(day + 3).flooredDivision(by: 7).remainder] }
 
     /// A time that comes twice is the first of the two. One that is skipped is the moment of the change.
     var date: Date {
