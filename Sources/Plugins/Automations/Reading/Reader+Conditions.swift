@@ -166,9 +166,9 @@ extension Reader {
         let spansNight = bounds.map(\.isRising) == [false, true]
         return { scope in
             let now = scope.world.now
+            guard let (sunrise, sunset) = sun?.daylight(at: now) else { return "the hub does not know where it is" }
             let met = bounds.map { isAfter, isRising, offset in
-                sun?.event(isRising: isRising, day: WallTime(now).day).map { (now >= $0 + offset.seconds) == isAfter }
-                    ?? false
+                (now >= (isRising ? sunrise : sunset) + offset.seconds) == isAfter
             }
             return (spansNight ? met.contains(true) : !met.contains(false))
                 ? nil : "it is \(LocalTime.text(now, format: "%T"))"

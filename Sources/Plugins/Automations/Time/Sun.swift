@@ -17,38 +17,78 @@ struct Sun {
         return asin(sin(place) * sin(declination) + cos(place) * cos(declination) * cos(hourAngle)) / 1.0.radians
     }
 
-    /// Sunrise or sunset on a local day. Nil where there is none.
+    /// Sunrise or sunset of a local day. Nil where there is none. Far north a day's sunset can come after midnight.
     func event(isRising: Bool, day: Int) -> Date? {
-        var date = WallTime(day: day, second: 12 * 3600).date
-        date -= position(at: date).hourAngle / (2 * .pi) * 86400
-        for _ in 0..<3 {
-            let (declination, hourAngle) = position(at: date)
-            let place = latitude.radians
-            let cosine = (sin(Self.horizon.radians) - sin(place) * sin(declination)) / (cos(place) * cos(declination))
-            guard abs(cosine) <= 1 else { return nil }
-            date += remainder((isRising ? -1 : 1) * acos(cosine) - hourAngle, 2 * .pi) / (2 * .pi) * 86400
+        let turns = turningPoints(of: day)
+        guard
+            var (early, late) = zip(turns, turns.dropFirst()).first(where: {
+                isUp(at: $0) != isRising && isUp(at: $1) == isRising
+            })
+        else { return nil }
+        // Halving the interval also finds a sun that only grazes the horizon.
+        while late.timeIntervalSince(early) > 1 {
+            let middle = early + late.timeIntervalSince(early) / 2
+            if isUp(at: middle) == isRising { late = middle } else { early = middle }
         }
-        return Date(timeIntervalSince1970: date.timeIntervalSince1970.rounded())
+        return Date(timeIntervalSince1970: late.timeIntervalSince1970.rounded(.up))
+    }
+
+    /// The sunrise and sunset that a condition compares `date` with. In polar day the sun rose long ago and sets in
+    /// the far future. In polar night it is the other way round.
+    func daylight(at date: Date) -> (sunrise: Date, sunset: Date) {
+        let day = day(of: date)
+        let hasLight = turningPoints(of: day).contains(where: isUp)
+        return (
+            event(isRising: true, day: day) ?? (hasLight ? .distantPast : .distantFuture),
+            event(isRising: false, day: day) ?? (hasLight ? .distantFuture : .distantPast)
+        )
     }
 
     /// Keeps `sun.sun` up to date, each minute.
     func show(on entity: Entity, engine: Engine) {
+        // In polar night the search for the next sunrise goes through months, so its result is kept until then.
+        var upcoming: [Bool: Range<Date>] = [:]
         func update() {
             let now = engine.hub.now.date
             func next(isRising: Bool) -> JSON {
-                JSON(WallTime.next(after: now) { event(isRising: isRising, day: $0) }?.rfc3339)
+                if upcoming[isRising]?.contains(now) != true {
+                    upcoming[isRising] = WallTime.next(after: now) { event(isRising: isRising, day: $0) }.map {
+                        now..<$0
+                    }
+                }
+                return JSON(upcoming[isRising]?.upperBound.rfc3339)
             }
             entity.attributes = [
                 "elevation": .number((elevation(at: now) * 100).rounded() / 100),
                 "rising": .bool(position(at: now).hourAngle < 0),
                 "next_rising": next(isRising: true), "next_setting": next(isRising: false),
             ]
-            entity.state = elevation(at: now) > Self.horizon ? "above_horizon" : "below_horizon"
+            entity.state = isUp(at: now) ? "above_horizon" : "below_horizon"
         }
         engine.hub.onStart {
             update()
             Schedule(for: Watch(engine), isDaily: false, next: Date.nextMinute, action: update)
         }
+    }
+
+    private func isUp(at date: Date) -> Bool { elevation(at: date) > Self.horizon }
+
+    /// When the sun is lowest before a day, highest on it, and lowest after it.
+    private func turningPoints(of day: Int) -> [Date] {
+        let noons = [day - 1, day].map { day in
+            let date = WallTime(day: day, second: 12 * 3600).date
+            return date - position(at: date).hourAngle / (2 * .pi) * 86400
+        }
+        return [noons[0] + 43200, noons[1], noons[1] + 43200]
+    }
+
+    /// The day changes at midnight, as in Home Assistant. But if the sun is up at midnight, it changes when the sun is
+    /// lowest, or else the time between midnight and a late sunset would count as night.
+    private func day(of date: Date) -> Int {
+        let today = WallTime(date).day
+        let turns = turningPoints(of: today)
+        if date < turns[0], isUp(at: WallTime(day: today, second: 0).date) { return today - 1 }
+        return date >= turns[2] && isUp(at: WallTime(day: today + 1, second: 0).date) ? today + 1 : today
     }
 
     /// In radians. The hour angle is 0 at noon, and negative before.
