@@ -277,6 +277,8 @@ variable_types:
                 'plain': plain}[repeat.item] }}
   inputs: {0: go}
 payload_types:
+  differs: A payload that looks like a number stays as it was rendered, so 1.50 keeps its zero.
+  hubd: ["> go", "1.50", "007", "True", '{"a":1}', "{'a': True}", padded, "5", "", end]
   automations:
     - triggers: {heard: go}
       actions:

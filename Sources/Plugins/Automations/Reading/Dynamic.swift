@@ -15,12 +15,34 @@ enum Dynamic {
         case .constant(let value): return value
         case .template(let template, let staysText):
             let text = try template.text(variables, in: world)
-            let value = Value(reading: text)
-            return staysText && (value.list != nil || value.pairs != nil) ? .string(text) : value
+            return staysText && text != "None" ? .string(text) : Value(reading: text)
         case .list(let items): return .list(try items.map { try $0.value(variables, in: world) })
         case .dictionary(let members):
             return Value(members: try members.map { ($0, try $1.value(variables, in: world)) })
         }
+    }
+
+    /// Its value as the variable `name`. A text that reads as a number becomes one, as in Home Assistant. If the number
+    /// is written differently, the text goes along with it, for `{{ name }}` to print.
+    func bindings(as name: String, _ variables: Variables, in world: World) throws -> [(key: String, value: Value)] {
+        guard case .template(let template, let staysText) = self else {
+            return [(name, try value(variables, in: world))]
+        }
+        let text = try template.text(variables, in: world)
+        let value = Value(reading: text)
+        guard value.list == nil, value.pairs == nil else { return [(name, staysText ? .string(text) : value)] }
+        return [(name, value)] + (value.text == text ? [] : [(Template.spelling(of: name), .string(text))])
+    }
+
+    /// Its value as the data for a script, whose members become variables. So do those below the key `variables`.
+    func fields(_ variables: Variables, in world: World) throws -> Value {
+        guard case .dictionary(let members) = self else { return try value(variables, in: world) }
+        return Value(
+            members: try members.flatMap { name, member in
+                try name == "variables"
+                    ? [(key: name, value: member.fields(variables, in: world))]
+                    : member.bindings(as: name, variables, in: world)
+            })
     }
 
     func text(_ variables: Variables, in world: World) throws -> String {
@@ -51,14 +73,17 @@ struct Assignments {
     var members: [(key: String, value: Dynamic)] = []
 
     var isEmpty: Bool { members.isEmpty }
-    var names: [String] { members.map(\.key) }
+    var names: [String] { members.flatMap { [$0.key, Template.spelling(of: $0.key)] } }
 
     /// With `keepingGiven` they are only defaults.
     func assign(to variables: inout Variables, in world: World, keepingGiven: Bool = false) throws {
         for (name, dynamic) in members where !keepingGiven || variables[name] == nil {
-            let value = try dynamic.value(variables, in: world)
-            try value.checkSize(in: world)
-            variables[name] = value
+            let bindings = try dynamic.bindings(as: name, variables, in: world)
+            variables[Template.spelling(of: name)] = nil
+            for (key, value) in bindings {
+                try value.checkSize(in: world)
+                variables[key] = value
+            }
         }
     }
 }

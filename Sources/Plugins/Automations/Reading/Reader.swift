@@ -108,7 +108,10 @@ final class Reader {
                 if Template.isOne(entry.key) {
                     config.fault(key, at: entry.value, "a template as a key is not supported", fix: "Write a name")
                 }
-                let isText = key.hasPrefix("data") && Call.textKeys.contains(entry.key)
+                let isHeading =
+                    entry.key == "name"
+                    && ["action", "service"].contains { config.node[$0]?.value.text == "logbook.log" }
+                let isText = key.hasPrefix("data") && (Call.textKeys.contains(entry.key) || isHeading)
                 return (key: entry.key, value: dynamic(entry.value, config, key, staysText: isText))
             }
             let constants = members.compactMap { name, member in member.constant.map { (key: name, value: $0) } }
@@ -121,11 +124,13 @@ final class Reader {
         mentionsThis = mentionsThis || text.contains("this")
         if text.contains("last_triggered") { engine.keepsLastTriggered = true }
         do {
-            let template = try Template(text)
+            let template = try engine.templates[text] ?? Template(text)
+            engine.templates[text] = template
             for id in template.entities { entity(id, config, key) }
             return .template(template, staysText: staysText)
         } catch {
-            config.fault(key, at: node, "in this template, \(error)", fix: Template.advice)
+            let fix = error as? Failure == Template.curlyQuote ? CurlyQuotes.fix : Template.advice
+            config.fault(key, at: node, "in this template, \(error)", fix: fix)
             // Not a constant, whose value would be checked and found wanting too.
             return .list([])
         }

@@ -12,7 +12,7 @@ struct Call {
         case templated(name: Dynamic, data: [Dynamic])
     }
 
-    /// These stay as they were rendered, and are not read as a list or a dictionary.
+    /// These stay as they were rendered, and are not read as a number, a list or a dictionary.
     static let textKeys: Set = ["payload", "payload_template", "topic", "message", "title"]
 
     let form: Form
@@ -27,7 +27,9 @@ struct Call {
             guard let action = run.engine.action(named: name) else {
                 throw Mistake("the hub has no action \(name.abridged(to: 60))")
             }
-            let data = try Self.merged(parts.map(scope.value(of:)))
+            let passesVariables = name.hasPrefix("script.") || name == "automation.trigger"
+            let data = try Self.merged(
+                parts.map { try passesVariables ? $0.fields(scope.variables, in: scope.world) : scope.value(of: $0) })
             try action.check(keys: data.keys, of: name)
             return try action.prepare(data)(run)
         }
@@ -72,7 +74,12 @@ extension Engine {
         if let offered = hub.actions[name] {
             return Action(keys: offered.keys) { data in
                 { _ in
-                    let reply = offered.perform(.object(data.mapValues(\.json)))
+                    var members = data.mapValues(\.json)
+                    // Data that one template gives as a whole can hold a number where text is wanted.
+                    for (key, value) in data where Call.textKeys.contains(key) && value.asNumber != nil {
+                        members[key] = .string(value.text)
+                    }
+                    let reply = offered.perform(.object(members))
                     if reply.error != nil { throw Failure(reply.message ?? "") }
                     return nil
                 }
