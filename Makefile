@@ -64,10 +64,10 @@ fuzz: build
 		-Xswiftc -sanitize=fuzzer -Xswiftc -use-ld=lld -Xswiftc -enable-testing -Xswiftc -assert-config -Xswiftc Debug
 	/usr/bin/python3 Tests/Fuzz/run.py .build/fuzzer/release/hubd-fuzz 600
 
-# It takes ten minutes, a quiet machine, and root for its small disks.
+# It takes a quarter of an hour, a quiet machine, and root for its small disks.
 test-faults: build
 	@scripts/install-packages python3-paho-mqtt
-	$(UNITTEST) faults
+	$(UNITTEST) faults floods
 
 HOUSEHOLDS ?= 1120
 DAYS ?= 365

@@ -27,7 +27,9 @@ public var builtInPlugins: [any Plugin.Type] {
 
 /// The commands that go with ``builtInPlugins``.
 public var builtInCommands: [Subcommand] {
-    [Demo.command, NewHouse.command] + Beacon.commands + Garage.commands + Arrival.commands + Automations.commands
-        + People.commands
-        + Notify.commands
+    let groups: [[Subcommand]] = [
+        [Demo.command, NewHouse.command], Beacon.commands, Garage.commands, Arrival.commands, Automations.commands,
+        People.commands, Notify.commands,
+    ]
+    return Array(groups.joined())
 }

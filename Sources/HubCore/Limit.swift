@@ -21,6 +21,8 @@ package enum Limit {
     static let timelineLineBytes = 1024 * 1024
     /// Each type has its own allowance, so that a flood of one cannot push out the others.
     static let journalEntriesPerType = 10_000
+    /// Each topic that a rule writes to is held against each of them.
+    static let relays = 100
     /// Commands that talk to the hub at one time, `hubd log --follow` among them.
     static let controlConnections = 32
     /// Topics that get a line about dropped messages in one minute.

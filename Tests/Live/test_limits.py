@@ -44,6 +44,8 @@ class Limits(Site):
             ("x: [" + "!include comments.yaml," * 34 + "]", "over 32 MiB"), ("x: [" + "!include /dev/zero," * 50_000 + "]", "over 32 MiB"),
             (long_key, "over 200000 values"), ("".join(f"%TAG !a{n}! x\n" for n in range(101)) + "---", "over 100 %TAG"),
             (template("{{ %s }}" % ("a" * 256)), "over 255 characters"),
+            ("".join(f"{key}: {{{', '.join(f'a{n}: ' for n in range(1500))}}}\n" for key in ("people", "geofence")), "over 10000 pairs"),
+            ("relay:\n" + "".join(f"  r{n}: {{mqtt: {{topic: r{n}}}}}\n" for n in range(101)), "over 100 relays"),
             ("#" * (4 * 1024 * 1024 + 1), "over 4 MiB"), ("x: " + "[" * 33 + "]" * 33, "nested over 32"), ("x: " + "[" * 10**6, "nested over 32"),
             ("x: [" + "a," * 200_000 + "]", "over 200000 values"), (bomb, "over 200000 values"), (tower, "nested over 32"), (wide, "over 200000 values"),
             ("x: !include hubd.yaml", "includes itself"), ("x: !include a.yaml", "includes itself"), ("x: !include /dev/zero", "over 4 MiB"),

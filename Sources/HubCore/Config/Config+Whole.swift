@@ -89,6 +89,9 @@ extension Config {
 
     /// Claims the further topics on which this section's relay takes orders.
     package func claimRelay(reachedBy test: @escaping (_ topic: String) -> Bool) {
+        guard findings.relays.count < Limit.relays else {
+            return fault(nil, "there are over \(Limit.relays) relays behind the broker", fix: "Use a second hub")
+        }
         findings.relays.append((path, test))
     }
 

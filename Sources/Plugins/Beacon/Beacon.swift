@@ -29,6 +29,7 @@ package final class Beacon: Plugin {
         "Write phones, or a list with entries like `- bluetooth: hci0`, `- espresense: ROOM` or `- theengs: GATEWAY`"
 
     package init(_ config: Config, hub: Context) {
+        guard config.checkSizeOfHousehold() else { return }
         let identity = Identity(config)
         let awayAfter = config.value("away_after", .duration(from: .seconds(5)), default: .seconds(60))
         let power = config.optional("power", .integer(-110 ... -10))

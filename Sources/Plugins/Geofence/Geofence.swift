@@ -13,6 +13,7 @@ package final class Geofence: Plugin {
         ])
 
     package init(_ config: Config, hub: Context) {
+        guard config.checkSizeOfHousehold() else { return }
         let fence = Fence(
             name: config.name,
             latitude: config.value("latitude", .number(-90...90)),

@@ -18,6 +18,7 @@ package final class People: Plugin {
     package static var commands: [Subcommand] { [PhoneSetup.command] }
 
     package init(_ config: Config, hub: Context) {
+        guard config.checkSizeOfHousehold() else { return }
         var fences = config.names(under: "geofence")
         if config.has("mqtt") {
             if !fences.contains(FenceReport.home) { fences.append(FenceReport.home) }

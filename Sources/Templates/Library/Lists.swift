@@ -67,7 +67,7 @@ extension Library {
             ([">", "gt", "greaterthan"], { try $1.isLess(than: $0) }),
             (["<=", "le"], { try $0.isLess(than: $1) || $0.equals($1) }),
             ([">=", "ge"], { try $1.isLess(than: $0) || $0.equals($1) }),
-            (["sameas"], ==), (["divisibleby"], { try !$0.applying("%", to: $1).isTrue }),
+            (["sameas"], { $0 == $1 }), (["divisibleby"], { try !$0.applying("%", to: $1).isTrue }),
         ]
         var tests = plain.mapValues { holds in Function("value") { .bool(holds($0.value)) } }
         for (names, holds) in comparisons {

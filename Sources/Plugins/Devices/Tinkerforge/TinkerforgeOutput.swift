@@ -69,7 +69,7 @@ final class TinkerforgeOutput: Output {
         let secret = config.optional("secret", .line.secret)
         let number = QuadRelay.uid(from: uid) ?? 0
         if number != 0 { config.claim("channel \(channel) of the bricklet \(uid)") }
-        open = { () throws(Failure) in
+        open = { @Sendable () throws(Failure) in
             try Link(
                 host: host, port: port,
                 relay: QuadRelay(uid: number, channel: channel, secret: secret, clientNonce: systemRandomBytes(4)))
