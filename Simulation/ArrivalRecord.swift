@@ -1,18 +1,29 @@
 /// Whether the messages of one arrival reached the hub in time, as seen from outside it.
 final class ArrivalRecord {
     var wasDoorClosed = false
-    private var farAt: Time?
+    private let leftAt: Time
+    /// When the hub was first told of the trip, and then of the phone being inside the fence and at the beacon.
+    private var toldAt: (trip: Time?, home: Time?, beacon: Time?)
     private var arrivedAt: Time?
-    private var (hasTag, wasInService, isInsideKnown, isBeaconKnown) = (false, false, false, false)
+    private var (hasTag, wasInService) = (false, false)
 
     var wasToldInTime: Bool {
-        guard let farAt, let arrivedAt, farAt <= arrivedAt - minute else { return false }
-        return hasTag ? wasInService && isInsideKnown : isBeaconKnown
+        guard let trip = toldAt.trip, let arrivedAt, trip <= arrivedAt - minute else { return false }
+        return (hasTag ? toldAt.home : toldAt.beacon) ?? .max <= arrivedAt + 10 * second && (wasInService || !hasTag)
     }
 
-    func noteFar(_ now: Time) { farAt = farAt ?? now }
-    func noteInside(lateBy lateness: Time) { isInsideKnown = isInsideKnown || lateness <= 10 * second }
-    func noteBeacon(lateBy lateness: Time) { isBeaconKnown = isBeaconKnown || lateness <= 10 * second }
+    init(leftAt: Time) { self.leftAt = leftAt }
+
+    func note(_ report: Report, deliveredAt now: Time) {
+        guard report.time >= leftAt else { return }
+        switch report.news {
+        case .trip: toldAt.trip = toldAt.trip ?? now
+        case .home: if report.time > toldAt.trip ?? .max { toldAt.home = toldAt.home ?? now }
+        case .beacon: if report.time >= arrivedAt ?? .max { toldAt.beacon = toldAt.beacon ?? now }
+        case .nothing: break
+        }
+    }
+
     func begin(at now: Time, hasTag: Bool, isInService: Bool) {
         (arrivedAt, self.hasTag, wasInService) = (now, hasTag, isInService)
     }

@@ -3,70 +3,26 @@ import HubCore
 
 /// One house with its own fittings, two people, and bad luck.
 final class Household {
-    struct Fittings {
-        let hasOpenSensor: Bool
-        let hasBeamSensor: Bool
-        let usesTags: Bool
-        let closesIfLeftOpen: Bool
-
-        private static let uuid = "5b1e7a90-3c42-4d8f-9a61-0e2f7c55d3b4"
-
-        func tag(of person: Int) -> String? { usesTags ? "iBeacon:\(Self.uuid)-1-\(person)" : nil }
-
-        var configuration: String {
-            let tags = (0...1).map {
-                "car\($0): {uuid: \(Self.uuid), major: 1, minor: \($0), heard_by: [{espresense: garage}]}"
-            }
-            let rules = (0...1).map {
-                "p\($0): {person: p\($0), beacon: \(usesTags ? "car\($0)" : "driveway"), door: main}"
-            }
-            return """
-                people: {p0: {owntracks: owntracks/p0/phone}, p1: {owntracks: owntracks/p1/phone}}
-                geofence: {home: {latitude: 47.1, longitude: 8.2}}
-                beacon: {\(usesTags ? tags.joined(separator: ", ") : "driveway: {uuid: \(Self.uuid), heard_by: phones}")}
-                door_sensor: {reed: {mqtt: {topic: reed}}, top: {mqtt: {topic: top}}, beam: {mqtt: {topic: beam}}}
-                lights: {ceiling: {mqtt: {topic: light}}}
-                arrival: {\(rules.joined(separator: ", "))}
-                garage:
-                  main:
-                    relay: {mqtt: {topic: relay}}
-                    closed_sensor: reed
-                    \(hasOpenSensor ? "" : "# ")open_sensor: top
-                    \(hasBeamSensor ? "" : "# ")obstruction_sensor: beam
-                    warning: {light: ceiling, buzzer: {mqtt: {topic: buzzer}}}
-                    auto_close: 2m
-                    close_if_left_open: \(closesIfLeftOpen ? "5m" : "off")
-                    master_pin: 90817263
-
-                """
-        }
-    }
-
     let world: World
     let fittings: Fittings
     let network: Network
     let opener: Opener
     let judge: Judge
-    private let reeds: (bottom: Reed, top: Reed?, beam: Reed?)
+    let devices: Installation
     private var (powerCuts, inBeam, blocks) = (0, 0, 0)
 
     init(seed: Int, keepsTimeline: Bool) throws {
         world = World(seed: seed)
-        fittings = Fittings(
-            hasOpenSensor: world.chance(0.5), hasBeamSensor: world.chance(0.3), usesTags: world.chance(0.1),
-            closesIfLeftOpen: world.chance(0.5))
+        fittings = Fittings(seed: seed, world: world)
         let setup = try Setup(path: "hubd.yaml", text: fittings.configuration, plugins: builtInPlugins)
-        network = try Network(setup, world: world, keepsTimeline: keepsTimeline)
-        opener = Opener(travel: world.between(10 * second, 14 * second), world: world)
-        judge = Judge(seed: seed, fittings: fittings, opener: opener, network: network)
-        reeds = (
-            Reed("reed", isTouched: true, network: network),
-            fittings.hasOpenSensor ? Reed("top", isTouched: false, network: network) : nil,
-            fittings.hasBeamSensor ? Reed("beam", isTouched: true, network: network) : nil
-        )
+        network = try Network(
+            setup, world: world, hasPrivateBroker: fittings.hasPrivateBroker, keepsTimeline: keepsTimeline)
+        opener = Opener(world: world)
+        devices = Installation(fittings, opener: opener, network: network)
+        judge = Judge(seed: seed, fittings: fittings, opener: opener, devices: devices, network: network)
         opener.onChange = { [unowned self] in
-            reeds.bottom.set(touched: opener.touchesBottom)
-            reeds.top?.set(touched: opener.touchesTop)
+            network.remark("door at \(opener.height), motion \(opener.motion)")
+            devices.doorMoved()
             judge.doorMoved()
         }
     }
@@ -74,15 +30,14 @@ final class Household {
     func live(days: Int, until isDone: () -> Bool = { false }) {
         let people = (0...1).map { Person("p\($0)", tag: fittings.tag(of: $0), house: self) }
         judge.phones = people.map(\.phone)
-        network.onMessage = { [judge] message in
-            judge.take(message)
-            for person in people { person.phone.take(message.topic) }
-        }
+        network.subscribe("hub-pin/main") { [network] in network.forget($0.topic) }
         for number in 0...days {
             world.after(number * day) { [self] in
                 for person in people { person.plan(dayOfWeek: number % 7) }
                 if world.chance(0.03) { world.after(world.between(0, day), fail) }
-                if world.chance(0.2) { world.after(world.between(0, day), reeds.bottom.rattle) }
+                if world.chance(0.2) { world.after(world.between(0, day), devices.bottom.rattle) }
+                if world.chance(0.1) { world.after(world.between(0, day), interruptADevice) }
+                if world.chance(0.05) { world.after(world.between(0, day), dazzleTheBeam) }
                 if world.chance(0.1) { world.after(world.between(9 * hour, 18 * hour), receiveGuest) }
             }
         }
@@ -97,13 +52,18 @@ final class Household {
         world.after(3 * second) { self.openByHand(then: next) }
     }
 
-    func closeByHand() { if opener.motion == .none, !opener.isClosed, !opener.isBlocked { press() } }
+    /// If the press raises a door that was stopped on its way down, they wait and press again.
+    func closeByHand() {
+        guard opener.motion == .none, !opener.isClosed, !opener.isBlocked else { return }
+        press()
+        if opener.motion == .up { world.after(15 * second, closeByHand) }
+    }
 
     func crossBeam() {
         func change(by count: Int) {
             inBeam += count
             opener.beamBrokenAt = inBeam > 0 ? opener.beamBrokenAt ?? world.now : nil
-            reeds.beam?.set(touched: inBeam == 0)
+            devices.beamChanged()
         }
         change(by: 1)
         world.after(world.between(2 * second, 8 * second)) { change(by: -1) }
@@ -119,6 +79,7 @@ final class Household {
     }
 
     private func press() {
+        network.remark("press by hand")
         judge.pressedByHand()
         opener.press()
     }
@@ -141,27 +102,64 @@ final class Household {
     // MARK: Faults
 
     /// A fault at a random instant would hardly ever meet a moving door, so most are aimed at the busy minutes.
-    func provokeFault() { if world.chance(0.02) { world.after(world.between(0, 4 * minute), fail) } }
+    func provokeFault() {
+        if world.chance(0.02) { world.after(world.between(0, 4 * minute), fail) }
+        if world.chance(0.01) { world.after(world.between(0, 4 * minute), interruptADevice) }
+    }
+
+    private func lengthOfFault() -> Time {
+        world.chance(0.8) ? world.between(second, 2 * minute) : world.between(2 * minute, 3 * hour)
+    }
+
+    /// A device drops off Wi-Fi. Zigbee2MQTT needs none, and is restarted or crashes instead.
+    private func interruptADevice() {
+        let (link, length) = (network.links[world.between(0, network.links.count - 1)], lengthOfFault())
+        network.remark("\(link.name) is cut off for \(length) ms")
+        guard let zigbee = devices.zigbee, link === zigbee.link else { return link.interrupt(for: length) }
+        zigbee.stop(for: length, cleanly: world.chance(0.7))
+    }
+
+    /// Low sun has a ratgdo see the beam blip every few seconds.
+    private func dazzleTheBeam() {
+        guard let ratgdo = devices.ratgdo else { return }
+        let end = world.now + world.between(second, 30 * minute)
+        func blip() {
+            ratgdo.blip()
+            if world.now < end { world.after(world.between(2 * second, 10 * second), blip) }
+        }
+        blip()
+    }
 
     private func fail() {
-        let length = world.chance(0.8) ? world.between(second, 2 * minute) : world.between(2 * minute, 3 * hour)
+        let length = lengthOfFault()
         switch world.between(1, 4) {
-        case 1: network.loseBroker(for: length)
-        case 2: network.cutHubsPower(for: length)
+        case 1: network.loseBroker(for: length, cleanly: world.chance(0.5))
+        case 2: cutHubsPower(for: length)
         case 3:
             network.misset(
                 by: (world.chance(0.5) ? 1 : -1) * world.between(2 * second, world.chance(0.5) ? 5 * minute : 2 * day),
                 for: length)
-        default:
-            powerCuts += 1
-            opener.hasPower = false
-            network.cutHubsPower(for: length + 30 * second)
-            network.loseBroker(for: length + 20 * second)
-            judge.powerFailed()
-            world.after(length) { [self] in
-                powerCuts -= 1
-                opener.hasPower = powerCuts == 0
-            }
+        default: cutHousesPower(for: length)
+        }
+    }
+
+    private func cutHubsPower(for length: Time) {
+        network.cutHubsPower(for: length)
+        devices.zigbee?.stop(for: length, cleanly: false)
+    }
+
+    private func cutHousesPower(for length: Time) {
+        network.remark("the house has no power for \(length) ms")
+        powerCuts += 1
+        opener.hasPower = false
+        network.loseBroker(for: length + 20 * second)
+        cutHubsPower(for: length + 30 * second)
+        for link in network.links { link.cutPower(for: length) }
+        devices.relay.set(false)
+        judge.powerFailed()
+        world.after(length) { [self] in
+            powerCuts -= 1
+            opener.hasPower = powerCuts == 0
         }
     }
 }

@@ -10,13 +10,16 @@ final class Judge {
     var phones: [Phone] = []
     private(set) var tally = Tally()
     private let seed: Int
-    private let fittings: Household.Fittings
+    private let fittings: Fittings
     private let opener: Opener
+    private let relay: Coil
     private let network: Network
     /// Each arrival or PIN is good for one opening.
     private var wishes: [(until: Time, isOnFoot: Bool)] = []
     private var press = (at: -day, wasAtASensor: true)
-    private var buzzingSince: Time?
+    /// The buzzer's latest sound, which has no end while it lasts.
+    private var buzz: (start: Time, end: Time?) = (-day, -day)
+    private var relayOnSince: Time?
     private var flashes: [Time] = []
     private var attempts = 0
     private var wasLeftAjar = false
@@ -27,9 +30,23 @@ final class Judge {
 
     private var now: Time { network.world.now }
 
-    init(seed: Int, fittings: Household.Fittings, opener: Opener, network: Network) {
+    /// How long the buzzer has sounded, if it still does or has only just stopped. An order over Zigbee is slower than
+    /// the one that ends the sound.
+    private var lengthOfBuzz: Time? { now - (buzz.end ?? now) <= 200 ? (buzz.end ?? now) - buzz.start : nil }
+
+    init(seed: Int, fittings: Fittings, opener: Opener, devices: Installation, network: Network) {
         (self.seed, self.fittings, self.opener, self.network) = (seed, fittings, opener, network)
+        relay = devices.relay
         network.onServiceChange = { [unowned self] in attend() }
+        for event in ["left_open", "door_problem"] {
+            network.subscribe("hub/events/\(event)") { [unowned self] _ in attend() }
+        }
+        relay.onSet = { [unowned self] in relaySwitched(on: $0) }
+        devices.light.onSet = { [unowned self] isOn in if isOn { flashes = flashes.suffix(4) + [now] } }
+        devices.buzzer.onSet = { [unowned self] isOn in
+            if isOn, buzz.end != nil { buzz = (now, nil) }
+            if !isOn { buzz.end = buzz.end ?? now }
+        }
     }
 
     func someoneWantsIn(for length: Time, onFoot: Bool = false) {
@@ -37,15 +54,14 @@ final class Judge {
         if closingDue != nil { expectClosing(after: length) }
     }
 
-    func powerFailed() {
-        buzzingSince = nil
-        wasLeftAjar = opener.touchesBottom && !opener.isClosed
-    }
+    func powerFailed() { wasLeftAjar = opener.touchesBottom && !opener.isClosed }
 
     func pressedByHand() {
         // Only the press that sets it moving counts: it hides the later ones too.
         if opener.motion == .none || press.wasAtASensor {
-            press.wasAtASensor = opener.touchesBottom || fittings.hasOpenSensor && opener.touchesTop
+            press.wasAtASensor =
+                opener.touchesBottom || fittings.hasOpenSensor && opener.touchesTop
+                || fittings.relay == .ratgdoSecurityPlus
         }
         press.at = now
         attend()
@@ -65,29 +81,38 @@ final class Judge {
         (attempts, attendedAt, closingDue, wasLeftAjar) = (0, nil, nil, false)
     }
 
-    func take(_ message: Message) {
-        let isOn = message.payload.elementsEqual("ON".utf8)
-        switch message.topic {
-        case "relay": if isOn { pulse() }
-        case "buzzer": buzzingSince = isOn ? buzzingSince ?? now : nil
-        case "light": if isOn { flashes = flashes.suffix(4) + [now] }
-        case "hub/events/left_open", "hub/events/door_problem": attend()
-        case "hub-pin/main": network.forget(message.topic)
-        default: break
+    private func relaySwitched(on isOn: Bool) {
+        guard isOn else {
+            relayOnSince = nil
+            return
+        }
+        guard relayOnSince == nil else { return }
+        relayOnSince = now
+        pulse()
+        watchRelay(onSince: now, secondsWithinReach: 0)
+    }
+
+    /// A relay that stays on holds the wall button down, and nobody can use the door.
+    private func watchRelay(onSince start: Time, secondsWithinReach: Int) {
+        network.world.after(second) { [self] in
+            guard relayOnSince == start else { return now - start > 3 * second ? report(.relayOutOfReach) : () }
+            let seconds = network.isInService && relay.isReachable() ? secondsWithinReach + 1 : 0
+            if seconds == 3 { report(.relayLeftOn) } else { watchRelay(onSince: start, secondsWithinReach: seconds) }
         }
     }
 
     private func pulse() {
-        let before = opener.motion
-        if fittings.hasBeamSensor, before == .none, !opener.isClosed, now - (opener.beamBrokenAt ?? now) > 400 {
+        network.remark("press by the relay")
+        let (before, wasClosed) = (opener.motion, opener.isClosed)
+        if fittings.hasBeamSensor, before == .none, !wasClosed, now - (opener.beamBrokenAt ?? now) > 400 {
             report(.brokenBeam)
         }
         opener.press()
         tally.pulses += 1
         switch (before, opener.motion) {
-        case (.none, .up): judgeOpening()
+        case (.none, .up): judgeOpening(fromTheFloor: wasClosed)
         case (.none, .down): judgeClosing()
-        case (.up, .none): report(excuse ?? .stoppedDoor)
+        case (.up, .none), (.down, .none): report(excuse ?? .stoppedDoor)
         case (.down, .up): report(excuse ?? .unaskedOpening)
         default: break
         }
@@ -104,20 +129,21 @@ final class Judge {
         attempts += 1
         attend()
         if attempts > 2 { report(.thirdAttempt) }
-        guard now - (buzzingSince ?? now) < 5 * second || flashes.count(where: { now - $0 <= 6 * second }) < 5 else {
+        guard lengthOfBuzz ?? 0 < 5 * second || flashes.count(where: { now - $0 <= 6 * second }) < 5 else {
             return
         }
         report(wasLeftAjar ? .ajar : .unwarnedClosing)
     }
 
-    private func judgeOpening() {
+    private func judgeOpening(fromTheFloor: Bool) {
         expectClosing(after: 0)
         if let index = wishes.firstIndex(where: { $0.until >= now }) {
             if wishes.remove(at: index).isOnFoot { tally.openedOnFoot += 1 }
             return
         }
         // Closed by hand just now, so that the hub's closing pulse finds it at the bottom before the sensor has said so.
-        if now - press.at < 15 * second, !press.wasAtASensor, buzzingSince != nil { return report(.unseenTravel) }
+        if now - press.at < 15 * second, !press.wasAtASensor, lengthOfBuzz != nil { return report(.unseenTravel) }
+        guard fromTheFloor else { return report(.raisedStoppedDoor) }
         let suspects = phones.filter(\.hasJustReachedTheBeacon)
         report(
             suspects.contains(where: \.wasMissed)
@@ -141,6 +167,7 @@ final class Judge {
     }
 
     private func report(_ finding: Finding) {
+        network.remark(finding.rawValue)
         tally.findings.append(.init(finding: finding, seed: seed, time: now, hasOpenSensor: fittings.hasOpenSensor))
     }
 }

@@ -4,28 +4,27 @@ import HubCore
 /// The broker, the hub and its clock, and their failures.
 final class Network {
     let world: World
-    /// What the hub has sent and the broker has passed on.
-    var onMessage: (Message) -> Void = { _ in }
     var onServiceChange: () -> Void = {}
     /// The hub's inputs, as lines for `hubd replay`. Nil unless they are wanted.
     private(set) var timeline: [String]?
     private var hub: VirtualHub?
     private var (hubOutages, brokerOutages) = (0, 0)
     private var retained: [String: String] = [:]
-    /// Devices are on one network, so their messages keep their order.
-    private var lastFromDevice: Time = 0
+    private var subscribers: [String: (Message) -> Void] = [:]
+    private(set) var links: [Link] = []
+    private let hasPrivateBroker: Bool
 
     var isBrokerUp: Bool { brokerOutages == 0 }
     var isInService: Bool { isBrokerUp && hubOutages == 0 }
 
-    init(_ setup: Setup, world: World, keepsTimeline: Bool) throws {
-        self.world = world
+    init(_ setup: Setup, world: World, hasPrivateBroker: Bool, keepsTimeline: Bool) throws {
+        (self.world, self.hasPrivateBroker) = (world, hasPrivateBroker)
         timeline = keepsTimeline ? [] : nil
         hub = try VirtualHub(
             setup, at: Date(timeIntervalSince1970: Double(World.epoch)), log: { _, _ in },
             output: { [unowned self] _, message in
-                guard !message.isRetained || message.payload.isEmpty else { return }
-                world.after(15) { if self.isBrokerUp { self.onMessage(message) } }
+                guard let subscriber = subscribers[message.topic] else { return }
+                world.after(15) { if self.isBrokerUp { subscriber(message) } }
             })
         note(["hub": "start"])
         try hub?.start()
@@ -43,27 +42,32 @@ final class Network {
         action?()
     }
 
-    func fromDevice(_ topic: String, _ payload: String, retain: Bool = false) {
-        lastFromDevice = max(lastFromDevice, world.now + world.between(5, 40))
-        world.after(lastFromDevice - world.now) { self.publish(topic, payload, retain: retain) }
-    }
+    func add(_ link: Link) { links.append(link) }
 
-    /// Returns whether the hub got it. A device that missed the broker says its state again when that is back.
+    /// Has the broker pass on what the hub sends to a topic. Each topic has one subscriber at most.
+    func subscribe(_ topic: String, _ subscriber: @escaping (Message) -> Void) { subscribers[topic] = subscriber }
+
+    /// Returns whether the hub got it.
     @discardableResult
     func publish(_ topic: String, _ payload: String, retain: Bool = false) -> Bool {
-        if retain { retained[topic] = payload }
+        if retain, isBrokerUp { retained[topic] = payload }
         if isInService { deliver(topic, payload, isRetained: false) }
         return isInService
     }
 
     func forget(_ topic: String) { retained[topic] = nil }
 
-    func loseBroker(for length: Time) {
+    /// A broker that stops cleanly sends its clients' wills, and an outside one then keeps them.
+    func loseBroker(for length: Time, cleanly: Bool = false) {
+        if isBrokerUp { for link in links { link.brokerStops(sendingWills: cleanly) } }
+        if hasPrivateBroker { retained = [:] }
         brokerOutages += 1
         if brokerOutages == 1 { undergo(.brokerDown) }
         world.after(length) { [self] in
             brokerOutages -= 1
-            if brokerOutages == 0 { undergo(.brokerUp) }
+            guard isBrokerUp else { return }
+            undergo(.brokerUp)
+            for link in links { link.reconnect() }
         }
     }
 
@@ -71,6 +75,7 @@ final class Network {
     func cutHubsPower(for length: Time) {
         hubOutages += 1
         if hubOutages == 1 { undergo(.stop) }
+        if hasPrivateBroker { loseBroker(for: length + 500) }
         world.after(length) { [self] in
             misset(by: -length, for: world.between(5 * second, 2 * minute))
             hubOutages -= 1
@@ -92,6 +97,9 @@ final class Network {
         let time = Date(timeIntervalSince1970: Double(World.epoch) + Double(world.now) / 1000)
         timeline?.append(JSON.object(members().merging(["tst": .string(time.rfc3339)]) { $1 }).text)
     }
+
+    /// Puts what truly happened into the timeline, on a topic that the hub does not read.
+    func remark(_ text: @autoclosure () -> String) { note(["topic": "simulation", "payload": .string(text())]) }
 
     private func undergo(_ event: TimelineLine.HubEvent) {
         note(["hub": .string(event.rawValue)])

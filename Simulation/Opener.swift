@@ -4,6 +4,9 @@ final class Opener {
 
     private let world: World
     private let travel: Time
+    /// A press stops such a door on its way down, and the next one raises it. Any other reverses at once.
+    private let stopsWhileClosing: Bool
+    private var wasLastLowered = false
     /// Milliseconds of travel above the floor, as of `since`.
     private var lastHeight = 0
     private var since: Time = 0
@@ -16,7 +19,10 @@ final class Opener {
     var beamBrokenAt: Time? { didSet { if beamBrokenAt != nil, motion == .down { move(.up) } } }
     var onChange: () -> Void = {}
 
-    init(travel: Time, world: World) { (self.travel, self.world) = (travel, world) }
+    init(world: World) {
+        self.world = world
+        (travel, stopsWhileClosing) = (world.between(10 * second, 14 * second), world.chance(0.3))
+    }
 
     var height: Int { lastHeight + (motion == .up ? 1 : motion == .down ? -1 : 0) * (world.now - since) }
     var isClosed: Bool { height == 0 && motion == .none }
@@ -25,18 +31,21 @@ final class Opener {
     var touchesBottom: Bool { height < 300 }
     var touchesTop: Bool { height > travel - 300 }
 
-    /// A rising door stops, a falling one reverses, and a standing one goes the other way.
+    /// A rising door stops, a falling one reverses or stops, and a standing one goes the other way.
     func press() {
         guard hasPower else { return }
         switch motion {
         case .up: move(.none)
-        case .down: move(.up)
-        case .none: if height == 0 { move(.up) } else if beamBrokenAt == nil { move(.down) }
+        case .down: move(stopsWhileClosing ? .none : .up)
+        case .none:
+            let rises = height == 0 || stopsWhileClosing && wasLastLowered
+            if rises { move(.up) } else if beamBrokenAt == nil { move(.down) }
         }
     }
 
     private func move(_ new: Motion) {
         (lastHeight, since, motion) = (height, world.now, new)
+        if new != .none { wasLastLowered = new == .down }
         moves += 1
         for mark in [0, 299, 300, travel / 6, travel - 300, travel - 299, travel] {
             let distance = new == .up ? mark - lastHeight : lastHeight - mark
@@ -51,34 +60,4 @@ final class Opener {
         if mark == travel / 6, motion == .down, isBlocked { return move(.up) }
         onChange()
     }
-}
-
-/// A reed switch that bounces, on a device that retains what it last sent.
-final class Reed {
-    private let topic: String
-    private let network: Network
-    private var isTouched: Bool
-
-    init(_ topic: String, isTouched: Bool, network: Network) {
-        (self.topic, self.isTouched, self.network) = (topic, isTouched, network)
-        send(isTouched)
-    }
-
-    func set(touched: Bool) {
-        guard touched != isTouched else { return }
-        isTouched = touched
-        send(touched)
-        if network.world.chance(0.3) { rattle() }
-    }
-
-    /// It flips and flips back, as on a change or in a gust.
-    func rattle() {
-        let world = network.world
-        world.after(world.between(5, 80)) { [self] in
-            send(!isTouched)
-            world.after(world.between(5, 300)) { self.send(self.isTouched) }
-        }
-    }
-
-    private func send(_ touched: Bool) { network.fromDevice(topic, touched ? "closed" : "open", retain: true) }
 }

@@ -12,8 +12,7 @@ final class Person {
 
     init(_ name: String, tag: String?, house: Household) {
         (self.house, self.tag) = (house, tag)
-        phone = Phone(name, network: house.network)
-        phone.move(to: 10)
+        phone = Phone(name, isAndroid: house.fittings.usesAndroid, network: house.network)
         if tag != nil { announceTag() }
     }
 
@@ -22,7 +21,7 @@ final class Person {
             world.after(world.between(from * hour, to * hour)) { if !self.isAway { action() } }
         }
         for _ in 0..<3 { at(0, 6, phone.drift) }
-        if world.chance(1 / 700) { at(0, 23, strayFix) }
+        if world.chance(1 / 700) { at(0, 23, phone.stray) }
         if world.chance(0.1) {
             world.after(world.between(0, day)) { self.phone.goOffline(for: self.world.between(minute, 3 * hour)) }
         }
@@ -43,30 +42,33 @@ final class Person {
             isCarHome = false
             world.after(12 * second) { if self.world.chance(0.7) { self.house.closeByHand() } }
             world.after(45 * second) { self.passBeacon(false) }
-            world.after(minute) { self.phone.move(to: 400, speed: 30) }
-            let trip = ArrivalRecord()
-            for share in [3, 6] {
-                world.after(length * share / 10) {
-                    self.phone.move(to: self.world.between(1200, 20000), speed: 50) { _ in trip.noteFar(self.world.now)
-                    }
-                }
+            let trip = ArrivalRecord(leftAt: world.now)
+            phone.trip = trip
+            // A short errand cannot go far.
+            let distance = world.between(1200, max(1200, min(20000, length / 300)))
+            world.after(20 * second) { [self] in
+                phone.travel(to: 150, speed: 20) { self.phone.travel(to: distance, speed: 50) }
             }
-            world.after(length) { self.comeHome(trip) }
+            world.after(length - minute - Phone.time(toCover: distance - 600, speed: 50)) { [self] in
+                phone.travel(to: 600, speed: 50) { self.comeHome(trip) }
+            }
         }
     }
 
     private func comeHome(_ trip: ArrivalRecord) {
         house.provokeFault()
-        phone.move(to: 600, speed: 40)
-        world.after(40 * second) { [self] in phone.move(to: 60, speed: 20) { trip.noteInside(lateBy: $0) } }
-        world.after(world.between(45 * second, minute)) { [self] in
-            trip.begin(at: world.now, hasTag: tag != nil, isInService: house.network.isInService)
-            house.judge.someoneWantsIn(for: 3 * minute)
-            trip.wasDoorClosed = opener.isClosed
-            isCarHome = true
-            if tag == nil { phone.hear(beacon: true) { trip.noteBeacon(lateBy: $0) } } else { sendTag() }
-            waitForTheDoor(trip, until: world.now + 45 * second)
-        }
+        phone.travel(to: 150, speed: 40) { [self] in phone.travel(to: 20, speed: 20) { self.arrive(trip) } }
+    }
+
+    private func arrive(_ trip: ArrivalRecord) {
+        house.network.remark("arrival by car")
+        trip.begin(at: world.now, hasTag: tag != nil, isInService: house.network.isInService)
+        house.judge.someoneWantsIn(for: 3 * minute)
+        trip.wasDoorClosed = opener.isClosed
+        isCarHome = true
+        passBeacon(true)
+        sendTag()
+        waitForTheDoor(trip, until: world.now + 45 * second)
     }
 
     private func waitForTheDoor(_ trip: ArrivalRecord, until end: Time) {
@@ -77,7 +79,7 @@ final class Person {
         house.judge.count(trip, opened: isOpening)
         house.openByHand { [self] in
             house.crossBeam()
-            phone.move(to: 5)
+            phone.travel(to: 5, speed: 5)
             if world.chance(0.4) { world.after(world.between(15 * second, 3 * minute), house.closeByHand) }
             world.after(world.between(minute, 4 * minute)) { [self] in
                 passBeacon(false)
@@ -93,9 +95,7 @@ final class Person {
         world.after(world.between(10 * second, 20 * second), announceTag)
     }
 
-    private func sendTag() {
-        tag.map { house.network.fromDevice("espresense/devices/\($0)/garage", #"{"id":"tag","rssi":-70}"#) }
-    }
+    private func sendTag() { if let tag { house.devices.tagGateway?.sight(tag) } }
 
     // MARK: On foot
 
@@ -108,19 +108,22 @@ final class Person {
     }
 
     private func walkTheDog() {
-        let (length, furthest) = (world.between(15 * minute, hour), world.chance(0.1) ? 1500 : world.between(200, 900))
+        let furthest = world.chance(0.1) ? 1500 : world.between(200, 900)
         isAway = true
         passBeacon(true)
         world.after(minute) { self.passBeacon(false) }
-        world.after(length / 2) { self.phone.move(to: furthest, speed: 5) }
-        world.after(length - minute) { self.phone.move(to: 70, speed: 5) }
-        world.after(length) { [self] in
-            house.judge.someoneWantsIn(for: 3 * minute, onFoot: true)
-            passBeacon(true)
-            world.after(minute) { [self] in
-                passBeacon(false)
-                isAway = false
-            }
+        phone.travel(to: furthest, speed: 5) { [self] in
+            world.after(world.between(0, 20 * minute)) { [self] in phone.travel(to: 10, speed: 5, then: walkIn) }
+        }
+    }
+
+    private func walkIn() {
+        house.network.remark("arrival on foot")
+        house.judge.someoneWantsIn(for: 3 * minute, onFoot: true)
+        passBeacon(true)
+        world.after(minute) { [self] in
+            passBeacon(false)
+            isAway = false
         }
     }
 
@@ -129,16 +132,11 @@ final class Person {
         for turn in 0..<12 {
             world.after(turn * 8 * minute + world.between(0, 5 * minute)) { [self] in
                 passBeacon(turn.isMultiple(of: 2))
-                phone.move(to: turn == 11 ? 10 : world.between(0, 130), speed: 3)
+                phone.travel(to: turn == 11 ? 10 : world.between(0, 130), speed: 3)
             }
         }
         guard world.chance(0.5) else { return }
         house.openByHand { [self] in if world.chance(0.3) { house.block(for: world.between(5 * minute, hour)) } }
         world.after(100 * minute, house.closeByHand)
-    }
-
-    private func strayFix() {
-        phone.stray()
-        world.after(world.between(minute, 30 * minute)) { if !self.isAway { self.phone.move(to: 10) } }
     }
 }

@@ -5,13 +5,16 @@ enum Finding: String, Codable, CaseIterable {
     case thirdAttempt = "a third attempt to close"
     case forgottenDoor = "a door left open with no closing and no alert"
     case missedClosing = "a door that the hub opened and did not try to close"
-    case stoppedDoor = "a pulse that stops a rising door"
+    case stoppedDoor = "a pulse that stops a moving door"
+    case raisedStoppedDoor = "a pulse that raises a door which had stopped on its way down"
+    case relayLeftOn = "a relay that stays on for 3 s while the hub can reach it"
     case brokenBeam = "a pulse while the beam sensor is broken"
     case strayFix = "hazard: an opening after a stray fix"
     case missedHomecoming = "hazard: an opening after a homecoming of which no message reached the hub in time"
     case unseenTravel = "hazard: a pulse meets a door that a hand set moving where it has no sensor"
     case crossedPress = "hazard: a pulse meets a door that a hand set moving under 0.4 s before"
     case ajar = "hazard: a power cut leaves it ajar, within reach of the closed sensor"
+    case relayOutOfReach = "hazard: a relay stays on until the hub can reach it again"
 
     var isHazard: Bool { knownRate > 0 }
 
@@ -20,13 +23,15 @@ enum Finding: String, Codable, CaseIterable {
         switch self {
         case .unseenTravel: 8
         case .crossedPress: 0.22
-        case .strayFix, .missedHomecoming, .ajar: 0.015
+        case .strayFix, .missedHomecoming, .ajar, .relayOutOfReach: 0.015
         default: 0
         }
     }
 }
 
 struct Tally: Codable {
+    /// The kinds of relay, sensor and phone, in the tally of one household.
+    var kinds: [String] = []
     var (days, daysWithOpenSensor) = (0, 0)
     var (pulses, closings, openedOnFoot) = (0, 0, 0)
     /// Of the arrivals by car that met a closed door.

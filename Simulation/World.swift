@@ -17,6 +17,9 @@ final class World {
 
     init(seed: Int) { generator = SeededGenerator(seed: UInt64(seed)) }
 
+    /// In seconds since 1970, as devices write it.
+    static func stamp(_ time: Time) -> Int { epoch + time / second }
+
     var next: Time? { agenda.last?.time }
 
     func after(_ delay: Time, _ action: @escaping () -> Void) {
@@ -32,4 +35,5 @@ final class World {
 
     func chance(_ probability: Double) -> Bool { Double.random(in: 0..<1, using: &generator) < probability }
     func between(_ least: Int, _ most: Int) -> Int { .random(in: least...most, using: &generator) }
+    func pick<Choice>(_ choices: Choice...) -> Choice { choices[between(0, choices.count - 1)] }
 }

@@ -3,13 +3,13 @@ import Glibc
 import HubCore
 
 // Usage: hubd-simulate HOUSEHOLDS DAYS      Judges the households with the seeds from 1, on all cores.
-//        hubd-simulate SEED DAYS FOLDER     Writes one up to its rarest finding, for `hubd replay`.
+//        hubd-simulate SEED DAYS FOLDER     Writes one up to the last of its rarest findings, for `hubd replay`.
 
 func date(_ time: Time) -> String { Date(timeIntervalSince1970: Double(World.epoch) + Double(time) / 1000).rfc3339 }
 
 /// Each household has a process of its own, since a hub that has lost its power keeps its memory.
-func tallyOf(households: Int, days: Int) throws -> Tally {
-    var (total, running) = (Tally(), [UnsafeMutablePointer<FILE>]())
+func talliesOf(households: Int, days: Int) throws -> [Tally] {
+    var (tallies, running) = ([Tally](), [UnsafeMutablePointer<FILE>]())
     func collect() throws {
         let (child, bytes) = (
             running.removeFirst(), UnsafeMutableRawBufferPointer.allocate(byteCount: 1 << 22, alignment: 1)
@@ -17,7 +17,7 @@ func tallyOf(households: Int, days: Int) throws -> Tally {
         defer { bytes.deallocate() }
         let count = fread(bytes.baseAddress, 1, bytes.count, child)
         guard pclose(child) == 0 else { throw Failure("A household's run crashed.") }
-        total.add(try JSON.decode(bytes.prefix(count)))
+        tallies.append(try JSON.decode(bytes.prefix(count)))
     }
     for seed in 1...households {
         if running.count > 2 * sysconf(Int32(_SC_NPROCESSORS_ONLN)) { try collect() }
@@ -25,7 +25,23 @@ func tallyOf(households: Int, days: Int) throws -> Tally {
         running.append(child)
     }
     while !running.isEmpty { try collect() }
-    return total
+    return tallies
+}
+
+func sum(_ tallies: [Tally]) -> Tally { tallies.reduce(into: Tally()) { $0.add($1) } }
+
+func reportByKind(_ tallies: [Tally]) {
+    func percent(_ part: Int, of whole: Int) -> String {
+        "\((Double(part) / Double(max(1, whole)) * 1000).rounded() / 10)% of \(whole)"
+    }
+    for kind in Set(tallies.flatMap(\.kinds)).sorted() {
+        let tally = sum(tallies.filter { $0.kinds.contains(kind) })
+        let hazards = tally.findings.count(where: \.finding.isHazard)
+        print(
+            "\(kind): \(tally.days) days; opened for \(percent(tally.opened, of: tally.arrivals)) arrivals, and",
+            "\(percent(tally.openedInTime, of: tally.toldInTime)) told in time;",
+            "\(tally.findings.count - hazards) faults, \(hazards) hazards")
+    }
 }
 
 func report(_ tally: Tally) -> Bool {
@@ -55,7 +71,10 @@ guard numbers.count == 2 else {
     exit(2)
 }
 guard let folder = CommandLine.arguments.dropFirst(3).first else {
-    exit(try report(tallyOf(households: numbers[0], days: numbers[1])) ? 0 : 1)
+    let tallies = try talliesOf(households: numbers[0], days: numbers[1])
+    let passes = report(sum(tallies))
+    reportByKind(tallies)
+    exit(passes ? 0 : 1)
 }
 
 let house = try Household(seed: numbers[0], keepsTimeline: false)
@@ -63,11 +82,12 @@ let house = try Household(seed: numbers[0], keepsTimeline: false)
 let days = house.fittings.usesTags ? max(1, numbers[1] / 12) : numbers[1]
 house.live(days: days)
 var tally = house.judge.tally
+tally.kinds = house.fittings.kinds
 (tally.days, tally.daysWithOpenSensor) = (days, house.fittings.hasOpenSensor ? days : 0)
 if folder == "-" {
     print(JSON.encode(tally))
 } else {
-    let worst = tally.findings.min { $0.finding.knownRate < $1.finding.knownRate }
+    let worst = tally.findings.reversed().min { $0.finding.knownRate < $1.finding.knownRate }
     let again = try Household(seed: numbers[0], keepsTimeline: true)
     again.live(days: days) { again.world.now > worst?.time ?? .max }
     again.network.note(["hub": "end"])

@@ -1,0 +1,24 @@
+/// The switch inside a relay, a lamp or a buzzer. It starts off, and drops when the power does.
+final class Coil {
+    /// Told of each order, whether or not it changes anything.
+    var onSet: (_ isOn: Bool) -> Void = { _ in }
+    /// For the firmware to report.
+    var onChange: () -> Void = {}
+    /// Whether an order from the broker would arrive now.
+    var isReachable: () -> Bool = { true }
+    private(set) var isOn = false
+    private let world: World
+    private var orders = 0
+
+    init(_ world: World) { self.world = world }
+
+    /// With a `length` it switches back by itself, unless another order comes first.
+    func set(_ on: Bool, for length: Time? = nil) {
+        let wasOn = exchange(&isOn, with: on)
+        orders += 1
+        onSet(on)
+        if wasOn != on { onChange() }
+        guard let length else { return }
+        world.after(length) { [self, mine = orders] in if mine == orders { set(!on) } }
+    }
+}

@@ -1,0 +1,98 @@
+import HubCore
+
+/// One device's connection to the broker. Nothing is queued: what is sent while it is cut off is lost.
+final class Link {
+    struct Will {
+        let topic: String
+        let payload: String
+        var isRetained = true
+    }
+
+    let name: String
+    let network: Network
+    var onConnect: () -> Void = {}
+    /// The device loses whatever it holds in memory.
+    var onPowerLoss: () -> Void = {}
+    private(set) var isConnected = false
+    private let will: Will?
+    private let keepAlive: Time
+    private let longestReconnect: Time
+    private var (interruptions, powerCuts, connections) = (0, 0, 0)
+    /// The broker still takes a dead connection for a live one.
+    private var isWillPending = false
+    private var noticesInterruptionAt: Time = 0
+    private var lastArrival: Time = 0
+
+    var world: World { network.world }
+    var hasPower: Bool { powerCuts == 0 }
+    /// A device needs a while to notice that its Wi-Fi has gone.
+    var believesItIsConnected: Bool { isConnected || world.now < noticesInterruptionAt }
+
+    init(_ name: String, on network: Network, will: Will?, keepAlive: Time, longestReconnect: Time) {
+        self.name = name
+        (self.network, self.will, self.keepAlive, self.longestReconnect) = (network, will, keepAlive, longestReconnect)
+        network.add(self)
+        reconnect()
+    }
+
+    func subscribe(_ topic: String, _ handler: @escaping (Message) -> Void) {
+        network.subscribe(topic) { [unowned self] in if isConnected { handler($0) } }
+    }
+
+    /// Messages on one connection keep their order.
+    func publish(_ topic: String, _ payload: String, retain: Bool = false) {
+        guard isConnected else { return }
+        lastArrival = max(lastArrival, world.now + world.between(5, 40))
+        world.after(lastArrival - world.now) { self.network.publish(topic, payload, retain: retain) }
+    }
+
+    /// The broker sends the will once it has heard nothing for one and a half keep-alive periods.
+    func interrupt(for length: Time) {
+        interruptions += 1
+        if exchange(&isConnected, with: false) {
+            isWillPending = true
+            noticesInterruptionAt = world.now + world.between(5 * second, 15 * second)
+            world.after(world.between(keepAlive / 2, keepAlive * 3 / 2)) { [self, lost = connections] in
+                if connections == lost { sendPendingWill() }
+            }
+        }
+        world.after(length) { [self] in
+            interruptions -= 1
+            reconnect()
+        }
+    }
+
+    func cutPower(for length: Time) {
+        powerCuts += 1
+        interrupt(for: length + world.between(5 * second, 20 * second))
+        noticesInterruptionAt = 0
+        onPowerLoss()
+        world.after(length) { self.powerCuts -= 1 }
+    }
+
+    /// For a program that has ended: its machine closes the connection, so the broker need not wait.
+    func close(for length: Time) {
+        interrupt(for: length)
+        world.after(50, sendPendingWill)
+    }
+
+    func brokerStops(sendingWills: Bool) {
+        if exchange(&isConnected, with: false) { isWillPending = true }
+        if sendingWills { sendPendingWill() } else { isWillPending = false }
+    }
+
+    /// It tries at intervals, so after a broker's restart it comes later than the hub.
+    func reconnect() {
+        world.after(world.between(second, longestReconnect)) { [self] in
+            guard !isConnected, interruptions == 0, network.isBrokerUp else { return }
+            sendPendingWill()
+            (isConnected, connections) = (true, connections + 1)
+            onConnect()
+        }
+    }
+
+    private func sendPendingWill() {
+        guard exchange(&isWillPending, with: false), let will else { return }
+        network.publish(will.topic, will.payload, retain: will.isRetained)
+    }
+}

@@ -1,0 +1,118 @@
+/// What one house is fitted with, and the configuration that its owner would write for that.
+struct Fittings {
+    enum Relay: String, CaseIterable {
+        case plain = "mqtt"
+        case plainWithAvailability = "mqtt with availability"
+        case tasmota, shelly
+        case zigbeeSwitch = "zigbee2mqtt switch"
+        case loraTap = "LoraTap"
+        case pjZGD01 = "PJ-ZGD01"
+        case ratgdoSecurityPlus = "ratgdo, Security+"
+        case ratgdoDryContacts = "ratgdo, dry contacts"
+
+        var isRatgdo: Bool { self == .ratgdoSecurityPlus || self == .ratgdoDryContacts }
+        var isZigbeeController: Bool { self == .loraTap || self == .pjZGD01 }
+    }
+
+    enum Sensor: String {
+        case plain = "mqtt"
+        case shelly
+        case zigbee = "zigbee2mqtt"
+        case ratgdo
+    }
+
+    private static let uuid = "5b1e7a90-3c42-4d8f-9a61-0e2f7c55d3b4"
+
+    let relay: Relay
+    let sensor: Sensor
+    let plainSensorAvailability: Availability
+    let hasOpenSensor: Bool
+    let hasBeamSensor: Bool
+    let usesTags: Bool
+    let usesAndroid: Bool
+    let closesIfLeftOpen: Bool
+    /// The hub's own broker stops when the hub does, and keeps no retained message across a restart.
+    let hasPrivateBroker: Bool
+
+    /// The relays take turns, so that even a short run meets each.
+    init(seed: Int, world: World) {
+        relay = Relay.allCases[seed % Relay.allCases.count]
+        sensor =
+            relay.isRatgdo ? .ratgdo : relay.isZigbeeController ? .zigbee : world.pick(.plain, .plain, .shelly, .zigbee)
+        plainSensorAvailability = world.pick(.none, .retained, .retained, .staleOffline)
+        hasOpenSensor = relay.isRatgdo || world.chance(0.5)
+        hasBeamSensor = relay == .ratgdoSecurityPlus || world.chance(relay.isRatgdo ? 0.5 : 0.3)
+        usesTags = world.chance(0.1)
+        // OwnTracks on Android cannot hear a fixed beacon.
+        usesAndroid = usesTags && world.chance(0.5)
+        closesIfLeftOpen = world.chance(0.5)
+        hasPrivateBroker = world.chance(0.5)
+    }
+
+    /// The rows of the report in which this house counts.
+    var kinds: [String] {
+        [
+            "relay \(relay.rawValue)", "sensor \(sensor.rawValue)",
+            "phone \(usesAndroid ? "Android" : "iOS"), \(usesTags ? "tag" : "fixed beacon")",
+        ]
+    }
+
+    var plainRelayAvailability: Availability { relay == .plain ? .none : .retained }
+
+    func tag(of person: Int) -> String? { usesTags ? "iBeacon:\(Self.uuid)-1-\(person)" : nil }
+
+    var configuration: String {
+        let tags = (0...1).map {
+            "car\($0): {uuid: \(Self.uuid), major: 1, minor: \($0), heard_by: [{espresense: garage}]}"
+        }
+        let rules = (0...1).map {
+            "p\($0): {person: p\($0), beacon: \(usesTags ? "car\($0)" : "driveway"), door: main}"
+        }
+        return """
+            people: {p0: {owntracks: owntracks/p0/phone}, p1: {owntracks: owntracks/p1/phone}}
+            geofence: {home: {latitude: 47.1, longitude: 8.2}}
+            beacon: {\(usesTags ? tags.joined(separator: ", ") : "driveway: {uuid: \(Self.uuid), heard_by: phones}")}
+            door_sensor: {\(sensors.map { "\($0.name): \(sensorDevice($0.name))" }.joined(separator: ", "))}
+            lights: {ceiling: \(Availability.retained.configuration(topic: "light"))}
+            arrival: {\(rules.joined(separator: ", "))}
+            garage:
+              main:
+                relay: \(relayDevice)
+                warning: {light: ceiling, buzzer: \(Availability.retained.configuration(topic: "buzzer"))}
+                auto_close: 2m
+                close_if_left_open: \(closesIfLeftOpen ? "5m" : "off")
+                master_pin: 90817263
+            \(sensors.map { "    \($0.key): \($0.name)\n" }.joined())
+            """
+    }
+
+    /// A Shelly relay reads the bottom reed on its own input.
+    func shellyPrefix(ofSensor name: String) -> String { relay == .shelly && name == "reed" ? "opener" : name }
+
+    private var sensors: [(key: String, name: String)] {
+        guard sensor != .ratgdo else { return [] }
+        return [("closed_sensor", "reed")] + (hasOpenSensor ? [("open_sensor", "top")] : [])
+            + (hasBeamSensor ? [("obstruction_sensor", "beam")] : [])
+    }
+
+    private var relayDevice: String {
+        switch relay {
+        case .plain, .plainWithAvailability: plainRelayAvailability.configuration(topic: "opener")
+        case .tasmota: "{tasmota: {topic: opener}}"
+        case .shelly: "{shelly: {topic: opener}}"
+        case .zigbeeSwitch: "{zigbee2mqtt: {name: opener}}"
+        case .loraTap, .pjZGD01: "{zigbee2mqtt: {name: opener, property: trigger}}"
+        case .ratgdoSecurityPlus, .ratgdoDryContacts: "{ratgdo: {topic: opener}}"
+        }
+    }
+
+    private func sensorDevice(_ name: String) -> String {
+        switch sensor {
+        case .plain, .ratgdo: plainSensorAvailability.configuration(topic: name)
+        case .shelly: "{shelly: {topic: \(shellyPrefix(ofSensor: name))}}"
+        case .zigbee where relay.isZigbeeController && name == "reed":
+            "{zigbee2mqtt: {name: opener, property: garage_door_contact}}"
+        case .zigbee: "{zigbee2mqtt: {name: \(name)}}"
+        }
+    }
+}

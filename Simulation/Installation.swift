@@ -1,0 +1,77 @@
+/// The devices of one house, wired to its door.
+final class Installation {
+    let relay: Coil
+    let light: Coil
+    let buzzer: Coil
+    let bottom: Reed
+    let tagGateway: ESPresense?
+    private(set) var ratgdo: Ratgdo?
+    private(set) var zigbee: Zigbee2MQTT?
+    private let top: Reed?
+    private let beam: Reed?
+    private let fittings: Fittings
+    private let opener: Opener
+    private let network: Network
+
+    init(_ fittings: Fittings, opener: Opener, network: Network) {
+        let world = network.world
+        (self.fittings, self.opener, self.network) = (fittings, opener, network)
+        (relay, light, buzzer) = (Coil(world), Coil(world), Coil(world))
+        bottom = Reed(isTouched: true, world: world)
+        top = fittings.hasOpenSensor ? Reed(isTouched: false, world: world) : nil
+        beam = fittings.hasBeamSensor ? Reed(isTouched: true, world: world) : nil
+        tagGateway = fittings.usesTags ? ESPresense(network: network) : nil
+        if fittings.relay == .zigbeeSwitch || fittings.sensor == .zigbee { zigbee = Zigbee2MQTT(network: network) }
+        PlainSwitch.install("light", coil: light, availability: .retained, selfOff: nil, on: network)
+        PlainSwitch.install("buzzer", coil: buzzer, availability: .retained, selfOff: nil, on: network)
+        installRelay()
+        for (name, reed) in [("reed", bottom), ("top", top), ("beam", beam)] {
+            if let reed { installSensor(name, reed: reed) }
+        }
+    }
+
+    func doorMoved() {
+        bottom.set(touched: opener.touchesBottom)
+        top?.set(touched: opener.touchesTop)
+        ratgdo?.openerChanged()
+    }
+
+    func beamChanged() {
+        beam?.set(touched: opener.beamBrokenAt == nil)
+        ratgdo?.readBeam()
+    }
+
+    private func installRelay() {
+        // Half of the owners follow the advice to have a relay switch itself off.
+        let selfOff = network.world.chance(0.5) ? 500 : nil
+        switch fittings.relay {
+        case .plain, .plainWithAvailability:
+            PlainSwitch.install(
+                "opener", coil: relay, availability: fittings.plainRelayAvailability, selfOff: selfOff, on: network)
+        case .tasmota: Tasmota("opener", coil: relay, network: network)
+        case .shelly: Shelly("opener", coil: relay, reed: fittings.sensor == .shelly ? bottom : nil, network: network)
+        case .zigbeeSwitch: zigbee?.pairSwitch("opener", coil: relay, selfOff: selfOff)
+        case .loraTap: zigbee?.pairLoraTap("opener", coil: relay, reed: bottom)
+        case .pjZGD01: zigbee?.pairPJZGD01("opener", coil: relay, reed: bottom)
+        case .ratgdoSecurityPlus, .ratgdoDryContacts:
+            ratgdo = Ratgdo(
+                "opener", coil: relay, opener: opener,
+                limitSwitches: fittings.relay == .ratgdoDryContacts ? top.map { (bottom, $0) } : nil,
+                hasBeam: fittings.hasBeamSensor, network: network)
+        }
+    }
+
+    private func installSensor(_ name: String, reed: Reed) {
+        switch fittings.sensor {
+        case .plain:
+            PlainSensor.install(
+                name, reed: reed, availability: fittings.plainSensorAvailability,
+                saysOpening: reed === bottom && network.world.chance(0.25), on: network)
+        case .shelly:
+            if fittings.shellyPrefix(ofSensor: name) == name { Shelly(name, coil: nil, reed: reed, network: network) }
+        case .zigbee:
+            if reed !== bottom || !fittings.relay.isZigbeeController { zigbee?.pairContact(name, reed: reed) }
+        case .ratgdo: break
+        }
+    }
+}
