@@ -35,7 +35,7 @@ final class Household {
             world.after(number * day) { [self] in
                 for person in people { person.plan(dayOfWeek: number % 7) }
                 if world.chance(0.03) { world.after(world.between(0, day), fail) }
-                if world.chance(0.2) { world.after(world.between(0, day), devices.bottom.rattle) }
+                if world.chance(0.2) { world.after(world.between(0, day), gust) }
                 if world.chance(0.1) { world.after(world.between(0, day), interruptADevice) }
                 if world.chance(0.05) { world.after(world.between(0, day), dazzleTheBeam) }
                 if world.chance(0.1) { world.after(world.between(9 * hour, 18 * hour), receiveGuest) }
@@ -118,6 +118,9 @@ final class Household {
         guard let zigbee = devices.zigbee, link === zigbee.link else { return link.interrupt(for: length) }
         zigbee.stop(for: length, cleanly: world.chance(0.7))
     }
+
+    /// It shakes a closed door. It cannot close a reed whose magnet is metres away.
+    private func gust() { if opener.touchesBottom { devices.bottom.rattle() } }
 
     /// Low sun has a ratgdo see the beam blip every few seconds.
     private func dazzleTheBeam() {
