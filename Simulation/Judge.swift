@@ -73,7 +73,7 @@ final class Judge {
         if opened { tally.opened += 1 }
         guard arrival.wasToldInTime else { return }
         tally.toldInTime += 1
-        if opened { tally.openedInTime += 1 }
+        if opened { tally.openedInTime += 1 } else { network.remark("the hub was told in time, and did not open") }
     }
 
     func doorMoved() {
