@@ -114,6 +114,7 @@ final class Household {
     /// A device drops off Wi-Fi. Zigbee2MQTT needs none, and is restarted or crashes instead.
     private func interruptADevice() {
         let (link, length) = (network.links[world.between(0, network.links.count - 1)], lengthOfFault())
+        judge.outageBegan(lasting: length)
         network.remark("\(link.name) is cut off for \(length) ms")
         guard let zigbee = devices.zigbee, link === zigbee.link else { return link.interrupt(for: length) }
         zigbee.stop(for: length, cleanly: world.chance(0.7))
@@ -135,7 +136,9 @@ final class Household {
 
     private func fail() {
         let length = lengthOfFault()
-        switch world.between(1, 4) {
+        let kind = world.between(1, 4)
+        if kind != 3 { judge.outageBegan(lasting: length) }
+        switch kind {
         case 1: network.loseBroker(for: length, cleanly: world.chance(0.5))
         case 2: cutHubsPower(for: length)
         case 3:

@@ -23,6 +23,13 @@ final class Judge {
     private var flashes: [Time] = []
     private var attempts = 0
     private var wasLeftAjar = false
+    private let ratgdo: Ratgdo?
+    private var metMovingDoorAt = -day
+    /// When the latest outage of the hub, the broker or a device ended, or will.
+    private var outageEnds = -day
+    /// When the door last began an opening that is now over.
+    private var (lastWholeOpening, thisOpening) = (0, 0)
+    private var ratgdoWasMistaken = false
     /// When the open door was last seen to, or nil while it is closed.
     private var attendedAt: Time?
     /// When the hub owes a closing, unless something else happens first.
@@ -36,7 +43,7 @@ final class Judge {
 
     init(seed: Int, fittings: Fittings, opener: Opener, devices: Installation, network: Network) {
         (self.seed, self.fittings, self.opener, self.network) = (seed, fittings, opener, network)
-        relay = devices.relay
+        (relay, ratgdo) = (devices.relay, devices.ratgdo)
         network.onServiceChange = { [unowned self] in attend() }
         for event in ["left_open", "door_problem"] {
             network.subscribe("hub/events/\(event)") { [unowned self] _ in attend() }
@@ -53,6 +60,9 @@ final class Judge {
         wishes = wishes.filter { $0.until >= now } + [(now + length, onFoot)]
         if closingDue != nil { expectClosing(after: length) }
     }
+
+    /// Devices take up to two minutes more to be back.
+    func outageBegan(lasting length: Time) { outageEnds = max(outageEnds, now + length + 2 * minute) }
 
     func powerFailed() { wasLeftAjar = opener.touchesBottom && !opener.isClosed }
 
@@ -77,7 +87,14 @@ final class Judge {
     }
 
     func doorMoved() {
-        guard opener.isClosed else { return attendedAt == nil ? attend(beginning: true) : () }
+        guard opener.isClosed else {
+            if attendedAt == nil {
+                thisOpening = now
+                attend(beginning: true)
+            }
+            return
+        }
+        lastWholeOpening = thisOpening
         (attempts, attendedAt, closingDue, wasLeftAjar) = (0, nil, nil, false)
     }
 
@@ -103,6 +120,9 @@ final class Judge {
 
     private func pulse() {
         network.remark("press by the relay")
+        // As it was before the press, which may put it right.
+        ratgdoWasMistaken = ratgdo?.isMistaken == true
+        defer { ratgdoWasMistaken = false }
         let (before, wasClosed) = (opener.motion, opener.isClosed)
         if fittings.hasBeamSensor, before == .none, !wasClosed, now - (opener.beamBrokenAt ?? now) > 400 {
             report(.brokenBeam)
@@ -143,7 +163,9 @@ final class Judge {
         }
         // Closed by hand just now, so that the hub's closing pulse finds it at the bottom before the sensor has said so.
         if now - press.at < 15 * second, !press.wasAtASensor, lengthOfBuzz != nil { return report(.unseenTravel) }
-        guard fromTheFloor else { return report(.raisedStoppedDoor) }
+        guard fromTheFloor else {
+            return report(now - metMovingDoorAt < 2 * minute ? .secondAttempt : .raisedStoppedDoor)
+        }
         let suspects = phones.filter(\.hasJustReachedTheBeacon)
         report(
             suspects.contains(where: \.wasMissed)
@@ -168,6 +190,11 @@ final class Judge {
 
     private func report(_ finding: Finding) {
         network.remark(finding.rawValue)
-        tally.findings.append(.init(finding: finding, seed: seed, time: now, hasOpenSensor: fittings.hasOpenSensor))
+        if finding == .unseenTravel || finding == .crossedPress { metMovingDoorAt = now }
+        let wasInTheDark = outageEnds > lastWholeOpening || ratgdoWasMistaken || ratgdo?.isMistaken == true
+        tally.findings.append(
+            .init(
+                finding: finding, seed: seed, time: now, hasOpenSensor: fittings.hasOpenSensor,
+                wasInTheDark: wasInTheDark && finding.rateInTheDark > 0))
     }
 }

@@ -14,6 +14,7 @@ enum Finding: String, Codable, CaseIterable {
     case unseenTravel = "hazard: a pulse meets a door that a hand set moving where it has no sensor"
     case crossedPress = "hazard: a pulse meets a door that a hand set moving under 0.4 s before"
     case ajar = "hazard: a power cut leaves it ajar, within reach of the closed sensor"
+    case secondAttempt = "hazard: the next attempt raises a door that such a pulse has stopped"
     case relayOutOfReach = "hazard: a relay stays on until the hub can reach it again"
 
     var isHazard: Bool { knownRate > 0 }
@@ -22,8 +23,19 @@ enum Finding: String, Codable, CaseIterable {
     var knownRate: Double {
         switch self {
         case .unseenTravel: 8
+        case .secondAttempt: 2.2
         case .crossedPress: 0.22
         case .strayFix, .missedHomecoming, .ajar, .relayOutOfReach: 0.015
+        default: 0
+        }
+    }
+
+    /// Cases in a household-year in which the devices had left the hub in the dark.
+    var rateInTheDark: Double {
+        switch self {
+        case .forgottenDoor: 2.5
+        case .brokenBeam: 0.2
+        case .unaskedOpening, .unwarnedClosing, .missedClosing, .stoppedDoor, .raisedStoppedDoor: 0.1
         default: 0
         }
     }
@@ -43,6 +55,10 @@ struct Tally: Codable {
         let seed: Int
         let time: Time
         let hasOpenSensor: Bool
+        /// Something has been cut off since the door last opened and closed undisturbed, or a ratgdo is mistaken.
+        let wasInTheDark: Bool
+
+        var rate: Double { wasInTheDark ? finding.rateInTheDark : finding.knownRate }
     }
 
     mutating func add(_ other: Tally) {

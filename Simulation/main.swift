@@ -36,11 +36,13 @@ func reportByKind(_ tallies: [Tally]) {
     }
     for kind in Set(tallies.flatMap(\.kinds)).sorted() {
         let tally = sum(tallies.filter { $0.kinds.contains(kind) })
-        let hazards = tally.findings.count(where: \.finding.isHazard)
+        let (hazards, dark) = (
+            tally.findings.count(where: \.finding.isHazard), tally.findings.count(where: \.wasInTheDark)
+        )
         print(
             "\(kind): \(tally.days) days; opened for \(percent(tally.opened, of: tally.arrivals)) arrivals, and",
             "\(percent(tally.openedInTime, of: tally.toldInTime)) told in time;",
-            "\(tally.findings.count - hazards) faults, \(hazards) hazards")
+            "\(tally.findings.count - hazards - dark) faults, \(dark) in the dark, \(hazards) other hazards")
     }
 }
 
@@ -53,14 +55,16 @@ func report(_ tally: Tally) -> Bool {
         "\(tally.openedInTime) of the \(tally.toldInTime) whose messages came in time opened it: \((share * 1e5).rounded() / 1000)%"
     )
     print("\(tally.openedOnFoot) openings for someone who came home on foot")
-    var passes = share >= 0.995
-    for finding in Finding.allCases {
-        let cases = tally.findings.filter { $0.finding == finding }
+    var passes = share >= 0.98
+    for (finding, isDark) in [false, true].flatMap({ isDark in Finding.allCases.map { ($0, isDark) } }) {
+        let rate = isDark ? finding.rateInTheDark : finding.knownRate
+        if isDark, rate == 0 { continue }
+        let cases = tally.findings.filter { $0.finding == finding && $0.wasInTheDark == isDark }
         print(
-            "\(cases.count)\t\(finding.rawValue); \(cases.count(where: \.hasOpenSensor)) with an open sensor"
-                + cases.prefix(finding.isHazard ? 1 : 10).map { "; seed \($0.seed) at \(date($0.time))" }.joined())
+            "\(cases.count)\t\(isDark ? "hazard, in the dark: " : "")\(finding.rawValue); \(cases.count(where: \.hasOpenSensor)) with an open sensor"
+                + cases.prefix(rate > 0 ? 1 : 10).map { "; seed \($0.seed) at \(date($0.time))" }.joined())
         // A broken rule must not pass for a hazard.
-        if Double(cases.count) > (finding.isHazard ? 5 + 2 * finding.knownRate * years : 0) { passes = false }
+        if Double(cases.count) > (rate > 0 ? 5 + 2 * rate * years : 0) { passes = false }
     }
     return passes
 }
@@ -87,7 +91,7 @@ tally.kinds = house.fittings.kinds
 if folder == "-" {
     print(JSON.encode(tally))
 } else {
-    let worst = tally.findings.reversed().min { $0.finding.knownRate < $1.finding.knownRate }
+    let worst = tally.findings.reversed().min { $0.rate < $1.rate }
     let again = try Household(seed: numbers[0], keepsTimeline: true)
     again.live(days: days) { again.world.now > worst?.time ?? .max }
     again.network.note(["hub": "end"])

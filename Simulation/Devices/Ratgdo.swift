@@ -29,6 +29,12 @@ final class Ratgdo {
     private var (connectedAt, lastRanAt, lastStatusAt) = (0, -day, 0)
     private var obeysCommands = false
 
+    /// It has missed a dry contact's change, or someone stands in its sleeping beam.
+    var isMistaken: Bool {
+        if !isBeamAwake, hasBeam, opener.beamBrokenAt != nil { return true }
+        return usesDryContacts && (bottom.isClosed != opener.touchesBottom || top.isClosed != opener.touchesTop)
+    }
+
     private var world: World { link.world }
     private var isBeamAwake: Bool { hasBeam && (!beamSleeps || world.now - lastRanAt < Self.wakefulTime) }
 

@@ -77,6 +77,20 @@ import Testing
         #expect(house.at(400).orders == [] && house.attribute("held_back") == "beam_unknown")
     }
 
+    @Test func aDoorThatNeverSaysOpenDoesNotCloseByItself() throws {
+        let house = try house()
+        house.ratgdo(["opening": 50])
+        #expect(house.at(900).orders == [] && house.attribute("held_back") == "sensor_silent")
+    }
+
+    @Test func aWaitingOpeningLetsTheDoorComeToRest() throws {
+        let house = try house()
+        house.ratgdo(["opening": 50, "open": 60, "closing": 100])
+        house.command("OPEN")
+        house.ratgdo(["closed": 110])
+        #expect(house.at(120).orders == ["111 open"])
+    }
+
     @Test func itsOpenerDoesNotWarn() {
         let result = Result { try house(warning: "warning: by_opener") }
         #expect("\(result)".contains("must not close by itself without a warning"))

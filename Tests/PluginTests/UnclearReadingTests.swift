@@ -122,6 +122,26 @@ import Testing
         #expect(house.at(900).pulses == [])
     }
 
+    @Test func aStoredReadingIsVoidOnceItsDeviceReconnects() throws {
+        let house = try House()
+        house.openAt100()
+        house.at(110).hub.setBroker(up: false)
+        house.at(400).hub.setBroker(up: true)
+        house.hub.receive("reed/status", "online", retained: true)
+        house.hub.receive("reed", "open", retained: true)
+        house.at(402).send("reed/status", "online")
+        #expect(house.at(900).pulses == [100])
+        // Its next word may be that of a door which has only just left the floor.
+        house.send("reed", "open")
+        #expect(house.at(950).pulses == [100, 925])
+    }
+
+    @Test func aShellyIsAskedEachTimeItConnects() throws {
+        let house = try House(edits: [House.reed: Self.shelly])
+        house.at(30).send("s/online", "true")
+        #expect(house.times("s/rpc") == [0, 30])
+    }
+
     @Test func aSensorThatReportsIsNotOffline() throws {
         let house = try House()
         house.hub.receive("reed/status", "offline", retained: true)

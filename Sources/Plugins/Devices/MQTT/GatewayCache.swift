@@ -16,7 +16,7 @@ final class GatewayCache {
 
     private let hub: Context
     private let memory: Stored<Memory>
-    /// The availability topics that have said online since the hub connected.
+    /// The availability topics on which a live `online` has come since the hub connected.
     private var online: Set<String> = []
     /// When the gateway came back, until its first reading.
     private var backAt: Duration?
@@ -33,8 +33,8 @@ final class GatewayCache {
     /// Returns true if the gateway, or its link to the device, is or has just been away.
     func noteAvailability(isOnline: Bool, _ message: Message) -> Bool {
         if !isOnline { online.remove(message.topic) }
-        // A retained `online` is from before. Any other that is new says that it has only just connected.
-        let hasBeenAway = !isOnline || online.insert(message.topic).inserted && !message.isRetained
+        // The first live `online` says that it has only just connected. It repeats that when Home Assistant starts.
+        let hasBeenAway = !isOnline || !message.isRetained && online.insert(message.topic).inserted
         if hasBeenAway { beginDoubt() }
         return hasBeenAway
     }

@@ -6,6 +6,8 @@ struct InputDialect {
     let topics: [String]
     /// Asks for its state, where it can be asked.
     var question: OutputDialect.Order?
+    /// It may say `online` now and then, and not only when it connects.
+    var mayRepeatOnline = false
     /// For a gateway that repeats old readings.
     var cache: GatewayCache?
     /// False for a part that the device may lack, whose silence is then no fault.
@@ -20,8 +22,8 @@ struct InputDialect {
         )
         let readings = Dictionary([(closed.lowercased(), Reading.closed), (open.lowercased(), .open)]) { $1 }
         if readings.count == 1 { config.fault("open", "it is the same as closed", fix: "Give each its own payload") }
-        return InputDialect(availability: config.optional("availability", .topic).map { [$0] } ?? [], topics: [topic]) {
-            message in
+        let availability = config.optional("availability", .topic).map { [$0] } ?? []
+        return InputDialect(availability: availability, topics: [topic], mayRepeatOnline: true) { message in
             guard let reading = readings[message.text.trimmed.lowercased()] else {
                 throw Failure("it is neither \"\(closed)\" nor \"\(open)\", so the sensor is unknown")
             }

@@ -14,17 +14,30 @@ final class MQTTInput: Input {
     /// Forgotten on going offline, because the door may move unseen meanwhile.
     private var latest = Reading.silent
     private var latestAt = Duration.zero
-    private var hasSpokenWhileOffline = false
+    private var source = Source.device
+
+    private enum Source { case device, deviceSaidToBeOffline, brokersStore }
+
+    /// Whether a live `online` means that `latest` is from before a gap. No will tells of a gap if the broker restarted.
+    private var hasReconnectedUnseen: Bool {
+        switch source {
+        case .brokersStore: hub.now.uptime > latestAt
+        case .device where dialect.mayRepeatOnline: false
+        case .device, .deviceSaidToBeOffline: hub.now.uptime > latestAt + Self.greeting
+        }
+    }
 
     init(_ dialect: InputDialect, config: Config, part: String = "", hub: Context) {
         (self.dialect, self.hub) = (dialect, hub)
         availability = Availability(topics: dialect.availability, hub: hub)
         dialect.availability.forEach(config.prioritize)
         availability.onWord = { [unowned self] isOnline, message in
-            // An `online` long after such a reading means that the device has been away again since.
-            let isStale = exchange(&hasSpokenWhileOffline, with: false) && hub.now.uptime > latestAt + Self.greeting
-            guard dialect.cache?.noteAvailability(isOnline: isOnline, message) == true || isStale else { return }
+            let wasAway =
+                dialect.cache?.noteAvailability(isOnline: isOnline, message)
+                ?? (isOnline && !message.isRetained && hasReconnectedUnseen)
+            guard wasAway else { return }
             latest = .silent
+            if availability.isOnline, isOnline { ask() }
             update()
         }
         availability.onChange = { [unowned self] in
@@ -50,11 +63,9 @@ final class MQTTInput: Input {
         // What an absent device left on the broker is stale.
         guard availability.isOnline || !message.isRetained else { return }
         (latest, latestAt) = (new, hub.now.uptime)
+        source = message.isRetained ? .brokersStore : availability.isOnline ? .device : .deviceSaidToBeOffline
         // A device that reports is there, even if its `offline` was never taken back.
-        if new.isDefinite, !availability.isOnline {
-            hasSpokenWhileOffline = true
-            availability.noteSignOfLife()
-        }
+        if new.isDefinite { availability.noteSignOfLife() }
         update()
     }
 

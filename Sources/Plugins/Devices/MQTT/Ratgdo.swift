@@ -49,7 +49,7 @@ final class Ratgdo: SensingOpener {
         self.door = door
         let asking = hub.timer()
         door.onChange = { [unowned self, unowned door] in
-            if door.reading == .offline { (word, motion) = ("", nil) }
+            if door.reading == .offline || door.reading == .silent { (word, motion) = ("", nil) }
             showDoor()
             // It reports only changes. `query` makes it forget the door and the beam, so it is a last resort.
             asking.start(at: door.reading == .silent ? hub.now.uptime + Self.waitBeforeAsking : nil) {

@@ -13,6 +13,7 @@ extension Door {
     }
 
     mutating func sense(_ sensor: Sensor, _ report: SensorReport) {
+        let before = sensor == .closedEnd ? closedEnd : openEnd
         switch sensor {
         case .beam:
             beam = report
@@ -20,7 +21,18 @@ extension Door {
         case .closedEnd: closedEndChanged(from: exchange(&closedEnd, with: report)?.reading, to: report.reading)
         case .openEnd: openEndChanged(from: exchange(&openEnd, with: report)?.reading, to: report.reading)
         }
+        if report.reading != before?.reading { noteChange(of: sensor, from: before?.reading, to: report.reading) }
         if position == .unknown, let reading = closedEnd?.reading { closedEndChanged(from: nil, to: reading) }
+    }
+
+    private mutating func noteChange(of sensor: Sensor, from before: Reading?, to reading: Reading) {
+        // A sensor that speaks at last, and not as it comes back, does so because the door has just begun to move.
+        let silence = now - (changedAt.updateValue(now, forKey: sensor) ?? now)
+        if before?.isDefinite != true, silence > DoorRules.slack, reading == .open {
+            quietUntil = now + rules.travelLimit
+        }
+        // An opener's word comes with no debounce, and a moment before its door is at rest.
+        if reading == .closed, motion != nil { relayFreeAt = max(relayFreeAt, now + .seconds(1)) }
     }
 
     private mutating func closedEndChanged(from before: Reading?, to reading: Reading) {

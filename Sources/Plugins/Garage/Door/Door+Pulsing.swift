@@ -113,7 +113,9 @@ extension Door {
         }
         if now < quietUntil { return .justStarted }
         if request.aim == .close, let endSensorFault { return endSensorFault }
-        if request.needsSensor, closedEnd?.reading == .silent { return .sensorSilent }
+        // An opener that has not gone on to say `open` may have missed the door's coming to rest, at either end.
+        let isUnconfirmed = closedEnd?.reading == .silent || motion == .rising || motion == .falling
+        if request.needsSensor, isUnconfirmed { return .sensorSilent }
         if !isRelayOnline { return .relayOffline }
         if rules.warningTime > .zero, !areWarningDevicesOnline { return .warningOffline }
         if let beam, !beam.reading.isDefinite { return .beamUnknown }

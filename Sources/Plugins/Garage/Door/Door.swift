@@ -71,6 +71,8 @@ struct Door {
     var closedEnd: SensorReport?
     var openEnd: SensorReport?
     var beam: SensorReport?
+    /// When each end sensor's reading last changed.
+    var changedAt: [Sensor: Duration] = [:]
     /// The last word of an opener that reports a door between its ends.
     var motion: Motion?
     var sensorFault: SensorFault?

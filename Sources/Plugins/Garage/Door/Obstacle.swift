@@ -25,9 +25,9 @@ enum Obstacle: String {
         switch self {
         case .noWarning: "this pulse could close it, and it has no warning in the configuration"
         case .stuck: "it failed to close twice, and must be closed by hand"
-        case .justStarted: "the hub has just started or reconnected, and the door may still be moving"
+        case .justStarted: "the hub or the sensor has only just come back, and the door may still be moving"
         case .sensorOffline: "its sensor is offline"
-        case .sensorSilent: "its sensor has not confirmed that it is open"
+        case .sensorSilent: "its sensor has not confirmed where it is"
         case .sensorUnclear: "its sensor's last report cannot be understood or believed"
         case .sensorsDisagree: "its sensors read closed and fully open at once"
         case .relayOffline: "its relay is offline"
