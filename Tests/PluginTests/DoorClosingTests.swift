@@ -143,8 +143,8 @@ import Testing
         house.at(120).send("reed/status", "offline")
         house.at(200).send("reed/status", "online")
         house.at(300).send("reed", "open")
-        #expect(house.at(310).pulses == [100, 305])
-        #expect(house.problems == ["sensor_offline", "sensor_offline", "sensor_silent"])
+        #expect(house.at(330).pulses == [100, 325])
+        #expect(house.problems == ["sensor_offline", "sensor_offline", "sensor_silent", "just_started"])
     }
 
     @Test func aBrokerOutageVoidsTheWarningAndBringsAQuietTime() throws {

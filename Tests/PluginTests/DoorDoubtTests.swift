@@ -20,7 +20,7 @@ import Testing
         #expect(house.at(290).door == "open")
         #expect(house.attribute("assumed") == true)
         house.at(300).send("reed", "open")
-        #expect(house.at(310).pulses == [100, 305])
+        #expect(house.at(330).pulses == [100, 325])
     }
 
     @Test func aShortRestartKeepsTheDeadline() throws {
@@ -171,7 +171,7 @@ import Testing
         #expect(house.door == "closed")
         house.at(100).command("OPEN")
         #expect(house.at(1000).pulses == [105])
-        #expect(house.problems == ["sensor_silent"])
+        #expect(house.problems == ["sensor_silent", "sensor_silent"])
     }
 
     @Test func aSensorThatHasNeverSpokenLeavesTheDoorUnknown() throws {

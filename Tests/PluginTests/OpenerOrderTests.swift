@@ -17,6 +17,8 @@ import Testing
 
     @Test(arguments: [
         "{topic: r/command/door, on: open, off: close}", "{topic: z/o/set/trigger}",
+        "{topic: r/command/door, on: close, off: open}",
+        #"{topic: z, on: '{"state":"OPEN"}', off: '{"state":"CLOSE"}'}"#,
         #"{topic: z/o/set, on: '{"trigger":true}', off: '{"trigger":false}'}"#,
     ])
     func anOffThatMovesTheDoorIsRefused(settings: String) {
@@ -46,6 +48,25 @@ import Testing
         }
         for topic in guarded { #expect(!faults(of: topic).contains(""), "\(topic)") }
         #expect(faults(of: free) == ["", "", ""])
+    }
+
+    @Test(arguments: [
+        ("mqtt: {topic: r}", "topic: r, on: 'on', off: 'off'", true),
+        ("mqtt: {topic: r}", "topic: r, on: LAMP, off: DARK", false),
+        ("shelly: {topic: s}", #"topic: s/rpc, on: '{"method":"Switch.Set","params":{"id":0}}'"#, true),
+        ("shelly: {topic: s}", #"topic: s/rpc, on: '{"method":"Switch.Set","params":{"id":1}}'"#, false),
+        ("mqtt: {topic: z/o/set}", "topic: z/o/set/state", true),
+        ("mqtt: {topic: z/o/l1/set}", "topic: z/o/set/state_l1", true),
+    ])
+    func aLightMayShareARelaysDeviceButNotItsChannel(relay: String, light: String, isRefused: Bool) {
+        #expect(faults([House.relay: "{\(relay)}", "topic: bench": light]).contains("also switches") == isRefused)
+    }
+
+    @Test func stoppingInAWarningLeavesTheLightOnAndTheBuzzerOff() throws {
+        let house = try House()
+        house.openAt100()
+        house.at(145.2).hub.virtual.stopCleanly()
+        #expect(house.last("light") == "ON" && house.last("buzzer") == "OFF")
     }
 
     @Test func aRelayLeftOnByACrashIsReleasedUntilItMustHaveHeard() throws {

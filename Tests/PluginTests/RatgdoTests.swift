@@ -41,10 +41,13 @@ import Testing
         house.ratgdo(["opening": 50, "open": 60, "closing": 186, "stopped": 190])
         #expect(house.at(900).orders == ["185 close"])
         #expect(house.notices.contains { $0.contains("stopped part of the way") })
-        #expect(house.command("CLOSE")["error"] == "stopped_part_way")
+        try house.restart(at: 900, reed: nil)
+        house.hub.receive("r/status/door", "stopped", retained: true)
+        house.hub.receive("r/status/obstruction", "clear", retained: true)
+        #expect(house.at(950).command("CLOSE")["error"] == "stopped_part_way")
         house.command("OPEN")
-        #expect(house.at(910).orders == ["185 close", "905 open"])
-        #expect(house.times("buzzer", "ON") == [180, 900])
+        #expect(house.at(960).orders == ["185 close", "955 open"])
+        #expect(house.times("buzzer", "ON") == [180, 950])
     }
 
     @Test func aDoorStoppedOnItsWayUpClosesAsUsual() throws {

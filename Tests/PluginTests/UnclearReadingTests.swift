@@ -112,6 +112,15 @@ import Testing
         #expect(house.door == state)
     }
 
+    @Test func aLateReportMayStillBeTheCache() throws {
+        let house = try zigbeeHouse(openAt: nil)
+        house.at(130).hub.setBroker(up: false)
+        house.at(300).hub.setBroker(up: true)
+        house.hub.receive(Self.bridge, "online", retained: true)
+        house.at(3000).send("zigbee2mqtt/z", #"{"contact":false,"battery":90}"#)
+        #expect(house.at(4000).pulses == [] && house.door == "unknown")
+    }
+
     @Test func aRetainedContactIsNotBelievedAfterAPowerCut() throws {
         let house = try zigbeeHouse(openAt: 100)
         house.at(130).hub.cutPower()

@@ -10,9 +10,9 @@ final class Findings {
     var hints = HintAllowance()
     var claims: [String: (owner: String, sharedAs: String?)] = [:]
     var topics: Set<String> = []
-    /// The claimed topics, and others on which a door depends.
+    /// The topics on which a door depends.
     var urgentTopics: Set<String> = []
-    var relays: [(owner: String, isReachedBy: (_ topic: String) -> Bool)] = []
+    var relays: [(owner: String, isReachedBy: (_ topic: String, _ payload: String?) -> Bool)] = []
     var phones: [String: String] = [:]
     var discoveryPrefix: String?
     var entityReferences: [(id: String, section: Config, key: String)] = []
@@ -79,16 +79,13 @@ extension Config {
     }
 
     /// Marks a topic as a device's, so that no answer to a stranger is sent there.
-    package func claim(topic: String) {
-        findings.topics.insert(topic)
-        prioritize(topic: topic)
-    }
+    package func claim(topic: String) { findings.topics.insert(topic) }
 
     /// Keeps a topic that a door depends on out of the way of floods.
     package func prioritize(topic: String) { findings.urgentTopics.insert(topic) }
 
     /// Claims the further topics on which this section's relay takes orders.
-    package func claimRelay(reachedBy test: @escaping (_ topic: String) -> Bool) {
+    package func claimRelay(reachedBy test: @escaping (_ topic: String, _ payload: String?) -> Bool) {
         guard findings.relays.count < Limit.relays else {
             return fault(nil, "there are over \(Limit.relays) relays behind the broker", fix: "Use a second hub")
         }
@@ -96,8 +93,8 @@ extension Config {
     }
 
     /// Another section whose relay a message on this topic could switch.
-    package func otherRelay(reachedBy topic: String) -> String? {
-        findings.relays.first { $0.owner != path && $0.isReachedBy(topic) }?.owner
+    package func otherRelay(reachedBy topic: String, payload: String? = nil) -> String? {
+        findings.relays.first { $0.owner != path && $0.isReachedBy(topic, payload) }?.owner
     }
 
     /// Notes the base topic of this person's phone, for its account at the broker and for the bridge.

@@ -3,7 +3,7 @@
 /// A broker delivers to a client in order, and drops what the client is too slow for. On one connection a flood would
 /// hold up or lose a door's commands, its sensors' readings and the end of its pulse. So those go in a lane of their own.
 struct Lanes {
-    /// The topics of doors, of their devices and of phones.
+    /// The topics of doors and of their devices.
     let urgentTopics: Set<String>
     private var subscribedUrgently: Set<String> = []
     private var newestIdentifier = 0

@@ -5,8 +5,9 @@ final class Line {
 
     let connection: Connection
     /// Messages sent since the socket last took all that there was.
-    private(set) var backlog = 0
+    var backlog: Int { unsent > 0 && connection.wantsToWrite ? unsent : 0 }
 
+    private var unsent = 0
     private let socket: Int32
     private let loop: EventLoop
     private let watchdog: Alarm
@@ -27,7 +28,6 @@ final class Line {
             (hasMovedSinceWatch, silentBeats) = (true, 0)
             do throws(Failure) {
                 let news = try connection.exchangeData(reading: mayRead())
-                if backlog > 0, !connection.wantsToWrite { backlog = 0 }
                 for item in news where isOpen { onNews(item) }
             } catch {
                 onLoss(error)
@@ -37,7 +37,7 @@ final class Line {
 
     func send(_ message: Message) {
         connection.send(message)
-        backlog = connection.wantsToWrite ? backlog + 1 : 0
+        unsent = connection.wantsToWrite ? unsent + 1 : 0
         if message.isConfirmed { watchConfirmations() }
     }
 

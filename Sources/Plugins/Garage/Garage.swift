@@ -128,10 +128,6 @@ package final class Garage: Plugin {
         for entity in settings.keepOpenWhile {
             hub.watch(entity) { self.keepOpenChanged(entity, to: $0) }
         }
-        // Another door that shares the buzzer switches it off when its own warning ends.
-        hub.on(WarningReport.self, about: "+") { [self] in
-            if !$0.isOn, door.isWarning { settings.buzzer?.set(on: true) }
-        }
     }
 
     private func handleLater(_ event: Door.Event) { hub.later(about: cover.id.name) { self.handle(event) } }

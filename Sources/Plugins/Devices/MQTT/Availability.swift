@@ -2,7 +2,7 @@ import HubCore
 
 /// Whether a device behind the broker can be reached: the broker is there, and each of its topics says `online` or nothing.
 package final class Availability {
-    private static let onlineWords: Set = ["online", "true", "1", "on", "available", "connected"]
+    private static let onlineWords: Set = ["online", "true", "1", "on", "available", "connected", "ready"]
     private static let offlineWords: Set = ["offline", "false", "0", "off", "unavailable", "disconnected"]
 
     package private(set) var isOnline = false

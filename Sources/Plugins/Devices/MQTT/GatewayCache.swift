@@ -18,16 +18,22 @@ final class GatewayCache {
     private let memory: Stored<Memory>
     /// The availability topics on which a live `online` has come since the hub connected.
     private var online: Set<String> = []
-    /// When the gateway came back, until its first reading.
-    private var backAt: Duration?
+    /// When the doubt began, and whether the hub was there to hear the cache being sent. Nil after the first reading.
+    private var gap: (endedAt: Duration, sawItsEnd: Bool)?
+    private var brokerLostAt: Duration?
 
     var isInDoubt: Bool { memory.value.isInDoubt }
 
     init(hub: Context) {
         self.hub = hub
         memory = hub.stored("gateway", default: Memory())
-        hub.onStart { [self] in if hub.hasRebooted { beginDoubt() } }
-        hub.onBrokerChange { [self] in online = [] }
+        hub.onStart { [self] in if hub.hasRebooted { beginDoubt(sawItsEnd: false) } }
+        hub.onBrokerChange { [self] in
+            online = []
+            // It may have restarted while the broker was away, with nobody to tell.
+            let lostAt = exchange(&brokerLostAt, with: hub.isBrokerConnected ? nil : hub.now.uptime)
+            if let lostAt, hub.now.uptime > lostAt + Self.startUp { beginDoubt(sawItsEnd: false) }
+        }
     }
 
     /// Returns true if the gateway, or its link to the device, is or has just been away.
@@ -35,15 +41,20 @@ final class GatewayCache {
         if !isOnline { online.remove(message.topic) }
         // The first live `online` says that it has only just connected. It repeats that when Home Assistant starts.
         let hasBeenAway = !isOnline || !message.isRetained && online.insert(message.topic).inserted
-        if hasBeenAway { beginDoubt() }
+        if hasBeenAway { beginDoubt(sawItsEnd: true) }
         return hasBeenAway
     }
 
     /// Nil if the reading only repeats what may be out of date.
     func judge(_ reading: Reading, isRetained: Bool, lastSeen: JSON) -> Reading? {
         let (before, isClosed) = (memory.value, reading == .closed)
-        let isFromCache = exchange(&backAt, with: nil).map {
-            isRetained || hub.now.uptime < $0 + Self.startUp && !wasSeen(lastSeen, after: $0)
+        let isFromCache = exchange(&gap, with: nil).map { endedAt, sawItsEnd in
+            if isRetained { return true }
+            // Its times may be cut to the second.
+            if let seen = Self.date(lastSeen), seen < hub.now.date(atUptime: endedAt) - 1 { return true }
+            guard hub.now.uptime > endedAt + Self.startUp else { return Self.date(lastSeen) == nil }
+            // If the hub missed the start, a battery report may be the first that it hears of the cache.
+            return !sawItsEnd && !isClosed
         }
         memory.value.wasClosed = isClosed
         guard before.isInDoubt else { return reading }
@@ -55,16 +66,13 @@ final class GatewayCache {
         return reading
     }
 
-    private func beginDoubt() {
+    private func beginDoubt(sawItsEnd: Bool) {
         memory.value.isInDoubt = true
-        backAt = hub.now.uptime
+        gap = (hub.now.uptime, sawItsEnd)
     }
 
     /// `last_seen` is off by default. If it is on, it is in ISO 8601 or in milliseconds.
-    private func wasSeen(_ lastSeen: JSON, after uptime: Duration) -> Bool {
-        let time =
-            lastSeen.number.map { Date(timeIntervalSince1970: $0 / 1000) }
-            ?? lastSeen.string.flatMap(Date.init(rfc3339:))
-        return time.map { $0 >= hub.now.date(atUptime: uptime) } ?? false
+    private static func date(_ lastSeen: JSON) -> Date? {
+        lastSeen.number.map { Date(timeIntervalSince1970: $0 / 1000) } ?? lastSeen.string.flatMap(Date.init(rfc3339:))
     }
 }

@@ -30,7 +30,7 @@ final class MQTTInput: Input {
     init(_ dialect: InputDialect, config: Config, part: String = "", hub: Context) {
         (self.dialect, self.hub) = (dialect, hub)
         availability = Availability(topics: dialect.availability, hub: hub)
-        dialect.availability.forEach(config.prioritize)
+        (dialect.availability + dialect.topics).forEach(config.prioritize)
         availability.onWord = { [unowned self] isOnline, message in
             let wasAway =
                 dialect.cache?.noteAvailability(isOnline: isOnline, message)

@@ -26,6 +26,8 @@ final class MQTTOutput: Output {
     private var leftOn: LeftOn?
     private var isPulsing = false
     private var isAwaitingBroker = false
+    /// No confirmation will be read any more, so nothing may wait for one.
+    private var isStopping = false
     /// Nil unless the state must be sent again once the broker has confirmed the last. Then, who waits for that.
     private var queued: [() -> Void]?
     /// The broker does not let the hub publish to the device.
@@ -52,7 +54,7 @@ final class MQTTOutput: Output {
             if isOnline, !message.isRetained, availability.isOnline { repeatState() }
         }
         hub.onStop { [self] in
-            (isAwaitingBroker, isPulsing) = (false, false)
+            (isStopping, isPulsing) = (true, false)
             if !isOn { repeatState() }
         }
         if !role.isLight, let off = dialect.off {
@@ -101,7 +103,7 @@ final class MQTTOutput: Output {
     /// One order at a time, so that a flood of commands to a lamp cannot crowd out a warning or a pulse.
     private func sendState(then: @escaping () -> Void) {
         guard hub.isBrokerConnected else { return }
-        guard !exchange(&isAwaitingBroker, with: true) else {
+        guard !exchange(&isAwaitingBroker, with: true) || isStopping else {
             queued = (queued ?? []) + [then]
             return
         }
@@ -125,11 +127,13 @@ final class MQTTOutput: Output {
         if !topic.isEmpty { config.claim("the message \"\(payload)\" on \(topic)", sharedAs: role.sharedAs) }
         let orders = [dialect.on, dialect.dim?(1)].compactMap(\.self) + (dialect.timedPulse?(.seconds(1), .up) ?? [])
         for order in orders { config.claim(topic: order.topic) }
-        (dialect.availability + [hub.topics.probe]).forEach(config.prioritize)
-        if role.isRelay { config.claimRelay(reachedBy: RelayTopics(dialect.on).contain) }
-        hub.onceAllDeclared {
-            guard let relay = config.otherRelay(reachedBy: topic) else { return }
-            config.fault(nil, "\(topic) also switches \(relay)", fix: "Give each its own device or channel")
+        (dialect.availability + orders.map(\.topic) + [hub.topics.probe]).forEach(config.prioritize)
+        if role.isRelay { config.claimRelay(reachedBy: RelayTopics(dialect.on).isSwitched) }
+        hub.onceAllDeclared { [dialect] in
+            let relays = [payload, dialect.off?.payload].compactMap { config.otherRelay(reachedBy: topic, payload: $0) }
+            guard let relay = relays.first else { return }
+            config.fault(
+                nil, "its message on \(topic) also switches \(relay)", fix: "Give each its own device or channel")
         }
     }
 

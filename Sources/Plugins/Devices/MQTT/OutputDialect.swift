@@ -25,14 +25,11 @@ struct OutputDialect {
             return OutputDialect(
                 availability: availability, on: (topic, on), off: nil, timedPulse: { _, _ in [(topic, on)] })
         }
-        // Not `open`, which is also what a relay's contact is when it is off.
-        let movingWords = ["close", "stop", "toggle", "press", "query"]
         if on == off {
             config.fault(
                 "off", "it is the same as on, so switching off would switch on", fix: "Give each its own payload")
         } else if role.isRelay,
-            topic.hasSuffix("/set/trigger") || movingWords.contains(off.lowercased())
-                || off.contains("\"trigger\"")
+            RelayTopics.movesDoor(off) || ["/set/trigger", "/command/door"].contains(where: topic.hasSuffix)
         {
             config.fault(
                 "off", "to this device it is an order to move, and the hub sends it at each start",

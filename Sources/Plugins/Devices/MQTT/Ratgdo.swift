@@ -38,9 +38,13 @@ final class Ratgdo: SensingOpener {
             })
         commands = MQTTOutput(dialect, config: config, role: role, hub: hub)
 
+        let wasStoppedFalling = hub.stored("stopped_falling", default: false)
         let status = InputDialect(availability: availability, topics: ["\(topic)/status/door"]) { [self] message in
             let before = exchange(&word, with: message.text.trimmed)
-            if word != before { motion = Self.motion(word, after: before) }
+            if word != before { motion = Self.motion(word, after: wasStoppedFalling.value ? "closing" : before) }
+            if motion != nil || ["open", "closed"].contains(word) {
+                wasStoppedFalling.value = motion == .stoppedFalling
+            }
             // From `opening` to `open` the reading below does not change, and would call nobody.
             hub.later(about: message.topic) { self.showDoor() }
             return word == "closed" ? .closed : word == "open" || motion != nil ? .open : .unclear

@@ -5,16 +5,38 @@ import HubCore
 /// A switch or an automation on one of them would move the door with no PIN and none of the door's rules.
 struct RelayTopics {
     private let own: [String]
-    private let payload: JSON
+    private let order: String
 
-    init(_ order: OutputDialect.Order) {
-        own = order.topic.topicLevels
-        payload = (try? JSON(parsing: Array(order.payload.utf8))) ?? .null
+    private var payload: JSON { Self.json(order) }
+
+    init(_ order: OutputDialect.Order) { (own, self.order) = (order.topic.topicLevels, order.payload) }
+
+    /// Whether a message could switch the relay. Without `payload` it is about the other topics only.
+    func isSwitched(on topic: String, by payload: String?) -> Bool {
+        let levels = topic.topicLevels
+        if isTasmotas(levels) { return true }
+        return levels == own ? payload.map(isForTheRelay) ?? false : isShellys(levels) || isZigbee2MQTTs(levels)
     }
 
-    func contain(_ topic: String) -> Bool {
-        let levels = topic.topicLevels
-        return isTasmotas(levels) || isShellys(levels) || isZigbee2MQTTs(levels)
+    /// Whether the payload holds a word that moves a door. Not `open`, which also says that a relay's contact is off.
+    static func movesDoor(_ payload: String) -> Bool {
+        guard case .object(let members) = json(payload) else {
+            return ["close", "stop", "toggle", "press", "query"].contains(payload.lowercased())
+        }
+        return members.contains { $0 == "trigger" || $1.string.map(movesDoor) == true }
+    }
+
+    private static func json(_ text: String) -> JSON { (try? JSON(parsing: Array(text.utf8))) ?? .null }
+
+    /// A device may take the orders for all its outputs on one topic.
+    private func isForTheRelay(_ other: String) -> Bool {
+        guard case .object(let ours) = payload, case .object(let theirs) = Self.json(other) else {
+            return other.lowercased() == order.lowercased() || Self.movesDoor(other)
+                || own.suffix(2) == ["command", "door"]
+        }
+        guard own.last == "rpc" else { return own.contains("set") && ours.keys.contains(where: theirs.keys.contains) }
+        return theirs["method"]?.string?.lowercased().hasPrefix("switch.") == true
+            && theirs["params"]?["id"] == payload["params"]["id"]
     }
 
     /// Backlog, rules and events can all switch it, so only what surely cannot is let through.
@@ -42,13 +64,14 @@ struct RelayTopics {
 
     /// `NAME/set`, `NAME/set/PROPERTY` and `NAME/ENDPOINT/set` lead to one device. Its other endpoints stay free.
     private func isZigbee2MQTTs(_ levels: [String]) -> Bool {
-        guard let set = own.lastIndex(of: "set"), levels != own, levels.starts(with: own[..<set]) else { return false }
+        guard let set = own.lastIndex(of: "set"), set > 0 else { return false }
+        // The level before `set` may be an endpoint.
+        if levels == own[..<(set - 1)] + ["set", "state_\(own[set - 1])"] { return true }
+        guard levels.starts(with: own[..<set]) else { return false }
         var properties = Array(own[(set + 1)...])
         if case .object(let members) = payload { properties += members.keys }
         let rest = Array(levels[set...])
-        if rest.first == "set" {
-            return !properties.isEmpty && (properties + ["set", "state", "countdown"]).contains(rest[rest.count - 1])
-        }
+        if rest.first == "set" { return (properties + ["set", "state", "countdown"]).contains(rest[rest.count - 1]) }
         return rest.count > 1 && rest[1] == "set" && properties.contains("state_\(rest[0])")
     }
 }

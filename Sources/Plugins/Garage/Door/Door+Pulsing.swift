@@ -87,6 +87,10 @@ extension Door {
         self.request?.heldBackBy = nil
         if mayClose, rules.warningTime > .zero {
             guard let ends = request.warningEnds, now <= ends + Self.longestStall else {
+                if isWarning {
+                    interrupt()
+                    return pursueRequest()
+                }
                 self.request?.warningEnds = now + rules.warningTime
                 self.request?.probe = nil
                 effects += [.warn(true), .tell(.warning(request.aim, request.asker, rules.warningTime))]
