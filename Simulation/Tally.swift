@@ -22,8 +22,8 @@ enum Finding: String, Codable, CaseIterable {
     /// Cases in a household-year.
     var knownRate: Double {
         switch self {
-        case .unseenTravel: 8
-        case .secondAttempt: 2.2
+        case .unseenTravel: 6
+        case .secondAttempt: 1.7
         case .crossedPress: 0.22
         case .strayFix, .missedHomecoming, .ajar, .relayOutOfReach: 0.015
         default: 0
@@ -34,8 +34,9 @@ enum Finding: String, Codable, CaseIterable {
     var rateInTheDark: Double {
         switch self {
         case .forgottenDoor: 2.5
-        case .brokenBeam: 0.2
-        case .unaskedOpening, .unwarnedClosing, .missedClosing, .stoppedDoor, .raisedStoppedDoor: 0.1
+        case .brokenBeam, .unwarnedClosing: 0.22
+        case .unaskedOpening: 0.05
+        case .missedClosing, .stoppedDoor, .raisedStoppedDoor: 0.015
         default: 0
         }
     }

@@ -26,6 +26,14 @@ import Testing
         #expect(!house.isReady("mira"))
     }
 
+    @Test(arguments: [(130.0, true), (3000, false)])
+    func leavingTheBeaconLateInATripShowsAHomecomingThatWasMissed(time: Double, staysReady: Bool) throws {
+        let house = try House()
+        house.at(100).drivesOff("mira")
+        house.at(time).beacon("leave")
+        #expect(house.isReady("mira") == staysReady)
+    }
+
     @Test func aFreshPingCountsAndAnOldOneIsPassedOver() throws {
         let house = try House()
         house.at(100).drivesOff("mira")

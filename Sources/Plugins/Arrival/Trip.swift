@@ -51,6 +51,8 @@ struct Trip {
     static let phonePatience = Duration.seconds(120)
     /// A queue of old messages takes a moment to arrive whole, and its later ones may undo its first.
     private static let queueGrace = Duration.seconds(5)
+    /// By then the `leave` of driving off has been made.
+    private static let longestDeparture = Duration.seconds(300)
     private static let timeToDriveIn = Duration.seconds(30)
 
     private let rules: Rules
@@ -174,9 +176,7 @@ struct Trip {
         let before = exchange(&presence, with: report.presence)
         isTag = report.source == .tag
         if report.presence == .absent { absentSince = report.time }
-        if isReady, isInside, report.source == .phone, (before, presence) == (.absent, .absent),
-            report.time > memory.homeSince ?? .distantFuture
-        {
+        if report.source == .phone, (before, presence) == (.absent, .absent), isFromAfterTheTrip(report.time) {
             // The `enter` was lost or overtaken, and the next one is only someone walking past.
             return end(.explain(.enterWasMissed))
         }
@@ -193,6 +193,13 @@ struct Trip {
             }
         if !isTag { takeAsInside(report.time, now: now) }
         return expired + effects
+    }
+
+    /// For a beacon's `leave`. The fence may have said nothing of the homecoming, if its fix was too vague.
+    private func isFromAfterTheTrip(_ time: Date) -> Bool {
+        guard let readySince = memory.readySince else { return false }
+        return isInside && time > memory.homeSince ?? .distantFuture
+            || time > readySince + Self.longestDeparture.seconds
     }
 
     private mutating func judgeEnter(_ report: BeaconReport, now: Moment) -> [Effect] {

@@ -76,8 +76,6 @@ extension Door {
         case (.falling, .open), (.falling, .opening): beginClosing(byHub: false)
         case (.rising, _), (.falling, _), (_, .open): break
         case (.stoppedRising, _), (.stoppedFalling, _), (.stoppedEitherWay, _):
-            // Someone has called the closing off, so it has not failed.
-            if position == .closing, isClosingByHub { attempts -= 1 }
             isClosingByHub = false
             reachOpen()
         }
