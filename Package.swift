@@ -50,7 +50,8 @@ let package = Package(
                 "JSON/CJSON", "System/CLinux", "System/CSystemd", "MQTT/CMosquitto", "Store/CSQLite", "Config/CYaml",
             ]),
         .target(name: "HubTesting", dependencies: ["HubCore"]),
-        .target(name: "BuiltInPlugins", dependencies: ["HubCore"] + plugins.map { .target(name: $0.name) }),
+        .target(
+            name: "BuiltInPlugins", dependencies: ["HubCore", "Bluetooth"] + plugins.map { .target(name: $0.name) }),
         .target(name: "Signals", dependencies: ["HubCore"], path: "Sources/Plugins/Signals"),
         .target(
             name: "Devices", dependencies: ["HubCore", "Signals", "Sealing", "CGPIO"], path: "Sources/Plugins/Devices",

@@ -15,6 +15,9 @@ struct Interview {
                     "The contact that is closed while the door is: gpio:GPIO27, shelly:PREFIX, zigbee2mqtt:NAME, mqtt:TOPIC, simulated or none."
             ),
             .init(
+                "--open-sensor", "DEVICE",
+                help: "A second contact, closed while the door is fully open, such as gpio:GPIO24; or none."),
+            .init(
                 "--light", "DEVICE",
                 help:
                     "The light that warns before a closing: a device as for the relay, by_opener if the opener warns, or none."

@@ -1,3 +1,4 @@
+import Bluetooth
 import FoundationEssentials
 import Glibc
 import HubCore
@@ -6,6 +7,7 @@ import HubCore
 struct NewHouse {
     private typealias Device = (kind: String, yaml: String?)
 
+    private static let inputs = ["gpio", "shelly", "zigbee2mqtt", "mqtt"]
     private static let outputs = ["gpio", "tasmota", "shelly", "zigbee2mqtt", "mqtt", "tinkerforge"]
 
     static var command: Subcommand {
@@ -31,8 +33,9 @@ struct NewHouse {
                 house.text(data: isService ? Invocation.usualData : "data"),
                 "\(Int.random(in: 10_000_000...99_999_999))"
             )
+            let setup: Setup
             do {
-                _ = try Setup(
+                setup = try Setup(
                     path: path.path, text: text.replacing("!secret master_pin", with: pin), plugins: call.plugins)
             } catch {
                 throw UsageError("Those answers do not go together, so nothing was written:\n\(error)")
@@ -41,8 +44,15 @@ struct NewHouse {
             if isService, let user = getpwnam("hubd")?.pointee { _ = chown(secrets, user.pw_uid, user.pw_gid) }
             try create(path.path, text, mode: 0o644)
             let (sudo, flag) = isService ? ("sudo ", "") : ("", " --config \(call.configPath)")
+            let findings =
+                try setup.examineMachine()
+                + (Adapter.first.block.map { [["Bluetooth", "The hub cannot be a beacon or hear a tag: \($0)."]] } ?? [])
             Console.say(
                 """
+
+                On this machine:
+
+                \(table(findings.map { ["  \($0[0])", $0[1]] }))
 
                 Wrote \(path.path). The master PIN is \(pin); it is in \(secrets).
                 Time your door and set `travel` there. Then:
@@ -58,6 +68,7 @@ struct NewHouse {
 
     private var relay: Device
     private var sensor: Device?
+    private var openSensor: Device?
     private var light: Device?
     private var buzzer: Device?
     private var closesByItself = false
@@ -73,9 +84,14 @@ struct NewHouse {
         }
         relay = try output("relay", Interview.device(Self.outputs + ["ratgdo"], or: []), otherwise: nil)
         if relay.kind != "ratgdo" {
-            sensor = try interview.ask("--sensor", Interview.device(["gpio", "shelly", "zigbee2mqtt", "mqtt"]))
+            sensor = try interview.ask("--sensor", Interview.device(Self.inputs))
         }
-        light = try output("light", Interview.device(Self.outputs, or: ["none", "by_opener"]), otherwise: "none")
+        if sensor?.kind == "gpio" || interview.arguments.has("--open-sensor") {
+            openSensor = try interview.ask("--open-sensor", Interview.device(Self.inputs), otherwise: "none")
+        }
+        light = try output(
+            "light", Interview.device(Self.outputs, or: relay.kind == "ratgdo" ? ["none"] : ["none", "by_opener"]),
+            otherwise: "none")
         if light?.kind != "by_opener" {
             buzzer = try output("buzzer", Interview.device(Self.outputs), otherwise: "none")
         }
@@ -102,7 +118,7 @@ struct NewHouse {
     private func text(data: String) -> String {
         let needsNetwork =
             !people.isEmpty
-            || [relay, sensor, light, buzzer].contains {
+            || [relay, sensor, openSensor, light, buzzer].contains {
                 $0?.yaml != nil && !["gpio", "simulated", "tinkerforge"].contains($0?.kind)
             }
         let start = """
@@ -119,8 +135,11 @@ struct NewHouse {
             web:
               listen: 127.0.0.1:8484          # 0.0.0.0:8484 lets the network in; see web.md
             """
+        let sensors = [("reed", sensor), ("top", openSensor)].compactMap { name, device in
+            device?.yaml.map { "\n  \(name):\n    \($0)" }
+        }
         let parts = [
-            start, sensor?.yaml.map { "door_sensor:\n  reed:\n    \($0)" },
+            start, sensors.isEmpty ? nil : "door_sensor:" + sensors.joined(),
             light?.yaml.map { "lights:\n  ceiling:\n    \($0)\n    follows: main" },
             door, home.isEmpty ? nil : "geofence:\n  home: {latitude: \(home[0]), longitude: \(home[1]), radius: 100m}",
             people.isEmpty ? nil : arrivals,
@@ -132,6 +151,10 @@ struct NewHouse {
         let devices = [
             light?.yaml.map { _ in "      light: ceiling" }, buzzer?.yaml.map { "      buzzer:\n        \($0)" },
         ].compactMap(\.self)
+        let sensors = [
+            sensor?.yaml.map { _ in "\n    closed_sensor: reed" },
+            openSensor?.yaml.map { _ in "\n    open_sensor: top" },
+        ]
         let warning =
             light?.kind == "by_opener"
             ? "warning: by_opener"
@@ -142,7 +165,7 @@ struct NewHouse {
             garage:
               main:
                 relay:
-                  \(relay.yaml ?? "")\(sensor?.yaml == nil ? "" : "\n    closed_sensor: reed")
+                  \(relay.yaml ?? "")\(sensors.compactMap(\.self).joined())
                 travel: 15s                   # time your door, and add a second or two
                 \(warning)
                 auto_close: \(closesByItself ? "2m " : "off")               # after the hub opened it; see door-safety.md

@@ -157,6 +157,9 @@ class Wiring(Rig):
         self.assertEqual(re.findall(r"Line (\d) of gpiochip1", self.hubd("doctor")), ["3", "6", "7"])
         self.config.write_text("lights: {a: {gpio: {line: GPIO5}}, b: {gpio: {line: 3}}}")
         self.assertEqual(self.hubd("doctor").count("names the same line"), 2)
+        # No line has these names, as under the kernels that name them for a function or a pin.
+        self.config.write_text("lights: {a: {gpio: {line: GPIO4}}, b: {gpio: {line: PIN3, chip: 1}}, c: {gpio: {line: 7, chip: 4}}}")
+        self.assertRegex(self.hubd("doctor"), "Line 4 of gpiochip1.*pin 7 .*\n.*Line 2 of gpiochip1.*leave chip out.*\n.*no chip 4.*Leave chip out")
         os.chown("/dev/gpiochip0", 0, 20)
         self.folder.chmod(0o755)
         as_nobody = run("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", HUBD, "doctor", "--config", self.config)
@@ -246,6 +249,17 @@ class Scanning(Rig):
         self.addCleanup(command, "0x000a", b"\0")
         self.pulsed()
         self.says("is opening: theo came home")
+
+
+class Blocked(Rig):
+    def test_init_and_doctor_name_rfkill(self):
+        switch = next(Path("/sys/class/bluetooth/hci0").glob("rfkill*")) / "soft"
+        switch.write_text("1")
+        self.addCleanup(run, "hciconfig", "hci0", "up")
+        self.addCleanup(switch.write_text, "0")
+        self.assertIn("rfkill unblock bluetooth", self.hubd("init", "--relay", "simulated", "--sensor", "simulated"))
+        self.config.write_text(f"beacon: {{a: {{uuid: {UUID}, heard_by: [{{bluetooth: hci0}}]}}, b: {{uuid: {UUID}, heard_by: phones, advertise: hci0}}}}")
+        self.assertEqual(self.hubd("doctor").count("blocked by rfkill"), 2)
 
 
 class Ranging(Scanning):

@@ -39,6 +39,11 @@ class Operating(Site):
         self.assertEqual((self.folder / "secrets.yaml").stat().st_mode & 0o777, 0o600)
         self.assertIn("left alone", self.run_hubd("init", "--relay", "simulated", "--sensor", "simulated").stderr)
 
+    def test_init_takes_two_reeds_and_looks_at_the_machine(self):
+        flags = "--relay gpio:GPIO17 --relay-active-low yes --sensor gpio:GPIO27 --open-sensor gpio:GPIO24 --buzzer gpio:GPIO23"
+        self.assertRegex(self.run_hubd("init", *flags.split()).stdout, "(?s)On this machine.*clock.*door_sensor.top")
+        self.assertEqual(json.loads(self.run_hubd("check", "--print").stdout)["garage"]["main"]["open_sensor"], "top")
+
     def test_init_writes_nothing_that_check_would_refuse(self):
         for flags, words in [("--relay gpio:17 --sensor none", "--relay-active-low is needed"),
                              ("--relay simulated --sensor none", "any pulse may close"),

@@ -56,7 +56,12 @@ extension Hub {
             ))
         controls.problems = { [unowned self] in currentVitals.sentences }
         controls.add("doctor", name: nil) { [unowned self] _ in
-            .ok(["connected": .bool(uplink != nil), "checks": Listing(checks.filter(\.needsBroker).map(\.row)).json])
+            // Root may be able to use a device that the hub's own user cannot.
+            let failures = vitals.problems.filter { !$0.key.hasPrefix("hub.") }.values.sorted().map { problem in
+                Check(subject: "running hub", needsBroker: true) { throw Failure("\(problem).") }
+            }
+            let rows = (checks.filter(\.needsBroker) + failures).map(\.row)
+            return .ok(["connected": .bool(uplink != nil), "checks": Listing(rows).json])
         }
     }
 }

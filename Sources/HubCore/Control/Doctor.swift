@@ -36,7 +36,7 @@ final class Doctor: Uplink {
         }
     }
 
-    private init(_ setup: Setup, arguments: Arguments) throws {
+    fileprivate init(_ setup: Setup, arguments: Arguments) throws {
         self.arguments = arguments
         let clock = SystemClock()
         let quiet = Surroundings(clock: clock, log: Log(clock: clock) { _, _ in }, randomBytes: systemRandomBytes)
@@ -52,11 +52,13 @@ final class Doctor: Uplink {
         let heard: [KeyValuePairs<String, JSON>] =
             running?["checks"].array?.map { ["subject": $0["subject"], "ok": $0["ok"], "finding": $0["finding"]] }
             ?? (connection == nil ? [] : hub.checks.filter(\.needsBroker).map(\.row))
-        let own = [
-            Check(subject: "data folder", needsBroker: false, run: dataFolder),
-            Check(subject: "clock", needsBroker: false, run: clock),
-        ]
-        return (own + hub.checks.filter { !$0.needsBroker }).map(\.row) + [broker] + heard
+        return [Check(subject: "data folder", needsBroker: false, run: dataFolder).row] + examineMachine() + [broker]
+            + heard
+    }
+
+    /// The clock, and the devices that need no broker.
+    fileprivate func examineMachine() -> [KeyValuePairs<String, JSON>] {
+        ([Check(subject: "clock", needsBroker: false, run: clock)] + hub.checks.filter { !$0.needsBroker }).map(\.row)
     }
 
     private func checkAppArmor() throws {
@@ -118,10 +120,18 @@ final class Doctor: Uplink {
 
     private func clock() throws -> String {
         let now = LocalTime.text(Date(), format: "%F %T %Z")
-        guard SystemClock.isSynchronized else {
-            throw Failure("It says \(now), but no time server keeps it right. Run `sudo timedatectl set-ntp true`.")
+        let hasClockChip = access("/sys/class/rtc/rtc0", F_OK) == 0
+        if hub.settings.hasBatteryClock {
+            guard hasClockChip else { throw Failure("This machine has no battery clock. Remove hub.battery_clock.") }
+            return "It says \(now), and is trusted to run through a power cut."
         }
-        return "It says \(now), and is synchronized."
+        let afterBoot = "After a boot, nothing opens a door by the time of day until a time server has answered."
+        guard SystemClock.isSynchronized else {
+            throw Failure(
+                "It says \(now), but no time server keeps it right. Run `sudo timedatectl set-ntp true`, and check the network. \(afterBoot)"
+            )
+        }
+        return "It says \(now), and is synchronized.\(hasClockChip ? "" : " It has no battery. \(afterBoot)")"
     }
 
     func subscribe(_ subscription: Bus.Subscription) {
@@ -131,4 +141,12 @@ final class Doctor: Uplink {
     }
 
     func send(_ message: Message) {}
+}
+
+extension Setup {
+    /// What `hubd doctor` says of this machine's clock and of the devices wired to it, as a subject and a finding each.
+    package func examineMachine() throws -> [[String]] {
+        let rows = try Doctor(self, arguments: Arguments("doctor", via: "init")).examineMachine()
+        return Listing(rows).json.array?.map { [$0["subject"].string ?? "", $0["finding"].string ?? ""] } ?? []
+    }
 }

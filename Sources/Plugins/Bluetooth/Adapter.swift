@@ -1,4 +1,5 @@
 import CBluetooth
+import FoundationEssentials
 import Glibc
 import HubCore
 
@@ -58,12 +59,25 @@ package struct Adapter: Sendable, CustomStringConvertible {
 
     /// For `hubd doctor`.
     package func finding() throws(Failure) -> String {
+        if let block { throw block }
         let socket = try open()
         defer { close(socket) }
         let isExtended = try hasExtendedScan(socket)
         // Reading the buffer size changes nothing, but needs the same right as scanning.
         try send(0x02, [], socket)
         return "It is up, and scans with the \(isExtended ? "extended" : "legacy") commands."
+    }
+
+    /// Why the kernel keeps it switched off, if it does. Some images of Raspberry Pi OS start that way.
+    package var block: Failure? {
+        let folder = "/sys/class/bluetooth/\(self)"
+        let files = (try? FileManager.default.contentsOfDirectory(atPath: folder)) ?? []
+        guard let rfkill = files.first(where: { $0.hasPrefix("rfkill") }) else { return nil }
+        func isBlocked(_ way: String) -> Bool {
+            (try? String(contentsOfFile: "\(folder)/\(rfkill)/\(way)", encoding: .utf8))?.trimmed == "1"
+        }
+        if isBlocked("hard") { return Failure("it is blocked by a switch or the firmware, which rfkill cannot undo") }
+        return isBlocked("soft") ? Failure("it is blocked by rfkill. Run `sudo rfkill unblock bluetooth`") : nil
     }
 
     /// The address of the one device that is connected, if it is only one.
@@ -109,7 +123,7 @@ package struct Adapter: Sendable, CustomStringConvertible {
             Failure("there is no such adapter. `ls /sys/class/bluetooth` lists them")
         case EPERM, EACCES:
             Failure("scanning is not permitted. Run `sudo setcap cap_net_raw,cap_net_admin+ep` on the hubd program")
-        case ENETDOWN: Failure("it is down. Run `sudo rfkill unblock bluetooth` and `sudo hciconfig \(self) up`")
+        case ENETDOWN: block ?? Failure("it is down. Run `sudo hciconfig \(self) up`")
         default: Failure("it does not answer: \(systemError)")
         }
     }

@@ -27,7 +27,10 @@ final class Peripheral {
         health = DeviceHealth("\(subject) on \(adapter)", hub: hub)
         (soon, deadline) = (hub.timer(), hub.timer())
         hub.onStart(connect)
-        hub.addCheck("\(subject.lowercased()) on \(adapter)", needsBroker: false, finding)
+        hub.addCheck("\(subject.lowercased()) on \(adapter)", needsBroker: false) { [self] in
+            if let block = adapter.block { throw block }
+            return try finding()
+        }
     }
 
     private func connect() {

@@ -20,8 +20,8 @@ struct GPIOAddress {
         chip = config.optional("chip", .line)
         path = config.path
         users = hub.shared("gpio") { _ in Users() }
-        // GPIO17 and 17 are the same pin on a Pi.
-        func pin(_ line: String) -> String { Int(line.trimmingPrefix("GPIO")).map(String.init) ?? line }
+        // GPIO17, PIN11 and 17 are the same pin on a Pi.
+        func pin(_ line: String) -> String { (UInt32(line) ?? PiHeader.offset(named: line)).map(String.init) ?? line }
         if let other = users.all.first(where: { pin($0.line) == pin(line) && $0.chip ?? chip == chip ?? $0.chip }),
             !line.isEmpty
         {
@@ -51,10 +51,17 @@ struct GPIOAddress {
             chip == nil
                 || [$0.name, $0.label, "/dev/\($0.name)", "\($0.name.trimmingPrefix("gpiochip"))"].contains(chip)
         }
-        guard !chips.isEmpty else { throw Failure("there is no chip \(chip ?? ""). \(known)") }
+        let leaveItOut = all.contains(where: \.isPiHeader) ? ". Leave chip out, and the hub finds the Pi's header" : ""
+        guard let named = chips.first else { throw Failure("there is no chip \(chip ?? ""). \(known)\(leaveItOut)") }
+        if let chip, chip != named.label, named.label.hasPrefix(PiHeader.innerChips) {
+            throw Failure("\(named) is inside the Pi, and not its header\(leaveItOut)")
+        }
         let found: [(GPIOChip, UInt32)]
-        if let offset = UInt32(line) {
-            // The chip of a Pi's header has such a label, whatever its number.
+        if let header = chips.first(where: \.isPiHeader), let usual = PiHeader.offset(named: line), usual < header.lines
+        {
+            found = [(header, (0..<header.lines).first { header.describe($0).name == line } ?? usual)]
+        } else if let offset = UInt32(line) {
+            // The chip of a board's header has such a label, whatever its number.
             let header = chips.filter { $0.label.hasPrefix("pinctrl-") }
             found = (header.isEmpty ? chips : header).filter { offset < $0.lines }.map { ($0, offset) }
         } else {
@@ -74,7 +81,13 @@ struct GPIOAddress {
         let (chip, offset) = try find()
         let holder = chip.describe(offset).holder
         guard holder == nil || holder == "hubd" else { throw chip.busy(offset) }
-        return "Line \(offset) of \(chip) is \(holder == nil ? "free" : "held by hubd")."
+        let state = "Line \(offset) of \(chip) is \(holder == nil ? "free" : "held by hubd")."
+        guard chip.isPiHeader else { return state }
+        let place =
+            PiHeader.pin(at: offset).map { "That is pin \($0) of the header." } ?? "It is not on the 40-pin header."
+        let isByNumber = self.chip != nil && self.chip != chip.label
+        return
+            "\(state) \(place)\(isByNumber ? " The chip's number can change with the kernel, so leave chip out." : "")"
     }
 }
 
@@ -85,6 +98,7 @@ private final class GPIOChip: CustomStringConvertible {
     let lines: UInt32
 
     var description: String { "\(name) (\(label))" }
+    var isPiHeader: Bool { PiHeader.labels.contains(label) }
 
     static func all() throws(Failure) -> [GPIOChip] {
         var chips: [GPIOChip] = []
