@@ -1,14 +1,16 @@
 HUBD := .build/release/hubd
-PACKAGES := pkg-config libcjson-dev libmosquitto-dev libsodium-dev libsqlite3-dev libyaml-dev \
-	libbluetooth-dev libgpiod-dev libpcre2-dev libssl-dev libsystemd-dev libcurl4-openssl-dev libmicrohttpd-dev libqrencode-dev \
-	mosquitto mosquitto-clients tzdata
+LIBRARIES := libcjson-dev libmosquitto-dev libsodium-dev libsqlite3-dev libyaml-dev \
+	libbluetooth-dev libgpiod-dev libpcre2-dev libssl-dev libsystemd-dev libcurl4-openssl-dev libmicrohttpd-dev libqrencode-dev
+# Debian's own Swift keeps its static runtime in a further package.
+DEBIANS_SWIFT := $(if $(wildcard /usr/libexec/swift/bin/swiftc),swiftlang-dev g++)
+PACKAGES := pkg-config $(LIBRARIES) $(DEBIANS_SWIFT) mosquitto mosquitto-clients tzdata
 TEST_PACKAGES := openssl python3-paho-mqtt python3-yaml python3-jsonschema \
 	chromium chromium-driver python3-selenium zbar-tools
 UNITTEST := cd Tests/Live && HUBD=$(abspath $(HUBD)) /usr/bin/python3 -B -m unittest
 SWIFT_FLAGS ?=
 SWIFT_CODE := Package.swift Plugins Sources Tests Benchmarks Simulation $(wildcard Examples/*/Package.swift Examples/*/Sources Examples/*/Tests)
 
-.PHONY: build demo test compare test-upgrade test-hardware deb test-package test-example test-faults simulate mutate fuzz reference lint format bench clean
+.PHONY: build demo test compare test-upgrade test-hardware deb test-package deb-arm64 test-arm64 test-example test-faults simulate mutate fuzz reference lint format bench clean
 
 build:
 	@scripts/install-packages $(PACKAGES)
@@ -51,7 +53,19 @@ deb: build
 # It installs and removes the package on this machine, so run it as root on one that you can spare.
 test-package: deb
 	@scripts/install-packages lintian systemd python3
-	/usr/bin/python3 -B Tests/Package/test_package.py hubd_*.deb
+	/usr/bin/python3 -B Tests/Package/test_package.py hubd_*_$$(dpkg --print-architecture).deb
+
+# For the Raspberry Pi, on x86-64. It installs nothing, and needs no Swift here. docs/plugins.md shows the variables.
+PACKAGE ?= .
+PRODUCT ?= hubd
+RELEASES ?= 12 13
+deb-arm64:
+	python3 -B packaging/arm64/build.py $(LIBRARIES) $(MORE_LIBRARIES) --package '$(PACKAGE)' --product '$(PRODUCT)' --releases $(RELEASES)
+
+# Installs each of those packages in an emulated arm64 machine.
+test-arm64: build deb-arm64
+	@scripts/install-packages qemu-system-arm e2fsprogs kmod lintian cpio xz-utils
+	python3 -B Tests/Arm64/test_arm64.py $(HUBD) $(RELEASES)
 
 # The example as others would build it: against this repository's last commit, by its URL.
 test-example:
