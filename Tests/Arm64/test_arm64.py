@@ -55,7 +55,7 @@ class Packages(unittest.TestCase):
             f"Content-Length: {len(body)}\\r\\n\\r\\n{body}"
         )
         answer = self.machine.run(f"exec 4<>/dev/tcp/127.0.0.1/8484; printf '{request}' >&4; cat <&4")
-        self.assertTrue('"ok":true' in answer, answer + self.machine.run("hubd status"))
+        self.assertIn('"ok":true', answer.splitlines()[-1])
         eventually("the pulse", lambda: len(self.machine.levels(RELAY)) >= before + 2)
         (start, on), (end, off) = self.machine.levels(RELAY)[before:]
         self.assertEqual((on, off), (1, 0))
@@ -88,7 +88,7 @@ class Packages(unittest.TestCase):
         self.assertIn("Reloaded", run("journalctl -u hubd"))
         self.assertEqual([level for _, level in self.machine.levels(RELAY)].count(1), 1)
 
-        for replace in ("cp -R /files/data/. /var/lib/hubd; chown -R hubd: /var/lib/hubd", "hubd restore /files/backup"):
+        for replace in ("cp -R /files/data/. /var/lib/hubd && chown -R hubd: /var/lib/hubd", "hubd restore /files/backup"):
             run(f"systemctl stop hubd && rm /var/lib/hubd/hubd.* && {replace} && systemctl start hubd")
             self.assertIn("Jörg", run("hubd pin list"))
             self.open_with(guests_pin)

@@ -24,15 +24,9 @@ final class Line {
         (self.connection, self.loop, self.onLoss) = (connection, loop, onLoss)
         socket = connection.socket
         watchdog = loop.timer()
-        loop.watch(socket, wantsToRead: mayRead, wantsToWrite: { connection.wantsToWrite }) { [self] in
-            (hasMovedSinceWatch, silentBeats) = (true, 0)
-            do throws(Failure) {
-                let news = try connection.exchangeData(reading: mayRead())
-                for item in news where isOpen { onNews(item) }
-            } catch {
-                onLoss(error)
-            }
-        }
+        loop.watch(
+            socket, wantsToRead: mayRead, wantsToWrite: { connection.wantsToWrite },
+            ready: { self.exchangeData(reading: mayRead(), onNews) })
     }
 
     func send(_ message: Message) {
@@ -52,6 +46,15 @@ final class Line {
         isOpen = false
         loop.unwatch(socket)
         watchdog.cancel()
+    }
+
+    private func exchangeData(reading: Bool, _ onNews: (Connection.News) -> Void) {
+        (hasMovedSinceWatch, silentBeats) = (true, 0)
+        do {
+            for news in try connection.exchangeData(reading: reading) where isOpen { onNews(news) }
+        } catch {
+            onLoss(error)
+        }
     }
 
     /// TCP notices a dead network, but not a frozen broker whose kernel still takes the data.

@@ -90,10 +90,11 @@ final class Ratgdo: SensingOpener {
     private func followBeam(on topic: String, availability: [String], _ config: Config, hub: Context) {
         let (setting, hasReported) = (config.optional("beam", .flag), hub.stored("has_beam", default: false))
         var hasBeam: Bool { setting ?? hasReported.value }
-        let dialect = InputDialect(availability: availability, topics: [topic], isExpected: { hasBeam }) { message in
+        var dialect = InputDialect(availability: availability, topics: [topic]) { message in
             hasReported.value = true
             return ["clear": .closed, "obstructed": .open][message.text.trimmed] ?? .unclear
         }
+        dialect.isExpected = { hasBeam }
         let input = MQTTInput(dialect, config: config, part: " (beam)", hub: hub)
         input.onChange = { [unowned input, beam = contacts.beam] in
             beam.reading = hasBeam || input.reading == .open ? input.reading : .closed
