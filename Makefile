@@ -83,7 +83,7 @@ test-faults: build
 	@scripts/install-packages python3-paho-mqtt
 	$(UNITTEST) faults floods
 
-HOUSEHOLDS ?= 1120
+HOUSEHOLDS ?= 180
 DAYS ?= 365
 simulate: build
 	swift build -c release --static-swift-stdlib --product hubd-simulate $(SWIFT_FLAGS)

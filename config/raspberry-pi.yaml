@@ -1,4 +1,4 @@
-# A Raspberry Pi with a relay board, a reed switch and its own Bluetooth. docs/hardware.md shows the wiring.
+# A Raspberry Pi with a relay board, two reed switches and its own Bluetooth. docs/install.md shows the wiring.
 #
 #   hubd doctor --config config/raspberry-pi.yaml
 
@@ -20,17 +20,20 @@ beacon:
 door_sensor:
   reed:
     gpio: {line: GPIO27, closed: low, pull: up}
+  top:
+    gpio: {line: GPIO24}
 
 lights:
   ceiling:
-    gpio: {line: GPIO22, active_low: true}
+    gpio: {line: GPIO22}
     follows: main
 
 garage:
   main:
     relay:
-      gpio: {line: GPIO17, active_low: true}   # check your board: the wrong value holds the button down
+      gpio: {line: GPIO17, active_low: false}  # check your board: the wrong value holds the button down
     closed_sensor: reed
+    open_sensor: top
     warning:
       light: ceiling
       buzzer:
