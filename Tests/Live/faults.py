@@ -87,7 +87,9 @@ class Faults(Site):
         return [when for when, *message in self.heard if message == [topic, payload]]
 
     def open_door(self):
-        eventually("the sensor", lambda: self.client.is_connected() and '"assumed":false' in self.hubd("status", "--json"))
+        # A door whose sensor is still offline is not assumed either.
+        confirmed = lambda status: '"assumed":false' in status and '"state":"closed"' in status
+        eventually("the sensor", lambda: self.client.is_connected() and confirmed(self.hubd("status", "--json")))
         self.client.publish("hub-pin/main", f"{MASTER}O=1")
         eventually("the opening", lambda: self.times("relay", "ON"))
 

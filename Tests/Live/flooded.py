@@ -52,7 +52,7 @@ class Flooded(Site):
         self.addCleanup((self.folder / "stall").unlink, missing_ok=True)
         eventually("the hub", lambda: "Connected" in self.log(), seconds=60)
         self.listen()
-        eventually("the sensor", lambda: '"assumed":false' in self.hubd("status", "--json"))
+        eventually("the sensor", lambda: '"state":"closed"' in self.hubd("status", "--json"))
 
     def listen(self):
         def greet(client, *_):
