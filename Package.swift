@@ -18,19 +18,19 @@ func plugin(_ name: String, uses shared: [String] = [], wraps library: String? =
 let plugins = [
     plugin("People", uses: ["Sealing"], wraps: "CQREncode"),
     plugin("Geofence"),
-    plugin("Beacon", uses: ["Bluetooth", "Devices"]),
+    plugin("Beacon", uses: ["Bluetooth", "Drivers"]),
     plugin("Arrival"),
-    plugin("Garage", uses: ["Bluetooth", "Devices", "Lockouts", "Sealing"]),
-    plugin("DoorSensor", uses: ["Devices"]),
-    plugin("Lights", uses: ["Devices"]),
-    plugin("MQTTEntities", uses: ["Devices", "Templates"]),
+    plugin("Garage", uses: ["Bluetooth", "Drivers", "Lockouts", "Sealing"]),
+    plugin("DoorSensor", uses: ["Drivers"]),
+    plugin("Lights", uses: ["Drivers"]),
+    plugin("MQTTEntities", uses: ["Drivers", "Templates"]),
     plugin("Automations", uses: ["Templates"]),
     plugin("HomeAssistant"),
     plugin("Web", uses: ["Lockouts", "Sealing"], wraps: "CMicroHTTPD", hasAssets: true),
     plugin("Notify", wraps: "CCurl"),
     plugin("CheckIn"),
     plugin("Health"),
-    plugin("Relay", uses: ["Devices"]),
+    plugin("RemoteRelay", uses: ["Drivers"]),
 ]
 
 let package = Package(
@@ -47,22 +47,28 @@ let package = Package(
             name: "HubCore",
             dependencies: ["CJSON", "CLinux", "CMosquitto", "CSQLite", "CSystemd", "CYaml", "Sealing"],
             exclude: [
-                "JSON/CJSON", "System/CLinux", "System/CSystemd", "MQTT/CMosquitto", "Store/CSQLite", "Config/CYaml",
+                "Host/System/CJSON", "Host/System/CLinux", "Host/System/CSystemd", "Host/MQTT/CMosquitto",
+                "Host/Store/CSQLite", "Host/YAML/CYaml",
             ]),
         .target(name: "HubTesting", dependencies: ["HubCore"]),
         .target(
             name: "BuiltInPlugins", dependencies: ["HubCore", "Bluetooth"] + plugins.map { .target(name: $0.name) }),
-        .target(name: "Signals", dependencies: ["HubCore"], path: "Sources/Plugins/Signals"),
+        .target(name: "Signals", dependencies: ["HubCore"], path: "Sources/PluginKit/Signals"),
         .target(
-            name: "Devices", dependencies: ["HubCore", "Signals", "Sealing", "CGPIO"], path: "Sources/Plugins/Devices",
+            name: "Drivers", dependencies: ["HubCore", "Signals", "Sealing", "CGPIO"],
+            path: "Sources/PluginKit/Drivers",
             exclude: ["GPIO/CGPIO"]),
         .target(
             name: "Bluetooth", dependencies: ["HubCore", "Sealing", "CBluetooth", "CSystemd"],
-            path: "Sources/Plugins/Bluetooth", exclude: ["CBluetooth"]),
-        .target(name: "Lockouts", dependencies: ["HubCore"], path: "Sources/Plugins/Lockouts"),
+            path: "Sources/PluginKit/Bluetooth", exclude: ["CBluetooth"]),
+        .target(name: "Lockouts", dependencies: ["HubCore"], path: "Sources/PluginKit/Lockouts"),
         .plugin(name: "EmbedAssets", capability: .buildTool()),
-        .target(name: "Templates", dependencies: ["HubCore", "CLinux", "CPCRE2"], exclude: ["CPCRE2"]),
-        .target(name: "Sealing", dependencies: ["CCrypto", "CSodium"], exclude: ["CCrypto", "CSodium"]),
+        .target(
+            name: "Templates", dependencies: ["HubCore", "CLinux", "CPCRE2"], path: "Sources/PluginKit/Templates",
+            exclude: ["CPCRE2"]),
+        .target(
+            name: "Sealing", dependencies: ["CCrypto", "CSodium"], path: "Sources/PluginKit/Sealing",
+            exclude: ["CCrypto", "CSodium"]),
         .executableTarget(name: "hubd-simulate", dependencies: ["BuiltInPlugins"], path: "Simulation"),
         .executableTarget(name: "hubd-bench", dependencies: ["HubCore", "Bluetooth"], path: "Benchmarks"),
 
@@ -70,24 +76,24 @@ let package = Package(
         .testTarget(
             name: "PluginTests",
             dependencies: [
-                "HubTesting", "BuiltInPlugins", "GaragePlugin", "Templates", "Bluetooth", "Devices", "Sealing",
+                "HubTesting", "BuiltInPlugins", "GaragePlugin", "Templates", "Bluetooth", "Drivers", "Sealing",
             ]),
         .testTarget(name: "EndToEndTests", dependencies: ["HubCore"]),
 
-        .systemLibrary(name: "CLinux", path: "Sources/HubCore/System/CLinux"),
-        library("CJSON", in: "HubCore/JSON", pkgConfig: "libcjson", apt: "libcjson-dev"),
-        library("CMosquitto", in: "HubCore/MQTT", pkgConfig: "libmosquitto", apt: "libmosquitto-dev"),
-        library("CSQLite", in: "HubCore/Store", pkgConfig: "sqlite3", apt: "libsqlite3-dev"),
-        library("CYaml", in: "HubCore/Config", pkgConfig: "yaml-0.1", apt: "libyaml-dev"),
-        library("CGPIO", in: "Plugins/Devices/GPIO", pkgConfig: "libgpiod", apt: "libgpiod-dev"),
-        library("CBluetooth", in: "Plugins/Bluetooth", pkgConfig: "bluez", apt: "libbluetooth-dev"),
-        library("CSystemd", in: "HubCore/System", pkgConfig: "libsystemd", apt: "libsystemd-dev"),
+        .systemLibrary(name: "CLinux", path: "Sources/HubCore/Host/System/CLinux"),
+        library("CJSON", in: "HubCore/Host/System", pkgConfig: "libcjson", apt: "libcjson-dev"),
+        library("CMosquitto", in: "HubCore/Host/MQTT", pkgConfig: "libmosquitto", apt: "libmosquitto-dev"),
+        library("CSQLite", in: "HubCore/Host/Store", pkgConfig: "sqlite3", apt: "libsqlite3-dev"),
+        library("CYaml", in: "HubCore/Host/YAML", pkgConfig: "yaml-0.1", apt: "libyaml-dev"),
+        library("CGPIO", in: "PluginKit/Drivers/GPIO", pkgConfig: "libgpiod", apt: "libgpiod-dev"),
+        library("CBluetooth", in: "PluginKit/Bluetooth", pkgConfig: "bluez", apt: "libbluetooth-dev"),
+        library("CSystemd", in: "HubCore/Host/System", pkgConfig: "libsystemd", apt: "libsystemd-dev"),
         library("CCurl", in: "Plugins/Notify", pkgConfig: "libcurl", apt: "libcurl4-openssl-dev"),
         library("CMicroHTTPD", in: "Plugins/Web", pkgConfig: "libmicrohttpd", apt: "libmicrohttpd-dev"),
         library("CQREncode", in: "Plugins/People", pkgConfig: "libqrencode", apt: "libqrencode-dev"),
-        library("CPCRE2", in: "Templates", pkgConfig: "libpcre2-8", apt: "libpcre2-dev"),
-        library("CCrypto", in: "Sealing", pkgConfig: "libcrypto", apt: "libssl-dev"),
-        library("CSodium", in: "Sealing", pkgConfig: "libsodium", apt: "libsodium-dev"),
+        library("CPCRE2", in: "PluginKit/Templates", pkgConfig: "libpcre2-8", apt: "libpcre2-dev"),
+        library("CCrypto", in: "PluginKit/Sealing", pkgConfig: "libcrypto", apt: "libssl-dev"),
+        library("CSodium", in: "PluginKit/Sealing", pkgConfig: "libsodium", apt: "libsodium-dev"),
     ]
 )
 

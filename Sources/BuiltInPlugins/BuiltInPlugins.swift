@@ -12,7 +12,7 @@ import LightsPlugin
 import MQTTEntitiesPlugin
 import NotifyPlugin
 import PeoplePlugin
-import RelayPlugin
+import RemoteRelayPlugin
 import WebPlugin
 
 /// The plugins that come with hubd. A hub of your own passes these and its own to `runCommandLine`.
@@ -21,7 +21,7 @@ public var builtInPlugins: [any Plugin.Type] {
         People.self, Geofence.self, Beacon.self, DoorSensor.self, Lights.self, Garage.self, Arrival.self,
         MQTTSensor.self, MQTTBinarySensor.self, MQTTSwitch.self, MQTTLight.self, InputBoolean.self, Countdown.self,
         Script.self, Automations.self, CheckIn.self, Notify.self, HomeAssistant.self, Web.self, HealthEntities.self,
-        Relay.self,
+        RemoteRelay.self,
     ]
 }
 

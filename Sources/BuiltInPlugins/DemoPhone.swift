@@ -9,7 +9,7 @@ final class DemoPhone: Plugin {
     static let home = (latitude: 47.1, longitude: 8.2)
 
     private let hub: Context
-    private let timer: Alarm
+    private let timer: HubTimer
     private var isBack = false
 
     init(_ config: Config, hub: Context) {

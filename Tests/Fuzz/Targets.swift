@@ -3,7 +3,7 @@ import FoundationEssentials
 import HubTesting
 
 @testable import Bluetooth
-@testable import Devices
+@testable import Drivers
 @testable import GaragePlugin
 @testable import HubCore
 @testable import Templates

@@ -2,7 +2,7 @@ import Bluetooth
 import HubCore
 import Testing
 
-@testable import Devices
+@testable import Drivers
 
 /// The bytes are those of Tinkerforge's own bindings and of its protocol's documentation, but for sequence numbers.
 @Suite struct TinkerforgeTests {

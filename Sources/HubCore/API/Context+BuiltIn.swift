@@ -167,7 +167,7 @@ extension Context {
     package func control(_ arguments: Arguments) -> Reply { hub.controls.answer(arguments) }
 
     /// Nil in virtual time and under `hubd check`, where no device may be touched.
-    package var machine: Machine? { hub.surroundings.loop.map { Machine(hub: hub, loop: $0) } }
+    package var io: HostIO? { hub.surroundings.loop.map { HostIO(hub: hub, loop: $0) } }
 
     /// Adds a line to `hubd doctor`. It must switch nothing. Unless it `needsBroker` it runs outside the hub, and may block.
     package func addCheck(_ subject: String, needsBroker: Bool, _ run: @escaping () throws -> String) {

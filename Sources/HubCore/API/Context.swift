@@ -66,7 +66,7 @@ public final class Context {
     public var now: Moment { hub.now }
 
     /// Makes a timer that is not yet running.
-    public func timer() -> Alarm { Alarm(hub.scheduler) }
+    public func timer() -> HubTimer { HubTimer(hub.scheduler) }
 
     /// A value that survives restarts. `name` is private to this instance of the plugin.
     public func stored<Value>(_ name: String, default initial: Value) -> Stored<Value> {

@@ -17,8 +17,8 @@ final class Commits {
     private let log: Log
     private let clock: any HubClock
     /// On the loop's own timers, which fire once the waiting input has been read. Nil in virtual time.
-    private let burstEnd: Alarm?
-    private let soonTimer: Alarm
+    private let burstEnd: HubTimer?
+    private let soonTimer: HubTimer
     private var isGathering = false
     private var isWaitingForSoon = false
     private var restsUntil = Duration.zero
@@ -27,7 +27,7 @@ final class Commits {
         self.store = store
         (log, clock) = (surroundings.log, surroundings.clock)
         burstEnd = surroundings.loop?.timer()
-        soonTimer = Alarm(scheduler)
+        soonTimer = HubTimer(scheduler)
     }
 
     /// Returns true if the commit is put off. `finish` is then called when the burst is over.

@@ -34,7 +34,7 @@ final class Reloader {
     private let running: Setup
     private let hub: Hub
     private let loop: EventLoop
-    private let timer: Alarm
+    private let timer: HubTimer
     private var deadline: Duration?
 
     init(_ running: Setup, hub: Hub, loop: EventLoop) {

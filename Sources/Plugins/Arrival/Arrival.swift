@@ -26,7 +26,7 @@ package final class Arrival: Plugin {
         let name: String
         let rule: String
         let memory: Stored<Trip.Memory>
-        let timer: Alarm
+        let timer: HubTimer
         var trip: Trip
 
         init(_ name: String, rule: String, rules: Trip.Rules, hub: Context) {

@@ -1,5 +1,5 @@
 import Bluetooth
-import Devices
+import Drivers
 import HubCore
 import Signals
 
@@ -7,7 +7,7 @@ import Signals
 final class Tag {
     private let hub: Context
     private let entity: Entity
-    private let timer: Alarm
+    private let timer: HubTimer
     /// Its signal at 1 m as measured, which outranks what it claims.
     private let power: Double?
     private let isShared: Bool
@@ -32,7 +32,7 @@ final class Tag {
         if isShared { hub.onStart(listenersChanged) }
     }
 
-    func listen(with scanner: Scanner, for identity: Identity) {
+    func listen(with scanner: AdvertScanner, for identity: Identity) {
         let listener = listeners.count
         listeners.append { [unowned scanner] in scanner.isListening }
         var address: UInt64?

@@ -1,4 +1,4 @@
-import Devices
+import Drivers
 import HubCore
 import Signals
 
@@ -20,7 +20,7 @@ package final class DoorSensor: Plugin {
     private let entity: Entity
     private let input: any Input
     private let debounce: Duration
-    private let settling: Alarm
+    private let settling: HubTimer
     private var reading = Reading.offline
 
     package init(_ config: Config, hub: Context) {

@@ -1,4 +1,4 @@
-import Devices
+import Drivers
 import HubCore
 import Lockouts
 import Signals
@@ -35,7 +35,7 @@ package final class Garage: Plugin {
     private let cover: Entity
     private let hold: Entity
     private let memory: Stored<DoorMemory?>
-    private let timer: Alarm
+    private let timer: HubTimer
     private let keyring: Keyring
     private var door: Door
     private var isLightOnline: Bool

@@ -1,4 +1,4 @@
-import Devices
+import Drivers
 import HubCore
 
 /// One door's part of the configuration, with the checks across its keys.

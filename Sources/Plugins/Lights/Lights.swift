@@ -1,4 +1,4 @@
-import Devices
+import Drivers
 import FoundationEssentials
 import HubCore
 import Signals
@@ -27,8 +27,8 @@ package final class Lights: Plugin {
     private let output: any Output
     private let offAfter: Duration?
     private let stored: Stored<Memory>
-    private let offTimer: Alarm
-    private let flashTimer: Alarm
+    private let offTimer: HubTimer
+    private let flashTimer: HubTimer
     private var offAt: Duration?
     private var warningDoors: Set<String> = []
 

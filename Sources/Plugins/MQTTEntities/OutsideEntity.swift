@@ -1,4 +1,4 @@
-import Devices
+import Drivers
 import HubCore
 import Templates
 

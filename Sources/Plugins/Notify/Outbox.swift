@@ -28,7 +28,7 @@ final class Outbox {
     /// Blocks, and returns the HTTP status.
     private let post: @Sendable (Notice) throws(Failure) -> Int
     private let table: StoredTable<Notice>
-    private let retry: Alarm
+    private let retry: HubTimer
     private var isBusy = false
     private var failures = 0
     private var problem: String? { didSet { hub.setProblem(problem) } }
@@ -67,7 +67,7 @@ final class Outbox {
         }
         if age > 120 { notice.message += " (\(LocalTime.text(notice.time, format: "%a %R")))" }
         isBusy = true
-        hub.machine?.run(
+        hub.io?.run(
             { [post, notice] () throws(Failure) in try post(notice) }, then: { [self] in finish(number, $0) })
     }
 

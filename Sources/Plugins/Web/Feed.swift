@@ -6,7 +6,7 @@ final class Feed {
     private static let mostPages = 128
 
     private let hub: Context
-    private let heartbeat: Alarm
+    private let heartbeat: HubTimer
     private var pages: [(exchange: Exchange, isStillLoggedIn: () -> Bool)] = []
 
     init(hub: Context) {

@@ -38,10 +38,10 @@ package final class Web: Plugin {
         hub.onControl("web address") { _ in .accepted(publicAddress) }
         let health = DeviceHealth("The web page at \(address)", hub: hub)
         func start() {
-            guard let machine = hub.machine else { return }
+            guard let io = hub.io else { return }
             do {
                 let inbox = try Server(on: address, certificate: certificate).inbox
-                machine.watch(inbox.descriptor) { for exchange in inbox.takeAll() { self.serve(exchange) } }
+                io.watch(inbox.descriptor) { for exchange in inbox.takeAll() { self.serve(exchange) } }
                 health.recovered()
                 hub.log("The web page is at \(publicAddress).")
             } catch {

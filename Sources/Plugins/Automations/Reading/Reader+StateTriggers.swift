@@ -17,12 +17,12 @@ extension Reader {
         let mustStayAway = config.has("from") && !config.has("to")
         return { [unowned engine] watch in
             for entity in entities {
-                let hold = Hold(period, trigger: trigger, subject: "\(entity.id)", watch: watch)
+                let clause = ForClause(period, trigger: trigger, subject: "\(entity.id)", watch: watch)
                 func update(_ snapshot: Entity.Snapshot, isNews: Bool) {
-                    guard let reference = hold.reference else { return }
+                    guard let reference = clause.reference else { return }
                     let holds =
                         engine.value(of: entity, snapshot, attribute: attribute).equals(reference) != mustStayAway
-                    hold.update(stillHolds: holds || snapshot.isKnown ? holds : nil, isNews: isNews)
+                    clause.update(stillHolds: holds || snapshot.isKnown ? holds : nil, isNews: isNews)
                 }
                 if entity.snapshot.isKnown { update(entity.snapshot, isNews: false) }
                 engine.changes(of: entity).listen(for: watch) { change in
@@ -31,7 +31,7 @@ extension Reader {
                     let new = engine.value(of: entity, change.new, attribute: attribute)
                     guard change.isNews, takesAnyChange || !old.equals(new), fitsFrom(old), fitsTo(new) else { return }
                     let detail = "\(entity.id) went from \(old.text.abridged(to: 60)) to \(new.text.abridged(to: 60))"
-                    try hold.begin(detail, reference: mustStayAway ? old : new) {
+                    try clause.begin(detail, reference: mustStayAway ? old : new) {
                         engine.members(entity, change).merging(["attribute": Value(attribute)]) { $1 }
                     }
                 }
@@ -49,17 +49,17 @@ extension Reader {
         return { [unowned engine] watch in
             let scope = Scope(world: engine.world, variables: watch.variables)
             for entity in entities {
-                let hold = Hold(period, trigger: trigger, subject: "\(entity.id)", watch: watch)
+                let clause = ForClause(period, trigger: trigger, subject: "\(entity.id)", watch: watch)
                 var wasMet = try? test.holds(for: engine.world.state(of: entity, entity.snapshot), in: scope)
-                hold.update(stillHolds: wasMet, isNews: false)
+                clause.update(stillHolds: wasMet, isNews: false)
                 engine.changes(of: entity).listen(for: watch) { change in
                     let isMet = try test.holds(for: engine.world.state(of: entity, change.new), in: scope)
-                    hold.update(stillHolds: isMet, isNews: change.isNews)
+                    clause.update(stillHolds: isMet, isNews: change.isNews)
                     if change.stateBeforeStart != nil {
                         wasMet = try? test.holds(for: engine.world.state(of: entity, change.lastKnown), in: scope)
                     }
                     guard exchange(&wasMet, with: isMet) != true, isMet == true, change.isNews else { return }
-                    try hold.begin("\(entity.id) is \(change.new.state)") {
+                    try clause.begin("\(entity.id) is \(change.new.state)") {
                         engine.members(entity, change).merging(limits) { $1 }
                     }
                 }
@@ -70,7 +70,7 @@ extension Reader {
     func turningTrue(_ trigger: Trigger, _ config: Config) -> Arming {
         let (template, period) = (required(config, "value_template", example: "\"{{ true }}\""), period(config, "for"))
         return { [unowned engine] watch in
-            let hold = Hold(period, trigger: trigger, subject: "template", watch: watch)
+            let clause = ForClause(period, trigger: trigger, subject: "template", watch: watch)
             var (wasTrue, isFirstLook) = (true, true)
             watch.track(template) {
                 result, cause in
@@ -79,9 +79,9 @@ extension Reader {
                     let isTrue = try result.get()
                     // While the hub starts, or has lost sight of the entity, false only means that it does not know.
                     let isInDoubt = !isTrue && (cause.map { !$0.1.new.isKnown } ?? !engine.isSettled)
-                    hold.update(stillHolds: isInDoubt ? nil : isTrue, isNews: isNews)
+                    clause.update(stillHolds: isInDoubt ? nil : isTrue, isNews: isNews)
                     guard !exchange(&wasTrue, with: isTrue), isTrue, isNews else { return }
-                    try hold.begin("it became true") {
+                    try clause.begin("it became true") {
                         cause.map(engine.members) ?? ["entity_id": .null, "from_state": .null, "to_state": .null]
                     }
                 } catch {

@@ -91,7 +91,7 @@ final class Reader {
             ? config.list("weekday", .word("mon", "tue", "wed", "thu", "fri", "sat", "sun")) : WallTime.weekdays
     }
 
-    private func dynamic(_ node: Node, _ config: Config, _ key: String, staysText: Bool = false) -> Dynamic {
+    private func dynamic(_ node: YAMLNode, _ config: Config, _ key: String, staysText: Bool = false) -> Dynamic {
         switch node.content {
         case .empty, .broken: return .constant(.null)
         case .scalar(let text) where Template.isOne(text):
@@ -119,7 +119,9 @@ final class Reader {
         }
     }
 
-    private func template(_ text: String, at node: Node, _ config: Config, _ key: String, staysText: Bool) -> Dynamic {
+    private func template(_ text: String, at node: YAMLNode, _ config: Config, _ key: String, staysText: Bool)
+        -> Dynamic
+    {
         usesVariables = true
         mentionsThis = mentionsThis || text.contains("this")
         if text.contains("last_triggered") { engine.keepsLastTriggered = true }

@@ -12,7 +12,7 @@ final class Engine {
     let hub: Context
     let world: World
     let runs: StoredTable<Run.Saved>
-    let holds: StoredTable<Hold.Saved>
+    let forClauses: StoredTable<ForClause.Saved>
     let switchedOff: StoredTable<Bool>
     let lastTriggered: StoredTable<Date>
     let changedAt: StoredTable<StateAge.Saved>
@@ -24,8 +24,8 @@ final class Engine {
     var whenSettled = Handlers()
     /// Whether anything reads `last_triggered`, which is otherwise not worth storing.
     var keepsLastTriggered = false
-    /// The stored holds that no trigger has taken up yet.
-    var unclaimedHolds: Set<String>
+    /// The stored `for` clauses that no trigger has taken up yet.
+    var unclaimedClauses: Set<String>
     var ages: [EntityID: StateAge] = [:]
     /// By their source, so that one that an alias repeats is parsed once.
     var templates: [String: Template] = [:]
@@ -43,9 +43,9 @@ final class Engine {
     private init(hub: Context) {
         self.hub = hub
         world = World(hub: hub)
-        (runs, holds, changedAt) = (hub.table("runs"), hub.table("holds"), hub.table("changed"))
+        (runs, forClauses, changedAt) = (hub.table("runs"), hub.table("holds"), hub.table("changed"))
         (switchedOff, lastTriggered) = (hub.table("off"), hub.table("triggered"))
-        unclaimedHolds = Set(holds.rows.keys)
+        unclaimedClauses = Set(forClauses.rows.keys)
         lastRunID = runs.rows.keys.compactMap { Int($0) }.max() ?? 0
         hub.onceAllDeclared { [self] in for routine in inOrder { routine.read() } }
         hub.onStart { [self] in hub.later(about: "automations", start) }
@@ -142,10 +142,10 @@ final class Engine {
                 return nil as Run?
             }
         for run in restored { run.resume(among: restored) }
-        for key in exchange(&unclaimedHolds, with: []).sorted() {
-            let detail = holds.rows[key]?.detail ?? ""
+        for key in exchange(&unclaimedClauses, with: []).sorted() {
+            let detail = forClauses.rows[key]?.detail ?? ""
             hub.record("automation", "A trigger was dropped, as its automation has been changed: \(detail).", by: nil)
-            holds.force(nil, as: key)
+            forClauses.force(nil, as: key)
         }
 
         let settling = hub.timer()

@@ -13,7 +13,7 @@ final class Deadline {
     static let longOverdue: TimeInterval = 5 * 60
 
     private unowned let engine: Engine
-    private let alarm: Alarm
+    private let timer: HubTimer
     private let length: Duration
     private let lineage: Lineage
     private var due: Duration
@@ -31,7 +31,7 @@ final class Deadline {
 
     init(after length: Duration, engine: Engine) {
         (self.engine, self.length) = (engine, length)
-        (alarm, lineage) = (engine.hub.timer(), Lineage(engine))
+        (timer, lineage) = (engine.hub.timer(), Lineage(engine))
         due = engine.hub.now.uptime + length
         isDoubtful = engine.hub.cause.isDoubtful || engine.hub.cause.isOldNews
     }
@@ -45,7 +45,7 @@ final class Deadline {
     func start(moved: @escaping () -> Void, then action: @escaping (_ isLongOverdue: Bool) -> Void) {
         func arm() {
             if let restoredDate { due = min(due, engine.hub.now.uptime(at: restoredDate, within: length)) }
-            alarm.start(at: due) { [self] in
+            timer.start(at: due) { [self] in
                 guard restoredDate == nil || engine.isSettled else {
                     engine.whenSettled[ObjectIdentifier(self)] = arm
                     return
@@ -66,7 +66,7 @@ final class Deadline {
     }
 
     func cancel() {
-        alarm.cancel()
+        timer.cancel()
         engine.onClockStep[ObjectIdentifier(self)] = nil
         engine.whenSettled[ObjectIdentifier(self)] = nil
     }

@@ -9,7 +9,7 @@ final class Schedule {
     private static let memory: TimeInterval = 12 * 3600
 
     private let hub: Context
-    private let alarm: Alarm
+    private let timer: HubTimer
     private let isDaily: Bool
     private let next: (Date) -> Date?
     private let action: () -> Void
@@ -20,13 +20,13 @@ final class Schedule {
     @discardableResult
     init(for watch: Watch, isDaily: Bool, next: @escaping (Date) -> Date?, action: @escaping () -> Void) {
         (hub, self.isDaily, self.next, self.action) = (watch.engine.hub, isDaily, next, action)
-        alarm = hub.timer()
+        timer = hub.timer()
         watch.engine.onClockStep[ObjectIdentifier(self)] = { [self] in
             let missedBy = target.map(hub.now.date.timeIntervalSince) ?? -1
             if (0...Self.grace).contains(missedBy) { arm(for: target) } else { plan() }
         }
         watch.onCancel { [self, unowned engine = watch.engine] in
-            alarm.cancel()
+            timer.cancel()
             engine.onClockStep[ObjectIdentifier(self)] = nil
         }
         plan()
@@ -40,7 +40,7 @@ final class Schedule {
     private func arm(for date: Date?) {
         target = date
         // A millisecond more, so that the clock does not read 06:59:59.999 at seven.
-        alarm.start(at: date.map { hub.now.uptime + .seconds(max(0, $0.timeIntervalSince(hub.now.date)) + 0.001) }) {
+        timer.start(at: date.map { hub.now.uptime + .seconds(max(0, $0.timeIntervalSince(hub.now.date)) + 0.001) }) {
             [self] in
             fired = date ?? fired
             plan()

@@ -20,7 +20,7 @@ final class Keyring {
     private let table: StoredTable<Guest>
     /// By door, the slots that opened it since it was last closed.
     private let visitors: Stored<[String: Set<Int>]>
-    private let expiry: Alarm
+    private let expiry: HubTimer
     private var slotsByFingerprint: [[UInt8]: Int] = [:]
     private var lowestMaybeFree = 1
 

@@ -1,0 +1,215 @@
+/// What the sections of one configuration find out together.
+final class Findings {
+    let root: YAMLNode
+    let isFragment: Bool
+    /// What was asked for, by its path. Nil unless the reference is being made.
+    var settings: [String: Setting]?
+    var faults: [ConfigFault]
+    var notes: [ConfigFault] = []
+    let quoteNotes: [ConfigFault]
+    var hints = HintAllowance()
+    var claims: [String: (owner: String, sharedAs: String?)] = [:]
+    var topics: Set<String> = []
+    /// The topics on which a door depends.
+    var urgentTopics: Set<String> = []
+    var relays: [(owner: String, isReachedBy: (_ topic: String, _ payload: String?) -> Bool)] = []
+    var phones: [String: String] = [:]
+    var discoveryPrefix: String?
+    var entityReferences: [(id: String, section: Config, key: String)] = []
+
+    init(_ document: Document) {
+        root = document.root
+        isFragment = document.isFragment
+        settings = document.isProbe ? [:] : nil
+        (faults, quoteNotes) = (document.faults, document.quoteNotes)
+    }
+}
+
+// Checks that reach across sections.
+extension Config {
+    /// The name of an instance of the plugin whose key is `pluginKey`.
+    public func reference(to pluginKey: String) -> Format<String> {
+        let defined = findings.root[pluginKey]?.value
+        let example = defined?.entries.first?.key.abridged(to: 100) ?? "a name under \(pluginKey)"
+        return Format(example: example, placeholder: "") { [findings] name throws(BadValue) in
+            if defined?[name] != nil || defined?.isBroken == true { return name }
+            let names = findings.hints.take(defined?.entries.map(\.key) ?? []) ?? []
+            let choice = name.nearest(of: names) ?? names.prefix(8).joined(separator: " or ").abridged(to: 600)
+            let known = names.isEmpty ? "" : ", or write \(choice)"
+            throw BadValue("is not defined under \(pluginKey)", fix: "Define it there\(known)")
+        }
+    }
+
+    package func names(under pluginKey: String) -> [String] {
+        findings.root[pluginKey]?.value.entries.map(\.key) ?? []
+    }
+
+    /// Another plugin's setting.
+    package func node(at keys: String...) -> YAMLNode? { keys.reduce(findings.root) { $0?[$1]?.value } }
+
+    /// Reports the use of something that the hub does not have. Without the rest of a configuration that is no fault.
+    package func reportUnknown(
+        _ kind: String, _ name: String, among known: @autoclosure () -> some Sequence<String>, key: String
+    ) {
+        let problem = "the hub has no \(kind) \"\(name.abridged(to: 60))\""
+        guard !findings.isFragment else { return note(key, problem, fix: "Define it in the configuration") }
+        guard let known = findings.hints.take(known()) else { return fault(key, problem, fix: "Define it") }
+        let domain = name.prefix { $0 != "." }
+        let family = known.filter { $0.prefix { $0 != "." } == domain }.sorted().prefix(8).map { $0.abridged(to: 100) }
+        let others = family.isEmpty ? "Define it, or remove this" : "Write one of \(family.joined(separator: ", "))"
+        fault(key, problem, fix: name.nearest(of: known).map { "Write \($0)" } ?? others)
+    }
+
+    /// A list of entity ids, which are checked once every plugin has declared its own.
+    package func entities(_ key: String) -> [EntityID] {
+        list(key, .text).compactMap { id in
+            findings.entityReferences.append((id, self, key))
+            return EntityID(id)
+        }
+    }
+
+    /// Takes something for this section alone, or together with others that give the same `sharedAs`.
+    package func claim(_ thing: String, key: String? = nil, sharedAs: String? = nil) {
+        guard let earlier = findings.claims[thing] else {
+            findings.claims[thing] = (path, sharedAs)
+            return
+        }
+        guard sharedAs == nil || sharedAs != earlier.sharedAs else { return }
+        fault(key, "\(thing) already belongs to \(earlier.owner)", fix: "Give each its own")
+    }
+
+    /// Marks a topic as a device's, so that no answer to a stranger is sent there.
+    package func claim(topic: String) { findings.topics.insert(topic) }
+
+    /// Keeps a topic that a door depends on out of the way of floods.
+    package func prioritize(topic: String) { findings.urgentTopics.insert(topic) }
+
+    /// Claims the further topics on which this section's relay takes orders.
+    package func claimRelay(reachedBy test: @escaping (_ topic: String, _ payload: String?) -> Bool) {
+        guard findings.relays.count < Limit.relays else {
+            return fault(nil, "there are over \(Limit.relays) relays behind the broker", fix: "Use a second hub")
+        }
+        findings.relays.append((path, test))
+    }
+
+    /// Another section whose relay a message on this topic could switch.
+    package func otherRelay(reachedBy topic: String, payload: String? = nil) -> String? {
+        findings.relays.first { $0.owner != path && $0.isReachedBy(topic, payload) }?.owner
+    }
+
+    /// Notes the base topic of this person's phone, for its account at the broker and for the bridge.
+    package func claim(phone topic: String, key: String) {
+        claim("the phone at \(topic)", key: key)
+        findings.phones[name] = topic
+        for suffix in ["", "/event", "/cmd"] { claim(topic: topic + suffix) }
+    }
+
+    /// Notes where the hub announces its entities, for Home Assistant's account at the broker.
+    package func claim(discoveryPrefix: String) { findings.discoveryPrefix = discoveryPrefix }
+
+    func isClaimed(topic: String) -> Bool { findings.topics.contains(topic) || otherRelay(reachedBy: topic) != nil }
+}
+
+// The top level, which the hub reads.
+extension Config {
+    convenience init(root document: Document) {
+        let root = document.root
+        self.init(name: "", path: "", node: root, place: root.place, findings: Findings(document))
+        if case .empty = root.content {
+            fault(nil, "the file has no settings", fix: "Start from the example, hubd.yaml")
+        }
+    }
+
+    /// Reads a file that is no hub's configuration.
+    package static func read<Value>(file: String, _ read: (Config) -> Value) throws -> Value {
+        let root: Config
+        do { root = Config(root: try Document(path: file, text: nil)) } catch { throw UsageError("\(error)") }
+        let value = read(root)
+        root.finish(entities: [])
+        guard root.faults.isEmpty else { throw UsageError(ConfigFaults(all: root.faults).description) }
+        return value
+    }
+
+    /// Curly quotes are listed among any faults, since they are often the cause.
+    var faults: [ConfigFault] { findings.faults.isEmpty ? [] : inFileOrder(findings.faults + findings.quoteNotes) }
+    var notes: [ConfigFault] { inFileOrder(findings.notes + findings.quoteNotes) }
+
+    var effective: JSON {
+        // What was read as it stands has no entry in `values`.
+        var members = Dictionary(node.entries.map { ($0.key, node.isSecret ? "(hidden)" : $0.value.shown) }) { $1 }
+        members.merge(values) { $1 }
+        for (key, sections, isList) in children {
+            members[key] = isList ? .array(sections.map(\.effective)) : sections.first?.effective
+        }
+        return .object(members)
+    }
+
+    /// One for each instance of a plugin.
+    func sections(for type: any Plugin.Type) -> [Config] {
+        switch type.layout.kind {
+        case .named: has(type.key) ? instances(of: type.key) : []
+        case .single: has(type.key) ? [section(type.key)] : []
+        case .list(let otherKey): has(type.key) || has(otherKey) ? [self] : []
+        }
+    }
+
+    private func instances(of pluginKey: String) -> [Config] {
+        let plugin = section(pluginKey)
+        // Not by `section`, whose search for each name would make a large file slow.
+        plugin.isWhollyRead = true
+        return plugin.node.entries.map { entry in
+            func fault(_ problem: String, _ fix: String) {
+                findings.faults.append(plugin.finding(entry.key, problem, fix, at: entry.place))
+            }
+            do throws(BadValue) { _ = try Format.name.parse(entry.key) } catch {
+                fault("this \(error.problem)", error.fix)
+            }
+            let isSetting = entry.value.text != nil
+            if isSetting {
+                fault(
+                    "a name is expected here, not a setting",
+                    "Put a name such as main: under \(pluginKey):, and the settings under that name")
+            }
+            let instance = plugin.child(
+                entry.key, isSetting ? YAMLNode(content: .broken, place: entry.place) : entry.value, at: entry.place)
+            plugin.children.append((entry.key, [instance], false))
+            return instance
+        }
+    }
+
+    /// Reports what can only be known when all is read: unknown keys, missing ones and undefined entities.
+    func finish(entities: [String]) {
+        reportUnreadAndMissing()
+        let known = Set(entities)
+        for (id, section, key) in findings.entityReferences where !known.contains(id) {
+            section.reportUnknown("entity", id, among: known, key: key)
+        }
+    }
+
+    private func reportUnreadAndMissing() {
+        lazy var known = Set(asked)
+        var misspelt: Set<String> = []
+        for entry in node.entries where !isWhollyRead && !asked.contains(entry.key) {
+            // In `{pin:1234}` the missing space makes the value part of the key, and it may be a secret.
+            let name = String(entry.key.prefix { !":= ".contains($0) })
+            let nearest = findings.hints.take(known).flatMap { name.nearest(of: $0) }
+            if let nearest { misspelt.insert(nearest) }
+            let fix =
+                nearest.map { $0 == name ? "Write a colon and a space after it" : "Write \"\($0)\"" }
+                ?? "Remove it, or check its indentation" + (known.isEmpty ? "" : "; known here: ")
+                + known.sorted().joined(separator: ", ")
+            findings.faults.append(finding(name, "unknown key", fix, at: entry.place))
+        }
+        for (key, example) in missing where !misspelt.contains(key) {
+            fault(key, "it is missing", fix: "Add it, like \(key): \(example)")
+        }
+        for child in children.flatMap(\.sections) { child.reportUnreadAndMissing() }
+    }
+
+    private func inFileOrder(_ findings: [ConfigFault]) -> [ConfigFault] {
+        var seen: Set<ConfigFault> = []
+        return findings.filter { seen.insert($0).inserted }.sorted {
+            ($0.place.file, $0.place.line) < ($1.place.file, $1.place.line)
+        }
+    }
+}

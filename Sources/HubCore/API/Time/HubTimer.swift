@@ -1,0 +1,33 @@
+/// A timer on the monotonic clock. It holds one pending action at most, so a stale one can never fire.
+public final class HubTimer {
+    private unowned let scheduler: Scheduler
+    private var ticket: Scheduler.Ticket?
+    private var generation = 0
+
+    init(_ scheduler: Scheduler) { self.scheduler = scheduler }
+
+    /// Runs `action` once after `delay`, in place of whatever was pending.
+    public func start(after delay: Duration, _ action: @escaping () -> Void) {
+        start(at: scheduler.clock.uptime + delay, action)
+    }
+
+    /// With no `uptime` it only cancels.
+    package func start(at uptime: Duration?, _ action: @escaping () -> Void) {
+        cancel()
+        // A step of the clock may set it anew after the scheduler has taken its action, but before that runs.
+        ticket = uptime.map {
+            scheduler.add(at: $0) { [self, mine = generation] in if generation == mine { action() } }
+        }
+    }
+
+    /// Forgets the pending action, if there is one.
+    public func cancel() {
+        if let ticket { scheduler.remove(ticket) }
+        ticket = nil
+        generation += 1
+    }
+}
+
+/// The name that the first release had for it.
+@available(*, deprecated, renamed: "HubTimer")
+public typealias Alarm = HubTimer

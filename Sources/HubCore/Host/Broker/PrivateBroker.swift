@@ -1,0 +1,141 @@
+import CLinux
+import FoundationEssentials
+import Glibc
+
+/// A Mosquitto that the hub starts, starts again if it ends, and takes along when it goes.
+final class PrivateBroker {
+    struct Process: Codable {
+        let id: pid_t
+        let output: Int32
+
+        func stop() {
+            defer { close(output) }
+            kill(id, SIGTERM)
+            for _ in 0..<200 {
+                guard waitpid(id, nil, WNOHANG) == 0 else { return }
+                usleep(5000)
+            }
+            kill(id, SIGKILL)
+            waitpid(id, nil, 0)
+        }
+    }
+
+    /// How the hub gets in: through a socket in the data folder, which works whatever the listener's address and TLS.
+    let login: BrokerLogin
+
+    private let arguments: [String]
+    private let isOnNetwork: Bool
+    private let ownHash: String
+    private let folder: DataFolder
+    private let loop: EventLoop
+    private let log: Log
+    private let restart: HubTimer
+    private(set) var process: Process?
+
+    /// `running` is the broker from before a reload. It is kept, with its clients and retained messages, if it still fits.
+    init(
+        _ settings: PrivateBrokerSettings, running: Process?, accounts: Accounts, folder: DataFolder, hub: Hub,
+        loop: EventLoop
+    ) throws {
+        self.folder = folder
+        self.loop = loop
+        log = hub.log
+        restart = loop.timer()
+        isOnNetwork = !settings.listen.isLoopback
+        let configuration = try settings.configuration(topics: hub.topics, phones: hub.root.findings.phones)
+        if folder.holds("mosquitto.conf", configuration) { process = running } else { running?.stop() }
+        if process == nil { try Self.check(settings.listen) }
+        arguments = [try Self.program(), "-c", "mosquitto.conf"]
+        let password = Password(random: hub.surroundings.randomBytes)
+        ownHash = password.hash
+        let socket = NetworkAddress(
+            host: DataFolder.socketPath(PrivateBrokerSettings.socket, in: folder.descriptor), port: 0)
+        login = BrokerLogin(address: socket, username: Accounts.hubsName, password: password.text)
+
+        try folder.write("mosquitto.conf", configuration)
+        try apply(accounts)
+        if let bridge = settings.bridgeAddress { follow(bridge, hub: hub) }
+        accounts.onChange = { [unowned self, unowned accounts] () throws(Failure) in try apply(accounts) }
+        if let process { watch(process.output) } else { launch() }
+    }
+
+    /// On SIGHUP Mosquitto reads both files again, and drops the clients that they no longer let in.
+    private func apply(_ accounts: Accounts) throws(Failure) {
+        let hashes = accounts.passwordHashes.merging([Accounts.hubsName: ownHash]) { $1 }
+        try folder.write("mosquitto.passwords", hashes.sorted(by: \.key).map { "\($0):\($1)\n" }.joined())
+        try folder.write("mosquitto.acl", (isOnNetwork ? "" : "topic readwrite #\n\n") + accounts.accessList + "\n")
+        if let process { kill(process.id, SIGHUP) }
+    }
+
+    /// Ends a broker that has frozen. It is then started again like any that ends.
+    func replace() {
+        guard let process else { return }
+        log.write("The private broker does not answer, so the hub ends it.")
+        kill(process.id, SIGKILL)
+    }
+
+    private func follow(_ bridge: NetworkAddress, hub: Hub) {
+        var isUp = false
+        hub.subscribe(hub.topics.bridgeState) { [log] message in
+            guard exchange(&isUp, with: message.text == "1") != (message.text == "1") else { return }
+            log.write("The bridge to \(bridge) is \(isUp ? "up" : "down").")
+        }
+        hub.controls.statusRows.append(
+            ("bridges", { ["address": .string(bridge.description), "connected": .bool(isUp)] }))
+    }
+
+    static func check(_ address: NetworkAddress) throws(Failure) {
+        do { _ = try SocketAddress(address)?.tryBinding() } catch {
+            throw Failure(
+                "Cannot start the private broker on \(address): \(error). "
+                    + "Choose another port with mqtt.listen, or use a broker that already runs with mqtt.url.")
+        }
+    }
+
+    /// Where Mosquitto is.
+    static func program() throws(Failure) -> String {
+        // Debian keeps it in sbin, which is not on an ordinary user's path.
+        let path = (getenv("PATH").map { String(cString: $0) } ?? "") + ":/usr/local/sbin:/usr/sbin"
+        let candidates: [String] = path.split(separator: ":").map { "\($0)/mosquitto" }
+        guard let found = candidates.first(where: { access($0, X_OK) == 0 }) else {
+            throw Failure(
+                "The private broker needs the program mosquitto, which is not installed. "
+                    + "Run `sudo apt install mosquitto`, or name a broker with mqtt.url.")
+        }
+        return found
+    }
+
+    private func launch() {
+        var ends: [Int32] = [-1, -1]
+        guard socketpair(AF_UNIX, streamSocket, 0, &ends) == 0 else {
+            return ended()
+        }
+        let strings = arguments.map { strdup($0) } + [nil]
+        let child = hubd_spawn_dependent(strings, folder.descriptor, ends[1])
+        for string in strings { free(string) }
+        close(ends[1])
+        process = child > 0 ? Process(id: child, output: ends[0]) : nil
+        watch(ends[0])
+    }
+
+    private func watch(_ output: Int32) { loop.watch(output) { self.relay(output) } }
+
+    /// Passes on what Mosquitto prints. The end of its output is the end of the process.
+    private func relay(_ output: Int32) {
+        let bytes = readSome(from: output) ?? []
+        for line in String(decoding: bytes, as: UTF8.self).split(separator: "\n")
+        where isOnNetwork || !line.contains("run as root") {
+            log.complain("The private broker says: \(line)")
+        }
+        guard bytes.isEmpty else { return }
+        loop.unwatch(output)
+        close(output)
+        if let process = exchange(&process, with: nil) { waitpid(process.id, nil, 0) }
+        ended()
+    }
+
+    private func ended() {
+        log.complain("The private broker ended. The hub starts it again.")
+        restart.start(after: .seconds(1), launch)
+    }
+}

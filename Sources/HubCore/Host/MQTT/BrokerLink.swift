@@ -1,0 +1,135 @@
+/// Keeps the hub connected to its broker, with new connections after each loss.
+final class BrokerLink: Uplink {
+    private static let longestWait = Duration.seconds(30)
+    /// Answers that may wait to be sent before the hub stops reading even its doors' commands.
+    private static let longestBacklog = 10_000
+
+    /// Called when the broker takes a connection, and then says nothing on it.
+    var onSilence: () -> Void = {}
+
+    private let login: BrokerLogin
+    private let isPrivate: Bool
+    private let address: NetworkAddress
+    private let hub: Hub
+    private let loop: EventLoop
+    private let retry: HubTimer
+    private let heartbeat: HubTimer
+    private var lanes = Lanes(urgentTopics: [])
+    private var general: Line?
+    /// Nil also where no topic is urgent.
+    private var urgent: Line?
+    private var failures = 0
+    private var lastComplaint: Failure?
+
+    private var lines: [Line] { [urgent, general].compactMap(\.self) }
+
+    init(_ login: BrokerLogin, hub: Hub, loop: EventLoop) {
+        self.login = login
+        isPrivate = hub.settings.privateBroker != nil
+        address = hub.settings.mqtt.login.address
+        self.hub = hub
+        self.loop = loop
+        (retry, heartbeat) = (loop.timer(), loop.timer())
+        connect()
+    }
+
+    func subscribe(_ subscription: Bus.Subscription) {
+        let new = lanes.add(subscription, in: hub)
+        for (line, entries) in [(general, new.general), (urgent, new.urgent)] {
+            for entry in entries {
+                line?.connection.subscribe(
+                    entry.filter, identifier: entry.identifier, keepingRetainFlag: entry.keepsRetainFlag)
+            }
+        }
+    }
+
+    func send(_ message: Message) { (isUrgent(message) ? urgent : general)?.send(message) }
+
+    func close() { for line in lines { line.connection.close() } }
+
+    private func isUrgent(_ message: Message) -> Bool { urgent != nil && lanes.urgentTopics.contains(message.topic) }
+
+    private func connect() {
+        // A fixed id replaces the hub's own dead session. But whoever takes that id cuts the hub off, so at the
+        // private broker, where no session outlives the hub, it has a random one.
+        let clientID = isPrivate ? nil : "hubd-\(hub.topics.prefix)"
+        lanes = Lanes(urgentTopics: hub.settings.hasOneConnection ? [] : hub.root.findings.urgentTopics)
+        let wanted = hub.bus.subscriptions.map { lanes.add($0, in: hub) }
+        let needsTwo = !lanes.urgentTopics.isEmpty
+        loop.worker.run { [login, status = hub.topics.status] () throws(Failure) -> (Connection, Connection?) in
+            let general = try Connection(login, clientID: clientID, will: Message(status, "offline".utf8))
+            try general.subscribeAndWait(wanted.flatMap(\.general))
+            // Last, so that no command for a door grows old while the hub subscribes to thousands of sensors.
+            let urgent = needsTwo ? try Connection(login, clientID: clientID.map { "\($0)-doors" }, will: nil) : nil
+            try urgent?.subscribeAndWait(wanted.flatMap(\.urgent))
+            return (general, urgent)
+        } then: { [self] result in
+            switch result {
+            case .success(let (general, urgent)): adopt(general, urgent)
+            case .failure(let failure): tryAgain(after: failure)
+            }
+        }
+    }
+
+    private func adopt(_ generalConnection: Connection, _ urgentConnection: Connection?) {
+        // A hub that read faster than the broker takes its answers would fill the memory with them.
+        func line(_ connection: Connection, isUrgent: Bool) -> Line {
+            let room = isUrgent ? Self.longestBacklog : 0
+            return Line(
+                connection, loop: loop, mayRead: { [unowned self] in general?.backlog ?? 0 <= room },
+                onNews: { [unowned self] in pass($0, fromUrgentLine: isUrgent) }, onLoss: lose)
+        }
+        general = line(generalConnection, isUrgent: false)
+        urgent = urgentConnection.map { line($0, isUrgent: true) }
+        lastComplaint = nil
+        heartbeat.start(after: Connection.keepAlive / 3, beat)
+        hub.log.write("Connected to the \(isPrivate ? "private " : "")broker at \(address).")
+        hub.brokerConnected(self)
+        for line in lines {
+            for news in line.connection.takeNews() { pass(news, fromUrgentLine: line === urgent) }
+        }
+    }
+
+    private func pass(_ news: Connection.News, fromUrgentLine: Bool) {
+        switch news {
+        case .message(let message, _) where fromUrgentLine: hub.receive(message)
+        // A wide filter brings a second copy of an urgent message, or the echo of the hub's own.
+        case .message(let message, let identifiers):
+            if !isUrgent(message) { hub.receive(message, identifiers: identifiers) }
+        case .confirmed(let message, let wasAccepted):
+            if !wasAccepted { hub.log.complain("The broker does not let the hub publish on \(message.topic).") }
+            if let confirm = message.onConfirmation { hub.turn { confirm(wasAccepted) } }
+        case .subscriptionRefused(let filter):
+            hub.log.complain("The broker does not let the hub subscribe to \(filter).")
+        }
+    }
+
+    private func beat() {
+        // Only a connection that has lasted ends the back-off, so a broker that drops each one at once is spared.
+        failures = 0
+        heartbeat.start(after: Connection.keepAlive / 3, beat)
+        do throws(Failure) { for line in lines { try line.beat() } } catch { lose(error) }
+    }
+
+    private func lose(_ failure: Failure) {
+        guard general != nil else { return }
+        for line in lines { line.abandon() }
+        (general, urgent) = (nil, nil)
+        heartbeat.cancel()
+        hub.log.write("Lost the broker at \(address): \(failure). Its devices are offline until it is back.")
+        hub.brokerDisconnected()
+        tryAgain(after: nil)
+    }
+
+    private func tryAgain(after failure: Failure?) {
+        // The private broker takes a moment to listen, which is no news.
+        if let failure, failure != lastComplaint, !isPrivate || failures > 8 {
+            hub.log.write("Cannot reach the broker at \(address): \(failure). The hub keeps trying.")
+            lastComplaint = failure
+        }
+        if failure == Connection.silence { onSilence() }
+        let first = Duration.milliseconds(isPrivate ? 4 : 250)
+        retry.start(after: min(first * (1 << min(failures, 16)), Self.longestWait), connect)
+        failures += 1
+    }
+}

@@ -1,0 +1,39 @@
+import HubCore
+
+/// Switches off a relay or buzzer that a crash or a lost connection may have left on.
+///
+/// One `off` on reconnecting is not enough: after a restart of the broker the device comes back later than the hub.
+final class LeftOn {
+    private static let interval = Duration.seconds(1)
+    /// By then a device has reconnected, if it is going to.
+    private static let repeats = 120
+
+    private let mayBeOn: Stored<Bool>
+    private let timer: HubTimer
+    private let switchOff: () -> Void
+    private var remaining = 0
+
+    init(name: String, hub: Context, switchOff: @escaping () -> Void) {
+        mayBeOn = hub.stored("on.\(name)", default: false)
+        timer = hub.timer()
+        self.switchOff = switchOff
+        hub.onBrokerChange { [self] in
+            if hub.isBrokerConnected, mayBeOn.value { repeatOff(Self.repeats) } else { timer.cancel() }
+        }
+    }
+
+    /// It is on disk before the device is switched on.
+    func noteOn() { mayBeOn.value = true }
+
+    /// The broker has taken the `off` that follows an `on`.
+    func noteOff() { if remaining == 0 { mayBeOn.setSoon(false) } }
+
+    private func repeatOff(_ count: Int) {
+        remaining = count
+        guard count > 0 else { return noteOff() }
+        timer.start(after: Self.interval) { [self] in
+            switchOff()
+            repeatOff(count - 1)
+        }
+    }
+}

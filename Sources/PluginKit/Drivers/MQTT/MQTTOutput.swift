@@ -1,0 +1,160 @@
+import HubCore
+
+/// A relay, light or buzzer behind the broker.
+final class MQTTOutput: Output {
+    /// Those who want one device on. Doors may share a buzzer, and one must not silence another's warning.
+    private final class Users {
+        var wantingOn: Set<String> = []
+    }
+
+    /// The loop gets this long to end a pulse before the backstop does.
+    private static let backstopDelay = Duration.milliseconds(30)
+
+    var onChange: () -> Void = {}
+    var brightness: Int?
+    var isOnline: Bool { availability.isOnline && !isRefused && complaint == nil }
+    var canDim: Bool { dialect.dim != nil }
+
+    private let dialect: OutputDialect
+    private let availability: Availability
+    private let hub: Context
+    private let name: String
+    private let users: Users
+    private let release: HubTimer
+    private let retry: HubTimer
+    /// Nil for a light, which does no harm if it is left on.
+    private var leftOn: LeftOn?
+    private var isPulsing = false
+    private var isAwaitingBroker = false
+    /// No confirmation will be read any more, so nothing may wait for one.
+    private var isStopping = false
+    /// Nil unless the state must be sent again once the broker has confirmed the last. Then, who waits for that.
+    private var queued: [() -> Void]?
+    /// The broker does not let the hub publish to the device.
+    private var isRefused = false
+    /// The error with which the device answered its last order.
+    private var complaint: String?
+
+    private var isOn: Bool { !users.wantingOn.isEmpty }
+
+    init(_ dialect: OutputDialect, config: Config, role: OutputRole, hub: Context) {
+        (self.dialect, self.hub, name) = (dialect, hub, config.path)
+        availability = Availability(topics: dialect.availability, hub: hub)
+        users = hub.shared("users of \(dialect.on)") { _ in Users() }
+        (release, retry) = (hub.timer(), hub.timer())
+        hub.onBrokerChange { [self] in if !hub.isBrokerConnected { (isAwaitingBroker, queued) = (false, nil) } }
+        claimTopics(config, role: role)
+
+        availability.onChange = { [unowned self] in
+            if availability.isOnline { repeatState() }
+            onChange()
+        }
+        // It counted as online already, but it has only now connected, and has missed what was sent before.
+        availability.onWord = { [unowned self] isOnline, message in
+            if isOnline, !message.isRetained, availability.isOnline { repeatState() }
+        }
+        hub.onStop { [self] in
+            (isStopping, isPulsing) = (true, false)
+            if !isOn { repeatState() }
+        }
+        if !role.isLight, let off = dialect.off {
+            hub.onRelease { off }
+            leftOn = LeftOn(name: config.path, hub: hub, switchOff: { [unowned self] in if !isOn { repeatState() } })
+        }
+        hub.addCheck(config.path, needsBroker: true, finding)
+        if let (topic, id) = dialect.answers { followAnswers(on: topic, id: id, config) }
+    }
+
+    func set(on: Bool) {
+        if on { users.wantingOn.insert(name) } else { users.wantingOn.remove(name) }
+        if on { leftOn?.noteOn() }
+        // Off is sent even to a device that is said to be offline, since it can do no harm.
+        guard dialect.off != nil, isOn ? availability.isOnline : hub.isBrokerConnected else { return }
+        sendState { [self] in if !on, !isOn { leftOn?.noteOff() } }
+    }
+
+    func probe(then: @escaping () -> Void) { sendState(then: then) }
+
+    func pulse(for length: Duration, to direction: Direction) {
+        let timed = dialect.timedPulse?(length, direction)
+        let backstop = dialect.off.flatMap {
+            timed == nil ? Backstop($0.topic, $0.payload, after: length + Self.backstopDelay) : nil
+        }
+        for (topic, payload) in timed ?? [dialect.on] { hub.publishPulse(topic, payload, backstop: backstop) }
+        guard dialect.off != nil else { return }
+        if timed == nil { leftOn?.noteOn() }
+        isPulsing = true
+        // Timed from when it is sent, so that a slow disk cannot shorten it. After a device's own timer it only makes sure.
+        let wait = length + (timed == nil ? .zero : .milliseconds(400))
+        hub.afterCommit { [self] in
+            release.start(after: wait) { [self] in
+                isPulsing = false
+                guard hub.isBrokerConnected else { return }
+                sendState { [self] in
+                    backstop?.callOff()
+                    leftOn?.noteOff()
+                }
+            }
+        }
+    }
+
+    private func repeatState() { if dialect.off != nil, !isPulsing, hub.isBrokerConnected { sendState {} } }
+
+    /// One order at a time, so that a flood of commands to a lamp cannot crowd out a warning or a pulse.
+    private func sendState(then: @escaping () -> Void) {
+        guard hub.isBrokerConnected else { return }
+        guard !exchange(&isAwaitingBroker, with: true) || isStopping else {
+            queued = (queued ?? []) + [then]
+            return
+        }
+        let state = isOn ? brightness.flatMap { dialect.dim?($0) } ?? dialect.on : dialect.off
+        let (topic, payload) = state ?? (hub.topics.probe, "")
+        hub.publishConfirmed(topic, payload) { [self] wasAccepted in
+            isAwaitingBroker = false
+            if let waiting = exchange(&queued, with: nil), !isPulsing { sendState { for call in waiting { call() } } }
+            if exchange(&isRefused, with: !wasAccepted) != isRefused { onChange() }
+            if wasAccepted { then() } else { tryAgainLater() }
+        }
+    }
+
+    private func tryAgainLater() {
+        retry.start(after: .seconds(60)) { [self] in if !isOnline, !isPulsing { sendState {} } }
+    }
+
+    private func claimTopics(_ config: Config, role: OutputRole) {
+        // A light that shared the relay's message would move the door with each flash.
+        let (topic, payload) = dialect.on
+        if !topic.isEmpty { config.claim("the message \"\(payload)\" on \(topic)", sharedAs: role.sharedAs) }
+        let orders = [dialect.on, dialect.dim?(1)].compactMap(\.self) + (dialect.timedPulse?(.seconds(1), .up) ?? [])
+        for order in orders { config.claim(topic: order.topic) }
+        (dialect.availability + orders.map(\.topic) + [hub.topics.probe]).forEach(config.prioritize)
+        if role.isRelay { config.claimRelay(reachedBy: RelayTopics(dialect.on).isSwitched) }
+        hub.onceAllDeclared { [dialect] in
+            let relays = [payload, dialect.off?.payload].compactMap { config.otherRelay(reachedBy: topic, payload: $0) }
+            guard let relay = relays.first else { return }
+            config.fault(
+                nil, "its message on \(topic) also switches \(relay)", fix: "Give each its own device or channel")
+        }
+    }
+
+    private func followAnswers(on topic: String, id: JSON, _ config: Config) {
+        config.prioritize(topic: topic)
+        hub.subscribe(topic) { [self] message in
+            guard case let answer = try message.json(), answer["id"] == id else { return }
+            let new = answer["error"] == .null ? nil : answer["error"]["message"].string?.printable ?? "error"
+            if new != nil { tryAgainLater() }
+            guard exchange(&complaint, with: new) != new else { return }
+            if let new { hub.complain("\(name) does not work: it answers \"\(new)\".") }
+            onChange()
+        }
+    }
+
+    private func finding() throws(Failure) -> String {
+        if isRefused {
+            let topic = dialect.off?.topic ?? hub.topics.probe
+            throw Failure("The broker does not let the hub publish on \(topic). Add it to the access list.")
+        }
+        if let complaint { throw Failure("It answers \"\(complaint)\". Check channel and dimmer.") }
+        return try availability.finding()
+    }
+}

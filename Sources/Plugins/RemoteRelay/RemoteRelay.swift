@@ -1,0 +1,46 @@
+import Drivers
+import FoundationEssentials
+import HubCore
+
+/// The far end of a door's `hubd` device. The door's rules are the other hub's.
+package final class RemoteRelay: Plugin {
+    package static let key = "relay"
+    package static let help = Help("A relay on one device, which this hub pulses for another hub's door.").adding(
+        deviceHelp)
+
+    /// The other hub decided on a pulse for that moment, not for when a frozen broker or hub thaws.
+    private static let freshness: TimeInterval = 2
+
+    package init(_ config: Config, hub: Context) {
+        let (entity, output) = (hub.declare(EntityID.Domain(word: Self.key)), config.output(.relay(nil), hub: hub))
+        func show() { entity.state = output.isOnline ? "online" : "unavailable" }
+        output.onChange = show
+        hub.onStart(show)
+        config.prioritize(topic: hub.topics.of(entity.id, "set"))
+        var lastOrder: Date?
+        entity.commandsFromBroker = []
+        entity.onCommand { [unowned entity] command, _ in
+            if command == "OFF" {
+                output.set(on: false)
+                return .ok
+            }
+            let words = command.split(separator: " ").map(String.init)
+            guard words.count == 3, words[0] == "PULSE", let time = Date(rfc3339: words[2]),
+                let length = try? Format.pulse.parse(words[1])
+            else { return .refused("malformed", "Send OFF, or PULSE, its length and the time.") }
+            guard abs(hub.now.date.timeIntervalSince(time)) <= Self.freshness, output.isOnline else {
+                let cause =
+                    output.isOnline ? "the order is over 2 s old, or the two hubs' clocks differ" : "it is offline"
+                entity.record(
+                    "door_problem", "Relay \(config.name) was not pulsed: \(cause).",
+                    details: ["problem": "relay_offline"])
+                return .refused("unavailable", "It was not pulsed: \(cause).")
+            }
+            guard exchange(&lastOrder, with: time) != time else { return .ok }
+            hub.commitAtOnce()
+            output.pulse(for: length, to: .either)
+            hub.log("Relay \(config.name) is pulsed.")
+            return .ok
+        }
+    }
+}
