@@ -5,20 +5,40 @@ func library(_ name: String, in folder: String, pkgConfig: String, apt: String) 
     .systemLibrary(name: name, path: "Sources/\(folder)/\(name)", pkgConfig: pkgConfig, providers: [.apt([apt])])
 }
 
-/// A plugin may use the core and the shared parts under `Plugins`, but never another plugin.
+/// A part of PluginKit. Like a plugin it sees only what is public, so an outside package can do all that it does.
+func kit(_ name: String, uses others: [String] = ["HubCore"], wraps libraries: [String] = [], in folder: String = "")
+    -> Target
+{
+    .target(
+        name: name, dependencies: (others + libraries).map { .target(name: $0) }, path: "Sources/PluginKit/\(name)",
+        exclude: libraries.map { folder + $0 }, packageAccess: false)
+}
+
+/// A plugin may use the public API and PluginKit, but never another plugin.
 func plugin(_ name: String, uses shared: [String] = [], wraps library: String? = nil, hasAssets: Bool = false) -> Target
 {
     let libraries = library.map { [$0] } ?? []
     return .target(
-        name: "\(name)Plugin", dependencies: (["HubCore", "Signals"] + shared + libraries).map { .target(name: $0) },
-        path: "Sources/Plugins/\(name)", exclude: libraries + (hasAssets ? ["Assets"] : []),
+        name: "\(name)Plugin",
+        dependencies: (["HubCore", "Signals", "Services"] + shared + libraries).map { .target(name: $0) },
+        path: "Sources/Plugins/\(name)", exclude: libraries + (hasAssets ? ["Assets"] : []), packageAccess: false,
         plugins: hasAssets ? ["EmbedAssets"] : nil)
 }
+
+let pluginKit = [
+    kit("Signals"),
+    kit("Services"),
+    kit("Drivers", uses: ["HubCore", "Signals", "Sealing"], wraps: ["CGPIO"], in: "GPIO/"),
+    kit("Bluetooth", uses: ["HubCore", "CSystemd"], wraps: ["CBluetooth"]),
+    kit("Lockouts"),
+    kit("Templates", uses: ["HubCore", "CLinux"], wraps: ["CPCRE2"]),
+    kit("Sealing", uses: [], wraps: ["CCrypto", "CSodium"]),
+]
 
 let plugins = [
     plugin("People", uses: ["Sealing"], wraps: "CQREncode"),
     plugin("Geofence"),
-    plugin("Beacon", uses: ["Bluetooth", "Drivers"]),
+    plugin("Beacon", uses: ["Bluetooth", "Drivers", "Sealing"]),
     plugin("Arrival"),
     plugin("Garage", uses: ["Bluetooth", "Drivers", "Lockouts", "Sealing"]),
     plugin("DoorSensor", uses: ["Drivers"]),
@@ -38,10 +58,11 @@ let package = Package(
     products: [
         .executable(name: "hubd", targets: ["hubd"]),
         .library(name: "HubCore", targets: ["HubCore"]),
+        .library(name: "PluginKit", targets: pluginKit.map(\.name)),
         .library(name: "HubTesting", targets: ["HubTesting"]),
         .library(name: "BuiltInPlugins", targets: ["BuiltInPlugins"]),
     ],
-    targets: plugins + [
+    targets: plugins + pluginKit + [
         .executableTarget(name: "hubd", dependencies: ["HubCore", "BuiltInPlugins"]),
         .target(
             name: "HubCore",
@@ -53,30 +74,17 @@ let package = Package(
         .target(name: "HubTesting", dependencies: ["HubCore"]),
         .target(
             name: "BuiltInPlugins", dependencies: ["HubCore", "Bluetooth"] + plugins.map { .target(name: $0.name) }),
-        .target(name: "Signals", dependencies: ["HubCore"], path: "Sources/PluginKit/Signals"),
-        .target(
-            name: "Drivers", dependencies: ["HubCore", "Signals", "Sealing", "CGPIO"],
-            path: "Sources/PluginKit/Drivers",
-            exclude: ["GPIO/CGPIO"]),
-        .target(
-            name: "Bluetooth", dependencies: ["HubCore", "Sealing", "CBluetooth", "CSystemd"],
-            path: "Sources/PluginKit/Bluetooth", exclude: ["CBluetooth"]),
-        .target(name: "Lockouts", dependencies: ["HubCore"], path: "Sources/PluginKit/Lockouts"),
         .plugin(name: "EmbedAssets", capability: .buildTool()),
-        .target(
-            name: "Templates", dependencies: ["HubCore", "CLinux", "CPCRE2"], path: "Sources/PluginKit/Templates",
-            exclude: ["CPCRE2"]),
-        .target(
-            name: "Sealing", dependencies: ["CCrypto", "CSodium"], path: "Sources/PluginKit/Sealing",
-            exclude: ["CCrypto", "CSodium"]),
         .executableTarget(name: "hubd-simulate", dependencies: ["BuiltInPlugins"], path: "Simulation"),
-        .executableTarget(name: "hubd-bench", dependencies: ["HubCore", "Bluetooth"], path: "Benchmarks"),
+        .executableTarget(
+            name: "hubd-bench", dependencies: ["HubCore", "Bluetooth", "BeaconPlugin"], path: "Benchmarks"),
 
         .testTarget(name: "HubCoreTests", dependencies: ["HubCore", "HubTesting", "BuiltInPlugins"]),
         .testTarget(
             name: "PluginTests",
             dependencies: [
-                "HubTesting", "BuiltInPlugins", "GaragePlugin", "Templates", "Bluetooth", "Drivers", "Sealing",
+                "HubTesting", "BuiltInPlugins", "GaragePlugin", "BeaconPlugin", "Services", "Signals", "Templates",
+                "Bluetooth", "Drivers", "Sealing",
             ]),
         .testTarget(name: "EndToEndTests", dependencies: ["HubCore"]),
 

@@ -1,3 +1,4 @@
+import BeaconPlugin
 import Bluetooth
 import FoundationEssentials
 import HubCore

@@ -21,7 +21,7 @@ MUTATIONS: list[tuple[str, str, str, str]] = [
      "request?.warningEnds = now + rules.warningTime - .seconds(1)"),
     ("D7 a third attempt", DOOR + "DoorRules.swift", "mostAttempts = 2", "mostAttempts = 3"),
     ("D10 no alert", DOOR + "Door.swift", "if !isHeld { effects.append(.tell(.leftOpen", "if isHeld { effects.append(.tell(.leftOpen"),
-    ("A retained PIN is obeyed", "Sources/HubCore/Runtime/Hub.swift", "guard !message.isRetained else {", "guard message.topic != \"\" else {"),
+    ("A retained PIN is obeyed", "Sources/HubCore/Runtime/Hub+Subscriptions.swift", "guard !message.isRetained else {", "guard message.topic != \"\" else {"),
 ]
 
 

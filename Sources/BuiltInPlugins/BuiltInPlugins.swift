@@ -25,11 +25,7 @@ public var builtInPlugins: [any Plugin.Type] {
     ]
 }
 
-/// The commands that go with ``builtInPlugins``.
+/// The commands that set up a house of ``builtInPlugins``. Each plugin brings its own besides.
 public var builtInCommands: [Subcommand] {
-    let groups: [[Subcommand]] = [
-        [Demo.command, NewHouse.command], Beacon.commands, Garage.commands, Arrival.commands, Automations.commands,
-        People.commands, Notify.commands,
-    ]
-    return Array(groups.joined())
+    [Demo.command, NewHouse.command]
 }

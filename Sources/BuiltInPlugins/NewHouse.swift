@@ -25,7 +25,7 @@ struct NewHouse {
                 at: path.deletingLastPathComponent(), withIntermediateDirectories: true)
             guard access(path.deletingLastPathComponent().path, W_OK) == 0 else {
                 throw Failure(
-                    "Cannot write beside \(path.path): \(systemError). Use sudo, or choose a file with --config.")
+                    "Cannot write beside \(path.path): \(OS.lastError). Use sudo, or choose a file with --config.")
             }
             let isService = path.path == Invocation.usualConfig
             let house = try NewHouse(Interview(arguments: call.arguments))
@@ -52,12 +52,12 @@ struct NewHouse {
 
                 On this machine:
 
-                \(table(findings.map { ["  \($0[0])", $0[1]] }))
+                \(Listing.aligned(findings.map { ["  \($0[0])", $0[1]] }))
 
                 Wrote \(path.path). The master PIN is \(pin); it is in \(secrets).
                 Time your door and set `travel` there. Then:
 
-                \(table([
+                \(Listing.aligned([
                     ["  \(sudo)hubd doctor\(flag)", "checks the devices, and moves nothing"],
                     [isService ? "  sudo systemctl start hubd" : "  hubd run\(flag)", "starts the hub"],
                     ["  \(sudo)hubd door open\(flag)", "opens the door"],
@@ -111,7 +111,7 @@ struct NewHouse {
         guard file >= 0, fchmod(file, mode) == 0, write(file, text, text.utf8.count) == text.utf8.count,
             fsync(file) == 0
         else {
-            throw Failure("Cannot write \(path): \(systemError).")
+            throw Failure("Cannot write \(path): \(OS.lastError).")
         }
     }
 

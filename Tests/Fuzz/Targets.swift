@@ -26,7 +26,7 @@ func testOneInput(data: UnsafePointer<UInt8>, count: Int) -> Int32 {
 }
 
 private func render(_ text: String) {
-    _ = (Value(reading: text), Value(json: text))
+    _ = (Value(reading: text), Value(json: Array(text.utf8)))
     _ = try? Template(text).value(
         ["x": ["a": .list([.int(1), "b"])]], in: World(hub: Context(hub: bare, config: bare.root)))
 }

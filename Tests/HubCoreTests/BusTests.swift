@@ -26,6 +26,7 @@ private final class Probe: Plugin {
     static let key = "probe"
 
     init(_ config: Config, hub: Context) {
+        hub.claims.keepSecret(below: "hub-pin")
         hub.onStart { throw Failure("it has no parts") }
         hub.subscribe("#") { if $0.origin == .broker { hub.log("heard \($0.topic)") } }
         hub.subscribe("json/+") { _ = try $0.json() }

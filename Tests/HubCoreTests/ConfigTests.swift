@@ -53,7 +53,7 @@ import Testing
                 #"hubd.yaml:1: hub.time_zone: "Europe/Berln" is not a time zone on this machine. "#
                     + "Write one from /usr/share/zoneinfo, such as Europe/Berlin; the package is tzdata.",
                 #"hubd.yaml:4: garage.main.relay.mqtt.topic: "a/#" is not a topic. "#
-                    + "Write one like garage/door, without + or # or a leading $.",
+                    + "Write one like porch/lamp, without + or # or a leading $.",
                 #"hubd.yaml:5: garage.main.travel: "20" has no unit. Write it like 300ms, 30s, 10m or 2h."#,
                 #"hubd.yaml:6: garage.main.closed_senser: unknown key. Write "closed_sensor"."#,
                 #"hubd.yaml:7: garage.main.warning.time: "2s" is out of range. Write 5s to 1m."#,

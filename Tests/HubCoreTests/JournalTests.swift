@@ -1,16 +1,17 @@
+import BuiltInPlugins
 import Foundation
 import Testing
 
 @testable import HubCore
 
 @Suite struct JournalTests {
-    private let now = Date(timeIntervalSince1970: 1_772_467_200)
-    private let journal: Journal
+    private let hub: Hub
+    private let filters = [JournalFilter("door", domain: .cover, summary: "")]
 
     /// An entry a minute for 1,200 minutes: doors by Anna and arrivals by mira, in turn.
     init() throws {
-        journal = Journal(database: try .inMemory())
-        let store = Store(journal.database)
+        hub = try Setup(path: "hubd.yaml", text: "hub: {}", plugins: builtInPlugins).trial()
+        let store = hub.store
         for number in 1...1200 {
             let body: JSON =
                 number % 2 == 0
@@ -18,7 +19,8 @@ import Testing
                 : ["n": .number(Double(number)), "by": "mira", "door": "side"]
             store.append(
                 JournalEntry(
-                    time: now + Double(number - 1200) * 60, type: number % 2 == 0 ? "door" : "arrival", body: body.text)
+                    time: hub.now.date + Double(number - 1200) * 60, type: number % 2 == 0 ? "door" : "arrival",
+                    body: body.text)
             )
             try store.commit()
         }
@@ -26,15 +28,15 @@ import Testing
 
     @Test(
         arguments: [
-            ("", 50, 1151), ("--csv", 1200, 1), ("--since 10m", 11, 1190), ("--since 30d --until 1h", 1139, 1),
+            ("", 50, 1151), ("--csv", 1200, 1), ("--since 630s", 11, 1190), ("--since 30d --until 3630s", 1139, 1),
             ("--type arrival --last 600", 600, 1), ("--by anna --last 2", 2, 1198), ("--door side --last 1", 1, 1199),
             ("--door main --type door --type pin --csv", 600, 2), ("--by '--", 0, nil),
         ] as [(String, Int, Double?)])
     func filtersChooseAcrossPages(options: String, count: Int, first: Double?) throws {
-        var arguments = try Arguments(options.split(separator: " ").map(String.init), for: .log)
+        var arguments = try Arguments(options.split(separator: " ").map(String.init), for: .log(filters: filters))
         var entries: [JSON] = []
         while true {
-            let page = try journal.page(arguments, now: now).json
+            let page = try JournalReader(hub).page(arguments).json
             entries += page["entries"].array ?? []
             if page["complete"] == true { break }
             arguments = arguments.continuing(after: page)

@@ -317,7 +317,7 @@ struct AutomationTests {
         hub.receive("go", "")
         hub.send("ON", to: try #require(EntityID("input_boolean.a")))
         hub.receive("go", "")
-        let command = try #require(builtInCommands.first { $0.words == ["trace"] })
+        let command = try #require(builtInPlugins.flatMap { $0.commands }.first { $0.words == ["trace"] })
         let runs = try #require(hub.virtual.control(Arguments(["Fill"], for: command))?.details["runs"]?.array)
         #expect(
             runs.map { $0["result"] } == [

@@ -96,8 +96,8 @@ final class House {
     func hubd(_ words: String..., typing secret: String? = nil) throws -> JSON { try hubd(words, typing: secret) }
 
     func hubd(_ words: [String], typing secret: String? = nil) throws -> JSON {
-        let status = Subcommand.remote("status", summary: "")
-        guard let command = (builtInCommands + [status]).first(where: { words.starts(with: $0.words) }) else {
+        let commands = Subcommand.all(for: builtInPlugins, besides: [])
+        guard let command = commands.first(where: { words.starts(with: $0.words) }) else {
             return .null
         }
         var arguments = try Arguments(Array(words.dropFirst(command.words.count)), for: command)

@@ -1,3 +1,4 @@
+import BeaconPlugin
 import Bluetooth
 import HubCore
 import Testing

@@ -1,91 +1,158 @@
-import FoundationEssentials
-
-/// All that a plugin can reach: entities, messages, time and storage.
+/// All that a plugin can reach. The everyday calls are here, and the rest is in a few small objects:
+///
+///     let lamp = hub.declare(.light)
+///     hub.signals.on(FenceReport.self, about: "home/+") { report in
+///         if report.isInside { hub.send("ON", to: lamp.id, by: "porch") }
+///     }
 ///
 /// Every handler runs on the hub's one loop, so none may block. What a handler publishes is delivered after it
 /// returns, and what it stores is on disk before any of its messages leaves the hub.
 public final class Context {
-    unowned let hub: Hub
+    unowned let runtime: Hub
     let config: Config
     /// The start of the keys of its stored values, such as `garage.main`.
     let owner: String
 
-    init(hub: Hub, config: Config, owner: String? = nil) {
+    init(runtime: Hub, config: Config, owner: String? = nil) {
         self.owner = owner ?? config.path
-        self.hub = hub
+        self.runtime = runtime
         self.config = config
     }
+
+    // MARK: The parts
+
+    /// Finds entities, and adds them while the hub runs.
+    public var entities: Entities { Entities(runtime: runtime) }
+    /// Carries out commands, and offers actions.
+    public var commands: Commands { Commands(runtime: runtime) }
+    /// Typed messages between plugins.
+    public var signals: SignalBus { SignalBus(hub: self) }
+    /// Typed values that one plugin provides and another needs.
+    public var services: ServiceDirectory { ServiceDirectory(runtime: runtime) }
+    /// MQTT, beyond ``subscribe(_:_:)`` and ``publish(_:_:retain:)``.
+    public var broker: Broker { Broker(runtime: runtime, owner: owner) }
+    /// The names of the hub's own topics.
+    public var topics: Topics { runtime.topics }
+    /// Keeps others away from the topics of a device.
+    public var claims: Claims { runtime.claims }
+    /// Who may use which topics at the broker.
+    public var accounts: BrokerAccounts { BrokerAccounts(runtime: runtime) }
+    /// Tables, and the key for secrets.
+    public var storage: Storage { Storage(runtime: runtime, owner: owner) }
+    /// What has happened in the house.
+    public var journal: Journal { Journal(hub: self) }
+    /// Rows of `hubd status`, checks of `hubd doctor`, and the hub's health.
+    public var status: Status { Status(runtime: runtime, owner: owner) }
+    /// Answers the plugin's own commands of the command line.
+    public var commandLine: Controls { Controls(runtime: runtime) }
+    /// Whether the wall clock can be trusted.
+    public var clock: WallClock { WallClock(runtime: runtime) }
+    /// Reloads, reboots and crashes.
+    public var lifecycle: Lifecycle { Lifecycle(runtime: runtime) }
+    /// Descriptors and threads. Nil unless ``isLive``.
+    public var io: HostIO? { runtime.surroundings.loop.map { HostIO(runtime: runtime, loop: $0) } }
 
     // MARK: Entities
 
     /// Adds an entity to the hub, named like the plugin's instance unless `name` is given.
     public func declare(_ domain: EntityID.Domain, _ name: String? = nil) -> Entity {
-        let entity = Entity(EntityID(domain, name ?? config.name), hub: hub)
-        config.claim("the entity id \(entity.id)")
-        hub.entities.add(entity)
-        return entity
+        let id = EntityID(domain, name ?? config.name)
+        config.claim("the entity id \(id)")
+        return runtime.registry.add(id, uniqueID: id.description)
     }
 
-    /// Calls `handler` with an entity's state, at the start and on each change.
+    /// Calls `handler` with an entity's state, at the start and on each change. One that has gone is `unavailable`.
     public func watch(_ entity: EntityID, _ handler: @escaping (_ state: String) -> Void) {
-        subscribe(hub.topics.of(entity, "state")) { handler($0.text) }
+        subscribe(topics.of(entity, "state")) { handler($0.payload.isEmpty ? "unavailable" : $0.text) }
     }
 
-    /// Commands an entity on behalf of `actor`.
+    /// Commands an entity with a word such as `CLOSE`, on behalf of `actor`.
     public func send(
         _ command: String, to entity: EntityID, by actor: String, reason: String? = nil,
         then handler: @escaping (Reply) -> Void = { _ in }
     ) {
         let origin = Origin.local(by: actor, via: String(owner.prefix { $0 != "." }), reason: reason)
-        var message = Message(hub.topics.of(entity, "set"), command.utf8, origin: origin)
+        var message = Message(topics.of(entity, "set"), command.utf8, origin: origin)
         message.replyRoute = .handler(handler)
-        hub.publish(message)
+        runtime.publish(message)
+    }
+
+    /// Commands an entity once the messages that are waiting have been handled. The reply also goes to the broker.
+    public func send(_ command: Command, to entity: EntityID, then handler: @escaping (Reply) -> Void = { _ in }) {
+        var message = Message(topics.of(entity, "set"), command.name.utf8, origin: command.origin)
+        (message.value, message.replyRoute) = (command, .handler(handler))
+        runtime.publish(message)
     }
 
     // MARK: Messages
 
     /// Calls `handler` for each message that matches an MQTT filter. If it throws, the message is logged as dropped.
     public func subscribe(_ filter: String, _ handler: @escaping (Message) throws -> Void) {
-        hub.subscribe(filter, handler)
+        runtime.subscribe(filter, handler)
     }
 
     /// Sends a message to other plugins and the broker. While the broker is away only retained ones are kept for it.
     public func publish(_ topic: String, _ payload: String, retain: Bool = false) {
-        hub.publish(Message(topic, payload.utf8, retained: retain, origin: .local(by: owner)))
+        runtime.publish(Message(topic, payload.utf8, retained: retain, origin: .local(by: owner)))
     }
 
     /// While it is not, messages reach only the other plugins.
-    public var isBrokerConnected: Bool { hub.uplink != nil }
+    public var isBrokerConnected: Bool { runtime.uplink != nil }
 
     /// Calls `handler` each time the broker comes or goes.
-    public func onBrokerChange(_ handler: @escaping () -> Void) { hub.hooks.brokerChange.append(handler) }
+    public func onBrokerChange(_ handler: @escaping () -> Void) { runtime.hooks.brokerChange.append(handler) }
+
+    // MARK: The event in hand
+
+    /// What led to the work in hand. Whatever the handler publishes or commands from now on inherits it.
+    public var cause: Cause {
+        get { runtime.bus.cause }
+        set { runtime.bus.cause = newValue }
+    }
+
+    /// Differs for each message, timer or request from outside, and stays the same through all that follows from it.
+    public var eventNumber: Int { runtime.turns }
+
+    /// Runs `action` after the messages that are already waiting. `subject` names it in the log if it is part of a loop.
+    public func later(about subject: String, _ action: @escaping () -> Void) {
+        runtime.bus.enqueue(about: subject, action)
+    }
+
+    /// Runs `action` when this event's changes are on disk and its messages sent.
+    /// Switch real things here, if ``isLive``.
+    public func afterCommit(_ action: @escaping () -> Void) { runtime.afterCommit(action) }
 
     // MARK: Time, storage and life
 
     /// The time. Use no other clock, so that tests can run in virtual time.
-    public var now: Moment { hub.now }
+    public var now: Moment { runtime.now }
 
     /// Makes a timer that is not yet running.
-    public func timer() -> HubTimer { HubTimer(hub.scheduler) }
+    public func timer() -> HubTimer { HubTimer(runtime.scheduler) }
+
+    /// Fit for keys in a live hub, and the same on each run in virtual time.
+    public func randomBytes(_ count: Int) -> [UInt8] { runtime.surroundings.randomBytes(count) }
 
     /// A value that survives restarts. `name` is private to this instance of the plugin.
     public func stored<Value>(_ name: String, default initial: Value) -> Stored<Value> {
-        Stored(key: "\(owner).\(name)", initial: initial, store: hub.store)
+        Stored(key: "\(owner).\(name)", initial: initial, store: runtime.store)
     }
 
     /// Writes a sentence to the log.
-    public func log(_ sentence: String) { hub.log.write(sentence) }
+    public func log(_ sentence: String) { runtime.log.write(sentence) }
+
+    /// Logs a sentence once a minute at most, so that outside input cannot flood the log.
+    public func complain(_ sentence: String) { runtime.log.complain(sentence) }
 
     /// False in a replay, a scenario, a test and `hubd doctor`, where a plugin must touch no device and no network.
-    public var isLive: Bool { hub.surroundings.loop != nil }
+    public var isLive: Bool { runtime.surroundings.loop != nil }
+
+    /// Calls `handler` once every plugin is made, and also under `hubd check`. Look up services and entities here.
+    public func onceAllDeclared(_ handler: @escaping () -> Void) { runtime.hooks.declared.append(handler) }
 
     /// Calls `handler` once every plugin is made. If it throws, that is logged and the other plugins carry on.
-    public func onStart(_ handler: @escaping () throws -> Void) { hub.hooks.start.append((owner, handler)) }
+    public func onStart(_ handler: @escaping () throws -> Void) { runtime.hooks.start.append((owner, handler)) }
 
     /// Calls `handler` on a clean stop, while messages can still be sent.
-    public func onStop(_ handler: @escaping () -> Void) { hub.hooks.stop.append(handler) }
-
-    /// Runs `action` when this event's changes are on disk and its messages sent.
-    /// Switch real things here, if ``isLive``.
-    public func afterCommit(_ action: @escaping () -> Void) { hub.afterCommit(action) }
+    public func onStop(_ handler: @escaping () -> Void) { runtime.hooks.stop.append(handler) }
 }

@@ -9,6 +9,12 @@ public protocol Plugin: AnyObject {
     /// Its words for `hubd plugins` and `hubd schema`, which find its keys and their defaults by themselves.
     static var help: Help { get }
 
+    /// Its commands of the command line. It has none unless it says so.
+    static var commands: [Subcommand] { get }
+
+    /// What it adds to the program even when it is not configured: domains, drivers, kinds of signal and so on.
+    static var extensions: [any Extension] { get }
+
     /// Reads the settings, declares entities and subscribes.
     ///
     /// `hubd check` runs this too, so it must touch no device and no network. Do that in ``Context/onStart(_:)``,
@@ -19,12 +25,28 @@ public protocol Plugin: AnyObject {
 extension Plugin {
     public static var layout: Layout { .named }
     public static var help: Help { Help("") }
+    public static var commands: [Subcommand] { [] }
+    public static var extensions: [any Extension] { [] }
+}
+
+/// Something that must be known before any plugin reads its settings, such as a ``DomainDescriptor`` or a driver.
+public protocol Extension {
+    /// What the keys mean that it adds to other plugins' settings, as in ``Help/init(_:keys:)``.
+    var keyHelp: [String: String] { get }
+}
+
+extension Extension {
+    public var keyHelp: [String: String] { [:] }
+}
+
+extension [any Plugin.Type] {
+    func extensions<Kind: Extension>() -> [Kind] { flatMap { $0.extensions }.compactMap { $0 as? Kind } }
 }
 
 /// What a plugin is for, and what each of its keys means.
 public struct Help: Sendable {
     let summary: String
-    package let keys: [String: String]
+    let keys: [String: String]
 
     /// - Parameters:
     ///   - summary: One sentence.
@@ -35,7 +57,7 @@ public struct Help: Sendable {
     }
 
     /// With the help for keys that several plugins read in the same way.
-    package func adding(_ shared: [String: String]) -> Help {
+    public func adding(_ shared: [String: String]) -> Help {
         Help(summary, keys: keys.merging(shared) { own, _ in own })
     }
 }
@@ -47,8 +69,8 @@ public struct Layout: Equatable, Sendable {
     /// The settings themselves, for one instance.
     public static let single = Layout(kind: .single)
 
-    /// A list. The plugin gets the top level of the file and reads its key, or this other spelling, itself.
-    package static func list(alsoSpelt other: String) -> Layout { Layout(kind: .list(otherKey: other)) }
+    /// A list, for one instance. Its section holds nothing but its key, or this other spelling, which it reads itself.
+    public static func list(alsoSpelt other: String) -> Layout { Layout(kind: .list(otherKey: other)) }
 
     enum Kind: Equatable {
         case named, single

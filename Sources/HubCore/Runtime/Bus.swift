@@ -2,57 +2,88 @@
 final class Bus {
     typealias Handler = (Message) throws -> Void
 
-    final class Subscription {
-        let filter: String
+    /// One filter, as the broker knows it, and all who listen to it.
+    final class Filter {
+        let text: String
         /// The MQTT 5 subscription identifier, which tells the copies from overlapping filters apart.
         let identifier: Int
-        let takesCommands: Bool
-        var handlers: [Handler] = []
+        fileprivate var subscriptions: [Subscription] = []
+        /// The last payload from the broker, unless the filter has a wildcard.
+        fileprivate var latest: [UInt8]?
+        /// A hash of the levels before the first wildcard, if there is one.
+        fileprivate let stem: UInt64?
 
-        init(filter: String, identifier: Int, takesCommands: Bool) {
-            self.filter = filter
-            self.identifier = identifier
-            self.takesCommands = takesCommands
+        fileprivate init(_ text: String, identifier: Int) {
+            (self.text, self.identifier) = (text, identifier)
+            stem = text.utf8.firstIndex(where: "+#".utf8.contains).map { text.utf8[..<$0].dropLast().stableHash }
         }
     }
 
-    private(set) var subscriptions: [Subscription] = []
     private(set) var retained: [String: Message] = [:]
-    /// Topics beside `PREFIX-pin/` that carry PINs.
-    var secretTopics: Set<String> = []
     /// Of the handler that is running. What it publishes inherits it.
     var cause = Cause()
-    private var byFilter: [String: Subscription] = [:]
-    /// By a hash of the levels before the first wildcard, so that a message is not tried against each of them.
-    private var wildcards: [UInt64: [Subscription]] = [:]
-    private var queue: [(message: Message, handler: Handler, cause: Cause)] = []
-    private let topics: Topics
+    /// Called when a filter gets its first subscription, and when it loses its last.
+    var onFilterChange: (Filter, _ isWanted: Bool) -> Void = { _, _ in }
+    private var byText: [String: Filter] = [:]
+    private var byIdentifier: [Int: Filter] = [:]
+    /// By their stem, so that a message is not tried against each of them.
+    private var wildcards: [UInt64: [Filter]] = [:]
+    private var lastIdentifier = 0
+    private var queue: [(message: Message, subscription: Subscription, cause: Cause)] = []
+    private let claims: Claims
     private let log: Log
 
-    init(topics: Topics, log: Log) {
-        self.topics = topics
+    /// Oldest first.
+    var filters: [Filter] { byIdentifier.values.sorted(by: \.identifier) }
+
+    init(claims: Claims, log: Log) {
+        self.claims = claims
         self.log = log
     }
 
-    /// Returns the subscription if its filter is new.
-    func subscribe(_ filter: String, _ handler: @escaping Handler) -> Subscription? {
-        for message in retained.values.filter({ Topics.filter(filter, matches: $0.topic) }).sorted(by: \.topic) {
-            queue.append((message, handler, cause))
+    @discardableResult
+    func subscribe(_ text: String, _ handler: @escaping Handler) -> Subscription {
+        let (subscription, known) = (Subscription(handler), byText[text])
+        let filter = known ?? add(text)
+        filter.subscriptions.append(subscription)
+        subscription.onCancel = { [unowned self, unowned subscription] in remove(subscription, from: filter) }
+        let stored =
+            filter.stem == nil
+            ? [retained[text]].compactMap(\.self)
+            : retained.values.filter { Topics.filter(text, matches: $0.topic) }.sorted(by: \.topic)
+        for message in stored { queue.append((message, subscription, cause)) }
+        // The broker sends what it has retained only to a new filter.
+        if let payload = filter.latest {
+            queue.append(
+                (Message(text, payload, retained: true, origin: .broker), subscription, Cause(isOldNews: true)))
         }
-        if let known = byFilter[filter] {
-            known.handlers.append(handler)
-            return nil
-        }
-        let subscription = Subscription(
-            filter: filter, identifier: subscriptions.count + 1,
-            takesCommands: topics.isCommand(filter) || secretTopics.contains(filter))
-        subscription.handlers = [handler]
-        subscriptions.append(subscription)
-        byFilter[filter] = subscription
-        if let first = filter.utf8.firstIndex(where: "+#".utf8.contains) {
-            wildcards[filter.utf8[..<first].dropLast().stableHash, default: []].append(subscription)
-        }
+        if known == nil { onFilterChange(filter, true) }
         return subscription
+    }
+
+    /// Whether anyone listens to the topic, other than to everything.
+    func isWatched(_ topic: String) -> Bool {
+        byText[topic] != nil
+            || wildcards.values.joined().contains { $0.text != "#" && Topics.filter($0.text, matches: topic) }
+    }
+
+    /// What the broker has said may be out of date once it has been away.
+    func forgetLatest() { for filter in byText.values { filter.latest = nil } }
+
+    private func add(_ text: String) -> Filter {
+        lastIdentifier += 1
+        let filter = Filter(text, identifier: lastIdentifier)
+        (byText[text], byIdentifier[lastIdentifier]) = (filter, filter)
+        if let stem = filter.stem { wildcards[stem, default: []].append(filter) }
+        return filter
+    }
+
+    private func remove(_ subscription: Subscription, from filter: Filter) {
+        filter.subscriptions.removeAll { $0 === subscription }
+        guard filter.subscriptions.isEmpty else { return }
+        (byText[filter.text], byIdentifier[filter.identifier]) = (nil, nil)
+        if let stem = filter.stem { wildcards[stem]?.removeAll { $0 === filter } }
+        onFilterChange(filter, false)
     }
 
     /// Queues a plugin's message. As with a broker, those who already listen do not see it as retained.
@@ -63,18 +94,19 @@ final class Bus {
         enqueue(live)
     }
 
-    /// Queues a message for the subscriptions that it names, or without `identifiers` for all that match.
+    /// Queues a message for the filters that it names, or without `identifiers` for all that match.
     func enqueue(_ message: Message, identifiers: [Int] = []) {
+        var message = message
         guard identifiers.isEmpty else {
-            for identifier in identifiers where subscriptions.indices.contains(identifier - 1) {
-                enqueue(message, for: subscriptions[identifier - 1])
+            for identifier in identifiers {
+                if let filter = byIdentifier[identifier] { enqueue(&message, for: filter) }
             }
             return
         }
-        if let exact = byFilter[message.topic] { enqueue(message, for: exact) }
+        if let exact = byText[message.topic] { enqueue(&message, for: exact) }
         func enqueueForWildcards(after levels: UInt64) {
-            for wildcard in wildcards[levels] ?? [] where Topics.filter(wildcard.filter, matches: message.topic) {
-                enqueue(message, for: wildcard)
+            for wildcard in wildcards[levels] ?? [] where Topics.filter(wildcard.text, matches: message.topic) {
+                enqueue(&message, for: wildcard)
             }
         }
         var hash = UInt64.emptyHash
@@ -88,30 +120,33 @@ final class Bus {
 
     /// Runs `action` in its turn among the messages. `subject` names it if it is dropped.
     func enqueue(about subject: String, _ action: @escaping () -> Void) {
-        if hasRoom(for: subject) { queue.append((Message(subject, []), { _ in action() }, cause)) }
+        if hasRoom(for: subject) { queue.append((Message(subject, []), Subscription { _ in action() }, cause)) }
     }
 
     func drain() {
         var next = 0
         let outer = cause
         while next < queue.count {
-            let (message, handler, earlier) = queue[next]
+            let (message, subscription, earlier) = queue[next]
             next += 1
             cause = earlier
             cause.depth += 1
-            do { try handler(message) } catch { log.dropped(message.topic, because: "\(error)") }
+            do { try subscription.handler?(message) } catch { log.dropped(message.topic, because: "\(error)") }
         }
         queue.removeAll(keepingCapacity: true)
         cause = outer
     }
 
-    private func enqueue(_ message: Message, for subscription: Subscription) {
-        // A wide filter must not overhear a PIN.
-        guard subscription.takesCommands || !topics.isPin(message.topic) && !secretTopics.contains(message.topic) else {
-            return
+    private func enqueue(_ message: inout Message, for filter: Filter) {
+        if claims.isSecret(message.topic) {
+            // A wide filter must not overhear a secret.
+            guard claims.isSecret(filter.text) else { return }
+        } else if filter.stem == nil, case .broker = message.origin {
+            filter.latest = message.payload
         }
         guard hasRoom(for: message.topic) else { return }
-        for handler in subscription.handlers { queue.append((message, handler, cause)) }
+        if message.readings == nil, !message.payload.isEmpty { message.readings = Message.Readings() }
+        for subscription in filter.subscriptions { queue.append((message, subscription, cause)) }
     }
 
     private func hasRoom(for topic: String) -> Bool {

@@ -10,7 +10,7 @@ final class Commits {
 
     var outbox: [Message] = []
     var actions: [(cause: Cause, run: () -> Void)] = []
-    /// The outbox holds a pulse, which was decided for this instant and waits for no further input.
+    /// The commit waits for no further input: the outbox holds a pulse, or someone waits for an answer.
     var isPressing = false
 
     private let store: Store
@@ -42,7 +42,7 @@ final class Commits {
         isPressing = false
         if store.needsCommit {
             let start = clock.uptime
-            // A door must still close when the disk is full, so a failed commit stops nothing.
+            // The house must stay safe when the disk is full, so a failed commit stops nothing.
             do { try store.commit() } catch { log.complain(about: "store", "\(error) A restart would lose changes.") }
             // However slow the disk, the loop keeps half its time for input.
             restsUntil = clock.uptime + min(clock.uptime - start, Self.longestPause)

@@ -34,6 +34,6 @@ struct Handover: Codable {
         setenv(Self.variable, JSON.encode(self), 1)
         LocalTime.use(zone: nil)
         execv("/proc/self/exe", CommandLine.arguments.map { strdup($0) } + [nil])
-        throw Failure("Cannot start anew for the reload: \(systemError).")
+        throw Failure("Cannot start anew for the reload: \(OS.lastError).")
     }
 }

@@ -2,7 +2,8 @@ import FoundationEssentials
 
 /// The way to a connected broker, real or virtual.
 protocol Uplink: AnyObject {
-    func subscribe(_ subscription: Bus.Subscription)
+    func subscribe(_ filter: Bus.Filter)
+    func unsubscribe(_ filter: Bus.Filter)
     func send(_ message: Message)
 }
 
@@ -25,7 +26,7 @@ final class Hub {
         var stop: [() -> Void] = []
         var brokerChange: [() -> Void] = []
         var clockStep: [() -> Void] = []
-        var isBusy: [() -> Bool] = []
+        var reloadWaits: [(clause: String, isBusy: () -> Bool)] = []
         var release: [() throws -> (topic: String, payload: String)?] = []
     }
 
@@ -37,14 +38,23 @@ final class Hub {
     let scheduler: Scheduler
     let surroundings: Surroundings
     let boot: Boot
-    var entities = EntityRegistry()
+    let claims: Claims
+    private(set) lazy var registry = EntityRegistry(self)
+    private(set) lazy var mirror = SignalMirror(self)
+    private(set) lazy var instanceNames = Dictionary(root.node.entries.map { ($0.key, $0.value.entries.map(\.key)) }) {
+        $1
+    }
+    var grants: Grants
+    /// Nil unless the hub is live.
+    var accounts: Accounts?
     var hooks = Hooks()
-    var controls = Controls()
+    var controls = ControlTable()
     var vitals: Vitals
     /// Why it has started, and at the end why it stops.
-    var occasion: Occasion
+    var occasion: Lifecycle.Occasion
     var checks: [Check] = []
-    var actions: [String: OfferedAction] = [:]
+    var offeredActions: [String: (action: Action, perform: (Command) -> Reply)] = [:]
+    var services: [ObjectIdentifier: [Any]] = [:]
     var sharedParts: [String: AnyObject] = [:]
     private(set) var uplink: (any Uplink)?
     private(set) var isRunning = false
@@ -55,7 +65,7 @@ final class Hub {
     /// Of the event in hand.
     private var firstCause = Cause()
     private var origin: Date
-    private let pastEntities: PastEntities
+    private let allExtensions: [any Extension]
 
     var log: Log { surroundings.log }
     var now: Moment { Moment(uptime: surroundings.clock.uptime, origin: origin) }
@@ -68,34 +78,47 @@ final class Hub {
         vitals = Vitals(started: surroundings.clock.uptime)
         occasion = store.read(Backup.restoredMark) == true ? .restore : surroundings.isReload ? .reload : .ordinary
         root = Config(root: document)
-        settings = HubSettings(root)
+        settings = HubSettings(root, plugins: types)
         topics = Topics(prefix: settings.mqtt.prefix)
-        pastEntities = PastEntities(store)
-        bus = Bus(topics: topics, log: surroundings.log)
+        allExtensions = types.flatMap { $0.extensions }
+        (claims, grants) = (Claims(topics), Grants(topics))
+        bus = Bus(claims: claims, log: surroundings.log)
         scheduler = Scheduler(clock: surroundings.clock)
         boot = Boot(store: store, clock: surroundings.clock, hasBatteryClock: settings.hasBatteryClock)
         commits = Commits(store: store, scheduler: scheduler, surroundings: surroundings)
         scheduler.perform = { [unowned self] in turn($0) }
 
+        bus.onFilterChange = { [unowned self] filter, isWanted in
+            guard !topics.isHubsOwn(filter.text) else { return }
+            if isWanted { uplink?.subscribe(filter) } else { uplink?.unsubscribe(filter) }
+        }
         subscribeToCommands(topics.commands, answeringAs: topics.entity(commandedOn:)) { [unowned self] message in
-            entities.command(topics.entity(commandedOn: message.topic), with: message)
+            Dispatcher(runtime: self).perform(message, on: topics.entity(commandedOn: message.topic))
         }
         addOwnControls()
         for type in types {
             let sections = root.sections(for: type)
             if !sections.isEmpty { vitals.plugins.append(type.key) }
-            plugins += sections.map {
-                type.init($0, hub: Context(hub: self, config: $0, owner: $0 === root ? type.key : nil))
+            for section in sections {
+                let isList = section.path.isEmpty
+                plugins.append(
+                    type.init(section, hub: Context(runtime: self, config: section, owner: isList ? type.key : nil)))
+                if isList { root.children += section.children }
             }
         }
         for hook in exchange(&hooks.declared, with: []) { hook() }
-        root.finish(entities: entities.all.map(\.id.description))
+        root.finish(registry: registry)
+    }
+
+    func extensions<Kind: Extension>() -> [Kind] {
+        allExtensions.compactMap { $0 as? Kind }
     }
 
     // MARK: Events from outside
 
     func start() {
-        turn(isOldNews: true, commitsAtOnce: true) {
+        turn(isOldNews: true) {
+            commitAtOnce()
             boot.noteStart()
             for (owner, run) in hooks.start {
                 do { try run() } catch {
@@ -104,17 +127,14 @@ final class Hub {
                 }
             }
             if occasion == .restore { store.write(Backup.restoredMark, nil, .now) }
-            pastEntities.note(entities.all.map { topics.of($0.id, "") })
             isRunning = true
-            for entity in entities.all {
-                entity.publishState()
-                if !entity.attributes.isEmpty { entity.publishAttributes() }
-            }
+            registry.start()
         }
     }
 
     func stop() {
-        turn(commitsAtOnce: true) {
+        turn {
+            commitAtOnce()
             for hook in hooks.stop.reversed() { hook() }
             store.includeLazyChanges()
             commits.outbox.append(Message(topics.status, "offline".utf8, retained: true))
@@ -124,14 +144,15 @@ final class Hub {
     func brokerConnected(_ link: any Uplink) {
         // What was published while the broker was away must not reach it late.
         finishTurn()
-        turn(isOldNews: true, commitsAtOnce: true) {
+        turn(isOldNews: true) {
+            commitAtOnce()
             uplink = link
-            bus.subscriptions.forEach(subscribeAtBroker)
+            for filter in bus.filters { bus.onFilterChange(filter, true) }
             for hook in hooks.brokerChange { hook() }
             bus.drain()
-            let states = bus.retained.values.filter { !topics.staysInside($0.topic) }.sorted(by: \.topic)
+            let states = bus.retained.values.filter { !claims.staysInside($0.topic) }.sorted(by: \.topic)
             commits.outbox =
-                commits.outbox.filter { !$0.isRetained } + pastEntities.clearings() + states + [
+                commits.outbox.filter { !$0.isRetained } + registry.clearings() + states + [
                     Message(topics.status, "online".utf8, retained: true)
                 ]
         }
@@ -140,6 +161,7 @@ final class Hub {
     func brokerDisconnected() {
         turn {
             uplink = nil
+            bus.forgetLatest()
             for hook in hooks.brokerChange { hook() }
         }
     }
@@ -147,7 +169,10 @@ final class Hub {
     /// Carries out a command of the command line. Its changes are on disk when this returns.
     func control(_ arguments: Arguments) -> Reply {
         var reply = Reply.ok
-        turn(commitsAtOnce: true) { reply = controls.answer(arguments) }
+        turn {
+            commitAtOnce()
+            reply = controls.answer(arguments)
+        }
         return reply
     }
 
@@ -158,8 +183,8 @@ final class Hub {
     }
 
     /// Handles one event: its work, the messages that follow, one commit, and only then the effects outside.
-    /// A live hub may handle further events before that commit, unless it `commitsAtOnce`.
-    func turn(isOldNews: Bool = false, commitsAtOnce: Bool = false, _ work: () -> Void) {
+    /// A live hub may handle further events before that commit, unless the work calls `commitAtOnce`.
+    func turn(isOldNews: Bool = false, _ work: () -> Void) {
         turns += 1
         firstCause = Cause(isOldNews: isOldNews)
         bus.cause = firstCause
@@ -169,7 +194,7 @@ final class Hub {
         }
         work()
         bus.drain()
-        if commitsAtOnce || !commits.putOff(until: finishTurn) { finishTurn() }
+        if !commits.putOff(until: finishTurn) { finishTurn() }
     }
 
     private func finishTurn() {
@@ -195,7 +220,7 @@ final class Hub {
 
     func publish(_ message: Message) {
         bus.publish(message)
-        if !topics.staysInside(message.topic) { commits.outbox.append(message) }
+        if !claims.staysInside(message.topic) { commits.outbox.append(message) }
     }
 
     /// The hub does not keep it, and so does not say it again on reconnecting.
@@ -203,7 +228,7 @@ final class Hub {
         var live = message
         live.isRetained = false
         bus.enqueue(live)
-        if !topics.staysInside(message.topic) { commits.outbox.append(message) }
+        if !claims.staysInside(message.topic) { commits.outbox.append(message) }
     }
 
     func record(_ type: String, _ reason: String, entity: EntityID?, by actor: String?, details: [String: JSON]) {
@@ -216,68 +241,12 @@ final class Hub {
         let body = JSON.object(members).text
         store.append(JournalEntry(time: time, type: type, body: body))
         var message = Message(topics.event(type), body.utf8)
-        message.isConfirmed = true
+        (message.isConfirmed, message.readings) = (true, Message.Readings())
+        _ = message.read { Result<JSON, Failure>.success(.object(members)) }
         publish(message)
         log.write(reason)
     }
 
-    func keepSecret(_ topic: String) { bus.secretTopics.insert(topic) }
-
-    func subscribe(_ filter: String, _ handler: @escaping Bus.Handler, ifUnreadable: ((Message) -> Void)? = nil) {
-        bus.subscribe(filter) { message in
-            do {
-                try message.checkSize()
-                try handler(message)
-            } catch {
-                ifUnreadable?(message)
-                throw error
-            }
-        }.map(subscribeAtBroker)
-    }
-
-    func subscribeToCommands(
-        _ filter: String, answeringAs entity: @escaping (String) -> EntityID, _ handler: @escaping (Message) -> Reply
-    ) {
-        bus.subscribe(filter) { [unowned self] message in
-            // An empty payload is someone clearing the topic.
-            guard !message.payload.isEmpty else { return }
-            guard !message.isRetained else {
-                commits.outbox.append(Message(message.topic, [], retained: true))
-                let advice = "Send commands without the retain flag"
-                answer(message, as: entity(message.topic), .refused("retained", "\(advice)."))
-                throw Failure("it was retained, so it may be old. \(advice)")
-            }
-            try message.checkSize()
-            answer(message, as: entity(message.topic), handler(message))
-        }.map(subscribeAtBroker)
-    }
-
-    private func subscribeAtBroker(_ subscription: Bus.Subscription) {
-        if !topics.isHubsOwn(subscription.filter) { uplink?.subscribe(subscription) }
-    }
-
-    private func answer(_ request: Message, as entity: EntityID, _ reply: Reply) {
-        var answer = Message(topics.of(entity, "reply"), reply.json.text.utf8)
-        answer.correlation = request.correlation
-        publish(answer)
-        switch request.replyRoute {
-        case .handler(let handler): handler(reply)
-        case .topic(let topic):
-            // A stranger picks this topic, and must not get the hub to write to a device or to its own topics.
-            guard Topics.isPublishable(topic), !topics.isHubsOwn(topic), !topics.isCommand(topic),
-                !root.isClaimed(topic: topic),
-                !bus.subscriptions.contains(where: { $0.filter != "#" && Topics.filter($0.filter, matches: topic) })
-            else { return }
-            answer = Message(topic, answer.payload)
-            answer.correlation = request.correlation
-            commits.outbox.append(answer)
-        case nil: break
-        }
-    }
-}
-
-extension Message {
-    fileprivate func checkSize() throws(Failure) {
-        if payload.count > Limit.payloadBytes { throw Failure("it is over \(Limit.payloadBytes / 1024) KiB") }
-    }
+    /// No plugin hears it.
+    func sendToBroker(_ message: Message) { commits.outbox.append(message) }
 }

@@ -8,7 +8,7 @@ struct HubSettings {
             keys: [
                 "data": "The folder for the database. One hub at a time may use it.",
                 "key_file":
-                    "The key that seals stored PINs, made when first needed. `hubd.key` in the data folder if left out.",
+                    "The key that seals stored secrets, such as PINs, made when first needed. `hubd.key` in the data folder if left out.",
                 "time_zone": "Such as `Europe/Berlin`, for the log, guests and automations. The system's if left out.",
                 "battery_clock":
                     "Whether the clock runs on through a power cut, so that it is trusted with no time server.",
@@ -38,7 +38,7 @@ struct HubSettings {
     /// Nil with a broker of the user's.
     let privateBroker: PrivateBrokerSettings?
 
-    init(_ root: Config) {
+    init(_ root: Config, plugins: [any Plugin.Type]) {
         let hub = root.section("hub")
         dataFolder = hub.path("data", default: "data")
         keyFile = hub.has("key_file") ? hub.path("key_file", default: "") : "\(dataFolder)/hubd.key"
@@ -46,7 +46,7 @@ struct HubSettings {
         hasBatteryClock = hub.value("battery_clock", .flag, default: false)
         let section = root.section("mqtt")
         hasOneConnection = section.value("one_connection", .flag, default: false)
-        privateBroker = PrivateBrokerSettings(section)
+        privateBroker = PrivateBrokerSettings(section, shares: plugins.extensions())
         mqtt = BrokerSettings(section, otherwise: privateBroker?.listen)
     }
 }

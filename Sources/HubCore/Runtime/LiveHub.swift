@@ -11,11 +11,12 @@ package enum LiveHub {
         try data.refuseRoot()
         let folder = try data.workFolder()
         let surroundings = Surroundings(
-            clock: clock, log: log, randomBytes: systemRandomBytes, loop: loop, isReload: inherited != nil,
+            clock: clock, log: log, randomBytes: OS.randomBytes, loop: loop, isReload: inherited != nil,
             secretKey: KeyFile(path: setup.settings.keyFile).key
         )
         let hub = try setup.makeHub(database: data.openDatabase(workingIn: folder), surroundings: surroundings)
         let accounts = try Accounts(hub: hub)
+        hub.accounts = accounts
         if setup.settings.privateBroker == nil { inherited?.broker?.stop() }
         let broker = try setup.settings.privateBroker.map {
             try PrivateBroker($0, running: inherited?.broker, accounts: accounts, folder: folder, hub: hub, loop: loop)
@@ -27,7 +28,7 @@ package enum LiveHub {
         if let inherited { hub.vitals.started = inherited.started }
         log.write(
             inherited == nil
-                ? "hubd \(version) started, with its data in \(data.path)." : "Reloaded the configuration.")
+                ? "hubd \(hubdVersion) started, with its data in \(data.path)." : "Reloaded the configuration.")
         if folder !== data {
             let problem =
                 "The data folder \(data.path) is full or read-only, so a restart loses changes. Put that right, and restart the hub"
@@ -51,9 +52,6 @@ package enum LiveHub {
         if reloader.isDue { try Handover(started: hub.vitals.started, broker: broker?.process).replaceProcess() }
         broker?.process?.stop()
         log.write("Stopped.")
-        withExtendedLifetime((data, folder, accounts)) {}
+        withExtendedLifetime((data, folder)) {}
     }
 }
-
-/// From the kernel's generator, which is fit for keys.
-package func systemRandomBytes(_ count: Int) -> [UInt8] { (0..<count).map { _ in .random(in: .min ... .max) } }

@@ -1,21 +1,43 @@
-/// Remembers which entities the broker has been told of, so that those that have left the configuration are cleared.
-final class PastEntities {
+/// Remembers which entities the broker has been told of, so that the retained topics of those that have gone are cleared.
+final class PastEntities: Encodable {
+    private static let key = "hub.entities"
+
+    private let store: Store
     /// The roots of their topics.
-    private let known: Stored<Set<String>>
-    private var gone: [String] = []
+    private var known: Set<String>
+    private var gone: Set<String>
 
-    init(_ store: Store) { known = Stored(key: "hub.entities", initial: [], store: store) }
+    init(_ store: Store) {
+        self.store = store
+        known = store.read(Self.key) ?? []
+        gone = known
+    }
 
-    func note(_ current: [String]) {
-        gone = known.value.subtracting(current).sorted()
-        known.value.formUnion(current)
+    static func clearings(of root: String) -> [Message] {
+        ["state", "attributes"].map { Message(root + $0, [], retained: true) }
+    }
+
+    func noteShown(_ root: String) {
+        gone.remove(root)
+        if known.insert(root).inserted { store.write(Self.key, self, .soon) }
+    }
+
+    func noteGone(_ root: String, isCleared: Bool) {
+        if isCleared { forget([root]) } else { gone.insert(root) }
     }
 
     /// Call it when the broker is there.
-    func clearings() -> [Message] {
-        known.setLazily(known.value.subtracting(gone))
-        return exchange(&gone, with: []).flatMap { root in
-            ["state", "attributes"].map { Message(root + $0, [], retained: true) }
-        }
+    func takeGone() -> [String] {
+        forget(gone)
+        return exchange(&gone, with: []).sorted()
+    }
+
+    /// The store holds this object until its next commit, so that a thousand new entities cost one encoding.
+    func encode(to encoder: any Encoder) throws { try known.sorted().encode(to: encoder) }
+
+    private func forget(_ roots: Set<String>) {
+        guard !roots.isEmpty else { return }
+        known.subtract(roots)
+        store.write(Self.key, self, .lazy)
     }
 }

@@ -8,13 +8,13 @@ final class Reloader {
     static var command: Subcommand {
         Subcommand("reload", summary: "Have the running hub read its configuration again.", options: [.json, .config]) {
             call in
-            try reportingAsJSON(if: call.arguments.has("--json")) {
+            try call.reportingRefusals {
                 let folder = try call.dataFolder()
                 let old = try askHub(in: folder, call.arguments).reply["generation"]
                 let deadline = ContinuousClock.now + patience + .seconds(15)
                 while ContinuousClock.now < deadline {
                     usleep(50_000)
-                    guard let state = try? askHub(in: folder, Arguments("reload state", via: "")).reply else {
+                    guard let state = try? askHub(in: folder, Arguments(command: "reload state")).reply else {
                         continue
                     }
                     if state["generation"] != old {
@@ -61,8 +61,8 @@ final class Reloader {
     private func proceed() {
         let now = hub.now.uptime
         deadline = deadline ?? now + Self.patience
-        if now < deadline ?? now, hub.hooks.isBusy.contains(where: { $0() }) {
-            hub.log.complain("The reload waits until the doors are at rest.")
+        if now < deadline ?? now, let wait = hub.hooks.reloadWaits.first(where: { $0.isBusy() }) {
+            hub.log.complain("The reload waits until \(wait.clause).")
             return timer.start(after: .milliseconds(250), proceed)
         }
         do {
@@ -95,7 +95,7 @@ final class Reloader {
         guard let broker = new.settings.privateBroker else { return }
         _ = (
             try PrivateBroker.program(),
-            try broker.configuration(topics: Topics(prefix: new.settings.mqtt.prefix), phones: new.phones)
+            try broker.configuration(topics: Topics(prefix: new.settings.mqtt.prefix), grants: new.grants)
         )
         // The port that the old broker holds will be free, so then only the address is tried.
         let isSamePort = broker.listen.port == running.settings.privateBroker?.listen.port

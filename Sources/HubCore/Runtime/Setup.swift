@@ -8,7 +8,7 @@ package struct Setup {
     /// The settings with their defaults filled in and their secrets hidden.
     package var effective: JSON { get throws { try trial().root.effective } }
     let entities: [String]
-    let phones: [String: String]
+    let grants: Grants
     private let document: Document
     /// Nil if the configuration is no file.
     private(set) var path: String?
@@ -26,8 +26,8 @@ package struct Setup {
         let trial = try Self.trial(document, plugins: plugins)
         guard trial.root.faults.isEmpty else { throw ConfigFaults(all: trial.root.faults) }
         settings = trial.settings
-        phones = trial.root.findings.phones
-        entities = trial.entities.all.map(\.id.description)
+        grants = trial.grants
+        entities = (trial.registry.all + trial.registry.expected.values).map(\.id.description)
         notes = trial.root.notes
     }
 

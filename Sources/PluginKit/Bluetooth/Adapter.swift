@@ -4,17 +4,18 @@ import Glibc
 import HubCore
 
 /// A Bluetooth controller, driven through raw HCI. Its commands block, so the hub runs them beside its loop.
-package struct Adapter: Sendable, CustomStringConvertible {
+public struct Adapter: Sendable, CustomStringConvertible {
     private static let legacyScan: (parameters: UInt16, enable: UInt16) = (0x0B, 0x0C)
     private static let extendedScan: (parameters: UInt16, enable: UInt16) = (0x41, 0x42)
 
     private let index: Int32
 
-    package var description: String { "hci\(index)" }
+    public var description: String { "hci\(index)" }
 
-    package static let first = Adapter(index: 0)
+    public static let first = Adapter(index: 0)
 
-    package static var format: Format<Adapter> {
+    /// Reads a name such as `hci0`.
+    public static var format: Format<Adapter> {
         Format(example: "hci0", placeholder: first) { text throws(BadValue) in
             guard text.hasPrefix("hci"), let index = UInt8(text.dropFirst(3)) else {
                 throw BadValue("is not an adapter", fix: "Write it like hci0")
@@ -24,7 +25,7 @@ package struct Adapter: Sendable, CustomStringConvertible {
     }
 
     /// A socket that does not block, with the controller's LE events and finished commands.
-    package func listen() throws(Failure) -> Int32 {
+    public func listen() throws(Failure) -> Int32 {
         let socket = try open()
         var filter = hci_filter()
         hci_filter_set_ptype(HCI_EVENT_PKT, &filter)
@@ -35,7 +36,7 @@ package struct Adapter: Sendable, CustomStringConvertible {
     }
 
     /// Starts a passive scan afresh, always listening and with duplicates, or only stops it.
-    package func setScanning(_ isOn: Bool) throws(Failure) {
+    public func setScanning(_ isOn: Bool) throws(Failure) {
         let socket = try open()
         defer { close(socket) }
         // Without bluetoothd nobody else brings it up. If that fails, the next command says why.
@@ -58,7 +59,7 @@ package struct Adapter: Sendable, CustomStringConvertible {
     }
 
     /// For `hubd doctor`.
-    package func finding() throws(Failure) -> String {
+    public func finding() throws(Failure) -> String {
         if let block { throw block }
         let socket = try open()
         defer { close(socket) }
@@ -69,7 +70,7 @@ package struct Adapter: Sendable, CustomStringConvertible {
     }
 
     /// Why the kernel keeps it switched off, if it does. Some images of Raspberry Pi OS start that way.
-    package var block: Failure? {
+    public var block: Failure? {
         let folder = "/sys/class/bluetooth/\(self)"
         let files = (try? FileManager.default.contentsOfDirectory(atPath: folder)) ?? []
         guard let rfkill = files.first(where: { $0.hasPrefix("rfkill") }) else { return nil }
@@ -124,13 +125,13 @@ package struct Adapter: Sendable, CustomStringConvertible {
         case EPERM, EACCES:
             Failure("scanning is not permitted. Run `sudo setcap cap_net_raw,cap_net_admin+ep` on the hubd program")
         case ENETDOWN: block ?? Failure("it is down. Run `sudo hciconfig \(self) up`")
-        default: Failure("it does not answer: \(systemError)")
+        default: Failure("it does not answer: \(OS.lastError)")
         }
     }
 }
 
 /// Hands over the packets that wait on an adapter's socket, a bounded number at a time.
-package func readPackets(from socket: Int32, _ body: (UnsafeRawBufferPointer) -> Void) throws(Failure) {
+public func readPackets(from socket: Int32, _ body: (UnsafeRawBufferPointer) -> Void) throws(Failure) {
     let isAlive = withUnsafeTemporaryAllocation(byteCount: Int(HCI_MAX_EVENT_SIZE), alignment: 1) { buffer in
         for _ in 0..<64 {
             let count = read(socket, buffer.baseAddress, buffer.count)

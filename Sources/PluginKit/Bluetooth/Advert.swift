@@ -1,5 +1,5 @@
 /// What an advert says of a beacon.
-package enum Frame: Equatable {
+public enum Frame: Equatable {
     /// iBeacon and AltBeacon, which carry the same. `power` is the signal at 1 m.
     case beacon(uuid: UInt128, major: UInt16, minor: UInt16, power: Int8)
     /// A 10-byte namespace and a 6-byte instance. `power` is the signal at 0 m.
@@ -8,7 +8,7 @@ package enum Frame: Equatable {
     case battery(millivolts: UInt16)
 
     /// The signal at 1 m. Some beacons put zero or a voltage there instead.
-    package var powerAtOneMetre: Double? {
+    public var powerAtOneMetre: Double? {
         switch self {
         case .beacon(_, _, _, let power): power < 0 ? Double(power) : nil
         case .eddystone(_, let power): Double(power) - 41
@@ -17,7 +17,7 @@ package enum Frame: Equatable {
     }
 
     /// The first beacon frame in a run of AD structures.
-    package init?(advertisingData data: UnsafeRawBufferPointer) {
+    public init?(advertisingData data: UnsafeRawBufferPointer) {
         var start = 0
         while start < data.count, case let length = Int(data[start]), length > 0, start + length < data.count {
             if let frame = Frame(
@@ -32,7 +32,7 @@ package enum Frame: Equatable {
     }
 
     /// One AD structure.
-    package init?(type: UInt8, _ value: UnsafeRawBufferPointer) {
+    public init?(type: UInt8, _ value: UnsafeRawBufferPointer) {
         guard value.count >= 16 else { return nil }
         func number<Number: FixedWidthInteger & BitwiseCopyable>(at offset: Int) -> Number {
             Number(bigEndian: value.loadUnaligned(fromByteOffset: offset, as: Number.self))
@@ -49,15 +49,17 @@ package enum Frame: Equatable {
 }
 
 /// One report from a scan. Decoding allocates nothing, so a flood of strangers costs no memory.
-package struct Advert: Equatable {
+public struct Advert: Equatable {
     /// Its six bytes as they are printed.
-    package let address: UInt64
-    let isRandomAddress: Bool
-    package let rssi: Int8?
-    package let frame: Frame?
+    public let address: UInt64
+    /// Whether that is a random address, as a phone's is.
+    public let isRandomAddress: Bool
+    /// The signal in dBm.
+    public let rssi: Int8?
+    public let frame: Frame?
 
     /// Hands over each whole report in an HCI event packet, legacy or extended.
-    package static func forEach(inEvent packet: UnsafeRawBufferPointer, _ body: (Advert) -> Void) {
+    public static func forEach(inEvent packet: UnsafeRawBufferPointer, _ body: (Advert) -> Void) {
         guard packet.count > 5, packet[0] == 0x04, packet[1] == 0x3E, packet[3] == 0x02 || packet[3] == 0x0D else {
             return
         }

@@ -2,11 +2,11 @@ import Glibc
 import HubCore
 
 /// Keeps one adapter scanning, for all the tags that it listens for.
-package final class AdvertScanner {
+public final class AdvertScanner {
     /// A stalled scan looks like an empty street, so after this much silence it is started afresh.
     private static let longestSilence = Duration.seconds(10)
 
-    package private(set) var isListening = false
+    public private(set) var isListening = false
 
     private let adapter: Adapter
     private let hub: Context
@@ -17,8 +17,9 @@ package final class AdvertScanner {
     private var isStarting = false
     private var lastHeard = Duration.zero
 
-    package static func shared(_ adapter: Adapter, hub: Context) -> AdvertScanner {
-        hub.shared("scanner \(adapter)") { AdvertScanner(adapter, hub: $0) }
+    /// The one scanner of an adapter.
+    public static func shared(_ adapter: Adapter, hub: Context) -> AdvertScanner {
+        hub.services.shared("scanner \(adapter)") { AdvertScanner(adapter, hub: $0) }
     }
 
     private init(_ adapter: Adapter, hub: Context) {
@@ -28,10 +29,11 @@ package final class AdvertScanner {
         watchdog = hub.timer()
         hub.onStart(start)
         hub.onStop { [self] in if isListening { try? adapter.setScanning(false) } }
-        hub.addCheck("scanning on \(adapter)", needsBroker: false, adapter.finding)
+        hub.status.addCheck("scanning on \(adapter)", needsBroker: false, adapter.finding)
     }
 
-    package func listen(changed: @escaping () -> Void, heard: @escaping (Advert) -> Void) {
+    /// `changed` is called when `isListening` changes, and `heard` with each advert.
+    public func listen(changed: @escaping () -> Void, heard: @escaping (Advert) -> Void) {
         listeners.append((changed, heard))
     }
 

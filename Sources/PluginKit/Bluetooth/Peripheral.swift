@@ -27,7 +27,7 @@ final class Peripheral {
         health = DeviceHealth("\(subject) on \(adapter)", hub: hub)
         (soon, deadline) = (hub.timer(), hub.timer())
         hub.onStart(connect)
-        hub.addCheck("\(subject.lowercased()) on \(adapter)", needsBroker: false) { [self] in
+        hub.status.addCheck("\(subject.lowercased()) on \(adapter)", needsBroker: false) { [self] in
             if let block = adapter.block { throw block }
             return try finding()
         }
@@ -129,7 +129,7 @@ final class Peripheral {
 }
 
 /// Makes the hub an iBeacon.
-package func advertiseBeacon(
+public func advertiseBeacon(
     uuid: UInt128, major: UInt16, minor: UInt16, power: Int8, on adapter: Adapter, hub: Context
 ) {
     let numbers = UInt32(major) << 16 | UInt32(minor)

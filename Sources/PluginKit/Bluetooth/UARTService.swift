@@ -1,7 +1,7 @@
 import HubCore
 
 /// The Nordic UART service: a phone writes a message, and gets the answer as notifications.
-package final class UARTService {
+public final class UARTService {
     /// What fits a write on any link.
     private static let pieceLength = 20
     /// For a phone that takes several notifications in one packet, bluetoothd silently cuts a longer one.
@@ -22,7 +22,7 @@ package final class UARTService {
 
     /// bluetoothd notifies every phone that has subscribed, so `answer` is told whether the writer alone is connected.
     @discardableResult
-    package init(
+    public init(
         name: String, on adapter: Adapter, hub: Context,
         answer: @escaping (_ message: [UInt8], _ isAlone: Bool) -> String
     ) {

@@ -2,7 +2,7 @@ import FoundationEssentials
 import HubCore
 
 /// Counts wrong PINs for each channel, and locks it for longer and longer.
-package final class WrongPins {
+public final class WrongPins {
     /// It follows the monotonic clock, so that setting the wall clock neither ends nor stretches a lock.
     private struct Tally {
         let count: Int
@@ -20,9 +20,9 @@ package final class WrongPins {
     }
 
     /// The keypad of the web page.
-    package static let webKeypad = "web"
+    public static let webKeypad = "web"
     /// The login of the web page, and the `Authorization` header of scripts.
-    package static let webLogin = "login"
+    public static let webLogin = "login"
 
     private static let firstToLock = 5
     private static let day = Duration.seconds(86400)
@@ -31,7 +31,7 @@ package final class WrongPins {
     private let memory: Stored<[String: Memory]>
     private var tallies: [String: Tally]
 
-    package static func shared(in hub: Context) -> WrongPins { hub.shared("lockouts", WrongPins.init) }
+    public static func shared(in hub: Context) -> WrongPins { hub.services.shared("lockouts", WrongPins.init) }
 
     private init(hub: Context) {
         self.hub = hub
@@ -39,14 +39,14 @@ package final class WrongPins {
         tallies = memory.value.mapValues {
             Tally(count: $0.count, lastWrong: hub.now.uptime(at: $0.forgetAt, within: Self.day) - Self.day)
         }
-        hub.onClockStep { [unowned self] in save() }
+        hub.clock.onStep { [unowned self] in save() }
     }
 
     /// The channels that have wrong PINs against them.
-    package var channels: [String] { tallies.keys.filter { count(on: $0) > 0 }.sorted() }
+    public var channels: [String] { tallies.keys.filter { count(on: $0) > 0 }.sorted() }
 
     /// Whether the web page's keypad and login together have had as many wrong PINs as lock one channel.
-    package var isWebPageBeingGuessedAt: Bool {
+    public var isWebPageBeingGuessedAt: Bool {
         count(on: Self.webKeypad) + count(on: Self.webLogin) >= Self.firstToLock
     }
 
@@ -55,19 +55,19 @@ package final class WrongPins {
     }
 
     /// How much longer the channel is locked, if it is.
-    package func remaining(on channel: String) -> Duration? {
+    public func remaining(on channel: String) -> Duration? {
         tallies[channel].map { $0.lastWrong + $0.lock - hub.now.uptime }.flatMap { $0 > .zero ? $0 : nil }
     }
 
     /// The answer to every PIN while the channel is locked.
-    package func refusal(on channel: String) -> Reply? {
+    public func refusal(on channel: String) -> Reply? {
         remaining(on: channel).map {
             .refused("locked_out", "Too many wrong PINs. Try again in \(max($0, .seconds(1)).spoken).")
         }
     }
 
     /// Counts a wrong PIN, and records it and any lock that it brings. `phrase` names the channel in a sentence.
-    package func count(
+    public func count(
         _ reason: String, on channel: String, phrase: String, for door: EntityID? = nil, by name: String? = nil
     ) {
         let tally = Tally(count: count(on: channel) + 1, lastWrong: hub.now.uptime)
@@ -75,13 +75,13 @@ package final class WrongPins {
         save()
         // Events say `web` for all that comes by the web page.
         let details: [String: JSON] = ["via": .string(channel == Self.webLogin ? "web" : channel)]
-        hub.record("wrong_pin", reason, about: door, by: name, details: details)
+        hub.journal.record("wrong_pin", reason, about: door, by: name, details: details)
         guard tally.lock > .zero else { return }
         let sentence = "After too many wrong PINs, none is taken \(phrase) for \(tally.lock.spoken)."
-        hub.record("lockout", sentence, about: door, by: nil, details: details)
+        hub.journal.record("lockout", sentence, about: door, by: nil, details: details)
     }
 
-    package func reset(_ channel: String) {
+    public func reset(_ channel: String) {
         tallies[channel] = nil
         save()
     }

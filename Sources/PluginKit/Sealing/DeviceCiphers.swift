@@ -3,10 +3,10 @@ import CCrypto
 // What devices prescribe and libsodium does not have.
 
 /// One block of AES-128, with which Bluetooth hides an address.
-package final class AESBlock {
+public final class AESBlock {
     private let context = EVP_CIPHER_CTX_new()
 
-    package init(key: UInt128) {
+    public init(key: UInt128) {
         withUnsafeBytes(of: key.bigEndian) {
             _ = EVP_EncryptInit_ex(
                 context, EVP_aes_128_ecb(), nil, $0.assumingMemoryBound(to: UInt8.self).baseAddress, nil)
@@ -15,7 +15,7 @@ package final class AESBlock {
 
     deinit { EVP_CIPHER_CTX_free(context) }
 
-    package func encrypt(_ block: UInt128) -> UInt128 {
+    public func encrypt(_ block: UInt128) -> UInt128 {
         var (block, length) = (block.bigEndian, Int32(0))
         withUnsafeMutableBytes(of: &block) {
             let bytes = $0.assumingMemoryBound(to: UInt8.self).baseAddress
@@ -25,7 +25,7 @@ package final class AESBlock {
     }
 }
 
-package func hmacSHA1(_ message: [UInt8], key: String) -> [UInt8] {
+public func hmacSHA1(_ message: [UInt8], key: String) -> [UInt8] {
     var digest = [UInt8](repeating: 0, count: 20)
     HMAC(EVP_sha1(), key, Int32(key.utf8.count), message, message.count, &digest, nil)
     return digest

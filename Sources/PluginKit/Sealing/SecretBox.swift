@@ -1,20 +1,20 @@
 import CSodium
 
 /// libsodium's secretbox, as bytes that travel: the nonce, the tag, then the ciphertext.
-package struct SecretBox {
-    package static let keyLength = Int(crypto_secretbox_KEYBYTES)
-    package static let nonceLength = Int(crypto_secretbox_NONCEBYTES)
+public struct SecretBox {
+    public static let keyLength = Int(crypto_secretbox_KEYBYTES)
+    public static let nonceLength = Int(crypto_secretbox_NONCEBYTES)
     private static let tagLength = Int(crypto_secretbox_MACBYTES)
 
     private let key: [UInt8]
 
     /// Pads the key with zeros or cuts it to length, as OwnTracks does.
-    package init(key: some Sequence<UInt8>) {
+    public init(key: some Sequence<UInt8>) {
         precondition(sodium_init() >= 0)
         self.key = Array((key + Array(repeating: 0, count: Self.keyLength)).prefix(Self.keyLength))
     }
 
-    package func seal(_ message: [UInt8], nonce: [UInt8]) -> [UInt8] {
+    public func seal(_ message: [UInt8], nonce: [UInt8]) -> [UInt8] {
         precondition(nonce.count == Self.nonceLength)
         var sealed = [UInt8](repeating: 0, count: Self.tagLength + message.count)
         crypto_secretbox_easy(&sealed, message, UInt64(message.count), nonce, key)
@@ -22,7 +22,7 @@ package struct SecretBox {
     }
 
     /// Nil unless the box was sealed with this key and is unchanged.
-    package func open(_ box: [UInt8]) -> [UInt8]? {
+    public func open(_ box: [UInt8]) -> [UInt8]? {
         guard box.count > Self.nonceLength + Self.tagLength else { return nil }
         let sealed = Array(box[Self.nonceLength...])
         var message = [UInt8](repeating: 0, count: sealed.count - Self.tagLength)
@@ -30,7 +30,7 @@ package struct SecretBox {
     }
 
     /// A keyed hash, by which a secret can be looked up without the search's timing telling anything about it.
-    package func fingerprint(_ secret: String) -> [UInt8] {
+    public func fingerprint(_ secret: String) -> [UInt8] {
         var subkey = [UInt8](repeating: 0, count: Self.keyLength)
         crypto_kdf_derive_from_key(&subkey, Self.keyLength, 1, "hubd-idx", key)
         var hash = [UInt8](repeating: 0, count: 16)

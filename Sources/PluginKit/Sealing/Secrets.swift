@@ -1,11 +1,11 @@
 import CSodium
 
 /// Compares two secrets in a time that does not depend on where they differ.
-package func isSameSecret(_ a: String, _ b: String) -> Bool {
+public func isSameSecret(_ a: String, _ b: String) -> Bool {
     sodium_memcmp(sha512(Array(a.utf8)), sha512(Array(b.utf8)), Int(crypto_hash_sha512_BYTES)) == 0
 }
 
-package func sha512(_ bytes: [UInt8]) -> [UInt8] {
+public func sha512(_ bytes: [UInt8]) -> [UInt8] {
     var hash = [UInt8](repeating: 0, count: Int(crypto_hash_sha512_BYTES))
     crypto_hash_sha512(&hash, bytes, UInt64(bytes.count))
     return hash

@@ -16,7 +16,6 @@ struct Lexer {
 
     private var rest: ArraySlice<UInt8>
     private var tokens: [Token] = []
-    private var isJSON = false
 
     static func tokens(ofTemplate source: String) throws -> [Token] {
         var lexer = Lexer(rest: Array(source.utf8)[...])
@@ -28,8 +27,8 @@ struct Lexer {
         return lexer.tokens
     }
 
-    static func tokens(ofExpression source: String, isJSON: Bool) throws -> [Token] {
-        var lexer = Lexer(rest: Array(source.utf8)[...], isJSON: isJSON)
+    static func tokens(ofExpression source: String) throws -> [Token] {
+        var lexer = Lexer(rest: Array(source.utf8)[...])
         try lexer.code(until: nil)
         return lexer.tokens
     }
@@ -106,7 +105,7 @@ struct Lexer {
         }
         text.removeAll { $0 == "_" }
         if let whole = Int(text) { return .int(whole) }
-        guard let number = Double(text), isJSON || !text.utf8.allSatisfy(\.isDigit) else {
+        guard let number = Double(text), !text.utf8.allSatisfy(\.isDigit) else {
             throw Failure("the number \(text.abridged(to: 30)) is too large")
         }
         return .float(number)
@@ -123,7 +122,7 @@ struct Lexer {
             let code = UInt32(String(decoding: rest.dropFirst().prefix(digits), as: UTF8.self), radix: 16)
             let plain: [Unicode.Scalar: String] = [
                 "n": "\n", "t": "\t", "r": "\r", "b": "\u{8}", "f": "\u{C}", "\\": "\\", "'": "'", "\"": "\"", "\n": "",
-                "/": isJSON ? "/" : "\\/",
+                "/": "\\/",
             ]
             if let code {
                 units += Unicode.Scalar(code).map { Array($0.utf16) } ?? [UInt16(truncatingIfNeeded: code)]

@@ -40,11 +40,11 @@ extension Parser {
     private static let arithmeticLevels = [["+", "-"], ["~"], ["*", "/", "//", "%"], ["**"]]
 
     /// The value of a text that holds literals alone.
-    static func literal(_ text: String, isJSON: Bool) -> Value? {
-        guard let tokens = try? Lexer.tokens(ofExpression: text, isJSON: isJSON),
-            isJSON || !tokens.contains(where: ["true", "false", "none"].map(Token.name).contains)
+    static func literal(_ text: String) -> Value? {
+        guard let tokens = try? Lexer.tokens(ofExpression: text),
+            !tokens.contains(where: ["true", "false", "none"].map(Token.name).contains)
         else { return nil }
-        var parser = Parser(tokens.map { isJSON && $0 == .name("null") ? .literal(.null) : $0 })
+        var parser = Parser(tokens)
         let value = try? parser.expressions().constant
         return parser.peek() == .end ? value : nil
     }

@@ -14,7 +14,7 @@ extension UInt8 {
 
 extension Int {
     /// Python's `divmod`.
-    package func flooredDivision(by divisor: Int) -> (quotient: Int, remainder: Int) {
+    public func flooredDivision(by divisor: Int) -> (quotient: Int, remainder: Int) {
         let (quotient, remainder) = quotientAndRemainder(dividingBy: divisor)
         return remainder != 0 && (remainder < 0) != (divisor < 0)
             ? (quotient - 1, remainder + divisor) : (quotient, remainder)

@@ -1,17 +1,20 @@
 import HubCore
 
 /// A text in the subset of Jinja that docs/templates.md lists, parsed once.
-package struct Template {
-    package static let advice = "Keep to the Jinja that docs/templates.md lists"
-    package static let curlyQuote = Failure("a curly quote stands where a straight one is needed")
+///
+///     let template = try Template("{{ value_json.temperature | round(1) }}")
+///     sensor.state = try template.text(Value.variables(of: message, as: "value"), in: World(hub: hub))
+public struct Template {
+    public static let advice = "Keep to the Jinja that docs/templates.md lists"
+    public static let curlyQuote = Failure("a curly quote stands where a straight one is needed")
 
-    package let source: String
+    public let source: String
     /// The ids of the entities that it names outright.
-    package let entities: [String]
+    public let entities: [String]
     private let body: Statement
 
     /// Throws for a mistake, and for any feature outside the subset.
-    package init(_ source: String) throws {
+    public init(_ source: String) throws {
         guard source.utf8.count <= TemplateLimit.textBytes else { throw TemplateLimit.tooLong }
         var parser = Parser(try Lexer.tokens(ofTemplate: source))
         self.source = source
@@ -19,16 +22,17 @@ package struct Template {
         entities = parser.entities
     }
 
-    package static func isOne(_ text: String) -> Bool {
+    /// Whether a text has any Jinja in it.
+    public static func isOne(_ text: String) -> Bool {
         zip(text.utf8, text.utf8.dropFirst()).contains { $0 == UInt8(ascii: "{") && "{%#".utf8.contains($1) }
     }
 
     /// The name under which the text of a variable is kept, where reading it as a number changes how it is written.
     /// No template can name it, because of the space.
-    package static func spelling(of variable: String) -> String { "\(variable) as rendered" }
+    public static func spelling(of variable: String) -> String { "\(variable) as rendered" }
 
     /// The result without surrounding white space.
-    package func text(_ variables: [String: Value], in world: World) throws -> String {
+    public func text(_ variables: [String: Value], in world: World) throws -> String {
         let rendering = Rendering(variables: variables, world: world)
         defer { world.steps += rendering.steps }
         try body(rendering)
@@ -36,7 +40,7 @@ package struct Template {
     }
 
     /// The result as a number, list or other value where it reads as one, as in Home Assistant.
-    package func value(_ variables: [String: Value], in world: World) throws -> Value {
+    public func value(_ variables: [String: Value], in world: World) throws -> Value {
         Value(reading: try text(variables, in: world))
     }
 }

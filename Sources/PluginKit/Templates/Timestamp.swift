@@ -4,7 +4,7 @@ import Glibc
 import HubCore
 
 /// Python's `datetime`, or its `date` or `time`.
-package struct Timestamp: Codable, Equatable {
+public struct Timestamp: Codable, Equatable {
     enum Kind: String, Codable {
         /// In the hub's zone, so that its offset follows the date.
         case local
@@ -28,9 +28,9 @@ package struct Timestamp: Codable, Equatable {
     private(set) var offset = 0
     private(set) var kind: Kind
 
-    package init(utc date: Date) { (wall, kind) = (Int((date.timeIntervalSince1970 * 1e6).rounded()), .fixed) }
+    public init(utc date: Date) { (wall, kind) = (Int((date.timeIntervalSince1970 * 1e6).rounded()), .fixed) }
 
-    package init(local date: Date) { self = Timestamp(utc: date).inZone(.local) }
+    public init(local date: Date) { self = Timestamp(utc: date).inZone(.local) }
 
     init(secondsSince1970 seconds: Double) throws {
         guard (-6.2e10...2.5e11).contains(seconds) else { throw Self.outOfRange }
@@ -38,7 +38,7 @@ package struct Timestamp: Codable, Equatable {
     }
 
     /// Reads ISO 8601 as Home Assistant does: the time, its seconds and the zone may be left out.
-    package init?(_ text: String) {
+    public init?(_ text: String) {
         guard text.contains("-"), let time = Self.isoFormats.lazy.compactMap({ Timestamp(text, format: $0) }).first
         else { return nil }
         self = time
@@ -69,7 +69,7 @@ package struct Timestamp: Codable, Equatable {
     }
 
     /// A time with no zone is taken as local.
-    package var date: Date {
+    public var date: Date {
         let seconds = Double(wall) / 1e6
         return Date(timeIntervalSince1970: seconds - Double(hasZone ? offset : LocalTime.offset(atWall: Int(seconds))))
     }

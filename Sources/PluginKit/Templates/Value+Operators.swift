@@ -5,7 +5,7 @@ import HubCore
 extension Value {
     private static let overflow = Failure("a whole number is too large")
 
-    package func equals(_ other: Value) -> Bool {
+    public func equals(_ other: Value) -> Bool {
         switch (self, other) {
         case (.undefined, .undefined): true
         case (.list(let a), .list(let b)), (.tuple(let a), .tuple(let b)): a.elementsEqual(b) { $0.equals($1) }

@@ -4,7 +4,7 @@ import HubCore
 // Values to and from text and JSON.
 extension Value {
     /// As `{{ }}` prints it.
-    package var text: String {
+    public var text: String {
         switch self {
         case .undefined: ""
         case .string(let text): text
@@ -37,7 +37,7 @@ extension Value {
     }
 
     /// A number, flag, list or dictionary where the text is one as Python writes it, and otherwise the text.
-    package init(reading text: String) {
+    public init(reading text: String) {
         let digits = text.utf8.dropFirst(text.hasPrefix("-") || text.hasPrefix("+") ? 1 : 0)
         if digits.allSatisfy({ $0.isDigit || $0 == UInt8(ascii: ".") }) {
             let hasLeadingZero = digits.first == UInt8(ascii: "0") && digits.dropFirst().first?.isDigit == true
@@ -46,28 +46,27 @@ extension Value {
         } else if ["True", "False", "None"].contains(text)
             || text.utf8.first.map({ "[{(".utf8.contains($0) || $0.isDigit && text.contains(",") }) == true
         {
-            self = Parser.literal(text, isJSON: false).flatMap { $0.string == nil ? $0 : nil } ?? .string(text)
+            self = Parser.literal(text).flatMap { $0.string == nil ? $0 : nil } ?? .string(text)
         } else {
             self = .string(text)
         }
     }
 
-    /// Unlike `JSON`, it keeps the order of members and tells 21.0 from 21, both of which a template can see.
-    package init?(json text: String) {
-        guard (try? JSON(parsing: Array(text.utf8))) != nil, let value = Parser.literal(text, isJSON: true) else {
-            return nil
-        }
+    /// Reads JSON. Unlike `JSON`, it keeps the order of members and tells 21.0 from 21, both of which a template can see.
+    public init?(json bytes: [UInt8]) {
+        guard let value = PayloadReader.read(bytes) else { return nil }
         self = value
     }
 
-    /// A payload under `name`, and under `name_json` too if it is JSON.
-    package static func variables(ofPayload text: String, as name: String) -> [String: Value] {
-        var variables = [name: Value.string(text)]
-        variables["\(name)_json"] = Value(json: text)
+    /// A message's payload under `name`, and under `name_json` too if it is JSON. It is parsed once for all who ask.
+    public static func variables(of message: Message, as name: String) -> [String: Value] {
+        let (text, json) = message.read { (Value.string(message.text), Value(json: message.payload)) }
+        var variables = [name: text]
+        variables["\(name)_json"] = json
         return variables
     }
 
-    package init(_ json: JSON) {
+    public init(_ json: JSON) {
         self =
             switch json {
             case .null: .null
@@ -80,13 +79,13 @@ extension Value {
     }
 
     /// Whether it is small enough to keep, which a variable that is built from itself in a loop soon is not.
-    package func checkSize(in world: World) throws {
+    public func checkSize(in world: World) throws {
         let rendering = Rendering(variables: [:], world: world)
         defer { world.steps += rendering.steps }
         try rendering.admit(self)
     }
 
-    package var json: JSON {
+    public var json: JSON {
         switch self {
         case .null, .undefined: .null
         case .bool(let flag): .bool(flag)
@@ -98,7 +97,7 @@ extension Value {
         }
     }
 
-    package func jsonText(sortingKeys: Bool = false, gap: String = "") -> String {
+    public func jsonText(sortingKeys: Bool = false, gap: String = "") -> String {
         func inner(_ value: Value) -> String { value.jsonText(sortingKeys: sortingKeys, gap: gap) }
         if let list { return "[\(list.map(inner).joined(separator: ",\(gap)"))]" }
         if case .float(let number) = self, number.isFinite { return text }

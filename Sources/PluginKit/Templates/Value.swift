@@ -4,10 +4,10 @@ import HubCore
 /// What a template computes with. The types and their habits are Python's.
 ///
 /// A waiting run stores its variables, so the names of the cases are part of the stored format.
-package enum Value: Codable, Equatable {
-    package struct Pair: Codable, Equatable {
-        package let key: Value
-        package let value: Value
+public enum Value: Codable, Equatable {
+    public struct Pair: Codable, Equatable {
+        public let key: Value
+        public let value: Value
     }
 
     /// It holds the name that was asked for.
@@ -28,7 +28,7 @@ package enum Value: Codable, Equatable {
     /// An index into the namespaces of one rendering.
     case namespace(Int)
 
-    package init(members: [(key: String, value: Value)]) {
+    public init(members: [(key: String, value: Value)]) {
         self = .dictionary(members.map { Pair(key: .string($0.key), value: $0.value) })
     }
 
@@ -43,22 +43,22 @@ package enum Value: Codable, Equatable {
         string.map { "'" + $0 } ?? (int ?? number.flatMap { Int(exactly: $0) }).map(String.init) ?? written
     }
 
-    package init(_ text: String?) { self = text.map(Value.string) ?? .null }
+    public init(_ text: String?) { self = text.map(Value.string) ?? .null }
 
-    package init(_ duration: Duration) { self = .span(microseconds: Int((duration.seconds * 1e6).rounded())) }
+    public init(_ duration: Duration) { self = .span(microseconds: Int((duration.seconds * 1e6).rounded())) }
 
-    package var string: String? { if case .string(let text) = self { text } else { nil } }
+    public var string: String? { if case .string(let text) = self { text } else { nil } }
 
-    package var list: [Value]? {
+    public var list: [Value]? {
         switch self {
         case .list(let items), .tuple(let items): items
         default: nil
         }
     }
 
-    package var pairs: [Pair]? { if case .dictionary(let pairs) = self { pairs } else { nil } }
+    public var pairs: [Pair]? { if case .dictionary(let pairs) = self { pairs } else { nil } }
 
-    package subscript(key: String) -> Value? { pairs?.first { $0.key.string == key }?.value }
+    public subscript(key: String) -> Value? { pairs?.first { $0.key.string == key }?.value }
 
     var int: Int? {
         switch self {
@@ -71,7 +71,7 @@ package enum Value: Codable, Equatable {
     var number: Double? { if case .float(let number) = self { number } else { int.map(Double.init) } }
 
     /// A number, or a text that reads as one.
-    package var asNumber: Double? {
+    public var asNumber: Double? {
         guard let text = string?.trimmed else { return number }
         return text.utf8.contains(where: "xX(\0".utf8.contains) ? nil : Double(text.filter { $0 != "_" })
     }
@@ -91,7 +91,7 @@ package enum Value: Codable, Equatable {
     }
 
     /// Home Assistant's reading of words such as `on` and `no`.
-    package var asFlag: Bool? {
+    public var asFlag: Bool? {
         guard let word = string?.trimmed.lowercased() else { return number.map { $0 != 0 } }
         if ["1", "true", "yes", "on", "enable"].contains(word) { return true }
         return ["0", "false", "no", "off", "disable"].contains(word) ? false : nil
@@ -105,19 +105,19 @@ package enum Value: Codable, Equatable {
 }
 
 extension Value: ExpressibleByStringInterpolation, ExpressibleByDictionaryLiteral {
-    package init(stringLiteral text: String) { self = .string(text) }
-    package init(dictionaryLiteral members: (String, Value)...) { self.init(members: members.map { ($0, $1) }) }
+    public init(stringLiteral text: String) { self = .string(text) }
+    public init(dictionaryLiteral members: (String, Value)...) { self.init(members: members.map { ($0, $1) }) }
 }
 
 /// An entity at one moment.
-package struct EntityState: Codable, Equatable {
-    package let id: String
-    package let state: String
-    package let attributes: Value
-    package let changed: Date
-    package let updated: Date
+public struct EntityState: Codable, Equatable {
+    public let id: String
+    public let state: String
+    public let attributes: Value
+    public let changed: Date
+    public let updated: Date
 
-    package init(id: String, state: String, attributes: Value, changed: Date, updated: Date) {
+    public init(id: String, state: String, attributes: Value, changed: Date, updated: Date) {
         self.id = id
         self.state = state
         self.attributes = attributes

@@ -2,36 +2,37 @@ import FoundationEssentials
 import HubCore
 
 /// What a template can see besides its variables. It notes what was looked at, and how much work was done.
-package final class World {
+public final class World {
     /// What a result depends on.
-    package struct Reads: Equatable {
-        package var entities: Set<String> = []
-        package var time = false
+    public struct Reads: Equatable {
+        public var entities: Set<String> = []
+        public var time = false
     }
 
-    package var steps = 0
+    public var steps = 0
     /// Attributes that only templates see, since publishing them would cost a message for each change.
-    package var privateAttributes: [EntityID: () -> [String: JSON]] = [:]
+    public var privateAttributes: [EntityID: () -> [String: JSON]] = [:]
     private let hub: Context
     private var reads: Reads?
 
-    package init(hub: Context) { self.hub = hub }
+    public init(hub: Context) { self.hub = hub }
 
-    package var now: Date {
+    public var now: Date {
         reads?.time = true
-        hub.relyOnClock()
+        hub.clock.relyOnTimeOfDay()
         return hub.now.date
     }
 
-    var entityIDs: [String] { hub.entities.map(\.id.description) }
+    var entityIDs: [String] { hub.entities.all.map(\.id.description) }
 
-    package func state(of id: String) -> EntityState? {
-        guard let entity = EntityID(id.lowercased()).flatMap(hub.entity) else { return nil }
-        reads?.entities.insert(entity.id.description)
-        return state(of: entity, entity.snapshot)
+    public func state(of id: String) -> EntityState? {
+        guard let id = EntityID(id.lowercased()) else { return nil }
+        // Also one that the hub does not have, since it may yet come.
+        reads?.entities.insert(id.description)
+        return hub.entities[id].map { state(of: $0, $0.snapshot) }
     }
 
-    package func state(of entity: Entity, _ snapshot: Entity.Snapshot) -> EntityState {
+    public func state(of entity: Entity, _ snapshot: Entity.Snapshot) -> EntityState {
         var attributes = snapshot.attributes.merging(privateAttributes[entity.id]?() ?? [:]) { $1 }
         attributes["friendly_name"] = .string(entity.title ?? entity.id.name)
         if let unit = entity.unit { attributes["unit_of_measurement"] = .string(unit) }
@@ -46,7 +47,7 @@ package final class World {
             changed: now.date(atUptime: snapshot.times.changed), updated: now.date(atUptime: snapshot.times.updated))
     }
 
-    package func reads(during work: () -> Void) -> Reads {
+    public func reads(during work: () -> Void) -> Reads {
         reads = Reads()
         work()
         return exchange(&reads, with: nil) ?? Reads()

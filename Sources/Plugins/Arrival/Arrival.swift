@@ -1,10 +1,11 @@
 import HubCore
+import Services
 import Signals
 
 /// Opens a door when someone comes back from a trip.
-package final class Arrival: Plugin {
-    package static let key = "arrival"
-    package static let help = Help(
+public final class Arrival: Plugin {
+    public static let key = "arrival"
+    public static let help = Help(
         "Opens a door when someone comes back from a trip.",
         keys: [
             "person": "Each is judged alone.", "beacon": "What shows that they have arrived.",
@@ -14,7 +15,7 @@ package final class Arrival: Plugin {
             "window": "Ready ends once the person has been home this long, `10s` at least.",
         ])
 
-    package static var commands: [Subcommand] {
+    public static var commands: [Subcommand] {
         [
             .remote(
                 "arrival simulate-exit", operands: ["[RULE]"],
@@ -34,7 +35,7 @@ package final class Arrival: Plugin {
             memory = hub.stored("trip.\(name)", default: Trip.Memory())
             timer = hub.timer()
             // The trip that a backup remembers ended long ago.
-            if hub.occasion == .restore { memory.value = Trip.Memory() }
+            if hub.lifecycle.occasion == .restore { memory.value = Trip.Memory() }
             trip = Trip(rules, memory: memory.value, now: hub.now)
         }
 
@@ -61,9 +62,9 @@ package final class Arrival: Plugin {
     private let ready: Entity
     private var doorState = "unknown"
 
-    package init(_ config: Config, hub: Context) {
+    public init(_ config: Config, hub: Context) {
         self.hub = hub
-        let people = Self.people(config)
+        let people = Self.people(config, hub: hub)
         beacon = config.value("beacon", config.reference(to: "beacon"))
         door = config.value("door", config.reference(to: "garage"))
         let rules = Trip.Rules(
@@ -71,47 +72,49 @@ package final class Arrival: Plugin {
             minAway: config.value("min_away", .duration(), default: .seconds(60)),
             window: config.value("window", .duration(from: .seconds(10)), default: .seconds(600)),
             within: config.optional("within", .length(1...100)))
-        if rules.within != nil, config.node(at: "beacon", beacon, "heard_by")?.text != nil {
+        hub.onceAllDeclared { [beacon] in
+            guard rules.within != nil,
+                hub.services.all(KnownBeacon.self).contains(where: { $0.name == beacon && $0.isFixed })
+            else { return }
             config.fault(
                 "within", "phones measure no distance while the app is in the background",
                 fix: "Use a tag, or remove within")
         }
-        if !config.names(under: "geofence").contains(FenceReport.home) {
+        if !hub.services.instances(of: "geofence").contains(FenceReport.home) {
             config.fault(nil, "arrival needs to know where home is", fix: "Add a geofence named home")
         }
         travellers = people.map { Traveller($0, rule: config.name, rules: rules, hub: hub) }
         ready = hub.declare(.binarySensor, "\(config.name)_ready")
 
         for traveller in travellers {
-            hub.addStatus(to: "arrivals", traveller.status)
-            hub.on(FenceReport.self, about: "\(FenceReport.home)/\(traveller.name)") {
+            hub.status.addRow(to: "arrivals", traveller.status)
+            hub.signals.on(FenceReport.self, about: "\(FenceReport.home)/\(traveller.name)") {
                 self.handle(.fence($0), for: traveller)
             }
-            hub.on(PlaceLost.self, about: traveller.name) { _ in self.handle(.placeLost, for: traveller) }
+            hub.signals.on(PlaceLost.self, about: traveller.name) { _ in self.handle(.placeLost, for: traveller) }
             for subject in [beacon, "\(beacon)/\(traveller.name)"] {
-                hub.on(BeaconReport.self, about: subject) { self.handle(.beacon($0), for: traveller) }
+                hub.signals.on(BeaconReport.self, about: subject) { self.handle(.beacon($0), for: traveller) }
             }
         }
         if rules.within != nil {
-            hub.on(RangeReport.self, about: beacon) { self.handleForAll(.ranged(metres: $0.metres)) }
+            hub.signals.on(RangeReport.self, about: beacon) { self.handleForAll(.ranged(metres: $0.metres)) }
         }
-        hub.on(DoorClosed.self, about: door) { self.handleForAll(.doorClosed(wasOpenedByHub: $0.wasOpenedByHub)) }
+        hub.signals.on(DoorClosed.self, about: door) {
+            self.handleForAll(.doorClosed(wasOpenedByHub: $0.wasOpenedByHub))
+        }
         hub.watch(EntityID(.cover, door)) { [self] state in
             if exchange(&doorState, with: state) == "open", state.hasPrefix("clos") {
                 handleForAll(.doorLeftOpenPosition)
             }
         }
         let simulateExit = hub.declare(.button, "\(config.name)_simulate_exit")
-        simulateExit.commandsFromBroker = []
-        simulateExit.onCommand { [unowned self] command, origin in
-            guard origin != .broker else {
-                return .refused("not_allowed", "An exit cannot be simulated through the broker.")
-            }
-            guard command == "PRESS" else { return .refused("malformed", "Send PRESS.") }
+        simulateExit.limitBroker(
+            to: [], otherwise: .refused("not_allowed", "An exit cannot be simulated through the broker."))
+        simulateExit.onAction { [unowned self] _ in
             handleForAll(.exitSimulated)
             return .ok
         }
-        hub.onControl("arrival simulate-exit", named: config.name) { [self] _ in
+        hub.commandLine.answer("arrival simulate-exit", named: config.name) { [self] _ in
             handleForAll(.exitSimulated)
             return .accepted("It is ready. Take \(beacon) out of range and bring it back, and door \(door) opens.")
         }
@@ -119,14 +122,14 @@ package final class Arrival: Plugin {
             // Someone who came home unseen meanwhile would stay ready, and open the door by walking past it.
             for traveller in travellers
             where hub.isBrokerConnected && traveller.trip.isReady && !traveller.trip.isInside {
-                hub.emit(LocationRequest(), about: traveller.name)
+                hub.signals.emit(LocationRequest(), about: traveller.name)
             }
         }
         hub.onStart { self.handleForAll(.timePassed) }
     }
 
-    private static func people(_ config: Config) -> [String] {
-        config.require("person", example: config.names(under: "people").first ?? "NAME")
+    private static func people(_ config: Config, hub: Context) -> [String] {
+        config.require("person", example: hub.services.instances(of: "people").first ?? "NAME")
         let people = config.list("person", config.reference(to: "people"))
         if config.isEmptyList("person") { config.fault("person", "it names nobody", fix: "List at least one person") }
         return Set(people).sorted()
@@ -141,7 +144,7 @@ package final class Arrival: Plugin {
         for effect in traveller.trip.handle(event, now: hub.now) {
             switch effect {
             case .openDoor: open(for: person)
-            case .askPhone: hub.emit(LocationRequest(), about: person)
+            case .askPhone: hub.signals.emit(LocationRequest(), about: person)
             case .explain(let decision):
                 record(decision.word, decision.sentence(person: person, beacon: beacon, door: door), person)
             }
@@ -153,7 +156,8 @@ package final class Arrival: Plugin {
     }
 
     private func open(for person: String) {
-        hub.send("OPEN", to: EntityID(.cover, door), by: person, reason: "\(person) came home") { [self] reply in
+        let command = Command("open_cover", from: .local(by: person, via: Self.key, reason: "\(person) came home"))
+        hub.send(command, to: EntityID(.cover, door)) { [self] reply in
             let note = reply.message.map { " \($0)" } ?? ""
             if reply.error == nil {
                 record(

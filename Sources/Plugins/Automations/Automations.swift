@@ -2,13 +2,13 @@ import HubCore
 import Templates
 
 /// Rules in Home Assistant's dialect: when a trigger fires and the conditions hold, take these steps.
-package final class Automations: Plugin {
-    package static let key = "automations"
-    package static let help = Help(
+public final class Automations: Plugin {
+    public static let key = "automations"
+    public static let help = Help(
         "A list of rules in Home Assistant's dialect.")
-    package static let layout = Layout.list(alsoSpelt: "automation")
+    public static let layout = Layout.list(alsoSpelt: "automation")
 
-    package static var commands: [Subcommand] {
+    public static var commands: [Subcommand] {
         [
             .remote(
                 "trace", operands: ["[NAME]"],
@@ -16,7 +16,22 @@ package final class Automations: Plugin {
         ]
     }
 
-    package init(_ root: Config, hub: Context) {
+    public static var extensions: [any Extension] {
+        let stopping = [Field.flag("stop_actions")]
+        let actions = [
+            Action("turn_on", "Has it listen for its triggers.", word: "ON"),
+            Action("turn_off", "Has it stop listening, and stops its runs.", word: "OFF", fields: stopping),
+            .toggle(fields: stopping),
+            Action("trigger", "Runs it now.", word: "TRIGGER", fields: [.flag("skip_condition"), .variables]),
+        ]
+        return [
+            DomainDescriptor(
+                .automation, "A rule, which is `on` while it listens.", states: ["on", "off"], actions: actions),
+            DomainDescriptor(.sun, "The sun at home, as `sun.sun`.", states: ["above_horizon", "below_horizon"]),
+        ]
+    }
+
+    public init(_ root: Config, hub: Context) {
         let engine = Engine.shared(in: hub)
         let sections = root.sections(root.spelling(Self.key, "automation"), shorthand: "alias")
         var namesakes: [String: Int] = [:]
@@ -26,7 +41,7 @@ package final class Automations: Plugin {
                 [alias, id].lazy.compactMap { $0?.abridged(to: 200).slug }.first { !$0.isEmpty }
                 ?? "automation_\(index)"
             var name = slug
-            while hub.entity(EntityID(.automation, name)) != nil {
+            while hub.entities[EntityID(.automation, name)] != nil {
                 namesakes[slug, default: 1] += 1
                 name = "\(slug)_\(namesakes[slug] ?? 0)"
             }
@@ -40,6 +55,19 @@ package final class Automations: Plugin {
 extension EntityID.Domain {
     static let automation = Self(word: "automation")
     static let script = Self(word: "script")
+    static let sun = Self(word: "sun")
     static let timer = Self(word: "timer")
     static let inputBoolean = Self(word: "input_boolean")
+}
+
+extension Field {
+    static var variables: Field {
+        Field(
+            "variables", expects: { _ in "names with their values" },
+            read: { value, _ in value.object.map(JSON.object) })
+    }
+}
+
+extension Command {
+    var variables: Variables { self["variables"].object?.mapValues(Value.init) ?? [:] }
 }

@@ -1,9 +1,9 @@
 import HubCore
 
 /// Steps with a name, for automations to call.
-package final class Script: Plugin {
-    package static let key = "script"
-    package static let help = Help(
+public final class Script: Plugin {
+    public static let key = "script"
+    public static let help = Help(
         "Steps with a name, for automations to call.",
         keys: [
             "alias": "Its name on dashboards.", "sequence": "The steps.",
@@ -18,7 +18,19 @@ package final class Script: Plugin {
             "fields": "Taken from Home Assistant's files, and not used.",
         ])
 
-    package init(_ config: Config, hub: Context) {
+    public static var extensions: [any Extension] {
+        let actions = [
+            Action("turn_on", "Runs it.", word: "ON", fields: [.variables]),
+            Action("turn_off", "Stops its runs.", word: "OFF"),
+            .toggle(fields: [.variables]),
+        ]
+        return [
+            DomainDescriptor(
+                .script, "Steps with a name, which are `on` while they run.", states: ["on", "off"], actions: actions)
+        ]
+    }
+
+    public init(_ config: Config, hub: Context) {
         let engine = Engine.shared(in: hub)
         let routine = Routine(hub.declare(.script), config, engine: engine)
         routine.entity.title = config.optional("alias", .text)?.printable
@@ -27,5 +39,9 @@ package final class Script: Plugin {
         }
         _ = config.raw("fields")
         engine.add(routine)
+        hub.commands.offer(Action(routine.name, "Runs it, with its data as variables.", fields: nil)) {
+            hub.commands.perform(
+                Command("turn_on", data: ["variables": .object($0.data)], from: $0.origin), on: routine.entity)
+        }
     }
 }

@@ -1,10 +1,12 @@
 import Bluetooth
 import HubCore
+import Services
+import Signals
 
 /// A beacon fixed at the garage, which phones hear, or a tag in the car, which listeners at the garage hear.
-package final class Beacon: Plugin {
-    package static let key = "beacon"
-    package static let help = Help(
+public final class Beacon: Plugin {
+    public static let key = "beacon"
+    public static let help = Help(
         "A beacon fixed at the garage, or a tag in the car.",
         keys: [
             "uuid": "Of an iBeacon or AltBeacon, with or without dashes. Give this, `namespace` or `irk`.",
@@ -23,20 +25,25 @@ package final class Beacon: Plugin {
             "theengs": "The name of a Theengs Gateway or an OpenMQTTGateway.",
             "hubd": "The `mqtt.prefix` of another hub, which shares a tag of this name.",
         ])
-    package static var commands: [Subcommand] { [Scan.command] }
+    public static var commands: [Subcommand] { [Scan.command] }
+    public static var extensions: [any Extension] { [SignalKind(BeaconReport.self), SignalKind(RangeReport.self)] }
 
     private static let advice =
         "Write phones, or a list with entries like `- bluetooth: hci0`, `- espresense: ROOM` or `- theengs: GATEWAY`"
 
-    package init(_ config: Config, hub: Context) {
-        guard config.checkSizeOfHousehold() else { return }
+    public init(_ config: Config, hub: Context) {
+        guard config.checkSizeOfHousehold(hub: hub) else { return }
         let identity = Identity(config)
         let awayAfter = config.value("away_after", .duration(from: .seconds(5)), default: .seconds(60))
         let power = config.optional("power", .integer(-110 ... -10))
         config.require("heard_by", example: "phones")
+        hub.services.provide(
+            KnownBeacon(name: config.name, isFixed: config.isScalar("heard_by"), region: identity.region))
         if config.isScalar("heard_by") {
             _ = config.value("heard_by", Self.phones)
-            for person in config.names(under: "people") { FixedBeacon.watch(config.name, from: person, hub: hub) }
+            for person in hub.services.instances(of: "people") {
+                FixedBeacon.watch(config.name, from: person, hub: hub)
+            }
             Self.advertise(identity, power: power, config, hub: hub)
             return
         }

@@ -29,10 +29,10 @@ struct FixedBeacon: Codable, Equatable {
 
         func report(from source: BeaconReport.Source, isRetained: Bool = false) {
             let state = stored.value
-            entity.state = state.presence.rawValue
+            entity.state = state.presence.state
             ranging = Ranging()
             entity.attributes = ranging.attributes
-            hub.emit(
+            hub.signals.emit(
                 BeaconReport(state.presence, from: source, time: state.newest, isRetained: isRetained),
                 about: "\(beacon)/\(person)")
         }
@@ -47,7 +47,7 @@ struct FixedBeacon: Codable, Equatable {
         }
 
         hub.onStart { report(from: .memory) }
-        hub.on(PhoneReport.self, about: person) { report in
+        hub.signals.on(PhoneReport.self, about: person) { report in
             if case .range(beacon, let metres) = report.content, stored.value.isHeard,
                 ranging.take(metres: metres, at: hub.now.uptime)
             {
@@ -56,7 +56,7 @@ struct FixedBeacon: Codable, Equatable {
             guard case .beacon(beacon, let entered) = report.content else { return }
             take(isHeard: entered, at: report.time, isRetained: report.isRetained)
         }
-        hub.on(FenceReport.self, about: "\(FenceReport.home)/\(person)") { report in
+        hub.signals.on(FenceReport.self, about: "\(FenceReport.home)/\(person)") { report in
             if report.distance ?? 0 > outOfReach {
                 take(isHeard: false, at: report.time, isRetained: report.isRetained, isInferred: true)
             }

@@ -47,7 +47,7 @@ enum Gateway {
             func isOurs(_ message: Message) -> Bool {
                 message.topic == lastTopic || Self.topic(message.topic, names: identity)
             }
-            hub.subscribe("espresense/devices/+/\(room)") { message in
+            hub.broker.subscribe("espresense/devices/+/\(room)") { message in
                 guard !message.payload.isEmpty, isOurs(message) else { return }
                 lastTopic = message.topic
                 // The topic of a phone holds its key, so it must not reach the log.
@@ -62,14 +62,14 @@ enum Gateway {
                 if isOurs($0) { unreadable() }
             }
         case .otherHub(_, let topic):
-            hub.subscribe("\(topic)/sighting") { message in
+            hub.broker.subscribe("\(topic)/sighting") { message in
                 let reading = try message.json()
                 report(reading, power: reading["power"].number, message)
             } ifUnreadable: { _ in
                 unreadable()
             }
         case .theengs(let name):
-            hub.subscribe("home/\(name)/BTtoMQTT/#") { message in
+            hub.broker.subscribe("home/\(name)/BTtoMQTT/#") { message in
                 guard !message.payload.isEmpty else { return }
                 let reading = try message.json()
                 let frame = Self.frame(inTheengsReading: reading)

@@ -1,4 +1,3 @@
-import Bluetooth
 import HubCore
 
 /// How far a beacon is from the nearest of those that hear it, and when that is worth publishing.
@@ -44,7 +43,7 @@ struct Ranging {
 
     /// Adds a beacon's entity to `hubd status`.
     static func addStatus(of entity: Entity, hub: Context) {
-        hub.addStatus(to: "beacons") {
+        hub.status.addRow(to: "beacons") {
             [
                 "name": .string(entity.id.name),
                 "heard": entity.state == "unknown" ? "unknown" : .bool(entity.state == "on"),

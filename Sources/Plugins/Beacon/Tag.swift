@@ -52,7 +52,7 @@ final class Tag {
         let (listener, availability) = (listeners.count, Availability(topics: gateway.statusTopics, hub: hub))
         listeners.append { availability.isOnline }
         availability.onChange = { [unowned self] in listenersChanged() }
-        hub.addCheck("gateway for \(entity.id.name)", needsBroker: true, availability.finding)
+        hub.status.addCheck("gateway for \(entity.id.name)", needsBroker: true, availability.finding)
         gateway.listen(for: identity, hub: hub) { [self] sighting in
             if !sighting.isRetained { availability.noteSignOfLife() }
             if availability.isOnline { hear(sighting, by: listener) }
@@ -89,7 +89,7 @@ final class Tag {
         if let nearest = ranging.nearest, nearest.readings >= 3, !sighting.isRetained,
             now < heardSince + RangeReport.approach * 2
         {
-            hub.emit(RangeReport(metres: nearest.metres), about: entity.id.name)
+            hub.signals.emit(RangeReport(metres: nearest.metres), about: entity.id.name)
         }
     }
 
@@ -98,12 +98,12 @@ final class Tag {
         let new = rules.presence(at: now.uptime)
         timer.start(at: rules.nextChange(after: now.uptime)) { [self] in checkAgain() }
         guard exchange(&presence, with: new) != new else { return }
-        entity.state = new.rawValue
+        entity.state = new.state
         heardSince = now.uptime
         ranging = Ranging()
         showAttributes()
         hub.log("The tag \(entity.id.name) is \(new == .unknown ? "unknown: no listener can tell" : "\(new)").")
-        hub.emit(BeaconReport(new, from: .tag, time: now.date, isRetained: isRetained), about: entity.id.name)
+        hub.signals.emit(BeaconReport(new, from: .tag, time: now.date, isRetained: isRetained), about: entity.id.name)
     }
 
     private func showAttributes() {

@@ -30,3 +30,14 @@ struct TagPresence {
     private var heardUntil: Duration? { lastHeard.map { $0 + awayAfter } }
     private var absentAt: Duration? { listeningSince.map { max(lastHeard ?? $0, lastUnreadable ?? $0) + awayAfter } }
 }
+
+extension BeaconReport.Presence {
+    /// That of its entity.
+    var state: String {
+        switch self {
+        case .heard: "on"
+        case .absent: "off"
+        case .unknown: "unknown"
+        }
+    }
+}

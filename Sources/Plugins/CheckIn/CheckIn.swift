@@ -1,30 +1,34 @@
 import FoundationEssentials
 import HubCore
+import Services
 import Signals
 
 /// A board of who is in, for an office or a workshop.
-package final class CheckIn: Plugin {
-    package static let key = "check_in"
-    package static let help = Help(
+public final class CheckIn: Plugin {
+    public static let key = "check_in"
+    public static let help = Help(
         "A board of who is in.",
         keys: [
             "people": "Who is on it. Everyone if left out.", "beacon": "A fixed beacon whose region counts as in.",
             "tags": "For each person who carries a tag, `PERSON: TAG`.",
         ])
-    package static let layout = Layout.single
+    public static let layout = Layout.single
 
     private struct Visit: Codable, Equatable {
         let isIn: Bool
         let since: Date
     }
 
-    package init(_ config: Config, hub: Context) {
+    public init(_ config: Config, hub: Context) {
         let person = config.reference(to: "people")
-        let people = config.has("people") ? Set(config.list("people", person)).sorted() : config.names(under: "people")
+        let people =
+            config.has("people") ? Set(config.list("people", person)).sorted() : hub.services.instances(of: "people")
         if people.isEmpty { config.fault(nil, "there is nobody to check in", fix: "Add someone under people") }
         func beacon(_ section: Config, _ key: String, isFixed: Bool) -> String? {
             guard let name = section.optional(key, config.reference(to: "beacon")), !name.isEmpty else { return nil }
-            if (config.node(at: "beacon", name, "heard_by")?.text != nil) != isFixed {
+            hub.onceAllDeclared {
+                guard hub.services.all(KnownBeacon.self).contains(where: { $0.name == name && $0.isFixed != isFixed })
+                else { return }
                 section.fault(
                     key, isFixed ? "this is a tag, which tells of one person" : "this beacon is fixed, not carried",
                     fix: isFixed ? "Put it under tags, as PERSON: TAG" : "Put it under beacon")
@@ -32,14 +36,25 @@ package final class CheckIn: Plugin {
             return name
         }
         let (fixed, tags) = (beacon(config, "beacon", isFixed: true), config.section("tags"))
+        var board: [String: (_ isIn: Bool) -> Void] = [:]
         for name in people {
-            Self.follow(
-                name, beacons: [fixed.map { "\($0)/\(name)" }, beacon(tags, name, isFixed: false)].compactMap(\.self),
-                hub: hub)
+            let beacons = [fixed.map { "\($0)/\(name)" }, beacon(tags, name, isFixed: false)].compactMap(\.self)
+            board[name] = Self.follow(name, beacons: beacons, hub: hub)
+        }
+        for (route, isIn) in [("checkin", true), ("checkout", false)] {
+            hub.services.provide(
+                WebRoute("POST", "/api/v1/\(route)", for: .person) { request in
+                    guard let check = board[request.sender] else {
+                        return WebResponse(status: 422, json: ["errors": ["This person is not on the board."]])
+                    }
+                    check(isIn)
+                    return WebResponse(status: 204)
+                })
         }
     }
 
-    private static func follow(_ person: String, beacons: [String], hub: Context) {
+    /// Returns how to check the person in or out through the web API.
+    private static func follow(_ person: String, beacons: [String], hub: Context) -> (_ isIn: Bool) -> Void {
         let entity = hub.declare(.binarySensor, "\(person)_checked_in")
         entity.deviceClass = "occupancy"
         let visit: Stored<Visit?> = hub.stored(person, default: nil)
@@ -62,7 +77,7 @@ package final class CheckIn: Plugin {
         show()
         for subject in beacons {
             let wasHeard = hub.stored("\(person).\(subject)", default: false)
-            hub.on(BeaconReport.self, about: subject) { report in
+            hub.signals.on(BeaconReport.self, about: subject) { report in
                 // A tag that is still absent after a restart has not left.
                 guard report.source != .memory, report.presence != .unknown,
                     exchange(&wasHeard.value, with: report.presence == .heard) != (report.presence == .heard)
@@ -71,11 +86,6 @@ package final class CheckIn: Plugin {
                 check(isIn: report.presence == .heard, at: report.time, via: "beacon")
             }
         }
-        for (route, isIn) in [("checkin", true), ("checkout", false)] {
-            hub.on(WebCall.self, about: "\(route)/\(person)") { call in
-                check(isIn: isIn, at: hub.now.date, via: "web")
-                call.reply = .ok
-            }
-        }
+        return { check(isIn: $0, at: hub.now.date, via: "web") }
     }
 }

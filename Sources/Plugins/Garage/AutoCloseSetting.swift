@@ -36,13 +36,14 @@ final class AutoCloseSetting {
 
     var id: EntityID { entity.id }
 
-    func takeCommands(access: DoorAccess, changed: @escaping (Duration?) -> Void) {
-        if !access.trusts("auto_close") { entity.commandsFromBroker = [] }
-        entity.onCommand { [unowned self] command, origin in
-            guard let asker = access.asker(origin, wanting: "auto_close") else { return DoorAccess.pinRequired }
-            let longest = DoorRules.longestDelay.seconds
-            guard let new = Double(command), new == 0 || (1...longest).contains(new) else {
-                return .refused("malformed", "Send a number of seconds from 1 to \(Int(longest)), or 0 for off.")
+    func takeCommands(trusting trust: BrokerTrust, changed: @escaping (Duration?) -> Void) {
+        if !trust.allowsSettingAutoClose { entity.limitBroker(to: [], otherwise: BrokerTrust.pinRequired) }
+        entity.onAction { [unowned self] command in
+            let asker = Door.Asker(of: command)
+            guard let new = command["value"].number, new == 0 || new >= 1 else {
+                return .refused(
+                    "malformed", "value must be from 1 to \(Int(DoorRules.longestDelay.seconds)) seconds, or 0 for off."
+                )
             }
             if new > 0, let (problem, fix) = rules.objectionToAutomaticClosing {
                 return .refused("unsafe", "Not set: \(problem). \(fix).")

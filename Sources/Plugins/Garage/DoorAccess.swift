@@ -1,37 +1,51 @@
 import Bluetooth
 import HubCore
-import Signals
+import Services
 
-/// A door, as those who command it see it.
-struct DoorHandle {
-    let obey: (Door.Command, Door.Asker) -> Reply
-    let wouldOpen: (Door.Command) -> Bool
-}
+/// The ways by which a PIN or the command line can reach a door.
+struct DoorAccess {
+    static let remoteRole = "remote"
+    static let share = "pins"
 
-/// Every way in which a command can reach a door, and what each needs.
-final class DoorAccess {
-    static let pinRequired = Reply.refused("pin_required", "Send it with a PIN, or allow it with trust_broker.")
-    private static let trustable = ["open", "close", "stop", "toggle", "hold", "auto_close"]
-
-    private let trusted: Set<String>
+    private let config: Config
     private let door: DoorHandle
+    private let keyring: Keyring
+    private let keeper: Doorkeeper
+    private let hub: Context
 
-    init(_ config: Config, cover: Entity, door: DoorHandle, keyring: Keyring, hub: Context) {
-        self.door = door
-        trusted = Set(config.list("trust_broker", Self.trust).joined())
+    /// PINs come beside the hub's own topics, where no dashboard reads them.
+    static func pinRoot(_ topics: Topics) -> String { "\(topics.prefix)-pin" }
+
+    static func open(_ config: Config, door: DoorHandle, keyring: Keyring, hub: Context) {
+        let keeper = Doorkeeper(door: door, keyring: keyring, hub: hub)
+        let access = DoorAccess(config: config, door: door, keyring: keyring, keeper: keeper, hub: hub)
+        access.readMasterPin()
+        access.takePins()
+        hub.services.shared("keypads") { KeypadRoute(keyring: keyring, hub: $0) }.keepers[config.name] = keeper
+        for command in Door.Command.allCases {
+            hub.commandLine.answer("door \(command.rawValue.lowercased())", named: config.name) {
+                door.send(command, from: $0.origin)
+            }
+        }
+    }
+
+    private func readMasterPin() {
         let master = config.optional("master_pin", Pin.format)
         if let master, !master.isEmpty, Pin.isGuessable(master) {
             config.note("master_pin", "it is easy to guess", fix: "Choose 8 or more random digits")
         }
         keyring.masters.updateValue(master, forKey: config.name)
+        if let master { hub.services.provide(MasterPin(master)) }
+    }
 
-        let keeper = Doorkeeper(cover: cover, door: door, keyring: keyring, hub: hub)
-        let seals = hub.shared("seals") { Seals(vault: keyring.vault, hub: $0) }
+    private func takePins() {
+        let seals = hub.services.shared("seals") { Seals(vault: keyring.vault, hub: $0) }
         let takesPlainPins = config.value("plain_pins", .flag, default: true)
         func answer(_ payload: [UInt8], on channel: Doorkeeper.Channel) -> Reply {
-            guard let sealed = SealedCommand(payload) else {
+            let json = (try? JSON(parsing: payload)) ?? .null
+            guard let sealed = SealedCommand(json) else {
                 guard takesPlainPins else { return .refused("seal_required", "This door takes only sealed commands.") }
-                return keeper.answer(PinMessage(payload), on: channel)
+                return keeper.answer(PinMessage(json: json) ?? PinMessage(line: payload), on: channel)
             }
             do throws(Reply) {
                 return keeper.answer(PinMessage(try seals.open(sealed, door: config.name)), on: .sealed(sealed.client))
@@ -40,56 +54,36 @@ final class DoorAccess {
                 return error
             }
         }
-        hub.onPinMessage(for: cover) { answer($0.payload, on: .broker) }
-        hub.on(WebCall.self, about: "keypad/\(config.name)") { $0.reply = keeper.answer(PinMessage($0.body), on: .web) }
+        shareTopics()
+        hub.broker.takeSecretCommands(on: "\(Self.pinRoot(hub.topics))/\(config.name)", for: door.cover) {
+            answer($0.payload, on: .broker)
+        }
         if let adapter = config.optional("bluetooth", Adapter.format) {
             config.claim("the PIN service on \(adapter)", key: "bluetooth")
             UARTService(name: config.name, on: adapter, hub: hub) { answer($0, on: .bluetooth(isAlone: $1)).json.text }
         }
-        if let topic = Self.keypad(config, takesPlainPins: takesPlainPins, hub: hub) {
-            hub.onPinMessage(for: cover, on: topic) { keeper.answer(PinMessage(keypad: $0.payload), on: .keypad) }
-        }
-        for command in Door.Command.allCases {
-            hub.onControl("door \(command.rawValue.lowercased())", named: config.name) { arguments in
-                door.obey(
-                    command,
-                    Door.Asker(
-                        name: arguments.user, via: "command line", reason: "\(arguments.user) asked on the command line"
-                    ))
+        if let topic = keypad(takesPlainPins: takesPlainPins) {
+            hub.broker.takeSecretCommands(on: topic, for: door.cover) {
+                keeper.answer(PinMessage(keypad: $0.payload), on: .keypad)
             }
         }
     }
 
-    func trusts(_ permission: String) -> Bool { trusted.contains(permission) }
-
-    /// Nil if the sender needs a PIN for this.
-    func asker(_ origin: Origin, wanting permission: String) -> Door.Asker? {
-        switch origin {
-        case .local(let name, let via, let reason): Door.Asker(name: name, via: via, reason: reason ?? "\(name) asked")
-        case .broker:
-            trusts(permission)
-                ? Door.Asker(name: "broker", via: "broker", reason: "a client of the broker asked") : nil
-        }
+    private func shareTopics() {
+        let root = Self.pinRoot(hub.topics)
+        let replies = hub.topics.of(EntityID(.cover, "+"), "reply")
+        hub.claims.keepSecret(below: root)
+        for role in ["dashboard", Self.remoteRole] { hub.accounts.grant(.write, on: "\(root)/+", to: role) }
+        hub.accounts.grant(.read, on: replies, to: Self.remoteRole)
+        hub.accounts.share("\(root)/+", .in, as: Self.share)
+        hub.accounts.share(replies, .out, as: Self.share)
     }
 
-    func takeCommands(on entity: Entity, _ commands: KeyValuePairs<String, Door.Command>) {
-        func permission(for command: Door.Command) -> String {
-            command == .release ? "hold" : command.rawValue.lowercased()
-        }
-        entity.commandsFromBroker = commands.filter { trusts(permission(for: $1)) }.map(\.key)
-        entity.onCommand { [self] word, origin in
-            guard let command = commands.first(where: { $0.key == word })?.value else {
-                return .refused("malformed", "Send one of \(commands.map(\.key).joined(separator: ", ")).")
-            }
-            return asker(origin, wanting: permission(for: command)).map { door.obey(command, $0) } ?? Self.pinRequired
-        }
-    }
-
-    private static func keypad(_ config: Config, takesPlainPins: Bool, hub: Context) -> String? {
+    private func keypad(takesPlainPins: Bool) -> String? {
         guard let topic = config.optional("keypad", .topic), !topic.isEmpty else { return nil }
         config.claim("the keypad at \(topic)", key: "keypad")
-        config.claim(topic: topic)
-        if hub.topics.isUnderPrefix(topic) {
+        hub.claims.claim(topic: topic)
+        if hub.topics.isUnderPrefix(topic) || topic.hasPrefix(Self.pinRoot(hub.topics) + "/") {
             config.fault(
                 "keypad", "it is among the hub's own topics, which dashboards read",
                 fix: "Choose one like garage/keypad")
@@ -98,14 +92,5 @@ final class DoorAccess {
             config.note("keypad", "it still sends plain PINs", fix: "Let no other client use its topic")
         }
         return topic
-    }
-
-    private static var trust: Format<[String]> {
-        Format(example: "[close, hold]", placeholder: []) { text throws(BadValue) in
-            let word = text.lowercased()
-            if trustable.contains(word) { return [word] }
-            if let trustsAll = try? Format.flag.parse(word) { return trustsAll ? trustable : [] }
-            throw BadValue("is no command", fix: "Write true, false, or a list of \(trustable.joined(separator: ", "))")
-        }.shown { $0.count == 1 ? .string($0[0]) : .bool(!$0.isEmpty) }
     }
 }

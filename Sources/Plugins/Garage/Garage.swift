@@ -4,9 +4,9 @@ import Lockouts
 import Signals
 
 /// Joins one door's rules to its devices, entities and storage.
-package final class Garage: Plugin {
-    package static let key = "garage"
-    package static let help = Help(
+public final class Garage: Plugin {
+    public static let key = "garage"
+    public static let help = Help(
         "A door with a one-button opener.",
         keys: [
             "relay": "One device, wired across the opener's button.", "pulse": "`50ms` to `3s`.",
@@ -28,6 +28,14 @@ package final class Garage: Plugin {
                 "What needs no PIN: `true`, or some of `open`, `close`, `stop`, `toggle`, `hold`, `auto_close`.",
         ]
     ).adding(deviceHelp)
+    public static var extensions: [any Extension] {
+        [
+            SignalKind(DoorReport.self), SignalKind(WarningReport.self), SignalKind(DoorClosed.self),
+            BrokerRole(DoorAccess.remoteRole, advice: "It only sends PINs, so add a door under garage."),
+            BridgeShare(DoorAccess.share),
+            JournalFilter("door", domain: .cover, summary: "Only what concerns this door."),
+        ]
+    }
 
     private let hub: Context
     private let settings: GarageSettings
@@ -41,46 +49,44 @@ package final class Garage: Plugin {
     private var isLightOnline: Bool
     private var keepOpenStates: [EntityID: String] = [:]
 
-    package init(_ config: Config, hub: Context) {
+    public init(_ config: Config, hub: Context) {
         self.hub = hub
         config.require("relay", example: "{mqtt: {topic: garage/relay}}")
         let device = config.section("relay")
-        settings = GarageSettings(config, hasOwnSensors: device.isSensingOpener, hub: hub)
+        settings = GarageSettings(config, hasOwnSensors: device.namesSensingOpener(hub: hub), hub: hub)
         relay = device.output(.relay(settings.wiring(door: config.name)), hub: hub)
         cover = hub.declare(.cover)
         cover.deviceClass = "garage"
         hold = hub.declare(.switch, "\(config.name)_hold")
         memory = hub.stored("state", default: nil)
         timer = hub.timer()
-        keyring = hub.shared("keys", Self.makeKeyring)
+        keyring = hub.services.shared("keys", Self.makeKeyring)
         isLightOnline = settings.light == nil
 
         let autoClose = AutoCloseSetting(door: config.name, rules: settings.rules, hub: hub)
         door = Door(settings.rules, now: hub.now.uptime)
         door.rules.autoClose = autoClose.delay
-        memory.value?.restore(into: &door, now: hub.now, wasWatching: hub.occasion == .reload)
+        memory.value?.restore(into: &door, now: hub.now, wasWatching: hub.lifecycle.occasion == .reload)
 
-        let asHandle = DoorHandle(
-            obey: { [unowned self] in handle(.commanded($0, $1)) }, wouldOpen: { [unowned self] in door.wouldOpen($0) })
-        let access = DoorAccess(config, cover: cover, door: asHandle, keyring: keyring, hub: hub)
-        access.takeCommands(on: cover, ["OPEN": .open, "CLOSE": .close, "STOP": .stop, "TOGGLE": .toggle])
-        access.takeCommands(on: hold, ["ON": .hold, "OFF": .release])
-        autoClose.takeCommands(access: access) { [unowned self] in handle(.autoCloseChanged($0)) }
-        for id in [cover.id, hold.id, autoClose.id] { config.prioritize(topic: hub.topics.of(id, "set")) }
+        let entrance = DoorHandle(cover: cover, hold: hold, hub: hub) { [unowned self] in door.wouldOpen($0) }
+        let trust = BrokerTrust(config)
+        entrance.takeCommands(trusting: trust) { [unowned self] in handle(.commanded($0, $1)) }
+        DoorAccess.open(config, door: entrance, keyring: keyring, hub: hub)
+        autoClose.takeCommands(trusting: trust) { [unowned self] in handle(.autoCloseChanged($0)) }
+        for id in [cover.id, hold.id, autoClose.id] { hub.claims.prioritize(topic: hub.topics.of(id, "set")) }
         watchSurroundings()
-        hub.addStatus(to: "doors", status)
+        hub.status.addRow(to: "doors", status)
         hub.onStart(devicesChanged)
-        hub.putOffReload { [self] in door.request != nil || door.state == .opening || door.state == .closing }
-        hub.onClockStep { self.handle(.timePassed) }
+        hub.lifecycle.putOffReload(until: "the doors are at rest") { [self] in
+            door.request != nil || door.state == .opening || door.state == .closing
+        }
+        hub.clock.onStep { self.handle(.timePassed) }
         hub.onStop { [self] in if door.isWarning { warn(false) } }
     }
 
     private static func makeKeyring(hub: Context) -> Keyring {
         let keyring = Keyring(hub: hub)
         PinControls(keyring: keyring, hub: hub).register()
-        hub.on(WebCall.self, about: "keypad") {
-            hub.emit($0, about: "keypad/\(keyring.likeliestDoor(for: PinMessage($0.body)?.pin ?? ""))")
-        }
         return keyring
     }
 
@@ -107,7 +113,7 @@ package final class Garage: Plugin {
             }
         }
         for (role, name) in settings.sensors {
-            hub.on(SensorReport.self, about: name) { self.handle(.sensorChanged(role, $0)) }
+            hub.signals.on(SensorReport.self, about: name) { self.handle(.sensorChanged(role, $0)) }
         }
         if let opener = relay as? any SensingOpener {
             for (role, input) in [
@@ -151,13 +157,13 @@ package final class Garage: Plugin {
         for effect in door.handle(event, now: now.uptime) {
             switch effect {
             case .pulse(let direction):
-                hub.commitAtOnce()
+                hub.storage.commitAtOnce()
                 relay.pulse(for: door.rules.pulse, to: direction)
             case .probeRelay: relay.probe { self.handle(.relayAnswered) }
             case .warn(let isOn): warn(isOn)
             case .answer(let answer): reply = answer
             case .tell(let news): news.record(on: cover)
-            case .announceClosed(let byHub): hub.emit(DoorClosed(wasOpenedByHub: byHub), about: cover.id.name)
+            case .announceClosed(let byHub): hub.signals.emit(DoorClosed(wasOpenedByHub: byHub), about: cover.id.name)
             }
         }
         memory.value = DoorMemory(door, now: now)
@@ -172,7 +178,9 @@ package final class Garage: Plugin {
             "held_back": JSON(door.request?.heldBackBy?.rawValue),
             "notice": JSON(notice), "travel": .number(door.rules.travel.seconds),
         ]
-        cover.state = door.state.rawValue
+        if exchange(&cover.state, with: door.state.rawValue) != cover.state {
+            hub.signals.emit(DoorReport(state: cover.state, isAssumed: door.isAssumed), about: cover.id.name)
+        }
         return reply
     }
 
@@ -189,7 +197,7 @@ package final class Garage: Plugin {
 
     private func warn(_ isOn: Bool) {
         settings.buzzer?.set(on: isOn)
-        hub.emit(WarningReport(door: cover.id.name, light: settings.light, isOn: isOn), about: cover.id.name)
+        hub.signals.emit(WarningReport(door: cover.id.name, light: settings.light, isOn: isOn), about: cover.id.name)
         if isOn { hub.afterCommit { self.handle(.warningSent) } }
     }
 }

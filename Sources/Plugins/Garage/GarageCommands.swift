@@ -4,7 +4,7 @@ import Sealing
 
 // The garage's part of the command line.
 extension Garage {
-    package static var commands: [Subcommand] { doorCommands + pinCommands + keyCommands + [send] }
+    public static var commands: [Subcommand] { doorCommands + pinCommands + keyCommands + [send] }
 
     private static var doorCommands: [Subcommand] {
         [
@@ -27,7 +27,7 @@ extension Garage {
                 help: "Such as \"mon-fri 08:00-17:00\"; or none. Repeat it for several."),
             .init("--uses", "N", help: "How often it may open a door; or none."),
             .init("--digits", "N", help: "The length of a generated PIN, 5 to 12. It is 8 if left out."),
-            .init("--ask", help: "Read a PIN of your own from the terminal or standard input."),
+            .init("--ask", asking: "PIN: ", help: "Read a PIN of your own from the terminal or standard input."),
         ]
         return [
             .remote("pin add", operands: ["NAME"], summary: "Make a PIN for someone, and show it.", options: limits),
@@ -68,15 +68,15 @@ extension Garage {
             guard let file = arguments["--client"] else {
                 throw UsageError("Name the client's file with --client FILE.")
             }
-            let (name, key, broker) = try Config.read(file: file) {
-                ($0.value("name", .name), $0.value("key", clientKey), BrokerSettings($0.section("mqtt")))
+            let (name, key, hub) = try Config.read(file: file) {
+                ($0.value("name", .name), $0.value("key", clientKey), DistantHub($0.section("mqtt")))
             }
             let pin = Console.askSecret("PIN: ")
             guard Pin.isValid(pin) else { throw UsageError("A PIN is 5 to 12 digits.") }
             let message = JSON.object(["pin": .string(pin), "command": .string(command.rawValue)]).text
-            try reportingAsJSON(if: arguments.has("--json")) {
-                let reply = try DistantHub(broker).ask(door: door) {
-                    let nonce = systemRandomBytes(SecretBox.nonceLength)
+            try call.reportingRefusals {
+                let reply = try hub.ask(EntityID(.cover, door), on: "\(DoorAccess.pinRoot(hub.topics))/\(door)") {
+                    let nonce = OS.randomBytes(SecretBox.nonceLength)
                     return SealedCommand(message, door: door, time: Date(), client: name, key: key, nonce: nonce)
                         .payload
                 }

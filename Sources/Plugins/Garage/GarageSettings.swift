@@ -1,5 +1,6 @@
 import Drivers
 import HubCore
+import Services
 
 /// One door's part of the configuration, with the checks across its keys.
 struct GarageSettings {
@@ -11,6 +12,7 @@ struct GarageSettings {
     private(set) var sensors: [(role: Door.Sensor, name: String)] = []
     private(set) var light: String?
     private(set) var buzzer: (any Output)?
+    private var isBuzzerSimulated = false
     let keepOpenWhile: [EntityID]
 
     init(_ config: Config, hasOwnSensors: Bool, hub: Context) {
@@ -39,7 +41,9 @@ struct GarageSettings {
                 "ratgdo presses the wall button, so the opener gives no warning, and by_opener counts as none",
                 fix: "Add a light and a buzzer")
         }
-        if !config.isBroken { checkSafety(config) }
+        guard !config.isBroken else { return }
+        checkSafety(config)
+        hub.onceAllDeclared { [self] in checkNothingIsSimulated(config, hub: hub) }
     }
 
     func wiring(door: String) -> DoorWiring {
@@ -70,7 +74,8 @@ struct GarageSettings {
         let shortest = DoorRules.shortestWarning
         rules.warning = .byHub(warning.value("time", .duration(from: shortest, to: .seconds(60)), default: shortest))
         light = warning.optional("light", config.reference(to: "lights"))
-        buzzer = warning.has("buzzer") ? warning.section("buzzer").output(.buzzer, hub: hub) : nil
+        let device = warning.has("buzzer") ? warning.section("buzzer") : nil
+        (buzzer, isBuzzerSimulated) = (device?.output(.buzzer, hub: hub), device?.namesSimulatedDevice == true)
         switch (light, buzzer) {
         case (nil, nil): warning.fault(nil, "it has nothing to warn with", fix: "Add a light and a buzzer")
         case (nil, _): warning.note(nil, "this warning can be heard but not seen", fix: "Add a light")
@@ -79,19 +84,18 @@ struct GarageSettings {
         }
     }
 
+    /// A warning that nobody sees, or a sensor that is always closed, would pass for a real one.
+    private func checkNothingIsSimulated(_ config: Config, hub: Context) {
+        let parts =
+            sensors.map { EntityID(.binarySensor, $0.name) } + [light].compactMap { $0.map { EntityID(.light, $0) } }
+        guard config.node["relay"]?.value["simulated"] == nil,
+            isBuzzerSimulated || hub.services.all(SimulatedPart.self).contains(where: { parts.contains($0.entity) })
+        else { return }
+        config.fault(
+            "relay", "it is real, but a sensor or a warning of this door is simulated", fix: "Remove what is not there")
+    }
+
     private func checkSafety(_ config: Config) {
-        // A warning that nobody sees, or a sensor that is always closed, would pass for a real one.
-        if config.node["relay"]?.value["simulated"] == nil {
-            let parts =
-                sensors.map { config.node(at: "door_sensor", $0.name) } + [
-                    light.flatMap { config.node(at: "lights", $0) }, config.node["warning"]?.value["buzzer"]?.value,
-                ]
-            if parts.contains(where: { $0?["simulated"] != nil }) {
-                config.fault(
-                    "relay", "it is real, but a sensor or a warning of this door is simulated",
-                    fix: "Remove what is not there")
-            }
-        }
         if let (problem, fix) = rules.objectionToAutomaticClosing {
             if rules.autoClose != nil { config.fault("auto_close", problem, fix: fix) }
             if rules.closeIfLeftOpen != nil { config.fault("close_if_left_open", problem, fix: fix) }

@@ -1,44 +1,52 @@
 import FoundationEssentials
 import HubCore
+import Services
 import Signals
 
 /// Turns phones' reports into inside and outside, for one fence.
-package final class Geofence: Plugin {
-    package static let key = "geofence"
-    package static let help = Help(
+public final class Geofence: Plugin {
+    public static let key = "geofence"
+    public static let help = Help(
         "A circle on the map. The one named home is the house.",
         keys: [
             "latitude": "Of the centre, in decimal degrees.", "longitude": "Of the centre, in decimal degrees.",
             "radius": "From the centre to the fence.", "max_accuracy": "A vaguer position says nothing.",
         ])
+    public static var extensions: [any Extension] {
+        [SignalKind(FenceReport.self), DomainDescriptor(zone, "A fence. Its state is the number of people inside.")]
+    }
 
-    package init(_ config: Config, hub: Context) {
-        guard config.checkSizeOfHousehold() else { return }
+    private static let zone = EntityID.Domain(word: "zone")
+
+    public init(_ config: Config, hub: Context) {
+        guard config.checkSizeOfHousehold(hub: hub) else { return }
         let fence = Fence(
             name: config.name,
             latitude: config.value("latitude", .number(-90...90)),
             longitude: config.value("longitude", .number(-180...180)),
             radius: config.value("radius", .length(1...100_000), default: 100),
             maxAccuracy: config.value("max_accuracy", .length(1...100_000), default: 200))
+        hub.services.provide(
+            Place(name: fence.name, latitude: fence.latitude, longitude: fence.longitude, radius: fence.radius))
         if ["not_home", "unknown", "unavailable"].contains(config.name) {
             config.fault(nil, "this name already has a meaning as a person's state", fix: "Choose another")
         }
 
-        let fences = config.names(under: Self.key)
-        for person in config.names(under: "people") {
+        let fences = hub.services.instances(of: Self.key)
+        for person in hub.services.instances(of: "people") {
             // It reaches the disk with the next change of side, which is all that an older position could undo.
             let newest = hub.stored("newest.\(person)", default: Date(timeIntervalSince1970: 0))
             var order = ReportOrder(newest: newest.value)
-            hub.on(PhoneReport.self, about: person) { report in
+            hub.signals.on(PhoneReport.self, about: person) { report in
                 guard fence.takes(report, fences: fences) else { return }
                 let side = order.take(report, side: fence.judge(report))
                 newest.setLazily(order.newest)
-                if let side { hub.emit(side, about: "\(fence.name)/\(person)") }
+                if let side { hub.signals.emit(side, about: "\(fence.name)/\(person)") }
             }
         }
-        let zone = hub.declare(EntityID.Domain(word: "zone"))
+        let zone = hub.declare(Self.zone)
         zone.title = "People at \(config.name)"
-        hub.onceAllDeclared { Self.count(hub.entities.filter { $0.id.domain == .person }, in: zone, hub: hub) }
+        hub.onceAllDeclared { Self.count(hub.entities.all.filter { $0.id.domain == .person }, in: zone, hub: hub) }
     }
 
     /// The state is the number of people inside.

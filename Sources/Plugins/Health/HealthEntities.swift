@@ -1,12 +1,12 @@
 import HubCore
 
-package final class HealthEntities: Plugin {
-    package static let key = "health"
-    package static let layout = Layout.single
-    package static let help = Help(
+public final class HealthEntities: Plugin {
+    public static let key = "health"
+    public static let layout = Layout.single
+    public static let help = Help(
         "The hub's own health, as entities.", keys: ["interval": "How often they are brought up to date."])
 
-    package init(_ config: Config, hub: Context) {
+    public init(_ config: Config, hub: Context) {
         let interval = config.value("interval", .duration(from: .seconds(5)), default: .seconds(60))
         let (broker, problem) = (hub.declare(.binarySensor, "hub_broker"), hub.declare(.binarySensor, "hub_problem"))
         (broker.deviceClass, problem.deviceClass) = ("connectivity", "problem")
@@ -17,7 +17,7 @@ package final class HealthEntities: Plugin {
         }
         let timer = hub.timer()
         func update() {
-            let vitals = hub.vitals
+            let vitals = hub.status.vitals
             broker.state = hub.isBrokerConnected ? "on" : "off"
             uptime.state = "\(Int((hub.now.uptime - vitals.started).seconds))"
             for (entity, count) in counts { entity.state = "\(vitals[keyPath: count])" }

@@ -12,13 +12,12 @@ struct Component {
 
     static func all(for entity: Entity, topics: Topics) -> [Component] {
         let (id, set) = (entity.id, JSON.string(topics.of(entity.id, "set")))
-        func allows(_ command: String) -> Bool {
-            entity.takesCommands && entity.commandsFromBroker?.contains(command) != false
-        }
+        let allowed = entity.actionsForBroker
+        func allows(_ word: String) -> Bool { allowed.contains { $0.word == word } }
         func component(_ platform: String, _ members: [String: JSON]) -> Component {
             Component(entity, platform: platform, members: members, topics: topics)
         }
-        let isControllable = entity.takesCommands && entity.commandsFromBroker != []
+        let isControllable = !allowed.isEmpty
         switch id.domain.word {
         case "cover":
             var members: [String: JSON] = ["command_topic": set]
@@ -35,13 +34,13 @@ struct Component {
             ]
             let members = ["command_topic": set, "state_value_template": onOrOff, "value_template": .null]
             return [component("light", members.merging(entity.range == nil ? [:] : dimming) { $1 })]
-        case "switch", "light", "input_boolean", "automation", "script":
+        case _ where entity.domain.states == ["on", "off"]:
+            let isSwitch = allows("ON") || allows("OFF")
             return [
                 component(
-                    isControllable ? "switch" : "binary_sensor",
-                    ["value_template": onOrOff, "command_topic": isControllable ? set : .null])
+                    isSwitch ? "switch" : "binary_sensor",
+                    ["value_template": onOrOff, "command_topic": isSwitch ? set : .null])
             ]
-        case "binary_sensor": return [component("binary_sensor", ["value_template": onOrOff])]
         case "number" where isControllable:
             let range = entity.range ?? 0...100
             return [
@@ -70,8 +69,10 @@ struct Component {
         let id = entity.id
         self.platform = platform
         objectID = "\(id.domain.word)-\(id.name)\(suffix)"
-        // MQTT has no platform for these, so the domain goes into the name, where it keeps them apart from the rest.
-        let isForeign = ["input_boolean", "automation", "script", "timer", "zone"].contains(id.domain.word)
+        // Where MQTT has no platform for a domain, that goes into the name, to keep such entities apart from the rest.
+        let isForeign =
+            platform != id.domain.word
+            && !["light", "switch", "number", "cover", "person", "sun", "relay"].contains(id.domain.word)
         name = (isForeign ? "\(id.domain.word)_" : "") + id.name + suffix
         let state = JSON.string(topics.of(id, "state"))
         let common: [String: JSON] = [
@@ -109,8 +110,8 @@ struct Component {
     func text(node: String) -> String {
         let identity: [String: JSON] = [
             "unique_id": "\(node)-\(objectID)", "default_entity_id": "\(platform).\(name)",
-            "device": ["identifiers": [.string(node)], "name": "hubd", "sw_version": .string(version)],
-            "origin": ["name": "hubd", "sw_version": .string(version)],
+            "device": ["identifiers": [.string(node)], "name": "hubd", "sw_version": .string(hubdVersion)],
+            "origin": ["name": "hubd", "sw_version": .string(hubdVersion)],
         ]
         return JSON.object(members.merging(identity) { $1 }).text
     }

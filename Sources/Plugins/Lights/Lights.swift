@@ -1,12 +1,13 @@
 import Drivers
 import FoundationEssentials
 import HubCore
+import Services
 import Signals
 
 /// A light that can follow doors and flash for their warnings.
-package final class Lights: Plugin {
-    package static let key = "lights"
-    package static let help = Help(
+public final class Lights: Plugin {
+    public static let key = "lights"
+    public static let help = Help(
         "A light on one device, which can follow doors and flash for their warnings.",
         keys: [
             "follows": "Doors. The light comes on when one opens.",
@@ -38,11 +39,12 @@ package final class Lights: Plugin {
         set { stored.setSoon(newValue) }
     }
 
-    package init(_ config: Config, hub: Context) {
+    public init(_ config: Config, hub: Context) {
         self.hub = hub
         entity = hub.declare(.light)
         output = config.output(.light, hub: hub)
-        entity.range = output.canDim ? 0...100 : nil
+        if output.canDim { (entity.range, entity.traits) = (0...100, ["brightness"]) }
+        if config.namesSimulatedDevice { hub.services.provide(SimulatedPart(entity.id)) }
         offAfter = config.value("off_after", Format.duration(from: .seconds(1)).orOff, default: .seconds(300))
         stored = hub.stored("state", default: Memory())
         (offTimer, flashTimer) = (hub.timer(), hub.timer())
@@ -51,8 +53,8 @@ package final class Lights: Plugin {
         for door in doors {
             hub.watch(EntityID(.cover, door)) { [self] in follow(door, state: $0) }
         }
-        hub.on(WarningReport.self, about: "+") { [self] in if $0.light == entity.id.name { warn($0) } }
-        entity.onCommand { [unowned self] command, _ in obey(command) }
+        hub.signals.on(WarningReport.self, about: "+") { [self] in if $0.light == entity.id.name { warn($0) } }
+        entity.onAction { [unowned self] in obey($0) }
         output.onChange = { [unowned self] in showState() }
         hub.onStart { [self] in
             memory.openDoors.formIntersection(doors)
@@ -61,19 +63,13 @@ package final class Lights: Plugin {
             drive(on: memory.isOn)
             showState()
         }
-        hub.onClockStep { [self] in switchOff(at: offAt) }
+        hub.clock.onStep { [self] in switchOff(at: offAt) }
     }
 
-    private func obey(_ command: String) -> Reply {
-        let brightness =
-            output.canDim ? Int(command.filter { $0 != "%" }).flatMap { (0...100).contains($0) ? $0 : nil } : nil
-        guard brightness != nil || ["ON", "OFF", "TOGGLE"].contains(command) else {
-            return .refused(
-                "malformed", "Send ON, OFF or TOGGLE\(output.canDim ? ", or a brightness from 0 to 100" : "").")
-        }
+    private func obey(_ command: Command) -> Reply {
         guard output.isOnline else { return .refused("unavailable", "The light is offline.") }
-        if let brightness, brightness > 0 { memory.brightness = brightness }
-        turn(on: brightness.map { $0 > 0 } ?? (command == "TOGGLE" ? !memory.isOn : command == "ON"))
+        if let percent = command["brightness_pct"].number { memory.brightness = Int(percent) }
+        turn(on: command.name == "turn_on")
         return .ok
     }
 

@@ -38,9 +38,9 @@ final class OutsideEntity {
             show(latest)
         }
         show(latest)
-        entity.pretend = { [self] in show($0) }
+        entity.onPretend = { [self] in show($0) }
         guard let topic = config.optional("json_attributes_topic", .topic) else { return }
-        hub.subscribe(topic) { [entity] message in
+        hub.broker.subscribe(topic) { [entity] message in
             guard case .object(let members) = try message.json() else { throw Failure("it is no JSON object") }
             entity.attributes = members
         } ifUnreadable: { [entity] _ in
@@ -50,9 +50,9 @@ final class OutsideEntity {
 
     func follow(_ topic: String, _ config: Config, reading state: @escaping (String) throws -> String) {
         let (template, world) = (config.optional("value_template", Self.template) ?? nil, World(hub: hub))
-        hub.subscribe(topic) { [self] message in
+        hub.broker.subscribe(topic) { [self] message in
             let text =
-                try template?.text(Value.variables(ofPayload: message.text, as: "value"), in: world) ?? message.text
+                try template?.text(Value.variables(of: message, as: "value"), in: world) ?? message.text
             guard !text.isEmpty else { return }
             if let (cause, time) = exchange(&lastCommand, with: nil), hub.now.uptime < time + Self.echo {
                 (hub.cause.chain, hub.cause.isDoubtful) = (cause.chain, cause.isDoubtful)
@@ -73,17 +73,15 @@ final class OutsideEntity {
         let stateTopic = config.optional("state_topic", .topic)
         stateTopic.map { follow($0, config, reading: words.state) }
         hub.onceAllDeclared { [hub] in
-            guard hub.isReserved(topic: topic) else { return }
+            guard hub.claims.isReserved(topic: topic) else { return }
             config.fault(
                 "command_topic", "it belongs to the hub or to one of its devices, whose rules this would get round",
                 fix: "Use that entity instead")
         }
-        entity.onCommand { [self] command, origin in
-            guard let isOn = ["ON": true, "OFF": false, "TOGGLE": entity.state != "on"][command] else {
-                return .refused("malformed", "Send ON, OFF or TOGGLE.")
-            }
+        entity.onAction { [self] command in
+            let isOn = command.name == "turn_on"
             guard availability.isOnline else { return .refused("unavailable", "\(entity.id) is offline.") }
-            hub.relay(topic, isOn ? words.on : words.off, retain: false, from: origin)
+            hub.broker.forward(topic, isOn ? words.on : words.off, from: command.origin)
             lastCommand = (hub.cause, hub.now.uptime)
             if stateTopic == nil { show(isOn ? "on" : "off") }
             return .ok

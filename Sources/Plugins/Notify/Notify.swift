@@ -1,9 +1,9 @@
 import HubCore
 
 /// Tells the household, through ntfy or a webhook.
-package final class Notify: Plugin {
-    package static let key = "notify"
-    package static let help = Help(
+public final class Notify: Plugin {
+    public static let key = "notify"
+    public static let help = Help(
         "Notifications, through ntfy or a webhook.",
         keys: [
             "ntfy": "The address of an ntfy topic. Give this or `webhook`.", "webhook": "An address that takes JSON.",
@@ -14,39 +14,36 @@ package final class Notify: Plugin {
 
     private let outbox: Outbox
 
-    package init(_ config: Config, hub: Context) {
+    public init(_ config: Config, hub: Context) {
         let destination = Destination(config)
         outbox = Outbox(name: config.name, hub: hub, post: destination.post)
         let kinds = Format.word("left_open", "stuck", "lockout", "guest", "problem", "fence", "beacon")
         let wanted = config.has("events") ? config.list("events", kinds) : Self.usual
 
-        hub.actions["notify.\(config.name)"] = OfferedAction(keys: ["message", "title", "data", "target"]) {
-            [outbox] data in
-            guard data["message"] != .null else { return .refused("malformed", "the message is missing") }
-            outbox.add(Notice("message", data["message"].string ?? data["message"].text, title: data["title"].string))
+        let fields = [Field.any("message", "a text").required, .any("title", "a text"), .any("data"), .any("target")]
+        hub.commands.offer(Action("notify.\(config.name)", "Sends a notification.", fields: fields)) {
+            [outbox] command in
+            let message = command["message"]
+            outbox.add(Notice("message", message.string ?? message.text, title: command["title"].scalarText))
             return .ok
         }
-        hub.onControl("notify", named: config.name) { [outbox] _ in
+        hub.commandLine.answer("notify", named: config.name) { [outbox] _ in
             outbox.add(Notice("message", "This is a test."))
             return .accepted("It is on its way. `hubd status` shows whether it is still waiting.")
         }
-        hub.subscribe(hub.topics.event("+")) { [outbox] message in
-            let event = try message.json()
-            guard
-                let kind = Self.kinds(of: event, type: message.topic.topicLevels.last ?? "").first(
-                    where: wanted.contains)
-            else { return }
+        hub.journal.onEvent { [outbox] type, members in
+            let event = JSON.object(members)
+            guard let kind = Self.kinds(of: event, type: type).first(where: wanted.contains) else { return }
             outbox.add(Notice(kind, event["reason"].string ?? "", entity: event["entity"].string))
         }
-        hub.onceAllDeclared { [self] in
-            for entity in hub.entities {
-                if entity.id.domain == .person, wanted.contains("fence") { tellOfFences(entity) }
-                if entity.deviceClass == "presence", wanted.contains("beacon") { tellOfBeacon(entity) }
-            }
+        guard wanted.contains("fence") || wanted.contains("beacon") else { return }
+        hub.entities.observe { [self] entity, change in
+            if entity.id.domain == .person, wanted.contains("fence") { tellOfFences(entity, change) }
+            if entity.deviceClass == "presence", wanted.contains("beacon") { tellOfBeacon(entity, change) }
         }
     }
 
-    package static var commands: [Subcommand] {
+    public static var commands: [Subcommand] {
         [.remote("notify", operands: ["[NAME]"], summary: "Send a test notification.")]
     }
 
@@ -62,29 +59,25 @@ package final class Notify: Plugin {
         }
     }
 
-    private func tellOfFences(_ person: Entity) {
-        person.observe { [outbox] change in
-            // Someone whose tracker has lost them has not left.
-            guard change.isNews, change.new.isKnown else { return }
-            let zones = [change.old, change.new].map { $0.attributes["in_zones"]?.array?.compactMap(\.string) ?? [] }
-            for (verb, from, to) in [("left", zones[0], zones[1]), ("arrived at", zones[1], zones[0])] {
-                for zone in from where !to.contains(zone) {
-                    outbox.add(
-                        Notice(
-                            "fence", "\(person.label) \(verb) \(zone.trimmingPrefix("zone.")).", entity: "\(person.id)")
-                    )
-                }
+    private func tellOfFences(_ person: Entity, _ change: Entity.Change) {
+        // Someone whose tracker has lost them has not left.
+        guard change.isNews, change.new.isKnown else { return }
+        let zones = [change.old, change.new].map { $0.attributes["in_zones"]?.array?.compactMap(\.string) ?? [] }
+        for (verb, from, to) in [("left", zones[0], zones[1]), ("arrived at", zones[1], zones[0])] {
+            for zone in from where !to.contains(zone) {
+                outbox.add(
+                    Notice(
+                        "fence", "\(person.label) \(verb) \(zone.trimmingPrefix("zone.")).", entity: "\(person.id)")
+                )
             }
         }
     }
 
-    private func tellOfBeacon(_ beacon: Entity) {
-        beacon.observe { [outbox] change in
-            guard change.isNews, change.old.isKnown, change.new.isKnown, change.old.state != change.new.state else {
-                return
-            }
-            let text = "The beacon \(beacon.id.name) is \(change.new.state == "on" ? "" : "no longer ")heard."
-            outbox.add(Notice("beacon", text, entity: "\(beacon.id)"))
+    private func tellOfBeacon(_ beacon: Entity, _ change: Entity.Change) {
+        guard change.isNews, change.old.isKnown, change.new.isKnown, change.old.state != change.new.state else {
+            return
         }
+        let text = "The beacon \(beacon.id.name) is \(change.new.state == "on" ? "" : "no longer ")heard."
+        outbox.add(Notice("beacon", text, entity: "\(beacon.id)"))
     }
 }

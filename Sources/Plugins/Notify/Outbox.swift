@@ -31,16 +31,16 @@ final class Outbox {
     private let retry: HubTimer
     private var isBusy = false
     private var failures = 0
-    private var problem: String? { didSet { hub.setProblem(problem) } }
+    private var problem: String? { didSet { hub.status.setProblem(problem) } }
 
     private var waiting: [Int] { table.rows.keys.compactMap { Int($0) }.sorted() }
     private lazy var lastNumber = waiting.last ?? 0
 
     init(name: String, hub: Context, post: @escaping @Sendable (Notice) throws(Failure) -> Int) {
         (self.name, self.hub, self.post) = (name, hub, post)
-        (table, retry) = (hub.table("queue"), hub.timer())
+        (table, retry) = (hub.storage.table("queue"), hub.timer())
         hub.onStart(sendNext)
-        hub.addStatus(to: "notifications") { [unowned self] in
+        hub.status.addRow(to: "notifications") { [unowned self] in
             ["name": .string(name), "waiting": .number(Double(table.rows.count)), "problem": JSON(problem)]
         }
     }

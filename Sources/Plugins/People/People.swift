@@ -1,10 +1,11 @@
 import HubCore
+import Services
 import Signals
 
 /// A person, whose phone runs OwnTracks or who has another tracker.
-package final class People: Plugin {
-    package static let key = "people"
-    package static let help = Help(
+public final class People: Plugin {
+    public static let key = "people"
+    public static let help = Help(
         "A person, and their phone or other tracker.",
         keys: [
             "owntracks": "The phone's base topic over MQTT, `owntracks/USER/DEVICE`. Give this, `password` or `mqtt`.",
@@ -15,11 +16,17 @@ package final class People: Plugin {
             "away": "Its words for away, in place of `not_home` and `away`.",
         ])
 
-    package static var commands: [Subcommand] { [PhoneSetup.command] }
+    public static var commands: [Subcommand] { [PhoneSetup.command] }
+    public static var extensions: [any Extension] {
+        [
+            SignalKind(PhoneReport.self), SignalKind(PlaceLost.self), SignalKind(LocationRequest.self),
+            BrokerRole(Phone.role, isPersonal: true), BridgeShare(Phone.share, isUsual: true, isKept: true),
+        ]
+    }
 
-    package init(_ config: Config, hub: Context) {
-        guard config.checkSizeOfHousehold() else { return }
-        var fences = config.names(under: "geofence")
+    public init(_ config: Config, hub: Context) {
+        guard config.checkSizeOfHousehold(hub: hub) else { return }
+        var fences = hub.services.instances(of: "geofence")
         if config.has("mqtt") {
             if !fences.contains(FenceReport.home) { fences.append(FenceReport.home) }
             followTracker(config, fences: fences, hub: hub)
@@ -37,14 +44,14 @@ package final class People: Plugin {
             tracker?.has(key) == true ? tracker?.list(key, .text).map { $0.lowercased() } ?? [] : usual
         }
         let (home, away) = (words("home", [FenceReport.home]), words("away", ["not_home", "away"]))
-        config.claim(topic: topic)
-        hub.subscribe(topic) { message in
+        hub.claims.claim(topic: topic)
+        hub.broker.subscribe(topic) { message in
             let word = message.text.trimmed.lowercased()
             guard !word.isEmpty else { return }
             guard let place = home.contains(word) ? FenceReport.home : (away + fences).first(where: { $0 == word })
             else {
                 if ["none", "unknown", "unavailable"].contains(word) {
-                    return hub.emit(PlaceLost(), about: config.name)
+                    return hub.signals.emit(PlaceLost(), about: config.name)
                 }
                 throw Failure(
                     "it is not \((home + away).joined(separator: ", ")) or the name of a fence, so the place is unknown"
@@ -52,7 +59,7 @@ package final class People: Plugin {
             }
             Self.move(config.name, to: place, fences: fences, isRetained: message.isRetained, hub: hub)
         } ifUnreadable: { _ in
-            hub.emit(PlaceLost(), about: config.name)
+            hub.signals.emit(PlaceLost(), about: config.name)
         }
     }
 
@@ -61,7 +68,7 @@ package final class People: Plugin {
         for fence in fences.sorted(by: { $0 == place ? 0 : 1 }) {
             let side = FenceReport(
                 isInside: fence == place, distance: nil, isDriving: false, time: hub.now.date, isRetained: isRetained)
-            hub.emit(side, about: "\(fence)/\(person)")
+            hub.signals.emit(side, about: "\(fence)/\(person)")
         }
     }
 
@@ -77,20 +84,20 @@ package final class People: Plugin {
         }
         person.state = state()
         showZones()
-        person.pretend = { place throws(Failure) in
+        person.onPretend = { place throws(Failure) in
             guard (fences + ["not_home"]).contains(place) else {
                 throw Failure("it is not_home or the name of a fence")
             }
             Self.move(person.id.name, to: place, fences: fences, isRetained: false, hub: hub)
         }
-        hub.addStatus(to: "people") { ["name": .string(person.id.name), "place": .string(person.state)] }
-        hub.on(PlaceLost.self, about: person.id.name) { _ in
+        hub.status.addRow(to: "people") { ["name": .string(person.id.name), "place": .string(person.state)] }
+        hub.signals.on(PlaceLost.self, about: person.id.name) { _ in
             isInside.value = [:]
             person.state = state()
             showZones()
         }
         for fence in fences {
-            hub.on(FenceReport.self, about: "\(fence)/\(person.id.name)") { report in
+            hub.signals.on(FenceReport.self, about: "\(fence)/\(person.id.name)") { report in
                 isInside.value[fence] = report.isInside
                 showZones()
                 let new = state()

@@ -1,10 +1,14 @@
 import FoundationEssentials
 import HubCore
 import Sealing
+import Services
 import Signals
 
 /// One person's OwnTracks app, over MQTT or HTTP.
 final class Phone {
+    /// The names of its account's role at the broker, and of its topics on the bridge.
+    static let (role, share) = ("phone", "phones")
+
     private static let oldest: TimeInterval = 24 * 3600
     private static let furthestAhead: TimeInterval = 5 * 60
     private static let mostMisdated = 16
@@ -30,31 +34,44 @@ final class Phone {
         if password == nil, !config.has("mqtt") {
             config.require("owntracks", example: "owntracks/\(config.name)/phone")
         }
-        if password != nil, config.node(at: "web") == nil {
-            config.fault(
-                "password", "it is for the hub's web server, which is off", fix: "Add the key web, or remove this")
+        if let password {
+            hub.services.provide(PersonalLogin(person: config.name, password: password))
+            hub.onceAllDeclared {
+                guard hub.services.all(WebAddress.self).isEmpty else { return }
+                config.fault(
+                    "password", "it is for the hub's web server, which is off", fix: "Add the key web, or remove this")
+            }
         }
         guard !config.has("mqtt") else { return }
         let phone = Phone(person: config.name, app: OwnTracks(key: key), hub: hub)
-        hub.onClockStep { hub.later(about: config.name, phone.reconsider) }
-        hub.on(WebCall.self, about: "owntracks/\(config.name)", phone.answer)
-        hub.on(LocationRequest.self, about: config.name) { _ in
+        hub.clock.onStep { hub.later(about: config.name, phone.reconsider) }
+        hub.signals.on(LocationRequest.self, about: config.name) { _ in
             phone.askedAt = hub.now.uptime
-            if let topic { hub.publishConfirmed("\(topic)/cmd", phone.sealed(OwnTracks.locationRequest)) }
+            if let topic { hub.broker.publishConfirmed("\(topic)/cmd", phone.sealed(OwnTracks.locationRequest)) }
         }
-        let setup = PhoneSetup(config: config, topic: topic, key: key, password: password, hub: hub)
-        hub.onControl("phone", named: config.name, setup.answer)
+        let setup = PhoneSetup(person: config.name, topic: topic, key: key, password: password, hub: hub)
+        hub.commandLine.answer("phone", named: config.name) { try setup.answer($0) }
+        hub.services.shared("phones", PhoneRoutes.init).phones[config.name] = (phone, setup)
         guard let topic, !topic.isEmpty else { return }
-        config.claim(phone: topic, key: "owntracks")
+        config.claim("the phone at \(topic)", key: "owntracks")
+        claimTopics(below: topic, for: config.name, hub: hub)
         if topic.hasSuffix("/") { config.fault("owntracks", "it ends in a slash", fix: "Remove the slash") }
         for filter in [topic, "\(topic)/event", "\(topic)/beacon"] {
             hub.subscribe(filter) { try phone.take($0.payload, isRetained: $0.isRetained) }
         }
     }
 
+    private static func claimTopics(below topic: String, for person: String, hub: Context) {
+        hub.accounts.grant(.readwrite, on: "\(topic)/#", to: role, of: person)
+        for (suffix, flow) in [("", BrokerAccounts.Flow.in), ("/event", .in), ("/cmd", .out)] {
+            hub.claims.claim(topic: topic + suffix)
+            hub.accounts.share(topic + suffix, flow, as: share)
+        }
+    }
+
     private func take(_ payload: [UInt8], isRetained: Bool) throws {
         guard let report = try app.report(from: payload, isRetained: isRetained) else { return }
-        if case .beacon = report.content, hub.awaitsTimeServer {
+        if case .beacon = report.content, hub.clock.awaitsTimeServer {
             waitingForClock = waitingForClock.suffix(Self.mostMisdated - 1) + [report]
             return waitForClock()
         }
@@ -63,7 +80,7 @@ final class Phone {
 
     /// By a clock that stood still through a power cut, an `enter` from hours ago would look fresh.
     private func waitForClock() {
-        guard !hub.awaitsTimeServer else { return clockTimer.start(after: .seconds(1), waitForClock) }
+        guard !hub.clock.awaitsTimeServer else { return clockTimer.start(after: .seconds(1), waitForClock) }
         for report in exchange(&waitingForClock, with: []) { try? takeOrKeep(report) }
     }
 
@@ -92,16 +109,16 @@ final class Phone {
         if report.isPing, age > Self.oldest || report.time == lastFix { return }
         guard age <= Self.oldest else { throw Failure("it is over a day old") }
         if case .position = report.content { lastFix = report.time }
-        hub.emit(report, about: person)
+        hub.signals.emit(report, about: person)
     }
 
-    /// Even a bad message is accepted, or Android would send it again and again and hold up the good ones.
-    private func answer(_ call: WebCall) {
-        do { try take(call.body, isRetained: false) } catch {
+    /// Returns the commands for the phone. Even a bad message is accepted, or Android would send it again and again and hold up the good ones.
+    func answer(_ body: [UInt8]) -> String {
+        do { try take(body, isRetained: false) } catch {
             hub.complain("Dropped a message from \(person)'s phone: \(error).")
         }
         let isAsked = exchange(&askedAt, with: nil).map { hub.now.uptime < $0 + RangeReport.approach } ?? false
-        call.reply = .accepted(isAsked ? sealed([OwnTracks.locationRequest]) : "[]")
+        return isAsked ? sealed([OwnTracks.locationRequest]) : "[]"
     }
 
     private func sealed(_ command: JSON) -> String {

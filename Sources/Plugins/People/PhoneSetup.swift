@@ -1,6 +1,8 @@
 import CQREncode
 import FoundationEssentials
 import HubCore
+import Services
+import Signals
 
 /// `hubd phone`: a link, and its QR code, that sets up one person's OwnTracks app.
 struct PhoneSetup {
@@ -14,7 +16,7 @@ struct PhoneSetup {
             ])
     }
 
-    let config: Config
+    let person: String
     let topic: String?
     let key: String?
     let password: String?
@@ -23,10 +25,10 @@ struct PhoneSetup {
     func answer(_ arguments: Arguments) throws -> Reply {
         var (settings, address) = try password.map { try http(password: $0, arguments) } ?? mqtt(arguments)
         settings.merge([
-            "_type": "configuration", "auth": true, "username": .string(config.name),
-            "tid": .string(String(config.name.prefix(2))),
+            "_type": "configuration", "auth": true, "username": .string(person),
+            "tid": .string(String(person.prefix(2))),
             "monitoring": 1, "cmd": true, "usePassword": true, "allowRemoteLocation": true,
-            "encryptionKey": .string(key ?? ""), "waypoints": .array(try regions()),
+            "encryptionKey": .string(key ?? ""), "waypoints": .array(regions),
         ]) { own, _ in own }
         let text = Data(JSON.object(settings).text.utf8).base64EncodedString()
         // Android would read a bare plus as a space.
@@ -42,7 +44,7 @@ struct PhoneSetup {
             address.hasPrefix("http://")
                 ? "An iPhone refuses an address without https. Give web a certificate, or name a proxy with --url."
                 : nil,
-            settings["password"] == nil ? "Type the password of your broker's user \(config.name) into the app." : nil,
+            settings["password"] == nil ? "Type the password of your broker's user \(person) into the app." : nil,
         ].compactMap(\.self)
         return .ok(
             [
@@ -53,7 +55,7 @@ struct PhoneSetup {
     }
 
     private func http(password: String, _ arguments: Arguments) throws -> ([String: JSON], address: String) {
-        let address = arguments["--url"] ?? hub.control(Arguments("web address", via: "phone")).message ?? ""
+        let address = arguments["--url"] ?? hub.services.all(WebAddress.self).first?.url ?? ""
         guard address.hasPrefix("http://") || address.hasPrefix("https://") else {
             throw UsageError("This person has a password, so the phone uses HTTP. Start --url with https://.")
         }
@@ -62,7 +64,7 @@ struct PhoneSetup {
     }
 
     private func mqtt(_ arguments: Arguments) throws -> ([String: JSON], address: String) {
-        let (known, isPrivate) = hub.broker
+        let known = hub.broker.address
         let url = arguments["--url"] ?? "\(known.usesTLS ? "mqtts" : "mqtt")://\(known)"
         let usesTLS = url.hasPrefix("mqtts://")
         guard usesTLS || url.hasPrefix("mqtt://"),
@@ -78,52 +80,38 @@ struct PhoneSetup {
             // Android's own is the phone's model, so two of one model would throw each other off the broker.
             "clientId": "owntracks\(String((topic ?? "").utf8.stableHash, radix: 36))",
         ]
-        let outside = config.node(at: "mqtt", "bridge", "url")?.text.flatMap {
-            NetworkAddress.parse($0, defaultPort: address.port)
+        guard hub.broker.isPrivate, hub.broker.bridge?.description != address.description else {
+            return (settings, url)
         }
-        guard isPrivate, outside?.description != address.description else { return (settings, url) }
-        let options = arguments.has("--renew") ? ["--renew": [""]] : [:]
-        let account = hub.control(
-            Arguments("client add", operands: [config.name], options: options, user: arguments.user, via: "phone"))
-        guard account.error != "duplicate" else {
+        do {
+            settings["password"] = JSON(
+                try hub.accounts.add(
+                    for: person, role: Phone.role, renewing: arguments.has("--renew"), by: arguments.user))
+        } catch let refusal as Reply where refusal.error == "duplicate" {
             throw Reply.refused(
                 "duplicate",
                 "The phone's password at the broker cannot be shown again. Renew it (--renew), which signs out the phone that has it."
             )
         }
-        guard account.error == nil else { throw account }
-        settings["password"] = account.details["password"]
         return (settings, url)
     }
 
-    private func regions() throws -> [JSON] {
-        func setting(_ plugin: String, _ name: String, _ key: String) -> String? {
-            config.node(at: plugin, name, key)?.text
-        }
-        func region(_ label: String, id: String, at fence: String, radius: Double) -> JSON {
+    private var regions: [JSON] {
+        func region(_ label: String, id: String, at place: Place?, radius: Double) -> JSON {
             [
                 "_type": "waypoint", "desc": .string(label), "rad": .number(radius.rounded()), "rid": "hubd-\(id)",
-                "lat": .number(setting("geofence", fence, "latitude").flatMap(Double.init) ?? 0),
-                "lon": .number(setting("geofence", fence, "longitude").flatMap(Double.init) ?? 0),
+                "lat": .number(place?.latitude ?? 0), "lon": .number(place?.longitude ?? 0),
                 // Android tells regions apart by this time, so it must be the same at each scan.
                 "tst": .number(Double(1_600_000_000 + id.utf8.stableHash % 100_000_000)),
             ]
         }
-        let fences = try config.names(under: "geofence").map { name in
-            let radius = try setting("geofence", name, "radius").map(Format.length(1...100_000).parse)
-            return region(name, id: name, at: name, radius: radius ?? 100)
-        }
-        let beacons = config.names(under: "beacon").compactMap { name -> JSON? in
-            guard setting("beacon", name, "heard_by") != nil, let uuid = setting("beacon", name, "uuid") else {
-                return nil
+        let places = hub.services.all(Place.self)
+        let home = places.first { $0.name == FenceReport.home }
+        let beacons = hub.services.all(KnownBeacon.self).filter { $0.isFixed && !$0.region.isEmpty }
+        return places.map { region($0.name, id: $0.name, at: $0, radius: $0.radius) }
+            + beacons.map {
+                region(([$0.name] + $0.region).joined(separator: ":"), id: "beacon-\($0.name)", at: home, radius: 0)
             }
-            let digits = Array(uuid.uppercased().filter(\.isHexDigit))
-            let dashed = digits.indices.map { ([8, 12, 16, 20].contains($0) ? "-" : "") + String(digits[$0]) }.joined()
-            let numbers = ["major", "minor"].map { setting("beacon", name, $0) }.prefix { $0 != nil }.compactMap(\.self)
-            return region(
-                ([name, dashed] + numbers).joined(separator: ":"), id: "beacon-\(name)", at: "home", radius: 0)
-        }
-        return fences + beacons
     }
 
     /// Rows of modules, true for dark, with the quiet zone.

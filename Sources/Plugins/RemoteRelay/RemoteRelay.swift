@@ -3,22 +3,25 @@ import FoundationEssentials
 import HubCore
 
 /// The far end of a door's `hubd` device. The door's rules are the other hub's.
-package final class RemoteRelay: Plugin {
-    package static let key = "relay"
-    package static let help = Help("A relay on one device, which this hub pulses for another hub's door.").adding(
+public final class RemoteRelay: Plugin {
+    public static let key = "relay"
+    public static let help = Help("A relay on one device, which this hub pulses for another hub's door.").adding(
         deviceHelp)
+    public static var extensions: [any Extension] {
+        // It has no actions, so that no automation can press the button of a door whose rules are elsewhere.
+        [DomainDescriptor(EntityID.Domain(word: key), "A relay that only another hub can pulse.", states: ["online"])]
+    }
 
     /// The other hub decided on a pulse for that moment, not for when a frozen broker or hub thaws.
     private static let freshness: TimeInterval = 2
 
-    package init(_ config: Config, hub: Context) {
+    public init(_ config: Config, hub: Context) {
         let (entity, output) = (hub.declare(EntityID.Domain(word: Self.key)), config.output(.relay(nil), hub: hub))
         func show() { entity.state = output.isOnline ? "online" : "unavailable" }
         output.onChange = show
         hub.onStart(show)
-        config.prioritize(topic: hub.topics.of(entity.id, "set"))
+        hub.claims.prioritize(topic: hub.topics.of(entity.id, "set"))
         var lastOrder: Date?
-        entity.commandsFromBroker = []
         entity.onCommand { [unowned entity] command, _ in
             if command == "OFF" {
                 output.set(on: false)
@@ -37,7 +40,7 @@ package final class RemoteRelay: Plugin {
                 return .refused("unavailable", "It was not pulsed: \(cause).")
             }
             guard exchange(&lastOrder, with: time) != time else { return .ok }
-            hub.commitAtOnce()
+            hub.storage.commitAtOnce()
             output.pulse(for: length, to: .either)
             hub.log("Relay \(config.name) is pulsed.")
             return .ok

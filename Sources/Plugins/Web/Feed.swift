@@ -1,4 +1,5 @@
 import HubCore
+import Services
 
 /// Keeps open pages up to date, through server-sent events.
 final class Feed {
@@ -12,29 +13,36 @@ final class Feed {
     init(hub: Context) {
         self.hub = hub
         heartbeat = hub.timer()
-        hub.onStart { [self] in
-            for entity in hub.entities { entity.observe { [self] _ in send("entity", Self.json(entity)) } }
-        }
-        hub.subscribe(hub.topics.event("+")) { [self] message in
-            guard !pages.isEmpty, case .object(var members) = try message.json() else { return }
-            members["type"] = JSON(message.topic.topicLevels.last)
-            send("journal", .object(members))
+        hub.entities.observe { [self] entity, _ in send("entity", entity.json) }
+        hub.entities.onAdd { [self] in send("entity", $0.json) }
+        hub.entities.onRemove { [self] in send("gone", ["id": "\($0.id)"]) }
+        hub.journal.onEvent { [self] type, event in
+            send("journal", .object(event.merging(["type": .string(type)]) { $1 }))
         }
         hub.onBrokerChange { [self] in send("hub", status) }
     }
 
-    func state(for role: Logins.Role) -> [String: JSON] {
-        ["role": .string(role.rawValue), "hub": status, "entities": .array(hub.entities.map(Self.json))]
+    func state(for role: String) -> [String: JSON] {
+        let domains = hub.entities.domains.map { domain -> (String, JSON) in
+            let buttons = domain.actions.filter { $0.fields?.contains(where: \.isRequired) != true }
+            return (
+                domain.name.word,
+                ["states": .array(domain.states.map(JSON.string)), "buttons": .array(buttons.map { .string($0.name) })]
+            )
+        }
+        return [
+            "role": .string(role), "hub": status, "entities": .array(hub.entities.all.map(\.json)),
+            "domains": .object(Dictionary(domains) { $1 }),
+        ]
     }
 
-    func open(_ exchange: Exchange, role: Logins.Role, isStillLoggedIn: @escaping () -> Bool) throws(Reply) {
+    func open(_ exchange: Exchange, role: String, isStillLoggedIn: @escaping () -> Bool) throws(Reply) {
         pages.removeAll(where: \.exchange.isOver)
         guard pages.count < Self.mostPages else { throw .refused("busy", "\(Self.mostPages) pages are open already.") }
-        var response = Response(type: "text/event-stream", Self.event("state", .object(state(for: role))))
-        response.isStream = true
+        var response = WebResponse(type: "text/event-stream", Self.event("state", .object(state(for: role))))
         // Or nginx would hold the events back.
         response.headers["X-Accel-Buffering"] = "no"
-        exchange.respond(response)
+        exchange.respond(response, asStream: true)
         if pages.isEmpty { beatLater() }
         // A secret, unlike a session, cannot lapse while the hub runs.
         pages.append((exchange, exchange.request.credentials("bearer") == nil ? isStillLoggedIn : { true }))
@@ -48,7 +56,7 @@ final class Feed {
     private var status: JSON {
         [
             "time": .string(hub.now.date.rfc3339), "broker": .bool(hub.isBrokerConnected),
-            "problems": .array(hub.vitals.sentences.map(JSON.string)),
+            "problems": .array(hub.status.vitals.sentences.map(JSON.string)),
         ]
     }
 
@@ -69,15 +77,5 @@ final class Feed {
 
     private static func event(_ name: String, _ data: JSON) -> [UInt8] {
         Array("event: \(name)\ndata: \(data.text)\n\n".utf8)
-    }
-
-    private static func json(_ entity: Entity) -> JSON {
-        [
-            "id": "\(entity.id)", "name": .string(entity.label), "state": .string(entity.state),
-            "attributes": .object(entity.attributes),
-            "device_class": JSON(entity.deviceClass), "unit": JSON(entity.unit),
-            "takes_commands": .bool(entity.takesCommands),
-            "range": entity.range.map { [.number($0.lowerBound), .number($0.upperBound)] } ?? .null,
-        ]
     }
 }

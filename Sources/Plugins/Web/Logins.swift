@@ -2,6 +2,7 @@ import FoundationEssentials
 import HubCore
 import Lockouts
 import Sealing
+import Services
 
 /// Who may use the page, and the sessions of those who have shown it.
 final class Logins {
@@ -20,30 +21,29 @@ final class Logins {
     private static let mostSessions = 200
 
     private let hub: Context
-    private let secrets: [(role: Role, text: String)]
-    private let people: [String: String]
+    private var secrets: [(role: Role, text: String)] = []
+    private var people: [String: String] = [:]
     private let sessions: StoredTable<Session>
     private let wrongPins: WrongPins
 
     init(_ config: Config, hub: Context) {
         self.hub = hub
         let password = config.optional("password", Self.password)
-        // The page commands every door, so one door's master PIN must not be a way to another.
-        let pins = Set(config.names(under: "garage").compactMap { config.node(at: "garage", $0, "master_pin")?.text })
-        secrets = [(Role.master, pins.count == 1 ? pins.first : nil), (.household, password)].compactMap { role, text in
-            text.map { (role, $0) }
-        }
-        if secrets.isEmpty {
-            config.note(
-                nil, "nobody can log in to the page", fix: "Add a password here, or give the doors one master_pin")
-        }
-        people = Dictionary(
-            config.names(under: "people").compactMap { name in
-                config.node(at: "people", name, "password")?.text.map { (name, $0) }
-            }
-        ) { $1 }
-        sessions = hub.table("sessions")
+        sessions = hub.storage.table("sessions")
         wrongPins = .shared(in: hub)
+        hub.onceAllDeclared { [self] in
+            // The page commands every door, so one door's master PIN must not be a way to another.
+            let pins = Set(hub.services.all(MasterPin.self).map(\.digits))
+            secrets = [(Role.master, pins.count == 1 ? pins.first : nil), (.household, password)].compactMap {
+                role, text in
+                text.map { (role, $0) }
+            }
+            if secrets.isEmpty {
+                config.note(
+                    nil, "nobody can log in to the page", fix: "Add a password here, or give the doors one master_pin")
+            }
+            people = Dictionary(hub.services.all(PersonalLogin.self).map { ($0.person, $0.password) }) { $1 }
+        }
     }
 
     /// Returns the new session's token.
@@ -58,10 +58,10 @@ final class Logins {
         return token
     }
 
-    func logOut(_ request: Request) { request.cookies[Self.cookie].map { sessions.force(nil, as: Self.hash($0)) } }
+    func logOut(_ request: WebRequest) { request.cookies[Self.cookie].map { sessions.force(nil, as: Self.hash($0)) } }
 
     /// By the cookie, or for scripts by `Authorization: Bearer`.
-    func role(of request: Request) throws(Reply) -> Role {
+    func role(of request: WebRequest) throws(Reply) -> Role {
         if let secret = request.credentials("bearer") { return try role(of: secret) }
         guard let token = request.cookies[Self.cookie], let session = sessions.rows[Self.hash(token)],
             session.ends > hub.now.date,
@@ -73,7 +73,7 @@ final class Logins {
     }
 
     /// The person whose phone this is.
-    func person(of request: Request) throws(Reply) -> String {
+    func person(of request: WebRequest) throws(Reply) -> String {
         guard let (name, given) = request.basicLogin, let password = people[name], isSameSecret(given, password) else {
             if request.basicLogin != nil {
                 hub.complain("A phone came to the web server with a wrong name or password.")
@@ -101,5 +101,18 @@ final class Logins {
             guard text.count >= 8 else { throw BadValue("is under 8 characters", fix: "Choose a longer one") }
             return text
         }.secret
+    }
+}
+
+extension WebRequest {
+    func credentials(_ scheme: String) -> String? {
+        let words = headers["authorization"]?.split(separator: " ", maxSplits: 1) ?? []
+        return words.count == 2 && words[0].lowercased() == scheme ? String(words[1]) : nil
+    }
+
+    fileprivate var basicLogin: (name: String, password: String)? {
+        let text = credentials("basic").flatMap { Data(base64Encoded: $0) } ?? Data()
+        let parts = text.split(separator: UInt8(ascii: ":"), maxSplits: 1).map { String(decoding: $0, as: UTF8.self) }
+        return parts.count == 2 ? (parts[0], parts[1]) : nil
     }
 }

@@ -2,7 +2,7 @@ import HubCore
 
 /// The hub's health in Prometheus's text format.
 func metrics(of hub: Context) -> String {
-    let vitals = hub.vitals
+    let vitals = hub.status.vitals
     let plugins = vitals.plugins.map { ("{plugin=\"\($0)\"}", vitals.isWorking(plugin: $0) ? 1 : 0) }
     let all: [(name: String, help: String, samples: [(labels: String, value: Int)])] = [
         ("uptime_seconds", "Time since the hub started.", [("", Int((hub.now.uptime - vitals.started).seconds))]),

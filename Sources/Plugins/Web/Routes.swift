@@ -1,180 +1,149 @@
-import FoundationEssentials
 import HubCore
-import Signals
+import Services
 
-/// The API, as docs/web.md describes it.
+/// The API, as docs/web.md describes it: the page's own routes, and those that other plugins provide.
 final class Routes {
-    /// The response is made after the commit, when other plugins have answered.
-    typealias Respond = (@escaping () -> Response) -> Void
+    private struct Key: Hashable {
+        let method: String?
+        let path: String
+    }
 
-    private static let notFound = Reply.refused("not_found", "There is no such route.")
+    private typealias Answer = (WebRequest, Exchange) throws -> Void
 
     private let hub: Context
     private let logins: Logins
     private let feed: Feed
     private let usesTLS: Bool
-    private let keypadDoors: [String]
+    private let hasKeypad: Bool
+    private var table: [Key: (access: WebRoute.Access, answer: Answer)] = [:]
 
     init(_ config: Config, usesTLS: Bool, hub: Context) {
         (self.hub, self.usesTLS) = (hub, usesTLS)
-        keypadDoors = config.value("keypad", .flag, default: true) ? config.names(under: "garage") : []
+        hasKeypad = config.value("keypad", .flag, default: true)
         logins = Logins(config, hub: hub)
         feed = Feed(hub: hub)
-    }
-
-    func answer(_ exchange: Exchange, _ request: Request, respond: @escaping Respond) throws {
-        let levels = Array(request.path.topicLevels.dropFirst())
-        if levels.count == 3, levels.starts(with: ["api", "webhook"]) {
-            callWebhook(levels[2], request)
-            return respond { Response() }
-        }
-        switch (request.method, request.path) {
-        case ("POST", "/api/login"):
-            let token = try logins.logIn(with: request.json()["secret"].string ?? "")
-            respond { self.settingCookie(token, for: Logins.lifetime, request) }
-        case ("POST", "/api/keypad"):
-            let (door, noKeypad) = (
-                try order(in: request)["door"].string, Reply.refused("not_found", "There is no such keypad.")
-            )
-            guard door.map(keypadDoors.contains) ?? !keypadDoors.isEmpty else { throw noKeypad }
-            forward(request, about: door.map { "keypad/\($0)" } ?? "keypad", respond) { Response($0 ?? noKeypad) }
-        case ("POST", "/api/owntracks"):
-            forward(request, about: "owntracks/\(try logins.person(of: request))", respond) {
-                $0?.message.map { Response(type: "application/json", $0.utf8) } ?? Response(Self.notFound)
+        addSlowRoutes()
+        hub.onceAllDeclared { [self] in
+            for route in sessionRoutes + houseRoutes + hub.services.all(WebRoute.self) {
+                let answer: Answer = { [unowned self] in respond(try route.answer($0), on: $1) }
+                guard
+                    table.updateValue((route.access, answer), forKey: Key(method: route.method, path: route.path))
+                        != nil
+                else { continue }
+                config.fault(
+                    nil, "the route \(route.path) is provided twice", fix: "Have each plugin use a path of its own")
             }
-        case ("POST", "/api/v1/checkin"), ("POST", "/api/v1/checkout"):
-            forward(request, about: "\(levels[2])/\(try logins.person(of: request))", respond) {
-                $0 == nil
-                    ? Response(status: 422, json: ["errors": ["This person is not on the board."]])
-                    : Response(status: 204)
+        }
+    }
+
+    func answer(_ request: WebRequest, on exchange: Exchange) throws {
+        let levels = request.path.topicLevels
+        let paths = (0...2).map { (levels.dropLast($0) + repeatElement("*", count: $0)).joined(separator: "/") }
+        let keys = paths.flatMap { [Key(method: request.method, path: $0), Key(method: nil, path: $0)] }
+        let route = keys.compactMap { table[$0] }.first
+        var request = request
+        // A stranger does not even learn which routes there are.
+        request.sender = try sender(of: request, needing: route?.access ?? .household)
+        guard let route else { throw Reply.refused("not_found", "There is no such route.") }
+        try route.answer(request, exchange)
+    }
+
+    /// Nothing is answered before its changes are on disk.
+    func respond(_ response: WebResponse, on exchange: Exchange) { hub.afterCommit { exchange.respond(response) } }
+
+    private func sender(of request: WebRequest, needing access: WebRoute.Access) throws(Reply) -> String {
+        switch access {
+        case .guest where !hasKeypad: throw .refused("not_found", "There is no such keypad.")
+        case .anyone, .guest: return ""
+        case .person: return try logins.person(of: request)
+        case .household, .master:
+            let role = try logins.role(of: request)
+            guard access == .household || role == .master else {
+                throw .refused("not_master", "Only the master PIN may do this.")
             }
-        default: try answer(exchange, request, as: logins.role(of: request), respond: respond)
+            return role.rawValue
         }
     }
 
-    private func answer(_ exchange: Exchange, _ request: Request, as role: Logins.Role, respond: @escaping Respond)
-        throws
-    {
-        let levels = Array(request.path.topicLevels.dropFirst())
-        let name = levels.count == 3 ? levels[2] : ""
-        if levels.count >= 2, ["pins", "phones"].contains(levels[1]), role != .master {
-            throw Reply.refused("not_master", "Only the master PIN may do this.")
-        }
-        func control(_ command: String, _ operands: [String] = [], options: [String: [String]] = [:]) -> Reply {
-            hub.control(Arguments(command, operands: operands, options: options, user: "master", via: "web"))
-        }
-        var reply = Reply.ok
-        switch (request.method, levels.prefix(2).joined(separator: "/"), levels.count) {
-        case ("GET", "metrics", 1):
-            return respond { [hub] in Response(type: "text/plain; version=0.0.4", metrics(of: hub).utf8) }
-        case ("GET", "api/state", 2): reply.details = feed.state(for: role)
-        case ("GET", "api/events", 2):
-            return try feed.open(exchange, role: role) { (try? self.logins.role(of: request)) != nil }
-        case ("GET", "api/journal", 2): reply = hub.control(try Self.journalQuery(request.query))
-        case ("GET", "api/journal.csv", 2):
-            return export(try Self.journalQuery(request.query.merging(["csv": ""]) { $1 }), respond: respond)
-        case ("POST", "api/entities", 3):
-            guard let entity = EntityID(name).flatMap(hub.entity) else {
-                throw Reply.refused("no_such_entity", "The hub has no such entity.")
+    private var sessionRoutes: [WebRoute] {
+        [
+            WebRoute("POST", "/api/login", for: .anyone) { [unowned self] request in
+                settingCookie(
+                    try logins.logIn(with: request.json()["secret"].string ?? ""), for: Logins.lifetime, request)
+            },
+            WebRoute("POST", "/api/logout", for: .household) { [unowned self] request in
+                logins.logOut(request)
+                feed.dismissStrangers()
+                return settingCookie("", for: 0, request)
+            },
+        ]
+    }
+
+    private var houseRoutes: [WebRoute] {
+        [
+            WebRoute("GET", "/metrics", for: .household) { [hub] _ in
+                WebResponse(type: "text/plain; version=0.0.4", metrics(of: hub).utf8)
+            },
+            WebRoute("GET", "/api/state", for: .household) { [feed] in WebResponse(.ok(feed.state(for: $0.sender))) },
+            WebRoute("GET", "/api/journal", for: .household) { [hub] in
+                WebResponse(hub.journal.page(matching: $0.query))
+            },
+            WebRoute("POST", "/api/entities/*", for: .household) { [hub] request in
+                guard let entity = EntityID(request.lastLevel).flatMap({ hub.entities[$0] }) else {
+                    throw Reply.refused("no_such_entity", "The hub has no such entity.")
+                }
+                let command = try request.order(at: hub.now)["command"]
+                return WebResponse(hub.commands.perform(written: command, on: entity, from: request.origin))
+            },
+            WebRoute("POST", "/api/services/*/*", for: .household) { [hub] request in
+                guard let data = try request.order(at: hub.now).object else {
+                    throw Reply.refused("malformed", "Send an object, with entity_id and the action's data.")
+                }
+                let action = request.path.topicLevels.suffix(2).joined(separator: ".")
+                return WebResponse(hub.commands.call(action, data: data, from: request.origin))
+            },
+        ]
+    }
+
+    /// Those whose answer takes more than one event of the hub.
+    private func addSlowRoutes() {
+        table[Key(method: "GET", path: "/api/events")] = (
+            .household,
+            { [feed, logins] request, exchange in
+                try feed.open(exchange, role: request.sender) { (try? logins.role(of: request)) != nil }
             }
-            let command = try order(in: request)["command"]
-            let origin = Origin.local(by: role.rawValue, via: "web", reason: "the \(role) asked on the web page")
-            reply = entity.obey(command.string ?? command.text, from: origin)
-        case ("POST", "api/logout", 2):
-            logins.logOut(request)
-            feed.dismissStrangers()
-            return respond { self.settingCookie("", for: 0, request) }
-        case ("GET", "api/pins", 2):
-            reply = control("pin list")
-            reply.details["pins"] = reply.details["pins"]?.array.map { .array($0.map { $0.without("pin") }) }
-        case ("POST", "api/pins", 2):
-            let body = try request.json()
-            reply = try control(
-                "pin add", [body["name"].string ?? ""],
-                options: Self.options(["door", "from", "until", "window", "uses"], in: body.without("name")))
-        case ("DELETE", "api/pins", 3): reply = control("pin remove", [name])
-        case ("POST", "api/phones", 3):
-            reply = try control("phone", [name], options: Self.options(["url", "renew"], in: request.json()))
-        default: throw Self.notFound
-        }
-        respond { Response(reply) }
-    }
-
-    /// A sender that has given up cannot call back what is on its way, so it can say until when it wants it.
-    private func order(in request: Request) throws(Reply) -> JSON {
-        let body = try request.json()
-        guard
-            body["not_after"] == .null
-                || body["not_after"].string.flatMap(Date.init(rfc3339:)) ?? .distantPast >= hub.now.date
-        else {
-            throw .refused("took_too_long", "The command came too late to be still wanted.")
-        }
-        return body
-    }
-
-    private func forward(
-        _ request: Request, about subject: String, _ respond: Respond, _ response: @escaping (Reply?) -> Response
-    ) {
-        let call = WebCall(body: request.body)
-        hub.emit(call, about: subject)
-        respond { response(call.reply) }
-    }
-
-    /// It answers alike whether or not an automation has the id, so that ids cannot be searched for.
-    private func callWebhook(_ id: String, _ request: Request) {
-        let body = String(decoding: request.body, as: UTF8.self)
-        let fields = URLComponents(string: "?" + body.replacing("+", with: "%20"))?.queryItems ?? []
-        let address = request.clientAddress.trimmingPrefix("::ffff:")
-        let privateStarts = ["127.", "10.", "192.168.", "169.254.", "fd", "fe80:"] + (16...31).map { "172.\($0)." }
-        // Behind a proxy the client's address is the proxy's, and says nothing.
-        let isProxied = ["x-forwarded-for", "forwarded", "x-real-ip"].contains { request.headers[$0] != nil }
-        let call = Webhook(
-            id: id, method: request.method,
-            isLocal: !isProxied && (address == "::1" || privateStarts.contains(where: address.hasPrefix)),
-            body: body, query: .object(request.query.mapValues(JSON.string)),
-            form: .object(Dictionary(fields.map { ($0.name, .string($0.value ?? "")) }) { $1 }))
-        hub.emit(call, about: Webhook.subject(of: id))
+        )
+        table[Key(method: "GET", path: "/api/journal.csv")] = (
+            .household,
+            { [unowned self] in
+                export($0.query.merging(["csv": ""]) { $1 }, lines: [Journal.csvHeading], on: $1)
+            }
+        )
     }
 
     /// A page at a time, with the hub's other work in between.
-    private func export(_ query: Arguments, lines: [String] = [JournalLine.csvHeading], respond: @escaping Respond) {
-        let page = hub.control(query)
-        guard page.error == nil else { return respond { Response(page) } }
-        let lines = lines + (page.details["entries"]?.array ?? []).map { JournalLine(entry: $0).csv }
+    private func export(_ query: [String: String], lines: [String], on exchange: Exchange) {
+        let page = hub.journal.page(matching: query)
+        guard page.error == nil else { return respond(WebResponse(page), on: exchange) }
+        let lines = lines + (page.details["entries"]?.array ?? []).map(Journal.csv)
         guard page.details["complete"] == true else {
-            return hub.timer().start(after: .milliseconds(1)) {
-                self.export(query.continuing(after: page.json), lines: lines, respond: respond)
-            }
+            let rest = query.merging(["after": page.details["next"]?.string ?? ""]) { $1 }
+            return hub.timer().start(after: .milliseconds(1)) { self.export(rest, lines: lines, on: exchange) }
         }
-        var response = Response(type: "text/csv; charset=utf-8", (lines.joined(separator: "\r\n") + "\r\n").utf8)
+        var response = WebResponse(type: "text/csv; charset=utf-8", (lines.joined(separator: "\r\n") + "\r\n").utf8)
         response.headers["Content-Disposition"] = "attachment; filename=journal.csv"
-        respond { response }
+        respond(response, on: exchange)
     }
 
-    private func settingCookie(_ token: String, for seconds: Int, _ request: Request) -> Response {
+    private func settingCookie(_ token: String, for seconds: Int, _ request: WebRequest) -> WebResponse {
         let isSecure = usesTLS || request.headers["origin"]?.hasPrefix("https:") == true
-        var response = Response(.ok)
+        var response = WebResponse(.ok)
         response.headers["Set-Cookie"] =
             "\(Logins.cookie)=\(token); Path=/; Max-Age=\(seconds); HttpOnly; SameSite=Strict\(isSecure ? "; Secure" : "")"
         return response
     }
+}
 
-    private static func journalQuery(_ query: [String: String]) throws -> Arguments {
-        var options = try options(
-            ["since", "until", "last", "type", "door", "by", "csv", "after"], in: .object(query.mapValues(JSON.string)))
-        options["after"] = query["after"].map { [$0] }
-        return Arguments("log", options: options, via: "web")
-    }
-
-    /// Members of an object as options of the command line.
-    /// A misspelt limit must not make a PIN without limits, so any other member is refused.
-    private static func options(_ names: [String], in body: JSON) throws(Reply) -> [String: [String]] {
-        guard names.reduce(body, { $0.without($1) }) == [:], !names.contains(where: { body[$0] == [] }) else {
-            throw .refused("malformed", "This takes only \(names.joined(separator: ", ")), and no empty list.")
-        }
-        let given = names.filter { $0 == "renew" ? body[$0] == true : body[$0] != .null }
-        return Dictionary(
-            given.map { name in ("--\(name)", (body[name].array ?? [body[name]]).map { $0.string ?? $0.text }) }
-        ) { $1 }
-    }
+extension WebRequest {
+    fileprivate var origin: Origin { .local(by: sender, via: "web", reason: "the \(sender) asked on the web page") }
 }

@@ -1,10 +1,11 @@
 import FoundationEssentials
 import HubCore
+import Services
 
 /// The household's web page, the API behind it, and the routes for phones.
-package final class Web: Plugin {
-    package static let key = "web"
-    package static let help = Help(
+public final class Web: Plugin {
+    public static let key = "web"
+    public static let help = Help(
         "The web page, its API, and the routes for phones.",
         keys: [
             "listen": "`0.0.0.0:8484` lets the network in.", "cert_file": "A certificate in PEM, for HTTPS.",
@@ -13,7 +14,7 @@ package final class Web: Plugin {
             "password": "The household's login, of 8 characters or more.",
             "keypad": "Whether guests' PINs work on the page.",
         ])
-    package static let layout = Layout.single
+    public static let layout = Layout.single
 
     private static let types = [
         "html": "text/html; charset=utf-8", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml",
@@ -24,18 +25,18 @@ package final class Web: Plugin {
     private let hosts: [String]
     private let routes: Routes
 
-    package init(_ config: Config, hub: Context) {
+    public init(_ config: Config, hub: Context) {
         self.hub = hub
         let address = config.listenAddress("listen", port: 8484)
         let certificate = config.certificate(listeningOn: address)
         let url = config.optional("url", Self.url)
         hosts =
-            ["localhost", machineName, "\(machineName).local"] + config.list("hosts", .line).map { $0.lowercased() }
+            ["localhost", OS.hostName, "\(OS.hostName).local"] + config.list("hosts", .line).map { $0.lowercased() }
             + [url.flatMap(Self.host)].compactMap(\.self)
         routes = Routes(config, usesTLS: certificate != nil, hub: hub)
 
         let publicAddress = url ?? "\(certificate == nil ? "http" : "https")://\(address.asSeenByClients)"
-        hub.onControl("web address") { _ in .accepted(publicAddress) }
+        hub.services.provide(WebAddress(url: publicAddress))
         let health = DeviceHealth("The web page at \(address)", hub: hub)
         func start() {
             guard let io = hub.io else { return }
@@ -53,19 +54,17 @@ package final class Web: Plugin {
 
     private func serve(_ exchange: Exchange) {
         let request = exchange.request
-        // Nothing is answered before its changes are on disk.
-        func respond(_ response: @escaping () -> Response) { hub.afterCommit { exchange.respond(response()) } }
         do {
             try checkWhoSent(request)
             if let file = Self.file(for: request) { return exchange.respond(file) }
-            try routes.answer(exchange, request, respond: respond)
+            try routes.answer(request, on: exchange)
         } catch {
-            respond { Response(error as? Reply ?? .refused("failed", "\(error)")) }
+            routes.respond(WebResponse(Reply(catching: { throw error })), on: exchange)
         }
     }
 
     /// Keeps out other sites' pages, also those that have pointed their own name at this machine.
-    private func checkWhoSent(_ request: Request) throws(Reply) {
+    private func checkWhoSent(_ request: WebRequest) throws(Reply) {
         let place = request.headers["host"] ?? ""
         guard let address = NetworkAddress.parse("http://\(place.lowercased())", defaultPort: 80),
             hosts.contains(address.host) || SocketAddress(address) != nil
@@ -77,12 +76,12 @@ package final class Web: Plugin {
     }
 
     /// The page's own files hold nothing of the house, so they need no login.
-    private static func file(for request: Request) -> Response? {
+    private static func file(for request: WebRequest) -> WebResponse? {
         let name = ["/": "index.html", "/keypad": "keypad.html"][request.path] ?? String(request.path.dropFirst())
         guard ["GET", "HEAD"].contains(request.method),
             let content = assetsInBase64[name].flatMap({ Data(base64Encoded: "\($0)") })
         else { return nil }
-        return Response(type: types[String(name.drop { $0 != "." }.dropFirst())], content)
+        return WebResponse(type: types[String(name.drop { $0 != "." }.dropFirst())], content)
     }
 
     private static func host(of url: String) -> String? {

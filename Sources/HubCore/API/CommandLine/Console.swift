@@ -1,11 +1,13 @@
 import FoundationEssentials
 import Glibc
 
-package enum Console {
+/// The terminal, for a ``Subcommand``. Plugins in a running hub use ``Context/log(_:)``.
+public enum Console {
     /// Prints at once, also into a pipe.
-    package static func say(_ line: String) { writeLine(line, to: STDOUT_FILENO) }
+    public static func say(_ line: String) { writeLine(line, to: STDOUT_FILENO) }
 
-    package static func warn(_ line: String) { writeLine(line, to: STDERR_FILENO) }
+    /// Prints to standard error.
+    public static func warn(_ line: String) { writeLine(line, to: STDERR_FILENO) }
 
     package static var isTerminal: Bool { isatty(STDIN_FILENO) == 1 }
 
@@ -16,14 +18,14 @@ package enum Console {
     }
 
     /// Reads one line from standard input, without showing it on a terminal.
-    package static func askSecret(_ prompt: String) -> String {
+    public static func askSecret(_ prompt: String) -> String {
         let line = isTerminal ? getpass(prompt).map { String(cString: $0) } : readLine()
         return line?.trimmed ?? ""
     }
 
     static func log(_ date: Date, _ sentence: String) { warn("\(LocalTime.text(date))  \(sentence)") }
 
-    /// Loses the line rather than wait: a paused terminal or a full pipe must not hold a relay on or a door open.
+    /// Loses the line rather than wait: a paused terminal or a full pipe must not hold up the hub.
     static func logWithoutWaiting(_ date: Date, _ sentence: String) {
         var output = pollfd(fd: STDERR_FILENO, events: Int16(POLLOUT), revents: 0)
         if poll(&output, 1, 0) == 1 { log(date, sentence) }
@@ -38,6 +40,3 @@ package enum Console {
         }
     }
 }
-
-/// Why the last system call failed.
-package var systemError: String { String(cString: strerror(errno)) }

@@ -1,18 +1,20 @@
 import FoundationEssentials
 
 /// Rows with the same columns, for people as a table and for programs as JSON.
-package struct Listing {
+public struct Listing {
     private let rows: [KeyValuePairs<String, JSON>]
 
-    package init(_ rows: [KeyValuePairs<String, JSON>]) { self.rows = rows }
+    /// All rows must have the same keys, in the same order.
+    public init(_ rows: [KeyValuePairs<String, JSON>]) { self.rows = rows }
 
-    package var json: JSON { .array(rows.map { .object(Dictionary($0.map { ($0, $1) }) { $1 }) }) }
+    /// A list of objects.
+    public var json: JSON { .array(rows.map { .object(Dictionary($0.map { ($0, $1) }) { $1 }) }) }
 
     /// `title` replaces the heading of the first column.
-    package func text(title: String? = nil, ifEmpty: String = "") -> String {
+    public func text(title: String? = nil, ifEmpty: String = "") -> String {
         guard var headings = rows.first?.map(\.key) else { return ifEmpty }
         headings[0] = title ?? headings[0]
-        return table(
+        return Listing.aligned(
             [headings.map { $0.uppercased().replacing("_", with: " ") }] + rows.map { $0.map { Self.cell($1) } })
     }
 
@@ -27,11 +29,14 @@ package struct Listing {
     }
 }
 
-/// Lines with their columns aligned.
-package func table(_ rows: [[String]]) -> String {
-    let widths = (rows.first ?? []).indices.map { column in rows.map { $0[column].count }.max() ?? 0 }
-    return rows.map { row in
-        let padded = zip(row, widths).map { $0.printable + String(repeating: " ", count: $1 - $0.count + 2) }.joined()
-        return String(padded.reversed().drop { $0 == " " }.reversed())
-    }.joined(separator: "\n")
+extension Listing {
+    /// Lines with their columns aligned, and no headings.
+    public static func aligned(_ rows: [[String]]) -> String {
+        let widths = (rows.first ?? []).indices.map { column in rows.map { $0[column].count }.max() ?? 0 }
+        return rows.map { row in
+            let padded = zip(row, widths).map { $0.printable + String(repeating: " ", count: $1 - $0.count + 2) }
+                .joined()
+            return String(padded.reversed().drop { $0 == " " }.reversed())
+        }.joined(separator: "\n")
+    }
 }

@@ -1,21 +1,18 @@
-/// What led to the work in hand.
-package struct Cause {
+/// What led to the work in hand. The hub lets nobody in on a cause that is old or doubtful.
+public struct Cause: Sendable {
     /// It follows from a retained message, a start or a reconnection, so nothing has just happened.
-    package var isOldNews = false
+    public var isOldNews = false
     /// It follows from the hub's start or stop, from losing or regaining sight of something, or from a clock that
-    /// has not been set. It opens no door.
-    package var isDoubtful = false
+    /// has not been set.
+    public var isDoubtful = false
     /// The automations and scripts that set each other off on the way here.
-    package var chain: [String] = []
+    public var chain: [String] = []
     /// Messages in a row since the event, or since the last link of `chain`, which has a limit of its own.
     var depth = 0
 
-    package init(isOldNews: Bool = false, isDoubtful: Bool = false, chain: [String] = []) {
+    public init(isOldNews: Bool = false, isDoubtful: Bool = false, chain: [String] = []) {
         self.isOldNews = isOldNews
         self.isDoubtful = isDoubtful
         self.chain = chain
     }
 }
-
-/// Why a hub starts or stops.
-package enum Occasion { case ordinary, reload, restore }

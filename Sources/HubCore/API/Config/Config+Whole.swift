@@ -9,12 +9,6 @@ final class Findings {
     let quoteNotes: [ConfigFault]
     var hints = HintAllowance()
     var claims: [String: (owner: String, sharedAs: String?)] = [:]
-    var topics: Set<String> = []
-    /// The topics on which a door depends.
-    var urgentTopics: Set<String> = []
-    var relays: [(owner: String, isReachedBy: (_ topic: String, _ payload: String?) -> Bool)] = []
-    var phones: [String: String] = [:]
-    var discoveryPrefix: String?
     var entityReferences: [(id: String, section: Config, key: String)] = []
 
     init(_ document: Document) {
@@ -40,15 +34,8 @@ extension Config {
         }
     }
 
-    package func names(under pluginKey: String) -> [String] {
-        findings.root[pluginKey]?.value.entries.map(\.key) ?? []
-    }
-
-    /// Another plugin's setting.
-    package func node(at keys: String...) -> YAMLNode? { keys.reduce(findings.root) { $0?[$1]?.value } }
-
     /// Reports the use of something that the hub does not have. Without the rest of a configuration that is no fault.
-    package func reportUnknown(
+    public func reportUnknown(
         _ kind: String, _ name: String, among known: @autoclosure () -> some Sequence<String>, key: String
     ) {
         let problem = "the hub has no \(kind) \"\(name.abridged(to: 60))\""
@@ -60,8 +47,13 @@ extension Config {
         fault(key, problem, fix: name.nearest(of: known).map { "Write \($0)" } ?? others)
     }
 
+    /// Looks up an entity that `key` names, and reports it if the hub cannot have it. Call it once all are declared.
+    public func entity(_ id: String, key: String, among entities: Entities) -> Entity? {
+        entity(id, key: key, in: entities.runtime.registry)
+    }
+
     /// A list of entity ids, which are checked once every plugin has declared its own.
-    package func entities(_ key: String) -> [EntityID] {
+    public func entities(_ key: String) -> [EntityID] {
         list(key, .text).compactMap { id in
             findings.entityReferences.append((id, self, key))
             return EntityID(id)
@@ -69,7 +61,7 @@ extension Config {
     }
 
     /// Takes something for this section alone, or together with others that give the same `sharedAs`.
-    package func claim(_ thing: String, key: String? = nil, sharedAs: String? = nil) {
+    public func claim(_ thing: String, key: String? = nil, sharedAs: String? = nil) {
         guard let earlier = findings.claims[thing] else {
             findings.claims[thing] = (path, sharedAs)
             return
@@ -78,36 +70,6 @@ extension Config {
         fault(key, "\(thing) already belongs to \(earlier.owner)", fix: "Give each its own")
     }
 
-    /// Marks a topic as a device's, so that no answer to a stranger is sent there.
-    package func claim(topic: String) { findings.topics.insert(topic) }
-
-    /// Keeps a topic that a door depends on out of the way of floods.
-    package func prioritize(topic: String) { findings.urgentTopics.insert(topic) }
-
-    /// Claims the further topics on which this section's relay takes orders.
-    package func claimRelay(reachedBy test: @escaping (_ topic: String, _ payload: String?) -> Bool) {
-        guard findings.relays.count < Limit.relays else {
-            return fault(nil, "there are over \(Limit.relays) relays behind the broker", fix: "Use a second hub")
-        }
-        findings.relays.append((path, test))
-    }
-
-    /// Another section whose relay a message on this topic could switch.
-    package func otherRelay(reachedBy topic: String, payload: String? = nil) -> String? {
-        findings.relays.first { $0.owner != path && $0.isReachedBy(topic, payload) }?.owner
-    }
-
-    /// Notes the base topic of this person's phone, for its account at the broker and for the bridge.
-    package func claim(phone topic: String, key: String) {
-        claim("the phone at \(topic)", key: key)
-        findings.phones[name] = topic
-        for suffix in ["", "/event", "/cmd"] { claim(topic: topic + suffix) }
-    }
-
-    /// Notes where the hub announces its entities, for Home Assistant's account at the broker.
-    package func claim(discoveryPrefix: String) { findings.discoveryPrefix = discoveryPrefix }
-
-    func isClaimed(topic: String) -> Bool { findings.topics.contains(topic) || otherRelay(reachedBy: topic) != nil }
 }
 
 // The top level, which the hub reads.
@@ -120,12 +82,12 @@ extension Config {
         }
     }
 
-    /// Reads a file that is no hub's configuration.
-    package static func read<Value>(file: String, _ read: (Config) -> Value) throws -> Value {
+    /// Reads a file that is no hub's configuration, for a ``Subcommand``. Its faults are thrown as a ``UsageError``.
+    public static func read<Value>(file: String, _ read: (Config) -> Value) throws -> Value {
         let root: Config
         do { root = Config(root: try Document(path: file, text: nil)) } catch { throw UsageError("\(error)") }
         let value = read(root)
-        root.finish(entities: [])
+        root.finish(registry: nil)
         guard root.faults.isEmpty else { throw UsageError(ConfigFaults(all: root.faults).description) }
         return value
     }
@@ -149,8 +111,14 @@ extension Config {
         switch type.layout.kind {
         case .named: has(type.key) ? instances(of: type.key) : []
         case .single: has(type.key) ? [section(type.key)] : []
-        case .list(let otherKey): has(type.key) || has(otherKey) ? [self] : []
+        case .list(let otherKey): has(type.key) || has(otherKey) ? [part(holding: [type.key, otherKey])] : []
         }
+    }
+
+    /// The top level, without any other key.
+    private func part(holding keys: [String]) -> Config {
+        let part = YAMLNode(content: .map(keys.compactMap(ask)), place: node.place)
+        return Config(name: "", path: "", node: part, place: place, findings: findings)
     }
 
     private func instances(of pluginKey: String) -> [Config] {
@@ -178,12 +146,26 @@ extension Config {
     }
 
     /// Reports what can only be known when all is read: unknown keys, missing ones and undefined entities.
-    func finish(entities: [String]) {
+    func finish(registry: EntityRegistry?) {
         reportUnreadAndMissing()
-        let known = Set(entities)
-        for (id, section, key) in findings.entityReferences where !known.contains(id) {
-            section.reportUnknown("entity", id, among: known, key: key)
+        guard let registry else { return }
+        for (id, section, key) in findings.entityReferences { section.entity(id, key: key, in: registry) }
+    }
+
+    @discardableResult
+    fileprivate func entity(_ id: String, key: String, in registry: EntityRegistry) -> Entity? {
+        let known = registry.all.lazy.map(\.id.description)
+        guard let entity = EntityID(id).flatMap(registry.expect) else {
+            reportUnknown("entity", id, among: known, key: key)
+            return nil
         }
+        if !entity.isPresent {
+            let nearest = findings.hints.take(known).flatMap { id.nearest(of: $0) }
+            note(
+                key, "the hub has not yet seen \(id)",
+                fix: "This works once it appears\(nearest.map { ". Or did you mean \($0)" } ?? "")")
+        }
+        return entity
     }
 
     private func reportUnreadAndMissing() {

@@ -8,8 +8,9 @@ public final class Config {
     /// The key of this section: for a plugin, the name of its instance.
     public let name: String
     /// The keys from the top down to this section, joined with dots.
-    package let path: String
-    package let node: YAMLNode
+    public let path: String
+    /// The section as it was written.
+    public let node: YAMLNode
     let place: Place
     let findings: Findings
     var asked: [String] = []
@@ -85,28 +86,30 @@ public final class Config {
         findings.faults.append(finding(key, problem, fix))
     }
 
-    // MARK: For the built-in plugins
+    // MARK: Checks and free forms
 
     /// Gives advice that does not stop the hub.
-    package func note(_ key: String?, _ problem: String, fix: String) {
+    public func note(_ key: String?, _ problem: String, fix: String) {
         findings.notes.append(finding(key, "note: \(problem)", fix))
     }
 
-    package func require(_ key: String, example: String) {
+    /// Reports the key as missing, with an example of its value, unless it is there.
+    public func require(_ key: String, example: String) {
         record(key) { $0.isRequired = true }
         if !has(key), !node.isBroken { missing.append((key, example)) }
     }
 
     /// Whether the section is unreadable, which has been reported, so that checks across its keys would only add noise.
-    package var isBroken: Bool { node.isBroken }
+    public var isBroken: Bool { node.isBroken }
 
     /// Whether the key holds a single value, for keys that take either a word or settings.
-    package func isScalar(_ key: String) -> Bool { node[key]?.value.text != nil }
+    public func isScalar(_ key: String) -> Bool { node[key]?.value.text != nil }
 
-    package func isEmptyList(_ key: String) -> Bool { has(key) && items(key).isEmpty }
+    /// Whether the key holds `[]`.
+    public func isEmptyList(_ key: String) -> Bool { has(key) && items(key).isEmpty }
 
     /// A list of sections, or one section. An item without keys stands for a section with the one key `shorthand`.
-    package func sections(_ key: String, shorthand: String? = nil) -> [Config] {
+    public func sections(_ key: String, shorthand: String? = nil) -> [Config] {
         record(key) { if shorthand == nil { ($0.isSection, $0.isList) = (true, true) } else { $0.isFreeForm = true } }
         if shorthand != nil, case .empty? = ask(key)?.value.content { return [] }
         let sections = items(key).map { item in
@@ -118,33 +121,34 @@ public final class Config {
     }
 
     /// A value of any shape, as it was written.
-    package func raw(_ key: String) -> YAMLNode? {
+    public func raw(_ key: String) -> YAMLNode? {
         record(key) { $0.isFreeForm = true }
         return ask(key)?.value
     }
 
     /// The one of a key's spellings that is used, or else the first.
-    package func spelling(_ keys: String...) -> String {
+    public func spelling(_ keys: String...) -> String {
         let used = keys.filter(has)
         if used.count > 1 { fault(used[1], "this is another spelling of \(used[0])", fix: "Keep one") }
         return used.first ?? keys[0]
     }
 
     /// Reports a section as unusable. Its keys would only add noise.
-    package func reject(_ key: String?, _ problem: String, fix: String) {
+    public func reject(_ key: String?, _ problem: String, fix: String) {
         if !isBroken { fault(key, problem, fix: fix) }
         isWhollyRead = true
     }
 
-    package func fault(_ key: String, at node: YAMLNode, _ problem: String, fix: String) {
+    /// Reports a fault in a part of a ``raw(_:)`` value.
+    public func fault(_ key: String, at node: YAMLNode, _ problem: String, fix: String) {
         findings.faults.append(finding(key, problem, fix, at: node.place))
     }
 
     /// The file and the line.
-    package var location: String { "\(place.file.topicLevels.last ?? ""):\(place.line)" }
+    public var location: String { "\(place.file.topicLevels.last ?? ""):\(place.line)" }
 
     /// A path, which starts at the folder of the file that it is written in.
-    package func path(_ key: String, default fallback: String) -> String {
+    public func path(_ key: String, default fallback: String) -> String {
         let resolved = (node[key]?.place ?? findings.root.place).resolve(optional(key, .text) ?? fallback)
         record(key) { if !fallback.isEmpty { $0.fallback = .string(fallback) } }
         if values[key] != "(hidden)" { values[key] = .string(resolved) }

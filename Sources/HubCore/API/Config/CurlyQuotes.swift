@@ -1,11 +1,13 @@
 /// The quotes that word processors and blogs put in place of straight ones. YAML and Jinja take them for letters.
-package enum CurlyQuotes {
-    package static let fix = "Replace the curly quotes with straight ones, \" or '"
+public enum CurlyQuotes {
+    /// The advice for a fault.
+    public static let fix = "Replace the curly quotes with straight ones, \" or '"
 
     private static let double: Set<Unicode.Scalar> = ["“", "”", "„", "‟", "«", "»"]
     private static let all = double.union(["‘", "’", "‚", "‛"])
 
-    package static func occur(in text: String) -> Bool { text.unicodeScalars.contains(where: all.contains) }
+    /// Whether the text has any.
+    public static func occur(in text: String) -> Bool { text.unicodeScalars.contains(where: all.contains) }
 
     /// Whether they seem meant to quote the whole text. An apostrophe, or a quotation within a sentence, does not.
     static func surround(_ text: String) -> Bool {

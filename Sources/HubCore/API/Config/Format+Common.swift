@@ -10,7 +10,7 @@ extension Format<String> {
     }
 
     /// Text without line ends or other control characters.
-    package static var line: Format {
+    public static var line: Format {
         Format(example: "a word", placeholder: "") { text throws(BadValue) in
             guard !text.isEmpty, text == text.printable else {
                 throw BadValue("is not one line of text", fix: "Write one")
@@ -20,7 +20,7 @@ extension Format<String> {
     }
 
     /// A name that can be a topic level, part of an entity id, or an account at a broker.
-    package static var name: Format {
+    public static var name: Format {
         Format(example: "front_door", placeholder: "") { text throws(BadValue) in
             guard (1...64).contains(text.utf8.count),
                 text.utf8.allSatisfy("abcdefghijklmnopqrstuvwxyz0123456789_".utf8.contains)
@@ -33,16 +33,19 @@ extension Format<String> {
 
     /// An MQTT topic without wildcards.
     public static var topic: Format {
-        Format(example: "garage/door", placeholder: "") { text throws(BadValue) in
+        Format(example: "porch/lamp", placeholder: "") { text throws(BadValue) in
             guard Topics.isPublishable(text), text == text.trimmed else {
-                throw BadValue("is not a topic", fix: "Write one like garage/door, without + or # or a leading $")
+                throw BadValue("is not a topic", fix: "Write one like porch/lamp, without + or # or a leading $")
             }
             return text
         }
     }
 
     /// One of some words, in any letter case.
-    public static func word(_ words: String...) -> Format {
+    public static func word(_ words: String...) -> Format { word(words) }
+
+    /// One of a list of words, in any letter case.
+    public static func word(_ words: [String]) -> Format {
         var format = Format(example: words.first ?? "", placeholder: "") { text throws(BadValue) in
             guard words.contains(text.lowercased()) else {
                 throw BadValue("is not known here", fix: "Write \(words.joined(separator: " or "))")
@@ -92,7 +95,7 @@ extension Format<Double> {
     }
 
     /// A length with its unit, read as metres.
-    package static func length(_ range: ClosedRange<Double>) -> Format {
+    public static func length(_ range: ClosedRange<Double>) -> Format {
         Format(example: "100m", placeholder: range.lowerBound) { text throws(BadValue) in
             let units = ["m": 1, "km": 1000, "ft": 0.3048, "mi": 1609.344]
             let metres = try quantity(text, units: units, like: "100m, 1.5km, 300ft or 1mi")
@@ -120,7 +123,7 @@ extension Format<Duration> {
 
 extension Format<Date> {
     /// A local date and time, one in RFC 3339, or a duration from `now`, forward or back.
-    package static func time(now: Date, lookingBack: Bool = false, endOfDay: Bool = false) -> Format {
+    public static func time(now: Date, lookingBack: Bool = false, endOfDay: Bool = false) -> Format {
         Format(example: "2026-03-02 18:00", placeholder: now) { text throws(BadValue) in
             if let span = try? Format<Duration>.duration(to: .seconds(3650 * 86400)).parse(text) {
                 return now + (lookingBack ? -span.seconds : span.seconds)

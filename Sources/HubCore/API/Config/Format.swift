@@ -14,7 +14,8 @@ public struct BadValue: Error {
 public struct Format<Value> {
     let example: String
     let placeholder: Value
-    package let parse: (String) throws(BadValue) -> Value
+    /// Reads a text.
+    public let parse: (String) throws(BadValue) -> Value
     var show: (Value) -> JSON = { .string("\($0)") }
     var isSecret = false
     /// All that it takes, if that is a few words.
@@ -39,14 +40,15 @@ public struct Format<Value> {
         return copy
     }
 
-    package func shown(as show: @escaping (Value) -> JSON) -> Format {
+    /// The same format, with how `hubd check --print` and the reference show a value.
+    public func shown(as show: @escaping (Value) -> JSON) -> Format {
         var copy = self
         copy.show = show
         return copy
     }
 
     /// The same format, or `off` or 0 for nil.
-    package var orOff: Format<Value?> {
+    public var orOff: Format<Value?> {
         Format<Value?>(example: example, placeholder: nil) { text throws(BadValue) in
             ["off", "false", "no", "never", "0", "0s"].contains(text.lowercased()) ? nil : try parse(text)
         }.shown { $0.map(show) ?? "off" }

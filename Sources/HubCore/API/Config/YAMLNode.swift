@@ -1,12 +1,14 @@
 /// A YAML value and where it was written. Scalars stay text until a key says what type it expects.
-package struct YAMLNode {
-    package struct Entry {
-        package let key: String
+public struct YAMLNode {
+    /// A key and its value.
+    public struct Entry {
+        public let key: String
         let place: Place
-        package let value: YAMLNode
+        public let value: YAMLNode
     }
 
-    package enum Content {
+    /// What it holds.
+    public enum Content {
         case empty
         case scalar(String)
         case list([YAMLNode])
@@ -15,10 +17,11 @@ package struct YAMLNode {
         case broken
     }
 
-    package let content: Content
+    public let content: Content
     let place: Place
     var isSecret = false
-    package var isQuoted = false
+    /// Whether a scalar stood in quotes, and so is surely text.
+    public internal(set) var isQuoted = false
     /// How many values it holds with aliases expanded. A long text counts as several.
     var size = 1
     /// How many levels lie below it.
@@ -26,10 +29,12 @@ package struct YAMLNode {
     /// Where each key is among the entries of a map, so that a look-up need not go through them all.
     var positions: [String: Int]?
 
-    package var entries: [Entry] { if case .map(let entries) = content { entries } else { [] } }
+    /// Those of a map, in the order of the file.
+    public var entries: [Entry] { if case .map(let entries) = content { entries } else { [] } }
     var isBroken: Bool { if case .broken = content { true } else { false } }
 
-    package var text: String? { if case .scalar(let text) = content { text } else { nil } }
+    /// That of a scalar.
+    public var text: String? { if case .scalar(let text) = content { text } else { nil } }
 
     /// With secrets hidden.
     var shown: JSON {
@@ -43,7 +48,7 @@ package struct YAMLNode {
     }
 
     /// The same for the same content, wherever it is written. Secrets stay out, since it may be stored.
-    package func fingerprint(ignoring key: String) -> String {
+    public func fingerprint(ignoring key: String) -> String {
         String(shown.without(key).text.utf8.stableHash, radix: 36)
     }
 
@@ -51,7 +56,8 @@ package struct YAMLNode {
         YAMLNode(content: .map([Entry(key: key, place: place, value: self)]), place: place, isSecret: isSecret)
     }
 
-    package subscript(key: String) -> Entry? {
+    /// The entry of a map.
+    public subscript(key: String) -> Entry? {
         guard let positions else { return entries.first { $0.key == key } }
         return positions[key].map { entries[$0] }
     }

@@ -1,38 +1,57 @@
 /// Something with a state, which dashboards and other plugins can watch and command.
+///
+///     let pump = hub.declare(.switch)
+///     pump.state = "off"
+///     pump.onAction { command in
+///         pump.state = command.name == "turn_on" ? "on" : "off"
+///         return .ok
+///     }
 public final class Entity {
+    enum Presence {
+        case absent
+        /// Its plugin is still setting it up, so nothing is published yet.
+        case added
+        case shown
+    }
+
     /// Such as `cover.main`.
     public let id: EntityID
-    private unowned let hub: Hub
-    private var commandHandler: ((String, Origin) -> Reply)?
-    private var observers: [(Change) -> Void] = []
-    private var undelivered: Change?
-    private var hasBeenKnown = false
-    /// Its last known state, across restarts. Nil unless someone has asked for that.
-    private var remembered: Stored<String?>?
-
+    /// What kind of thing it is: its states, traits and actions.
+    public let domain: DomainDescriptor
+    /// Its plugin's name for it, which stays the same if the owner renames it.
+    public private(set) var uniqueID = ""
     /// Its name for people. Without one, dashboards show its id.
     public var title: String?
+    /// What it is a part of.
+    public var device: Device?
+    /// The room that it is in. Unless it is set, that of its device.
+    public var area: String? {
+        get { ownArea ?? device?.area }
+        set { ownArea = newValue }
+    }
     /// Home Assistant's word for what it is, such as `garage_door` or `temperature`.
     public var deviceClass: String?
     /// The unit of its state, such as `°C`.
     public var unit: String?
     /// The least and the most that it can be set to: the value of a number, or the brightness of a light.
     public var range: ClosedRange<Double>?
+    /// Which of its domain's ``DomainDescriptor/traits`` it has.
+    public var traits: Set<String> = []
+    /// Whether it can let someone into the house, if its domain has such actions. Make it false for a blind.
+    public var isEntrance = true
     /// What an `event` entity can ``fire(_:)``.
     public var eventTypes = ["pressed"]
-    /// The commands that it accepts from the broker, so that dashboards offer no other. Nil for all of them.
+    /// The words that its ``onCommand(_:)`` accepts from the broker, so that dashboards offer no other. Nil for all.
     public var commandsFromBroker: [String]?
-    /// Brings about a state for `hubd test`, where setting `state` alone would not reach the hub's rules.
-    package var pretend: ((_ state: String) throws(Failure) -> Void)?
-    /// When its state last changed, and when its state or its attributes did.
-    package private(set) var times: (changed: Duration, updated: Duration)
+    /// Brings about a state for `hubd test`, where setting `state` alone would not reach the plugin's rules.
+    public var onPretend: ((_ state: String) throws(Failure) -> Void)?
 
     /// One word or number. It starts as `unknown`, and is published when it changes.
-    public var state = "unknown" {
+    public var state = "unavailable" {
         didSet {
             guard state != oldValue else { return }
-            noteChange(from: Snapshot(state: oldValue, attributes: attributes, times: times))
-            if hub.isRunning { publishState() }
+            changes.noteChange(of: self, from: Snapshot(state: oldValue, attributes: attributes, times: changes.times))
+            if presence == .shown { publishState() }
         }
     }
 
@@ -40,26 +59,42 @@ public final class Entity {
     public var attributes: [String: JSON] = [:] {
         didSet {
             guard attributes != oldValue else { return }
-            noteChange(from: Snapshot(state: state, attributes: oldValue, times: times))
-            if hub.isRunning { publishAttributes() }
+            changes.noteChange(of: self, from: Snapshot(state: state, attributes: oldValue, times: changes.times))
+            if presence == .shown { publishAttributes() }
         }
     }
 
-    init(_ id: EntityID, hub: Hub) {
-        self.id = id
-        self.hub = hub
-        times = (hub.now.uptime, hub.now.uptime)
+    unowned let runtime: Hub
+    let changes: EntityChanges
+    var handler: Handler?
+    var brokerLimit: (actions: Set<String>, refusal: Reply)?
+    private(set) var presence = Presence.absent
+    private var ownArea: String?
+    private var cleanUps: [() -> Void] = []
+
+    init(_ id: EntityID, domain: DomainDescriptor, runtime: Hub) {
+        (self.id, self.domain, self.runtime) = (id, domain, runtime)
+        changes = EntityChanges(at: runtime.now.uptime)
     }
 
-    /// Takes the commands on the entity's `set` topic, trimmed and in upper case. Retained ones never arrive.
-    public func onCommand(_ handler: @escaping (_ command: String, _ origin: Origin) -> Reply) {
-        commandHandler = handler
+    /// Its ``title``, or else its name in words.
+    public var label: String { title ?? id.name.prefix(1).uppercased() + id.name.dropFirst().replacing("_", with: " ") }
+
+    /// All that the web API and `hubd states` say of it.
+    public var json: JSON {
+        [
+            "id": "\(id)", "name": .string(label), "state": .string(state), "attributes": .object(attributes),
+            "device_class": JSON(deviceClass), "unit": JSON(unit), "takes_commands": .bool(takesCommands),
+            "range": range.map { [.number($0.lowerBound), .number($0.upperBound)] } ?? .null,
+            "unique_id": .string(uniqueID), "device": JSON(device?.name), "area": JSON(area),
+            "actions": .array(actions.map { .string($0.name) }), "traits": .array(traits.sorted().map(JSON.string)),
+        ]
     }
 
     /// Says that something has happened to an `event` entity. Its state becomes the time of that.
     public func fire(_ type: String = "pressed") {
         attributes["event_type"] = .string(type)
-        state = hub.now.date.rfc3339
+        state = runtime.now.date.rfc3339
     }
 
     /// Publishes an event, keeps it in the journal and logs its reason.
@@ -70,93 +105,46 @@ public final class Entity {
     ///   - actor: Who acted, if anyone did.
     ///   - details: Further members of the event. They go to the broker, so leave out secrets and coordinates.
     public func record(_ type: String, _ reason: String, by actor: String? = nil, details: [String: JSON] = [:]) {
-        hub.record(type, reason, entity: id, by: actor, details: details)
+        runtime.record(type, reason, entity: id, by: actor, details: details)
     }
 
-    func publishState() {
-        hub.publish(Message(hub.topics.of(id, "state"), state.utf8, retained: true))
+    // MARK: Coming and going
+
+    /// False once it is removed, and for one that is only expected.
+    public var isPresent: Bool { presence != .absent }
+
+    /// Takes it out of the hub, with its subscriptions and its retained topics.
+    public func remove() { runtime.registry.remove(self) }
+
+    /// Runs `cleanUp` when it is removed, for instance to cancel a timer.
+    public func onRemove(_ cleanUp: @escaping () -> Void) { cleanUps.append(cleanUp) }
+
+    func arrive(uniqueID: String) {
+        (self.uniqueID, presence) = (uniqueID, .added)
+        // The same object comes back if the configuration names it.
+        (title, device, ownArea, deviceClass, unit, range) = (nil, nil, nil, nil, nil, nil)
+        (traits, isEntrance, commandsFromBroker) = ([], true, nil)
+        state = "unknown"
     }
 
-    func publishAttributes() {
-        hub.publish(Message(hub.topics.of(id, "attributes"), JSON.object(attributes).text.utf8, retained: true))
-    }
-}
-
-// For plugins that work on any entity.
-extension Entity {
-    package struct Snapshot {
-        package let state: String
-        package let attributes: [String: JSON]
-        package let times: (changed: Duration, updated: Duration)
-
-        package var isKnown: Bool { state != "unknown" && state != "unavailable" }
+    func show() {
+        presence = .shown
+        publishState()
+        if !attributes.isEmpty { publishAttributes() }
     }
 
-    package final class Change {
-        package let old: Snapshot
-        package fileprivate(set) var new: Snapshot
-        /// False for what the hub learns from a retained message or by reconnecting, and for the first reading after a
-        /// start unless that differs from `stateBeforeStart`.
-        package let isNews: Bool
-        /// With the first reading after a start: the last state that was known before, if it was remembered.
-        package let stateBeforeStart: String?
-
-        /// `old`, with the state from before the start in place of `unknown`.
-        package var lastKnown: Snapshot {
-            Snapshot(state: stateBeforeStart ?? old.state, attributes: old.attributes, times: old.times)
-        }
-
-        fileprivate init(old: Snapshot, new: Snapshot, isNews: Bool, stateBeforeStart: String?) {
-            (self.old, self.new, self.isNews, self.stateBeforeStart) = (old, new, isNews, stateBeforeStart)
-        }
+    func depart() {
+        presence = .absent
+        for cleanUp in exchange(&cleanUps, with: []) { cleanUp() }
+        (handler, brokerLimit, onPretend) = (nil, nil, nil)
+        (state, attributes) = ("unavailable", [:])
     }
 
-    package var snapshot: Snapshot { Snapshot(state: state, attributes: attributes, times: times) }
-    package var label: String {
-        title ?? id.name.prefix(1).uppercased() + id.name.dropFirst().replacing("_", with: " ")
-    }
-    package var takesCommands: Bool { commandHandler != nil }
-
-    /// Calls `handler` after each change. A state and attributes that are set together are one change.
-    package func observe(_ handler: @escaping (Change) -> Void) { observers.append(handler) }
-
-    /// Keeps its state across restarts, to tell whether the first reading after one is news.
-    package func remember() {
-        guard remembered == nil, id.domain != .event else { return }
-        remembered = Stored(key: "hub.states.\(id)", initial: nil, store: hub.store)
-        rememberState()
+    private func publishState() {
+        runtime.publish(Message(runtime.topics.of(id, "state"), state.utf8, retained: true))
     }
 
-    private func rememberState() {
-        guard let remembered, snapshot.isKnown else { return }
-        // A measurement changes all day, and is not worth a write of its own.
-        if Double(state) == nil { remembered.setSoon(state) } else { remembered.setLazily(state) }
-    }
-
-    /// Carries out a command at once.
-    package func obey(_ command: String, from origin: Origin) -> Reply {
-        commandHandler?(command.trimmed.uppercased(), origin) ?? .refused("malformed", "\(id) takes no commands.")
-    }
-
-    private func noteChange(from old: Snapshot) {
-        let now = hub.now.uptime
-        times = (old.state == state ? times.changed : now, now)
-        let before = !hasBeenKnown && snapshot.isKnown ? remembered?.value : nil
-        let isNews = (hasBeenKnown || id.domain == .event || before ?? state != state) && !hub.bus.cause.isOldNews
-        hasBeenKnown = hasBeenKnown || snapshot.isKnown
-        rememberState()
-        guard hub.isRunning, !observers.isEmpty else { return }
-        if let change = undelivered, before == nil, old.state == state || change.old.state == change.new.state {
-            change.new = snapshot
-            return
-        }
-        let change = Change(old: old, new: snapshot, isNews: isNews, stateBeforeStart: before)
-        undelivered = change
-        hub.afterCommit { self.undelivered = nil }
-        hub.bus.enqueue(about: id.description) { [self] in
-            if undelivered === change { undelivered = nil }
-            if id.domain != .event, !change.old.isKnown || !change.new.isKnown { hub.bus.cause.isDoubtful = true }
-            for observer in observers { observer(change) }
-        }
+    private func publishAttributes() {
+        runtime.publish(Message(runtime.topics.of(id, "attributes"), JSON.object(attributes).text.utf8, retained: true))
     }
 }

@@ -2,9 +2,11 @@
 public struct EntityID: Hashable, Sendable, CustomStringConvertible {
     /// What kind of thing an entity is. The names are Home Assistant's.
     public struct Domain: Hashable, Sendable {
-        package let word: String
+        /// Such as `binary_sensor`.
+        public let word: String
 
-        package init(word: String) { self.word = word }
+        /// Give a new domain a ``DomainDescriptor`` too.
+        public init(word: String) { self.word = word }
 
         public static let binarySensor = Domain(word: "binary_sensor")
         public static let button = Domain(word: "button")
@@ -25,10 +27,17 @@ public struct EntityID: Hashable, Sendable, CustomStringConvertible {
         self.name = name
     }
 
-    package init?(_ text: String) {
+    /// Reads a text such as `cover.main`.
+    public init?(_ text: String) {
         let parts = text.split(separator: ".", omittingEmptySubsequences: false).map(String.init)
         guard parts.count == 2 else { return nil }
         self.init(Domain(word: parts[0]), parts[1])
+    }
+
+    /// Whether its name can be a level of a topic.
+    var isWellFormed: Bool {
+        (1...255).contains(name.utf8.count)
+            && name.utf8.allSatisfy("abcdefghijklmnopqrstuvwxyz0123456789_".utf8.contains)
     }
 
     public var description: String { "\(domain.word).\(name)" }

@@ -1,19 +1,19 @@
 import Synchronization
 
 /// The message that ends a pulse. A thread of its own sends it, since the loop may be busy or waiting for the disk.
-package final class Backstop: Sendable {
+public final class Backstop: Sendable {
     let topic: String
     let payload: String
-    /// From when the pulse's first message is sent.
     let delay: Duration
     private let isCalledOff = Atomic(false)
 
     var isNeeded: Bool { !isCalledOff.load(ordering: .relaxed) }
 
-    package init(_ topic: String, _ payload: String, after delay: Duration) {
+    /// `delay` counts from when the pulse's first message is sent.
+    public init(_ topic: String, _ payload: String, after delay: Duration) {
         (self.topic, self.payload, self.delay) = (topic, payload, delay)
     }
 
     /// The loop has ended the pulse itself.
-    package func callOff() { isCalledOff.store(true, ordering: .relaxed) }
+    public func callOff() { isCalledOff.store(true, ordering: .relaxed) }
 }

@@ -7,7 +7,7 @@ public struct Message {
     public let origin: Origin
 
     /// What a local message carries in place of a payload.
-    package internal(set) var value: Any?
+    var value: Any?
     /// Sent at QoS 1, which a broker keeps for a device that is away. Never right for a pulse.
     var isConfirmed = false
     /// Told whether the broker took a confirmed message. Never called if the connection is lost first.
@@ -16,6 +16,12 @@ public struct Message {
     var backstop: Backstop?
     var replyRoute: ReplyRoute?
     var correlation: [UInt8]?
+    /// Shared by the copies that its subscribers get.
+    var readings: Readings?
+
+    final class Readings {
+        var all: [(type: ObjectIdentifier, value: Any)] = []
+    }
 
     enum ReplyRoute {
         case topic(String)
@@ -26,7 +32,20 @@ public struct Message {
     public var text: String { String(decoding: payload, as: UTF8.self) }
 
     /// The payload as JSON. Let the error out of a handler, and the hub logs the message as dropped.
-    public func json() throws(Failure) -> JSON { try JSON(parsing: payload) }
+    public func json() throws(Failure) -> JSON {
+        try read { Result { () throws(Failure) in try JSON(parsing: payload) } }.get()
+    }
+
+    /// Parses the payload once, however many subscribers ask. The type of the result tells one parser from another.
+    public func read<Reading>(with parse: () -> Reading) -> Reading {
+        let type = ObjectIdentifier(Reading.self)
+        if let known = readings?.all.first(where: { $0.type == type }), let value = known.value as? Reading {
+            return value
+        }
+        let value = parse()
+        readings?.all.append((type, value))
+        return value
+    }
 
     init(_ topic: String, _ payload: some Sequence<UInt8>, retained: Bool = false, origin: Origin = .local(by: "hub")) {
         self.topic = topic
@@ -42,4 +61,6 @@ public enum Origin: Equatable, Sendable {
     case broker
     /// A plugin, named by `via`, acting for someone. Plugins are the owner's and need no PIN.
     case local(by: String, via: String = "hub", reason: String? = nil)
+
+    var actor: String { if case .local(let name, _, _) = self { name } else { "broker" } }
 }

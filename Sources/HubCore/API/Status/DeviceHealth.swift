@@ -1,5 +1,10 @@
-/// Tells the log when a device stops working or works again, and tries again meanwhile.
-package final class DeviceHealth {
+/// Tells the log and `hubd status` when a device stops working or works again, and tries again meanwhile.
+///
+///     func connect() {
+///         do { port = try open() } catch { return health.failed(error, retrying: connect) }
+///         health.recovered()
+///     }
+public final class DeviceHealth {
     private static let retryInterval = Duration.seconds(5)
 
     private let subject: String
@@ -9,21 +14,24 @@ package final class DeviceHealth {
 
     private var name: String { "\(hub.owner).\(subject)" }
 
-    package init(_ subject: String, hub: Context) {
+    /// `subject` starts the sentences about it, such as `The web page`.
+    public init(_ subject: String, hub: Context) {
         self.subject = subject
         self.hub = hub
         retry = hub.timer()
     }
 
-    package func failed(_ new: Failure, retrying action: @escaping () -> Void) {
+    /// Runs `action` in five seconds, unless the device has recovered by then.
+    public func failed(_ new: Failure, retrying action: @escaping () -> Void) {
         if exchange(&failure, with: new) != new { hub.log("\(subject) does not work: \(new). The hub keeps trying.") }
-        hub.hub.vitals.problems[name] = "\(subject) does not work: \(new)"
+        hub.runtime.vitals.problems[name] = "\(subject) does not work: \(new)"
         retry.start(after: Self.retryInterval, action)
     }
 
-    package func recovered() {
+    /// Call it each time that the device is found to work.
+    public func recovered() {
         retry.cancel()
-        hub.hub.vitals.problems[name] = nil
+        hub.runtime.vitals.problems[name] = nil
         if exchange(&failure, with: nil) != nil { hub.log("\(subject) works again.") }
     }
 }

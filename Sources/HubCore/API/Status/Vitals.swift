@@ -1,18 +1,23 @@
 /// How the hub is doing.
-package struct Vitals {
+public struct Vitals {
     /// The uptime at which the process started. A reload leaves it.
-    package internal(set) var started: Duration
-    package internal(set) var received = 0
-    package internal(set) var sent = 0
-    package internal(set) var dropped = 0
+    public internal(set) var started: Duration
+    /// Messages from the broker.
+    public internal(set) var received = 0
+    /// Messages to the broker.
+    public internal(set) var sent = 0
+    /// Messages that were malformed, too large or part of a loop.
+    public internal(set) var dropped = 0
     /// The keys of the plugins that are on.
-    package internal(set) var plugins: [String] = []
+    public internal(set) var plugins: [String] = []
     /// By a name that starts with its plugin's key and a dot, or is that key.
     var problems: [String: String] = [:]
 
-    package var sentences: [String] { problems.values.sorted().map { "\($0)." } }
+    /// What does not work.
+    public var sentences: [String] { problems.values.sorted().map { "\($0)." } }
 
-    package func isWorking(plugin: String) -> Bool { !problems.keys.contains { $0.prefix { $0 != "." } == plugin } }
+    /// Whether the plugin with this key has no problem.
+    public func isWorking(plugin: String) -> Bool { !problems.keys.contains { $0.prefix { $0 != "." } == plugin } }
 }
 
 extension Hub {

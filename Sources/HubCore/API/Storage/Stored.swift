@@ -19,10 +19,10 @@ public final class Stored<Value: Codable & Equatable> {
     }
 
     /// Changes the value without a write of its own: it goes to disk with the next one. This spares SD cards.
-    package func setLazily(_ newValue: Value) { update(newValue, .lazy) }
+    public func setLazily(_ newValue: Value) { update(newValue, .lazy) }
 
     /// Changes the value, and holds up no message for it: it goes to disk within seconds.
-    package func setSoon(_ newValue: Value) { update(newValue, .soon) }
+    public func setSoon(_ newValue: Value) { update(newValue, .soon) }
 
     private func update(_ newValue: Value, _ urgency: Store.Urgency) {
         guard newValue != current else { return }

@@ -1,8 +1,9 @@
 /// Stored values by name, each written alone and at once, for changes that must not be acknowledged unless they last.
-package final class StoredTable<Row: Codable & Equatable> {
+public final class StoredTable<Row: Codable & Equatable> {
     private let prefix: String
     private let store: Store
-    package private(set) var rows: [String: Row]
+    /// All of them, by name.
+    public private(set) var rows: [String: Row]
 
     /// `prefix` ends in a dot, and a slash is the character after that.
     init(prefix: String, store: Store) {
@@ -15,7 +16,7 @@ package final class StoredTable<Row: Codable & Equatable> {
     /// Writes a row, or with nil removes it. If the disk refuses, nothing changes.
     ///
     /// The change also survives damage to the write-ahead log, which costs several syncs where `force` costs one.
-    package func save(_ row: Row?, as name: String) throws(Failure) {
+    public func save(_ row: Row?, as name: String) throws(Failure) {
         guard row != rows[name] else { return }
         store.write(prefix + name, row, .now)
         do { try store.commit() } catch {
@@ -27,7 +28,7 @@ package final class StoredTable<Row: Codable & Equatable> {
     }
 
     /// Changes or removes a row with the event's commit, and in memory even if the disk refuses.
-    package func force(_ row: Row?, as name: String, lazily: Bool = false) {
+    public func force(_ row: Row?, as name: String, lazily: Bool = false) {
         guard row != rows[name] else { return }
         rows[name] = row
         store.write(prefix + name, row, lazily ? .lazy : .now)

@@ -7,10 +7,10 @@ extension Date {
     private var boundedSeconds: Double { .minimum(.maximum(timeIntervalSince1970, -62_135_596_800), 253_402_300_799) }
 
     /// Seconds since 1970, rounded down.
-    package var wholeSeconds: Int { Int(boundedSeconds.rounded(.down)) }
+    public var wholeSeconds: Int { Int(boundedSeconds.rounded(.down)) }
 
     /// In UTC, to the millisecond.
-    package var rfc3339: String {
+    public var rfc3339: String {
         let milliseconds = Int((boundedSeconds * 1000).rounded())
         let fraction = (milliseconds % 1000 + 1000) % 1000
         var (seconds, fields) = ((milliseconds - fraction) / 1000, tm())
@@ -19,7 +19,7 @@ extension Date {
     }
 
     /// Reads RFC 3339, and Mosquitto's form of it, which has a `Z` before the true offset.
-    package init?(rfc3339 text: String) {
+    public init?(rfc3339 text: String) {
         var fields = tm()
         let fraction: Double? = text.withCString { start in
             guard let day = strptime(start, "%Y-%m-%d", &fields),
@@ -41,7 +41,7 @@ extension Date {
 }
 
 /// Local time comes from glibc, because Foundation knows no time zones without its 44 MB of ICU.
-package enum LocalTime {
+public enum LocalTime {
     private static let inherited = getenv("TZ").map { String(cString: $0) }
 
     /// Sets the zone of the whole process. Nil is the one that it started with.
@@ -52,21 +52,21 @@ package enum LocalTime {
     }
 
     /// The day of the week, from 0 for Sunday, and the minute of that day.
-    package static func weekTime(_ date: Date) -> (weekday: Int, minute: Int) {
+    public static func weekTime(_ date: Date) -> (weekday: Int, minute: Int) {
         var (seconds, fields) = (date.wholeSeconds, tm())
         localtime_r(&seconds, &fields)
         return (Int(fields.tm_wday), Int(fields.tm_hour * 60 + fields.tm_min))
     }
 
     /// Seconds east of UTC, at so many seconds since 1970.
-    package static func offset(at instant: Int) -> Int {
+    public static func offset(at instant: Int) -> Int {
         var (seconds, fields) = (instant, tm())
         localtime_r(&seconds, &fields)
         return fields.tm_gmtoff
     }
 
     /// The offset when the wall clock shows `wall`. For a time that is skipped or comes twice it is the earlier one.
-    package static func offset(atWall wall: Int) -> Int {
+    public static func offset(atWall wall: Int) -> Int {
         let (before, after) = (offset(at: wall - 86400), offset(at: wall + 86400))
         return offset(at: wall - before) != before && offset(at: wall - after) == after ? after : before
     }
@@ -88,7 +88,7 @@ package enum LocalTime {
     }
 
     /// Formats with the codes of `strftime`.
-    package static func text(_ date: Date, format: String = "%F %T") -> String {
+    public static func text(_ date: Date, format: String = "%F %T") -> String {
         var (seconds, fields) = (date.wholeSeconds, tm())
         localtime_r(&seconds, &fields)
         return fields.formatted(format)
@@ -96,7 +96,8 @@ package enum LocalTime {
 }
 
 extension tm {
-    package func formatted(_ format: String) -> String {
+    /// Formats with the codes of `strftime`.
+    public func formatted(_ format: String) -> String {
         var fields = self
         return String(unsafeUninitializedCapacity: 32 + 12 * format.utf8.count) { buffer in
             buffer.withMemoryRebound(to: CChar.self) { strftime($0.baseAddress!, $0.count, format, &fields) }
@@ -104,7 +105,7 @@ extension tm {
     }
 
     /// Sets the fields that the start of `text` gives, and returns the rest of it.
-    package mutating func read(_ text: String, format: String) -> String? {
+    public mutating func read(_ text: String, format: String) -> String? {
         text.withCString { strptime($0, format, &self).map { String(cString: $0) } }
     }
 }

@@ -16,6 +16,7 @@ public enum JSON: Equatable, Sendable {
 
     public var string: String? { if case .string(let text) = self { text } else { nil } }
     public var bool: Bool? { if case .bool(let flag) = self { flag } else { nil } }
+    public var object: [String: JSON]? { if case .object(let members) = self { members } else { nil } }
     public var array: [JSON]? { if case .array(let items) = self { items } else { nil } }
 
     /// A finite number, also one written as a string, as many devices do.
@@ -24,13 +25,17 @@ public enum JSON: Equatable, Sendable {
         return number?.isFinite == true ? number : nil
     }
 
+    /// A string as it is, or a number or a flag as it is written. Nil for anything else.
+    public var scalarText: String? { string ?? (bool != nil || number != nil ? text : nil) }
+
     /// The value on one line, with sorted keys, so that equal values give equal text.
     public var text: String { printed }
 
     /// A string, or `null`.
     public init(_ text: String?) { self = text.map(JSON.string) ?? .null }
 
-    package func without(_ key: String) -> JSON {
+    /// An object without one of its members.
+    public func without(_ key: String) -> JSON {
         if case .object(let members) = self { .object(members.filter { $0.key != key }) } else { self }
     }
 

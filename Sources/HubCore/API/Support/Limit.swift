@@ -1,9 +1,9 @@
 /// The core's shared bounds. docs/limits.md lists all.
-package enum Limit {
+public enum Limit {
     /// No device or phone needs more, and it keeps the cost of one message small.
-    package static let payloadBytes = 64 * 1024
+    public static let payloadBytes = 64 * 1024
     /// Levels of JSON, YAML or `!include`. Readers recurse, so this bounds their stack.
-    package static let nesting = 32
+    static let nesting = 32
     /// Messages that cause messages that cause messages. A real chain is under ten long.
     static let cascadeDepth = 32
     /// Messages set off by one event, for loops that fan out before they get deep.
@@ -22,7 +22,7 @@ package enum Limit {
     /// Each type has its own allowance, so that a flood of one cannot push out the others.
     static let journalEntriesPerType = 10_000
     /// Each topic that a rule writes to is held against each of them.
-    static let relays = 100
+    static let claimedDevices = 100
     /// Commands that talk to the hub at one time, `hubd log --follow` among them.
     static let controlConnections = 32
     /// Topics that get a line about dropped messages in one minute.

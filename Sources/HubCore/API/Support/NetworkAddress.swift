@@ -1,23 +1,29 @@
 import FoundationEssentials
 
-package struct NetworkAddress: Sendable, CustomStringConvertible {
-    package let host: String
-    package let port: Int
-    package var usesTLS = false
+/// A host and a port.
+public struct NetworkAddress: Sendable, CustomStringConvertible {
+    /// A name, or an IP address without brackets.
+    public let host: String
+    public let port: Int
+    public internal(set) var usesTLS = false
 
-    package var description: String { host.contains(":") ? "[\(host)]:\(port)" : "\(host):\(port)" }
-    package var isLoopback: Bool {
-        host == "::1" || host == "localhost" || SocketAddress(self) != nil && host.hasPrefix("127.")
+    public init(host: String, port: Int, usesTLS: Bool = false) {
+        (self.host, self.port, self.usesTLS) = (host, port, usesTLS)
     }
 
+    public var description: String { host.contains(":") ? "[\(host)]:\(port)" : "\(host):\(port)" }
+
+    /// Whether only this machine can reach it.
+    public var isLoopback: Bool { host == "localhost" || SocketAddress(self)?.scope == .loopback }
+
     /// With this machine's name in place of "all addresses".
-    package var asSeenByClients: NetworkAddress {
-        ["0.0.0.0", "::"].contains(host)
-            ? NetworkAddress(host: "\(machineName).local", port: port, usesTLS: usesTLS) : self
+    public var asSeenByClients: NetworkAddress {
+        SocketAddress(self)?.scope == .unspecified
+            ? NetworkAddress(host: "\(OS.hostName).local", port: port, usesTLS: usesTLS) : self
     }
 
     /// Takes the host and port of a URL that has nothing else.
-    package static func parse(_ url: String, defaultPort: Int) -> NetworkAddress? {
+    public static func parse(_ url: String, defaultPort: Int) -> NetworkAddress? {
         guard let parts = URLComponents(string: url), let host = parts.host, !host.isEmpty, parts.user == nil,
             ["", "/"].contains(parts.path), parts.query == nil, (1...65535).contains(parts.port ?? defaultPort)
         else { return nil }
@@ -25,11 +31,9 @@ package struct NetworkAddress: Sendable, CustomStringConvertible {
     }
 }
 
-package var machineName: String { String(ProcessInfo.processInfo.hostName.lowercased().prefix { $0 != "." }) }
-
 extension Config {
     /// Where a server listens: on loopback unless the key says otherwise.
-    package func listenAddress(_ key: String, port: Int) -> NetworkAddress {
+    public func listenAddress(_ key: String, port: Int) -> NetworkAddress {
         let loopback = NetworkAddress(host: "127.0.0.1", port: port)
         let format = Format(example: "\(loopback)", placeholder: loopback) { text throws(BadValue) in
             let address = NetworkAddress.parse(
@@ -45,7 +49,7 @@ extension Config {
     }
 
     /// The files for a server's TLS. Without them, one that listens to the network gets a note.
-    package func certificate(listeningOn address: NetworkAddress) -> (file: String, key: String)? {
+    public func certificate(listeningOn address: NetworkAddress) -> (file: String, key: String)? {
         let (file, key) = (file("cert_file"), file("key_file"))
         for (name, path, mark) in [("cert_file", file, "CERTIFICATE-----"), ("key_file", key, "PRIVATE KEY-----")] {
             guard let content = path.flatMap(FileManager.default.contents),

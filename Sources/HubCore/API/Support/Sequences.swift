@@ -1,11 +1,12 @@
 extension Sequence {
+    /// In the order of one property.
     @inlinable
-    package func sorted(by key: (Element) -> some Comparable) -> [Element] { sorted { key($0) < key($1) } }
+    public func sorted(by key: (Element) -> some Comparable) -> [Element] { sorted { key($0) < key($1) } }
 }
 
 extension Sequence<UInt8> {
     /// FNV-1a, which unlike `hashValue` is the same in each run.
-    package var stableHash: UInt64 { reduce(into: .emptyHash) { $0.mix($1) } }
+    public var stableHash: UInt64 { reduce(into: .emptyHash) { $0.mix($1) } }
 }
 
 extension UInt64 {

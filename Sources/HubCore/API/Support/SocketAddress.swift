@@ -1,10 +1,21 @@
 import Glibc
 
 /// A numeric IP address and a port.
-package final class SocketAddress {
+public final class SocketAddress {
+    /// Who can use an address.
+    public enum Scope: Sendable {
+        /// `0.0.0.0` or `::`, which stand for all of this machine's addresses.
+        case unspecified
+        case loopback
+        /// A private or link-local network.
+        case local
+        case global
+    }
+
     private let info: UnsafeMutablePointer<addrinfo>
 
-    package init?(_ address: NetworkAddress) {
+    /// Nil if the host is a name.
+    public init?(_ address: NetworkAddress) {
         var hints = addrinfo()
         hints.ai_flags = AI_NUMERICHOST
         var found: UnsafeMutablePointer<addrinfo>?
@@ -14,13 +25,28 @@ package final class SocketAddress {
 
     deinit { freeaddrinfo(info) }
 
+    public var scope: Scope {
+        let raw = UnsafeRawBufferPointer(start: info.pointee.ai_addr, count: Int(info.pointee.ai_addrlen))
+        var bytes = Array(info.pointee.ai_family == AF_INET ? raw[4..<8] : raw[8..<24])
+        // A server on IPv6 sees IPv4 clients as ::ffff:a.b.c.d.
+        if bytes.starts(with: Array(repeating: 0, count: 10) + [0xFF, 0xFF]) { bytes.removeFirst(12) }
+        if bytes.allSatisfy({ $0 == 0 }) { return .unspecified }
+        return switch (bytes.count, bytes[0], bytes[1]) {
+        case (4, 127, _): .loopback
+        case (16, 0, 0) where bytes.drop { $0 == 0 } == [1]: .loopback
+        case (4, 10, _), (4, 172, 16...31), (4, 192, 168), (4, 169, 254), (16, 0xFC...0xFD, _), (16, 0xFE, 0x80...0xBF):
+            .local
+        default: .global
+        }
+    }
+
     /// A socket that is bound here, and not yet listening.
-    package func bound() throws(Failure) -> Int32 {
+    public func bound() throws(Failure) -> Int32 {
         let descriptor = socket(info.pointee.ai_family, streamSocket, 0)
         setOption(descriptor, SOL_SOCKET, SO_REUSEADDR, to: 1)
         guard bind(descriptor, info.pointee.ai_addr, info.pointee.ai_addrlen) == 0 else {
             defer { close(descriptor) }
-            throw Failure(errno == EADDRINUSE ? "the port is busy" : systemError)
+            throw Failure(errno == EADDRINUSE ? "the port is busy" : OS.lastError)
         }
         return descriptor
     }

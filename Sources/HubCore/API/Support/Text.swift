@@ -1,25 +1,27 @@
 extension StringProtocol {
-    package var trimmed: String {
+    /// Without white space at either end.
+    public var trimmed: String {
         guard let first = firstIndex(where: { !$0.isWhitespace }), let last = lastIndex(where: { !$0.isWhitespace })
         else { return "" }
         return String(self[first...last])
     }
 
     /// With control characters replaced, so that outside text cannot forge a log line or steer a terminal.
-    package var printable: String {
+    public var printable: String {
         if utf8.allSatisfy({ (32..<127).contains($0) }) { return String(self) }
         return String(
             String.UnicodeScalarView(unicodeScalars.map { $0.properties.generalCategory == .control ? "?" : $0 }))
     }
 
-    package func abridged(to length: Int) -> String {
+    /// Cut to so many characters, with `...` for the rest.
+    public func abridged(to length: Int) -> String {
         // One character can be any number of code points, so those are cut too.
         let kept = String(String.UnicodeScalarView(unicodeScalars.prefix(10 * length))).prefix(length)
         return kept.utf8.count < utf8.count ? "\(kept)..." : String(self)
     }
 
     /// The candidate that the fewest typing slips would turn into this word, if any is near enough to be meant.
-    package func nearest(of candidates: some Sequence<String>) -> String? {
+    public func nearest(of candidates: some Sequence<String>) -> String? {
         let typed = Array(abridged(to: 100).lowercased().utf8.prefix(100))
         func mostSlips(_ word: String) -> Int { Swift.max(2, word.utf8.count / 3) }
         // Each letter too many or too few is a slip, which rules out a very long word without comparing it.

@@ -11,8 +11,8 @@ public final class HubTimer {
         start(at: scheduler.clock.uptime + delay, action)
     }
 
-    /// With no `uptime` it only cancels.
-    package func start(at uptime: Duration?, _ action: @escaping () -> Void) {
+    /// Runs `action` once at an uptime, in place of whatever was pending. With nil it only cancels.
+    public func start(at uptime: Duration?, _ action: @escaping () -> Void) {
         cancel()
         // A step of the clock may set it anew after the scheduler has taken its action, but before that runs.
         ticket = uptime.map {

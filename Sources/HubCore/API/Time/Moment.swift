@@ -10,22 +10,24 @@ public struct Moment: Equatable, Sendable {
     /// The time on the wall clock.
     public var date: Date { date(atUptime: uptime) }
 
-    package func date(atUptime uptime: Duration) -> Date { origin + uptime.seconds }
+    /// What the wall clock shows at an uptime.
+    public func date(atUptime uptime: Duration) -> Date { origin + uptime.seconds }
 
     /// The uptime at a stored date, but no further off than `longest`: a Pi may boot with its clock far behind.
-    package func uptime(at date: Date, within longest: Duration) -> Duration {
+    public func uptime(at date: Date, within longest: Duration) -> Duration {
         uptime + .seconds(min(max(date.timeIntervalSince(self.date), 0), longest.seconds))
     }
 }
 
 extension Duration {
-    package var seconds: Double {
+    /// With their fraction.
+    public var seconds: Double {
         let (whole, attoseconds) = components
         return Double(whole) + Double(attoseconds) / 1e18
     }
 
     /// As a setting is written, in the largest unit that divides it.
-    package var written: String {
+    public var written: String {
         let milliseconds = Int((seconds * 1000).rounded())
         let units = [("h", 3_600_000), ("m", 60_000), ("s", 1000), ("ms", 1)]
         let (unit, size) = units.first { milliseconds >= $1 && milliseconds % $1 == 0 } ?? ("s", 1000)
@@ -33,7 +35,7 @@ extension Duration {
     }
 
     /// As a sentence would have it, rounded.
-    package var spoken: String {
+    public var spoken: String {
         let whole = Int(seconds.rounded())
         if whole >= 7200 { return "\((whole + 1800) / 3600) h" }
         return whole >= 120 ? "\((whole + 30) / 60) min" : "\(whole) s"

@@ -4,11 +4,12 @@ final class Accounts {
 
     /// Hands the change to the private broker.
     var onChange: () throws(Failure) -> Void = {}
-    private let hub: Hub
+    private unowned let hub: Hub
     private let context: Context
     private let table: StoredTable<Account>
+    private let roles: [BrokerRole]
 
-    private var phones: [String: String] { hub.root.findings.phones }
+    private var personalRoles: [String] { roles.filter(\.isPersonal).map(\.name) }
     private var ownName: String { hub.settings.mqtt.login.username ?? Self.hubsName }
     var passwordHashes: [String: String] { table.rows.compactMapValues(\.passwordHash) }
 
@@ -22,49 +23,64 @@ final class Accounts {
 
     init(hub: Hub) throws(Failure) {
         self.hub = hub
-        context = Context(hub: hub, config: hub.root, owner: "broker")
-        table = context.table("accounts")
+        context = Context(runtime: hub, config: hub.root, owner: "broker")
+        table = context.storage.table("accounts")
+        roles = hub.extensions()
         if let failure = hub.store.readFailure { throw failure }
-        context.onControl("client add") { [unowned self] in try add($0) }
-        context.onControl("client remove") { [unowned self] in try remove($0) }
-        context.onControl("client acl") { [unowned self] _ in .ok(["acl": .string(accessList)], display: accessList) }
-        context.onControl("client list") { [unowned self] _ in
+        context.commandLine.answer("client add") { [unowned self] in try add($0) }
+        context.commandLine.answer("client remove") { [unowned self] in try remove($0) }
+        context.commandLine.answer("client acl") { [unowned self] _ in
+            .ok(["acl": .string(accessList)], display: accessList)
+        }
+        context.commandLine.answer("client list") { [unowned self] _ in
             let listing = Listing(
                 table.rows.sorted(by: \.key).map { name, account in
                     let rights = self.rights(of: account).map(JSON.string)
-                    return ["name": .string(name), "role": .string(account.role.rawValue), "rights": .array(rights)]
+                    return ["name": .string(name), "role": .string(account.role), "rights": .array(rights)]
                 })
             return .ok(["clients": listing.json], display: listing.text(ifEmpty: "The broker has no accounts."))
         }
     }
 
-    private func rights(of account: Account) -> [String] { account.rights(hub.topics, findings: hub.root.findings) }
+    /// As lines of Mosquitto's ACL without their leading `topic`.
+    private func rights(of account: Account) -> [String] {
+        let isDashboard = roles.contains { $0.name == account.role && $0.isDashboard }
+        let granted =
+            (isDashboard ? hub.grants.of(Account.dashboard) : []) + hub.grants.of(account.role, account.person)
+        return granted.map { "\($0.right) \($0.filter)" } + account.topics.map { "readwrite \($0)" }
+    }
 
-    private func add(_ arguments: Arguments) throws -> Reply {
-        let name = try arguments.operand("NAME", .name)
-        guard table.rows[name] == nil || arguments.has("--renew"), name != ownName else {
+    /// Returns its password, if the broker is the private one.
+    func add(_ new: Account, named name: String, renewing: Bool, by actor: String) throws -> String? {
+        guard table.rows[name] == nil || renewing, name != ownName else {
             throw Reply.refused(
                 "duplicate", "There is already an account \(name). Remove it first, or choose another name.")
         }
-        var account = try account(named: name, arguments)
+        var account = new
         let password = hub.settings.privateBroker == nil ? nil : Password(random: context.randomBytes)
         account.passwordHash = password?.hash
         try table.save(account, as: name)
         try onChange()
-        context.record("client", "The \(account.role) \(name) got an account at the broker.", by: arguments.user)
+        context.journal.record("client", "The \(account.role) \(name) got an account at the broker.", by: actor)
+        return password?.text
+    }
 
+    private func add(_ arguments: Arguments) throws -> Reply {
+        let name = try arguments.operand("NAME", .name)
+        let account = try account(named: name, arguments)
+        let password = try add(account, named: name, renewing: arguments.has("--renew"), by: arguments.user)
         let rights = self.rights(of: account)
         let advice =
-            password.map { "Username: \(name)\nPassword: \($0.text)\n\nThe password is not shown again. It may:" }
+            password.map { "Username: \(name)\nPassword: \($0)\n\nThe password is not shown again. It may:" }
             ?? "Make the user \(name) at your broker, and add this to its ACL file:\n\nuser \(name)"
-        let reached = hub.root.findings.topics.filter { topic in
+        let reached = hub.claims.claimedTopics.filter { topic in
             account.topics.contains { Topics.filter($0, matches: topic) }
         }
         let reach =
             reached.count > 1
             ? ["", "That covers \(reached.sorted().joined(separator: ", ")). Are they all this device's?"] : []
         return .ok(
-            ["username": .string(name), "password": JSON(password?.text), "rights": .array(rights.map(JSON.string))],
+            ["username": .string(name), "password": JSON(password), "rights": .array(rights.map(JSON.string))],
             display: ([advice] + rights.map { (password == nil ? "topic " : "  ") + $0 } + reach).joined(
                 separator: "\n"))
     }
@@ -72,26 +88,30 @@ final class Accounts {
     private func account(named name: String, _ arguments: Arguments) throws(UsageError) -> Account {
         let topics = try arguments.list("--topic", deviceTopic)
         let person = arguments["--person"] ?? name
-        let implied: Account.Role? =
-            !topics.isEmpty ? .device : arguments.has("--person") || phones[name] != nil ? .phone : nil
-        guard let role = arguments.has("--role") ? arguments["--role"].flatMap({ Account.Role(rawValue: $0) }) : implied
+        let personal = personalRoles.first { arguments.has("--person") || hub.grants.people(in: $0).contains(name) }
+        let known = Self.roleNames(roles)
+        guard let role = arguments["--role"] ?? (topics.isEmpty ? personal : Account.device), known.contains(role)
         else {
-            throw UsageError(
-                "Say what it is with --role: \(Account.Role.allCases.map(\.rawValue).joined(separator: ", ")).")
+            throw UsageError("Say what it is with --role: \(known.joined(separator: ", ")).")
         }
-        guard (role == .device) == !topics.isEmpty else {
+        guard (role == Account.device) == !topics.isEmpty else {
             throw UsageError("A device, and nothing else, needs --topic.")
         }
-        guard role == .phone ? phones[person] != nil : !arguments.has("--person") else {
+        let isPersonal = personalRoles.contains(role)
+        guard isPersonal ? hub.grants.people(in: role).contains(person) : !arguments.has("--person") else {
+            let people = personalRoles.flatMap(hub.grants.people).joined(separator: ", ")
             throw UsageError(
-                "A phone, and nothing else, needs --person with one of: \(phones.keys.sorted().joined(separator: ", "))."
+                "A \(personalRoles.joined(separator: " or ")), and nothing else, needs --person with one of: \(people)."
             )
         }
-        guard role != .homeAssistant || hub.root.findings.discoveryPrefix != nil else {
-            throw UsageError(
-                "The hub announces nothing yet. Add `home_assistant: {}` to its configuration, and reload.")
+        if !isPersonal, let role = roles.first(where: { $0.name == role }), hub.grants.of(role.name).isEmpty {
+            throw UsageError("This hub has nothing for a \(role.name) yet. \(role.advice)".trimmed)
         }
-        return Account(role: role, person: role == .phone ? person : nil, topics: topics)
+        return Account(role: role, person: isPersonal ? person : nil, topics: topics)
+    }
+
+    fileprivate static func roleNames(_ roles: [BrokerRole]) -> [String] {
+        [Account.dashboard, Account.device] + roles.map(\.name)
     }
 
     private func remove(_ arguments: Arguments) throws -> Reply {
@@ -99,15 +119,20 @@ final class Accounts {
         guard table.rows[name] != nil else { throw Reply.refused("no_such_client", "There is no account \(name).") }
         try table.save(nil, as: name)
         try onChange()
-        context.record("client", "The account \(name) at the broker was removed.", by: arguments.user)
+        context.journal.record("client", "The account \(name) at the broker was removed.", by: arguments.user)
         return .accepted("Removed \(name).\(hub.settings.privateBroker == nil ? " Remove it at your broker too." : "")")
     }
 
     private var deviceTopic: Format<String> {
-        let reserved = ([hub.topics.prefix, "\(hub.topics.prefix)-pin"] + phones.values).map(\.topicLevels)
-        return Format(example: "garage/relay/#", placeholder: "") { filter throws(BadValue) in
+        let personal = personalRoles.flatMap { role in
+            hub.grants.people(in: role).flatMap { hub.grants.of(role, $0).map(\.filter) }
+        }
+        let reserved = ([hub.topics.prefix] + hub.claims.secretRoots + personal).map {
+            $0.ends(with: "/") || $0.ends(with: "/#") ? Array($0.topicLevels.dropLast()) : $0.topicLevels
+        }
+        return Format(example: "porch/lamp/#", placeholder: "") { filter throws(BadValue) in
             guard Topics.isFilter(filter), filter == filter.trimmed else {
-                throw BadValue("is not a topic", fix: "Write it like garage/relay or garage/relay/#")
+                throw BadValue("is not a topic", fix: "Write it like porch/lamp or porch/lamp/#")
             }
             let levels = filter.topicLevels
             let reachesIn = reserved.contains { root in
@@ -115,7 +140,7 @@ final class Accounts {
                     && (levels.count >= root.count || levels.last == "#")
             }
             guard !reachesIn else {
-                throw BadValue("reaches into the hub's or a phone's topics", fix: "Name the device's own")
+                throw BadValue("reaches into the hub's or a person's topics", fix: "Name the device's own")
             }
             return filter
         }
@@ -123,18 +148,18 @@ final class Accounts {
 }
 
 extension Subcommand {
-    static var clients: [Subcommand] {
+    static func clients(roles: [BrokerRole]) -> [Subcommand] {
         [
             .remote(
                 "client add", operands: ["NAME"], summary: "Make an account at the broker, limited to its role.",
                 options: [
                     Option(
                         "--role", "ROLE",
-                        help: "dashboard, home_assistant, phone, device, or remote (which only sends PINs)."),
+                        help: "One of \(Accounts.roleNames(roles).joined(separator: ", "))."),
                     Option("--renew", help: "Replace the account of this name, and so its password."),
-                    Option("--person", "PERSON", help: "Whose phone it is, if that is not NAME."),
+                    Option("--person", "PERSON", help: "Whose it is, if that is not NAME."),
                     Option(
-                        "--topic", "FILTER", repeats: true, help: "A device's own topics, such as 'garage/relay/#'."),
+                        "--topic", "FILTER", repeats: true, help: "A device's own topics, such as 'porch/lamp/#'."),
                 ]),
             .remote("client list", summary: "List the broker's accounts and their rights."),
             .remote("client remove", operands: ["NAME"], summary: "Remove an account, and cut its connections."),

@@ -42,7 +42,7 @@ final class PrivateBroker {
         log = hub.log
         restart = loop.timer()
         isOnNetwork = !settings.listen.isLoopback
-        let configuration = try settings.configuration(topics: hub.topics, phones: hub.root.findings.phones)
+        let configuration = try settings.configuration(topics: hub.topics, grants: hub.grants)
         if folder.holds("mosquitto.conf", configuration) { process = running } else { running?.stop() }
         if process == nil { try Self.check(settings.listen) }
         arguments = [try Self.program(), "-c", "mosquitto.conf"]
@@ -122,7 +122,7 @@ final class PrivateBroker {
 
     /// Passes on what Mosquitto prints. The end of its output is the end of the process.
     private func relay(_ output: Int32) {
-        let bytes = readSome(from: output) ?? []
+        let bytes = OS.readSome(from: output) ?? []
         for line in String(decoding: bytes, as: UTF8.self).split(separator: "\n")
         where isOnNetwork || !line.contains("run as root") {
             log.complain("The private broker says: \(line)")

@@ -4,7 +4,7 @@ struct PrivateBrokerSettings {
 
     private struct Bridge {
         let login: BrokerLogin
-        let shares: [String]
+        let shares: [BridgeShare]
     }
 
     let listen: NetworkAddress
@@ -15,7 +15,7 @@ struct PrivateBrokerSettings {
     var bridgeAddress: NetworkAddress? { bridge?.login.address }
 
     /// Nil if there is a `url`.
-    init?(_ config: Config) {
+    init?(_ config: Config, shares: [BridgeShare]) {
         guard !config.has("url") else {
             for key in ["listen", "cert_file", "key_file", "bridge"] where config.has(key) {
                 config.fault(key, "with a url the hub runs no broker of its own", fix: "Remove url or \(key)")
@@ -24,27 +24,28 @@ struct PrivateBrokerSettings {
         }
         listen = config.listenAddress("listen", port: 1884)
         certificate = config.certificate(listeningOn: listen)
-        bridge = config.has("bridge") ? Self.bridge(config.section("bridge")) : nil
+        bridge =
+            config.has("bridge") ? Self.bridge(config.section("bridge"), shares: shares + [BridgeShare("states")]) : nil
     }
 
-    private static func bridge(_ config: Config) -> Bridge {
+    private static func bridge(_ config: Config, shares: [BridgeShare]) -> Bridge {
         let login = BrokerLogin(config)
         if !login.address.usesTLS, !login.address.isLoopback {
             config.note("url", "the bridge is not encrypted", fix: "Start the url with mqtts://")
         }
+        let chosen = config.has("share") ? config.list("share", .word(shares.map(\.name))) : nil
         return Bridge(
-            login: login,
-            shares: config.has("share") ? config.list("share", .word("phones", "states", "pins")) : ["phones"])
+            login: login, shares: shares.filter { chosen?.contains($0.name) ?? $0.isUsual }.sorted(by: \.name))
     }
 
     /// Mosquitto runs in the data folder, where its other files are.
-    func configuration(topics: Topics, phones: [String: String]) throws(Failure) -> String {
+    func configuration(topics: Topics, grants: Grants) throws(Failure) -> String {
         let lines =
             [
                 "# Written by hubd at each start.",
                 // Mosquitto started as root would change user, and the kernel would then not end it with the hub.
                 "user root",
-                // So that no stale reading, position or PIN outlives it.
+                // So that no stale reading, position or secret outlives it.
                 "persistence false",
                 // Past this it drops a client's messages without a word. Its usual 1,000 is a moment of a flood.
                 "max_queued_messages 100000",
@@ -53,34 +54,31 @@ struct PrivateBrokerSettings {
                 "allow_anonymous \(listen.isLoopback)", "password_file mosquitto.passwords", "acl_file mosquitto.acl",
                 "listener 0 \(Self.socket)", "listener \(listen.port) \(listen.host)",
             ] + (certificate.map { ["certfile \($0.file)", "keyfile \($0.key)"] } ?? [])
-            + (try bridgeLines(topics, phones))
+            + (try bridgeLines(topics, grants))
         return lines.joined(separator: "\n") + "\n"
     }
 
-    private func bridgeLines(_ topics: Topics, _ phones: [String: String]) throws(Failure) -> [String] {
+    private func bridgeLines(_ topics: Topics, _ grants: Grants) throws(Failure) -> [String] {
         guard let bridge else { return [] }
-        // QoS 1 has the outside broker keep a phone's messages while the line is down. A PIN must never wait like that.
-        let routes = [
-            "phones": phones.values.sorted().flatMap {
-                [($0, "in 1"), ("\($0)/event", "in 1"), ("\($0)/cmd", "out 1")]
-            },
-            "states": [("\(topics.prefix)/#", "out 0")],
-            "pins": [(topics.pin("+"), "in 0"), (topics.of(EntityID(.cover, "+"), "reply"), "out 0")],
-        ]
-        let shared = Set(bridge.shares).sorted().flatMap { routes[$0] ?? [] }
+        // QoS 1 has the outside broker keep messages while the line is down.
+        func routes(of share: BridgeShare) -> [(String, String)] {
+            (grants.routes[share.name] ?? []).sorted(by: \.filter).map {
+                ($0.filter, "\($0.flow) \(share.isKept ? 1 : 0)")
+            }
+        }
+        let shared = bridge.shares.flatMap(routes)
         if let (topic, _) = shared.first(where: { $0.0.contains(" ") }) {
             throw Failure("Mosquitto cannot bridge the topic \"\(topic)\", which has a space. Rename it.")
         }
-        guard !shared.isEmpty else { throw Failure("mqtt.bridge has nothing to share. Add people, or set share.") }
+        guard !shared.isEmpty else {
+            throw Failure("mqtt.bridge has nothing to share. Set its share to something that this hub has.")
+        }
         let login = bridge.login
         let trust = login.caFile.map { "bridge_cafile \($0)" } ?? "bridge_capath /etc/ssl/certs"
         // Under MQTT 5 Mosquitto's bridge asks for no session, so nothing would be kept. Replies need MQTT 5.
-        let links = [("phones", "mqttv311", true), ("rest", "mqttv50", false)].map { name, version, isPhones in
-            (
-                name: name, version: version,
-                routes: Set(bridge.shares).sorted().filter { ($0 == "phones") == isPhones }.flatMap { routes[$0] ?? [] }
-            )
-        }.filter { !$0.routes.isEmpty }
+        let kept = bridge.shares.filter(\.isKept).map { (name: $0.name, version: "mqttv311", routes: routes(of: $0)) }
+        let rest = (name: "rest", version: "mqttv50", routes: bridge.shares.filter { !$0.isKept }.flatMap(routes))
+        let links = (kept + [rest]).filter { !$0.routes.isEmpty }
         return links.flatMap { name, version, routes in
             [
                 "connection \(name)", "address \(login.address.host):\(login.address.port)",

@@ -2,16 +2,17 @@ import CLinux
 import Glibc
 
 extension Subcommand {
-    /// A command that the running hub carries out, through the handler that a plugin gave to `onControl`.
-    /// With `--ask` among its options, that one reads a PIN from the terminal.
-    package static func remote(_ name: String, operands: [String] = [], summary: String, options: [Option] = [])
+    /// A command that the running hub carries out, through the handler that its plugin gave to ``Controls``.
+    /// It takes `--json` and `--config` by itself.
+    public static func remote(_ name: String, operands: [String] = [], summary: String, options: [Option] = [])
         -> Subcommand
     {
         Subcommand(name, operands: operands, summary: summary, options: options + [.json, .config]) { call in
             var arguments = call.arguments
-            try reportingAsJSON(if: arguments.has("--json")) {
+            try call.reportingRefusals {
                 let folder = try call.dataFolder()
-                if arguments.has("--ask") { arguments.secret = Console.askSecret("PIN: ") }
+                arguments.secret = options.filter { arguments.has($0.name) }.compactMap(\.secretPrompt).first.map(
+                    Console.askSecret)
                 let (reply, display) = try askHub(in: folder, arguments)
                 Console.say(arguments.has("--json") ? reply.text : display ?? reply["message"].string ?? "Done.")
             }
@@ -19,23 +20,9 @@ extension Subcommand {
     }
 }
 
-extension Subcommand.Option {
-    package static var json: Self { Self("--json", help: "Answer in JSON.") }
-}
-
-/// Turns a refusal into the command's failure, printed as JSON or as its message.
-package func reportingAsJSON(if wantsJSON: Bool, _ work: () throws -> Void) throws {
-    do { try work() } catch let refusal as Reply {
-        let message = refusal.message ?? ""
-        guard wantsJSON else { throw refusal.error == "malformed" ? UsageError(message) : Failure(message) }
-        Console.say(refusal.json.text)
-        throw AlreadyReported()
-    }
-}
-
 extension Reply {
     /// Throws the refusal that a reply in JSON holds, if it is one.
-    package static func check(_ reply: JSON) throws(Reply) {
+    public static func check(_ reply: JSON) throws(Reply) {
         if reply["ok"] != true {
             throw .refused(reply["error"].string ?? "failed", reply["message"].string?.printable ?? "")
         }
@@ -58,7 +45,7 @@ func askHub(in folder: String, _ arguments: Arguments) throws(Reply) -> (reply: 
     let request = JSON.encode(arguments) + "\n"
     send(connection, request, request.utf8.count, Int32(MSG_NOSIGNAL))
     var bytes: [UInt8] = []
-    while let more = readSome(from: connection), !more.isEmpty { bytes += more }
+    while let more = OS.readSome(from: connection), !more.isEmpty { bytes += more }
     guard let answer = try? JSON(parsing: bytes) else {
         throw .refused("not_running", "The hub has stopped, or does not answer.")
     }

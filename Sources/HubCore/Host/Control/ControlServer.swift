@@ -30,7 +30,7 @@ final class ControlServer {
         unlinkat(folder.descriptor, ControlSocket.name, 0)
         guard ControlSocket.withAddress(in: folder.descriptor, { bind(listener, $0, $1) }),
             fchmodat(folder.descriptor, ControlSocket.name, 0o600, 0) == 0, listen(listener, 16) == 0
-        else { throw Failure("Cannot make the control socket in \(folder.path): \(systemError).") }
+        else { throw Failure("Cannot make the control socket in \(folder.path): \(OS.lastError).") }
         loop.watch(listener, ready: admit)
 
         let wakeFollowers = loop.timer()
@@ -39,8 +39,6 @@ final class ControlServer {
                 for client in self.clients.values { client.parked.map { self.answer($0, to: client) } }
             }
         }
-        let journal = Journal(database: hub.store.database)
-        hub.controls.add("log", name: nil) { [unowned hub] in try journal.page($0, now: hub.now.date) }
     }
 
     func close() { unlinkat(folder.descriptor, ControlSocket.name, 0) }
@@ -63,7 +61,7 @@ final class ControlServer {
             if client.unsent.isEmpty || sent < 0 && errno != EAGAIN { dismiss(client) }
             return
         }
-        guard let bytes = readSome(from: client.descriptor) else { return }
+        guard let bytes = OS.readSome(from: client.descriptor) else { return }
         guard !bytes.isEmpty, client.parked == nil else { return dismiss(client) }
         client.request += bytes
         if clients.count > Limit.controlConnections {

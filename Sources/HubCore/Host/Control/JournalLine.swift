@@ -1,12 +1,10 @@
 import FoundationEssentials
 
 /// An entry of the journal, for a terminal or a spreadsheet.
-package struct JournalLine {
-    package static let csvHeading = "time,type,entity,what,by,via,reason"
+struct JournalLine {
+    static let csvHeading = "time,type,entity,what,by,via,reason"
 
     let entry: JSON
-
-    package init(entry: JSON) { self.entry = entry }
 
     /// `at` is when it happened, where the hub only learnt of it later.
     private var time: String {
@@ -19,7 +17,7 @@ package struct JournalLine {
         return "\(time)  \(type)\(gap)  \(entry["reason"].string ?? "")".printable
     }
 
-    package var csv: String {
+    var csv: String {
         let what = ["action", "decision", "problem"].lazy.compactMap { entry[$0].string }.first
         let fields =
             [time, entry["type"].string, entry["entity"].string, what]

@@ -1,7 +1,7 @@
 /// Keeps the hub connected to its broker, with new connections after each loss.
 final class BrokerLink: Uplink {
     private static let longestWait = Duration.seconds(30)
-    /// Answers that may wait to be sent before the hub stops reading even its doors' commands.
+    /// Answers that may wait to be sent before the hub stops reading even its urgent topics.
     private static let longestBacklog = 10_000
 
     /// Called when the broker takes a connection, and then says nothing on it.
@@ -33,15 +33,15 @@ final class BrokerLink: Uplink {
         connect()
     }
 
-    func subscribe(_ subscription: Bus.Subscription) {
-        let new = lanes.add(subscription, in: hub)
+    func subscribe(_ filter: Bus.Filter) {
+        let new = lanes.add(filter, in: hub)
         for (line, entries) in [(general, new.general), (urgent, new.urgent)] {
-            for entry in entries {
-                line?.connection.subscribe(
-                    entry.filter, identifier: entry.identifier, keepingRetainFlag: entry.keepsRetainFlag)
-            }
+            for entry in entries { line?.connection.request(.subscribe(entry)) }
         }
     }
+
+    /// An urgent topic stays subscribed, since it was claimed for as long as the hub runs.
+    func unsubscribe(_ filter: Bus.Filter) { general?.connection.request(.unsubscribe(filter.text)) }
 
     func send(_ message: Message) { (isUrgent(message) ? urgent : general)?.send(message) }
 
@@ -53,14 +53,14 @@ final class BrokerLink: Uplink {
         // A fixed id replaces the hub's own dead session. But whoever takes that id cuts the hub off, so at the
         // private broker, where no session outlives the hub, it has a random one.
         let clientID = isPrivate ? nil : "hubd-\(hub.topics.prefix)"
-        lanes = Lanes(urgentTopics: hub.settings.hasOneConnection ? [] : hub.root.findings.urgentTopics)
-        let wanted = hub.bus.subscriptions.map { lanes.add($0, in: hub) }
+        lanes = Lanes(urgentTopics: hub.settings.hasOneConnection ? [] : hub.claims.urgentTopics)
+        let wanted = hub.bus.filters.map { lanes.add($0, in: hub) }
         let needsTwo = !lanes.urgentTopics.isEmpty
         loop.worker.run { [login, status = hub.topics.status] () throws(Failure) -> (Connection, Connection?) in
             let general = try Connection(login, clientID: clientID, will: Message(status, "offline".utf8))
             try general.subscribeAndWait(wanted.flatMap(\.general))
-            // Last, so that no command for a door grows old while the hub subscribes to thousands of sensors.
-            let urgent = needsTwo ? try Connection(login, clientID: clientID.map { "\($0)-doors" }, will: nil) : nil
+            // Last, so that no urgent command grows old while the hub subscribes to thousands of sensors.
+            let urgent = needsTwo ? try Connection(login, clientID: clientID.map { "\($0)-urgent" }, will: nil) : nil
             try urgent?.subscribeAndWait(wanted.flatMap(\.urgent))
             return (general, urgent)
         } then: { [self] result in

@@ -19,7 +19,7 @@ extension BrokerLogin {
 }
 
 /// The `mqtt` key, as far as a client needs it.
-package struct BrokerSettings: Sendable {
+struct BrokerSettings: Sendable {
     let login: BrokerLogin
     let prefix: String
 
@@ -32,8 +32,6 @@ package struct BrokerSettings: Sendable {
             config.fault(key, "this is for a broker of yours, but there is no url", fix: "Add url, or remove this")
         }
     }
-
-    package init(_ config: Config) { self.init(config, otherwise: nil) }
 }
 
 extension Format<NetworkAddress> {

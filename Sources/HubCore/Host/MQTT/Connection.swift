@@ -22,6 +22,11 @@ final class Connection: @unchecked Sendable {
         let keepsRetainFlag: Bool
     }
 
+    enum Request {
+        case subscribe(Subscription)
+        case unsubscribe(String)
+    }
+
     enum News {
         case message(Message, identifiers: [Int])
         case confirmed(Message, wasAccepted: Bool)
@@ -34,6 +39,8 @@ final class Connection: @unchecked Sendable {
     fileprivate var filtersAwaited: [Int32: String] = [:]
     /// The QoS 1 messages that the broker has not yet confirmed, by id.
     fileprivate var unconfirmed: [Int32: Message] = [:]
+    /// Changes of subscriptions that wait for the broker to answer earlier ones.
+    private var requests: ArraySlice<Request> = []
     private var handle: OpaquePointer?
     private let lock = Lock()
 
@@ -47,7 +54,7 @@ final class Connection: @unchecked Sendable {
     init(_ login: BrokerLogin, clientID: String?, will: Message?) throws(Failure) {
         _ = Self.library
         handle = mosquitto_new(clientID, true, Unmanaged.passUnretained(self).toOpaque())
-        guard handle != nil else { throw Failure(systemError) }
+        guard handle != nil else { throw Failure(OS.lastError) }
         mosquitto_int_option(handle, MOSQ_OPT_PROTOCOL_VERSION, MQTT_PROTOCOL_V5)
         mosquitto_int_option(handle, MOSQ_OPT_TCP_NODELAY, 1)
         // The broker drops messages at QoS 1 once it has 1,000 more than this for the hub.
@@ -79,7 +86,8 @@ final class Connection: @unchecked Sendable {
 
     /// Reads and writes what the socket allows, and returns what came, in order.
     func exchangeData(reading: Bool) throws(Failure) -> [News] {
-        try lock.hold { () throws(Failure) in
+        defer { sendRequests() }
+        return try lock.hold { () throws(Failure) in
             // libmosquitto stops reading at an EAGAIN left over from an earlier call, and would leave TLS data behind.
             errno = 0
             if reading { try check(mosquitto_loop_read(handle, 1)) }
@@ -116,6 +124,23 @@ final class Connection: @unchecked Sendable {
         }
     }
 
+    /// Changes a subscription from the loop, in order and without blocking.
+    func request(_ request: Request) {
+        requests.append(request)
+        sendRequests()
+    }
+
+    private func sendRequests() {
+        while !requests.isEmpty, lock.hold({ filtersAwaited.count }) < Self.subscriptionsAtOnce {
+            switch requests.removeFirst() {
+            case .subscribe(let new):
+                subscribe(new.filter, identifier: new.identifier, keepingRetainFlag: new.keepsRetainFlag)
+            case .unsubscribe(let filter): lock.hold { _ = mosquitto_unsubscribe(handle, nil, filter) }
+            }
+            if requests.isEmpty { requests = [] }
+        }
+    }
+
     /// Blocks until the broker has answered each. What they bring meanwhile waits for `takeNews`.
     func subscribeAndWait(_ subscriptions: [Subscription]) throws(Failure) {
         for subscription in subscriptions {
@@ -127,27 +152,30 @@ final class Connection: @unchecked Sendable {
         try wait(while: !filtersAwaited.isEmpty)
     }
 
-    /// A broken socket shows at the next `exchangeData`.
-    func send(_ message: Message) {
+    /// Returns whether the socket has taken all that there is. A broken one shows at the next `exchangeData`.
+    @discardableResult
+    func send(_ message: Message) -> Bool {
         var properties: OpaquePointer?
         defer { mosquitto_property_free_all(&properties) }
         if let data = message.correlation {
             mosquitto_property_add_binary(&properties, MQTT_PROP_CORRELATION_DATA.id, data, UInt16(data.count))
         }
         var id: Int32 = 0
-        lock.hold {
+        let isSent = lock.hold {
             let code = mosquitto_publish_v5(
                 handle, &id, message.topic, Int32(message.payload.count), message.payload,
                 message.isConfirmed ? 1 : 0, message.isRetained, properties)
             if code == MOSQ_ERR_SUCCESS.rawValue, message.isConfirmed { unconfirmed[id] = message }
+            return !mosquitto_want_write(handle)
         }
-        guard let backstop = message.backstop else { return }
+        guard let backstop = message.backstop else { return isSent }
         // With no thread to spare, the loop's own timer still ends the pulse.
-        _ = runOnThread { [self] in
+        _ = OS.runOnThread { [self] in
             usleep(UInt32(backstop.delay / .microseconds(1)))
             // At QoS 0, which libmosquitto writes at once, however many others await confirmation.
             if backstop.isNeeded { send(Message(backstop.topic, backstop.payload.utf8)) }
         }
+        return isSent
     }
 
     /// Waits a second at most for what has been sent, and says goodbye, so that the broker publishes no will.

@@ -1,31 +1,30 @@
 /// Which of the hub's two connections carries a topic.
 ///
 /// A broker delivers to a client in order, and drops what the client is too slow for. On one connection a flood would
-/// hold up or lose a door's commands, its sensors' readings and the end of its pulse. So those go in a lane of their own.
+/// hold up or lose what safety depends on, such as the end of a pulse. So such topics go in a lane of their own.
 struct Lanes {
-    /// The topics of doors and of their devices.
     let urgentTopics: Set<String>
     private var subscribedUrgently: Set<String> = []
     private var newestIdentifier = 0
 
     init(urgentTopics: Set<String>) { self.urgentTopics = urgentTopics }
 
-    /// What each connection must subscribe to so that the hub's subscription is served. Nothing if it already is.
-    mutating func add(_ subscription: Bus.Subscription, in hub: Hub)
+    /// What each connection must subscribe to so that the hub's filter is served. Nothing if it already is.
+    mutating func add(_ wanted: Bus.Filter, in hub: Hub)
         -> (general: [Connection.Subscription], urgent: [Connection.Subscription])
     {
-        guard subscription.identifier > newestIdentifier, !hub.topics.isHubsOwn(subscription.filter) else {
+        guard wanted.identifier > newestIdentifier, !hub.topics.isHubsOwn(wanted.text) else {
             return ([], [])
         }
-        newestIdentifier = subscription.identifier
-        // Only for commands does it matter that the sender set the retain flag. Phones set it on live positions.
+        newestIdentifier = wanted.identifier
+        // Only for commands does it matter that the sender set the retain flag. Many devices set it on live reports.
         func entry(_ filter: String) -> Connection.Subscription {
             Connection.Subscription(
-                filter: filter, identifier: subscription.identifier,
-                keepsRetainFlag: hub.topics.isCommand(filter) || hub.bus.secretTopics.contains(filter))
+                filter: filter, identifier: wanted.identifier,
+                keepsRetainFlag: hub.claims.carriesCommands(topic: filter))
         }
-        let filter = subscription.filter
-        let hasWildcard = filter.utf8.contains(where: "+#".utf8.contains)
+        let filter = wanted.text
+        let hasWildcard = filter.hasWildcard
         let urgent =
             hasWildcard
             ? urgentTopics.filter { Topics.filter(filter, matches: $0) }.sorted()

@@ -30,8 +30,7 @@ final class Line {
     }
 
     func send(_ message: Message) {
-        connection.send(message)
-        unsent = connection.wantsToWrite ? unsent + 1 : 0
+        unsent = connection.send(message) ? 0 : unsent + 1
         if message.isConfirmed { watchConfirmations() }
     }
 

@@ -30,7 +30,7 @@ enum Backup {
     private static func make(_ file: String, from settings: HubSettings) throws {
         umask(0o077)
         let (source, draft) = ("\(settings.dataFolder)/\(DataFolder.databaseName)", "\(file).unfinished")
-        guard access(source, R_OK) == 0 else { throw Failure("Cannot read \(source): \(systemError).") }
+        guard access(source, R_OK) == 0 else { throw Failure("Cannot read \(source): \(OS.lastError).") }
         guard access(file, F_OK) != 0 else { throw Failure("\(file) is there already. Choose another name.") }
         defer { unlink(draft) }
         do {
@@ -43,7 +43,7 @@ enum Backup {
             try copy.execute("CREATE TABLE backup (key TEXT NOT NULL)")
             try copy.query("INSERT INTO backup VALUES (?)", Data(key).base64EncodedString())
             try Database.inspect(draft)
-            guard rename(draft, file) == 0 else { throw Failure(systemError) }
+            guard rename(draft, file) == 0 else { throw Failure(OS.lastError) }
         } catch {
             throw Failure("Cannot make the backup \(file): \(error)")
         }
@@ -75,7 +75,7 @@ enum Backup {
         for (from, to) in moves.reversed() {
             _ = chown(from, owner.st_uid, owner.st_gid)
             guard rename(from, to) == 0 else {
-                throw Failure("Cannot write \(to): \(systemError). Put that right, and restore again.")
+                throw Failure("Cannot write \(to): \(OS.lastError). Put that right, and restore again.")
             }
         }
         fsync(folder.descriptor)
@@ -83,7 +83,7 @@ enum Backup {
 
     /// Leaves the database at `draft` once the plugins have read it, and returns the key.
     private static func prepare(_ file: String, as draft: String, for setup: Setup) throws -> Data {
-        guard access(file, R_OK) == 0 else { throw Failure("\(systemError).") }
+        guard access(file, R_OK) == 0 else { throw Failure("\(OS.lastError).") }
         try Database.inspect(file)
         let database = try copy(file, to: draft)
         guard let text = try? database.query("SELECT key FROM backup").first?.first,

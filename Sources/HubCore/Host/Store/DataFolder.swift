@@ -20,7 +20,7 @@ final class DataFolder {
         try? FileManager.default.createDirectory(atPath: path, withIntermediateDirectories: true)
         descriptor = mkdir(path, 0o700) == 0 || errno == EEXIST ? open(path, O_DIRECTORY | O_CLOEXEC) : -1
         guard descriptor >= 0 else {
-            throw Failure("Cannot use the data folder \(path): \(systemError). Set hub.data to a folder of yours.")
+            throw Failure("Cannot use the data folder \(path): \(OS.lastError). Set hub.data to a folder of yours.")
         }
         guard flock(descriptor, LOCK_EX | LOCK_NB) == 0 else {
             throw Failure("Another hubd is using the data folder \(path). Stop it, or give this one its own hub.data.")

@@ -10,7 +10,7 @@ struct KeyFile {
 
     func key(creating: Bool) throws(Failure) -> [UInt8] {
         if creating, access(path, F_OK) != 0 { try create() }
-        guard access(path, R_OK) == 0 else { throw Failure("Cannot read the key file \(path): \(systemError).") }
+        guard access(path, R_OK) == 0 else { throw Failure("Cannot read the key file \(path): \(OS.lastError).") }
         guard let key = FileManager.default.contents(atPath: path), key.count == Self.length else {
             throw Failure("The key file \(path) is damaged. Restore it from a copy.")
         }
@@ -25,9 +25,9 @@ struct KeyFile {
         unlink(draft)
         let file = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0o600)
         defer { close(file) }
-        guard file >= 0, write(file, systemRandomBytes(Self.length), Self.length) == Self.length, fsync(file) == 0,
+        guard file >= 0, write(file, OS.randomBytes(Self.length), Self.length) == Self.length, fsync(file) == 0,
             rename(draft, path) == 0
-        else { throw Failure("Cannot make the key file \(path): \(systemError).") }
+        else { throw Failure("Cannot make the key file \(path): \(OS.lastError).") }
         let folder = open(URL(filePath: path).deletingLastPathComponent().path, O_DIRECTORY | O_CLOEXEC)
         fsync(folder)
         close(folder)

@@ -31,7 +31,7 @@ final class EventLoop {
         sigprocmask(SIG_BLOCK, &signals, nil)
         signal(SIGPIPE, SIG_IGN)
         let descriptor = signalfd(-1, &signals, Int32(SFD_CLOEXEC))
-        guard descriptor >= 0, worker.descriptor >= 0 else { throw Failure("Cannot set up the loop: \(systemError).") }
+        guard descriptor >= 0, worker.descriptor >= 0 else { throw Failure("Cannot set up the loop: \(OS.lastError).") }
         watch(descriptor) { [unowned self] in
             var news = signalfd_siginfo()
             _ = read(descriptor, &news, MemoryLayout<signalfd_siginfo>.size)
@@ -57,7 +57,7 @@ final class EventLoop {
         var never = itimerspec(it_interval: timespec(), it_value: timespec(tv_sec: .max, tv_nsec: 0))
         timerfd_settime(descriptor, Int32(TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET), &never, nil)
         watch(descriptor) {
-            _ = readSome(from: descriptor)
+            _ = OS.readSome(from: descriptor)
             handler()
         }
     }

@@ -3,45 +3,7 @@ import Glibc
 /// The type of every stream socket here, so that Mosquitto inherits none of them.
 let streamSocket = Int32(SOCK_STREAM.rawValue | SOCK_CLOEXEC.rawValue)
 
-/// What is there to read. Empty at the end or on an error, and nil if a descriptor that does not block has nothing yet.
-package func readSome(from descriptor: Int32) -> [UInt8]? {
-    var count = 0
-    let bytes = [UInt8](unsafeUninitializedCapacity: 65536) { buffer, filled in
-        count = read(descriptor, buffer.baseAddress, 65536)
-        filled = max(0, count)
-    }
-    return count < 0 && errno == EAGAIN ? nil : bytes
-}
-
 func setOption(_ descriptor: Int32, _ level: Int32, _ option: Int32, to value: Int32) {
     var value = value
     setsockopt(descriptor, level, option, &value, socklen_t(MemoryLayout<Int32>.size))
-}
-
-/// Blocks. On the socket, reading and unconfirmed data time out after `patience`, and closing discards what is unsent.
-package func connectTCP(host: String, port: Int, patience: Duration) throws(Failure) -> Int32 {
-    var (hints, found): (addrinfo, UnsafeMutablePointer<addrinfo>?) = (addrinfo(), nil)
-    hints.ai_socktype = Int32(SOCK_STREAM.rawValue)
-    guard getaddrinfo(host, String(port), &hints, &found) == 0, let found else {
-        throw Failure("the host \(host) is not known")
-    }
-    defer { freeaddrinfo(found) }
-    let milliseconds = Int(patience / .milliseconds(1))
-    var (timeout, abort) = (
-        timeval(tv_sec: milliseconds / 1000, tv_usec: milliseconds % 1000 * 1000), linger(l_onoff: 1, l_linger: 0)
-    )
-    var cause = ""
-    for address in sequence(first: found.pointee, next: { $0.ai_next?.pointee }) {
-        let descriptor = socket(address.ai_family, streamSocket, 0)
-        for option in [SO_RCVTIMEO, SO_SNDTIMEO] {
-            setsockopt(descriptor, SOL_SOCKET, option, &timeout, socklen_t(MemoryLayout<timeval>.size))
-        }
-        setsockopt(descriptor, SOL_SOCKET, SO_LINGER, &abort, socklen_t(MemoryLayout<linger>.size))
-        setOption(descriptor, Int32(IPPROTO_TCP), TCP_NODELAY, to: 1)
-        setOption(descriptor, Int32(IPPROTO_TCP), TCP_USER_TIMEOUT, to: Int32(milliseconds))
-        if connect(descriptor, address.ai_addr, address.ai_addrlen) == 0 { return descriptor }
-        cause = errno == EINPROGRESS ? "no answer" : systemError
-        close(descriptor)
-    }
-    throw Failure("cannot connect to \(host):\(port): \(cause). Check the host and the port")
 }

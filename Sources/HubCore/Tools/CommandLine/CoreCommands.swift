@@ -1,7 +1,12 @@
 extension Subcommand {
-    static var core: [Subcommand] {
-        [runHub, check, replay, Scenario.command, Doctor.command, status, log, Reloader.command, release] + clients
-            + Backup.commands + Reference.commands + Manual.commands
+    /// The core's commands, and then those of the plugins.
+    package static func all(for plugins: [any Plugin.Type], besides others: [Subcommand]) -> [Subcommand] {
+        let groups: [[Subcommand]] = [
+            [runHub, check, replay, Scenario.command, Doctor.command, status], EntityCommands.commands,
+            [log(filters: plugins.extensions()), Reloader.command, release], clients(roles: plugins.extensions()),
+            Backup.commands, Reference.commands, Manual.commands, others, plugins.flatMap { $0.commands },
+        ]
+        return Array(groups.joined())
     }
 
     private static var runHub: Subcommand {
@@ -49,7 +54,7 @@ extension Subcommand {
     }
 
     private static var status: Subcommand {
-        .remote("status", summary: "Show the doors, people and beacons, and why each arrival rule is ready or not.")
+        .remote("status", summary: "Show how the broker and each plugin's devices and rules stand.")
     }
 
     private static var replay: Subcommand {

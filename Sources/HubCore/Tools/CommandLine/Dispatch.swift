@@ -1,12 +1,15 @@
 import Glibc
 
-package let version = "0.1.0"
+/// The version of this program.
+public let hubdVersion = "0.1.0"
 
-/// Runs the `hubd` command line with these plugins and the built-in ones' commands, and ends the process.
+/// Runs the `hubd` command line with these plugins, their commands and any further ones, and ends the process.
 public func runCommandLine(plugins: [any Plugin.Type], commands: [Subcommand] = []) -> Never {
     var status: Int32 = 0
     do {
-        try dispatch(Array(CommandLine.arguments.dropFirst()), to: Subcommand.core + commands, plugins: plugins)
+        try dispatch(
+            Array(CommandLine.arguments.dropFirst()), to: Subcommand.all(for: plugins, besides: commands),
+            plugins: plugins)
     } catch {
         fflush(nil)
         if !(error is AlreadyReported) { Console.warn("\(error)") }
@@ -14,7 +17,7 @@ public func runCommandLine(plugins: [any Plugin.Type], commands: [Subcommand] = 
     }
     // Not `exit`, whose handlers would tear down TLS beneath a thread that is still connecting.
     if fflush(nil) != 0, status == 0 {
-        Console.warn("Cannot write the output: \(systemError).")
+        Console.warn("Cannot write the output: \(OS.lastError).")
         status = 1
     }
     _exit(status)
@@ -28,14 +31,14 @@ private func dispatch(_ arguments: [String], to commands: [Subcommand], plugins:
         let arguments = try Arguments(Array(words.dropFirst(command.words.count)), for: command)
         return try command.run(Invocation(arguments: arguments, plugins: plugins, commands: commands))
     }
-    if arguments == ["--version"] { return Console.say("hubd \(version)") }
+    if arguments == ["--version"] { return Console.say("hubd \(hubdVersion)") }
     let family = commands.filter { $0.words.first == words.first }
     let overview = """
         hubd is a home-automation hub that opens the garage as you drive home.
 
         Usage: hubd COMMAND [OPTIONS]
 
-        \(table((family.isEmpty ? commands : family).map { ["  " + $0.usage, $0.summary] }))
+        \(Listing.aligned((family.isEmpty ? commands : family).map { ["  " + $0.usage, $0.summary] }))
 
         `hubd COMMAND --help` lists a command's options, and `hubd --version` prints the version.
         """

@@ -18,7 +18,7 @@ struct Check {
     }
 }
 
-/// Looks at the hub's surroundings. Its own copy of the hub has no drivers and can send nothing, so no door moves.
+/// Looks at the hub's surroundings. Its own copy of the hub has no drivers and can send nothing, so nothing moves.
 final class Doctor: Uplink {
     private let hub: Hub
     private let arguments: Arguments
@@ -26,7 +26,7 @@ final class Doctor: Uplink {
 
     static var command: Subcommand {
         Subcommand(
-            "doctor", summary: "Check the broker, data folder, clock and devices. It never moves a door.",
+            "doctor", summary: "Check the broker, data folder, clock and devices. It switches nothing.",
             options: [.json, .config]
         ) { call in
             let rows = try Doctor(call.setup(), arguments: call.arguments).examine()
@@ -39,7 +39,7 @@ final class Doctor: Uplink {
     fileprivate init(_ setup: Setup, arguments: Arguments) throws {
         self.arguments = arguments
         let clock = SystemClock()
-        let quiet = Surroundings(clock: clock, log: Log(clock: clock) { _, _ in }, randomBytes: systemRandomBytes)
+        let quiet = Surroundings(clock: clock, log: Log(clock: clock) { _, _ in }, randomBytes: OS.randomBytes)
         hub = try setup.makeHub(database: .inMemory(), surroundings: quiet)
     }
 
@@ -65,7 +65,7 @@ final class Doctor: Uplink {
         guard let settings = hub.settings.privateBroker else { return }
         try AppArmor.check(
             label: AppArmor.label(of: PrivateBroker.program()), dataFolder: hub.settings.dataFolder,
-            configuration: settings.configuration(topics: hub.topics, phones: hub.root.findings.phones))
+            configuration: settings.configuration(topics: hub.topics, grants: hub.grants))
     }
 
     private func brokerFinding(_ running: JSON) throws -> String {
@@ -108,7 +108,7 @@ final class Doctor: Uplink {
         var disk = statvfs()
         guard access(existing.path, W_OK) == 0, statvfs(existing.path, &disk) == 0 else {
             throw Failure(
-                "Cannot write in \(existing.path): \(systemError). Run the hub as its owner, or change hub.data.")
+                "Cannot write in \(existing.path): \(OS.lastError). Run the hub as its owner, or change hub.data.")
         }
         let megabytes = Int(disk.f_bavail) * Int(disk.f_frsize) / 1_000_000
         guard megabytes >= 50 else { throw Failure("Only \(megabytes) MB are free for \(folder). Make room.") }
@@ -125,7 +125,7 @@ final class Doctor: Uplink {
             guard hasClockChip else { throw Failure("This machine has no battery clock. Remove hub.battery_clock.") }
             return "It says \(now), and is trusted to run through a power cut."
         }
-        let afterBoot = "After a boot, nothing opens a door by the time of day until a time server has answered."
+        let afterBoot = "After a boot, nothing lets anyone in by the time of day until a time server has answered."
         guard SystemClock.isSynchronized else {
             throw Failure(
                 "It says \(now), but no time server keeps it right. Run `sudo timedatectl set-ntp true`, and check the network. \(afterBoot)"
@@ -134,11 +134,13 @@ final class Doctor: Uplink {
         return "It says \(now), and is synchronized.\(hasClockChip ? "" : " It has no battery. \(afterBoot)")"
     }
 
-    func subscribe(_ subscription: Bus.Subscription) {
-        // It has no business with commands, and must not see a PIN.
-        guard !subscription.takesCommands else { return }
-        connection?.subscribe(subscription.filter, identifier: subscription.identifier, keepingRetainFlag: false)
+    func subscribe(_ filter: Bus.Filter) {
+        // It has no business with commands, and must not see a secret.
+        guard !hub.claims.carriesCommands(topic: filter.text) else { return }
+        connection?.subscribe(filter.text, identifier: filter.identifier, keepingRetainFlag: false)
     }
+
+    func unsubscribe(_ filter: Bus.Filter) {}
 
     func send(_ message: Message) {}
 }
@@ -146,7 +148,7 @@ final class Doctor: Uplink {
 extension Setup {
     /// What `hubd doctor` says of this machine's clock and of the devices wired to it, as a subject and a finding each.
     package func examineMachine() throws -> [[String]] {
-        let rows = try Doctor(self, arguments: Arguments("doctor", via: "init")).examineMachine()
+        let rows = try Doctor(self, arguments: Arguments(command: "doctor")).examineMachine()
         return Listing(rows).json.array?.map { [$0["subject"].string ?? "", $0["finding"].string ?? ""] } ?? []
     }
 }

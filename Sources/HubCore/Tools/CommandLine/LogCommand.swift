@@ -1,14 +1,14 @@
 extension Subcommand {
-    static var log: Subcommand {
+    static func log(filters: [JournalFilter]) -> Subcommand {
         Subcommand(
-            "log", summary: "Show the journal: who opened which door, when and how, and why an arrival did not.",
+            "log", summary: "Show the journal: who did what, when and how, and why the hub did or did not act.",
             options: [
                 Option("--since", "TIME", help: "Such as 2h, 3d, today or \"2026-03-02 18:00\"."),
                 Option("--until", "TIME", help: "The same."),
                 Option("--last", "N", help: "Only the newest N. Without --since or --csv it is 50."),
-                Option("--type", "TYPE", repeats: true, help: "Such as door, arrival, door_problem or wrong_pin."),
-                Option("--door", "DOOR", help: "Only what concerns this door."),
-                Option("--by", "NAME", help: "Only what this person or PIN did."),
+                Option("--type", "TYPE", repeats: true, help: "Only events of this type, which is the second column."),
+            ] + filters.map { Option("--\($0.name)", $0.name.uppercased(), help: $0.summary) } + [
+                Option("--by", "NAME", help: "Only what was done under this name."),
                 Option("--follow", help: "Go on printing new entries."),
                 Option("--csv", help: "Write CSV for a spreadsheet."),
                 Option("--json", help: "Write one JSON object a line."),
@@ -22,7 +22,7 @@ extension Subcommand {
             // The first page comes at once even when following, so that a mistake or an empty journal shows.
             let follow = arguments.values.removeValue(forKey: "--follow")
             var (count, types) = (0, [String]())
-            try reportingAsJSON(if: wantsJSON) {
+            try call.reportingRefusals {
                 while true {
                     let page = try askHub(in: folder, arguments).reply
                     if wantsCSV, !arguments.has("after") { Console.say(JournalLine.csvHeading) }

@@ -23,7 +23,7 @@ enum Manual {
             return ".TP\n.B \(escaped(command.usage))\n\(escaped(command.summary))\n.RS\n\(options.joined()).RE"
         }
         return """
-            .TH HUBD 1 "" "hubd \(version)"
+            .TH HUBD 1 "" "hubd \(hubdVersion)"
             .SH NAME
             hubd \\- home\\-automation hub that opens the garage as you drive home
             .SH SYNOPSIS

@@ -27,10 +27,15 @@ struct Reference {
     }
 
     private let parts: [Part]
+    private let catalogue: Catalogue
 
     private init(_ plugins: [any Plugin.Type]) throws {
-        let own = HubSettings.help.map { (key: $0, layout: Layout.single, help: $1, plugins: [any Plugin.Type]()) }
-        parts = try (own + plugins.map { ($0.key, $0.layout, $0.help, [$0]) }).map { key, layout, help, plugins in
+        catalogue = Catalogue(plugins)
+        let own = HubSettings.help.map { (key: $0, layout: Layout.single, help: $1) }
+        let added = plugins.flatMap { $0.extensions }.reduce(into: [:]) { all, next in
+            all.merge(next.keyHelp) { first, _ in first }
+        }
+        parts = try (own + plugins.map { ($0.key, $0.layout, $0.help.adding(added)) }).map { key, layout, help in
             let path = layout == .named ? [key, "name"] : [key]
             let settings =
                 layout == .named || layout == .single
@@ -42,7 +47,7 @@ struct Reference {
     // MARK: For people
 
     private func text(about key: String?) throws -> String {
-        guard let key else { return table(parts.map { [$0.heading, $0.summary] }) }
+        guard let key else { return Listing.aligned(parts.map { [$0.heading, $0.summary] }) }
         guard let part = parts.first(where: { $0.key == key }) else {
             throw UsageError(
                 "No plugin has that key. \(key.nearest(of: parts.map(\.key)).map { "Did you mean \($0)?" } ?? "`hubd plugins` lists them.")"
@@ -53,7 +58,7 @@ struct Reference {
             $0.map { $0.replacing("`", with: "") }
         }
         return "\(part.heading): \(part.summary)"
-            + (rows.isEmpty ? "" : "\n\n" + table([["KEY", "DEFAULT", "MEANING"]] + rows))
+            + (rows.isEmpty ? "" : "\n\n" + Listing.aligned([["KEY", "DEFAULT", "MEANING"]] + rows))
     }
 
     private var markdown: String {
@@ -67,7 +72,8 @@ struct Reference {
         }
         let introduction =
             "`hubd plugins --markdown` writes this page from the code. [Configuration](configuration.md) explains the file."
-        return (["# Every key", introduction] + sections).joined(separator: "\n\n")
+        return (["# Every key, domain and signal", introduction] + sections + catalogue.markdown).joined(
+            separator: "\n\n")
     }
 
     /// `shown` has the sections that are listed already, by their rows, so that a device's keys stand once.

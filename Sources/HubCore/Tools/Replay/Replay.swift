@@ -23,7 +23,7 @@ final class Replay {
     /// Plays the good lines, and then throws if there were bad ones, naming each. `-` is standard input.
     func play(file path: String) throws(Failure) {
         guard let file = path == "-" ? fdopen(dup(STDIN_FILENO), "r") : fopen(path, "re") else {
-            throw Failure("Cannot read the timeline \(path): \(systemError).")
+            throw Failure("Cannot read the timeline \(path): \(OS.lastError).")
         }
         defer { fclose(file) }
         let room = Limit.timelineLineBytes + 2
@@ -44,7 +44,7 @@ final class Replay {
                 faults.append("\(path):\(number): \(error). The line was skipped.")
             }
         }
-        if ferror(file) != 0 { faults.append("Cannot read the timeline \(path): \(systemError).") }
+        if ferror(file) != 0 { faults.append("Cannot read the timeline \(path): \(OS.lastError).") }
         if faults.count == Self.mostBadLines {
             faults.append("Gave up there. Is it a timeline, saved as UTF-8 with one JSON object a line?")
         }

@@ -34,11 +34,11 @@ final class Scenario {
         (start, steps) = try Config.read(file: file) { config in
             _ = config.optional("config", .text)
             let start = config.value("start", .time(now: Date()))
-            config.require("steps", example: "[{after: 5m, expect: {cover.main: closed}}]")
+            config.require("steps", example: "[{after: 5m, expect: {light.porch: on}}]")
             var time = start
             let steps = config.sections("steps").map { ScenarioStep($0, time: &time, entities: setup.entities) }
             if !steps.isEmpty, steps.allSatisfy(\.expectations.isEmpty) {
-                config.fault("steps", "none of them expects anything", fix: "Add expect: {cover.main: closed} to one")
+                config.fault("steps", "none of them expects anything", fix: "Add expect: {light.porch: on} to one")
             }
             return (start, steps)
         }

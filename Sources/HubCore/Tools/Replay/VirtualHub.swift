@@ -61,25 +61,25 @@ package final class VirtualHub: Uplink {
     package func send(_ command: String, to entity: EntityID, by actor: String) -> Reply? {
         guard let hub else { return nil }
         var reply: Reply?
-        hub.turn { Context(hub: hub, config: hub.root).send(command, to: entity, by: actor) { reply = $0 } }
+        hub.turn { Context(runtime: hub, config: hub.root).send(command, to: entity, by: actor) { reply = $0 } }
         return reply
     }
 
     /// Runs a command of the command line. Returns nil while the hub is stopped.
     package func control(_ arguments: Arguments) -> Reply? { hub?.control(arguments) }
 
-    package func entity(named id: String) -> Entity? { EntityID(id).flatMap { hub?.entities[$0] } }
+    package func entity(named id: String) -> Entity? { EntityID(id).flatMap { hub?.registry[$0] } }
 
     /// Has an entity take a state, as if its device had said so. Returns what is wrong with that, if anything is.
     func pretend(_ state: String, of id: String) -> String? {
         guard let hub, let entity = entity(named: id) else { return "the hub is stopped" }
         var problem: String?
         hub.turn {
-            guard entity.pretend != nil || !entity.takesCommands else {
+            guard entity.onPretend != nil || !entity.takesCommands else {
                 problem = "give it a command, or set its sensor"
                 return
             }
-            do { try entity.pretend?(state) ?? { entity.state = state }() } catch { problem = "\(error)" }
+            do { try entity.onPretend?(state) ?? { entity.state = state }() } catch { problem = "\(error)" }
         }
         return problem
     }
@@ -110,7 +110,9 @@ package final class VirtualHub: Uplink {
         hub?.turn {}
     }
 
-    func subscribe(_ subscription: Bus.Subscription) {}
+    func subscribe(_ filter: Bus.Filter) {}
+
+    func unsubscribe(_ filter: Bus.Filter) {}
 
     func send(_ message: Message) {
         output(now, message)

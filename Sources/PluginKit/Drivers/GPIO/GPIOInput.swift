@@ -1,4 +1,5 @@
 import HubCore
+import Signals
 
 /// A contact on a GPIO line, read on each edge.
 final class GPIOInput: Input {
@@ -20,7 +21,7 @@ final class GPIOInput: Input {
             try GPIOLine(address, isOutput: false, activeLow: isClosedLow, pull: ["up": 1, "down": -1][pull] ?? 0)
         }
         hub.onStart(connect)
-        hub.addCheck(config.path, needsBroker: false, address.finding)
+        hub.status.addCheck(config.path, needsBroker: false, address.finding)
     }
 
     private func connect() {

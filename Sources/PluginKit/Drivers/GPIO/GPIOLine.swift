@@ -19,7 +19,7 @@ struct GPIOAddress {
         line = config.value("line", .line)
         chip = config.optional("chip", .line)
         path = config.path
-        users = hub.shared("gpio") { _ in Users() }
+        users = hub.services.shared("gpio") { _ in Users() }
         // GPIO17, PIN11 and 17 are the same pin on a Pi.
         func pin(_ line: String) -> String { (UInt32(line) ?? PiHeader.offset(named: line)).map(String.init) ?? line }
         if let other = users.all.first(where: { pin($0.line) == pin(line) && $0.chip ?? chip == chip ?? $0.chip }),
@@ -114,7 +114,7 @@ private final class GPIOChip: CustomStringConvertible {
 
     private init(path: String) throws(Failure) {
         guard let handle = gpiod_chip_open(path) else {
-            let (cause, isDenied) = (systemError, errno == EACCES)
+            let (cause, isDenied) = (OS.lastError, errno == EACCES)
             var file = stat()
             let group =
                 stat(path, &file) == 0 && file.st_gid != 0
@@ -165,7 +165,7 @@ final class GPIOLine: @unchecked Sendable {
                 chip.handle, hubd_line_use(offset: offset, is_output: isOutput, active_low: activeLow, pull: pull))
         else {
             throw errno == EBUSY
-                ? chip.busy(offset) : Failure("cannot request line \(offset) of \(chip): \(systemError)")
+                ? chip.busy(offset) : Failure("cannot request line \(offset) of \(chip): \(OS.lastError)")
         }
         (self.chip, self.offset, self.handle) = (chip, offset, handle)
     }
@@ -180,7 +180,7 @@ final class GPIOLine: @unchecked Sendable {
 
     @discardableResult
     private func check(_ result: Int32) throws(Failure) -> Int32 {
-        guard result >= 0 else { throw Failure("its line failed: \(systemError)") }
+        guard result >= 0 else { throw Failure("its line failed: \(OS.lastError)") }
         return result
     }
 }

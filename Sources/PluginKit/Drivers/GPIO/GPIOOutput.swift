@@ -37,12 +37,12 @@ final class GPIOOutput: Output {
         }
         if !role.isLight {
             // A line is inactive from the instant that it is requested.
-            hub.onRelease { [request] in
+            hub.lifecycle.onRelease { [request] in
                 _ = try request()
                 return nil
             }
         }
-        hub.addCheck(config.path, needsBroker: false, address.finding)
+        hub.status.addCheck(config.path, needsBroker: false, address.finding)
     }
 
     func set(on: Bool) {
@@ -61,7 +61,7 @@ final class GPIOOutput: Output {
             // The thread cannot report a line that fails, so the loop releases it once more, and does.
             backstop.start(after: length + .milliseconds(400)) { self.set(on: false) }
             pulses.running.add(1, ordering: .releasing)
-            let started = runOnThread { [pulses] in
+            let started = OS.runOnThread { [pulses] in
                 try? line.set(active: true)
                 usleep(UInt32(length / .microseconds(1)))
                 try? line.set(active: false)

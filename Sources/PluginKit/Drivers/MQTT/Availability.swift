@@ -1,30 +1,53 @@
 import HubCore
 
 /// Whether a device behind the broker can be reached: the broker is there, and each of its topics says `online` or nothing.
-package final class Availability {
+public final class Availability {
     private static let onlineWords: Set = ["online", "true", "1", "on", "available", "connected", "ready"]
     private static let offlineWords: Set = ["offline", "false", "0", "off", "unavailable", "disconnected"]
 
-    package private(set) var isOnline = false
-    package var onChange: () -> Void = {}
+    /// What a message on one of its topics means.
+    enum Word {
+        case offline
+        /// A retained `online`, of any age.
+        case wasOnline
+        /// The first live `online` since it was offline or the broker was away.
+        case hasConnected
+        /// A further live `online`. Some devices repeat it, and others have reconnected without the broker noticing.
+        case isStillOnline
+
+        var isLive: Bool { self == .hasConnected || self == .isStillOnline }
+    }
+
+    public private(set) var isOnline = false
+    /// Called when `isOnline` changes.
+    public var onChange: () -> Void = {}
     /// Called for each message on one of its topics, before `onChange`.
-    package var onWord: (_ isOnline: Bool, _ message: Message) -> Void = { _, _ in }
+    var onWord: (Word) -> Void = { _ in }
+    private var heardLive: Set<String> = []
     /// Kept through an outage, so that a dead device does not count as alive until its retained will arrives again.
     private var said: [String: Bool] = [:]
     private let topics: [String]
     private let hub: Context
 
-    package init(topics: [String], hub: Context) {
+    public init(topics: [String], hub: Context) {
         self.topics = topics
         self.hub = hub
-        hub.onBrokerChange(update)
+        hub.onBrokerChange { [self] in
+            heardLive = []
+            update()
+        }
         for topic in topics {
             func take(isOnline: Bool, _ message: Message) {
                 said[topic] = isOnline
-                onWord(isOnline, message)
+                if !isOnline { heardLive.remove(topic) }
+                onWord(
+                    !isOnline
+                        ? .offline
+                        : message.isRetained
+                            ? .wasOnline : heardLive.insert(topic).inserted ? .hasConnected : .isStillOnline)
                 update()
             }
-            hub.subscribe(topic) { message in
+            hub.broker.subscribe(topic) { message in
                 let word = ((try? message.json())?["state"].string ?? message.text).trimmed.lowercased()
                 guard !word.isEmpty else { return }
                 guard Self.onlineWords.contains(word) || Self.offlineWords.contains(word) else {
@@ -38,14 +61,14 @@ package final class Availability {
     }
 
     /// The device has just spoken, so it is there, whatever it said before.
-    package func noteSignOfLife() {
+    public func noteSignOfLife() {
         guard !isOnline else { return }
         said = said.mapValues { _ in true }
         update()
     }
 
     /// For `hubd doctor`.
-    package func finding() throws(Failure) -> String {
+    public func finding() throws(Failure) -> String {
         guard hub.isBrokerConnected else { throw Failure("It cannot be reached without the broker.") }
         if let topic = topics.first(where: { said[$0] == false }) {
             throw Failure(

@@ -1,5 +1,6 @@
 import FoundationEssentials
 import HubCore
+import Signals
 
 /// Tells a contact's new readings from those that Zigbee2MQTT repeats from its cache.
 ///
@@ -16,8 +17,6 @@ final class GatewayCache {
 
     private let hub: Context
     private let memory: Stored<Memory>
-    /// The availability topics on which a live `online` has come since the hub connected.
-    private var online: Set<String> = []
     /// When the doubt began, and whether the hub was there to hear the cache being sent. Nil after the first reading.
     private var gap: (endedAt: Duration, sawItsEnd: Bool)?
     private var brokerLostAt: Duration?
@@ -27,9 +26,8 @@ final class GatewayCache {
     init(hub: Context) {
         self.hub = hub
         memory = hub.stored("gateway", default: Memory())
-        hub.onStart { [self] in if hub.hasRebooted { beginDoubt(sawItsEnd: false) } }
+        hub.onStart { [self] in if hub.lifecycle.hasRebooted { beginDoubt(sawItsEnd: false) } }
         hub.onBrokerChange { [self] in
-            online = []
             // It may have restarted while the broker was away, with nobody to tell.
             let lostAt = exchange(&brokerLostAt, with: hub.isBrokerConnected ? nil : hub.now.uptime)
             if let lostAt, hub.now.uptime > lostAt + Self.startUp { beginDoubt(sawItsEnd: false) }
@@ -37,10 +35,9 @@ final class GatewayCache {
     }
 
     /// Returns true if the gateway, or its link to the device, is or has just been away.
-    func noteAvailability(isOnline: Bool, _ message: Message) -> Bool {
-        if !isOnline { online.remove(message.topic) }
-        // The first live `online` says that it has only just connected. It repeats that when Home Assistant starts.
-        let hasBeenAway = !isOnline || !message.isRetained && online.insert(message.topic).inserted
+    func noteAvailability(_ word: Availability.Word) -> Bool {
+        // It repeats `online` when Home Assistant starts, without having been away.
+        let hasBeenAway = word == .offline || word == .hasConnected
         if hasBeenAway { beginDoubt(sawItsEnd: true) }
         return hasBeenAway
     }

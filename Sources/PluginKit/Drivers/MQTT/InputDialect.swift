@@ -1,4 +1,5 @@
 import HubCore
+import Signals
 
 /// How one kind of contact behind the broker reports.
 struct InputDialect {

@@ -1,4 +1,5 @@
 import HubCore
+import Signals
 
 /// A contact behind the broker.
 final class MQTTInput: Input {
@@ -30,14 +31,14 @@ final class MQTTInput: Input {
     init(_ dialect: InputDialect, config: Config, part: String = "", hub: Context) {
         (self.dialect, self.hub) = (dialect, hub)
         availability = Availability(topics: dialect.availability, hub: hub)
-        (dialect.availability + dialect.topics).forEach(config.prioritize)
-        availability.onWord = { [unowned self] isOnline, message in
+        (dialect.availability + dialect.topics).forEach(hub.claims.prioritize)
+        availability.onWord = { [unowned self] word in
             let wasAway =
-                dialect.cache?.noteAvailability(isOnline: isOnline, message)
-                ?? (isOnline && !message.isRetained && hasReconnectedUnseen)
+                dialect.cache?.noteAvailability(word)
+                ?? (word.isLive && hasReconnectedUnseen)
             guard wasAway else { return }
             latest = .silent
-            if availability.isOnline, isOnline { ask() }
+            if availability.isOnline, word != .offline { ask() }
             update()
         }
         availability.onChange = { [unowned self] in
@@ -46,8 +47,8 @@ final class MQTTInput: Input {
             update()
         }
         for topic in dialect.topics {
-            config.claim(topic: topic)
-            hub.subscribe(topic) { [self] message in
+            hub.claims.claim(topic: topic)
+            hub.broker.subscribe(topic) { [self] message in
                 // An empty payload is someone clearing the topic.
                 if !message.payload.isEmpty, let reading = try dialect.read(message) { take(reading, from: message) }
             } ifUnreadable: { [self] message in
@@ -56,7 +57,7 @@ final class MQTTInput: Input {
                 if wasDefinite { ask() }
             }
         }
-        hub.addCheck(config.path + part, needsBroker: true, finding)
+        hub.status.addCheck(config.path + part, needsBroker: true, finding)
     }
 
     private func take(_ new: Reading, from message: Message) {

@@ -40,7 +40,7 @@ final class MQTTOutput: Output {
     init(_ dialect: OutputDialect, config: Config, role: OutputRole, hub: Context) {
         (self.dialect, self.hub, name) = (dialect, hub, config.path)
         availability = Availability(topics: dialect.availability, hub: hub)
-        users = hub.shared("users of \(dialect.on)") { _ in Users() }
+        users = hub.services.shared("users of \(dialect.on)") { _ in Users() }
         (release, retry) = (hub.timer(), hub.timer())
         hub.onBrokerChange { [self] in if !hub.isBrokerConnected { (isAwaitingBroker, queued) = (false, nil) } }
         claimTopics(config, role: role)
@@ -50,18 +50,18 @@ final class MQTTOutput: Output {
             onChange()
         }
         // It counted as online already, but it has only now connected, and has missed what was sent before.
-        availability.onWord = { [unowned self] isOnline, message in
-            if isOnline, !message.isRetained, availability.isOnline { repeatState() }
+        availability.onWord = { [unowned self] word in
+            if word.isLive, availability.isOnline { repeatState() }
         }
         hub.onStop { [self] in
             (isStopping, isPulsing) = (true, false)
             if !isOn { repeatState() }
         }
         if !role.isLight, let off = dialect.off {
-            hub.onRelease { off }
+            hub.lifecycle.onRelease { off }
             leftOn = LeftOn(name: config.path, hub: hub, switchOff: { [unowned self] in if !isOn { repeatState() } })
         }
-        hub.addCheck(config.path, needsBroker: true, finding)
+        hub.status.addCheck(config.path, needsBroker: true, finding)
         if let (topic, id) = dialect.answers { followAnswers(on: topic, id: id, config) }
     }
 
@@ -80,7 +80,7 @@ final class MQTTOutput: Output {
         let backstop = dialect.off.flatMap {
             timed == nil ? Backstop($0.topic, $0.payload, after: length + Self.backstopDelay) : nil
         }
-        for (topic, payload) in timed ?? [dialect.on] { hub.publishPulse(topic, payload, backstop: backstop) }
+        for (topic, payload) in timed ?? [dialect.on] { hub.broker.publishPulse(topic, payload, backstop: backstop) }
         guard dialect.off != nil else { return }
         if timed == nil { leftOn?.noteOn() }
         isPulsing = true
@@ -89,7 +89,6 @@ final class MQTTOutput: Output {
         hub.afterCommit { [self] in
             release.start(after: wait) { [self] in
                 isPulsing = false
-                guard hub.isBrokerConnected else { return }
                 sendState { [self] in
                     backstop?.callOff()
                     leftOn?.noteOff()
@@ -98,7 +97,7 @@ final class MQTTOutput: Output {
         }
     }
 
-    private func repeatState() { if dialect.off != nil, !isPulsing, hub.isBrokerConnected { sendState {} } }
+    private func repeatState() { if dialect.off != nil, !isPulsing { sendState {} } }
 
     /// One order at a time, so that a flood of commands to a lamp cannot crowd out a warning or a pulse.
     private func sendState(then: @escaping () -> Void) {
@@ -109,7 +108,7 @@ final class MQTTOutput: Output {
         }
         let state = isOn ? brightness.flatMap { dialect.dim?($0) } ?? dialect.on : dialect.off
         let (topic, payload) = state ?? (hub.topics.probe, "")
-        hub.publishConfirmed(topic, payload) { [self] wasAccepted in
+        hub.broker.publishConfirmed(topic, payload) { [self] wasAccepted in
             isAwaitingBroker = false
             if let waiting = exchange(&queued, with: nil), !isPulsing { sendState { for call in waiting { call() } } }
             if exchange(&isRefused, with: !wasAccepted) != isRefused { onChange() }
@@ -126,11 +125,13 @@ final class MQTTOutput: Output {
         let (topic, payload) = dialect.on
         if !topic.isEmpty { config.claim("the message \"\(payload)\" on \(topic)", sharedAs: role.sharedAs) }
         let orders = [dialect.on, dialect.dim?(1)].compactMap(\.self) + (dialect.timedPulse?(.seconds(1), .up) ?? [])
-        for order in orders { config.claim(topic: order.topic) }
-        (dialect.availability + orders.map(\.topic) + [hub.topics.probe]).forEach(config.prioritize)
-        if role.isRelay { config.claimRelay(reachedBy: RelayTopics(dialect.on).isSwitched) }
-        hub.onceAllDeclared { [dialect] in
-            let relays = [payload, dialect.off?.payload].compactMap { config.otherRelay(reachedBy: topic, payload: $0) }
+        for order in orders { hub.claims.claim(topic: order.topic) }
+        (dialect.availability + orders.map(\.topic) + [hub.topics.probe]).forEach(hub.claims.prioritize)
+        if role.isRelay { hub.claims.claimDevice(of: config, reachedBy: RelayTopics(dialect.on).isSwitched) }
+        hub.onceAllDeclared { [dialect, hub] in
+            let relays = [payload, dialect.off?.payload].compactMap {
+                hub.claims.device(reachedBy: topic, payload: $0, otherThan: config)
+            }
             guard let relay = relays.first else { return }
             config.fault(
                 nil, "its message on \(topic) also switches \(relay)", fix: "Give each its own device or channel")
@@ -138,7 +139,7 @@ final class MQTTOutput: Output {
     }
 
     private func followAnswers(on topic: String, id: JSON, _ config: Config) {
-        config.prioritize(topic: topic)
+        hub.claims.prioritize(topic: topic)
         hub.subscribe(topic) { [self] message in
             guard case let answer = try message.json(), answer["id"] == id else { return }
             let new = answer["error"] == .null ? nil : answer["error"]["message"].string?.printable ?? "error"

@@ -1,4 +1,5 @@
 import HubCore
+import Signals
 
 /// An opener that reports its own state: ratgdo with its MQTT firmware.
 ///

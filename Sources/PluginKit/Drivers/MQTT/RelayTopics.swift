@@ -6,10 +6,11 @@ import HubCore
 struct RelayTopics {
     private let own: [String]
     private let order: String
+    private let payload: JSON
 
-    private var payload: JSON { Self.json(order) }
-
-    init(_ order: OutputDialect.Order) { (own, self.order) = (order.topic.topicLevels, order.payload) }
+    init(_ order: OutputDialect.Order) {
+        (own, self.order, payload) = (order.topic.topicLevels, order.payload, Self.json(order.payload))
+    }
 
     /// Whether a message could switch the relay. Without `payload` it is about the other topics only.
     func isSwitched(on topic: String, by payload: String?) -> Bool {

@@ -2,27 +2,20 @@ import HubCore
 import Signals
 
 /// The door that a relay drives, so that a simulated relay can move a simulated door past the right sensors.
-package struct DoorWiring {
-    package let door: String
-    package let travel: Duration
-    package let closedSensor: String?
-    package let openSensor: String?
-    package let beam: String?
+public struct DoorWiring {
+    let door: String
+    let travel: Duration
+    let closedSensor: String?
+    let openSensor: String?
+    let beam: String?
 
-    package init(door: String, travel: Duration, closedSensor: String?, openSensor: String?, beam: String?) {
+    public init(door: String, travel: Duration, closedSensor: String?, openSensor: String?, beam: String?) {
         self.door = door
         self.travel = travel
         self.closedSensor = closedSensor
         self.openSensor = openSensor
         self.beam = beam
     }
-}
-
-/// The subject is the sensor.
-struct SimulatedContact: Signal {
-    static let topic = "simulated"
-
-    let reading: Reading
 }
 
 final class SimulatedOutput: Output {
@@ -48,9 +41,19 @@ final class SimulatedInput: Input {
     var onChange: () -> Void = {}
     private(set) var reading = Reading.silent
 
-    init(sensor: String, hub: Context) {
-        hub.on(SimulatedContact.self, about: sensor) { [self] contact in
-            if exchange(&reading, with: contact.reading) != contact.reading { onChange() }
-        }
+    private final class Registry {
+        var bySensor: [String: SimulatedInput] = [:]
+    }
+
+    init(sensor: String, hub: Context) { Self.registry(hub).bySensor[sensor] = self }
+
+    /// Has the sensor of that name read so, if it is a simulated one.
+    static func set(_ sensor: String, to reading: Reading, hub: Context) {
+        guard let input = registry(hub).bySensor[sensor] else { return }
+        hub.later(about: sensor) { if exchange(&input.reading, with: reading) != reading { input.onChange() } }
+    }
+
+    private static func registry(_ hub: Context) -> Registry {
+        hub.services.shared("simulated contacts") { _ in Registry() }
     }
 }

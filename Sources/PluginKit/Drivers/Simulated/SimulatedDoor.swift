@@ -21,15 +21,13 @@ final class SimulatedDoor {
         height = hub.stored("simulated_height", default: 0)
         obstacle = hub.declare(.switch, "\(wiring.door)_obstacle")
         obstacle.state = "off"
-        obstacle.onCommand { [unowned self] command, _ in
-            guard ["ON", "OFF"].contains(command) else { return .refused("malformed", "Send ON or OFF.") }
-            obstacle.state = command.lowercased()
-            if motion?.isUp == false, command == "ON" { move(up: true) }
+        obstacle.onAction { [unowned self] command in
+            obstacle.state = command.name == "turn_on" ? "on" : "off"
+            if motion?.isUp == false, obstacle.state == "on" { move(up: true) }
             report()
             return .ok
         }
-        hub.declare(.button, "\(wiring.door)_wall_button").onCommand { [unowned self] command, _ in
-            guard command == "PRESS" else { return .refused("malformed", "Send PRESS.") }
+        hub.declare(.button, "\(wiring.door)_wall_button").onAction { [unowned self] _ in
             pressButton()
             return .ok
         }
@@ -69,7 +67,7 @@ final class SimulatedDoor {
             (wiring.beam, obstacle.state == "off"),
         ]
         for case (let sensor?, let isClosed) in contacts {
-            hub.emit(SimulatedContact(reading: isClosed ? .closed : .open), about: sensor)
+            SimulatedInput.set(sensor, to: isClosed ? .closed : .open, hub: hub)
         }
     }
 }

@@ -24,7 +24,7 @@ final class TinkerforgeOutput: Output {
 
         /// Blocks until the device has shown what it is. It switches nothing.
         init(host: String, port: Int, relay: QuadRelay) throws(Failure) {
-            socket = try connectTCP(host: host, port: port, patience: patience)
+            socket = try OS.connectTCP(host: host, port: port, patience: patience)
             self.relay = relay
             let deadline = ContinuousClock.now + patience * 2
             do throws(Failure) {
@@ -43,13 +43,13 @@ final class TinkerforgeOutput: Output {
         mutating func flush() throws(Failure) {
             let bytes = exchange(&relay.outgoing, with: [])
             guard bytes.isEmpty || send(socket, bytes, bytes.count, Int32(MSG_NOSIGNAL)) == bytes.count else {
-                throw Failure("the connection broke: \(systemError)")
+                throw Failure("the connection broke: \(OS.lastError)")
             }
         }
 
         /// Returns whether anything came.
         mutating func read() throws(Failure) -> Bool {
-            guard let bytes = readSome(from: socket) else { return false }
+            guard let bytes = OS.readSome(from: socket) else { return false }
             guard !bytes.isEmpty else { throw relay.silence(wasClosed: true) }
             try relay.take(bytes)
             return true
@@ -72,11 +72,11 @@ final class TinkerforgeOutput: Output {
         open = { @Sendable () throws(Failure) in
             try Link(
                 host: host, port: port,
-                relay: QuadRelay(uid: number, channel: channel, secret: secret, clientNonce: systemRandomBytes(4)))
+                relay: QuadRelay(uid: number, channel: channel, secret: secret, clientNonce: OS.randomBytes(4)))
         }
         hub.onStart(connect)
         hub.onStop { [self] in set(on: false) }
-        hub.addCheck(config.path, needsBroker: false) { [open] in
+        hub.status.addCheck(config.path, needsBroker: false) { [open] in
             let link = try open()
             close(link.socket)
             return

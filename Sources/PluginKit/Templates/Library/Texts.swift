@@ -31,7 +31,7 @@ extension Library {
             return .string(text.joined())
         },
         "from_json": Function("value default") {
-            try $0.orDefault($0.value.string.flatMap(Value.init(json:)), "is no JSON")
+            try $0.orDefault($0.value.string.flatMap({ Value(json: Array($0.utf8)) }), "is no JSON")
         },
     ]
 
@@ -120,7 +120,7 @@ extension Call {
 
 extension String {
     /// As Home Assistant makes an id of a name. Nil if it has letters that are not Latin.
-    package var slug: String? {
+    public var slug: String? {
         var plain: [UInt8] = []
         for scalar in lowercased().unicodeScalars
         where scalar.isASCII || scalar.properties.generalCategory != .nonspacingMark {

@@ -2,15 +2,35 @@ import HubCore
 import Templates
 
 /// Home Assistant's `timer`.
-package final class Countdown: Plugin {
-    package static let key = "timer"
-    package static let help = Help(
+public final class Countdown: Plugin {
+    public static let key = "timer"
+    public static let help = Help(
         "A countdown for automations.",
         keys: [
             "name": "Its name on dashboards.", "duration": "Such as `00:05:00`.",
             "icon": "Taken from Home Assistant's files, and not used.",
             "restore": "Not used: a timer always survives a restart.",
         ])
+
+    public static var extensions: [any Extension] {
+        func duration(signed: Bool) -> Field {
+            Field(
+                "duration",
+                expects: { _ in "seconds\(signed ? " more or less" : ""), or a time like 00:05:00, up to 400 days" }
+            ) { value, _ in
+                (try? Period.read(Value(value), signed: signed)).map { .number($0.seconds) }
+            }.bare
+        }
+        let actions = [
+            Action("start", "Starts it, or goes on after a pause.", word: "START", fields: [duration(signed: false)]),
+            Action(
+                "change", "Changes the time that is left.", word: "CHANGE", fields: [duration(signed: true).required]),
+            Action("pause", "Pauses it.", word: "PAUSE"),
+            Action("cancel", "Ends it without finishing.", word: "CANCEL"),
+            Action("finish", "Finishes it now.", word: "FINISH"),
+        ]
+        return [DomainDescriptor(.timer, "A countdown.", states: ["idle", "active", "paused"], actions: actions)]
+    }
 
     private struct Memory: Codable, Equatable {
         /// Of this count, which may differ from the setting.
@@ -27,37 +47,34 @@ package final class Countdown: Plugin {
 
     private var remaining: Double? { deadline?.remaining.seconds.rounded() ?? memory.value?.pausedWith }
 
-    package init(_ config: Config, hub: Context) {
+    public init(_ config: Config, hub: Context) {
         entity = hub.declare(.timer)
         entity.title = config.optional("name", .line)
         engine = Engine.shared(in: hub)
         setting = Reader(engine).fixedPeriod(config, "duration") ?? .zero
         memory = hub.stored("state", default: nil)
         _ = (config.raw("icon"), config.optional("restore", .flag))
-        entity.onCommand { [unowned self] command, _ in obey(command.split(separator: " ").map(String.init)) }
+        entity.onAction { [unowned self] in obey($0) }
         hub.onStart { [self] in count(to: memory.value?.deadline.map { Deadline($0, engine: engine) }) }
     }
 
-    private func obey(_ words: [String]) -> Reply {
-        let length = words.count == 2 ? try? Period.read(.string(words[1]), signed: words[0] == "CHANGE") : nil
-        switch (words.first, words.count, length) {
-        case ("START", 1, _), ("START", 2, .some):
+    private func obey(_ command: Command) -> Reply {
+        let length = command["duration"].number
+        switch command.name {
+        case "start":
             let event = memory.value == nil ? "started" : "restarted"
-            let seconds = length?.seconds ?? memory.value?.seconds ?? setting.seconds
+            let seconds = length ?? memory.value?.seconds ?? setting.seconds
             let left = length == nil ? memory.value?.pausedWith ?? seconds : seconds
             change(to: Memory(seconds: seconds), counting: left, event: event)
-        case ("CHANGE", 2, let length?):
-            guard let left = deadline?.remaining.seconds, let current = memory.value,
-                left + length.seconds <= current.seconds
+        case "change":
+            guard let length, let left = deadline?.remaining.seconds, let current = memory.value,
+                left + length <= current.seconds
             else { return .refused("not_allowed", "\(entity.id) is not running, or that is beyond its duration.") }
-            change(to: current, counting: max(0, left + length.seconds), event: "changed")
-        case ("PAUSE", 1, _):
+            change(to: current, counting: max(0, left + length), event: "changed")
+        case "pause":
             guard deadline != nil, let seconds = memory.value?.seconds else { break }
             change(to: Memory(seconds: seconds, pausedWith: remaining), event: "paused")
-        case ("CANCEL", 1, _): if memory.value != nil { change(to: nil, event: "cancelled") }
-        case ("FINISH", 1, _): if memory.value != nil { change(to: nil, event: "finished") }
-        default:
-            return .refused("malformed", "Send START, START and seconds, CHANGE and seconds, PAUSE, CANCEL or FINISH.")
+        default: if memory.value != nil { change(to: nil, event: command.name == "cancel" ? "cancelled" : "finished") }
         }
         return .ok
     }

@@ -11,14 +11,7 @@ extension Reader {
 
     /// A door is never `on`, and a contact never `open`, so such a rule would silently do nothing.
     func checkStates(_ states: [Value]?, of entities: [Entity], _ config: Config, _ key: String) {
-        let known = entities.map { entity -> [String]? in
-            switch entity.id.domain {
-            case .cover: ["closed", "opening", "open", "closing"]
-            case .binarySensor, .switch, .light, .inputBoolean, .automation, .script: ["on", "off"]
-            case .timer: ["idle", "active", "paused"]
-            default: nil
-            }
-        }
+        let known = entities.map { $0.domain.states.isEmpty ? nil : $0.domain.states }
         let possible = Set(known.compactMap(\.self).joined() + ["unknown", "unavailable"])
         guard !known.contains(nil), let entity = entities.first, let states,
             !states.contains(where: { possible.contains($0.text) }), let state = states.first

@@ -1,5 +1,5 @@
 import HubCore
-import Signals
+import Services
 import Templates
 
 // Triggers on messages and events. Those on states and on time have files of their own.
@@ -7,7 +7,7 @@ extension Reader {
     typealias Arming = (Watch) -> Void
 
     private static let triggerKinds = [
-        "state", "numeric_state", "template", "zone", "mqtt", "event", "webhook", "homeassistant", "time",
+        "state", "numeric_state", "template", "zone", "mqtt", "signal", "event", "webhook", "homeassistant", "time",
         "time_pattern", "sun",
     ]
 
@@ -48,6 +48,7 @@ extension Reader {
         case "time_pattern": timePattern(trigger, config)
         case "sun": sunEvent(trigger, config)
         case "mqtt": message(trigger, config)
+        case "signal": signal(trigger, config)
         case "event": event(trigger, config)
         case "webhook": webhook(trigger, config)
         case "homeassistant": lifeEvent(trigger, config)
@@ -60,7 +61,7 @@ extension Reader {
         if !filter.isEmpty, !Topics.isFilter(filter) || Template.isOne(filter) {
             config.fault(
                 "topic", "it is no topic, or it is a template", fix: "Write one like garage/button or garage/+/state")
-        } else if hub.isSecret(topic: filter) {
+        } else if hub.claims.carriesCommands(topic: filter) {
             config.fault(
                 "topic", "it carries PINs or commands, which automations do not hear", fix: "Use the door's events")
         }
@@ -71,7 +72,7 @@ extension Reader {
             channel.listen(for: watch) { message in
                 if let wanted {
                     let text = try template.map {
-                        let variables = watch.variables.merging(Value.variables(ofPayload: message.text, as: "value")) {
+                        let variables = watch.variables.merging(Value.variables(of: message, as: "value")) {
                             $1
                         }
                         return try $0.text(variables, in: watch.engine.world)
@@ -80,9 +81,32 @@ extension Reader {
                 }
                 watch.fire(
                     Firing(trigger: trigger, detail: message.topic) {
-                        Value.variables(ofPayload: message.text, as: "payload").merging([
+                        Value.variables(of: message, as: "payload").merging([
                             "topic": .string(message.topic)
                         ]) { $1 }
+                    })
+            }
+        }
+    }
+
+    private func signal(_ trigger: Trigger, _ config: Config) -> Arming {
+        let kind = config.value("signal", .word(hub.services.extensions(SignalKind.self).map(\.name)))
+        let (subject, wanted) = (config.value("subject", .text, default: "#"), dynamic(config, "signal_data"))
+        if !Topics.isFilter(subject) || Template.isOne(subject) {
+            config.fault("subject", "it is no filter, or it is a template", fix: "Write one like home/mira or home/+")
+        }
+        let (channel, root) = (
+            engine.messages(on: hub.topics.signal(kind, about: subject)), hub.topics.signal(kind, about: "")
+        )
+        return { watch in
+            channel.listen(for: watch) { message in
+                let data = Value(try message.json())
+                guard try wanted.map({ data.includes(try $0.value(watch.variables, in: watch.engine.world)) }) ?? true
+                else { return }
+                let subject = String(Substring(message.topic.utf8.dropFirst(root.utf8.count)))
+                watch.fire(
+                    Firing(trigger: trigger, detail: "\(kind) about \(subject)") {
+                        ["signal": .string(kind), "subject": .string(subject), "data": data]
                     })
             }
         }
@@ -121,20 +145,14 @@ extension Reader {
             config.has("allowed_methods")
             ? config.list("allowed_methods", .word("post", "put", "get", "head")) : ["post", "put"]
         let isLocalOnly = config.value("local_only", .flag, default: true)
-        if config.node(at: "web") == nil {
+        if hub.services.all(WebAddress.self).isEmpty {
             config.reportUnknown("server for webhooks under the key", "web", among: [], key: "webhook_id")
         }
-        let channel = Channel<Webhook>()
-        hub.on(Webhook.self, about: Webhook.subject(of: id)) {
-            if $0.id == id, methods.contains($0.method.lowercased()), $0.isLocal || !isLocalOnly { channel.tell($0) }
-        }
+        let channel = engine.webhooks.channel(for: id)
         return { watch in
-            channel.listen(for: watch) { call in
-                watch.fire(
-                    Firing(trigger: trigger, detail: call.method) {
-                        let body: Variables = Value(json: call.body).map { ["json": $0] } ?? ["data": Value(call.form)]
-                        return body.merging(["webhook_id": .string(id), "query": Value(call.query)]) { $1 }
-                    })
+            channel.listen(for: watch) { request in
+                guard methods.contains(request.method.lowercased()), request.isLocal || !isLocalOnly else { return }
+                watch.fire(Firing(trigger: trigger, detail: request.method) { Webhooks.variables(of: request) })
             }
         }
     }

@@ -1,4 +1,6 @@
 import HubCore
+import Services
+import Signals
 import Templates
 
 /// Turns the YAML of one automation or script into triggers, conditions and steps. This part reads their values.
@@ -66,22 +68,19 @@ final class Reader {
 
     @discardableResult
     func entity(_ id: String, _ config: Config, _ key: String) -> Entity? {
-        if let entity = EntityID(id.lowercased()).flatMap(hub.entity) { return entity }
-        guard id == "sun.sun" else {
-            config.reportUnknown("entity", id, among: hub.entities.lazy.map(\.id.description), key: key)
-            return nil
+        guard id == "sun.sun", hub.entities[EntityID(.sun, "sun")] == nil else {
+            return config.entity(id.lowercased(), key: key, among: hub.entities)
         }
         // It changes each minute, so it exists only where it is used.
-        let entity = hub.declare(EntityID.Domain(word: "sun"), "sun")
+        let entity = hub.declare(.sun, "sun")
         sun(config, key)?.show(on: entity, engine: engine)
         return entity
     }
 
     func sun(_ config: Config, _ key: String) -> Sun? {
-        let place = ["latitude", "longitude"].compactMap {
-            config.node(at: "geofence", "home", $0)?.text.flatMap(Double.init)
+        if let home = hub.services.all(Place.self).first(where: { $0.name == FenceReport.home }) {
+            return Sun(latitude: home.latitude, longitude: home.longitude)
         }
-        if place.count == 2 { return Sun(latitude: place[0], longitude: place[1]) }
         config.reportUnknown("geofence for the sun's times, named", "home", among: [], key: key)
         return nil
     }

@@ -45,7 +45,7 @@ struct Call {
     }
 }
 
-struct Action {
+struct StepAction {
     /// What its data may hold. Nil for anything.
     let keys: [String]?
     let prepare: (Variables) throws -> Call.Work
@@ -59,40 +59,37 @@ struct Action {
 
 // The actions by name.
 extension Engine {
-    var actionNames: [String] {
-        EntityActions.names + ["mqtt.publish"] + Self.noteActions + hub.actions.keys
-            + routines.keys.filter { $0.domain == .script }.map(\.description)
-    }
+    var actionNames: [String] { hub.commands.names + ["mqtt.publish"] + Self.noteActions }
 
     private static let noteActions = ["logbook.log", "persistent_notification.create", "system_log.write"]
 
-    func action(named name: String) -> Action? {
+    func action(named name: String) -> StepAction? {
         if name == "mqtt.publish" {
-            return Action(keys: ["topic", "payload", "payload_template", "qos", "retain"], prepare: publish)
+            return StepAction(keys: ["topic", "payload", "payload_template", "qos", "retain"], prepare: publish)
         }
         if Self.noteActions.contains(name) { return note }
-        if let offered = hub.actions[name] {
-            return Action(keys: offered.keys) { data in
-                { _ in
+        if let id = EntityID(name), id.domain == .script, let script = routines[id] {
+            return StepAction(keys: nil) { data in { $0.start(script, given: data) } }
+        }
+        if let offered = hub.commands.offered(name) {
+            return StepAction(keys: offered.fields?.map(\.name)) { [hub] data in
+                { run in
                     var members = data.mapValues(\.json)
                     // Data that one template gives as a whole can hold a number where text is wanted.
                     for (key, value) in data where Call.textKeys.contains(key) && value.asNumber != nil {
                         members[key] = .string(value.text)
                     }
-                    let reply = offered.perform(.object(members))
-                    if reply.error != nil { throw Failure(reply.message ?? "") }
+                    let reply = hub.commands.call(name, data: members, from: run.origin)
+                    if reply.error != nil { throw Failure(String((reply.message ?? "").dropLast())) }
                     return nil
                 }
             }
         }
-        if let id = EntityID(name), id.domain == .script, let script = routines[id] {
-            return Action(keys: nil) { data in { $0.start(script, given: data) } }
-        }
         return EntityActions(engine: self).action(named: name)
     }
 
-    private var note: Action {
-        Action(keys: ["message", "title", "name", "entity_id", "domain", "notification_id", "level", "logger"]) {
+    private var note: StepAction {
+        StepAction(keys: ["message", "title", "name", "entity_id", "domain", "notification_id", "level", "logger"]) {
             data in
             guard let message = data["message"]?.text else { throw Mistake("the message is missing") }
             let text = ((data["title"] ?? data["name"]).map { "\($0.text): " } ?? "") + message
@@ -107,7 +104,7 @@ extension Engine {
         guard let topic = data["topic"]?.text, Topics.isPublishable(topic) else {
             throw Mistake("it needs a topic, without + or # or a leading $")
         }
-        guard !hub.isReserved(topic: topic) else {
+        guard !hub.claims.isReserved(topic: topic) else {
             throw Mistake(
                 "\(topic.abridged(to: 60)) belongs to the hub or to one of its devices or phones, whose rules this would get round"
             )
@@ -117,7 +114,7 @@ extension Engine {
             content == .null ? "" : content.pairs != nil || content.list != nil ? content.jsonText() : content.text
         let (retain, isConfirmed) = (data["retain"]?.asFlag == true, data["qos"]?.asNumber ?? 0 > 0)
         return { [hub] run in
-            hub.relay(topic, payload, retain: retain, confirmed: isConfirmed, from: .local(by: run.actor))
+            hub.broker.forward(topic, payload, retain: retain, confirmed: isConfirmed, from: .local(by: run.actor))
             return nil
         }
     }

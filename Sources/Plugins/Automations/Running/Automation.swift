@@ -22,14 +22,11 @@ final class Automation: Routine {
 
     override func start() { if entity.state == "on" { arm() } }
 
-    override func obey(_ command: String) -> Reply {
-        switch command {
-        case "ON": turn(on: true)
-        case "OFF": turn(on: false)
-        case "TRIGGER": trigger(checkingConditions: false, variables: [:])
-        default: return .refused("malformed", "Send ON, OFF, TOGGLE or TRIGGER.")
+    override func obey(_ command: Command) {
+        guard command.name == "trigger" else {
+            return turn(on: command.name == "turn_on", stoppingRuns: command["stop_actions"] != false)
         }
-        return .ok
+        trigger(checkingConditions: command["skip_condition"] == false, variables: command.variables)
     }
 
     override func admits(_ scope: Scope, trace: Trace) -> Bool {
@@ -40,7 +37,7 @@ final class Automation: Routine {
 
     override func runsChanged() {}
 
-    func turn(on: Bool, stoppingRuns: Bool = true) {
+    private func turn(on: Bool, stoppingRuns: Bool) {
         entity.state = on ? "on" : "off"
         if initialState == nil { engine.switchedOff.force(on ? nil : true, as: name) }
         if on, watch == nil { arm() }

@@ -11,6 +11,7 @@ final class Engine {
 
     let hub: Context
     let world: World
+    let webhooks: Webhooks
     let runs: StoredTable<Run.Saved>
     let forClauses: StoredTable<ForClause.Saved>
     let switchedOff: StoredTable<Bool>
@@ -38,26 +39,25 @@ final class Engine {
     private var turn = 0
     private var effort = Effort()
 
-    static func shared(in hub: Context) -> Engine { hub.shared("automations", Engine.init) }
+    static func shared(in hub: Context) -> Engine { hub.services.shared("automations", Engine.init) }
 
     private init(hub: Context) {
         self.hub = hub
-        world = World(hub: hub)
-        (runs, forClauses, changedAt) = (hub.table("runs"), hub.table("holds"), hub.table("changed"))
-        (switchedOff, lastTriggered) = (hub.table("off"), hub.table("triggered"))
+        (world, webhooks) = (World(hub: hub), Webhooks(hub: hub))
+        (runs, forClauses, changedAt) = (
+            hub.storage.table("runs"), hub.storage.table("holds"), hub.storage.table("changed")
+        )
+        (switchedOff, lastTriggered) = (hub.storage.table("off"), hub.storage.table("triggered"))
         unclaimedClauses = Set(forClauses.rows.keys)
         lastRunID = runs.rows.keys.compactMap { Int($0) }.max() ?? 0
         hub.onceAllDeclared { [self] in for routine in inOrder { routine.read() } }
         hub.onStart { [self] in hub.later(about: "automations", start) }
-        hub.onStop { [self] in if hub.occasion != .reload { stopping.tell(()) } }
-        hub.onClockStep { [self] in for handler in onClockStep.inOrder { handler() } }
-        hub.onControl("trace") { [self] in try Trace.answer($0.operands.first, routines: inOrder, now: hub.now) }
-        hub.subscribe(hub.topics.event("+")) { [self] message in
-            guard let channel = events[message.topic.topicLevels.last ?? ""],
-                case .object(var members) = try message.json()
-            else { return }
-            members["entity_id"] = members["entity"]
-            channel.tell(Value(.object(members)))
+        hub.onStop { [self] in if hub.lifecycle.occasion != .reload { stopping.tell(()) } }
+        hub.clock.onStep { [self] in for handler in onClockStep.inOrder { handler() } }
+        hub.commandLine.answer("trace") { [self] in try Trace.answer($0.operands.first, routines: inOrder, now: hub.now)
+        }
+        hub.journal.onEvent { [self] type, event in
+            events[type]?.tell(Value(.object(event.merging(["entity_id": event["entity"] ?? .null]) { $1 })))
         }
     }
 
@@ -85,13 +85,13 @@ final class Engine {
     }
 
     func currentEffort() -> Effort {
-        if turn != hub.turn { resume(Effort()) }
+        if turn != hub.eventNumber { resume(Effort()) }
         return effort
     }
 
     func resume(_ next: Effort) {
         effort.steps = world.steps
-        (effort, turn, world.steps) = (next, hub.turn, next.steps)
+        (effort, turn, world.steps) = (next, hub.eventNumber, next.steps)
     }
 
     struct Runaway: Error, CustomStringConvertible {
@@ -137,14 +137,15 @@ final class Engine {
             .compactMap { id, saved in
                 if let run = EntityID(saved.routine).flatMap({ routines[$0] })?.restore(saved, id: id) { return run }
                 runs.force(nil, as: "\(id)")
-                hub.record(
+                hub.journal.record(
                     "automation", "A waiting run of \(saved.routine) was dropped, as it has been changed.", by: nil)
                 return nil as Run?
             }
         for run in restored { run.resume(among: restored) }
         for key in exchange(&unclaimedClauses, with: []).sorted() {
             let detail = forClauses.rows[key]?.detail ?? ""
-            hub.record("automation", "A trigger was dropped, as its automation has been changed: \(detail).", by: nil)
+            hub.journal.record(
+                "automation", "A trigger was dropped, as its automation has been changed: \(detail).", by: nil)
             forClauses.force(nil, as: key)
         }
 
@@ -152,7 +153,7 @@ final class Engine {
         func settle() {
             isSettled = true
             for handler in exchange(&whenSettled, with: Handlers()).inOrder { handler() }
-            if hub.occasion != .reload { started.tell(()) }
+            if hub.lifecycle.occasion != .reload { started.tell(()) }
         }
         settling.start(after: .seconds(10), settle)
         hub.onBrokerChange { [self] in

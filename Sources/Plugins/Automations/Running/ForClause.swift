@@ -78,7 +78,7 @@ final class ForClause {
             }
             cancel()
             guard !isLongOverdue else {
-                return engine.hub.record(
+                return engine.hub.journal.record(
                     "automation", "A trigger was dropped as long overdue: \(saved.detail).", by: nil)
             }
             watch.fire(Firing(trigger: trigger, detail: saved.detail) { saved.members })

@@ -24,7 +24,6 @@ class Routine {
     private let mode: String
     private let mostRuns: Int
     private let isQuietWhenFull: Bool
-    private let trustsBroker: Bool
     private var lastTriggered: Date?
     private var lastAlarm: Duration?
 
@@ -34,23 +33,25 @@ class Routine {
         mode = config.value("mode", .word("single", "restart", "queued", "parallel"), default: "single")
         mostRuns = config.value("max", .integer(1...10_000), default: 10)
         isQuietWhenFull = config.optional("max_exceeded", .text)?.lowercased() == "silent"
-        trustsBroker = config.value("trust_broker", .flag, default: false)
         for key in ["description", "icon", "trace", "hide_entity", "note"] { _ = config.raw(key) }
         lastTriggered = engine.lastTriggered.rows[name]
         entity.state = "off"
-        if !trustsBroker { entity.commandsFromBroker = [] }
+        // Its steps may open a door, for which the broker would need a PIN.
+        if !config.value("trust_broker", .flag, default: false) {
+            entity.limitBroker(
+                to: [],
+                otherwise: .refused(
+                    "not_allowed", "\(name) takes commands from the broker only with trust_broker: true."))
+        }
         engine.world.privateAttributes[entity.id] = { [unowned self] in
             [
                 "last_triggered": JSON(lastTriggered?.rfc3339), "mode": .string(mode),
                 "current": .number(Double(runs.count)),
             ]
         }
-        entity.onCommand { [unowned self] command, origin in
-            // Its steps may open a door, for which the broker would need a PIN.
-            guard origin != .broker || trustsBroker else {
-                return .refused("not_allowed", "\(name) takes commands from the broker only with trust_broker: true.")
-            }
-            return obey(command == "TOGGLE" ? entity.state == "on" ? "OFF" : "ON" : command)
+        entity.onAction { [unowned self] in
+            obey($0)
+            return .ok
         }
     }
 
@@ -73,13 +74,9 @@ class Routine {
 
     func start() {}
 
-    func obey(_ command: String) -> Reply {
-        switch command {
-        case "ON": begin(Trace("a command", at: engine.hub.now), given: { [:] })
-        case "OFF": stopRuns()
-        default: return .refused("malformed", "Send ON, OFF or TOGGLE.")
-        }
-        return .ok
+    func obey(_ command: Command) {
+        guard command.name == "turn_on" else { return stopRuns() }
+        begin(Trace("a command", at: engine.hub.now), given: { command.variables })
     }
 
     /// Whether its conditions hold.

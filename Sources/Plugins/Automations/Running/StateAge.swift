@@ -13,7 +13,8 @@ final class StateAge {
     private var known: (state: String, since: Duration)?
 
     var age: Duration {
-        engine.hub.now.uptime - (known.flatMap { $0.state == entity.state ? $0.since : nil } ?? entity.times.changed)
+        engine.hub.now.uptime
+            - (known.flatMap { $0.state == entity.state ? $0.since : nil } ?? entity.snapshot.times.changed)
     }
 
     init(_ entity: Entity, engine: Engine) {
@@ -23,7 +24,7 @@ final class StateAge {
             ($0.state, now.uptime - .seconds(max(0, now.date.timeIntervalSince($0.since))))
         }
         engine.hub.onStart { [self] in engine.hub.afterCommit { self.take(entity.snapshot, isNews: false) } }
-        engine.hub.onClockStep(save)
+        engine.hub.clock.onStep(save)
         entity.observe { [self] in if $0.old.state != $0.new.state { take($0.new, isNews: $0.isNews) } }
     }
 

@@ -71,7 +71,7 @@ final class Trace {
         }
         if omitted > 0 { rows.insert(["", "", "(\(omitted) more steps)", ""], at: Self.mostSteps / 2) }
         let heading = "\(LocalTime.text(now.date(atUptime: start)))  set off by \(fired)".printable
-        return [heading, table(rows), "  \(end ?? "still running")".printable].filter { !$0.isEmpty }.joined(
+        return [heading, Listing.aligned(rows), "  \(end ?? "still running")".printable].filter { !$0.isEmpty }.joined(
             separator: "\n")
     }
 }

@@ -39,7 +39,7 @@ final class Watch {
             if exchange(&known, with: reads) != reads {
                 let new = Watch(engine)
                 exchange(&sources, with: new)?.cancel()
-                for entity in reads.entities.sorted().compactMap({ EntityID($0).flatMap(engine.hub.entity) }) {
+                for entity in reads.entities.sorted().compactMap({ EntityID($0).flatMap(engine.hub.entities.expect) }) {
                     engine.changes(of: entity).listen(for: new) { look(after: (entity, $0)) }
                 }
                 if reads.time { Schedule(for: new, isDaily: false, next: Date.nextMinute) { look(after: nil) } }

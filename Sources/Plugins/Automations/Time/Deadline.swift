@@ -53,7 +53,7 @@ final class Deadline {
                 cancel()
                 let lateness = restoredDate.map(engine.hub.now.date.timeIntervalSince) ?? 0
                 engine.hub.cause.isDoubtful = isDoubtful || lateness > 1
-                if restoredDate != nil { engine.hub.relyOnClock() }
+                if restoredDate != nil { engine.hub.clock.relyOnTimeOfDay() }
                 lineage.carryOver(after: length)
                 action(lateness > Self.longOverdue)
             }

@@ -44,7 +44,7 @@ final class Schedule {
             [self] in
             fired = date ?? fired
             plan()
-            hub.relyOnClock()
+            hub.clock.relyOnTimeOfDay()
             action()
         }
     }

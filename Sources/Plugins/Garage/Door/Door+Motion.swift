@@ -1,3 +1,4 @@
+import Drivers
 import HubCore
 import Signals
 

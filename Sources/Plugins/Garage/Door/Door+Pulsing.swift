@@ -1,3 +1,4 @@
+import Drivers
 import HubCore
 
 // The way from a request to a pulse.

@@ -25,16 +25,15 @@ final class Doorkeeper {
     /// A second toggle this soon is the same one delivered twice, and would stop the door.
     private static let echo = Duration.seconds(2)
 
-    private let cover: Entity
     private let keyring: Keyring
     private let hub: Context
     private let door: DoorHandle
     private var lastToggle: (slot: Int, at: Duration)?
 
+    private var cover: Entity { door.cover }
     private var name: String { cover.id.name }
 
-    init(cover: Entity, door: DoorHandle, keyring: Keyring, hub: Context) {
-        self.cover = cover
+    init(door: DoorHandle, keyring: Keyring, hub: Context) {
         self.door = door
         self.keyring = keyring
         self.hub = hub
@@ -64,9 +63,9 @@ final class Doorkeeper {
                 if let guest = keyring[slot] {
                     try admit(guest, slot: slot, command, on: channel)
                 } else {
-                    door.obey(
+                    door.send(
                         command,
-                        Door.Asker(name: "master", via: channel.name, reason: "the master PIN came \(channel.phrase)"))
+                        from: .local(by: "master", via: channel.name, reason: "the master PIN came \(channel.phrase)"))
                 }
             if command == .toggle, reply.error == nil { lastToggle = (slot, hub.now.uptime) }
             return reply
@@ -89,7 +88,7 @@ final class Doorkeeper {
         let opens =
             door.wouldOpen(command)
             || !isVisiting && cover.attributes["warning"] == true && [.open, .toggle].contains(command)
-        if opens, guest.canRunOut, !guest.hasExpired, hub.awaitsTimeServer {
+        if opens, guest.canRunOut, !guest.hasExpired, hub.clock.awaitsTimeServer {
             return .refused(
                 "clock_unset", "The hub has just booted, and does not know the time yet. Try again shortly.")
         }
@@ -116,11 +115,9 @@ final class Doorkeeper {
             try keyring.save(spent, in: slot)
             keyring.beginVisit(of: slot, door: name)
         }
-        let reply = door.obey(
-            command,
-            Door.Asker(
-                name: guest.name, via: channel.name, reason: "\(guest.name)'s PIN came \(channel.phrase)", isGuest: true
-            ))
+        let origin = Origin.local(
+            by: guest.name, via: channel.name, reason: "\(guest.name)'s PIN came \(channel.phrase)")
+        let reply = door.send(command, from: origin, isFromGuest: true)
         if opens, reply.error != nil { try? keyring.save(guest, in: slot) }
         return reply
     }

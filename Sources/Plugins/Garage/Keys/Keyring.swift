@@ -32,7 +32,7 @@ final class Keyring {
         self.hub = hub
         vault = Vault(hub: hub)
         lockouts = .shared(in: hub)
-        table = hub.table("pins")
+        table = hub.storage.table("pins")
         visitors = hub.stored("visitors", default: [:])
         expiry = hub.timer()
         vault.dependents.append { [table] in table.rows.count }
@@ -40,7 +40,7 @@ final class Keyring {
             markExpired()
             indexPins()
         }
-        hub.onClockStep { [unowned self] in markExpired() }
+        hub.clock.onStep { [unowned self] in markExpired() }
     }
 
     subscript(slot: Int) -> Guest? { table.rows["\(slot)"] }

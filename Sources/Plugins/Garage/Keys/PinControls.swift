@@ -1,21 +1,39 @@
 import FoundationEssentials
 import HubCore
 import Lockouts
+import Services
 
-/// The hub's side of `hubd pin`.
+/// The hub's side of `hubd pin`, and of the page's list of PINs.
 struct PinControls {
     let keyring: Keyring
     let hub: Context
 
     func register() {
-        hub.onControl("pin add", add)
-        hub.onControl("pin edit", edit)
-        hub.onControl("pin remove", remove)
-        hub.onControl("pin unlock", unlock)
-        hub.onControl("pin list") { _ in
+        hub.commandLine.answer("pin add", add)
+        hub.commandLine.answer("pin edit", edit)
+        hub.commandLine.answer("pin remove", remove)
+        hub.commandLine.answer("pin unlock", unlock)
+        hub.commandLine.answer("pin list") { _ in
             let listing = Listing(keyring.all.map(row))
             return .ok(["pins": listing.json], display: listing.text(ifEmpty: "There are no PINs but the master."))
         }
+        routes.forEach(hub.services.provide)
+    }
+
+    private var routes: [WebRoute] {
+        [
+            WebRoute("GET", "/api/pins", for: .master) { _ in
+                WebResponse(
+                    .ok(["pins": .array(Listing(keyring.all.map(row)).json.array?.map { $0.without("pin") } ?? [])]))
+            },
+            WebRoute("POST", "/api/pins", for: .master) { request in
+                let body = try request.json()
+                let limits = ["door", "from", "until", "window", "uses"]
+                return WebResponse(
+                    try add(request.arguments([body["name"].string ?? ""], options: limits, in: body.without("name"))))
+            },
+            WebRoute("DELETE", "/api/pins/*", for: .master) { WebResponse(try remove($0.arguments([$0.lastLevel]))) },
+        ]
     }
 
     private func add(_ arguments: Arguments) throws -> Reply {
@@ -74,8 +92,8 @@ struct PinControls {
     }
 
     private func record(_ action: String, _ deed: String, _ arguments: Arguments) {
-        let details: [String: JSON] = ["action": .string(action), "via": .string(arguments.via ?? "command line")]
-        hub.record("pin", "\(arguments.user) \(deed).", by: arguments.user, details: details)
+        let details: [String: JSON] = ["action": .string(action), "via": .string(arguments.via)]
+        hub.journal.record("pin", "\(arguments.user) \(deed).", by: arguments.user, details: details)
     }
 
     private func row(slot: Int, guest: Guest) -> KeyValuePairs<String, JSON> {

@@ -18,12 +18,19 @@ struct PinMessage: Equatable {
 
 extension PinMessage {
     init?(_ payload: [UInt8]) {
-        if let json = try? JSON(parsing: payload), let pin = json["pin"].string {
-            let command = json["command"].string.flatMap { Door.Command(rawValue: $0.uppercased()) }
-            guard Pin.isValid(pin), let command else { return nil }
-            self.init(pin: pin, request: .command(command))
-            return
-        }
+        guard let message = PinMessage(line: payload) ?? (try? JSON(parsing: payload)).flatMap(PinMessage.init(json:))
+        else { return nil }
+        self = message
+    }
+
+    init?(json: JSON) {
+        guard let pin = json["pin"].string, Pin.isValid(pin),
+            let command = json["command"].string.flatMap({ Door.Command(rawValue: $0.uppercased()) })
+        else { return nil }
+        self.init(pin: pin, request: .command(command))
+    }
+
+    init?(line payload: [UInt8]) {
         let line = Self.withoutLineEnd(payload)
         let digits = line.prefix(while: Pin.isDigit)
         guard let pin = Pin.text(digits), let request = Self.request(line.dropFirst(digits.count)) else { return nil }

@@ -13,8 +13,8 @@ struct SealedCommand {
     }
 
     /// Nil for a payload that does not claim to be one.
-    init?(_ payload: [UInt8]) {
-        guard let json = try? JSON(parsing: payload), let client = json["client"].string, let box = json["box"].string
+    init?(_ json: JSON) {
+        guard let client = json["client"].string, let box = json["box"].string
         else { return nil }
         self.client = client
         self.box = Array(Data(base64Encoded: box) ?? Data())

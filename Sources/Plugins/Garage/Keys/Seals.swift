@@ -27,11 +27,11 @@ final class Seals {
     init(vault: Vault, hub: Context) {
         self.hub = hub
         self.vault = vault
-        table = hub.table("clients")
+        table = hub.storage.table("clients")
         vault.dependents.append { [table] in table.rows.count }
-        hub.onControl("key add") { [unowned self] in try add($0) }
-        hub.onControl("key remove") { [unowned self] in try remove($0) }
-        hub.onControl("key list") { [unowned self] _ in
+        hub.commandLine.answer("key add") { [unowned self] in try add($0) }
+        hub.commandLine.answer("key remove") { [unowned self] in try remove($0) }
+        hub.commandLine.answer("key list") { [unowned self] _ in
             let listing = Listing(
                 table.rows.sorted(by: \.key).map {
                     ["name": .string($0), "last_used": JSON($1.seen.last?.time.rfc3339)]
@@ -68,7 +68,7 @@ final class Seals {
         }
         let key = hub.randomBytes(SecretBox.keyLength)
         try table.save(Client(sealedKey: vault.seal(key)), as: name)
-        hub.record("client", "\(name) got a key for sealed commands.", by: arguments.user)
+        hub.journal.record("client", "\(name) got a key for sealed commands.", by: arguments.user)
         let text = Data(key).base64EncodedString()
         return .ok(
             ["name": .string(name), "key": .string(text)],
@@ -77,7 +77,9 @@ final class Seals {
                 name: \(name)
                 key: \(text)
                 mqtt:
-                \(hub.brokerAsSeenByClients.map { "  \($0)" }.joined(separator: "\n"))
+                  url: \(hub.broker.address.usesTLS ? "mqtts" : "mqtt")://\(hub.broker.address)   # as the client reaches it
+                  prefix: \(JSON.string(hub.topics.prefix).text)
+                  # username, password and ca_file, if the broker needs them
                 """)
     }
 
@@ -85,7 +87,7 @@ final class Seals {
         let name = try arguments.operand("NAME", .name)
         guard table.rows[name] != nil else { throw Reply.refused("no_such_client", "\(name) has no key.") }
         try table.save(nil, as: name)
-        hub.record("client", "The key of \(name) for sealed commands was removed.", by: arguments.user)
+        hub.journal.record("client", "The key of \(name) for sealed commands was removed.", by: arguments.user)
         return .accepted("Removed the key of \(name).")
     }
 }

@@ -16,7 +16,7 @@ final class Vault {
         if let box { return box }
         let isFirstUse = dependents.allSatisfy { $0() == 0 }
         do {
-            let loaded = SecretBox(key: try hub.secretKey(creating: isFirstUse))
+            let loaded = SecretBox(key: try hub.storage.secretKey(creating: isFirstUse))
             box = loaded
             return loaded
         } catch {

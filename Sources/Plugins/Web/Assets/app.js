@@ -1,4 +1,4 @@
-import { call, entities, find, make, show, spoken } from "/common.js";
+import { call, domains, entities, find, isDoor, make, show, spoken } from "/common.js";
 import { clock, doorView, partsOfDoor } from "/doors.js";
 import { entityView, groupOf, GROUPS } from "/entities.js";
 import { loadPins, offerDoorsAndPeople } from "/manage.js";
@@ -15,11 +15,12 @@ let views = [];
 let journal = [];
 /** @type {?EventSource} */
 let stream = null;
-let [isMaster, isDrawPending, watchdog] = [false, false, 0];
+let [isMaster, isDrawPending, isBuildPending, watchdog] = [false, false, false, 0];
 
 function build() {
+  isBuildPending = false;
   const all = [...entities.values()];
-  const doors = all.filter(({ id }) => id.startsWith("cover.")).map(({ id }) => id);
+  const doors = all.filter(isDoor).map(({ id }) => id);
   const rules = all.filter(({ attributes }) => Array.isArray(attributes.travellers));
   const drawn = new Set([...doors, ...doors.flatMap(partsOfDoor), ...rules.flatMap(({ id }) => [id, exitButtonOf(id)])]);
   /** @type {(more: import("./common.js").View[]) => HTMLElement[]} */
@@ -40,6 +41,7 @@ function build() {
 
 function draw() {
   isDrawPending = false;
+  if (isBuildPending) return build();
   for (const view of views) view.update();
 }
 
@@ -115,6 +117,7 @@ async function connect() {
   on("state", (state) => {
     entities.clear();
     for (const entity of state.entities) entities.set(entity.id, entity);
+    for (const [name, domain] of Object.entries(state.domains)) domains.set(name, domain);
     isMaster = state.role === "master";
     heardFrom(state.hub);
     build();
@@ -122,7 +125,13 @@ async function connect() {
     loadJournal();
   });
   on("entity", (entity) => {
+    isBuildPending ||= !entities.has(entity.id);
     entities.set(entity.id, entity);
+    drawSoon();
+  });
+  on("gone", ({ id }) => {
+    entities.delete(id);
+    isBuildPending = true;
     drawSoon();
   });
   on("journal", (entry) => {

@@ -3,13 +3,20 @@
 /**
  * @typedef {{ok: boolean, error?: string, message?: string, [more: string]: any}} Reply
  * @typedef {{id: string, name: string, state: string, attributes: Record<string, any>, device_class: ?string,
- *   unit: ?string, takes_commands: boolean, range: ?[number, number]}} Entity
+ *   unit: ?string, takes_commands: boolean, range: ?[number, number], actions: string[], traits: string[]}} Entity
+ * @typedef {{states: string[], buttons: string[]}} Domain
  * @typedef {{time: string, type: string, reason: string, entity: ?string, by?: string}} Entry
  * @typedef {{element: HTMLElement, update: () => void}} View
  */
 
 /** @type {Map<string, Entity>} */
 export const entities = new Map();
+
+/** By their names. `buttons` are the actions that need no data. @type {Map<string, Domain>} */
+export const domains = new Map();
+
+/** Whether it is a door under `garage:`, and not some other cover. @type {(entity: Entity) => boolean} */
+export const isDoor = ({ id, attributes }) => id.startsWith("cover.") && "travel" in attributes;
 
 /** @type {(selector: string, within?: ParentNode) => any} */
 export const find = (selector, within = document) => within.querySelector(selector);
@@ -44,7 +51,7 @@ export async function call(method, path, body) {
   const headers = { "Content-Type": "application/json" };
   try {
     const signal = AbortSignal.timeout(8000);
-    if (body && "command" in body) {
+    if (body && ("command" in body || "entity_id" in body)) {
       // A tap must not open the door a minute later, when the network is back. The hub's own clock says what is late.
       const now = Date.parse((await fetch("/icon.svg", { method: "HEAD", signal })).headers.get("Date"));
       body = { ...body, not_after: new Date(now + 5000) };
@@ -68,6 +75,9 @@ export function tell(reply) {
 /** @type {(id: string, command: string) => Promise<Reply>} */
 export const command = async (id, command) => tell(await call("POST", `entities/${id}`, { command }));
 
+/** @type {(id: string, action: string, data?: object) => Promise<Reply>} */
+export const act = async (id, action, data) => tell(await call("POST", `services/${id.split(".")[0]}/${action}`, { ...data, entity_id: id }));
+
 /**
  * A switch that shows what the hub says, not what was tapped.
  * @type {(input: HTMLInputElement, id: string) => void}
@@ -75,6 +85,6 @@ export const command = async (id, command) => tell(await call("POST", `entities/
 export function wireSwitch(input, id) {
   input.onclick = (event) => {
     event.preventDefault();
-    command(id, entities.get(id)?.state === "on" ? "OFF" : "ON");
+    act(id, entities.get(id)?.state === "on" ? "turn_off" : "turn_on");
   };
 }

@@ -1,10 +1,13 @@
-import { command, entities, make, show, spoken, when, wireSwitch } from "/common.js";
+import { act, domains, entities, make, show, spoken, when, wireSwitch } from "/common.js";
 
 /** Words for on and off, by device class. @type {Record<string, [string, string]>} */
 const WORDS = {
   opening: ["Open", "Closed"], door: ["Open", "Closed"], garage_door: ["Open", "Closed"], window: ["Open", "Closed"],
   presence: ["Heard", "Not heard"], motion: ["Motion", "Still"],
 };
+
+/** Where a button for each of the domain's actions would be too much. @type {Record<string, Record<string, string>>} */
+const BUTTONS = { script: { turn_on: "Run" }, timer: { start: "Start", cancel: "Cancel" } };
 
 /** @type {(entity: import("./common.js").Entity) => boolean} */
 const isOnBoard = ({ id, attributes }) => id.endsWith("_checked_in") && "since" in attributes;
@@ -33,25 +36,25 @@ function reading(entity) {
 /** One line for an entity of any kind. @type {(id: string) => import("./common.js").View} */
 export function entityView(id) {
   const first = entities.get(id);
-  const domain = first.takes_commands ? id.split(".")[0] : "";
+  const domain = id.split(".")[0];
+  const { states, buttons } = domains.get(domain) ?? { states: [], buttons: [] };
   const name = isOnBoard(first) ? spoken(first.attributes.person) : first.name;
   const value = make("span", { className: "value" });
-  /** @type {(label: string, word: string) => HTMLElement} */
-  const button = (label, word) => make("button", { ariaLabel: `${label} ${name}`, onclick: () => command(id, word) }, label);
   const [min, max] = first.range ?? ["", ""];
-  const toggle = /^(light|switch|input_boolean|automation)$/.test(domain)
-    ? make("input", { type: "checkbox", role: "switch", ariaLabel: name }) : null;
-  const amount = domain === "number" || (domain === "light" && first.range)
+  const isSwitch = states.join() === "on,off" && first.actions.includes("turn_on") && !(domain in BUTTONS);
+  const toggle = isSwitch ? make("input", { type: "checkbox", role: "switch", ariaLabel: name }) : null;
+  const amount = (domain === "number" && first.takes_commands) || (domain === "light" && first.range)
     ? make("input", { type: toggle ? "range" : "number", min, max, ariaLabel: toggle ? `${name} brightness` : name }) : null;
   if (toggle) wireSwitch(toggle, id);
-  if (amount) amount.onchange = () => command(id, amount.value);
-  const buttons = { button: [["Press", "PRESS"]], script: [["Run", "ON"]], timer: [["Start", "START"], ["Cancel", "CANCEL"]] };
-  const controls = [amount, toggle, ...(buttons[domain] ?? []).map(([label, word]) => button(label, word))].filter(Boolean);
-  const element = make("li", { className: "row" }, make("span", {}, name), value, ...controls);
+  if (amount) amount.onchange = () => toggle ? act(id, "turn_on", { brightness_pct: amount.value }) : act(id, "set_value", { value: amount.value });
+  const labels = BUTTONS[domain] ?? Object.fromEntries(isSwitch ? [] : buttons.map((action) => [action, spoken(action.replace(`_${domain}`, ""))]));
+  const pressable = first.actions.filter((action) => action in labels).map((action) =>
+    make("button", { ariaLabel: `${labels[action]} ${name}`, onclick: () => act(id, action) }, labels[action]));
+  const element = make("li", { className: "row" }, make("span", {}, name), value, ...[amount, toggle, ...pressable].filter(Boolean));
 
   function update() {
     const entity = entities.get(id);
-    const isShownByControl = toggle ? /^(on|off)$/.test(entity.state) : /^(button|number)$/.test(domain);
+    const isShownByControl = toggle ? /^(on|off)$/.test(entity.state) : first.takes_commands && /^(button|number)$/.test(domain);
     show(value, isShownByControl ? "" : reading(entity));
     value.classList.toggle("lit", /^(on|home|active)$/.test(entity.state));
     if (toggle) toggle.checked = entity.state === "on";

@@ -1,5 +1,5 @@
 // The pages for PINs and for setting up.
-import { call, entities, find, make, spoken, tell, when } from "/common.js";
+import { call, entities, find, isDoor, make, spoken, tell, when } from "/common.js";
 
 /** @type {(domain: string) => string[]} */
 const namesIn = (domain) => [...entities.keys()].filter((id) => id.startsWith(`${domain}.`)).map((id) => id.split(".")[1]);
@@ -59,7 +59,7 @@ async function showCode(person, renew = false) {
 
 /** @type {() => void} */
 export function offerDoorsAndPeople() {
-  const doors = namesIn("cover");
+  const doors = namesIn("cover").filter((name) => isDoor(entities.get(`cover.${name}`)));
   find("#pin-doors").hidden = doors.length < 2;
   find("#pin-doors").replaceChildren(make("legend", {}, "Doors"), ...doors.map((value) =>
     make("label", { className: "row" }, spoken(value), make("input", { type: "checkbox", name: "door", value, defaultChecked: doors.length < 2 }))));

@@ -1,5 +1,6 @@
 import CMicroHTTPD
 import HubCore
+import Services
 import Synchronization
 
 /// One request and its answer, between the server's thread and the loop.
@@ -11,30 +12,33 @@ final class Exchange: Sendable {
     private static let longestBacklog = 256 * 1024
 
     private struct State {
-        var request: Request
-        var response: Response?
+        var request: WebRequest
+        var response: WebResponse?
         var unsent: ArraySlice<UInt8> = []
         var isSuspended = false
         var isOver = false
+        var isStream = false
     }
 
     private let state: Mutex<State>
     private nonisolated(unsafe) let connection: OpaquePointer
 
-    var request: Request { state.withLock { $0.request } }
+    var request: WebRequest { state.withLock { $0.request } }
+    var isStream: Bool { state.withLock { $0.isStream } }
     var isOver: Bool { state.withLock { $0.isOver } }
 
-    init(_ request: Request, connection: OpaquePointer) {
+    init(_ request: WebRequest, connection: OpaquePointer) {
         state = Mutex(State(request: request))
         self.connection = connection
     }
 
     // MARK: On the loop
 
-    func respond(_ response: Response) {
+    /// With `asStream` the body goes on, through `write`, until the client leaves.
+    func respond(_ response: WebResponse, asStream: Bool = false) {
         resume {
-            ($0.response, $0.request.body) = (response, [])
-            guard response.isStream else { return }
+            ($0.response, $0.request.body, $0.isStream) = (response, [], asStream)
+            guard asStream else { return }
             $0.unsent = response.body[...]
             $0.response?.body = []
         }
@@ -70,7 +74,7 @@ final class Exchange: Sendable {
         }
     }
 
-    func responseOrSuspend() -> Response? {
+    func responseOrSuspend() -> WebResponse? {
         state.withLock {
             if $0.response == nil { suspend(&$0) }
             return $0.response

@@ -2,6 +2,7 @@ import CMicroHTTPD
 import FoundationEssentials
 import Glibc
 import HubCore
+import Services
 
 /// libmicrohttpd on a thread of its own, so that no client and no handshake can hold up the loop. Whole requests come
 /// out of `inbox`. It runs until the process ends.
@@ -16,7 +17,7 @@ final class Server: Sendable {
 
     init(on address: NetworkAddress, certificate: (file: String, key: String)?) throws(Failure) {
         guard let listener = try SocketAddress(address)?.bound(), listen(listener, SOMAXCONN) == 0 else {
-            throw Failure(systemError)
+            throw Failure(OS.lastError)
         }
         var one: Int32 = 1
         setsockopt(listener, Int32(IPPROTO_TCP), TCP_NODELAY, &one, socklen_t(MemoryLayout<Int32>.size))
@@ -46,10 +47,11 @@ private func handle(
 ) -> MHD_Result {
     guard let server, let connection, let path, let method, let uploadSize, let state else { return .NO }
     guard let known = state.pointee else {
-        let request = Request(connection, method: String(cString: method), path: String(cString: path))
+        let request = WebRequest(connection, method: String(cString: method), path: String(cString: path))
         guard request.headers["content-length"].flatMap({ Int($0) }) ?? 0 <= Limit.payloadBytes else {
             return send(
-                Response(.refused("too_large", "A body has \(Limit.payloadBytes / 1024) KiB at most.")), on: connection)
+                WebResponse(.refused("too_large", "A body has \(Limit.payloadBytes / 1024) KiB at most.")),
+                on: connection)
         }
         state.pointee = Unmanaged.passRetained(Exchange(request, connection: connection)).toOpaque()
         return .YES
@@ -59,15 +61,19 @@ private func handle(
         defer { uploadSize.pointee = 0 }
         return exchange.receive(UnsafeRawBufferPointer(start: upload, count: uploadSize.pointee)) ? .YES : .NO
     }
-    if let response = exchange.responseOrSuspend() { return send(response, on: connection, streaming: known) }
+    if let response = exchange.responseOrSuspend() {
+        return send(response, on: connection, streaming: exchange.isStream ? known : nil)
+    }
     Unmanaged<Server>.fromOpaque(server).takeUnretainedValue().inbox.post(exchange)
     return .YES
 }
 
-private func send(_ response: Response, on connection: OpaquePointer, streaming exchange: Pointer = nil) -> MHD_Result {
+private func send(_ response: WebResponse, on connection: OpaquePointer, streaming exchange: Pointer = nil)
+    -> MHD_Result
+{
     var body = response.body
     let made =
-        response.isStream
+        exchange != nil
         ? MHD_create_response_from_callback(.max, 4096, readStream, exchange, nil)
         : MHD_create_response_from_buffer(body.count, &body, .RESPMEM_MUST_COPY)
     defer { MHD_destroy_response(made) }
@@ -97,7 +103,7 @@ private func collect(into values: Pointer, kind: MHD_ValueKind, name: Text, valu
     return .YES
 }
 
-extension Request {
+extension WebRequest {
     fileprivate init(_ connection: OpaquePointer, method: String, path: String) {
         func values(_ kind: MHD_ValueKind) -> [String: String] {
             var values: [String: String] = [:]

@@ -1,28 +1,40 @@
 import FoundationEssentials
 
 /// Reads the journal for `hubd log`, a page at a time, so that a long one never holds up the loop.
-struct Journal {
+struct JournalReader {
     private static let pageSize = 500
 
-    let database: Database
+    let filters: [JournalFilter]
+    private unowned let runtime: Hub
+
+    private var database: Database { runtime.store.database }
+
+    init(_ runtime: Hub) { (self.runtime, filters) = (runtime, runtime.extensions()) }
 
     /// The entries, and in `next` where the following page starts.
-    func page(_ arguments: Arguments, now: Date) throws -> Reply {
+    func page(_ arguments: Arguments) throws -> Reply {
+        let now = runtime.now.date
         let since = try arguments.value("--since", .time(now: now, lookingBack: true))
         let until = try arguments.value("--until", .time(now: now, lookingBack: true, endOfDay: true))
         let types = JSON.array(try arguments.list("--type", .name).map(JSON.string))
+        let subjects = filters.compactMap { filter -> JSON? in
+            arguments["--\(filter.name)"].flatMap {
+                $0.isEmpty ? nil : ["\(EntityID(filter.domain, $0))", "$.\(filter.name)", .string($0)]
+            }
+        }
         func select(_ columns: String, after: Int, _ order: String, _ count: Int) throws(Failure) -> [[String]] {
             try database.query(
                 """
                 SELECT \(columns) FROM journal WHERE id > ?1 AND time >= ?2 AND time < ?3
                     AND (?4 = '[]' OR type IN (SELECT value FROM json_each(?4)))
                     AND (?5 = '' OR json_extract(body, '$.by') = ?5 COLLATE NOCASE)
-                    AND (?6 = '' OR json_extract(body, '$.entity') = 'cover.' || ?6 OR json_extract(body, '$.door') = ?6)
+                    AND NOT EXISTS (SELECT 1 FROM json_each(?6) WHERE json_extract(body, '$.entity') IS NOT value ->> 0
+                        AND json_extract(body, value ->> 1) IS NOT value ->> 2)
                 ORDER BY id \(order)
                 """,
                 "\(after)", "\(since?.timeIntervalSince1970 ?? 0)",
                 "\((until ?? .distantFuture).timeIntervalSince1970)",
-                types.text, arguments["--by"] ?? "", arguments["--door"] ?? "", "\(count)")
+                types.text, arguments["--by"] ?? "", JSON.array(subjects).text, "\(count)")
         }
 
         var after = try arguments.value("after", .integer(0...Int.max))
@@ -53,7 +65,7 @@ struct Journal {
 
 extension Arguments {
     /// The same question to the journal, for the page after this one.
-    package func continuing(after page: JSON) -> Arguments {
+    func continuing(after page: JSON) -> Arguments {
         var arguments = self
         arguments.values["after"] = page["next"].string.map { [$0] }
         return arguments

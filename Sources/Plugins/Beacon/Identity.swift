@@ -1,16 +1,23 @@
+import Bluetooth
 import Sealing
 
 /// What tells a beacon from all others. A plain address does not, since many change theirs.
-package enum Identity {
+public enum Identity {
     /// A missing number stands for any.
     case beacon(uuid: UInt128, major: UInt16?, minor: UInt16?)
     case eddystone(namespace: UInt128, instance: UInt128?)
     /// A phone or watch, by the key to its private addresses.
     case phone(irk: UInt128, AESBlock)
 
-    package static func phone(irk: UInt128) -> Identity { .phone(irk: irk, AESBlock(key: irk)) }
+    public static func phone(irk: UInt128) -> Identity { .phone(irk: irk, AESBlock(key: irk)) }
 
-    package func matches(_ frame: Frame?) -> Bool {
+    /// As a phone is told to listen for it.
+    var region: [String] {
+        guard case .beacon(let uuid, let major, let minor) = self else { return [] }
+        return [uuid.uuidText.uppercased()] + [major, minor].prefix { $0 != nil }.compactMap { $0.map(String.init) }
+    }
+
+    public func matches(_ frame: Frame?) -> Bool {
         switch (self, frame) {
         case (.beacon(let uuid, let major, let minor), .beacon(let heard, let heardMajor, let heardMinor, _)?):
             uuid == heard && major ?? heardMajor == heardMajor && minor ?? heardMinor == heardMinor
@@ -20,7 +27,7 @@ package enum Identity {
         }
     }
 
-    package func matches(_ advert: Advert) -> Bool {
+    public func matches(_ advert: Advert) -> Bool {
         guard case .phone(_, let cipher) = self else { return matches(advert.frame) }
         // The upper half of a resolvable address is random and starts with 01; the lower half is its hash.
         guard advert.isRandomAddress, advert.address >> 46 == 1 else { return false }
@@ -30,24 +37,24 @@ package enum Identity {
 
 extension UInt128 {
     /// Reads exactly that many hexadecimal digits, among any dashes or colons.
-    package init?(hex text: some StringProtocol, digits count: Int = 32) {
+    public init?(hex text: some StringProtocol, digits count: Int = 32) {
         let digits = String(text).filter { $0 != "-" && $0 != ":" }
         guard digits.utf8.count == count, digits.allSatisfy(\.isHexDigit) else { return nil }
         self.init(digits, radix: 16)
     }
 
-    package func hex(digits count: Int = 32) -> String {
+    public func hex(digits count: Int = 32) -> String {
         String((String(repeating: "0", count: count) + String(self, radix: 16)).suffix(count))
     }
 
-    package var uuidText: String {
+    public var uuidText: String {
         hex().enumerated().map { [8, 12, 16, 20].contains($0) ? "-\($1)" : "\($1)" }.joined()
     }
 }
 
 extension [UInt8] {
     /// Reads pairs of hexadecimal digits, among any spaces.
-    package init?(hex text: String) {
+    public init?(hex text: String) {
         let digits = text.filter { $0 != " " }.map(\.hexDigitValue)
         guard digits.count.isMultiple(of: 2), !digits.contains(nil) else { return nil }
         self = stride(from: 0, to: digits.count, by: 2).map { UInt8((digits[$0] ?? 0) << 4 | (digits[$0 + 1] ?? 0)) }

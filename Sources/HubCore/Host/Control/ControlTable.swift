@@ -1,5 +1,5 @@
 /// The commands that a running hub answers, as its plugins have registered them.
-struct Controls {
+struct ControlTable {
     private var handlers: [String: [(name: String?, run: (Arguments) throws -> Reply)]] = [:]
     var statusRows: [(section: String, row: () -> KeyValuePairs<String, JSON>)] = []
 
@@ -11,9 +11,7 @@ struct Controls {
 
     func answer(_ arguments: Arguments) -> Reply {
         if arguments.command == "status" { return status }
-        do { return try handler(for: arguments)(arguments) } catch {
-            return error as? Reply ?? .refused(error is UsageError ? "malformed" : "failed", "\(error)")
-        }
+        return Reply(catching: { try handler(for: arguments)(arguments) })
     }
 
     private func handler(for arguments: Arguments) throws -> (Arguments) throws -> Reply {
@@ -42,9 +40,6 @@ struct Controls {
     }
 }
 
-/// Lets a handler refuse from deep inside.
-extension Reply: Error {}
-
 extension Hub {
     func addOwnControls() {
         controls.statusRows.append(
@@ -54,6 +49,9 @@ extension Hub {
                     ["address": .string(settings.mqtt.login.address.description), "connected": .bool(uplink != nil)]
                 }
             ))
+        controls.add("log", name: nil) { [unowned self] in try JournalReader(self).page($0) }
+        controls.add("call", name: nil) { [unowned self] in try EntityCommands.call($0, in: self) }
+        controls.add("states", name: nil) { [unowned self] in EntityCommands.states($0, in: self) }
         controls.problems = { [unowned self] in currentVitals.sentences }
         controls.add("doctor", name: nil) { [unowned self] _ in
             // Root may be able to use a device that the hub's own user cannot.

@@ -2,7 +2,7 @@ import Glibc
 
 /// Smooths noisy distances with a Kalman filter on their logarithm, where a signal's noise is even and no distance
 /// can be negative. Far away a step changes little, so it smooths more there.
-package struct RangeFilter {
+public struct RangeFilter {
     /// Metres a second. Chosen on two recorded walks; see docs/performance.md.
     private static let speed = 1.0
     /// One reading is off by about 6 dB, which is a factor of two.
@@ -12,20 +12,20 @@ package struct RangeFilter {
 
     private var logMetres: Double
     private var variance = readingVariance
-    package private(set) var updated: Duration
+    public private(set) var updated: Duration
 
-    package private(set) var readings = 1
+    public private(set) var readings = 1
 
-    package var metres: Double { exp(logMetres) }
+    public var metres: Double { exp(logMetres) }
     /// About one standard deviation, in metres.
-    package var uncertainty: Double { metres * sinh((variance + Self.shadowVariance).squareRoot()) }
+    public var uncertainty: Double { metres * sinh((variance + Self.shadowVariance).squareRoot()) }
 
-    package init(metres: Double, at now: Duration) {
+    public init(metres: Double, at now: Duration) {
         logMetres = Self.logarithm(metres)
         updated = now
     }
 
-    package mutating func take(metres reading: Double, at now: Duration) {
+    public mutating func take(metres reading: Double, at now: Duration) {
         let drift = Self.speed / max(metres, 1)
         variance += drift * drift * ((now - updated) / .seconds(1))
         let gain = variance / (variance + Self.readingVariance)
@@ -36,17 +36,17 @@ package struct RangeFilter {
     }
 
     /// The distance at which a signal has faded from `power` at 1 m to `rssi`, as it does in free space.
-    package static func metres(rssi: Double, power: Double) -> Double { pow(10, (power - rssi) / 20) }
+    public static func metres(rssi: Double, power: Double) -> Double { pow(10, (power - rssi) / 20) }
 
     /// What most beacons send at 1 m.
-    package static let usualPower = -59.0
+    public static let usualPower = -59.0
 
     private static func logarithm(_ metres: Double) -> Double { log(min(max(metres, 0.1), 1000)) }
 }
 
 extension RangeFilter? {
     /// The first reading starts the filter.
-    package mutating func take(metres: Double, at now: Duration) {
+    public mutating func take(metres: Double, at now: Duration) {
         if self?.take(metres: metres, at: now) == nil { self = RangeFilter(metres: metres, at: now) }
     }
 }

@@ -1,0 +1,23 @@
+/// An order to an entity.
+///
+///     let dim = Command("turn_on", data: ["brightness_pct": 20], from: .local(by: "mira", via: "bedtime"))
+///     hub.send(dim, to: EntityID(.light, "hall"))
+public struct Command: Sendable {
+    /// One of the actions of the entity's domain, such as `turn_on`.
+    public var name: String
+    /// Its members, as the action's ``Action/fields`` describe them.
+    public var data: [String: JSON]
+    /// Who asked, and by what way.
+    public let origin: Origin
+    /// What led to it. The hub fills it in.
+    public internal(set) var cause = Cause()
+    /// Whoever asked is no member of the household, which the journal notes.
+    public var isFromGuest = false
+
+    public init(_ name: String, data: [String: JSON] = [:], from origin: Origin) {
+        (self.name, self.data, self.origin) = (name, data, origin)
+    }
+
+    /// A member of its data, or `null`.
+    public subscript(member: String) -> JSON { data[member] ?? .null }
+}

@@ -1,0 +1,96 @@
+// Following an entity, for plugins that work on any.
+extension Entity {
+    /// An entity at one moment.
+    public struct Snapshot {
+        public let state: String
+        public let attributes: [String: JSON]
+        /// The uptimes at which its state last changed, and at which its state or its attributes did.
+        public let times: (changed: Duration, updated: Duration)
+
+        /// Whether its state is other than `unknown` and `unavailable`.
+        public var isKnown: Bool { state != "unknown" && state != "unavailable" }
+    }
+
+    /// What has become of an entity.
+    public final class Change {
+        public let old: Snapshot
+        public fileprivate(set) var new: Snapshot
+        /// False for what the hub learns from a retained message or by reconnecting, and for the first reading after a
+        /// start unless that differs from `stateBeforeStart`.
+        public let isNews: Bool
+        /// With the first reading after a start: the last state that was known before, if it was remembered.
+        public let stateBeforeStart: String?
+
+        /// `old`, with the state from before the start in place of `unknown`.
+        public var lastKnown: Snapshot {
+            Snapshot(state: stateBeforeStart ?? old.state, attributes: old.attributes, times: old.times)
+        }
+
+        fileprivate init(old: Snapshot, new: Snapshot, isNews: Bool, stateBeforeStart: String?) {
+            (self.old, self.new, self.isNews, self.stateBeforeStart) = (old, new, isNews, stateBeforeStart)
+        }
+    }
+
+    /// How it is now.
+    public var snapshot: Snapshot { Snapshot(state: state, attributes: attributes, times: changes.times) }
+
+    /// Calls `handler` after each change. A state and attributes that are set together are one change.
+    public func observe(_ handler: @escaping (Change) -> Void) { changes.observers.append(handler) }
+
+    /// Keeps its state across restarts, to tell whether the first reading after one is news.
+    public func remember() {
+        guard changes.remembered == nil, id.domain != .event else { return }
+        changes.remembered = Stored(key: "hub.states.\(id)", initial: nil, store: runtime.store)
+        changes.remember(snapshot)
+    }
+}
+
+/// Works out whether an entity's changes are news, and hands them to its observers.
+final class EntityChanges {
+    private(set) var times: (changed: Duration, updated: Duration)
+    fileprivate var observers: [(Entity.Change) -> Void] = []
+    /// Its last known state, across restarts. Nil unless someone has asked for that.
+    fileprivate var remembered: Stored<String?>?
+    private var undelivered: Entity.Change?
+    private var hasBeenKnown = false
+
+    init(at uptime: Duration) { times = (uptime, uptime) }
+
+    func noteChange(of entity: Entity, from old: Entity.Snapshot) {
+        let (runtime, state, isEvent) = (entity.runtime, entity.state, entity.id.domain == .event)
+        let now = runtime.now.uptime
+        times = (old.state == state ? times.changed : now, now)
+        let new = entity.snapshot
+        let before = !hasBeenKnown && new.isKnown ? remembered?.value : nil
+        let isNews =
+            (hasBeenKnown || isEvent && entity.presence == .shown || before ?? state != state)
+            && !runtime.bus.cause.isOldNews
+        hasBeenKnown = entity.isPresent && (hasBeenKnown || new.isKnown)
+        remember(new)
+        let observersOfAll = entity.presence == .shown ? runtime.registry.onChange : []
+        guard runtime.isRunning, !observers.isEmpty || !observersOfAll.isEmpty else { return }
+        if let change = undelivered, before == nil, old.state == state || change.old.state == change.new.state {
+            change.new = new
+            return
+        }
+        let change = Entity.Change(old: old, new: new, isNews: isNews, stateBeforeStart: before)
+        undelivered = change
+        runtime.afterCommit { self.undelivered = nil }
+        runtime.bus.enqueue(about: entity.id.description) { [self] in
+            if undelivered === change { undelivered = nil }
+            if !isEvent, !change.old.isKnown || !change.new.isKnown { runtime.bus.cause.isDoubtful = true }
+            for observer in observers { observer(change) }
+            for observer in observersOfAll where entity.isPresent { observer(entity, change) }
+        }
+    }
+
+    fileprivate func remember(_ snapshot: Entity.Snapshot) {
+        guard let remembered, snapshot.isKnown else { return }
+        // A measurement changes all day, and is not worth a write of its own.
+        if Double(snapshot.state) == nil {
+            remembered.setSoon(snapshot.state)
+        } else {
+            remembered.setLazily(snapshot.state)
+        }
+    }
+}

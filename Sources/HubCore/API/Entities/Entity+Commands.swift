@@ -1,0 +1,38 @@
+// Taking commands.
+extension Entity {
+    enum Handler {
+        case typed((Command) -> Reply)
+        case words((String, Origin) -> Reply)
+    }
+
+    /// Takes the actions of its domain, from wherever they come. Each is allowed, and its data has been checked.
+    public func onAction(_ handler: @escaping (Command) -> Reply) { self.handler = .typed(handler) }
+
+    /// Takes commands as words, trimmed and in upper case. Retained ones never arrive.
+    ///
+    /// An action arrives as its ``Action/word``. Prefer ``onAction(_:)``, which gets the data too.
+    public func onCommand(_ handler: @escaping (_ command: String, _ origin: Origin) -> Reply) {
+        self.handler = .words(handler)
+    }
+
+    /// Lets clients of the broker, who could be anyone, have only these actions. For any other they get `refusal`.
+    public func limitBroker(to actions: some Sequence<String>, otherwise refusal: Reply) {
+        brokerLimit = (Set(actions), refusal)
+    }
+
+    /// Whether its plugin takes any.
+    public var takesCommands: Bool { handler != nil }
+
+    /// The actions of its domain that it has.
+    public var actions: [Action] { takesCommands ? domain.actions.filter { has($0.trait) } : [] }
+
+    /// Those of them that a dashboard can use.
+    public var actionsForBroker: [Action] {
+        actions.filter { action in
+            brokerLimit?.actions.contains(action.name) != false
+                && commandsFromBroker.map { action.word.map($0.contains) ?? !$0.isEmpty } != false
+        }
+    }
+
+    func has(_ trait: String?) -> Bool { trait.map(traits.contains) != false }
+}

@@ -1,0 +1,108 @@
+/// One member of an action's data. A number or a flag may come as text, as it does from the command line.
+public struct Field {
+    public let name: String
+    /// A command without it is refused.
+    public private(set) var isRequired = false
+    /// The trait without which an entity passes over it.
+    private(set) var trait: String?
+    private(set) var isBare = false
+    /// What it takes, as in "a number from 0 to 255". Some of that depends on the entity.
+    let expectation: (Entity?) -> String
+    let read: (JSON, Entity?) -> JSON?
+
+    /// `read` returns the value as the entity gets it, or nil if it does not fit. `expects` says what would.
+    public init(_ name: String, expects: @escaping (Entity?) -> String, read: @escaping (JSON, Entity?) -> JSON?) {
+        (self.name, expectation, self.read) = (name, expects, read)
+    }
+
+    /// The same field, which must be given.
+    public var required: Field { changed { $0.isRequired = true } }
+
+    /// The same field, which can also follow the action's word on a `set` topic, as in `START 90`.
+    public var bare: Field { changed { $0.isBare = true } }
+
+    /// The same field, which an entity without this trait passes over.
+    public func needing(_ trait: String) -> Field { changed { $0.trait = trait } }
+
+    private func changed(by change: (inout Field) -> Void) -> Field {
+        var copy = self
+        change(&copy)
+        return copy
+    }
+}
+
+extension Field {
+    /// Any value, which the entity checks itself.
+    public static func any(_ name: String, _ expectation: String = "anything") -> Field {
+        Field(name, expects: { _ in expectation }, read: { value, _ in value })
+    }
+
+    /// A text. A number is taken as its digits.
+    public static func text(_ name: String) -> Field {
+        Field(name, expects: { _ in "a text" }, read: { value, _ in value.scalarText.map(JSON.string) })
+    }
+
+    /// True or false, also as `on`, `off`, `yes`, `no`, 1 or 0.
+    public static func flag(_ name: String) -> Field {
+        Field(name, expects: { _ in "true or false" }) { value, _ in
+            value.scalarText.flatMap { ["0": false, "1": true][$0] ?? (try? Format.flag.parse($0)) }.map(JSON.bool)
+        }
+    }
+
+    /// A number within fixed bounds.
+    public static func number(_ name: String, _ range: ClosedRange<Double>) -> Field { number(name) { _ in range } }
+
+    /// A number within the bounds that each entity has, if it has any.
+    public static func number(_ name: String, within range: @escaping (Entity?) -> ClosedRange<Double>?) -> Field {
+        Field(name, expects: { "a number" + (range($0).map(describe) ?? "") }) { value, entity in
+            value.number.flatMap { range(entity)?.contains($0) == false ? nil : .number($0) }
+        }
+    }
+
+    /// A number that is rounded to a whole one.
+    public static func integer(_ name: String, _ range: ClosedRange<Int>) -> Field {
+        let exact = number(name, Double(range.lowerBound)...Double(range.upperBound))
+        return Field(name, expects: exact.expectation) { exact.read($0, $1)?.number.map { .number($0.rounded()) } }
+    }
+
+    /// A number from 0 to 100, which may end in `%`.
+    public static func percent(_ name: String) -> Field {
+        let plain = number(name, 0...100)
+        return Field(name, expects: plain.expectation) { value, entity in
+            plain.read(value.string.map { .string($0.replacing("%", with: "").trimmed) } ?? value, entity)
+        }
+    }
+
+    /// A list of so many numbers, such as a colour. As text they are parted by commas.
+    public static func numbers(_ name: String, _ ranges: [ClosedRange<Double>]) -> Field {
+        let bounds =
+            Set(ranges).count == 1 ? describe(ranges[0]) : ":" + ranges.map(describe).joined(separator: ", then")
+        return Field(name, expects: { _ in "a list of \(ranges.count) numbers\(bounds)" }) { value, _ in
+            let items = value.array ?? value.string?.split(separator: ",").map { .string($0.trimmed) } ?? []
+            let numbers = zip(items, ranges).compactMap { item, range in
+                item.number.flatMap { range.contains($0) ? $0 : nil }
+            }
+            return items.count == ranges.count && numbers.count == ranges.count ? .array(numbers.map(JSON.number)) : nil
+        }
+    }
+
+    /// One of some words, in any letter case.
+    public static func choice(_ name: String, _ words: [String]) -> Field { choice(name, "") { _ in words } }
+
+    /// One of the words that the entity lists in an attribute.
+    public static func choice(_ name: String, listedIn attribute: String) -> Field {
+        choice(name, "its \(attribute)") { $0.map { $0.attributes[attribute]?.array?.compactMap(\.string) ?? [] } }
+    }
+
+    private static func choice(_ name: String, _ source: String, _ words: @escaping (Entity?) -> [String]?) -> Field {
+        Field(name, expects: { "one of " + (words($0)?.joined(separator: ", ").abridged(to: 500) ?? source) }) {
+            value, entity in
+            guard let text = value.scalarText, let words = words(entity) else { return nil }
+            return (words.first { $0 == text } ?? words.first { $0.lowercased() == text.lowercased() }).map(JSON.string)
+        }
+    }
+
+    private static func describe(_ range: ClosedRange<Double>) -> String {
+        " from \(JSON.number(range.lowerBound).text) to \(JSON.number(range.upperBound).text)"
+    }
+}

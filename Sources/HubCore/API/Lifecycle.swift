@@ -1,0 +1,31 @@
+/// How the hub came to start, and how it ends.
+///
+///     hub.lifecycle.putOffReload(until: "the gate is at rest") { gate.isMoving }
+public struct Lifecycle {
+    /// Why a hub starts or stops.
+    public enum Occasion: Sendable {
+        case ordinary
+        /// It reads its configuration again, which takes a moment.
+        case reload
+        /// It starts on a backup, so all that it has stored is old.
+        case restore
+    }
+
+    unowned let runtime: Hub
+
+    /// Why the hub has started or, in ``Context/onStop(_:)``, why it stops.
+    public var occasion: Occasion { runtime.occasion }
+
+    /// The machine has been off since the hub last ran, and the house's gateways perhaps with it.
+    public var hasRebooted: Bool { runtime.boot.isNew }
+
+    /// Puts a reload off, for a minute at most, while `isBusy` is true. `clause` tells the log what it waits for.
+    public func putOffReload(until clause: String, while isBusy: @escaping () -> Bool) {
+        runtime.hooks.reloadWaits.append((clause, isBusy))
+    }
+
+    /// For `hubd release`, which runs after a crash: `release` switches an output off, or returns the message that does.
+    public func onRelease(_ release: @escaping () throws -> (topic: String, payload: String)?) {
+        runtime.hooks.release.append(release)
+    }
+}

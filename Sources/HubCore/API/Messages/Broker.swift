@@ -1,0 +1,85 @@
+/// The parts of MQTT that drivers need.
+///
+///     hub.broker.subscribe("cellar/temperature", for: sensor) { message in
+///         sensor.state = try message.json()["value"].text
+///     } ifUnreadable: { _ in
+///         sensor.state = "unknown"
+///     }
+public struct Broker {
+    unowned let runtime: Hub
+    let owner: String
+
+    /// Where clients find the broker, as far as the hub can tell.
+    public var address: NetworkAddress {
+        var address = runtime.settings.mqtt.login.address.asSeenByClients
+        address.usesTLS = runtime.settings.privateBroker?.usesTLS ?? address.usesTLS
+        return address
+    }
+
+    /// Whether the hub runs the broker itself.
+    public var isPrivate: Bool { runtime.settings.privateBroker != nil }
+
+    /// The outside broker to which the private one is bridged, if it is.
+    public var bridge: NetworkAddress? { runtime.settings.privateBroker?.bridgeAddress }
+
+    /// Subscribes until the result is cancelled or `entity` is removed.
+    ///
+    /// A message that is too large or makes `handler` throw is logged, and goes to `ifUnreadable`. If the hub already
+    /// listens to this very topic, `handler` first gets the last message on it, marked as retained.
+    @discardableResult
+    public func subscribe(
+        _ filter: String, for entity: Entity? = nil, _ handler: @escaping (Message) throws -> Void,
+        ifUnreadable: ((Message) -> Void)? = nil
+    ) -> Subscription {
+        let subscription = runtime.subscribe(filter, handler, ifUnreadable: ifUnreadable)
+        entity?.onRemove(subscription.cancel)
+        return subscription
+    }
+
+    /// Takes commands that hold a secret, and answers them on the entity's `reply` topic.
+    ///
+    /// No wide filter overhears them, floods do not hold them up, and a retained one is refused and cleared.
+    public func takeSecretCommands(on topic: String, for entity: Entity, _ handler: @escaping (Message) -> Reply) {
+        runtime.claims.secretTopics.insert(topic)
+        runtime.claims.prioritize(topic: topic)
+        runtime.subscribeToCommands(topic, answeringAs: { [id = entity.id] _ in id }, handler)
+    }
+
+    /// Publishes at QoS 1, and tells `then` whether the broker took it. One that does not answer soon counts as gone.
+    public func publishConfirmed(_ topic: String, _ payload: String, then: ((_ wasAccepted: Bool) -> Void)? = nil) {
+        var message = Message(topic, payload.utf8, origin: .local(by: owner))
+        (message.isConfirmed, message.onConfirmation) = (true, then)
+        runtime.publish(message)
+    }
+
+    /// Publishes the message that starts a pulse, at QoS 0 so that no broker keeps it for a device that is away.
+    public func publishPulse(_ topic: String, _ payload: String, backstop: Backstop?) {
+        var message = Message(topic, payload.utf8, origin: .local(by: owner))
+        message.backstop = backstop
+        runtime.publish(message)
+    }
+
+    /// Publishes for someone else. The hub keeps no copy, so even a retained one is not said again on reconnecting.
+    public func forward(
+        _ topic: String, _ payload: String, retain: Bool = false, confirmed: Bool = false, from origin: Origin
+    ) {
+        var message = Message(topic, payload.utf8, retained: retain, origin: origin)
+        message.isConfirmed = confirmed
+        runtime.publishOnce(message)
+    }
+}
+
+/// One handler's interest in a filter.
+public final class Subscription {
+    /// Nil once it is cancelled.
+    var handler: ((Message) throws -> Void)?
+    var onCancel: () -> Void = {}
+
+    init(_ handler: @escaping (Message) throws -> Void) { self.handler = handler }
+
+    /// The handler gets nothing more, not even what is already waiting for it.
+    public func cancel() {
+        handler = nil
+        exchange(&onCancel, with: {})()
+    }
+}

@@ -1,0 +1,58 @@
+/// The topics that belong to a plugin's devices. Automations, hand-written entities and the hub's replies keep off them.
+///
+///     hub.claims.claim(topic: "gate/relay")
+///     hub.claims.prioritize(topic: "gate/relay")
+///
+/// Claim in `init`. Ask in ``Context/onceAllDeclared(_:)`` or later, when every plugin has had its say.
+public final class Claims {
+    private(set) var claimedTopics: Set<String> = []
+    private(set) var urgentTopics: Set<String> = []
+    /// Each ends in a slash.
+    private(set) var secretRoots: [String] = []
+    var secretTopics: Set<String> = []
+    private var devices: [(owner: String, isReachedBy: (_ topic: String, _ payload: String?) -> Bool)] = []
+    private let topics: Topics
+
+    init(_ topics: Topics) { self.topics = topics }
+
+    /// Marks one topic as a device's.
+    public func claim(topic: String) { claimedTopics.insert(topic) }
+
+    /// Claims all the ways in which the device of a section takes orders. Without a payload, `test` judges the topic alone.
+    public func claimDevice(of section: Config, reachedBy test: @escaping (_ topic: String, _ payload: String?) -> Bool)
+    {
+        guard devices.count < Limit.claimedDevices else {
+            return section.fault(
+                nil, "there are over \(Limit.claimedDevices) relays behind the broker", fix: "Use a second hub")
+        }
+        devices.append((section.path, test))
+    }
+
+    /// Moves a topic to the hub's second connection, where no flood holds it up. Keep it for what safety depends on.
+    public func prioritize(topic: String) { urgentTopics.insert(topic) }
+
+    /// Keeps all that comes below `root` from wide filters such as `#`, and all that plugins say there from the broker.
+    public func keepSecret(below root: String) {
+        if !secretRoots.contains(root + "/") { secretRoots.append(root + "/") }
+    }
+
+    /// The path of the section, other than `asker`, whose device this message could switch.
+    public func device(reachedBy topic: String, payload: String? = nil, otherThan asker: Config? = nil) -> String? {
+        devices.first { $0.owner != asker?.path && $0.isReachedBy(topic, payload) }?.owner
+    }
+
+    /// Whether only its owner may publish on the topic, since that would get round the owner's rules.
+    public func isReserved(topic: String) -> Bool { topics.isUnderPrefix(topic) || isClaimed(topic) }
+
+    /// Whether the topic carries commands or secrets.
+    public func carriesCommands(topic: String) -> Bool { topics.isCommand(topic) || isSecret(topic) }
+
+    func isClaimed(_ topic: String) -> Bool {
+        claimedTopics.contains(topic) || isSecret(topic) || device(reachedBy: topic) != nil
+    }
+
+    func isSecret(_ topic: String) -> Bool { secretRoots.contains(where: topic.begins) || secretTopics.contains(topic) }
+
+    /// Commands stay in too: a recording of the broker would otherwise replay them as a stranger's.
+    func staysInside(_ topic: String) -> Bool { topic.begins(with: Topics.local) || carriesCommands(topic: topic) }
+}

@@ -1,0 +1,35 @@
+/// How plugins find each other without importing each other: one provides a value of some type, and others look it up.
+///
+///     // In one plugin's init:
+///     hub.services.provide(Tariff(perKilowattHour: 0.31))
+///     // In another's:
+///     hub.onceAllDeclared { tariff = hub.services.all(Tariff.self).first }
+public struct ServiceDirectory {
+    unowned let runtime: Hub
+
+    /// Call it in `init`, so that every plugin finds it in ``Context/onceAllDeclared(_:)``.
+    public func provide<Service>(_ service: Service) {
+        runtime.services[ObjectIdentifier(Service.self), default: []].append(service)
+    }
+
+    /// Those of one type, in the order in which they were provided.
+    public func all<Service>(_: Service.Type) -> [Service] {
+        runtime.services[ObjectIdentifier(Service.self)]?.compactMap { $0 as? Service } ?? []
+    }
+
+    /// What the program's plugins have as their ``Plugin/extensions``, whether or not they are configured.
+    public func extensions<Kind: Extension>(_: Kind.Type) -> [Kind] { runtime.extensions() }
+
+    /// The names of another plugin's instances. Unlike its services they are known before it is made.
+    public func instances(of pluginKey: String) -> [String] {
+        runtime.instanceNames[pluginKey] ?? []
+    }
+
+    /// One object for all who ask under this name, made on first use. Its context stores values under `name`.
+    public func shared<Part: AnyObject>(_ name: String, _ make: (Context) -> Part) -> Part {
+        let part =
+            runtime.sharedParts[name] as? Part ?? make(Context(runtime: runtime, config: runtime.root, owner: name))
+        runtime.sharedParts[name] = part
+        return part
+    }
+}

@@ -1,0 +1,53 @@
+/// The events of the house, as `hubd log` shows them.
+///
+///     hub.journal.onEvent { type, event in
+///         if type == "left_open" { hub.log("Heard: \(event["reason"].string ?? "")") }
+///     }
+public struct Journal {
+    /// The first line of ``csv(of:)``.
+    public static let csvHeading = JournalLine.csvHeading
+
+    let hub: Context
+
+    /// Like ``Entity/record(_:_:by:details:)``, for an event about another's entity or about none.
+    public func record(
+        _ type: String, _ reason: String, about entity: EntityID? = nil, by actor: String?,
+        details: [String: JSON] = [:]
+    ) {
+        hub.runtime.record(type, reason, entity: entity, by: actor, details: details)
+    }
+
+    /// Calls `handler` with each new event.
+    public func onEvent(_ handler: @escaping (_ type: String, _ event: [String: JSON]) -> Void) {
+        hub.subscribe(hub.topics.event("+")) { message in
+            if let members = try message.json().object { handler(message.topic.topicLevels.last ?? "", members) }
+        }
+    }
+
+    /// Reads up to 500 `entries`. Until `complete` is true, ask again with `after` set to `next`.
+    ///
+    /// The keys of `query` are `after` and the filters of `hubd log`, without their dashes.
+    public func page(matching query: [String: String]) -> Reply {
+        let reader = JournalReader(hub.runtime)
+        let known = ["since", "until", "last", "type"] + reader.filters.map(\.name) + ["by", "csv", "after"]
+        guard query.keys.allSatisfy(known.contains) else {
+            return .refused("malformed", "This takes only \(known.joined(separator: ", ")).")
+        }
+        let options = Dictionary(uniqueKeysWithValues: query.map { ($0 == "after" ? $0 : "--\($0)", [$1]) })
+        return Reply(catching: { try reader.page(Arguments(options: options, by: "", via: "")) })
+    }
+
+    /// An entry as a line of CSV, in which nothing can run as a formula.
+    public static func csv(of entry: JSON) -> String { JournalLine(entry: entry).csv }
+}
+
+/// A further filter of `hubd log`. `--NAME X` shows the events of the entity `DOMAIN.X`, and those whose `NAME` is `X`.
+public struct JournalFilter: Extension {
+    let name: String
+    let domain: EntityID.Domain
+    let summary: String
+
+    public init(_ name: String, domain: EntityID.Domain, summary: String) {
+        (self.name, self.domain, self.summary) = (name, domain, summary)
+    }
+}

@@ -1,0 +1,19 @@
+/// Whether the time of day can be trusted. A Pi has no battery clock, and wakes at the time at which it lost power.
+///
+///     hub.clock.relyOnTimeOfDay()
+///     if LocalTime.weekTime(hub.now.date).minute < 6 * 60 { … }
+public struct WallClock {
+    unowned let runtime: Hub
+
+    /// No time server has set the clock since the boot, so it may be hours behind.
+    public var isUnset: Bool { runtime.boot.isClockUnset }
+
+    /// The clock is unset, and the machine has only just booted, so a time server may be about to answer.
+    public var awaitsTimeServer: Bool { runtime.boot.awaitsTimeServer }
+
+    /// Call it where the time of day decides something. If the clock is unset, the cause of what follows is doubtful.
+    public func relyOnTimeOfDay() { if isUnset { runtime.bus.cause.isDoubtful = true } }
+
+    /// Calls `handler` after the wall clock was set, so that stored and published dates can follow.
+    public func onStep(_ handler: @escaping () -> Void) { runtime.hooks.clockStep.append(handler) }
+}

@@ -1,0 +1,31 @@
+/// What the plugins of one configuration let the broker's accounts and its bridge do.
+struct Grants {
+    struct Grant: Equatable {
+        let right: BrokerAccounts.Right
+        let filter: String
+    }
+
+    struct Route: Hashable {
+        let filter: String
+        let flow: BrokerAccounts.Flow
+    }
+
+    /// By the name of their `BridgeShare`.
+    var routes: [String: Set<Route>]
+    /// By role, and then by person or else under nil.
+    private var rights: [String: [String?: [Grant]]] = [:]
+
+    init(_ topics: Topics) {
+        routes = ["states": [Route(filter: "\(topics.prefix)/#", flow: .out)]]
+        add(Grant(right: .read, filter: "\(topics.prefix)/#"), to: Account.dashboard, of: nil)
+        add(Grant(right: .write, filter: topics.commands), to: Account.dashboard, of: nil)
+    }
+
+    mutating func add(_ grant: Grant, to role: String, of person: String?) {
+        if !of(role, person).contains(grant) { rights[role, default: [:]][person, default: []].append(grant) }
+    }
+
+    func of(_ role: String, _ person: String? = nil) -> [Grant] { rights[role]?[person] ?? [] }
+
+    func people(in role: String) -> [String] { rights[role]?.keys.compactMap(\.self).sorted() ?? [] }
+}

@@ -1,0 +1,119 @@
+/// The one way by which a command reaches an entity. It alone decides who may do what, and on what cause.
+struct Dispatcher {
+    unowned let runtime: Hub
+
+    /// For a message on a `set` topic.
+    func perform(_ message: Message, on id: EntityID) -> Reply {
+        guard let entity = runtime.registry[id] else {
+            return .refused("no_such_entity", "The hub has no such entity.")
+        }
+        if let command = message.value as? Command { return perform(command, on: entity) }
+        let text = message.text.trimmed
+        let object = text.hasPrefix("{") ? try? message.json() : nil
+        return perform(written: object ?? .string(text), on: entity, from: message.origin)
+    }
+
+    func perform(written: JSON, on entity: Entity, from origin: Origin) -> Reply {
+        Reply(catching: {
+            guard let handler = entity.handler else { throw Self.takesNone(entity) }
+            let reading = Result { () throws(Reply) in try WrittenCommand(entity: entity, origin: origin).read(written)
+            }
+            // A plugin that takes words may have words of its own, and gets them as they were written.
+            guard case .words(let obey) = handler, written.object == nil || (try? reading.get()) == nil else {
+                return perform(try reading.get(), on: entity)
+            }
+            if let command = try? reading.get(), let action = entity.domain[command.name] {
+                try admit(action, from: origin, on: entity)
+            } else if origin == .broker, let limit = entity.brokerLimit {
+                throw limit.refusal
+            }
+            return obey((written.string ?? written.text).trimmed.uppercased(), origin)
+        })
+    }
+
+    func perform(_ command: Command, on entity: Entity) -> Reply {
+        Reply(catching: {
+            guard let handler = entity.handler else { throw Self.takesNone(entity) }
+            let (action, checked) = try check(command, on: entity)
+            switch handler {
+            case .typed(let obey): return obey(checked)
+            case .words(let obey):
+                var reply = Reply.refused("malformed", "\(entity.id) does not take \(action.name).")
+                for word in WrittenCommand(entity: entity, origin: command.origin).words(for: checked, action) {
+                    reply = obey(word, command.origin)
+                    if reply.error == nil { break }
+                }
+                return reply
+            }
+        })
+    }
+
+    /// Checks and converts each member.
+    func checked(_ given: Command, for action: Action, on entity: Entity?) throws(Reply) -> Command {
+        var command = given
+        command.cause = runtime.bus.cause
+        guard let fields = action.fields else { return command }
+        if let stray = command.data.keys.filter({ name in !fields.contains { $0.name == name } }).min() {
+            let known = fields.map(\.name)
+            let hint = stray.nearest(of: known) ?? (known.isEmpty ? nil : known.joined(separator: ", "))
+            throw .refused(
+                "malformed", "\(action.name) takes no \(stray.abridged(to: 60))\(hint.map { ", but \($0)" } ?? "").")
+        }
+        for field in fields {
+            guard let value = command.data.removeValue(forKey: field.name), value != .null else {
+                guard field.isRequired else { continue }
+                throw .refused("malformed", "\(field.name) is missing. Give \(field.expectation(entity)).")
+            }
+            guard let read = field.read(value, entity) else {
+                throw .refused("malformed", "\(field.name) must be \(field.expectation(entity)).")
+            }
+            if entity?.takes(field) != false { command.data[field.name] = read }
+        }
+        return command
+    }
+
+    /// Follows an action that turns into another, such as `toggle`. The rules hold for each on the way.
+    private func check(_ given: Command, on entity: Entity) throws(Reply) -> (Action, Command) {
+        var (command, seen) = (given, [String]())
+        while true {
+            guard let action = entity.domain[command.name], entity.has(action.trait), !seen.contains(action.name) else {
+                let known = entity.actions.map(\.name).joined(separator: ", ")
+                throw .refused(
+                    "malformed",
+                    "\(entity.id) does not take \(command.name.abridged(to: 60))\(known.isEmpty ? "" : ", but \(known)")."
+                )
+            }
+            try admit(action, from: command.origin, on: entity)
+            if !seen.isEmpty, let fields = action.fields {
+                command.data = command.data.filter { name, _ in fields.contains { $0.name == name } }
+            }
+            command = try checked(command, for: action, on: entity)
+            do { try action.adjust?(&command, entity) } catch { throw .refused("malformed", "\(error)") }
+            if command.name == action.name { return (action, command) }
+            seen.append(action.name)
+        }
+    }
+
+    private func admit(_ action: Action, from origin: Origin, on entity: Entity) throws(Reply) {
+        if origin == .broker, let limit = entity.brokerLimit, !limit.actions.contains(action.name) {
+            throw limit.refusal
+        }
+        let cause = runtime.bus.cause
+        guard action.letsIn, entity.isEntrance, cause.isDoubtful || cause.isOldNews else { return }
+        let clock = runtime.boot.isClockUnset ? "a clock that no time server has set since the boot, " : ""
+        let doubt = "the command follows from \(clock)a restart, a retained message or an unknown state."
+        entity.record(
+            entity.domain.problemEvent, "\(entity.id) was not moved for \(origin.actor): \(doubt)", by: origin.actor,
+            details: ["problem": "doubtful_cause"])
+        throw .refused("doubtful_cause", "It was not moved: \(doubt)")
+    }
+
+    private static func takesNone(_ entity: Entity) -> Reply {
+        .refused("malformed", "\(entity.id) takes no commands.")
+    }
+}
+
+extension Entity {
+    /// A plugin that takes words says no traits, so it is tried with everything.
+    func takes(_ field: Field) -> Bool { if case .words = handler { true } else { has(field.trait) } }
+}

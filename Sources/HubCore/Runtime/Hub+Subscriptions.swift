@@ -1,0 +1,59 @@
+// Subscribing, and answering those who send commands.
+extension Hub {
+    @discardableResult
+    func subscribe(_ filter: String, _ handler: @escaping Bus.Handler, ifUnreadable: ((Message) -> Void)? = nil)
+        -> Subscription
+    {
+        bus.subscribe(filter) { message in
+            do {
+                try message.checkSize()
+                try handler(message)
+            } catch {
+                ifUnreadable?(message)
+                throw error
+            }
+        }
+    }
+
+    func subscribeToCommands(
+        _ filter: String, answeringAs entity: @escaping (String) -> EntityID, _ handler: @escaping (Message) -> Reply
+    ) {
+        bus.subscribe(filter) { [unowned self] message in
+            // An empty payload is someone clearing the topic.
+            guard !message.payload.isEmpty, claims.carriesCommands(topic: message.topic) else { return }
+            guard !message.isRetained else {
+                sendToBroker(Message(message.topic, [], retained: true))
+                let advice = "Send commands without the retain flag"
+                answer(message, as: entity(message.topic), .refused("retained", "\(advice)."))
+                throw Failure("it was retained, so it may be old. \(advice)")
+            }
+            try message.checkSize()
+            answer(message, as: entity(message.topic), handler(message))
+        }
+    }
+
+    private func answer(_ request: Message, as entity: EntityID, _ reply: Reply) {
+        var answer = Message(topics.of(entity, "reply"), reply.json.text.utf8)
+        answer.correlation = request.correlation
+        publish(answer)
+        switch request.replyRoute {
+        case .handler(let handler): handler(reply)
+        case .topic(let topic):
+            // A stranger picks this topic, and must not get the hub to write to a device or to its own topics.
+            guard Topics.isPublishable(topic), !topics.isHubsOwn(topic), !topics.isCommand(topic),
+                !claims.isClaimed(topic),
+                !bus.isWatched(topic)
+            else { return }
+            answer = Message(topic, answer.payload)
+            answer.correlation = request.correlation
+            sendToBroker(answer)
+        case nil: break
+        }
+    }
+}
+
+extension Message {
+    fileprivate func checkSize() throws(Failure) {
+        if payload.count > Limit.payloadBytes { throw Failure("it is over \(Limit.payloadBytes / 1024) KiB") }
+    }
+}

@@ -1,0 +1,56 @@
+import Glibc
+
+/// `hubd call` and `hubd states`.
+enum EntityCommands {
+    static var commands: [Subcommand] {
+        [
+            .remote(
+                "call", operands: ["DOMAIN.ACTION", "[ENTITY]", "[KEY=VALUE...]"],
+                summary: "Call an action, such as light.turn_on light.porch brightness_pct=40."),
+            .remote(
+                "states", operands: ["[PATTERN]"],
+                summary:
+                    "List the entities with their states: all, or those that fit a word or a pattern like 'light.*'."),
+        ]
+    }
+
+    static func call(_ arguments: Arguments, in runtime: Hub) throws -> Reply {
+        var data: [String: JSON] = [:]
+        for (index, operand) in arguments.operands.dropFirst().enumerated() {
+            let parts = operand.split(separator: "=", maxSplits: 1, omittingEmptySubsequences: false).map(String.init)
+            guard parts.count == 2 || index == 0 else {
+                throw UsageError(
+                    "Write \(operand.abridged(to: 60).printable) as KEY=VALUE. Part several entities with commas.")
+            }
+            let key = parts.count == 2 ? parts[0] : "entity_id"
+            guard data.updateValue(value(parts[parts.count - 1]), forKey: key) == nil else {
+                throw UsageError("\(key.abridged(to: 60).printable) is given twice.")
+            }
+        }
+        return Commands(runtime: runtime).call(arguments.operands.first ?? "", data: data, from: arguments.origin)
+    }
+
+    static func states(_ arguments: Arguments, in runtime: Hub) -> Reply {
+        let word = arguments.operands.first?.lowercased() ?? ""
+        let pattern = word.contains(where: "*?[".contains) ? word : "*\(word)*"
+        let entities = runtime.registry.all.filter { fnmatch(pattern, $0.id.description, 0) == 0 }.sorted(
+            by: \.id.description)
+        let listing = Listing(
+            entities.map { entity in
+                let unit = entity.snapshot.isKnown ? entity.unit.map { " \($0)" } : nil
+                return [
+                    "entity": "\(entity.id)", "state": .string(entity.state + (unit ?? "")),
+                    "name": .string(entity.label),
+                ]
+            })
+        return .ok(["entities": .array(entities.map(\.json))], display: listing.text(ifEmpty: "No entity fits."))
+    }
+
+    /// JSON where that loses nothing of how it was typed, so that a code such as 0042 stays text.
+    private static func value(_ text: String) -> JSON {
+        guard let json = try? JSON(parsing: Array(text.utf8)), json.scalarText == nil || json.text == text else {
+            return .string(text)
+        }
+        return json
+    }
+}

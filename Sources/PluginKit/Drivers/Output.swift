@@ -1,0 +1,57 @@
+import Signals
+
+/// Something that the hub switches: a relay, a light or a buzzer.
+///
+/// A driver switches its device off at the start and at the stop, and repeats the last state when it comes online.
+/// It touches the device only in `hub.afterCommit`, and only if `hub.isLive`.
+public protocol Output: AnyObject {
+    /// While it is false, no door relies on the device.
+    var isOnline: Bool { get }
+    /// Call it when `isOnline` changes.
+    var onChange: () -> Void { get set }
+
+    /// For a light or a buzzer. A relay is only ever switched off this way.
+    func set(on: Bool)
+    /// Calls back once the way to the device has just been shown to work, and never if it does not.
+    func probe(then: @escaping () -> Void)
+    /// Switches on and off again, now or not at all. The device or a thread must end it, since the loop can stall.
+    func pulse(for length: Duration, to direction: Direction)
+
+    var canDim: Bool { get }
+    /// In per cent, for the next time that it is switched on.
+    var brightness: Int? { get set }
+}
+
+extension Output {
+    public var canDim: Bool { false }
+    public var brightness: Int? {
+        get { nil }
+        set {}
+    }
+}
+
+/// What a pulse is meant to do. An opener with one button cannot be told.
+public enum Direction: Sendable { case up, down, halt, either }
+
+/// An opener that knows where its door is.
+public protocol SensingOpener: Output {
+    /// It reads closed while the door is closed.
+    var closedEnd: any Input { get }
+    /// It reads closed while the door is fully open.
+    var openEnd: any Input { get }
+    /// It reads closed while the beam is whole, and on an opener that has none.
+    var beam: any Input { get }
+    /// Call it after the inputs have changed, with nil for a door at either end or out of sight.
+    var onMotion: (Motion?) -> Void { get set }
+}
+
+/// What an opener says of a door that is between its ends.
+public enum Motion: Sendable { case rising, falling, stoppedRising, stoppedFalling, stoppedEitherWay }
+
+/// A contact that the hub reads.
+public protocol Input: AnyObject {
+    /// Never a guess: a contact that has not spoken is `silent`.
+    var reading: Reading { get }
+    /// Call it when `reading` changes.
+    var onChange: () -> Void { get set }
+}

@@ -1,0 +1,49 @@
+import HubCore
+
+// What the built-in plugins tell each other of their settings, through `hub.services`.
+
+/// A fence of the geofence plugin.
+public struct Place {
+    public let name: String
+    public let latitude: Double
+    public let longitude: Double
+    /// In metres.
+    public let radius: Double
+
+    public init(name: String, latitude: Double, longitude: Double, radius: Double) {
+        (self.name, self.latitude, self.longitude, self.radius) = (name, latitude, longitude, radius)
+    }
+}
+
+/// A beacon of the beacon plugin.
+public struct KnownBeacon {
+    public let name: String
+    /// It is fixed at the house, and phones hear it. Otherwise it is a tag that someone carries.
+    public let isFixed: Bool
+    /// For an iBeacon: its UUID in upper case, and then its major and its minor as far as they are set.
+    public let region: [String]
+
+    public init(name: String, isFixed: Bool, region: [String]) {
+        (self.name, self.isFixed, self.region) = (name, isFixed, region)
+    }
+}
+
+/// An entity with no real device behind it, on which no real door may rely.
+public struct SimulatedPart {
+    public let entity: EntityID
+
+    public init(_ entity: EntityID) { self.entity = entity }
+}
+
+extension Config {
+    /// Each person is followed at each fence and each beacon, so the work grows with their product.
+    private static let mostPairs = 10_000
+
+    /// Returns false, with a fault, if there are too many pairs of a person and a fence or beacon.
+    public func checkSizeOfHousehold(hub: Context) -> Bool {
+        func count(_ key: String) -> Int { hub.services.instances(of: key).count }
+        guard count("people") * (count("geofence") + count("beacon")) > Self.mostPairs else { return true }
+        reject(nil, "people times fences and beacons make over \(Self.mostPairs) pairs", fix: "Remove some")
+        return false
+    }
+}

@@ -1,0 +1,99 @@
+import FoundationEssentials
+import HubCore
+
+/// A request to a ``WebRoute``. All of it is a stranger's text.
+public struct WebRequest: Sendable {
+    public let method: String
+    public let path: String
+    /// By their names in lower case.
+    public let headers: [String: String]
+    public let query: [String: String]
+    public let cookies: [String: String]
+    /// An IP address.
+    public let clientAddress: String
+    public var body: [UInt8] = []
+    /// Who the server has found it to come from: a person's name, `household` or `master`. Empty on a route for anyone.
+    public var sender = ""
+
+    public init(
+        method: String, path: String, headers: [String: String] = [:], query: [String: String] = [:],
+        cookies: [String: String] = [:], clientAddress: String = "127.0.0.1"
+    ) {
+        (self.method, self.path, self.headers, self.query) = (method, path, headers, query)
+        (self.cookies, self.clientAddress) = (cookies, clientAddress)
+    }
+
+    /// The last level of its path.
+    public var lastLevel: String { path.topicLevels.last ?? "" }
+
+    /// Whether it comes from this machine or a private network. Behind a proxy nobody can tell, so it is false.
+    public var isLocal: Bool {
+        let scope = SocketAddress(NetworkAddress(host: clientAddress, port: 0))?.scope
+        return (scope == .loopback || scope == .local)
+            && !["x-forwarded-for", "forwarded", "x-real-ip"].contains { headers[$0] != nil }
+    }
+
+    /// The body. Asking for its type keeps other sites out, since a browser sends JSON across sites only with leave.
+    public func json() throws(Reply) -> JSON {
+        guard headers["content-type"]?.hasPrefix("application/json") == true, let json = try? JSON(parsing: body) else {
+            throw .refused("malformed", "Send JSON, with the Content-Type application/json.")
+        }
+        return json
+    }
+
+    /// The body of a command. A sender that has given up cannot call it back, so `not_after` says until when it is wanted.
+    public func order(at now: Moment) throws(Reply) -> JSON {
+        let body = try json()
+        guard
+            body["not_after"] == .null
+                || body["not_after"].string.flatMap(Date.init(rfc3339:)) ?? .distantPast >= now.date
+        else { throw .refused("took_too_long", "The command came too late to be still wanted.") }
+        return body.without("not_after")
+    }
+
+    /// The members of an object as the options of a command of the command line, for a route that does the same.
+    ///
+    /// Any member but `names` is refused, since a misspelt limit must not be dropped.
+    public func arguments(_ operands: [String] = [], options names: [String] = [], in body: JSON = [:]) throws(Reply)
+        -> Arguments
+    {
+        guard names.reduce(body, { $0.without($1) }) == [:], !names.contains(where: { body[$0] == [] }) else {
+            throw .refused("malformed", "This takes only \(names.joined(separator: ", ")), and no empty list.")
+        }
+        let options = names.filter { body[$0] != .null }.map { name in
+            ("--\(name)", (body[name].array ?? [body[name]]).map { $0.string ?? $0.text })
+        }
+        return Arguments(operands: operands, options: Dictionary(options) { $1 }, by: sender, via: "web")
+    }
+}
+
+/// The answer of a ``WebRoute``.
+public struct WebResponse: Sendable {
+    private static let statuses = [
+        "malformed": 400, "login_required": 401, "wrong_pin": 403, "not_master": 403, "not_allowed": 403,
+        "not_found": 404, "no_such_entity": 404, "no_such_action": 404, "no_such_slot": 404, "too_large": 413,
+        "wrong_host": 421, "locked_out": 429, "busy": 503,
+    ]
+
+    public var status = 200
+    /// They start with those that keep a browser from running or storing what it gets.
+    public var headers = [
+        "Content-Security-Policy":
+            "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+            + "manifest-src 'self'; form-action 'none'; frame-ancestors 'none'; base-uri 'none'",
+        "X-Content-Type-Options": "nosniff", "Referrer-Policy": "same-origin", "Cache-Control": "no-store",
+    ]
+    public var body: [UInt8] = []
+
+    public init(status: Int = 200, type: String? = nil, _ body: some Sequence<UInt8> = []) {
+        (self.status, self.body) = (status, Array(body))
+        headers["Content-Type"] = type
+    }
+
+    public init(status: Int = 200, json: JSON) { self.init(status: status, type: "application/json", json.text.utf8) }
+
+    /// A refusal gets the status that fits its word, or else 409.
+    public init(_ reply: Reply) {
+        self.init(status: reply.error.map { Self.statuses[$0] ?? 409 } ?? 200, json: reply.json)
+    }
+}

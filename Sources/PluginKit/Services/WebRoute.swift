@@ -1,0 +1,59 @@
+import HubCore
+
+/// A route of the web API. The web plugin serves those that plugins provide in their `init`.
+///
+///     hub.services.provide(WebRoute("GET", "/api/pumps/*", for: .household) { request in
+///         WebResponse(.ok(["name": .string(request.lastLevel), "running": .bool(pump.isOn)]))
+///     })
+///
+/// The answer goes out once the changes that it made are on disk. A ``Reply`` that it throws is sent as the refusal.
+public struct WebRoute {
+    /// Who may use a route. The server checks that before it calls the route.
+    public enum Access: Sendable {
+        case anyone
+        /// Anyone, unless `web.keypad` is off. The route checks a PIN itself.
+        case guest
+        /// Someone with a ``PersonalLogin``.
+        case person
+        /// Whoever has logged in to the page.
+        case household
+        /// Whoever has logged in with the master PIN.
+        case master
+    }
+
+    /// Nil for any.
+    public let method: String?
+    /// Its last one or two levels may be a star, which stands for any.
+    public let path: String
+    public let access: Access
+    public let answer: (WebRequest) throws -> WebResponse
+
+    public init(
+        _ method: String?, _ path: String, for access: Access, answer: @escaping (WebRequest) throws -> WebResponse
+    ) {
+        (self.method, self.path, self.access, self.answer) = (method, path, access, answer)
+    }
+}
+
+/// The web server is on. The web plugin provides this.
+public struct WebAddress {
+    /// How phones reach it, such as `https://hub.example`.
+    public let url: String
+
+    public init(url: String) { self.url = url }
+}
+
+/// A name and password with which a person's phone may use the routes for a `person`.
+public struct PersonalLogin {
+    public let person: String
+    public let password: String
+
+    public init(person: String, password: String) { (self.person, self.password) = (person, password) }
+}
+
+/// The master PIN of a door. It logs in to the page if no door has another.
+public struct MasterPin {
+    public let digits: String
+
+    public init(_ digits: String) { self.digits = digits }
+}

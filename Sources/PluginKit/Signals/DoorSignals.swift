@@ -1,0 +1,70 @@
+import HubCore
+
+/// What a contact says.
+public enum Reading: String, Codable, Sendable {
+    case closed, open
+    /// Online, but it has said nothing since the start or since it was last offline.
+    case silent
+    case offline
+    /// It has said something that is neither closed nor open, or that cannot be believed.
+    case unclear
+
+    /// Whether it is closed or open.
+    public var isDefinite: Bool { self == .closed || self == .open }
+}
+
+/// A contact after debouncing.
+public struct SensorReport: Signal, Equatable {
+    public static let kind = "sensor"
+    public static let help =
+        "A door sensor's reading. The subject is `SENSOR`. It shows `reading` (`closed`, `open`, `silent`, `offline` or `unclear`), and `is_settling` while a change is being debounced."
+
+    public let reading: Reading
+    /// The contact differs from `reading`, but not yet for long enough.
+    public let isSettling: Bool
+
+    public init(_ reading: Reading, isSettling: Bool = false) {
+        (self.reading, self.isSettling) = (reading, isSettling)
+    }
+
+    public func repeats(_ earlier: SensorReport) -> Bool { self == earlier }
+}
+
+/// A door's state has changed.
+public struct DoorReport: Signal {
+    public static let kind = "door"
+    public static let help =
+        "A door's state has changed. The subject is `DOOR`. It shows `state`, and `is_assumed` if no sensor confirms that."
+
+    /// That of its `cover` entity.
+    public let state: String
+    /// No sensor confirms it.
+    public let isAssumed: Bool
+
+    public init(state: String, isAssumed: Bool) { (self.state, self.isAssumed) = (state, isAssumed) }
+}
+
+/// A door's warning began or ended.
+public struct WarningReport: Signal {
+    public static let kind = "warning"
+    public static let help =
+        "A door's warning began or ended. The subject is `DOOR`. It shows `is_on`, `door`, and `light` if one is to flash."
+
+    public let door: String
+    /// The name of the light that is to flash.
+    public let light: String?
+    public let isOn: Bool
+
+    public init(door: String, light: String?, isOn: Bool) { (self.door, self.light, self.isOn) = (door, light, isOn) }
+}
+
+/// A door has closed.
+public struct DoorClosed: Signal {
+    public static let kind = "door_closed"
+    public static let help = "A door has closed. The subject is `DOOR`. It shows `was_opened_by_hub`."
+
+    /// False if a wall button, a remote or a hand had opened it.
+    public let wasOpenedByHub: Bool
+
+    public init(wasOpenedByHub: Bool) { self.wasOpenedByHub = wasOpenedByHub }
+}

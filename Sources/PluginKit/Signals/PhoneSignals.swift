@@ -1,0 +1,71 @@
+import FoundationEssentials
+import HubCore
+
+/// What a phone said.
+public struct PhoneReport: Signal, Equatable {
+    public static let kind = "phone"
+    public static let help =
+        "A phone has reported. The subject is `PERSON`. It shows `time`, `is_retained`, and `content`: `position`, `circle`, `beacon` or `range`."
+
+    /// The kinds of report.
+    public enum Content: Codable, Equatable {
+        /// `accuracy` is in metres.
+        case position(latitude: Double, longitude: Double, accuracy: Double, isDriving: Bool)
+        /// It crossed a fence. `accuracy` is that of the fix that came with it.
+        case circle(name: String, entered: Bool, accuracy: Double?)
+        /// It began or ceased to hear a beacon.
+        case beacon(name: String, entered: Bool)
+        /// How far it is from a beacon.
+        case range(beacon: String, metres: Double)
+    }
+
+    private struct Shown: Encodable {
+        let content: String
+        let time: Date
+        let isRetained: Bool
+    }
+
+    public let content: Content
+    /// The phone's own time for it.
+    public let time: Date
+    /// It comes from the broker's store, so nothing has just happened.
+    public let isRetained: Bool
+    /// The app sent it by the clock, with the last fix that it has.
+    public var isPing = false
+
+    public init(_ content: Content, time: Date, isRetained: Bool) {
+        (self.content, self.time, self.isRetained) = (content, time, isRetained)
+    }
+
+    /// Even the name of a region can tell where someone is, so the broker learns only what kind of report it was.
+    public var forBroker: any Encodable { Shown(content: contentKind, time: time, isRetained: isRetained) }
+
+    public func repeats(_ earlier: PhoneReport) -> Bool { contentKind == earlier.contentKind }
+
+    private var contentKind: String {
+        switch content {
+        case .position: "position"
+        case .circle: "circle"
+        case .beacon: "beacon"
+        case .range: "range"
+        }
+    }
+}
+
+/// A person's tracker no longer knows where they are.
+public struct PlaceLost: Signal {
+    public static let kind = "place_lost"
+    public static let help = "A tracker no longer knows where someone is. The subject is `PERSON`."
+
+    public init() {}
+
+    public func repeats(_ earlier: PlaceLost) -> Bool { true }
+}
+
+/// Asks a phone where it is.
+public struct LocationRequest: Signal {
+    public static let kind = "locate"
+    public static let help = "The hub asks a phone where it is. The subject is `PERSON`."
+
+    public init() {}
+}
