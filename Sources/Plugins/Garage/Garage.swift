@@ -95,7 +95,7 @@ public final class Garage: Plugin {
         return [
             "name": .string(cover.id.name), "state": .string(cover.state), "assumed": .bool(door.isAssumed),
             "hold": .bool(door.isHeld), "closes_at": cover.attributes["closes_at"] ?? .null,
-            "problem": JSON(door.problem?.rawValue ?? (door.request?.heldBackBy ?? door.endSensorFault)?.rawValue),
+            "problem": JSON(door.problem?.rawValue ?? (door.request?.heldBackBy ?? door.sensors.fault)?.rawValue),
             "locked_out": .array(locked.map(JSON.string)),
         ]
     }
@@ -189,9 +189,9 @@ public final class Garage: Plugin {
         door.problem.map { "It \($0.clause)." } ?? door.request?.heldBackBy.map {
             "It is waiting, because \($0.clause)."
         }
-            ?? door.endSensorFault.map { "It may be open or closed: \($0.clause)." }
+            ?? door.sensors.fault.map { "It may be open or closed: \($0.clause)." }
             ?? (door.state == .unknown ? "The hub does not know where it is. Look before you press its button." : nil)
-            ?? (door.attempts > 0 && door.state == .open ? "It did not close. Something may be in its way." : nil)
+            ?? (door.cycle.attempts > 0 && door.state == .open ? "It did not close. Something may be in its way." : nil)
             ?? (relay.isOnline ? nil : "The hub cannot move it: \(Obstacle.relayOffline.clause).")
     }
 

@@ -18,9 +18,9 @@ extension Door {
     /// Whether the command would ask for an opening that is not already under way.
     func wouldOpen(_ command: Command) -> Bool {
         guard request?.aim != .open else { return false }
-        if motion == .stoppedFalling { return command == .open || command == .toggle && !isWarning }
+        if sensors.motion == .stoppedFalling { return command == .open || command == .toggle && !isWarning }
         if command == .toggle { return !isWarning && (state == .closed || state == .unknown) }
-        return command == .open && state != .opening && (state != .open || isSettling)
+        return command == .open && state != .opening && (state != .open || sensors.isSettling)
     }
 
     private mutating func open(_ asker: Asker) -> Reply {
@@ -45,7 +45,7 @@ extension Door {
         }
         switch state {
         case .closed: return open(asker)
-        case .open: return motion == .stoppedFalling ? open(asker) : close(asker)
+        case .open: return sensors.motion == .stoppedFalling ? open(asker) : close(asker)
         case .opening, .closing: return stop(asker)
         case .unknown: return begin(.toggle, asker)
         }
@@ -54,7 +54,7 @@ extension Door {
     private mutating func stop(_ asker: Asker) -> Reply {
         cancelRequest(asker)
         // A hold set by a stray STOP would leave the next opening, hours later, with no closing and no alert.
-        if state == .closed, !isSettling { return .ok }
+        if state == .closed, !sensors.isSettling { return .ok }
         hold(asker)
         guard state == .opening || state == .closing else { return .ok }
         return halt(asker) ? .ok : .accepted("It is held, but not stopped: the hub cannot be sure that it is moving.")
@@ -71,7 +71,7 @@ extension Door {
         guard exchange(&isHeld, with: false) else { return }
         effects.append(.tell(.released(asker)))
         restartCountdown()
-        if remindAt != nil { restartReminder() }
+        if cycle.remindAt != nil { restartReminder() }
     }
 
     private mutating func begin(_ aim: Request.Aim, _ asker: Asker) -> Reply {

@@ -4,36 +4,34 @@ import Signals
 
 // Where the door is. Sensors outrank timers.
 extension Door {
-    var isSettling: Bool { closedEnd?.isSettling == true || openEnd?.isSettling == true }
-
     /// When to judge the travel. That waits for a sensor that is about to speak.
     var travelDeadline: Duration? {
-        guard let travelEnds, let reading = closedEnd?.reading else { return travelEnds }
-        if isSettling || [.offline, .unclear].contains(reading) && position == .closing { return nil }
+        guard let travelEnds, let reading = sensors.closedEnd?.reading else { return travelEnds }
+        if sensors.isSettling || [.offline, .unclear].contains(reading) && position == .closing { return nil }
         return reading.isDefinite ? travelEnds : max(travelEnds, quietUntil)
     }
 
     mutating func sense(_ sensor: Sensor, _ report: SensorReport) {
-        let before = sensor == .closedEnd ? closedEnd : openEnd
+        let before = sensor == .closedEnd ? sensors.closedEnd : sensors.openEnd
         switch sensor {
         case .beam:
-            beam = report
+            sensors.beam = report
             return
-        case .closedEnd: closedEndChanged(from: exchange(&closedEnd, with: report)?.reading, to: report.reading)
-        case .openEnd: openEndChanged(from: exchange(&openEnd, with: report)?.reading, to: report.reading)
+        case .closedEnd: closedEndChanged(from: exchange(&sensors.closedEnd, with: report)?.reading, to: report.reading)
+        case .openEnd: openEndChanged(from: exchange(&sensors.openEnd, with: report)?.reading, to: report.reading)
         }
         if report.reading != before?.reading { noteChange(of: sensor, from: before?.reading, to: report.reading) }
-        if position == .unknown, let reading = closedEnd?.reading { closedEndChanged(from: nil, to: reading) }
+        if position == .unknown, let reading = sensors.closedEnd?.reading { closedEndChanged(from: nil, to: reading) }
     }
 
     private mutating func noteChange(of sensor: Sensor, from before: Reading?, to reading: Reading) {
         // A sensor that speaks at last, and not as it comes back, does so because the door has just begun to move.
-        let silence = now - (changedAt.updateValue(now, forKey: sensor) ?? now)
+        let silence = now - (sensors.changedAt.updateValue(now, forKey: sensor) ?? now)
         if before?.isDefinite != true, silence > DoorRules.slack, reading == .open {
             quietUntil = now + rules.travelLimit
         }
         // An opener's word comes with no debounce, and a moment before its door is at rest.
-        if reading == .closed, motion != nil { relayFreeAt = max(relayFreeAt, now + .seconds(1)) }
+        if reading == .closed, sensors.motion != nil { relayFreeAt = max(relayFreeAt, now + .seconds(1)) }
     }
 
     private mutating func closedEndChanged(from before: Reading?, to reading: Reading) {
@@ -49,12 +47,14 @@ extension Door {
             if isFirstReading, now < quietUntil { reachOpen() }
         }
         // A sensor that has just come back gets a moment to speak before the closing is judged.
-        if reading == .silent, position == .closing { travelEnds = travelEnds.map { max($0, now + DoorRules.slack) } }
+        if reading == .silent, case .closing(_, let until) = phase {
+            phase = .closing(cycle, until: max(until, now + DoorRules.slack))
+        }
         if reading == .open, problem == .didNotOpen { problem = nil }
     }
 
     private mutating func openEndChanged(from before: Reading?, to reading: Reading) {
-        guard reading != before, closedEnd?.reading != .closed else { return }
+        guard reading != before, sensors.closedEnd?.reading != .closed else { return }
         switch (position, reading) {
         case (.opening, .closed): finishOpening()
         case (.closing, .closed) where before == .open: failToClose()
@@ -69,54 +69,54 @@ extension Door {
 
     /// Takes an opener's word on which way the door goes, which end sensors cannot give.
     mutating func follow(_ new: Motion?) {
-        guard exchange(&motion, with: new) != new, let new, position != .closed else { return }
+        guard exchange(&sensors.motion, with: new) != new, let new, position != .closed else { return }
         switch (new, position) {
         case (.rising, .open), (.rising, .closing):
-            (position, travelEnds) = (.opening, now + rules.travel)
+            phase = .opening(cycle, until: now + rules.travel)
             restartCountdown()
         case (.falling, .open), (.falling, .opening): beginClosing(byHub: false)
         case (.rising, _), (.falling, _), (_, .open): break
         case (.stoppedRising, _), (.stoppedFalling, _), (.stoppedEitherWay, _):
-            isClosingByHub = false
+            cycle.isClosingByHub = false
             reachOpen()
         }
     }
 
     /// A door that rises after the hub's closing pulse has been turned back.
-    private mutating func finishOpening() { if isClosingByHub, attempts > 0 { failToClose() } else { reachOpen() } }
+    private mutating func finishOpening() {
+        if cycle.isClosingByHub, cycle.attempts > 0 { failToClose() } else { reachOpen() }
+    }
 
     mutating func beginOpening(byHub: Bool) {
-        position = .opening
-        travelEnds = now + rules.travel
-        (wasOpenedByHub, isClosingByHub) = (byHub, false)
+        phase = .opening(cycle, until: now + rules.travel)
+        (cycle.wasOpenedByHub, cycle.isClosingByHub) = (byHub, false)
         // Set already, in case a flapping sensor never lets the door count as open.
         restartReminder(after: rules.travel)
     }
 
     mutating func beginClosing(byHub: Bool) {
-        position = .closing
-        travelEnds = now + (closedEnd == nil ? rules.travel : rules.travelLimit)
-        isClosingByHub = byHub
-        if byHub { attempts += 1 }
+        phase = .closing(cycle, until: now + (sensors.closedEnd == nil ? rules.travel : rules.travelLimit))
+        cycle.isClosingByHub = byHub
+        if byHub { cycle.attempts += 1 }
         restartCountdown()
     }
 
     mutating func endTravel() {
         switch position {
-        case .opening where closedEnd?.reading == .closed:
-            (position, travelEnds, remindAt, problem) = (.closed, nil, nil, .didNotOpen)
+        case .opening where sensors.closedEnd?.reading == .closed:
+            (phase, problem) = (.closed, .didNotOpen)
             effects.append(.tell(.didNotOpen))
         case .opening: finishOpening()
-        case .closing where closedEnd == nil: reachClosed()
+        case .closing where sensors.closedEnd == nil: reachClosed()
         case .closing: failToClose()
-        case .closed, .open, .unknown: travelEnds = nil
+        case .closed, .open, .unknown: break
         }
     }
 
     mutating func reachOpen() {
         if position == .opening { restartReminder() }
-        (position, travelEnds) = (.open, nil)
-        if attempts >= DoorRules.mostAttempts, exchange(&problem, with: .stuck) != .stuck {
+        phase = .open(cycle, closeAt: nil)
+        if cycle.attempts >= DoorRules.mostAttempts, exchange(&problem, with: .stuck) != .stuck {
             effects.append(.tell(.stuck))
         }
         restartCountdown()
@@ -126,16 +126,16 @@ extension Door {
         // An opener that reverses is back at the top early, but the next attempt keeps its distance.
         let untilRetry = max((travelEnds ?? now) - now, .zero) + rules.travel
         reachOpen()
-        guard isClosingByHub, problem != .stuck else { return }
+        guard cycle.isClosingByHub, problem != .stuck else { return }
         closeAutomatically(after: untilRetry)
         effects.append(.tell(.didNotClose(willRetry: closeAt != nil)))
     }
 
     private mutating func reachClosed() {
         guard position != .closed else { return }
-        effects += [.tell(.closed(isAssumed: isAssumed)), .announceClosed(wasOpenedByHub: wasOpenedByHub)]
+        effects += [.tell(.closed(isAssumed: isAssumed)), .announceClosed(wasOpenedByHub: cycle.wasOpenedByHub)]
         isHeld = false
-        (position, travelEnds, remindAt, problem, attempts) = (.closed, nil, nil, nil, 0)
+        (phase, problem) = (.closed, nil)
         restartCountdown()
     }
 }

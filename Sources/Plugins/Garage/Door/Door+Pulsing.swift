@@ -45,10 +45,10 @@ extension Door {
         if let expires = request.expires, expires <= now, !isWarning {
             return refuse(.tookTooLong, to: request.aim, request.asker)
         }
-        let isAtRest = !isSettling && now >= relayFreeAt
+        let isAtRest = !sensors.isSettling && now >= relayFreeAt
         switch (request.aim, state) {
         case (.open, .opening), (.close, .closing): dropRequest()
-        case (.open, .open) where isAtRest && motion == .stoppedFalling: return approachPulse(request)
+        case (.open, .open) where isAtRest && sensors.motion == .stoppedFalling: return approachPulse(request)
         case (.open, .open) where isAtRest, (.close, .closed) where isAtRest:
             dropRequest()
             restartCountdown()
@@ -112,19 +112,22 @@ extension Door {
     private func obstacle(to request: Request, mayClose: Bool) -> Obstacle? {
         guard mayClose else { return isRelayOnline ? nil : .relayOffline }
         if rules.warning == .none { return .noWarning }
-        if attempts >= DoorRules.mostAttempts { return .stuck }
-        if request.aim == .close, motion == .stoppedFalling || motion == .stoppedEitherWay && request.isAutomatic {
+        if cycle.attempts >= DoorRules.mostAttempts { return .stuck }
+        if request.aim == .close,
+            sensors.motion == .stoppedFalling || sensors.motion == .stoppedEitherWay && request.isAutomatic
+        {
             return .stoppedPartWay
         }
         if now < quietUntil { return .justStarted }
-        if request.aim == .close, let endSensorFault { return endSensorFault }
+        if request.aim == .close, let fault = sensors.fault { return fault }
         // An opener that has not gone on to say `open` may have missed the door's coming to rest, at either end.
-        let isUnconfirmed = closedEnd?.reading == .silent || motion == .rising || motion == .falling
+        let isUnconfirmed =
+            sensors.closedEnd?.reading == .silent || sensors.motion == .rising || sensors.motion == .falling
         if request.needsSensor, isUnconfirmed { return .sensorSilent }
         if !isRelayOnline { return .relayOffline }
         if rules.warningTime > .zero, !areWarningDevicesOnline { return .warningOffline }
-        if let beam, !beam.reading.isDefinite { return .beamUnknown }
-        if let beam, beam.reading == .open || beam.isSettling { return .beamBroken }
+        if let beam = sensors.beam, !beam.reading.isDefinite { return .beamUnknown }
+        if let beam = sensors.beam, beam.reading == .open || beam.isSettling { return .beamBroken }
         return request.isAutomatic && keepOpen == .unknown ? .keepOpenUnknown : nil
     }
 
@@ -134,22 +137,24 @@ extension Door {
         dropRequest()
         if request.aim == .open { return beginOpening(byHub: true) }
         // Without a sensor, a door is unknown only if it was left open, and nothing else would ever end the doubt.
-        if request.aim == .close || closedEnd == nil { return beginClosing(byHub: true) }
-        (position, travelEnds, closeAt, wasOpenedByHub) = (.unknown, nil, nil, false)
+        if request.aim == .close || sensors.closedEnd == nil { return beginClosing(byHub: true) }
+        phase = .unknown(cycle)
+        cycle.wasOpenedByHub = false
         quietUntil = now + rules.travelLimit
-        if remindAt == nil { restartReminder() }
+        if cycle.remindAt == nil { restartReminder() }
     }
 
     /// Stops the door, if both end sensors show it on its way: a pulse would start a door that is at rest.
     mutating func halt(_ asker: Asker) -> Bool {
-        guard closedEnd?.reading == .open, openEnd?.reading == .open, !isSettling, isRelayOnline, now >= relayFreeAt,
+        guard sensors.closedEnd?.reading == .open, sensors.openEnd?.reading == .open, !sensors.isSettling,
+            isRelayOnline, now >= relayFreeAt,
             now >= quietUntil, let travelEnds, now < travelEnds - (position == .closing ? DoorRules.slack : .zero)
         else { return false }
         pressButton(.halt)
         effects.append(.tell(.stopped(asker)))
         // A closing that someone called off has not failed.
-        if position == .closing, isClosingByHub { attempts -= 1 }
-        isClosingByHub = false
+        if position == .closing, cycle.isClosingByHub { cycle.attempts -= 1 }
+        cycle.isClosingByHub = false
         reachOpen()
         return true
     }

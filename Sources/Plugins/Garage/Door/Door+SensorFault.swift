@@ -8,16 +8,10 @@ extension Door {
         var reports = 0
     }
 
-    var endSensorFault: Obstacle? {
-        let (bottom, top) = (closedEnd?.reading, openEnd?.reading)
-        if bottom == .offline || top == .offline { return .sensorOffline }
-        if bottom == .unclear || top == .unclear { return .sensorUnclear }
-        return bottom == .closed && top == .closed ? .sensorsDisagree : nil
-    }
-
     /// Tells of a fault that outlasts a reconnection. It may hide an open door, so it is told again and again.
     mutating func reportSensorFault() {
-        let cause = endSensorFault ?? (closedEnd?.reading == .silent && position == .closed ? .sensorSilent : nil)
+        let cause =
+            sensors.fault ?? (sensors.closedEnd?.reading == .silent && position == .closed ? .sensorSilent : nil)
         if cause != sensorFault?.cause {
             sensorFault = cause.map { SensorFault(cause: $0, reportAt: now + .seconds(60)) }
         }

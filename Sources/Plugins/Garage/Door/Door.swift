@@ -7,7 +7,6 @@ import Signals
 /// The same pulse opens, stops or closes, so a pulse at the wrong time does the opposite of what was asked.
 /// Every pulse is decided in `Door+Pulsing.swift`.
 struct Door {
-    enum Position: String, Codable { case closed, opening, open, closing, unknown }
     enum Problem: String, Codable {
         case didNotOpen = "did_not_open"
         case stuck
@@ -55,27 +54,13 @@ struct Door {
 
     var rules: DoorRules
 
-    // What the door has done. `DoorMemory` keeps this across restarts.
-    var position = Position.unknown
-    var travelEnds: Duration?
-    var wasOpenedByHub = false
-    var isClosingByHub = false
-    /// Closing pulses since the door last read closed.
-    var attempts = 0
+    var phase: Phase
+    // These two outlast a phase: a closed door can be on hold, and `didNotOpen` stands until a sensor reads open.
     var problem: Problem?
     var isHeld = false
-    /// When an automatic closing starts its warning.
-    var closeAt: Duration?
-    var remindAt: Duration?
 
-    // What surrounds it. A sensor that the door does not have is nil.
-    var closedEnd: SensorReport?
-    var openEnd: SensorReport?
-    var beam: SensorReport?
-    /// When each end sensor's reading last changed.
-    var changedAt: [Sensor: Duration] = [:]
-    /// The last word of an opener that reports a door between its ends.
-    var motion: Motion?
+    // What surrounds it.
+    var sensors: DoorSensors
     var sensorFault: SensorFault?
     var isRelayOnline = false
     var areWarningDevicesOnline = false
@@ -95,11 +80,8 @@ struct Door {
         self.now = now
         quietUntil = now + rules.travelLimit
         relayFreeAt = now
-        let unheard = SensorReport(.offline)
-        closedEnd = rules.sensors.contains(.closedEnd) ? unheard : nil
-        openEnd = rules.sensors.contains(.openEnd) ? unheard : nil
-        beam = rules.sensors.contains(.beam) ? unheard : nil
-        if closedEnd == nil { position = .closed }
+        sensors = DoorSensors(rules.sensors)
+        phase = rules.sensors.contains(.closedEnd) ? .unknown(Cycle()) : .closed
     }
 
     mutating func handle(_ event: Event, now: Duration) -> [Effect] {
@@ -110,7 +92,7 @@ struct Door {
             effects.append(.answer(reply))
         case .autoCloseChanged(let delay):
             rules.autoClose = delay
-            if wasOpenedByHub { restartCountdown() }
+            if cycle.wasOpenedByHub { restartCountdown() }
         case .sensorChanged(let sensor, let report): sense(sensor, report)
         case .motionReported(let new): follow(new)
         case .devicesChanged(let relay, let warnings): (isRelayOnline, areWarningDevicesOnline) = (relay, warnings)
@@ -130,8 +112,8 @@ struct Door {
 
     // MARK: What the outside sees
 
-    var state: Position { endSensorFault == nil ? position : .unknown }
-    var isAssumed: Bool { (closedEnd?.reading ?? .silent) == .silent }
+    var state: Position { sensors.fault == nil ? position : .unknown }
+    var isAssumed: Bool { (sensors.closedEnd?.reading ?? .silent) == .silent }
     var isWarning: Bool { request?.warningEnds != nil }
 
     /// When the closing pulse is due, if nothing stands in its way.
@@ -142,7 +124,7 @@ struct Door {
 
     /// When `timePassed` is next needed.
     var nextDeadline: Duration? {
-        var deadlines = [travelDeadline, closeAt, remindAt, sensorFault?.reportAt]
+        var deadlines = [travelDeadline, closeAt, cycle.remindAt, sensorFault?.reportAt]
         if let request {
             deadlines += [request.warningEnds, request.calmEnds, request.expires, quietUntil, relayFreeAt]
         }
@@ -155,18 +137,18 @@ struct Door {
         if let travelDeadline, travelDeadline <= now { endTravel() }
         pursueRequest()
         if request == nil, let closeAt, closeAt <= now {
-            let reason = attempts > 0 ? "it did not close the first time" : "its time to stay open is up"
+            let reason = cycle.attempts > 0 ? "it did not close the first time" : "its time to stay open is up"
             request = Request(.close, Asker(name: "timer", via: "timer", reason: reason), isAutomatic: true)
             pursueRequest()
         }
         reportSensorFault()
-        if let remindAt, remindAt <= now {
+        if let due = cycle.remindAt, due <= now {
             if !isHeld { effects.append(.tell(.leftOpen(isCertain: state != .unknown))) }
             restartReminder()
         }
     }
 
-    var automaticDelay: Duration? { wasOpenedByHub ? rules.autoClose : rules.closeIfLeftOpen }
+    var automaticDelay: Duration? { cycle.wasOpenedByHub ? rules.autoClose : rules.closeIfLeftOpen }
 
     /// Starts the time to an automatic closing afresh, or stops it if none applies now.
     mutating func restartCountdown() { closeAutomatically(after: automaticDelay) }
@@ -178,6 +160,6 @@ struct Door {
     }
 
     mutating func restartReminder(after delay: Duration = .zero) {
-        remindAt = rules.leftOpenAlert.map { now + delay + $0 }
+        cycle.remindAt = rules.leftOpenAlert.map { now + delay + $0 }
     }
 }

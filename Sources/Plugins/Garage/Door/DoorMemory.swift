@@ -16,31 +16,37 @@ struct DoorMemory: Codable, Equatable {
     init(_ door: Door, now: Moment) {
         position = door.position
         travelEnds = door.travelEnds.map(now.date(atUptime:))
-        wasOpenedByHub = door.wasOpenedByHub
-        isClosingByHub = door.isClosingByHub
-        attempts = door.attempts
+        wasOpenedByHub = door.cycle.wasOpenedByHub
+        isClosingByHub = door.cycle.isClosingByHub
+        attempts = door.cycle.attempts
         problem = door.problem
         isHeld = door.isHeld
         closeAt = door.closeAt.map(now.date(atUptime:))
-        remindAt = door.remindAt.map(now.date(atUptime:))
+        remindAt = door.cycle.remindAt.map(now.date(atUptime:))
     }
 
     /// `wasWatching`: no time has passed in which the door could have moved unseen.
     func restore(into door: inout Door, now: Moment, wasWatching: Bool) {
         let rules = door.rules
         door.isHeld = isHeld
-        if position != .closed, let interval = rules.leftOpenAlert {
-            door.remindAt = remindAt.map { now.uptime(at: $0, within: interval + rules.travel) }
+        var cycle = Door.Cycle()
+        if let interval = rules.leftOpenAlert {
+            cycle.remindAt = remindAt.map { now.uptime(at: $0, within: interval + rules.travel) }
         }
         guard rules.sensors.contains(.closedEnd) || wasWatching else {
-            door.position = position == .closed ? .closed : .unknown
+            door.phase = position == .closed ? .closed : .unknown(cycle)
             return
         }
-        door.position = position
-        door.travelEnds = travelEnds.map { now.uptime(at: $0, within: rules.travelLimit) }
-        door.wasOpenedByHub = wasOpenedByHub
-        door.isClosingByHub = isClosingByHub
-        door.attempts = attempts
+        (cycle.wasOpenedByHub, cycle.isClosingByHub, cycle.attempts) = (wasOpenedByHub, isClosingByHub, attempts)
+        let until = now.uptime(at: travelEnds ?? now.date, within: rules.travelLimit)
+        door.phase =
+            switch position {
+            case .closed: .closed
+            case .opening: .opening(cycle, until: until)
+            case .open: .open(cycle, closeAt: nil)
+            case .closing: .closing(cycle, until: until)
+            case .unknown: .unknown(cycle)
+            }
         door.problem = problem
 
         // The configuration may have changed meanwhile, and its word counts.

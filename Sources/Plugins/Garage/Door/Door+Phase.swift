@@ -1,0 +1,66 @@
+// Where the door is, with the data that belongs to each position. `DoorMemory` keeps it across restarts.
+extension Door {
+    enum Phase {
+        case closed
+        case opening(Cycle, until: Duration)
+        /// At `closeAt` an automatic closing starts its warning.
+        case open(Cycle, closeAt: Duration?)
+        case closing(Cycle, until: Duration)
+        case unknown(Cycle)
+    }
+
+    /// What has happened since the door was last closed.
+    struct Cycle {
+        var wasOpenedByHub = false
+        var isClosingByHub = false
+        /// The hub's closing pulses.
+        var attempts = 0
+        /// When the household is next told that it is open.
+        var remindAt: Duration?
+    }
+
+    /// A phase without its data.
+    enum Position: String, Codable { case closed, opening, open, closing, unknown }
+
+    var position: Position {
+        switch phase {
+        case .closed: .closed
+        case .opening: .opening
+        case .open: .open
+        case .closing: .closing
+        case .unknown: .unknown
+        }
+    }
+
+    /// A closed door has a fresh one, and keeps no change to it.
+    var cycle: Cycle {
+        get {
+            switch phase {
+            case .closed: Cycle()
+            case .opening(let cycle, _), .open(let cycle, _), .closing(let cycle, _), .unknown(let cycle): cycle
+            }
+        }
+        set {
+            switch phase {
+            case .closed: break
+            case .opening(_, let until): phase = .opening(newValue, until: until)
+            case .open(_, let closeAt): phase = .open(newValue, closeAt: closeAt)
+            case .closing(_, let until): phase = .closing(newValue, until: until)
+            case .unknown: phase = .unknown(newValue)
+            }
+        }
+    }
+
+    var travelEnds: Duration? {
+        switch phase {
+        case .opening(_, let until), .closing(_, let until): until
+        case .closed, .open, .unknown: nil
+        }
+    }
+
+    /// Only an open door keeps one.
+    var closeAt: Duration? {
+        get { if case .open(_, let closeAt) = phase { closeAt } else { nil } }
+        set { if case .open(let cycle, _) = phase { phase = .open(cycle, closeAt: newValue) } }
+    }
+}
