@@ -67,9 +67,13 @@ test-arm64: build deb-arm64
 	@scripts/install-packages qemu-system-arm e2fsprogs kmod lintian cpio xz-utils
 	python3 -B Tests/Arm64/test_arm64.py $(HUBD) $(RELEASES)
 
-# The example as others would build it: against this repository's last commit, by its URL.
+# The examples as others would build them: against this repository's last commit, by its URL.
+EXAMPLE := HUBD_URL=file://$(CURDIR) HUBD_REVISION=$$(git rev-parse HEAD) swift test --scratch-path .build/examples
 test-example:
-	HUBD_URL=file://$(CURDIR) HUBD_REVISION=$$(git rev-parse HEAD) swift test --package-path Examples/Doorbell
+	@scripts/install-packages mosquitto mosquitto-clients python3
+	$(EXAMPLE) --package-path Examples/Doorbell
+	$(EXAMPLE) --package-path Examples/Gate
+	python3 -B Tests/Examples/test_gate.py .build/examples/debug/gatehub
 
 # Ten minutes for each of four targets. The debugging checks put bounds on unsafe buffers.
 fuzz: build

@@ -1,0 +1,5 @@
+import BuiltInPlugins
+import Gate
+import HubCore
+
+runCommandLine(plugins: builtInPlugins + [Homecomings.self], commands: builtInCommands)
