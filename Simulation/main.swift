@@ -21,7 +21,7 @@ func talliesOf(households: Int, days: Int) throws -> [Tally] {
     }
     for seed in 1...households {
         if running.count > 2 * sysconf(Int32(_SC_NPROCESSORS_ONLN)) { try collect() }
-        guard let child = popen("/proc/\(getpid())/exe \(seed) \(days) -", "r") else { throw Failure(systemError) }
+        guard let child = popen("/proc/\(getpid())/exe \(seed) \(days) -", "r") else { throw Failure(OS.lastError) }
         running.append(child)
     }
     while !running.isEmpty { try collect() }
