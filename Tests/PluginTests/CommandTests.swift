@@ -81,7 +81,7 @@ private final class Outsider: Plugin {
 
     @Test(arguments: [
         (#"{"action":"turn_on","brightness":300}"#, "brightness must be a number from 0 to 255."),
-        (#"{"action":"turn_on","brightnes":3}"#, "turn_on takes no brightnes, but brightness."),
+        (#"{"action":"turn_on","brightnes":3}"#, "turn_on takes no brightnes. Did you mean brightness?"),
         (#"{"action":"dim"}"#, "light.bench does not take dim, but turn_on, turn_off, toggle."),
         ("{}", "Give action, as one of turn_on, turn_off, toggle."),
         ("{oops", "Send ON, OFF, TOGGLE, a number from 0 to 100, or JSON with an action."),
@@ -117,7 +117,9 @@ private final class Outsider: Plugin {
         #expect(try house.hubd("call", "light.turn_off", "light.bench,light.ceilin")["error"] == "no_such_entity")
         #expect(house.hub.state(of: "light.bench") == "on")
 
-        #expect(try house.hubd("call", "cover.open_cover", "all") == ["ok": true])
+        #expect(try house.hubd("call", "cover.open_cover", "all")["error"] == "no_such_entity")
+        #expect(try house.hubd("call", "homeassistant.turn_on", "all") == ["ok": true])
+        #expect(house.hub.state(of: "light.ceiling") == "on" && house.hub.state(of: "switch.main_hold") == "off")
         #expect(house.pulses.isEmpty)
         #expect(try house.hubd("call", "cover.toggle", "cover.main,cover.main") == ["ok": true])
         #expect(house.pulses == [100])
@@ -151,5 +153,28 @@ private final class Outsider: Plugin {
         #expect(got(hub).isEmpty && hub.events("door_problem").map { $0["problem"] } == ["doubtful_cause"])
         hub.receive("open", "now")
         #expect(got(hub) == ["300ms up"])
+    }
+
+    @Test func theBrokerCannotChooseAScriptsVariables() throws {
+        let script = """
+            script:
+              tidy:
+                trust_broker: true
+                variables: {what: cover.close_cover}
+                sequence: {action: "{{ what }}", entity_id: cover.main}
+            arrival:
+            """
+        let house = try House(edits: ["arrival:": script]).at(100)
+        let reply = house.ask("hub/script/tidy/set", #"{"action":"turn_on","variables":{"what":"cover.open_cover"}}"#)
+        #expect(reply["error"] == "not_allowed" && house.pulses.isEmpty)
+        #expect(house.ask("hub/script/tidy/set", "ON") == ["ok": true])
+    }
+
+    @Test func noBrightnessSwitchesOffALightThatDoesNotDim() throws {
+        let house = try House().at(100)
+        try house.hubd("call", "light.turn_on", "light.bench", "brightness=100")
+        #expect(house.last("bench") == "ON")
+        try house.hubd("call", "light.turn_on", "light.bench", "brightness=0")
+        #expect(house.last("bench") == "OFF")
     }
 }

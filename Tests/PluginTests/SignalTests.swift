@@ -73,4 +73,18 @@ import Testing
         comeHome(house)
         #expect(house.times("fired", "home/mira False") == [200] && house.times("fired") == [200])
     }
+
+    @Test func aSignalOpensNoDoorAndReachesNoWideTrigger() throws {
+        let rules = """
+            automations:
+              - triggers: {trigger: signal, signal: beacon, subject: car, signal_data: {presence: heard}}
+                actions: {action: cover.open_cover, entity_id: cover.main}
+              - triggers: {trigger: mqtt, topic: hub/+/beacon/+}
+                actions: {action: mqtt.publish, data: {topic: fired}}
+            arrival:
+            """
+        let house = try House(edits: ["arrival:": rules])
+        house.tag(from: 5, to: 30)
+        #expect(house.pulses.isEmpty && house.problems.contains("doubtful_cause") && house.times("fired").isEmpty)
+    }
 }

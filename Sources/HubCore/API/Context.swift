@@ -58,7 +58,7 @@ public final class Context {
     public func declare(_ domain: EntityID.Domain, _ name: String? = nil) -> Entity {
         let id = EntityID(domain, name ?? config.name)
         config.claim("the entity id \(id)")
-        return runtime.registry.add(id, uniqueID: id.description)
+        return runtime.registry.add(id, uniqueID: id.description, owner: owner)
     }
 
     /// Calls `handler` with an entity's state, at the start and on each change. One that has gone is `unavailable`.

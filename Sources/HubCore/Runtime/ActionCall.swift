@@ -17,7 +17,8 @@ struct ActionCall {
         }
         let known = Commands(runtime: runtime).names
         guard let action = EntityID(name), known.contains(name) else {
-            let hint = name.nearest(of: known).map { " Did you mean \($0)?" } ?? ""
+            let near = known.first { name.contains(".") && $0.hasPrefix(name) } ?? name.nearest(of: known)
+            let hint = near.map { " Did you mean \($0)?" } ?? ""
             throw .refused("no_such_action", "The hub has no action \(name.abridged(to: 60)).\(hint)")
         }
         let command = Command(action.name, data: data.filter { $0.key != "entity_id" }, from: origin)
@@ -33,18 +34,20 @@ struct ActionCall {
         let given = data["entity_id"].map { $0.array ?? [$0] } ?? []
         let ids = given.flatMap { ($0.string ?? $0.text).split(separator: ",") }.map { $0.trimmed.lowercased() }
         guard !ids.isEmpty else { throw .refused("malformed", "entity_id is missing. Give the entities for \(name).") }
-        // Nobody who says "all" means the front door.
         if ids == ["all"] {
-            return runtime.registry.all.filter { entity in
-                entity.id.domain == action.domain && entity.actions.contains { $0.name == action.name }
-                    && !(entity.isEntrance && entity.domain.actions.contains(where: \.letsIn))
+            let all = Commands(runtime: runtime).entitiesMeantByAll(for: name)
+            guard !all.isEmpty else {
+                throw .refused(
+                    "no_such_entity", "\(name) has no entity for all, which leaves out settings and opens no door.")
             }
+            return all
         }
         // An entity that is named twice must not be toggled twice.
         var seen: Set<String> = []
         return try ids.filter { seen.insert($0).inserted }.map { id throws(Reply) in
             guard let entity = EntityID(id).flatMap({ runtime.registry[$0] }) else {
-                let hint = id.nearest(of: runtime.registry.all.map(\.id.description)).map { " Did you mean \($0)?" }
+                let whole = id.contains(".") ? id : "\(action.domain.word).\(id)"
+                let hint = whole.nearest(of: runtime.registry.all.map(\.id.description)).map { " Did you mean \($0)?" }
                 throw .refused("no_such_entity", "The hub has no entity \(id.abridged(to: 60)).\(hint ?? "")")
             }
             guard action.domain == entity.id.domain || action.domain.word == "homeassistant" else {

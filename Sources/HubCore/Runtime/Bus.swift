@@ -8,6 +8,8 @@ final class Bus {
         /// The MQTT 5 subscription identifier, which tells the copies from overlapping filters apart.
         let identifier: Int
         fileprivate var subscriptions: [Subscription] = []
+        /// How many of those are cancelled. They are swept out in bulk, since thousands may share a filter.
+        fileprivate var cancelled = 0
         /// The last payload from the broker, unless the filter has a wildcard.
         fileprivate var latest: [UInt8]?
         /// A hash of the levels before the first wildcard, if there is one.
@@ -46,7 +48,7 @@ final class Bus {
         let (subscription, known) = (Subscription(handler), byText[text])
         let filter = known ?? add(text)
         filter.subscriptions.append(subscription)
-        subscription.onCancel = { [unowned self, unowned subscription] in remove(subscription, from: filter) }
+        subscription.onCancel = { [weak self, weak filter] in if let filter { self?.noteCancellation(in: filter) } }
         let stored =
             filter.stem == nil
             ? [retained[text]].compactMap(\.self)
@@ -78,8 +80,11 @@ final class Bus {
         return filter
     }
 
-    private func remove(_ subscription: Subscription, from filter: Filter) {
-        filter.subscriptions.removeAll { $0 === subscription }
+    private func noteCancellation(in filter: Filter) {
+        filter.cancelled += 1
+        guard filter.cancelled * 2 >= filter.subscriptions.count else { return }
+        filter.subscriptions.removeAll { $0.handler == nil }
+        filter.cancelled = 0
         guard filter.subscriptions.isEmpty else { return }
         (byText[filter.text], byIdentifier[filter.identifier]) = (nil, nil)
         if let stem = filter.stem { wildcards[stem]?.removeAll { $0 === filter } }
@@ -140,7 +145,7 @@ final class Bus {
     private func enqueue(_ message: inout Message, for filter: Filter) {
         if claims.isSecret(message.topic) {
             // A wide filter must not overhear a secret.
-            guard claims.isSecret(filter.text) else { return }
+            guard filter.stem == nil else { return }
         } else if filter.stem == nil, case .broker = message.origin {
             filter.latest = message.payload
         }

@@ -19,15 +19,22 @@ struct Dispatcher {
             let reading = Result { () throws(Reply) in try WrittenCommand(entity: entity, origin: origin).read(written)
             }
             // A plugin that takes words may have words of its own, and gets them as they were written.
-            guard case .words(let obey) = handler, written.object == nil || (try? reading.get()) == nil else {
-                return perform(try reading.get(), on: entity)
+            guard case .words(let obey) = handler else { return perform(try reading.get(), on: entity) }
+            let (command, text) = (try? reading.get(), (written.string ?? written.text).trimmed.uppercased())
+            if written.object != nil, let command, case let reply = perform(command, on: entity),
+                reply.error != "malformed"
+            {
+                return reply
             }
-            if let command = try? reading.get(), let action = entity.domain[command.name] {
+            let firstWord = String(text.prefix { $0 != " " })
+            if let action = command.flatMap({ entity.domain[$0.name] })
+                ?? entity.actions.first(where: { $0.word == firstWord })
+            {
                 try admit(action, from: origin, on: entity)
             } else if origin == .broker, let limit = entity.brokerLimit {
                 throw limit.refusal
             }
-            return obey((written.string ?? written.text).trimmed.uppercased(), origin)
+            return obey(text, origin)
         })
     }
 
@@ -55,9 +62,11 @@ struct Dispatcher {
         guard let fields = action.fields else { return command }
         if let stray = command.data.keys.filter({ name in !fields.contains { $0.name == name } }).min() {
             let known = fields.map(\.name)
-            let hint = stray.nearest(of: known) ?? (known.isEmpty ? nil : known.joined(separator: ", "))
+            let hint =
+                stray.nearest(of: known).map { " Did you mean \($0)?" }
+                ?? (known.isEmpty ? "" : " It takes \(known.joined(separator: ", ")).")
             throw .refused(
-                "malformed", "\(action.name) takes no \(stray.abridged(to: 60))\(hint.map { ", but \($0)" } ?? "").")
+                "malformed", "\(action.name) takes no \(stray.abridged(to: 60)).\(hint)")
         }
         for field in fields {
             guard let value = command.data.removeValue(forKey: field.name), value != .null else {
@@ -67,7 +76,10 @@ struct Dispatcher {
             guard let read = field.read(value, entity) else {
                 throw .refused("malformed", "\(field.name) must be \(field.expectation(entity)).")
             }
-            if entity?.takes(field) != false { command.data[field.name] = read }
+            if field.isBarredToBroker, command.origin == .broker {
+                throw .refused("not_allowed", "\(field.name) is not taken from the broker.")
+            }
+            command.data[field.name] = read
         }
         return command
     }
@@ -89,6 +101,8 @@ struct Dispatcher {
             }
             command = try checked(command, for: action, on: entity)
             do { try action.adjust?(&command, entity) } catch { throw .refused("malformed", "\(error)") }
+            // Only now, since a brightness of 0 switches off even a light that does not dim.
+            for field in action.fields ?? [] where !entity.takes(field) { command.data[field.name] = nil }
             if command.name == action.name { return (action, command) }
             seen.append(action.name)
         }
@@ -101,7 +115,7 @@ struct Dispatcher {
         let cause = runtime.bus.cause
         guard action.letsIn, entity.isEntrance, cause.isDoubtful || cause.isOldNews else { return }
         let clock = runtime.boot.isClockUnset ? "a clock that no time server has set since the boot, " : ""
-        let doubt = "the command follows from \(clock)a restart, a retained message or an unknown state."
+        let doubt = "the command follows from \(clock)a restart, a retained message, a raw signal or an unknown state."
         entity.record(
             entity.domain.problemEvent, "\(entity.id) was not moved for \(origin.actor): \(doubt)", by: origin.actor,
             details: ["problem": "doubtful_cause"])

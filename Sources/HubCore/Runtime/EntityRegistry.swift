@@ -1,7 +1,12 @@
 /// The hub's entities and their domains.
 final class EntityRegistry {
     /// In the order in which they were added.
-    private(set) var all: [Entity] = []
+    var all: [Entity] {
+        if let inOrder { return inOrder }
+        let sorted = byID.values.sorted(by: \.serial).map(\.entity)
+        inOrder = sorted
+        return sorted
+    }
     /// Those that the configuration names, and that a plugin may add or remove while the hub runs.
     private(set) var expected: [EntityID: Entity] = [:]
     /// The domains in which a plugin may do that.
@@ -12,7 +17,10 @@ final class EntityRegistry {
     var onChange: [(Entity, Entity.Change) -> Void] = []
 
     private unowned let runtime: Hub
-    private var byID: [EntityID: Entity] = [:]
+    private var byID: [EntityID: (entity: Entity, serial: Int, owner: String?)] = [:]
+    /// Nil after a change, so that removing a thousand entities does not go through the list a thousand times.
+    private var inOrder: [Entity]?
+    private var additions = 0
     private var domains: [EntityID.Domain: DomainDescriptor]
     private let past: PastEntities
 
@@ -23,31 +31,37 @@ final class EntityRegistry {
         past = PastEntities(runtime.store)
     }
 
-    subscript(id: EntityID) -> Entity? { byID[id] }
+    subscript(id: EntityID) -> Entity? { byID[id]?.entity }
 
     func descriptor(of domain: EntityID.Domain) -> DomainDescriptor? { domains[domain] }
 
-    func add(_ id: EntityID, uniqueID: String) -> Entity {
-        if runtime.isRunning, let old = byID[id] { remove(old) }
+    /// `owner` may declare it anew while the hub runs. Anyone else then gets an entity that is not in the hub.
+    func add(_ id: EntityID, uniqueID: String, owner: String? = nil) -> Entity {
+        if runtime.isRunning, let old = byID[id] {
+            guard old.owner == owner else {
+                runtime.log.complain("\(owner ?? "A plugin") cannot declare \(id), which is another plugin's.")
+                return makeEntity(id)
+            }
+            remove(old.entity)
+        }
         let entity = expected[id] ?? makeEntity(id)
         entity.arrive(uniqueID: uniqueID)
-        all.append(entity)
-        byID[id] = entity
+        additions += 1
+        (byID[id], inOrder) = ((entity, additions, owner), nil)
         // Not at once, since its plugin has yet to give it a name and a state.
         if runtime.isRunning { runtime.bus.enqueue(about: id.description) { [self] in show(entity) } }
         return entity
     }
 
     func expect(_ id: EntityID) -> Entity? {
-        guard openDomains.contains(id.domain), id.isWellFormed else { return byID[id] }
-        expected[id] = expected[id] ?? byID[id] ?? makeEntity(id)
+        guard openDomains.contains(id.domain), id.isWellFormed else { return self[id] }
+        expected[id] = expected[id] ?? self[id] ?? makeEntity(id)
         return expected[id]
     }
 
     func remove(_ entity: Entity) {
-        guard byID[entity.id] === entity else { return }
-        byID[entity.id] = nil
-        all.removeAll { $0 === entity }
+        guard self[entity.id] === entity else { return }
+        (byID[entity.id], inOrder) = (nil, nil)
         let wasShown = entity.presence == .shown
         entity.depart()
         guard wasShown else { return }

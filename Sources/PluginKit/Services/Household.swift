@@ -33,6 +33,17 @@ public struct SimulatedPart {
     public let entity: EntityID
 
     public init(_ entity: EntityID) { self.entity = entity }
+
+    /// Ask once all plugins are made.
+    public static func includes(_ entity: EntityID, in hub: Context) -> Bool {
+        hub.services.shared("simulated parts", Index.init).entities.contains(entity)
+    }
+
+    private final class Index {
+        let entities: Set<EntityID>
+
+        init(hub: Context) { entities = Set(hub.services.all(SimulatedPart.self).map(\.entity)) }
+    }
 }
 
 extension Config {

@@ -7,7 +7,8 @@ import HubCore
 ///     })
 ///
 /// The answer goes out once the changes that it made are on disk. A ``Reply`` that it throws is sent as the refusal.
-public struct WebRoute {
+/// One among a plugin's `extensions` answers while no plugin provides its method and path.
+public struct WebRoute: Extension {
     /// Who may use a route. The server checks that before it calls the route.
     public enum Access: Sendable {
         case anyone

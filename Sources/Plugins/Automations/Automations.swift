@@ -1,4 +1,5 @@
 import HubCore
+import Services
 import Templates
 
 /// Rules in Home Assistant's dialect: when a trigger fires and the conditions hold, take these steps.
@@ -25,6 +26,7 @@ public final class Automations: Plugin {
             Action("trigger", "Runs it now.", word: "TRIGGER", fields: [.flag("skip_condition"), .variables]),
         ]
         return [
+            WebRoute(nil, Webhooks.path, for: .anyone) { _ in WebResponse() },
             DomainDescriptor(
                 .automation, "A rule, which is `on` while it listens.", states: ["on", "off"], actions: actions),
             DomainDescriptor(.sun, "The sun at home, as `sun.sun`.", states: ["above_horizon", "below_horizon"]),
@@ -61,10 +63,12 @@ extension EntityID.Domain {
 }
 
 extension Field {
+    /// Trust in the broker covers the steps as they are written, and variables could choose other steps.
     static var variables: Field {
         Field(
             "variables", expects: { _ in "names with their values" },
-            read: { value, _ in value.object.map(JSON.object) })
+            read: { value, _ in value.object.map(JSON.object) }
+        ).notFromBroker
     }
 }
 

@@ -13,6 +13,7 @@ public final class CheckIn: Plugin {
             "tags": "For each person who carries a tag, `PERSON: TAG`.",
         ])
     public static let layout = Layout.single
+    public static var extensions: [any Extension] { routes(for: [:]) }
 
     private struct Visit: Codable, Equatable {
         let isIn: Bool
@@ -41,15 +42,18 @@ public final class CheckIn: Plugin {
             let beacons = [fixed.map { "\($0)/\(name)" }, beacon(tags, name, isFixed: false)].compactMap(\.self)
             board[name] = Self.follow(name, beacons: beacons, hub: hub)
         }
-        for (route, isIn) in [("checkin", true), ("checkout", false)] {
-            hub.services.provide(
-                WebRoute("POST", "/api/v1/\(route)", for: .person) { request in
-                    guard let check = board[request.sender] else {
-                        return WebResponse(status: 422, json: ["errors": ["This person is not on the board."]])
-                    }
-                    check(isIn)
-                    return WebResponse(status: 204)
-                })
+        for route in Self.routes(for: board) { hub.services.provide(route) }
+    }
+
+    private static func routes(for board: [String: (_ isIn: Bool) -> Void]) -> [WebRoute] {
+        [("checkin", true), ("checkout", false)].map { route, isIn in
+            WebRoute("POST", "/api/v1/\(route)", for: .person) { request in
+                guard let check = board[request.sender] else {
+                    return WebResponse(status: 422, json: ["errors": ["This person is not on the board."]])
+                }
+                check(isIn)
+                return WebResponse(status: 204)
+            }
         }
     }
 

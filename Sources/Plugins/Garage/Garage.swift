@@ -32,7 +32,7 @@ public final class Garage: Plugin {
         [
             SignalKind(DoorReport.self), SignalKind(WarningReport.self), SignalKind(DoorClosed.self),
             BrokerRole(DoorAccess.remoteRole, advice: "It only sends PINs, so add a door under garage."),
-            BridgeShare(DoorAccess.share),
+            BridgeShare(DoorAccess.share), KeypadRoute.withoutDoors,
             JournalFilter("door", domain: .cover, summary: "Only what concerns this door."),
         ]
     }
@@ -58,6 +58,7 @@ public final class Garage: Plugin {
         cover = hub.declare(.cover)
         cover.deviceClass = "garage"
         hold = hub.declare(.switch, "\(config.name)_hold")
+        hold.category = "config"
         memory = hub.stored("state", default: nil)
         timer = hub.timer()
         keyring = hub.services.shared("keys", Self.makeKeyring)

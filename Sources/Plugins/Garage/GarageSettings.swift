@@ -89,7 +89,7 @@ struct GarageSettings {
         let parts =
             sensors.map { EntityID(.binarySensor, $0.name) } + [light].compactMap { $0.map { EntityID(.light, $0) } }
         guard config.node["relay"]?.value["simulated"] == nil,
-            isBuzzerSimulated || hub.services.all(SimulatedPart.self).contains(where: { parts.contains($0.entity) })
+            isBuzzerSimulated || parts.contains(where: { SimulatedPart.includes($0, in: hub) })
         else { return }
         config.fault(
             "relay", "it is real, but a sensor or a warning of this door is simulated", fix: "Remove what is not there")

@@ -24,16 +24,20 @@ final class Routes {
         feed = Feed(hub: hub)
         addSlowRoutes()
         hub.onceAllDeclared { [self] in
-            for route in sessionRoutes + houseRoutes + hub.services.all(WebRoute.self) {
-                let answer: Answer = { [unowned self] in respond(try route.answer($0), on: $1) }
-                guard
-                    table.updateValue((route.access, answer), forKey: Key(method: route.method, path: route.path))
-                        != nil
-                else { continue }
+            for route in sessionRoutes + houseRoutes + hub.services.all(WebRoute.self) where !add(route) {
                 config.fault(
                     nil, "the route \(route.path) is provided twice", fix: "Have each plugin use a path of its own")
             }
+            for standIn in hub.services.extensions(WebRoute.self) { _ = add(standIn) }
         }
+    }
+
+    /// False if its method and path are taken.
+    private func add(_ route: WebRoute) -> Bool {
+        let key = Key(method: route.method, path: route.path)
+        guard table[key] == nil else { return false }
+        table[key] = (route.access, { [unowned self] in respond(try route.answer($0), on: $1) })
+        return true
     }
 
     func answer(_ request: WebRequest, on exchange: Exchange) throws {

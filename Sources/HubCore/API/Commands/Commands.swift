@@ -21,6 +21,20 @@ public struct Commands {
         Reply(catching: { try ActionCall(action, data: data, from: origin, runtime: runtime).perform() })
     }
 
+    /// What `entity_id: all` stands for in an action such as `light.turn_off`.
+    ///
+    /// Nobody who says "all" means to open the front door, or to change a setting.
+    public func entitiesMeantByAll(for action: String) -> [Entity] {
+        guard let id = EntityID(action) else { return [] }
+        let isForAnyDomain = id.domain.word == "homeassistant"
+        return runtime.registry.all.filter { entity in
+            guard isForAnyDomain ? [.light, .switch].contains(entity.id.domain) : entity.id.domain == id.domain,
+                entity.category == nil, let found = entity.actions.first(where: { $0.name == id.name })
+            else { return false }
+            return !(found.letsIn && entity.isEntrance)
+        }
+    }
+
     /// Adds an action that needs no entity. Its name has a dot, like `notify.phone`.
     public func offer(_ action: Action, _ perform: @escaping (Command) -> Reply) {
         runtime.offeredActions[action.name] = (action, perform)

@@ -24,7 +24,9 @@ public struct Entities {
     ///
     /// Returns nil if the id is taken, or if its name is not made of `a-z`, `0-9` and `_`.
     public func add(_ id: EntityID, uniqueID: String) -> Entity? {
-        registry[id] == nil && id.isWellFormed ? registry.add(id, uniqueID: uniqueID) : nil
+        guard registry[id] == nil, id.isWellFormed else { return nil }
+        if !runtime.isRunning { runtime.root.claim("the entity id \(id)", sharedAs: "added") }
+        return registry.add(id, uniqueID: uniqueID)
     }
 
     /// Call it in `init`. An automation that names an unknown entity of these domains is then no fault.
@@ -32,7 +34,8 @@ public struct Entities {
 
     /// The entity with this id, or one that stands in for it until a plugin adds it. Nil if none can.
     ///
-    /// It is the same object however often the entity comes and goes, and `unavailable` while it is away.
+    /// It is the same object however often the entity comes and goes, and `unavailable` while it is away. Its
+    /// observers stay with it.
     public func expect(_ id: EntityID) -> Entity? { registry.expect(id) }
 
     /// Calls `handler` for each entity at the start, and then for each that is added.

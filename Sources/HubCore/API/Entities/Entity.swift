@@ -39,6 +39,8 @@ public final class Entity {
     public var traits: Set<String> = []
     /// Whether it can let someone into the house, if its domain has such actions. Make it false for a blind.
     public var isEntrance = true
+    /// `config` or `diagnostic`, if it is not among its device's main controls and readings. `all` then leaves it out.
+    public var category: String?
     /// What an `event` entity can ``fire(_:)``.
     public var eventTypes = ["pressed"]
     /// The words that its ``onCommand(_:)`` accepts from the broker, so that dashboards offer no other. Nil for all.
@@ -124,6 +126,7 @@ public final class Entity {
         // The same object comes back if the configuration names it.
         (title, device, ownArea, deviceClass, unit, range) = (nil, nil, nil, nil, nil, nil)
         (traits, isEntrance, commandsFromBroker) = ([], true, nil)
+        (category, eventTypes) = (nil, ["pressed"])
         state = "unknown"
     }
 

@@ -6,6 +6,7 @@ public struct Field {
     /// The trait without which an entity passes over it.
     private(set) var trait: String?
     private(set) var isBare = false
+    private(set) var isBarredToBroker = false
     /// What it takes, as in "a number from 0 to 255". Some of that depends on the entity.
     let expectation: (Entity?) -> String
     let read: (JSON, Entity?) -> JSON?
@@ -20,6 +21,9 @@ public struct Field {
 
     /// The same field, which can also follow the action's word on a `set` topic, as in `START 90`.
     public var bare: Field { changed { $0.isBare = true } }
+
+    /// The same field, which clients of the broker may not give, even where they may have the action.
+    public var notFromBroker: Field { changed { $0.isBarredToBroker = true } }
 
     /// The same field, which an entity without this trait passes over.
     public func needing(_ trait: String) -> Field { changed { $0.trait = trait } }

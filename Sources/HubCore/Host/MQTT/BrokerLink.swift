@@ -60,7 +60,7 @@ final class BrokerLink: Uplink {
             let general = try Connection(login, clientID: clientID, will: Message(status, "offline".utf8))
             try general.subscribeAndWait(wanted.flatMap(\.general))
             // Last, so that no urgent command grows old while the hub subscribes to thousands of sensors.
-            let urgent = needsTwo ? try Connection(login, clientID: clientID.map { "\($0)-urgent" }, will: nil) : nil
+            let urgent = needsTwo ? try Connection(login, clientID: clientID.map { "\($0)-doors" }, will: nil) : nil
             try urgent?.subscribeAndWait(wanted.flatMap(\.urgent))
             return (general, urgent)
         } then: { [self] result in

@@ -20,7 +20,8 @@ enum EntityCommands {
             let parts = operand.split(separator: "=", maxSplits: 1, omittingEmptySubsequences: false).map(String.init)
             guard parts.count == 2 || index == 0 else {
                 throw UsageError(
-                    "Write \(operand.abridged(to: 60).printable) as KEY=VALUE. Part several entities with commas.")
+                    "Write \(operand.abridged(to: 60).printable) as KEY=VALUE, like value=30. Part several entities with commas."
+                )
             }
             let key = parts.count == 2 ? parts[0] : "entity_id"
             guard data.updateValue(value(parts[parts.count - 1]), forKey: key) == nil else {

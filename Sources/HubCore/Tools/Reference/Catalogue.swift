@@ -33,8 +33,9 @@ struct Catalogue {
             let earlier = fields.count > 2 ? described[fields] : nil
             described[fields] = earlier ?? action.name
             let needs = action.trait.map { " It needs the trait `\($0)`." } ?? ""
-            let data = earlier.map { "As for `\($0)`" } ?? fields.joined(separator: "; ")
-            return "| `\(action.name)` | \(action.word.map { "`\($0)`" } ?? "") | \(action.summary)\(needs) | \(data) |"
+            let data = earlier.map { "As for `\($0)`" } ?? (fields.isEmpty ? "None" : fields.joined(separator: "; "))
+            return
+                "| `\(action.name)` | \(action.word.map { "`\($0)`" } ?? "None") | \(action.summary)\(needs) | \(data) |"
         }
         let table = rows.isEmpty ? [] : ["| Action | Word | Meaning | Data |", "|---|---|---|---|"] + rows
         return [["### `\(domain.name.word)`"], [domain.summary + states], traits, table].filter { !$0.isEmpty }

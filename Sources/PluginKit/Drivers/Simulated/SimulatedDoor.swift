@@ -20,6 +20,7 @@ final class SimulatedDoor {
         arrival = hub.timer()
         height = hub.stored("simulated_height", default: 0)
         obstacle = hub.declare(.switch, "\(wiring.door)_obstacle")
+        obstacle.category = "config"
         obstacle.state = "off"
         obstacle.onAction { [unowned self] command in
             obstacle.state = command.name == "turn_on" ? "on" : "off"
@@ -27,7 +28,9 @@ final class SimulatedDoor {
             report()
             return .ok
         }
-        hub.declare(.button, "\(wiring.door)_wall_button").onAction { [unowned self] _ in
+        let wallButton = hub.declare(.button, "\(wiring.door)_wall_button")
+        wallButton.category = "config"
+        wallButton.onAction { [unowned self] _ in
             pressButton()
             return .ok
         }

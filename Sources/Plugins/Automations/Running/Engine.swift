@@ -109,7 +109,16 @@ final class Engine {
 
     func messages(on filter: String) -> Channel<Message> {
         channel(in: &messages, filter) { channel in
-            hub.subscribe(filter) { [hub] in if !$0.isRetained, !hub.cause.isOldNews { channel.tell($0) } }
+            let signals = "\(hub.topics.prefix)/signals/".utf8
+            let wantsSignals = filter.utf8.starts(with: signals)
+            hub.subscribe(filter) { [hub] message in
+                guard !message.isRetained, !hub.cause.isOldNews,
+                    message.topic.utf8.starts(with: signals) == wantsSignals
+                else { return }
+                // A signal is raw. It also comes when a gateway returns, with the car parked all along.
+                if wantsSignals { hub.cause.isDoubtful = true }
+                channel.tell(message)
+            }
         }
     }
 

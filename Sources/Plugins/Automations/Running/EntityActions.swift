@@ -29,7 +29,10 @@ struct EntityActions {
                 throw Mistake("\(name) does not work on \(entity.id)")
             }
             return { run in
-                let all = ids == ["all"] ? hub.entities.all.filter { $0.id.domain == id.domain } : []
+                let all = ids == ["all"] ? hub.commands.entitiesMeantByAll(for: name) : []
+                if ids == ["all"], all.isEmpty {
+                    hub.complain("For \(run.routine.name), \(name) has no entity for all.")
+                }
                 let entities = all + ids.filter { $0 != "all" }.compactMap { find($0, for: run) }
                 guard name != "automation.trigger" else { return try trigger(entities, data).last { !$0.isOver } }
                 for entity in entities { try perform(id.name, on: entity, data, for: run) }

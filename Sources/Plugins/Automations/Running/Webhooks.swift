@@ -5,12 +5,14 @@ import Templates
 
 /// The route `/api/webhook/ID`, and the triggers that listen on it.
 final class Webhooks {
+    static let path = "/api/webhook/*"
+
     private var channels: [String: Channel<WebRequest>] = [:]
 
     init(hub: Context) {
         // It answers alike whether or not an automation has the id, so that ids cannot be searched for.
         hub.services.provide(
-            WebRoute(nil, "/api/webhook/*", for: .anyone) { [unowned self] request in
+            WebRoute(nil, Self.path, for: .anyone) { [unowned self] request in
                 if let channel = channels[request.lastLevel] { hub.later(about: "webhook") { channel.tell(request) } }
                 return WebResponse()
             })
