@@ -28,7 +28,7 @@ func plugin(_ name: String, uses shared: [String] = [], wraps library: String? =
 let pluginKit = [
     kit("Signals"),
     kit("Services"),
-    kit("Drivers", uses: ["HubCore", "Signals", "Sealing"], wraps: ["CGPIO"], in: "GPIO/"),
+    kit("Drivers", uses: ["HubCore", "Signals", "Sealing", "Templates"], wraps: ["CGPIO"], in: "GPIO/"),
     kit("Bluetooth", uses: ["HubCore", "CSystemd"], wraps: ["CBluetooth"]),
     kit("Lockouts"),
     kit("Templates", uses: ["HubCore", "CLinux"], wraps: ["CPCRE2"]),

@@ -17,15 +17,15 @@ import WebPlugin
 
 /// The plugins that come with hubd. A hub of your own passes these and its own to `runCommandLine`.
 public var builtInPlugins: [any Plugin.Type] {
-    [
+    let garage: [any Plugin.Type] = [
         People.self, Geofence.self, Beacon.self, DoorSensor.self, Lights.self, Garage.self, Arrival.self,
-        MQTTSensor.self, MQTTBinarySensor.self, MQTTSwitch.self, MQTTLight.self, InputBoolean.self, Countdown.self,
-        Script.self, Automations.self, CheckIn.self, Notify.self, HomeAssistant.self, Web.self, HealthEntities.self,
-        RemoteRelay.self,
+    ]
+    return garage + mqttEntityPlugins + [
+        InputBoolean.self, Countdown.self, Script.self, Automations.self, CheckIn.self, Notify.self, HomeAssistant.self,
+        Web.self, HealthEntities.self, RemoteRelay.self,
     ]
 }
 
-/// The commands that set up a house of ``builtInPlugins``. Each plugin brings its own besides.
 public var builtInCommands: [Subcommand] {
     [Demo.command, NewHouse.command]
 }

@@ -47,18 +47,21 @@ extension [any Plugin.Type] {
 public struct Help: Sendable {
     let summary: String
     let keys: [String: String]
+    let others: String?
 
     /// - Parameters:
     ///   - summary: One sentence.
     ///   - keys: By the key's name, or where that is ambiguous by the end of its path, such as `warning.light`.
     public init(_ summary: String, keys: [String: String] = [:]) {
-        self.summary = summary
-        self.keys = keys
+        (self.summary, self.keys, others) = (summary, keys, nil)
     }
+
+    /// For a plugin whose keys are explained elsewhere. The reference only lists them, after the sentence `keysAre`.
+    public init(_ summary: String, keysAre: String) { (self.summary, keys, others) = (summary, [:], keysAre) }
 
     /// With the help for keys that several plugins read in the same way.
     public func adding(_ shared: [String: String]) -> Help {
-        Help(summary, keys: keys.merging(shared) { own, _ in own })
+        others == nil ? Help(summary, keys: keys.merging(shared) { own, _ in own }) : self
     }
 }
 

@@ -1,6 +1,9 @@
 extension DomainDescriptor {
     /// The domains that several plugins use. One that belongs to a single plugin is among its extensions.
     static var builtIn: [DomainDescriptor] {
-        [binarySensor, button, cover, event, light, number, person, sensor, `switch`]
+        [
+            alarmControlPanel, binarySensor, button, climate, cover, deviceTracker, event, fan, humidifier, light, lock,
+            number, person, scene, select, sensor, siren, `switch`, text, update, vacuum, valve, waterHeater,
+        ]
     }
 }

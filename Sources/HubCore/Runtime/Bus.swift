@@ -10,14 +10,17 @@ final class Bus {
         fileprivate var subscriptions: [Subscription] = []
         /// How many of those are cancelled. They are swept out in bulk, since thousands may share a filter.
         fileprivate var cancelled = 0
-        /// The last payload from the broker, unless the filter has a wildcard.
-        fileprivate var latest: [UInt8]?
-        /// A hash of the levels before the first wildcard, if there is one.
+        /// The last message from the broker.
+        fileprivate var latest: (topic: String, payload: [UInt8])?
+        /// For a filter with a wildcard: a hash of its last level or, if that is a wildcard, of the levels before the first.
         fileprivate let stem: UInt64?
 
         fileprivate init(_ text: String, identifier: Int) {
             (self.text, self.identifier) = (text, identifier)
-            stem = text.utf8.firstIndex(where: "+#".utf8.contains).map { text.utf8[..<$0].dropLast().stableHash }
+            stem = text.utf8.firstIndex(where: "+#".utf8.contains).map {
+                text.ends(with: "+") || text.ends(with: "#")
+                    ? text.utf8[..<$0].dropLast().stableHash : Bus.hashOfLastLevel(text)
+            }
         }
     }
 
@@ -55,9 +58,9 @@ final class Bus {
             : retained.values.filter { Topics.filter(text, matches: $0.topic) }.sorted(by: \.topic)
         for message in stored { queue.append((message, subscription, cause)) }
         // The broker sends what it has retained only to a new filter.
-        if let payload = filter.latest {
+        if let (topic, payload) = filter.latest {
             queue.append(
-                (Message(text, payload, retained: true, origin: .broker), subscription, Cause(isOldNews: true)))
+                (Message(topic, payload, retained: true, origin: .broker), subscription, Cause(isOldNews: true)))
         }
         if known == nil { onFilterChange(filter, true) }
         return subscription
@@ -121,6 +124,17 @@ final class Bus {
             hash.mix(byte)
         }
         enqueueForWildcards(after: hash)
+        enqueueForWildcards(after: Self.hashOfLastLevel(message.topic))
+    }
+
+    /// Inverted, so that it is never the hash of the same word at the start of a topic.
+    private static func hashOfLastLevel(_ topic: String) -> UInt64 {
+        var hash = UInt64.emptyHash
+        for byte in topic.utf8.reversed() {
+            if byte == UInt8(ascii: "/") { break }
+            hash.mix(byte)
+        }
+        return ~hash
     }
 
     /// Runs `action` in its turn among the messages. `subject` names it if it is dropped.
@@ -146,8 +160,8 @@ final class Bus {
         if claims.isSecret(message.topic) {
             // A wide filter must not overhear a secret.
             guard filter.stem == nil else { return }
-        } else if filter.stem == nil, case .broker = message.origin {
-            filter.latest = message.payload
+        } else if case .broker = message.origin {
+            filter.latest = (message.topic, message.payload)
         }
         guard hasRoom(for: message.topic) else { return }
         if message.readings == nil, !message.payload.isEmpty { message.readings = Message.Readings() }

@@ -88,7 +88,7 @@ struct Dispatcher {
     private func check(_ given: Command, on entity: Entity) throws(Reply) -> (Action, Command) {
         var (command, seen) = (given, [String]())
         while true {
-            guard let action = entity.domain[command.name], entity.has(action.trait), !seen.contains(action.name) else {
+            guard let action = entity.domain[command.name], entity.takes(action), !seen.contains(action.name) else {
                 let known = entity.actions.map(\.name).joined(separator: ", ")
                 throw .refused(
                     "malformed",

@@ -4,7 +4,7 @@ final class PastEntities: Encodable {
 
     private let store: Store
     /// The roots of their topics.
-    private var known: Set<String>
+    private(set) var known: Set<String>
     private var gone: Set<String>
 
     init(_ store: Store) {

@@ -31,6 +31,15 @@ package struct Setup {
         notes = trial.root.notes
     }
 
+    /// The notes, without those on entities that the hub in the data folder has seen before.
+    var notesForThisHouse: [ConfigFault] {
+        guard notes.contains(where: { $0.unseen != nil }),
+            let database = try? Database(path: "\(settings.dataFolder)/\(DataFolder.databaseName)", readOnly: true)
+        else { return notes }
+        let (seen, topics) = (PastEntities(Store(database)).known, Topics(prefix: settings.mqtt.prefix))
+        return notes.filter { $0.unseen.map { !seen.contains(topics.of($0, "")) } ?? true }
+    }
+
     /// A hub that can touch nothing.
     func trial() throws -> Hub { try Self.trial(document, plugins: plugins) }
 

@@ -52,7 +52,8 @@ struct WrittenCommand {
             let action = entity.actions.first { $0.name == short || $0.word == short.uppercased() }
             return Command(action?.name ?? short, data: data, from: origin)
         }
-        let fitting = entity.actions.first { action in action.fields?.contains { data[$0.name] != nil } == true }
+        func taken(by action: Action) -> Int { action.fields?.count { data[$0.name] != nil } ?? 0 }
+        let fitting = entity.actions.filter { taken(by: $0) > 0 }.max { taken(by: $0) < taken(by: $1) }
         guard let fitting else {
             let known = entity.actions.map(\.name).joined(separator: ", ")
             throw .refused("malformed", "Give action, as one of \(known).")

@@ -18,7 +18,10 @@ extension OutputDriver {
             behindBroker("shelly") { config, role, _ in .shelly(config, role: role) },
             behindBroker("zigbee2mqtt") { config, role, _ in .zigbee2mqtt(config, role: role) },
             OutputDriver("simulated") { _, role, hub in SimulatedOutput(role, hub: hub) },
-            OutputDriver(sensingOpener: "ratgdo", make: Ratgdo.init),
+            OutputDriver(sensingOpener: "ratgdo") { MQTTOpener(.ratgdo($0), config: $0, role: $1, hub: $2) },
+            OutputDriver(sensingOpener: "mqtt_cover") {
+                MQTTOpener(.cover($0, hub: $2), config: $0, role: $1, hub: $2)
+            },
             behindBroker("hubd", isOnlyForDoors: true) { config, _, hub in .otherHub(config, hub: hub) },
         ]
     }
@@ -50,6 +53,8 @@ public let deviceHelp = [
     "tinkerforge": "An Industrial Quad Relay Bricklet.", "host": "Of the Brick Daemon.", "port": "Of the Brick Daemon.",
     "uid": "Of the bricklet.", "secret": "If the daemon needs one.", "channel": "Which of its relays or inputs.",
     "tasmota": "A Tasmota device.", "tasmota.topic": "Its `%topic%`.", "dimmer": "Whether it takes a brightness.",
+    "color": "Whether a light has whites, colours or both. What it is asked for is converted to that.",
+    "mqtt.state_topic": "Where a light says its `on` or `off`, so that the hub follows it.",
     "shelly": "A Shelly of the second generation or later.", "shelly.topic": "Its MQTT prefix.",
     "zigbee2mqtt": "A device behind Zigbee2MQTT.", "name": "Its friendly name there.",
     "property": "The member of its messages. A garage controller's is `trigger`.",
@@ -57,6 +62,14 @@ public let deviceHelp = [
     "ratgdo": "A ratgdo with the MQTT firmware, which reports the door itself.",
     "ratgdo.topic": "Its prefix and name together.",
     "beam": "Whether a beam is wired to it. If left out, it has one once it has reported one.",
+    "mqtt_cover":
+        "An opener that takes open and close, and reports its door from a real sensor. `hubd devices` prints its keys.",
+    "command_topic": "Where it takes commands.", "mqtt_cover.state_topic": "Where it says how the door is.",
+    "value_template": "A template that takes that word from `value` or `value_json`.",
+    "availability_topic": "Where it says `online` or `offline`.",
+    "payload_open": "What opens it.", "payload_close": "What closes it.", "payload_stop": "What stops it.",
+    "state_open": "Its word for that.", "state_opening": "Its word for that.", "state_closed": "Its word for that.",
+    "state_closing": "Its word for that.", "state_stopped": "Its word for that.",
     "hubd": "A relay of another hub.", "hubd.prefix": "That hub's `mqtt.prefix`.",
     "hubd.name": "The relay's name there.",
     "simulated": "`{}`: a part of a simulated door.",

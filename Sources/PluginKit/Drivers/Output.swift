@@ -2,7 +2,8 @@ import Signals
 
 /// Something that the hub switches: a relay, a light or a buzzer.
 ///
-/// A driver switches its device off at the start and at the stop, and repeats the last state when it comes online.
+/// A driver switches its device off at the start and at the stop, and repeats the last state when it comes online,
+/// unless it is a ``Lamp`` that reports.
 /// It touches the device only in `hub.afterCommit`, and only if `hub.isLive`.
 public protocol Output: AnyObject {
     /// While it is false, no door relies on the device.
@@ -17,17 +18,6 @@ public protocol Output: AnyObject {
     /// Switches on and off again, now or not at all. The device or a thread must end it, since the loop can stall.
     func pulse(for length: Duration, to direction: Direction)
 
-    var canDim: Bool { get }
-    /// In per cent, for the next time that it is switched on.
-    var brightness: Int? { get set }
-}
-
-extension Output {
-    public var canDim: Bool { false }
-    public var brightness: Int? {
-        get { nil }
-        set {}
-    }
 }
 
 /// What a pulse is meant to do. An opener with one button cannot be told.

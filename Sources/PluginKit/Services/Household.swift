@@ -1,9 +1,12 @@
+import Glibc
 import HubCore
 
 // What the built-in plugins tell each other of their settings, through `hub.services`.
 
 /// A fence of the geofence plugin.
 public struct Place {
+    private static let earthRadius = 6_371_000.0
+
     public let name: String
     public let latitude: Double
     public let longitude: Double
@@ -12,6 +15,15 @@ public struct Place {
 
     public init(name: String, latitude: Double, longitude: Double, radius: Double) {
         (self.name, self.latitude, self.longitude, self.radius) = (name, latitude, longitude, radius)
+    }
+
+    /// Metres from its centre along the surface, by the haversine formula.
+    public func distance(toLatitude latitude: Double, longitude: Double) -> Double {
+        func radians(_ degrees: Double) -> Double { degrees * .pi / 180 }
+        let north = sin(radians(latitude - self.latitude) / 2)
+        let east = sin(radians(longitude - self.longitude) / 2)
+        let chord = north * north + cos(radians(latitude)) * cos(radians(self.latitude)) * east * east
+        return 2 * Self.earthRadius * asin(min(1, chord.squareRoot()))
     }
 }
 

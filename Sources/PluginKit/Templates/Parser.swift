@@ -7,6 +7,9 @@ struct Parser {
     var entities: [String] = []
     private var tokens: ArraySlice<Token>
     private var depth = 0
+    private var loops = 0
+
+    private enum Jump: Error { case `continue`, `break` }
 
     init(_ tokens: [Token]) { self.tokens = tokens[...] }
 
@@ -42,6 +45,10 @@ struct Parser {
         case "if": return try choice()
         case "for": return try loop()
         case "set": return try assignment()
+        case "continue", "break":
+            guard loops > 0 else { throw Failure("{% \(tag) %} is outside a loop") }
+            try expect("%}")
+            return { _ in throw tag == "break" ? Jump.break : .continue }
         case "elif", "else", "endif", "endfor", "endset": throw Failure("{% \(tag) %} is out of place")
         default: throw Failure("the statement \(tag) is not supported")
         }
@@ -66,7 +73,9 @@ struct Parser {
         let source = try disjunction()
         let filter = take("if") ? try expression() : nil
         try expect("%}")
+        loops += 1
         let (body, ender) = try block(until: ["else", "endfor"])
+        loops -= 1
         if ender == "else" { try expect("%}") }
         let otherwise = ender == "else" ? try block(until: ["endfor"]).body : nil
         try expect("%}")
@@ -91,7 +100,7 @@ struct Parser {
                     "previtem": index > 0 ? items[index - 1] : .undefined("previtem"),
                     "nextitem": left > 1 ? items[index + 1] : .undefined("nextitem"),
                 ]
-                try body(rendering)
+                do { try body(rendering) } catch let jump as Jump { if jump == .break { break } }
             }
             if items.isEmpty { try otherwise?(rendering) }
         }

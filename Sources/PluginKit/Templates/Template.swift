@@ -81,9 +81,10 @@ final class Rendering {
 
     func capture(_ body: Statement) throws -> String {
         let outer = exchange(&output, with: "")
+        defer { output = outer }
         try body(self)
         try spend(1 + output.utf8.count / 16)
-        return exchange(&output, with: outer)
+        return output
     }
 
     func spend(_ count: Int = 1) throws {
@@ -134,5 +135,14 @@ final class Rendering {
         default: break
         }
         return value
+    }
+}
+
+extension Format<Template?> {
+    /// A template, which is parsed as it is read.
+    public static var template: Format {
+        Format(example: "\"{{ value_json.state }}\"", placeholder: nil) { text throws(BadValue) in
+            do { return try Template(text) } catch { throw BadValue("cannot be used: \(error)", fix: Template.advice) }
+        }.shown { JSON($0?.source) }
     }
 }

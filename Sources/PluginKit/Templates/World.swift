@@ -13,9 +13,11 @@ public final class World {
     /// Attributes that only templates see, since publishing them would cost a message for each change.
     public var privateAttributes: [EntityID: () -> [String: JSON]] = [:]
     private let hub: Context
+    private let seesEntities: Bool
     private var reads: Reads?
 
-    public init(hub: Context) { self.hub = hub }
+    /// A template that a stranger wrote should see no entities, or it could send their states out.
+    public init(hub: Context, seesEntities: Bool = true) { (self.hub, self.seesEntities) = (hub, seesEntities) }
 
     public var now: Date {
         reads?.time = true
@@ -23,10 +25,10 @@ public final class World {
         return hub.now.date
     }
 
-    var entityIDs: [String] { hub.entities.all.map(\.id.description) }
+    var entityIDs: [String] { seesEntities ? hub.entities.all.map(\.id.description) : [] }
 
     public func state(of id: String) -> EntityState? {
-        guard let id = EntityID(id.lowercased()) else { return nil }
+        guard seesEntities, let id = EntityID(id.lowercased()) else { return nil }
         // Also one that the hub does not have, since it may yet come.
         reads?.entities.insert(id.description)
         return hub.entities[id].map { state(of: $0, $0.snapshot) }
@@ -34,6 +36,9 @@ public final class World {
 
     public func state(of entity: Entity, _ snapshot: Entity.Snapshot) -> EntityState {
         var attributes = snapshot.attributes.merging(privateAttributes[entity.id]?() ?? [:]) { $1 }
+        if entity.id.domain == .light, let level = attributes.removeValue(forKey: "brightness_255") {
+            attributes["brightness"] = snapshot.state == "on" ? level : .null
+        }
         attributes["friendly_name"] = .string(entity.title ?? entity.id.name)
         if let unit = entity.unit { attributes["unit_of_measurement"] = .string(unit) }
         if let kind = entity.deviceClass { attributes["device_class"] = .string(kind) }

@@ -31,6 +31,14 @@ enum Gateway {
         }
     }
 
+    private var sightings: String {
+        switch self {
+        case .espresense(let room): "espresense/devices/+/\(room)"
+        case .theengs(let name): "home/\(name)/BTtoMQTT/#"
+        case .otherHub(_, let topic): "\(topic)/sighting"
+        }
+    }
+
     /// `unreadable` is called for a report that may be about this beacon, but cannot be read.
     func listen(
         for identity: Identity, hub: Context, heard: @escaping (Sighting) -> Void, unreadable: @escaping () -> Void
@@ -42,12 +50,14 @@ enum Gateway {
                     isRetained: message.isRetained))
         }
         var lastTopic: String?
+        // A phone's key stands in its topic. Theengs also reports thermometers on its topics, which must stay readable.
+        if case .phone = identity { hub.claims.keepPrivate(matching: sightings) }
         switch self {
-        case .espresense(let room):
+        case .espresense:
             func isOurs(_ message: Message) -> Bool {
                 message.topic == lastTopic || Self.topic(message.topic, names: identity)
             }
-            hub.broker.subscribe("espresense/devices/+/\(room)") { message in
+            hub.broker.subscribe(sightings) { message in
                 guard !message.payload.isEmpty, isOurs(message) else { return }
                 lastTopic = message.topic
                 // The topic of a phone holds its key, so it must not reach the log.
@@ -61,15 +71,15 @@ enum Gateway {
             } ifUnreadable: {
                 if isOurs($0) { unreadable() }
             }
-        case .otherHub(_, let topic):
-            hub.broker.subscribe("\(topic)/sighting") { message in
+        case .otherHub:
+            hub.broker.subscribe(sightings) { message in
                 let reading = try message.json()
                 report(reading, power: reading["power"].number, message)
             } ifUnreadable: { _ in
                 unreadable()
             }
-        case .theengs(let name):
-            hub.broker.subscribe("home/\(name)/BTtoMQTT/#") { message in
+        case .theengs:
+            hub.broker.subscribe(sightings) { message in
                 guard !message.payload.isEmpty else { return }
                 let reading = try message.json()
                 let frame = Self.frame(inTheengsReading: reading)

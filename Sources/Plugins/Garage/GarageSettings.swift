@@ -38,7 +38,7 @@ struct GarageSettings {
             rules.warning = .none
             config.note(
                 "warning",
-                "ratgdo presses the wall button, so the opener gives no warning, and by_opener counts as none",
+                "this device may only press the wall button, so the opener gives no warning, and by_opener counts as none",
                 fix: "Add a light and a buzzer")
         }
         guard !config.isBroken else { return }

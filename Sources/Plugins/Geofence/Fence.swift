@@ -1,15 +1,15 @@
-import Glibc
+import Services
 import Signals
 
 /// A circle on the earth, and what a phone's report says about it.
 struct Fence {
-    private static let earthRadius = 6_371_000.0
-
     let name: String
     let latitude: Double
     let longitude: Double
     let radius: Double
     let maxAccuracy: Double
+
+    var place: Place { Place(name: name, latitude: latitude, longitude: longitude, radius: radius) }
 
     /// Whether the report is a position that counts, also one that leaves the side open or is about another fence.
     func takes(_ report: PhoneReport, fences: [String]) -> Bool {
@@ -29,7 +29,7 @@ struct Fence {
         }
         switch report.content {
         case .position(let latitude, let longitude, let accuracy, let isDriving):
-            let distance = distance(latitude: latitude, longitude: longitude)
+            let distance = place.distance(toLatitude: latitude, longitude: longitude)
             guard distance <= radius || distance - accuracy > radius else { return nil }
             return side(isInside: distance <= radius, distance: distance, isDriving: isDriving)
         case .circle(let name, let entered, _): return name == self.name ? side(isInside: entered) : nil
@@ -37,12 +37,4 @@ struct Fence {
         }
     }
 
-    /// Metres along the surface, by the haversine formula.
-    private func distance(latitude: Double, longitude: Double) -> Double {
-        func radians(_ degrees: Double) -> Double { degrees * .pi / 180 }
-        let north = sin(radians(latitude - self.latitude) / 2)
-        let east = sin(radians(longitude - self.longitude) / 2)
-        let chord = north * north + cos(radians(latitude)) * cos(radians(self.latitude)) * east * east
-        return 2 * Self.earthRadius * asin(min(1, chord.squareRoot()))
-    }
 }

@@ -26,8 +26,7 @@ public final class Geofence: Plugin {
             longitude: config.value("longitude", .number(-180...180)),
             radius: config.value("radius", .length(1...100_000), default: 100),
             maxAccuracy: config.value("max_accuracy", .length(1...100_000), default: 200))
-        hub.services.provide(
-            Place(name: fence.name, latitude: fence.latitude, longitude: fence.longitude, radius: fence.radius))
+        hub.services.provide(fence.place)
         if ["not_home", "unknown", "unavailable"].contains(config.name) {
             config.fault(nil, "this name already has a meaning as a person's state", fix: "Choose another")
         }

@@ -33,18 +33,20 @@ public final class HomeAssistant: Plugin {
         hub.entities.onRemove { [self] in send(announcements.removeValue(forKey: $0.id)?.map { ($0.topic, "") } ?? []) }
         // Not on the state's own topic, where each reconnection would repeat the last event.
         hub.entities.observe { entity, change in
-            guard entity.id.domain == .event, change.isNews else { return }
+            guard entity.id.domain == .event, !entity.isDiscovered, change.isNews else { return }
             hub.publish(hub.topics.of(entity.id, "fired"), JSON.object(change.new.attributes).text)
         }
         hub.onBrokerChange { [self] in if hub.isBrokerConnected { hub.afterCommit(announceAll) } }
         hub.subscribe("\(prefix)/status") { [self] message in
-            guard message.text == "online", !message.isRetained else { return }
+            guard message.text == "online", !message.isRetained, message.origin == .broker else { return }
             announceAll()
             known.value = Set(announcements.values.joined().map(\.topic))
         }
     }
 
     private func add(_ entity: Entity) {
+        // Home Assistant hears the device's own announcement.
+        guard !entity.isDiscovered else { return }
         let new = Component.all(for: entity, topics: hub.topics).map {
             (topic: "\(prefix)/\($0.platform)/\(node)/\($0.objectID)/config", text: $0.text(node: node))
         }

@@ -18,7 +18,11 @@ public final class Lights: Plugin {
 
     private struct Memory: Codable, Equatable {
         var isOn = false
+        /// In per cent, as the first release stored it. `level` counts where there is one.
         var brightness: Int?
+        /// From 1 to 255.
+        var level: Int?
+        var color: LightColor?
         var offAt: Date?
         var openDoors: Set<String> = []
     }
@@ -32,6 +36,16 @@ public final class Lights: Plugin {
     private let flashTimer: HubTimer
     private var offAt: Duration?
     private var warningDoors: Set<String> = []
+    /// Until then a lamp's reports may be the echoes of a warning's flashes.
+    private var echoesEnd = Duration.zero
+    private var effect: String?
+
+    private var lamp: (any Lamp)? { output as? any Lamp }
+    private var abilities: LightAbilities { lamp?.abilities ?? LightAbilities() }
+    private var level: Int? {
+        abilities.traits.contains("brightness")
+            ? memory.level ?? LightState.brightness(memory.brightness.map(Double.init), of: 100) : nil
+    }
 
     /// No lamp waits for the disk.
     private var memory: Memory {
@@ -43,12 +57,14 @@ public final class Lights: Plugin {
         self.hub = hub
         entity = hub.declare(.light)
         output = config.output(.light, hub: hub)
-        if output.canDim { (entity.range, entity.traits) = (0...100, ["brightness"]) }
         if config.namesSimulatedDevice { hub.services.provide(SimulatedPart(entity.id)) }
         offAfter = config.value("off_after", Format.duration(from: .seconds(1)).orOff, default: .seconds(300))
         stored = hub.stored("state", default: Memory())
         (offTimer, flashTimer) = (hub.timer(), hub.timer())
 
+        entity.traits = abilities.traits
+        if entity.traits.contains("brightness") { entity.range = 0...100 }
+        lamp?.onReport = { [unowned self] in follow(report: $0) }
         let doors = config.list("follows", config.reference(to: "garage"))
         for door in doors {
             hub.watch(EntityID(.cover, door)) { [self] in follow(door, state: $0) }
@@ -60,7 +76,7 @@ public final class Lights: Plugin {
             memory.openDoors.formIntersection(doors)
             switchOff(
                 at: offAfter.flatMap { longest in memory.offAt.map { hub.now.uptime(at: $0, within: longest) } })
-            drive(on: memory.isOn)
+            if lamp?.reports != true { drive(on: memory.isOn) }
             showState()
         }
         hub.clock.onStep { [self] in switchOff(at: offAt) }
@@ -68,15 +84,32 @@ public final class Lights: Plugin {
 
     private func obey(_ command: Command) -> Reply {
         guard output.isOnline else { return .refused("unavailable", "The light is offline.") }
-        if let percent = command["brightness_pct"].number { memory.brightness = Int(percent) }
-        turn(on: command.name == "turn_on")
+        let order = LightOrder(command)
+        remember(order.state)
+        turn(on: command.name == "turn_on", by: order)
         return .ok
     }
 
+    private func remember(_ state: LightState) {
+        memory.level = state.brightness ?? memory.level
+        memory.color = state.color ?? memory.color
+        effect = state.effect ?? effect
+    }
+
+    /// Someone may have switched it elsewhere, which counts like a command.
+    private func follow(report: LightState) {
+        guard warningDoors.isEmpty, hub.now.uptime >= echoesEnd else { return }
+        remember(report)
+        if let isOn = report.isOn, exchange(&memory.isOn, with: isOn) != isOn { switchOff(at: nil) }
+        showState()
+    }
+
     /// A warning is as bright as the light goes, however it was dimmed.
-    private func drive(on: Bool) {
-        output.brightness = memory.brightness.map { warningDoors.isEmpty ? $0 : 100 }
-        output.set(on: on)
+    private func drive(on: Bool, by given: LightOrder? = nil) {
+        guard let lamp, lamp.reports || !abilities.traits.isEmpty else { return output.set(on: on) }
+        var order = given ?? LightOrder(LightState(isOn: on))
+        if on { order.state.brightness = level.map { warningDoors.isEmpty ? $0 : 255 } }
+        lamp.show(order)
     }
 
     private func follow(_ door: String, state: String) {
@@ -90,11 +123,11 @@ public final class Lights: Plugin {
         }
     }
 
-    private func turn(on: Bool) {
+    private func turn(on: Bool, by order: LightOrder? = nil) {
         if on != memory.isOn { hub.log("Light \(entity.id.name) is \(on ? "on" : "off").") }
         memory.isOn = on
         switchOff(at: nil)
-        if warningDoors.isEmpty { drive(on: on) }
+        if warningDoors.isEmpty { drive(on: on, by: order) }
         showState()
     }
 
@@ -109,6 +142,7 @@ public final class Lights: Plugin {
         if warning.isOn { warningDoors.insert(warning.door) } else { warningDoors.remove(warning.door) }
         if warningDoors.isEmpty {
             flashTimer.cancel()
+            echoesEnd = hub.now.uptime + .seconds(2)
             drive(on: memory.isOn)
         } else if !wasFlashing {
             flash(on: !memory.isOn)
@@ -122,7 +156,8 @@ public final class Lights: Plugin {
 
     /// The state is what the light returns to, so a warning does not set off whatever watches it.
     private func showState() {
-        entity.attributes["brightness"] = memory.brightness.map { .number(Double($0)) }
+        entity.attributes = LightState(brightness: level, color: memory.color, effect: effect).attributes(
+            for: abilities)
         entity.state = !output.isOnline ? "unavailable" : memory.isOn ? "on" : "off"
     }
 }

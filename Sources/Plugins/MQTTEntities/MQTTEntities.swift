@@ -1,49 +1,51 @@
 import HubCore
 
-// Outside topics as entities. The keys are those of Home Assistant's MQTT integration.
+/// A plugin `mqtt_DOMAIN` for each domain, and `discovery`.
+public var mqttEntityPlugins: [any Plugin.Type] {
+    [MQTTSensor.self, MQTTBinarySensor.self, MQTTSwitch.self, MQTTLight.self] + furtherPlatforms.map { $0.plugin } + [
+        Discovery.self
+    ]
+}
+
+var platforms: [any Platform.Type] {
+    [SensorPlatform.self, BinarySensorPlatform.self, SwitchPlatform.self, LightPlatform.self] + furtherPlatforms
+}
+
+private var furtherPlatforms: [any Platform.Type] {
+    [
+        AlarmPlatform.self, ButtonPlatform.self, ClimatePlatform.self, CoverPlatform.self, EventPlatform.self,
+        FanPlatform.self, HumidifierPlatform.self, LockPlatform.self, NumberPlatform.self, ScenePlatform.self,
+        SelectPlatform.self, SirenPlatform.self, TextPlatform.self, TrackerPlatform.self, UpdatePlatform.self,
+        VacuumPlatform.self, ValvePlatform.self, WaterHeaterPlatform.self,
+    ]
+}
+
+// These four are public under names of their own, for programs that choose their plugins one by one.
 
 public final class MQTTSensor: Plugin {
-    public static let key = "mqtt_sensor"
-    public static let help = Help(
-        "An outside topic as a sensor."
-    ).adding(OutsideEntity.help)
+    public static let key = HandWritten<SensorPlatform>.key
+    public static let help = HandWritten<SensorPlatform>.help
 
-    public init(_ config: Config, hub: Context) {
-        let sensor = OutsideEntity(.sensor, config, hub: hub)
-        sensor.entity.unit = config.optional("unit_of_measurement", .line)
-        sensor.follow(config.value("state_topic", .topic), config) { text in
-            guard text.utf8.count <= 255 else { throw Failure("a state has 255 bytes at most") }
-            return text == "None" ? "unknown" : text.printable
-        }
-    }
+    public init(_ config: Config, hub: Context) { _ = HandWritten<SensorPlatform>(config, hub: hub) }
 }
 
 public final class MQTTBinarySensor: Plugin {
-    public static let key = "mqtt_binary_sensor"
-    public static let help = Help(
-        "An outside topic as a binary sensor."
-    ).adding(OutsideEntity.help)
+    public static let key = HandWritten<BinarySensorPlatform>.key
+    public static let help = HandWritten<BinarySensorPlatform>.help
 
-    public init(_ config: Config, hub: Context) {
-        OutsideEntity(.binarySensor, config, hub: hub)
-            .follow(config.value("state_topic", .topic), config, reading: OnOff(config).state)
-    }
+    public init(_ config: Config, hub: Context) { _ = HandWritten<BinarySensorPlatform>(config, hub: hub) }
 }
 
 public final class MQTTSwitch: Plugin {
-    public static let key = "mqtt_switch"
-    public static let help = Help(
-        "An outside topic as a switch."
-    ).adding(OutsideEntity.help)
+    public static let key = HandWritten<SwitchPlatform>.key
+    public static let help = HandWritten<SwitchPlatform>.help
 
-    public init(_ config: Config, hub: Context) { OutsideEntity(.switch, config, hub: hub).takeCommands(config) }
+    public init(_ config: Config, hub: Context) { _ = HandWritten<SwitchPlatform>(config, hub: hub) }
 }
 
 public final class MQTTLight: Plugin {
-    public static let key = "mqtt_light"
-    public static let help = Help(
-        "An outside topic as a light that plays no part in warnings."
-    ).adding(OutsideEntity.help)
+    public static let key = HandWritten<LightPlatform>.key
+    public static let help = HandWritten<LightPlatform>.help
 
-    public init(_ config: Config, hub: Context) { OutsideEntity(.light, config, hub: hub).takeCommands(config) }
+    public init(_ config: Config, hub: Context) { _ = HandWritten<LightPlatform>(config, hub: hub) }
 }

@@ -39,7 +39,9 @@ public final class Notify: Plugin {
         guard wanted.contains("fence") || wanted.contains("beacon") else { return }
         hub.entities.observe { [self] entity, change in
             if entity.id.domain == .person, wanted.contains("fence") { tellOfFences(entity, change) }
-            if entity.deviceClass == "presence", wanted.contains("beacon") { tellOfBeacon(entity, change) }
+            if entity.deviceClass == "presence", !entity.isDiscovered, wanted.contains("beacon") {
+                tellOfBeacon(entity, change)
+            }
         }
     }
 

@@ -45,6 +45,7 @@ public final class People: Plugin {
         }
         let (home, away) = (words("home", [FenceReport.home]), words("away", ["not_home", "away"]))
         hub.claims.claim(topic: topic)
+        hub.claims.keepPrivate(matching: topic)
         hub.broker.subscribe(topic) { message in
             let word = message.text.trimmed.lowercased()
             guard !word.isEmpty else { return }

@@ -62,6 +62,7 @@ final class Phone {
     }
 
     private static func claimTopics(below topic: String, for person: String, hub: Context) {
+        hub.claims.keepPrivate(matching: "\(topic)/#")
         hub.accounts.grant(.readwrite, on: "\(topic)/#", to: role, of: person)
         for (suffix, flow) in [("", BrokerAccounts.Flow.in), ("/event", .in), ("/cmd", .out)] {
             hub.claims.claim(topic: topic + suffix)

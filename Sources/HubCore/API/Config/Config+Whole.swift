@@ -164,6 +164,7 @@ extension Config {
             note(
                 key, "the hub has not yet seen \(id)",
                 fix: "This works once it appears\(nearest.map { ". Or did you mean \($0)" } ?? "")")
+            findings.notes[findings.notes.count - 1].unseen = entity.id
         }
         return entity
     }

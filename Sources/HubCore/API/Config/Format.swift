@@ -1,7 +1,7 @@
 /// Why a value does not fit its key. Neither part may repeat the value, which could be a secret.
 public struct BadValue: Error {
-    let problem: String
-    let fix: String
+    public let problem: String
+    public let fix: String
 
     /// `problem` follows the quoted value, as in `"20" has no unit`.
     public init(_ problem: String, fix: String) {

@@ -6,7 +6,11 @@ extension Entity {
     }
 
     /// Takes the actions of its domain, from wherever they come. Each is allowed, and its data has been checked.
-    public func onAction(_ handler: @escaping (Command) -> Reply) { self.handler = .typed(handler) }
+    ///
+    /// With `only` it takes no others, whatever its traits.
+    public func onAction(only names: Set<String>? = nil, _ handler: @escaping (Command) -> Reply) {
+        (self.handler, ownActions) = (.typed(handler), names)
+    }
 
     /// Takes commands as words, trimmed and in upper case. Retained ones never arrive.
     ///
@@ -20,11 +24,14 @@ extension Entity {
         brokerLimit = (Set(actions), refusal)
     }
 
+    /// Ends ``limitBroker(to:otherwise:)``.
+    public func trustBroker() { brokerLimit = nil }
+
     /// Whether its plugin takes any.
     public var takesCommands: Bool { handler != nil }
 
     /// The actions of its domain that it has.
-    public var actions: [Action] { takesCommands ? domain.actions.filter { has($0.trait) } : [] }
+    public var actions: [Action] { takesCommands ? domain.actions.filter(takes) : [] }
 
     /// Those of them that a dashboard can use.
     public var actionsForBroker: [Action] {
@@ -33,6 +40,8 @@ extension Entity {
                 && commandsFromBroker.map { action.word.map($0.contains) ?? !$0.isEmpty } != false
         }
     }
+
+    func takes(_ action: Action) -> Bool { has(action.trait) && ownActions?.contains(action.name) != false }
 
     func has(_ trait: String?) -> Bool { trait.map(traits.contains) != false }
 }

@@ -41,6 +41,10 @@ public final class Entity {
     public var isEntrance = true
     /// `config` or `diagnostic`, if it is not among its device's main controls and readings. `all` then leaves it out.
     public var category: String?
+    /// The page leaves it out. It works as ever.
+    public var isHidden = false
+    /// A device has announced it on the broker, so all that it says of itself is a stranger's word.
+    public var isDiscovered = false
     /// What an `event` entity can ``fire(_:)``.
     public var eventTypes = ["pressed"]
     /// The words that its ``onCommand(_:)`` accepts from the broker, so that dashboards offer no other. Nil for all.
@@ -69,6 +73,8 @@ public final class Entity {
     unowned let runtime: Hub
     let changes: EntityChanges
     var handler: Handler?
+    /// Nil if it takes all the actions for which it has the traits.
+    var ownActions: Set<String>?
     var brokerLimit: (actions: Set<String>, refusal: Reply)?
     private(set) var presence = Presence.absent
     private var ownArea: String?
@@ -88,6 +94,7 @@ public final class Entity {
             "id": "\(id)", "name": .string(label), "state": .string(state), "attributes": .object(attributes),
             "device_class": JSON(deviceClass), "unit": JSON(unit), "takes_commands": .bool(takesCommands),
             "range": range.map { [.number($0.lowerBound), .number($0.upperBound)] } ?? .null,
+            "category": JSON(category), "hidden": .bool(isHidden), "discovered": .bool(isDiscovered),
             "unique_id": .string(uniqueID), "device": JSON(device?.name), "area": JSON(area),
             "actions": .array(actions.map { .string($0.name) }), "traits": .array(traits.sorted().map(JSON.string)),
         ]
@@ -126,6 +133,7 @@ public final class Entity {
         // The same object comes back if the configuration names it.
         (title, device, ownArea, deviceClass, unit, range) = (nil, nil, nil, nil, nil, nil)
         (traits, isEntrance, commandsFromBroker) = ([], true, nil)
+        (isHidden, isDiscovered) = (false, false)
         (category, eventTypes) = (nil, ["pressed"])
         state = "unknown"
     }
@@ -139,7 +147,7 @@ public final class Entity {
     func depart() {
         presence = .absent
         for cleanUp in exchange(&cleanUps, with: []) { cleanUp() }
-        (handler, brokerLimit, onPretend) = (nil, nil, nil)
+        (handler, ownActions, brokerLimit, onPretend) = (nil, nil, nil, nil)
         (state, attributes) = ("unavailable", [:])
     }
 

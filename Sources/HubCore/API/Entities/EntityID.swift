@@ -35,7 +35,7 @@ public struct EntityID: Hashable, Sendable, CustomStringConvertible {
     }
 
     /// Whether its name can be a level of a topic.
-    var isWellFormed: Bool {
+    public var isWellFormed: Bool {
         (1...255).contains(name.utf8.count)
             && name.utf8.allSatisfy("abcdefghijklmnopqrstuvwxyz0123456789_".utf8.contains)
     }

@@ -63,10 +63,25 @@ extension Field {
         }
     }
 
-    /// A number that is rounded to a whole one.
+    /// A number between the bounds that the entity gives in two of its attributes.
+    public static func number(_ name: String, from least: String, to most: String) -> Field {
+        let bounded = number(name) { entity in
+            guard let low = entity?.attributes[least]?.number, let high = entity?.attributes[most]?.number else {
+                return nil
+            }
+            return min(low, high)...max(low, high)
+        }
+        return Field(
+            name, expects: { $0 == nil ? "a number from its \(least) to its \(most)" : bounded.expectation($0) },
+            read: bounded.read)
+    }
+
+    /// A number that is cut to a whole one.
     public static func integer(_ name: String, _ range: ClosedRange<Int>) -> Field {
         let exact = number(name, Double(range.lowerBound)...Double(range.upperBound))
-        return Field(name, expects: exact.expectation) { exact.read($0, $1)?.number.map { .number($0.rounded()) } }
+        return Field(name, expects: exact.expectation) {
+            exact.read($0, $1)?.number.map { .number($0.rounded(.towardZero)) }
+        }
     }
 
     /// A number from 0 to 100, which may end in `%`.

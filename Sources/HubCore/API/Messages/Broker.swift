@@ -25,7 +25,7 @@ public struct Broker {
     /// Subscribes until the result is cancelled or `entity` is removed.
     ///
     /// A message that is too large or makes `handler` throw is logged, and goes to `ifUnreadable`. If the hub already
-    /// listens to this very topic, `handler` first gets the last message on it, marked as retained.
+    /// has this very filter, `handler` first gets the last message on it, marked as retained.
     @discardableResult
     public func subscribe(
         _ filter: String, for entity: Entity? = nil, _ handler: @escaping (Message) throws -> Void,
@@ -66,6 +66,14 @@ public struct Broker {
         var message = Message(topic, payload.utf8, retained: retain, origin: origin)
         message.isConfirmed = confirmed
         runtime.publishOnce(message)
+    }
+
+    /// Like `forward`, for a message that a stranger has worded. No plugin hears it, so it cannot pass for a device's report.
+    public func forwardUnheard(_ topic: String, _ payload: String, retain: Bool, confirmed: Bool) {
+        guard !runtime.claims.staysInside(topic) else { return }
+        var message = Message(topic, payload.utf8, retained: retain, origin: .local(by: owner))
+        message.isConfirmed = confirmed
+        runtime.sendToBroker(message)
     }
 }
 

@@ -37,15 +37,21 @@ public struct BrokerRole: Extension {
     let name: String
     let isPersonal: Bool
     let isDashboard: Bool
+    let hasOwnTopics: Bool
     let advice: String
 
     /// - Parameters:
     ///   - name: What follows `--role`.
     ///   - isPersonal: Each person's account has rights of its own.
     ///   - isDashboard: It also has the rights of a dashboard.
+    ///   - hasOwnTopics: Like a device, each account also gets the topics that `--topic` names.
     ///   - advice: What to add to a configuration in which nothing grants it a right.
-    public init(_ name: String, isPersonal: Bool = false, isDashboard: Bool = false, advice: String = "") {
-        (self.name, self.isPersonal, self.isDashboard, self.advice) = (name, isPersonal, isDashboard, advice)
+    public init(
+        _ name: String, isPersonal: Bool = false, isDashboard: Bool = false, hasOwnTopics: Bool = false,
+        advice: String = ""
+    ) {
+        (self.name, self.isPersonal, self.isDashboard) = (name, isPersonal, isDashboard)
+        (self.hasOwnTopics, self.advice) = (hasOwnTopics, advice)
     }
 }
 

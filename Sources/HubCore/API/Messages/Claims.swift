@@ -10,6 +10,7 @@ public final class Claims {
     /// Each ends in a slash.
     private(set) var secretRoots: [String] = []
     var secretTopics: Set<String> = []
+    private var privateFilters: Set<String> = []
     private var devices: [(owner: String, isReachedBy: (_ topic: String, _ payload: String?) -> Bool)] = []
     private let topics: Topics
 
@@ -34,6 +35,21 @@ public final class Claims {
     /// Keeps all that comes below `root` from wide filters such as `#`, and all that plugins say there from the broker.
     public func keepSecret(below root: String) {
         if !secretRoots.contains(root + "/") { secretRoots.append(root + "/") }
+    }
+
+    /// Marks topics that tell where someone is. No discovered device reads or writes them.
+    public func keepPrivate(matching filter: String) { privateFilters.insert(filter) }
+
+    /// Whether what is said on the topic is for the hub and its owner alone.
+    public func isPrivate(topic: String) -> Bool {
+        topics.isUnderPrefix(topic) || isSecret(topic) || privateFilters.contains { Topics.filter($0, matches: topic) }
+    }
+
+    /// Stricter than ``isReserved(topic:)``, for a topic that a stranger has chosen: also what is private, what safety
+    /// depends on, and all below a claimed topic.
+    public func isOffLimitsToStrangers(topic: String) -> Bool {
+        isReserved(topic: topic) || isPrivate(topic: topic) || urgentTopics.contains(topic)
+            || topic.topicAncestors.contains(where: claimedTopics.contains)
     }
 
     /// The path of the section, other than `asker`, whose device this message could switch.

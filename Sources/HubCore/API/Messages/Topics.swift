@@ -84,7 +84,13 @@ extension String {
         utf8.split(separator: UInt8(ascii: "/"), omittingEmptySubsequences: false).map { String(Substring($0)) }
     }
 
-    var hasWildcard: Bool { utf8.contains(where: "+#".utf8.contains) }
+    /// The topic itself, and each that it lies below.
+    public var topicAncestors: [String] {
+        utf8.indices.filter { utf8[$0] == UInt8(ascii: "/") }.map { String(Substring(utf8[..<$0])) } + [self]
+    }
+
+    /// Whether it is a filter with `+` or `#`.
+    public var hasWildcard: Bool { utf8.contains(where: "+#".utf8.contains) }
 
     func begins(with prefix: String) -> Bool { utf8.starts(with: prefix.utf8) }
     func ends(with suffix: String) -> Bool { utf8.reversed().starts(with: suffix.utf8.reversed()) }

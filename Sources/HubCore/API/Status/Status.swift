@@ -11,7 +11,12 @@ public struct Status {
 
     /// Adds a row to a table of `hubd status`. All rows of one table must have the same columns.
     public func addRow(to table: String, _ row: @escaping () -> KeyValuePairs<String, JSON>) {
-        runtime.controls.statusRows.append((table, row))
+        addRows(to: table) { [row()] }
+    }
+
+    /// The same for rows that come and go.
+    public func addRows(to table: String, _ rows: @escaping () -> [KeyValuePairs<String, JSON>]) {
+        runtime.controls.statusRows.append((table, rows))
     }
 
     /// Adds a line to `hubd doctor`. `run` returns what it found, or throws what is wrong and how to fix it.

@@ -29,8 +29,15 @@ public final class StoredTable<Row: Codable & Equatable> {
 
     /// Changes or removes a row with the event's commit, and in memory even if the disk refuses.
     public func force(_ row: Row?, as name: String, lazily: Bool = false) {
+        update(row, as: name, lazily ? .lazy : .now)
+    }
+
+    /// Changes or removes a row, and holds up no message for it: it goes to disk within seconds.
+    public func setSoon(_ row: Row?, as name: String) { update(row, as: name, .soon) }
+
+    private func update(_ row: Row?, as name: String, _ urgency: Store.Urgency) {
         guard row != rows[name] else { return }
         rows[name] = row
-        store.write(prefix + name, row, lazily ? .lazy : .now)
+        store.write(prefix + name, row, urgency)
     }
 }

@@ -94,8 +94,9 @@ final class Accounts {
         else {
             throw UsageError("Say what it is with --role: \(known.joined(separator: ", ")).")
         }
-        guard (role == Account.device) == !topics.isEmpty else {
-            throw UsageError("A device, and nothing else, needs --topic.")
+        let withTopics = [Account.device] + roles.filter(\.hasOwnTopics).map(\.name)
+        guard withTopics.contains(role) == !topics.isEmpty else {
+            throw UsageError("A \(withTopics.joined(separator: " or ")), and nothing else, needs --topic.")
         }
         let isPersonal = personalRoles.contains(role)
         guard isPersonal ? hub.grants.people(in: role).contains(person) : !arguments.has("--person") else {

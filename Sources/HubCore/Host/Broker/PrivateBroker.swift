@@ -81,7 +81,7 @@ final class PrivateBroker {
             log.write("The bridge to \(bridge) is \(isUp ? "up" : "down").")
         }
         hub.controls.statusRows.append(
-            ("bridges", { ["address": .string(bridge.description), "connected": .bool(isUp)] }))
+            ("bridges", { [["address": .string(bridge.description), "connected": .bool(isUp)]] }))
     }
 
     static func check(_ address: NetworkAddress) throws(Failure) {

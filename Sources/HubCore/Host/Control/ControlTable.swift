@@ -1,7 +1,7 @@
 /// The commands that a running hub answers, as its plugins have registered them.
 struct ControlTable {
     private var handlers: [String: [(name: String?, run: (Arguments) throws -> Reply)]] = [:]
-    var statusRows: [(section: String, row: () -> KeyValuePairs<String, JSON>)] = []
+    var statusRows: [(section: String, rows: () -> [KeyValuePairs<String, JSON>])] = []
 
     var problems: () -> [String] = { [] }
 
@@ -26,7 +26,7 @@ struct ControlTable {
     }
 
     private var status: Reply {
-        let rows = Dictionary(grouping: statusRows, by: \.section).mapValues { $0.map { $0.row() } }
+        let rows = Dictionary(grouping: statusRows, by: \.section).mapValues { $0.flatMap { $0.rows() } }
         var seen: Set<String> = []
         let listings = statusRows.map(\.section).filter { seen.insert($0).inserted }.map {
             ($0, Listing(rows[$0] ?? []))
@@ -36,7 +36,8 @@ struct ControlTable {
                 uniqueKeysWithValues: listings.map { ($0, $1.json) } + [
                     ("problems", .array(problems().map(JSON.string)))
                 ]),
-            display: (listings.map { $1.text(title: $0) } + problems().map(\.printable)).joined(separator: "\n\n"))
+            display: (listings.map { $1.text(title: $0) }.filter { !$0.isEmpty } + problems().map(\.printable)).joined(
+                separator: "\n\n"))
     }
 }
 
@@ -46,7 +47,7 @@ extension Hub {
             (
                 "brokers",
                 { [unowned self] in
-                    ["address": .string(settings.mqtt.login.address.description), "connected": .bool(uplink != nil)]
+                    [["address": .string(settings.mqtt.login.address.description), "connected": .bool(uplink != nil)]]
                 }
             ))
         controls.add("log", name: nil) { [unowned self] in try JournalReader(self).page($0) }

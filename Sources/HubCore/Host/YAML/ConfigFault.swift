@@ -22,6 +22,8 @@ package struct ConfigFault: Error, Hashable, CustomStringConvertible {
     let key: String
     let problem: String
     let fix: String
+    /// For a note on an entity that may yet appear.
+    var unseen: EntityID?
 
     package var description: String {
         "\(place.file):\(place.line): \(key.isEmpty ? "top level" : key): \(problem). \(fix).".printable

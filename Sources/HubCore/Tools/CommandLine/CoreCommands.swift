@@ -12,7 +12,7 @@ extension Subcommand {
     private static var runHub: Subcommand {
         Subcommand("run", summary: "Run the hub in the foreground, until SIGTERM or Ctrl-C.", options: [.config]) {
             let setup = try $0.setup()
-            for note in setup.notes { Console.warn(note.description) }
+            for note in setup.notesForThisHouse { Console.warn(note.description) }
             try LiveHub.run(setup, log: Console.logWithoutWaiting)
         }
     }
@@ -26,7 +26,7 @@ extension Subcommand {
             ]
         ) { call in
             let setup = try call.arguments["--automations"].map(call.setup(automations:)) ?? call.setup()
-            for note in setup.notes { Console.warn(note.description) }
+            for note in setup.notesForThisHouse { Console.warn(note.description) }
             Console.say(
                 call.arguments.has("--print")
                     ? JSON.encode(try setup.effective, pretty: true) : "The configuration is fine.")

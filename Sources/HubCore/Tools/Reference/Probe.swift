@@ -25,7 +25,9 @@ struct Probe {
                 var new = setting
                 new.order = found.count
                 found[name] = (new, given)
-                trials += ["x", [:]].map { given.merging([path + [name]: $0]) { $1 } }
+                // Each of a key's words may lead to other keys.
+                let words = help.others == nil ? [] : setting.words.map(JSON.string)
+                trials += (["x", [:]] + words).map { given.merging([path + [name]: $0]) { $1 } }
             }
             for name in found.keys where given[path + [name]] == nil && asked[name]?.isRequired != true {
                 optional.insert(name)
@@ -35,7 +37,9 @@ struct Probe {
             var setting = setting
             let place = path + [setting.name]
             setting.isRequired = seen[0][setting.name]?.isRequired == true && !optional.contains(setting.name)
-            setting.help = place.indices.lazy.compactMap { help.keys[place[$0...].joined(separator: ".")] }.first ?? ""
+            setting.help =
+                place.indices.lazy.compactMap { help.keys[place[$0...].joined(separator: ".")] }.first ?? help.others
+                ?? ""
             if setting.isSection { setting.children = try settings(below: place, beside: given) }
             return setting
         }

@@ -4,7 +4,10 @@ struct Reference {
         let key: String
         let layout: Layout
         let summary: String
-        let settings: [Setting]
+        /// Finding them takes a while, so it is done only for those that are shown.
+        let findSettings: () throws -> [Setting]
+        /// What stands before a plain list of its keys, in place of a table.
+        let listHeading: String?
 
         var heading: String { layout == .named ? "\(key).NAME" : key }
     }
@@ -15,13 +18,13 @@ struct Reference {
                 "plugins", operands: ["[KEY]"], summary: "List the plugins of this program, or the settings of one.",
                 options: [.init("--markdown", help: "Write the whole reference.")]
             ) { call in
-                let reference = try Reference(call.plugins)
+                let reference = Reference(call.plugins)
                 Console.say(
-                    call.arguments.has("--markdown")
-                        ? reference.markdown : try reference.text(about: call.arguments.operands.first))
+                    try call.arguments.has("--markdown")
+                        ? reference.markdown() : reference.text(about: call.arguments.operands.first))
             },
             Subcommand("schema", summary: "Print a JSON Schema of the configuration, for editors.", options: []) {
-                Console.say(JSON.encode(try Reference($0.plugins).schema, pretty: true))
+                Console.say(JSON.encode(try Reference($0.plugins).schema(), pretty: true))
             },
         ]
     }
@@ -29,18 +32,19 @@ struct Reference {
     private let parts: [Part]
     private let catalogue: Catalogue
 
-    private init(_ plugins: [any Plugin.Type]) throws {
+    private init(_ plugins: [any Plugin.Type]) {
         catalogue = Catalogue(plugins)
         let own = HubSettings.help.map { (key: $0, layout: Layout.single, help: $1) }
         let added = plugins.flatMap { $0.extensions }.reduce(into: [:]) { all, next in
             all.merge(next.keyHelp) { first, _ in first }
         }
-        parts = try (own + plugins.map { ($0.key, $0.layout, $0.help.adding(added)) }).map { key, layout, help in
+        parts = (own + plugins.map { ($0.key, $0.layout, $0.help.adding(added)) }).map { key, layout, help in
             let path = layout == .named ? [key, "name"] : [key]
-            let settings =
-                layout == .named || layout == .single
-                ? try Probe(plugins: plugins, help: help).settings(below: path) : []
-            return Part(key: key, layout: layout, summary: help.summary, settings: settings)
+            let probe = Probe(plugins: plugins, help: help)
+            return Part(
+                key: key, layout: layout, summary: help.summary,
+                findSettings: { layout == .named || layout == .single ? try probe.settings(below: path) : [] },
+                listHeading: help.others)
         }
     }
 
@@ -53,18 +57,20 @@ struct Reference {
                 "No plugin has that key. \(key.nearest(of: parts.map(\.key)).map { "Did you mean \($0)?" } ?? "`hubd plugins` lists them.")"
             )
         }
+        if let list = try Self.list(part) { return "\(part.heading): \(part.summary) \(list)".replacing("`", with: "") }
         var shown: [String: String] = [:]
-        let rows = Self.rows(part.settings, in: part.heading, shown: &shown).map {
+        let rows = Self.rows(try part.findSettings(), in: part.heading, shown: &shown).map {
             $0.map { $0.replacing("`", with: "") }
         }
         return "\(part.heading): \(part.summary)"
             + (rows.isEmpty ? "" : "\n\n" + Listing.aligned([["KEY", "DEFAULT", "MEANING"]] + rows))
     }
 
-    private var markdown: String {
+    private func markdown() throws -> String {
         var shown: [String: String] = [:]
-        let sections = parts.map { part in
-            let rows = Self.rows(part.settings, in: part.heading, shown: &shown).map {
+        let sections = try parts.map { part in
+            if let list = try Self.list(part) { return "## `\(part.heading)`\n\n\(part.summary) \(list)" }
+            let rows = Self.rows(try part.findSettings(), in: part.heading, shown: &shown).map {
                 "| \($0.joined(separator: " | ")) |"
             }
             let table = rows.isEmpty ? [] : ["", "| Key | Default | Meaning |", "|---|---|---|"] + rows
@@ -74,6 +80,14 @@ struct Reference {
             "`hubd plugins --markdown` writes this page from the code. [Configuration](configuration.md) explains the file."
         return (["# Every key, domain and signal", introduction] + sections + catalogue.markdown).joined(
             separator: "\n\n")
+    }
+
+    private static func list(_ part: Part) throws -> String? {
+        guard let heading = part.listHeading else { return nil }
+        let names = try part.findSettings().sorted(by: \.name).map {
+            $0.isRequired ? "**`\($0.name)`**" : "`\($0.name)`"
+        }
+        return "\(heading)\n\n\(names.joined(separator: " "))"
     }
 
     /// `shown` has the sections that are listed already, by their rows, so that a device's keys stand once.
@@ -102,16 +116,16 @@ struct Reference {
 
     // MARK: For editors
 
-    private var schema: JSON {
+    private func schema() throws -> JSON {
         var properties: [String: JSON] = [:]
         for part in parts {
             var members: [String: JSON]
             switch part.layout.kind {
-            case .single: members = Self.section(part.settings)
+            case .single: members = Self.section(try part.findSettings())
             case .named:
                 members = [
                     "type": ["object", "null"], "propertyNames": ["pattern": "^[a-z0-9_]{1,64}$"],
-                    "additionalProperties": .object(Self.section(part.settings)),
+                    "additionalProperties": .object(Self.section(try part.findSettings())),
                 ]
             case .list(let otherKey):
                 members = [:]

@@ -15,17 +15,23 @@ final class GatewayCache {
     /// How long after it is back Zigbee2MQTT may still be sending its cache.
     private static let startUp = Duration.seconds(30)
 
+    /// When it answers a birth message, with `online` and its cache.
+    private static let answerTime = Duration.seconds(29)...Duration.seconds(35)
+
     private let hub: Context
     private let memory: Stored<Memory>
     /// When the doubt began, and whether the hub was there to hear the cache being sent. Nil after the first reading.
     private var gap: (endedAt: Duration, sawItsEnd: Bool)?
     private var brokerLostAt: Duration?
+    /// When the hub sent a birth message, and whether the broker has said since that the gateway was already there.
+    private var greeting: (at: Duration, wasOnline: Bool)?
 
     var isInDoubt: Bool { memory.value.isInDoubt }
 
     init(hub: Context) {
         self.hub = hub
         memory = hub.stored("gateway", default: Memory())
+        hub.signals.on(GatewaysGreeted.self, about: "+") { [self] _ in greeting = (hub.now.uptime, false) }
         hub.onStart { [self] in if hub.lifecycle.hasRebooted { beginDoubt(sawItsEnd: false) } }
         hub.onBrokerChange { [self] in
             // It may have restarted while the broker was away, with nobody to tell.
@@ -36,8 +42,10 @@ final class GatewayCache {
 
     /// Returns true if the gateway, or its link to the device, is or has just been away.
     func noteAvailability(_ word: Availability.Word) -> Bool {
-        // It repeats `online` when Home Assistant starts, without having been away.
-        let hasBeenAway = word == .offline || word == .hasConnected
+        if word == .wasOnline { greeting?.wasOnline = true }
+        // It repeats `online` after a birth message, which shows that it was there to hear that.
+        let isAnswer = greeting.map { $0.wasOnline && Self.answerTime.contains(hub.now.uptime - $0.at) } ?? false
+        let hasBeenAway = word == .offline || word == .hasConnected && !isAnswer
         if hasBeenAway { beginDoubt(sawItsEnd: true) }
         return hasBeenAway
     }

@@ -1,7 +1,7 @@
 import HubCore
 
 /// A relay, light or buzzer behind the broker.
-final class MQTTOutput: Output {
+final class MQTTOutput: Lamp {
     /// Those who want one device on. Doors may share a buzzer, and one must not silence another's warning.
     private final class Users {
         var wantingOn: Set<String> = []
@@ -11,9 +11,10 @@ final class MQTTOutput: Output {
     private static let backstopDelay = Duration.milliseconds(30)
 
     var onChange: () -> Void = {}
-    var brightness: Int?
+    var onReport: (LightState) -> Void = { _ in }
     var isOnline: Bool { availability.isOnline && !isRefused && complaint == nil }
-    var canDim: Bool { dialect.dim != nil }
+    var abilities: LightAbilities { dialect.lamp?.abilities ?? LightAbilities() }
+    var reports: Bool { dialect.lamp != nil }
 
     private let dialect: OutputDialect
     private let availability: Availability
@@ -24,6 +25,9 @@ final class MQTTOutput: Output {
     private let retry: HubTimer
     /// Nil for a light, which does no harm if it is left on.
     private var leftOn: LeftOn?
+    /// What a lamp was last told, until the broker has taken it.
+    private var unsentOrder: LightOrder?
+    private var orders = 0
     private var isPulsing = false
     private var isAwaitingBroker = false
     /// No confirmation will be read any more, so nothing may wait for one.
@@ -63,6 +67,7 @@ final class MQTTOutput: Output {
         }
         hub.status.addCheck(config.path, needsBroker: true, finding)
         if let (topic, id) = dialect.answers { followAnswers(on: topic, id: id, config) }
+        if let lamp = dialect.lamp { followReports(of: lamp) }
     }
 
     func set(on: Bool) {
@@ -71,6 +76,15 @@ final class MQTTOutput: Output {
         // Off is sent even to a device that is said to be offline, since it can do no harm.
         guard dialect.off != nil, isOn ? availability.isOnline : hub.isBrokerConnected else { return }
         sendState { [self] in if !on, !isOn { leftOn?.noteOff() } }
+    }
+
+    func show(_ order: LightOrder) {
+        // Two commands in quick succession, such as a colour and then a brightness, must both count.
+        var state = order.state.isOn == true ? unsentOrder?.state ?? LightState() : LightState()
+        state.update(with: order.state)
+        (unsentOrder, orders) = (order, orders + 1)
+        unsentOrder?.state = state
+        set(on: order.state.isOn == true)
     }
 
     func probe(then: @escaping () -> Void) { sendState(then: then) }
@@ -97,7 +111,26 @@ final class MQTTOutput: Output {
         }
     }
 
-    private func repeatState() { if dialect.off != nil, !isPulsing { sendState {} } }
+    private func repeatState() {
+        guard dialect.off != nil, !isPulsing else { return }
+        if !reports || unsentOrder != nil {
+            sendState {}
+        } else if !isStopping, let (topic, payload) = dialect.lamp?.question {
+            hub.publish(topic, payload)
+        }
+    }
+
+    private func followReports(of lamp: LampDialect) {
+        for topic in lamp.topics {
+            hub.subscribe(topic) { [self] message in
+                guard !message.payload.isEmpty, case let report = try lamp.read(message), unsentOrder == nil else {
+                    return
+                }
+                if let isOn = report.isOn { users.wantingOn = isOn ? [name] : [] }
+                onReport(report)
+            }
+        }
+    }
 
     /// One order at a time, so that a flood of commands to a lamp cannot crowd out a warning or a pulse.
     private func sendState(then: @escaping () -> Void) {
@@ -106,10 +139,11 @@ final class MQTTOutput: Output {
             queued = (queued ?? []) + [then]
             return
         }
-        let state = isOn ? brightness.flatMap { dialect.dim?($0) } ?? dialect.on : dialect.off
+        let state = unsentOrder.flatMap { dialect.lamp?.order($0) } ?? (isOn ? dialect.on : dialect.off)
         let (topic, payload) = state ?? (hub.topics.probe, "")
-        hub.broker.publishConfirmed(topic, payload) { [self] wasAccepted in
+        hub.broker.publishConfirmed(topic, payload) { [self, sent = orders] wasAccepted in
             isAwaitingBroker = false
+            if wasAccepted, sent == orders, availability.isOnline { unsentOrder = nil }
             if let waiting = exchange(&queued, with: nil), !isPulsing { sendState { for call in waiting { call() } } }
             if exchange(&isRefused, with: !wasAccepted) != isRefused { onChange() }
             if wasAccepted { then() } else { tryAgainLater() }
@@ -124,7 +158,9 @@ final class MQTTOutput: Output {
         // A light that shared the relay's message would move the door with each flash.
         let (topic, payload) = dialect.on
         if !topic.isEmpty { config.claim("the message \"\(payload)\" on \(topic)", sharedAs: role.sharedAs) }
-        let orders = [dialect.on, dialect.dim?(1)].compactMap(\.self) + (dialect.timedPulse?(.seconds(1), .up) ?? [])
+        let orders =
+            [dialect.on, dialect.lamp?.order(LightOrder(LightState(isOn: true, brightness: 1)))].compactMap(\.self)
+            + (dialect.timedPulse?(.seconds(1), .up) ?? [])
         for order in orders { hub.claims.claim(topic: order.topic) }
         (dialect.availability + orders.map(\.topic) + [hub.topics.probe]).forEach(hub.claims.prioritize)
         if role.isRelay { hub.claims.claimDevice(of: config, reachedBy: RelayTopics(dialect.on).isSwitched) }
@@ -155,7 +191,7 @@ final class MQTTOutput: Output {
             let topic = dialect.off?.topic ?? hub.topics.probe
             throw Failure("The broker does not let the hub publish on \(topic). Add it to the access list.")
         }
-        if let complaint { throw Failure("It answers \"\(complaint)\". Check channel and dimmer.") }
+        if let complaint { throw Failure("It answers \"\(complaint)\". Check channel, dimmer and color.") }
         return try availability.finding()
     }
 }

@@ -10,8 +10,8 @@ struct OutputDialect {
     let off: Order?
     /// A pulse that the device ends by itself, where it can.
     var timedPulse: ((Duration, Direction) -> [Order])?
-    /// Switches on at a brightness in per cent, where it has one.
-    var dim: ((Int) -> Order)?
+    /// For a light that does more than on and off, or that reports.
+    var lamp: LampDialect?
 
     /// Where the device answers, and the `id` of the answers that are about this output.
     var answers: (topic: String, id: JSON)?
@@ -35,7 +35,9 @@ struct OutputDialect {
                 "off", "to this device it is an order to move, and the hub sends it at each start",
                 fix: "Remove off and add momentary: true, or use the device's own kind, such as zigbee2mqtt or ratgdo")
         }
-        return OutputDialect(availability: availability, on: (topic, on), off: (topic, off))
+        return OutputDialect(
+            availability: availability, on: (topic, on), off: (topic, off),
+            lamp: role.isLight ? .plain(config, on: on, off: off) : nil)
     }
 
     static func tasmota(_ config: Config, role: OutputRole) -> OutputDialect {
@@ -49,19 +51,19 @@ struct OutputDialect {
                 let tenths = Int((length / .milliseconds(100)).rounded(.up))
                 return [("cmnd/\(topic)/PulseTime\(channel)", "\(tenths)"), (power, "ON")]
             },
-            dim: isDimmer(config, role) ? { ("cmnd/\(topic)/Dimmer", "\($0)") } : nil)
+            lamp: role.isLight ? .tasmota(config, topic: topic, channel: channel) : nil)
     }
 
     static func shelly(_ config: Config, role: OutputRole) -> OutputDialect {
         let shelly = Shelly(config)
-        let isDimmer = isDimmer(config, role)
+        let light = role.isLight ? LampDialect.shelly(config, shelly) : nil
         func set(_ parameters: [String: JSON]) -> Order {
-            shelly.call(isDimmer ? "Light.Set" : "Switch.Set", parameters)
+            shelly.call("\(light?.component ?? "Switch").Set", parameters)
         }
         return OutputDialect(
             availability: [shelly.online], on: set(["on": true]), off: set(["on": false]),
             timedPulse: { length, _ in [set(["on": true, "toggle_after": .number(length.seconds)])] },
-            dim: isDimmer ? { set(["on": true, "brightness": .number(Double($0))]) } : nil,
+            lamp: light?.lamp,
             answers: (shelly.answers, .number(Double(shelly.channel))))
     }
 
@@ -78,11 +80,6 @@ struct OutputDialect {
             timedPulse: { length, _ in [("\(relay)/set", "PULSE \(length.written) \(hub.now.date.rfc3339)")] })
     }
 
-    /// A plain relay would ignore a brightness, and stay dark through a warning.
-    private static func isDimmer(_ config: Config, _ role: OutputRole) -> Bool {
-        role.isLight && config.value("dimmer", .flag, default: false)
-    }
-
     static func zigbee2mqtt(_ config: Config, role: OutputRole) -> OutputDialect {
         let device = Zigbee2MQTT(config, property: "state")
         func set(_ members: [String: JSON]) -> Order { ("\(device.topic)/set", JSON.object(members).text) }
@@ -95,7 +92,7 @@ struct OutputDialect {
         }
         return OutputDialect(
             availability: device.availability, on: set([device.property: "ON"]), off: set([device.property: "OFF"]),
-            dim: { set([device.property: "ON"].merging(["brightness": .number((Double($0) * 2.54).rounded())]) { $1 }) }
+            lamp: role.isLight ? .zigbee2mqtt(config, device) : nil
         )
     }
 }
@@ -105,7 +102,7 @@ struct Shelly {
     let topic: String
     let channel: Int
     /// Outputs and inputs get their answers apart.
-    private let asker: String
+    private var asker: String
 
     var online: String { "\(topic)/online" }
     var answers: String { "\(source)/rpc" }
@@ -115,6 +112,12 @@ struct Shelly {
         self.asker = asker
         topic = config.value("topic", .topic)
         channel = config.value("channel", .integer(0...199), default: 0)
+    }
+
+    func asking(as asker: String) -> Shelly {
+        var copy = self
+        copy.asker = asker
+        return copy
     }
 
     func call(_ method: JSON, _ parameters: [String: JSON]) -> OutputDialect.Order {

@@ -42,20 +42,25 @@ extension Library {
             let numbers = stride(from: second == nil ? 0 : first, to: second ?? first, by: step)
             return .list(numbers.prefix(TemplateLimit.steps).map(Value.int))
         },
-        "dict": Function("*") { call in
-            let given =
-                try call.value.pairs
-                ?? call.items().map { pair in
-                    guard let parts = pair.list, parts.count == 2 else { throw pair.misfit("is no pair") }
-                    return Value.Pair(key: parts[0], value: parts[1])
-                }
-            return Value(pairs: given + (Value(members: call.named).pairs ?? []))
+        "dict": Function("*") { Value(pairs: try pairs(in: $0.value, $0) + (Value(members: $0.named).pairs ?? [])) },
+        "zip": Function("*") { call in
+            let lists = try call.positional.map(call.rendering.items)
+            return .list((0..<(lists.map(\.count).min() ?? 0)).map { index in .tuple(lists.map { $0[index] }) })
         },
         "namespace": Function("*") { call in
             call.rendering.namespaces.append(Dictionary(call.named.map { ($0, $1) }) { $1 })
             return .namespace(call.rendering.namespaces.count - 1)
         },
     ]
+
+    /// Those of a dictionary, or of a list of pairs.
+    static func pairs(in value: Value, _ call: Call) throws -> [Value.Pair] {
+        try value.pairs
+            ?? call.rendering.items(of: value).map { pair in
+                guard let parts = pair.list, parts.count == 2 else { throw pair.misfit("is no pair") }
+                return Value.Pair(key: parts[0], value: parts[1])
+            }
+    }
 
     private static func whole(_ value: Value, base: Int?) -> Value? {
         if let base, (2...36).contains(base), let text = value.string?.trimmed.lowercased() {

@@ -3,6 +3,10 @@ import HubCore
 extension Library {
     static let listFilters: [String: Function] = [
         "default": defaulting, "d": defaulting, "length": counting, "count": counting,
+        "is_defined": Function("value") { call in
+            guard !call.value.isUndefined else { throw call.value.misfit("") }
+            return call.value
+        },
         "list": Function("value") { .list(try $0.items()) },
         "first": Function("value") { try $0.items().first ?? .undefined("the first item") },
         "last": Function("value") { try $0.items().last ?? .undefined("the last item") },

@@ -70,6 +70,8 @@ extension Library {
     ]
 
     private static let dictionaryMethods: [String: Function] = [
+        // Zigbee2MQTT writes `dict.from_keys(pairs)`, which in Jinja comes to the same as `dict(pairs)`.
+        "from_keys": Function("value pairs") { Value(pairs: try pairs(in: $0.required("pairs"), $0)) },
         "keys": Function("self") { .list(try $0.pairs().map(\.key)) },
         "values": Function("self") { .list(try $0.pairs().map(\.value)) },
         "items": Function("self") { .list(try $0.pairs().map { .tuple([$0.key, $0.value]) }) },

@@ -7,7 +7,8 @@ extension Reader {
     typealias Arming = (Watch) -> Void
 
     private static let triggerKinds = [
-        "state", "numeric_state", "template", "zone", "mqtt", "signal", "event", "webhook", "homeassistant", "time",
+        "state", "numeric_state", "template", "zone", "mqtt", "signal", "device", "tag", "event", "webhook",
+        "homeassistant", "time",
         "time_pattern", "sun",
     ]
 
@@ -49,6 +50,9 @@ extension Reader {
         case "sun": sunEvent(trigger, config)
         case "mqtt": message(trigger, config)
         case "signal": signal(trigger, config)
+        case "device" where ["mqtt", "tasmota"].contains(config.node["domain"]?.value.text):
+            deviceTrigger(trigger, config)
+        case "tag": tagScan(trigger, config)
         case "event": event(trigger, config)
         case "webhook": webhook(trigger, config)
         case "homeassistant": lifeEvent(trigger, config)

@@ -19,9 +19,9 @@ let [isMaster, isDrawPending, isBuildPending, watchdog] = [false, false, false, 
 
 function build() {
   isBuildPending = false;
-  const all = [...entities.values()];
+  const all = [...entities.values()].filter(({ hidden }) => !hidden);
   const doors = all.filter(isDoor).map(({ id }) => id);
-  const rules = all.filter(({ attributes }) => Array.isArray(attributes.travellers));
+  const rules = all.filter(({ attributes, discovered }) => !discovered && Array.isArray(attributes.travellers));
   const drawn = new Set([...doors, ...doors.flatMap(partsOfDoor), ...rules.flatMap(({ id }) => [id, exitButtonOf(id)])]);
   /** @type {(more: import("./common.js").View[]) => HTMLElement[]} */
   const keep = (more) => (views.push(...more), more.map(({ element }) => element));

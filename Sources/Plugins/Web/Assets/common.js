@@ -3,7 +3,7 @@
 /**
  * @typedef {{ok: boolean, error?: string, message?: string, [more: string]: any}} Reply
  * @typedef {{id: string, name: string, state: string, attributes: Record<string, any>, device_class: ?string,
- *   unit: ?string, takes_commands: boolean, range: ?[number, number], actions: string[], traits: string[]}} Entity
+ *   unit: ?string, takes_commands: boolean, range: ?[number, number], hidden: boolean, discovered: boolean, actions: string[], traits: string[]}} Entity
  * @typedef {{states: string[], buttons: string[]}} Domain
  * @typedef {{time: string, type: string, reason: string, entity: ?string, by?: string}} Entry
  * @typedef {{element: HTMLElement, update: () => void}} View
@@ -16,7 +16,7 @@ export const entities = new Map();
 export const domains = new Map();
 
 /** Whether it is a door under `garage:`, and not some other cover. @type {(entity: Entity) => boolean} */
-export const isDoor = ({ id, attributes }) => id.startsWith("cover.") && "travel" in attributes;
+export const isDoor = ({ id, attributes, discovered }) => id.startsWith("cover.") && !discovered && "travel" in attributes;
 
 /** @type {(selector: string, within?: ParentNode) => any} */
 export const find = (selector, within = document) => within.querySelector(selector);

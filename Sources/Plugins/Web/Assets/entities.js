@@ -7,14 +7,20 @@ const WORDS = {
 };
 
 /** Where a button for each of the domain's actions would be too much. @type {Record<string, Record<string, string>>} */
-const BUTTONS = { script: { turn_on: "Run" }, timer: { start: "Start", cancel: "Cancel" } };
+const BUTTONS = {
+  script: { turn_on: "Run" }, timer: { start: "Start", cancel: "Cancel" },
+  cover: { open_cover: "Open", stop_cover: "Stop", close_cover: "Close" }, valve: { open_valve: "Open", close_valve: "Close" },
+  climate: { turn_on: "On", turn_off: "Off" }, select: { select_next: "Next" }, scene: { turn_on: "Use" }, update: {},
+  alarm_control_panel: { alarm_arm_away: "Arm", alarm_disarm: "Disarm" }, vacuum: { start: "Start", return_to_base: "Dock" },
+};
 
 /** @type {(entity: import("./common.js").Entity) => boolean} */
-const isOnBoard = ({ id, attributes }) => id.endsWith("_checked_in") && "since" in attributes;
+const isOnBoard = ({ id, attributes, discovered }) => !discovered && id.endsWith("_checked_in") && "since" in attributes;
 
 /** The headings, in their order, each with what belongs under it. @type {Record<string, RegExp>} */
 export const GROUPS = {
-  "Who is in": /^board/, People: /^(person|zone)/, Lights: /^light/, Controls: /^(switch|input_boolean|number|button|timer)/,
+  "Who is in": /^board/, People: /^(person|zone|device_tracker)/, Lights: /^light/, Controls: /^(switch|input_boolean|number|button|timer|select|text|scene|siren|valve|vacuum)/,
+  "Blinds, locks and alarms": /^(cover|lock|alarm)/, Climate: /^(climate|fan|humidifier|water_heater)/,
   Sensors: /^(binary_sensor|sensor|event|sun)/, Automations: /^(automation|script)/, Other: /^/,
 };
 

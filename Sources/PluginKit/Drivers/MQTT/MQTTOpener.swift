@@ -1,12 +1,9 @@
 import HubCore
 import Signals
 
-/// An opener that reports its own state: ratgdo with its MQTT firmware.
-///
-/// `open`, `close` and `stop` are all one press of the wall button, which the board leaves out if the door is already
-/// there or on its way. So the rules for one button apply, and the opener gives no warning of its own.
-final class Ratgdo: SensingOpener {
-    /// The firmware ignores commands for its first ten seconds.
+/// An opener behind the broker that reports its own state.
+final class MQTTOpener: SensingOpener {
+    /// ratgdo's firmware ignores commands for its first ten seconds.
     private static let waitBeforeAsking = Duration.seconds(15)
 
     var onMotion: (Motion?) -> Void = { _ in }
@@ -30,18 +27,19 @@ final class Ratgdo: SensingOpener {
         var reading = Reading.offline { didSet { if reading != oldValue { onChange() } } }
     }
 
-    init(_ config: Config, role: OutputRole, hub: Context) {
-        let topic = config.value("topic", .topic)
-        let (orders, availability) = ("\(topic)/command/door", ["\(topic)/status/availability"])
+    init(_ opener: OpenerDialect, config: Config, role: OutputRole, hub: Context) {
+        let (orders, availability) = (opener.commandTopic, opener.availability)
         let dialect = OutputDialect(
-            availability: availability, on: (orders, "open"), off: nil,
-            timedPulse: { _, direction in [(orders, direction == .up ? "open" : direction == .halt ? "stop" : "close")]
+            availability: availability, on: (orders, opener.open), off: nil,
+            timedPulse: { _, direction in
+                [(orders, direction == .up ? opener.open : direction == .halt ? opener.stop : opener.close)]
             })
         commands = MQTTOutput(dialect, config: config, role: role, hub: hub)
 
         let wasStoppedFalling = hub.stored("stopped_falling", default: false)
-        let status = InputDialect(availability: availability, topics: ["\(topic)/status/door"]) { [self] message in
-            let before = exchange(&word, with: message.text.trimmed)
+        let status = InputDialect(availability: availability, topics: [opener.stateTopic]) { [self] message in
+            guard let new = try opener.word(message) else { return nil }
+            let before = exchange(&word, with: new)
             if word != before { motion = Self.motion(word, after: wasStoppedFalling.value ? "closing" : before) }
             if motion != nil || ["open", "closed"].contains(word) {
                 wasStoppedFalling.value = motion == .stoppedFalling
@@ -56,12 +54,16 @@ final class Ratgdo: SensingOpener {
         door.onChange = { [unowned self, unowned door] in
             if door.reading == .offline || door.reading == .silent { (word, motion) = ("", nil) }
             showDoor()
-            // It reports only changes. `query` makes it forget the door and the beam, so it is a last resort.
+            guard let question = opener.question else { return }
             asking.start(at: door.reading == .silent ? hub.now.uptime + Self.waitBeforeAsking : nil) {
-                hub.publish(orders, "query")
+                hub.publish(orders, question)
             }
         }
-        followBeam(on: "\(topic)/status/obstruction", availability: availability, config, hub: hub)
+        if let topic = opener.beamTopic {
+            followBeam(on: topic, availability: availability, config, hub: hub)
+        } else {
+            hub.onStart { [beam = contacts.beam] in beam.reading = .closed }
+        }
     }
 
     func set(on: Bool) {}

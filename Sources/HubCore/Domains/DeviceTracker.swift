@@ -1,0 +1,6 @@
+extension DomainDescriptor {
+    static var deviceTracker: DomainDescriptor {
+        DomainDescriptor(
+            .init(word: "device_tracker"), "Something that is `home`, `not_home`, or in a named place.")
+    }
+}

@@ -1,0 +1,45 @@
+import HubCore
+
+/// A remote's button was pressed, or the like: one of Home Assistant's device triggers.
+public struct DeviceTriggered: Signal {
+    public static let kind = "device_trigger"
+    public static let help =
+        "A discovered remote was used. The subject is the device's name as an id. It shows `device_id`, `device`, `type` and `subtype`."
+
+    /// The first of the identifiers that the device announces.
+    public let deviceID: String
+    /// Its name.
+    public let device: String
+    /// Such as `button_short_press`.
+    public let type: String
+    /// Such as `button_1`.
+    public let subtype: String
+
+    public init(deviceID: String, device: String, type: String, subtype: String) {
+        (self.deviceID, self.device, self.type, self.subtype) = (deviceID, device, type, subtype)
+    }
+}
+
+/// A reader has seen an NFC tag or a QR code.
+public struct TagScanned: Signal {
+    public static let kind = "tag"
+    public static let help =
+        "A reader has seen an NFC tag. The subject is the reader's name as an id. It shows `device_id`, but not the tag."
+
+    public let tagID: String
+    /// The first of the identifiers that the reader announces.
+    public let deviceID: String
+
+    public init(tagID: String, deviceID: String) { (self.tagID, self.deviceID) = (tagID, deviceID) }
+
+    /// People use tags as keys.
+    public var forBroker: any Encodable { ["device_id": deviceID] }
+}
+
+/// The hub has sent Home Assistant's birth message, which gateways answer by repeating what they know.
+public struct GatewaysGreeted: Signal {
+    public static let kind = "greeting"
+    public static let help = "The hub has asked gateways to announce their devices again. The subject is `discovery`."
+
+    public init() {}
+}

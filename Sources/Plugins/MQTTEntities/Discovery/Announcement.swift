@@ -1,0 +1,82 @@
+import HubCore
+
+/// One thing that a discovery message describes: an entity, a device trigger or a tag reader.
+struct Component {
+    /// Tells it from the others of its message.
+    let name: String
+    let platform: String
+    let members: [String: JSON]
+    /// What to send when its device comes online, to learn its state.
+    var question: (topic: String, payload: String)?
+
+    subscript(key: String) -> JSON { members[key] ?? .null }
+}
+
+/// Takes a message of Home Assistant's MQTT discovery apart, in either of its forms.
+enum Announcement {
+    /// What the components of a device take from it, unless they have their own.
+    private static let shared: Set = [
+        "availability", "availability_mode", "availability_template", "availability_topic", "command_topic",
+        "payload_available", "payload_not_available", "state_topic", "qos",
+    ]
+
+    /// It says that the same entities are about to come in the other form.
+    static func isMigration(_ json: JSON) -> Bool { json["migrate_discovery"] == true || json["migr_discvry"] == true }
+
+    /// `platform` is the level of the topic that follows the prefix.
+    static func components(of json: JSON, platform: String) throws(Failure) -> [Component] {
+        guard let whole = json.object.map(Abbreviations.expand) else { throw Failure("it is no JSON object") }
+        guard !whole.isEmpty else { return [] }
+        let device = Abbreviations.expandDevice(whole["device"])
+        guard platform == "device" else { return [component("", platform: platform, whole, device: device)] }
+        guard device != nil, whole["components"] != nil || whole["child_devices"] != nil else {
+            throw Failure("it needs device and components")
+        }
+        let children = (whole["child_devices"]?.array ?? []).compactMap(\.object).map { child in
+            let own = Abbreviations.expandDevice(.object(child.filter { !["cmps", "components"].contains($0.key) }))
+            return (
+                Abbreviations.expand(child)["components"],
+                device.map { $0.merging(["child_device": .object(own ?? [:])]) { $1 } }
+            )
+        }
+        let common = whole.filter { shared.contains($0.key) }
+        return ([(whole["components"], device)] + children).flatMap { components, device in
+            (components?.object ?? [:]).sorted(by: \.key).compactMap { name, json in
+                var members = Abbreviations.expand(json.object ?? [:])
+                let platform = members.removeValue(forKey: "platform")?.string ?? ""
+                // A platform alone withdraws the component.
+                return members.isEmpty
+                    ? nil
+                    : component(name, platform: platform, members.merging(common) { own, _ in own }, device: device)
+            }
+        }
+    }
+
+    private static func component(_ name: String, platform: String, _ given: [String: JSON], device: [String: JSON]?)
+        -> Component
+    {
+        let base = given["~"]?.string
+        var members = resolving(base, in: given)
+        members["device"] = device.map(JSON.object)
+        members["availability"] = given["availability"].flatMap { sources in
+            sources == .null
+                ? nil
+                : .array(
+                    (sources.array ?? [sources]).map {
+                        .object(resolving(base, in: Abbreviations.expand($0.object ?? [:])))
+                    })
+        }
+        return Component(name: name, platform: platform, members: members)
+    }
+
+    /// Puts `base` in place of a `~` at either end of each topic.
+    private static func resolving(_ base: String?, in members: [String: JSON]) -> [String: JSON] {
+        guard let base else { return members }
+        var resolved = members
+        for case (let key, .string(let topic)) in members where key.hasSuffix("topic") {
+            if topic.hasPrefix("~") { resolved[key] = .string(base + topic.dropFirst()) }
+            if topic.hasSuffix("~") { resolved[key] = .string(topic.dropLast() + base) }
+        }
+        return resolved
+    }
+}

@@ -1,0 +1,157 @@
+import HubCore
+
+/// `hubd devices`, and discovery's part of `hubd status`.
+struct DeviceList {
+    /// More would bury the doors in `hubd status`.
+    private static let mostReasons = 20
+
+    static var commands: [Subcommand] {
+        [
+            .remote(
+                "devices forget", operands: ["NAME"],
+                summary: "Forget a discovered device or entity, until it is announced again."),
+            .remote(
+                "devices", operands: ["[WORD]"],
+                summary: "List the discovered devices with their entities: all, or those that have this word."),
+        ]
+    }
+
+    unowned let discovery: Discovery
+    let hub: Context
+
+    private var items: [Inventory.Item] { discovery.inventory.all }
+
+    func register() {
+        hub.commandLine.answer("devices") { list(matching: $0.operands.first?.lowercased() ?? "") }
+        hub.commandLine.answer("devices forget") { forget($0.operands.first ?? "") }
+        hub.status.addRow(to: "discovery") {
+            let all = items
+            func number(_ count: Int) -> JSON { .number(Double(count)) }
+            return [
+                "name": "devices", "devices": number(Set(all.compactMap(\.device?.id)).count),
+                "entities": number(all.count { $0.wired?.entity != nil }),
+                "triggers": number(all.count { $0.wired != nil && $0.givenID == nil }),
+                "disabled": number(all.count(where: \.isDisabled)),
+                "left_out": number(all.count { $0.whyLeftOut != nil } + discovery.refusals.count),
+            ]
+        }
+        hub.status.addRows(to: "left_out", reasons)
+    }
+
+    private func reasons() -> [KeyValuePairs<String, JSON>] {
+        let all =
+            discovery.refusals.sorted(by: \.key).map { ($0.key, $0.value) }
+            + items.compactMap { item in item.whyLeftOut.map { (item.label, $0) } }
+        let groups = Dictionary(grouping: all, by: \.1).sorted { ($1.value.count, $0.key) < ($0.value.count, $1.key) }
+        return groups.prefix(Self.mostReasons).map { reason, group in
+            [
+                "name": .string(group[0].0.abridged(to: 70)), "others": .number(Double(group.count - 1)),
+                "reason": .string(reason),
+            ]
+        }
+    }
+
+    private func list(matching word: String) -> Reply {
+        let refused = discovery.refusals.sorted(by: \.key).map {
+            row(device: nil, label: $0.key, note: "left out: \($0.value)")
+        }
+        let sorted = items.sorted { ($0.device?.name ?? "", $0.label) < ($1.device?.name ?? "", $1.label) }
+        let chosen = sorted.filter { item in
+            word.isEmpty
+                || [item.label, item.device?.name, item.device?.id, item.wired?.entity?.area].contains {
+                    $0?.lowercased().contains(word) == true
+                }
+        }
+        let rows =
+            chosen.map { row(device: $0.device, label: $0.label, entity: $0.wired?.entity, note: note(on: $0)) }
+            + (word.isEmpty ? refused : [])
+        let (listing, doors) = (Listing(rows), chosen.compactMap(garageLines))
+        let advice =
+            doors.isEmpty
+            ? []
+            : [
+                "To move these doors, add them to the configuration and reload:\n\ngarage:\n"
+                    + doors.joined(separator: "\n")
+            ]
+        let empty =
+            word.isEmpty
+            ? "No device has announced itself. Check that its gateway uses this broker, with Home Assistant discovery on."
+            : "No device fits."
+        let unmatched = word.isEmpty ? unmatchedOverrides(among: sorted) : []
+        return .ok(
+            ["devices": listing.json, "notes": JSON(words: unmatched + advice)],
+            display: ([listing.text(ifEmpty: empty)] + unmatched + advice).joined(separator: "\n\n"))
+    }
+
+    private func row(device: Device?, label: String, entity: Entity? = nil, note: String?) -> KeyValuePairs<
+        String, JSON
+    > {
+        [
+            "device": JSON(device.map { ($0.name.isEmpty ? $0.id : $0.name) }), "area": JSON(entity?.area),
+            "entity": .string(label),
+            "state": JSON(entity?.state.abridged(to: 25)), "note": JSON(note),
+        ]
+    }
+
+    private func note(on item: Inventory.Item) -> String? {
+        if item.isDisabled { return "disabled" }
+        guard let wired = item.wired else { return item.whyLeftOut.map { "left out: \($0)" } }
+        if !wired.actions.isEmpty, let objection = wired.objection(wired) { return "no commands: \(objection)" }
+        return wired.entity?.isHidden == true ? "hidden" : nil
+    }
+
+    private func unmatchedOverrides(among items: [Inventory.Item]) -> [String] {
+        let (overrides, ids) = (discovery.inventory.overrides, Set(items.compactMap(\.givenID)))
+        let devices = Set(items.compactMap(\.device).flatMap { [$0.id, $0.name] })
+        let names =
+            overrides.entities.keys.filter { !ids.contains($0) }.map(\.description)
+            + overrides.devices.keys.filter { !devices.contains($0) }
+        return names.isEmpty
+            ? []
+            : [
+                "The configuration has settings for what nothing has announced: \(names.sorted().joined(separator: ", "))."
+            ]
+    }
+
+    /// What goes under `garage:` for a door that is not there yet. Each value is quoted, since a stranger wrote it.
+    private func garageLines(for item: Inventory.Item) -> String? {
+        guard let door = item.door, let orders = door["command_topic"].string, !hub.claims.isReserved(topic: orders),
+            let id = item.givenID
+        else { return nil }
+        let (head, root) = (
+            "  \(id.name.prefix(40))_door:\n    relay:\n".replacing("_door_door:", with: "_door:"),
+            String(orders.dropLast("/command/door".count))
+        )
+        if orders == "\(root)/command/door", door["state_topic"] == "\(root)/status/door" {
+            return "\(head)      ratgdo: {topic: \(JSON.string(root).text.printable)}"
+        }
+        guard door["state_topic"] != .null else {
+            return "  # \(id) reports no state. Give it a relay and a sensor, as docs/hardware.md shows."
+        }
+        let words =
+            ["open", "close", "stop"].map { "payload_\($0)" }
+            + ["open", "opening", "closed", "closing", "stopped"].map { "state_\($0)" }
+        let availability =
+            door["availability"].array.map { JSON.array($0.map { $0["topic"] }) } ?? door["availability_topic"]
+        let members =
+            (["command_topic", "state_topic", "value_template"] + words).map { ($0, door[$0]) } + [
+                ("availability_topic", availability)
+            ]
+        return "\(head)      mqtt_cover:\n"
+            + members.filter { $0.1 != .null }.map { "        \($0): \($1.text.printable)" }.joined(separator: "\n")
+    }
+
+    private func forget(_ name: String) -> Reply {
+        let all = items
+        let topics = Set(all.filter { [$0.label, $0.device?.name, $0.device?.id].contains(name) }.map(\.topic))
+        let gone = all.filter { topics.contains($0.topic) }
+        // An entity that has long been withdrawn may still have a topic kept for it.
+        let wasGuarded = Commons.shared(in: hub).guards.release(Set(gone.map(\.label) + [name]))
+        guard !topics.isEmpty || wasGuarded else {
+            return .refused("not_found", "Nothing of that name was discovered. `hubd devices` lists what was.")
+        }
+        for topic in topics.sorted() { discovery.forget(topic) }
+        return .accepted(
+            "Forgot \(name). If its gateway still announces it, or the broker has retained that, it comes back.")
+    }
+}

@@ -1,0 +1,134 @@
+import HubCore
+import Signals
+
+/// Takes in the devices that announce themselves on the broker.
+final class Discovery: Plugin {
+    static let key = "discovery"
+    static let layout = Layout.single
+    static let help = Help(
+        "Takes in the devices that announce themselves, by Home Assistant's MQTT discovery or by Tasmota's.",
+        keys: [
+            "prefix": "As it is set in the gateways.",
+            "birth": "`false` does not ask gateways to announce their devices again at each connection.",
+            "entities": "Your changes to single entities.", "entity": "The id that it has without `rename`.",
+            "rename": "Its new id.",
+            "name": "Its name on dashboards.", "area": "The room that it is in.", "hidden": "Keeps it off the page.",
+            "enabled": "`true` takes one that is disabled by default, and `false` leaves one out.",
+            "trust_broker": "Lets clients of the broker unlock, open or disarm it.",
+            "devices": "Your changes to whole devices.", "device": "Its name or its identifier.",
+            "ignore": "Leaves out all that it announces.",
+        ])
+    static var commands: [Subcommand] { DeviceList.commands }
+    static var extensions: [any Extension] {
+        [
+            SignalKind(DeviceTriggered.self), SignalKind(TagScanned.self), SignalKind(GatewaysGreeted.self),
+            BrokerRole(
+                gatewayRole, hasOwnTopics: true, advice: "Add `discovery: {}` to its configuration, and reload."),
+        ]
+    }
+
+    private static let gatewayRole = "gateway"
+
+    let inventory: Inventory
+    /// Why a whole message was left out, by its topic.
+    private(set) var refusals: [String: String] = [:]
+    private let hub: Context
+    private let prefix: String
+    /// By topic, so that devices are there at the start, before any gateway has spoken.
+    private let messages: StoredTable<String>
+    private var storedBytes: Int
+
+    init(_ config: Config, hub: Context) {
+        self.hub = hub
+        prefix = config.value("prefix", .topic, default: "homeassistant")
+        inventory = Inventory(overrides: Overrides(config), hub: hub)
+        messages = hub.storage.table("messages")
+        storedBytes = messages.rows.reduce(0) { $0 + $1.key.utf8.count + $1.value.utf8.count }
+        inventory.onVacancy = { [unowned self] topic in hub.later(about: Self.key) { self.restore(topic) } }
+        Commons.shared(in: hub).guards.announcementRoots = [prefix, Tasmota.root]
+        hub.entities.mayAddLater(in: platforms.map { .init(word: $0.domain) })
+        for root in [prefix, Tasmota.root] { hub.accounts.grant(.readwrite, on: "\(root)/#", to: Self.gatewayRole) }
+        DeviceList(discovery: self, hub: hub).register()
+
+        hub.onStart { [self] in for topic in messages.rows.keys.sorted() { restore(topic) } }
+        for filter in filters {
+            hub.broker.subscribe(filter, hear) { [self] in
+                refuse($0.topic, "it is over \(Limit.payloadBytes / 1024) KiB")
+            }
+        }
+        if config.value("birth", .flag, default: true) {
+            hub.onBrokerChange { [self] in if hub.isBrokerConnected { hub.afterCommit(greet) } }
+        }
+    }
+
+    /// Until it is announced again.
+    func forget(_ topic: String) {
+        let topics = Tasmota.topics(ofDeviceOn: topic) ?? [topic]
+        for topic in topics { store(nil, on: topic) }
+        try? inventory.replace(on: topics[0], with: [])
+    }
+
+    private var filters: [String] {
+        ["\(prefix)/+/+/config", "\(prefix)/+/+/+/config", "\(Tasmota.root)/+/config", "\(Tasmota.root)/+/sensors"]
+    }
+
+    /// Home Assistant's birth message. The private broker starts with the hub, so gateways come later and need it retained.
+    private func greet() {
+        hub.broker.forwardUnheard("\(prefix)/status", "online", retain: hub.broker.isPrivate, confirmed: false)
+        hub.signals.emit(GatewaysGreeted(), about: Self.key)
+    }
+
+    private func hear(_ message: Message) {
+        let (topic, text) = (message.topic, message.payload.isEmpty ? nil : message.text)
+        refusals[topic] = nil
+        guard text != messages.rows[topic] else { return }
+        guard text == nil || storedBytes + topic.utf8.count + message.payload.count <= DiscoveryLimit.storedBytes else {
+            return refuse(topic, "the hub keeps \(DiscoveryLimit.storedBytes >> 20) MiB of announcements at most")
+        }
+        // Nothing has happened in the house just because a device describes itself anew.
+        hub.cause.isOldNews = true
+        do { store(try take(text, on: topic) ? text : nil, on: topic) } catch { refuse(topic, "\(error)") }
+    }
+
+    private func restore(_ topic: String) {
+        // The prefix may have been changed since.
+        guard filters.contains(where: { Topics.filter($0, matches: topic) }) else { return store(nil, on: topic) }
+        do { _ = try take(messages.rows[topic], on: topic) } catch { refuse(topic, "\(error)") }
+    }
+
+    /// Returns whether the message is worth keeping.
+    private func take(_ text: String?, on topic: String) throws(Failure) -> Bool {
+        if let pair = Tasmota.topics(ofDeviceOn: topic) {
+            let parts = try pair.map { part throws(Failure) in
+                try Self.parse(part == topic ? text : messages.rows[part])
+            }
+            try inventory.replace(on: pair[0], with: try Tasmota(config: parts[0], sensors: parts[1]).components())
+            return true
+        }
+        let json = try Self.parse(text)
+        let isMigration = Announcement.isMigration(json)
+        let all =
+            isMigration
+            ? [] : try Announcement.components(of: json, platform: topic.topicLevels[prefix.topicLevels.count])
+        // The hub's own announcements, which are for Home Assistant, hang on its status topic.
+        let components = all.filter { $0["availability"].array?.first?["topic"].string != hub.topics.status }
+        try inventory.replace(on: topic, with: components, keepingIDs: isMigration)
+        return !components.isEmpty
+    }
+
+    private static func parse(_ text: String?) throws(Failure) -> JSON {
+        guard let text else { return [:] }
+        return try JSON(parsing: Array(text.utf8))
+    }
+
+    private func store(_ text: String?, on topic: String) {
+        func size(_ text: String?) -> Int { text.map { topic.utf8.count + $0.utf8.count } ?? 0 }
+        storedBytes += size(text) - size(messages.rows[topic])
+        messages.setSoon(text, as: topic)
+    }
+
+    private func refuse(_ topic: String, _ reason: String) {
+        if refusals.count < DiscoveryLimit.refusals { refusals[topic] = reason }
+        hub.complain("The announcement on \(topic.abridged(to: 200).printable) was left out: \(reason).")
+    }
+}

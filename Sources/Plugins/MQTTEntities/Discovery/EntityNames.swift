@@ -1,0 +1,50 @@
+import HubCore
+import Templates
+
+/// Gives discovered entities the ids that Home Assistant would, and keeps them for as long as the entities are announced.
+final class EntityNames {
+    private let hub: Context
+    /// By domain and unique id.
+    private let given: StoredTable<String>
+    private var taken: Set<String>
+    /// So that a thousand entities of one name do not each count up from 2.
+    private var lastNumbers: [String: Int] = [:]
+    private let renamings: Set<EntityID>
+
+    init(reserving renamings: [EntityID], hub: Context) {
+        (self.hub, given, self.renamings) = (hub, hub.storage.table("ids"), Set(renamings))
+        taken = Set(given.rows.values)
+    }
+
+    /// `wishes` are the texts that its id could be made of, the best first.
+    func id(for key: String, in domain: EntityID.Domain, wishes: @autoclosure () -> [String]) -> EntityID {
+        if let kept = given.rows[key].flatMap(EntityID.init), !renamings.contains(kept),
+            hub.entities[kept]?.isDiscovered != false
+        {
+            return kept
+        }
+        let stem = wishes().lazy.compactMap { $0.abridged(to: 200).slug }.first { !$0.isEmpty } ?? "unnamed_device"
+        let first = EntityID(domain, String(stem.prefix(240)))
+        var id = first
+        while taken.contains(id.description) || renamings.contains(id) || hub.entities[id] != nil {
+            lastNumbers[first.description, default: 1] += 1
+            id = EntityID(domain, "\(first.name)_\(lastNumbers[first.description] ?? 2)")
+        }
+        taken.insert(id.description)
+        given.setSoon(id.description, as: key)
+        return id
+    }
+
+    func release(_ key: String) {
+        guard let id = given.rows[key] else { return }
+        taken.remove(id)
+        lastNumbers[id] = nil
+        given.setSoon(nil, as: key)
+    }
+
+    /// Those of entities that were withdrawn for a migration, and never came back.
+    func releaseAll(except isInUse: (String) -> Bool) {
+        guard given.rows.count > 2 * DiscoveryLimit.components else { return }
+        for key in given.rows.keys.filter({ !isInUse($0) }) { release(key) }
+    }
+}

@@ -1,0 +1,221 @@
+import HubCore
+
+/// Turns components into entities, and keeps track of what became of each.
+final class Inventory {
+    final class Item {
+        /// Its platform and its unique id, or else where it was announced.
+        let key: String
+        let topic: String
+        var device: Device?
+        /// Its entity's id, or what else it is.
+        var label: String
+        /// Its id before the owner's renaming.
+        var givenID: EntityID?
+        var wired: MQTTEntity?
+        var isDisabled = false
+        var whyLeftOut: String?
+        /// For a garage door or a gate: what it announced.
+        var door: Component?
+        fileprivate var wildcards = 0
+        fileprivate var marksDoor = false
+
+        fileprivate init(key: String, topic: String, label: String) {
+            (self.key, self.topic, self.label) = (key, topic, label)
+        }
+    }
+
+    let overrides: Overrides
+    /// By the topic of their message.
+    private(set) var items: [String: [Item]] = [:]
+    /// Called with a message that was left out for a unique id that has now become free.
+    var onVacancy: (_ topic: String) -> Void = { _ in }
+
+    private let hub: Context
+    private let commons: Commons
+    private let names: EntityNames
+    private let kinds = Dictionary(platforms.map { ($0.domain, $0) }) { $1 }
+    private var byKey: [String: Item] = [:]
+    private var waiting: [String: String] = [:]
+    /// For each device with a garage door, how many of its entities show that.
+    private var doorDevices: [String: Int] = [:]
+    private var count = (components: 0, entities: 0, wildcards: 0)
+
+    init(overrides: Overrides, hub: Context) {
+        (self.hub, self.overrides, commons) = (hub, overrides, Commons.shared(in: hub))
+        names = EntityNames(reserving: overrides.entities.values.compactMap(\.rename), hub: hub)
+        hub.onBrokerChange { [self] in for item in all { item.wired?.brokerChanged() } }
+    }
+
+    var all: [Item] { items.sorted(by: \.key).flatMap(\.value) }
+
+    /// Makes these all that the message on `topic` describes. An entity that was there before stays the same one.
+    func replace(on topic: String, with components: [Component], keepingIDs: Bool = false) throws(Failure) {
+        let old = items[topic] ?? []
+        guard count.components - old.count + components.count <= DiscoveryLimit.components else {
+            throw Failure("the hub takes \(DiscoveryLimit.components) components at most")
+        }
+        var earlier: [String: Item] = [:]
+        for item in old where byKey[item.key] === item {
+            (earlier[item.key], byKey[item.key]) = (item, nil)
+            tally(item, by: -1)
+        }
+        for item in old where waiting[item.key] == topic { waiting[item.key] = nil }
+        let keys = components.map { "\($0.platform) \($0["unique_id"].scalarText ?? "\(topic) \($0.name)")" }
+        // Those that go are taken out first, so that their ids are free for those that come.
+        for key in Set(earlier.keys).subtracting(keys).sorted() {
+            earlier.removeValue(forKey: key).map(takeOut)
+            if !keepingIDs { names.release(key) }
+            waiting.removeValue(forKey: key).map(onVacancy)
+        }
+        let new = zip(keys, components).map { take($1, as: $0, on: topic, replacing: earlier.removeValue(forKey: $0)) }
+        items[topic] = new.isEmpty ? nil : new
+        count.components += new.count - old.count
+        commons.forgetUnusedDevices()
+        names.releaseAll { byKey[$0] != nil }
+    }
+
+    private func take(_ component: Component, as key: String, on topic: String, replacing earlier: Item?) -> Item {
+        let item = Item(key: key, topic: topic, label: "\(topic) \(component.name)".trimmed.abridged(to: 200))
+        guard byKey[key] == nil else {
+            (item.whyLeftOut, waiting[key]) = ("another entity has its unique_id", topic)
+            return item
+        }
+        byKey[key] = item
+        do { try build(item, from: component, replacing: earlier?.wired) } catch { item.whyLeftOut = "\(error)" }
+        if item.wired == nil { earlier.map(takeOut) }
+        tally(item, by: 1)
+        return item
+    }
+
+    private func takeOut(_ item: Item) {
+        let entity = item.wired?.entity
+        item.wired?.detach()
+        entity?.remove()
+        if let entity { commons.assumed.setSoon(nil, as: entity.id.description) }
+    }
+
+    private func tally(_ item: Item, by step: Int) {
+        if item.wired != nil, item.givenID != nil { count.entities += step }
+        count.wildcards += step * item.wildcards
+        guard item.marksDoor, let id = item.device?.id else { return }
+        doorDevices[id] = doorDevices[id, default: 0] + step == 0 ? nil : doorDevices[id, default: 0] + step
+    }
+
+    // MARK: One component
+
+    private func build(_ item: Item, from component: Component, replacing earlier: MQTTEntity?) throws(Failure) {
+        let settings = Settings(component.members)
+        let wiring = Wiring(settings, commons: commons)
+        item.device = commons.device(settings.section("device"))
+        guard !overrides[item.device].isIgnored else { throw Failure("its device is ignored") }
+        guard let platform = kinds[component.platform] else {
+            switch component.platform {
+            case "device_automation": item.label = wiring.wireTrigger(of: item.device)
+            case "tag": item.label = wiring.wireTagReader(of: item.device)
+            default: throw Failure("the hub has no domain \(component.platform.abridged(to: 40).printable)")
+            }
+            try admit(wiring, as: item)
+            return wiring.wired.attach(to: nil, replacing: earlier)
+        }
+        let naming = Naming(settings, platform: platform, device: item.device)
+        let given = names.id(for: item.key, in: .init(word: platform.domain), wishes: naming.wishes)
+        let own = overrides.entities[given] ?? .init()
+        let id = own.rename ?? given
+        (item.givenID, item.label) = (given, id.description)
+        item.isDisabled = !(own.isEnabled ?? settings.flag("enabled_by_default", true))
+        guard !item.isDisabled else { return }
+        wiring.wire(platform)
+        guard count.entities < DiscoveryLimit.entities else {
+            throw Failure("the hub takes \(DiscoveryLimit.entities) discovered entities at most")
+        }
+        try admit(wiring, as: item)
+        secure(wiring, of: component, as: item, id: id, isTrusted: own.trustsBroker)
+        guard
+            let entity = earlier?.entity
+                ?? hub.entities.add(id, uniqueID: component["unique_id"].scalarText ?? item.key)
+        else {
+            item.wired = nil
+            throw Failure("another entity has the id \(id)")
+        }
+        wiring.wired.attach(to: entity, replacing: earlier)
+        (entity.title, entity.device) = (own.name ?? naming.title, item.device)
+        (entity.area, entity.isHidden) = (own.area ?? overrides[item.device].area, own.isHidden ?? entity.isHidden)
+    }
+
+    private func admit(_ wiring: Wiring, as item: Item) throws(Failure) {
+        let (filters, wired) = (wiring.wired.inlets.map(\.filter), wiring.wired)
+        let wildcards = filters.count(where: \.hasWildcard)
+        if let problem = wiring.settings.problem ?? filters.lazy.compactMap(commons.guards.objection(toReading:)).first
+        {
+            throw Failure(problem)
+        }
+        guard filters.count <= DiscoveryLimit.topicsPerEntity else {
+            throw Failure("it reads over \(DiscoveryLimit.topicsPerEntity) topics")
+        }
+        guard count.wildcards + wildcards <= DiscoveryLimit.wildcardFilters else {
+            throw Failure("the hub takes \(DiscoveryLimit.wildcardFilters) topics with wildcards at most")
+        }
+        guard !commons.guards.isFull || wired.entrance == nil && !wired.isGarageDoor else {
+            throw Failure("the hub has seen too many locks and doors")
+        }
+        (item.wired, item.wildcards) = (wired, wildcards)
+    }
+
+    /// Sees to it that the entity moves no garage door, and opens nothing in another's name.
+    private func secure(_ wiring: Wiring, of component: Component, as item: Item, id: EntityID, isTrusted: Bool) {
+        let (wired, guards, device) = (wiring.wired, commons.guards, item.device?.id)
+        var fingerprint = ""
+        if wired.entrance != nil {
+            let words = component.members.filter {
+                $0.key.hasPrefix("payload_") || $0.key.hasSuffix("template") && $0.key.contains("command")
+            }
+            fingerprint = "\(item.key) \(JSON.object(words).text.utf8.stableHash)"
+        }
+        if wired.entrance != nil || wired.isGarageDoor {
+            guards.protect(wired.outlets.map(\.topic), for: id, fingerprint: wired.isGarageDoor ? nil : fingerprint)
+        }
+        if wired.isGarageDoor { item.door = component }
+        item.marksDoor = wired.isGarageDoor || wiring.deviceClass == "garage_door"
+        wired.isTrusted = isTrusted
+        let couldBeOpener = ["switch", "button", "cover"].contains(component.platform)
+        wired.objection = { [unowned self] wired in
+            let objections = wired.outlets.lazy.compactMap {
+                guards.objection(toWriting: $0.topic, fingerprint: fingerprint, isTrusted: isTrusted)
+            }
+            let isOnOpener = couldBeOpener && device.map { self.doorDevices[$0] != nil } == true
+            return objections.first
+                ?? (isOnOpener ? "its device has a garage door, which must be under garage to be moved" : nil)
+        }
+        guard let (topic, payload) = component.question else { return }
+        wired.onOnline = { wired in
+            guard Topics.isPublishable(topic),
+                guards.objection(toWriting: topic, fingerprint: "", isTrusted: false) == nil
+            else { return }
+            wired.hub.broker.forwardUnheard(topic, payload, retain: false, confirmed: false)
+        }
+    }
+}
+
+/// What Home Assistant would call an entity.
+private struct Naming {
+    let title: String?
+    /// For its id, the best first.
+    let wishes: [String]
+
+    init(_ settings: Settings, platform: any Platform.Type, device: Device?) {
+        let own = settings.isNull("name") ? nil : settings.optional("name", .anyText) ?? platform.usualName(settings)
+        let (uniqueID, child) = (
+            settings.optional("unique_id", .anyText),
+            settings.section("device").section("child_device").optional("name", .anyText)
+        )
+        // Without a unique id an entity belongs to no device there.
+        let parts = ((uniqueID == nil ? [] : [device?.name, child]) + [own]).compactMap(\.self).filter { !$0.isEmpty }
+        let name = parts.joined(separator: " ")
+        let asked = settings.optional("default_entity_id", .anyText).map { String($0.drop { $0 != "." }.dropFirst()) }
+        title = name.isEmpty ? nil : name.abridged(to: 200).printable
+        wishes = [
+            asked, name.isEmpty ? nil : "\(uniqueID == nil ? "" : device?.area ?? "") \(name)",
+            uniqueID.map { "mqtt \($0)" },
+        ].compactMap(\.self)
+    }
+}

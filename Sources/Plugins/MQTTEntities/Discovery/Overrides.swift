@@ -1,0 +1,59 @@
+import HubCore
+
+/// What the owner has said about discovered entities and devices, which counts over what they announce.
+struct Overrides {
+    struct ForEntity {
+        var rename: EntityID?
+        var name: String?
+        var area: String?
+        var isHidden: Bool?
+        var isEnabled: Bool?
+        var trustsBroker = false
+    }
+
+    struct ForDevice {
+        var area: String?
+        var isIgnored = false
+    }
+
+    /// By the id that the entity would have had.
+    private(set) var entities: [EntityID: ForEntity] = [:]
+    /// By the device's name or identifier.
+    private(set) var devices: [String: ForDevice] = [:]
+
+    init(_ config: Config) {
+        for section in config.sections("entities") {
+            let id = section.value("entity", Self.entityID)
+            let rename = section.optional("rename", Self.entityID)
+            if let rename, rename.domain != id.domain {
+                section.fault("rename", "it has another domain", fix: "Write \(id.domain.word).\(rename.name)")
+            }
+            if let rename { section.claim("the entity id \(rename)", key: "rename") }
+            section.claim("the settings of \(id)", key: "entity")
+            entities[id] = ForEntity(
+                rename: rename, name: section.optional("name", .line), area: section.optional("area", .line),
+                isHidden: section.optional("hidden", .flag),
+                isEnabled: section.optional("enabled", .flag),
+                trustsBroker: section.value("trust_broker", .flag, default: false))
+        }
+        for section in config.sections("devices") {
+            let name = section.value("device", .line)
+            section.claim("the settings of the device \(name)", key: "device")
+            devices[name] = ForDevice(
+                area: section.optional("area", .line), isIgnored: section.value("ignore", .flag, default: false))
+        }
+    }
+
+    subscript(device: Device?) -> ForDevice { device.flatMap { devices[$0.id] ?? devices[$0.name] } ?? ForDevice() }
+
+    private static var entityID: Format<EntityID> {
+        Format(example: "light.hall", placeholder: EntityID(.light, "")) { text throws(BadValue) in
+            guard let id = EntityID(text), id.isWellFormed, platforms.contains(where: { $0.domain == id.domain.word })
+            else {
+                throw BadValue(
+                    "is no id of a discovered entity", fix: "Write one like light.hall, as `hubd devices` shows them")
+            }
+            return id
+        }
+    }
+}

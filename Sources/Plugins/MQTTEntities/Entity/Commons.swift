@@ -1,0 +1,100 @@
+import HubCore
+import Templates
+
+/// What all MQTT entities share: parsed templates and the limit on their work, devices, and assumed states.
+final class Commons {
+    /// A parsed template. Hundreds of entities have the same one.
+    final class Recipe {
+        fileprivate let template: Template
+        fileprivate let mentionsEntity: Bool
+
+        init(_ template: Template) {
+            self.template = template
+            mentionsEntity = ["this", "entity_id", "name"].contains(where: template.source.contains)
+        }
+    }
+
+    let hub: Context
+    let guards: TopicGuards
+    /// The last states of entities whose devices report none, by their ids.
+    let assumed: StoredTable<String>
+
+    private let world: World
+    private let blindWorld: World
+    private var recipes: [String: Recipe] = [:]
+    private var devices: [String: Device] = [:]
+    private var event = (number: 0, steps: 0)
+    private var second = (end: Duration.zero, steps: 0)
+
+    static func shared(in hub: Context) -> Commons { hub.services.shared("mqtt_entities", Commons.init) }
+
+    private init(hub: Context) {
+        (self.hub, guards, assumed) = (hub, TopicGuards(hub: hub), hub.storage.table("assumed"))
+        (world, blindWorld) = (World(hub: hub), World(hub: hub, seesEntities: false))
+    }
+
+    var recipe: Format<Recipe?> {
+        Format(example: "\"{{ value_json.state }}\"", placeholder: nil) { [self] text throws(BadValue) in
+            if let known = recipes[text] { return known }
+            if recipes.count >= DiscoveryLimit.entities { recipes = [:] }
+            recipes[text] = text.isEmpty ? nil : try Format.template.parse(text).map(Recipe.init)
+            return recipes[text]
+        }.shown { JSON($0?.template.source) }
+    }
+
+    func render(_ recipe: Recipe, _ given: [String: Value], for wired: MQTTEntity) throws -> String {
+        var variables = given
+        if recipe.mentionsEntity, let entity = wired.entity {
+            variables["this"] = .state(world.state(of: entity, entity.snapshot))
+            (variables["entity_id"], variables["name"]) = (.string(entity.id.description), .string(entity.label))
+        }
+        guard wired.isDiscovered else { return try recipe.template.text(variables, in: world) }
+        defer { spend(exchange(&blindWorld.steps, with: 0)) }
+        return try recipe.template.text(variables, in: blindWorld)
+    }
+
+    /// Counts work for a discovered entity, in a template's steps.
+    func spend(_ steps: Int) {
+        if event.number != hub.eventNumber { event = (hub.eventNumber, 0) }
+        if hub.now.uptime >= second.end { second = (hub.now.uptime + .seconds(1), 0) }
+        event.steps += steps
+        second.steps += steps
+    }
+
+    /// So that strangers' templates cannot hold up a door.
+    func checkWork() throws(Failure) {
+        spend(1)
+        guard event.steps > DiscoveryLimit.stepsPerMessage || second.steps > DiscoveryLimit.stepsPerSecond else {
+            return
+        }
+        throw Failure(
+            "discovered templates may take \(DiscoveryLimit.stepsPerMessage) steps a message, and \(DiscoveryLimit.stepsPerSecond) a second"
+        )
+    }
+
+    /// The device that these members describe. A gateway may give its details with one of its entities only.
+    func device(_ settings: Settings) -> Device? {
+        func line(_ key: String) -> String? {
+            settings.optional(key, .anyText).flatMap { $0.isEmpty ? nil : $0.abridged(to: 200).printable }
+        }
+        guard let id = settings.list("identifiers", .anyText).first?.abridged(to: 200).printable ?? line("name") else {
+            return nil
+        }
+        let device = devices[id] ?? Device(id: id, name: "")
+        devices[id] = device
+        device.name = line("name") ?? device.name
+        device.manufacturer = line("manufacturer") ?? device.manufacturer
+        device.model = line("model") ?? device.model
+        device.area = line("suggested_area") ?? device.area
+        return device
+    }
+
+    /// Only when there are many, since it goes through them all.
+    func forgetUnusedDevices() {
+        guard devices.count > 2 * DiscoveryLimit.components else { return }
+        for id in Array(devices.keys) {
+            guard var device = devices.removeValue(forKey: id), !isKnownUniquelyReferenced(&device) else { continue }
+            devices[id] = device
+        }
+    }
+}

@@ -1,0 +1,218 @@
+import Drivers
+import HubCore
+import Templates
+
+/// The working part of an entity whose state is kept by a device behind the broker. A ``Wiring`` sets it up.
+final class MQTTEntity {
+    typealias Handler = (MQTTEntity, Message) throws -> Void
+
+    struct Inlet {
+        let filter: String
+        /// It carries the state itself.
+        let isMain: Bool
+        let handle: Handler
+    }
+
+    /// How an entity lets someone into the house.
+    struct Entrance {
+        /// What the broker may do without the owner's trust.
+        let harmlessActions: [String]
+    }
+
+    /// A report this soon after a command is taken as its effect, so that a loop through the device can be seen.
+    private static let echo = Duration.seconds(1)
+
+    let commons: Commons
+    let isDiscovered: Bool
+    /// Nil for a trigger or a tag reader.
+    private(set) var entity: Entity?
+
+    // What its handlers work on. The entity gets it when they return.
+    var state = "unknown"
+    var attributes: [String: JSON] = [:]
+    /// From `json_attributes_topic`.
+    var furtherAttributes: [String: JSON] = [:]
+    var presence = Presence()
+
+    // What its platform has said of it.
+    var inlets: [Inlet] = []
+    var outlets: [Outlet] = []
+    var actions: [String: (MQTTEntity, Command) throws -> Void] = [:]
+    var describe: [(Entity) -> Void] = []
+    var entrance: Entrance?
+    var isGarageDoor = false
+    /// Its device reports no state, so the last that was asked for is kept across restarts.
+    var remembersState = false
+    var sending = (retain: false, confirmed: false)
+    /// Why it may not send, if its device is a stranger's word.
+    var objection: (MQTTEntity) -> String? = { _ in nil }
+    var onAttributes: ((MQTTEntity) -> Void)?
+    var onOnline: ((MQTTEntity) -> Void)?
+
+    var isTrusted = false { didSet { limitBroker() } }
+
+    private var subscriptions: [Subscription] = []
+    private var timers: [String: HubTimer] = [:]
+    private var outbox: [(topic: String, payload: String)] = []
+    /// Unlike `state`, it outlasts an outage.
+    private var lastHeard: String?
+    private var lastCommand: (cause: Cause, at: Duration)?
+    private var hasComplained = false
+
+    var hub: Context { commons.hub }
+
+    init(commons: Commons, isDiscovered: Bool) { (self.commons, self.isDiscovered) = (commons, isDiscovered) }
+
+    // MARK: Coming and going
+
+    /// `earlier` is what served the entity under its last announcement.
+    func attach(to entity: Entity?, replacing earlier: MQTTEntity? = nil) {
+        self.entity = entity
+        if let earlier {
+            takeOver(from: earlier)
+        } else if remembersState, let entity {
+            state = commons.assumed.rows[entity.id.description] ?? state
+        }
+        subscriptions = exchange(&inlets, with: []).map { inlet in
+            hub.broker.subscribe(inlet.filter) { [self] in
+                try hear($0, on: inlet)
+            } ifUnreadable: { [self] _ in
+                if !isDiscovered, inlet.isMain { pretend("unknown") }
+            }
+        }
+        // Only now, so that the filters that both have stay subscribed.
+        earlier?.detach()
+        guard let entity else { return }
+        (entity.isDiscovered, entity.isEntrance) = (isDiscovered, entrance != nil || isGarageDoor)
+        for apply in exchange(&describe, with: []) { apply(entity) }
+        if !actions.isEmpty || earlier != nil { entity.onAction(only: Set(actions.keys), obey) }
+        limitBroker()
+        show()
+    }
+
+    func detach() {
+        for subscription in exchange(&subscriptions, with: []) { subscription.cancel() }
+        for timer in timers.values { timer.cancel() }
+        entity = nil
+    }
+
+    private func takeOver(from earlier: MQTTEntity) {
+        state = earlier.state
+        if earlier.presence.reports.count == presence.reports.count { presence.reports = earlier.presence.reports }
+        if !earlier.presence.isExpired { noteReport() }
+    }
+
+    private func limitBroker() {
+        guard let entity else { return }
+        guard let entrance, !isTrusted else { return entity.trustBroker() }
+        entity.limitBroker(
+            to: entrance.harmlessActions,
+            otherwise: .refused("not_allowed", "\(entity.id) takes that from the broker only with trust_broker: true."))
+    }
+
+    // MARK: Reports
+
+    func show() {
+        guard let entity else { return }
+        entity.attributes = furtherAttributes.isEmpty ? attributes : furtherAttributes.merging(attributes) { $1 }
+        entity.state = isAvailable ? state : "unavailable"
+    }
+
+    func pretend(_ state: String) {
+        self.state = state
+        show()
+    }
+
+    /// Runs `action` after `delay`, in place of the last of that name. Without a delay it only calls that off.
+    func after(_ delay: Duration?, as name: String, _ action: @escaping (MQTTEntity) -> Void) {
+        guard let delay else { return timers[name]?.cancel() ?? () }
+        timers[name] = timers[name] ?? hub.timer()
+        timers[name]?.start(after: delay) { [self] in
+            action(self)
+            show()
+        }
+    }
+
+    private func hear(_ message: Message, on inlet: Inlet) throws {
+        if isDiscovered {
+            if inlet.filter.hasWildcard, commons.guards.isPrivate(message.topic) { return }
+            try commons.checkWork()
+        }
+        if inlet.isMain {
+            noteReport()
+            if let (cause, time) = exchange(&lastCommand, with: nil), hub.now.uptime < time + Self.echo {
+                (hub.cause.chain, hub.cause.isDoubtful) = (cause.chain, cause.isDoubtful)
+            }
+        }
+        do { try inlet.handle(self, message) } catch  where isDiscovered {
+            // Gateways often send what an entity cannot use, and that must not crowd out the hub's other complaints.
+            if !exchange(&hasComplained, with: true) {
+                hub.complain(
+                    "\(entity?.id.description ?? "A trigger") passed over a message on \(message.topic.abridged(to: 100).printable): \(error)."
+                )
+            }
+        }
+        if inlet.isMain, let availability = presence.lenient, state != "unknown" {
+            // A gateway repeats the state of a device that is away. A new one shows that `offline` is out of date.
+            if exchange(&lastHeard, with: state) ?? state != state, !message.isRetained {
+                availability.noteSignOfLife()
+            }
+        }
+        show()
+    }
+
+    // MARK: Commands
+
+    /// It leaves once the whole command has been worded.
+    func send(_ outlet: Outlet, _ value: Value, _ variables: [String: Value] = [:]) throws {
+        send(text: try word(outlet, value, variables), to: outlet)
+    }
+
+    func send(text: String, to outlet: Outlet) { outbox.append((outlet.topic, text)) }
+
+    func word(_ outlet: Outlet, _ value: Value, _ variables: [String: Value]) throws -> String {
+        try outlet.recipe.map {
+            try commons.render($0, variables.merging(["value": value]) { own, _ in own }, for: self)
+        } ?? value.text
+    }
+
+    private func obey(_ command: Command) -> Reply {
+        guard let entity else { return .refused("no_such_entity", "The hub has no such entity.") }
+        if let objection = objection(self) {
+            return .refused("not_allowed", "\(entity.id) takes no commands: \(objection).")
+        }
+        guard isAvailable else { return .refused("unavailable", "\(entity.id) is offline.") }
+        let before = (state, attributes)
+        defer { outbox = [] }
+        do {
+            try actions[command.name]?(self, command)
+            if isDiscovered,
+                outbox.contains(where: { hub.claims.device(reachedBy: $0.topic, payload: $0.payload) != nil })
+            {
+                throw Reply.refused("not_allowed", "That would switch one of the hub's own devices.")
+            }
+        } catch {
+            (state, attributes) = before
+            return error as? Reply ?? .refused("failed", "\(entity.id) could not word the command: \(error).")
+        }
+        for (topic, payload) in outbox {
+            if isDiscovered {
+                hub.broker.forwardUnheard(topic, payload, retain: sending.retain, confirmed: sending.confirmed)
+            } else {
+                hub.broker.forward(
+                    topic, payload, retain: sending.retain, confirmed: sending.confirmed, from: command.origin)
+            }
+        }
+        lastCommand = (hub.cause, hub.now.uptime)
+        if remembersState { commons.assumed.setSoon(state, as: entity.id.description) }
+        show()
+        return .ok
+    }
+}
+
+/// A topic on which an entity sends commands.
+struct Outlet {
+    let key: String
+    let topic: String
+    var recipe: Commons.Recipe?
+}

@@ -1,0 +1,41 @@
+import HubCore
+
+/// How the entities of one domain speak MQTT. Each follows the platform of that name in Home Assistant's integration.
+protocol Platform {
+    static var domain: String { get }
+
+    /// The name of an entity that gives none.
+    static func usualName(_ settings: Settings) -> String?
+
+    /// Says what the entity reads and what it sends. No handler may keep `wiring` or `settings`.
+    static func wire(_ wiring: Wiring, _ settings: Settings)
+}
+
+extension Platform {
+    static var plugin: any Plugin.Type { HandWritten<Self>.self }
+
+    static func usualName(_ settings: Settings) -> String? {
+        "MQTT \(domain.replacing("_", with: " ").capitalizedFirst)"
+    }
+}
+
+/// An entity of such a platform is named after its device class, if it has one.
+protocol NamedByClass: Platform {}
+
+extension NamedByClass {
+    static func usualName(_ settings: Settings) -> String? {
+        let irregular = [
+            "aqi": "Air quality index", "pm25": "PM2.5", "energy_storage": "Stored energy",
+            "volume_storage": "Stored volume",
+            "monetary": "Monetary balance", "energy_distance": "Energy per distance", "battery_charging": "Charging",
+        ]
+        let name = settings.optional("device_class", .anyText).map {
+            irregular[$0] ?? $0.replacing("_", with: " ").capitalizedFirst
+        }
+        return name ?? "MQTT \(domain.replacing("_", with: " ").capitalizedFirst)"
+    }
+}
+
+extension String {
+    fileprivate var capitalizedFirst: String { prefix(1).uppercased() + dropFirst() }
+}

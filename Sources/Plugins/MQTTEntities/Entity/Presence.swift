@@ -1,0 +1,85 @@
+import Drivers
+import HubCore
+
+/// What is known of whether an entity's device can be reached.
+struct Presence {
+    /// For each availability topic: whether it last said online. With the mode `latest` they all share one.
+    var reports: [Bool] = []
+    var needsAll = true
+    /// A written entity with a plain `availability_topic` is online until it is told otherwise, in any usual word.
+    var lenient: Availability?
+    var lifetime: Duration?
+    var isExpired = false
+}
+
+extension MQTTEntity {
+    var isAvailable: Bool {
+        guard hub.isBrokerConnected, !presence.isExpired, presence.lenient?.isOnline != false else { return false }
+        return presence.reports.isEmpty
+            || (presence.needsAll ? !presence.reports.contains(false) : presence.reports.contains(true))
+    }
+
+    func brokerChanged() { changePresence { _ in } }
+
+    func noteReport() {
+        presence.isExpired = false
+        after(presence.lifetime, as: "expiry") { $0.presence.isExpired = true }
+    }
+
+    /// The state of an event or a button is the time of its last use. Its return must not pass for a further press.
+    fileprivate func changePresence(by change: (inout Presence) -> Void) {
+        let cause = hub.cause
+        change(&presence)
+        if let domain = entity?.id.domain.word, ["event", "button", "scene"].contains(domain) {
+            hub.cause.isOldNews = true
+        }
+        show()
+        hub.cause = cause
+    }
+}
+
+extension Wiring {
+    func wirePresence() {
+        let strictKeys = [
+            "availability", "availability_mode", "availability_template", "payload_available", "payload_not_available",
+        ]
+        guard !settings.isWritten || !strictKeys.filter(settings.has).isEmpty else { return wireLenientPresence() }
+        let mode = settings.value("availability_mode", .word("latest", "all", "any"), default: "latest")
+        var sources = settings.sections("availability").map { ($0, "topic", "value_template") }
+        if settings.has("availability_topic") {
+            sources.append((settings, "availability_topic", "availability_template"))
+        }
+        wired.presence.needsAll = mode != "any"
+        wired.presence.reports = Array(
+            repeating: false, count: mode == "latest" ? min(sources.count, 1) : sources.count)
+        for (index, (source, topicKey, templateKey)) in sources.enumerated() {
+            source.require(topicKey)
+            let (online, offline) = (
+                source.text("payload_available", "online"), source.text("payload_not_available", "offline")
+            )
+            let (slot, reader) = (mode == "latest" ? 0 : index, reader(templateKey, in: source))
+            listen(to: topicKey, in: source) { wired, message in
+                let word = try reader.text(of: message, for: wired)
+                guard word == online || word == offline else { return }
+                wired.changePresence { $0.reports[slot] = word == online }
+                if word == online { wired.onOnline?(wired) }
+            }
+        }
+    }
+
+    /// For `expire_after`: it is unavailable until it reports, and again when it has been silent for that long.
+    func wireExpiry() {
+        wired.presence.lifetime = settings.seconds("expire_after")
+        wired.presence.isExpired = wired.presence.lifetime != nil
+    }
+
+    private func wireLenientPresence() {
+        let availability = Availability(topics: settings.list("availability_topic", .topic), hub: wired.hub)
+        wired.presence.lenient = availability
+        availability.onChange = { [wired, unowned availability] in
+            // It may change unseen while it is away.
+            if !availability.isOnline, !wired.remembersState { wired.state = "unknown" }
+            wired.changePresence { _ in }
+        }
+    }
+}

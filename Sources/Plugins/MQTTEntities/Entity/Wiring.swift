@@ -1,0 +1,168 @@
+import HubCore
+import Templates
+
+/// The words in which a ``Platform`` says what an entity reads and sends.
+final class Wiring {
+    /// Takes the text of a message through the entity's template, if it has one.
+    struct Reader {
+        let recipe: Commons.Recipe?
+        var variables: [String: Value] = [:]
+        /// Otherwise a discovered template that fails gives the payload itself, as in Home Assistant.
+        var isStrict = false
+
+        func text(of message: Message, for wired: MQTTEntity) throws -> String {
+            guard let recipe else { return wired.isDiscovered ? message.text : message.text.trimmed }
+            do {
+                return try wired.commons.render(
+                    recipe, Value.variables(of: message, as: "value").merging(variables) { $1 }, for: wired)
+            } catch  where wired.isDiscovered && !isStrict {
+                return message.text
+            }
+        }
+    }
+
+    let wired: MQTTEntity
+    let settings: Settings
+
+    init(_ settings: Settings, commons: Commons) {
+        (self.settings, wired) = (settings, MQTTEntity(commons: commons, isDiscovered: !settings.isWritten))
+    }
+
+    /// Whether a command counts at once, even where the device reports.
+    var isOptimistic: Bool { settings.flag("optimistic") }
+    var deviceClass: String? {
+        settings.optional("device_class", .anyText).flatMap {
+            $0.isEmpty ? nil : $0.lowercased().abridged(to: 64).printable
+        }
+    }
+
+    func wire(_ platform: any Platform.Type) {
+        let (kind, category) = (deviceClass, settings.optional("entity_category", .word("config", "diagnostic")))
+        let isHidden = !settings.flag("visible_by_default", true)
+        describe {
+            ($0.deviceClass, $0.category, $0.isHidden, $0.traits, $0.unit, $0.range) = (
+                kind, category, isHidden, [], nil, nil
+            )
+        }
+        wirePresence()
+        wireAttributes()
+        platform.wire(self, settings)
+        let isConfirmed = settings.value("qos", .integer(0...2), default: 0) > 0
+        if !wired.outlets.isEmpty { wired.sending = (settings.flag("retain"), isConfirmed) }
+    }
+
+    func describe(_ apply: @escaping (Entity) -> Void) { wired.describe.append(apply) }
+
+    // MARK: Reading
+
+    func recipe(_ key: String?, in source: Settings? = nil) -> Commons.Recipe? {
+        key.flatMap { (source ?? settings).optional($0, wired.commons.recipe) } ?? nil
+    }
+
+    func reader(_ key: String?, in source: Settings? = nil, isStrict: Bool = false) -> Reader {
+        Reader(recipe: recipe(key, in: source), isStrict: isStrict)
+    }
+
+    /// Returns whether the entity has that topic.
+    @discardableResult
+    func listen(to key: String, in source: Settings? = nil, _ handle: @escaping MQTTEntity.Handler) -> Bool {
+        let filters = (source ?? settings).list(key, .filter)
+        wired.inlets += filters.map { MQTTEntity.Inlet(filter: $0, isMain: key == "state_topic", handle: handle) }
+        return !filters.isEmpty
+    }
+
+    /// Calls `handle` with each text that is not empty.
+    @discardableResult
+    func read(_ key: String, with reader: Reader, _ handle: @escaping (MQTTEntity, String) throws -> Void) -> Bool {
+        listen(to: key) { wired, message in
+            let text = try reader.text(of: message, for: wired)
+            if !text.isEmpty { try handle(wired, text) }
+        }
+    }
+
+    /// Shows what comes on a topic as an attribute or, without one, as the state.
+    @discardableResult
+    func show(_ key: String, with reader: Reader, as attribute: String? = nil, _ reading: Reading) -> Bool {
+        read(key, with: reader) { wired, text in try wired.set(attribute, to: reading.read(text, !wired.isDiscovered)) }
+    }
+
+    private func wireAttributes() {
+        let reader = reader("json_attributes_template", isStrict: true)
+        listen(to: "json_attributes_topic") { wired, message in
+            if !wired.isDiscovered { wired.furtherAttributes = [:] }
+            let bytes = reader.recipe == nil ? message.payload : Array(try reader.text(of: message, for: wired).utf8)
+            guard !bytes.isEmpty else { return }
+            if wired.isDiscovered {
+                guard bytes.count <= DiscoveryLimit.attributeBytes else {
+                    throw Failure("attributes may have \(DiscoveryLimit.attributeBytes) bytes")
+                }
+                wired.commons.spend(bytes.count / 16)
+            }
+            guard let members = try (reader.recipe == nil ? message.json() : JSON(parsing: bytes)).object else {
+                throw Failure("it is no JSON object")
+            }
+            wired.furtherAttributes = members
+            wired.onAttributes?(wired)
+        }
+    }
+
+    // MARK: Sending
+
+    func outlet(_ key: String, template: String? = nil, isRequired: Bool = false) -> Outlet? {
+        if isRequired { settings.require(key) }
+        let recipe = recipe(template)
+        guard let topic = settings.optional(key, .topic) else { return nil }
+        wired.outlets.append(Outlet(key: key, topic: topic, recipe: recipe))
+        return wired.outlets.last
+    }
+
+    func on(_ action: String, _ obey: @escaping (MQTTEntity, Command) throws -> Void) { wired.actions[action] = obey }
+
+    /// For actions that the domain turns into others, such as `toggle`.
+    func allow(_ actions: String...) { for action in actions { on(action) { _, _ in } } }
+
+    /// An action that sends one fixed payload, if the entity has it, and may then assume a state.
+    func on(_ action: String, send payload: String?, to outlet: Outlet?, assuming state: String? = nil) {
+        guard let payload, let outlet else { return }
+        on(action) { wired, _ in
+            try wired.send(outlet, .string(payload))
+            wired.state = state ?? wired.state
+        }
+    }
+
+    /// Reads the four keys that start with `stem`: a command topic and a state topic, each with a template.
+    func dial(
+        _ attribute: String?, stem: String, template: String = "state_template", fallback: String? = nil,
+        _ reading: Reading
+    ) -> Dial {
+        let reader = Reader(recipe: recipe(stem + template) ?? recipe(fallback))
+        let isReported = show("\(stem)state_topic", with: reader, as: attribute, reading)
+        let outlet = outlet("\(stem)command_topic", template: "\(stem)command_template", isRequired: stem.isEmpty)
+        return Dial(
+            attribute: attribute, outlet: outlet, isReported: isReported, isAssumed: isOptimistic || !isReported)
+    }
+
+    /// An action that sets a dial to one member of its data.
+    func on(_ action: String, turn dial: Dial, to member: String) {
+        if dial.outlet != nil { on(action) { try dial.turn(to: $1[member], on: $0) } }
+    }
+
+    /// `turn_on`, `turn_off` and `toggle`, with the state that goes with them.
+    func wireSwitching(template: String, hasStateWords: Bool = false) {
+        let (on, off) = (settings.text("payload_on", "ON"), settings.text("payload_off", "OFF"))
+        let reported = hasStateWords ? (settings.text("state_on", on), settings.text("state_off", off)) : (on, off)
+        let power = dial(nil, stem: "", template: template, .onOff(reported.0, reported.1))
+        self.on("turn_on", send: on, to: power.outlet, assuming: power.isAssumed ? "on" : nil)
+        self.on("turn_off", send: off, to: power.outlet, assuming: power.isAssumed ? "off" : nil)
+        allow("toggle")
+        wired.remembersState = !power.isReported
+    }
+
+    /// A test of whether a text starts with the regular expression under `key`. Without one, any does.
+    func pattern(_ key: String) -> (MQTTEntity, String) throws -> Bool {
+        guard let pattern = settings.optional(key, .anyText),
+            let test = try? wired.commons.recipe.parse("{{ value | regex_match(pattern) }}")
+        else { return { _, _ in true } }
+        return { try $0.commons.render(test, ["value": .string($1), "pattern": .string(pattern)], for: $0) == "True" }
+    }
+}

@@ -1,0 +1,41 @@
+import HubCore
+
+/// An entity that the owner has described in the configuration, with the members that discovery takes.
+final class HandWritten<Kind: Platform>: Plugin {
+    static var key: String { "mqtt_\(Kind.domain)" }
+    static var help: Help {
+        Help(
+            "A device's topics as an entity of the domain `\(Kind.domain)`.",
+            keysAre: "Its keys mean what they do in Home Assistant's MQTT integration:")
+    }
+
+    init(_ config: Config, hub: Context) {
+        let (commons, settings) = (Commons.shared(in: hub), Settings(config))
+        let wiring = Wiring(settings, commons: commons)
+        let (wired, entity) = (wiring.wired, hub.declare(.init(word: Kind.domain)))
+        wiring.wire(Kind.self)
+        wired.attach(to: entity)
+        entity.title = config.optional("name", .line)
+        entity.device = config.has("device") ? commons.device(settings.section("device")) : nil
+        entity.area = config.optional("area", .line)
+        entity.onPretend = { wired.pretend($0) }
+        for unused in ["unique_id", "icon"] { _ = config.raw(unused) }
+        hub.onBrokerChange(wired.brokerChanged)
+        if wired.isGarageDoor, !wired.outlets.isEmpty {
+            config.fault(
+                "device_class", "a garage door or a gate needs the door rules",
+                fix: "Put it under garage, with mqtt_cover as its relay")
+        }
+        if wired.entrance != nil {
+            wired.isTrusted = config.value("trust_broker", .flag, default: false)
+            commons.guards.protectWritten(wired.outlets.map(\.topic), for: entity.id)
+        }
+        hub.onceAllDeclared {
+            for outlet in wired.outlets where hub.claims.isReserved(topic: outlet.topic) {
+                config.fault(
+                    outlet.key, "it belongs to the hub or to one of its devices, whose rules this would get round",
+                    fix: "Use that entity instead")
+            }
+        }
+    }
+}

@@ -1,0 +1,87 @@
+import Drivers
+import HubCore
+import Templates
+
+enum LightPlatform: Platform {
+    static let domain = "light"
+
+    static func usualName(_ settings: Settings) -> String? {
+        ["json": "MQTT JSON Light", "template": "MQTT Template Light"][settings.text("schema", "").lowercased()]
+            ?? "MQTT LightEntity"
+    }
+
+    static func wire(_ wiring: Wiring, _ settings: Settings) {
+        switch settings.value("schema", .word("basic", "default", "json", "template"), default: "basic") {
+        case "json": JSONLight.wire(wiring, settings)
+        case "template": TemplateLight.wire(wiring, settings)
+        default: BasicLight.wire(wiring, settings)
+        }
+        wiring.allow("toggle")
+        wiring.wired.remembersState = !settings.has("state_topic")
+    }
+}
+
+/// What the three schemas have in common: a light's abilities, and how it was last seen.
+final class Bulb {
+    let abilities: LightAbilities
+    private(set) var state = LightState()
+    /// Otherwise the device counts whites in mireds.
+    private let usesKelvin: Bool
+
+    /// Any kind of colour implies a brightness.
+    init(_ traits: Set<String>, _ wiring: Wiring, _ settings: Settings) {
+        let hasColor = LightColor.Mode.allCases.contains { traits.contains($0.rawValue) }
+        var abilities = LightAbilities(traits.union(hasColor ? ["brightness"] : []))
+        func kelvins(_ mireds: String, _ kelvin: String, _ usual: Double) -> Double {
+            let given = settings.value(kelvin, .number(0...1e6), default: usual)
+            return max(
+                1, settings.optional(mireds, .number(0...1e6)).flatMap { LightColor(mireds: $0)?.values[0] } ?? given)
+        }
+        let ends = [
+            kelvins("max_mireds", "min_kelvin", LightColor.usualWhites.lowerBound),
+            kelvins("min_mireds", "max_kelvin", LightColor.usualWhites.upperBound),
+        ].sorted()
+        (abilities.whites, abilities.effects) = (ends[0]...ends[1], settings.words("effect_list"))
+        (self.abilities, usesKelvin) = (abilities, settings.flag("color_temp_kelvin"))
+        wiring.wired.attributes = abilities.attributes
+        wiring.describe { [all = abilities.traits] in
+            ($0.traits, $0.range) = (all, all.contains("brightness") ? 0...100 : nil)
+        }
+    }
+
+    func show(_ news: LightState, on light: MQTTEntity) {
+        state.update(with: news)
+        if let isOn = news.isOn { light.state = isOn ? "on" : "off" }
+        light.attributes = state.attributes(for: abilities)
+    }
+
+    func white(_ number: Double?) -> LightColor? {
+        number.flatMap { usesKelvin ? LightColor(.colorTemp, [$0]) : LightColor(mireds: $0) }
+    }
+
+    func number(for white: LightColor) -> Double { usesKelvin ? white.values[0] : white.mireds }
+}
+
+extension LightOrder {
+    /// With `white`, which is a brightness in the light's white mode.
+    init(withWhite command: Command) {
+        self.init(command)
+        if let white = command["white"].number { state.brightness = Int(white) }
+    }
+}
+
+extension LightColor.Mode {
+    /// The names of its numbers, as a light's templates see them.
+    var channels: [String] {
+        switch self {
+        case .colorTemp: []
+        case .hs: ["hue", "sat"]
+        case .xy: ["x", "y"]
+        case .rgb: ["red", "green", "blue"]
+        case .rgbw: ["red", "green", "blue", "white"]
+        case .rgbww: ["red", "green", "blue", "cold_white", "warm_white"]
+        }
+    }
+
+    var isChannelled: Bool { channels.count > 2 }
+}

@@ -1,0 +1,132 @@
+import HubCore
+import Templates
+
+enum ClimatePlatform: Platform {
+    static let domain = "climate"
+
+    static func usualName(_ settings: Settings) -> String? { "MQTT HVAC" }
+
+    static func wire(_ wiring: Wiring, _ settings: Settings) {
+        let (wired, modes) = (
+            wiring.wired, settings.words("modes", ["auto", "off", "cool", "heat", "dry", "fan_only"])
+        )
+        let heat = Heat(wiring, settings, celsius: (7, 35, 21))
+        let mode = wiring.dial(nil, stem: "mode_", fallback: "value_template", .oneOf(modes))
+        mode.start(at: JSON(modes.contains("off") ? "off" : modes.first), on: wired)
+        (wired.attributes["hvac_modes"], wired.attributes["target_temp_step"]) = (
+            JSON(words: modes), .number(settings.number("temp_step", 1))
+        )
+        wiring.on("set_hvac_mode") { try mode.turn(to: $1["hvac_mode"], on: $0) }
+        let targets = [
+            ("temperature", "temperature_"), ("target_temp_low", "temperature_low_"),
+            ("target_temp_high", "temperature_high_"),
+        ].map { heat.target($0, stem: $1) }
+        if targets.contains(where: \.exists) {
+            wiring.on("set_temperature", Heat.setting(targets, mode: mode, from: "hvac_mode"))
+        }
+        wiring.show(
+            "action_topic", with: heat.reader("action_template"), as: "hvac_action",
+            .oneOf(["off", "idle", "heating", "cooling", "drying", "fan", "preheating", "defrosting"]))
+        wiring.show(
+            "current_humidity_topic", with: heat.reader("current_humidity_template"), as: "current_humidity", .number())
+        wiring.wireTargetHumidity(usualRange: (30, 99), fallback: "value_template")
+        wireChoices(wiring, settings)
+        if !heat.wirePower() {
+            let working = ["heat_cool", "heat", "cool"].first(where: modes.contains) ?? modes.first { $0 != "off" }
+            wiring.on("turn_on") { climate, _ in try mode.turn(to: JSON(working), on: climate) }
+            wiring.on("turn_off") { climate, _ in try mode.turn(to: "off", on: climate) }
+        }
+        wiring.allow("toggle")
+    }
+
+    private static func wireChoices(_ wiring: Wiring, _ settings: Settings) {
+        let choices = [
+            ("fan_mode", ["auto", "low", "medium", "high"], "low"), ("swing_mode", ["on", "off"], "off"),
+            ("swing_horizontal_mode", ["on", "off"], "off"), ("preset_mode", [], "none"),
+        ]
+        for (name, usual, first) in choices {
+            let isPreset = name == "preset_mode"
+            let words = (isPreset ? ["none"] : []) + settings.words("\(name)s", usual)
+            let reading = Reading.words(words.map { ($0, .string($0)) } + (isPreset ? [("None", "none")] : []))
+            let dial = wiring.dial(
+                name, stem: "\(name)_", template: isPreset ? "value_template" : "state_template",
+                fallback: "value_template", reading)
+            guard dial.exists else { continue }
+            wiring.wired.attributes["\(name)s"] = JSON(words: words)
+            dial.start(at: .string(first), on: wiring.wired)
+            wiring.on("set_\(name)", turn: dial, to: name)
+        }
+    }
+}
+
+enum WaterHeaterPlatform: Platform {
+    static let domain = "water_heater"
+
+    static func wire(_ wiring: Wiring, _ settings: Settings) {
+        let modes = settings.words(
+            "modes", ["eco", "electric", "gas", "heat_pump", "high_demand", "performance", "off"])
+        let heat = Heat(wiring, settings, celsius: (43.3, 60, 43.3))
+        let (mode, target) = (
+            wiring.dial(nil, stem: "mode_", fallback: "value_template", .oneOf(modes)),
+            heat.target("temperature", stem: "temperature_")
+        )
+        mode.start(at: "off", on: wiring.wired)
+        wiring.wired.attributes["operation_list"] = JSON(words: modes)
+        wiring.on("set_operation_mode", turn: mode, to: "operation_mode")
+        if target.exists { wiring.on("set_temperature", Heat.setting([target], mode: mode, from: "operation_mode")) }
+        _ = heat.wirePower()
+    }
+}
+
+/// What thermostats and boilers have in common. Temperatures stay in the device's own unit.
+private struct Heat {
+    private let wiring: Wiring
+    private let initial: Double
+
+    init(_ wiring: Wiring, _ settings: Settings, celsius: (least: Double, most: Double, initial: Double)) {
+        let isFahrenheit = settings.value("temperature_unit", .word("c", "f"), default: "c") == "f"
+        func own(_ degrees: Double) -> Double { isFahrenheit ? (degrees * 1.8 + 32).rounded() : degrees }
+        let range = settings.range(("min_temp", own(celsius.least)), ("max_temp", own(celsius.most)))
+        (self.wiring, initial) = (wiring, settings.number("initial", own(celsius.initial)))
+        _ = settings.has("precision")
+        wiring.wired.attributes = [
+            "min_temp": .number(range.lowerBound), "max_temp": .number(range.upperBound),
+            "temperature_unit": isFahrenheit ? "°F" : "°C",
+        ]
+        wiring.show(
+            "current_temperature_topic", with: reader("current_temperature_template"), as: "current_temperature",
+            .number())
+    }
+
+    /// The handler of `set_temperature`, which may also choose a mode.
+    static func setting(_ targets: [Dial], mode: Dial, from member: String) -> (MQTTEntity, Command) throws -> Void {
+        { wired, command in
+            let given = targets.compactMap { dial in dial.attribute.flatMap { command[$0].number }.map { (dial, $0) } }
+            if let (lacking, _) = given.first(where: { !$0.0.exists }) {
+                throw Reply.refused("malformed", "This one takes no \(lacking.attribute ?? "").")
+            }
+            try mode.turn(to: command[member], on: wired)
+            for (dial, degrees) in given { try dial.turn(to: .number(degrees), sending: .float(degrees), on: wired) }
+        }
+    }
+
+    func reader(_ key: String) -> Wiring.Reader {
+        Wiring.Reader(recipe: wiring.recipe(key) ?? wiring.recipe("value_template"))
+    }
+
+    func target(_ attribute: String, stem: String) -> Dial {
+        let dial = wiring.dial(attribute, stem: stem, fallback: "value_template", .number())
+        dial.start(at: .number(initial), on: wiring.wired)
+        return dial
+    }
+
+    /// Returns whether it has a topic for its power.
+    func wirePower() -> Bool {
+        let outlet = wiring.outlet("power_command_topic", template: "power_command_template")
+        wiring.on("turn_on", send: wiring.settings.text("payload_on", "ON"), to: outlet)
+        wiring.on(
+            "turn_off", send: wiring.settings.text("payload_off", "OFF"), to: outlet,
+            assuming: wiring.isOptimistic ? "off" : nil)
+        return outlet != nil
+    }
+}
