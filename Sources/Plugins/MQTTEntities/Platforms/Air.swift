@@ -43,7 +43,8 @@ enum FanPlatform: Platform {
             settings.text("payload_oscillation_off", "oscillate_off")
         )
         let swing = wiring.dial(
-            "oscillating", stem: "oscillation_", template: "value_template", .words([(on, .bool(true)), (off, .bool(false))]))
+            "oscillating", stem: "oscillation_", template: "value_template",
+            .words([(on, .bool(true)), (off, .bool(false))]))
         guard swing.outlet != nil else { return }
         wiring.on("oscillate") {
             try swing.turn(to: $1["oscillating"], sending: .string($1["oscillating"] == true ? on : off), on: $0)
