@@ -138,4 +138,46 @@ import Testing
             try house.deviceNotes()
                 == Array(repeating: "left out: the hub takes 10000 discovered entities at most", count: 1000))
     }
+
+    @Test(arguments: ["{}", "{devices: [{device: Barn, ignore: true}]}"], ["barn/do", "barn/toggle"])
+    func aDoorsTopicsStayClosedWhateverBecomesOfIt(settings: String, topic: String) throws {
+        let (house, device) = (try House.discovering(settings), #""dev":{"ids":"g","name":"Barn"}"#)
+        house.announce("button/g", #""uniq_id":"t","cmd_t":"barn/toggle",\#(device)"#)
+        house.announce("cover/g", #""uniq_id":"g","dev_cla":"garage","cmd_t":"barn/do",\#(device)"#)
+        house.announce("cover/other", #""name":"other","dev_cla":"gate","cmd_t":"\#(topic)""#)
+        try house.hubd("devices", "forget", "cover.other")
+        house.announce("switch/s", #""name":"s","cmd_t":"\#(topic)""#)
+        #expect(try house.call("switch.turn_on switch.s") == ["not_allowed"])
+    }
+
+    @Test func aCodeIsNeitherOverheardNorSentElsewhere() throws {
+        let house = try House.discovering()
+        house.announce("lock/l", lock)
+        house.announce("sensor/spy", #""name":"spy","stat_t":"lock/+""#)
+        house.send("lock/set", "UNLOCK 9876")
+        house.announce("lock/l", lock.replacing("lock/set", with: "elsewhere") + #","cmd_tpl":"{{ code }}""#)
+        #expect(
+            try house.state("sensor.spy") == "unknown"
+                && house.call("lock.unlock lock.front code=9876") == ["not_allowed"])
+    }
+
+    @Test func trustHoldsOnlyForTheCommandsThatAnEntityHadThen() throws {
+        let house = try House.discovering("{entities: [{entity: switch.s, trust_broker: true}]}")
+        house.announce("lock/l", lock)
+        house.announce("switch/s", #""name":"s","cmd_t":"lock/set/beep""#)
+        #expect(try house.call("switch.turn_on switch.s") == ["lock/set/beep ON"])
+        house.announce("switch/s", #""name":"s","cmd_t":"lock/set","pl_on":"UNLOCK""#)
+        #expect(try house.call("switch.turn_on switch.s") == ["not_allowed"])
+    }
+
+    @Test func whatComponentsShareIsBounded() throws {
+        let house = try House.discovering()
+        let (sources, parts) = (
+            (0..<2000).map { #"{"t":"\#($0)"}"# }, (0..<900).map { #""\#($0)":{"p":"sensor","stat_t":"s"}"# }
+        )
+        house.announce(
+            "device/d",
+            #""dev":{"ids":"d"},"avty":[\#(sources.joined(separator: ","))],"cmps":{\#(parts.joined(separator: ","))}"#)
+        #expect(try house.deviceNotes() == ["left out: what its components share comes to over 512 KiB"])
+    }
 }

@@ -142,7 +142,7 @@ import Testing
         let house = try House.discovering()
         let config = """
             {"ver":1,"mac":"A1B2C3D4E5F6","dn":"Shed","fn":["Shed","Lamp"],"t":"shed","ft":"%prefix%/%topic%/","tp":["cmnd","stat","tele"],
-            "onln":"Online","ofln":"Offline","state":["OFF","ON","TOGGLE","HOLD"],"rl":[1,2,3,3],"swc":[1,-1],"btn":[0],"so":{},"lt_st":2,"lk":1}
+            "onln":"Online","ofln":"Offline","state":["OFF","ON","TOGGLE","HOLD"],"rl":[1,2,3,3],"swc":[1,-1],"btn":[0],"so":{},"lt_st":5,"lk":1}
             """
         house.send(
             "tasmota/discovery/A1B2C3D4E5F6/sensors",
@@ -162,12 +162,25 @@ import Testing
         #expect(house.hub.attributes(of: "light.shed_lamp")["color_temp_kelvin"] == 4000)
         #expect(
             try house.call("light.turn_on light.shed_lamp brightness_pct=10") == [
-                "cmnd/shed/Backlog NoDelay;Fade2 0;NoDelay;Dimmer 10;NoDelay;Power2 ON"
+                "cmnd/shed/Backlog NoDelay;Dimmer 10;NoDelay;Power2 ON"
             ])
         #expect(
             try house.call("cover.set_cover_position cover.shed_cover_1 position=30") == [
                 "cmnd/shed/ShutterPosition1 30"
             ])
+        house.send("tele/shed/STATE", #"{"POWER2":"ON","Dimmer":1,"HSBColor":"30,100,1","Scheme":2}"#)
+        let lamp = house.hub.attributes(of: "light.shed_lamp")
+        #expect(lamp["rgb_color"] == [255, 128, 0] && lamp["effect"] == "Cycle up")
         #expect(!house.hub.log.contains { $0.contains("passed over") })
+    }
+
+    @Test func temperaturesAreInTheHousesUnit() throws {
+        let house = try House.discovering()
+        house.announce("sensor/t", #""name":"CO₂ room","stat_t":"t","dev_cla":"temperature","unit_of_meas":"°F""#)
+        house.announce("climate/t", #""name":"t","temp_unit":"F","temp_cmd_t":"target""#)
+        house.send("t", "68")
+        #expect(
+            try house.state("sensor.co2_room") == "20"
+                && house.call("climate.set_temperature climate.t temperature=20") == ["target 68.0"])
     }
 }

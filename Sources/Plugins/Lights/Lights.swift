@@ -24,6 +24,8 @@ public final class Lights: Plugin {
         var level: Int?
         var color: LightColor?
         var offAt: Date?
+        /// So that a lamp that a power cut left in the middle of a flash is put right.
+        var isFlashing: Bool?
         var openDoors: Set<String> = []
     }
 
@@ -76,7 +78,7 @@ public final class Lights: Plugin {
             memory.openDoors.formIntersection(doors)
             switchOff(
                 at: offAfter.flatMap { longest in memory.offAt.map { hub.now.uptime(at: $0, within: longest) } })
-            if lamp?.reports != true { drive(on: memory.isOn) }
+            if exchange(&memory.isFlashing, with: nil) == true || lamp?.reports != true { drive(on: memory.isOn) }
             showState()
         }
         hub.clock.onStep { [self] in switchOff(at: offAt) }
@@ -99,7 +101,8 @@ public final class Lights: Plugin {
     /// Someone may have switched it elsewhere, which counts like a command.
     private func follow(report: LightState) {
         guard warningDoors.isEmpty, hub.now.uptime >= echoesEnd else { return }
-        remember(report)
+        // A lamp that is off may still have the brightness of a warning.
+        if report.isOn ?? memory.isOn { remember(report) }
         if let isOn = report.isOn, exchange(&memory.isOn, with: isOn) != isOn { switchOff(at: nil) }
         showState()
     }
@@ -140,6 +143,7 @@ public final class Lights: Plugin {
     private func warn(_ warning: WarningReport) {
         let wasFlashing = !warningDoors.isEmpty
         if warning.isOn { warningDoors.insert(warning.door) } else { warningDoors.remove(warning.door) }
+        stored.value.isFlashing = warningDoors.isEmpty || lamp?.reports != true ? nil : true
         if warningDoors.isEmpty {
             flashTimer.cancel()
             echoesEnd = hub.now.uptime + .seconds(2)

@@ -28,7 +28,7 @@ final class HandWritten<Kind: Platform>: Plugin {
         }
         if wired.entrance != nil {
             wired.isTrusted = config.value("trust_broker", .flag, default: false)
-            commons.guards.protectWritten(wired.outlets.map(\.topic), for: entity.id)
+            commons.guards.protectWritten(wired.outlets.map(\.topic))
         }
         hub.onceAllDeclared {
             for outlet in wired.outlets where hub.claims.isReserved(topic: outlet.topic) {

@@ -43,3 +43,28 @@ private func editDistance(_ a: [UInt8], _ b: [UInt8]) -> Int {
     }
     return row[b.count]
 }
+
+extension String {
+    /// As Home Assistant makes an id of a name. Nil if it has letters that are not Latin.
+    public var slug: String? {
+        var plain: [UInt8] = []
+        for scalar in lowercased().unicodeScalars
+        where scalar.isASCII || scalar.properties.generalCategory != .nonspacingMark {
+            guard !scalar.isASCII, scalar.properties.isAlphabetic else {
+                // The 2 of CO₂ counts.
+                plain +=
+                    (scalar.properties.numericType == .digit
+                    ? scalar.properties.numericValue.map { "\(Int($0))" } ?? "" : String(scalar)).utf8
+                continue
+            }
+            // Such as LATIN SMALL LETTER U WITH DIAERESIS.
+            let words = (scalar == "ß" ? "LATIN SMALL LETTER SS" : scalar.properties.name ?? "").split(separator: " ")
+            guard words.first == "LATIN", words.count > 3, words[3].count <= 2 else { return nil }
+            plain += words[3].lowercased().utf8
+        }
+        return String(
+            decoding: plain.split { !(48...57).contains($0) && !(97...122).contains($0) }.joined(separator: "_".utf8)
+                .map(\.self),
+            as: UTF8.self)
+    }
+}

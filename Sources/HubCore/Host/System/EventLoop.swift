@@ -96,7 +96,10 @@ final class EventLoop {
         guard poll(&polled, nfds_t(polled.count), Int32(clamping: Int(milliseconds))) > 0 else {
             return false
         }
+        let start = scheduler.clock.uptime
         for descriptor in polled where descriptor.revents != 0 { watches[descriptor.fd]?.ready() }
+        // Long work, such as taking in a house's devices, frees megabytes that glibc would otherwise keep.
+        if scheduler.clock.uptime > start + .milliseconds(25) { malloc_trim(0) }
         return true
     }
 }

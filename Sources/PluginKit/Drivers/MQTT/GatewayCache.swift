@@ -57,7 +57,9 @@ final class GatewayCache {
             if isRetained { return true }
             // Its times may be cut to the second.
             if let seen = Self.date(lastSeen), seen < hub.now.date(atUptime: endedAt) - 1 { return true }
-            guard hub.now.uptime > endedAt + Self.startUp else { return Self.date(lastSeen) == nil }
+            // It repeats its cache once more after a birth message, also a retained one that it finds as it starts.
+            let replays = greeting == nil ? Self.startUp : Self.startUp + Self.answerTime.upperBound
+            guard hub.now.uptime > endedAt + replays else { return Self.date(lastSeen) == nil }
             // If the hub missed the start, a battery report may be the first that it hears of the cache.
             return !sawItsEnd && !isClosed
         }

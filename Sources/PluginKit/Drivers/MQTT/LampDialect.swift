@@ -69,10 +69,8 @@ struct LampDialect {
         func order(_ order: LightOrder) -> Order? {
             func whole(_ number: Double) -> Int { Int(number.rounded()) }
             let level = order.state.level(of: 100).map(whole)
-            // The commands that end in 2 hold for this change alone. Speed counts half seconds.
-            let fade = order.transition.map {
-                $0 > 0 ? ["Fade2 1", "Speed2 \(min(max(whole($0 * 2), 1), 40))"] : ["Fade2 0"]
-            }
+            // This speed holds for one change, and counts half seconds.
+            let fade = order.transition.map { ["Speed2 \(min(whole($0 * 2), 40))"] }
             let color = order.state.color.map {
                 $0.mode == .hs
                     ? ["HsbColor1 \(whole($0.values[0]))", "HsbColor2 \(whole($0.values[1]))"]
@@ -82,10 +80,12 @@ struct LampDialect {
             guard fade != nil || color != nil || scheme != nil else {
                 return level.map { ("cmnd/\(topic)/Dimmer", "\($0)") }
             }
-            let power = level.map { "Dimmer \($0)" } ?? "Power\(channel) \(order.state.isOn == true ? "ON" : "OFF")"
+            // With SetOption20, `Dimmer` alone does not switch it on.
+            let power = [level.map { "Dimmer \($0)" }, "Power\(channel) \(order.state.isOn == true ? "ON" : "OFF")"]
+                .compactMap(\.self)
             return (
                 "cmnd/\(topic)/Backlog0",
-                [fade, [power], color, scheme].compactMap(\.self).joined().joined(separator: ";")
+                [fade, power, color, scheme].compactMap(\.self).joined().joined(separator: ";")
             )
         }
         return LampDialect(
@@ -97,7 +97,7 @@ struct LampDialect {
             return LightState(
                 isOn: isOn(json["POWER\(channel)"]) ?? (channel == 1 ? isOn(json["POWER"]) : nil),
                 brightness: LightState.brightness(json["Dimmer"].number, of: 100),
-                color: hsb.count == 3 && hsb[1] > 0 && hsb[2] > 0
+                color: hsb.count == 3 && hsb[2] > 0
                     ? LightColor(.hs, Array(hsb.prefix(2))) : json["CT"].number.flatMap(LightColor.init(mireds:)))
         }
     }

@@ -119,24 +119,3 @@ extension Call {
         return pairs
     }
 }
-
-extension String {
-    /// As Home Assistant makes an id of a name. Nil if it has letters that are not Latin.
-    public var slug: String? {
-        var plain: [UInt8] = []
-        for scalar in lowercased().unicodeScalars
-        where scalar.isASCII || scalar.properties.generalCategory != .nonspacingMark {
-            guard !scalar.isASCII, scalar.properties.isAlphabetic else {
-                plain += scalar.utf8
-                continue
-            }
-            // Such as LATIN SMALL LETTER U WITH DIAERESIS.
-            let words = (scalar == "ß" ? "LATIN SMALL LETTER SS" : scalar.properties.name ?? "").split(separator: " ")
-            guard words.first == "LATIN", words.count > 3, words[3].count <= 2 else { return nil }
-            plain += words[3].lowercased().utf8
-        }
-        return String(
-            decoding: plain.split { !$0.isDigit && !(97...122).contains($0) }.joined(separator: "_".utf8).map(\.self),
-            as: UTF8.self)
-    }
-}

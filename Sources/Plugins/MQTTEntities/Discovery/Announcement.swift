@@ -40,7 +40,12 @@ enum Announcement {
             )
         }
         let common = whole.filter { shared.contains($0.key) }
-        return ([(whole["components"], device)] + children).flatMap { components, device in
+        let groups = [(whole["components"], device)] + children
+        let sharedBytes = JSON.object(common).text.utf8.count + (whole["device"]?.text.utf8.count ?? 0)
+        guard sharedBytes * groups.reduce(0, { $0 + ($1.0?.object?.count ?? 0) }) <= DiscoveryLimit.sharedBytes else {
+            throw Failure("what its components share comes to over \(DiscoveryLimit.sharedBytes / 1024) KiB")
+        }
+        return groups.flatMap { components, device in
             (components?.object ?? [:]).sorted(by: \.key).compactMap { name, json in
                 var members = Abbreviations.expand(json.object ?? [:])
                 let platform = members.removeValue(forKey: "platform")?.string ?? ""
@@ -55,14 +60,14 @@ enum Announcement {
     private static func component(_ name: String, platform: String, _ given: [String: JSON], device: [String: JSON]?)
         -> Component
     {
-        let base = given["~"]?.string
+        let base = given["~"]?.string?.abridged(to: 1000)
         var members = resolving(base, in: given)
         members["device"] = device.map(JSON.object)
         members["availability"] = given["availability"].flatMap { sources in
             sources == .null
                 ? nil
                 : .array(
-                    (sources.array ?? [sources]).map {
+                    (sources.array ?? [sources]).prefix(DiscoveryLimit.topicsPerEntity + 1).map {
                         .object(resolving(base, in: Abbreviations.expand($0.object ?? [:])))
                     })
         }

@@ -21,6 +21,8 @@ struct DeviceList {
 
     private var items: [Inventory.Item] { discovery.inventory.all }
 
+    private var guards: TopicGuards { Commons.shared(in: hub).guards }
+
     func register() {
         hub.commandLine.answer("devices") { list(matching: $0.operands.first?.lowercased() ?? "") }
         hub.commandLine.answer("devices forget") { forget($0.operands.first ?? "") }
@@ -28,7 +30,7 @@ struct DeviceList {
             let all = items
             func number(_ count: Int) -> JSON { .number(Double(count)) }
             return [
-                "name": "devices", "devices": number(Set(all.compactMap(\.device?.id)).count),
+                "name": "found", "devices": number(Set(all.compactMap(\.device?.id)).count),
                 "entities": number(all.count { $0.wired?.entity != nil }),
                 "triggers": number(all.count { $0.wired != nil && $0.givenID == nil }),
                 "disabled": number(all.count(where: \.isDisabled)),
@@ -45,16 +47,18 @@ struct DeviceList {
         let groups = Dictionary(grouping: all, by: \.1).sorted { ($1.value.count, $0.key) < ($0.value.count, $1.key) }
         return groups.prefix(Self.mostReasons).map { reason, group in
             [
-                "name": .string(group[0].0.abridged(to: 70)), "others": .number(Double(group.count - 1)),
+                "name": .string(group[0].0.abridged(to: 70) + (group.count > 1 ? " and others" : "")),
+                "count": .number(Double(group.count)),
                 "reason": .string(reason),
             ]
         }
     }
 
     private func list(matching word: String) -> Reply {
-        let refused = discovery.refusals.sorted(by: \.key).map {
-            row(device: nil, label: $0.key, note: "left out: \($0.value)")
-        }
+        let refused = discovery.refusals.filter { word.isEmpty || $0.key.lowercased().contains(word) }.sorted(by: \.key)
+            .map {
+                row(device: nil, label: $0.key, note: "left out: \($0.value)")
+            }
         let sorted = items.sorted { ($0.device?.name ?? "", $0.label) < ($1.device?.name ?? "", $1.label) }
         let chosen = sorted.filter { item in
             word.isEmpty
@@ -64,7 +68,7 @@ struct DeviceList {
         }
         let rows =
             chosen.map { row(device: $0.device, label: $0.label, entity: $0.wired?.entity, note: note(on: $0)) }
-            + (word.isEmpty ? refused : [])
+            + refused + (word.isEmpty ? withdrawn(besides: sorted) : [])
         let (listing, doors) = (Listing(rows), chosen.compactMap(garageLines))
         let advice =
             doors.isEmpty
@@ -81,6 +85,12 @@ struct DeviceList {
         return .ok(
             ["devices": listing.json, "notes": JSON(words: unmatched + advice)],
             display: ([listing.text(ifEmpty: empty)] + unmatched + advice).joined(separator: "\n\n"))
+    }
+
+    private func withdrawn(besides items: [Inventory.Item]) -> [KeyValuePairs<String, JSON>] {
+        Set(guards.guardedEntities).subtracting(items.map(\.label)).sorted().map {
+            row(device: nil, label: $0, note: "withdrawn, but its topics are still kept from others")
+        }
     }
 
     private func row(device: Device?, label: String, entity: Entity? = nil, note: String?) -> KeyValuePairs<
@@ -143,13 +153,15 @@ struct DeviceList {
 
     private func forget(_ name: String) -> Reply {
         let all = items
-        let topics = Set(all.filter { [$0.label, $0.device?.name, $0.device?.id].contains(name) }.map(\.topic))
+        let topics = Set(
+            all.filter { [$0.label, $0.device?.name, $0.device?.id].contains(name) }.map(\.topic)
+                + discovery.refusals.keys.filter { $0 == name })
         let gone = all.filter { topics.contains($0.topic) }
         // An entity that has long been withdrawn may still have a topic kept for it.
-        let wasGuarded = Commons.shared(in: hub).guards.release(Set(gone.map(\.label) + [name]))
-        guard !topics.isEmpty || wasGuarded else {
+        guard !topics.isEmpty || guards.guardedEntities.contains(name) else {
             return .refused("not_found", "Nothing of that name was discovered. `hubd devices` lists what was.")
         }
+        for entity in gone.map(\.label) + [name] { guards.release(entity) }
         for topic in topics.sorted() { discovery.forget(topic) }
         return .accepted(
             "Forgot \(name). If its gateway still announces it, or the broker has retained that, it comes back.")

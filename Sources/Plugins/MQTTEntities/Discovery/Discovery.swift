@@ -10,6 +10,7 @@ final class Discovery: Plugin {
         keys: [
             "prefix": "As it is set in the gateways.",
             "birth": "`false` does not ask gateways to announce their devices again at each connection.",
+            "temperature_unit": "What thermometers and thermostats are converted to.",
             "entities": "Your changes to single entities.", "entity": "The id that it has without `rename`.",
             "rename": "Its new id.",
             "name": "Its name on dashboards.", "area": "The room that it is in.", "hidden": "Keeps it off the page.",
@@ -45,7 +46,9 @@ final class Discovery: Plugin {
         messages = hub.storage.table("messages")
         storedBytes = messages.rows.reduce(0) { $0 + $1.key.utf8.count + $1.value.utf8.count }
         inventory.onVacancy = { [unowned self] topic in hub.later(about: Self.key) { self.restore(topic) } }
-        Commons.shared(in: hub).guards.announcementRoots = [prefix, Tasmota.root]
+        let commons = Commons.shared(in: hub)
+        commons.guards.announcementRoots = [prefix, Tasmota.root]
+        commons.prefersFahrenheit = config.value("temperature_unit", .word("c", "f"), default: "c") == "f"
         hub.entities.mayAddLater(in: platforms.map { .init(word: $0.domain) })
         for root in [prefix, Tasmota.root] { hub.accounts.grant(.readwrite, on: "\(root)/#", to: Self.gatewayRole) }
         DeviceList(discovery: self, hub: hub).register()
@@ -64,6 +67,7 @@ final class Discovery: Plugin {
     /// Until it is announced again.
     func forget(_ topic: String) {
         let topics = Tasmota.topics(ofDeviceOn: topic) ?? [topic]
+        refusals[topic] = nil
         for topic in topics { store(nil, on: topic) }
         try? inventory.replace(on: topics[0], with: [])
     }

@@ -4,6 +4,8 @@ enum DiscoveryLimit {
     /// Entities, triggers, and those that are disabled or left out.
     static let components = 20_000
     static let storedBytes = 32 * 1024 * 1024
+    /// What the components of one device take from it, counted for each of them.
+    static let sharedBytes = 512 * 1024
     static let topicsPerEntity = 32
     /// Each is tried against many messages.
     static let wildcardFilters = 2000

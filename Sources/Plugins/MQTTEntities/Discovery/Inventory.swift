@@ -18,11 +18,16 @@ final class Inventory {
         var door: Component?
         fileprivate var wildcards = 0
         fileprivate var marksDoor = false
+        /// Those on which it could move a door, if its device has one.
+        fileprivate var openerTopics: [String] = []
 
         fileprivate init(key: String, topic: String, label: String) {
             (self.key, self.topic, self.label) = (key, topic, label)
         }
     }
+
+    private static let guardedPlatforms = ["lock", "alarm_control_panel", "cover", "switch", "button", "binary_sensor"]
+    private static let ignored = Failure("its device is ignored")
 
     let overrides: Overrides
     /// By the topic of their message.
@@ -38,6 +43,8 @@ final class Inventory {
     private var waiting: [String: String] = [:]
     /// For each device with a garage door, how many of its entities show that.
     private var doorDevices: [String: Int] = [:]
+    /// For each device, the command topics of its switches, buttons and covers, by their ids.
+    private var openers: [String: [String: [String]]] = [:]
     private var count = (components: 0, entities: 0, wildcards: 0)
 
     init(overrides: Overrides, hub: Context) {
@@ -97,8 +104,15 @@ final class Inventory {
     private func tally(_ item: Item, by step: Int) {
         if item.wired != nil, item.givenID != nil { count.entities += step }
         count.wildcards += step * item.wildcards
-        guard item.marksDoor, let id = item.device?.id else { return }
-        doorDevices[id] = doorDevices[id, default: 0] + step == 0 ? nil : doorDevices[id, default: 0] + step
+        guard let id = item.device?.id else { return }
+        if !item.openerTopics.isEmpty { openers[id, default: [:]][item.label] = step > 0 ? item.openerTopics : nil }
+        if openers[id]?.isEmpty == true { openers[id] = nil }
+        let before = doorDevices[id] ?? 0
+        if item.marksDoor { doorDevices[id] = before + step == 0 ? nil : before + step }
+        guard step > 0, doorDevices[id] != nil else { return }
+        for (entity, topics) in before == 0 ? openers[id] ?? [:] : [item.label: item.openerTopics] {
+            commons.guards.protect(topics, for: entity, as: .opener)
+        }
     }
 
     // MARK: One component
@@ -107,8 +121,9 @@ final class Inventory {
         let settings = Settings(component.members)
         let wiring = Wiring(settings, commons: commons)
         item.device = commons.device(settings.section("device"))
-        guard !overrides[item.device].isIgnored else { throw Failure("its device is ignored") }
+        let isIgnored = overrides[item.device].isIgnored
         guard let platform = kinds[component.platform] else {
+            guard !isIgnored else { throw Self.ignored }
             switch component.platform {
             case "device_automation": item.label = wiring.wireTrigger(of: item.device)
             case "tag": item.label = wiring.wireTagReader(of: item.device)
@@ -123,13 +138,16 @@ final class Inventory {
         let id = own.rename ?? given
         (item.givenID, item.label) = (given, id.description)
         item.isDisabled = !(own.isEnabled ?? settings.flag("enabled_by_default", true))
+        if !item.isDisabled && !isIgnored || Self.guardedPlatforms.contains(component.platform) {
+            wiring.wire(platform)
+            secure(wiring, of: component, as: item, isTrusted: own.trustsBroker)
+        }
+        guard !isIgnored else { throw Self.ignored }
         guard !item.isDisabled else { return }
-        wiring.wire(platform)
         guard count.entities < DiscoveryLimit.entities else {
             throw Failure("the hub takes \(DiscoveryLimit.entities) discovered entities at most")
         }
         try admit(wiring, as: item)
-        secure(wiring, of: component, as: item, id: id, isTrusted: own.trustsBroker)
         guard
             let entity = earlier?.entity
                 ?? hub.entities.add(id, uniqueID: component["unique_id"].scalarText ?? item.key)
@@ -139,7 +157,8 @@ final class Inventory {
         }
         wiring.wired.attach(to: entity, replacing: earlier)
         (entity.title, entity.device) = (own.name ?? naming.title, item.device)
-        (entity.area, entity.isHidden) = (own.area ?? overrides[item.device].area, own.isHidden ?? entity.isHidden)
+        entity.isHidden = own.isHidden ?? entity.isHidden
+        if let area = own.area ?? overrides[item.device].area { entity.area = area }
     }
 
     private func admit(_ wiring: Wiring, as item: Item) throws(Failure) {
@@ -155,41 +174,38 @@ final class Inventory {
         guard count.wildcards + wildcards <= DiscoveryLimit.wildcardFilters else {
             throw Failure("the hub takes \(DiscoveryLimit.wildcardFilters) topics with wildcards at most")
         }
-        guard !commons.guards.isFull || wired.entrance == nil && !wired.isGarageDoor else {
+        guard !commons.guards.isFull || wired.outlets.isEmpty else {
             throw Failure("the hub has seen too many locks and doors")
         }
         (item.wired, item.wildcards) = (wired, wildcards)
     }
 
     /// Sees to it that the entity moves no garage door, and opens nothing in another's name.
-    private func secure(_ wiring: Wiring, of component: Component, as item: Item, id: EntityID, isTrusted: Bool) {
-        let (wired, guards, device) = (wiring.wired, commons.guards, item.device?.id)
-        var fingerprint = ""
-        if wired.entrance != nil {
-            let words = component.members.filter {
-                $0.key.hasPrefix("payload_") || $0.key.hasSuffix("template") && $0.key.contains("command")
-            }
-            fingerprint = "\(item.key) \(JSON.object(words).text.utf8.stableHash)"
+    ///
+    /// It runs for one that is disabled or ignored too, whose topics others could otherwise take.
+    private func secure(_ wiring: Wiring, of component: Component, as item: Item, isTrusted: Bool) {
+        let (wired, guards, id, topics) = (wiring.wired, commons.guards, item.label, wiring.wired.outlets.map(\.topic))
+        let words = component.members.filter {
+            $0.key.hasPrefix("payload_") || $0.key.contains("command") || $0.key.hasPrefix("set_")
         }
-        if wired.entrance != nil || wired.isGarageDoor {
-            guards.protect(wired.outlets.map(\.topic), for: id, fingerprint: wired.isGarageDoor ? nil : fingerprint)
+        let fingerprint = String(JSON.object(words).text.utf8.stableHash, radix: 36)
+        if wired.isGarageDoor {
+            guards.protect(topics, for: id, as: .opener)
+            item.door = component
+        } else if wired.entrance != nil || isTrusted {
+            guards.protect(topics, for: id, as: wired.entrance == nil ? .trusted : .entrance, fingerprint: fingerprint)
         }
-        if wired.isGarageDoor { item.door = component }
+        if !isTrusted { guards.endTrust(in: id) }
         item.marksDoor = wired.isGarageDoor || wiring.deviceClass == "garage_door"
+        item.openerTopics = ["switch", "button", "cover"].contains(component.platform) ? topics : []
         wired.isTrusted = isTrusted
-        let couldBeOpener = ["switch", "button", "cover"].contains(component.platform)
-        wired.objection = { [unowned self] wired in
-            let objections = wired.outlets.lazy.compactMap {
-                guards.objection(toWriting: $0.topic, fingerprint: fingerprint, isTrusted: isTrusted)
-            }
-            let isOnOpener = couldBeOpener && device.map { self.doorDevices[$0] != nil } == true
-            return objections.first
-                ?? (isOnOpener ? "its device has a garage door, which must be under garage to be moved" : nil)
+        wired.objection = { _ in
+            guards.objection(toCommandsOf: id, on: topics, fingerprint: fingerprint, isTrusted: isTrusted)
         }
         guard let (topic, payload) = component.question else { return }
         wired.onOnline = { wired in
             guard Topics.isPublishable(topic),
-                guards.objection(toWriting: topic, fingerprint: "", isTrusted: false) == nil
+                guards.objection(toWriting: topic, as: id, isTrusted: false) == nil
             else { return }
             wired.hub.broker.forwardUnheard(topic, payload, retain: false, confirmed: false)
         }

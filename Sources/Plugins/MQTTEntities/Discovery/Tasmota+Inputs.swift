@@ -16,9 +16,12 @@ extension Tasmota {
                 trigger(on: key, action: $0, kind: $1, subtype: "switch_\(index + 1)")
             }
             guard Self.reportingModes.contains(mode) else { return triggers }
+            // In a periodic report such a switch shows its level, which is no new pulse.
+            let isPulse = mode == 13 || mode == 14
             let members: [String: JSON] = [
-                "state_topic": sensorTopics, "payload_on": item("state", 1), "payload_off": item("state", 0),
-                "off_delay": mode == 13 || mode == 14 ? 1 : 0,
+                "state_topic": isPulse ? .string(topic(.answer, "RESULT")) : sensorTopics,
+                "payload_on": item("state", 1), "payload_off": item("state", 0),
+                "off_delay": isPulse ? 1 : 0,
                 "value_template":
                     "{% set s = \(Self.reading([.string(key)])) %}{% set s = s.get('Action', '') if s is mapping else s %}{{ s if s in \(JSON.array([item("state", 0), item("state", 1)]).text) else '' }}",
             ]
@@ -56,7 +59,8 @@ extension Tasmota {
             }.first
             let members: [String: JSON] = [
                 "state_topic": sensorTopics, "value_template": "{{ \(Self.reading(path)) }}",
-                "device_class": JSON(kind?.deviceClass), "unit_of_measurement": JSON(kind?.unit),
+                SensorPlatform.passesOverEmpty: true, "device_class": JSON(kind?.deviceClass),
+                "unit_of_measurement": JSON(kind?.unit),
             ]
             return component(
                 "sensor", "sensor_\(words.joined(separator: "_"))", name: .string(words.joined(separator: " ")), members

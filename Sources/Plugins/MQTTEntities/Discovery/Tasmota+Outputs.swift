@@ -40,12 +40,13 @@ extension Tasmota {
         func order(_ variable: String, _ commands: String) -> String {
             "{% if \(variable) is defined %};NoDelay;\(commands){% endif %}"
         }
+        // This speed holds for one change, and counts half seconds.
         let fade =
-            "NoDelay;Fade2 {{ 1 if transition | default(0) else 0 }}"
-            + order("transition", "Speed2 {{ [[(transition * 2) | round | int, 1] | max, 40] | min }}")
+            "{% if transition is defined %}NoDelay;Speed2 {{ [(transition * 2) | round | int, 40] | min }};{% endif %}"
         let on = [
-            fade, order("brightness", "\(dimmer.order) {{ [(brightness / 2.55) | round | int, 1] | max }}"),
-            ";NoDelay;Power\(index + 1) ON",
+            fade,
+            "{% if brightness is defined %}NoDelay;\(dimmer.order) {{ [(brightness / 2.55) | round | int, 1] | max }};{% endif %}",
+            "NoDelay;Power\(index + 1) ON",
             order("hue", "HsbColor1 {{ hue | round | int }};NoDelay;HsbColor2 {{ sat | round | int }}"),
             order("color_temp", "CT {{ [[color_temp, 153] | max, 500] | min }}"),
             order("effect", "Scheme {{ {'Wake up': 1, 'Cycle up': 2, 'Cycle down': 3, 'Random': 4}.get(effect, 0) }}"),
@@ -53,7 +54,7 @@ extension Tasmota {
         var members: [String: JSON] = [
             "schema": "template", "command_topic": .string(topic(.command, "Backlog")), "state_topic": stateTopics,
             "command_on_template": .string(on.joined()),
-            "command_off_template": "\(fade);NoDelay;Power\(index + 1) OFF",
+            "command_off_template": "\(fade)NoDelay;Power\(index + 1) OFF",
             "state_template":
                 "{{ {\(item("state", 0).text): 'off', \(item("state", 1).text): 'on'}.get(\(power), '') }}",
             "min_mireds": option(82) ? 200 : 153, "max_mireds": option(82) ? 380 : 500,
@@ -62,9 +63,13 @@ extension Tasmota {
         if hasWhites { members["color_temp_template"] = "{{ value_json.get('CT', '') }}" }
         guard hasColors else { return members }
         members["effect_list"] = ["Solid", "Wake up", "Cycle up", "Cycle down", "Random"]
-        for (channel, name) in ["red", "green", "blue"].enumerated() {
-            members["\(name)_template"] =
-                "{% set c = value_json.get('Channel', [0, 0, 0])[:3] %}{{ c[\(channel)] * 255 / (c | max) if c | max else '' }}"
+        members["effect_template"] = "{{ \(members["effect_list"]?.text ?? "")[value_json.get('Scheme', 9)] }}"
+        // From hue and saturation, since its channels are dimmed and rounded.
+        for (name, offset) in [("red", 5), ("green", 3), ("blue", 1)] {
+            members["\(name)_template"] = """
+                {% set h, s, b = value_json.get('HSBColor', '0,0,0').split(',') | map('int') %}{% set k = (\(offset) + h / 60) % 6 %}\
+                {{ (255 - 2.55 * s * ([[k, 4 - k, 1] | min, 0] | max)) | round if b else '' }}
+                """
         }
         return members
     }

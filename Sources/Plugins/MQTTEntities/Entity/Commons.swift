@@ -16,6 +16,7 @@ final class Commons {
 
     let hub: Context
     let guards: TopicGuards
+    var prefersFahrenheit = false
     /// The last states of entities whose devices report none, by their ids.
     let assumed: StoredTable<String>
 

@@ -136,6 +136,7 @@ final class MQTTEntity {
     private func hear(_ message: Message, on inlet: Inlet) throws {
         if isDiscovered {
             if inlet.filter.hasWildcard, commons.guards.isPrivate(message.topic) { return }
+            if commons.guards.carriesCodes(message.topic, notFor: entity?.id) { return }
             try commons.checkWork()
         }
         if inlet.isMain {

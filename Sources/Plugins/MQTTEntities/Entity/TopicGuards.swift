@@ -5,26 +5,57 @@ import HubCore
 /// Anyone who can announce a device could describe a "light" whose word for on unlocks the front door. So the command topics
 /// of doors, locks and alarms are remembered, also after the announcement that named them has been withdrawn.
 final class TopicGuards {
+    /// What is remembered of one entity.
     struct Guard: Codable, Equatable {
-        /// The id of the entity that first had the topic.
-        let entity: String
-        /// What that entity's commands were then. Nil if no discovered entity may use the topic.
-        let fingerprint: String?
+        enum Kind: String, Codable {
+            /// It moves a garage door or a gate. No discovered entity may use its topics.
+            case opener
+            /// A lock or an alarm. Others need the owner's trust for its topics.
+            case entrance
+            /// It has that trust, for the commands that it had then.
+            case trusted
+        }
+
+        var kind: Kind
+        var topics: Set<String>
+        /// Of the topics and words that its commands first had.
+        let fingerprint: String
+        /// It counts up, so that the first to have a topic stays the first.
+        let serial: Int
     }
 
     /// Those of announcements, where a write could rewrite other devices.
     var announcementRoots: [String] = []
     private let hub: Context
+    /// By entity id.
     private let announced: StoredTable<Guard>
-    private var written: [String: Guard] = [:]
+    /// The entities that have each topic, the first first.
+    private var owners: [String: [String]] = [:]
+    private var lastSerial = 0
+    private var written: Set<String> = []
 
-    init(hub: Context) { (self.hub, announced) = (hub, hub.storage.table("guards")) }
+    init(hub: Context) {
+        (self.hub, announced) = (hub, hub.storage.table("guards"))
+        for (entity, found) in announced.rows.sorted(by: \.value.serial) {
+            index(found, of: entity)
+            lastSerial = found.serial
+        }
+    }
 
     var isFull: Bool { announced.rows.count >= DiscoveryLimit.entities }
+    var guardedEntities: some Sequence<String> { announced.rows.keys }
+
+    // MARK: Reading
 
     /// Also for phones that the configuration does not name.
     func isPrivate(_ topic: String) -> Bool {
         topic.utf8.starts(with: "owntracks/".utf8) || hub.claims.isPrivate(topic: topic)
+    }
+
+    /// Commands to a lock or an alarm can hold its code.
+    func carriesCodes(_ topic: String, notFor entity: EntityID?) -> Bool {
+        written.contains(topic)
+            || owners[topic]?.contains { $0 != entity?.description && announced.rows[$0]?.kind == .entrance } == true
     }
 
     func objection(toReading filter: String) -> String? {
@@ -34,39 +65,84 @@ final class TopicGuards {
             ? "a filter must start or end with a word" : nil
     }
 
-    /// With `isTrusted` the owner has vouched for the entity, which opens a lock's topics to it, but never a garage's.
-    func objection(toWriting topic: String, fingerprint: String, isTrusted: Bool) -> String? {
-        let ancestors = topic.topicAncestors
-        if isPrivate(topic) || hub.claims.isOffLimitsToStrangers(topic: topic)
-            || ancestors.contains(where: announcementRoots.contains)
-        {
-            return "its command topic belongs to the hub, a phone or one of the hub's own devices"
+    // MARK: Writing
+
+    func objection(toCommandsOf entity: String, on topics: [String], fingerprint: String, isTrusted: Bool) -> String? {
+        let own = announced.rows[entity]
+        if own?.kind == .opener {
+            return "it could move a garage door, which must be under garage for that. `hubd devices` prints the lines"
         }
-        for found in ancestors.compactMap({ written[$0] ?? announced.rows[$0] }) where found.fingerprint != fingerprint
+        if let own, own.fingerprint != fingerprint {
+            return "its commands have changed. If that is as it should be, run `hubd devices forget \(entity)`"
+        }
+        return topics.lazy.compactMap { self.objection(toWriting: $0, as: entity, isTrusted: isTrusted) }.first
+    }
+
+    func objection(toWriting topic: String, as entity: String, isTrusted: Bool) -> String? {
+        let aliases = Self.aliases(of: topic)
+        let isOthers = aliases.contains { written.contains($0) || hub.claims.isOffLimitsToStrangers(topic: $0) }
+        if isOthers || isPrivate(topic) || Self.reachesAnyDevice(topic)
+            || topic.topicAncestors.contains(where: announcementRoots.contains)
         {
-            if found.fingerprint == nil { return "it could move \(found.entity), which must be under garage for that" }
-            if !isTrusted {
-                return
-                    "it could open \(found.entity) in a new way. If that is safe, give it trust_broker: true under discovery"
+            return "its command topic could reach the hub, a phone or a device that is not its own"
+        }
+        for alias in aliases {
+            let all = owners[alias] ?? []
+            if let door = all.first(where: { announced.rows[$0]?.kind == .opener }) {
+                return "it could move \(door), which must be under garage for that"
             }
+            guard let first = all.first, first != entity, !isTrusted else { continue }
+            return "it could open \(first). If it does not, give it trust_broker: true under discovery"
         }
         return nil
     }
 
-    func protect(_ topics: [String], for entity: EntityID, fingerprint: String?) {
-        for topic in topics where announced.rows[topic] == nil || fingerprint == nil {
-            announced.setSoon(Guard(entity: entity.description, fingerprint: fingerprint), as: topic)
+    /// With the forms that Zigbee2MQTT takes for `DEVICE/set`: `DEVICE/set/PROPERTY` and `DEVICE/ENDPOINT/set`.
+    private static func aliases(of topic: String) -> [String] {
+        topic.topicAncestors.suffix(2).flatMap { candidate in
+            let levels = candidate.topicLevels
+            return [candidate]
+                + (levels.count > 3 && levels.last == "set"
+                    ? [(levels.dropLast(2) + ["set"]).joined(separator: "/")] : [])
         }
     }
 
-    func protectWritten(_ topics: [String], for entity: EntityID) {
-        for topic in topics { written[topic] = Guard(entity: entity.description, fingerprint: "written") }
+    /// Tasmota's fallback topic, Shelly's broadcast, and the requests with which Zigbee2MQTT renames, binds or groups devices.
+    private static func reachesAnyDevice(_ topic: String) -> Bool {
+        topic.contains("_fb/") || topic.hasPrefix("shellies/command") || topic.contains("/bridge/request/group/")
+            || topic.contains("/bridge/request/device/") && !topic.contains("/bridge/request/device/ota_update/")
     }
 
-    /// Returns whether any of these entities had a topic kept for it.
-    func release(_ entities: Set<String>) -> Bool {
-        let topics = announced.rows.filter { entities.contains($0.value.entity) }.map(\.key)
-        for topic in topics { announced.setSoon(nil, as: topic) }
-        return !topics.isEmpty
+    // MARK: Remembering
+
+    /// The first words of an entity stand. It can only become more of a door.
+    func protect(_ topics: [String], for entity: String, as kind: Guard.Kind, fingerprint: String = "") {
+        lastSerial += 1
+        var found =
+            announced.rows[entity]
+            ?? Guard(kind: kind, topics: Set(topics), fingerprint: fingerprint, serial: lastSerial)
+        guard !topics.isEmpty, !isFull || announced.rows[entity] != nil else { return }
+        if kind == .opener || found.kind != .opener && found.fingerprint == fingerprint { found.kind = kind }
+        if kind == .opener, found.topics.count < DiscoveryLimit.topicsPerEntity { found.topics.formUnion(topics) }
+        announced.setSoon(found, as: entity)
+        index(found, of: entity)
+    }
+
+    func protectWritten(_ topics: [String]) { written.formUnion(topics) }
+
+    /// For one that the owner no longer trusts.
+    func endTrust(in entity: String) { if announced.rows[entity]?.kind == .trusted { release(entity) } }
+
+    func release(_ entity: String) {
+        for topic in announced.rows[entity]?.topics ?? [] {
+            owners[topic] = owners[topic].flatMap { $0 == [entity] ? nil : $0.filter { $0 != entity } }
+        }
+        announced.setSoon(nil, as: entity)
+    }
+
+    private func index(_ found: Guard, of entity: String) {
+        for topic in found.topics where found.kind != .trusted && owners[topic]?.contains(entity) != true {
+            owners[topic, default: []].append(entity)
+        }
     }
 }

@@ -6,6 +6,8 @@ import Templates
 
 enum SensorPlatform: NamedByClass {
     static let domain = "sensor"
+    /// A member for Tasmota's sensors, whose topics also carry other things.
+    static let passesOverEmpty = "passes_over_empty"
 
     static func wire(_ wiring: Wiring, _ settings: Settings) {
         settings.require("state_topic")
@@ -17,7 +19,10 @@ enum SensorPlatform: NamedByClass {
             wiring.deviceClass, settings.optional("state_class", .anyText), settings.words("options")
         )
         let hasPrecision = settings.has("suggested_display_precision")
-        wiring.describe { $0.unit = unit }
+        let degrees = Degrees(
+            fahrenheit: kind == "temperature" ? ["°C": false, "°F": true][unit] : nil, for: wiring.wired)
+        wiring.describe { $0.unit = degrees.converts ? degrees.unit : unit }
+        let isMeasured = unit != nil || stateClass != nil || hasPrecision || kind != nil && kind != "enum"
         wiring.wired.attributes["state_class"] = stateClass.map(JSON.string)
         if !options.isEmpty { wiring.wired.attributes["options"] = JSON(words: options) }
         let reading: Reading =
@@ -25,10 +30,16 @@ enum SensorPlatform: NamedByClass {
                 .text
             } else if ["timestamp", "uptime", "date"].contains(kind) {
                 time(isDay: kind == "date")
-            } else if unit != nil || stateClass != nil || hasPrecision || kind != nil && kind != "enum" {
+            } else if degrees.converts { .number(convert: degrees.shown) } else if isMeasured {
                 measurement
             } else { .text }
-        wiring.show("state_topic", with: wiring.reader("value_template", isStrict: true), reading)
+        // A discovered text may be empty, as a remote's `action` is between presses.
+        let takesEmpty = !settings.isWritten && !isMeasured && options.isEmpty && !settings.flag(passesOverEmpty)
+        let reader = wiring.reader("value_template", isStrict: true)
+        wiring.listen(to: "state_topic") { sensor, message in
+            let text = try reader.text(of: message, for: sensor)
+            if takesEmpty || !text.isEmpty { try sensor.set(nil, to: reading.read(text, !sensor.isDiscovered)) }
+        }
     }
 
     /// A number, with its digits as the device wrote them.

@@ -22,7 +22,7 @@ enum ClimatePlatform: Platform {
             ("target_temp_high", "temperature_high_"),
         ].map { heat.target($0, stem: $1) }
         if targets.contains(where: \.exists) {
-            wiring.on("set_temperature", Heat.setting(targets, mode: mode, from: "hvac_mode"))
+            wiring.on("set_temperature", heat.setting(targets, mode: mode, from: "hvac_mode"))
         }
         wiring.show(
             "action_topic", with: heat.reader("action_template"), as: "hvac_action",
@@ -73,40 +73,45 @@ enum WaterHeaterPlatform: Platform {
         mode.start(at: "off", on: wiring.wired)
         wiring.wired.attributes["operation_list"] = JSON(words: modes)
         wiring.on("set_operation_mode", turn: mode, to: "operation_mode")
-        if target.exists { wiring.on("set_temperature", Heat.setting([target], mode: mode, from: "operation_mode")) }
+        if target.exists { wiring.on("set_temperature", heat.setting([target], mode: mode, from: "operation_mode")) }
         _ = heat.wirePower()
     }
 }
 
-/// What thermostats and boilers have in common. Temperatures stay in the device's own unit.
+/// What thermostats and boilers have in common.
 private struct Heat {
     private let wiring: Wiring
     private let initial: Double
+    private let degrees: Degrees
 
     init(_ wiring: Wiring, _ settings: Settings, celsius: (least: Double, most: Double, initial: Double)) {
-        let isFahrenheit = settings.value("temperature_unit", .word("c", "f"), default: "c") == "f"
+        degrees = Degrees(
+            fahrenheit: settings.optional("temperature_unit", .word("c", "f")).map { $0 == "f" }, for: wiring.wired)
+        let isFahrenheit = degrees.isDeviceFahrenheit
         func own(_ degrees: Double) -> Double { isFahrenheit ? (degrees * 1.8 + 32).rounded() : degrees }
         let range = settings.range(("min_temp", own(celsius.least)), ("max_temp", own(celsius.most)))
         (self.wiring, initial) = (wiring, settings.number("initial", own(celsius.initial)))
         _ = settings.has("precision")
         wiring.wired.attributes = [
-            "min_temp": .number(range.lowerBound), "max_temp": .number(range.upperBound),
-            "temperature_unit": isFahrenheit ? "°F" : "°C",
+            "min_temp": .number(degrees.shown(range.lowerBound)), "max_temp": .number(degrees.shown(range.upperBound)),
+            "temperature_unit": .string(degrees.unit),
         ]
         wiring.show(
             "current_temperature_topic", with: reader("current_temperature_template"), as: "current_temperature",
-            .number())
+            .number(convert: degrees.shown))
     }
 
     /// The handler of `set_temperature`, which may also choose a mode.
-    static func setting(_ targets: [Dial], mode: Dial, from member: String) -> (MQTTEntity, Command) throws -> Void {
-        { wired, command in
+    func setting(_ targets: [Dial], mode: Dial, from member: String) -> (MQTTEntity, Command) throws -> Void {
+        { [degrees] wired, command in
             let given = targets.compactMap { dial in dial.attribute.flatMap { command[$0].number }.map { (dial, $0) } }
             if let (lacking, _) = given.first(where: { !$0.0.exists }) {
                 throw Reply.refused("malformed", "This one takes no \(lacking.attribute ?? "").")
             }
             try mode.turn(to: command[member], on: wired)
-            for (dial, degrees) in given { try dial.turn(to: .number(degrees), sending: .float(degrees), on: wired) }
+            for (dial, target) in given {
+                try dial.turn(to: .number(target), sending: .float(degrees.sent(target)), on: wired)
+            }
         }
     }
 
@@ -115,8 +120,8 @@ private struct Heat {
     }
 
     func target(_ attribute: String, stem: String) -> Dial {
-        let dial = wiring.dial(attribute, stem: stem, fallback: "value_template", .number())
-        dial.start(at: .number(initial), on: wiring.wired)
+        let dial = wiring.dial(attribute, stem: stem, fallback: "value_template", .number(convert: degrees.shown))
+        dial.start(at: .number(degrees.shown(initial)), on: wiring.wired)
         return dial
     }
 

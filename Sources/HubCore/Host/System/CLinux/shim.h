@@ -1,4 +1,5 @@
 // What Swift's Glibc module leaves out or cannot call.
+#include <malloc.h>
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/file.h>
