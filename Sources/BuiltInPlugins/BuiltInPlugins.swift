@@ -5,12 +5,15 @@ import CheckInPlugin
 import DoorSensorPlugin
 import GaragePlugin
 import GeofencePlugin
+import GroupsPlugin
 import HealthPlugin
+import HelpersPlugin
 import HomeAssistantPlugin
 import HubCore
 import LightsPlugin
 import MQTTEntitiesPlugin
 import NotifyPlugin
+import OutsideCommandsPlugin
 import PeoplePlugin
 import RemoteRelayPlugin
 import WebPlugin
@@ -20,12 +23,13 @@ public var builtInPlugins: [any Plugin.Type] {
     let garage: [any Plugin.Type] = [
         People.self, Geofence.self, Beacon.self, DoorSensor.self, Lights.self, Garage.self, Arrival.self,
     ]
-    return garage + mqttEntityPlugins + [
+    return garage + mqttEntityPlugins + helperPlugins + groupPlugins + outsideCommandPlugins + [
+        Scene.self, TemplateEntities.self,
         InputBoolean.self, Countdown.self, Script.self, Automations.self, CheckIn.self, Notify.self, HomeAssistant.self,
         Web.self, HealthEntities.self, RemoteRelay.self,
     ]
 }
 
 public var builtInCommands: [Subcommand] {
-    [Demo.command, NewHouse.command]
+    [Demo.command, NewHouse.command, HomeAssistantImport.command]
 }

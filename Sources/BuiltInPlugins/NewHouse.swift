@@ -105,7 +105,7 @@ struct NewHouse {
             ? [] : try interview.ask("--people", Interview.names, otherwise: "none")
     }
 
-    private static func create(_ path: String, _ text: String, mode: mode_t) throws {
+    static func create(_ path: String, _ text: String, mode: mode_t) throws {
         let file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)
         defer { close(file) }
         guard file >= 0, fchmod(file, mode) == 0, write(file, text, text.utf8.count) == text.utf8.count,

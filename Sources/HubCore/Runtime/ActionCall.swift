@@ -10,10 +10,13 @@ struct ActionCall {
     }
 
     /// Every entity is tried, whatever the others answer. The reply has the first refusal's word.
-    func perform() throws(Reply) -> Reply {
+    func perform(finish: @escaping (Reply) -> Void = { _ in }) throws(Reply) -> Reply {
         let dispatcher = Dispatcher(runtime: runtime)
-        if let (action, obey) = runtime.offeredActions[name] {
-            return obey(try dispatcher.checked(Command(name, data: data, from: origin), for: action, on: nil))
+        if let offered = runtime.offeredActions[name] {
+            let command = try dispatcher.checked(Command(name, data: data, from: origin), for: offered.action, on: nil)
+            let reply = offered.perform(command, finish)
+            for hook in runtime.hooks.command where reply.error == nil { hook(name, command, nil) }
+            return reply
         }
         let known = Commands(runtime: runtime).names
         guard let action = EntityID(name), known.contains(name) else {
@@ -21,7 +24,7 @@ struct ActionCall {
             let hint = near.map { " Did you mean \($0)?" } ?? ""
             throw .refused("no_such_action", "The hub has no action \(name.abridged(to: 60)).\(hint)")
         }
-        let command = Command(action.name, data: data.filter { $0.key != "entity_id" }, from: origin)
+        let command = Command(action.name, data: data.filter { !Targets.keys.contains($0.key) }, from: origin)
         let replies = try targets(of: action).map { (id: $0.id, reply: dispatcher.perform(command, on: $0)) }
         guard replies.count > 1 else { return replies.first?.reply ?? .ok }
         let sentences = replies.compactMap { id, reply in reply.message.map { "\(id): \($0)" } }
@@ -31,29 +34,32 @@ struct ActionCall {
     }
 
     private func targets(of action: EntityID) throws(Reply) -> [Entity] {
-        let given = data["entity_id"].map { $0.array ?? [$0] } ?? []
-        let ids = given.flatMap { ($0.string ?? $0.text).split(separator: ",") }.map { $0.trimmed.lowercased() }
-        guard !ids.isEmpty else { throw .refused("malformed", "entity_id is missing. Give the entities for \(name).") }
-        if ids == ["all"] {
-            let all = Commands(runtime: runtime).entitiesMeantByAll(for: name)
-            guard !all.isEmpty else {
-                throw .refused(
-                    "no_such_entity", "\(name) has no entity for all, which leaves out settings and opens no door.")
-            }
-            return all
+        let targets = Targets(of: name, in: data, among: Entities(runtime: runtime))
+        if let id = targets.unknown.first {
+            let whole = id.contains(".") ? id : "\(action.domain.word).\(id)"
+            let hint = whole.nearest(of: runtime.registry.all.map(\.id.description)).map { " Did you mean \($0)?" }
+            throw .refused("no_such_entity", "The hub has no entity \(id.abridged(to: 60)).\(hint ?? "")")
         }
-        // An entity that is named twice must not be toggled twice.
-        var seen: Set<String> = []
-        return try ids.filter { seen.insert($0).inserted }.map { id throws(Reply) in
-            guard let entity = EntityID(id).flatMap({ runtime.registry[$0] }) else {
-                let whole = id.contains(".") ? id : "\(action.domain.word).\(id)"
-                let hint = whole.nearest(of: runtime.registry.all.map(\.id.description)).map { " Did you mean \($0)?" }
-                throw .refused("no_such_entity", "The hub has no entity \(id.abridged(to: 60)).\(hint ?? "")")
-            }
-            guard action.domain == entity.id.domain || action.domain.word == "homeassistant" else {
-                throw .refused("malformed", "\(name) does not work on \(entity.id).")
-            }
-            return entity
+        if let empty = targets.empty.first {
+            throw .refused(
+                "no_such_entity",
+                "\(name) has no entity for \(empty.abridged(to: 80)). Doors and settings must be named themselves.")
         }
+        guard Targets.keys.contains(where: { ![nil, .null, [], ""].contains(data[$0]) }) else {
+            throw .refused("malformed", "entity_id is missing. Give the entities for \(name).")
+        }
+        if let misfit = targets.entities.first(where: {
+            $0.id.domain != action.domain && action.domain.word != "homeassistant"
+        }) {
+            throw .refused("malformed", "\(name) does not work on \(misfit.id).")
+        }
+        return targets.entities
     }
+}
+
+/// An action that needs no entity.
+struct OfferedAction {
+    let action: Action
+    let isSlow: Bool
+    let perform: (Command, _ finish: @escaping (Reply) -> Void) -> Reply
 }

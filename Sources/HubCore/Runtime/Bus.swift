@@ -152,7 +152,7 @@ final class Bus {
             cause.depth += 1
             do { try subscription.handler?(message) } catch { log.dropped(message.topic, because: "\(error)") }
         }
-        queue.removeAll(keepingCapacity: true)
+        queue.removeAll(keepingCapacity: queue.count < 256)
         cause = outer
     }
 

@@ -43,7 +43,12 @@ struct Dispatcher {
             guard let handler = entity.handler else { throw Self.takesNone(entity) }
             let (action, checked) = try check(command, on: entity)
             switch handler {
-            case .typed(let obey): return obey(checked)
+            case .typed(let obey):
+                let reply = obey(checked)
+                for hook in runtime.hooks.command where reply.error == nil {
+                    hook("\(entity.id.domain.word).\(command.name)", command, entity)
+                }
+                return reply
             case .words(let obey):
                 var reply = Reply.refused("malformed", "\(entity.id) does not take \(action.name).")
                 for word in WrittenCommand(entity: entity, origin: command.origin).words(for: checked, action) {

@@ -25,6 +25,7 @@ final class Hub {
         var start: [(owner: String, run: () throws -> Void)] = []
         var stop: [() -> Void] = []
         var brokerChange: [() -> Void] = []
+        var command: [(String, Command, Entity?) -> Void] = []
         var clockStep: [() -> Void] = []
         var reloadWaits: [(clause: String, isBusy: () -> Bool)] = []
         var release: [() throws -> (topic: String, payload: String)?] = []
@@ -53,7 +54,7 @@ final class Hub {
     /// Why it has started, and at the end why it stops.
     var occasion: Lifecycle.Occasion
     var checks: [Check] = []
-    var offeredActions: [String: (action: Action, perform: (Command) -> Reply)] = [:]
+    var offeredActions: [String: OfferedAction] = [:]
     var services: [ObjectIdentifier: [Any]] = [:]
     var sharedParts: [String: AnyObject] = [:]
     private(set) var uplink: (any Uplink)?
@@ -202,7 +203,7 @@ final class Hub {
             commits.commit()
             for message in commits.outbox { uplink?.send(message) }
             if uplink != nil { vitals.sent += commits.outbox.count }
-            commits.outbox.removeAll(keepingCapacity: true)
+            commits.outbox.removeAll(keepingCapacity: commits.outbox.count < 256)
             if commits.actions.isEmpty { return }
             for (cause, run) in exchange(&commits.actions, with: []) {
                 (firstCause, bus.cause) = (cause, cause)

@@ -40,6 +40,14 @@ package struct Setup {
         return notes.filter { $0.unseen.map { !seen.contains(topics.of($0, "")) } ?? true }
     }
 
+    /// All that `hubd check` would say.
+    package static func findings(in document: Document, plugins: [any Plugin.Type]) throws -> (
+        faults: [ConfigFault], notes: [ConfigFault]
+    ) {
+        let hub = try trial(document, plugins: plugins)
+        return (hub.root.faults, hub.root.notes)
+    }
+
     /// A hub that can touch nothing.
     func trial() throws -> Hub { try Self.trial(document, plugins: plugins) }
 

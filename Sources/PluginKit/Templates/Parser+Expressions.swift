@@ -7,6 +7,8 @@ struct Expression {
     var statesPath: [String]?
     /// Its name, if it is a variable and nothing more.
     var variable: String?
+    /// It ends in the filter `urlencode`.
+    var isEncoded = false
     private var height = 0
     private let evaluate: (Rendering) throws -> Value
 
@@ -143,7 +145,9 @@ extension Parser {
         var result = subject
         while true {
             if take("|") {
-                result = try call(Library.filter, name(), on: result)
+                let filter = try name()
+                result = try call(Library.filter, filter, on: result)
+                result.isEncoded = filter == "urlencode"
             } else if take("is") {
                 let (isNegated, test) = (take("not"), try name())
                 let hasBareArgument =
@@ -168,9 +172,13 @@ extension Parser {
                     result = try member(Expression(index), of: result)
                 } else {
                     let name = try name()
-                    result =
-                        try isAt("(")
-                        ? call(Library.method, name, on: result) : member(Expression(.string(name)), of: result)
+                    if let macro = result.variable.flatMap({ macros["\($0).\(name)"] }) {
+                        result = try call(macro)
+                    } else {
+                        result =
+                            try isAt("(")
+                            ? call(Library.method, name, on: result) : member(Expression(.string(name)), of: result)
+                    }
                 }
             } else if take("[") {
                 result = try subscripted(result)
@@ -230,6 +238,7 @@ extension Parser {
         guard case .name = peek() else { throw unexpected(wanting: "a value") }
         let name = try name()
         if let keyword = Library.keyword(name) { return Expression(keyword) }
+        if isAt("("), let macro = macros[name] { return try call(macro) }
         if isAt("(") { return try call(Library.function, name, on: nil) }
         var variable = try Expression(using: []) { $0.variables[name] ?? Library.global(name) }
         variable.variable = name
@@ -237,7 +246,7 @@ extension Parser {
         return variable
     }
 
-    private mutating func list<Item>(until closer: String, _ read: (inout Parser) throws -> [Item]) throws -> [Item] {
+    mutating func list<Item>(until closer: String, _ read: (inout Parser) throws -> [Item]) throws -> [Item] {
         var items: [Item] = []
         while !take(closer) {
             items += try read(&self)
@@ -250,29 +259,60 @@ extension Parser {
         throws -> Expression
     {
         let function = try library.named(name)
-        var arguments: [(name: String?, value: Expression)] = [subject, bare].compactMap { $0.map { (nil, $0) } }
-        if take("(") {
-            arguments += try list(until: ")") { parser in
-                let name = parser.peek(1) == .sign("=") ? try parser.name() : nil
-                if name != nil { try parser.expect("=") }
-                return [(name, try parser.expression())]
-            }
-        }
-        try function.check(arguments.map { ($0.name, $0.value.constant) }, as: "the \(library) \(name)")
+        let arguments = try [subject, bare].compactMap { $0.map { Argument(value: $0) } } + self.arguments()
+        try function.check(
+            arguments.filter { !$0.isSpread }.map { ($0.name, $0.value.constant) }, as: "the \(library) \(name)")
         if function.parameters.first == "entity_id", let id = arguments.first?.value.constant?.string {
             entities.append(id)
         }
         return try Expression(using: arguments.map(\.value)) { rendering in
-            var (positional, named) = ([Value](), [(key: String, value: Value)]())
-            for (name, value) in arguments {
-                if let name {
-                    named.append((name, try value(rendering)))
-                } else {
-                    positional.append(try value(rendering))
-                }
-            }
+            let (positional, named) = try Argument.evaluate(arguments, in: rendering)
             return try function(positional, named: named, in: rendering)
         }
+    }
+
+    private mutating func call(_ macro: Macro) throws -> Expression {
+        let arguments = try arguments()
+        return try Expression(using: arguments.map(\.value)) { rendering in
+            let (positional, named) = try Argument.evaluate(arguments, in: rendering)
+            return try macro(positional, named: named, in: rendering)
+        }
+    }
+
+    private mutating func arguments() throws -> [Argument] {
+        guard take("(") else { return [] }
+        return try list(until: ")") { parser in
+            if parser.take("**") { return [Argument(name: "", isSpread: true, value: try parser.expression())] }
+            if parser.take("*") { return [Argument(isSpread: true, value: try parser.expression())] }
+            let name = parser.peek(1) == .sign("=") ? try parser.name() : nil
+            if name != nil { try parser.expect("=") }
+            return [Argument(name: name, value: try parser.expression())]
+        }
+    }
+}
+
+private struct Argument {
+    var name: String?
+    /// `*list` or, with a name, `**dictionary`.
+    var isSpread = false
+    let value: Expression
+
+    static func evaluate(_ arguments: [Argument], in rendering: Rendering) throws -> (
+        positional: [Value], named: [(key: String, value: Value)]
+    ) {
+        var (positional, named) = ([Value](), [(key: String, value: Value)]())
+        for argument in arguments {
+            let value = try argument.value(rendering)
+            switch (argument.name, argument.isSpread) {
+            case (nil, false): positional.append(value)
+            case (nil, true): positional += try rendering.items(of: value)
+            case (let name?, false): named.append((name, value))
+            case (_, true):
+                guard let pairs = try rendering.admit(value).pairs else { throw value.misfit("is no dictionary") }
+                named += pairs.map { ($0.key.text, $0.value) }
+            }
+        }
+        return (positional, named)
     }
 }
 

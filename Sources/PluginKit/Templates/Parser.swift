@@ -5,18 +5,20 @@ typealias Statement = (Rendering) throws -> Void
 /// Turns tokens into closures. This part reads the statements.
 struct Parser {
     var entities: [String] = []
+    var macros: [String: Macro] = [:]
+    let shelf: MacroShelf?
     private var tokens: ArraySlice<Token>
     private var depth = 0
-    private var loops = 0
+    var loops = 0
 
     private enum Jump: Error { case `continue`, `break` }
 
-    init(_ tokens: [Token]) { self.tokens = tokens[...] }
+    init(_ tokens: [Token], shelf: MacroShelf? = nil) { (self.tokens, self.shelf) = (tokens[...], shelf) }
 
     mutating func template() throws -> Statement { try block(until: []).body }
 
     /// Reads up to one of the tags in `enders`, and says which it was.
-    private mutating func block(until enders: [String]) throws -> (body: Statement, ender: String) {
+    mutating func block(until enders: [String]) throws -> (body: Statement, ender: String) {
         var (statements, ender) = ([Statement](), "")
         while ender.isEmpty {
             switch take() {
@@ -27,7 +29,9 @@ struct Parser {
                 statements.append { rendering in
                     let result = try rendering.admit(value(rendering))
                     let spelling = value.variable.flatMap { rendering.spelling(of: $0, whoseValueIs: result) }
-                    try rendering.write(spelling ?? result.text)
+                    let (text, encode) = (spelling ?? result.text, value.isEncoded ? nil : rendering.encode)
+                    if encode != nil { try rendering.spend(rendering.output.utf8.count / 16) }
+                    try rendering.write(encode?(text, rendering.output) ?? text)
                 }
             case .sign("{%"):
                 let tag = try name()
@@ -45,11 +49,13 @@ struct Parser {
         case "if": return try choice()
         case "for": return try loop()
         case "set": return try assignment()
+        case "macro": return try macro()
+        case "from", "import": return try imports(areNamed: tag == "from")
         case "continue", "break":
             guard loops > 0 else { throw Failure("{% \(tag) %} is outside a loop") }
             try expect("%}")
             return { _ in throw tag == "break" ? Jump.break : .continue }
-        case "elif", "else", "endif", "endfor", "endset": throw Failure("{% \(tag) %} is out of place")
+        case "elif", "else", "endif", "endfor", "endset", "endmacro": throw Failure("{% \(tag) %} is out of place")
         default: throw Failure("the statement \(tag) is not supported")
         }
     }

@@ -14,9 +14,9 @@ public struct Template {
     private let body: Statement
 
     /// Throws for a mistake, and for any feature outside the subset.
-    public init(_ source: String) throws {
+    public init(_ source: String, macros: MacroShelf? = nil) throws {
         guard source.utf8.count <= TemplateLimit.textBytes else { throw TemplateLimit.tooLong }
-        var parser = Parser(try Lexer.tokens(ofTemplate: source))
+        var parser = Parser(try Lexer.tokens(ofTemplate: source), shelf: macros)
         self.source = source
         body = try parser.template()
         entities = parser.entities
@@ -32,8 +32,13 @@ public struct Template {
     public static func spelling(of variable: String) -> String { "\(variable) as rendered" }
 
     /// The result without surrounding white space.
-    public func text(_ variables: [String: Value], in world: World) throws -> String {
+    ///
+    /// `encode` gets the text of each `{{ }}` that does not end in `urlencode`, and all that stands before it.
+    public func text(
+        _ variables: [String: Value], in world: World, encode: ((_ text: String, _ before: String) -> String)? = nil
+    ) throws -> String {
         let rendering = Rendering(variables: variables, world: world)
+        rendering.encode = encode
         defer { world.steps += rendering.steps }
         try body(rendering)
         return rendering.output.trimmed
@@ -54,6 +59,8 @@ enum TemplateLimit {
     static let chain = 200
     /// Of a variable's name, which is hashed each time that it is used.
     static let nameBytes = 255
+    /// Macros inside each other, and files that import each other.
+    static let calls = 8
     /// About 20 ms of work.
     static let steps = 100_000
 
@@ -66,6 +73,9 @@ final class Rendering {
     var variables: [String: Value]
     var namespaces: [[String: Value]] = []
     let world: World
+    var encode: ((String, String) -> String)?
+    /// Of macros that call each other.
+    var calls = 0
     private(set) var output = ""
     private(set) var steps = 0
 
@@ -80,8 +90,8 @@ final class Rendering {
     }
 
     func capture(_ body: Statement) throws -> String {
-        let outer = exchange(&output, with: "")
-        defer { output = outer }
+        let outer = (exchange(&output, with: ""), exchange(&encode, with: nil))
+        defer { (output, encode) = outer }
         try body(self)
         try spend(1 + output.utf8.count / 16)
         return output

@@ -1,5 +1,6 @@
 import FoundationEssentials
 import HubCore
+import Services
 
 /// What a template can see besides its variables. It notes what was looked at, and how much work was done.
 public final class World {
@@ -23,6 +24,13 @@ public final class World {
         reads?.time = true
         hub.clock.relyOnTimeOfDay()
         return hub.now.date
+    }
+
+    var entities: Entities? { seesEntities ? hub.entities : nil }
+    var places: [Place] { seesEntities ? hub.services.all(Place.self) : [] }
+
+    func members(ofGroup id: String) -> [String] {
+        EntityID(id).flatMap { entities?[$0] }.map { hub.entities.expanding($0).map(\.id.description) } ?? []
     }
 
     var entityIDs: [String] { seesEntities ? hub.entities.all.map(\.id.description) : [] }

@@ -37,7 +37,8 @@ public final class Automations: Plugin {
         let engine = Engine.shared(in: hub)
         let sections = root.sections(root.spelling(Self.key, "automation"), shorthand: "alias")
         var namesakes: [String: Int] = [:]
-        for (index, config) in sections.enumerated() {
+        for (index, written) in sections.enumerated() {
+            let config = written.expandingBlueprint(of: .automation)
             let (alias, id) = (config.optional("alias", .text), config.optional("id", .text))
             let slug =
                 [alias, id].lazy.compactMap { $0?.abridged(to: 200).slug }.first { !$0.isEmpty }
@@ -58,6 +59,7 @@ extension EntityID.Domain {
     static let automation = Self(word: "automation")
     static let script = Self(word: "script")
     static let sun = Self(word: "sun")
+    static let scene = Self(word: "scene")
     static let timer = Self(word: "timer")
     static let inputBoolean = Self(word: "input_boolean")
 }

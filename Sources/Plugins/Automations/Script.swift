@@ -9,7 +9,9 @@ public final class Script: Plugin {
             "alias": "Its name on dashboards.", "sequence": "The steps.",
             "mode": "What a call does while it is running.", "max": "The most runs at a time, if queued or parallel.",
             "max_exceeded": "`silent` logs no call that is passed over.", "variables": "Defaults for its variables.",
-            "trust_broker": "Lets clients of the broker run and stop it.", "use_blueprint": "Not supported.",
+            "trust_broker": "Lets clients of the broker run and stop it.",
+            "use_blueprint": "Takes its steps from a blueprint.",
+            "disabled": "Why it is switched off. Its steps are then not read.",
             "description": "Taken from Home Assistant's files, and not used.",
             "icon": "Taken from Home Assistant's files, and not used.",
             "trace": "Taken from Home Assistant's files, and not used.",
@@ -30,8 +32,8 @@ public final class Script: Plugin {
         ]
     }
 
-    public init(_ config: Config, hub: Context) {
-        let engine = Engine.shared(in: hub)
+    public init(_ written: Config, hub: Context) {
+        let (engine, config) = (Engine.shared(in: hub), written.expandingBlueprint(of: .script))
         let routine = Routine(hub.declare(.script), config, engine: engine)
         routine.entity.title = config.optional("alias", .text)?.printable
         if ["turn_on", "turn_off", "toggle"].contains(config.name) {

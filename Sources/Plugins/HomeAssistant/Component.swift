@@ -41,7 +41,7 @@ struct Component {
                     isSwitch ? "switch" : "binary_sensor",
                     ["value_template": onOrOff, "command_topic": isSwitch ? set : .null])
             ]
-        case "number" where isControllable:
+        case "number" where isControllable, "input_number" where isControllable:
             let range = entity.range ?? 0...100
             return [
                 component(
@@ -51,7 +51,7 @@ struct Component {
                         "mode": "box",
                     ])
             ]
-        case "button":
+        case "button", "input_button":
             return isControllable
                 ? [component("button", ["command_topic": set, "state_topic": .null, "value_template": .null])] : []
         case "event":
@@ -60,6 +60,7 @@ struct Component {
                 "event_types": .array(entity.eventTypes.map(JSON.string)),
             ]
             return [component("event", members)]
+        case "notify": return []
         case "person": return [component("device_tracker", [:])]
         default: return [component("sensor", [:])]
         }

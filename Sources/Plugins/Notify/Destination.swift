@@ -1,5 +1,5 @@
-import CCurl
 import FoundationEssentials
+import HTTPClient
 import HubCore
 
 /// An ntfy topic or a webhook.
@@ -18,33 +18,49 @@ struct Destination: Sendable {
     }
 
     @Sendable func post(_ notice: Notice) throws(Failure) -> Int {
-        let event: JSON = [
+        var request = HTTPRequest("POST", url)
+        (request.body, request.headers) =
+            isNtfy
+            ? (notice.message, Self.ntfyHeaders(notice))
+            : (Self.event(notice).text, [("Content-Type", "application/json")])
+        if let token { request.headers.append(("Authorization", "Bearer \(token)")) }
+        return try request.send().status
+    }
+
+    private static func event(_ notice: Notice) -> JSON {
+        var members: [String: JSON] = [
             "kind": .string(notice.kind), "message": .string(notice.message), "title": JSON(notice.title),
             "entity": JSON(notice.entity), "time": .string(notice.time.rfc3339),
         ]
-        // In RFC 2047's encoding no title can end its header.
-        let title = "Title: =?UTF-8?B?\(Data((notice.title ?? "hubd").utf8).base64EncodedString())?="
-        let priority = "Priority: \(["left_open", "stuck", "lockout"].contains(notice.kind) ? 4 : 3)"
-        var headers: UnsafeMutablePointer<curl_slist>?
-        defer { curl_slist_free_all(headers) }
-        for line in (isNtfy ? ["Content-Type: text/plain", title, priority] : ["Content-Type: application/json"])
-            + (token.map { ["Authorization: Bearer \($0)"] } ?? [])
-        {
-            headers = curl_slist_append(headers, line)
+        guard notice.extras != .null else { return .object(members) }
+        (members["priority"], members["tag"], members["link"], members["data"]) = (
+            notice.extras["priority"], notice.extras["tag"], JSON(notice.link), notice.extras
+        )
+        return .object(members)
+    }
+
+    private static func ntfyHeaders(_ notice: Notice) -> [(name: String, value: String)] {
+        // In RFC 2047's encoding no text can end its header.
+        func encoded(_ text: String) -> String { "=?UTF-8?B?\(Data(text.utf8).base64EncodedString())?=" }
+        let asked = notice.extras["priority"].scalarText?.lowercased() ?? ""
+        let level =
+            ["min": 1, "low": 2, "default": 3, "normal": 3, "high": 4, "max": 5, "urgent": 5][asked]
+            ?? Int(asked).map { min(max($0, 1), 5) }
+        let priority = level ?? (["left_open", "stuck", "lockout"].contains(notice.kind) ? 4 : 3)
+        let extras = [("Tags", notice.extras["tag"].scalarText), ("Click", notice.link)].compactMap { name, text in
+            text.map { (name, encoded($0)) }
         }
-        var status = 0
-        let code = hubd_post(url, headers, isNtfy ? notice.message : event.text, &status)
-        guard code == CURLE_OK else { throw Failure(String(cString: curl_easy_strerror(code))) }
-        return status
+        return [
+            ("Content-Type", "text/plain"), ("Title", encoded(notice.title ?? "hubd")), ("Priority", "\(priority)"),
+        ] + extras
     }
 
     /// An ntfy topic's name is its password.
     private static var address: Format<String> {
         Format(example: "https://ntfy.sh/YOUR-SECRET-TOPIC", placeholder: "") { text throws(BadValue) in
-            guard let parts = URLComponents(string: text), ["http", "https"].contains(parts.scheme),
-                parts.host?.isEmpty == false,
-                !text.contains(where: \.isWhitespace)
-            else { throw BadValue("is not an address", fix: "Write it whole, starting with https://") }
+            guard HTTPRequest.isAddress(text) else {
+                throw BadValue("is not an address", fix: "Write it whole, starting with https://")
+            }
             return text
         }.secret
     }

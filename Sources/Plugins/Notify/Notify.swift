@@ -12,6 +12,22 @@ public final class Notify: Plugin {
 
     private static let usual = ["left_open", "stuck", "lockout", "guest"]
 
+    private static let domain = EntityID.Domain(word: key)
+    private static var fields: [Field] {
+        [
+            Field.any("message", "a text").required, .any("title", "a text"),
+            .any("data", "`priority`, `tag` and `link`"), .any("target"),
+        ]
+    }
+
+    public static var extensions: [any Extension] {
+        [
+            DomainDescriptor(
+                domain, "A notifier. `notify.NAME` is also an action by itself.",
+                actions: [Action("send_message", "Sends a notification.", fields: fields)])
+        ]
+    }
+
     private let outbox: Outbox
 
     public init(_ config: Config, hub: Context) {
@@ -20,12 +36,25 @@ public final class Notify: Plugin {
         let kinds = Format.word("left_open", "stuck", "lockout", "guest", "problem", "fence", "beacon")
         let wanted = config.has("events") ? config.list("events", kinds) : Self.usual
 
-        let fields = [Field.any("message", "a text").required, .any("title", "a text"), .any("data"), .any("target")]
-        hub.commands.offer(Action("notify.\(config.name)", "Sends a notification.", fields: fields)) {
-            [outbox] command in
-            let message = command["message"]
-            outbox.add(Notice("message", message.string ?? message.text, title: command["title"].scalarText))
+        let send: (Command) -> Reply = { [outbox] command in
+            var notice = Notice(
+                "message", command["message"].string ?? command["message"].text, title: command["title"].scalarText)
+            notice.data = command["data"] == .null ? nil : command["data"].text
+            guard notice.data?.utf8.count ?? 0 <= 4000 else {
+                return .refused("malformed", "data may have 4000 bytes.")
+            }
+            outbox.add(notice)
             return .ok
+        }
+        hub.commands.offer(Action("notify.\(config.name)", "Sends a notification.", fields: Self.fields), send)
+        let entity = hub.declare(Self.domain)
+        entity.onAction(send)
+        entity.limitBroker(
+            to: [], otherwise: .refused("not_allowed", "Clients of the broker cannot send notifications."))
+        (entity.isHidden, entity.state) = (true, "ready")
+        // In Home Assistant that name stands for the first notifier.
+        if hub.commands.offered("notify.notify") == nil {
+            hub.commands.offer(Action("notify.notify", "Sends a notification.", fields: Self.fields), send)
         }
         hub.commandLine.answer("notify", named: config.name) { [outbox] _ in
             outbox.add(Notice("message", "This is a test."))

@@ -7,6 +7,12 @@ struct Notice: Codable, Equatable, Sendable {
     let title: String?
     let entity: String?
     var time = Date.distantPast
+    /// The `data` that an automation gave, as JSON.
+    var data: String?
+
+    var extras: JSON { data.flatMap { try? JSON(parsing: Array($0.utf8)) } ?? .null }
+    /// The last two are the names that Home Assistant's phone apps have for it.
+    var link: String? { ["link", "url", "clickAction"].compactMap { extras[$0].string }.first }
 
     /// ntfy turns a message of over 4,096 bytes into an attachment.
     init(_ kind: String, _ message: String, title: String? = nil, entity: String? = nil) {

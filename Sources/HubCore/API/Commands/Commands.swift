@@ -21,23 +21,29 @@ public struct Commands {
         Reply(catching: { try ActionCall(action, data: data, from: origin, runtime: runtime).perform() })
     }
 
-    /// What `entity_id: all` stands for in an action such as `light.turn_off`.
-    ///
-    /// Nobody who says "all" means to open the front door, or to change a setting.
-    public func entitiesMeantByAll(for action: String) -> [Entity] {
-        guard let id = EntityID(action) else { return [] }
-        let isForAnyDomain = id.domain.word == "homeassistant"
-        return runtime.registry.all.filter { entity in
-            guard isForAnyDomain ? [.light, .switch].contains(entity.id.domain) : entity.id.domain == id.domain,
-                entity.category == nil, let found = entity.actions.first(where: { $0.name == id.name })
-            else { return false }
-            return !(found.letsIn && entity.isEntrance)
+    /// Adds an action that needs no entity. Its name has a dot, like `notify.phone`.
+    public func offer(_ action: Action, _ perform: @escaping (Command) -> Reply) {
+        runtime.offeredActions[action.name] = OfferedAction(action: action, isSlow: false) { command, _ in
+            perform(command)
         }
     }
 
-    /// Adds an action that needs no entity. Its name has a dot, like `notify.phone`.
-    public func offer(_ action: Action, _ perform: @escaping (Command) -> Reply) {
-        runtime.offeredActions[action.name] = (action, perform)
+    /// The same for work off the loop. Unless `start` refuses, it calls `finish` later, and an automation waits for that.
+    public func offer(slow action: Action, _ start: @escaping (Command, _ finish: @escaping (Reply) -> Void) -> Reply) {
+        runtime.offeredActions[action.name] = OfferedAction(action: action, isSlow: true, perform: start)
+    }
+
+    /// Like `call`, for a caller that waits. `finish` gets the last word, at once unless the action is a slow one.
+    public func call(_ action: String, data: [String: JSON], from origin: Origin, finish: @escaping (Reply) -> Void) {
+        let reply = Reply(catching: {
+            try ActionCall(action, data: data, from: origin, runtime: runtime).perform(finish: finish)
+        })
+        if reply.error != nil || runtime.offeredActions[action]?.isSlow != true { finish(reply) }
+    }
+
+    /// Calls `handler` after each command that was accepted, with the name of its action, such as `light.turn_on`.
+    public func observe(_ handler: @escaping (_ action: String, Command, Entity?) -> Void) {
+        runtime.hooks.command.append(handler)
     }
 
     /// The action that a plugin offers under this name.

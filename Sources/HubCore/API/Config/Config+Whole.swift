@@ -7,12 +7,14 @@ final class Findings {
     var faults: [ConfigFault]
     var notes: [ConfigFault] = []
     let quoteNotes: [ConfigFault]
+    let sideFiles: SideFiles
+    var patternValues = 0
     var hints = HintAllowance()
     var claims: [String: (owner: String, sharedAs: String?)] = [:]
     var entityReferences: [(id: String, section: Config, key: String)] = []
 
     init(_ document: Document) {
-        root = document.root
+        (root, sideFiles) = (document.root, document.sideFiles)
         isFragment = document.isFragment
         settings = document.isProbe ? [:] : nil
         (faults, quoteNotes) = (document.faults, document.quoteNotes)
@@ -44,7 +46,10 @@ extension Config {
         let domain = name.prefix { $0 != "." }
         let family = known.filter { $0.prefix { $0 != "." } == domain }.sorted().prefix(8).map { $0.abridged(to: 100) }
         let others = family.isEmpty ? "Define it, or remove this" : "Write one of \(family.joined(separator: ", "))"
-        fault(key, problem, fix: name.nearest(of: known).map { "Write \($0)" } ?? others)
+        // A like name in another domain is another thing, as `scene.turn_on` is to `script.turn_on`.
+        let isForeign = ForeignWords.isDomain(String(domain))
+        let nearest = name.nearest(of: known.filter { !isForeign || $0.prefix { $0 != "." } == domain })
+        fault(key, problem, fix: nearest.map { "Write \($0)" } ?? ForeignWords.advice(onUsing: name) ?? others)
     }
 
     /// Looks up an entity that `key` names, and reports it if the hub cannot have it. Call it once all are declared.
@@ -175,6 +180,10 @@ extension Config {
         for entry in node.entries where !isWhollyRead && !asked.contains(entry.key) {
             // In `{pin:1234}` the missing space makes the value part of the key, and it may be a secret.
             let name = String(entry.key.prefix { !":= ".contains($0) })
+            if path.isEmpty, let (problem, fix) = ForeignWords.fault(ofKey: name) {
+                findings.faults.append(finding(name, problem, fix, at: entry.place))
+                continue
+            }
             let nearest = findings.hints.take(known).flatMap { name.nearest(of: $0) }
             if let nearest { misspelt.insert(nearest) }
             let fix =

@@ -13,13 +13,15 @@ public final class Config {
     public let node: YAMLNode
     let place: Place
     let findings: Findings
+    let mark: Int32?
     var asked: [String] = []
     var isWhollyRead = false
     var missing: [(key: String, example: String)] = []
     var children: [(key: String, sections: [Config], isList: Bool)] = []
     var values: [String: JSON] = [:]
 
-    init(name: String, path: String, node: YAMLNode, place: Place, findings: Findings) {
+    init(name: String, path: String, node: YAMLNode, place: Place, findings: Findings, mark: Int32? = nil) {
+        self.mark = node.mark ?? mark
         self.name = name
         self.path = path
         self.place = place
@@ -183,13 +185,13 @@ public final class Config {
     func finding(_ key: String?, _ problem: String, _ fix: String, at place: Place? = nil) -> ConfigFault {
         ConfigFault(
             place: place ?? key.flatMap { node[$0]?.place } ?? self.place, key: key.map(fullKey) ?? path,
-            problem: problem, fix: fix)
+            problem: problem, fix: fix, mark: key.flatMap { node[$0]?.value.mark } ?? mark)
     }
 
     func child(_ key: String, _ node: YAMLNode, at place: Place) -> Config {
         var node = node
         node.isSecret = node.isSecret || self.node.isSecret
-        return Config(name: key, path: fullKey(key), node: node, place: place, findings: findings)
+        return Config(name: key, path: fullKey(key), node: node, place: place, findings: findings, mark: mark)
     }
 
     private func fullKey(_ key: String) -> String { keyPath(key, below: path) }

@@ -17,9 +17,19 @@ public struct YAMLNode {
         case broken
     }
 
+    /// What stood in the file in place of its content.
+    package indirect enum Reference {
+        case secret(String)
+        case input(String)
+        case include(String)
+    }
+
     public let content: Content
     let place: Place
-    var isSecret = false
+    package var isSecret = false
+    package var reference: Reference?
+    /// The faults of all that lies below it carry this, so that an import can tell whose they are.
+    package var mark: Int32?
     /// Whether a scalar stood in quotes, and so is surely text.
     public internal(set) var isQuoted = false
     /// How many values it holds with aliases expanded. A long text counts as several.
@@ -31,7 +41,15 @@ public struct YAMLNode {
 
     /// Those of a map, in the order of the file.
     public var entries: [Entry] { if case .map(let entries) = content { entries } else { [] } }
-    var isBroken: Bool { if case .broken = content { true } else { false } }
+    /// Those of a list. A single value counts as a list of one.
+    public var items: [YAMLNode] {
+        switch content {
+        case .list(let items): items
+        case .empty, .broken: []
+        case .scalar, .map: [self]
+        }
+    }
+    package var isBroken: Bool { if case .broken = content { true } else { false } }
 
     /// That of a scalar.
     public var text: String? { if case .scalar(let text) = content { text } else { nil } }
@@ -61,4 +79,56 @@ public struct YAMLNode {
         guard let positions else { return entries.first { $0.key == key } }
         return positions[key].map { entries[$0] }
     }
+}
+
+// New values, whose faults are reported where this one stands.
+extension YAMLNode {
+    public func making(_ text: String) -> YAMLNode { YAMLNode(content: .scalar(text), place: place) }
+
+    public func making(_ items: [YAMLNode]) -> YAMLNode { YAMLNode(content: .list(items), place: place) }
+
+    /// A key without a value is left out. Of one that is given twice, the first place and the last value count.
+    public func making(members: [(String, YAMLNode?)]) -> YAMLNode {
+        var last = Dictionary(members) { $1 }
+        return making(
+            entries: members.compactMap { key, _ in
+                (last.removeValue(forKey: key) ?? nil).map { Entry(key: key, place: $0.place, value: $0) }
+            })
+    }
+
+    func making(entries: [Entry]) -> YAMLNode {
+        YAMLNode(
+            content: .map(entries), place: place,
+            positions: entries.count > 16 ? Dictionary(zip(entries.map(\.key), 0...)) { $1 } : nil)
+    }
+
+    package func making(json: JSON) -> YAMLNode {
+        if let items = json.array { return making(items.map(making(json:))) }
+        if let members = json.object {
+            return making(members: members.sorted(by: \.key).map { ($0, $1 == .null ? nil : making(json: $1)) })
+        }
+        return YAMLNode(
+            content: json.scalarText.map(Content.scalar) ?? .empty, place: place, isQuoted: json.string?.isEmpty == true
+        )
+    }
+
+    /// With each value that `change` gives another for replaced, from the top down.
+    package func replacing(_ change: (YAMLNode) -> YAMLNode?) -> YAMLNode {
+        if let new = change(self) { return new }
+        switch content {
+        case .list(let items): return with(.list(items.map { $0.replacing(change) }))
+        case .map(let entries):
+            return with(.map(entries.map { Entry(key: $0.key, place: $0.place, value: $0.value.replacing(change)) }))
+        case .scalar, .empty, .broken: return self
+        }
+    }
+
+    package func with(_ content: Content) -> YAMLNode {
+        YAMLNode(
+            content: content, place: place, isSecret: isSecret, reference: reference, mark: mark, isQuoted: isQuoted,
+            size: size, height: height, positions: positions)
+    }
+
+    /// Its file and line.
+    package var location: String { "\(place.file):\(place.line)" }
 }

@@ -32,6 +32,9 @@ public final class DomainDescriptor: Extension {
     /// The action of this name.
     public subscript(action: String) -> Action? { actions.first { $0.name == action } }
 
+    /// One of the hub's own, for a new domain that has the same actions.
+    public static func builtIn(_ name: String) -> DomainDescriptor? { builtIn.first { $0.name.word == name } }
+
     /// The first of each name counts, so that no plugin can redefine what a door's actions mean.
     static func all(besides added: [DomainDescriptor]) -> [DomainDescriptor] {
         var seen: Set<EntityID.Domain> = []

@@ -41,6 +41,8 @@ public final class Entity {
     public var isEntrance = true
     /// `config` or `diagnostic`, if it is not among its device's main controls and readings. `all` then leaves it out.
     public var category: String?
+    /// The ids of the labels that the owner has given it.
+    public var labels: Set<String> = []
     /// The page leaves it out. It works as ever.
     public var isHidden = false
     /// A device has announced it on the broker, so all that it says of itself is a stranger's word.
@@ -133,7 +135,7 @@ public final class Entity {
         // The same object comes back if the configuration names it.
         (title, device, ownArea, deviceClass, unit, range) = (nil, nil, nil, nil, nil, nil)
         (traits, isEntrance, commandsFromBroker) = ([], true, nil)
-        (isHidden, isDiscovered) = (false, false)
+        (isHidden, isDiscovered, labels) = (false, false, [])
         (category, eventTypes) = (nil, ["pressed"])
         state = "unknown"
     }

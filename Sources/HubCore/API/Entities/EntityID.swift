@@ -12,6 +12,7 @@ public struct EntityID: Hashable, Sendable, CustomStringConvertible {
         public static let button = Domain(word: "button")
         public static let cover = Domain(word: "cover")
         public static let event = Domain(word: "event")
+        public static let group = Domain(word: "group")
         public static let light = Domain(word: "light")
         public static let number = Domain(word: "number")
         public static let person = Domain(word: "person")

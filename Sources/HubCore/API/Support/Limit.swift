@@ -14,6 +14,10 @@ public enum Limit {
     /// All files that a configuration includes. One that is included twice is read twice, and so counts twice.
     static let includedBytes = 32 * 1024 * 1024
     /// In one file. No configuration needs any.
+    /// Blueprints and files of macros.
+    static let sideFiles = 200
+    /// In all the uses of blueprints together.
+    static let patternValues = 1_000_000
     static let tagDirectives = 100
     /// Nobody reads more, and the later ones often follow from the first.
     static let faultsShown = 200

@@ -111,7 +111,7 @@ final class PrivateBroker {
             return ended()
         }
         let strings = arguments.map { strdup($0) } + [nil]
-        let child = hubd_spawn_dependent(strings, folder.descriptor, ends[1])
+        let child = hubd_spawn_dependent(strings, folder.descriptor, ends[1], ends[1])
         for string in strings { free(string) }
         close(ends[1])
         process = child > 0 ? Process(id: child, output: ends[0]) : nil

@@ -19,11 +19,14 @@ func keyPath(_ key: String, below parent: String) -> String {
 /// Says where, what and how to fix it. It never holds a secret.
 package struct ConfigFault: Error, Hashable, CustomStringConvertible {
     let place: Place
-    let key: String
-    let problem: String
-    let fix: String
+    package let key: String
+    package let problem: String
+    package let fix: String
+    package var mark: Int32?
     /// For a note on an entity that may yet appear.
-    var unseen: EntityID?
+    package var unseen: EntityID?
+
+    package var location: String { "\(place.file):\(place.line)" }
 
     package var description: String {
         "\(place.file):\(place.line): \(key.isEmpty ? "top level" : key): \(problem). \(fix).".printable

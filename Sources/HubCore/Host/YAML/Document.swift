@@ -1,29 +1,36 @@
-import FoundationEssentials
-import Glibc
-
 /// A configuration as one tree, with its aliases, includes and secrets resolved.
-struct Document {
-    private(set) var root: YAMLNode
+package struct Document {
+    package private(set) var root: YAMLNode
     /// It is only a part of a configuration.
     private(set) var isFragment = false
     /// It is made up, to see what the plugins ask for.
     var isProbe = false
     /// What is wrong before any key is read, such as a key given twice.
-    let faults: [ConfigFault]
+    package let faults: [ConfigFault]
     /// Where a text stands in curly quotes.
     let quoteNotes: [ConfigFault]
 
-    init(path: String, text: String?) throws {
+    /// Its `secrets.yaml`, if it has used that.
+    package private(set) var secrets: YAMLNode?
+    let sideFiles: SideFiles
+
+    /// One that was put together in memory. Its side files lie beside the file that `root` names.
+    package init(root: YAMLNode) {
+        (self.root, faults, quoteNotes, sideFiles) = (root, [], [], SideFiles(beside: root.place))
+    }
+
+    package init(path: String, text: String?, dialect: Loader.Dialect = .configuration) throws {
         let content: [UInt8]
         do { content = try text.map { Array($0.utf8) } ?? readFile(path) } catch {
             throw Failure("Cannot read the configuration \(path): \(error).")
         }
-        let loader = Loader(secretsPath: Place(file: path, line: 1).resolve("secrets.yaml"))
+        let loader = Loader(secretsPath: Place(file: path, line: 1).resolve("secrets.yaml"), dialect: dialect)
         do { root = try loader.load(content, file: path, key: "", depth: 0) } catch {
             // What stopped the reading comes first, since a long list is cut short.
             throw ConfigFaults(all: [error] + loader.faults + loader.quoteNotes)
         }
-        (faults, quoteNotes) = (loader.faults, loader.quoteNotes)
+        (faults, quoteNotes, secrets) = (loader.faults, loader.quoteNotes, loader.secrets)
+        sideFiles = SideFiles(beside: Place(file: path, line: 1))
     }
 
     /// A file that holds only what would stand below `key`, unless it has that key or another of `spellings` itself.
@@ -32,205 +39,5 @@ struct Document {
         isFragment = true
         if case .empty = root.content { return }
         if !root.entries.contains(where: { spellings.contains($0.key) }) { root = root.wrapped(in: key) }
-    }
-}
-
-private let fileTooLarge = Failure("it is over \(Limit.configFileBytes >> 20) MiB")
-
-private func readFile(_ path: String) throws(Failure) -> [UInt8] {
-    guard let file = fopen(path, "re") else { throw Failure(OS.lastError) }
-    defer { fclose(file) }
-    let room = Limit.configFileBytes + 1
-    let content = [UInt8](unsafeUninitializedCapacity: room) { $1 = Int(fread($0.baseAddress, 1, room, file)) }
-    guard ferror(file) == 0 else { throw Failure(OS.lastError) }
-    guard content.count < room else { throw fileTooLarge }
-    return content
-}
-
-/// Builds the tree. It throws where reading cannot go on, and collects the other faults.
-private final class Loader {
-    private(set) var faults: [ConfigFault] = []
-    private(set) var quoteNotes: [ConfigFault] = []
-    private let secretsPath: String
-    private var secrets: YAMLNode?
-    private var openFiles: [String] = []
-    private var anchors: [String: YAMLNode] = [:]
-    private var values = 0
-    private var deepest = 0
-    private var includedBytes = 0
-    private var hints = HintAllowance()
-
-    init(secretsPath: String) { self.secretsPath = secretsPath }
-
-    func load(_ content: [UInt8], file: String, key: String, depth: Int) throws(ConfigFault) -> YAMLNode {
-        let events = YAMLEvents(file: file, content: content)
-        try events.checkDirectives()
-        let outerAnchors = exchange(&anchors, with: [:])
-        openFiles.append(identity(of: file))
-        defer {
-            openFiles.removeLast()
-            anchors = outerAnchors
-        }
-        var root = YAMLNode(content: .empty, place: Place(file: file, line: 1))
-        while case .documentStart = try events.next().kind {
-            let document = try node(from: try events.next(), events, key: key, depth: depth)
-            if case .empty = document.content { continue }
-            guard case .empty = root.content else {
-                return broken(document.place, key, "a second YAML document starts here", "Remove the --- before it")
-            }
-            root = document
-        }
-        return root
-    }
-
-    private func node(from event: YAMLEvents.Event, _ events: YAMLEvents, key: String, depth: Int)
-        throws(ConfigFault) -> YAMLNode
-    {
-        let place = event.place
-        let valuesBefore = values
-        let deepestBefore = exchange(&deepest, with: 0)
-        try reach(depth, at: place, key: key)
-        values += 1 + (event.tag?.utf8.count ?? 0) / 100
-        var node = try untagged(event, events, key: key, depth: depth)
-        switch (event.tag, node.content) {
-        case (nil, _), ("tag:yaml.org,2002:str", .scalar): break
-        case ("!secret", .scalar(let name)): node = try secret(name, at: place, key: key, depth: depth)
-        case ("!include", .scalar(let path)): node = try include(place.resolve(path), at: place, key: key, depth: depth)
-        default: node = broken(place, key, "unknown tag", "Write !secret NAME or !include FILE, or put it in quotes")
-        }
-        guard values <= Limit.configValues else {
-            throw ConfigFault(
-                place: place, key: key, problem: "over \(Limit.configValues) values, counting aliases and includes",
-                fix: "Make the configuration smaller")
-        }
-        try reach(depth + node.height, at: place, key: key)
-        (node.size, node.height) = (values - valuesBefore, deepest - depth)
-        deepest = max(deepest, deepestBefore)
-        if let anchor = event.anchor { anchors[anchor] = node }
-        return node
-    }
-
-    private func reach(_ depth: Int, at place: Place, key: String) throws(ConfigFault) {
-        deepest = max(deepest, depth)
-        guard depth > Limit.nesting else { return }
-        throw ConfigFault(place: place, key: key, problem: "nested over \(Limit.nesting) deep", fix: "Flatten it")
-    }
-
-    private func untagged(_ event: YAMLEvents.Event, _ events: YAMLEvents, key: String, depth: Int)
-        throws(ConfigFault) -> YAMLNode
-    {
-        let place = event.place
-        switch event.kind {
-        case .scalar(let text, let isPlain):
-            take(text, isPlain: isPlain, at: place, key: key)
-            let isEmpty = isPlain && (text.isEmpty || text == "~" || text == "null")
-            return YAMLNode(content: isEmpty ? .empty : .scalar(text), place: place, isQuoted: !isPlain)
-        case .alias(let name):
-            values += anchors[name]?.size ?? 0
-            return anchors[name]
-                ?? broken(place, key, "this alias has no anchor", "Define it above, or put it in quotes")
-        case .listStart:
-            var items: [YAMLNode] = []
-            while let item = try events.nextInCollection() {
-                items.append(try node(from: item, events, key: key, depth: depth + 1))
-            }
-            return YAMLNode(content: .list(items), place: place)
-        case .mapStart:
-            let entries = try entries(events, key: key, depth: depth + 1)
-            let positions = entries.count > 16 ? Dictionary(zip(entries.map(\.key), 0...)) { $1 } : nil
-            return YAMLNode(content: .map(entries), place: place, positions: positions)
-        case .collectionEnd, .documentStart, .fileEnd: return YAMLNode(content: .empty, place: place)
-        }
-    }
-
-    /// Counts a key or a value by its length, and looks at its quotes.
-    private func take(_ text: String, isPlain: Bool, at place: Place, key: String) {
-        values += text.utf8.count / 100
-        if isPlain, CurlyQuotes.surround(text) { quoteNotes.append(CurlyQuotes.note(at: place, key: key)) }
-    }
-
-    private func entries(_ events: YAMLEvents, key parent: String, depth: Int) throws(ConfigFault) -> [YAMLNode.Entry] {
-        var (entries, merged) = ([YAMLNode.Entry](), [YAMLNode.Entry]())
-        var lines: [String: Int] = [:]
-        while let event = try events.nextInCollection() {
-            guard case .scalar(let name, let isPlain) = event.kind else {
-                throw ConfigFault(
-                    place: event.place, key: parent, problem: "this key is no word", fix: "Write key: value")
-            }
-            take(name, isPlain: isPlain, at: event.place, key: parent)
-            let key = keyPath(name, below: parent)
-            let value = try node(from: try events.next(), events, key: key, depth: depth)
-            if name == "<<", let more = Self.entries(toMerge: value) {
-                merged += more
-            } else if let first = lines[name] {
-                _ = broken(event.place, key, "given twice, first on line \(first)", "Keep one, or join the two")
-            } else {
-                lines[name] = event.place.line
-                entries.append(YAMLNode.Entry(key: name, place: event.place, value: value))
-            }
-        }
-        return entries + merged.filter { lines.updateValue($0.place.line, forKey: $0.key) == nil }
-    }
-
-    /// `<<` takes a map or a list of maps, of which the first wins.
-    private static func entries(toMerge node: YAMLNode) -> [YAMLNode.Entry]? {
-        switch node.content {
-        case .map(let entries): return entries
-        case .list(let items):
-            let parts = items.compactMap(entries(toMerge:))
-            return parts.count == items.count ? Array(parts.joined()) : nil
-        default: return nil
-        }
-    }
-
-    private func include(_ path: String, at place: Place, key: String, depth: Int) throws(ConfigFault) -> YAMLNode {
-        let content: [UInt8]
-        do { content = try readFile(path) } catch {
-            if error == fileTooLarge { try count(bytes: Limit.configFileBytes, at: place, key: key) }
-            return broken(
-                place, key, "cannot read \(path.abridged(to: 300)): \(error)", "Create it, or correct the path")
-        }
-        try count(bytes: content.count, at: place, key: key)
-        guard !openFiles.contains(identity(of: path)) else {
-            return broken(place, key, "\(path) includes itself", "Break the circle")
-        }
-        return try load(content, file: path, key: path == secretsPath ? "" : key, depth: depth + 1)
-    }
-
-    private func count(bytes: Int, at place: Place, key: String) throws(ConfigFault) {
-        includedBytes += bytes
-        guard includedBytes > Limit.includedBytes else { return }
-        throw ConfigFault(
-            place: place, key: key, problem: "the included files are over \(Limit.includedBytes >> 20) MiB in all",
-            fix: "Include fewer, or include a file once and repeat it with an anchor")
-    }
-
-    private func identity(of path: String) -> String { URL(filePath: path).resolvingSymlinksInPath().path }
-
-    private func secret(_ name: String, at place: Place, key: String, depth: Int) throws(ConfigFault) -> YAMLNode {
-        let all = if let secrets { secrets } else { try include(secretsPath, at: place, key: key, depth: depth) }
-        secrets = all
-        if all.isBroken { return all }
-        guard let entry = all[name] else {
-            let nearest = hints.take(all.entries.map(\.key)).flatMap { name.nearest(of: $0) }
-            let hint = nearest.map { "Did you mean \"\($0)\"? If not, add" } ?? "Add"
-            return broken(place, key, "\(secretsPath) has no \"\(name.abridged(to: 100))\"", "\(hint) it there")
-        }
-        values += entry.value.size
-        let value = entry.value
-        return YAMLNode(
-            content: value.content, place: place, isSecret: true, isQuoted: value.isQuoted, positions: value.positions)
-    }
-
-    private func broken(_ place: Place, _ key: String, _ problem: String, _ fix: String) -> YAMLNode {
-        faults.append(ConfigFault(place: place, key: key, problem: problem, fix: fix))
-        return YAMLNode(content: .broken, place: place)
-    }
-}
-
-extension YAMLEvents {
-    fileprivate func nextInCollection() throws(ConfigFault) -> Event? {
-        let event = try next()
-        return if case .collectionEnd = event.kind { nil } else { event }
     }
 }

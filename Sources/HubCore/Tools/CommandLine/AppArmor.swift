@@ -11,7 +11,7 @@ enum AppArmor {
     static func label(of program: String) -> String {
         let (folder, nowhere) = (open("/", O_DIRECTORY | O_CLOEXEC), open("/dev/null", O_WRONLY | O_CLOEXEC))
         let arguments = [strdup(program), strdup("-h"), nil]
-        let child = hubd_spawn_dependent(arguments, folder, nowhere)
+        let child = hubd_spawn_dependent(arguments, folder, nowhere, nowhere)
         for argument in arguments { free(argument) }
         for descriptor in [folder, nowhere] { close(descriptor) }
         guard child > 0 else { return "" }

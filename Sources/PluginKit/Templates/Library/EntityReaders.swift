@@ -1,7 +1,9 @@
 extension Library {
     /// Functions and filters. The parser notes an `entity_id` that is a literal, so that it can be checked.
     static let entityReaders: [String: Function] = [
-        "states": Function("entity_id") { .string(try $0.entity()?.state ?? "unknown") },
+        "states": Function("entity_id rounded with_unit") { call in
+            try call.entity()?[call.flag("with_unit") ? "state_with_unit" : "state"] ?? "unknown"
+        },
         "state_attr": Function("entity_id name") { try $0.entity()?.attributes[$0.string("name")] ?? .null },
         "is_state": Function("entity_id state") { call in
             let wanted = try call.required("state")
@@ -18,8 +20,12 @@ extension Library {
             let given = try call.positional.flatMap { value in
                 if case .states = value { try call.rendering.items(of: value) } else { value.list ?? [value] }
             }
-            let found = try given.compactMap { item in
+            let named = try given.compactMap { item in
                 if case .state(let entity) = item { entity } else { try call.rendering.state(of: item.text) }
+            }
+            let found = try named.flatMap { entity in
+                try entity.id.hasPrefix("group.")
+                    ? call.rendering.world.members(ofGroup: entity.id).compactMap(call.rendering.state(of:)) : [entity]
             }
             // Home Assistant takes them from the end.
             return .list(found.reversed().filter { seen.insert($0.id).inserted }.map(Value.state))

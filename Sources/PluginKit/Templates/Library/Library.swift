@@ -98,12 +98,18 @@ enum Library {
 
     private static let slow: Set = [
         "title", "capitalize", "slugify", "tojson", "from_json", "format", "strftime", "strptime", "timestamp_custom",
-        "as_datetime", "as_timestamp", "today_at",
+        "striptags", "urlencode", "as_datetime", "as_timestamp", "today_at",
     ]
 
-    private static let shared = conversions.merging(times) { $1 }.merging(entityReaders) { $1 }
+    private static let shared = [times, ages, entityReaders, groupings, collections, mathematics].reduce(conversions) {
+        $0.merging($1) { $1 }
+    }
     private static let functions = shared.merging(makers) { $1 }
-    private static let filters = [textFilters, listFilters, patternFilters].reduce(shared) { $0.merging($1) { $1 } }
+    private static let filters = [textFilters, markupFilters, listFilters, patternFilters].reduce(shared) {
+        $0.merging($1) { $1 }
+    }
+
+    private static let allMethods = methods.merging(searchMethods) { $1 }
 
     func named(_ name: String) throws -> Function {
         let table =
@@ -111,7 +117,7 @@ enum Library {
             case .function: Self.functions
             case .filter: Self.filters
             case .test: Self.tests
-            case .method: Self.methods
+            case .method: Self.allMethods
             }
         guard var function = table[name] else { throw Failure("the \(self) \(name.abridged(to: 40)) is not supported") }
         function.isSlow = Self.slow.contains(name)

@@ -7,6 +7,8 @@ enum Dynamic {
     case template(Template, staysText: Bool)
     case list([Dynamic])
     case dictionary([(key: String, value: Dynamic)])
+    /// A dictionary with a template among its keys.
+    case pairs([(key: Dynamic, value: Dynamic)])
 
     var constant: Value? { if case .constant(let value) = self { value } else { nil } }
 
@@ -16,6 +18,9 @@ enum Dynamic {
         case .template(let template, let staysText):
             let text = try template.text(variables, in: world)
             return staysText && text != "None" ? .string(text) : Value(reading: text)
+        case .pairs(let pairs):
+            return Value(
+                members: try pairs.map { (try $0.text(variables, in: world), try $1.value(variables, in: world)) })
         case .list(let items): return .list(try items.map { try $0.value(variables, in: world) })
         case .dictionary(let members):
             return Value(members: try members.map { ($0, try $1.value(variables, in: world)) })

@@ -13,7 +13,7 @@ extension Reader {
     /// Nil if it is disabled, and so neither holds nor fails.
     func condition(_ config: Config) -> Condition? {
         _ = (config.raw("alias"), config.raw("note"))
-        let isEnabled = fixed(dynamic(config, "enabled"), config, "enabled")?.asFlag != false
+        let isEnabled = isEnabled(config)
         let condition = judged(config)
         return isEnabled ? condition : nil
     }
@@ -50,10 +50,15 @@ extension Reader {
             let ids = words(config, "id") ?? []
             test = { $0.triggerID.map(ids.contains) == true ? nil : "the trigger's id is \($0.triggerID ?? "none")" }
         default:
-            config.reject(
-                "condition", "the condition \(kind.abridged(to: 60)) is not supported",
-                fix: Self.advice(kind, Self.conditionKinds))
-            return .always
+            guard let found = kind == "device" ? entityConditionOfDevice(config) : dottedCondition(kind, config) else {
+                config.reject(
+                    "condition",
+                    kind == "device"
+                        ? Self.foreignDevice(config) : "the condition \(kind.abridged(to: 60)) is not supported",
+                    fix: kind == "device" ? Self.deviceAdvice : Self.advice(kind, Self.conditionKinds))
+                return .always
+            }
+            test = found
         }
         let location = config.location
         return Condition { scope in
@@ -118,7 +123,12 @@ extension Reader {
             let least = try period.map { try Period.read(scope.value(of: $0)) }
             let objections = entities.compactMap { entity -> String? in
                 let value = engine.value(of: entity, entity.snapshot, attribute: attribute)
-                guard wanted.contains(where: value.equals) else {
+                // The id of an input stands for its state.
+                let resolved = wanted.map {
+                    $0.text.hasPrefix("input_")
+                        ? scope.world.state(of: $0.text).map { Value.string($0.state) } ?? $0 : $0
+                }
+                guard resolved.contains(where: value.equals) else {
                     return "\(entity.id)\(attribute.map { "'s \($0)" } ?? "") is \(value.text)"
                 }
                 guard let least, let age = engine.ages[entity.id]?.age, age < least else { return nil }

@@ -2,7 +2,7 @@ import HubCore
 import Signals
 import Templates
 
-// Triggers on discovered remotes and tag readers.
+// What Home Assistant's editor writes for a device: the triggers of remotes and tag readers, and those about an entity.
 extension Reader {
     /// A device goes by its identifier or its name, as `hubd devices` shows them.
     func deviceTrigger(_ trigger: Trigger, _ config: Config) -> Arming {
@@ -10,7 +10,7 @@ extension Reader {
             config.value("device_id", .text), config.value("type", .text), config.value("subtype", .text)
         )
         _ = (config.raw("domain"), config.raw("discovery_id"), config.raw("metadata"))
-        if device.utf8.count == 32, device.allSatisfy(\.isHexDigit) {
+        if device.isHomeAssistantID {
             config.note(
                 "device_id", "only Home Assistant knows this id", fix: "Write the device's name, from `hubd devices`")
         }
@@ -26,6 +26,76 @@ extension Reader {
                     })
             }
         }
+    }
+
+    static let deviceAdvice = "Use the device's entities, or a trigger that `hubd devices` lists"
+
+    static func foreignDevice(_ config: Config) -> String {
+        "the hub has nothing for \(config.node["type"]?.value.text?.abridged(to: 60) ?? "this") of a \(config.node["domain"]?.value.text?.abridged(to: 60) ?? "") device"
+    }
+
+    func entityTriggerOfDevice(_ trigger: Trigger, _ config: Config) -> Arming? {
+        deviceMeaning(config).map { meaning, entities in
+            entering(meaning, trigger, entities: { entities }, period: period(config, "for"))
+        }
+    }
+
+    func entityConditionOfDevice(_ config: Config) -> ((Scope) throws -> String?)? {
+        deviceMeaning(config).map { meaning, entities in
+            being(meaning, entities: { entities }, period: period(config, "for"))
+        }
+    }
+
+    /// The step that calls the same action. Nil for a device that is no entity.
+    func actionOfDevice(_ config: Config) -> Config? {
+        let (node, own) = (
+            config.node,
+            ["device_id", "domain", "type", "entity_id", "metadata", "alias", "enabled", "continue_on_error", "note"]
+        )
+        guard let domain = node["domain"]?.value.text, let type = node["type"]?.value.text else { return nil }
+        var data = node.entries.filter { !own.contains($0.key) }.map { ($0.key, Optional($0.value)) }
+        let steps = ["brightness_increase": "10", "brightness_decrease": "-10"]
+        if let step = steps[type] { data.append(("brightness_step_pct", node.making(step))) }
+        if type == "flash", node["flash"] == nil { data.append(("flash", node.making("short"))) }
+        let spellings = [
+            type, "\(type)_\(domain)", "alarm_\(type)", type.replacing("set_", with: "set_\(domain)_"),
+            type.replacing("_tilt", with: "_cover_tilt"),
+        ]
+        let known =
+            spellings.first { engine.action(named: "\(domain).\($0)") != nil }
+            ?? (steps[type] != nil || type == "flash" ? "turn_on" : nil)
+        let notifier =
+            domain == "mobile_app" ? node["device_id"]?.value.text?.slug.map { "notify.mobile_app_\($0)" } : nil
+        guard let action = notifier ?? known.map({ "\(domain).\($0)" }) else { return nil }
+        let common = ["entity_id", "alias", "enabled", "continue_on_error"].map { ($0, node[$0]?.value) }
+        return config.standIn([("action", node.making(action)), ("data", node.making(members: data))] + common)
+    }
+
+    /// The entity says it all, so the device's id is not needed.
+    private func deviceMeaning(_ config: Config) -> (Meaning, [Entity])? {
+        guard config.has("entity_id"), let domain = config.optional("domain", .text),
+            let type = config.optional("type", .text)
+        else { return nil }
+        _ = (config.raw("device_id"), config.raw("metadata"))
+        let (above, below) = (config.optional("above", .text), config.optional("below", .text))
+        let attribute =
+            ["position": "current_position", "tilt_position": "current_tilt_position"][
+                String(type.trimmingPrefix("is_"))] ?? type.replacing("_changed", with: "")
+        let choice = ["to", "option", "hvac_mode"].compactMap { config.optional($0, .text) }.first
+        let meaning: Meaning? =
+            if above != nil || below != nil {
+                Meaning(above: above, below: below, attribute: attribute)
+            } else if let choice { Meaning { $0 == choice } } else if domain == "binary_sensor" {
+                Meaning(binary: type)
+            } else { Meaning(type, about: domain, domains: hub.entities.domains) }
+        guard let meaning else { return nil }
+        guard config.node["entity_id"]?.value.text?.contains(".") != false else {
+            config.report(
+                "entity_id", "only Home Assistant knows this id",
+                fix: "Write the entity's id. `hubd import home-assistant` does that, given the folder .storage")
+            return (meaning, [])
+        }
+        return (meaning, entities(config))
     }
 
     func tagScan(_ trigger: Trigger, _ config: Config) -> Arming {
@@ -48,4 +118,9 @@ extension Reader {
             }
         }
     }
+}
+
+extension String {
+    /// It makes up such an id for each device and entity.
+    var isHomeAssistantID: Bool { utf8.count == 32 && allSatisfy(\.isHexDigit) }
 }

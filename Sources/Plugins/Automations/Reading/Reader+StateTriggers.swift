@@ -115,7 +115,7 @@ extension Reader {
 }
 
 extension Engine {
-    fileprivate func members(_ entity: Entity, _ change: Entity.Change) -> Variables {
+    func members(_ entity: Entity, _ change: Entity.Change) -> Variables {
         [
             "entity_id": "\(entity.id)", "from_state": .state(world.state(of: entity, change.old)),
             "to_state": .state(world.state(of: entity, change.new)),

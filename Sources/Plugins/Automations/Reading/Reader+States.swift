@@ -14,7 +14,8 @@ extension Reader {
         let known = entities.map { $0.domain.states.isEmpty ? nil : $0.domain.states }
         let possible = Set(known.compactMap(\.self).joined() + ["unknown", "unavailable"])
         guard !known.contains(nil), let entity = entities.first, let states,
-            !states.contains(where: { possible.contains($0.text) }), let state = states.first
+            !states.contains(where: { possible.contains($0.text) || $0.text.hasPrefix("input_") }),
+            let state = states.first
         else { return }
         config.note(
             key, "\(entity.id) is never \"\(state.text.abridged(to: 60))\"",

@@ -23,10 +23,16 @@ extension Reader {
 
     private func step(_ config: Config) -> Step? {
         guard let key = Self.stepKeys.first(where: { config.node[$0] != nil }) else {
+            if let scene = config.node["scene"]?.value {
+                let others = config.node.entries.filter { $0.key != "scene" }.map { ($0.key, Optional($0.value)) }
+                return step(config.standIn([("action", scene.making("scene.turn_on")), ("entity_id", scene)] + others))
+            }
+            if let call = actionOfDevice(config) { return step(call) }
             let first = config.node.entries.first { !["alias", "enabled"].contains($0.key) }?.key ?? ""
             let problem =
-                config.has("device_id") ? "device actions are not supported" : "this is no step that the hub knows"
-            config.reject(nil, problem, fix: Self.advice(first, Self.stepKeys))
+                config.has("device_id") ? Self.foreignDevice(config) : "this is no step that the hub knows"
+            config.reject(
+                nil, problem, fix: config.has("device_id") ? Self.deviceAdvice : Self.advice(first, Self.stepKeys))
             return nil
         }
         _ = (config.raw("metadata"), config.raw("note"))
@@ -90,6 +96,44 @@ extension Reader {
         }
     }
 
+    /// Says what is accepted, but will not do all that it does in Home Assistant.
+    private func warn(
+        of action: String, members: [(key: String, value: Dynamic)], targets: [String], _ config: Config, _ key: String
+    ) {
+        let id = EntityID(action)
+        if let script = (targets.compactMap(EntityID.init) + [id]).compactMap({ $0.flatMap { engine.routines[$0] } })
+            .first(where: { $0.entity.id.domain == .script && $0.whyDisabled != nil })
+        {
+            config.fault(
+                key, "\(script.name) is disabled: \(script.whyDisabled?.abridged(to: 150) ?? "")",
+                fix: "Mend that first")
+        }
+        if id?.domain == .cover, targets.contains("all"),
+            hub.entities.all.contains(where: { $0.id.domain == .cover && $0.isEntrance })
+        {
+            config.note(key, "all leaves out garage doors", fix: "Name each door that you mean")
+        }
+        if action == "homeassistant.update_entity",
+            !targets.allSatisfy({ EntityID($0).flatMap { engine.refreshers[$0] } != nil })
+        {
+            config.note(
+                key, "only a template is worked out anew, since devices report by themselves", fix: "Remove this step")
+        }
+        let devices = members.filter { $0.key == "device_id" }.flatMap(\.value.constants).flatMap { $0.list ?? [$0] }
+        if id?.domain.word != "script", devices.contains(where: { $0.text.isHomeAssistantID }) {
+            config.note(key, "only Home Assistant knows this device's id", fix: "Write its name, from `hubd devices`")
+        }
+        guard id?.domain.word == "notify" else { return }
+        let extras = members.flatMap {
+            $0.key == "data" ? $0.value.members.map(\.key) : $0.key == "target" ? ["target"] : []
+        }
+        if let first = extras.first(where: { !["priority", "tag", "link", "url", "clickAction"].contains($0) }) {
+            config.note(
+                key, "\(first.abridged(to: 60)) does not reach ntfy, which gets only priority, tag and link",
+                fix: "Remove it, unless a webhook reads it")
+        }
+    }
+
     private func call(_ config: Config, _ key: String) -> Call {
         let name = required(config, key, example: "")
         var parts = ["data", "data_template", "target"].compactMap { dynamic(config, $0) }
@@ -99,7 +143,7 @@ extension Reader {
         let (members, response) = (parts.flatMap(\.members), config.optional("response_variable", .text))
         let templated = Call(form: .templated(name: name, data: parts), responseVariable: response)
 
-        for member in dynamic(config, "target")?.members ?? [] where member.key != "entity_id" {
+        for member in dynamic(config, "target")?.members ?? [] where !Targets.keys.contains(member.key) {
             config.fault(
                 "target", "\(member.key.abridged(to: 60)) is not supported as a target",
                 fix: "Name the entities under entity_id")
@@ -108,6 +152,7 @@ extension Reader {
         let targets = members.filter { $0.key == "entity_id" }.flatMap(\.value.constants).flatMap(EntityActions.ids)
         for id in targets where id != "all" { entity(id, config, "entity_id") }
         guard let text = name.constant?.text else { return templated }
+        warn(of: text, members: members, targets: targets, config, key)
         guard let action = engine.action(named: text) else {
             config.reportUnknown("action", text, among: engine.actionNames, key: key)
             return templated

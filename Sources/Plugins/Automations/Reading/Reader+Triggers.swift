@@ -12,6 +12,12 @@ extension Reader {
         "time_pattern", "sun",
     ]
 
+    /// How the events of its best-known integrations start. Nothing here would ever fire one.
+    private static let foreignEvents = [
+        "zha_event", "deconz_event", "hue_event", "zwave", "ios.", "mobile_app_", "telegram_", "lutron_", "xiaomi_",
+        "shelly.", "html5_notification",
+    ]
+
     func triggers(_ config: Config, _ key: String) -> [Trigger] {
         func flattened(_ config: Config, _ key: String) -> [Config] {
             config.sections(key, shorthand: "triggers").flatMap {
@@ -30,16 +36,18 @@ extension Reader {
             trigger.variables = assignments(config, "variables")
             guard let arm = arming(trigger, config) else {
                 config.reject(
-                    key, "the trigger \(kind.abridged(to: 60)) is not supported",
-                    fix: Self.advice(kind, Self.triggerKinds))
+                    key,
+                    kind == "device"
+                        ? Self.foreignDevice(config) : "the trigger \(kind.abridged(to: 60)) is not supported",
+                    fix: kind == "device" ? Self.deviceAdvice : Self.advice(kind, Self.triggerKinds))
                 return nil
             }
             trigger.arm = arm
-            return fixed(dynamic(config, "enabled"), config, "enabled")?.asFlag == false ? nil : trigger
+            return isEnabled(config) ? trigger : nil
         }
     }
 
-    private func arming(_ trigger: Trigger, _ config: Config) -> Arming? {
+    func arming(_ trigger: Trigger, _ config: Config) -> Arming? {
         switch trigger.kind {
         case "state": stateChange(trigger, config)
         case "numeric_state": crossing(trigger, config)
@@ -52,6 +60,9 @@ extension Reader {
         case "signal": signal(trigger, config)
         case "device" where ["mqtt", "tasmota"].contains(config.node["domain"]?.value.text):
             deviceTrigger(trigger, config)
+        case "device": entityTriggerOfDevice(trigger, config)
+        case "persistent_notification": noticeChange(trigger, config)
+        case _ where trigger.kind.contains("."): dottedTrigger(trigger, config)
         case "tag": tagScan(trigger, config)
         case "event": event(trigger, config)
         case "webhook": webhook(trigger, config)
@@ -61,15 +72,15 @@ extension Reader {
     }
 
     private func message(_ trigger: Trigger, _ config: Config) -> Arming {
-        let filter = config.value("topic", .text)
-        if !filter.isEmpty, !Topics.isFilter(filter) || Template.isOne(filter) {
-            config.fault(
-                "topic", "it is no topic, or it is a template", fix: "Write one like garage/button or garage/+/state")
+        config.require("topic", example: "garage/button")
+        let filter = settledWords(config, "topic")?.first ?? ""
+        if config.has("topic"), !Topics.isFilter(filter) {
+            config.fault("topic", "it is no topic", fix: "Write one like garage/button or garage/+/state")
         } else if hub.claims.carriesCommands(topic: filter) {
             config.fault(
                 "topic", "it carries PINs or commands, which automations do not hear", fix: "Use the door's events")
         }
-        let (wanted, template) = (words(config, "payload")?.first, dynamic(config, "value_template"))
+        let (wanted, template) = (settledWords(config, "payload")?.first, dynamic(config, "value_template"))
         _ = (config.optional("qos", .integer(0...2)), config.optional("encoding", .word("utf-8")))
         let channel = engine.messages(on: filter)
         return { watch in
@@ -118,11 +129,13 @@ extension Reader {
 
     private func event(_ trigger: Trigger, _ config: Config) -> Arming {
         config.require("event_type", example: "left_open")
-        let types = words(config, "event_type") ?? []
+        let types = settledWords(config, "event_type") ?? []
         let wanted = dynamic(config, "event_data")
-        for type in types
-        where ["state_changed", "call_service", "automation_triggered", "script_started"].contains(type) {
-            config.fault("event_type", "the event \(type) is not supported", fix: "Use a state trigger")
+        for type in types where Self.foreignEvents.contains(where: type.hasPrefix) {
+            config.fault(
+                "event_type",
+                "the event \(type.abridged(to: 60)) comes from a part of Home Assistant that the hub lacks",
+                fix: "Use a device trigger, or an mqtt one")
         }
         if let id = wanted?.members.first(where: { $0.key == "entity_id" })?.value.constant?.string {
             entity(id, config, "event_data")
@@ -157,6 +170,22 @@ extension Reader {
             channel.listen(for: watch) { request in
                 guard methods.contains(request.method.lowercased()), request.isLocal || !isLocalOnly else { return }
                 watch.fire(Firing(trigger: trigger, detail: request.method) { Webhooks.variables(of: request) })
+            }
+        }
+    }
+
+    private func noticeChange(_ trigger: Trigger, _ config: Config) -> Arming {
+        let (kinds, wanted) = (words(config, "update_type"), config.optional("notification_id", .text))
+        return { [unowned engine] watch in
+            engine.notices.changes.listen(for: watch) { kind, id, notice in
+                guard kinds?.contains(kind) != false, wanted ?? id == id else { return }
+                let shown: Value = [
+                    "notification_id": .string(id), "title": Value(notice.title), "message": .string(notice.message),
+                ]
+                watch.fire(
+                    Firing(trigger: trigger, detail: "\(id) \(kind)") {
+                        ["update_type": .string(kind), "notification": shown]
+                    })
             }
         }
     }

@@ -12,6 +12,9 @@ final class Reader {
     /// `this` costs more to make than most runs take.
     var mentionsThis = false
 
+    /// As far as they can be worked out when they are read.
+    var triggerVariables: Variables = [:]
+
     var hub: Context { engine.hub }
 
     init(_ engine: Engine) { self.engine = engine }
@@ -25,7 +28,9 @@ final class Reader {
 
     func assignments(_ config: Config, _ key: String) -> Assignments {
         if config.isScalar(key) { config.fault(key, "this needs names below it", fix: "Write each as name: value") }
-        return Assignments(members: dynamic(config, key)?.members ?? [])
+        let given = dynamic(config, key)
+        if case .pairs? = given { config.fault(key, "a variable's name cannot be a template", fix: "Write a name") }
+        return Assignments(members: given?.members ?? [])
     }
 
     func period(_ config: Config, _ key: String, signed: Bool = false) -> Dynamic? {
@@ -47,6 +52,15 @@ final class Reader {
         return dynamic?.constant
     }
 
+    /// Whether a trigger or a condition is switched on. A template here sees only `trigger_variables`.
+    func isEnabled(_ config: Config) -> Bool {
+        guard let flag = dynamic(config, "enabled") else { return true }
+        do { return try flag.value(triggerVariables, in: engine.world).asFlag != false } catch {
+            config.fault("enabled", "\(error)", fix: "Use only a blueprint's inputs here")
+            return true
+        }
+    }
+
     /// The texts of a list or of a single value. Nil if the key is absent or empty.
     func words(_ config: Config, _ key: String) -> [String]? {
         guard let node = config.raw(key) else { return nil }
@@ -56,6 +70,21 @@ final class Reader {
             config.fault(key, "a template is not supported here", fix: "Write a value")
         }
         return words
+    }
+
+    /// The same, where a template over `trigger_variables` may stand for one. It is worked out once, now.
+    func settledWords(_ config: Config, _ key: String) -> [String]? {
+        guard let nodes = config.raw(key)?.items, nodes.contains(where: { $0.text.map(Template.isOne) == true }) else {
+            return words(config, key)
+        }
+        do {
+            return try nodes.map {
+                try dynamic($0, config, key, staysText: true).text(triggerVariables, in: engine.world)
+            }
+        } catch {
+            config.fault(key, "\(error)", fix: "Use only trigger_variables here")
+            return nil
+        }
     }
 
     /// The entities under a key that the hub has. The others are reported.
@@ -104,14 +133,14 @@ final class Reader {
             return constants.count == items.count ? .constant(.list(constants)) : .list(items)
         case .map(let entries):
             let members = entries.map { entry in
-                if Template.isOne(entry.key) {
-                    config.fault(key, at: entry.value, "a template as a key is not supported", fix: "Write a name")
-                }
                 let isHeading =
                     entry.key == "name"
                     && ["action", "service"].contains { config.node[$0]?.value.text == "logbook.log" }
                 let isText = key.hasPrefix("data") && (Call.textKeys.contains(entry.key) || isHeading)
                 return (key: entry.key, value: dynamic(entry.value, config, key, staysText: isText))
+            }
+            guard !entries.contains(where: { Template.isOne($0.key) }) else {
+                return .pairs(members.map { (dynamic(node.making($0), config, key, staysText: true), $1) })
             }
             let constants = members.compactMap { name, member in member.constant.map { (key: name, value: $0) } }
             return constants.count == members.count ? .constant(Value(members: constants)) : .dictionary(members)
@@ -125,7 +154,8 @@ final class Reader {
         mentionsThis = mentionsThis || text.contains("this")
         if text.contains("last_triggered") { engine.keepsLastTriggered = true }
         do {
-            let template = try engine.templates[text] ?? Template(text)
+            engine.macros = engine.macros ?? MacroShelf { try config.text(ofFile: "custom_templates/\($0)") }
+            let template = try engine.templates[text] ?? Template(text, macros: engine.macros)
             engine.templates[text] = template
             for id in template.entities { entity(id, config, key) }
             return .template(template, staysText: staysText)

@@ -3,8 +3,8 @@ import Templates
 
 /// A step that calls an action.
 struct Call {
-    /// It returns the run of a script that the step must wait for.
-    typealias Work = (Run) throws -> Run?
+    /// It returns what the step must wait for.
+    typealias Work = (Run) throws -> (any Pending)?
 
     enum Form {
         /// It has no template, so it was looked up and checked when it was read.
@@ -18,7 +18,7 @@ struct Call {
     let form: Form
     let responseVariable: String?
 
-    func perform(in scope: @autoclosure () -> Scope, for run: Run) throws -> Run? {
+    func perform(in scope: @autoclosure () -> Scope, for run: Run) throws -> (any Pending)? {
         switch form {
         case .ready(let work): return try work(run)
         case .templated(let dynamicName, let parts):
@@ -45,6 +45,17 @@ struct Call {
     }
 }
 
+/// The run of a script, or a ``Job``.
+protocol Pending: AnyObject {}
+
+extension Run: Pending {}
+
+/// An offered action, which may be a slow one that is still at work.
+final class Job: Pending {
+    var reply: Reply? { didSet { onEnd() } }
+    var onEnd: () -> Void = {}
+}
+
 struct StepAction {
     /// What its data may hold. Nil for anything.
     let keys: [String]?
@@ -59,15 +70,27 @@ struct StepAction {
 
 // The actions by name.
 extension Engine {
-    var actionNames: [String] { hub.commands.names + ["mqtt.publish"] + Self.noteActions }
+    var actionNames: [String] {
+        hub.commands.names + ["mqtt.publish", "homeassistant.update_entity"] + Self.noteActions
+    }
 
-    private static let noteActions = ["logbook.log", "persistent_notification.create", "system_log.write"]
+    private static let noteActions = ["logbook.log", "system_log.write"]
 
     func action(named name: String) -> StepAction? {
         if name == "mqtt.publish" {
             return StepAction(keys: ["topic", "payload", "payload_template", "qos", "retain"], prepare: publish)
         }
         if Self.noteActions.contains(name) { return note }
+        if name == "homeassistant.update_entity" {
+            return StepAction(keys: Targets.keys) { [unowned self] data in
+                { [unowned self] _ in
+                    for id in EntityActions.ids(in: data["entity_id"] ?? "").compactMap(EntityID.init) {
+                        refreshers[id]?()
+                    }
+                    return nil
+                }
+            }
+        }
         if let id = EntityID(name), id.domain == .script, let script = routines[id] {
             return StepAction(keys: nil) { data in { $0.start(script, given: data) } }
         }
@@ -79,9 +102,9 @@ extension Engine {
                     for (key, value) in data where Call.textKeys.contains(key) && value.asNumber != nil {
                         members[key] = .string(value.text)
                     }
-                    let reply = hub.commands.call(name, data: members, from: run.origin)
-                    if reply.error != nil { throw Failure(String((reply.message ?? "").dropLast())) }
-                    return nil
+                    let job = Job()
+                    hub.commands.call(name, data: members, from: run.origin) { job.reply = $0 }
+                    return job
                 }
             }
         }

@@ -13,6 +13,7 @@ final class Automation: Routine {
         initialState = config.optional("initial_state", .flag)
         entity.state = initialState ?? (engine.switchedOff.rows[name] == nil) ? "on" : "off"
         triggerVariables = reader.assignments(config, "trigger_variables")
+        try? triggerVariables.assign(to: &reader.triggerVariables, in: engine.world)
         let key = config.spelling("triggers", "trigger")
         config.require(key, example: "[{trigger: state, entity_id: cover.main}]")
         triggers = reader.triggers(config, key)

@@ -12,6 +12,11 @@ final class Engine {
     let hub: Context
     let world: World
     let webhooks: Webhooks
+    let scenes: Scenes
+    let notices: Notices
+    /// What `homeassistant.update_entity` does for an entity.
+    var refreshers: [EntityID: () -> Void] = [:]
+    var macros: MacroShelf?
     let runs: StoredTable<Run.Saved>
     let forClauses: StoredTable<ForClause.Saved>
     let switchedOff: StoredTable<Bool>
@@ -21,6 +26,8 @@ final class Engine {
     /// Whether retained states have had time to arrive.
     private(set) var isSettled = false
     let (started, stopping) = (Channel<Void>(), Channel<Void>())
+    /// For template entities, which must have their states before any automation is armed.
+    var onStart: [() -> Void] = []
     var onClockStep = Handlers()
     var whenSettled = Handlers()
     /// Whether anything reads `last_triggered`, which is otherwise not worth storing.
@@ -43,7 +50,7 @@ final class Engine {
 
     private init(hub: Context) {
         self.hub = hub
-        (world, webhooks) = (World(hub: hub), Webhooks(hub: hub))
+        (world, webhooks, scenes, notices) = (World(hub: hub), Webhooks(hub: hub), Scenes(hub: hub), Notices(hub: hub))
         (runs, forClauses, changedAt) = (
             hub.storage.table("runs"), hub.storage.table("holds"), hub.storage.table("changed")
         )
@@ -64,6 +71,7 @@ final class Engine {
     func add(_ routine: Routine) {
         routines[routine.entity.id] = routine
         inOrder.append(routine)
+        if routine.whyDisabled == nil { scenes.expectThoseCreated(in: routine.config.node) }
     }
 
     func newRunID() -> Int {
@@ -122,10 +130,35 @@ final class Engine {
         }
     }
 
-    func events(of type: String) -> Channel<Value> { channel(in: &events, type) { _ in } }
+    func events(of type: String) -> Channel<Value> {
+        channel(in: &events, type) { channel in
+            if type == "state_changed" {
+                hub.entities.observe { [self] in if $1.isNews { channel.tell(stateChange($0, $1)) } }
+            }
+            if type == "call_service" {
+                hub.commands.observe { [self] in fire(event: type, data: Self.serviceCall($0, $1, $2)) }
+            }
+        }
+    }
 
-    func fire(event type: String, data: Value) {
-        if let channel = events[type] { hub.later(about: type) { channel.tell(data) } }
+    private func stateChange(_ entity: Entity, _ change: Entity.Change) -> Value {
+        [
+            "entity_id": "\(entity.id)", "old_state": .state(world.state(of: entity, change.old)),
+            "new_state": .state(world.state(of: entity, change.new)),
+        ]
+    }
+
+    private static func serviceCall(_ action: String, _ command: Command, _ entity: Entity?) -> Value {
+        var data = command.data
+        (data["entity_id"], data["code"]) = (entity.map { "\($0.id)" }, nil)
+        return [
+            "domain": Value(EntityID(action)?.domain.word), "service": Value(EntityID(action)?.name),
+            "service_data": Value(.object(data)),
+        ]
+    }
+
+    func fire(event type: String, data: @autoclosure () -> Value) {
+        if let channel = events[type] { hub.later(about: type) { [data = data()] in channel.tell(data) } }
     }
 
     private func channel<Key, News>(in index: inout [Key: Channel<News>], _ key: Key, connect: (Channel<News>) -> Void)
@@ -141,6 +174,7 @@ final class Engine {
     // MARK: Starting
 
     private func start() {
+        for handler in exchange(&onStart, with: []) { handler() }
         for routine in inOrder { routine.start() }
         let restored = runs.rows.compactMap { key, saved in Int(key).map { (id: $0, saved: saved) } }.sorted(by: \.id)
             .compactMap { id, saved in

@@ -21,32 +21,30 @@ struct EntityActions {
             domain[id.name] != nil
         else { return nil }
         let keys = domain.actions.flatMap { $0.fields ?? [] }.map(\.name)
-        return StepAction(keys: domain[id.name]?.fields == nil ? nil : ["entity_id"] + keys) { data in
-            guard let target = data["entity_id"] else { throw Mistake("\(name) needs an entity_id") }
-            let ids = Self.ids(in: target)
-            for entity in ids.compactMap({ EntityID($0).flatMap { hub.entities[$0] } })
-            where entity.id.domain != id.domain && !(isForAnyDomain && entity.domain[id.name] != nil) {
+        return StepAction(keys: domain[id.name]?.fields == nil ? nil : Targets.keys + keys) { data in
+            let target = data.filter { Targets.keys.contains($0.key) }.mapValues(\.json)
+            guard !target.isEmpty else { throw Mistake("\(name) needs an entity_id") }
+            for entity in Self.ids(in: data["entity_id"] ?? "").compactMap({ EntityID($0).flatMap { hub.entities[$0] } }
+            )
+            where ![id.domain, .group].contains(entity.id.domain) && !(isForAnyDomain && entity.domain[id.name] != nil)
+            {
                 throw Mistake("\(name) does not work on \(entity.id)")
             }
             return { run in
-                let all = ids == ["all"] ? hub.commands.entitiesMeantByAll(for: name) : []
-                if ids == ["all"], all.isEmpty {
-                    hub.complain("For \(run.routine.name), \(name) has no entity for all.")
+                let targets = Targets(of: name, in: target, among: hub.entities)
+                for id in targets.unknown {
+                    hub.complain("\(run.routine.name) passed over \(id.abridged(to: 60)), which the hub does not have.")
                 }
-                let entities = all + ids.filter { $0 != "all" }.compactMap { find($0, for: run) }
-                guard name != "automation.trigger" else { return try trigger(entities, data).last { !$0.isOver } }
-                for entity in entities { try perform(id.name, on: entity, data, for: run) }
+                for empty in targets.empty {
+                    hub.complain("For \(run.routine.name), \(name) has no entity for \(empty.abridged(to: 80)).")
+                }
+                guard name != "automation.trigger" else {
+                    return try trigger(targets.entities, data).last { !$0.isOver }
+                }
+                for entity in targets.entities { try perform(id.name, on: entity, data, for: run) }
                 return nil
             }
         }
-    }
-
-    private func find(_ id: String, for run: Run) -> Entity? {
-        let entity = EntityID(id).flatMap { hub.entities[$0] }
-        if entity == nil {
-            hub.complain("\(run.routine.name) passed over \(id.abridged(to: 60)), which the hub does not have.")
-        }
-        return entity
     }
 
     /// Not as a command, since the step waits for the run, and JSON would lose the types of its variables.
@@ -80,8 +78,9 @@ struct EntityActions {
     }
 
     private func members(of data: Variables, for action: Action?, on entity: Entity) throws -> [String: JSON] {
-        var members = data.filter { key, _ in action?.fields?.contains { $0.name == key } ?? (key != "entity_id") }
-            .mapValues(\.json)
+        var members = data.filter { key, _ in action?.fields?.contains { $0.name == key } ?? !Targets.keys.contains(key)
+        }
+        .mapValues(\.json)
         // Home Assistant cuts a brightness to its range, and people's templates rely on that.
         if entity.id.domain == .light, let brightness = members["brightness"]?.number {
             members["brightness"] = .number(min(max(brightness, 0), 255))

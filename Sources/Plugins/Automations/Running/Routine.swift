@@ -20,6 +20,8 @@ class Routine {
     private(set) var traces: [Trace] = []
     private(set) lazy var fingerprint = config.node.fingerprint(ignoring: "description")
     let name: String
+    /// It needs something that the hub lacks, so it is neither read nor run.
+    let whyDisabled: String?
 
     private let mode: String
     private let mostRuns: Int
@@ -30,6 +32,9 @@ class Routine {
     init(_ entity: Entity, _ config: Config, engine: Engine) {
         (self.entity, self.config, self.engine) = (entity, config, engine)
         name = entity.id.description
+        whyDisabled = config.optional("disabled", .text)
+        let config = whyDisabled == nil ? config : config.standIn([])
+        entity.attributes["disabled"] = whyDisabled.map { .string($0.printable) }
         mode = config.value("mode", .word("single", "restart", "queued", "parallel"), default: "single")
         mostRuns = config.value("max", .integer(1...10_000), default: 10)
         isQuietWhenFull = config.optional("max_exceeded", .text)?.lowercased() == "silent"
@@ -50,6 +55,9 @@ class Routine {
             ]
         }
         entity.onAction { [unowned self] in
+            if let whyDisabled, $0.name != "turn_off" {
+                return .refused("disabled", "\(name) is disabled: \(whyDisabled.printable).")
+            }
             obey($0)
             return .ok
         }
@@ -59,10 +67,8 @@ class Routine {
 
     /// Reads the steps, once all entities are known.
     final func read() {
-        guard !config.has("use_blueprint") else {
-            return config.reject(
-                "use_blueprint", "blueprints are not supported", fix: "Paste the automation that it makes")
-        }
+        // Such a key is left only where the blueprint could not be used, which has been reported.
+        guard whyDisabled == nil, config.node["use_blueprint"] == nil else { return }
         let reader = Reader(engine)
         variables = reader.assignments(config, "variables")
         read(with: reader)
@@ -93,6 +99,11 @@ class Routine {
         checksConditions: Bool = true
     ) -> Run? {
         keep(trace)
+        if let whyDisabled {
+            trace.end = "not run: it is disabled"
+            complain(Failure("it is disabled: \(whyDisabled.printable)"))
+            return nil
+        }
         let cause = engine.hub.cause
         guard cause.chain.count < Self.longestChain, cause.chain.count(where: { $0 == name }) < Self.mostRepeats else {
             let circle = Set(cause.chain.drop { $0 != name }).union([name]).sorted().joined(separator: ", ")
@@ -118,6 +129,9 @@ class Routine {
         lastTriggered = engine.hub.now.date
         if engine.keepsLastTriggered { engine.lastTriggered.force(lastTriggered, as: name, lazily: true) }
         let run = Run(self, scope: scope, actor: actor ?? name, trace: trace)
+        engine.fire(
+            event: entity.id.domain == .script ? "script_started" : "automation_triggered",
+            data: ["name": .string(entity.label), "entity_id": .string(name)])
         runs.append(run)
         runsChanged()
         if mode == "queued", runs.count > 1 { run.save() } else { run.start() }

@@ -20,9 +20,26 @@ extension Strand {
         script.onEnd = { [self] in run.proceed { wake { try takeResult(of: script) } } }
     }
 
+    func waitFor(_ job: Job) throws {
+        guard let reply = job.reply else {
+            (self.job, isWaiting) = (job, true)
+            job.onEnd = { [self, unowned job] in run.proceed { wake { try waitFor(job) } } }
+            return
+        }
+        if reply.error != nil { throw Failure(String((reply.message ?? "").dropLast())) }
+        if case .call(let call)? = step?.kind, let name = call.responseVariable {
+            run.scope.variables[name] = Value(.object(reply.details))
+        }
+    }
+
     func resume(among runs: [Run]) {
         for branch in branches { branch.resume(among: runs) }
         guard branches.isEmpty else { return }
+        if calleeID == nil, case .call? = step?.kind {
+            run.routine.entity.record(
+                "automation", "A run of \(run.routine.name) was dropped: the hub stopped during one of its commands.")
+            return run.finish("dropped with its command")
+        }
         guard let calleeID else { return listen() }
         guard let script = runs.first(where: { $0.id == calleeID && !$0.isOver }) else {
             run.routine.entity.record("automation", "A run of \(run.routine.name) was dropped with its script's.")
@@ -40,6 +57,7 @@ extension Strand {
         exchange(&deadline, with: nil)?.cancel()
         exchange(&watch, with: nil)?.cancel()
         exchange(&callee, with: nil)?.onEnd = {}
+        exchange(&job, with: nil)?.onEnd = {}
         (calleeID, isWaiting) = (nil, false)
     }
 

@@ -46,6 +46,7 @@ final class Strand {
     var watch: Watch?
     var callee: Run?
     var calleeID: Int?
+    var job: Job?
     var branches: [Strand] = []
     /// The first error of a branch. The others finish before it counts.
     private var branchError: (any Error)?
@@ -155,10 +156,16 @@ final class Strand {
         switch kind {
         case .call(let call):
             note("")
-            if let script = try call.perform(in: scope, for: run) { try waitFor(script) }
+            let pending = try call.perform(in: scope, for: run)
+            if let script = pending as? Run {
+                try waitFor(script)
+            } else if let job = pending as? Job {
+                try waitFor(job)
+            }
         case .event(let type, let data):
             note("")
-            engine.fire(event: type, data: try scope.value(of: data))
+            let value = try scope.value(of: data)
+            engine.fire(event: type, data: value)
         case .assign(let assignments):
             note("")
             var variables = scope.variables

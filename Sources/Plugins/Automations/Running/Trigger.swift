@@ -12,6 +12,11 @@ final class Trigger {
     init(kind: String, id: String, index: Int, alias: String?) {
         (self.kind, self.id, self.index, self.alias) = (kind, id, index, alias)
     }
+
+    convenience init(kind: String, like other: Trigger) {
+        self.init(kind: kind, id: other.id, index: other.index, alias: other.alias)
+        variables = other.variables
+    }
 }
 
 /// One time that a trigger fired.

@@ -30,21 +30,30 @@ final class Watch {
 
     /// Tells `handler` whether a template is true: now, and whenever something that it looked at has changed.
     func track(_ template: Dynamic, _ handler: @escaping (Result<Bool, any Error>, (Entity, Entity.Change)?) -> Void) {
+        track(
+            { [unowned self] in Result { try template.value(variables, in: engine.world).asFlag == true } },
+            then: handler)
+    }
+
+    /// The same for any work with templates. `own` is an entity whose changes come of this, and so do not count.
+    func track<Outcome>(
+        _ work: @escaping () -> Outcome, except own: EntityID? = nil,
+        then handler: @escaping (Outcome, (Entity, Entity.Change)?) -> Void
+    ) {
         var (sources, known): (Watch?, World.Reads?) = (nil, nil)
         func look(after change: (Entity, Entity.Change)?) {
-            var result = Result<Bool, any Error>.success(false)
-            let reads = engine.world.reads {
-                result = Result { try template.value(variables, in: engine.world).asFlag == true }
-            }
+            var outcome: Outcome?
+            let reads = engine.world.reads { outcome = work() }
             if exchange(&known, with: reads) != reads {
                 let new = Watch(engine)
                 exchange(&sources, with: new)?.cancel()
-                for entity in reads.entities.sorted().compactMap({ EntityID($0).flatMap(engine.hub.entities.expect) }) {
+                for entity in reads.entities.sorted().compactMap({ EntityID($0).flatMap(engine.hub.entities.expect) })
+                where entity.id != own {
                     engine.changes(of: entity).listen(for: new) { look(after: (entity, $0)) }
                 }
                 if reads.time { Schedule(for: new, isDaily: false, next: Date.nextMinute) { look(after: nil) } }
             }
-            handler(result, change)
+            if let outcome { handler(outcome, change) }
         }
         onCancel { sources?.cancel() }
         look(after: nil)

@@ -12,7 +12,7 @@ final class Discovery: Plugin {
             "birth": "`false` does not ask gateways to announce their devices again at each connection.",
             "temperature_unit": "What thermometers and thermostats are converted to.",
             "entities": "Your changes to single entities.", "entity": "The id that it has without `rename`.",
-            "rename": "Its new id.",
+            "rename": "Its new id.", "unique_id": "Gives the id under `entity` to the one that announces this.",
             "name": "Its name on dashboards.", "area": "The room that it is in.", "hidden": "Keeps it off the page.",
             "enabled": "`true` takes one that is disabled by default, and `false` leaves one out.",
             "trust_broker": "Lets clients of the broker unlock, open or disarm it.",

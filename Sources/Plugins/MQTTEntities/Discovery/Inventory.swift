@@ -49,7 +49,8 @@ final class Inventory {
 
     init(overrides: Overrides, hub: Context) {
         (self.hub, self.overrides, commons) = (hub, overrides, Commons.shared(in: hub))
-        names = EntityNames(reserving: overrides.entities.values.compactMap(\.rename), hub: hub)
+        names = EntityNames(
+            reserving: overrides.entities.values.compactMap(\.rename) + overrides.fixedIDs.values, hub: hub)
         hub.onBrokerChange { [self] in for item in all { item.wired?.brokerChanged() } }
     }
 
@@ -133,7 +134,9 @@ final class Inventory {
             return wiring.wired.attach(to: nil, replacing: earlier)
         }
         let naming = Naming(settings, platform: platform, device: item.device)
-        let given = names.id(for: item.key, in: .init(word: platform.domain), wishes: naming.wishes)
+        let given =
+            overrides.fixedIDs[item.key]
+            ?? names.id(for: item.key, in: .init(word: platform.domain), wishes: naming.wishes)
         let own = overrides.entities[given] ?? .init()
         let id = own.rename ?? given
         (item.givenID, item.label) = (given, id.description)

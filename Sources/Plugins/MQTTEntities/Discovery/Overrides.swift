@@ -21,6 +21,9 @@ struct Overrides {
     /// By the device's name or identifier.
     private(set) var devices: [String: ForDevice] = [:]
 
+    /// The ids that the owner has fixed, by platform and unique id.
+    private(set) var fixedIDs: [String: EntityID] = [:]
+
     init(_ config: Config) {
         for section in config.sections("entities") {
             let id = section.value("entity", Self.entityID)
@@ -29,6 +32,7 @@ struct Overrides {
                 section.fault("rename", "it has another domain", fix: "Write \(id.domain.word).\(rename.name)")
             }
             if let rename { section.claim("the entity id \(rename)", key: "rename") }
+            if let unique = section.optional("unique_id", .text) { fixedIDs["\(id.domain.word) \(unique)"] = id }
             section.claim("the settings of \(id)", key: "entity")
             entities[id] = ForEntity(
                 rename: rename, name: section.optional("name", .line), area: section.optional("area", .line),

@@ -10,7 +10,7 @@ const WORDS = {
 const BUTTONS = {
   script: { turn_on: "Run" }, timer: { start: "Start", cancel: "Cancel" },
   cover: { open_cover: "Open", stop_cover: "Stop", close_cover: "Close" }, valve: { open_valve: "Open", close_valve: "Close" },
-  climate: { turn_on: "On", turn_off: "Off" }, select: { select_next: "Next" }, scene: { turn_on: "Use" }, update: {},
+  climate: { turn_on: "On", turn_off: "Off" }, select: { select_next: "Next" }, input_select: { select_next: "Next" }, scene: { turn_on: "Use" }, update: {},
   alarm_control_panel: { alarm_arm_away: "Arm", alarm_disarm: "Disarm" }, vacuum: { start: "Start", return_to_base: "Dock" },
 };
 
@@ -19,7 +19,7 @@ const isOnBoard = ({ id, attributes, discovered }) => !discovered && id.endsWith
 
 /** The headings, in their order, each with what belongs under it. @type {Record<string, RegExp>} */
 export const GROUPS = {
-  "Who is in": /^board/, People: /^(person|zone|device_tracker)/, Lights: /^light/, Controls: /^(switch|input_boolean|number|button|timer|select|text|scene|siren|valve|vacuum)/,
+  "Who is in": /^board/, People: /^(person|zone|device_tracker)/, Lights: /^light/, Controls: /^(switch|input_|counter|group|schedule|number|button|timer|select|text|scene|siren|valve|vacuum)/,
   "Blinds, locks and alarms": /^(cover|lock|alarm)/, Climate: /^(climate|fan|humidifier|water_heater)/,
   Sensors: /^(binary_sensor|sensor|event|sun)/, Automations: /^(automation|script)/, Other: /^/,
 };

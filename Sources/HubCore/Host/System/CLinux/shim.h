@@ -1,4 +1,5 @@
 // What Swift's Glibc module leaves out or cannot call.
+#include <fcntl.h>
 #include <malloc.h>
 #include <signal.h>
 #include <sys/eventfd.h>
@@ -13,9 +14,12 @@
 char *strptime(const char *text, const char *format, struct tm *fields);
 void *memmem(const void *text, size_t text_length, const void *part, size_t part_length);
 
+int pipe2(int ends[2], int flags);
+static inline int hubd_pipe(int *ends) { return pipe2(ends, O_CLOEXEC); }
+
 // Starts a program that the kernel ends when this process dies, which posix_spawn cannot arrange.
 // It gets its own process group, so that Ctrl-C reaches the hub alone and the hub can say goodbye first.
-static inline pid_t hubd_spawn_dependent(char *const arguments[], int folder, int output) {
+static inline pid_t hubd_spawn_dependent(char *const arguments[], int folder, int output, int errors) {
     pid_t parent = getpid(), child = fork();
     if (child != 0) return child;
     // Mosquitto would speak to systemd in the hub's name.
@@ -27,7 +31,7 @@ static inline pid_t hubd_spawn_dependent(char *const arguments[], int folder, in
     prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     dup2(output, STDOUT_FILENO);
-    dup2(output, STDERR_FILENO);
+    dup2(errors, STDERR_FILENO);
     if (getppid() == parent && fchdir(folder) == 0) execve(arguments[0], arguments, no_environment);
     _exit(127);
 }

@@ -1,0 +1,81 @@
+import FoundationEssentials
+import HubCore
+
+/// What Home Assistant keeps in the folder `.storage`: its registries, and all that was made in its interface.
+struct HomeAssistantStorage {
+    /// Integrations whose entities the hub can have too.
+    private static let ownPlatforms: Set = [
+        "mqtt", "tasmota", "automation", "script", "homeassistant", "template", "group", "person", "zone", "sun",
+        "timer", "counter", "schedule",
+        "input_boolean", "input_number", "input_select", "input_text", "input_datetime", "input_button",
+    ]
+
+    let folder: String
+    private(set) var entities: [JSON] = []
+    private(set) var devices: [String: JSON] = [:]
+    /// Files that are there, but could not be read.
+    private(set) var unreadable: [String] = []
+    private var files: [String: JSON] = [:]
+    private var idsByUniqueID: [String: String] = [:]
+
+    init(beside folder: String, lists: [String]) {
+        self.folder = "\(folder)/.storage"
+        let core = ["entity_registry", "device_registry", "area_registry", "config_entries", "config"].map {
+            "core.\($0)"
+        }
+        for name in core + lists where FileManager.default.fileExists(atPath: "\(self.folder)/\(name)") {
+            files[name] =
+                (try? Data(contentsOf: URL(filePath: "\(self.folder)/\(name)"))).flatMap {
+                    try? JSON(parsing: Array($0))
+                }?["data"]
+            if files[name] == nil { unreadable.append("\(self.folder)/\(name)") }
+        }
+        entities = list("core.entity_registry", "entities")
+        devices = Dictionary(list("core.device_registry", "devices").map { ($0["id"].string ?? "", $0) }) { $1 }
+        for entity in entities {
+            guard let id = entity["entity_id"].string.flatMap(EntityID.init),
+                let unique = entity["unique_id"].scalarText
+            else { continue }
+            idsByUniqueID["\(id.domain.word) \(entity["platform"].string ?? "") \(unique)"] = id.name
+        }
+    }
+
+    subscript(file: String) -> JSON { files[file] ?? .null }
+
+    func list(_ file: String, _ member: String = "items") -> [JSON] { self[file][member].array ?? [] }
+
+    func configEntries(of domain: String) -> [JSON] {
+        list("core.config_entries", "entries").filter { $0["domain"].string == domain }
+    }
+
+    /// The second half of an entity's id, which the owner may have changed.
+    func name(in domain: String, platform: String, uniqueID: String?) -> String? {
+        uniqueID.flatMap { idsByUniqueID["\(domain) \(platform) \($0)"] }
+    }
+
+    /// The integration of each entity that comes from one that the hub lacks.
+    var foreignEntities: [String: String] {
+        Dictionary(
+            entities.compactMap { entity in
+                guard let id = entity["entity_id"].string, let platform = entity["platform"].string,
+                    !Self.ownPlatforms.contains(platform)
+                else { return nil }
+                return (id, platform)
+            }
+        ) { $1 }
+    }
+
+    /// What the ids that Home Assistant made up stand for here: an entity's id, and a device's identifier or name.
+    var madeUpIDs: [String: String] {
+        let ofDevices = devices.compactMapValues { device in
+            let identifier = device["identifiers"].array?.first { $0.array?.first == "mqtt" }?.array?.last?.string
+            return identifier ?? device["name"].string
+        }
+        let ofEntities = entities.compactMap { entity in
+            entity["id"].string.flatMap { id in entity["entity_id"].string.map { (id, $0) } }
+        }
+        return ofDevices.merging(ofEntities) { $1 }.filter { $0.key.utf8.count == 32 }
+    }
+
+    func device(of entity: JSON) -> JSON { entity["device_id"].string.flatMap { devices[$0] } ?? .null }
+}

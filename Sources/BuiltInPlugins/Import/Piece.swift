@@ -1,0 +1,112 @@
+import HubCore
+
+/// One thing that an import carries over, such as an automation or a helper.
+struct Piece {
+    /// hubd's top-level key.
+    let key: String
+    /// Nil for an item of a list, and for the only section below its key.
+    let name: String?
+    var node: YAMLNode
+    /// The id of the entity or the action that it makes.
+    var id: String?
+    /// The one thing for which it is switched off or left out.
+    var missing: String?
+    /// An entity that it names and that nothing has defined, which discovery may yet bring.
+    var awaited: String?
+
+    init(_ key: String, _ name: String? = nil, _ node: YAMLNode, id: String? = nil) {
+        (self.key, self.name, self.node, self.id) = (key, name, node, id)
+    }
+
+    /// These stay in the configuration when something is missing, switched off.
+    var isRoutine: Bool { key == "automations" || key == "script" }
+    var label: String { id ?? [key, name].compactMap(\.self).joined(separator: ".") }
+
+    /// Each pair of words with a dot between them, and so every entity and action that it names.
+    var mentions: Set<String> {
+        var found: Set<String> = []
+        node.visit { part in
+            for text in [part.text].compactMap(\.self) + part.entries.map(\.key) where part.reference == nil {
+                _ = text.replacingIDs {
+                    if $0.contains(".") { found.insert($0) }
+                    return nil
+                }
+            }
+        }
+        return found
+    }
+
+    /// As it stands in the configuration.
+    var written: YAMLNode {
+        guard isRoutine, let missing else { return node }
+        let members = node.entries.map { ($0.key, Optional($0.value)) }
+        return node.making(
+            members: members.filter { ["id", "alias"].contains($0.0) } + [("disabled", node.making(missing))] + members)
+    }
+}
+
+extension [Piece] {
+    private static let lists = ["automations", "scene", "template"]
+
+    /// The whole configuration. The mark of each piece is its index.
+    func configuration(at root: YAMLNode) -> YAMLNode {
+        var (keys, members) = ([String](), [String: [(String?, YAMLNode)]]())
+        for (index, piece) in enumerated() where piece.missing == nil || piece.isRoutine {
+            var node = piece.written
+            node.mark = Int32(index)
+            if members[piece.key] == nil { keys.append(piece.key) }
+            members[piece.key, default: []].append((piece.name, node))
+        }
+        return root.making(
+            members: keys.map { key in
+                let all = members[key] ?? []
+                return (
+                    key,
+                    Self.lists.contains(key)
+                        ? root.making(all.map(\.1))
+                        : all[0].0 == nil ? all[0].1 : root.making(members: all.map { ($0 ?? "", $1) })
+                )
+            })
+    }
+}
+
+extension YAMLNode {
+    func visit(_ look: (YAMLNode) -> Void) {
+        look(self)
+        if case .list(let items) = content { for item in items { item.visit(look) } }
+        for entry in entries { entry.value.visit(look) }
+    }
+
+    func value(_ key: String) -> YAMLNode? { self[key]?.value }
+
+    /// With some keys renamed, or left out where their new name is nil.
+    func renaming(_ names: [String: String?], adding more: [(String, YAMLNode?)] = []) -> YAMLNode {
+        making(
+            members: more + entries.compactMap { entry in (names[entry.key] ?? entry.key).map { ($0, entry.value) } })
+    }
+}
+
+extension String {
+    /// Offers `change` each word, and each two that a dot joins, as in `states.light.hall.state`.
+    func replacingIDs(_ change: (String) -> String?) -> String {
+        func isInWord(_ byte: UInt8) -> Bool { (97...122).contains(byte) || (48...57).contains(byte) || byte == 95 }
+        var (rest, result) = (Array(utf8)[...], [UInt8]())
+        while !rest.isEmpty {
+            let word = rest.prefix(while: isInWord)
+            let after = rest.dropFirst(word.count)
+            let pair = rest.prefix(
+                word.count
+                    + (after.first == UInt8(ascii: ".") ? 1 + after.dropFirst().prefix(while: isInWord).count : 0))
+            let found =
+                word.isEmpty
+                ? nil
+                : [pair, word].compactMap { part in
+                    change(String(decoding: part, as: UTF8.self)).map { (part.count, $0) }
+                }.first
+            let length = found?.0 ?? Swift.max(word.count, 1)
+            result += found.map { Array($0.1.utf8) } ?? Array(rest.prefix(length))
+            rest = rest.dropFirst(length)
+        }
+        return String(decoding: result, as: UTF8.self)
+    }
+}

@@ -1,0 +1,58 @@
+import HubCore
+
+/// Collects the secrets that an import uses, and moves those that stood in plain sight among them.
+struct SecretKeeper {
+    private static let secretKeys = [
+        "password", "token", "api_key", "apikey", "x-api-key", "authorization", "webhook_id", "code", "ntfy",
+    ]
+
+    private let theirs: YAMLNode?
+    private var made: [(String, YAMLNode?)] = []
+
+    init(_ theirs: YAMLNode?) { self.theirs = theirs }
+
+    var names: Set<String> { Set((theirs?.entries.map(\.key) ?? []) + made.map(\.0)) }
+
+    /// A secret with no name yet gets one too.
+    mutating func hide(in node: YAMLNode, owner: String) -> YAMLNode {
+        node.replacing { part in
+            if case .secret("")? = part.reference { return keep(part, as: owner) }
+            func isBare(_ entry: YAMLNode.Entry) -> Bool {
+                guard entry.value.reference == nil, let text = entry.value.text, !text.contains("{") else {
+                    return false
+                }
+                return Self.secretKeys.contains(entry.key.lowercased())
+                    || entry.key == "url" && text.contains(where: "@?".contains) && owner.hasPrefix("rest_command")
+            }
+            guard part.reference == nil, part.entries.contains(where: isBare) else { return nil }
+            return part.making(
+                members: part.entries.map {
+                    ($0.key, isBare($0) ? keep($0.value, as: "\(owner) \($0.key)") : hide(in: $0.value, owner: owner))
+                })
+        }
+    }
+
+    /// The file for a configuration. A secret that was never found is there too, since a disabled automation still names it.
+    func file(for configuration: YAMLNode) -> YAMLNode {
+        var used: Set<String> = []
+        configuration.visit { if case .secret(let name)? = $0.reference { used.insert(name) } }
+        let own = Dictionary(made) { $1 }
+        return configuration.making(
+            members: used.sorted().map {
+                ($0, (own[$0] ?? nil) ?? theirs?.value($0) ?? configuration.making("missing"))
+            })
+    }
+
+    private mutating func keep(_ node: YAMLNode, as wish: String) -> YAMLNode {
+        var (value, stem) = (node, wish.slug ?? "secret")
+        value.reference = nil
+        let known = made.first { $0.1?.text == node.text }?.0
+        if known == nil {
+            while theirs?[stem] != nil || made.contains(where: { $0.0 == stem }) { stem += "_" }
+            made.append((stem, value))
+        }
+        value.reference = .secret(known ?? stem)
+        value.isSecret = true
+        return value
+    }
+}

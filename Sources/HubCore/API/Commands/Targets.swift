@@ -1,0 +1,58 @@
+/// The entities that the data of an action names: by `entity_id`, a group, `all`, or a ``Grouping``.
+public struct Targets {
+    /// The members of an action's data that name its targets.
+    public static let keys = ["entity_id"] + Grouping.allCases.map(\.key)
+
+    /// Each once, so that none is toggled twice.
+    public private(set) var entities: [Entity] = []
+    /// The ids that the hub does not have.
+    public private(set) var unknown: [String] = []
+    /// Such as `area_id hall`, where that holds nothing for the action.
+    public private(set) var empty: [String] = []
+
+    /// `action` is such as `light.turn_off`.
+    public init(of action: String, in data: [String: JSON], among all: Entities) {
+        guard let action = EntityID(action) else { return }
+        func sweep(_ candidates: [Entity], named name: String) {
+            let fitting = candidates.filter { Self.fits($0, action) && Self.isSwept($0, by: action) }
+            if fitting.isEmpty { empty.append(name) }
+            entities += fitting
+        }
+        for id in Self.words(data["entity_id"]).flatMap({ $0.split(separator: ",") }).map({ $0.trimmed.lowercased() })
+        where !["", "none"].contains(id) {
+            if id == "all" {
+                sweep(all.all, named: id)
+            } else if let entity = EntityID(id).flatMap({ all[$0] }) {
+                entities +=
+                    entity.id.domain == .group && action.domain != .group
+                    ? all.expanding(entity).filter { Self.fits($0, action) } : [entity]
+            } else {
+                unknown.append(id)
+            }
+        }
+        for grouping in Grouping.allCases {
+            for name in Self.words(data[grouping.key]) where !["", "none"].contains(name) {
+                sweep(all.members(of: grouping, name), named: "\(grouping.key) \(name)")
+            }
+        }
+        var seen: Set<EntityID> = []
+        entities = entities.filter { seen.insert($0.id).inserted }
+    }
+
+    private static func words(_ json: JSON?) -> [String] {
+        json.map { $0.array ?? [$0] }?.compactMap(\.scalarText) ?? []
+    }
+
+    private static func fits(_ entity: Entity, _ action: EntityID) -> Bool {
+        (entity.id.domain == action.domain || action.domain.word == "homeassistant")
+            && entity.actions.contains { $0.name == action.name }
+    }
+
+    /// Nobody who says "all", or names a room, means to move the garage door, unlock the house or change a setting.
+    private static func isSwept(_ entity: Entity, by action: EntityID) -> Bool {
+        guard entity.category == nil,
+            action.domain == entity.id.domain || ["light", "switch", "fan"].contains(entity.id.domain.word)
+        else { return false }
+        return !entity.isEntrance || entity.id.domain != .cover && entity.domain[action.name]?.letsIn != true
+    }
+}

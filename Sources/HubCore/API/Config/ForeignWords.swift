@@ -1,0 +1,68 @@
+/// Home Assistant's keys and domains, so that a fault can say what one is called here, or that the hub lacks it.
+enum ForeignWords {
+    /// Those whose entities come by discovery, or under `mqtt_DOMAIN`.
+    private static let ofDevices = words(
+        """
+        alarm_control_panel binary_sensor button climate cover device_tracker event fan humidifier light lock number select sensor
+        siren switch text update vacuum valve water_heater
+        """)
+
+    private static let lacking = words(
+        """
+        ai_task alert alexa assist_satellite backup calendar camera cloud command_line conversation esphome frontend google_assistant
+        hassio history image influxdb intent_script lawn_mower logbook logger lovelace media_player mobile_app python_script recorder
+        remote rest shopping_list stream telegram_bot todo tts utility_meter wake_on_lan weather zha zwave_js
+        """)
+
+    private static let counterparts = [
+        "homeassistant":
+            "Put its time_zone under hub, and its place under geofence as home. `hubd import home-assistant` does that",
+        "zone": "Write each zone under geofence", "person": "Write each person under people",
+        "http": "The page and the API are under web",
+        "api": "The page and the API are under web", "sun": "Remove it. The sun is there once geofence has home",
+        "default_config": "Remove it, and add `discovery: {}` for devices", "scripts": "Write \"script\"",
+        "groups": "Write \"group\"",
+    ]
+
+    private static let ownDomains = words(
+        """
+        automation counter group homeassistant input_boolean input_button input_datetime input_number input_select input_text mqtt
+        notify person rest_command scene schedule script shell_command timer zone
+        """)
+
+    static func isDomain(_ word: String) -> Bool {
+        ofDevices.contains(word) || lacking.contains(word) || ownDomains.contains(word)
+    }
+
+    /// For a top-level key, which there may be followed by a label, as in `automation old`.
+    static func fault(ofKey key: String) -> (problem: String, fix: String)? {
+        if let fix = counterparts[key] { return ("this key is Home Assistant's", fix) }
+        if lacking.contains(key) { return ("this is Home Assistant's, and the hub has nothing like it", "Remove it") }
+        guard ofDevices.contains(key) else { return nil }
+        let more = [
+            "light": ". A light that warns of a door goes under lights", "sensor": ". Templates go under template",
+            "binary_sensor": ". Templates go under template",
+        ]
+        return (
+            "this key is Home Assistant's",
+            "Add `discovery: {}`, or write an MQTT entity under mqtt_\(key)\(more[key] ?? "")"
+        )
+    }
+
+    /// For an action or an entity that the hub does not have.
+    static func advice(onUsing name: String) -> String? {
+        let domain = String(name.prefix { $0 != "." })
+        if lacking.contains(domain) {
+            return "\(domain) is Home Assistant's, and the hub has nothing like it. Remove this"
+        }
+        if name.hasSuffix(".reload") || name.hasPrefix("homeassistant.re") {
+            return "The hub has no such action. Use `hubd reload` on the command line"
+        }
+        return ["notify", "shell_command", "rest_command"].contains(domain)
+            ? "Define \(name.dropFirst(domain.count + 1).abridged(to: 60)) under \(domain)" : nil
+    }
+
+    private static func words(_ text: String) -> Set<String> {
+        Set(text.split(whereSeparator: \.isWhitespace).map(String.init))
+    }
+}

@@ -1,0 +1,65 @@
+import CCurl
+import FoundationEssentials
+import HubCore
+
+/// A request to another server. It follows no redirect, so that a token goes nowhere but to `url`.
+///
+///     hub.io?.run({ () throws(Failure) in try HTTPRequest("GET", "http://pump.local/status").send() }) { result in … }
+public struct HTTPRequest: Sendable {
+    public let method: String
+    public let url: String
+    public var headers: [(name: String, value: String)] = []
+    public var body: String?
+    public var timeout = Duration.seconds(15)
+    public var checksCertificate = true
+
+    public init(_ method: String, _ url: String) { (self.method, self.url) = (method, url) }
+
+    /// Whether it is a whole `http` or `https` address.
+    public static func isAddress(_ text: String) -> Bool {
+        guard let parts = URLComponents(string: text) else { return false }
+        return ["http", "https"].contains(parts.scheme) && parts.host?.isEmpty == false
+            && !text.contains(where: \.isWhitespace)
+    }
+
+    /// Blocks. The body of the answer is cut at 64 KiB.
+    public func send() throws(Failure) -> (status: Int, body: [UInt8]) {
+        guard headers.allSatisfy({ $0.name == $0.name.printable && $0.value == $0.value.printable }) else {
+            throw Failure("a header holds a line break")
+        }
+        guard let request = curl_easy_init() else { throw Failure("curl could not start") }
+        let lines = headers.reduce(nil as UnsafeMutablePointer<curl_slist>?) {
+            curl_slist_append($0, "\($1.name): \($1.value)")
+        }
+        defer {
+            curl_easy_cleanup(request)
+            curl_slist_free_all(lines)
+        }
+        hubd_curl_set_pointer(request, CURLOPT_HTTPHEADER, lines)
+        for case (let option, let text?) in [
+            (CURLOPT_URL, url), (CURLOPT_CUSTOMREQUEST, method), (CURLOPT_COPYPOSTFIELDS, body),
+            (CURLOPT_PROTOCOLS_STR, "http,https"),
+        ] {
+            text.withCString { hubd_curl_set_pointer(request, option, $0) }
+        }
+        let numbers = [
+            (CURLOPT_TIMEOUT_MS, Int(timeout.seconds * 1000)), (CURLOPT_NOSIGNAL, 1),
+            (CURLOPT_SSL_VERIFYPEER, checksCertificate ? 1 : 0), (CURLOPT_SSL_VERIFYHOST, checksCertificate ? 2 : 0),
+        ]
+        for (option, number) in numbers { hubd_curl_set_number(request, option, number) }
+        var answer: [UInt8] = []
+        let code = withUnsafeMutablePointer(to: &answer) { answer in
+            hubd_curl_set_writer(
+                request,
+                { bytes, _, count, owner in
+                    guard let answer = owner?.assumingMemoryBound(to: [UInt8].self) else { return 0 }
+                    answer.pointee += UnsafeRawBufferPointer(start: bytes, count: count).prefix(
+                        Limit.payloadBytes - answer.pointee.count)
+                    return count
+                }, answer)
+            return curl_easy_perform(request)
+        }
+        guard code == CURLE_OK else { throw Failure(String(cString: curl_easy_strerror(code))) }
+        return (hubd_curl_status(request), answer)
+    }
+}

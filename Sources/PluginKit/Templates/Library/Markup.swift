@@ -1,0 +1,66 @@
+import FoundationEssentials
+import HubCore
+
+extension Library {
+    static let markupFilters: [String: Function] = [
+        "striptags": Function("value") { call in
+            let pieces = call.value.text.pieces(between: "<")
+            let plain =
+                (pieces.first ?? "")
+                + pieces.dropFirst().map { piece in
+                    piece.firstIndex(of: ">").map { String(piece[$0...].dropFirst()) } ?? "<\(piece)"
+                }.joined()
+            let entities = [
+                ("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&#39;", "'"), ("&nbsp;", "\u{A0}"), ("&amp;", "&"),
+            ]
+            return .string(
+                entities.reduce(plain.split(whereSeparator: \.isWhitespace).joined(separator: " ")) {
+                    $0.pieces(between: $1.0).joined(separator: $1.1)
+                })
+        },
+        "urlencode": Function("value") { call in
+            guard let pairs = call.value.pairs else {
+                return .string(call.value.text.pieces(between: "/").map(\.percentEncoded).joined(separator: "/"))
+            }
+            return .string(
+                pairs.map {
+                    "\($0.key.text.percentEncoded)=\($0.value.text.percentEncoded)".pieces(between: "%20").joined(
+                        separator: "+")
+                }.joined(separator: "&"))
+        },
+        "wordcount": Function("value") {
+            .int($0.value.text.split { !$0.isLetter && !$0.isNumber && $0 != "_" }.count)
+        },
+    ]
+
+    static let ages: [String: Function] = [
+        "relative_time": Function("value") { age($0, sign: 1) }, "time_since": Function("value") { age($0, sign: 1) },
+        "time_until": Function("value") { age($0, sign: -1) },
+        "as_timedelta": Function("value") { call in
+            let parts = call.value.text.split(separator: ":").map { Double($0) }
+            guard (1...3).contains(parts.count), !parts.contains(nil) else { return .null }
+            return try Value(microseconds: 1e6 * parts.reduce(0) { $0 * 60 + ($1 ?? 0) })
+        },
+    ]
+
+    /// In its largest unit, such as `3 hours`. A time on the other side of now stays as it is.
+    private static func age(_ call: Call, sign: Double) -> Value {
+        guard case .time(let time) = call.value,
+            case let seconds = sign * call.rendering.world.now.timeIntervalSince(time.date), seconds >= 0
+        else { return call.value }
+        let units = [("year", 31_536_000.0), ("month", 2_592_000), ("day", 86400), ("hour", 3600), ("minute", 60)]
+        let (name, length) = units.first { seconds.rounded() >= $0.1 } ?? ("second", 1)
+        let count = Int((seconds.rounded() / length).rounded(.toNearestOrEven))
+        return "\(count) \(name)\(count == 1 ? "" : "s")"
+    }
+}
+
+extension String {
+    /// As one value in an address or a form.
+    public var percentEncoded: String {
+        utf8.map { byte in
+            let isPlain = byte.isDigit || (97...122).contains(byte | 32) || "-._~".utf8.contains(byte)
+            return isPlain ? String(Unicode.Scalar(byte)) : printed("%%%02X", UInt32(byte))
+        }.joined()
+    }
+}

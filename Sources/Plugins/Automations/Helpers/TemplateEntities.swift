@@ -1,0 +1,145 @@
+import HubCore
+import Templates
+
+/// Sensors and binary sensors that are worked out from other entities.
+public final class TemplateEntities: Plugin {
+    public static let key = "template"
+    public static let help = Help(
+        "A list of blocks, as Home Assistant writes them: each with `sensor` or `binary_sensor`, and perhaps `triggers`."
+    )
+    public static let layout = Layout.list(alsoSpelt: "templates")
+
+    public init(_ root: Config, hub: Context) {
+        let engine = Engine.shared(in: hub)
+        for block in root.sections(root.spelling(Self.key, "templates")) {
+            let all = [EntityID.Domain.sensor, .binarySensor].flatMap { domain in
+                block.sections(domain.word).map { TemplateEntity(domain, $0, engine: engine) }
+            }
+            _ = block.raw("unique_id")
+            hub.onceAllDeclared {
+                let reader = Reader(engine)
+                let (key, variables) = (block.spelling("triggers", "trigger"), reader.assignments(block, "variables"))
+                let (triggers, conditions) = (
+                    reader.triggers(block, key), reader.conditions(block, block.spelling("conditions", "condition"))
+                )
+                for one in all { one.read(with: reader, shared: variables, isTriggered: block.has(key)) }
+                guard block.has(key) else { return }
+                let name = all.first?.entity.id.description ?? Self.key
+                let watch = Watch(
+                    engine, key: name, complain: { hub.complain("\(name) failed: \($0).") },
+                    fire: { firing in
+                        let given = ["trigger": firing.variable]
+                        guard
+                            conditions.objection(
+                                in: Scope(world: engine.world, variables: given, triggerID: firing.trigger.id)) == nil
+                        else { return }
+                        for one in all { one.update(given) }
+                    })
+                engine.onStart.append { for trigger in triggers { trigger.arm(watch) } }
+            }
+        }
+    }
+}
+
+private final class TemplateEntity {
+    private typealias Reading = (state: String, attributes: [String: JSON])
+
+    let entity: Entity
+    private unowned let engine: Engine
+    private let config: Config
+    private let delay: HubTimer
+    private var variables = Assignments()
+    private var parts: [String: Dynamic] = [:]
+    /// The state that it takes when its delay is over.
+    private var coming: String?
+    /// One that has triggers keeps its state across restarts, since nothing else would bring it back.
+    private var kept: Stored<String?>?
+
+    init(_ domain: EntityID.Domain, _ config: Config, engine: Engine) {
+        (self.config, self.engine, delay) = (config, engine, engine.hub.timer())
+        let name = config.optional("name", .text).flatMap { Template.isOne($0) ? nil : $0 }
+        let wishes = [
+            config.optional("default_entity_id", .text).flatMap(EntityID.init)?.name, name,
+            config.optional("unique_id", .text).map { "template_\($0)" },
+        ]
+        let slug = wishes.compactMap { $0?.abridged(to: 200).slug }.first { !$0.isEmpty }
+        if slug == nil { config.fault("name", "it has no fixed name", fix: "Add one, or a default_entity_id") }
+        entity = engine.hub.declare(domain, slug ?? "template")
+        (entity.title, entity.unit, entity.deviceClass) = (
+            name?.printable, config.optional("unit_of_measurement", .line), config.optional("device_class", .name)
+        )
+        for unused in ["icon", "picture", "state_class", "device_id"] { _ = config.raw(unused) }
+        engine.refreshers[entity.id] = { [unowned self] in if kept == nil { update([:]) } }
+    }
+
+    func read(with reader: Reader, shared: Assignments, isTriggered: Bool) {
+        variables = Assignments(members: shared.members + reader.assignments(config, "variables").members)
+        config.require("state", example: "\"{{ states('sensor.a') }}\"")
+        for key in ["state", "availability", "attributes"] { parts[key] = reader.dynamic(config, key) }
+        for key in ["delay_on", "delay_off", "auto_off"] where entity.id.domain == .binarySensor {
+            parts[key] = reader.period(config, key)
+        }
+        guard isTriggered else {
+            return engine.onStart.append { [self] in
+                Watch(engine).track({ self.reading([:]) }, except: entity.id) { reading, _ in self.show(reading) }
+            }
+        }
+        kept = engine.hub.stored("template.\(entity.id)", default: nil)
+        entity.state = kept?.value ?? "unknown"
+    }
+
+    func update(_ given: Variables) { show(reading(given)) }
+
+    private func reading(_ given: Variables) -> Reading {
+        do {
+            try engine.spendStep()
+            var scope = Scope(
+                world: engine.world,
+                variables: given.merging(["this": .state(engine.world.state(of: entity, entity.snapshot))]) { $1 })
+            try variables.assign(to: &scope.variables, in: engine.world)
+            guard try parts["availability"].map(scope.value).map({ $0.asFlag == true }) != false else {
+                return ("unavailable", entity.attributes)
+            }
+            let text = try parts["state"]?.text(scope.variables, in: engine.world) ?? ""
+            guard text.utf8.count <= 255 else { throw Failure("a state has 255 bytes at most") }
+            let state =
+                text == "None"
+                ? "unknown"
+                : entity.id.domain == .sensor ? text.printable : Value(reading: text).asFlag == true ? "on" : "off"
+            return (state, try parts["attributes"].map(scope.value)?.json.object ?? [:])
+        } catch {
+            // At the start its sources have yet to report.
+            if engine.isSettled { engine.hub.complain("\(entity.id) failed: \(error).") }
+            return ("unavailable", entity.attributes)
+        }
+    }
+
+    private func show(_ reading: Reading) {
+        entity.attributes = reading.attributes
+        guard reading.state != coming || reading.state == entity.state else { return }
+        guard reading.state != entity.state, let wait = period("delay_\(reading.state)") else {
+            return settle(on: reading.state)
+        }
+        settle(on: reading.state, after: wait)
+    }
+
+    private func period(_ key: String) -> Duration? {
+        parts[key].flatMap { try? Period.read($0.value([:], in: engine.world)) }
+    }
+
+    private func settle(on state: String, after wait: Duration) {
+        coming = state
+        delay.start(after: wait) { [self, cause = engine.hub.cause] in
+            engine.hub.cause.isDoubtful = cause.isDoubtful || cause.isOldNews
+            settle(on: state)
+        }
+    }
+
+    private func settle(on state: String) {
+        delay.cancel()
+        (coming, entity.state) = (nil, state)
+        let wait = state == "on" ? period("auto_off") : nil
+        kept?.setSoon(wait == nil ? state : "off")
+        if let wait { settle(on: "off", after: wait) }
+    }
+}

@@ -1,0 +1,37 @@
+import HubCore
+import Templates
+
+/// Named settings of several entities.
+public final class Scene: Plugin {
+    public static let key = "scene"
+    public static let help = Help("A list of scenes, as Home Assistant writes them: each with `name` and `entities`.")
+    public static let layout = Layout.list(alsoSpelt: "scenes")
+
+    public init(_ root: Config, hub: Context) {
+        let engine = Engine.shared(in: hub)
+        for config in root.sections(root.spelling(Self.key, "scenes")) {
+            let name = config.value("name", .line)
+            let slug = [name, config.optional("id", .text)].compactMap { $0?.abridged(to: 200).slug }.first {
+                !$0.isEmpty
+            }
+            let entity = hub.declare(.scene, slug ?? "scene")
+            entity.title = name
+            _ = (config.raw("icon"), config.raw("metadata"))
+            config.require("entities", example: "{light.hall: on}")
+            hub.onceAllDeclared {
+                let reader = Reader(engine)
+                let settings = reader.fixed(reader.dynamic(config, "entities"), config, "entities")?.json.object ?? [:]
+                if config.has("entities"), settings.isEmpty {
+                    config.fault("entities", "it names no entity", fix: "Write each like light.hall: on")
+                }
+                for (id, setting) in settings.sorted(by: \.key) {
+                    guard let member = reader.entity(id, config, "entities"), member.isPresent,
+                        SceneSetting(setting).commands(for: member, from: .broker).isEmpty
+                    else { continue }
+                    config.note("entities", "a scene cannot bring \(id) to that state", fix: "Remove it")
+                }
+                engine.scenes.serve(entity) { settings }
+            }
+        }
+    }
+}

@@ -1,0 +1,68 @@
+import HubCore
+
+/// The ways to name many entities at once.
+public var groupPlugins: [any Plugin.Type] { [Group.self, Areas.self, Labels.self] }
+
+/// Several entities as one. A command to it goes to each member, as if from the same sender.
+final class Group: Plugin {
+    static let key = "group"
+    static let help = Help(
+        "Several entities as one.",
+        keys: [
+            "name": "Its name on dashboards.", "entities": "Its members, which may be groups.",
+            "all": "It is on only while all are, and not while any is.",
+            "icon": "Taken from Home Assistant's files, and not used.",
+        ])
+
+    static var extensions: [any Extension] {
+        [
+            DomainDescriptor(
+                .group,
+                "Several entities as one. Where all its members have other words for on and off, such as `home` or `open`, so has it.",
+                actions: Action.switching)
+        ]
+    }
+
+    /// By domain, where they are not `on` and `off`.
+    private static let words = [
+        "person": ("home", "not_home"), "device_tracker": ("home", "not_home"), "cover": ("open", "closed"),
+        "valve": ("open", "closed"), "lock": ("unlocked", "locked"),
+    ]
+
+    init(_ config: Config, hub: Context) {
+        let (group, needsAll) = (hub.declare(.group), config.value("all", .flag, default: false))
+        config.require("entities", example: "[light.hall, light.porch]")
+        let ids = config.entities("entities")
+        _ = config.raw("icon")
+        (group.title, group.attributes) = (config.optional("name", .line), ["entity_id": .array(ids.map { "\($0)" })])
+        hub.onceAllDeclared {
+            let members = ids.compactMap(hub.entities.expect)
+            func update() {
+                group.state = Self.state(of: hub.entities.expanding(group), direct: members, needsAll: needsAll)
+            }
+            for member in members where member !== group { member.observe { _ in update() } }
+            hub.onStart { hub.later(about: "\(group.id)", update) }
+        }
+        group.onAction {
+            hub.commands.call("homeassistant.\($0.name)", data: ["entity_id": "\(group.id)"], from: $0.origin)
+        }
+    }
+
+    private static func state(of leaves: [Entity], direct members: [Entity], needsAll: Bool) -> String {
+        let known = members.filter(\.snapshot.isKnown)
+        guard !known.isEmpty else {
+            return members.allSatisfy { $0.state == "unavailable" } && !members.isEmpty ? "unavailable" : "unknown"
+        }
+        let vocabulary = leaves.map { words[$0.id.domain.word] ?? ("on", "off") }
+        let (on, off) =
+            vocabulary.allSatisfy { $0 == vocabulary[0] } ? vocabulary.first ?? ("on", "off") : ("on", "off")
+        func isOn(_ member: Entity) -> Bool {
+            let isPlace = words[member.id.domain.word]?.0 == "home"
+            return isPlace
+                ? member.state == "home"
+                : !["off", "not_home", "closed", "locked", "idle", "docked", "disarmed"].contains(member.state)
+        }
+        return (needsAll ? known.count == members.count && known.allSatisfy(isOn) : known.contains(where: isOn))
+            ? on : off
+    }
+}

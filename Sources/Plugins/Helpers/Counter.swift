@@ -1,0 +1,48 @@
+import HubCore
+
+/// A whole number that counts up and down.
+final class Counter: Plugin {
+    static let key = "counter"
+    static let help = Help(
+        "A whole number that counts up and down.",
+        keys: [
+            "initial": "What it starts at, and `reset` returns to.", "step": "What it counts by.",
+            "minimum": "The least.", "maximum": "The most.", "restore": "`false` starts it afresh with the hub.",
+        ]
+    ).adding(Helper.help)
+
+    static var extensions: [any Extension] {
+        let actions = [
+            Action("increment", "Adds a step.", word: "INCREMENT"),
+            Action("decrement", "Takes a step off.", word: "DECREMENT"),
+            Action("reset", "Starts it afresh.", word: "RESET"),
+            Action("set_value", "Sets it.", fields: [Field.integer("value", bounds).required.bare]),
+        ]
+        return [
+            DomainDescriptor(.init(word: key), "A count for automations.", actions: actions, valueAction: "set_value")
+        ]
+    }
+
+    init(_ config: Config, hub: Context) {
+        let (helper, any) = (Helper(Self.key, config, hub: hub), Format.integer(Self.bounds))
+        let (initial, step) = (config.value("initial", any, default: 0), config.value("step", any, default: 1))
+        let (least, most) = (config.optional("minimum", any), config.optional("maximum", any))
+        func bounded(_ count: Int) -> Int {
+            min(max(count, least ?? Self.bounds.lowerBound), most ?? Self.bounds.upperBound)
+        }
+        let kept = config.value("restore", .flag, default: true) ? helper.keptState.flatMap { Int($0) } : nil
+        helper.entity.state = "\(bounded(kept ?? initial))"
+        let facts = ["initial": initial, "step": step, "minimum": least, "maximum": most]
+        helper.entity.attributes = facts.compactMapValues { $0.map { .number(Double($0)) } }
+        helper.entity.onAction { command in
+            let (count, given) = (Int(helper.entity.state) ?? initial, command["value"].number.map { Int($0) })
+            if let given, given != bounded(given) {
+                return .refused("malformed", "value must lie between its minimum and its maximum.")
+            }
+            return helper.set(
+                "\(bounded(given ?? ["increment": count + step, "decrement": count - step][command.name] ?? initial))")
+        }
+    }
+
+    private static let bounds = -1_000_000_000_000...1_000_000_000_000
+}

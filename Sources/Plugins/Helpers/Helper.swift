@@ -1,0 +1,58 @@
+import HubCore
+
+/// Values for automations to remember things by, as Home Assistant has them.
+public var helperPlugins: [any Plugin.Type] {
+    [
+        InputNumber.self, InputSelect.self, InputText.self, InputDatetime.self, InputButton.self, Counter.self,
+        WeekSchedule.self,
+    ]
+}
+
+/// What they have in common: an entity whose state is kept across restarts.
+struct Helper {
+    static let help = [
+        "name": "Its name on dashboards.", "initial": "Its state at each start. Otherwise it keeps its state.",
+        "icon": "Taken from Home Assistant's files, and not used.",
+    ]
+
+    let entity: Entity
+    private let kept: Stored<String?>
+
+    /// As it was before the start.
+    var keptState: String? { kept.value }
+
+    init(_ key: String, _ config: Config, hub: Context) {
+        (entity, kept) = (hub.declare(.init(word: key)), hub.stored("state", default: nil))
+        entity.title = config.optional("name", .line)
+        _ = config.raw("icon")
+    }
+
+    @discardableResult
+    func set(_ state: String) -> Reply {
+        (kept.value, entity.state) = (state, state)
+        return .ok
+    }
+}
+
+extension DomainDescriptor {
+    /// With the actions of one of the hub's own domains.
+    convenience init(
+        _ key: String, _ summary: String, like model: String, valueAction: String? = nil, adding more: [Action] = []
+    ) {
+        self.init(
+            .init(word: key), summary, actions: (DomainDescriptor.builtIn(model)?.actions ?? []) + more,
+            valueAction: valueAction)
+    }
+}
+
+extension String {
+    /// For a time of day such as `7:30` or `07:30:00`, up to `24:00`.
+    var secondOfDay: Int? {
+        let parts = trimmed.prefix { $0 != "." }.split(separator: ":", omittingEmptySubsequences: false).map {
+            Int($0) ?? -1
+        }
+        guard (2...3).contains(parts.count), parts.allSatisfy((0..<60).contains) else { return nil }
+        let second = (parts + [0]).prefix(3).reduce(0) { $0 * 60 + $1 }
+        return second <= 86400 ? second : nil
+    }
+}

@@ -1,0 +1,38 @@
+import HubCore
+
+/// A number that can be set.
+final class InputNumber: Plugin {
+    static let key = "input_number"
+    static let help = Help(
+        "A number that can be set.",
+        keys: [
+            "min": "The least.", "max": "The most.", "step": "What `increment` adds.",
+            "unit_of_measurement": "Such as `°C`.", "mode": "Taken from Home Assistant's files, and not used.",
+        ]
+    ).adding(Helper.help)
+
+    static var extensions: [any Extension] {
+        let steps = [Action("increment", "Adds a step."), Action("decrement", "Takes a step off.")]
+        return [
+            DomainDescriptor(key, "A number for automations.", like: "number", valueAction: "set_value", adding: steps)
+        ]
+    }
+
+    init(_ config: Config, hub: Context) {
+        let (helper, any) = (Helper(Self.key, config, hub: hub), Format.number(-1e15...1e15))
+        let (least, most, step) = (
+            config.value("min", any), config.value("max", any), config.value("step", .number(1e-9...1e15), default: 1)
+        )
+        if least > most { config.fault("min", "it is above max", fix: "Swap them") }
+        let range = least...max(least, most)
+        _ = config.raw("mode")
+        (helper.entity.range, helper.entity.unit) = (range, config.optional("unit_of_measurement", .line))
+        helper.entity.attributes = ["min": .number(least), "max": .number(most), "step": .number(step)]
+        let kept = helper.keptState.flatMap(Double.init).flatMap { range.contains($0) ? $0 : nil }
+        helper.entity.state = "\(config.optional("initial", .number(range)) ?? kept ?? least)"
+        helper.entity.onAction { command in
+            let stepped = (Double(helper.entity.state) ?? least) + (command.name == "increment" ? step : -step)
+            return helper.set("\(command["value"].number ?? min(max(stepped, least), most))")
+        }
+    }
+}

@@ -1,0 +1,44 @@
+import HubCore
+import Templates
+
+/// A text that can be set.
+final class InputText: Plugin {
+    static let key = "input_text"
+    static let help = Help(
+        "A text that can be set.",
+        keys: [
+            "min": "Its least length.", "max": "Its greatest length.",
+            "pattern": "A regular expression that its start must fit.",
+            "mode": "Taken from Home Assistant's files. Even with `password` its state is published.",
+        ]
+    ).adding(Helper.help)
+
+    static var extensions: [any Extension] {
+        [DomainDescriptor(key, "A text for automations.", like: "text", valueAction: "set_value")]
+    }
+
+    init(_ config: Config, hub: Context) {
+        let (helper, world) = (Helper(Self.key, config, hub: hub), World(hub: hub))
+        let (least, most, pattern) = (
+            config.value("min", .integer(0...255), default: 0), config.value("max", .integer(1...255), default: 100),
+            config.optional("pattern", .text)
+        )
+        if config.optional("mode", .word("text", "password")) == "password" {
+            config.note("mode", "its state is published like any other", fix: "Keep no secret in it")
+        }
+        helper.entity.attributes = ["min": .number(Double(least)), "max": .number(Double(most))]
+        helper.entity.state =
+            config.optional("initial", Format(example: "a word", placeholder: "") { $0.printable }) ?? helper.keptState
+            ?? "unknown"
+        helper.entity.onAction { command in
+            let text = command["value"].string ?? ""
+            let fits =
+                pattern.map {
+                    try? Template("{{ text | regex_match(pattern) }}").text(
+                        ["text": .string(text), "pattern": .string($0)], in: world)
+                } ?? "True"
+            return fits == "True"
+                ? helper.set(text.printable) : .refused("malformed", "value does not fit its pattern.")
+        }
+    }
+}

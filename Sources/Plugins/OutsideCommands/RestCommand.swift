@@ -1,0 +1,89 @@
+import FoundationEssentials
+import HTTPClient
+import HubCore
+import Templates
+
+/// A request that automations can send. A rendered value is encoded for where it stands, so it stays one value.
+final class RestCommand: Plugin {
+    static let key = "rest_command"
+    static let help = Help(
+        "A request to another server that automations can send.",
+        keys: [
+            "url": "Its address. Templates may stand in the path and the query.", "method": "The HTTP method.",
+            "payload": "Its body, which may hold templates.",
+            "content_type": "Of the body. With JSON or a form, each rendered value is encoded for that.",
+            "headers": "Names with their values, which may hold templates.",
+            "username": "For Basic authentication.", "password": "For the same.", "timeout": "In seconds.",
+            "verify_ssl": "`false` takes any certificate.",
+        ])
+
+    init(_ config: Config, hub: Context) {
+        let (errands, method) = (
+            Errands.shared(in: hub),
+            config.value("method", .word("get", "post", "put", "patch", "delete"), default: "get").uppercased()
+        )
+        let (url, payload) = (config.value("url", .template.secret), config.optional("payload", .template) ?? nil)
+        let origin = url?.source.trimmed.topicLevels.prefix(3).joined(separator: "/").prefix { $0 != "?" } ?? ""
+        if url != nil, Template.isOne(String(origin)) || !HTTPRequest.isAddress(String(origin)) {
+            config.fault(
+                "url", "it does not start with a fixed server",
+                fix: "Write it like http://pump.local/set?to={{ level }}")
+        }
+        var headers = Self.headers(config)
+        if let type = config.optional("content_type", .template) ?? nil { headers.append(("Content-Type", type)) }
+        let login = config.optional("username", .line).map {
+            "\($0):\(config.optional("password", .text.secret) ?? "")"
+        }
+        _ = config.has("password")
+        let (timeout, checks) = (
+            config.value("timeout", .number(1...300), default: 10), config.value("verify_ssl", .flag, default: true)
+        )
+        errands.offer(EntityID(.init(word: Self.key), config.name)) { data in
+            var request = HTTPRequest(
+                method,
+                try url?.text(data, in: errands.world) { text, _ in text.percentEncoded }.replacing(" ", with: "%20")
+                    ?? "")
+            request.headers = try headers.map { ($0, try $1.text(data, in: errands.world)) }
+            let type = request.headers.last { $0.name.lowercased() == "content-type" }?.value.lowercased() ?? ""
+            let isJSON = type.contains("json") || type.isEmpty && payload?.source.trimmed.hasPrefix("{\"") == true
+            let encode = isJSON ? Self.inJSON : type.contains("urlencoded") ? { text, _ in text.percentEncoded } : nil
+            request.body =
+                try payload?.text(data, in: errands.world, encode: encode)
+                ?? (["POST", "PUT", "PATCH"].contains(method) ? "" : nil)
+            if let login {
+                request.headers.append(("Authorization", "Basic \(Data(login.utf8).base64EncodedString())"))
+            }
+            (request.timeout, request.checksCertificate) = (.seconds(timeout), checks)
+            return (
+                ["method": .string(method), "body": JSON(request.body)],
+                { [request] () throws(Failure) in
+                    let (status, body) = try request.send()
+                    return [
+                        "status": .number(Double(status)),
+                        "content": (try? JSON(parsing: body)) ?? .string(String(decoding: body, as: UTF8.self)),
+                    ]
+                }
+            )
+        }
+    }
+
+    private static func headers(_ config: Config) -> [(String, Template)] {
+        guard config.raw("headers") != nil, config.node["headers"]?.value.entries.isEmpty == false else { return [] }
+        let section = config.section("headers")
+        return section.node.entries.compactMap { entry in
+            (section.optional(entry.key, .template.secret) ?? nil).map { (entry.key, $0) }
+        }
+    }
+
+    /// Inside quotes it is escaped. Outside them it stays as it is if it is one JSON value, and is quoted if not.
+    private static func inJSON(_ text: String, after before: String) -> String {
+        var (isInside, isEscaped) = (false, false)
+        for byte in before.utf8 {
+            if byte == UInt8(ascii: "\""), !isEscaped { isInside.toggle() }
+            isEscaped = byte == UInt8(ascii: "\\") && !isEscaped
+        }
+        let quoted = JSON.string(text).text
+        if isInside { return String(decoding: quoted.utf8.dropFirst().dropLast(), as: UTF8.self) }
+        return Value(json: Array(text.utf8)) != nil ? text : Value(reading: text).jsonText()
+    }
+}

@@ -1,0 +1,92 @@
+import HubCore
+import Templates
+
+/// Programs that automations can run. A rendered value is always one argument, and never reaches a shell.
+final class ShellCommands: Plugin {
+    static let key = "shell_command"
+    static let help = Help("Programs that automations can run, each as `NAME: COMMAND`. One is ended after 60 s.")
+    static let layout = Layout.list(alsoSpelt: "shell_commands")
+
+    /// Programs that take a command as an argument, and hand it to a shell.
+    private static let interpreters: Set<Substring> = [
+        "sh", "bash", "dash", "ash", "zsh", "ksh", "fish", "su", "python", "python3", "perl", "ruby", "node",
+    ]
+
+    init(_ root: Config, hub: Context) {
+        let (config, errands) = (root.section(root.spelling(Self.key, "shell_commands")), Errands.shared(in: hub))
+        let folder = root.folder
+        for name in config.node.entries.map(\.key) {
+            let id = EntityID(.init(word: Self.key), name)
+            if !id.isWellFormed { config.fault(name, "this cannot be a name", fix: "Use a-z, 0-9 and _") }
+            guard let words = config.optional(name, Self.command) else { continue }
+            errands.offer(id) { data in
+                let arguments = try words.map { try $0(data, errands.world) }
+                guard !arguments.contains(where: { $0.utf8.contains(0) }) else {
+                    throw Failure("an argument holds a zero byte")
+                }
+                return (
+                    .array(arguments.map(JSON.string)),
+                    { () throws(Failure) in try Program(arguments: arguments, folder: folder).run() }
+                )
+            }
+        }
+    }
+
+    private typealias Word = ([String: Value], World) throws -> String
+
+    private static var command: Format<[Word]> {
+        Format(example: "touch /tmp/done", placeholder: []) { line throws(BadValue) in
+            // Without a template it is the owner's own text, and may use pipes.
+            guard Template.isOne(line) else { return ["/bin/sh", "-c", line].map { word in { _, _ in word } } }
+            let words = try split(line)
+            let names = words.map { $0.split(separator: "/").last ?? "" }
+            let takesCode =
+                names.contains(where: interpreters.contains)
+                && words.contains { $0.hasPrefix("-") && !$0.hasPrefix("--") && $0.contains(where: "ce".contains) }
+            guard !Template.isOne(words[0]), !takesCode, !names.contains("ssh"), !names.contains("eval") else {
+                throw BadValue(
+                    "would hand a rendered value to a shell",
+                    fix: "Put the commands in a script, and give it the values as arguments")
+            }
+            guard !words.contains(where: ["|", "||", "&&", ">", ">>", "<", ";", "&"].contains) else {
+                throw BadValue(
+                    "has a template, so no shell runs it",
+                    fix: "Put the pipes in a script, and give it the values as arguments")
+            }
+            do {
+                return try words.map { word in
+                    guard Template.isOne(word) else { return { _, _ in word } }
+                    let template = try Template(word)
+                    return { try template.text($0, in: $1) }
+                }
+            } catch {
+                throw BadValue(
+                    "cannot be used: \(error)",
+                    fix: "Keep each template within one argument, or put the argument in quotes")
+            }
+        }.shown { _ in "(a command)" }
+    }
+
+    /// Into words as a shell would, but before any template is rendered, and keeping each whole.
+    private static func split(_ line: String) throws(BadValue) -> [String] {
+        var (words, word, quote, rest) = ([String](), nil as String?, nil as Character?, line[...])
+        while let letter = rest.popFirst() {
+            if letter == "{", let kind = rest.first, "{%".contains(kind),
+                let end = rest.firstRange(of: kind == "{" ? "}}" : "%}")
+            {
+                word = (word ?? "") + "{" + rest[..<end.upperBound]
+                rest = rest[end.upperBound...]
+            } else if letter == quote || quote == nil && "'\"".contains(letter) {
+                (quote, word) = (quote == nil ? letter : nil, word ?? "")
+            } else if letter.isWhitespace, quote == nil {
+                words += [exchange(&word, with: nil)].compactMap(\.self)
+            } else {
+                let isEscape =
+                    letter == "\\" && (quote == nil || quote == "\"" && rest.first.map("\"\\".contains) == true)
+                word = (word ?? "") + String(isEscape ? rest.popFirst() ?? letter : letter)
+            }
+        }
+        guard quote == nil else { throw BadValue("has a quote that is not closed", fix: "Close it") }
+        return words + [word].compactMap(\.self)
+    }
+}
