@@ -561,3 +561,114 @@ first_number:
   automations: [{triggers: {trigger: numeric_state, entity_id: sensor.$a, above: 10}, actions: *change}]
   inputs: {0: a 11, 1: a 5, 2: a 12}
   hubd: ["> a 11", "> a 5", "> a 12", 5 to 12]
+
+# Helpers, groups, scenes and blueprints
+numbers_and_counters:
+  input_number: {$n: {min: 1, max: 5, step: 3}}
+  counter: {$c: {initial: 2, maximum: 3}}
+  automations:
+    - triggers: {heard: go}
+      actions:
+        - {action: input_number.increment, entity_id: input_number.$n}
+        - {action: counter.increment, entity_id: counter.$c}
+        - say: "{{ states('input_number.$n') }} is {{ states('counter.$c') }}"
+  inputs: {0: go, 1: go}
+choices_texts_and_times:
+  input_select: {$s: {options: [a, b]}}
+  input_text: {$t: {}}
+  input_datetime: {$d: {has_date: true, has_time: true}, $h: {has_time: true}}
+  automations:
+    - triggers: {heard: go}
+      actions:
+        - {action: input_select.select_previous, entity_id: input_select.$s}
+        - {action: input_text.set_value, entity_id: input_text.$t, data: {value: "a {{ 1 }}"}}
+        - {action: input_datetime.set_datetime, entity_id: input_datetime.$d, data: {date: "2026-03-01", time: "7:30"}}
+        - {action: input_datetime.set_datetime, entity_id: input_datetime.$h, data: {time: "06:15:00"}}
+        - say: >-
+            {{ states('input_select.$s') }}, {{ states('input_text.$t') }}, {{ states('input_datetime.$d') }},
+            {{ state_attr('input_datetime.$h', 'timestamp') }}
+  inputs: {0: go}
+button_press:
+  input_button: {$b: {}}
+  automations:
+    - {triggers: {heard: go}, actions: {action: input_button.press, entity_id: input_button.$b}}
+    - {triggers: {trigger: state, entity_id: input_button.$b}, actions: {say: pressed}}
+  inputs: {0: go, 1: go}
+group_as_entity_and_target:
+  input_boolean: {$a: {}, $b: {}}
+  group: {$g: {entities: [input_boolean.$a, input_boolean.$b]}}
+  automations:
+    - {triggers: {heard: one}, actions: {action: input_boolean.turn_on, entity_id: input_boolean.$a}}
+    - {triggers: {heard: none}, actions: {action: homeassistant.turn_off, entity_id: group.$g}}
+    - triggers: {trigger: state, entity_id: group.$g, from: ["on", "off"]}
+      actions: {say: "{{ trigger.to_state.state }} {{ expand('group.$g') | map(attribute='state') | sort | join }}"}
+  inputs: {0: one, 1: none}
+scene_and_snapshot:
+  input_boolean: {$a: {}}
+  input_select: {$s: {options: [a, b]}}
+  scene: [{name: $night, entities: {input_boolean.$a: "on", input_select.$s: b}}]
+  automations:
+    - triggers: {heard: go}
+      actions:
+        - {action: scene.create, data: {scene_id: $before, snapshot_entities: [input_boolean.$a, input_select.$s]}}
+        - {scene: scene.$night}
+        - say: "{{ states('input_boolean.$a') }} {{ states('input_select.$s') }}"
+        - {action: scene.turn_on, target: {entity_id: scene.$before}}
+        - say: "{{ states('input_boolean.$a') }} {{ states('input_select.$s') }}"
+  inputs: {0: go}
+template_entities:
+  sensor: {$t: "10"}
+  template:
+    - sensor: {name: $twice, state: "{{ states('sensor.$t') | float(0) * 2 }}"}
+      binary_sensor: {name: $hot, state: "{{ states('sensor.$t') | float(0) > 20 }}", delay_on: {seconds: 1}}
+  automations:
+    - triggers: {trigger: state, entity_id: [sensor.$twice, binary_sensor.$hot]}
+      actions: {say: "now {{ trigger.to_state.state }}"}
+  inputs: {0: t 21, 2: tick}
+blueprint_with_defaults:
+  automations:
+    - use_blueprint: {path: echo.yaml, input: {question: $go, answer: $out}}
+    - use_blueprint: {path: echo.yaml, input: {question: $other, answer: $out, word: bye, then: [{say: more}]}}
+  inputs: {0: go you, 1: other all}
+dotted_kinds:
+  switch: {$a: "OFF", $b: "OFF"}
+  sensor: {$t: {state: "10", device_class: temperature, unit_of_measurement: °C}}
+  automations:
+    - triggers: {trigger: switch.turned_on, target: {entity_id: [switch.$a, switch.$b]}, options: {behavior: all}}
+      actions: {say: both}
+    - triggers:
+        trigger: temperature.crossed_threshold
+        target: {entity_id: sensor.$t}
+        options: {threshold: {type: above, value: {number: 20, unit_of_measurement: °C}}}
+      conditions: {condition: switch.is_on, target: {entity_id: switch.$a}}
+      actions: {say: warm}
+  inputs: {0: a ON, 1: b ON, 2: t 25, 3: t 26}
+templates_as_keys_and_topics:
+  automations:
+    - trigger_variables: {base: $go}
+      triggers: {trigger: mqtt, topic: "{{ base }}"}
+      variables: {made: {"{{ 'a' ~ 1 }}": b}}
+      actions: {say: "is {{ made.a1 }}"}
+  inputs: {0: go}
+internal_events:
+  input_boolean: {$a: {}}
+  automations:
+    - {triggers: {heard: go}, actions: {action: input_boolean.turn_on, entity_id: input_boolean.$a}}
+    - triggers: {trigger: event, event_type: state_changed, event_data: {entity_id: input_boolean.$a}}
+      actions: {say: "{{ trigger.event.data.new_state.state }}"}
+  inputs: {0: go}
+notices:
+  automations:
+    - {triggers: {heard: go}, actions: {action: persistent_notification.create, data: {message: wet, notification_id: $n}}}
+    - {triggers: {heard: done}, actions: {action: persistent_notification.dismiss, data: {notification_id: $n}}}
+    - triggers: {trigger: persistent_notification, notification_id: $n, update_type: [added, removed]}
+      actions: {say: "{{ trigger.update_type }} {{ trigger.notification.message }}"}
+  inputs: {0: go, 1: done}
+shell_answer:
+  shell_command: {$echo: "echo {{ word }}"}
+  automations:
+    - triggers: {heard: go}
+      actions:
+        - {action: shell_command.$echo, data: {word: hi}, response_variable: answer}
+        - say: "{{ answer.stdout }} {{ answer.returncode }}"
+  inputs: {0: go}

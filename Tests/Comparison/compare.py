@@ -28,7 +28,10 @@ import yaml
 HERE = Path(__file__).resolve().parent
 RECORDED = HERE / "recorded.json"
 LOOPBACK, TIME_ZONE = "127.0.0.1", "Europe/Berlin"
-MQTT_DOMAINS, LOCAL_DOMAINS = ("sensor", "binary_sensor", "switch"), ("input_boolean", "timer", "script")
+MQTT_DOMAINS = ("sensor", "binary_sensor", "switch")
+LOCAL_DOMAINS = ("input_boolean", "input_number", "input_select", "input_text", "input_datetime", "input_button",
+                 "counter", "timer", "script", "group", "shell_command")
+LIST_DOMAINS = ("scene", "template")
 QUIET = 4.0  # Seconds to listen after the last input of all.
 
 Tree = dict[str, Any]
@@ -69,6 +72,7 @@ def expand(node: Any, name: str) -> Any:
 class Suite:
     cases: dict[str, Tree] = field(default_factory=dict)
     entities: dict[str, Tree] = field(default_factory=lambda: defaultdict(dict))
+    lists: dict[str, list[Tree]] = field(default_factory=lambda: defaultdict(list))
     automations: list[Tree] = field(default_factory=list)
     retained: dict[str, str] = field(default_factory=dict)
     primed: set[str] = field(default_factory=set)
@@ -79,6 +83,8 @@ class Suite:
     def add_entities(self, source: Tree, case: str = "") -> None:
         for domain in LOCAL_DOMAINS:
             self.entities[domain].update(source.get(domain, {}))
+        for domain in LIST_DOMAINS:
+            self.lists[domain] += source.get(domain, [])
         for domain in MQTT_DOMAINS:
             for name, given in source.get(domain, {}).items():
                 entity = dict(given) if isinstance(given, dict) else {"state": given}
@@ -223,9 +229,11 @@ def run_home_assistant(side: Side) -> Results:
         "homeassistant": {"time_zone": TIME_ZONE},
         "mqtt": {d: [{"name": name, **entity} for name, entity in suite.entities[d].items()] for d in MQTT_DOMAINS},
         **{domain: suite.entities[domain] for domain in LOCAL_DOMAINS},
+        **suite.lists,
     }
     # Home Assistant fires on first readings, so its automations stay off until every entity has had one.
     automations = [{**rule, "initial_state": False} for rule in suite.automations]
+    shutil.copytree(HERE / "beside", home, dirs_exist_ok=True)
     # Its as_timestamp reads a time without an offset in the zone of the process, hence TZ.
     side.start(HERE / "home-assistant", "run", "--broker-port", str(side.port), "--http-port", str(port),
                "--dir", home, "--automations", side.write("automations.yaml", automations),
@@ -262,8 +270,10 @@ def run_hubd(side: Side, hubd: Path) -> Results:
         "geofence": {"home": {"latitude": 47.1, "longitude": 8.2}},
         **{f"mqtt_{domain}": suite.entities[domain] for domain in MQTT_DOMAINS},
         **{domain: suite.entities[domain] for domain in LOCAL_DOMAINS},
+        **suite.lists,
         "automations": suite.automations,
     })
+    shutil.copytree(HERE / "beside", side.folder, dirs_exist_ok=True)
     check = subprocess.run([hubd, "check", "--config", path], capture_output=True, text=True, check=False)
     if check.returncode:
         lines = path.read_text().splitlines()

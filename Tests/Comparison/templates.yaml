@@ -373,3 +373,21 @@ templates:
     {{ as_datetime(0).replace(month=13) }}
     {{ now() + 1 }}
     {{ timedelta(minutes='5') }}
+  macros_and_collections: |
+    {% macro twice(a, b=2) %}{{ a * b }}{% endmacro %}{{ twice(3) }} {{ twice('x', b=3) }}
+    {% from 'words.jinja' import shout, mark %}{{ shout('hi', 2) }} {{ mark }}
+    {% import 'words.jinja' as w %}{{ w.shout('ho') }}
+    {{ timedelta(**{'minutes': 2}) }} {{ max(*[1, 5, 2]) }}
+    {{ '<p>a  <b>b</b> &amp; c</p>' | striptags }}
+    {{ {'a': {'x': 1}} | combine({'a': {'y': 2}}, recursive=true) }} {{ combine({'a': 1}, {'b': 2}) }}
+    {{ [1, [2, [3]]] | flatten }} {{ flatten([1, [2, [3]]], levels=1) }}
+    {{ {'b': 1, 'A': 2} | dictsort }} {{ {'b': 1, 'a': 2} | dictsort(by='value') }}
+    {{ relative_time(now() - timedelta(hours=3)) }} {{ time_until(now() + timedelta(days=2, seconds=5)) }}
+    {{ states.sensor.count.as_dict().state }}
+    {{ distance(47, 8, 47, 8) }} {{ distance(47, 8, 47.1, 8) | round }}
+    {{ set([1, 1, 2]) | list | sort }} {{ [1, 2] | intersect([2, 3]) }} {{ [1, 2] | difference([2]) }}
+    {{ 'a/b c&d' | urlencode }} {{ 'a.b.c'.rsplit('.', 1) }} {{ 'banana'.count('a') }} {{ [4, 5].index(5) }}
+    {{ average([1, 2]) }} {{ median([1, 9, 2]) }} {{ sqrt(9) }} {{ log(8, 2) }}
+    {% for key, items in [{'k': 'b'}, {'k': 'a'}, {'k': 'b'}] | groupby('k') %}{{ key }}{{ items | count }}{% endfor %}
+    {% for n in range(5) %}{% if n == 1 %}{% continue %}{% elif n == 3 %}{% break %}{% endif %}{{ n }}{% endfor %}
+    {{ device_id('sensor.count') }} {{ device_entities('none') }} {{ area_entities('none') }} {{ area_name('none') }}

@@ -60,7 +60,7 @@ import Testing
                 #"hubd.yaml:7: garage.main.warning.light: "ceiling" is not defined under lights. Define it there."#,
                 "hubd.yaml:8: garage.main.travel: given twice, first on line 5. Keep one, or join the two.",
                 "hubd.yaml:10: geofence.home.longitude: it is missing. Add it, like longitude: 12.5.",
-                #"hubd.yaml:11: light: unknown key. Write "lights"."#,
+                "hubd.yaml:11: light: this key is Home Assistant's. Add `discovery: {}`, or write an MQTT entity under mqtt_light. A light that warns of a door goes under lights.",
             ])
     }
 

@@ -298,8 +298,8 @@ struct AutomationTests {
             "triggers: \(go), actions: {action: light.turn_on, data: {entity_id: light.bench, brightnes: 3}}",
             "but brightness"
         ),
-        ("triggers: {trigger: device, device_id: abc}, actions: []", "the trigger device is not supported"),
-        ("use_blueprint: {path: a.yaml}", "blueprints are not supported"),
+        ("triggers: {trigger: device, device_id: abc}, actions: []", "the hub has nothing for this kind of device"),
+        ("use_blueprint: {path: a.yaml}", "cannot use blueprints/automation/a.yaml"),
         ("trigger: \(go), triggers: \(go), actions: []", "another spelling of triggers"),
         ("triggers: {trigger: time, at: '25:00'}, actions: []", "is no time of day"),
         ("triggers: \(go), actions: {delay: soon}", "is no length of time"),

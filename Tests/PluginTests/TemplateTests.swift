@@ -18,12 +18,12 @@ struct TemplateTests {
     }
 
     @Test(arguments: [
-        ("{{ area_entities('garage') }}", "the function area_entities is not supported"),
-        ("{{ 1 | relative_time }}", "the filter relative_time is not supported"),
+        ("{{ closest('garage') }}", "the function closest is not supported"),
+        ("{{ 1 | pprint }}", "the filter pprint is not supported"),
         ("{{ [1] | map('wordwrap') }}", "the filter wordwrap is not supported"),
         ("{{ [1] | selectattr('a', 'callable') }}", "the test callable is not supported"),
         ("{{ 'a'.zfill(2) }}", "the method zfill is not supported"),
-        ("{% macro a() %}{% endmacro %}", "the statement macro is not supported"),
+        ("{% call a() %}{% endcall %}", "the statement call is not supported"),
         ("{{ trigger.to_state.context.user_id }}", "the attribute context is not supported"),
         ("{{ 1 | to_json(pretty_print=true) }}", "the argument pretty_print of the filter to_json is not supported"),
         ("{{ 'a' | regex_match('(') }}", "the pattern ( is malformed"),

@@ -142,7 +142,10 @@ enum HomeAssistantImport {
             let file = URL(filePath: "\(folder)/\(path)")
             try? FileManager.default.createDirectory(
                 at: file.deletingLastPathComponent(), withIntermediateDirectories: true)
-            do { try NewHouse.create(file.path, text, mode: path == "secrets.yaml" ? 0o600 : 0o644) } catch {
+            do {
+                try NewHouse.create(
+                    file.path, text, mode: ["secrets.yaml", "left-out.yaml"].contains(path) ? 0o600 : 0o644)
+            } catch {
                 throw Reply.refused("failed", "\(error) Use sudo, or choose a file with --config.")
             }
             if isService, path == "secrets.yaml", let user = getpwnam("hubd")?.pointee {

@@ -15,14 +15,17 @@ struct HomeAssistantStorage {
     private(set) var devices: [String: JSON] = [:]
     /// Files that are there, but could not be read.
     private(set) var unreadable: [String] = []
+    /// Entities that are disabled, or were last `off`.
+    private(set) var switchedOff: Set<String> = []
     private var files: [String: JSON] = [:]
     private var idsByUniqueID: [String: String] = [:]
 
     init(beside folder: String, lists: [String]) {
         self.folder = "\(folder)/.storage"
-        let core = ["entity_registry", "device_registry", "area_registry", "config_entries", "config"].map {
-            "core.\($0)"
-        }
+        let core = ["entity_registry", "device_registry", "area_registry", "config_entries", "config", "restore_state"]
+            .map {
+                "core.\($0)"
+            }
         for name in core + lists where FileManager.default.fileExists(atPath: "\(self.folder)/\(name)") {
             files[name] =
                 (try? Data(contentsOf: URL(filePath: "\(self.folder)/\(name)"))).flatMap {
@@ -32,6 +35,9 @@ struct HomeAssistantStorage {
         }
         entities = list("core.entity_registry", "entities")
         devices = Dictionary(list("core.device_registry", "devices").map { ($0["id"].string ?? "", $0) }) { $1 }
+        let lastOff = (self["core.restore_state"].array ?? []).map { $0["state"] }.filter { $0["state"] == "off" }
+        switchedOff = Set(
+            (lastOff + entities.filter { $0["disabled_by"] != .null }).compactMap { $0["entity_id"].string })
         for entity in entities {
             guard let id = entity["entity_id"].string.flatMap(EntityID.init),
                 let unique = entity["unique_id"].scalarText

@@ -2,8 +2,9 @@ import HubCore
 
 /// Collects the secrets that an import uses, and moves those that stood in plain sight among them.
 struct SecretKeeper {
-    private static let secretKeys = [
-        "password", "token", "api_key", "apikey", "x-api-key", "authorization", "webhook_id", "code", "ntfy",
+    private static let secretKeys = ["password", "token", "api_key", "webhook_id", "code", "ntfy"]
+    private static let plainKeys = [
+        "method", "content_type", "content-type", "accept", "timeout", "verify_ssl", "username",
     ]
 
     private let theirs: YAMLNode?
@@ -17,12 +18,15 @@ struct SecretKeeper {
     mutating func hide(in node: YAMLNode, owner: String) -> YAMLNode {
         node.replacing { part in
             if case .secret("")? = part.reference { return keep(part, as: owner) }
+            // A token can stand anywhere in a command or a request.
+            if owner.hasPrefix("shell_command."), part.reference == nil, part.text != nil {
+                return keep(part, as: owner)
+            }
             func isBare(_ entry: YAMLNode.Entry) -> Bool {
-                guard entry.value.reference == nil, let text = entry.value.text, !text.contains("{") else {
-                    return false
-                }
-                return Self.secretKeys.contains(entry.key.lowercased())
-                    || entry.key == "url" && text.contains(where: "@?".contains) && owner.hasPrefix("rest_command")
+                guard entry.value.reference == nil, let text = entry.value.text else { return false }
+                if owner.hasPrefix("rest_command.") { return !Self.plainKeys.contains(entry.key.lowercased()) }
+                return Self.secretKeys.contains(entry.key) && !text.contains("{")
+                    || entry.key == "initial" && part.value("mode")?.text == "password"
             }
             guard part.reference == nil, part.entries.contains(where: isBare) else { return nil }
             return part.making(

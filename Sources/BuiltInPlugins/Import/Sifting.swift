@@ -35,7 +35,10 @@ struct Sifting {
                 }
             ) { $1 }
             let hopeless = notes.compactMap { note in
-                note.unseen.flatMap { id in
+                if note.problem.contains("that the hub lacks") {
+                    return (note, String(note.problem.trimmingPrefix("note: ")))
+                }
+                return note.unseen.flatMap { id in
                     (foreign["\(id)"].map { "\(id) comes from the integration \($0)" } ?? lost["\(id)"]).map {
                         (note, $0)
                     }
@@ -56,7 +59,7 @@ struct Sifting {
                 hasChanged = true
             }
             if exchange(&hasChanged, with: false) { continue }
-            guard let (stubborn, _) = problems.first(where: { $0.0.unseen == nil }) else { break }
+            guard let (stubborn, _) = problems.first(where: { !$0.0.problem.hasPrefix("note: ") }) else { break }
             throw Failure("This cannot be carried over, so nothing was written: \(stubborn)")
         }
         for note in notes {
@@ -76,7 +79,10 @@ struct Sifting {
             return known
         }
         let key = fault.key.split(separator: ".").last ?? ""
-        return fault.problem.hasPrefix("the hub") || fault.problem.hasPrefix("in this")
+        if fault.key.hasPrefix("mqtt_") || fault.key.hasPrefix("shell_command") {
+            return "\(key): \(fault.problem). \(fault.fix)"
+        }
+        return ["the hub", "in this", "script."].contains(where: fault.problem.hasPrefix)
             ? fault.problem : "\(key): \(fault.problem)"
     }
 

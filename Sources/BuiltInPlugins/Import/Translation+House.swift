@@ -2,11 +2,13 @@ import HubCore
 
 // The house itself: its place, broker, people and rooms, and what was made in Home Assistant's interface.
 extension Translation {
-    mutating func takeHouse(mqtt written: YAMLNode?) {
-        let (core, stored) = (root.value("homeassistant"), root.making(json: storage["core.config"]))
-        func setting(_ key: String) -> YAMLNode? {
-            [core?.value(key), stored.value(key)].compactMap(\.self).first { $0.text != nil }
+    private func setting(_ key: String) -> YAMLNode? {
+        [root.value("homeassistant"), root.making(json: storage["core.config"])].compactMap { $0?.value(key) }.first {
+            $0.text != nil
         }
+    }
+
+    mutating func takeHouse(mqtt written: YAMLNode?) {
         pieces.append(Piece("hub", nil, root.making(members: [("time_zone", setting("time_zone"))])))
         let entry = storage.configEntries(of: "mqtt").first.map { root.making(json: $0["data"]) } ?? written
         if let entry, let host = entry.value("broker")?.text {
@@ -36,18 +38,26 @@ extension Translation {
         } else {
             advice.append("The house's place was not found. Add it under geofence as home, for people and the sun.")
         }
+    }
+
+    mutating func takeDiscovery(coverClasses: [String: String]) {
         let isImperial = ["imperial", "us_customary"].contains(
             (setting("unit_system") ?? setting("unit_system_v2"))?.text)
         let known = storage.entities.filter {
             ["mqtt", "tasmota"].contains($0["platform"])
                 && Self.mqttDomains.contains(EntityID($0["entity_id"].string ?? "")?.domain.word ?? "")
         }
-        let overrides = known.map { entity -> JSON in
+        var overrides = known.map { entity -> JSON in
             let isHidden: JSON = entity["hidden_by"] == .null ? .null : true
             return [
                 "entity": entity["entity_id"], "unique_id": entity["unique_id"], "name": entity["name"],
                 "enabled": .bool(entity["disabled_by"] == .null), "hidden": isHidden,
+                "device_class": JSON(coverClasses[entity["entity_id"].string ?? ""]),
             ]
+        }
+        let listed = Set(known.compactMap { $0["entity_id"].string })
+        overrides += coverClasses.filter { !listed.contains($0.key) }.sorted(by: \.key).map {
+            ["entity": .string($0), "device_class": .string($1)]
         }
         let discovery: JSON = [
             "temperature_unit": isImperial ? "F" : .null, "entities": overrides.isEmpty ? .null : .array(overrides),
@@ -56,7 +66,11 @@ extension Translation {
     }
 
     mutating func takeZone(_ node: YAMLNode, name known: String? = nil) {
-        guard let name = known ?? node.value("name")?.text?.slug else { return }
+        let wish = known ?? node.value("name")?.text
+        let name = wish?.slug == "home" ? "home" : freeName(wish, in: "zone")
+        if node.value("passive")?.text == "true" {
+            advice.append("zone.\(name) was passive. Here it also names the place of whoever is in it.")
+        }
         let radius = node.value("radius")?.text.flatMap(Double.init).map {
             node.making("\(JSON.number($0.rounded()).text)m")
         }
@@ -72,7 +86,7 @@ extension Translation {
     }
 
     mutating func takePerson(_ title: String?, name known: String? = nil) {
-        guard let name = known ?? title?.slug else { return }
+        let name = freeName(known ?? title, in: "person")
         if !pieces.contains(where: { $0.key == "people" }) {
             advice.append("The hub follows people by OwnTracks. Set up each phone with `hubd phone NAME`.")
         }
@@ -104,6 +118,18 @@ extension Translation {
             takeTemplates(root.making(members: [(entry["options"]["template_type"].string ?? "", options)]))
         }
         takeRoomsAndLabels()
+        let integrations = Set(storage.list("core.config_entries", "entries").compactMap { $0["domain"].string })
+        leftOut += integrations.subtracting(["mqtt", "tasmota", "group", "template", "sun"]).sorted().map {
+            ("the integration \($0)", "the hub has nothing like it")
+        }
+        if pieces.contains(where: { Self.helpers.contains($0.key) }) {
+            advice.append("Helpers start afresh, without the values that they had in Home Assistant.")
+        }
+        if storage.entities.isEmpty {
+            advice.append(
+                "\(storage.folder) has no list of entities. Without that folder, the helpers, people and ids from Home Assistant's interface are missing."
+            )
+        }
     }
 
     private mutating func takeRoomsAndLabels() {

@@ -36,6 +36,7 @@ struct Translation {
         takeHouse(mqtt: sections.first { $0.domain == "mqtt" && $0.node["broker"] != nil }?.node)
         for (domain, node) in sections { take(domain, node) }
         takeStorage()
+        applyDeviceClasses()
         applyRenamings()
     }
 
@@ -62,11 +63,13 @@ struct Translation {
         switch domain {
         case "homeassistant", "default_config", "sun": break
         case "automation": for item in node.items { takeAutomation(item) }
-        case "script", "rest_command", "shell_command":
-            for entry in node.entries { add(domain, entry.key, entry.value) }
-        case _ where Self.helpers.contains(domain): for entry in node.entries { add(domain, entry.key, entry.value) }
-        case "group": for entry in node.entries { add(domain, entry.key, Self.group(entry.value)) }
-        case "scene": for item in node.items { takeScene(item) }
+        case _ where (Self.helpers + ["script", "rest_command", "shell_command"]).contains(domain):
+            for entry in node.entries { takeNamed(domain, entry.key, entry.value) }
+        case "group": for entry in node.entries { add(domain, entry.key.lowercased(), Self.group(entry.value)) }
+        case "scene":
+            for item in node.items {
+                if item["platform"] == nil { takeScene(item) } else { takePlatform(domain, item) }
+            }
         case "template": for block in node.items { takeTemplates(block) }
         case "zone": for item in node.items { takeZone(item) }
         case "person": for item in node.items { takePerson(item.value("name")?.text) }
@@ -80,23 +83,37 @@ struct Translation {
         }
     }
 
+    private mutating func takeNamed(_ domain: String, _ name: String, _ node: YAMLNode) {
+        if let theirs = storage.name(in: domain, platform: domain, uniqueID: name), theirs != name {
+            renamings["\(domain).\(theirs)"] = "\(domain).\(name)"
+        }
+        if domain == "shell_command", node.text?.contains("/config/") == true {
+            advice.append("shell_command.\(name) names /config, which is a folder inside Home Assistant.")
+        }
+        add(domain, name, node)
+    }
+
     private mutating func takeAutomation(_ node: YAMLNode) {
         let (alias, id) = (node.value("alias")?.text, node.value("id")?.text)
         let name = freeName([alias, id].compactMap(\.self).first { $0.slug?.isEmpty == false }, in: "automation")
         if let theirs = storage.name(in: "automation", platform: "automation", uniqueID: id), theirs != name {
             renamings["automation.\(theirs)"] = "automation.\(name)"
         }
-        pieces.append(Piece("automations", nil, node, id: "automation.\(name)"))
+        var piece = Piece("automations", nil, node, id: "automation.\(name)")
+        // Someone who has retired a rule does not want it back.
+        let theirs = "automation.\(storage.name(in: "automation", platform: "automation", uniqueID: id) ?? name)"
+        if storage.switchedOff.contains(theirs), node["initial_state"] == nil {
+            piece.missing = "it was switched off in Home Assistant"
+        }
+        pieces.append(piece)
     }
 
     private mutating func takeScene(_ node: YAMLNode) {
-        let name = node.value("name")?.text?.slug ?? ""
-        if let theirs = storage.name(in: "scene", platform: "homeassistant", uniqueID: node.value("id")?.text),
-            theirs != name
-        {
-            renamings["scene.\(theirs)"] = "scene.\(name)"
-        }
-        pieces.append(Piece("scene", nil, node, id: "scene.\(name)"))
+        let name = freeName(
+            storage.name(in: "scene", platform: "homeassistant", uniqueID: node.value("id")?.text)
+                ?? node.value("name")?.text, in: "scene")
+        let id = name == node.value("name")?.text?.slug ? nil : node.making("scene.\(name)")
+        pieces.append(Piece("scene", nil, node.renaming([:], adding: [("default_entity_id", id)]), id: "scene.\(name)"))
     }
 
     /// One piece for each entity, so that one that fails does not take the others with it.
@@ -105,11 +122,12 @@ struct Translation {
         for entry in block.entries where !shared.contains(entry.key) {
             for item in entry.value.items {
                 let known = storage.name(in: entry.key, platform: "template", uniqueID: item.value("unique_id")?.text)
-                let name =
-                    known ?? item.value("default_entity_id")?.text.flatMap(EntityID.init)?.name ?? item.value("name")?
-                    .text?.slug ?? ""
-                let own = item.renaming(
-                    [:], adding: [("default_entity_id", known.map { item.making("\(entry.key).\($0)") })])
+                let wish =
+                    known ?? item.value("default_entity_id")?.text.flatMap(EntityID.init)?.name
+                    ?? item.value("name")?.text
+                let name = freeName(wish, in: entry.key)
+                let id = name == item.value("name")?.text?.slug ? nil : item.making("\(entry.key).\(name)")
+                let own = item.renaming(["default_entity_id": nil], adding: [("default_entity_id", id)])
                 var piece = Piece(
                     "template", nil, block.making(members: shared.map { ($0, block.value($0)) } + [(entry.key, own)]),
                     id: "\(entry.key).\(name)")
@@ -182,6 +200,24 @@ struct Translation {
             node.making($0.trimmed.lowercased())
         }
         return node.making(members: ["name", "all"].map { ($0, node.value($0)) } + [("entities", node.making(ids))])
+    }
+
+    /// A cover that the owner has called a garage door must stay one, so that it is not opened with the blinds.
+    private mutating func applyDeviceClasses() {
+        let customized = root.value("homeassistant")?.value("customize")?.entries ?? []
+        if !customized.isEmpty {
+            leftOut.append(("homeassistant.customize", "only its device classes are carried over"))
+        }
+        let shownAs = storage.entities.map { ($0["entity_id"].string ?? "", $0["device_class"].string) }
+        var classes = Dictionary(
+            (shownAs + customized.map { ($0.key, $0.value.value("device_class")?.text) }).filter { $0.1 != nil }
+        ) { $1 }.compactMapValues(\.self)
+        for (index, piece) in pieces.enumerated() where piece.key.hasPrefix("mqtt_") {
+            guard let kind = classes.removeValue(forKey: piece.label) else { continue }
+            pieces[index].node = piece.node.renaming(
+                ["device_class": nil], adding: [("device_class", root.making(kind))])
+        }
+        takeDiscovery(coverClasses: classes.filter { $0.key.hasPrefix("cover.") })
     }
 
     private mutating func applyRenamings() {

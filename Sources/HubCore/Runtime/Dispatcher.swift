@@ -44,7 +44,9 @@ struct Dispatcher {
             let (action, checked) = try check(command, on: entity)
             switch handler {
             case .typed(let obey):
+                entity.changes.isObeying = true
                 let reply = obey(checked)
+                entity.changes.isObeying = false
                 for hook in runtime.hooks.command where reply.error == nil {
                     hook("\(entity.id.domain.word).\(command.name)", command, entity)
                 }

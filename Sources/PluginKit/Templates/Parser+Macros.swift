@@ -2,13 +2,15 @@ import HubCore
 
 /// The files that templates can import macros from. Each is parsed once.
 public final class MacroShelf {
+    fileprivate typealias File = (macros: [String: Macro], top: Statement)
+
     private let read: (_ name: String) throws -> String
-    private var files: [String: Result<[String: Macro], any Error>] = [:]
+    private var files: [String: Result<File, any Error>] = [:]
     private var depth = 0
 
     public init(read: @escaping (_ name: String) throws -> String) { self.read = read }
 
-    fileprivate func macros(in name: String) throws -> [String: Macro] {
+    fileprivate func file(_ name: String) throws -> File {
         if let known = files[name] { return try known.get() }
         guard depth < TemplateLimit.calls else {
             throw Failure("its imports go over \(TemplateLimit.calls) deep, or in a circle")
@@ -19,7 +21,7 @@ public final class MacroShelf {
             var parser = Parser(try Lexer.tokens(ofTemplate: try read(name)), shelf: self)
             let prelude = try parser.template()
             for macro in parser.macros.values where macro.prelude == nil { macro.prelude = prelude }
-            return parser.macros
+            return (parser.macros, prelude) as File
         }.mapError { Failure("in \(name.abridged(to: 60)), \($0)") as any Error }
         files[name] = result
         return try result.get()
@@ -79,15 +81,14 @@ extension Parser {
         guard let file = try expression().constant?.string, let shelf else {
             throw Failure("only automations and templates of your own can import, and only a file's name")
         }
-        let offered = try shelf.macros(in: file)
+        let (offered, top) = try shelf.file(file)
+        var variables: [(own: String, theirs: String)] = []
         if areNamed {
             try expect("import")
             repeat {
                 let wanted = try name()
-                guard let macro = offered[wanted] else {
-                    throw Failure("\(file.abridged(to: 60)) has no macro \(wanted)")
-                }
-                macros[take("as") ? try name() : wanted] = macro
+                let own = take("as") ? try name() : wanted
+                if let macro = offered[wanted] { macros[own] = macro } else { variables.append((own, wanted)) }
             } while take(",")
         } else {
             try expect("as")
@@ -95,6 +96,12 @@ extension Parser {
             for (name, macro) in offered { macros["\(prefix).\(name)"] = macro }
         }
         try expect("%}")
-        return { _ in }
+        return { [variables] rendering in
+            guard !variables.isEmpty else { return }
+            let outer = exchange(&rendering.variables, with: [:])
+            _ = try rendering.capture(top)
+            let set = exchange(&rendering.variables, with: outer)
+            for (own, theirs) in variables { rendering.variables[own] = set[theirs] ?? .undefined(theirs) }
+        }
     }
 }

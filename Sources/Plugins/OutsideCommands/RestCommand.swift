@@ -22,7 +22,9 @@ final class RestCommand: Plugin {
             Errands.shared(in: hub),
             config.value("method", .word("get", "post", "put", "patch", "delete"), default: "get").uppercased()
         )
-        let (url, payload) = (config.value("url", .template.secret), config.optional("payload", .template) ?? nil)
+        let (url, payload) = (
+            config.value("url", .template.secret), config.optional("payload", .template.secret) ?? nil
+        )
         let origin = url?.source.trimmed.topicLevels.prefix(3).joined(separator: "/").prefix { $0 != "?" } ?? ""
         if url != nil, Template.isOne(String(origin)) || !HTTPRequest.isAddress(String(origin)) {
             config.fault(
@@ -38,14 +40,21 @@ final class RestCommand: Plugin {
         let (timeout, checks) = (
             config.value("timeout", .number(1...300), default: 10), config.value("verify_ssl", .flag, default: true)
         )
+        let start = payload?.source.filter { !$0.isWhitespace } ?? ""
+        let looksLikeJSON = start.hasPrefix("{\"") || start.hasPrefix("[")
         errands.offer(EntityID(.init(word: Self.key), config.name)) { data in
             var request = HTTPRequest(
                 method,
                 try url?.text(data, in: errands.world) { text, _ in text.percentEncoded }.replacing(" ", with: "%20")
                     ?? "")
+            guard
+                !request.url.prefix(while: { $0 != "?" }).split(separator: "/").contains(where: {
+                    $0 == "." || $0 == ".."
+                })
+            else { throw Failure("its path holds . or ..") }
             request.headers = try headers.map { ($0, try $1.text(data, in: errands.world)) }
             let type = request.headers.last { $0.name.lowercased() == "content-type" }?.value.lowercased() ?? ""
-            let isJSON = type.contains("json") || type.isEmpty && payload?.source.trimmed.hasPrefix("{\"") == true
+            let isJSON = type.contains("json") || type.isEmpty && looksLikeJSON
             let encode = isJSON ? Self.inJSON : type.contains("urlencoded") ? { text, _ in text.percentEncoded } : nil
             request.body =
                 try payload?.text(data, in: errands.world, encode: encode)

@@ -7,9 +7,13 @@ final class ShellCommands: Plugin {
     static let help = Help("Programs that automations can run, each as `NAME: COMMAND`. One is ended after 60 s.")
     static let layout = Layout.list(alsoSpelt: "shell_commands")
 
-    /// Programs that take a command as an argument, and hand it to a shell.
+    /// Programs that run an argument as code. No such list can be complete, so docs/automations.md warns of others.
+    private static let alwaysRunCode: Set<Substring> = [
+        "ssh", "eval", "awk", "gawk", "mawk", "sed", "flock", "watch", "su", "runuser", "script", "xargs", "env",
+    ]
+    /// Those that do so after an option, such as `-c`.
     private static let interpreters: Set<Substring> = [
-        "sh", "bash", "dash", "ash", "zsh", "ksh", "fish", "su", "python", "python3", "perl", "ruby", "node",
+        "sh", "bash", "dash", "ash", "zsh", "ksh", "fish", "python", "perl", "ruby", "node", "php", "lua",
     ]
 
     init(_ root: Config, hub: Context) {
@@ -39,11 +43,7 @@ final class ShellCommands: Plugin {
             // Without a template it is the owner's own text, and may use pipes.
             guard Template.isOne(line) else { return ["/bin/sh", "-c", line].map { word in { _, _ in word } } }
             let words = try split(line)
-            let names = words.map { $0.split(separator: "/").last ?? "" }
-            let takesCode =
-                names.contains(where: interpreters.contains)
-                && words.contains { $0.hasPrefix("-") && !$0.hasPrefix("--") && $0.contains(where: "ce".contains) }
-            guard !Template.isOne(words[0]), !takesCode, !names.contains("ssh"), !names.contains("eval") else {
+            guard !runsValueAsCode(words) else {
                 throw BadValue(
                     "would hand a rendered value to a shell",
                     fix: "Put the commands in a script, and give it the values as arguments")
@@ -61,10 +61,24 @@ final class ShellCommands: Plugin {
                 }
             } catch {
                 throw BadValue(
-                    "cannot be used: \(error)",
+                    "has an argument in which \(error)",
                     fix: "Keep each template within one argument, or put the argument in quotes")
             }
-        }.shown { _ in "(a command)" }
+        }.secret
+    }
+
+    private static func runsValueAsCode(_ words: [String]) -> Bool {
+        Template.isOne(words[0])
+            || words.indices.contains { index in
+                // Without its folder and its version, as in /usr/bin/python3.13.
+                let program = String(
+                    (words[index].split(separator: "/").last ?? "").reversed().drop { $0.isNumber || $0 == "." }
+                        .reversed())[...]
+                // Only a script's name may follow an interpreter.
+                let next = words.dropFirst(index + 1).first ?? ""
+                return alwaysRunCode.contains(program)
+                    || interpreters.contains(program) && (next.hasPrefix("-") || Template.isOne(next))
+            }
     }
 
     /// Into words as a shell would, but before any template is rendered, and keeping each whole.

@@ -23,9 +23,11 @@ public struct Targets {
             if id == "all" {
                 sweep(all.all, named: id)
             } else if let entity = EntityID(id).flatMap({ all[$0] }) {
-                entities +=
+                let members =
                     entity.id.domain == .group && action.domain != .group
                     ? all.expanding(entity).filter { Self.fits($0, action) } : [entity]
+                if members.isEmpty { empty.append(id) }
+                entities += members
             } else {
                 unknown.append(id)
             }

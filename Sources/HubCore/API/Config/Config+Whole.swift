@@ -72,7 +72,9 @@ extension Config {
             return
         }
         guard sharedAs == nil || sharedAs != earlier.sharedAs else { return }
-        fault(key, "\(thing) already belongs to \(earlier.owner)", fix: "Give each its own")
+        fault(
+            key, earlier.owner.isEmpty ? "\(thing) is there twice" : "\(thing) already belongs to \(earlier.owner)",
+            fix: "Give each its own")
     }
 
 }

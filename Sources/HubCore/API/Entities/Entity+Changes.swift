@@ -52,6 +52,8 @@ final class EntityChanges {
     /// Its last known state, across restarts. Nil unless someone has asked for that.
     fileprivate var remembered: Stored<String?>?
     private var undelivered: Entity.Change?
+    /// A state that a command sets is no first reading, even if it was unknown before, as a button's is.
+    var isObeying = false
     private var hasBeenKnown = false
 
     init(at uptime: Duration) { times = (uptime, uptime) }
@@ -63,7 +65,7 @@ final class EntityChanges {
         let new = entity.snapshot
         let before = !hasBeenKnown && new.isKnown ? remembered?.value : nil
         let isNews =
-            (hasBeenKnown || isEvent && entity.presence == .shown || before ?? state != state)
+            (hasBeenKnown || isObeying || isEvent && entity.presence == .shown || before ?? state != state)
             && !runtime.bus.cause.isOldNews
         hasBeenKnown = entity.isPresent && (hasBeenKnown || new.isKnown)
         remember(new)
@@ -76,9 +78,10 @@ final class EntityChanges {
         let change = Entity.Change(old: old, new: new, isNews: isNews, stateBeforeStart: before)
         undelivered = change
         runtime.afterCommit { self.undelivered = nil }
+        let isDeliberate = isEvent || isObeying
         runtime.bus.enqueue(about: entity.id.description) { [self] in
             if undelivered === change { undelivered = nil }
-            if !isEvent, !change.old.isKnown || !change.new.isKnown { runtime.bus.cause.isDoubtful = true }
+            if !change.new.isKnown || !change.old.isKnown && !isDeliberate { runtime.bus.cause.isDoubtful = true }
             for observer in observers { observer(change) }
             for observer in observersOfAll where entity.isPresent { observer(entity, change) }
         }

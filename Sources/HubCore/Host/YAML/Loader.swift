@@ -239,6 +239,7 @@ package final class Loader {
     private func secret(_ name: String, at place: Place, key: String, depth: Int) throws(ConfigFault) -> YAMLNode {
         let all = if let secrets { secrets } else { try include(secretsPath, at: place, key: key, depth: depth) }
         secrets = all
+        if dialect == .homeAssistant, let near = try nearSecret(name, at: place, key: key, depth: depth) { return near }
         if dialect == .homeAssistant, all[name] == nil {
             return YAMLNode(content: .empty, place: place, isSecret: true, reference: .secret(name))
         }
@@ -253,6 +254,22 @@ package final class Loader {
         return YAMLNode(
             content: value.content, place: place, isSecret: true, reference: .secret(name), isQuoted: value.isQuoted,
             positions: value.positions)
+    }
+
+    /// Home Assistant also looks in each folder between a file and the top. Such a secret gets its folder's name before its own.
+    private func nearSecret(_ name: String, at place: Place, key: String, depth: Int) throws(ConfigFault) -> YAMLNode? {
+        let top = secretsPath.topicLevels.count - 1
+        for folder in place.file.topicAncestors.dropLast().reversed() where folder.topicLevels.count > top {
+            let path = "\(folder)/secrets.yaml"
+            guard path != place.file, identity(of: path) != identity(of: secretsPath), access(path, R_OK) == 0,
+                var value = try include(path, at: place, key: "", depth: depth)[name]?.value
+            else { continue }
+            let own = "\(folder.topicLevels.dropFirst(top).joined(separator: "_"))_\(name)"
+            secrets = value.making(members: (secrets?.entries ?? []).map { ($0.key, $0.value) } + [(own, value)])
+            (value.reference, value.isSecret) = (.secret(own), true)
+            return value
+        }
+        return nil
     }
 
     private func broken(_ place: Place, _ key: String, _ problem: String, _ fix: String) -> YAMLNode {

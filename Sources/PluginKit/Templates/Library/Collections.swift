@@ -48,8 +48,12 @@ extension Library {
         all["log"] = Function("value base default") { call in
             try finite(call.value.asNumber.map { log($0) / (call["base"]?.asNumber.map { log($0) } ?? 1) }, call)
         }
-        all["average"] = statistic { $0.reduce(0, +) / Double($0.count) }
-        all["median"] = statistic { ($0[($0.count - 1) / 2] + $0[$0.count / 2]) / 2 }
+        all["average"] = statistic { .float($0.compactMap(\.number).reduce(0, +) / Double($0.count)) }
+        all["median"] = statistic { all in
+            all.count % 2 == 1
+                ? all[all.count / 2]
+                : try all[all.count / 2].applying("+", to: all[all.count / 2 - 1]).applying("/", to: .int(2))
+        }
         all["bitwise_and"] = Function("value other") { .int(try ($0.int("value") ?? 0) & ($0.int("other") ?? 0)) }
         all["bitwise_or"] = Function("value other") { .int(try ($0.int("value") ?? 0) | ($0.int("other") ?? 0)) }
         return all
@@ -121,11 +125,11 @@ extension Library {
     }
 
     /// `work` gets the numbers in order, and at least one.
-    private static func statistic(_ work: @escaping @Sendable ([Double]) -> Double) -> Function {
+    private static func statistic(_ work: @escaping @Sendable ([Value]) throws -> Value) -> Function {
         Function("*") { call in
             let items = call.value.list ?? call.positional
-            let numbers = items.compactMap(\.number).sorted()
-            if !numbers.isEmpty, numbers.count == items.count { return .float(work(numbers)) }
+            let numbers = items.filter { $0.number != nil }.sorted { $0.number ?? 0 < $1.number ?? 0 }
+            if !numbers.isEmpty, numbers.count == items.count { return try work(numbers) }
             return try call.value.list.flatMap { _ in call.positional.dropFirst().first }
                 ?? call.orDefault(nil, "holds no numbers")
         }

@@ -38,6 +38,18 @@ extension Library {
             }
             return lost == 0 ? total : try total.applying("+", to: .float(lost))
         },
+        "groupby": Function("value attribute") { call in
+            var groups: [(key: Value, items: [Value])] = []
+            for item in try sorted(call.items(), call, descending: false) {
+                let key = try call.attribute(of: item)
+                if groups.last?.key.equals(key) == true {
+                    groups[groups.count - 1].items.append(item)
+                } else {
+                    groups.append((key, [item]))
+                }
+            }
+            return .list(groups.map { .tuple([$0.key, .list($0.items)]) })
+        },
         "join": Function("value d attribute") { call in
             .string(try joined(call.items().map { try call.attribute(of: $0).text }, by: call["d"]?.text ?? ""))
         },
@@ -89,6 +101,7 @@ extension Library {
         tests["search"] = patternFilters["regex_search"]
         tests["is_number"] = conversions["is_number"]
         for name in ["is_state", "is_state_attr", "has_value"] { tests[name] = entityReaders[name] }
+        for name in ["is_hidden_entity", "is_device_attr"] { tests[name] = groupings[name] }
         return tests
     }()
 

@@ -66,7 +66,10 @@ private final class TemplateEntity {
         if slug == nil { config.fault("name", "it has no fixed name", fix: "Add one, or a default_entity_id") }
         entity = engine.hub.declare(domain, slug ?? "template")
         (entity.title, entity.unit, entity.deviceClass) = (
-            name?.printable, config.optional("unit_of_measurement", .line), config.optional("device_class", .name)
+            name?.printable,
+            Reader(engine).words(config, "unit_of_measurement")?.first.flatMap {
+                $0.trimmed.isEmpty ? nil : $0.printable
+            }, config.optional("device_class", .name)
         )
         for unused in ["icon", "picture", "state_class", "device_id"] { _ = config.raw(unused) }
         engine.refreshers[entity.id] = { [unowned self] in if kept == nil { update([:]) } }

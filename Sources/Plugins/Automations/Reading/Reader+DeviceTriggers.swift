@@ -31,7 +31,9 @@ extension Reader {
     static let deviceAdvice = "Use the device's entities, or a trigger that `hubd devices` lists"
 
     static func foreignDevice(_ config: Config) -> String {
-        "the hub has nothing for \(config.node["type"]?.value.text?.abridged(to: 60) ?? "this") of a \(config.node["domain"]?.value.text?.abridged(to: 60) ?? "") device"
+        let words = ["domain", "type"].compactMap { config.node[$0]?.value.text?.abridged(to: 60) }
+        return "the hub has nothing for this kind of device"
+            + (words.isEmpty ? "" : " (\(words.joined(separator: ", ")))")
     }
 
     func entityTriggerOfDevice(_ trigger: Trigger, _ config: Config) -> Arming? {

@@ -132,7 +132,7 @@ extension Reader {
         let types = settledWords(config, "event_type") ?? []
         let wanted = dynamic(config, "event_data")
         for type in types where Self.foreignEvents.contains(where: type.hasPrefix) {
-            config.fault(
+            config.note(
                 "event_type",
                 "the event \(type.abridged(to: 60)) comes from a part of Home Assistant that the hub lacks",
                 fix: "Use a device trigger, or an mqtt one")

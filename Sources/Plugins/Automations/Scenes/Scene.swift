@@ -11,7 +11,10 @@ public final class Scene: Plugin {
         let engine = Engine.shared(in: hub)
         for config in root.sections(root.spelling(Self.key, "scenes")) {
             let name = config.value("name", .line)
-            let slug = [name, config.optional("id", .text)].compactMap { $0?.abridged(to: 200).slug }.first {
+            let slug = [
+                config.optional("default_entity_id", .text).flatMap(EntityID.init)?.name, name,
+                config.optional("id", .text),
+            ].compactMap { $0?.abridged(to: 200).slug }.first {
                 !$0.isEmpty
             }
             let entity = hub.declare(.scene, slug ?? "scene")

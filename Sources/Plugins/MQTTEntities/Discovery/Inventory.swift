@@ -139,6 +139,7 @@ final class Inventory {
             ?? names.id(for: item.key, in: .init(word: platform.domain), wishes: naming.wishes)
         let own = overrides.entities[given] ?? .init()
         let id = own.rename ?? given
+        wiring.ownDeviceClass = own.deviceClass
         (item.givenID, item.label) = (given, id.description)
         item.isDisabled = !(own.isEnabled ?? settings.flag("enabled_by_default", true))
         if !item.isDisabled && !isIgnored || Self.guardedPlatforms.contains(component.platform) {

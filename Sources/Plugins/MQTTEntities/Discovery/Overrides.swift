@@ -6,6 +6,7 @@ struct Overrides {
         var rename: EntityID?
         var name: String?
         var area: String?
+        var deviceClass: String?
         var isHidden: Bool?
         var isEnabled: Bool?
         var trustsBroker = false
@@ -36,6 +37,7 @@ struct Overrides {
             section.claim("the settings of \(id)", key: "entity")
             entities[id] = ForEntity(
                 rename: rename, name: section.optional("name", .line), area: section.optional("area", .line),
+                deviceClass: section.optional("device_class", .name),
                 isHidden: section.optional("hidden", .flag),
                 isEnabled: section.optional("enabled", .flag),
                 trustsBroker: section.value("trust_broker", .flag, default: false))

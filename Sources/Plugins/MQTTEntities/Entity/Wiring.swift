@@ -23,6 +23,8 @@ final class Wiring {
 
     let wired: MQTTEntity
     let settings: Settings
+    /// The owner's word, which counts over the device's.
+    var ownDeviceClass: String?
 
     init(_ settings: Settings, commons: Commons) {
         (self.settings, wired) = (settings, MQTTEntity(commons: commons, isDiscovered: !settings.isWritten))
@@ -31,9 +33,10 @@ final class Wiring {
     /// Whether a command counts at once, even where the device reports.
     var isOptimistic: Bool { settings.flag("optimistic") }
     var deviceClass: String? {
-        settings.optional("device_class", .anyText).flatMap {
-            $0.isEmpty ? nil : $0.lowercased().abridged(to: 64).printable
-        }
+        ownDeviceClass
+            ?? settings.optional("device_class", .anyText).flatMap {
+                $0.isEmpty ? nil : $0.lowercased().abridged(to: 64).printable
+            }
     }
 
     func wire(_ platform: any Platform.Type) {

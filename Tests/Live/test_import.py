@@ -1,0 +1,149 @@
+"""`hubd import home-assistant`, and the commands that reach outside the hub, with the release binary."""
+
+import http.server
+import json
+import subprocess
+import tempfile
+import threading
+import unittest
+from pathlib import Path
+
+from house import HUBD, eventually, free_port
+
+DEVICE, LAMP = "d" * 32, "e" * 32
+SOURCE = {
+    "configuration.yaml": """
+homeassistant: {latitude: 47.1, longitude: !secret east, time_zone: Europe/Berlin, packages: !include_dir_named packages,
+                customize: {cover.side: {device_class: garage}}}
+automation ui: !include automations.yaml
+automation old: !include_dir_merge_list rules
+recorder: {db_url: !secret database}
+mqtt: {switch: [{name: Pump, command_topic: pump, force_update: true}], cover: [{name: Side, command_topic: side}]}
+""",
+    "secrets.yaml": "east: 8.2\ndatabase: never-copied\n",
+    "packages/night.yaml": """
+script: {sing: {sequence: {action: tts.speak}}}
+sensor: [{platform: template, sensors: {mood: {value_template: "{{ states('input_select.mode') }}"}}}]
+rest_command: {ping: {url: "http://127.0.0.1:9/?k=url-secret&m={{ m }}", password: plain-secret, username: !secret me}}
+shell_command: {piped: "curl -u me:shell-secret {{ m }} | cat"}
+scene: [{name: Movie, entities: {switch.pump: on}}, {name: Movie, entities: {switch.pump: off}}]
+""",
+    "packages/secrets.yaml": "me: near-secret\n",
+    ".storage/core.restore_state": [{"state": {"entity_id": "automation.retired", "state": "off"}}],
+    "rules/a.yaml": "- {alias: Sings, trigger: {platform: sun, event: sunset}, action: {service: script.sing}}\n",
+    "automations.yaml": f"""
+- {{alias: Pumps, use_blueprint: {{path: when.yaml, input: {{what: switch.pump}}}}}}
+- alias: Hall
+  triggers: {{trigger: device, device_id: {DEVICE}, domain: light, type: turned_on, entity_id: {LAMP}}}
+  actions: {{action: light.turn_off, target: {{area_id: hall}}}}
+- {{alias: Retired, triggers: [], actions: []}}
+- {{alias: Hue, triggers: {{trigger: state, entity_id: light.hue}}, actions: []}}
+""",
+    "blueprints/automation/when.yaml": """
+blueprint: {name: When, domain: automation, input: {what: , mode: {default: away}}}
+triggers: {trigger: state, entity_id: sensor.mood, to: !input mode}
+actions: {action: switch.turn_on, entity_id: !input what}
+""",
+    ".storage/input_select": {"items": [{"id": "mode", "name": "Mode", "options": ["home", "away"]}]},
+    ".storage/core.area_registry": {"areas": [{"id": "hall", "name": "Hall"}]},
+    ".storage/core.device_registry": {"devices": [{"id": DEVICE, "identifiers": [["mqtt", "z1"]], "area_id": "hall"}]},
+    ".storage/core.entity_registry": {"entities": [
+        {"id": LAMP, "entity_id": "light.my_hall", "platform": "mqtt", "unique_id": "u1", "device_id": DEVICE},
+        {"id": "f" * 32, "entity_id": "light.hue", "platform": "hue", "unique_id": "u2"}]},
+    ".storage/core.config_entries": {"entries": [
+        {"domain": "mqtt", "data": {"broker": "127.0.0.1", "port": 9, "username": "ha", "password": "broker-secret"}}]},
+}
+
+
+def hubd(*words):
+    return subprocess.run([HUBD, *map(str, words)], capture_output=True, text=True, check=False)
+
+
+def contents(folder):
+    return {str(path.relative_to(folder)): path.read_text() for path in folder.rglob("*") if path.is_file()}
+
+
+class Import(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.source, self.config = self.folder / "ha", self.folder / "new/hubd.yaml"
+        for name, content in SOURCE.items():
+            (self.source / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.source / name).write_text(content if isinstance(content, str) else json.dumps({"data": content}))
+        self.before = contents(self.source)
+        self.answer = hubd("import", "home-assistant", self.source, "--config", self.config, "--json")
+        self.assertEqual(self.answer.returncode, 0, self.answer.stdout + self.answer.stderr)
+
+    def test_it_says_what_will_run_and_why_the_rest_will_not(self):
+        report = json.loads(self.answer.stdout)
+        self.assertEqual({row["id"]: (row["status"], row["missing"]) for row in report["automations"]}, {
+            "automation.pumps": ("runs", None), "automation.hall": ("waits", "light.my_hall"),
+            "automation.retired": ("off", "it was switched off in Home Assistant"),
+            "automation.hue": ("off", "light.hue comes from the integration hue"),
+            "automation.sings": ("off", 'script.sing is disabled: the hub has no action "tts.speak"')})
+        self.assertLessEqual({"recorder", "cover.side"}, {row["what"] for row in report["left_out"]})
+        self.assertIn("tts.speak", (self.config.parent / "scripts.yaml").read_text())
+
+    def test_secrets_go_only_into_their_file_and_nothing_is_overwritten(self):
+        written = contents(self.config.parent)
+        for secret in ("8.2", "plain-secret", "broker-secret", "url-secret", "shell-secret", "near-secret"):
+            self.assertNotIn(secret, self.answer.stdout)
+            self.assertEqual([name for name, text in written.items() if secret in text], ["secrets.yaml"])
+        self.assertNotIn("never-copied", str(written) + self.answer.stdout)
+        self.assertEqual((self.config.parent / "secrets.yaml").stat().st_mode & 0o777, 0o600)
+        self.assertIn("is there already", hubd("import", "home-assistant", self.source, "--config", self.config).stderr)
+        self.assertEqual((contents(self.config.parent), contents(self.source)), (written, self.before))
+
+    def test_what_it_wrote_runs(self):
+        lamp = {"name": "Other", "unique_id": "u1", "command_topic": "lamp", "state_topic": "lamp/is"}
+        steps = [("homeassistant/light/x/config", json.dumps(lamp)), ("lamp/is", "OFF"), ("lamp/is", "ON"),
+                 ("hub/input_select/mode/set", "away")]
+        timeline = self.folder / "day.jsonl"
+        timeline.write_text("".join(
+            json.dumps({"tst": f"2026-03-02T10:0{minute}:00Z", "topic": topic, "payload": payload}) + "\n"
+            for minute, (topic, payload) in enumerate(steps)))
+        played = hubd("replay", timeline, "--config", self.config)
+        sent = [(row["topic"], row["payload"]) for row in map(json.loads, played.stdout.splitlines())]
+        self.assertEqual([row for row in sent if row[0] in ("lamp", "pump")], [("lamp", "OFF"), ("pump", "ON")])
+
+
+class Outside(unittest.TestCase):
+    def test_a_rendered_value_stays_one_value(self):
+        heard = []
+
+        class Server(http.server.BaseHTTPRequestHandler):
+            def do_POST(self):
+                heard.append((self.path, self.headers, self.rfile.read(int(self.headers["Content-Length"])).decode()))
+                self.send_response(200)
+                self.end_headers()
+
+            def log_message(self, *_):
+                pass
+
+        server = self.enterContext(http.server.HTTPServer(("127.0.0.1", 0), Server))
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        self.addCleanup(server.shutdown)
+        config = Path(self.enterContext(tempfile.TemporaryDirectory())) / "hubd.yaml"
+        config.write_text("""
+hub: {data: data}
+mqtt: {listen: "127.0.0.1:BROKER"}
+shell_command: {show: "printf '[%s]' {{ word }}"}
+notify: {me: {ntfy: "http://127.0.0.1:PORT/topic"}}
+rest_command:
+  tell: {url: "http://127.0.0.1:PORT/to?w={{ word }}", method: post, content_type: application/json, payload: '{"w": "{{ word }}"}'}
+script:
+  go:
+    sequence:
+      - {action: shell_command.show, data: {word: "{{ word }}"}, response_variable: answer}
+      - {action: rest_command.tell, data: {word: "{{ answer.stdout }}"}}
+      - {action: notify.me, data: {message: done, data: {priority: high, url: "https://example.org/"}}}
+""".replace("PORT", str(server.server_port)).replace("BROKER", str(free_port())))
+        hub = self.enterContext(subprocess.Popen([HUBD, "run", "--config", config], stderr=subprocess.DEVNULL))
+        self.addCleanup(hub.terminate)
+        word = 'a "b"; $(c) &d'
+        eventually("the hub", lambda: hubd("call", "script.go", f"word={word}", "--config", config).returncode == 0)
+        eventually("both requests", lambda: len(heard) == 2)
+        self.assertEqual(heard[0][0], "/to?w=%5Ba%20%22b%22%3B%20%24%28c%29%20%26d%5D")
+        self.assertEqual(json.loads(heard[0][2]), {"w": f"[{word}]"})
+        self.assertEqual((heard[1][1]["Priority"], heard[1][2]), ("4", "done"))
+        self.assertIn("Click", heard[1][1])
