@@ -96,7 +96,7 @@ private final class Outsider: Plugin {
         ("cover/main", #"{"action":"open_cover"}"#), ("cover/main", #"{"state":"toggle"}"#),
         ("switch/main_hold", #"{"action":"toggle"}"#), ("number/main_auto_close", #"{"value":0}"#),
     ])
-    func JSONIsNoWayRoundAPin(entity: String, payload: String) throws {
+    func aPinIsStillNeededWithJSON(entity: String, payload: String) throws {
         let house = try House(door: "trust_broker: [close]")
         #expect(house.at(100).ask("hub/\(entity)/set", payload)["error"] == "pin_required")
         #expect(house.pulses.isEmpty)

@@ -7,11 +7,13 @@ extension DomainDescriptor {
             "value",
             expects: {
                 "a text of \(JSON.number(lengths($0).least).text) to \(JSON.number(lengths($0).most).text) characters"
-            }
-        ) { value, entity in
-            guard let text = value.scalarText, case let length = Double(text.unicodeScalars.count) else { return nil }
-            return lengths(entity).least <= length && length <= lengths(entity).most ? .string(text) : nil
-        }
+            },
+            read: { value, entity in
+                guard let text = value.scalarText, case let length = Double(text.unicodeScalars.count) else {
+                    return nil
+                }
+                return lengths(entity).least <= length && length <= lengths(entity).most ? .string(text) : nil
+            })
         return DomainDescriptor(
             .init(word: "text"), "A text that can be set.",
             actions: [Action("set_value", "Sets it.", fields: [value.required.bare])], valueAction: "set_value")

@@ -7,13 +7,15 @@ final class InputSelect: Plugin {
         Helper.help)
 
     static var extensions: [any Extension] {
-        let options = Field("options", expects: { _ in "a list of up to 1000 different texts" }) { value, _ in
-            let texts = (value.array ?? [value]).compactMap(\.scalarText).filter {
-                $0.utf8.count <= 255 && $0 == $0.printable
-            }
-            return (1...1000).contains(texts.count) && Set(texts).count == value.array?.count ?? 1
-                ? .array(texts.map(JSON.string)) : nil
-        }
+        let options = Field(
+            "options", expects: { _ in "a list of up to 1000 different texts" },
+            read: { value, _ in
+                let texts = (value.array ?? [value]).compactMap(\.scalarText).filter {
+                    $0.utf8.count <= 255 && $0 == $0.printable
+                }
+                return (1...1000).contains(texts.count) && Set(texts).count == value.array?.count ?? 1
+                    ? .array(texts.map(JSON.string)) : nil
+            })
         let setting = Action("set_options", "Replaces its options, until the next start.", fields: [options.required])
         return [
             DomainDescriptor(

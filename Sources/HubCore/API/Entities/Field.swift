@@ -48,9 +48,11 @@ extension Field {
 
     /// True or false, also as `on`, `off`, `yes`, `no`, 1 or 0.
     public static func flag(_ name: String) -> Field {
-        Field(name, expects: { _ in "true or false" }) { value, _ in
-            value.scalarText.flatMap { ["0": false, "1": true][$0] ?? (try? Format.flag.parse($0)) }.map(JSON.bool)
-        }
+        Field(
+            name, expects: { _ in "true or false" },
+            read: { value, _ in
+                value.scalarText.flatMap { ["0": false, "1": true][$0] ?? (try? Format.flag.parse($0)) }.map(JSON.bool)
+            })
     }
 
     /// A number within fixed bounds.
@@ -58,9 +60,11 @@ extension Field {
 
     /// A number within the bounds that each entity has, if it has any.
     public static func number(_ name: String, within range: @escaping (Entity?) -> ClosedRange<Double>?) -> Field {
-        Field(name, expects: { "a number" + (range($0).map(describe) ?? "") }) { value, entity in
-            value.number.flatMap { range(entity)?.contains($0) == false ? nil : .number($0) }
-        }
+        Field(
+            name, expects: { "a number" + (range($0).map(describe) ?? "") },
+            read: { value, entity in
+                value.number.flatMap { range(entity)?.contains($0) == false ? nil : .number($0) }
+            })
     }
 
     /// A number between the bounds that the entity gives in two of its attributes.
@@ -96,13 +100,16 @@ extension Field {
     public static func numbers(_ name: String, _ ranges: [ClosedRange<Double>]) -> Field {
         let bounds =
             Set(ranges).count == 1 ? describe(ranges[0]) : ":" + ranges.map(describe).joined(separator: ", then")
-        return Field(name, expects: { _ in "a list of \(ranges.count) numbers\(bounds)" }) { value, _ in
-            let items = value.array ?? value.string?.split(separator: ",").map { .string($0.trimmed) } ?? []
-            let numbers = zip(items, ranges).compactMap { item, range in
-                item.number.flatMap { range.contains($0) ? $0 : nil }
-            }
-            return items.count == ranges.count && numbers.count == ranges.count ? .array(numbers.map(JSON.number)) : nil
-        }
+        return Field(
+            name, expects: { _ in "a list of \(ranges.count) numbers\(bounds)" },
+            read: { value, _ in
+                let items = value.array ?? value.string?.split(separator: ",").map { .string($0.trimmed) } ?? []
+                let numbers = zip(items, ranges).compactMap { item, range in
+                    item.number.flatMap { range.contains($0) ? $0 : nil }
+                }
+                return items.count == ranges.count && numbers.count == ranges.count
+                    ? .array(numbers.map(JSON.number)) : nil
+            })
     }
 
     /// One of some words, in any letter case.
@@ -114,11 +121,14 @@ extension Field {
     }
 
     private static func choice(_ name: String, _ source: String, _ words: @escaping (Entity?) -> [String]?) -> Field {
-        Field(name, expects: { "one of " + (words($0)?.joined(separator: ", ").abridged(to: 500) ?? source) }) {
-            value, entity in
-            guard let text = value.scalarText, let words = words(entity) else { return nil }
-            return (words.first { $0 == text } ?? words.first { $0.lowercased() == text.lowercased() }).map(JSON.string)
-        }
+        Field(
+            name, expects: { "one of " + (words($0)?.joined(separator: ", ").abridged(to: 500) ?? source) },
+            read: {
+                value, entity in
+                guard let text = value.scalarText, let words = words(entity) else { return nil }
+                return (words.first { $0 == text } ?? words.first { $0.lowercased() == text.lowercased() }).map(
+                    JSON.string)
+            })
     }
 
     private static func describe(_ range: ClosedRange<Double>) -> String {

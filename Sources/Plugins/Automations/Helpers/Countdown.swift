@@ -16,10 +16,11 @@ public final class Countdown: Plugin {
         func duration(signed: Bool) -> Field {
             Field(
                 "duration",
-                expects: { _ in "seconds\(signed ? " more or less" : ""), or a time like 00:05:00, up to 400 days" }
-            ) { value, _ in
-                (try? Period.read(Value(value), signed: signed)).map { .number($0.seconds) }
-            }.bare
+                expects: { _ in "seconds\(signed ? " more or less" : ""), or a time like 00:05:00, up to 400 days" },
+                read: { value, _ in
+                    (try? Period.read(Value(value), signed: signed)).map { .number($0.seconds) }
+                }
+            ).bare
         }
         let actions = [
             Action("start", "Starts it, or goes on after a pause.", word: "START", fields: [duration(signed: false)]),
