@@ -96,13 +96,11 @@ struct Translation {
     private mutating func takeAutomation(_ node: YAMLNode) {
         let (alias, id) = (node.value("alias")?.text, node.value("id")?.text)
         let name = freeName([alias, id].compactMap(\.self).first { $0.slug?.isEmpty == false }, in: "automation")
-        if let theirs = storage.name(in: "automation", platform: "automation", uniqueID: id), theirs != name {
-            renamings["automation.\(theirs)"] = "automation.\(name)"
-        }
+        let theirs = storage.name(in: "automation", platform: "automation", uniqueID: id) ?? name
+        if theirs != name { renamings["automation.\(theirs)"] = "automation.\(name)" }
         var piece = Piece("automations", nil, node, id: "automation.\(name)")
         // Someone who has retired a rule does not want it back.
-        let theirs = "automation.\(storage.name(in: "automation", platform: "automation", uniqueID: id) ?? name)"
-        if storage.switchedOff.contains(theirs), node["initial_state"] == nil {
+        if storage.switchedOff.contains("automation.\(theirs)"), node["initial_state"] == nil {
             piece.missing = "it was switched off in Home Assistant"
         }
         pieces.append(piece)
@@ -209,9 +207,8 @@ struct Translation {
             leftOut.append(("homeassistant.customize", "only its device classes are carried over"))
         }
         let shownAs = storage.entities.map { ($0["entity_id"].string ?? "", $0["device_class"].string) }
-        var classes = Dictionary(
-            (shownAs + customized.map { ($0.key, $0.value.value("device_class")?.text) }).filter { $0.1 != nil }
-        ) { $1 }.compactMapValues(\.self)
+        let given = shownAs + customized.map { ($0.key, $0.value.value("device_class")?.text) }
+        var classes = Dictionary(given.compactMap { id, kind in kind.map { (id, $0) } }) { $1 }
         for (index, piece) in pieces.enumerated() where piece.key.hasPrefix("mqtt_") {
             guard let kind = classes.removeValue(forKey: piece.label) else { continue }
             pieces[index].node = piece.node.renaming(

@@ -12,10 +12,12 @@ protocol Platform {
 }
 
 extension Platform {
+    fileprivate static var nameByDomain: String { "MQTT \(domain.asWords)" }
+
     static var plugin: any Plugin.Type { HandWritten<Self>.self }
 
     static func usualName(_ settings: Settings) -> String? {
-        "MQTT \(domain.replacing("_", with: " ").capitalizedFirst)"
+        nameByDomain
     }
 }
 
@@ -30,12 +32,12 @@ extension NamedByClass {
             "monetary": "Monetary balance", "energy_distance": "Energy per distance", "battery_charging": "Charging",
         ]
         let name = settings.optional("device_class", .anyText).map {
-            irregular[$0] ?? $0.replacing("_", with: " ").capitalizedFirst
+            irregular[$0] ?? $0.asWords
         }
-        return name ?? "MQTT \(domain.replacing("_", with: " ").capitalizedFirst)"
+        return name ?? nameByDomain
     }
 }
 
 extension String {
-    fileprivate var capitalizedFirst: String { prefix(1).uppercased() + dropFirst() }
+    fileprivate var asWords: String { prefix(1).uppercased() + dropFirst().replacing("_", with: " ") }
 }
