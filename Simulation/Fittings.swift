@@ -31,6 +31,8 @@ struct Fittings {
     let usesTags: Bool
     let usesAndroid: Bool
     let closesIfLeftOpen: Bool
+    /// `arrives_by: car`, with the outer region on the phones.
+    let opensForCarsOnly: Bool
     /// The hub's own broker stops when the hub does, and keeps no retained message across a restart.
     let hasPrivateBroker: Bool
 
@@ -47,6 +49,7 @@ struct Fittings {
         usesAndroid = usesTags && world.chance(0.5)
         closesIfLeftOpen = world.chance(0.5)
         hasPrivateBroker = world.chance(0.5)
+        opensForCarsOnly = world.chance(0.5) && !usesTags
     }
 
     /// The rows of the report in which this house counts.
@@ -54,8 +57,11 @@ struct Fittings {
         [
             "relay \(relay.rawValue)", "sensor \(sensor.rawValue)",
             "phone \(usesAndroid ? "Android" : "iOS"), \(usesTags ? "tag" : "fixed beacon")",
+            "arrives_by \(arrivesBy)",
         ]
     }
+
+    private var arrivesBy: String { opensForCarsOnly ? "car" : "anything" }
 
     var plainRelayAvailability: Availability { relay == .plain ? .none : .retained }
 
@@ -66,7 +72,7 @@ struct Fittings {
             "car\($0): {uuid: \(Self.uuid), major: 1, minor: \($0), heard_by: [{espresense: garage}]}"
         }
         let rules = (0...1).map {
-            "p\($0): {person: p\($0), beacon: \(usesTags ? "car\($0)" : "driveway"), door: main}"
+            "p\($0): {person: p\($0), beacon: \(usesTags ? "car\($0)" : "driveway"), door: main, arrives_by: \(arrivesBy)}"
         }
         return """
             people: {p0: {owntracks: owntracks/p0/phone}, p1: {owntracks: owntracks/p1/phone}}

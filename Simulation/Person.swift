@@ -12,7 +12,9 @@ final class Person {
 
     init(_ name: String, tag: String?, house: Household) {
         (self.house, self.tag) = (house, tag)
-        phone = Phone(name, isAndroid: house.fittings.usesAndroid, network: house.network)
+        phone = Phone(
+            name, isAndroid: house.fittings.usesAndroid, hasOuterRegion: house.fittings.opensForCarsOnly,
+            network: house.network)
         if tag != nil { announceTag() }
     }
 
@@ -42,7 +44,7 @@ final class Person {
             isCarHome = false
             world.after(12 * second) { if self.world.chance(0.7) { self.house.closeByHand() } }
             world.after(45 * second) { self.passBeacon(false) }
-            let trip = ArrivalRecord(leftAt: world.now)
+            let trip = ArrivalRecord(leftAt: world.now, needsSpeed: house.fittings.opensForCarsOnly)
             phone.trip = trip
             // A short errand cannot go far.
             let distance = world.between(1200, max(1200, min(20000, length / 300)))

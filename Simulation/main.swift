@@ -41,7 +41,7 @@ func reportByKind(_ tallies: [Tally]) {
         )
         print(
             "\(kind): \(tally.days) days; opened for \(percent(tally.opened, of: tally.arrivals)) arrivals, and",
-            "\(percent(tally.openedInTime, of: tally.toldInTime)) told in time;",
+            "\(percent(tally.openedInTime, of: tally.toldInTime)) told in time, and \(tally.openedOnFoot) times on foot;",
             "\(tally.findings.count - hazards - dark) faults, \(dark) in the dark, \(hazards) other hazards")
     }
 }

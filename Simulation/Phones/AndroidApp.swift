@@ -26,6 +26,10 @@ final class AndroidApp: TrackingApp {
 
     func comeToRest() {}
 
+    // It comes with a tag, which needs no outer region.
+    func enterOuterRegion() {}
+    func rest() {}
+
     /// It takes a good fix for the answer, unless the phone is dozing.
     func answerRequest() {
         guard world.chance(0.7) else { return }

@@ -1,6 +1,7 @@
 /// Where a phone believed itself to be at one moment.
 struct Fix {
     static let fenceRadius = 100
+    static let outerRadius = 1200
 
     /// North of home.
     let metres: Int
@@ -30,11 +31,13 @@ struct Report {
     let news: News
     /// When the news was true.
     let time: Time
+    private(set) var speed = 0
 
     /// `more` holds further members, each after a comma.
     init(location fix: Fix, more: String) {
         (suffix, payload, time) = ("", #"{"_type":"location",\#(fix.members)\#(more)}"#, fix.time)
         news = fix.showsHome ? .home : fix.showsTrip ? .trip : .nothing
+        speed = fix.speed ?? 0
     }
 
     init(entering: Bool, region: String, trigger: String, fix: Fix, more: String = "", news: News, at time: Time) {

@@ -7,6 +7,7 @@ final class IOSApp: TrackingApp {
     private var (lastFix, lastChange): (Fix, Fix)
     private var awakeUntil: Time = 0
     private var hasRequestWaiting = false
+    private var isInMoveMode = false
 
     private var world: World { phone.world }
 
@@ -33,11 +34,27 @@ final class IOSApp: TrackingApp {
     func crossFence(entering: Bool, seenIn fix: Fix) {
         if world.chance(0.7) { lastFix = fix }
         world.after(world.between(0, 3 * second)) { [self] in
+            rest()
             cross("home", entering: entering, trigger: "c", news: .home)
         }
     }
 
     func crossBeacon(entering: Bool) { cross("driveway", entering: entering, trigger: "b", news: .beacon) }
+
+    func enterOuterRegion() {
+        cross("near-home", entering: true, trigger: "c", news: .nothing)
+        if !exchange(&isInMoveMode, with: true) { followByGPS() }
+    }
+
+    func rest() { isInMoveMode = false }
+
+    /// It reports each 50 m, and each minute.
+    private func followByGPS() {
+        guard isInMoveMode else { return }
+        lastFix = Fix(metres: phone.place + world.between(-5, 5), accuracy: 10, speed: phone.speed, time: world.now)
+        publish(trigger: nil)
+        world.after(min(minute, Phone.time(toCover: 50, speed: max(1, phone.speed))), followByGPS)
+    }
 
     /// The system tells of some stays as visits.
     func comeToRest() {
@@ -74,6 +91,7 @@ final class IOSApp: TrackingApp {
     private func location(trigger: String?) -> Report {
         var more = createdAt
         if let trigger { more += #","t":"\#(trigger)""# }
+        if isInMoveMode { more += #","m":2,"inregions":["near-home"]"# }
         if let speed = lastFix.speed { more += #","vel":\#(speed)"# }
         if mayReadMotion {
             let activity = phone.speed > 10 ? "automotive" : phone.speed > 0 ? "walking" : "stationary"

@@ -6,6 +6,8 @@ protocol TrackingApp: AnyObject {
     func consider(_ fix: Fix)
     func crossFence(entering: Bool, seenIn fix: Fix)
     func crossBeacon(entering: Bool)
+    func enterOuterRegion()
+    func rest()
     func comeToRest()
     func answerRequest()
 }
@@ -23,6 +25,7 @@ final class Phone {
     private var hearsBeacon = false
     private var leg = (from: 10, to: 10, speed: 0, start: 0, end: 0)
     private var isSampling = false
+    private let hasOuterRegion: Bool
 
     /// When it came home from afar, and when the hub first heard of it being home.
     private var homecoming: (at: Time, toldAt: Time?)?
@@ -47,10 +50,14 @@ final class Phone {
         world.now >= leg.end ? leg.to : leg.from + (leg.to - leg.from) * (world.now - leg.start) / (leg.end - leg.start)
     }
 
-    init(_ name: String, isAndroid: Bool, network: Network) {
+    init(_ name: String, isAndroid: Bool, hasOuterRegion: Bool, network: Network) {
+        self.hasOuterRegion = hasOuterRegion
         (topic, self.network) = ("owntracks/\(name)/phone", network)
         app = isAndroid ? AndroidApp(phone: self) : IOSApp(phone: self)
-        network.subscribe(topic + "/cmd") { [self] _ in if world.now >= offlineUntil { app?.answerRequest() } }
+        network.subscribe(topic + "/cmd") { [self] command in
+            guard world.now >= offlineUntil else { return }
+            if command.text.contains("setConfiguration") { app?.rest() } else { app?.answerRequest() }
+        }
     }
 
     static func time(toCover metres: Int, speed: Int) -> Time { abs(metres) * 3600 / speed }
@@ -68,6 +75,10 @@ final class Phone {
                 if metres < from, exchange(&isOnATrip, with: false) { homecoming = (world.now, nil) }
                 world.after(world.between(2 * second, app?.longestFenceDelay ?? 0), checkFence)
             }
+        }
+        if hasOuterRegion, from >= Fix.outerRadius, metres < Fix.outerRadius {
+            let lag = world.chance(0.1) ? world.between(minute, 3 * minute) : world.between(5 * second, 40 * second)
+            world.after(Self.time(toCover: from - Fix.outerRadius, speed: speed) + lag) { self.app?.enterOuterRegion() }
         }
         world.after(leg.end - start, next)
         if !exchange(&isSampling, with: true) { world.after(world.between(0, minute), sample) }

@@ -29,6 +29,9 @@ struct Interview {
             ),
             .init("--home", "LAT,LON", help: "Where the garage is, such as 47.1,8.2; or none."),
             .init("--people", "NAMES", help: "Whose phones open the door, such as mira,theo; or none."),
+            .init(
+                "--arrives-by", "MEANS",
+                help: "What they must come home by for the door to open: car, bicycle (or car), or anything."),
         ]
             + ["relay", "light", "buzzer"].map {
                 .init(

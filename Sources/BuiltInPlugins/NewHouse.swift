@@ -74,6 +74,7 @@ struct NewHouse {
     private var closesByItself = false
     private let home: [Double]
     private let people: [String]
+    private var arrivesBy = ""
 
     private init(_ interview: Interview) throws {
         func output(_ name: String, _ format: Format<Device>, otherwise fallback: String?) throws -> Device {
@@ -103,6 +104,9 @@ struct NewHouse {
         people =
             home.isEmpty && !interview.arguments.has("--people")
             ? [] : try interview.ask("--people", Interview.names, otherwise: "none")
+        if !people.isEmpty || interview.arguments.has("--arrives-by") {
+            arrivesBy = try interview.ask("--arrives-by", .word("car", "bicycle", "anything"), otherwise: "car")
+        }
     }
 
     static func create(_ path: String, _ text: String, mode: mode_t) throws {
@@ -190,6 +194,11 @@ struct NewHouse {
             person: [\(people.joined(separator: ", "))]
             beacon: driveway
             door: main
+            arrives_by: \(arrivesBy)
+
+        # When the hub is in doubt, it sends an Open button. The phone must reach the web server; see notifications.md.
+        # notify:
+        #   \(people[0]): {person: \(people[0]), ntfy: https://ntfy.sh/A-LONG-RANDOM-TOPIC}
         """
     }
 }

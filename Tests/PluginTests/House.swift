@@ -47,7 +47,7 @@ final class House {
 
     /// `door` adds settings to the door, and `edits` replaces text in the configuration.
     init(door: String..., edits: KeyValuePairs<String, String> = [:], reed: String? = "closed") throws {
-        hub = try TestHub(Self.configuration(door: door, edits: edits), plugins: builtInPlugins)
+        hub = try TestHub(Self.configuration(door: door, edits: edits), plugins: builtInPlugins + [Visitor.self])
         if let reed { hub.receive("reed", reed, retained: true) }
         hub.receive("top", "open", retained: true)
         hub.receive("beam", "closed", retained: true)

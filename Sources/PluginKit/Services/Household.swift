@@ -40,6 +40,21 @@ public struct KnownBeacon {
     }
 }
 
+/// An arrival rule judges how this person comes home, so their phone should report often on the approach.
+public struct WatchedApproach {
+    public let person: String
+
+    public init(person: String) { self.person = person }
+}
+
+/// A notifier that sends an Open button when an arrival is in doubt.
+public struct ArrivalAsker {
+    /// Nil if it is the household's.
+    public let person: String?
+
+    public init(person: String?) { self.person = person }
+}
+
 /// An entity with no real device behind it, on which no real door may rely.
 public struct SimulatedPart {
     public let entity: EntityID

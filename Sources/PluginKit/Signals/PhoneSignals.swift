@@ -19,6 +19,9 @@ public struct PhoneReport: Signal, Equatable {
         case range(beacon: String, metres: Double)
     }
 
+    /// How the phone's motion sensors say that it travels.
+    public enum Activity: String, Codable { case onFoot, cycling, driving }
+
     private struct Shown: Encodable {
         let content: String
         let time: Date
@@ -32,6 +35,11 @@ public struct PhoneReport: Signal, Equatable {
     public let isRetained: Bool
     /// The app sent it by the clock, with the last fix that it has.
     public var isPing = false
+    /// In km/h, if the fix has one.
+    public var speed: Double?
+    public var activity: Activity?
+    /// When the message was made. An iPhone repeats an old fix with the activity of this moment.
+    public var sentAt: Date?
 
     public init(_ content: Content, time: Date, isRetained: Bool) {
         (self.content, self.time, self.isRetained) = (content, time, isRetained)

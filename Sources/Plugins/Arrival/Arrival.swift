@@ -13,6 +13,8 @@ public final class Arrival: Plugin {
             "min_away": "How long the rule must have been ready.",
             "within": "A tag must also come this close, `1m` to `100m`.",
             "window": "Ready ends once the person has been home this long, `10s` at least.",
+            "arrives_by": "What they must come by. `bicycle` includes cars. In doubt, the hub asks.",
+            "in_car": "An entity that is `on` while the person is in the car, such as their phone's link to it.",
         ])
 
     public static var commands: [Subcommand] {
@@ -67,11 +69,12 @@ public final class Arrival: Plugin {
         let people = Self.people(config, hub: hub)
         beacon = config.value("beacon", config.reference(to: "beacon"))
         door = config.value("door", config.reference(to: "garage"))
+        let means = MeansSettings(config, people: people, beacon: beacon, hub: hub)
         let rules = Trip.Rules(
             minDistance: config.value("min_distance", .length(0...1_000_000), default: 1000),
             minAway: config.value("min_away", .duration(), default: .seconds(60)),
             window: config.value("window", .duration(from: .seconds(10)), default: .seconds(600)),
-            within: config.optional("within", .length(1...100)))
+            within: config.optional("within", .length(1...100)), arrivesBy: means.arrivesBy)
         hub.onceAllDeclared { [beacon] in
             guard rules.within != nil,
                 hub.services.all(KnownBeacon.self).contains(where: { $0.name == beacon && $0.isFixed })
@@ -96,6 +99,7 @@ public final class Arrival: Plugin {
                 hub.signals.on(BeaconReport.self, about: subject) { self.handle(.beacon($0), for: traveller) }
             }
         }
+        if means.arrivesBy != .anything { gatherEvidence(inCar: means.inCar) }
         if rules.within != nil {
             hub.signals.on(RangeReport.self, about: beacon) { self.handleForAll(.ranged(metres: $0.metres)) }
         }
@@ -136,6 +140,17 @@ public final class Arrival: Plugin {
         return Set(people).sorted()
     }
 
+    private func gatherEvidence(inCar: EntityID?) {
+        hub.onceAllDeclared { [self] in
+            guard let home = hub.services.all(Place.self).first(where: { $0.name == FenceReport.home }) else { return }
+            for traveller in travellers { traveller.trip.setHome(home) }
+        }
+        for traveller in travellers {
+            hub.signals.on(PhoneReport.self, about: traveller.name) { self.handle(.phone($0), for: traveller) }
+        }
+        if let inCar { hub.watch(inCar) { self.handleForAll(.inCar(MeansSettings.isInCar($0), entity: inCar)) } }
+    }
+
     private func handleForAll(_ event: Trip.Event) {
         for traveller in travellers { handle(event, for: traveller) }
     }
@@ -144,7 +159,7 @@ public final class Arrival: Plugin {
         let person = traveller.name
         for effect in traveller.trip.handle(event, now: hub.now) {
             switch effect {
-            case .openDoor: open(for: person)
+            case .openDoor(let evidence): open(for: person, evidence: evidence)
             case .askPhone: hub.signals.emit(LocationRequest(), about: person)
             case .explain(let decision):
                 record(decision.word, decision.sentence(person: person, beacon: beacon, door: door), person)
@@ -156,14 +171,15 @@ public final class Arrival: Plugin {
         ready.state = travellers.contains(where: \.trip.isReady) ? "on" : "off"
     }
 
-    private func open(for person: String) {
+    private func open(for person: String, evidence: String?) {
+        let because = evidence.map { ": \($0)" } ?? ""
         let command = Command("open_cover", from: .local(by: person, via: Self.key, reason: "\(person) came home"))
         hub.send(command, to: EntityID(.cover, door)) { [self] reply in
             let note = reply.message.map { " \($0)" } ?? ""
             if reply.error == nil {
                 record(
                     "open",
-                    "\(person) is back from a trip and \(beacon) is heard, so door \(door) was told to open.\(note)",
+                    "\(person) is back from a trip and \(beacon) is heard, so door \(door) was told to open\(because).\(note)",
                     person)
             } else {
                 record("refused", "\(person) came home, but door \(door) was not opened.\(note)", person)

@@ -5,6 +5,8 @@ enum Decision: Equatable {
     case ready, exitSimulated, askedPhone
     case notReady, notCloseEnough, tooSoon, retained, tagWasUnknown, phoneDidNotConfirm, doorWasOpenMeanwhile
     case reportedLate(by: Duration)
+    /// They may not have come by the means that the rule wants, so they are asked.
+    case inDoubt(evidence: String)
     case cameInOnFoot, openedAnotherWay, carWasAlreadyHome, enterWasMissed, mayHaveDrivenIn
 
     /// The event's `decision`.
@@ -12,6 +14,7 @@ enum Decision: Equatable {
         switch self {
         case .ready, .exitSimulated: "ready"
         case .askedPhone: "asked"
+        case .inDoubt: "in_doubt"
         case .notReady, .notCloseEnough, .tooSoon, .retained, .tagWasUnknown, .phoneDidNotConfirm,
             .doorWasOpenMeanwhile, .reportedLate:
             "refused"
@@ -35,6 +38,7 @@ enum Decision: Equatable {
         case .phoneDidNotConfirm: "\(refusal) the tag \(beacon) was heard, but their phone did not report being home."
         case .doorWasOpenMeanwhile: "\(refusal) it has already been open since the tag \(beacon) came."
         case .reportedLate(let delay): "\(refusal) their phone reported the arrival \(delay.spoken) late."
+        case .inDoubt(let evidence): "\(refusal) \(evidence)."
         case .cameInOnFoot: "\(ending) they have been home for a while, so they came in on foot."
         case .carWasAlreadyHome: "\(ending) they are home, and the tag \(beacon) has been here for a while."
         case .enterWasMissed: "\(ending) they are home, and their phone has already been past \(beacon)."

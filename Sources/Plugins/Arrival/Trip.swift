@@ -1,5 +1,6 @@
 import FoundationEssentials
 import HubCore
+import Services
 import Signals
 
 /// One person under one arrival rule: whether their next arrival opens the door. See docs/arrival.md.
@@ -10,6 +11,7 @@ struct Trip {
         let window: Duration
         /// Metres to which a tag must come.
         let within: Double?
+        let arrivesBy: Means
     }
 
     /// What survives a restart. Dates are the events' own.
@@ -22,12 +24,17 @@ struct Trip {
         var readySince: Date?
         /// Positions up to this time say nothing new.
         var newestPosition: Date?
+        /// What `arrives_by` made of the last homecoming, as a sentence.
+        var verdict: String?
     }
 
     enum Event {
         case fence(FenceReport)
         case beacon(BeaconReport)
         case ranged(metres: Double)
+        case phone(PhoneReport)
+        /// Nil while the entity that tells it is unknown.
+        case inCar(Bool?, entity: EntityID)
         /// The door was open, and is now closing or closed.
         case doorLeftOpenPosition
         case doorClosed(wasOpenedByHub: Bool)
@@ -35,20 +42,21 @@ struct Trip {
     }
 
     enum Effect: Equatable {
-        case openDoor
+        case openDoor(evidence: String?)
         case askPhone
         case explain(Decision)
     }
 
-    private enum Wait {
+    private enum Wait: Equatable {
         case closeness, phone
-
-        var inVain: Effect { .explain(self == .phone ? .phoneDidNotConfirm : .notCloseEnough) }
+        /// An iPhone sends its last fix just after the `enter`.
+        case lastFix(arrival: Date)
     }
 
     /// A phone's `enter` older than this is history: the car has stopped waiting.
     static let freshness = Duration.seconds(60)
     static let phonePatience = Duration.seconds(120)
+    private static let lastFixPatience = Duration.seconds(2)
     /// A queue of old messages takes a moment to arrive whole, and its later ones may undo its first.
     private static let queueGrace = Duration.seconds(5)
     /// By then the `leave` of driving off has been made.
@@ -63,7 +71,11 @@ struct Trip {
     private var isClose = false
     private var isSimulated = false
     private var windowEnds: Duration?
-    /// What a tag that has arrived still waits for.
+    private var stretch: LastStretch?
+    /// Someone whose `window` has run out may be sitting in the car. Until then their first `enter` gets a question.
+    private var mayBeLingeringUntil: Date?
+    private var inCar: (isOn: Bool, entity: EntityID)?
+    /// What an arrival still waits for.
     private var wait: (for: Wait, until: Duration)?
 
     var isReady: Bool { memory.readySince != nil }
@@ -73,12 +85,13 @@ struct Trip {
     /// Why it is ready or not, as things stand.
     var why: String {
         if let wait {
+            if case .lastFix = wait.for { return "The beacon is heard, and the phone's last fix is awaited." }
             return
                 "The tag is heard, \(wait.for == .phone ? "and the phone has been asked where it is" : "but is not close yet")."
         }
         if isReady { return isInside ? "Back inside the fence, and waiting for the beacon." : "On a trip." }
         if memory.newestPosition == nil { return "The phone has not reported yet." }
-        if isInside { return "At home, so a trip must come first." }
+        if isInside { return memory.verdict ?? "At home, so a trip must come first." }
         if memory.provenAt == nil { return "Outside the fence, but not far away and not driving." }
         return presence == .heard
             ? "Away, but the beacon is still heard." : "Away, but nothing is listening for the tag."
@@ -90,6 +103,9 @@ struct Trip {
         startWindow(now)
     }
 
+    /// Only a rule with `arrives_by` needs to know.
+    mutating func setHome(_ home: Place) { stretch = LastStretch(home: home) }
+
     mutating func handle(_ event: Event, now: Moment) -> [Effect] {
         switch event {
         case .fence(let report): return take(report, now: now) + becomeReady()
@@ -97,7 +113,15 @@ struct Trip {
         case .ranged(let metres):
             isClose = metres <= rules.within ?? 0
             return wait?.for == .closeness && isClose ? openOrAskPhone(now) : []
+        case .phone(let report):
+            stretch?.take(report)
+            guard case .lastFix(let arrival) = wait?.for else { return [] }
+            return openIfDriven(arrival: arrival) ?? []
+        case .inCar(let isOn, let entity):
+            inCar = isOn.map { ($0, entity) }
+            return []
         case .doorLeftOpenPosition:
+            if case .lastFix = wait?.for { return [] }
             if mayHaveDrivenIn(by: now.date) { return end(.explain(.mayHaveDrivenIn)) }
             // The car went in while the door was open for someone else, so a late answer must not open it again.
             return exchange(&wait, with: nil) == nil ? [] : [.explain(.doorWasOpenMeanwhile)]
@@ -142,7 +166,7 @@ struct Trip {
             self.wait?.for = .closeness
             return []
         }
-        return endIfWindowPassed(by: now.date) + (isReady ? end(.openDoor) : [])
+        return endIfWindowPassed(by: now.date) + (isReady ? openForTag() : [])
     }
 
     private mutating func comeInside(at time: Date, now: Moment) {
@@ -185,7 +209,7 @@ struct Trip {
         let expired = endIfWindowPassed(by: report.time)
         let effects =
             if !isReady {
-                before == .absent ? [Effect.explain(.notReady)] : []
+                before == .absent ? [Effect.explain(doubtAboutLingering(report) ?? .notReady)] : []
             } else if isTag {
                 judgeTag(report, wasAbsent: before == .absent, now: now)
             } else {
@@ -205,7 +229,12 @@ struct Trip {
     private mutating func judgeEnter(_ report: BeaconReport, now: Moment) -> [Effect] {
         let age = Duration.seconds(now.date.timeIntervalSince(report.time))
         if age > Self.freshness { return end(.explain(.reportedLate(by: age))) }
-        return end(objection(to: report).map(Effect.explain) ?? .openDoor)
+        if let objection = objection(to: report) { return end(.explain(objection)) }
+        guard rules.arrivesBy != .anything, !isSimulated else { return end(.openDoor(evidence: nil)) }
+        if let opening = openIfDriven(arrival: report.time) { return opening }
+        endReady()
+        wait = (.lastFix(arrival: report.time), now.uptime + Self.lastFixPatience)
+        return []
     }
 
     /// Anyone can copy a tag, so by itself it proves nothing.
@@ -218,12 +247,20 @@ struct Trip {
     }
 
     private mutating func openOrAskPhone(_ now: Moment) -> [Effect] {
-        if isInside { return end(.openDoor) }
+        if isInside { return openForTag() }
         wait = (.phone, now.uptime + Self.phonePatience)
         return [.askPhone, .explain(.askedPhone)]
     }
 
-    private mutating func giveUpWaiting() -> [Effect] { exchange(&wait, with: nil).map { [$0.for.inVain] } ?? [] }
+    private mutating func giveUpWaiting() -> [Effect] {
+        switch exchange(&wait, with: nil)?.for {
+        case nil: return []
+        case .phone: return [.explain(.phoneDidNotConfirm)]
+        case .closeness: return [.explain(.notCloseEnough)]
+        case .lastFix(let arrival):
+            return [.explain(doubt(verdict(arrival: arrival).evidence))]
+        }
+    }
 
     private func objection(to report: BeaconReport) -> Decision? {
         if report.isRetained { return .retained }
@@ -237,18 +274,60 @@ struct Trip {
         comeInside(at: time, now: now)
     }
 
+    // MARK: How they came
+
+    private func verdict(arrival: Date) -> LastStretch.Verdict {
+        // Someone who is not in the car may still be on a bicycle.
+        if let inCar, inCar.isOn || rules.arrivesBy == .car {
+            let evidence = "\(inCar.entity) says that they are \(inCar.isOn ? "" : "not ")in the car"
+            return LastStretch.Verdict(means: inCar.isOn ? .car : .anything, evidence: evidence)
+        }
+        return stretch?.judge(arrival: arrival)
+            ?? .init(means: .anything, evidence: "the hub does not know where home is")
+    }
+
+    private mutating func openIfDriven(arrival: Date) -> [Effect]? {
+        let verdict = verdict(arrival: arrival)
+        return verdict.means >= rules.arrivesBy ? open(because: verdict.evidence) : nil
+    }
+
+    private mutating func doubtAboutLingering(_ report: BeaconReport) -> Decision? {
+        guard let end = exchange(&mayBeLingeringUntil, with: nil), report.time < end, !report.isRetained, !isTag,
+            rules.arrivesBy != .anything
+        else { return nil }
+        return doubt("they were inside the fence for over \(rules.window.spoken) before they reached the garage")
+    }
+
+    private mutating func doubt(_ evidence: String) -> Decision {
+        memory.verdict = "Not opened: \(evidence)."
+        return .inDoubt(evidence: evidence)
+    }
+
+    private mutating func openForTag() -> [Effect] {
+        rules.arrivesBy == .anything ? end(.openDoor(evidence: nil)) : open(because: "the tag has come with them")
+    }
+
+    private mutating func open(because evidence: String) -> [Effect] {
+        memory.verdict = "Told to open: \(evidence)."
+        return end(.openDoor(evidence: evidence))
+    }
+
     // MARK: Ready
 
     private mutating func becomeReady() -> [Effect] {
         guard !isReady, presence == .absent, let provenAt = memory.provenAt else { return [] }
         memory.readySince = max(provenAt, absentSince)
-        isSimulated = false
+        (isSimulated, memory.verdict) = (false, nil)
         return [.explain(.ready)]
     }
 
-    /// The next ready needs new proof of a trip, or a flickering tag would bring it straight back.
     private mutating func end(_ effect: Effect) -> [Effect] {
-        (memory.readySince, memory.provenAt, windowEnds, wait) = (nil, nil, nil, nil)
+        mayBeLingeringUntil =
+            effect == .explain(.cameInOnFoot) ? memory.homeSince?.addingTimeInterval(2 * rules.window.seconds) : nil
+        endReady()
         return [effect]
     }
+
+    /// The next ready needs new proof of a trip, or a flickering tag would bring it straight back.
+    private mutating func endReady() { (memory.readySince, memory.provenAt, windowEnds, wait) = (nil, nil, nil, nil) }
 }

@@ -8,14 +8,19 @@ struct OwnTracks {
     /// Faster than anyone walks or a position drifts.
     private static let drivingSpeed = 25.0
 
+    /// iOS may name several at once. Then the one that opens least counts.
+    private static var activities: [(word: JSON, kind: PhoneReport.Activity)] {
+        [("walking", .onFoot), ("running", .onFoot), ("cycling", .cycling), ("automotive", .driving)]
+    }
+
     private let box: SecretBox?
 
     init(key: String?) { box = key.map { SecretBox(key: $0.utf8) } }
 
+    func read(_ payload: [UInt8]) throws(Failure) -> JSON { try decrypted(JSON(parsing: payload)) }
+
     /// Nil for a message that says nothing about where the phone is.
-    func report(from payload: [UInt8], isRetained: Bool) throws(Failure) -> PhoneReport? {
-        guard !payload.isEmpty else { return nil }
-        let message = try decrypted(JSON(parsing: payload))
+    func report(from message: JSON, isRetained: Bool) throws(Failure) -> PhoneReport? {
         let (content, time): (PhoneReport.Content?, Double?)
         switch message["_type"].string {
         case "location": (content, time) = (try position(message), message["tst"].number)
@@ -27,13 +32,16 @@ struct OwnTracks {
             guard let label = message["desc"].string, let metres = message["acc"].number, metres >= 0 else {
                 return nil
             }
-            (content, time) = (.range(beacon: regionName(label), metres: metres), message["tst"].number)
+            (content, time) = (.range(beacon: Self.regionName(label), metres: metres), message["tst"].number)
         case nil: throw Failure("it has no _type, so it is not from OwnTracks")
         default: return nil
         }
         guard let time else { throw Failure("it has no time") }
         var report = content.map { PhoneReport($0, time: Date(timeIntervalSince1970: time), isRetained: isRetained) }
         report?.isPing = message["t"] == "p"
+        report?.speed = message["vel"].number.flatMap { $0 >= 0 ? $0 : nil }
+        report?.activity = Self.activities.first { message["motionactivities"].array?.contains($0.word) == true }?.kind
+        report?.sentAt = message["created_at"].number.map(Date.init(timeIntervalSince1970:))
         return report
     }
 
@@ -78,7 +86,7 @@ struct OwnTracks {
         guard let label = message["desc"].string, ["enter", "leave"].contains(message["event"]) else {
             throw Failure("it names no region that was entered or left")
         }
-        let name = regionName(label)
+        let name = Self.regionName(label)
         let entered = message["event"] == "enter"
         switch message["t"].string {
         case "b": return .beacon(name: name, entered: entered)
@@ -89,7 +97,7 @@ struct OwnTracks {
         }
     }
 
-    private func regionName(_ label: String) -> String {
+    static func regionName(_ label: String) -> String {
         // A leading dash, and anything after a colon or bar, are instructions to the app.
         label.drop { $0 == "-" }.prefix { $0 != ":" && $0 != "|" }.trimmed.lowercased().replacing(
             " ", with: "_")

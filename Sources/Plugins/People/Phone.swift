@@ -24,8 +24,16 @@ final class Phone {
     private var waitingForClock: [PhoneReport] = []
     private var misdated: [PhoneReport] = []
 
-    private init(person: String, app: OwnTracks, hub: Context) {
+    private var pace: Pace?
+    /// Over HTTP it waits for the phone's next message.
+    private var changeOfMode: JSON?
+
+    private init(person: String, app: OwnTracks, topic: String?, hub: Context) {
         (self.person, self.app, self.hub) = (person, app, hub)
+        pace = Pace(person: person, hub: hub) { [unowned self] command in
+            changeOfMode = command
+            if let topic { hub.broker.publishConfirmed("\(topic)/cmd", sealed(command)) }
+        }
     }
 
     static func listen(_ config: Config, hub: Context) {
@@ -43,7 +51,7 @@ final class Phone {
             }
         }
         guard !config.has("mqtt") else { return }
-        let phone = Phone(person: config.name, app: OwnTracks(key: key), hub: hub)
+        let phone = Phone(person: config.name, app: OwnTracks(key: key), topic: topic, hub: hub)
         hub.clock.onStep { hub.later(about: config.name, phone.reconsider) }
         hub.signals.on(LocationRequest.self, about: config.name) { _ in
             phone.askedAt = hub.now.uptime
@@ -71,7 +79,10 @@ final class Phone {
     }
 
     private func take(_ payload: [UInt8], isRetained: Bool) throws {
-        guard let report = try app.report(from: payload, isRetained: isRetained) else { return }
+        guard !payload.isEmpty else { return }
+        let message = try app.read(payload)
+        guard let report = try app.report(from: message, isRetained: isRetained) else { return }
+        if !isRetained { pace?.follow(message) }
         if case .beacon = report.content, hub.clock.awaitsTimeServer {
             waitingForClock = waitingForClock.suffix(Self.mostMisdated - 1) + [report]
             return waitForClock()
@@ -119,7 +130,9 @@ final class Phone {
             hub.complain("Dropped a message from \(person)'s phone: \(error).")
         }
         let isAsked = exchange(&askedAt, with: nil).map { hub.now.uptime < $0 + RangeReport.approach } ?? false
-        return isAsked ? sealed([OwnTracks.locationRequest]) : "[]"
+        let commands = [isAsked ? OwnTracks.locationRequest : nil, exchange(&changeOfMode, with: nil)].compactMap(
+            \.self)
+        return commands.isEmpty ? "[]" : sealed(.array(commands))
     }
 
     private func sealed(_ command: JSON) -> String {

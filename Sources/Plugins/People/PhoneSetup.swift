@@ -22,6 +22,8 @@ struct PhoneSetup {
     let password: String?
     let hub: Context
 
+    private var isApproachWatched: Bool { hub.services.all(WatchedApproach.self).contains { $0.person == person } }
+
     func answer(_ arguments: Arguments) throws -> Reply {
         var (settings, address) = try password.map { try http(password: $0, arguments) } ?? mqtt(arguments)
         settings.merge([
@@ -30,6 +32,7 @@ struct PhoneSetup {
             "monitoring": 1, "cmd": true, "usePassword": true, "allowRemoteLocation": true,
             "encryptionKey": .string(key ?? ""), "waypoints": .array(regions),
         ]) { own, _ in own }
+        if isApproachWatched { settings.merge(Pace.settings) { own, _ in own } }
         let text = Data(JSON.object(settings).text.utf8).base64EncodedString()
         // Android would read a bare plus as a space.
         let link =
@@ -108,7 +111,15 @@ struct PhoneSetup {
         let places = hub.services.all(Place.self)
         let home = places.first { $0.name == FenceReport.home }
         let beacons = hub.services.all(KnownBeacon.self).filter { $0.isFixed && !$0.region.isEmpty }
-        return places.map { region($0.name, id: $0.name, at: $0, radius: $0.radius) }
+        let approach = (isApproachWatched ? home : nil).map {
+            [region(Pace.regionLabel, id: Pace.region, at: $0, radius: $0.radius + Pace.margin)]
+        }
+        let fences = places.map {
+            region(
+                approach != nil && $0.name == home?.name ? Pace.homeLabel : $0.name, id: $0.name, at: $0,
+                radius: $0.radius)
+        }
+        return fences + (approach ?? [])
             + beacons.map {
                 region(([$0.name] + $0.region).joined(separator: ":"), id: "beacon-\($0.name)", at: home, radius: 0)
             }

@@ -1,0 +1,41 @@
+import HubCore
+import Services
+
+/// A rule's `arrives_by` and `in_car`, with the checks across them.
+struct MeansSettings {
+    let arrivesBy: Means
+    private(set) var inCar: EntityID?
+
+    init(_ config: Config, people: [String], beacon: String, hub: Context) {
+        let words = Format.word(Means.allCases.reversed().map(\.rawValue))
+        arrivesBy = Means(rawValue: config.value("arrives_by", words, default: "anything")) ?? .anything
+        if config.has("in_car") { readInCar(config, people: people) }
+        guard arrivesBy != .anything else { return }
+        for person in people { hub.services.provide(WatchedApproach(person: person)) }
+        hub.onceAllDeclared {
+            let askers = hub.services.all(WebAddress.self).isEmpty ? [] : hub.services.all(ArrivalAsker.self)
+            guard hub.services.all(KnownBeacon.self).contains(where: { $0.name == beacon && $0.isFixed }),
+                let unasked = people.first(where: { name in !askers.contains { $0.person ?? name == name } })
+            else { return }
+            config.note(
+                "arrives_by", "when the hub is in doubt, it has no way to send \(unasked) an Open button",
+                fix: "Add web, and under notify a notifier with person: \(unasked)")
+        }
+    }
+
+    /// Whether the state of such an entity means in the car, or nil if it does not tell.
+    static func isInCar(_ state: String) -> Bool? {
+        ["on": true, "home": true, "connected": true, "off": false, "not_home": false, "disconnected": false][
+            state.lowercased()]
+    }
+
+    private mutating func readInCar(_ config: Config, people: [String]) {
+        let entities = config.entities("in_car")
+        if arrivesBy == .anything { config.fault("in_car", "it does nothing alone", fix: "Add arrives_by: car") }
+        guard people.count == 1, entities.count == 1 else {
+            return config.fault(
+                "in_car", "it is one entity, which tells of one person", fix: "Give each person a rule with their own")
+        }
+        inCar = entities[0]
+    }
+}
