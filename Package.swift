@@ -48,7 +48,7 @@ let plugins = [
     plugin("Automations", uses: ["Templates"]),
     plugin("HomeAssistant"),
     plugin("Web", uses: ["Lockouts", "Sealing"], wraps: "CMicroHTTPD", hasAssets: true),
-    plugin("Notify", uses: ["HTTPClient"]),
+    plugin("Notify", uses: ["HTTPClient", "Sealing"]),
     plugin("Helpers", uses: ["Templates"]),
     plugin("Groups"),
     plugin("OutsideCommands", uses: ["CLinux", "HTTPClient", "Templates"]),

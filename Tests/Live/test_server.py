@@ -216,6 +216,28 @@ class Notifications(Site):
         rows = csv.DictReader(io.StringIO(self.ask("GET", "/api/journal.csv?type=door", headers=bearer(MASTER)).text))
         self.assertIn("'=1+1,\"<b>", [row["by"] for row in rows])
 
+    def test_a_walker_gets_a_button_that_only_a_post_taps_from_any_site(self):
+        port = free_port()
+        got = self.listen(port)
+        self.start(f"notify: {{mira: {{person: mira, ntfy: 'http://127.0.0.1:{port}/garage'}}}}",
+                   house=HOUSE.replace("door: main}", "door: main, arrives_by: car}"))
+        now = int(time.time())
+        edge = {"_type": "transition", "t": "b", "desc": "driveway"}
+        for message in [edge | {"event": "leave", "tst": now - 3000}, {"_type": "location", "lat": 47.2, "lon": 8.2, "tst": now - 2000},
+                        {"_type": "location", "lat": 47.1027, "lon": 8.2, "tst": now - 240}, edge | {"event": "enter", "tst": now}]:
+            self.ask("POST", "/api/owntracks", message, basic("mira", PHONE))
+        headers, body = eventually("the question", lambda: got)[0]
+        self.assertIn("the last 300 m took 4 minutes", body)
+        [button] = json.loads(email.header.decode_header(headers["Actions"])[0][0])
+        path = urllib.parse.urlsplit(button["url"]).path
+        self.assertIn("<form", self.ask("GET", path).text)
+        self.assertEqual(self.state("cover.main"), "closed")
+        tapped = self.ask(button["method"], path, headers={"Origin": "https://ntfy.example"})
+        self.assertEqual((tapped.status, tapped.headers["Access-Control-Allow-Origin"]), (200, "*"))
+        self.assertIn(self.state("cover.main"), ("opening", "open"))
+        self.assertEqual(self.ask("POST", path).status, 410)
+        self.assertNotIn(path.split("/")[-1], self.log() + self.hubd("log"))
+
     def test_the_queue_outlasts_a_kill_and_a_failing_server_and_a_title_ends_no_header(self):
         port = free_port()
         more = f"""notify: {{family: {{ntfy: 'http://127.0.0.1:{port}/garage'}}}}

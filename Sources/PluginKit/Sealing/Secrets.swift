@@ -1,4 +1,5 @@
 import CSodium
+import FoundationEssentials
 
 /// Compares two secrets in a time that does not depend on where they differ.
 public func isSameSecret(_ a: String, _ b: String) -> Bool {
@@ -10,3 +11,6 @@ public func sha512(_ bytes: [UInt8]) -> [UInt8] {
     crypto_hash_sha512(&hash, bytes, UInt64(bytes.count))
     return hash
 }
+
+/// What to store in place of a long random token, so that the database does not give the token away.
+public func fingerprint(_ token: String) -> String { Data(sha512(Array(token.utf8)).prefix(24)).base64EncodedString() }

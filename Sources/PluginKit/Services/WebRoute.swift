@@ -12,6 +12,8 @@ public struct WebRoute: Extension {
     /// Who may use a route. The server checks that before it calls the route.
     public enum Access: Sendable {
         case anyone
+        /// Anyone, even the script of another site's page. The path itself must hold a secret.
+        case anySite
         /// Anyone, unless `web.keypad` is off. The route checks a PIN itself.
         case guest
         /// Someone with a ``PersonalLogin``.

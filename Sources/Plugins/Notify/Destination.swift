@@ -8,6 +8,8 @@ struct Destination: Sendable {
     private let url: String
     private let token: String?
 
+    var mostButtons: Int { isNtfy ? 3 : 10 }
+
     init(_ config: Config) {
         isNtfy = !config.has("webhook")
         if !isNtfy, config.has("ntfy") {
@@ -32,6 +34,7 @@ struct Destination: Sendable {
             "kind": .string(notice.kind), "message": .string(notice.message), "title": JSON(notice.title),
             "entity": JSON(notice.entity), "time": .string(notice.time.rfc3339),
         ]
+        if let buttons = notice.buttons, !buttons.isEmpty { members["actions"] = .array(buttons.map(\.json)) }
         guard notice.extras != .null else { return .object(members) }
         (members["priority"], members["tag"], members["link"], members["data"]) = (
             notice.extras["priority"], notice.extras["tag"], JSON(notice.link), notice.extras
@@ -46,8 +49,16 @@ struct Destination: Sendable {
         let level =
             ["min": 1, "low": 2, "default": 3, "normal": 3, "high": 4, "max": 5, "urgent": 5][asked]
             ?? Int(asked).map { min(max($0, 1), 5) }
-        let priority = level ?? (["left_open", "stuck", "lockout"].contains(notice.kind) ? 4 : 3)
-        let extras = [("Tags", notice.extras["tag"].scalarText), ("Click", notice.link)].compactMap { name, text in
+        let priority = level ?? (["left_open", "stuck", "lockout", "arrival"].contains(notice.kind) ? 4 : 3)
+        let actions = (notice.buttons ?? []).map { button -> JSON in
+            let common: [String: JSON] = ["label": .string(button.title), "url": .string(button.url), "clear": true]
+            return .object(
+                common.merging(button.isLink ? ["action": "view"] : ["action": "http", "method": "POST"]) { $1 })
+        }
+        let extras = [
+            ("Tags", notice.extras["tag"].scalarText), ("Click", notice.link),
+            ("Actions", actions.isEmpty ? nil : JSON.array(actions).text),
+        ].compactMap { name, text in
             text.map { (name, encoded($0)) }
         }
         return [

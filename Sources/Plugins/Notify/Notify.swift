@@ -1,4 +1,5 @@
 import HubCore
+import Services
 
 /// Tells the household, through ntfy or a webhook.
 public final class Notify: Plugin {
@@ -7,16 +8,19 @@ public final class Notify: Plugin {
         "Notifications, through ntfy or a webhook.",
         keys: [
             "ntfy": "The address of an ntfy topic. Give this or `webhook`.", "webhook": "An address that takes JSON.",
-            "token": "Sent as a bearer token.", "events": "What to tell of. The first four if left out.",
+            "token": "Sent as a bearer token.", "events": "What to tell of. The first five if left out.",
+            "person":
+                "Whose it is. They get the questions about their own arrivals, and the journal names them for a tap.",
+            "buttons": "Whether its notifications may carry buttons.",
         ])
 
-    private static let usual = ["left_open", "stuck", "lockout", "guest"]
+    private static let usual = ["left_open", "stuck", "lockout", "guest", "arrival"]
 
     private static let domain = EntityID.Domain(word: key)
     private static var fields: [Field] {
         [
             Field.any("message", "a text").required, .any("title", "a text"),
-            .any("data", "`priority`, `tag` and `link`"), .any("target"),
+            .any("data", "`priority`, `tag`, `link`, and `actions` for buttons"), .any("target"),
         ]
     }
 
@@ -33,8 +37,13 @@ public final class Notify: Plugin {
     public init(_ config: Config, hub: Context) {
         let destination = Destination(config)
         outbox = Outbox(name: config.name, hub: hub, post: destination.post)
-        let kinds = Format.word("left_open", "stuck", "lockout", "guest", "problem", "fence", "beacon")
+        let kinds = Format.word(Self.usual + ["problem", "fence", "beacon"])
         let wanted = config.has("events") ? config.list("events", kinds) : Self.usual
+        let person = config.optional("person", config.reference(to: "people"))
+        let questions = Questions(config, person: person, mostButtons: destination.mostButtons, hub: hub) { [outbox] in
+            outbox.add(Notice("button", $0))
+        }
+        if questions.areAllowed, wanted.contains("arrival") { hub.services.provide(ArrivalAsker(person: person)) }
 
         let send: (Command) -> Reply = { [outbox] command in
             var notice = Notice(
@@ -43,8 +52,11 @@ public final class Notify: Plugin {
             guard notice.data?.utf8.count ?? 0 <= 4000 else {
                 return .refused("malformed", "data may have 4000 bytes.")
             }
-            outbox.add(notice)
-            return .ok
+            return Reply(catching: {
+                notice.buttons = try questions.buttons(in: command["data"])
+                outbox.add(notice)
+                return .ok
+            })
         }
         hub.commands.offer(Action("notify.\(config.name)", "Sends a notification.", fields: Self.fields), send)
         let entity = hub.declare(Self.domain)
@@ -63,7 +75,10 @@ public final class Notify: Plugin {
         hub.journal.onEvent { [outbox] type, members in
             let event = JSON.object(members)
             guard let kind = Self.kinds(of: event, type: type).first(where: wanted.contains) else { return }
-            outbox.add(Notice(kind, event["reason"].string ?? "", entity: event["entity"].string))
+            guard kind != "arrival" || Self.speaks(to: event["by"].string, for: person, hub: hub) else { return }
+            var notice = Notice(kind, event["reason"].string ?? "", entity: event["entity"].string)
+            notice.buttons = questions.buttons(about: event, type: type)
+            outbox.add(notice)
         }
         guard wanted.contains("fence") || wanted.contains("beacon") else { return }
         hub.entities.observe { [self] entity, change in
@@ -78,9 +93,15 @@ public final class Notify: Plugin {
         [.remote("notify", operands: ["[NAME]"], summary: "Send a test notification.")]
     }
 
+    /// The household's notifier stands in for someone who has none of their own.
+    private static func speaks(to traveller: String?, for owner: String?, hub: Context) -> Bool {
+        owner == traveller || owner == nil && !hub.services.all(ArrivalAsker.self).contains { $0.person == traveller }
+    }
+
     private static func kinds(of event: JSON, type: String) -> [String] {
         switch type {
         case "left_open", "lockout": [type]
+        case "arrival" where event["decision"] == "in_doubt": [type]
         case "door_problem" where event["repeated"] == true: ["left_open", "problem"]
         case "door_problem" where ["stuck", "interrupted", "stopped_part_way"].contains(event["problem"]):
             ["stuck", "problem"]

@@ -1,28 +1,6 @@
 import FoundationEssentials
 import HubCore
 
-struct Notice: Codable, Equatable, Sendable {
-    let kind: String
-    var message: String
-    let title: String?
-    let entity: String?
-    var time = Date.distantPast
-    /// The `data` that an automation gave, as JSON.
-    var data: String?
-
-    var extras: JSON { data.flatMap { try? JSON(parsing: Array($0.utf8)) } ?? .null }
-    /// The last two are the names that Home Assistant's phone apps have for it.
-    var link: String? { ["link", "url", "clickAction"].compactMap { extras[$0].string }.first }
-
-    /// ntfy turns a message of over 4,096 bytes into an attachment.
-    init(_ kind: String, _ message: String, title: String? = nil, entity: String? = nil) {
-        func cut(_ text: String, to bytes: Int) -> String { String(decoding: text.utf8.prefix(bytes), as: UTF8.self) }
-        (self.kind, self.message, self.title, self.entity) = (
-            kind, cut(message, to: 4000), title.map { cut($0, to: 200) }, entity
-        )
-    }
-}
-
 /// Notices on disk until they are delivered, oldest first.
 final class Outbox {
     private static let capacity = 100
@@ -36,6 +14,7 @@ final class Outbox {
     private let table: StoredTable<Notice>
     private let retry: HubTimer
     private var isBusy = false
+    private var isPausing = false
     private var failures = 0
     private var problem: String? { didSet { hub.status.setProblem(problem) } }
 
@@ -56,22 +35,29 @@ final class Outbox {
         notice.time = hub.now.date
         // Nothing can be sent in virtual time, so there a scenario or a replay sees it as a message.
         guard hub.isLive else {
-            return hub.publish(hub.topics.of(EntityID(.init(word: "notify"), name), "sent"), notice.message)
+            let id = EntityID(.init(word: "notify"), name)
+            if let buttons = notice.buttons, !buttons.isEmpty {
+                hub.publish(hub.topics.of(id, "buttons"), JSON.array(buttons.map(\.json)).text)
+            }
+            return hub.publish(hub.topics.of(id, "sent"), notice.message)
         }
         if table.rows.count >= Self.capacity, let first = waiting.first { drop(first, "\(Self.capacity) were waiting") }
         lastNumber += 1
         table.force(notice, as: "\(lastNumber)")
+        // Someone is waiting for a question, so it does not sit out the pause after a failure.
+        if notice.buttons?.isEmpty == false, exchange(&isPausing, with: false) { retry.cancel() }
         hub.afterCommit(sendNext)
     }
 
     private func sendNext() {
-        guard !isBusy, let number = waiting.first, var notice = table.rows["\(number)"] else { return }
+        guard !isBusy, !isPausing, let number = waiting.first, var notice = table.rows["\(number)"] else { return }
         let age = hub.now.date.timeIntervalSince(notice.time)
         guard age < Self.oldest else {
             drop(number, "it was a day old")
             return sendNext()
         }
         if age > 120 { notice.message += " (\(LocalTime.text(notice.time, format: "%a %R")))" }
+        notice.buttons?.removeAll { $0.ends ?? .distantFuture < hub.now.date }
         isBusy = true
         hub.io?.run(
             { [post, notice] () throws(Failure) in try post(notice) }, then: { [self] in finish(number, $0) })
@@ -93,8 +79,9 @@ final class Outbox {
         if exchange(&problem, with: cause) != cause {
             hub.log("notify.\(name) does not get through: \(cause). The hub keeps trying.")
         }
+        (isBusy, isPausing) = (false, true)
         retry.start(after: min(.seconds(2) * (1 << min(failures, 10)), Self.longestWait)) { [self] in
-            isBusy = false
+            isPausing = false
             sendNext()
         }
         failures += 1

@@ -53,20 +53,20 @@ final class Logins {
             sessions.force(nil, as: key)
         }
         sessions.force(
-            Session(role: role, ends: hub.now.date + Double(Self.lifetime), proof: Self.hash(token + secret)),
-            as: Self.hash(token))
+            Session(role: role, ends: hub.now.date + Double(Self.lifetime), proof: fingerprint(token + secret)),
+            as: fingerprint(token))
         return token
     }
 
-    func logOut(_ request: WebRequest) { request.cookies[Self.cookie].map { sessions.force(nil, as: Self.hash($0)) } }
+    func logOut(_ request: WebRequest) { request.cookies[Self.cookie].map { sessions.force(nil, as: fingerprint($0)) } }
 
     /// By the cookie, or for scripts by `Authorization: Bearer`.
     func role(of request: WebRequest) throws(Reply) -> Role {
         if let secret = request.credentials("bearer") { return try role(of: secret) }
-        guard let token = request.cookies[Self.cookie], let session = sessions.rows[Self.hash(token)],
+        guard let token = request.cookies[Self.cookie], let session = sessions.rows[fingerprint(token)],
             session.ends > hub.now.date,
             secrets.contains(where: {
-                $0.role == session.role && isSameSecret(Self.hash(token + $0.text), session.proof)
+                $0.role == session.role && isSameSecret(fingerprint(token + $0.text), session.proof)
             })
         else { throw .refused("login_required", "Log in first.") }
         return session.role
@@ -90,10 +90,6 @@ final class Logins {
             "A wrong password or PIN came from the web page.", on: WrongPins.webLogin, phrase: "at the web page's login"
         )
         throw .refused("wrong_pin", "That is neither the password nor the master PIN.")
-    }
-
-    private static func hash(_ text: String) -> String {
-        Data(sha512(Array(text.utf8)).prefix(24)).base64EncodedString()
     }
 
     private static var password: Format<String> {

@@ -40,11 +40,17 @@ final class Routes {
         return true
     }
 
-    func answer(_ request: WebRequest, on exchange: Exchange) throws {
+    private func route(for request: WebRequest) -> (access: WebRoute.Access, answer: Answer)? {
         let levels = request.path.topicLevels
         let paths = (0...2).map { (levels.dropLast($0) + repeatElement("*", count: $0)).joined(separator: "/") }
         let keys = paths.flatMap { [Key(method: request.method, path: $0), Key(method: nil, path: $0)] }
-        let route = keys.compactMap { table[$0] }.first
+        return keys.compactMap { table[$0] }.first
+    }
+
+    func takesAnySite(_ request: WebRequest) -> Bool { route(for: request)?.access == .anySite }
+
+    func answer(_ request: WebRequest, on exchange: Exchange) throws {
+        let route = route(for: request)
         var request = request
         // A stranger does not even learn which routes there are.
         request.sender = try sender(of: request, needing: route?.access ?? .household)
@@ -58,7 +64,7 @@ final class Routes {
     private func sender(of request: WebRequest, needing access: WebRoute.Access) throws(Reply) -> String {
         switch access {
         case .guest where !hasKeypad: throw .refused("not_found", "There is no such keypad.")
-        case .anyone, .guest: return ""
+        case .anyone, .anySite, .guest: return ""
         case .person: return try logins.person(of: request)
         case .household, .master:
             let role = try logins.role(of: request)

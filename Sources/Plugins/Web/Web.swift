@@ -69,7 +69,9 @@ public final class Web: Plugin {
         guard let address = NetworkAddress.parse("http://\(place.lowercased())", defaultPort: 80),
             hosts.contains(address.host) || SocketAddress(address) != nil
         else { throw .refused("wrong_host", "The hub does not go by this name. Add it to web.hosts.") }
-        guard let origin = request.headers["origin"], origin != "http://\(place)", origin != "https://\(place)" else {
+        guard let origin = request.headers["origin"], origin != "http://\(place)", origin != "https://\(place)",
+            !routes.takesAnySite(request)
+        else {
             return
         }
         throw .refused("not_allowed", "The request comes from another site's page.")

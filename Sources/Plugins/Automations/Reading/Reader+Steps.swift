@@ -1,4 +1,5 @@
 import HubCore
+import Services
 import Templates
 
 extension Reader {
@@ -127,9 +128,13 @@ extension Reader {
         let extras = members.flatMap {
             $0.key == "data" ? $0.value.members.map(\.key) : $0.key == "target" ? ["target"] : []
         }
-        if let first = extras.first(where: { !["priority", "tag", "link", "url", "clickAction"].contains($0) }) {
+        if extras.contains("actions"), hub.services.all(WebAddress.self).isEmpty {
+            config.note(key, "its buttons need the hub's web server", fix: "Add the key web")
+        }
+        let known = ["priority", "tag", "link", "url", "clickAction", "actions", "action_data", "timeout"]
+        if let first = extras.first(where: { !known.contains($0) }) {
             config.note(
-                key, "\(first.abridged(to: 60)) does not reach ntfy, which gets only priority, tag and link",
+                key, "\(first.abridged(to: 60)) does not reach ntfy, which gets only priority, tag, link and actions",
                 fix: "Remove it, unless a webhook reads it")
         }
     }

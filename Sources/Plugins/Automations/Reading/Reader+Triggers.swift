@@ -131,7 +131,7 @@ extension Reader {
         config.require("event_type", example: "left_open")
         let types = settledWords(config, "event_type") ?? []
         let wanted = dynamic(config, "event_data")
-        for type in types where Self.foreignEvents.contains(where: type.hasPrefix) {
+        for type in types where type != Engine.buttonEvent && Self.foreignEvents.contains(where: type.hasPrefix) {
             config.note(
                 "event_type",
                 "the event \(type.abridged(to: 60)) comes from a part of Home Assistant that the hub lacks",

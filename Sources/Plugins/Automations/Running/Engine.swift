@@ -46,6 +46,9 @@ final class Engine {
     private var turn = 0
     private var effort = Effort()
 
+    /// Home Assistant's name for the journal's `button`.
+    static let buttonEvent = "mobile_app_notification_action"
+
     static func shared(in hub: Context) -> Engine { hub.services.shared("automations", Engine.init) }
 
     private init(hub: Context) {
@@ -64,7 +67,9 @@ final class Engine {
         hub.commandLine.answer("trace") { [self] in try Trace.answer($0.operands.first, routines: inOrder, now: hub.now)
         }
         hub.journal.onEvent { [self] type, event in
-            events[type]?.tell(Value(.object(event.merging(["entity_id": event["entity"] ?? .null]) { $1 })))
+            for name in type == "button" ? [type, Self.buttonEvent] : [type] {
+                events[name]?.tell(Value(.object(event.merging(["entity_id": event["entity"] ?? .null]) { $1 })))
+            }
         }
     }
 
