@@ -138,6 +138,7 @@ struct NewHouse {
             # The web page. The master PIN logs in.
             web:
               listen: 127.0.0.1:8484          # 0.0.0.0:8484 lets the network in; see web.md
+              # url: https://hub.example        # how phones reach it
             """
         let sensors = [("reed", sensor), ("top", openSensor)].compactMap { name, device in
             device?.yaml.map { "\n  \(name):\n    \($0)" }

@@ -58,6 +58,13 @@ import Testing
         #expect(house.visit("POST", open)["status"] == 410)
     }
 
+    @Test func openEndsOnceTheDoorHasOpenedAnotherWay() throws {
+        let (house, open) = try askedToOpen()
+        house.at(2010).send("reed", "open")
+        house.at(2060).send("reed", "closed")
+        #expect(house.at(2070).visit("POST", open)["status"] == 410)
+    }
+
     @Test func theDoorsRulesHold() throws {
         let (house, open) = try askedToOpen()
         house.send("relay/status", "offline")

@@ -64,7 +64,7 @@ extension House {
     func theMotionSensorsCount(activity: String, speed: Double, opens: Bool) throws {
         let house = try House.judging("car")
         house.comesHome((600, speed), with: ["motionactivities": [.string(activity)]])
-        #expect(house.pulses == (opens ? [2000] : []))
+        #expect(house.pulses.count == (opens ? 1 : 0))
     }
 
     @Test(arguments: [(1.0, [2001.0]), (5.0, [Double]())])
@@ -74,6 +74,35 @@ extension House {
         house.at(2000 + delay).position("mira", metres: 70, age: delay + 5, ["vel": 30])
         #expect(house.at(2010).pulses == pulses)
         #expect(house.lastDecision.contains(pulses.isEmpty ? "too little" : "reported 30 km/h"))
+    }
+
+    @Test(arguments: [("walking", [Double]()), ("automotive", [2000.0]), ("", [2001.5])])
+    func anOldWordOfTheMotionSensorsWaitsForTheNext(next: String, pulses: [Double]) throws {
+        let house = try House.judging("car")
+        house.at(1915).position("mira", metres: 200, ["motionactivities": ["automotive"]])
+        house.at(2000).beacon("enter")
+        if !next.isEmpty { house.position("mira", metres: 30, ["motionactivities": [.string(next)]]) }
+        #expect(house.at(2010).pulses == pulses)
+    }
+
+    @Test func aFixThatJumpsBackMakesNoCarOfAWalker() throws {
+        let house = try House.judging("car")
+        for metres in [300.0, 250, 200, 150, 100] {
+            house.at(2020 - 0.9 * metres).position("mira", metres: metres, ["vel": 4])
+        }
+        house.at(1990).position("mira", metres: 230, ["acc": 65])
+        house.at(2000).beacon("enter")
+        #expect(house.at(2010).pulses == [])
+    }
+
+    @Test func aSimulatedExitNeedsNoEvidenceUnlessARealTripFollows() throws {
+        for isReal in [false, true] {
+            let house = try House.judging("car")
+            try house.at(1900).hubd("arrival", "simulate-exit", "mira")
+            if isReal { house.position("mira", metres: 9000) }
+            house.at(2300).beacon("enter")
+            #expect(house.at(2310).pulses == (isReal ? [] : [2300]))
+        }
     }
 
     @Test func vagueFixesShowNoSpeed() throws {
@@ -130,6 +159,7 @@ extension House {
         let house = try House.judging("car")
         house.at(100).transition("mira", "enter", "near-home|2|1", kind: "c")
         house.at(200).transition("mira", "enter", "home|1|1", kind: "c")
+        house.transition("mira", "enter", "near-home|2|1", kind: "c")
         #expect(try modes(house.at(5000)) == ["2 at 100", "1 at 200"])
     }
 

@@ -44,7 +44,7 @@ struct LastStretch {
     private static let readingSeconds = 90.0
     /// Over less, the error of two fixes looks like speed.
     private static let shortestLeg = 60.0
-    private static let worstAccuracy = 100.0
+    private static let (satelliteAccuracy, worstAccuracy) = (30.0, 100.0)
     /// A beacon is heard some 30 m before and beyond the garage.
     private static let beaconAccuracy = 60.0
     private static let mostFixes = 200
@@ -75,6 +75,11 @@ struct LastStretch {
         if fixes.count > Self.mostFixes { fixes.removeFirst() }
     }
 
+    /// Whether the motion sensors have spoken on this approach, but not lately. They will with the next fix.
+    func expectsActivity(at arrival: Date) -> Bool {
+        activity.map { (15...Self.approachSeconds).contains(arrival.timeIntervalSince($0.time)) } ?? false
+    }
+
     /// `arrival` is the phone's time for hearing the beacon.
     func judge(arrival: Date) -> Verdict {
         if let activity, abs(arrival.timeIntervalSince(activity.time)) <= Self.readingSeconds {
@@ -84,7 +89,7 @@ struct LastStretch {
             case .driving: Verdict(means: .car, evidence: "their phone says that they drove")
             }
         }
-        let approach = fixes.filter { (arrival - Self.approachSeconds...arrival + 2).contains($0.time) }
+        let approach = withoutJumps(fixes.filter { (arrival - Self.approachSeconds...arrival + 2).contains($0.time) })
         let (legs, readings) = (legs(of: approach + [Fix(time: arrival, place: garage)]), readings(of: approach))
         let last =
             legs.filter { $0.since >= arrival - Self.lastSeconds && $0.speed >= Self.fasterThanWalking }
@@ -99,6 +104,14 @@ struct LastStretch {
             return Verdict(means: .bicycle, evidence: "they went no faster than \(Int(top)) km/h, like a bicycle")
         }
         return Verdict(means: .car, evidence: best.evidence)
+    }
+
+    /// A Wi-Fi fix can put a walker back down the street, from where the rest of the way looks fast.
+    private func withoutJumps(_ fixes: [Fix]) -> [Fix] {
+        fixes.reduce(into: []) { kept, fix in
+            let setback = kept.last.map { Self.distance(garage, fix.place) - Self.distance(garage, $0.place) } ?? 0
+            if fix.place.radius <= Self.satelliteAccuracy || setback < Self.shortestLeg { kept.append(fix) }
+        }
     }
 
     /// From each fix to the first one that is surely `shortestLeg` away.

@@ -13,13 +13,20 @@ struct MeansSettings {
         guard arrivesBy != .anything else { return }
         for person in people { hub.services.provide(WatchedApproach(person: person)) }
         hub.onceAllDeclared {
-            let askers = hub.services.all(WebAddress.self).isEmpty ? [] : hub.services.all(ArrivalAsker.self)
-            guard hub.services.all(KnownBeacon.self).contains(where: { $0.name == beacon && $0.isFixed }),
-                let unasked = people.first(where: { name in !askers.contains { $0.person ?? name == name } })
-            else { return }
-            config.note(
-                "arrives_by", "when the hub is in doubt, it has no way to send \(unasked) an Open button",
-                fix: "Add web, and under notify a notifier with person: \(unasked)")
+            guard hub.services.all(KnownBeacon.self).contains(where: { $0.name == beacon && $0.isFixed }) else {
+                return
+            }
+            let (web, askers) = (hub.services.all(WebAddress.self).first, hub.services.all(ArrivalAsker.self))
+            if let unasked = people.first(where: { name in web == nil || !askers.contains { $0.person ?? name == name }
+                })
+            {
+                config.note(
+                    "arrives_by", "when the hub is in doubt, it has no way to send \(unasked) an Open button",
+                    fix: "Add web, and under notify a notifier with person: \(unasked)")
+            } else if let web, NetworkAddress.parse(web.url, defaultPort: 1)?.isLoopback == true {
+                config.note(
+                    "arrives_by", "its Open button leads to \(web.url), which a phone cannot reach", fix: "Set web.url")
+            }
         }
     }
 

@@ -56,7 +56,7 @@ struct Trip {
     /// A phone's `enter` older than this is history: the car has stopped waiting.
     static let freshness = Duration.seconds(60)
     static let phonePatience = Duration.seconds(120)
-    private static let lastFixPatience = Duration.seconds(2)
+    private static let lastFixPatience = Duration.milliseconds(1500)
     /// A queue of old messages takes a moment to arrive whole, and its later ones may undo its first.
     private static let queueGrace = Duration.seconds(5)
     /// By then the `leave` of driving off has been made.
@@ -139,7 +139,9 @@ struct Trip {
             return [.explain(.exitSimulated)]
         case .timePassed:
             if let windowEnds, windowEnds <= now.uptime { return end(.explain(.cameInOnFoot)) }
-            return wait.map { $0.until <= now.uptime } == true ? giveUpWaiting() : []
+            guard let wait, wait.until <= now.uptime else { return [] }
+            if case .lastFix(let arrival) = wait.for, let opening = openIfDriven(arrival: arrival) { return opening }
+            return giveUpWaiting()
         }
     }
 
@@ -152,7 +154,7 @@ struct Trip {
         guard report.isInside else {
             memory.isInside = false
             if report.distance ?? 0 >= rules.minDistance || report.isDriving {
-                (memory.homeSince, windowEnds) = (nil, nil)
+                (memory.homeSince, windowEnds, isSimulated) = (nil, nil, false)
                 memory.provenAt = memory.provenAt ?? report.time
             }
             return effects
@@ -231,7 +233,11 @@ struct Trip {
         if age > Self.freshness { return end(.explain(.reportedLate(by: age))) }
         if let objection = objection(to: report) { return end(.explain(objection)) }
         guard rules.arrivesBy != .anything, !isSimulated else { return end(.openDoor(evidence: nil)) }
-        if let opening = openIfDriven(arrival: report.time) { return opening }
+        if inCar != nil || stretch?.expectsActivity(at: report.time) != true,
+            let opening = openIfDriven(arrival: report.time)
+        {
+            return opening
+        }
         endReady()
         wait = (.lastFix(arrival: report.time), now.uptime + Self.lastFixPatience)
         return []

@@ -10,6 +10,9 @@ final class Buttons {
         case command(String, entity: String, door: String)
         /// For automations. `data` is the JSON of the event's members.
         case answer(data: String)
+
+        var door: String? { if case .command(_, _, let door) = self { door } else { nil } }
+        var opens: Bool { if case .command("open_cover", _, _) = self { true } else { false } }
     }
 
     /// It is stored under a hash of its token.
@@ -53,10 +56,13 @@ final class Buttons {
             spend(because: "the hub's clock has been changed since", evenIfOver: true) { _ in true }
         }
         // The question was about that opening. A Hold would otherwise keep the next one open.
-        hub.signals.on(DoorClosed.self, about: "+") { [self] _, closed in
-            spend(because: "the door has closed since") {
-                if case .command(_, _, let door) = $0.deed { door == closed } else { false }
-            }
+        hub.signals.on(DoorClosed.self, about: "+") { [self] _, door in
+            spend(because: "the door has closed since") { $0.deed.door == String(door) && !$0.deed.opens }
+        }
+        // They have been let in another way, and a tap would open it again behind them.
+        hub.signals.on(DoorReport.self, about: "+") { [self] report, door in
+            guard ["opening", "closing"].contains(report.state) else { return }
+            spend(because: "the door has moved since") { $0.deed.door == String(door) && $0.deed.opens }
         }
     }
 

@@ -1,4 +1,5 @@
 import FoundationEssentials
+import HTTPClient
 import HubCore
 
 /// Which buttons one notifier's notices get.
@@ -44,8 +45,10 @@ struct Questions {
         let seconds = data["timeout"].number.map { min(max($0, 1), Self.longestTimeToAnswer) }
         let made = actions.prefix(mostButtons).compactMap { action -> Notice.Button? in
             let name = action["action"].scalarText ?? ""
-            let title = (action["title"].scalarText ?? name).abridged(to: 60)
-            if name == "URI", let link = action["uri"].string, link.hasPrefix("http") {
+            let title = ([action["title"].scalarText, name].compactMap(\.self).first { !$0.trimmed.isEmpty } ?? "OK")
+                .abridged(to: 60)
+            if name == "URI" {
+                guard let link = action["uri"].string, HTTPRequest.isAddress(link) else { return nil }
                 return Notice.Button(title: title, action: name, url: link, isLink: true)
             }
             let members = ["action": .string(name), "action_data": data["action_data"], "tag": data["tag"]]
@@ -55,7 +58,9 @@ struct Questions {
         }
         if made.count < actions.count {
             let cause =
-                buttons?.address != nil ? "it takes \(mostButtons) at most" : "they need the key web, and buttons: true"
+                buttons?.address != nil
+                ? "it takes \(mostButtons) at most, and a uri must be a whole address"
+                : "they need the key web, and buttons: true"
             hub.complain("notify.\(notifier) sent \(made.count) of \(actions.count) buttons: \(cause).")
         }
         return made

@@ -34,6 +34,7 @@ final class Pace {
     private let send: (JSON) -> Void
     private let movingSince: Stored<Date?>
     private let timer: HubTimer
+    private var isHome = false
 
     init(person: String, hub: Context, send: @escaping (JSON) -> Void) {
         (self.person, self.hub, self.send) = (person, hub, send)
@@ -42,8 +43,8 @@ final class Pace {
         hub.onBrokerChange(startTimer)
     }
 
-    /// Takes each fresh message of the app.
-    func follow(_ message: JSON) {
+    /// Takes each message of the app, but for retained ones.
+    func follow(_ message: JSON, age: TimeInterval) {
         guard message["_type"] == "transition" else {
             // The crossing was lost, or the last order to rest was.
             let regions = message["inregions"].array?.compactMap(\.string).map(OwnTracks.regionName) ?? []
@@ -54,9 +55,13 @@ final class Pace {
         let needsTelling = label.contains("|")
         switch (OwnTracks.regionName(label), message["event"] == "enter") {
         case (Self.region, true):
+            // Android enters both regions at once after a gap, and may name home first.
+            if needsTelling, isHome || age > Self.longestApproach.seconds { return }
             noteMoving()
             if needsTelling { tell(.moving) }
+        case (FenceReport.home, false): isHome = false
         case (Self.region, false), (FenceReport.home, true):
+            isHome = message["event"] == "enter"
             timer.cancel()
             if exchange(&movingSince.value, with: nil) != nil, needsTelling { tell(.resting) }
         default: break

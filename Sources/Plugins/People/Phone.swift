@@ -81,8 +81,9 @@ final class Phone {
     private func take(_ payload: [UInt8], isRetained: Bool) throws {
         guard !payload.isEmpty else { return }
         let message = try app.read(payload)
-        guard let report = try app.report(from: message, isRetained: isRetained) else { return }
-        if !isRetained { pace?.follow(message) }
+        guard var report = try app.report(from: message, isRetained: isRetained) else { return }
+        report.sentAt = report.sentAt.map { min($0, hub.now.date) }
+        if !isRetained { pace?.follow(message, age: hub.now.date.timeIntervalSince(report.time)) }
         if case .beacon = report.content, hub.clock.awaitsTimeServer {
             waitingForClock = waitingForClock.suffix(Self.mostMisdated - 1) + [report]
             return waitForClock()
