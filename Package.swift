@@ -43,6 +43,8 @@ let plugins = [
     plugin("Arrival"),
     plugin("Garage", uses: ["Bluetooth", "Drivers", "Lockouts", "Sealing"]),
     plugin("DoorSensor", uses: ["Drivers"]),
+    plugin("Distance", uses: ["Drivers"]),
+    plugin("EngineSound", uses: ["Drivers"], wraps: "CSound"),
     plugin("Lights", uses: ["Drivers"]),
     plugin("MQTTEntities", uses: ["Drivers", "Templates"]),
     plugin("Automations", uses: ["Templates"]),
@@ -87,7 +89,8 @@ let package = Package(
         .testTarget(
             name: "PluginTests",
             dependencies: [
-                "HubTesting", "BuiltInPlugins", "GaragePlugin", "BeaconPlugin", "Services", "Signals", "Templates",
+                "HubTesting", "BuiltInPlugins", "GaragePlugin", "BeaconPlugin", "EngineSoundPlugin", "Services",
+                "Signals", "Templates",
                 "Bluetooth", "Drivers", "Sealing",
             ]),
         .testTarget(name: "EndToEndTests", dependencies: ["HubCore"]),
@@ -103,6 +106,7 @@ let package = Package(
         library("CCurl", in: "PluginKit/HTTPClient", pkgConfig: "libcurl", apt: "libcurl4-openssl-dev"),
         library("CMicroHTTPD", in: "Plugins/Web", pkgConfig: "libmicrohttpd", apt: "libmicrohttpd-dev"),
         library("CQREncode", in: "Plugins/People", pkgConfig: "libqrencode", apt: "libqrencode-dev"),
+        library("CSound", in: "Plugins/EngineSound", pkgConfig: "sndfile", apt: "libsndfile1-dev"),
         library("CPCRE2", in: "PluginKit/Templates", pkgConfig: "libpcre2-8", apt: "libpcre2-dev"),
         library("CCrypto", in: "PluginKit/Sealing", pkgConfig: "libcrypto", apt: "libssl-dev"),
         library("CSodium", in: "PluginKit/Sealing", pkgConfig: "libsodium", apt: "libsodium-dev"),

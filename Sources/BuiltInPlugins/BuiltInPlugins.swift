@@ -2,7 +2,9 @@ import ArrivalPlugin
 import AutomationsPlugin
 import BeaconPlugin
 import CheckInPlugin
+import DistancePlugin
 import DoorSensorPlugin
+import EngineSoundPlugin
 import GaragePlugin
 import GeofencePlugin
 import GroupsPlugin
@@ -21,7 +23,8 @@ import WebPlugin
 /// The plugins that come with hubd. A hub of your own passes these and its own to `runCommandLine`.
 public var builtInPlugins: [any Plugin.Type] {
     let garage: [any Plugin.Type] = [
-        People.self, Geofence.self, Beacon.self, DoorSensor.self, Lights.self, Garage.self, Arrival.self,
+        People.self, Geofence.self, Beacon.self, DoorSensor.self, Lights.self, Garage.self, Arrival.self, Distance.self,
+        EngineSound.self,
     ]
     return garage + mqttEntityPlugins + helperPlugins + groupPlugins + outsideCommandPlugins + [
         Scene.self, TemplateEntities.self,

@@ -166,6 +166,35 @@ class Wiring(Rig):
         self.assertIn("Join the group dialout", as_nobody)
 
 
+class Echo(Rig):
+    def test_an_echo_is_timed_by_the_kernel_and_none_is_unknown(self):
+        """The sensor is played by a thread that is often late, so each echo is checked against that thread's own clock."""
+        self.start("distance: {ceiling: {hc_sr04: {trigger: {line: 23}, echo: {line: 24}}}}")
+        eventually(lambda: len(relay_changes()) > 8, lambda: "trigger pulses")
+        self.assertIn("no echo", self.hubd("doctor"))
+        done, lengths = threading.Event(), []
+
+        def answer():
+            with open(LINES / "sim_gpio24/pull", "wb", buffering=0) as line:
+                while not done.wait(0.2):
+                    line.write(b"pull-up")
+                    rose = time.monotonic()
+                    while time.monotonic() < rose + 0.012:
+                        pass
+                    line.write(b"pull-down")
+                    lengths.append((time.monotonic() - rose) * 343 / 2)
+
+        def agrees():
+            read = re.search(r"\d\.?\d*", self.hubd("states", "sensor.ceiling"))
+            return read and abs(float(read[0]) - sorted(lengths)[len(lengths) // 2]) < 0.15
+
+        threading.Thread(target=answer, daemon=True).start()
+        self.addCleanup(done.set)
+        eventually(agrees, lambda: f"about {lengths} m")
+        done.set()
+        eventually(lambda: not re.search(r"\d", self.hubd("states", "sensor.ceiling")), self.log)
+
+
 class Brickd(threading.Thread):
     """A Brick Daemon with an Industrial Quad Relay 2.0."""
 

@@ -74,6 +74,11 @@ final class House {
 
     func send(_ topic: String, _ payload: String) { hub.receive(topic, payload) }
 
+    /// As a scenario's `set` does.
+    func pretend(_ entity: String, _ state: String) throws {
+        if let refusal = hub.virtual.pretend(state, of: entity) { throw Failure(refusal) }
+    }
+
     @discardableResult
     func command(_ word: String, to door: String = "main") -> JSON {
         pin(#"{"pin":"\#(Self.master)","command":"\#(word)"}"#, to: door)

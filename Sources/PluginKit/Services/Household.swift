@@ -55,6 +55,22 @@ public struct ArrivalAsker {
     public init(person: String?) { self.person = person }
 }
 
+/// While this entity is `on`, the door does not close by itself.
+public struct KeepsDoorOpen {
+    public let door: String
+    public let entity: EntityID
+
+    public init(door: String, entity: EntityID) { (self.door, self.entity) = (door, entity) }
+}
+
+/// A door sensor that sees the open door from above. It sees it over a part of its travel, late, and never at the floor.
+public struct OverheadSensor {
+    public let entity: EntityID
+    public let measuredBy: EntityID
+
+    public init(_ entity: EntityID, measuredBy: EntityID) { (self.entity, self.measuredBy) = (entity, measuredBy) }
+}
+
 /// An entity with no real device behind it, on which no real door may rely.
 public struct SimulatedPart {
     public let entity: EntityID

@@ -14,6 +14,7 @@ public final class Arrival: Plugin {
             "within": "A tag must also come this close, `1m` to `100m`.",
             "window": "Ready ends once the person has been home this long, `10s` at least.",
             "arrives_by": "What they must come by. `bicycle` includes cars. In doubt, the hub asks.",
+            "parked": "An entity that is `on` while the car is in the garage. Then an arrival only asks.",
             "in_car": "An entity that is `on` while the person is in the car, such as their phone's link to it.",
         ])
 
@@ -100,6 +101,7 @@ public final class Arrival: Plugin {
             }
         }
         if means.arrivesBy != .anything { gatherEvidence(inCar: means.inCar) }
+        if let parked = means.parked { hub.watch(parked) { self.handleForAll(.parked(by: $0 == "on" ? parked : nil)) } }
         if rules.within != nil {
             hub.signals.on(RangeReport.self, about: beacon) { self.handleForAll(.ranged(metres: $0.metres)) }
         }

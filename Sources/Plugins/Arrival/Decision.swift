@@ -3,7 +3,8 @@ import HubCore
 /// What an arrival rule decided, short of opening the door.
 enum Decision: Equatable {
     case ready, exitSimulated, askedPhone
-    case notReady, notCloseEnough, tooSoon, retained, tagWasUnknown, phoneDidNotConfirm, doorWasOpenMeanwhile
+    case carWasParked, notReady, notCloseEnough, tooSoon, retained, tagWasUnknown, phoneDidNotConfirm,
+        doorWasOpenMeanwhile
     case reportedLate(by: Duration)
     /// They may not have come by the means that the rule wants, so they are asked.
     case inDoubt(evidence: String)
@@ -15,7 +16,7 @@ enum Decision: Equatable {
         case .ready, .exitSimulated: "ready"
         case .askedPhone: "asked"
         case .inDoubt: "in_doubt"
-        case .notReady, .notCloseEnough, .tooSoon, .retained, .tagWasUnknown, .phoneDidNotConfirm,
+        case .carWasParked, .notReady, .notCloseEnough, .tooSoon, .retained, .tagWasUnknown, .phoneDidNotConfirm,
             .doorWasOpenMeanwhile, .reportedLate:
             "refused"
         case .cameInOnFoot, .openedAnotherWay, .carWasAlreadyHome, .enterWasMissed, .mayHaveDrivenIn: "ended"
@@ -32,6 +33,7 @@ enum Decision: Equatable {
         case .askedPhone: "The tag \(beacon) is here before \(person)'s phone, so the phone is asked where it is."
         case .notReady: "\(refusal) \(beacon) is heard, but they have not been on a trip."
         case .notCloseEnough: "\(refusal) the tag \(beacon) was heard, but did not come close enough."
+        case .carWasParked: "\(refusal) the tag \(beacon) is newly heard, but the car is in the garage already."
         case .tooSoon: "\(refusal) they have only just left."
         case .retained: "\(refusal) \(beacon) was heard in a stored message, which may be old."
         case .tagWasUnknown: "\(refusal) nothing was listening for \(beacon), so it may have been here for a while."

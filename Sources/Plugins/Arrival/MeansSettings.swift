@@ -1,14 +1,19 @@
 import HubCore
 import Services
 
-/// A rule's `arrives_by` and `in_car`, with the checks across them.
+/// A rule's `arrives_by`, `in_car` and `parked`, with the checks across them.
 struct MeansSettings {
     let arrivesBy: Means
     private(set) var inCar: EntityID?
+    /// It is `on` while the car stands in the garage.
+    let parked: EntityID?
 
     init(_ config: Config, people: [String], beacon: String, hub: Context) {
         let words = Format.word(Means.allCases.reversed().map(\.rawValue))
         arrivesBy = Means(rawValue: config.value("arrives_by", words, default: "anything")) ?? .anything
+        let parking = config.entities("parked")
+        parked = parking.first
+        if parking.count > 1 { config.fault("parked", "it is one entity", fix: "Give each car a rule of its own") }
         if config.has("in_car") { readInCar(config, people: people) }
         guard arrivesBy != .anything else { return }
         for person in people { hub.services.provide(WatchedApproach(person: person)) }
@@ -18,8 +23,7 @@ struct MeansSettings {
             }
             let (web, askers) = (hub.services.all(WebAddress.self).first, hub.services.all(ArrivalAsker.self))
             if let unasked = people.first(where: { name in web == nil || !askers.contains { $0.person ?? name == name }
-                })
-            {
+            }) {
                 config.note(
                     "arrives_by", "when the hub is in doubt, it has no way to send \(unasked) an Open button",
                     fix: "Add web, and under notify a notifier with person: \(unasked)")

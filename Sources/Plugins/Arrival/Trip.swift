@@ -35,6 +35,8 @@ struct Trip {
         case phone(PhoneReport)
         /// Nil while the entity that tells it is unknown.
         case inCar(Bool?, entity: EntityID)
+        /// The entity that says that the car is in the garage, if one does.
+        case parked(by: EntityID?)
         /// The door was open, and is now closing or closed.
         case doorLeftOpenPosition
         case doorClosed(wasOpenedByHub: Bool)
@@ -74,6 +76,7 @@ struct Trip {
     private var stretch: LastStretch?
     /// Someone whose `window` has run out may be sitting in the car. Until then their first `enter` gets a question.
     private var mayBeLingeringUntil: Date?
+    private var parkedBy: EntityID?
     private var inCar: (isOn: Bool, entity: EntityID)?
     /// What an arrival still waits for.
     private var wait: (for: Wait, until: Duration)?
@@ -119,6 +122,9 @@ struct Trip {
             return openIfDriven(arrival: arrival) ?? []
         case .inCar(let isOn, let entity):
             inCar = isOn.map { ($0, entity) }
+            return []
+        case .parked(let entity):
+            parkedBy = entity
             return []
         case .doorLeftOpenPosition:
             if case .lastFix = wait?.for { return [] }
@@ -268,9 +274,12 @@ struct Trip {
         }
     }
 
-    private func objection(to report: BeaconReport) -> Decision? {
+    private mutating func objection(to report: BeaconReport) -> Decision? {
         if report.isRetained { return .retained }
-        return report.time < (memory.readySince ?? .distantFuture) + rules.minAway.seconds ? .tooSoon : nil
+        if report.time < (memory.readySince ?? .distantFuture) + rules.minAway.seconds { return .tooSoon }
+        // A question about a tag would go out while its owner is far away.
+        guard let parkedBy, !isSimulated else { return nil }
+        return isTag && !isInside ? .carWasParked : doubt("\(parkedBy) says that the car is in the garage already")
     }
 
     private mutating func takeAsInside(_ time: Date, now: Moment) {

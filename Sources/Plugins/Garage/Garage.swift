@@ -1,6 +1,7 @@
 import Drivers
 import HubCore
 import Lockouts
+import Services
 import Signals
 
 /// Joins one door's rules to its devices, entities and storage.
@@ -57,6 +58,7 @@ public final class Garage: Plugin {
         relay = device.output(.relay(settings.wiring(door: config.name)), hub: hub)
         cover = hub.declare(.cover)
         cover.deviceClass = "garage"
+        if device.namesSimulatedDevice { hub.services.provide(SimulatedPart(cover.id)) }
         hold = hub.declare(.switch, "\(config.name)_hold")
         hold.category = "config"
         memory = hub.stored("state", default: nil)
@@ -134,6 +136,17 @@ public final class Garage: Plugin {
         }
         for entity in settings.keepOpenWhile {
             hub.watch(entity) { self.keepOpenChanged(entity, to: $0) }
+        }
+        hub.onceAllDeclared { [self] in
+            for keeper in hub.services.all(KeepsDoorOpen.self)
+            where keeper.door == cover.id.name && !settings.keepOpenWhile.contains(keeper.entity) {
+                // The owner has not asked for this one, so losing it is a doubt only while it was keeping the door open.
+                hub.watch(keeper.entity) { [self] state in
+                    if keepOpenStates[keeper.entity] ?? "off" != "off" || state == "on" {
+                        keepOpenChanged(keeper.entity, to: state)
+                    }
+                }
+            }
         }
     }
 

@@ -12,6 +12,8 @@ struct GarageSettings {
     private(set) var sensors: [(role: Door.Sensor, name: String)] = []
     private(set) var light: String?
     private(set) var buzzer: (any Output)?
+    /// The distance sensor behind the open sensor.
+    private var measurer: EntityID?
     private var isBuzzerSimulated = false
     let keepOpenWhile: [EntityID]
 
@@ -31,7 +33,7 @@ struct GarageSettings {
                 config.fault(key, "this opener reports its own state", fix: "Remove it")
             }
         } else {
-            readSensors(config)
+            readSensors(config, hub: hub)
         }
         readWarning(config, hub: hub)
         if hasOwnSensors, rules.warning == .byOpener {
@@ -53,13 +55,22 @@ struct GarageSettings {
             beam: names[.beam])
     }
 
-    private mutating func readSensors(_ config: Config) {
+    private mutating func readSensors(_ config: Config, hub: Context) {
         for (role, key) in Self.sensorKeys {
             guard let name = config.optional(key, config.reference(to: "door_sensor")) else { continue }
             // One beam may span two doors, but a contact tells of one end of one door.
             if !name.isEmpty { config.claim("the sensor \(name)", key: key, sharedAs: role == .beam ? "beam" : nil) }
             sensors.append((role, name))
             rules.sensors.insert(role)
+            guard let overhead = hub.services.all(OverheadSensor.self).first(where: { $0.entity.name == name }) else {
+                continue
+            }
+            (rules.isOpenEndOverhead, measurer) = (true, overhead.measuredBy)
+            if role != .openEnd {
+                config.fault(
+                    key, "a sensor on the ceiling shows only that the door is open, and never that it is down",
+                    fix: "Make it the open_sensor")
+            }
         }
     }
 
@@ -88,6 +99,7 @@ struct GarageSettings {
     private func checkNothingIsSimulated(_ config: Config, hub: Context) {
         let parts =
             sensors.map { EntityID(.binarySensor, $0.name) } + [light].compactMap { $0.map { EntityID(.light, $0) } }
+            + [measurer].compactMap(\.self)
         guard config.node["relay"]?.value["simulated"] == nil,
             isBuzzerSimulated || parts.contains(where: { SimulatedPart.includes($0, in: hub) })
         else { return }
@@ -103,10 +115,12 @@ struct GarageSettings {
         if rules.sensors.contains(.closedEnd) {
             guard rules.warning == .none else { return }
             config.note(nil, "without a warning the hub opens this door but never closes it", fix: "Add a warning")
-        } else if rules.sensors.contains(.openEnd) {
+        } else if rules.sensors.contains(.openEnd), !rules.isOpenEndOverhead {
             config.fault("open_sensor", "alone it cannot tell that the door is closed", fix: "Add a closed_sensor")
         } else if rules.warning == .none {
-            config.fault(nil, "with no sensor, any pulse may close the door", fix: "Add a closed_sensor or a warning")
+            config.fault(
+                nil, "with no \(rules.isOpenEndOverhead ? "closed_" : "")sensor, any pulse may close the door",
+                fix: "Add a closed_sensor or a warning")
         }
     }
 }

@@ -97,7 +97,7 @@ extension Format<Double> {
     /// A length with its unit, read as metres.
     public static func length(_ range: ClosedRange<Double>) -> Format {
         Format(example: "100m", placeholder: range.lowerBound) { text throws(BadValue) in
-            let units = ["m": 1, "km": 1000, "ft": 0.3048, "mi": 1609.344]
+            let units = ["m": 1, "cm": 0.01, "km": 1000, "in": 0.0254, "ft": 0.3048, "mi": 1609.344]
             let metres = try quantity(text, units: units, like: "100m, 1.5km, 300ft or 1mi")
             guard range.contains(metres) else {
                 throw BadValue("is out of range", fix: "Write \(Int(range.lowerBound))m to \(Int(range.upperBound))m")

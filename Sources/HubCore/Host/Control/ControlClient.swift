@@ -18,6 +18,17 @@ extension Subcommand {
             }
         }
     }
+
+    /// A command that leads the user through several steps. Each call of `ask` gets the running hub's answer to it.
+    public static func talking(
+        _ name: String, operands: [String] = [], summary: String,
+        run: @escaping (_ ask: () throws -> JSON) throws -> Void
+    ) -> Subcommand {
+        Subcommand(name, operands: operands, summary: summary, options: [.config]) { call in
+            let folder = try call.dataFolder()
+            try call.reportingRefusals { try run { try askHub(in: folder, call.arguments).reply } }
+        }
+    }
 }
 
 extension Reply {

@@ -71,7 +71,7 @@ package final class VirtualHub: Uplink {
     package func entity(named id: String) -> Entity? { EntityID(id).flatMap { hub?.registry[$0] } }
 
     /// Has an entity take a state, as if its device had said so. Returns what is wrong with that, if anything is.
-    func pretend(_ state: String, of id: String) -> String? {
+    package func pretend(_ state: String, of id: String) -> String? {
         guard let hub, let entity = entity(named: id) else { return "the hub is stopped" }
         var problem: String?
         hub.turn {

@@ -4,11 +4,12 @@ import Glibc
 import HubCore
 
 /// A line as the configuration names it. It is looked up at each use, since chips change their numbers between kernels.
-struct GPIOAddress {
+struct GPIOAddress: Sendable {
     let line: String
     let chip: String?
 
-    private final class Users {
+    /// It changes only while the configuration is read, before any thread looks at it.
+    private final class Users: @unchecked Sendable {
         var all: [(path: String, line: String, chip: String?)] = []
     }
 
@@ -177,6 +178,14 @@ final class GPIOLine: @unchecked Sendable {
     func isActive() throws(Failure) -> Bool { try check(hubd_line_get(handle, offset)) == 1 }
 
     func takeEdges() throws(Failure) { try check(hubd_line_take_edges(handle)) }
+
+    /// Blocks. The time is the kernel's.
+    func nextEdge(withinMilliseconds patience: Int32) throws(Failure) -> (isRising: Bool, time: Duration)? {
+        var (waiting, edge) = (pollfd(fd: descriptor, events: Int16(POLLIN), revents: 0), hubd_edge())
+        guard poll(&waiting, 1, patience) == 1 else { return nil }
+        try check(hubd_line_take_edge(handle, &edge))
+        return (edge.is_rising, .nanoseconds(edge.nanoseconds))
+    }
 
     @discardableResult
     private func check(_ result: Int32) throws(Failure) -> Int32 {

@@ -56,12 +56,12 @@ extension Door {
     private mutating func openEndChanged(from before: Reading?, to reading: Reading) {
         guard reading != before, sensors.closedEnd?.reading != .closed else { return }
         switch (position, reading) {
-        case (.opening, .closed): finishOpening()
+        case (.opening, .closed) where !rules.isOpenEndOverhead: finishOpening()
         case (.closing, .closed) where before == .open: failToClose()
         case (.closed, .closed), (.unknown, .closed):
             effects.append(.tell(.foundOpen))
             beginOpening(byHub: false)
-            reachOpen()
+            if !rules.isOpenEndOverhead { reachOpen() }
         case (.open, .open) where before == .closed: beginClosing(byHub: false)
         default: break
         }
@@ -95,7 +95,9 @@ extension Door {
     }
 
     mutating func beginClosing(byHub: Bool) {
-        phase = .closing(cycle, until: now + (sensors.closedEnd == nil ? rules.travel : rules.travelLimit))
+        // With a sensor at the top alone, a door that turns back shows only once it is up there again.
+        let blindTime = sensors.openEnd == nil ? rules.travel : rules.travel + rules.travelLimit
+        phase = .closing(cycle, until: now + (sensors.closedEnd == nil ? blindTime : rules.travelLimit))
         cycle.isClosingByHub = byHub
         if byHub { cycle.attempts += 1 }
         restartCountdown()
@@ -107,7 +109,7 @@ extension Door {
             (phase, problem) = (.closed, .didNotOpen)
             effects.append(.tell(.didNotOpen))
         case .opening: finishOpening()
-        case .closing where sensors.closedEnd == nil: reachClosed()
+        case .closing where sensors.closedEnd == nil && (sensors.openEnd?.reading ?? .open) == .open: reachClosed()
         case .closing: failToClose()
         case .closed, .open, .unknown: break
         }

@@ -123,6 +123,7 @@ extension Door {
         // An opener that has not gone on to say `open` may have missed the door's coming to rest, at either end.
         let isUnconfirmed =
             sensors.closedEnd?.reading == .silent || sensors.motion == .rising || sensors.motion == .falling
+            || sensors.closedEnd == nil && sensors.openEnd?.reading == .open
         if request.needsSensor, isUnconfirmed { return .sensorSilent }
         if !isRelayOnline { return .relayOffline }
         if rules.warningTime > .zero, !areWarningDevicesOnline { return .warningOffline }
@@ -147,7 +148,7 @@ extension Door {
     /// Stops the door, if both end sensors show it on its way: a pulse would start a door that is at rest.
     mutating func halt(_ asker: Asker) -> Bool {
         guard sensors.closedEnd?.reading == .open, sensors.openEnd?.reading == .open, !sensors.isSettling,
-            isRelayOnline, now >= relayFreeAt,
+            !rules.isOpenEndOverhead, isRelayOnline, now >= relayFreeAt,
             now >= quietUntil, let travelEnds, now < travelEnds - (position == .closing ? DoorRules.slack : .zero)
         else { return false }
         pressButton(.halt)

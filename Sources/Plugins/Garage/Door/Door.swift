@@ -113,7 +113,7 @@ struct Door {
     // MARK: What the outside sees
 
     var state: Position { sensors.fault == nil ? position : .unknown }
-    var isAssumed: Bool { (sensors.closedEnd?.reading ?? .silent) == .silent }
+    var isAssumed: Bool { sensors.closedEnd.map { $0.reading == .silent } ?? (sensors.openEnd?.reading != .closed) }
     var isWarning: Bool { request?.warningEnds != nil }
 
     /// When the closing pulse is due, if nothing stands in its way.

@@ -17,6 +17,8 @@ struct DoorRules {
 
     var sensors: Set<Door.Sensor>
     var warning: Warning
+    /// The open sensor looks down from the ceiling. It sees the door before it is at rest, and says so late.
+    var isOpenEndOverhead = false
     var travel = Duration.seconds(15)
     var pulse = Duration.milliseconds(300)
     var autoClose: Duration?
@@ -33,7 +35,7 @@ struct DoorRules {
         if warning == .none {
             return ("a door must not close by itself without a warning", "Add a warning with a light and a buzzer")
         }
-        guard !sensors.contains(.closedEnd), !allowsBlindClosing else { return nil }
+        guard !sensors.contains(.closedEnd), !isOpenEndOverhead, !allowsBlindClosing else { return nil }
         return (
             "with no sensor, a timer would open a door that someone has closed",
             "Add a closed_sensor, or accept that with blind_auto_close: true"

@@ -23,6 +23,8 @@ struct DoorSensors {
         let (bottom, top) = (closedEnd?.reading, openEnd?.reading)
         if bottom == .offline || top == .offline { return .sensorOffline }
         if bottom == .unclear || top == .unclear { return .sensorUnclear }
+        // An overhead sensor alone, with no echo.
+        if bottom == nil, top == .silent { return .sensorSilent }
         return bottom == .closed && top == .closed ? .sensorsDisagree : nil
     }
 }

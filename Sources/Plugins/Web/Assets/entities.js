@@ -3,7 +3,7 @@ import { act, domains, entities, make, show, spoken, when, wireSwitch } from "/c
 /** Words for on and off, by device class. @type {Record<string, [string, string]>} */
 const WORDS = {
   opening: ["Open", "Closed"], door: ["Open", "Closed"], garage_door: ["Open", "Closed"], window: ["Open", "Closed"],
-  presence: ["Heard", "Not heard"], motion: ["Motion", "Still"],
+  running: ["Running", "Off"], occupancy: ["Occupied", "Clear"], presence: ["Heard", "Not heard"], motion: ["Motion", "Still"],
 };
 
 /** Where a button for each of the domain's actions would be too much. @type {Record<string, Record<string, string>>} */

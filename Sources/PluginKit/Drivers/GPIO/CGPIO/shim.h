@@ -8,6 +8,7 @@ typedef struct { hubd_text name, label; unsigned lines; } hubd_chip_info;
 typedef struct { hubd_text name, holder; bool is_used; } hubd_line_info;
 // An output starts inactive. An input reports both edges. `pull` is 1 for up, -1 for down and 0 for none.
 typedef struct { unsigned offset; bool is_output, active_low; int pull; } hubd_line_use;
+typedef struct { bool is_rising; long long nanoseconds; } hubd_edge;
 
 static inline hubd_text hubd_copy(const char *text) {
     hubd_text copy;
@@ -46,6 +47,13 @@ static inline void hubd_line_release(void *line) { gpiod_line_release(line); }
 static inline int hubd_line_take_edges(void *line) {
     struct gpiod_line_event edges[16];
     return gpiod_line_event_read_multiple(line, edges, 16);
+}
+
+static inline int hubd_line_take_edge(void *line, hubd_edge *edge) {
+    struct gpiod_line_event event;
+    if (gpiod_line_event_read(line, &event) < 0) return -1;
+    *edge = (hubd_edge){event.event_type == GPIOD_LINE_EVENT_RISING_EDGE, event.ts.tv_sec * 1000000000LL + event.ts.tv_nsec};
+    return 0;
 }
 
 #else
@@ -110,6 +118,18 @@ static inline int hubd_line_take_edges(void *line) {
     int count = edges ? gpiod_line_request_read_edge_events(line, edges, 16) : -1;
     gpiod_edge_event_buffer_free(edges);
     return count;
+}
+
+static inline int hubd_line_take_edge(void *line, hubd_edge *edge) {
+    struct gpiod_edge_event_buffer *edges = gpiod_edge_event_buffer_new(1);
+    int count = edges ? gpiod_line_request_read_edge_events(line, edges, 1) : -1;
+    if (count == 1) {
+        struct gpiod_edge_event *event = gpiod_edge_event_buffer_get_event(edges, 0);
+        *edge = (hubd_edge){gpiod_edge_event_get_event_type(event) == GPIOD_EDGE_EVENT_RISING_EDGE,
+                            gpiod_edge_event_get_timestamp_ns(event)};
+    }
+    gpiod_edge_event_buffer_free(edges);
+    return count == 1 ? 0 : -1;
 }
 
 #endif

@@ -1,0 +1,80 @@
+import HubCore
+import Signals
+
+/// Makes of a ceiling sensor's readings what is below it. See docs/distance.md.
+struct Gauge {
+    /// Metres from the sensor. One that is not set is never recognised.
+    struct Levels {
+        var door: Double?
+        var car: Double?
+        var floor: Double?
+        var tolerance = 0.25
+    }
+
+    /// Three readings within this time are needed to speak for a door, which moves in about as long.
+    static let freshness = Duration.seconds(10)
+    /// Someone's head is as high as a car's roof, but seldom stays below the sensor this long.
+    static let parkingTime = Duration.seconds(20)
+    private static let fewestReadings = 3
+    private static let smoothing = Duration.milliseconds(1500)
+
+    private let levels: Levels
+    /// No echo is an infinite distance, so that it takes part in the median.
+    private(set) var readings: [(metres: Double, at: Duration)] = []
+    private var isHeld = false
+    private var parking: (isParked: Bool?, since: Duration) = (nil, .zero)
+    /// Nil while the hub cannot tell.
+    private(set) var isParked: Bool?
+
+    init(_ levels: Levels) { self.levels = levels }
+
+    /// The median of the latest readings, which a stray echo does not move. Nil for no echo.
+    var metres: Double? {
+        guard readings.count >= Self.fewestReadings else { return nil }
+        let median = readings.map(\.metres).sorted()[readings.count / 2]
+        return median.isFinite ? median : nil
+    }
+
+    /// As a contact at the door's open end would read: closed while the door is below the sensor.
+    func door(at now: Duration) -> Reading {
+        guard let metres, let door = levels.door, staleAt.map({ now < $0 }) ?? true else { return .silent }
+        // Nothing but a cobweb or a fault is nearer than the door.
+        return abs(metres - door) <= levels.tolerance ? .closed : metres > door ? .open : .silent
+    }
+
+    func nextDeadline(after now: Duration) -> Duration? {
+        [staleAt, parking.isParked == isParked ? nil : parking.since + Self.parkingTime].compactMap(\.self).filter {
+            $0 > now
+        }.min()
+    }
+
+    mutating func take(_ metres: Double?, at now: Duration) {
+        // Sensors report a lost echo as 0, or as the end of their range.
+        let isEcho = metres.map { $0 > 0.02 && $0 <= (levels.floor.map { $0 + 2 * levels.tolerance } ?? 10) } ?? false
+        if exchange(&isHeld, with: false) { readings = [] }
+        readings.append((isEcho ? metres ?? .infinity : .infinity, now))
+        while readings.count > 15 || readings.count > Self.fewestReadings && readings[0].at < now - Self.smoothing {
+            readings.removeFirst()
+        }
+        catchUp(to: now)
+    }
+
+    /// For a simulated sensor: a reading that stands until the next.
+    mutating func hold(_ metres: Double?, at now: Duration) {
+        readings = []
+        for _ in 0..<Self.fewestReadings { take(metres, at: now) }
+        isHeld = true
+    }
+
+    mutating func catchUp(to now: Duration) {
+        func isAt(_ level: Double?) -> Bool { abs((metres ?? .infinity) - (level ?? -.infinity)) <= levels.tolerance }
+        let seen: Bool? = isAt(levels.car) ? true : isAt(levels.floor) ? false : nil
+        if seen != parking.isParked { parking = (seen, now) }
+        // Below an open door the car can leave unseen.
+        if isAt(levels.door) || now >= parking.since + Self.parkingTime { isParked = seen }
+    }
+
+    private var staleAt: Duration? {
+        isHeld ? nil : readings.suffix(Self.fewestReadings).first.map { $0.at + Self.freshness }
+    }
+}

@@ -1,0 +1,60 @@
+import CSound
+import Glibc
+import HubCore
+
+/// An ALSA device that records. Its calls block, so use it off the loop.
+final class Microphone {
+    private static let blockLength = 2048
+
+    private let name: String
+    private let handle: OpaquePointer
+    private var due = ContinuousClock.now
+
+    init(_ name: String) throws(Failure) {
+        hubd_alsa_be_quiet()
+        var opened: OpaquePointer?
+        let status = snd_pcm_open(&opened, name, SND_PCM_STREAM_CAPTURE, SND_PCM_NONBLOCK)
+        guard let opened else {
+            let advice =
+                status == -EBUSY
+                ? "Another program has it, perhaps the running hub"
+                : "`arecord -L` lists the microphones, which need the group audio"
+            throw Failure("cannot open the microphone \(name): \(Self.words(status)). \(advice)")
+        }
+        (self.name, handle) = (name, opened)
+        let halfASecond: UInt32 = 500_000
+        guard
+            snd_pcm_set_params(
+                handle, SND_PCM_FORMAT_S16, SND_PCM_ACCESS_RW_INTERLEAVED, 1, UInt32(Spectrum.sampleRate), 1,
+                halfASecond) == 0
+        else { throw Failure("the microphone \(name) cannot give 16 kHz mono. Write plughw: in place of hw:") }
+    }
+
+    deinit { snd_pcm_close(handle) }
+
+    /// The next eighth of a second, or less.
+    func read() throws(Failure) -> [Float] {
+        // ALSA's file device gives its sound as fast as it is asked for.
+        if due > .now + .milliseconds(500) { usleep(125_000) }
+        var block = [Int16](repeating: 0, count: Self.blockLength)
+        for _ in 0..<4 {
+            let count = snd_pcm_readi(handle, &block, snd_pcm_uframes_t(block.count))
+            if count > 0 {
+                due = max(due, .now) + .seconds(Double(count) / Double(Spectrum.sampleRate))
+                return block.prefix(count).map { Float($0) / 32768 }
+            }
+            // After an overrun some sound is lost, and recording goes on.
+            let status = count == 0 || count == -EAGAIN ? snd_pcm_wait(handle, 1000) : Int32(count)
+            guard status >= 0 || snd_pcm_recover(handle, status, 1) == 0 else {
+                throw Failure("the microphone \(name) has failed: \(Self.words(status))")
+            }
+        }
+        throw Failure("the microphone \(name) gives no sound")
+    }
+
+    static func muted(_ name: String) -> Failure {
+        Failure("the microphone \(name) is muted. Raise its level in `alsamixer`")
+    }
+
+    private static func words(_ status: Int32) -> String { String(cString: snd_strerror(status)).lowercased() }
+}
