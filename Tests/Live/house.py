@@ -97,5 +97,5 @@ class Site(unittest.TestCase):
         return response
 
     def state(self, entity):
-        entities = json.loads(self.ask("GET", "/api/state", headers=bearer(MASTER)).text)["entities"]
+        entities = json.loads(self.ask("GET", "/api/state", headers=bearer(PASSWORD)).text)["entities"]
         return next(found["state"] for found in entities if found["id"] == entity)

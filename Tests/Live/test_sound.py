@@ -30,6 +30,8 @@ class Sound(Site):
     def setUp(self):
         super().setUp()
         self.enterContext(mock.patch.dict(os.environ, HOME=str(self.folder)))
+        (self.folder / ".asoundrc").write_text(
+            f'pcm.garage {{ type file; slave.pcm null; file "/dev/null"; infile "{self.folder}/heard.raw"; format raw }}')
         learnt = self.sound("learn", "car.sample", *(self.wav(f"{seed}.wav", take(seed, quiet=seed)) for seed in (1, 2, 3)))
         self.assertEqual(learnt.returncode, 0, learnt.stderr)
 
@@ -46,9 +48,8 @@ class Sound(Site):
         return [json.loads(line) for line in self.sound("test", "car.sample", *files, "--json").stdout.splitlines()]
 
     def plug_in(self, samples):
-        (self.folder / "heard.raw").write_bytes(pcm(samples))
-        (self.folder / ".asoundrc").write_text(
-            f'pcm.garage {{ type file; slave.pcm null; file "/dev/null"; infile "{self.folder}/heard.raw"; format raw }}')
+        (self.folder / "new.raw").write_bytes(pcm(samples))
+        (self.folder / "new.raw").rename(self.folder / "heard.raw")
 
     def test_any_rate_depth_and_channels_match_and_another_car_does_not(self):
         forms = [(8000, 2, 1), (22050, 4, 1), (44100, 2, 2), (48000, 3, 6)]

@@ -77,6 +77,22 @@ extension House {
         house.command("OPEN")
         house.echoes("260", from: 100, to: 400)
         #expect(house.pulses == [104.5])
+        #expect(house.door == "closed" && house.problems == ["did_not_open"])
+    }
+
+    @Test func aDoorThatClosedDuringASilenceIsNotTakenForOpen() throws {
+        let house = try house()
+        house.echoes("30", from: 100, to: 130)
+        house.echoes("260", from: 200, to: 260)
+        house.command("CLOSE")
+        house.echoes("260", from: 260, to: 300)
+        #expect(house.door == "closed" && house.pulses == [])
+    }
+
+    @Test func aRaisedTailgateIsNoDoor() throws {
+        let house = try house()
+        house.echoes("50", from: 100, to: 130)
+        #expect(house.door == "closed")
     }
 
     @Test func aDoorThatTurnsBackIsNotTakenForClosed() throws {

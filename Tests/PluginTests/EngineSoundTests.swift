@@ -32,7 +32,7 @@ private struct Synthesiser {
 }
 
 @Suite struct HearingTests {
-    private static let learnt: [Start] = (1...3).compactMap { seed in
+    private static let learnt: [Start] = (UInt32(1)...3).compactMap { seed in
         var (garage, finder) = (Synthesiser(seed: seed), StartFinder())
         return Spectrum().frames(adding: garage.quiet(1) + garage.start(running: 6)).compactMap { finder.take($0) }
             .first?.start
@@ -96,7 +96,7 @@ private struct Synthesiser {
         house.at(40).send("top", "closed")
         try house.at(100).pretend("binary_sensor.engine_running", "on")
         #expect(house.pulses == [100])
-        #expect(house.hub.events("door").first?["via"] == "engine_sound")
+        #expect(house.hub.events("door").last?["via"] == "engine_sound")
     }
 
     @Test(arguments: [

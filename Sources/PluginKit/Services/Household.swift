@@ -63,6 +63,13 @@ public struct KeepsDoorOpen {
     public init(door: String, entity: EntityID) { (self.door, self.entity) = (door, entity) }
 }
 
+/// A door with no sensor that shows it to be closed.
+public struct UnsensedClosing {
+    public let door: String
+
+    public init(door: String) { self.door = door }
+}
+
 /// A door sensor that sees the open door from above. It sees it over a part of its travel, late, and never at the floor.
 public struct OverheadSensor {
     public let entity: EntityID

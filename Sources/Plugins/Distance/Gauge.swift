@@ -15,6 +15,10 @@ struct Gauge {
     static let freshness = Duration.seconds(10)
     /// Someone's head is as high as a car's roof, but seldom stays below the sensor this long.
     static let parkingTime = Duration.seconds(20)
+    /// A door is flat, and a raised tailgate or a roof box must not pass for it.
+    private static let doorTolerance = 0.1
+    /// Beyond this, a sensor with no known floor is taken to report the end of its range.
+    private static let highestCeiling = 4.2
     private static let fewestReadings = 3
     private static let smoothing = Duration.milliseconds(1500)
 
@@ -39,7 +43,8 @@ struct Gauge {
     func door(at now: Duration) -> Reading {
         guard let metres, let door = levels.door, staleAt.map({ now < $0 }) ?? true else { return .silent }
         // Nothing but a cobweb or a fault is nearer than the door.
-        return abs(metres - door) <= levels.tolerance ? .closed : metres > door ? .open : .silent
+        return abs(metres - door) <= min(levels.tolerance, Self.doorTolerance)
+            ? .closed : metres > door ? .open : .silent
     }
 
     func nextDeadline(after now: Duration) -> Duration? {
@@ -50,7 +55,9 @@ struct Gauge {
 
     mutating func take(_ metres: Double?, at now: Duration) {
         // Sensors report a lost echo as 0, or as the end of their range.
-        let isEcho = metres.map { $0 > 0.02 && $0 <= (levels.floor.map { $0 + 2 * levels.tolerance } ?? 10) } ?? false
+        let isEcho =
+            metres.map { $0 > 0.02 && $0 <= (levels.floor.map { $0 + 2 * levels.tolerance } ?? Self.highestCeiling) }
+            ?? false
         if exchange(&isHeld, with: false) { readings = [] }
         readings.append((isEcho ? metres ?? .infinity : .infinity, now))
         while readings.count > 15 || readings.count > Self.fewestReadings && readings[0].at < now - Self.smoothing {

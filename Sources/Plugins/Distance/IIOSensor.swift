@@ -16,9 +16,10 @@ struct IIOSensor: Sendable {
             throw Failure("\(folder) measures no distance")
         }
         return { () throws(Failure) in
+            errno = 0
             if let raw = Self.text("\(folder)/in_distance_raw").flatMap(Double.init) { return raw * scale }
             // The drivers tell of a lost echo by failing the read.
-            guard access("\(folder)/in_distance_raw", R_OK) != 0 else { return nil }
+            if errno == ETIMEDOUT || errno == EIO { return nil }
             throw Failure("cannot read \(folder)/in_distance_raw: \(OS.lastError)")
         }
     }
@@ -42,6 +43,7 @@ struct IIOSensor: Sendable {
     /// One read, since each makes the driver measure again.
     private static func text(_ path: String) -> String? {
         let file = Glibc.open(path, O_RDONLY | O_CLOEXEC)
+        guard file >= 0 else { return nil }
         defer { close(file) }
         return OS.readSome(from: file).map { String(decoding: $0, as: UTF8.self).trimmed }
     }

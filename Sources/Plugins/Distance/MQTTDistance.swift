@@ -15,14 +15,18 @@ enum MQTTDistance {
         availability.onChange = { [unowned availability] in
             if !availability.isOnline { tell(.failure(Failure("it is offline"))) }
         }
+        func expectMore() {
+            silence.start(after: patience) {
+                tell(.failure(Failure("nothing has come on \(topic) for \(patience.spoken)")))
+            }
+        }
+        hub.onStart(expectMore)
         hub.claims.claim(topic: topic)
         hub.broker.subscribe(topic) { message in
             // A stored reading can be of any age.
             guard !message.isRetained, !message.payload.isEmpty else { return }
             availability.noteSignOfLife()
-            silence.start(after: patience) {
-                tell(.failure(Failure("nothing has come on \(topic) for \(patience.spoken)")))
-            }
+            expectMore()
             // With no echo ESPHome sends a word, and Tasmota leaves the member out.
             let value = try path?.reduce(message.json()) { $0[$1] } ?? .string(message.text.trimmed)
             if value.string?.hasPrefix("{") == true { throw Failure("it is JSON, so name its member") }

@@ -13,12 +13,11 @@ struct Ear: Sendable {
     @Sendable func listen(on thread: DeviceThread<Listener.News>) throws(Failure) {
         var listener = Listener(sample.starts, leastScore: leastScore, bands: sample.bands)
         let microphone = try Microphone(device)
-        var (isListening, silentBlocks) = (false, 0)
+        var silentBlocks = 0
         while thread.goesOn {
             let block = try microphone.read()
             silentBlocks = block.allSatisfy { $0 == 0 } ? silentBlocks + 1 : 0
             guard silentBlocks < Self.mostSilentBlocks else { throw Microphone.muted(device) }
-            if silentBlocks == 0, !exchange(&isListening, with: true) { thread.post(.running(false)) }
             listener.hear(block).forEach(thread.post)
         }
     }

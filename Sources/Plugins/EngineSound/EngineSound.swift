@@ -33,8 +33,10 @@ public final class EngineSound: Plugin {
         let device = config.value("microphone", .line, default: "default")
         if let door = config.optional("door", config.reference(to: "garage")) {
             hub.services.provide(KeepsDoorOpen(door: door, entity: running.id))
+            let signs = SecondSigns(config, door: door, hub: hub)
             if config.value("opens", .flag, default: true) {
-                opening = (door, SecondSigns(config, door: door, hub: hub))
+                signs.check(config)
+                opening = (door, signs)
             }
         }
         running.onPretend = { [unowned self] state throws(Failure) in

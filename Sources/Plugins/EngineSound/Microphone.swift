@@ -43,6 +43,8 @@ final class Microphone {
                 due = max(due, .now) + .seconds(Double(count) / Double(Spectrum.sampleRate))
                 return block.prefix(count).map { Float($0) / 32768 }
             }
+            // Recording starts by itself only for a read as large as the whole buffer.
+            if snd_pcm_state(handle) == SND_PCM_STATE_PREPARED { snd_pcm_start(handle) }
             // After an overrun some sound is lost, and recording goes on.
             let status = count == 0 || count == -EAGAIN ? snd_pcm_wait(handle, 1000) : Int32(count)
             guard status >= 0 || snd_pcm_recover(handle, status, 1) == 0 else {

@@ -1,4 +1,5 @@
 import HubCore
+import Services
 
 /// Anyone can play a sound, so these must agree before one opens a door.
 final class SecondSigns {
@@ -8,6 +9,7 @@ final class SecondSigns {
     private let door: EntityID
     private let needs: [String]
     private let carInside: [EntityID]
+    private let entrances: [EntityID]
     private let enteredWithin: Duration
     private var enteredAt: Duration?
 
@@ -15,9 +17,23 @@ final class SecondSigns {
         (self.hub, self.door) = (hub, EntityID(.cover, door))
         needs = config.has("needs") ? config.list("needs", .word(Self.all)) : Self.all
         carInside = config.entities("car_inside")
-        let entrances = config.entities("someone_entered")
+        entrances = config.entities("someone_entered")
         enteredWithin = config.value(
             "entered_within", .duration(from: .seconds(10), to: .seconds(3600)), default: .seconds(300))
+        hub.onceAllDeclared { [self] in
+            for entity in entrances.compactMap(hub.entities.expect) {
+                // A door that stands open all day says nothing, and neither does a sensor that comes back.
+                entity.observe { [self] change in
+                    if change.isNews, Set([change.old.state, change.new.state]) == ["on", "off"] {
+                        enteredAt = hub.now.uptime
+                    }
+                }
+            }
+        }
+    }
+
+    /// Refuses signs that nothing could ever give.
+    func check(_ config: Config) {
         let sources = [hub.services.instances(of: "people").count, carInside.count, entrances.count]
         for (need, count) in zip(Self.all, sources) where needs.contains(need) && count == 0 {
             config.fault(
@@ -32,13 +48,9 @@ final class SecondSigns {
                 fix: "Add someone_entered")
         }
         hub.onceAllDeclared { [self] in
-            for entity in entrances.compactMap(hub.entities.expect) {
-                // A door that stands open all day says nothing, and neither does a sensor that comes back.
-                entity.observe { [self] change in
-                    if change.isNews, Set([change.old.state, change.new.state]) == ["on", "off"] {
-                        enteredAt = hub.now.uptime
-                    }
-                }
+            if hub.services.all(UnsensedClosing.self).contains(where: { $0.door == door.name }) {
+                config.fault(
+                    "door", "it has no closed_sensor, so a start could never open it", fix: "Add one, or opens: false")
             }
         }
     }

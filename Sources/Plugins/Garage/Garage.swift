@@ -59,6 +59,7 @@ public final class Garage: Plugin {
         cover = hub.declare(.cover)
         cover.deviceClass = "garage"
         if device.namesSimulatedDevice { hub.services.provide(SimulatedPart(cover.id)) }
+        if !settings.rules.sensors.contains(.closedEnd) { hub.services.provide(UnsensedClosing(door: config.name)) }
         hold = hub.declare(.switch, "\(config.name)_hold")
         hold.category = "config"
         memory = hub.stored("state", default: nil)

@@ -9,6 +9,8 @@ struct Listener {
     static let secondsToJudge = Double(Start.length + 1) / Spectrum.framesPerSecond
     /// In frames: how often it listens for a running engine, and how long one may go unheard.
     private static let (checkInterval, longestPause) = (32, 10 * 32)
+    /// Before this frame it could not have heard an idling engine, so it does not say that there is none.
+    private static let firstVerdict = Start.idleLength + checkInterval
     /// After a match, the engine runs until the garage is this many decibels softer.
     private static let fade: Float = 10
 
@@ -18,6 +20,7 @@ struct Listener {
     private(set) var finder = StartFinder()
     private var frameCount = 0
     private var lastHeardRunning: Int?
+    private var toldRunning: Bool?
     private var levelAtMatch: Float?
 
     init(_ starts: [Start], leastScore: Double, bands: Int = Spectrum.bandCount) {
@@ -29,14 +32,16 @@ struct Listener {
         var news: [News] = []
         for frame in spectrum.frames(adding: samples) {
             frameCount += 1
-            let wasRunning = lastHeardRunning != nil
             if let found = finder.take(frame), levelAtMatch == nil {
                 let score = likeness.score(found.start)
                 news.append(.start(score: score, time: found.time, isMatch: score >= leastScore))
                 if score >= leastScore { (levelAtMatch, lastHeardRunning) = (level, frameCount) }
             }
             if frameCount.isMultiple(of: Self.checkInterval), frameCount >= Start.idleLength { listenForIdle() }
-            if wasRunning != (lastHeardRunning != nil) { news.append(.running(!wasRunning)) }
+            let isRunning = lastHeardRunning != nil
+            if frameCount >= Self.firstVerdict, exchange(&toldRunning, with: isRunning) != isRunning {
+                news.append(.running(isRunning))
+            }
         }
         return news
     }

@@ -6,10 +6,17 @@ import Signals
 extension Door {
     /// When to judge the travel. That waits for a sensor that is about to speak.
     var travelDeadline: Duration? {
+        if let travelEnds, let top = loneTopReading {
+            guard top.isDefinite, !sensors.isSettling else { return nil }
+            return position == .opening && top == .open ? travelEnds + DoorRules.slack : travelEnds
+        }
         guard let travelEnds, let reading = sensors.closedEnd?.reading else { return travelEnds }
         if sensors.isSettling || [.offline, .unclear].contains(reading) && position == .closing { return nil }
         return reading.isDefinite ? travelEnds : max(travelEnds, quietUntil)
     }
+
+    /// Nil unless a sensor on the ceiling is the door's only one. It reads closed while the open door is below it.
+    var loneTopReading: Reading? { sensors.closedEnd == nil ? sensors.openEnd?.reading : nil }
 
     mutating func sense(_ sensor: Sensor, _ report: SensorReport) {
         let before = sensor == .closedEnd ? sensors.closedEnd : sensors.openEnd
@@ -22,6 +29,8 @@ extension Door {
         }
         if report.reading != before?.reading { noteChange(of: sensor, from: before?.reading, to: report.reading) }
         if position == .unknown, let reading = sensors.closedEnd?.reading { closedEndChanged(from: nil, to: reading) }
+        // Even if its leaving went unseen. Otherwise a closed door would count as open, and CLOSE would open it.
+        if loneTopReading == .open, position == .open || position == .unknown { beginClosing(byHub: false) }
     }
 
     private mutating func noteChange(of sensor: Sensor, from before: Reading?, to reading: Reading) {
@@ -61,6 +70,7 @@ extension Door {
         case (.closed, .closed), (.unknown, .closed):
             effects.append(.tell(.foundOpen))
             beginOpening(byHub: false)
+            if problem == .didNotOpen { problem = nil }
             if !rules.isOpenEndOverhead { reachOpen() }
         case (.open, .open) where before == .closed: beginClosing(byHub: false)
         default: break
@@ -105,11 +115,11 @@ extension Door {
 
     mutating func endTravel() {
         switch position {
-        case .opening where sensors.closedEnd?.reading == .closed:
+        case .opening where sensors.closedEnd?.reading == .closed || loneTopReading == .open:
             (phase, problem) = (.closed, .didNotOpen)
             effects.append(.tell(.didNotOpen))
         case .opening: finishOpening()
-        case .closing where sensors.closedEnd == nil && (sensors.openEnd?.reading ?? .open) == .open: reachClosed()
+        case .closing where sensors.closedEnd == nil && loneTopReading != .closed: reachClosed()
         case .closing: failToClose()
         case .closed, .open, .unknown: break
         }

@@ -123,7 +123,6 @@ extension Door {
         // An opener that has not gone on to say `open` may have missed the door's coming to rest, at either end.
         let isUnconfirmed =
             sensors.closedEnd?.reading == .silent || sensors.motion == .rising || sensors.motion == .falling
-            || sensors.closedEnd == nil && sensors.openEnd?.reading == .open
         if request.needsSensor, isUnconfirmed { return .sensorSilent }
         if !isRelayOnline { return .relayOffline }
         if rules.warningTime > .zero, !areWarningDevicesOnline { return .warningOffline }
