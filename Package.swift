@@ -54,6 +54,7 @@ let plugins = [
     plugin("Helpers", uses: ["Templates"]),
     plugin("Groups"),
     plugin("OutsideCommands", uses: ["CLinux", "HTTPClient", "Templates"]),
+    plugin("History"),
     plugin("CheckIn"),
     plugin("Health"),
     plugin("RemoteRelay", uses: ["Drivers"]),
@@ -89,7 +90,8 @@ let package = Package(
         .testTarget(
             name: "PluginTests",
             dependencies: [
-                "HubTesting", "BuiltInPlugins", "GaragePlugin", "BeaconPlugin", "EngineSoundPlugin", "Services",
+                "HubTesting", "BuiltInPlugins", "GaragePlugin", "BeaconPlugin", "EngineSoundPlugin", "HistoryPlugin",
+                "Services",
                 "Signals", "Templates",
                 "Bluetooth", "Drivers", "Sealing",
             ]),

@@ -139,6 +139,8 @@ def measure_pages(hubd: str, config: Path) -> None:
     pages, times = [send("GET /api/events") for _ in range(100)], []
     wait_for(b'"role"')
     for state in ("on", "off") * 100:
+        # The hub gathers news for 100 ms after it has sent some.
+        time.sleep(0.25)
         began = time.perf_counter()
         with send("POST /api/entities/light.ceiling", json.dumps({"command": state})):
             wait_for(f'"name":"Ceiling","range":null,"state":"{state}"'.encode())

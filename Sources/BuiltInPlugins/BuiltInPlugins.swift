@@ -10,6 +10,7 @@ import GeofencePlugin
 import GroupsPlugin
 import HealthPlugin
 import HelpersPlugin
+import HistoryPlugin
 import HomeAssistantPlugin
 import HubCore
 import LightsPlugin
@@ -29,7 +30,7 @@ public var builtInPlugins: [any Plugin.Type] {
     return garage + mqttEntityPlugins + helperPlugins + groupPlugins + outsideCommandPlugins + [
         Scene.self, TemplateEntities.self,
         InputBoolean.self, Countdown.self, Script.self, Automations.self, CheckIn.self, Notify.self, HomeAssistant.self,
-        Web.self, HealthEntities.self, RemoteRelay.self,
+        Web.self, History.self, HealthEntities.self, RemoteRelay.self,
     ]
 }
 

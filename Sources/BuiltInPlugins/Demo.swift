@@ -19,7 +19,8 @@ enum Demo {
             ).path
             defer { try? FileManager.default.removeItem(atPath: folder) }
             let text = configuration(port: port, webPort: webPort, staysAfterTrip: !call.arguments.has("--once"))
-            let setup = try Setup(path: "\(folder)/hubd.yaml", text: text, plugins: call.plugins + [DemoPhone.self])
+            let setup = try Setup(
+                path: "\(folder)/hubd.yaml", text: text, plugins: call.plugins + [DemoPhone.self, DemoRooms.self])
             Console.say(introduction(port: port, webPort: webPort))
             try LiveHub.run(setup) { Console.say("\(LocalTime.text($0, format: "%T"))  \($1)") }
         }
@@ -27,7 +28,7 @@ enum Demo {
 
     private static func introduction(port: Int, webPort: Int) -> String {
         """
-        This is hubd with a simulated garage door, and a simulated phone that belongs to mira.
+        This is hubd with a simulated garage door, a few simulated rooms, and mira's simulated phone.
         Everything else is real, but the times are shortened: the trip takes about half a minute.
 
         Watch it at http://127.0.0.1:\(webPort)/ with the PIN \(pin).
@@ -69,6 +70,13 @@ enum Demo {
             master_pin: \(pin)
         arrival:
           mira: {person: mira, beacon: driveway, door: main, min_away: 3s}
+        history: {}
+        automations:
+          - alias: Worktop light with the kettle
+            triggers: [{trigger: state, entity_id: switch.kettle, to: "on"}]
+            conditions: [{condition: state, entity_id: light.worktop, state: "off"}]
+            actions: [{action: light.turn_on, target: {entity_id: light.worktop}}]
+        demo_rooms: {}
         demo_phone:
           mira: {stay: \(staysAfterTrip)}
         """

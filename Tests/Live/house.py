@@ -96,6 +96,9 @@ class Site(unittest.TestCase):
         connection.close()
         return response
 
+    def api(self, method, path, body=None, headers=None):
+        return json.loads(self.ask(method, f"/api/{path}", body, headers or bearer(MASTER)).text)
+
     def state(self, entity):
         entities = json.loads(self.ask("GET", "/api/state", headers=bearer(PASSWORD)).text)["entities"]
         return next(found["state"] for found in entities if found["id"] == entity)

@@ -31,10 +31,11 @@ class Operating(Site):
 
     def test_init_asks_again_after_a_mistake_and_closes_nothing_without_a_yes(self):
         keyboard, terminal = pty.openpty()
-        os.write(keyboard, b"relay\ngpio:GPIO17\n\nyes\nmqtt:garage/reed\nby_opener\n\n47,1;8,2\n47.1, 8.2\nMira Theo\n")
+        os.write(keyboard, b"relay\ngpio:GPIO17\n\nyes\nmqtt:garage/reed\nby_opener\n\n47,1;8,2\n47.1, 8.2\nMira Theo\n\n")
         self.assertEqual(self.run_hubd("init", stdin=terminal).returncode, 0)
         settings = json.loads(self.run_hubd("check", "--print").stdout)
         self.assertEqual((settings["garage"]["main"]["auto_close"], list(settings["people"])), ("off", ["mira", "theo"]))
+        self.assertEqual([rule["arrives_by"] for rule in settings["arrival"].values()], ["car"])
         self.assertTrue(settings["garage"]["main"]["relay"]["gpio"]["active_low"])
         self.assertEqual((self.folder / "secrets.yaml").stat().st_mode & 0o777, 0o600)
         self.assertIn("left alone", self.run_hubd("init", "--relay", "simulated", "--sensor", "simulated").stderr)

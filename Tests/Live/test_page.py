@@ -14,6 +14,19 @@ MORE = """
 check_in: {beacon: driveway}
 input_boolean: {guests: {name: Guests are staying}}
 mqtt_sensor: {temperature: {state_topic: temperature, unit_of_measurement: °C}}
+history: {}
+mqtt_light: {lamp: {schema: json, command_topic: lamp/set, state_topic: lamp, supported_color_modes: [color_temp, hs], area: Study}}
+mqtt_lock: {back: {command_topic: back/set, area: Study}}
+mqtt_cover: {blind: {command_topic: blind/set, set_position_topic: blind/position, position_topic: blind/position, device_class: blind, area: Study}}
+mqtt_climate: {heating: {temperature_command_topic: heating/set, mode_command_topic: heating/mode, area: Study}}
+mqtt_binary_sensor: {leak: {state_topic: leak, device_class: moisture, area: Cellar}}
+input_select: {mood: {options: [Calm, Party]}}
+input_number: {level: {min: 1, max: 5}}
+automations:
+  - alias: Welcome
+    triggers: [{trigger: state, entity_id: input_boolean.guests}]
+    conditions: [{condition: state, entity_id: input_select.mood, state: Party}]
+    actions: [{action: light.turn_on, target: {entity_id: light.lamp}}]
 """
 
 
@@ -47,10 +60,18 @@ class Page(Site):
         self.find("[name=secret]").send_keys(secret, Keys.ENTER)
         self.sees("Closed", ".state")
 
+    def control(self, label, within="main"):
+        return self.find(f'{within} [aria-label="{label}"]')
+
+    def becomes(self, entity, state):
+        eventually(f"{entity} to be {state}", lambda: self.state(entity) == state)
+
     def photograph(self, name):
-        """At phone width nothing may stick out sideways."""
+        """At phone width nothing may stick out sideways, and each control needs a name for a screen reader."""
         folder = os.environ.get("SCREENSHOTS")
-        for width, height in [(390, 844), (1100, 760)] if folder else [(320, 640)]:
+        controls = self.browser.find_elements("css selector", "dialog[open] :is(button, input, select)") or self.browser.find_elements("css selector", "button, input, select")
+        self.assertEqual([element.get_attribute("outerHTML") for element in controls if element.is_displayed() and not element.accessible_name], [])
+        for width, height in [(360, 780), (1200, 800)] if folder else [(320, 640)]:
             self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride",
                                          {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
             self.assertLessEqual(self.browser.execute_script("return document.documentElement.scrollWidth"), width)
@@ -104,6 +125,7 @@ class Page(Site):
         self.sees(name, "#pin-list")
         self.photograph("pins")
         self.assertEqual(self.browser.find_elements("css selector", "img[src=x]"), [])
+        self.find("[href='#setup']").click()
         self.find("#logout").click()
         self.find("[href='/keypad']").click()
         self.find(".keys button")
@@ -118,9 +140,6 @@ class Page(Site):
         self.browser.execute_cdp_cmd("Browser.grantPermissions", {"permissions": ["geolocation"]})
         self.browser.execute_cdp_cmd("Emulation.setGeolocationOverride", {"latitude": 47.25, "longitude": -8.5, "accuracy": 9})
         self.log_in()
-        nameless = [element.get_attribute("outerHTML") for element in self.browser.find_elements("css selector", "button, input, select")
-                    if element.is_displayed() and not element.accessible_name]
-        self.assertEqual(nameless, [])
         self.assertEqual(self.browser.execute_cdp_cmd("Page.getAppManifest", {})["errors"], [])
         self.find("[href='#setup']").click()
         self.find("#locate").click()
@@ -128,3 +147,88 @@ class Page(Site):
         self.find("#phones button").click()
         self.find("canvas")
         self.photograph("setup")
+
+    def test_each_domain_has_its_control_and_says_how_a_command_went(self):
+        self.log_in()
+        self.control("Lamp").send_keys(Keys.SPACE)
+        self.sees("Waiting…", "#rooms")
+        self.publish("lamp", '{"state": "ON", "brightness": 128, "color_mode": "color_temp", "color_temp": 300}')
+        self.sees("On · 50%")
+        self.assertNotIn("Waiting", self.find("#rooms").text)
+        self.control("Level").send_keys(Keys.CONTROL, "a", Keys.NULL, "9", Keys.ENTER)
+        self.sees("must be a number from 1 to 5")
+        self.control("Mood").send_keys("Party")
+        self.becomes("input_select.mood", "Party")
+        for _ in range(2):
+            self.control("Raise Heating").click()
+        eventually("the target", lambda: self.api("GET", "entities/climate.heating")["entity"]["attributes"]["temperature"] == 23)
+        self.control("Unlock Back").click()
+        self.photograph("confirm")
+        self.find("#confirm [value='']").send_keys(Keys.ENTER)
+        self.assertNotEqual(self.state("lock.back"), "unlocked")
+        self.control("Unlock Back").click()
+        self.find("#confirm .primary").click()
+        self.becomes("lock.back", "unlocked")
+        self.publish("leak", "ON")
+        self.sees("Leak\nWet · Cellar", "#attention")
+        self.find("[href='#cover.blind']").click()
+        self.control("Position", "dialog").send_keys(Keys.END)
+        self.becomes("cover.blind", "open")
+        self.find("#close").send_keys(Keys.ESCAPE)
+        self.find("[href='#light.lamp']").click()
+        self.assertTrue(all(self.control(label, "dialog") for label in ("Brightness", "Warmth", "Colour")))
+        self.find("#star").click()
+        self.find(".chart .tone-0")
+        self.photograph("light")
+        self.browser.back()
+        self.sees("Lamp", "#favourites")
+        self.photograph("rooms")
+
+    def test_the_master_moves_an_entity_into_a_room_and_a_login_sees_only_that(self):
+        self.log_in()
+        for value in ("18", "21.5", "19"):
+            self.publish("temperature", value)
+        self.find("#search").send_keys("temp")
+        self.sees("1 found")
+        self.photograph("search")
+        self.find("#found a").click()
+        self.sees("Lowest 18 °C, highest 21.5 °C", "dialog")
+        self.find("dialog summary").click()
+        self.find("[name=title]").send_keys(" <b>")
+        self.find("[name=area]").send_keys("Cellar", Keys.ENTER)
+        self.sees("Saved.", "dialog")
+        self.photograph("sensor")
+        self.find("#close").click()
+        self.find("[href='#setup']").click()
+        self.find("[name=login]").send_keys("Anna")
+        self.find("#new-login summary").click()
+        self.find("[name=room][value=Cellar]").click()
+        self.find("[value=logins]").click()
+        password = self.find("#made-login pre").text
+        self.photograph("logins")
+        self.find("#logout").click()
+        self.find("[name=user]").send_keys("Anna", Keys.TAB, password, Keys.ENTER)
+        self.sees("Temperature <b>\n19 °C", "#rooms")
+        self.assertNotRegex(self.find("body").text, "Study|Main|PINs|Automations")
+
+    def test_a_trace_shows_the_condition_that_said_no_and_a_door_who_opened_it(self):
+        self.log_in()
+        self.control("Guests are staying").click()
+        self.becomes("input_boolean.guests", "on")
+        self.find("[href='#automations']").click()
+        self.sees("not run", "#automation-list")
+        self.photograph("automations")
+        self.find("#automation-list a").click()
+        self.sees("input_select.mood", ".step.problem")
+        self.photograph("trace")
+        self.hubd("door", "open")
+        self.go("/#cover.main")
+        self.sees("asked on the command line", "dialog")
+        self.photograph("door")
+
+    def test_an_empty_house_says_what_to_do(self):
+        self.start(house="")
+        self.go("/")
+        self.find("[name=secret]").send_keys(PASSWORD, Keys.ENTER)
+        self.sees("Nothing here yet")
+        self.photograph("empty")

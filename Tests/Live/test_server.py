@@ -32,7 +32,7 @@ class Lock(Site):
     def test_no_route_does_anything_without_a_login(self):
         self.start("check_in: {}")
         self.assertGreater(len(DOCUMENTED), 12)
-        own_secret = {"/api/login": 403, "/api/keypad": 403, "/api/webhook/ID": 200, "/api/buttons/TOKEN": 404}
+        own_secret = {"/api/login": 403, "/api/keypad": 403, "/api/webhook/ID": 200}
         body = {"command": "OPEN", "name": "Eve", "pin": "11112222", "secret": "wrong"}
         for method, path in DOCUMENTED + [("GET", "/api/unknown"), ("GET", "/../hubd.yaml")]:
             response = self.ask(method, path.replace("ENTITY", "cover.main"), None if method == "GET" else body)

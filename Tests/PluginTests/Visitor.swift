@@ -13,12 +13,13 @@ final class Visitor: Plugin {
             let route = hub.services.all(WebRoute.self).first {
                 request.path.hasPrefix($0.path.replacing("*", with: ""))
             }
-            guard let response = try route?.answer(request) else { return }
-            let answer: JSON = [
-                "status": .number(Double(response.status)),
-                "text": .string(String(decoding: response.body, as: UTF8.self)),
-            ]
-            hub.publish("visitor/reply", answer.text)
+            try route?.start(request) { response in
+                let answer: JSON = [
+                    "status": .number(Double(response.status)),
+                    "text": .string(String(decoding: response.body, as: UTF8.self)),
+                ]
+                hub.publish("visitor/reply", answer.text)
+            }
         }
     }
 }

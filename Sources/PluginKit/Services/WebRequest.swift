@@ -12,8 +12,11 @@ public struct WebRequest: Sendable {
     /// An IP address.
     public let clientAddress: String
     public var body: [UInt8] = []
-    /// Who the server has found it to come from: a person's name, `household` or `master`. Empty on a route for anyone.
+    /// Who the server has found it to come from: the name of a person, a login or a token, or `household` or `master`.
+    /// Empty on a route for anyone.
     public var sender = ""
+    /// What that login may do.
+    public var rights = Rights()
 
     public init(
         method: String, path: String, headers: [String: String] = [:], query: [String: String] = [:],
@@ -89,6 +92,12 @@ public struct WebResponse: Sendable {
     public init(status: Int = 200, type: String? = nil, _ body: some Sequence<UInt8> = []) {
         (self.status, self.body) = (status, Array(body))
         headers["Content-Type"] = type
+    }
+
+    /// A file for a spreadsheet.
+    public init(csv lines: [String], named name: String) {
+        self.init(type: "text/csv; charset=utf-8", (lines.joined(separator: "\r\n") + "\r\n").utf8)
+        headers["Content-Disposition"] = "attachment; filename=\(name).csv"
     }
 
     public init(status: Int = 200, json: JSON) { self.init(status: status, type: "application/json", json.text.utf8) }

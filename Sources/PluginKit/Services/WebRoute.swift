@@ -18,9 +18,11 @@ public struct WebRoute: Extension {
         case guest
         /// Someone with a ``PersonalLogin``.
         case person
-        /// Whoever has logged in to the page.
+        /// Any login, even a limited one. The route must keep to the request's ``WebRequest/rights``.
+        case anyLogin
+        /// A login that is not limited to some rooms or doors. One that may only look gets only `GET`.
         case household
-        /// Whoever has logged in with the master PIN.
+        /// The master PIN, or a master's login.
         case master
     }
 
@@ -29,12 +31,21 @@ public struct WebRoute: Extension {
     /// Its last one or two levels may be a star, which stands for any.
     public let path: String
     public let access: Access
-    public let answer: (WebRequest) throws -> WebResponse
+    /// Unless it throws, it calls its second argument with the answer, now or later.
+    public let start: (WebRequest, @escaping (WebResponse) -> Void) throws -> Void
 
     public init(
         _ method: String?, _ path: String, for access: Access, answer: @escaping (WebRequest) throws -> WebResponse
     ) {
-        (self.method, self.path, self.access, self.answer) = (method, path, access, answer)
+        self.init(slow: method, path, for: access) { request, finish in finish(try answer(request)) }
+    }
+
+    /// For a route that works off the loop.
+    public init(
+        slow method: String?, _ path: String, for access: Access,
+        start: @escaping (WebRequest, _ finish: @escaping (WebResponse) -> Void) throws -> Void
+    ) {
+        (self.method, self.path, self.access, self.start) = (method, path, access, start)
     }
 }
 

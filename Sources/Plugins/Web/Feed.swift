@@ -1,28 +1,59 @@
 import HubCore
 import Services
 
-/// Keeps open pages up to date, through server-sent events.
+/// Keeps open pages up to date, through server-sent events. Each gets only what its login may see.
 final class Feed {
+    static let path = "/api/events"
     /// It leaves the server connections for commands and phones.
     private static let mostPages = 128
+    /// After it has sent news it gathers for this long, since each sending wakes the server's thread and the phone.
+    private static let pause = Duration.milliseconds(100)
 
-    private let hub: Context
-    private let heartbeat: HubTimer
-    private var pages: [(exchange: Exchange, isStillLoggedIn: () -> Bool)] = []
+    private final class Page {
+        let exchange: Exchange
+        let request: WebRequest
+        /// It takes a `change` with only the state, where nothing else is new.
+        let isBrief: Bool
+        var unsent: [UInt8] = []
 
-    init(hub: Context) {
-        self.hub = hub
-        heartbeat = hub.timer()
-        hub.entities.observe { [self] entity, _ in send("entity", entity.json) }
-        hub.entities.onAdd { [self] in send("entity", $0.json) }
-        hub.entities.onRemove { [self] in send("gone", ["id": "\($0.id)"]) }
-        hub.journal.onEvent { [self] type, event in
-            send("journal", .object(event.merging(["type": .string(type)]) { $1 }))
+        init(_ exchange: Exchange, _ request: WebRequest) {
+            (self.exchange, self.request, isBrief) = (exchange, request, request.query["brief"] != nil)
         }
-        hub.onBrokerChange { [self] in send("hub", status) }
     }
 
-    func state(for role: String) -> [String: JSON] {
+    private let hub: Context
+    private let logins: Logins
+    private let preferences: Preferences
+    private let heartbeat: HubTimer
+    private let gathering: HubTimer
+    private var isGathering = false
+    private var pages: [Page] = []
+
+    init(logins: Logins, preferences: Preferences, hub: Context) {
+        (self.hub, self.logins, self.preferences, heartbeat, gathering) = (
+            hub, logins, preferences, hub.timer(), hub.timer()
+        )
+        hub.entities.observe(tell)
+        hub.entities.onAdd { [self] entity in send("entity", entity.json) { $0.request.rights.maySee(entity) } }
+        hub.entities.onRemove { [self] entity in
+            send("gone", ["id": "\(entity.id)"]) { $0.request.rights.maySee(entity) }
+        }
+        hub.journal.onEvent { [self] type, event in
+            let entry = JSON.object(event.merging(["type": .string(type)]) { $1 })
+            send("journal", entry) { $0.request.rights.maySee(entry: entry, in: hub) }
+        }
+        hub.onBrokerChange(sendStatus)
+        logins.onChange = { [unowned self] in dismissStrangers() }
+        preferences.onChoice = { [unowned self] entity in
+            send("entity", entity.json) { $0.request.rights.hasWholeHouse }
+            // It may have come into their rooms, or left them.
+            for page in pages where !page.request.rights.hasWholeHouse {
+                send("state", .object(state(for: page.request))) { $0 === page }
+            }
+        }
+    }
+
+    func state(for request: WebRequest) -> [String: JSON] {
         let domains = hub.entities.domains.map { domain -> (String, JSON) in
             let buttons = domain.actions.filter { $0.fields?.contains(where: \.isRequired) != true }
             return (
@@ -30,49 +61,82 @@ final class Feed {
                 ["states": .array(domain.states.map(JSON.string)), "buttons": .array(buttons.map { .string($0.name) })]
             )
         }
+        let rights = request.rights
         return [
-            "role": .string(role), "hub": status, "entities": .array(hub.entities.all.map(\.json)),
+            "role": rights.isMaster ? "master" : "household", "name": .string(request.sender),
+            "look": .bool(rights.onlyLooks),
+            "rooms": .array(rights.rooms.map(JSON.string)), "doors": .array(rights.doors.map(JSON.string)),
+            "favourites": preferences.favourites(of: request.sender), "hub": status(withProblems: rights.hasWholeHouse),
+            "entities": .array(hub.entities.all.filter(rights.maySee).map(\.json)),
             "domains": .object(Dictionary(domains) { $1 }),
+            "routes": .array(
+                ["history", "automations", "homekit"].filter { name in
+                    hub.services.all(WebRoute.self).contains { $0.path == "/api/\(name)" }
+                }.map(JSON.string)),
         ]
     }
 
-    func open(_ exchange: Exchange, role: String, isStillLoggedIn: @escaping () -> Bool) throws(Reply) {
+    func open(_ exchange: Exchange, for request: WebRequest) throws(Reply) {
         pages.removeAll(where: \.exchange.isOver)
         guard pages.count < Self.mostPages else { throw .refused("busy", "\(Self.mostPages) pages are open already.") }
-        var response = WebResponse(type: "text/event-stream", Self.event("state", .object(state(for: role))))
+        var response = WebResponse(type: "text/event-stream", Self.event("state", .object(state(for: request))))
         // Or nginx would hold the events back.
         response.headers["X-Accel-Buffering"] = "no"
         exchange.respond(response, asStream: true)
         if pages.isEmpty { beatLater() }
-        // A secret, unlike a session, cannot lapse while the hub runs.
-        pages.append((exchange, exchange.request.credentials("bearer") == nil ? isStillLoggedIn : { true }))
+        pages.append(Page(exchange, request))
     }
 
-    func dismissStrangers() {
-        for page in pages where !page.isStillLoggedIn() { page.exchange.end() }
+    private func tell(of entity: Entity, _ change: Entity.Change) {
+        guard !pages.isEmpty else { return }
+        let isOnlyState = change.old.isKnown && change.new.isKnown && change.old.attributes == change.new.attributes
+        send("change", [.string(entity.id.description), .string(change.new.state)]) {
+            isOnlyState && $0.isBrief && $0.request.rights.maySee(entity)
+        }
+        send("entity", entity.json) { !(isOnlyState && $0.isBrief) && $0.request.rights.maySee(entity) }
+    }
+
+    /// A page whose rights have changed is dismissed too, and comes back with the new ones.
+    private func dismissStrangers() {
+        for page in pages where !logins.isStillValid(page.request) { page.exchange.end() }
         pages.removeAll(where: \.exchange.isOver)
     }
 
-    private var status: JSON {
+    private func status(withProblems: Bool) -> JSON {
         [
             "time": .string(hub.now.date.rfc3339), "broker": .bool(hub.isBrokerConnected),
-            "problems": .array(hub.status.vitals.sentences.map(JSON.string)),
+            "problems": .array(withProblems ? hub.status.vitals.sentences.map(JSON.string) : []),
         ]
+    }
+
+    private func sendStatus() {
+        for isWhole in [true, false] {
+            send("hub", status(withProblems: isWhole)) { $0.request.rights.hasWholeHouse == isWhole }
+        }
     }
 
     /// Only writing shows that a client has gone, and only hearing shows the page that the hub has not.
     private func beatLater() {
         heartbeat.start(after: .seconds(10)) { [self] in
             dismissStrangers()
-            send("hub", status)
+            sendStatus()
             if !pages.isEmpty { beatLater() }
         }
     }
 
-    private func send(_ name: String, _ data: @autoclosure () -> JSON) {
-        guard !pages.isEmpty else { return }
-        let bytes = Self.event(name, data())
-        hub.afterCommit { [pages] in for page in pages { page.exchange.write(bytes) } }
+    private func send(_ name: String, _ data: @autoclosure () -> JSON, to isFor: (Page) -> Bool) {
+        var bytes: [UInt8]?
+        for page in pages where isFor(page) {
+            bytes = bytes ?? Self.event(name, data())
+            page.unsent += bytes ?? []
+        }
+        if bytes != nil, !exchange(&isGathering, with: true) { hub.afterCommit(flush) }
+    }
+
+    private func flush() {
+        isGathering = pages.contains { !$0.unsent.isEmpty }
+        for page in pages where !page.unsent.isEmpty { page.exchange.write(exchange(&page.unsent, with: [])) }
+        if isGathering { gathering.start(after: Self.pause) { [self] in hub.afterCommit(flush) } }
     }
 
     private static func event(_ name: String, _ data: JSON) -> [UInt8] {

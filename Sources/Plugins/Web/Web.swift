@@ -15,6 +15,7 @@ public final class Web: Plugin {
             "keypad": "Whether guests' PINs work on the page.",
         ])
     public static let layout = Layout.single
+    public static var commands: [Subcommand] { Accounts.commands }
 
     private static let types = [
         "html": "text/html; charset=utf-8", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml",
@@ -23,7 +24,7 @@ public final class Web: Plugin {
 
     private let hub: Context
     private let hosts: [String]
-    private let routes: Routes
+    private let router: Router
 
     public init(_ config: Config, hub: Context) {
         self.hub = hub
@@ -33,7 +34,10 @@ public final class Web: Plugin {
         hosts =
             ["localhost", OS.hostName, "\(OS.hostName).local"] + config.list("hosts", .line).map { $0.lowercased() }
             + [url.flatMap(Self.host)].compactMap(\.self)
-        routes = Routes(config, usesTLS: certificate != nil, hub: hub)
+        let logins = Logins(config, usesTLS: certificate != nil, hub: hub)
+        let feed = Feed(logins: logins, preferences: Preferences(hub: hub), hub: hub)
+        HouseRoutes(hub: hub, feed: feed).all.forEach(hub.services.provide)
+        router = Router(config, logins: logins, feed: feed, hub: hub)
 
         let publicAddress = url ?? "\(certificate == nil ? "http" : "https")://\(address.asSeenByClients)"
         hub.services.provide(WebAddress(url: publicAddress))
@@ -57,9 +61,9 @@ public final class Web: Plugin {
         do {
             try checkWhoSent(request)
             if let file = Self.file(for: request) { return exchange.respond(file) }
-            try routes.answer(request, on: exchange)
+            try router.answer(request, on: exchange)
         } catch {
-            routes.respond(WebResponse(Reply(catching: { throw error })), on: exchange)
+            router.respond(WebResponse(Reply(catching: { throw error })), on: exchange)
         }
     }
 
@@ -70,7 +74,7 @@ public final class Web: Plugin {
             hosts.contains(address.host) || SocketAddress(address) != nil
         else { throw .refused("wrong_host", "The hub does not go by this name. Add it to web.hosts.") }
         guard let origin = request.headers["origin"], origin != "http://\(place)", origin != "https://\(place)",
-            !routes.takesAnySite(request)
+            !router.takesAnySite(request)
         else {
             return
         }

@@ -14,4 +14,11 @@ public struct Controls {
     public func answer(_ command: String, named name: String? = nil, _ handler: @escaping (Arguments) throws -> Reply) {
         runtime.controls.add(command, name: name, handler)
     }
+
+    /// The same for work off the loop. Unless `start` throws, it calls `finish` within 30 s.
+    public func answer(
+        slow command: String, _ start: @escaping (Arguments, _ finish: @escaping (Reply) -> Void) throws -> Void
+    ) {
+        runtime.controls.slowHandlers[command] = start
+    }
 }

@@ -14,6 +14,16 @@ public final class Entity {
         case shown
     }
 
+    /// What the owner has chosen for it, which outranks what its plugin says.
+    public struct Choices: Codable, Equatable {
+        public var name: String?
+        /// Empty for no room.
+        public var area: String?
+        public var isHidden: Bool?
+
+        public init() {}
+    }
+
     /// Such as `cover.main`.
     public let id: EntityID
     /// What kind of thing it is: its states, traits and actions.
@@ -22,11 +32,12 @@ public final class Entity {
     public private(set) var uniqueID = ""
     /// Its name for people. Without one, dashboards show its id.
     public var title: String?
+    public var choices = Choices()
     /// What it is a part of.
     public var device: Device?
     /// The room that it is in. Unless it is set, that of its device.
     public var area: String? {
-        get { ownArea ?? device?.area }
+        get { choices.area == "" ? nil : choices.area ?? ownArea ?? device?.area }
         set { ownArea = newValue }
     }
     /// Home Assistant's word for what it is, such as `garage_door` or `temperature`.
@@ -44,7 +55,10 @@ public final class Entity {
     /// The ids of the labels that the owner has given it.
     public var labels: Set<String> = []
     /// The page leaves it out. It works as ever.
-    public var isHidden = false
+    public var isHidden: Bool {
+        get { choices.isHidden ?? hidesItself }
+        set { hidesItself = newValue }
+    }
     /// A device has announced it on the broker, so all that it says of itself is a stranger's word.
     public var isDiscovered = false
     /// What an `event` entity can ``fire(_:)``.
@@ -80,6 +94,7 @@ public final class Entity {
     var brokerLimit: (actions: Set<String>, refusal: Reply)?
     private(set) var presence = Presence.absent
     private var ownArea: String?
+    private var hidesItself = false
     private var cleanUps: [() -> Void] = []
 
     init(_ id: EntityID, domain: DomainDescriptor, runtime: Hub) {
@@ -88,7 +103,9 @@ public final class Entity {
     }
 
     /// Its ``title``, or else its name in words.
-    public var label: String { title ?? id.name.prefix(1).uppercased() + id.name.dropFirst().replacing("_", with: " ") }
+    public var label: String {
+        choices.name ?? title ?? id.name.prefix(1).uppercased() + id.name.dropFirst().replacing("_", with: " ")
+    }
 
     /// All that the web API and `hubd states` say of it.
     public var json: JSON {
@@ -97,10 +114,14 @@ public final class Entity {
             "device_class": JSON(deviceClass), "unit": JSON(unit), "takes_commands": .bool(takesCommands),
             "range": range.map { [.number($0.lowerBound), .number($0.upperBound)] } ?? .null,
             "category": JSON(category), "hidden": .bool(isHidden), "discovered": .bool(isDiscovered),
-            "unique_id": .string(uniqueID), "device": JSON(device?.name), "area": JSON(area),
+            "unique_id": .string(uniqueID), "device": JSON(device?.name), "lets_in": .bool(canLetIn),
+            "area": JSON(area),
             "actions": .array(actions.map { .string($0.name) }), "traits": .array(traits.sorted().map(JSON.string)),
         ]
     }
+
+    /// Whether a command to it can let someone into the house, as one to a door or a lock can.
+    public var canLetIn: Bool { isEntrance && domain.actions.contains(where: \.letsIn) }
 
     /// Says that something has happened to an `event` entity. Its state becomes the time of that.
     public func fire(_ type: String = "pressed") {

@@ -10,6 +10,7 @@ public struct Field {
     /// What it takes, as in "a number from 0 to 255". Some of that depends on the entity.
     let expectation: (Entity?) -> String
     let read: (JSON, Entity?) -> JSON?
+    private var shape: (Entity) -> [String: JSON] = { _ in ["type": "text"] }
 
     /// `read` returns the value as the entity gets it, or nil if it does not fit. `expects` says what would.
     public init(_ name: String, expects: @escaping (Entity?) -> String, read: @escaping (JSON, Entity?) -> JSON?) {
@@ -27,6 +28,15 @@ public struct Field {
 
     /// The same field, which an entity without this trait passes over.
     public func needing(_ trait: String) -> Field { changed { $0.trait = trait } }
+
+    /// For a page that draws its control: the `type` (`number`, `choice`, `flag` or `text`), and the bounds or `options`.
+    /// Nil if the entity would pass over it.
+    public func control(for entity: Entity) -> JSON? {
+        let own: [String: JSON] = ["name": .string(name), "required": .bool(isRequired), "main": .bool(isBare)]
+        return entity.has(trait) ? .object(shape(entity).merging(own) { $1 }) : nil
+    }
+
+    private func shaped(like other: Field) -> Field { changed { $0.shape = other.shape } }
 
     private func changed(by change: (inout Field) -> Void) -> Field {
         var copy = self
@@ -52,7 +62,8 @@ extension Field {
             name, expects: { _ in "true or false" },
             read: { value, _ in
                 value.scalarText.flatMap { ["0": false, "1": true][$0] ?? (try? Format.flag.parse($0)) }.map(JSON.bool)
-            })
+            }
+        ).changed { $0.shape = { _ in ["type": "flag"] } }
     }
 
     /// A number within fixed bounds.
@@ -64,7 +75,13 @@ extension Field {
             name, expects: { "a number" + (range($0).map(describe) ?? "") },
             read: { value, entity in
                 value.number.flatMap { range(entity)?.contains($0) == false ? nil : .number($0) }
-            })
+            }
+        ).changed {
+            $0.shape = { entity in
+                let bounds = range(entity).map { ["min": JSON.number($0.lowerBound), "max": .number($0.upperBound)] }
+                return (bounds ?? [:]).merging(["type": "number"]) { $1 }
+            }
+        }
     }
 
     /// A number between the bounds that the entity gives in two of its attributes.
@@ -77,7 +94,8 @@ extension Field {
         }
         return Field(
             name, expects: { $0 == nil ? "a number from its \(least) to its \(most)" : bounded.expectation($0) },
-            read: bounded.read)
+            read: bounded.read
+        ).shaped(like: bounded)
     }
 
     /// A number that is cut to a whole one.
@@ -85,7 +103,7 @@ extension Field {
         let exact = number(name, Double(range.lowerBound)...Double(range.upperBound))
         return Field(name, expects: exact.expectation) {
             exact.read($0, $1)?.number.map { .number($0.rounded(.towardZero)) }
-        }
+        }.shaped(like: exact)
     }
 
     /// A number from 0 to 100, which may end in `%`.
@@ -93,7 +111,7 @@ extension Field {
         let plain = number(name, 0...100)
         return Field(name, expects: plain.expectation) { value, entity in
             plain.read(value.string.map { .string($0.replacing("%", with: "").trimmed) } ?? value, entity)
-        }
+        }.shaped(like: plain)
     }
 
     /// A list of so many numbers, such as a colour. As text they are parted by commas.
@@ -128,7 +146,8 @@ extension Field {
                 guard let text = value.scalarText, let words = words(entity) else { return nil }
                 return (words.first { $0 == text } ?? words.first { $0.lowercased() == text.lowercased() }).map(
                     JSON.string)
-            })
+            }
+        ).changed { $0.shape = { ["type": "choice", "options": .array((words($0) ?? []).map(JSON.string))] } }
     }
 
     private static func describe(_ range: ClosedRange<Double>) -> String {

@@ -68,3 +68,16 @@ extension String {
             as: UTF8.self)
     }
 }
+
+extension [String] {
+    /// As a line of CSV, in which nothing can run as a formula.
+    public var csvLine: String {
+        map { field in
+            var text = field.printable
+            let isNumber = text.utf8.dropFirst().allSatisfy("0123456789.".utf8.contains) && Double(text) != nil
+            if !isNumber, text.trimmed.utf8.first.map("=+-@".utf8.contains) == true { text = "'" + text }
+            let needsQuotes = text.utf8.contains(where: ",;\"".utf8.contains)
+            return needsQuotes ? "\"\(text.unicodeScalars.map { $0 == "\"" ? "\"\"" : String($0) }.joined())\"" : text
+        }.joined(separator: ",")
+    }
+}

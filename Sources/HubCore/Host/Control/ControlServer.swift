@@ -78,6 +78,17 @@ final class ControlServer {
     }
 
     private func answer(_ arguments: Arguments, to client: Client) {
+        if let start = hub.controls.slowHandlers[arguments.command] {
+            return hub.turn {
+                do {
+                    try start(arguments) { [self] reply in
+                        hub.afterCommit {
+                            if self.clients[client.descriptor] === client { self.send(reply, to: client) }
+                        }
+                    }
+                } catch { send(Reply(catching: { throw error }), to: client) }
+            }
+        }
         let reply = hub.control(arguments)
         guard arguments.has("--follow"), reply.details["entries"] == [] else { return send(reply, to: client) }
         client.deadline.cancel()

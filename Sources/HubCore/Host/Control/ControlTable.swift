@@ -1,6 +1,7 @@
 /// The commands that a running hub answers, as its plugins have registered them.
 struct ControlTable {
     private var handlers: [String: [(name: String?, run: (Arguments) throws -> Reply)]] = [:]
+    var slowHandlers: [String: (Arguments, @escaping (Reply) -> Void) throws -> Void] = [:]
     var statusRows: [(section: String, rows: () -> [KeyValuePairs<String, JSON>])] = []
 
     var problems: () -> [String] = { [] }

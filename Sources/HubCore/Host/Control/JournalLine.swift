@@ -22,12 +22,6 @@ struct JournalLine {
         let fields =
             [time, entry["type"].string, entry["entity"].string, what]
             + ["by", "via", "reason"].map { entry[$0].string }
-        return fields.map { field in
-            var text = field?.printable ?? ""
-            // A spreadsheet would run it as a formula.
-            if text.trimmed.utf8.first.map("=+-@".utf8.contains) == true { text = "'" + text }
-            let needsQuotes = text.utf8.contains(where: ",;\"".utf8.contains)
-            return needsQuotes ? "\"\(text.unicodeScalars.map { $0 == "\"" ? "\"\"" : String($0) }.joined())\"" : text
-        }.joined(separator: ",")
+        return fields.map { $0 ?? "" }.csvLine
     }
 }

@@ -12,7 +12,7 @@ enum Backup {
                 "backup", operands: ["FILE"],
                 summary: "Copy the hub's data and key into a new file, also while it runs.", options: [.config]
             ) {
-                try make($0.arguments.operands[0], from: $0.hubSettings())
+                try make($0.arguments.operands[0], from: $0.hubSettings(), files: $0.plugins.extensions())
                 Console.say("Done. It holds the key to all PINs, so keep it safe. The configuration is not in it.")
             },
             Subcommand(
@@ -27,7 +27,7 @@ enum Backup {
         ]
     }
 
-    private static func make(_ file: String, from settings: HubSettings) throws {
+    private static func make(_ file: String, from settings: HubSettings, files: [DataFile]) throws {
         umask(0o077)
         let (source, draft) = ("\(settings.dataFolder)/\(DataFolder.databaseName)", "\(file).unfinished")
         guard access(source, R_OK) == 0 else { throw Failure("Cannot read \(source): \(OS.lastError).") }
@@ -42,6 +42,7 @@ enum Backup {
                 access(settings.keyFile, F_OK) == 0 ? try KeyFile(path: settings.keyFile).key(creating: false) : []
             try copy.execute("CREATE TABLE backup (key TEXT NOT NULL)")
             try copy.query("INSERT INTO backup VALUES (?)", Data(key).base64EncodedString())
+            try pack(files, from: settings.dataFolder, into: copy)
             try Database.inspect(draft)
             guard rename(draft, file) == 0 else { throw Failure(OS.lastError) }
         } catch {
@@ -55,24 +56,31 @@ enum Backup {
             throw Failure("Nothing was replaced. \(error)")
         }
         let (draft, keyFile) = ("\(folder.database).unfinished", setup.settings.keyFile)
-        defer { for path in [draft, "\(keyFile).unfinished"] { unlink(path) } }
-        var moves = [(from: draft, to: folder.database)]
+        let files: [DataFile] = setup.plugins.extensions()
+        defer {
+            for path in [folder.database, keyFile] + files.map({ "\(folder.path)/\($0.name)" }) {
+                unlink("\(path).unfinished")
+            }
+        }
+        var places = [folder.database]
         do {
             let key = try prepare(file, as: draft, for: setup)
+            places += try unpack(files, from: Database(path: draft), into: folder.path)
             if !key.isEmpty {
                 try key.write(to: URL(filePath: "\(keyFile).unfinished"), options: .atomic)
-                moves.append(("\(keyFile).unfinished", keyFile))
+                places.append(keyFile)
             }
         } catch {
             throw Failure("\(file) is not a backup that this hubd can use, so nothing was replaced: \(error)")
         }
         // The old log and receipt belong to the old database, and would spoil the new one.
         let old = ".before-\(Date().rfc3339.filter { $0 != ":" })"
-        for suffix in DataFolder.databaseSuffixes { rename(folder.database + suffix, folder.database + old + suffix) }
-        if moves.count > 1 { rename(keyFile, keyFile + old) }
+        for place in places {
+            for suffix in DataFolder.databaseSuffixes { rename(place + suffix, place + old + suffix) }
+        }
         var owner = stat()
         fstat(folder.descriptor, &owner)
-        for (from, to) in moves.reversed() {
+        for (from, to) in places.reversed().map({ ("\($0).unfinished", $0) }) {
             _ = chown(from, owner.st_uid, owner.st_gid)
             guard rename(from, to) == 0 else {
                 throw Failure("Cannot write \(to): \(OS.lastError). Put that right, and restore again.")

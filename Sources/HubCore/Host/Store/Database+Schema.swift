@@ -63,7 +63,7 @@ extension Database {
     }
 
     private func pragma(_ name: String) throws(Failure) -> Int {
-        try query("PRAGMA \(name)").first?.first.flatMap { Int($0) } ?? 0
+        try integer("PRAGMA \(name)") ?? 0
     }
 
     func migrate(_ migrations: [String]) throws(Failure) {

@@ -1,5 +1,6 @@
 import FoundationEssentials
 import HubCore
+import Services
 import Templates
 
 typealias Variables = [String: Value]
@@ -65,6 +66,12 @@ final class Engine {
         hub.onStop { [self] in if hub.lifecycle.occasion != .reload { stopping.tell(()) } }
         hub.clock.onStep { [self] in for handler in onClockStep.inOrder { handler() } }
         hub.commandLine.answer("trace") { [self] in try Trace.answer($0.operands.first, routines: inOrder, now: hub.now)
+        }
+        for path in ["/api/automations", "/api/automations/*"] {
+            hub.services.provide(
+                WebRoute("GET", path, for: .household) { [self] in
+                    WebResponse(try Trace.answer($0.path == path ? nil : $0.lastLevel, routines: inOrder, now: hub.now))
+                })
         }
         hub.journal.onEvent { [self] type, event in
             for name in type == "button" ? [type, Self.buttonEvent] : [type] {

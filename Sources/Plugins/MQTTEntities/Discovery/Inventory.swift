@@ -161,7 +161,7 @@ final class Inventory {
         }
         wiring.wired.attach(to: entity, replacing: earlier)
         (entity.title, entity.device) = (own.name ?? naming.title, item.device)
-        entity.isHidden = own.isHidden ?? entity.isHidden
+        if let isHidden = own.isHidden { entity.isHidden = isHidden }
         if let area = own.area ?? overrides[item.device].area { entity.area = area }
     }
 

@@ -15,6 +15,7 @@ enum LockPlatform: Platform {
             nil, stem: "", template: "value_template", .words(states, reset: settings.text("payload_reset", "None")))
         let (fits, latch) = (wiring.pattern("code_format"), settings.payload("payload_open", nil))
         wiring.describe { $0.traits = latch == nil ? [] : ["open"] }
+        wiring.wired.attributes["code_format"] = settings.optional("code_format", .anyText).map(JSON.string)
         let orders = [
             ("lock", settings.text("payload_lock", "LOCK"), "locked"),
             ("unlock", settings.text("payload_unlock", "UNLOCK"), "unlocked"), ("open", latch, "open"),

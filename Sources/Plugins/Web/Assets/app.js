@@ -1,86 +1,53 @@
-import { call, domains, entities, find, isDoor, make, show, spoken } from "/common.js";
-import { clock, doorView, partsOfDoor } from "/doors.js";
-import { entityView, groupOf, GROUPS } from "/entities.js";
+// Logs in, follows the hub's events, and shows the page that the address names.
+import { drawAutomations, loadLastRuns } from "/automations.js";
+import { call, find, show } from "/common.js";
+import { openDetail } from "/detail.js";
+import { clock } from "/doors.js";
+import { drawHome, search, summarise } from "/home.js";
+import { domains, endWaiting, entities, forgetUndrawn, hasWholeHouse, me, redraw } from "/house.js";
+import { addToJournal, loadDecisions, loadJournal } from "/journal.js";
+import { loadLogins } from "/logins.js";
 import { loadPins, offerDoorsAndPeople } from "/manage.js";
-import { arrivalView, decisions, exitButtonOf } from "/people.js";
-
-/** @typedef {import("./common.js").Entry} Entry */
 
 /** The hub speaks every 10 s. */
 const LONGEST_SILENCE = 25000;
+/** What of an entity decides where and how it is drawn. */
+const SHAPE = ["name", "area", "device", "hidden", "category", "actions", "traits", "range"];
 
-/** @type {import("./common.js").View[]} */
-let views = [];
-/** @type {Entry[]} */
-let journal = [];
+/** What to do when a page comes into view. @type {Record<string, (() => void)[]>} */
+const ON_SHOW = { automations: [drawAutomations, loadLastRuns], journal: [loadJournal], pins: [offerDoorsAndPeople, loadPins], setup: [offerDoorsAndPeople, loadLogins] };
+
 /** @type {?EventSource} */
 let stream = null;
-let [isMaster, isDrawPending, isBuildPending, watchdog] = [false, false, false, 0];
+/** @type {Set<string>} */
+const changed = new Set();
+let [page, isSheetFromPage, isReshaped, isSummaryOld, watchdog, seconds] = ["", false, false, false, 0, 0];
 
-function build() {
-  isBuildPending = false;
-  const all = [...entities.values()].filter(({ hidden }) => !hidden);
-  const doors = all.filter(isDoor).map(({ id }) => id);
-  const rules = all.filter(({ attributes, discovered }) => !discovered && Array.isArray(attributes.travellers));
-  const drawn = new Set([...doors, ...doors.flatMap(partsOfDoor), ...rules.flatMap(({ id }) => [id, exitButtonOf(id)])]);
-  /** @type {(more: import("./common.js").View[]) => HTMLElement[]} */
-  const keep = (more) => (views.push(...more), more.map(({ element }) => element));
-  views = [];
-  find("#doors").replaceChildren(...keep(doors.map(doorView)));
-  find("#arrivals").replaceChildren(...keep(rules.flatMap(({ id, attributes }) => [...attributes.travellers.keys()].map((index) => arrivalView(id, index)))));
-  find("#groups").replaceChildren(...Object.keys(GROUPS).flatMap((name) => {
-    const rows = keep(all.filter((entity) => !drawn.has(entity.id) && groupOf(entity) === name).map(({ id }) => entityView(id)));
-    const history = name === "Who is in" ? make("a", { href: "/api/journal.csv?type=check_in", download: "" }, "History as CSV") : "";
-    const heading = make("div", { className: "row" }, make("h2", {}, name), history);
-    return rows.length ? [make("section", { className: "card" }, heading, make("ul", {}, ...rows))] : [];
-  }));
-  for (const element of document.querySelectorAll("[data-master]")) element.hidden = !isMaster;
-  offerDoorsAndPeople();
-  draw();
+/** @type {(id: string) => void} */
+function noteChange(id) {
+  if (!changed.size) requestAnimationFrame(() => changed.forEach((id) => changed.delete(id) && redraw(id)));
+  changed.add(id);
+  endWaiting(id);
+  isSummaryOld = true;
 }
 
-function draw() {
-  isDrawPending = false;
-  if (isBuildPending) return build();
-  for (const view of views) view.update();
-}
-
-function drawSoon() {
-  if (!isDrawPending) requestAnimationFrame(draw);
-  isDrawPending = true;
-}
-
-function drawJournal() {
-  let day = "";
-  find("#timeline").replaceChildren(...journal.slice(-200).reverse().flatMap((entry) => {
-    const date = new Date(entry.time);
-    const heading = date.toLocaleDateString([], { weekday: "long", day: "numeric", month: "long" });
-    const isProblem = /problem|left_open|wrong_pin|lockout|automation/.test(entry.type);
-    const row = make("li", { className: isProblem ? "entry problem" : "entry" },
-      make("time", { dateTime: entry.time }, date.toLocaleTimeString()), make("span", {}, entry.reason, make("small", {}, spoken(entry.type))));
-    return heading === day ? [row] : [make("li", {}, make("h3", {}, (day = heading))), row];
-  }));
-}
-
-/** @type {(entry: Entry) => void} */
-function noteDecision(entry) {
-  if (entry.type === "arrival") decisions.set(`${entry.entity} ${entry.by}`, entry);
-}
-
-async function loadJournal() {
-  const [latest, arrivals] = await Promise.all([call("GET", "journal?last=200"), call("GET", "journal?type=arrival")]);
-  journal = latest.entries ?? [];
-  arrivals.entries?.forEach(noteDecision);
-  drawJournal();
-  draw();
+function showPage() {
+  const text = find("#search").value.trim();
+  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${page}` && !text ? "page" : null;
+  for (const element of document.querySelectorAll("[data-page]")) element.hidden = element.dataset.page !== (text ? "search" : page);
+  if (text) search(text);
+  else for (const load of ON_SHOW[page] ?? []) load();
 }
 
 function route() {
-  const links = [...document.querySelectorAll("nav a")];
-  const current = links.find((link) => link.hash === location.hash && !link.hidden) ?? links[0];
-  for (const link of links) link.ariaCurrent = link === current ? "page" : null;
-  for (const page of document.querySelectorAll("[data-page]")) page.hidden = `#${page.dataset.page}` !== current.hash;
-  if (current.hash === "#pins") loadPins();
+  const name = location.hash.slice(1);
+  const wanted = [...document.querySelectorAll("nav a")].some((link) => link.hash === location.hash && !link.hidden) ? name : "home";
+  const [isSheet, wasSheet] = [entities.has(name), find("#detail").open];
+  if (isSheet) openDetail(name);
+  else find("#detail").close();
+  if (page && (isSheet || (wasSheet && wanted === page))) return;
+  [page, find("#search").value] = [wanted, ""];
+  showPage();
 }
 
 /** @type {(hub: {time: string, broker: boolean, problems: string[]}) => void} */
@@ -88,78 +55,111 @@ function heardFrom(hub) {
   clock.lead = Date.parse(hub.time) - Date.now();
   const lost = hub.broker ? [] : ["The hub has lost its broker, so the devices behind it are offline."];
   show(find("#banner"), [...lost, ...hub.problems].join(" "));
-  find("#app main").inert = false;
+  find("#app main").inert = find("#detail .content").inert = false;
   clearTimeout(watchdog);
   watchdog = setTimeout(lose, LONGEST_SILENCE);
 }
 
 /** A door that is drawn closed may be open by now, so the page says that it is out of touch. */
-function lose() {
+function pause() {
   stream?.close();
-  show(find("#banner"), "Out of touch with the hub. What you see may be old.");
-  find("#app main").inert = true;
   clearTimeout(watchdog);
-  watchdog = setTimeout(connect, 2000);
+  show(find("#banner"), "Out of touch with the hub. What you see may be old.");
+  find("#app main").inert = find("#detail .content").inert = true;
 }
 
-async function connect() {
-  stream?.close();
-  clearTimeout(watchdog);
+async function lose() {
+  pause();
   const isStranger = (await call("GET", "journal?last=0")).error === "login_required";
   [find("#login").hidden, find("#app").hidden] = [!isStranger, isStranger];
-  if (isStranger) return find("[name=secret]").focus();
+  if (!isStranger) return void (watchdog = setTimeout(connect, 2000));
+  find("#detail").close();
+  find("#login input").focus();
+}
+
+/** @type {(state: Record<string, any>) => void} */
+function takeState({ entities: all, domains: known, hub, ...login }) {
+  entities.clear();
+  for (const entity of all) entities.set(entity.id, entity);
+  for (const [name, domain] of Object.entries(known)) domains.set(name, domain);
+  Object.assign(me, login);
+  [find("#login").hidden, find("#app").hidden] = [true, false];
+  for (const element of document.querySelectorAll("[data-master]")) element.hidden = me.role !== "master";
+  find("nav [href='#automations']").hidden = !hasWholeHouse();
+  heardFrom(hub);
+  drawHome();
+  if (page) showPage();
+  route();
+  loadDecisions();
+}
+
+function connect() {
   stream?.close();
-  stream = new EventSource("/api/events");
+  clearTimeout(watchdog);
+  stream = new EventSource("/api/events?brief");
   stream.onerror = lose;
   /** @type {(name: string, handler: (data: any) => void) => void} */
   const on = (name, handler) => stream.addEventListener(name, (event) => handler(JSON.parse(event.data)));
   on("hub", heardFrom);
-  on("state", (state) => {
-    entities.clear();
-    for (const entity of state.entities) entities.set(entity.id, entity);
-    for (const [name, domain] of Object.entries(state.domains)) domains.set(name, domain);
-    isMaster = state.role === "master";
-    heardFrom(state.hub);
-    build();
-    route();
-    loadJournal();
+  on("state", takeState);
+  on("change", ([id, state]) => {
+    Object.assign(entities.get(id) ?? {}, { state });
+    noteChange(id);
   });
   on("entity", (entity) => {
-    isBuildPending ||= !entities.has(entity.id);
-    entities.set(entity.id, entity);
-    drawSoon();
+    const old = entities.get(entity.id);
+    isReshaped ||= !old || SHAPE.some((key) => String(old[key]) !== String(entity[key])) || String(old.attributes.options) !== String(entity.attributes.options);
+    entities.set(entity.id, Object.assign(old ?? {}, entity));
+    noteChange(entity.id);
   });
   on("gone", ({ id }) => {
     entities.delete(id);
-    isBuildPending = true;
-    drawSoon();
+    isReshaped = true;
   });
   on("journal", (entry) => {
-    journal = [...journal.slice(-200), entry];
-    noteDecision(entry);
-    if (entry.type === "pin" && isMaster) loadPins();
-    drawJournal();
-    drawSoon();
+    addToJournal(entry);
+    if (entry.type === "pin" && page === "pins") loadPins();
   });
+}
+
+function eachSecond() {
+  if (document.hidden || find("#app").hidden) return;
+  if (isReshaped) drawHome();
+  else if (isSummaryOld) summarise();
+  if (isReshaped && find("#search").value.trim()) showPage();
+  [isReshaped, isSummaryOld, seconds] = [false, false, seconds + 1];
+  if (seconds % 5 === 0 && page === "automations") loadLastRuns();
+  if (seconds % 30 === 0) forgetUndrawn();
 }
 
 find("#login form").onsubmit = async (/** @type {SubmitEvent} */ event) => {
   event.preventDefault();
-  const reply = await call("POST", "login", { secret: find("[name=secret]").value });
-  find("#login form").reset();
+  const reply = await call("POST", "login", { name: find("[name=user]").value, secret: find("[name=secret]").value });
+  find("[name=secret]").value = "";
   show(find("#login .error"), reply.message ?? "");
   if (reply.ok) connect();
 };
 find("#logout").onclick = async () => {
   await call("POST", "logout", {});
-  location.reload();
+  location.replace("/");
 };
-addEventListener("hashchange", route);
-// A browser allows six connections to a site, and a phone freezes a page that is out of sight.
-document.addEventListener("visibilitychange", () => {
-  if (!document.hidden) return connect();
-  lose();
-  clearTimeout(watchdog);
+find("#search").oninput = showPage;
+find("nav").onclick = () => {
+  find("#search").value = "";
+  showPage();
+};
+find("#detail").onclick = (/** @type {Event} */ { target }) => void (target.matches("dialog, #close") && find("#detail").close());
+find("#detail").onclose = () => {
+  if (!entities.has(location.hash.slice(1)) || find("#detail").open) return;
+  if (isSheetFromPage) history.back();
+  else history.replaceState(null, "", `#${page}`);
+};
+addEventListener("hashchange", () => {
+  isSheetFromPage = true;
+  route();
 });
-setInterval(drawSoon, 500);
+// A browser allows six connections to a site, and a phone freezes a page that is out of sight.
+document.addEventListener("visibilitychange", () => (document.hidden ? pause() : connect()));
+setInterval(eachSecond, 1000);
+setInterval(() => document.querySelectorAll(".door").forEach((door) => redraw(door.dataset.id)), 500);
 connect();

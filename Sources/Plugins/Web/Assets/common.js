@@ -2,21 +2,12 @@
 
 /**
  * @typedef {{ok: boolean, error?: string, message?: string, [more: string]: any}} Reply
- * @typedef {{id: string, name: string, state: string, attributes: Record<string, any>, device_class: ?string,
- *   unit: ?string, takes_commands: boolean, range: ?[number, number], hidden: boolean, discovered: boolean, actions: string[], traits: string[]}} Entity
+ * @typedef {{id: string, name: string, state: string, attributes: Record<string, any>, device_class: ?string, unit: ?string,
+ *   takes_commands: boolean, range: ?[number, number], hidden: boolean, discovered: boolean, lets_in: boolean,
+ *   category: ?string, device: ?string, area: ?string, actions: string[], traits: string[]}} Entity
  * @typedef {{states: string[], buttons: string[]}} Domain
  * @typedef {{time: string, type: string, reason: string, entity: ?string, by?: string}} Entry
- * @typedef {{element: HTMLElement, update: () => void}} View
  */
-
-/** @type {Map<string, Entity>} */
-export const entities = new Map();
-
-/** By their names. `buttons` are the actions that need no data. @type {Map<string, Domain>} */
-export const domains = new Map();
-
-/** Whether it is a door under `garage:`, and not some other cover. @type {(entity: Entity) => boolean} */
-export const isDoor = ({ id, attributes, discovered }) => id.startsWith("cover.") && !discovered && "travel" in attributes;
 
 /** @type {(selector: string, within?: ParentNode) => any} */
 export const find = (selector, within = document) => within.querySelector(selector);
@@ -70,21 +61,4 @@ export function tell(reply) {
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => show(find("#toast"), ""), 8000);
   return reply;
-}
-
-/** @type {(id: string, command: string) => Promise<Reply>} */
-export const command = async (id, command) => tell(await call("POST", `entities/${id}`, { command }));
-
-/** @type {(id: string, action: string, data?: object) => Promise<Reply>} */
-export const act = async (id, action, data) => tell(await call("POST", `services/${id.split(".")[0]}/${action}`, { ...data, entity_id: id }));
-
-/**
- * A switch that shows what the hub says, not what was tapped.
- * @type {(input: HTMLInputElement, id: string) => void}
- */
-export function wireSwitch(input, id) {
-  input.onclick = (event) => {
-    event.preventDefault();
-    act(id, entities.get(id)?.state === "on" ? "turn_off" : "turn_on");
-  };
 }

@@ -1,4 +1,5 @@
-import { command, entities, find, make, show, spoken, wireSwitch } from "/common.js";
+import { find, make, show, spoken } from "/common.js";
+import { command, entities, follow, mayCommand } from "/house.js";
 
 /** How far the hub's clock is ahead of this one, in milliseconds. */
 export const clock = { lead: 0 };
@@ -17,27 +18,33 @@ function countdown({ attributes }) {
 /** @type {(id: string) => string[]} */
 export const partsOfDoor = (id) => [`switch.${id.split(".")[1]}_hold`, `number.${id.split(".")[1]}_auto_close`];
 
-/** @type {(id: string) => import("./common.js").View} */
+/** @type {(id: string) => HTMLElement} */
 export function doorView(id) {
   const element = find("#door").content.firstElementChild.cloneNode(true);
   const [holdID, delayID] = partsOfDoor(id);
   const [hold, delay] = [find(".hold", element), find("select", element)];
   const button = (/** @type {string} */ word) => find(`[data-command=${word}]`, element);
   for (const word of ["OPEN", "CLOSE", "TOGGLE"]) button(word).onclick = () => command(id, word);
-  wireSwitch(hold, holdID);
-  hold.parentElement.hidden = !entities.has(holdID);
-  delay.parentElement.hidden = !entities.has(delayID);
+  hold.onclick = (/** @type {Event} */ event) => {
+    event.preventDefault();
+    command(holdID, entities.get(holdID).state === "on" ? "OFF" : "ON");
+  };
+  const isAllowed = mayCommand(entities.get(id));
+  [element.dataset.id, find("h2 a", element).href, find(".buttons", element).hidden] = [id, `#${id}`, !isAllowed];
+  hold.parentElement.hidden = !isAllowed || !entities.has(holdID);
+  delay.parentElement.hidden = !isAllowed || !entities.has(delayID);
   delay.onchange = async () => {
     if (!(await command(delayID, delay.value)).ok) delay.value = delay.dataset.shown;
   };
 
   function update() {
     const door = entities.get(id);
+    if (!door) return;
     const { warning, assumed, notice, travel } = door.attributes;
     element.dataset.state = door.state;
     element.classList.toggle("warning", warning === true);
     element.style.setProperty("--travel", `${travel ?? 15}s`);
-    show(find("h2", element), door.name);
+    show(find("h2 a", element), door.name);
     const state = spoken(door.state) + (assumed ? " (assumed)" : "");
     show(find(".state", element), state + (warning ? ", warning" : ""));
     show(find(".countdown", element), countdown(door));
@@ -54,5 +61,6 @@ export function doorView(id) {
     delay.replaceChildren(...choices.map((value) => make("option", { value }, length(value))));
     delay.value = delay.dataset.shown = String(seconds);
   }
-  return { element, update };
+  for (const part of [holdID, delayID]) follow(part, element, update);
+  return follow(id, element, update);
 }

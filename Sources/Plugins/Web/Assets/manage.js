@@ -1,5 +1,6 @@
 // The pages for PINs and for setting up.
-import { call, entities, find, isDoor, make, spoken, tell, when } from "/common.js";
+import { call, find, make, spoken, tell, when } from "/common.js";
+import { entities, isDoor } from "/house.js";
 
 /** @type {(domain: string) => string[]} */
 const namesIn = (domain) => [...entities.keys()].filter((id) => id.startsWith(`${domain}.`)).map((id) => id.split(".")[1]);
@@ -63,6 +64,7 @@ export function offerDoorsAndPeople() {
   find("#pin-doors").hidden = doors.length < 2;
   find("#pin-doors").replaceChildren(make("legend", {}, "Doors"), ...doors.map((value) =>
     make("label", { className: "row" }, spoken(value), make("input", { type: "checkbox", name: "door", value, defaultChecked: doors.length < 2 }))));
+  find("#phones").parentElement.classList.toggle("unneeded", !namesIn("person").length);
   find("#phones").replaceChildren(...namesIn("person").map((name) => make("button", { onclick: () => showCode(name) }, spoken(name))));
 }
 

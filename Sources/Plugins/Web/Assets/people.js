@@ -1,4 +1,5 @@
-import { command, entities, make, show, spoken, when } from "/common.js";
+import { make, show, spoken, when } from "/common.js";
+import { command, entities, follow, me } from "/house.js";
 
 /**
  * The last decision of each arrival rule for each person, by "ENTITY PERSON".
@@ -11,13 +12,13 @@ const LAMPS = [["at_home", "At home"], ["at_garage", "At the garage"], ["ready",
 /** @type {(id: string) => string} */
 export const exitButtonOf = (id) => `button.${id.split(".")[1].replace(/_ready$/, "_simulate_exit")}`;
 
-/** @type {(id: string, index: number) => import("./common.js").View} */
+/** @type {(id: string, index: number) => HTMLElement} */
 export function arrivalView(id, index) {
   const { name, person } = entities.get(id).attributes.travellers[index];
   const lamps = LAMPS.map(([, label]) => make("li", {}, label, make("span", { className: "unseen" })));
   const [why, decision] = [make("p"), make("p", { className: "muted" })];
-  const simulate = make("button", { className: "quiet", onclick: () => command(exitButtonOf(id), "PRESS") }, "Simulate exit");
-  const title = make("h2", {}, spoken(person) + (name === person ? "" : ` (${name})`));
+  const simulate = make("button", { className: "quiet", hidden: me.look || !entities.has(exitButtonOf(id)), onclick: () => command(exitButtonOf(id), "PRESS") }, "Simulate exit");
+  const title = make("h2", {}, `${spoken(person)}'s arrival${name === person ? "" : ` (${name})`}`);
   const element = make("article", { className: "card" },
     make("div", { className: "row" }, title, simulate), make("ul", { className: "lamps" }, ...lamps), why, decision);
 
@@ -32,5 +33,5 @@ export function arrivalView(id, index) {
     const last = decisions.get(`${id} ${person}`);
     show(decision, last ? `${when(last.time)} · ${last.reason}` : "");
   }
-  return { element, update };
+  return follow(id, element, update);
 }

@@ -18,6 +18,8 @@ final class Exchange: Sendable {
         var isSuspended = false
         var isOver = false
         var isStream = false
+        /// The state of a large house, with which a stream begins, is no backlog.
+        var mostUnsent = longestBacklog
     }
 
     private let state: Mutex<State>
@@ -40,13 +42,14 @@ final class Exchange: Sendable {
             ($0.response, $0.request.body, $0.isStream) = (response, [], asStream)
             guard asStream else { return }
             $0.unsent = response.body[...]
+            $0.mostUnsent += response.body.count
             $0.response?.body = []
         }
     }
 
     func write(_ bytes: [UInt8]) {
         resume {
-            if $0.unsent.count > Self.longestBacklog {
+            if $0.unsent.count > $0.mostUnsent {
                 ($0.unsent, $0.isOver) = ([], true)
             } else if !$0.isOver {
                 $0.unsent += bytes

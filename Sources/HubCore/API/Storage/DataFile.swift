@@ -1,0 +1,20 @@
+/// An SQLite file of a plugin's own in the data folder, which `hubd backup` and `hubd restore` then cover.
+///
+/// List it among the plugin's `extensions`, and use it off the loop.
+public struct DataFile: Extension, Sendable {
+    /// Such as `history.db`.
+    public let name: String
+
+    public init(_ name: String) { self.name = name }
+
+    /// What `hubd backup` asks of a running hub first.
+    var saveCommand: String { "save \(name)" }
+}
+
+extension Storage {
+    /// Where the file is, or nil unless the hub is live. Before a backup, `save` writes what is still in memory.
+    public func path(of file: DataFile, save: @escaping (_ finish: @escaping (Reply) -> Void) -> Void) -> String? {
+        Controls(runtime: runtime).answer(slow: file.saveCommand) { _, finish in save(finish) }
+        return runtime.surroundings.loop == nil ? nil : "\(runtime.settings.dataFolder)/\(file.name)"
+    }
+}

@@ -1,0 +1,32 @@
+import HubCore
+
+/// What a login of the web page may do. With no rooms and no doors it has the whole house.
+public struct Rights: Codable, Equatable, Sendable {
+    /// By their names, as entities have them.
+    public var rooms: [String] = []
+    /// The entity ids of doors and locks.
+    public var doors: [String] = []
+    public var onlyLooks = false
+    public var isMaster = false
+
+    public init() {}
+
+    public var hasWholeHouse: Bool { rooms.isEmpty && doors.isEmpty }
+
+    /// Nil stands for an entity that is gone, or for the hub itself.
+    public func maySee(_ entity: Entity?) -> Bool {
+        hasWholeHouse || entity.map { isOfOwnDoor($0) || $0.area.map(rooms.contains) == true } == true
+    }
+
+    /// A door or a lock must be named itself: having the hall's lights is not having the front door.
+    public func mayCommand(_ entity: Entity) -> Bool {
+        !onlyLooks && (hasWholeHouse || isOfOwnDoor(entity) || maySee(entity) && !entity.canLetIn)
+    }
+
+    private func isOfOwnDoor(_ entity: Entity) -> Bool {
+        let id = entity.id.description
+        return doors.contains { door in
+            door == id || door.hasPrefix("cover.") && !entity.isDiscovered && id == "switch.\(door.dropFirst(6))_hold"
+        }
+    }
+}

@@ -1,0 +1,135 @@
+import HubCore
+
+/// `history.db`. Each table only grows at its end, since an index by entity would rewrite a page for every entity at each commit.
+///
+/// Changes go into `recent`. When the hour ends they are folded into one row of `hours` for each entity, and when the day
+/// ends each number gets one row of `days`. The id of such a row is its hour or day since 1970, times 2³², plus its entity.
+final class Archive {
+    private static let version = 1
+    private static let schema = """
+        CREATE TABLE entities (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
+        CREATE TABLE recent (entity INTEGER NOT NULL, time INTEGER NOT NULL, state TEXT);
+        CREATE TABLE hours (id INTEGER PRIMARY KEY, changes TEXT NOT NULL);
+        CREATE TABLE days (id INTEGER PRIMARY KEY, hourly TEXT NOT NULL);
+        CREATE TABLE progress (running_until INTEGER NOT NULL);
+        INSERT INTO progress VALUES (0);
+        PRAGMA user_version = \(version);
+        """
+    /// A line of `hours.changes`: milliseconds into the hour, and then a tab and the state unless a gap begins.
+    static let line = "(time % \(Hourly.length)) || coalesce(char(9) || state, '')"
+
+    let database: SQLite
+    let retention: Retention
+    /// The time of the last change or batch.
+    private(set) var runningUntil: Int
+    private(set) var ids: [String: Int]
+
+    var currentHour: Int { runningUntil / Hourly.length }
+
+    init(_ database: SQLite, retention: Retention) throws(Failure) {
+        (self.database, self.retention) = (database, retention)
+        let found = try database.integer("PRAGMA user_version") ?? 0
+        guard found <= Self.version else {
+            throw Failure("\(database.path) is from a newer hubd, and was left untouched")
+        }
+        try database.execute(
+            """
+            PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF;
+            PRAGMA cache_size = -256; PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 4500000
+            """)
+        if found == 0 { try database.transaction { () throws(Failure) in try database.execute(Self.schema) } }
+        runningUntil = try database.integer("SELECT running_until FROM progress") ?? 0
+        ids = Dictionary(try database.query("SELECT name, id FROM entities").map { ($0[0], Int($0[1]) ?? 0) }) { $1 }
+    }
+
+    static func key(_ period: Int, _ entity: Int = 0) -> String { String(period << 32 + entity) }
+
+    /// With `afterOutage`, nothing is known of the time between the last batch and these.
+    func write(_ batches: [Batch], afterOutage: Bool) throws(Failure) {
+        try database.transaction { () throws(Failure) in
+            if afterOutage {
+                try database.query("INSERT INTO recent SELECT DISTINCT entity, ?, NULL FROM recent", "\(runningUntil)")
+            }
+            for batch in batches {
+                var changes: [(entity: String, point: Point)] = []
+                for (name, points) in batch.changes {
+                    let entity = String(try id(of: name))
+                    changes += points.map { (entity, $0) }
+                }
+                for (entity, point) in changes.sorted(by: \.point.time) {
+                    try advance(to: point.time)
+                    if let state = point.state {
+                        try database.query("INSERT INTO recent VALUES (?, ?, ?)", entity, String(point.time), state)
+                    } else {
+                        try database.query("INSERT INTO recent VALUES (?, ?, NULL)", entity, String(point.time))
+                    }
+                }
+                try advance(to: batch.until)
+            }
+            try database.query("UPDATE progress SET running_until = ?", "\(runningUntil)")
+        }
+    }
+
+    private func id(of name: String) throws(Failure) -> Int {
+        if let id = ids[name] { return id }
+        let id = Int(try database.query("INSERT INTO entities (name) VALUES (?) RETURNING id", name)[0][0]) ?? 0
+        ids[name] = id
+        return id
+    }
+
+    /// Each hour starts with every entity's state, so that no reader has to search backwards.
+    private func advance(to time: Int) throws(Failure) {
+        let (ended, hour) = (currentHour, time / Hourly.length)
+        runningUntil = time
+        guard hour != ended else { return }
+        // A clock that is set back brings an hour twice.
+        try database.query(
+            """
+            INSERT INTO hours SELECT ? + entity, group_concat(\(Self.line), char(10))
+                FROM (SELECT * FROM recent ORDER BY entity, rowid) WHERE true GROUP BY entity
+                ON CONFLICT DO UPDATE SET changes = changes || char(10) || excluded.changes
+            """, Self.key(ended))
+        let standing = try database.query(
+            "SELECT entity, state FROM (SELECT entity, state, max(rowid) FROM recent GROUP BY entity) WHERE state IS NOT NULL"
+        )
+        try database.query("DELETE FROM recent")
+        for row in standing {
+            try database.query("INSERT INTO recent VALUES (?, ?, ?)", row[0], "\(hour * Hourly.length)", row[1])
+        }
+        if hour / 24 != ended / 24 { try summarise(day: ended / 24) }
+        try trim()
+    }
+
+    /// A line of `days.hourly` for each hour: its lowest, mean and highest value, or nothing.
+    private func summarise(day: Int) throws(Failure) {
+        for entity in ids.values.sorted() {
+            var lines: [String] = []
+            for hour in day * 24..<(day + 1) * 24 {
+                let hourly = Hourly(of: try points(of: entity, in: hour), until: (hour + 1) * Hourly.length)
+                lines.append(
+                    hourly.map {
+                        ($0.low == $0.high ? [$0.low] : [$0.low, $0.mean, $0.high]).map { JSON.number($0).text }.joined(
+                            separator: " ")
+                    } ?? "")
+            }
+            guard lines.contains(where: { !$0.isEmpty }) else { continue }
+            try database.query(
+                "INSERT OR REPLACE INTO days VALUES (?, ?)", Self.key(day, entity), lines.joined(separator: "\n"))
+        }
+    }
+}
+
+extension Hourly {
+    /// Nil unless the state was a number at some time.
+    fileprivate init?(of points: [Point], until end: Int) {
+        // The state that an hour inherits counts for nothing if it ends at once.
+        let points = points.dropFirst(points.count > 1 && points[0].time == points[1].time ? 1 : 0)
+        let spells = zip(points, points.dropFirst().map(\.time) + [end]).compactMap { point, until in
+            point.bounds.map { (value: $0.low, length: Double(max(1, until - point.time))) }
+        }
+        guard let low = spells.map(\.value).min(), let high = spells.map(\.value).max() else { return nil }
+        let total = spells.reduce(0) { $0 + $1.length }
+        let mean = spells.reduce(0) { $0 + $1.value * ($1.length / total) }
+        self.init(low: low, mean: min(max((mean * 1000).rounded() / 1000, low), high), high: high)
+    }
+}

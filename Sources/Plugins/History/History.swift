@@ -1,0 +1,194 @@
+import FoundationEssentials
+import Glibc
+import HubCore
+import Services
+
+/// Notes each change of state on the loop, and hands the notes to the archive about once a minute.
+public final class History: Plugin {
+    public static let key = "history"
+    public static let layout = Layout.single
+    public static let help = Help(
+        "Keeps what each entity's state has been, in a file of its own.",
+        keys: [
+            "keep": "How long every change is kept.",
+            "keep_hourly": "How long a number's hourly minimum, mean and maximum are kept.",
+            "max_megabytes": "Past this size the oldest goes sooner.",
+            "exclude": "Entity ids to leave out. `*` stands for any text.",
+        ])
+    public static var extensions: [any Extension] { [file] }
+    public static var commands: [Subcommand] { [Question.command] }
+
+    private static let file = DataFile("history.db")
+    /// With the time that a write takes, a power cut loses a minute at most.
+    private static let interval = Duration.seconds(50)
+    /// A quiet hub still writes this often, so that after a power cut it is known how long it ran.
+    private static let longestSilence = Duration.seconds(600)
+    private static let (mostChanges, mostChangesOfOne) = (100_000, 2000)
+
+    /// One entity's changes since the last write.
+    private final class Track {
+        let isKept: Bool
+        /// Until its first reading an entity is `unknown`, which says nothing of the house.
+        var hasBeenKnown = false
+        var changes: [(uptime: Duration, state: String?)] = []
+
+        init(isKept: Bool) { self.isKept = isKept }
+    }
+
+    private let hub: Context
+    private let timer: HubTimer
+    private let excluded: [String]
+    private var recorder: Recorder?
+    private var tracks: [EntityID: Track] = [:]
+    private var waiting = 0
+    private var lastWrite: Duration?
+    private var questions = 0
+
+    public init(_ config: Config, hub: Context) {
+        (self.hub, timer, excluded) = (hub, hub.timer(), config.list("exclude", .line))
+        let (day, decade) = (Duration.seconds(86400), Duration.seconds(3650 * 86400))
+        let retention = Retention(
+            changes: config.value("keep", .duration(from: day, to: day * 400), default: day * 10),
+            hourly: config.value("keep_hourly", .duration(from: day, to: decade), default: decade / 2),
+            bytes: config.value("max_megabytes", .integer(1...100_000), default: 1000) * 1_000_000)
+        recorder = hub.storage.path(of: Self.file) { finish in self.write { finish(.ok) } }.map {
+            Recorder(path: $0, retention: retention)
+        }
+        hub.commandLine.answer(slow: "history") { [self] arguments, finish in
+            let question = try Question(arguments, hub: hub)
+            try ask(question) { finish($0.map(question.reply).outcome) }
+        }
+        for path in ["/api/history", "/api/history.csv"] { hub.services.provide(route(path)) }
+        guard let recorder else { return }
+        hub.entities.onAdd { [self] in note($0.state, of: $0.id) }
+        hub.entities.observe { [self] entity, change in
+            if change.old.state != change.new.state { note(change.new.state, of: entity.id) }
+        }
+        hub.entities.onRemove { [self] in note(nil, of: $0.id) }
+        hub.onStart { [self] in timer.start(after: .seconds(5), writeRegularly) }
+        hub.onStop { [self] in
+            recorder.add(takeBatch())
+            do throws(Failure) { _ = try recorder.write() } catch {
+                hub.log("The last of the history is lost: \(error).")
+            }
+            recorder.close()
+        }
+    }
+
+    // MARK: Writing
+
+    /// Nil once the entity is gone.
+    private func note(_ state: String?, of id: EntityID) {
+        let track = tracks[id] ?? addTrack(for: id)
+        guard track.isKept, track.hasBeenKnown || state != "unknown" && state != nil else { return }
+        track.hasBeenKnown = true
+        if track.changes.count >= Self.mostChangesOfOne || waiting >= Self.mostChanges, track.changes.popLast() != nil {
+            waiting -= 1
+            hub.complain(
+                "States change too often for the history, so it leaves some out. Add the busiest entities to history.exclude."
+            )
+        }
+        track.changes.append((hub.now.uptime, state))
+        waiting += 1
+    }
+
+    private func addTrack(for id: EntityID) -> Track {
+        let isSecret = Privacy.isNamedLikeAPlace(id) || hub.entities[id]?.attributes["mode"] == "password"
+        let track = Track(isKept: !isSecret && !excluded.contains { fnmatch($0, id.description, 0) == 0 })
+        tracks[id] = track
+        return track
+    }
+
+    private func writeRegularly() {
+        timer.start(after: Self.interval, writeRegularly)
+        // The changes get their dates only now, so those after a boot wait until the clock is right.
+        let isDue =
+            waiting > 0 || recorder?.isBehind == true
+            || lastWrite.map { hub.now.uptime >= $0 + Self.longestSilence } ?? true
+        if isDue, !hub.clock.awaitsTimeServer, recorder?.isWriting == false { write {} }
+    }
+
+    private func write(then finish: @escaping () -> Void) {
+        guard let recorder else { return finish() }
+        recorder.add(takeBatch())
+        lastWrite = hub.now.uptime
+        hub.io?.run(recorder.write) { [hub] result in
+            switch result {
+            case .success(let news):
+                hub.status.setProblem(nil)
+                for sentence in news { hub.journal.record("note", sentence, by: nil) }
+            case .failure(let failure):
+                hub.status.setProblem("nothing is recorded: \(failure)")
+                hub.complain("The history cannot be written: \(failure).")
+            }
+            finish()
+        }
+    }
+
+    private func takeBatch() -> Batch {
+        var changes: [String: [Point]] = [:]
+        for (id, track) in tracks where !track.changes.isEmpty {
+            changes[id.description] = points(of: track)
+            track.changes = []
+        }
+        waiting = 0
+        return Batch(changes: changes, until: hub.now.date.milliseconds)
+    }
+
+    private func points(of track: Track) -> [Point] {
+        let now = hub.now
+        return track.changes.map {
+            Point(time: now.date(atUptime: $0.uptime).milliseconds, state: $0.state.map(Privacy.keepable))
+        }
+    }
+
+    // MARK: Reading
+
+    private func route(_ path: String) -> WebRoute {
+        WebRoute(slow: "GET", path, for: .anyLogin) { [self] request, finish in
+            guard let id = request.query["entity"] else {
+                throw UsageError("Name the entity, as in ?entity=sensor.cellar.")
+            }
+            guard request.rights.maySee(EntityID(id).flatMap { hub.entities[$0] }) else { throw Question.noSuchEntity }
+            var options = request.query.filter { $0.key != "entity" }.mapValues(JSON.string)
+            options["csv"] = path.hasSuffix(".csv") ? "" : nil
+            let question = try Question(
+                request.arguments([id], options: ["since", "until", "csv"], in: .object(options)), hub: hub)
+            try ask(question) { result in
+                guard question.wantsCSV, case .success(let series) = result else {
+                    return finish(WebResponse(result.map(question.json).outcome))
+                }
+                finish(WebResponse(csv: series.csv, named: question.entity.description))
+            }
+        }
+    }
+
+    private func ask(_ question: Question, then finish: @escaping (Result<Series, Reply>) -> Void) throws(Reply) {
+        guard let recorder, let io = hub.io, questions < 16 else {
+            throw .refused("busy", "The history is busy. Try again.")
+        }
+        let track = tracks[question.entity]
+        guard track?.isKept != false else {
+            throw .refused(
+                "not_found", "No history is kept of it: it is excluded, or may hold a position or a password.")
+        }
+        let (latest, isPresent) = (track.map(points) ?? [], hub.entities[question.entity] != nil)
+        let (name, empty) = (question.entity.description, question.series)
+        questions += 1
+        io.run({ () throws(Failure) in try recorder.read(name, into: empty, followedBy: latest) }) { [self] result in
+            questions -= 1
+            switch result {
+            case .success(let series) where series.isOverfull:
+                finish(
+                    .failure(.refused("too_large", "That is over \(Series.mostRows) changes. Ask for a shorter time.")))
+            case .success(let series):
+                finish(isPresent || series.isKnown ? .success(series) : .failure(Question.noSuchEntity))
+            case .failure(let failure): finish(.failure(.refused("failed", "The history cannot be read: \(failure).")))
+            }
+        }
+    }
+}
+
+extension Result<Reply, Reply> {
+    fileprivate var outcome: Reply { Reply(catching: get) }
+}

@@ -1,0 +1,18 @@
+import HubCore
+
+/// Positions are attributes, which the history never holds. This keeps out those that a device gives as a state.
+enum Privacy {
+    private static let words: Set<Substring> = ["latitude", "longitude", "lat", "lon", "lng", "coordinates", "gps"]
+
+    static func isNamedLikeAPlace(_ id: EntityID) -> Bool {
+        id.domain == .sensor && id.name.split(separator: "_").contains(where: words.contains)
+    }
+
+    /// The state on one line, unless it holds two numbers that are as exact as a position's.
+    static func keepable(_ state: String) -> String {
+        guard state.utf8.count(where: { $0 == UInt8(ascii: ".") }) >= 2 else { return state.printable }
+        let numbers = state.split { !$0.isNumber && $0 != "." }
+        let exact = numbers.count { Double($0).map { $0 <= 180 } == true && $0.drop { $0 != "." }.count > 3 }
+        return exact >= 2 ? "(a position)" : state.printable
+    }
+}

@@ -1,0 +1,59 @@
+import FoundationEssentials
+import HubCore
+
+/// What someone wants to know of the history, and the answer in the form that they asked for.
+struct Question {
+    static let noSuchEntity = Reply.refused("no_such_entity", "The hub has no such entity, and no history of one.")
+
+    static var command: Subcommand {
+        .remote(
+            "history", operands: ["ENTITY"], summary: "Show what an entity's state has been.",
+            options: [
+                .init(
+                    "--since", "TIME", help: "Such as 2h, 365d, today or \"2026-03-02 18:00\". A day ago if left out."),
+                .init("--until", "TIME", help: "The same. Now if left out."),
+                .init("--csv", help: "Write every change as CSV for a spreadsheet."),
+            ])
+    }
+
+    let entity: EntityID
+    let wantsCSV: Bool
+    /// Still empty.
+    let series: Series
+    private let unit: String?
+
+    init(_ arguments: Arguments, hub: Context) throws {
+        guard let id = EntityID(arguments.operands[0].lowercased()) else { throw Self.noSuchEntity }
+        (entity, wantsCSV, unit) = (id, arguments.has("--csv"), hub.entities[id]?.unit)
+        let now = hub.now.date
+        let until = min(try arguments.value("--until", .time(now: now, lookingBack: true, endOfDay: true)) ?? now, now)
+        let since = try arguments.value("--since", .time(now: now, lookingBack: true)) ?? until - 86400
+        guard since <= until else { throw UsageError("The start is in the future, or after the end.") }
+        series = Series(span: since.milliseconds..<until.milliseconds + 1, thins: !wantsCSV)
+    }
+
+    func json(_ series: Series) -> Reply {
+        func text(_ time: Int) -> JSON { .string(Date(milliseconds: time).rfc3339) }
+        let points = series.points.map { point -> JSON in
+            guard let hourly = point.hourly else { return ["time": text(point.time), "state": JSON(point.state)] }
+            return [
+                "time": text(point.time), "state": JSON(point.state), "min": .number(hourly.low),
+                "mean": .number(hourly.mean),
+                "max": .number(hourly.high),
+            ]
+        }
+        return .ok([
+            "entity": "\(entity)", "unit": JSON(unit), "since": text(series.span.lowerBound),
+            "until": text(series.span.upperBound - 1),
+            "points": .array(points), "thinned": .bool(series.isThinned),
+            "gaps": .array(series.gaps.map { ["from": text($0.lowerBound), "until": text($0.upperBound)] }),
+        ])
+    }
+
+    /// For the command line.
+    func reply(_ series: Series) -> Reply {
+        wantsCSV
+            ? .ok([:], display: series.csv.joined(separator: "\n"))
+            : .ok(json(series).details, display: Plot(series, unit: unit).text)
+    }
+}

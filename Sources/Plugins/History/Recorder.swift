@@ -1,0 +1,126 @@
+import FoundationEssentials
+import Glibc
+import HubCore
+import Synchronization
+
+/// The changes of about a minute, by entity.
+struct Batch {
+    let changes: [String: [Point]]
+    /// The hub was running until then.
+    let until: Int
+
+    var count: Int { changes.values.reduce(0) { $0 + $1.count } }
+}
+
+/// Stands between the loop and the archive. It keeps the batches that the disk has not taken yet, and replaces a damaged file.
+final class Recorder: Sendable {
+    private static let mostWaitingChanges = 200_000
+    /// What it leaves free on the disk for the PINs and the journal, unless that is over a tenth of the disk.
+    private static let reserve = 100_000_000
+
+    private struct Desk {
+        var batches: [Batch] = []
+        var isWriting = false
+    }
+
+    private struct Shelf {
+        var archive: Archive?
+        /// Whether this run of the hub has written anything.
+        var hasWritten = false
+        var news: [String] = []
+    }
+
+    private let path: String
+    private let retention: Retention
+    /// The loop locks only this, and nobody holds it for long.
+    private let desk = Mutex(Desk())
+    private let shelf = Mutex(Shelf())
+
+    init(path: String, retention: Retention) { (self.path, self.retention) = (path, retention) }
+
+    var isWriting: Bool { desk.withLock { $0.isWriting } }
+    var isBehind: Bool { desk.withLock { !$0.batches.isEmpty } }
+
+    func add(_ batch: Batch) {
+        desk.withLock { desk in
+            desk.batches.append(batch)
+            guard !desk.isWriting, desk.batches.reduce(0, { $0 + $1.count + 20 }) > Self.mostWaitingChanges else {
+                return
+            }
+            // Only each entity's last state is kept, after a gap for all that is lost.
+            var latest: [String: [Point]] = [:]
+            for (entity, points) in desk.batches.flatMap(\.changes) {
+                latest[entity] = [Point(time: (latest[entity] ?? points)[0].time)] + points.suffix(1)
+            }
+            desk.batches = [Batch(changes: latest, until: batch.until)]
+        }
+    }
+
+    // MARK: Calls that block
+
+    /// Returns what the household should be told.
+    @Sendable func write() throws(Failure) -> [String] {
+        try shelf.withLock { shelf throws(Failure) in
+            let batches = desk.withLock {
+                $0.isWriting = true
+                return $0.batches
+            }
+            defer { desk.withLock { $0.isWriting = false } }
+            guard hasRoom else {
+                throw Failure("the disk is nearly full, and the rest is left for the PINs and the journal")
+            }
+            let isFirst = !shelf.hasWritten
+            try withArchive(on: &shelf) { archive throws(Failure) in try archive.write(batches, afterOutage: isFirst) }
+            desk.withLock { $0.batches.removeFirst(batches.count) }
+            shelf.hasWritten = true
+            return exchange(&shelf.news, with: [])
+        }
+    }
+
+    /// `latest` are the changes that the loop still has.
+    func read(_ entity: String, into empty: Series, followedBy latest: [Point]) throws(Failure) -> Series {
+        try shelf.withLock { shelf throws(Failure) in
+            var (series, isFirst) = (empty, !shelf.hasWritten)
+            try withArchive(on: &shelf) { archive throws(Failure) in
+                series = empty
+                try archive.read(entity, into: &series, afterOutage: isFirst)
+            }
+            // A write may have overtaken this, and then has some of them too.
+            let waiting = desk.withLock { $0.batches }
+            let written = waiting.last?.until ?? shelf.archive?.runningUntil ?? .min
+            for point in waiting.flatMap({ $0.changes[entity] ?? [] })
+                + latest.filter({ $0.time >= written || !shelf.hasWritten })
+            { series.add(point) }
+            series.finish()
+            return series
+        }
+    }
+
+    func close() { shelf.withLock { $0.archive = nil } }
+
+    private func withArchive(on shelf: inout Shelf, _ work: (Archive) throws(Failure) -> Void) throws(Failure) {
+        for _ in 0..<2 {
+            let database = if let open = shelf.archive { open.database } else { try SQLite(path: path) }
+            do throws(Failure) {
+                let archive = if let open = shelf.archive { open } else { try Archive(database, retention: retention) }
+                shelf.archive = archive
+                return try work(archive)
+            } catch {
+                // What it remembers may have been rolled back.
+                shelf.archive = nil
+                guard database.isDamaged else { throw error }
+                let aside = "\(path).damaged-\(Date().rfc3339.filter { $0 != ":" })"
+                for suffix in ["", "-wal", "-shm"] { rename(path + suffix, aside + suffix) }
+                shelf.news.append(
+                    "The history was damaged (\(error)), so a new one was begun. The old file is \(aside).")
+            }
+        }
+        throw Failure("even a new file is damaged at once")
+    }
+
+    private var hasRoom: Bool {
+        var disk = statvfs()
+        statvfs(URL(filePath: path).deletingLastPathComponent().path, &disk)
+        return Int(disk.f_bavail * disk.f_frsize) >= min(Self.reserve, Int(disk.f_blocks * disk.f_frsize) / 10)
+    }
+}

@@ -1,0 +1,41 @@
+import HubCore
+
+/// How much of the history is kept.
+struct Retention {
+    let changes: Duration
+    let hourly: Duration
+    let bytes: Int
+}
+
+extension Archive {
+    /// Runs once an hour, and each time takes at most a day that has expired, so that a wrong clock cannot wipe out years.
+    func trim() throws(Failure) {
+        for _ in 0..<24 where try age(ofOldestIn: "hours") > 1 { try dropOldest(in: "hours") }
+        if try age(ofOldestIn: "days") > 1 { try dropOldest(in: "days") }
+        // Past the cap, both kinds are shortened by the same share.
+        while try database.integer(
+            "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+        ) ?? 0 > retention.bytes {
+            let (hours, days) = (try age(ofOldestIn: "hours"), try age(ofOldestIn: "days"))
+            guard max(hours, days) > -.infinity else { break }
+            // The hours of this day are still needed for its summary, so they go last.
+            let isToday = try oldest(in: "hours") ?? 0 >= currentHour / 24 * 24
+            try dropOldest(in: days > hours || isToday && days > -.infinity ? "days" : "hours")
+        }
+        if try database.integer("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size") ?? 0
+            > retention.bytes
+        {
+            try database.execute("PRAGMA incremental_vacuum")
+        }
+    }
+
+    /// As a share of the time for which such rows are kept.
+    private func age(ofOldestIn table: String) throws(Failure) -> Double {
+        let (hours, kept) = table == "days" ? (24, retention.hourly) : (1, retention.changes)
+        return try oldest(in: table).map { Double(currentHour - ($0 + 1) * hours) * 3600 / kept.seconds } ?? -.infinity
+    }
+
+    private func dropOldest(in table: String) throws(Failure) {
+        try database.query("DELETE FROM \(table) WHERE id < ?", Self.key((try oldest(in: table) ?? 0) + 1))
+    }
+}

@@ -1,0 +1,79 @@
+// An entity in words, and as a picture.
+import { spoken, when } from "/common.js";
+import { domainOf } from "/house.js";
+
+/** @typedef {import("./common.js").Entity} Entity */
+
+/** For on and off, by device class. @type {Record<string, [string, string]>} */
+const WORDS = {
+  opening: ["Open", "Closed"], door: ["Open", "Closed"], garage_door: ["Open", "Closed"], window: ["Open", "Closed"],
+  running: ["Running", "Off"], occupancy: ["Occupied", "Clear"], presence: ["Heard", "Not heard"], motion: ["Motion", "Still"],
+  moisture: ["Wet", "Dry"], smoke: ["Smoke", "Clear"], gas: ["Gas", "Clear"], carbon_monoxide: ["Carbon monoxide", "Clear"],
+  battery: ["Low", "Good"], problem: ["Problem", "Fine"], safety: ["Unsafe", "Safe"], tamper: ["Tampered with", "Fine"],
+  connectivity: ["Connected", "Not connected"],
+};
+
+/** Strokes on a square of 24, by a pattern for the domain or the device class. @type {[RegExp, string][]} */
+const ICONS = [
+  [/^light$/, "M9 18h6m-5 3h4M9 15a6 6 0 1 1 6 0v3H9z"],
+  [/^(switch|input_boolean|group|outlet)$/, "M12 3v9m-5-6a8 8 0 1 0 10 0"],
+  [/^(lock|alarm_control_panel)$/, "M5 11h14v10H5zm3 0V7a4 4 0 0 1 8 0v4m-4 4v2"],
+  [/^(cover|window)$/, "M3 4h18M5 4v12h14V4M5 8h14M5 12h14m-7 4v4"],
+  [/^(door|opening|garage_door)$/, "M6 21V3h12v18M3 21h18m-7-9h.01"],
+  [/^(climate|water_heater|temperature)$/, "M10 14V5a2 2 0 0 1 4 0v9a4 4 0 1 1-4 0m2-4v7"],
+  [/^(humidity|moisture|humidifier|valve)$/, "M12 3l5 7a6.5 6.5 0 1 1-10 0z"],
+  [/^fan$/, "M3 8h11a3 3 0 1 0-3-3M3 12h15a3 3 0 1 1-3 3M3 16h6a2.5 2.5 0 1 1-2 3"],
+  [/^battery$/, "M3 8h16v8H3zm18 3v2M6 11v2"],
+  [/^(power|energy|voltage|current)$/, "M13 3 5 14h6l-1 7 8-11h-6z"],
+  [/^(person|device_tracker|zone|motion|occupancy|presence)$/, "M12 11a4 4 0 1 1 .01 0M4 21a8 7 0 0 1 16 0"],
+  [/^(scene|script|button|input_button|automation)$/, "M8 5v14l11-7z"],
+  [/^(timer|schedule|input_datetime|event|timestamp)$/, "M12 3a9 9 0 1 0 .01 0M12 7v5l3 2"],
+  [/^(smoke|gas|carbon_monoxide|problem|safety|siren)$/, "M12 4 2 20h20zm0 6v4m0 3h.01"],
+  [/^(number|input_number|select|input_select|counter|text|input_text)$/, "M4 7h16M4 17h16M9 4v6m6 4v6"],
+  [/^(sun|illuminance)$/, "M12 8a4 4 0 1 0 .01 0M12 2v2m0 16v2M2 12h2m16 0h2M5 5l1 1m12 12 1 1M5 19l1-1M18 6l1-1"],
+];
+
+/** @type {(tag: string, attributes?: Record<string, string|number>, ...children: (Node|string)[]) => SVGElement} */
+export function svg(tag, attributes = {}, ...children) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
+  element.append(...children);
+  return element;
+}
+
+/** @type {(path: string) => SVGElement} */
+export const drawing = (path) => svg("svg", { viewBox: "0 0 24 24", class: "icon", "aria-hidden": "true" }, svg("path", { d: path }));
+
+/** @type {(entity: Entity) => SVGElement} */
+export function icon(entity) {
+  const fitting = (/** @type {?string} */ word) => ICONS.find(([pattern]) => pattern.test(word ?? ""))?.[1];
+  return drawing(fitting(entity.device_class) ?? fitting(domainOf(entity)) ?? "M3 12h4l3-7 4 14 3-7h4");
+}
+
+/** Whether it is someone's place on the check-in board. @type {(entity: Entity) => boolean} */
+export const isOnBoard = ({ id, attributes, discovered }) => !discovered && id.endsWith("_checked_in") && "since" in attributes;
+
+/** @type {(entity: Entity) => boolean} */
+export const isLit = ({ state }) => /^(on|home|active|open|unlocked|heat|cool|heat_cool|auto|cleaning|armed_.*)$/.test(state);
+
+/** One of the entity's states. @type {(entity: Entity, state: string) => string} */
+export function stateInWords({ id, unit, device_class }, state) {
+  if (state === "unknown" || state === "unavailable") return spoken(state);
+  if (/^\d{4}-\d\d-\d\dT/.test(state) && Date.parse(state)) return when(state);
+  if (unit || /^(sensor|text|input_text|select|input_select)\./.test(id)) return `${state} ${unit ?? ""}`.trim();
+  return (/^(on|off)$/.test(state) && WORDS[device_class]?.[state === "on" ? 0 : 1]) || (state === "not_home" ? "Away" : spoken(state));
+}
+
+/** @type {(entity: Entity) => string} */
+export function reading(entity) {
+  const { id, state, attributes } = entity;
+  if (state === "unknown" && /^(event|scene|button|input_button)\./.test(id)) return id.startsWith("event.") ? "Never" : "";
+  if (isOnBoard(entity) && /^(on|off)$/.test(state)) return (state === "on" ? "In" : "Out") + (attributes.since ? ` since ${when(attributes.since)}` : "");
+  if (attributes.finishes_at) return `Until ${when(attributes.finishes_at)}`;
+  const percent = isLit(entity) ? attributes.brightness ?? attributes.current_position ?? attributes.percentage : null;
+  const parts = [
+    stateInWords(entity, state), typeof percent === "number" && `${Math.round(percent)}%`, id.startsWith("event.") && attributes.event_type,
+    typeof attributes.current_temperature === "number" && `${attributes.current_temperature}° now`,
+  ];
+  return parts.filter(Boolean).join(" · ");
+}

@@ -1,0 +1,111 @@
+import HubCore
+import Services
+
+/// The routes that show and command entities, and read the journal, each within the rights of the login.
+struct HouseRoutes {
+    let hub: Context
+    let feed: Feed
+
+    var all: [WebRoute] {
+        [
+            WebRoute("GET", "/metrics", for: .household) { _ in
+                WebResponse(type: "text/plain; version=0.0.4", metrics(of: hub).utf8)
+            },
+            WebRoute("GET", "/api/state", for: .anyLogin) { WebResponse(.ok(feed.state(for: $0))) },
+            WebRoute("GET", "/api/entities/*", for: .anyLogin, answer: describe),
+            WebRoute("POST", "/api/entities/*", for: .anyLogin) { request in
+                let (entity, command) = (try request.entity(in: hub), try request.order(at: hub.now)["command"])
+                // Text that starts with a brace is read as JSON.
+                try checkRights(
+                    of: request, to: [entity],
+                    hasVariables: command["variables"] != .null || command.string?.trimmed.hasPrefix("{") == true)
+                return WebResponse(hub.commands.perform(written: command, on: entity, from: request.origin))
+            },
+            WebRoute("POST", "/api/services/*/*", for: .anyLogin, answer: call),
+            WebRoute("GET", "/api/journal", for: .anyLogin) { WebResponse(journalPage($0.query, for: $0.rights)) },
+            WebRoute(slow: "GET", "/api/journal.csv", for: .anyLogin) { request, finish in
+                export(
+                    request.query.merging(["csv": ""]) { $1 }, for: request.rights, lines: [Journal.csvHeading],
+                    finish: finish)
+            },
+        ]
+    }
+
+    private func describe(_ request: WebRequest) throws -> WebResponse {
+        let entity = try request.entity(in: hub)
+        let actions = entity.actions.map { action -> JSON in
+            [
+                "name": .string(action.name), "summary": .string(action.summary),
+                "lets_in": .bool(action.letsIn && entity.isEntrance),
+                "fields": .array((action.fields ?? []).compactMap { $0.control(for: entity) }),
+            ]
+        }
+        return WebResponse(
+            .ok(["entity": entity.json, "controls": .array(request.rights.mayCommand(entity) ? actions : [])]))
+    }
+
+    private func call(_ request: WebRequest) throws -> WebResponse {
+        guard let data = try request.order(at: hub.now).object else {
+            throw Reply.refused("malformed", "Send an object, with entity_id and the action's data.")
+        }
+        let action = request.path.topicLevels.suffix(2).joined(separator: ".")
+        if request.rights.onlyLooks || !request.rights.hasWholeHouse {
+            // An action without an entity could reach anything, and a hint about a misspelt id would name other entities.
+            let targets = Targets(of: action, in: data, among: hub.entities)
+            let isPlain = hub.commands.offered(action) == nil && targets.unknown.isEmpty && targets.empty.isEmpty
+            try checkRights(of: request, to: isPlain ? targets.entities : [], hasVariables: data["variables"] != nil)
+        }
+        return WebResponse(hub.commands.call(action, data: data, from: request.origin))
+    }
+
+    /// A script's variables could point it at anything, so they need the whole house.
+    private func checkRights(of request: WebRequest, to entities: [Entity], hasVariables: Bool) throws(Reply) {
+        guard !request.rights.onlyLooks else { throw .refused("not_allowed", "This login may only look.") }
+        guard !entities.isEmpty,
+            (entities + entities.flatMap(hub.entities.expanding)).allSatisfy(request.rights.mayCommand),
+            request.rights.hasWholeHouse || !hasVariables
+        else { throw .refused("not_allowed", "This login may not do that.") }
+    }
+
+    private func journalPage(_ query: [String: String], for rights: Rights) -> Reply {
+        var page = hub.journal.page(matching: query)
+        page.details["entries"] = page.details["entries"]?.array.map {
+            .array($0.filter { rights.maySee(entry: $0, in: hub) })
+        }
+        return page
+    }
+
+    /// A page at a time, with the hub's other work in between.
+    private func export(
+        _ query: [String: String], for rights: Rights, lines: [String], finish: @escaping (WebResponse) -> Void
+    ) {
+        let page = journalPage(query, for: rights)
+        guard page.error == nil else { return finish(WebResponse(page)) }
+        let lines = lines + (page.details["entries"]?.array ?? []).map(Journal.csv)
+        guard page.details["complete"] != true else { return finish(WebResponse(csv: lines, named: "journal")) }
+        let rest = query.merging(["after": page.details["next"]?.string ?? ""]) { $1 }
+        hub.timer().start(after: .milliseconds(1)) { export(rest, for: rights, lines: lines, finish: finish) }
+    }
+}
+
+extension Rights {
+    func maySee(entry: JSON, in hub: Context) -> Bool {
+        hasWholeHouse || maySee(entry["entity"].string.flatMap(EntityID.init).flatMap { hub.entities[$0] })
+    }
+}
+
+extension WebRequest {
+    /// The one that its path ends in. To a login that may not see it, there is none.
+    func entity(in hub: Context) throws(Reply) -> Entity {
+        guard let entity = EntityID(lastLevel).flatMap({ hub.entities[$0] }), rights.maySee(entity) else {
+            throw .refused("no_such_entity", "The hub has no such entity.")
+        }
+        return entity
+    }
+
+    fileprivate var origin: Origin {
+        .local(
+            by: sender, via: "web",
+            reason: "\(["household", "master"].contains(sender) ? "the " : "")\(sender) asked on the web page")
+    }
+}

@@ -1,0 +1,106 @@
+"""Each person's login and each script's token, and that the server holds them to their limits."""
+
+import http.client
+import json
+
+from house import MASTER, PHONE, Site, basic, bearer
+
+MORE = """
+history: {}
+input_boolean: {nightlight: {}, safe: {}}
+mqtt_lock: {back: {command_topic: back}}
+group: {flags: {entities: [input_boolean.nightlight, input_boolean.safe]}}
+script: {story: {sequence: [{delay: 1}]}}
+areas:
+  nursery: {name: Nursery, entities: [input_boolean.nightlight, lock.back, group.flags, script.story]}
+"""
+
+
+class Logins(Site):
+    def setUp(self):
+        super().setUp()
+        self.start(MORE)
+
+    def log_in(self, name, password):
+        cookie = self.ask("POST", "/api/login", {"name": name, "secret": password}).getheader("Set-Cookie")
+        return {"Cookie": (cookie or "").split(";")[0]}
+
+    def add(self, name, *limits):
+        return self.log_in(name, json.loads(self.hubd("login", "add", name, *limits, "--json"))["password"])
+
+    def stream(self, headers):
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=10)
+        self.addCleanup(connection.close)
+        connection.request("GET", "/api/events", headers=headers)
+        return connection.getresponse()
+
+    def test_a_room_is_all_that_its_login_sees_and_commands(self):
+        kid = self.add("kid", "--room", "nursery")
+        stream = self.stream(kid)
+        self.assertEqual({entity["id"] for entity in self.api("GET", "state", headers=kid)["entities"]},
+                         {"input_boolean.nightlight", "lock.back", "group.flags", "script.story"})
+        refused = [
+            ("POST", "entities/cover.main", {"command": "OPEN"}), ("POST", "entities/lock.back", {"command": "UNLOCK"}),
+            ("POST", "entities/group.flags", {"command": "ON"}), ("POST", "services/cover/open_cover", {"entity_id": "cover.main"}),
+            ("POST", "services/cover/open_cover", {"entity_id": "cover.mian"}), ("POST", "services/input_boolean/turn_on", {"entity_id": "all"}),
+            ("POST", "services/homeassistant/turn_on", {"entity_id": "group.flags"}),
+            ("POST", "services/mqtt/publish", {"entity_id": "input_boolean.nightlight", "topic": "back"}),
+            ("POST", "services/script/turn_on", {"entity_id": "script.story", "variables": {"a": 1}}),
+            ("POST", "entities/script.story", {"command": {"action": "turn_on", "variables": {"a": 1}}}),
+            ("POST", "choices/cover.main", {"area": "Nursery"}), ("POST", "favourites/cover.main", {}), ("POST", "tokens", {"name": "mine"}),
+            *(("GET", path, None) for path in ("entities/cover.main", "history?entity=cover.main", "history.csv?entity=cover.main", "automations", "pins", "logins")),
+        ]
+        for method, path, body in refused:
+            answer = self.ask(method, f"/api/{path}", body, kid)
+            self.assertIn(answer.status, (403, 404), path)
+            self.assertNotIn("main", answer.text)
+        self.assertEqual(self.ask("GET", "/metrics", headers=kid).status, 403)
+        self.hubd("door", "open")
+        self.assertTrue(self.api("POST", "entities/input_boolean.nightlight", {"command": "ON"}, kid)["ok"])
+        self.assertEqual(self.api("GET", "history?entity=input_boolean.nightlight", headers=kid)["points"][-1]["state"], "on")
+        self.assertEqual(self.api("GET", "journal", headers=kid)["entries"], [])
+        self.assertNotIn("main", self.ask("GET", "/api/journal.csv", headers=kid).text)
+        self.hubd("login", "remove", "kid")
+        heard = stream.read().decode()
+        self.assertIn("nightlight", heard)
+        self.assertNotRegex(heard, "main|mira|ceiling")
+        self.assertEqual(self.ask("GET", "/api/state", headers=kid).status, 401)
+
+    def test_a_door_is_named_and_the_journal_names_who_opened_it(self):
+        anna, gran = self.add("anna", "--door", "main"), self.add("gran", "--look")
+        for path, body in [("entities/cover.main", {"command": "OPEN"}), ("services/cover/open_cover", {"entity_id": "cover.main"})]:
+            self.assertEqual(self.api("POST", path, body, gran)["message"], "This login may only look.")
+        self.assertTrue(self.api("POST", "entities/cover.main", {"command": "OPEN"}, anna)["ok"])
+        self.assertEqual(self.api("GET", "journal?type=door", headers=gran)["entries"][-1]["by"], "anna")
+        self.hubd("login", "edit", "anna", "--room", "Nursery")
+        self.assertEqual(self.api("POST", "entities/cover.main", {"command": "CLOSE"}, anna)["error"], "no_such_entity")
+
+    def test_people_see_and_end_only_their_own_sessions(self):
+        self.api("POST", "logins", {"name": "mira", "password": "correct horse"})
+        phone, tablet, other = self.log_in("Mira", "correct horse"), self.log_in("mira", "correct horse"), self.add("theo")
+        sessions = self.api("GET", "sessions", headers=phone)["sessions"]
+        self.assertEqual(sorted(session["current"] for session in sessions), [False, True])
+        path = "sessions/" + next(session["id"] for session in sessions if not session["current"])
+        self.assertEqual([self.api("DELETE", path, headers=who)["ok"] for who in (other, phone)], [False, True])
+        self.start(MORE)
+        self.assertEqual([self.ask("GET", "/api/state", headers=who).status for who in (phone, tablet)], [200, 401])
+        self.assertEqual(self.api("POST", "password", {"old": "wrong", "new": "battery staple"}, phone)["error"], "wrong_pin")
+        self.assertTrue(self.api("POST", "password", {"old": "correct horse", "new": "battery staple"}, phone)["ok"])
+        for headers in (phone, self.log_in("mira", "correct horse"), self.log_in("mira", PHONE), self.log_in("nobody", "battery staple"), basic("mira", PHONE)):
+            self.assertEqual(self.ask("GET", "/api/state", headers=headers).status, 401)
+        self.assertEqual(self.api("GET", "state", headers=self.log_in("mira", "battery staple"))["name"], "mira")
+        self.assertNotIn(b"battery staple", b"".join(file.read_bytes() for file in self.folder.glob("data/hubd.db*")))
+
+    def test_a_token_that_was_taken_back_locks_nobody_out(self):
+        token = bearer(self.api("POST", "tokens", {"name": "backup_job", "look": True})["token"])
+        stream = self.stream(token)
+        self.assertEqual(self.ask("GET", "/metrics", headers=token).status, 200)
+        self.api("DELETE", "tokens/backup_job")
+        self.assertIn(b"event: state", stream.read())
+        self.assertEqual({self.ask("GET", "/metrics", headers=token).status for _ in range(8)}, {401})
+        self.assertEqual(self.ask("POST", "/api/login", {"secret": MASTER}).status, 200)
+
+    def test_a_misspelt_limit_makes_no_login(self):
+        for limits in ({"room": "Nursary"}, {"rooms": ["Nursery"]}, {"room": []}, {"look": "yes"}, {"master": True, "look": True}, {"name": "master"}):
+            self.assertFalse(self.api("POST", "logins", {"name": "kid"} | limits)["ok"], limits)
+        self.assertEqual(self.api("GET", "logins")["logins"], [])
