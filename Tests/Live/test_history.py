@@ -2,11 +2,14 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 
 from house import MASTER, Site, bearer, eventually
 
 MORE = """
 history: {exclude: ["sensor.noisy*"]}
+input_text: {code: {mode: password, initial: hunter2}}
 mqtt_sensor:
   cellar: {state_topic: cellar, unit_of_measurement: °C}
   word: {state_topic: word}
@@ -48,7 +51,7 @@ class History(Site):
         text = self.ask("GET", "/api/history.csv?entity=sensor.word", headers=bearer(MASTER)).text
         self.assertEqual([line.split(",")[1] for line in text.splitlines()], ["state", "'=1+1", "-5", "(a position)"])
         self.assertEqual(self.hubd("history", "sensor.word", "--csv").splitlines(), text.splitlines())
-        for query, error in [("entity=sensor.noisy", "not_found"), ("entity=sensor.car_latitude", "not_found"), ("entity=sensor.x", "no_such_entity"),
+        for query, error in [("entity=input_text.code", "not_found"), ("entity=sensor.noisy", "not_found"), ("entity=sensor.car_latitude", "not_found"), ("entity=sensor.x", "no_such_entity"),
                              ("entity=sensor.word&since=soon", "malformed"), ("entity=sensor.word&snice=1h", "malformed"), ("", "malformed")]:
             self.assertEqual(self.api("GET", f"history?{query}")["error"], error, query)
         self.stop()
@@ -64,3 +67,19 @@ class History(Site):
         self.report("7")
         self.assertEqual(self.states(), ["7"])
         eventually("the note", lambda: "The history was damaged" in self.hubd("log"))
+
+    def test_a_backup_with_a_damaged_history_still_brings_back_the_pins(self):
+        self.start(MORE)
+        self.hubd("pin", "add", "Gardener")
+        backup = self.folder / "backup"
+        self.hubd("backup", backup)
+        self.stop()
+        with closing(sqlite3.connect(backup)) as database:
+            (page,) = database.execute("SELECT rootpage FROM sqlite_schema WHERE name = 'files'").fetchone()
+        with open(backup, "r+b") as file:
+            file.seek((page - 1) * 4096)
+            file.write(b"rubbish " * 512)
+        shutil.rmtree(self.folder / "data")
+        self.assertIn("Done", self.hubd("restore", backup))
+        self.start(MORE)
+        self.assertIn("Gardener", self.hubd("pin", "list"))

@@ -13,6 +13,7 @@ group: {flags: {entities: [input_boolean.nightlight, input_boolean.safe]}}
 script: {story: {sequence: [{delay: 1}]}}
 areas:
   nursery: {name: Nursery, entities: [input_boolean.nightlight, lock.back, group.flags, script.story]}
+  garage: {entities: [switch.main_hold, number.main_auto_close, button.mira_simulate_exit, button.main_wall_button]}
 """
 
 
@@ -47,6 +48,7 @@ class Logins(Site):
             ("POST", "services/mqtt/publish", {"entity_id": "input_boolean.nightlight", "topic": "back"}),
             ("POST", "services/script/turn_on", {"entity_id": "script.story", "variables": {"a": 1}}),
             ("POST", "entities/script.story", {"command": {"action": "turn_on", "variables": {"a": 1}}}),
+            ("POST", "entities/script.story", {"command": {"action": "turn_on", "data": {"variables": {"a": 1}}}}),
             ("POST", "choices/cover.main", {"area": "Nursery"}), ("POST", "favourites/cover.main", {}), ("POST", "tokens", {"name": "mine"}),
             *(("GET", path, None) for path in ("entities/cover.main", "history?entity=cover.main", "history.csv?entity=cover.main", "automations", "pins", "logins")),
         ]
@@ -63,7 +65,7 @@ class Logins(Site):
         self.hubd("login", "remove", "kid")
         heard = stream.read().decode()
         self.assertIn("nightlight", heard)
-        self.assertNotRegex(heard, "main|mira|ceiling")
+        self.assertNotRegex(heard, r"\bmain|mira|ceiling")
         self.assertEqual(self.ask("GET", "/api/state", headers=kid).status, 401)
 
     def test_a_door_is_named_and_the_journal_names_who_opened_it(self):
@@ -104,3 +106,19 @@ class Logins(Site):
         for limits in ({"room": "Nursary"}, {"rooms": ["Nursery"]}, {"room": []}, {"look": "yes"}, {"master": True, "look": True}, {"name": "master"}):
             self.assertFalse(self.api("POST", "logins", {"name": "kid"} | limits)["ok"], limits)
         self.assertEqual(self.api("GET", "logins")["logins"], [])
+
+    def test_a_room_gives_no_say_over_its_door(self):
+        kid = self.add("kid", "--room", "garage")
+        for entity, command in [("switch.main_hold", "ON"), ("number.main_auto_close", "0"), ("button.mira_simulate_exit", "PRESS"),
+                                ("button.main_wall_button", "PRESS")]:
+            self.assertEqual(self.api("POST", f"entities/{entity}", {"command": command}, kid)["error"], "not_allowed")
+        self.hubd("call", "number.set_value", "number.main_auto_close", "value=90")
+        self.add("later")
+        self.assertEqual([entry["type"] for entry in self.api("GET", "journal?last=1", headers=kid)["entries"]], ["setting"])
+        self.assertEqual(self.api("GET", "journal?type=none", headers=kid)["types"], [])
+
+    def test_a_refused_password_leaves_the_limits(self):
+        self.add("kid", "--room", "nursery")
+        for body in ({"password": None}, {"password": ["long enough"]}, {"password": "short", "master": True}):
+            self.assertFalse(self.api("POST", "logins/kid", body)["ok"], body)
+        self.assertEqual([(login["rooms"], login["master"]) for login in self.api("GET", "logins")["logins"]], [(["Nursery"], False)])

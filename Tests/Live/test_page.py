@@ -70,7 +70,8 @@ class Page(Site):
         """At phone width nothing may stick out sideways, and each control needs a name for a screen reader."""
         folder = os.environ.get("SCREENSHOTS")
         controls = self.browser.find_elements("css selector", "dialog[open] :is(button, input, select)") or self.browser.find_elements("css selector", "button, input, select")
-        self.assertEqual([element.get_attribute("outerHTML") for element in controls if element.is_displayed() and not element.accessible_name], [])
+        self.assertEqual([element.get_attribute("outerHTML") for element in controls if not element.accessible_name
+                          and self.browser.execute_script("return arguments[0].checkVisibility()", element)], [])
         for width, height in [(360, 780), (1200, 800)] if folder else [(320, 640)]:
             self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride",
                                          {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
@@ -162,6 +163,7 @@ class Page(Site):
         for _ in range(2):
             self.control("Raise Heating").click()
         eventually("the target", lambda: self.api("GET", "entities/climate.heating")["entity"]["attributes"]["temperature"] == 23)
+        self.hubd("call", "lock.lock", "lock.back")
         self.control("Unlock Back").click()
         self.photograph("confirm")
         self.find("#confirm [value='']").send_keys(Keys.ENTER)

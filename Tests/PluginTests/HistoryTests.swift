@@ -117,6 +117,38 @@ import Testing
         #expect(try story(0..<10) == ["0 1", "5 2"])
     }
 
+    @Test(arguments: [
+        "DROP TABLE hours", "DELETE FROM progress", "UPDATE progress SET running_until = 9223372036854775807",
+    ])
+    func aMangledFileIsSetAside(harm: String) throws {
+        try run(0..<5) { _ in "1" }
+        restart()
+        try SQLite(path: path).execute(harm)
+        #expect(try run(5..<9) { _ in "2" }.count == 1)
+        #expect(try story(0..<9) == ["0 gap", "5 2"])
+    }
+
+    @Test func aClockThatIsSetBackKeepsTheRestOfThatDay() throws {
+        try run(0..<6 * 1440) { $0 == 0 ? "1" : nil }
+        try run(1380..<1450) { $0 == 1380 ? "2" : nil }
+        try run(6 * 1440..<9 * 1440) { _ in nil }
+        #expect(try read(0..<1440).points.map(\.state) == Array(repeating: "1", count: 23) + ["2"])
+    }
+
+    @Test func aBusyDayDoesNotPushOutTheYears() throws {
+        retention = Retention(changes: retention.changes, hourly: retention.hourly, bytes: 200_000)
+        try run(0..<6 * 1440) { $0 == 0 ? "1" : nil }
+        try run(6 * 1440..<6 * 1440 + 1400) { "\($0) " + String(repeating: "long ", count: 50) }
+        #expect(try read(0..<1440).points.count == 24)
+    }
+
+    @Test(arguments: [("0", "5e-324"), ("-1.7e308", "1.7e308")])
+    func anyNumbersCanBePlotted(low: String, high: String) throws {
+        try run(0..<4 * 1440) { $0 % 20 == 0 ? ($0 % 40 == 0 ? low : high) : nil }
+        #expect(Plot(try read(0..<4 * 1440), unit: nil).text.contains("│"))
+        #expect(try read(0..<60).points.first?.hourly?.mean.isFinite == true)
+    }
+
     @Test func positionsAreKeptOut() {
         #expect(
             ["47.1234, -8.5678", "1.2.3", "2026-03-02T08:00:00.000Z"].map(Privacy.keepable) == [

@@ -20,13 +20,12 @@ public struct Rights: Codable, Equatable, Sendable {
 
     /// A door or a lock must be named itself: having the hall's lights is not having the front door.
     public func mayCommand(_ entity: Entity) -> Bool {
-        !onlyLooks && (hasWholeHouse || isOfOwnDoor(entity) || maySee(entity) && !entity.canLetIn)
+        !onlyLooks
+            && (hasWholeHouse || isOfOwnDoor(entity)
+                || maySee(entity) && !entity.canLetIn && entity.affectedDoor == nil)
     }
 
     private func isOfOwnDoor(_ entity: Entity) -> Bool {
-        let id = entity.id.description
-        return doors.contains { door in
-            door == id || door.hasPrefix("cover.") && !entity.isDiscovered && id == "switch.\(door.dropFirst(6))_hold"
-        }
+        doors.contains((entity.affectedDoor ?? entity.id).description)
     }
 }

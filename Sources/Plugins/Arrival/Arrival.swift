@@ -114,7 +114,7 @@ public final class Arrival: Plugin {
             }
         }
         let simulateExit = hub.declare(.button, "\(config.name)_simulate_exit")
-        simulateExit.category = "config"
+        (simulateExit.category, simulateExit.affectedDoor) = ("config", EntityID(.cover, door))
         simulateExit.limitBroker(
             to: [], otherwise: .refused("not_allowed", "An exit cannot be simulated through the broker."))
         simulateExit.onAction { [unowned self] _ in

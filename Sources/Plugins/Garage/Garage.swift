@@ -61,7 +61,7 @@ public final class Garage: Plugin {
         if device.namesSimulatedDevice { hub.services.provide(SimulatedPart(cover.id)) }
         if !settings.rules.sensors.contains(.closedEnd) { hub.services.provide(UnsensedClosing(door: config.name)) }
         hold = hub.declare(.switch, "\(config.name)_hold")
-        hold.category = "config"
+        (hold.category, hold.affectedDoor) = ("config", cover.id)
         memory = hub.stored("state", default: nil)
         timer = hub.timer()
         keyring = hub.services.shared("keys", Self.makeKeyring)

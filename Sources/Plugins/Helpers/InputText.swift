@@ -9,7 +9,7 @@ final class InputText: Plugin {
         keys: [
             "min": "Its least length.", "max": "Its greatest length.",
             "pattern": "A regular expression that its start must fit.",
-            "mode": "Taken from Home Assistant's files. Even with `password` its state is published.",
+            "mode": "`password` keeps it out of the history. Its state is still published.",
         ]
     ).adding(Helper.help)
 
@@ -23,10 +23,11 @@ final class InputText: Plugin {
             config.value("min", .integer(0...255), default: 0), config.value("max", .integer(1...255), default: 100),
             config.optional("pattern", .text)
         )
+        helper.entity.attributes = ["min": .number(Double(least)), "max": .number(Double(most))]
         if config.optional("mode", .word("text", "password")) == "password" {
             config.note("mode", "its state is published like any other", fix: "Keep no secret in it")
+            helper.entity.attributes["mode"] = "password"
         }
-        helper.entity.attributes = ["min": .number(Double(least)), "max": .number(Double(most))]
         helper.entity.state =
             config.optional("initial", Format(example: "a word", placeholder: "") { $0.printable }) ?? helper.keptState
             ?? "unknown"

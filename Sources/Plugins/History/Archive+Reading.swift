@@ -9,10 +9,10 @@ extension Archive {
         let firstWithChanges = min(try oldest(in: "hours") ?? .max, currentHour)
         let firstDay = max(first / 24, try oldest(in: "days") ?? .max)
         for day in stride(from: firstDay, through: min(last, firstWithChanges) / 24, by: 1) {
-            let text = try database.query("SELECT hourly FROM days WHERE id = ?", Self.key(day, entity)).first?[0] ?? ""
-            for (hour, line) in zip(day * 24..<max(day * 24, firstWithChanges), Self.split(text.utf8[...], at: "\n")) {
+            let lines = try hourlyLines(of: entity, on: day)
+            for (hour, line) in zip(day * 24..<max(day * 24, firstWithChanges), lines) {
                 let words = Self.split(line, at: " ").map { String(Substring($0)) }
-                let values = words.compactMap(Double.init)
+                let values = words.compactMap { JSON.string($0).number }
                 let hourly =
                     values.count == words.count
                     ? Hourly(low: values[0], mean: values[values.count / 2], high: values[values.count - 1]) : nil
@@ -30,6 +30,11 @@ extension Archive {
             series.add(standing)
         }
         if afterOutage { series.add(Point(time: runningUntil)) }
+    }
+
+    func hourlyLines(of entity: Int, on day: Int) throws(Failure) -> [Substring.UTF8View] {
+        let text = try database.query("SELECT hourly FROM days WHERE id = ?", Self.key(day, entity)).first?[0] ?? ""
+        return Self.split(text.utf8[...], at: "\n")
     }
 
     /// Oldest first.

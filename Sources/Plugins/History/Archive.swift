@@ -1,3 +1,4 @@
+import FoundationEssentials
 import HubCore
 
 /// `history.db`. Each table only grows at its end, since an index by entity would rewrite a page for every entity at each commit.
@@ -38,8 +39,18 @@ final class Archive {
             PRAGMA cache_size = -256; PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 4500000
             """)
         if found == 0 { try database.transaction { () throws(Failure) in try database.execute(Self.schema) } }
+        guard try !Self.isMangled(database) else { throw Failure("its tables are not as hubd left them") }
         runningUntil = try database.integer("SELECT running_until FROM progress") ?? 0
         ids = Dictionary(try database.query("SELECT name, id FROM entities").map { ($0[0], Int($0[1]) ?? 0) }) { $1 }
+    }
+
+    /// Damage that SQLite does not notice: a missing table, or an impossible time.
+    static func isMangled(_ database: SQLite) throws(Failure) -> Bool {
+        guard try database.integer("PRAGMA user_version") == version else { return false }
+        let tables = Set(try database.query("SELECT name FROM sqlite_schema").map { $0[0] })
+        guard tables.isSuperset(of: ["entities", "recent", "hours", "days", "progress"]) else { return true }
+        let time = try database.integer("SELECT running_until FROM progress")
+        return !(0...Date.distantFuture.milliseconds).contains(time ?? -1)
     }
 
     static func key(_ period: Int, _ entity: Int = 0) -> String { String(period << 32 + entity) }
@@ -103,14 +114,12 @@ final class Archive {
     /// A line of `days.hourly` for each hour: its lowest, mean and highest value, or nothing.
     private func summarise(day: Int) throws(Failure) {
         for entity in ids.values.sorted() {
+            // A clock that is set back brings a day twice, and the changes of the first time may be gone by then.
+            let earlier = try hourlyLines(of: entity, on: day)
             var lines: [String] = []
-            for hour in day * 24..<(day + 1) * 24 {
+            for (index, hour) in (day * 24..<(day + 1) * 24).enumerated() {
                 let hourly = Hourly(of: try points(of: entity, in: hour), until: (hour + 1) * Hourly.length)
-                lines.append(
-                    hourly.map {
-                        ($0.low == $0.high ? [$0.low] : [$0.low, $0.mean, $0.high]).map { JSON.number($0).text }.joined(
-                            separator: " ")
-                    } ?? "")
+                lines.append(hourly?.line ?? earlier.dropFirst(index).first.map { String(Substring($0)) } ?? "")
             }
             guard lines.contains(where: { !$0.isEmpty }) else { continue }
             try database.query(
@@ -120,6 +129,10 @@ final class Archive {
 }
 
 extension Hourly {
+    fileprivate var line: String {
+        (low == high ? [low] : [low, mean, high]).map { JSON.number($0).text }.joined(separator: " ")
+    }
+
     /// Nil unless the state was a number at some time.
     fileprivate init?(of points: [Point], until end: Int) {
         // The state that an hour inherits counts for nothing if it ends at once.
@@ -130,6 +143,7 @@ extension Hourly {
         guard let low = spells.map(\.value).min(), let high = spells.map(\.value).max() else { return nil }
         let total = spells.reduce(0) { $0 + $1.length }
         let mean = spells.reduce(0) { $0 + $1.value * ($1.length / total) }
-        self.init(low: low, mean: min(max((mean * 1000).rounded() / 1000, low), high), high: high)
+        let rounded = abs(mean) < 1e12 ? (mean * 1000).rounded() / 1000 : mean
+        self.init(low: low, mean: min(max(rounded, low), high), high: high)
     }
 }

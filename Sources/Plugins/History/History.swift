@@ -28,7 +28,7 @@ public final class History: Plugin {
     /// One entity's changes since the last write.
     private final class Track {
         let isKept: Bool
-        /// Until its first reading an entity is `unknown`, which says nothing of the house.
+        /// Until its first reading an entity is `unknown` or `unavailable`, which says nothing of the house.
         var hasBeenKnown = false
         var changes: [(uptime: Duration, state: String?)] = []
 
@@ -80,7 +80,7 @@ public final class History: Plugin {
     /// Nil once the entity is gone.
     private func note(_ state: String?, of id: EntityID) {
         let track = tracks[id] ?? addTrack(for: id)
-        guard track.isKept, track.hasBeenKnown || state != "unknown" && state != nil else { return }
+        guard track.isKept, track.hasBeenKnown || ![nil, "unknown", "unavailable"].contains(state) else { return }
         track.hasBeenKnown = true
         if track.changes.count >= Self.mostChangesOfOne || waiting >= Self.mostChanges, track.changes.popLast() != nil {
             waiting -= 1
@@ -112,11 +112,13 @@ public final class History: Plugin {
         guard let recorder else { return finish() }
         recorder.add(takeBatch())
         lastWrite = hub.now.uptime
-        hub.io?.run(recorder.write) { [hub] result in
+        hub.io?.run(recorder.write) { [self] result in
             switch result {
             case .success(let news):
                 hub.status.setProblem(nil)
                 for sentence in news { hub.journal.record("note", sentence, by: nil) }
+                // A new file knows nothing of the states that have not changed since.
+                for entity in news.isEmpty ? [] : hub.entities.all { note(entity.state, of: entity.id) }
             case .failure(let failure):
                 hub.status.setProblem("nothing is recorded: \(failure)")
                 hub.complain("The history cannot be written: \(failure).")

@@ -58,7 +58,7 @@ final class Recorder: Sendable {
 
     // MARK: Calls that block
 
-    /// Returns what the household should be told.
+    /// Returns a sentence for each time that it has begun a new file.
     @Sendable func write() throws(Failure) -> [String] {
         try shelf.withLock { shelf throws(Failure) in
             let batches = desk.withLock {
@@ -108,7 +108,7 @@ final class Recorder: Sendable {
             } catch {
                 // What it remembers may have been rolled back.
                 shelf.archive = nil
-                guard database.isDamaged else { throw error }
+                guard database.isDamaged || (try? Archive.isMangled(database)) == true else { throw error }
                 let aside = "\(path).damaged-\(Date().rfc3339.filter { $0 != ":" })"
                 for suffix in ["", "-wal", "-shm"] { rename(path + suffix, aside + suffix) }
                 shelf.news.append(

@@ -18,9 +18,12 @@ extension Archive {
         ) ?? 0 > retention.bytes {
             let (hours, days) = (try age(ofOldestIn: "hours"), try age(ofOldestIn: "days"))
             guard max(hours, days) > -.infinity else { break }
-            // The hours of this day are still needed for its summary, so they go last.
-            let isToday = try oldest(in: "hours") ?? 0 >= currentHour / 24 * 24
-            try dropOldest(in: days > hours || isToday && days > -.infinity ? "days" : "hours")
+            // The hours of this day are still needed for its summary, so they go last, unless they are what fills the file.
+            let sparesHours =
+                try oldest(in: "hours") ?? 0 >= currentHour / 24 * 24 && days > -.infinity
+                ? try database.integer("SELECT sum(length(changes)) FROM hours") ?? 0 < retention.bytes / 4
+                : days > hours
+            try dropOldest(in: sparesHours ? "days" : "hours")
         }
         if try database.integer("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size") ?? 0
             > retention.bytes

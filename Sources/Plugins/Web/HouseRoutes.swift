@@ -15,10 +15,9 @@ struct HouseRoutes {
             WebRoute("GET", "/api/entities/*", for: .anyLogin, answer: describe),
             WebRoute("POST", "/api/entities/*", for: .anyLogin) { request in
                 let (entity, command) = (try request.entity(in: hub), try request.order(at: hub.now)["command"])
-                // Text that starts with a brace is read as JSON.
-                try checkRights(
-                    of: request, to: [entity],
-                    hasVariables: command["variables"] != .null || command.string?.trimmed.hasPrefix("{") == true)
+                // They count at any depth, and text that starts with a brace is read as JSON.
+                let hasVariables = command.text.contains(#""variables":"#) || command.string?.trimmed.first == "{"
+                try checkRights(of: request, to: [entity], hasVariables: hasVariables)
                 return WebResponse(hub.commands.perform(written: command, on: entity, from: request.origin))
             },
             WebRoute("POST", "/api/services/*/*", for: .anyLogin, answer: call),
@@ -68,11 +67,8 @@ struct HouseRoutes {
     }
 
     private func journalPage(_ query: [String: String], for rights: Rights) -> Reply {
-        var page = hub.journal.page(matching: query)
-        page.details["entries"] = page.details["entries"]?.array.map {
-            .array($0.filter { rights.maySee(entry: $0, in: hub) })
-        }
-        return page
+        hub.journal.page(
+            matching: query, about: rights.hasWholeHouse ? nil : hub.entities.all.filter(rights.maySee).map(\.id))
     }
 
     /// A page at a time, with the hub's other work in between.

@@ -50,6 +50,8 @@ public final class Entity {
     public var traits: Set<String> = []
     /// Whether it can let someone into the house, if its domain has such actions. Make it false for a blind.
     public var isEntrance = true
+    /// The door that it can move, hold or arm without being one itself. Commanding it takes the right to that door.
+    public var affectedDoor: EntityID?
     /// `config` or `diagnostic`, if it is not among its device's main controls and readings. `all` then leaves it out.
     public var category: String?
     /// The ids of the labels that the owner has given it.
@@ -155,7 +157,7 @@ public final class Entity {
         (self.uniqueID, presence) = (uniqueID, .added)
         // The same object comes back if the configuration names it.
         (title, device, ownArea, deviceClass, unit, range) = (nil, nil, nil, nil, nil, nil)
-        (traits, isEntrance, commandsFromBroker) = ([], true, nil)
+        (traits, isEntrance, affectedDoor, commandsFromBroker) = ([], true, nil, nil)
         (isHidden, isDiscovered, labels) = (false, false, [])
         (category, eventTypes) = (nil, ["pressed"])
         state = "unknown"

@@ -26,15 +26,16 @@ public struct Journal {
 
     /// Reads up to 500 `entries`. Until `complete` is true, ask again with `after` set to `next`.
     ///
-    /// The keys of `query` are `after` and the filters of `hubd log`, without their dashes.
-    public func page(matching query: [String: String]) -> Reply {
+    /// The keys of `query` are `after` and the filters of `hubd log`, without their dashes. With `entities` it reads
+    /// only the entries about those.
+    public func page(matching query: [String: String], about entities: [EntityID]? = nil) -> Reply {
         let reader = JournalReader(hub.runtime)
         let known = ["since", "until", "last", "type"] + reader.filters.map(\.name) + ["by", "csv", "after"]
         guard query.keys.allSatisfy(known.contains) else {
             return .refused("malformed", "This takes only \(known.joined(separator: ", ")).")
         }
         let options = Dictionary(uniqueKeysWithValues: query.map { ($0 == "after" ? $0 : "--\($0)", [$1]) })
-        return Reply(catching: { try reader.page(Arguments(options: options, by: "", via: "")) })
+        return Reply(catching: { try reader.page(Arguments(options: options, by: "", via: ""), about: entities) })
     }
 
     /// An entry as a line of CSV, in which nothing can run as a formula.

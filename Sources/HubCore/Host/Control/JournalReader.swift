@@ -12,7 +12,7 @@ struct JournalReader {
     init(_ runtime: Hub) { (self.runtime, filters) = (runtime, runtime.extensions()) }
 
     /// The entries, and in `next` where the following page starts.
-    func page(_ arguments: Arguments) throws -> Reply {
+    func page(_ arguments: Arguments, about entities: [EntityID]? = nil) throws -> Reply {
         let now = runtime.now.date
         let since = try arguments.value("--since", .time(now: now, lookingBack: true))
         let until = try arguments.value("--until", .time(now: now, lookingBack: true, endOfDay: true))
@@ -30,11 +30,13 @@ struct JournalReader {
                     AND (?5 = '' OR json_extract(body, '$.by') = ?5 COLLATE NOCASE)
                     AND NOT EXISTS (SELECT 1 FROM json_each(?6) WHERE json_extract(body, '$.entity') IS NOT value ->> 0
                         AND json_extract(body, value ->> 1) IS NOT value ->> 2)
+                    AND (?8 = '' OR json_extract(body, '$.entity') IN (SELECT value FROM json_each(?8)))
                 ORDER BY id \(order)
                 """,
                 "\(after)", "\(since?.timeIntervalSince1970 ?? 0)",
                 "\((until ?? .distantFuture).timeIntervalSince1970)",
-                types.text, arguments["--by"] ?? "", JSON.array(subjects).text, "\(count)")
+                types.text, arguments["--by"] ?? "", JSON.array(subjects).text, "\(count)",
+                entities.map { JSON.array($0.map { "\($0)" }).text } ?? "")
         }
 
         var after = try arguments.value("after", .integer(0...Int.max))
@@ -54,7 +56,7 @@ struct JournalReader {
         let next =
             isComplete ? try database.query("SELECT coalesce(max(id), 0) FROM journal")[0][0] : rows[rows.count - 1][0]
         let known =
-            entries.isEmpty && arguments.has("--type") && !arguments.has("after")
+            entries.isEmpty && entities == nil && arguments.has("--type") && !arguments.has("after")
             ? try database.query("SELECT DISTINCT type FROM journal") : []
         return .ok([
             "types": .array(known.map { .string($0[0]) }), "entries": .array(entries), "next": .string(next),

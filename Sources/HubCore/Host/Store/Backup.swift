@@ -42,7 +42,7 @@ enum Backup {
                 access(settings.keyFile, F_OK) == 0 ? try KeyFile(path: settings.keyFile).key(creating: false) : []
             try copy.execute("CREATE TABLE backup (key TEXT NOT NULL)")
             try copy.query("INSERT INTO backup VALUES (?)", Data(key).base64EncodedString())
-            try pack(files, from: settings.dataFolder, into: copy)
+            pack(files, from: settings.dataFolder, into: copy)
             try Database.inspect(draft)
             guard rename(draft, file) == 0 else { throw Failure(OS.lastError) }
         } catch {
@@ -65,7 +65,7 @@ enum Backup {
         var places = [folder.database]
         do {
             let key = try prepare(file, as: draft, for: setup)
-            places += try unpack(files, from: Database(path: draft), into: folder.path)
+            places += unpack(files, from: try Database(path: file, readOnly: true), into: folder.path)
             if !key.isEmpty {
                 try key.write(to: URL(filePath: "\(keyFile).unfinished"), options: .atomic)
                 places.append(keyFile)
@@ -93,7 +93,7 @@ enum Backup {
     private static func prepare(_ file: String, as draft: String, for setup: Setup) throws -> Data {
         guard access(file, R_OK) == 0 else { throw Failure("\(OS.lastError).") }
         try Database.inspect(file)
-        let database = try copy(file, to: draft)
+        let database = try copyWithoutFiles(file, to: draft)
         guard let text = try? database.query("SELECT key FROM backup").first?.first,
             let key = Data(base64Encoded: text),
             [0, KeyFile.length].contains(key.count)
@@ -110,5 +110,26 @@ enum Backup {
         unlink(draft)
         try Database(path: source, readOnly: true).query("VACUUM INTO ?", URL(filePath: draft).path)
         return try Database(path: draft)
+    }
+
+    /// It reads no page of the plugins' files, so that damage there cannot keep the PINs from coming back.
+    private static func copyWithoutFiles(_ source: String, to draft: String) throws(Failure) -> Database {
+        unlink(draft)
+        let copy = try Database(path: draft)
+        try copy.query("ATTACH ? AS source", URL(filePath: source).path)
+        // Triggers come after the rows, which would set them off.
+        let parts = try copy.query(
+            "SELECT type, name, sql FROM source.sqlite_schema WHERE tbl_name <> ? AND sql <> '' ORDER BY type <> 'table'",
+            filesTable)
+        for part in parts {
+            try copy.query(part[2])
+            let name = Database.quoted(part[1])
+            if part[0] == "table" { try copy.query("INSERT INTO main.\(name) SELECT * FROM source.\(name)") }
+        }
+        for mark in ["user_version", "application_id"] {
+            try copy.execute("PRAGMA main.\(mark) = \(try copy.integer("PRAGMA source.\(mark)") ?? 0)")
+        }
+        try copy.execute("DETACH source")
+        return copy
     }
 }

@@ -27,7 +27,11 @@ extension Database {
         let version: Int
         do throws(Failure) {
             database = try Database(path: path, readOnly: true)
-            guard try database.query("PRAGMA quick_check(1)") == [["ok"]] else {
+            // In a backup, plugins' files are checked by themselves.
+            let tables = try database.tables
+            let parts =
+                tables.contains(Backup.filesTable) ? tables.filter { $0 != Backup.filesTable }.map(quoted) : ["1"]
+            for part in parts where try database.query("PRAGMA quick_check(\(part))") != [["ok"]] {
                 throw Failure("its pages are corrupt")
             }
             version = try database.formatVersion()

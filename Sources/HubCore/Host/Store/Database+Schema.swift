@@ -62,6 +62,13 @@ extension Database {
         return try pragma("user_version")
     }
 
+    var tables: [String] {
+        get throws(Failure) { try query("SELECT name FROM sqlite_schema WHERE type = 'table'").map { $0[0] } }
+    }
+
+    /// A table's name, for use in a statement.
+    static func quoted(_ name: String) -> String { "\"\(name.replacing("\"", with: "\"\""))\"" }
+
     private func pragma(_ name: String) throws(Failure) -> Int {
         try integer("PRAGMA \(name)") ?? 0
     }

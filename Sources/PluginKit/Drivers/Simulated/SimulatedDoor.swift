@@ -20,7 +20,7 @@ final class SimulatedDoor {
         arrival = hub.timer()
         height = hub.stored("simulated_height", default: 0)
         obstacle = hub.declare(.switch, "\(wiring.door)_obstacle")
-        obstacle.category = "config"
+        (obstacle.category, obstacle.affectedDoor) = ("config", EntityID(.cover, wiring.door))
         obstacle.state = "off"
         obstacle.onAction { [unowned self] command in
             obstacle.state = command.name == "turn_on" ? "on" : "off"
@@ -29,7 +29,7 @@ final class SimulatedDoor {
             return .ok
         }
         let wallButton = hub.declare(.button, "\(wiring.door)_wall_button")
-        wallButton.category = "config"
+        (wallButton.category, wallButton.affectedDoor) = ("config", obstacle.affectedDoor)
         wallButton.onAction { [unowned self] _ in
             pressButton()
             return .ok

@@ -1,5 +1,5 @@
 // The list of automations, and what each of their last runs did.
-import { call, find, make, spoken, when } from "/common.js";
+import { call, find, make, when } from "/common.js";
 import { byName, entities, longList, redraw } from "/house.js";
 import { entityRow } from "/rows.js";
 
@@ -10,7 +10,7 @@ let lastRuns = new Map();
 function lastRun({ id, attributes }) {
   if (attributes.disabled) return `Disabled: ${attributes.disabled}`;
   const { last_fired, result } = lastRuns.get(id) ?? {};
-  return last_fired ? `${when(last_fired)} · ${result}` : "Not run since the hub started";
+  return last_fired ? `${when(last_fired)} · ${result.split(":")[0]}` : "Not run since the hub started";
 }
 
 export async function loadLastRuns() {
@@ -35,8 +35,8 @@ export function traceView(id) {
     const drawn = (reply.runs ?? []).reverse().map((/** @type {any} */ run, /** @type {number} */ index) =>
       make("details", { open: index === 0 }, make("summary", {}, when(run.time)), make("ol", {},
         step(`Set off by ${run.cause}`, ""),
-        ...run.steps.map((/** @type {any} */ done) => step(spoken(done.step), [done.outcome, done.place].filter(Boolean).join(" · "))),
-        step(spoken(run.result), run.omitted ? `${run.omitted} steps in the middle are not shown` : "", /^(not run|failed|stopped)/.test(run.result)))));
+        ...run.steps.map((/** @type {any} */ done) => step(done.step, [done.outcome, done.place].filter(Boolean).join(" · "))),
+        step(run.result, run.omitted ? `${run.omitted} steps in the middle are not shown` : "", /^(not run|failed|stopped)/.test(run.result)))));
     runs.replaceChildren(...(drawn.length ? drawn : [make("p", { className: "muted" }, reply.message ?? "Nothing has set it off since the hub started.")]));
   }
   load();

@@ -23,14 +23,14 @@ function spellsOf({ points, gaps, until }) {
 function line(spells, x, unit) {
   const numbers = spells.filter(({ value }) => isFinite(value));
   const [low, high] = [Math.min(...numbers.map(({ min, value }) => min ?? value)), Math.max(...numbers.map(({ max, value }) => max ?? value))];
-  const y = (/** @type {number} */ value) => (high > low ? 8 + ((high - value) / (high - low)) * (HEIGHT - 16) : HEIGHT / 2);
+  const y = (/** @type {number} */ value) => (high > low ? 8 + ((high / 2 - value / 2) / (high / 2 - low / 2) || 0) * (HEIGHT - 16) : HEIGHT / 2);
   const path = numbers.map(({ from, until, value, min }, index) => {
     const isJoined = numbers[index - 1]?.until === from;
     return `${isJoined ? "L" : "M"}${x(from)} ${y(value)}${min === undefined || numbers[index + 1]?.from !== until ? `H${x(until)}` : ""}`;
   });
   const ranges = numbers.filter(({ min }) => min !== undefined).map(({ from, until, min, max }) => `M${x(from)} ${y(min)}V${y(max)}H${x(until)}V${y(min)}z`);
   const short = new Intl.NumberFormat([], high - low > 5000 ? { notation: "compact" } : { maximumFractionDigits: high - low > 20 ? 0 : high - low > 1 ? 1 : 2, useGrouping: false });
-  const grid = [...new Set([low, (low + high) / 2, high])].flatMap((value) => [
+  const grid = [...new Set([low, low / 2 + high / 2, high])].flatMap((value) => [
     svg("path", { class: "grid", d: `M${LEFT} ${y(value)}H${WIDTH}` }), svg("text", { x: LEFT - 4, y: y(value) + 4, "text-anchor": "end" }, short.format(value)),
   ]);
   const shapes = [...grid, svg("path", { class: "range", d: ranges.join("") }), svg("path", { class: "line", d: path.join("") })];

@@ -81,13 +81,14 @@ final class Accounts {
         }
     }
 
-    /// Changes nothing but the password.
-    func setPassword(_ password: String, of name: String, by arguments: Arguments, finish: @escaping (Reply) -> Void)
-        throws
-    {
+    /// With `rights` they change too, but only if the password does.
+    func setPassword(
+        _ password: String, rights: Rights? = nil, of name: String, by arguments: Arguments,
+        finish: @escaping (Reply) -> Void
+    ) throws {
         try hash(password, finish: finish) { [self] hash in
             var account = try existing(.login, name)
-            account.hash = hash
+            (account.hash, account.rights) = (hash, rights ?? account.rights)
             try save(account, as: name, "has a new password", arguments)
             return .accepted("The password is changed, and the sessions of \(name) have ended.")
         }
@@ -124,12 +125,14 @@ final class Accounts {
     private func edit(_ arguments: Arguments, password: String?, finish: @escaping (Reply) -> Void) throws {
         let name = try arguments.operand("NAME", .name)
         var account = try existing(.login, name)
-        if password == nil || Self.limits.contains(where: { arguments.has("--\($0)") }) {
-            account.rights = try rights(in: arguments)
-            try save(account, as: name, "was changed", arguments)
+        account.rights = try rights(in: arguments)
+        if let password {
+            let hasLimits = Self.limits.contains { arguments.has("--\($0)") }
+            return try setPassword(
+                password, rights: hasLimits ? account.rights : nil, of: name, by: arguments, finish: finish)
         }
-        guard let password else { return finish(.accepted("\(name) \(Self.words(for: account.rights)).")) }
-        try setPassword(password, of: name, by: arguments, finish: finish)
+        try save(account, as: name, "was changed", arguments)
+        finish(.accepted("\(name) \(Self.words(for: account.rights))."))
     }
 
     private func remove(_ kind: Kind, _ arguments: Arguments) throws -> Reply {
@@ -160,10 +163,14 @@ final class Accounts {
         for flag in ["look", "master"] where body[flag] != .null && body[flag].bool == nil {
             throw .refused("malformed", "\(flag) is true or false.")
         }
+        // Without a password an edit sets the limits afresh, so a faulty one must not count as none.
+        guard body.object?["password"] == nil || body["password"].string != nil else {
+            throw .refused("malformed", "password is a text.")
+        }
         let given = ["look", "master"].filter { body[$0] == false }.reduce(body.without("name").without("password")) {
             $0.without($1)
         }
-        return (try request.arguments([name], options: limits, in: given), body["password"].scalarText)
+        return (try request.arguments([name], options: limits, in: given), body["password"].string)
     }
 
     private func rights(in arguments: Arguments) throws -> Rights {
