@@ -11,7 +11,7 @@ UNITTEST := cd Tests/Live && HUBD=$(abspath $(HUBD)) /usr/bin/python3 -B -m unit
 SWIFT_FLAGS ?=
 SWIFT_CODE := Package.swift Plugins Sources Tests Benchmarks Simulation $(wildcard Examples/*/Package.swift Examples/*/Sources Examples/*/Tests)
 
-.PHONY: build demo test compare test-upgrade test-hardware deb test-package deb-arm64 test-arm64 test-example test-faults simulate mutate fuzz reference lint format bench clean
+.PHONY: build demo test compare test-homekit test-upgrade test-hardware deb test-package deb-arm64 test-arm64 test-example test-faults simulate mutate fuzz reference lint format bench clean
 
 build:
 	@scripts/install-packages $(PACKAGES)
@@ -34,6 +34,14 @@ compare: build
 	Tests/Comparison/compare.py $(HUBD)
 	$(UNITTEST) discovery
 	unshare --map-root-user --net sh -c 'ip link set lo up && $(UNITTEST) discovery_with_account'
+
+# Against aiohomekit and a real Avahi, in a network of its own. It needs root.
+test-homekit: build
+	@scripts/install-packages python3-venv iproute2 dbus avahi-daemon avahi-utils
+	/usr/bin/python3 -m venv .build/homekit
+	.build/homekit/bin/pip install --quiet aiohomekit==4.0.1
+	unshare --net --mount sh -c 'ip link set lo up && mount -t tmpfs none /run && \
+		HUBD=$(abspath $(HUBD)) .build/homekit/bin/python -B Tests/Live/apple_home.py'
 
 # It builds each commit in Tests/Upgrade/releases once. RELEASED_HUBD=FILE takes a ready binary for the newest.
 test-upgrade: build
@@ -76,12 +84,13 @@ test-example:
 	$(EXAMPLE) --package-path Examples/Gate
 	python3 -B Tests/Examples/test_gate.py .build/examples/debug/gatehub
 
-# Ten minutes for each of four targets. The debugging checks put bounds on unsafe buffers.
+# Ten minutes for each of six targets. The debugging checks put bounds on unsafe buffers.
+SECONDS ?= 600
 fuzz: build
 	@scripts/install-packages python3-yaml
 	HUBD_FUZZ=1 swift build -c release --scratch-path .build/fuzzer --product hubd-fuzz \
 		-Xswiftc -sanitize=fuzzer -Xswiftc -use-ld=lld -Xswiftc -enable-testing -Xswiftc -assert-config -Xswiftc Debug
-	/usr/bin/python3 Tests/Fuzz/run.py .build/fuzzer/release/hubd-fuzz 600
+	/usr/bin/python3 Tests/Fuzz/run.py .build/fuzzer/release/hubd-fuzz $(SECONDS)
 
 # It takes a quarter of an hour, a quiet machine, and root for its small disks.
 test-faults: build
@@ -107,8 +116,10 @@ format:
 	swift format --in-place --recursive --parallel $(SWIFT_CODE)
 
 bench: build
-	@scripts/install-packages python3
+	@scripts/install-packages python3 chromium chromium-driver python3-selenium
 	Tests/Comparison/home-assistant install
+	/usr/bin/python3 -B scripts/house/contest.py $(HUBD)
+	/usr/bin/python3 -B scripts/house/page_speed.py $(HUBD)
 	python3 scripts/peers/race.py $(HUBD)
 	python3 scripts/bench.py $(HUBD)
 	swift build -c release --static-swift-stdlib --product hubd-bench

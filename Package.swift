@@ -27,17 +27,18 @@ func plugin(_ name: String, uses shared: [String] = [], wraps library: String? =
 
 let pluginKit = [
     kit("Signals"),
-    kit("Services"),
+    kit("Services", uses: ["HubCore", "Sealing"]),
     kit("Drivers", uses: ["HubCore", "Signals", "Sealing", "Templates"], wraps: ["CGPIO"], in: "GPIO/"),
     kit("Bluetooth", uses: ["HubCore", "CSystemd"], wraps: ["CBluetooth"]),
     kit("Lockouts"),
+    kit("QRCodes", wraps: ["CQREncode"]),
     kit("HTTPClient", wraps: ["CCurl"]),
     kit("Templates", uses: ["HubCore", "CLinux", "Services"], wraps: ["CPCRE2"]),
     kit("Sealing", uses: [], wraps: ["CCrypto", "CSodium"]),
 ]
 
 let plugins = [
-    plugin("People", uses: ["Sealing"], wraps: "CQREncode"),
+    plugin("People", uses: ["QRCodes", "Sealing"]),
     plugin("Geofence"),
     plugin("Beacon", uses: ["Bluetooth", "Drivers", "Sealing"]),
     plugin("Arrival"),
@@ -49,6 +50,7 @@ let plugins = [
     plugin("MQTTEntities", uses: ["Drivers", "Templates"]),
     plugin("Automations", uses: ["Templates"]),
     plugin("HomeAssistant"),
+    plugin("HomeKit", uses: ["CCrypto", "CSodium", "CSystemd", "Drivers", "QRCodes", "Sealing"]),
     plugin("Web", uses: ["Lockouts", "Sealing"], wraps: "CMicroHTTPD", hasAssets: true),
     plugin("Notify", uses: ["HTTPClient", "Sealing"]),
     plugin("Helpers", uses: ["Templates"]),
@@ -91,7 +93,7 @@ let package = Package(
             name: "PluginTests",
             dependencies: [
                 "HubTesting", "BuiltInPlugins", "GaragePlugin", "BeaconPlugin", "EngineSoundPlugin", "HistoryPlugin",
-                "Services",
+                "HomeKitPlugin", "Services",
                 "Signals", "Templates",
                 "Bluetooth", "Drivers", "Sealing",
             ]),
@@ -107,7 +109,7 @@ let package = Package(
         library("CSystemd", in: "HubCore/Host/System", pkgConfig: "libsystemd", apt: "libsystemd-dev"),
         library("CCurl", in: "PluginKit/HTTPClient", pkgConfig: "libcurl", apt: "libcurl4-openssl-dev"),
         library("CMicroHTTPD", in: "Plugins/Web", pkgConfig: "libmicrohttpd", apt: "libmicrohttpd-dev"),
-        library("CQREncode", in: "Plugins/People", pkgConfig: "libqrencode", apt: "libqrencode-dev"),
+        library("CQREncode", in: "PluginKit/QRCodes", pkgConfig: "libqrencode", apt: "libqrencode-dev"),
         library("CSound", in: "Plugins/EngineSound", pkgConfig: "sndfile", apt: "libsndfile1-dev"),
         library("CPCRE2", in: "PluginKit/Templates", pkgConfig: "libpcre2-8", apt: "libpcre2-dev"),
         library("CCrypto", in: "PluginKit/Sealing", pkgConfig: "libcrypto", apt: "libssl-dev"),

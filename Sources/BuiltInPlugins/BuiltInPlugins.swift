@@ -12,6 +12,7 @@ import HealthPlugin
 import HelpersPlugin
 import HistoryPlugin
 import HomeAssistantPlugin
+import HomeKitPlugin
 import HubCore
 import LightsPlugin
 import MQTTEntitiesPlugin
@@ -30,7 +31,7 @@ public var builtInPlugins: [any Plugin.Type] {
     return garage + mqttEntityPlugins + helperPlugins + groupPlugins + outsideCommandPlugins + [
         Scene.self, TemplateEntities.self,
         InputBoolean.self, Countdown.self, Script.self, Automations.self, CheckIn.self, Notify.self, HomeAssistant.self,
-        Web.self, History.self, HealthEntities.self, RemoteRelay.self,
+        HomeKit.self, Web.self, History.self, HealthEntities.self, RemoteRelay.self,
     ]
 }
 

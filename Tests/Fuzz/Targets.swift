@@ -4,7 +4,9 @@ import HubTesting
 
 @testable import Bluetooth
 @testable import Drivers
+@testable import EngineSoundPlugin
 @testable import GaragePlugin
+@testable import HomeKitPlugin
 @testable import HubCore
 @testable import Templates
 
@@ -20,6 +22,11 @@ func testOneInput(data: UnsafePointer<UInt8>, count: Int) -> Int32 {
     case "template": render(text)
     case "configuration": run(configuration: text)
     case "message": deliver(bytes)
+    case "homekit": converse(bytes)
+    case "sample":
+        let file = ".build/fuzz/sample.json"
+        _ = FileManager.default.createFile(atPath: file, contents: Data(bytes))
+        _ = try? Sample(file: file)
     default: decode(bytes, text)
     }
     return 0
@@ -28,7 +35,7 @@ func testOneInput(data: UnsafePointer<UInt8>, count: Int) -> Int32 {
 private func render(_ text: String) {
     _ = (Value(reading: text), Value(json: Array(text.utf8)))
     _ = try? Template(text).value(
-        ["x": ["a": .list([.int(1), "b"])]], in: World(hub: Context(hub: bare, config: bare.root)))
+        ["x": ["a": .list([.int(1), "b"])]], in: World(hub: Context(runtime: bare, config: bare.root)))
 }
 
 /// YAML, every plugin's keys, and automations, which then run for a while and through a restart.
@@ -49,7 +56,30 @@ private func deliver(_ bytes: [UInt8]) {
     let topic = bytes.prefix { $0 != UInt8(ascii: "\n") }
     hub.virtual.receive(
         String(decoding: topic, as: UTF8.self), Array(bytes.dropFirst(topic.count + 1)), retained: false)
-    _ = hub.virtual.control(Arguments("pin unlock", via: ""))
+    _ = hub.virtual.control(Arguments(command: "pin unlock"))
+    hub.advance(by: .milliseconds(100))
+}
+
+/// The bytes of a connection to the HomeKit bridge: as a stranger sends them, and as a paired controller does.
+private func converse(_ bytes: [UInt8]) {
+    precondition(TLV(parsing: bytes).map { TLV(parsing: $0.bytes) != nil } ?? true)
+    var sealed = Wire()
+    sealed.encrypt(with: [1])
+    try? sealed.receive(bytes)
+    _ = try? sealed.nextRequest()
+    let runtime = hub.virtual.hub!
+    let bridge = runtime.plugins.compactMap { $0 as? HomeKit }[0]
+    for controller in [nil, "admin"] {
+        runtime.turn {
+            let connection = Connection(-1, hub: Context(runtime: runtime, config: runtime.root)) { _ in }
+            let admin = Identity.Controller(id: "admin", publicKey: Data(count: 32), isAdmin: true, added: Date())
+            _ = try? bridge.identity.unsealed()
+            try? bridge.identity.change { $0.controllers = controller == nil ? [] : [admin] }
+            connection.controller = controller
+            try? connection.wire.receive(bytes)
+            while let request = try? connection.wire.nextRequest() { bridge.answer(request, on: connection) { _ in } }
+        }
+    }
     hub.advance(by: .milliseconds(100))
 }
 

@@ -33,3 +33,7 @@ mqtt_sensor: {level: {state_topic: level, json_attributes_topic: facts, value_te
 automations:
   - triggers: [{trigger: numeric_state, entity_id: sensor.level, above: 1, for: 1}, {trigger: time, at: sensor.level}]
     actions: {delay: "{{ states('sensor.level') }}"}
+discovery: {}
+distance: {roof: {mqtt: {topic: roof}, open_door: 40cm, car: 1m, floor: 2.5m}}
+mqtt_climate: {hall: {mode_command_topic: mode, temperature_command_topic: target, current_temperature_topic: level}}
+homekit: {include: {domains: [light, climate, cover, fan, lock, sensor]}}

@@ -29,8 +29,35 @@ MESSAGES = [
     *(("hub-pin/main", f"24680{rest}") for rest in ("O=1", "P", "A13579", "E197531", "D1")),
     ("keypad", "24680"), ("reed", "closed"), ("reed/status", "offline"), ("ada", "home"), ("ratgdo/status/door", "open"),
     ("hub/number/main_auto_close/set", "30"), ("hub/light/ceiling/set", "50"), ("hub/timer/tea/set", "START 00:01:30"),
-    ("hub/relay/barn/set", "PULSE 300ms 2026-03-02T16:00:00Z"),
+    ("hub/relay/barn/set", "PULSE 300ms 2026-03-02T16:00:00Z"), ("roof", "1.25"),
+    *((f"homeassistant/{domain}/a/config", {"~": "a", "uniq_id": domain, "stat_t": "~", "cmd_t": "~/set", "dev": {"ids": "a", "name": "A"}} | more)
+      for domain, more in [("light", {"schema": "json", "sup_clrm": ["hs", "color_temp"], "min_mirs": 150}), ("lock", {}), ("fan", {"pct_cmd_t": "~/p"}),
+                           ("cover", {"pos_t": "~", "set_pos_t": "~/p", "pos_open": 255}), ("climate", {"min_temp": 5, "max_temp": 30, "temp_unit": "F"}),
+                           ("sensor", {"val_tpl": "{{ value_json.n }}", "dev_cla": "temperature", "exp_aft": 1})]),
+    ("homeassistant/device/b/config", {"dev": {"ids": "b"}, "o": {"name": "b"}, "stat_t": "a", "cmps": {"c": {"p": "sensor", "uniq_id": "c"}}}),
+    ("tasmota/discovery/AABBCC/config", {"mac": "AABBCC", "t": "t", "ft": "%prefix%/%topic%/", "tp": ["cmnd", "stat", "tele"], "rl": [1, 2], "fn": ["A"],
+                                         "dn": "T", "lt_st": 5, "state": ["OFF", "ON", "TOGGLE", "HOLD"], "so": {}, "swc": [1], "btn": [1], "ver": 1}),
+    ("a", {"state": "ON", "brightness": 20, "color_mode": "hs", "color": {"h": 20, "s": 50}, "n": 3}),
 ]
+
+
+def request(start, body):
+    body = body if isinstance(body, bytes) else json.dumps(body).encode()
+    return f"{start} HTTP/1.1\r\nContent-Length: {len(body)}\r\n\r\n".encode() + body
+
+
+def homekit_seeds():
+    key, controller = b"\x03\x20" + bytes(range(32)), b"\x01\x05admin"
+    writes = [(2, 0x132, 0), (4, 0x125, True), (4, 0x108, 40), (5, 0x135, 20.5), (5, 0x133, 1), (1, 2, 1)]
+    return [
+        request("GET /accessories", b""), request("GET /characteristics?id=1.5,2.270,5.273&meta=1&ev=1", b""),
+        request("POST /pair-verify", b"\x06\x01\x01" + key) + request("POST /pair-verify", b"\x06\x01\x03\x05\x20" + bytes(32)),
+        *(request("POST /pair-setup", bytes([6, 1, step, 0, 1, 0]) + key) for step in (3, 5)),
+        *(request("POST /pairings", bytes([6, 1, 1, 0, 1, method, 11, 1, 1]) + controller + key) for method in (3, 4, 5)),
+        *(request("PUT /prepare", {"ttl": 500, "pid": 7})
+          + request("PUT /characteristics", {"pid": 7, "characteristics": [{"aid": aid, "iid": iid, "value": value, "ev": True}]})
+          for aid, iid, value in writes),
+    ]
 
 
 def seeds(target):
@@ -46,6 +73,11 @@ def seeds(target):
                    for kind in ("sensor", "binary_sensor") if kind in story} for story in stories]
         recipes = [{"automations": yaml.load(file.read_text(), yaml.BaseLoader)} for file in Path("config/recipes").glob("[acd]*[!t].yaml")]
         return [text.encode() for text in [house, *map(json.dumps, made), *(house.split("automations:")[0] + yaml.dump(r) for r in recipes)]]
+    if target == "homekit":
+        return homekit_seeds()
+    if target == "sample":
+        start = {"crank": [1.5] * 24, "idle": [-2] * 24, "wander": 1}
+        return [json.dumps({"format": "hubd engine sample", "version": 1, "bands": 20, "starts": [start]}).encode()]
     if target == "message":
         return [f"{topic}\n{body if isinstance(body, str) else json.dumps(body)}".encode() for topic, body in MESSAGES]
     packets = [f"043e2a02010301aafb0d9481701e{ADVERT}b9", f"043e380d01100001aafb0d9481700100ff7fb90000000000000000001e{ADVERT}",
@@ -72,4 +104,4 @@ def fuzz(program, target, seconds):
     return True
 
 
-sys.exit(not all([fuzz(sys.argv[1], target, int(sys.argv[2])) for target in sys.argv[3:] or ["template", "configuration", "message", "bytes"]]))
+sys.exit(not all([fuzz(sys.argv[1], target, int(sys.argv[2])) for target in sys.argv[3:] or ["template", "configuration", "message", "bytes", "homekit", "sample"]]))

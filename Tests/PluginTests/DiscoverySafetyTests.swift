@@ -128,15 +128,15 @@ import Testing
 
     @Test func soIsTheNumberOfEntities() throws {
         let house = try House.discovering()
-        for device in 0...10 {
+        for device in 0...20 {
             let parts = (0..<1000).map { #""\#($0)":{"p":"sensor","uniq_id":"\#(device)_\#($0)"}"# }
             house.announce(
                 "device/d\(device)", #""dev":{"ids":"d"},"stat_t":"s","cmps":{\#(parts.joined(separator: ","))}"#)
         }
-        #expect(house.state("sensor.mqtt_sensor_10000") != nil)
+        #expect(house.state("sensor.mqtt_sensor_20000") != nil)
         #expect(
             try house.deviceNotes()
-                == Array(repeating: "left out: the hub takes 10000 discovered entities at most", count: 1000))
+                == Array(repeating: "left out: the hub takes 20000 discovered entities at most", count: 1000))
     }
 
     @Test(arguments: ["{}", "{devices: [{device: Barn, ignore: true}]}"], ["barn/do", "barn/toggle"])

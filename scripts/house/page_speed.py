@@ -1,6 +1,6 @@
 """Usage: page_speed.py HUBD [FOLDER]   Measures the page and the history in a house of 2,000 entities. See docs/performance.md.
 
-It saves screenshots in FOLDER. It needs chromium-driver, python3-selenium and faketime.
+It saves screenshots in FOLDER. It needs chromium-driver and python3-selenium.
 """
 
 import json
@@ -94,15 +94,6 @@ def measure_page(stage: Stage, pictures: str | None) -> None:
             browser.save_screenshot(f"{pictures}/large-year-{width}.png")
 
 
-def measure_writes(stage: Stage) -> None:
-    """Four hours of five messages a second, with the hub's clock running sixty times as fast."""
-    stage.start({"LD_PRELOAD": str(next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))), "FAKETIME": "+0 x60"})
-    stage.play(10, 300)
-    before = stage.figure("io", "write_bytes")
-    stage.play(240, 300)
-    print(f"written in a day at five messages a second: {(stage.figure('io', 'write_bytes') - before) * 6 / 1e6:.0f} MB")
-
-
 def main() -> None:
     with ExitStack() as stack:
         stage = Stage(str(Path(sys.argv[1]).resolve()), ROOMS, stack)
@@ -114,8 +105,6 @@ def main() -> None:
         stage.play(2, 50)
         measure_year(stage)
         measure_page(stage, sys.argv[2] if len(sys.argv) > 2 else None)
-    with ExitStack() as stack:
-        measure_writes(Stage(str(Path(sys.argv[1]).resolve()), ROOMS, stack))
 
 
 if __name__ == "__main__":

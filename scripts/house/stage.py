@@ -1,7 +1,6 @@
 """A broker with the dwelling's devices on it, and a hub in front of them. Everything stays on loopback."""
 
 import json
-import os
 import re
 import select
 import socket
@@ -96,19 +95,19 @@ class Stage:
             f"mqtt: {{url: 'mqtt://127.0.0.1:{self.broker_port}'}}\nweb: {{listen: '127.0.0.1:{self.port}', password: {PASSWORD}}}\n"
             f"discovery: {{}}\nhistory: {{}}\nautomations: !include rules.yaml\n{GARAGE}")
 
-    def spawn(self, words: list[object], environment: dict[str, str] | None = None) -> "subprocess.Popen[bytes]":
+    def spawn(self, words: list[object]) -> "subprocess.Popen[bytes]":
         with open(self.folder / "log", "a") as log:
-            process = subprocess.Popen(list(map(str, words)), stdout=log, stderr=log, env=os.environ | (environment or {}))
+            process = subprocess.Popen(list(map(str, words)), stdout=log, stderr=log)
         self.stack.enter_context(process)
         self.stack.callback(process.kill)
         return process
 
-    def start(self, environment: dict[str, str] | None = None) -> float:
+    def start(self) -> float:
         """Returns the seconds until motion in the last room switches its light."""
         began, motion = time.perf_counter(), self.house.of_kind["motion"][-1]
         self.hub = self.spawn([self.hubd, "run", "--config", self.folder / "hubd.yaml"] if self.hubd else [
             HOME_ASSISTANT, "run", "--broker-port", self.broker_port, "--http-port", self.port, "--dir", self.folder / "ha",
-            "--automations", self.folder / "rules.yaml", "--configuration", self.folder / "more.yaml"], environment)
+            "--automations", self.folder / "rules.yaml", "--configuration", self.folder / "more.yaml"])
         while not self.serve(0.01):
             assert self.hub.poll() is None and time.perf_counter() < began + 300, (self.folder / "log").read_text()[-3000:]
             self.gateway.publish(*self.house.report(motion, occupancy=not self.house.states[motion]["occupancy"]))

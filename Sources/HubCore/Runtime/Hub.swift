@@ -61,7 +61,7 @@ final class Hub {
     private(set) var isRunning = false
     private(set) var turns = 0
 
-    private var plugins: [any Plugin] = []
+    private(set) var plugins: [any Plugin] = []
     private let commits: Commits
     /// Of the event in hand.
     private var firstCause = Cause()

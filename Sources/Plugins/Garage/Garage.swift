@@ -191,6 +191,7 @@ public final class Garage: Plugin {
             "assumed": .bool(door.isAssumed),
             "problem": JSON(door.problem?.rawValue),
             "held_back": JSON(door.request?.heldBackBy?.rawValue),
+            "target": JSON(door.target?.rawValue), "obstructed": .bool(door.isObstructed),
             "notice": JSON(notice), "travel": .number(door.rules.travel.seconds),
         ]
         if exchange(&cover.state, with: door.state.rawValue) != cover.state {

@@ -1,6 +1,6 @@
-import CQREncode
 import FoundationEssentials
 import HubCore
+import QRCodes
 import Services
 import Signals
 
@@ -38,7 +38,7 @@ struct PhoneSetup {
         let link =
             "owntracks:///config?inline="
             + text.replacing("+", with: "%2B").replacing("/", with: "%2F").replacing("=", with: "%3D")
-        let code = try Self.qrCode(link)
+        guard let code = QRCode(link) else { throw Failure("There are too many fences and beacons for one QR code.") }
         let notes = [
             "In OwnTracks, allow configuration from outside, then scan this with the camera. It holds secrets.",
             NetworkAddress.parse(address, defaultPort: 1)?.isLoopback == true
@@ -51,10 +51,10 @@ struct PhoneSetup {
         ].compactMap(\.self)
         return .ok(
             [
-                "link": .string(link), "qr": .array(code.map { .string(String($0.map { $0 ? "1" : "0" })) }),
+                "link": .string(link), "qr": code.json,
                 "notes": .array(notes.map(JSON.string)),
             ],
-            display: ([Self.drawn(code), link, ""] + notes).joined(separator: "\n"))
+            display: ([code.drawn, link, ""] + notes).joined(separator: "\n"))
     }
 
     private func http(password: String, _ arguments: Arguments) throws -> ([String: JSON], address: String) {
@@ -123,26 +123,5 @@ struct PhoneSetup {
             + beacons.map {
                 region(([$0.name] + $0.region).joined(separator: ":"), id: "beacon-\($0.name)", at: home, radius: 0)
             }
-    }
-
-    /// Rows of modules, true for dark, with the quiet zone.
-    private static func qrCode(_ text: String) throws(Failure) -> [[Bool]] {
-        guard let code = QRcode_encodeString(text, 0, QR_ECLEVEL_L, QR_MODE_8, 1) else {
-            throw Failure("There are too many fences and beacons for one QR code.")
-        }
-        defer { QRcode_free(code) }
-        let inside = 0..<Int(code.pointee.width)
-        let all = -4..<inside.count + 4
-        return all.map { y in
-            all.map { inside.contains($0) && inside.contains(y) && code.pointee.data[y * inside.count + $0] & 1 == 1 }
-        }
-    }
-
-    /// Two rows a line, black on white whatever the terminal's own colours.
-    private static func drawn(_ code: [[Bool]]) -> String {
-        stride(from: 0, to: code.count, by: 2).map { y in
-            let blocks = zip(code[y], code[min(y + 1, code.count - 1)]).map { $0 ? ($1 ? "█" : "▀") : ($1 ? "▄" : " ") }
-            return "\u{1B}[30;107m\(blocks.joined())\u{1B}[0m"
-        }.joined(separator: "\n")
     }
 }

@@ -26,7 +26,7 @@ public func runCommandLine(plugins: [any Plugin.Type], commands: [Subcommand] = 
 private func dispatch(_ arguments: [String], to commands: [Subcommand], plugins: [any Plugin.Type]) throws {
     let wantsHelp = arguments.first == "help" || arguments.contains("--help") || arguments.contains("-h")
     let words = arguments.first == "help" ? Array(arguments.dropFirst()) : arguments
-    if let command = commands.first(where: { words.starts(with: $0.words) }) {
+    if let command = commands.filter({ words.starts(with: $0.words) }).max(by: { $0.words.count < $1.words.count }) {
         if wantsHelp { return Console.say(command.help) }
         let arguments = try Arguments(Array(words.dropFirst(command.words.count)), for: command)
         return try command.run(Invocation(arguments: arguments, plugins: plugins, commands: commands))

@@ -7,7 +7,7 @@ package final class VirtualHub: Uplink {
     private let surroundings: Surroundings
     private let database: Database
     private let output: (Date, Message) -> Void
-    private var hub: Hub?
+    private(set) var hub: Hub?
     private var isBrokerUp = true
 
     package var now: Date { clock.origin + clock.uptime.seconds }

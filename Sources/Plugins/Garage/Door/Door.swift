@@ -116,6 +116,17 @@ struct Door {
     var isAssumed: Bool { sensors.closedEnd.map { $0.reading == .silent } ?? (sensors.openEnd?.reading != .closed) }
     var isWarning: Bool { request?.warningEnds != nil }
 
+    /// The end that it is at, on its way to or about to leave for. A request that is held back does not count.
+    var target: Position? {
+        if let request, request.aim != .toggle, request.heldBackBy == nil {
+            return request.aim == .open ? .open : .closed
+        }
+        return state == .unknown ? nil : state == .open || state == .opening ? .open : .closed
+    }
+
+    /// Something is in its beam, or has turned it back.
+    var isObstructed: Bool { sensors.beam?.reading == .open || cycle.attempts > 0 && state == .open }
+
     /// When the closing pulse is due, if nothing stands in its way.
     var closesAt: Duration? {
         guard let request else { return closeAt.map { $0 + rules.warningTime } }

@@ -2,6 +2,7 @@ import FoundationEssentials
 import HubCore
 import Lockouts
 import Sealing
+import Services
 
 /// The PINs of all doors. Slots are numbered across the hub, so that one PIN can open several doors.
 final class Keyring {
@@ -30,7 +31,7 @@ final class Keyring {
 
     init(hub: Context) {
         self.hub = hub
-        vault = Vault(hub: hub)
+        vault = .shared(in: hub)
         lockouts = .shared(in: hub)
         table = hub.storage.table("pins")
         visitors = hub.stored("visitors", default: [:])

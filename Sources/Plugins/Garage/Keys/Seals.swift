@@ -1,6 +1,7 @@
 import FoundationEssentials
 import HubCore
 import Sealing
+import Services
 
 /// The clients that may send sealed commands, and what each has sent already. It answers `hubd key`.
 final class Seals {

@@ -1,8 +1,8 @@
 /// What announcements can cost the hub. docs/discovery.md lists these.
 enum DiscoveryLimit {
-    static let entities = 10_000
+    static let entities = 20_000
     /// Entities, triggers, and those that are disabled or left out.
-    static let components = 20_000
+    static let components = 30_000
     static let storedBytes = 32 * 1024 * 1024
     /// What the components of one device take from it, counted for each of them.
     static let sharedBytes = 512 * 1024

@@ -6,6 +6,7 @@ import { clock } from "/doors.js";
 import { drawHome, search, summarise } from "/home.js";
 import { domains, endWaiting, entities, forgetUndrawn, hasWholeHouse, me, redraw } from "/house.js";
 import { addToJournal, loadDecisions, loadJournal } from "/journal.js";
+import { loadHomeKit } from "/homekit.js";
 import { loadLogins } from "/logins.js";
 import { loadPins, offerDoorsAndPeople } from "/manage.js";
 
@@ -15,7 +16,7 @@ const LONGEST_SILENCE = 25000;
 const SHAPE = ["name", "area", "device", "hidden", "category", "actions", "traits", "range"];
 
 /** What to do when a page comes into view. @type {Record<string, (() => void)[]>} */
-const ON_SHOW = { automations: [drawAutomations, loadLastRuns], journal: [loadJournal], pins: [offerDoorsAndPeople, loadPins], setup: [offerDoorsAndPeople, loadLogins] };
+const ON_SHOW = { automations: [drawAutomations, loadLastRuns], journal: [loadJournal], pins: [offerDoorsAndPeople, loadPins], setup: [offerDoorsAndPeople, loadLogins, loadHomeKit] };
 
 /** @type {?EventSource} */
 let stream = null;

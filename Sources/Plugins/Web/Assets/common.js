@@ -62,3 +62,14 @@ export function tell(reply) {
   toastTimer = setTimeout(() => show(find("#toast"), ""), 8000);
   return reply;
 }
+
+/** @type {(rows: string[], label: string) => HTMLCanvasElement} */
+export function qrCode(rows, label) {
+  const canvas = make("canvas", { width: rows.length, height: rows.length, role: "img", ariaLabel: label });
+  const pen = canvas.getContext("2d");
+  rows.forEach((row, y) => [...row].forEach((module, x) => {
+    pen.fillStyle = module === "1" ? "#000" : "#fff";
+    pen.fillRect(x, y, 1, 1);
+  }));
+  return canvas;
+}

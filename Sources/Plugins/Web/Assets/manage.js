@@ -1,5 +1,5 @@
 // The pages for PINs and for setting up.
-import { call, find, make, spoken, tell, when } from "/common.js";
+import { call, find, make, qrCode, spoken, tell, when } from "/common.js";
 import { entities, isDoor } from "/house.js";
 
 /** @type {(domain: string) => string[]} */
@@ -46,15 +46,8 @@ async function showCode(person, renew = false) {
     return showCode(person, true);
   }
   if (!reply.ok) return find("#phone-code").replaceChildren(make("p", { className: "error" }, reply.message));
-  const size = reply.qr.length;
-  const canvas = make("canvas", { width: size, height: size, role: "img", ariaLabel: `QR code for ${person}` });
-  const pen = canvas.getContext("2d");
-  reply.qr.forEach((/** @type {string} */ row, /** @type {number} */ y) => [...row].forEach((module, x) => {
-    pen.fillStyle = module === "1" ? "#000" : "#fff";
-    pen.fillRect(x, y, 1, 1);
-  }));
   find("#phone-code").replaceChildren(
-    canvas, ...reply.notes.map((/** @type {string} */ note) => make("p", { className: "muted" }, note)),
+    qrCode(reply.qr, `QR code for ${person}`), ...reply.notes.map((/** @type {string} */ note) => make("p", { className: "muted" }, note)),
     make("a", { href: reply.link }, "This is the phone: open OwnTracks"));
 }
 

@@ -101,7 +101,7 @@ final class Accounts {
         let (name, rights) = (try arguments.operand("NAME", .name), try rights(in: arguments))
         let secret = kind == .token ? Self.tokenPrefix + randomText(groups: 8) : password ?? randomText(groups: 3)
         func store(_ hash: String) throws -> Reply {
-            guard all[name] == nil, !["household", "master", "broker", "timer"].contains(name) else {
+            guard all[name] == nil, !["household", "master", "broker", "timer", "homekit"].contains(name) else {
                 throw Reply.refused("duplicate", "The name \(name) is taken.")
             }
             guard all.count < Self.most else {

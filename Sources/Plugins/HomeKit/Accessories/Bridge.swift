@@ -1,0 +1,123 @@
+import HubCore
+
+/// The list of accessories, kept in step with the hub's entities.
+final class Bridge {
+    static let id = 1
+    /// The characteristic that gives the version of the protocol.
+    static let version = (id: 9, text: "1.1.0")
+    /// HomeKit's limit of 150 counts the bridge itself.
+    static let mostAccessories = 149
+    /// The attributes on which an accessory's description depends.
+    private static let shapingAttributes = [
+        "hvac_modes", "min_temp", "max_temp", "temperature_unit", "min_color_temp_kelvin", "max_color_temp_kelvin",
+    ]
+
+    /// Controllers fetch the list again when `number` rises.
+    private struct Edition: Codable, Equatable {
+        var number = 0
+        var hash = ""
+    }
+
+    let name: String
+    var onNewEdition: () -> Void = {}
+    var onChange: (Accessory) -> Void = { _ in }
+    private(set) var accessories: [Int: Accessory] = [:]
+    /// What was asked for and is not offered, each with the reason.
+    private(set) var leftOut: [(subject: String, reason: String)] = []
+    private var byEntity: [EntityID: Accessory] = [:]
+    private let hub: Context
+    private let selection: Selection
+    /// By domain and unique id. None is ever given out again, since people's scenes hang on them.
+    private let ids: StoredTable<Int>
+    private let edition: Stored<Edition>
+    private let rebuilding: HubTimer
+    private var isRebuildDue = false
+
+    var configurationNumber: Int { edition.value.number }
+
+    init(name: String, selection: Selection, hub: Context) {
+        (self.name, self.selection, self.hub, rebuilding) = (name, selection, hub, hub.timer())
+        (ids, edition) = (hub.storage.table("ids"), hub.stored("edition", default: Edition()))
+        hub.entities.onAdd { [self] _ in rebuildSoon() }
+        hub.entities.onRemove { [self] _ in rebuildSoon() }
+        // The master may have moved an entity to another room.
+        hub.journal.onEvent { [self] type, _ in if type == "setting" { rebuildSoon() } }
+        hub.entities.observe { [self] entity, change in
+            guard let accessory = byEntity[entity.id] else { return }
+            accessory.changed()
+            if Self.shapingAttributes.contains(where: { change.old.attributes[$0] != change.new.attributes[$0] }) {
+                rebuildSoon()
+            }
+        }
+    }
+
+    func information(of accessory: Int) -> [Int: String]? {
+        guard accessory == Self.id else { return accessories[accessory]?.information }
+        return Accessory.information(name: name, maker: nil, model: "hubd", serial: "bridge")
+    }
+
+    var json: JSON {
+        let version = Accessory.text(Self.version.text, id: Self.version.id, type: "37")
+        let own = Accessory.json(id: Self.id, information(of: Self.id) ?? [:], serviceType: 0xA2, [version])
+        return ["accessories": .array([own] + accessories.sorted(by: \.key).map(\.value.json))]
+    }
+
+    func rebuild() {
+        isRebuildDue = false
+        let before = leftOut.map(\.subject)
+        leftOut = selection.unmatched.map { ($0, "the hub has nothing of that name") }
+        var offered: [Int: Accessory] = [:]
+        var nextID = (ids.rows.values.max() ?? Self.id) + 1
+        for (entity, isNamed) in selection.wanted.sorted(by: { rank($0.entity) }) {
+            guard let service = Service(for: entity) else {
+                if isNamed { leftOut.append(("\(entity.id)", "HomeKit has nothing like it")) }
+                continue
+            }
+            let id = ids.rows[key(entity)] ?? nextID
+            guard offered.count < Self.mostAccessories, offered[id] == nil else {
+                leftOut.append(
+                    (
+                        "\(entity.id)",
+                        offered[id] == nil
+                            ? "HomeKit takes \(Self.mostAccessories) accessories" : "it shares its unique id"
+                    ))
+                continue
+            }
+            ids.force(id, as: key(entity))
+            nextID = max(nextID, id + 1)
+            let kept = accessories[id].flatMap { $0.entity === entity ? $0 : nil }
+            kept?.service = service
+            offered[id] =
+                kept ?? Accessory(id: id, entity: entity, service: service, hub: hub) { [unowned self] in onChange($0) }
+        }
+        (accessories, byEntity) = (offered, Dictionary(offered.values.map { ($0.entity.id, $0) }) { $1 })
+        if !leftOut.isEmpty, leftOut.map(\.subject) != before {
+            hub.log(
+                "HomeKit leaves out \(leftOut.map(\.subject).joined(separator: ", ").abridged(to: 300).printable). `hubd homekit` says why."
+            )
+        }
+        countEdition()
+    }
+
+    /// Devices announce their entities in bursts.
+    private func rebuildSoon() {
+        if !exchange(&isRebuildDue, with: true) { rebuilding.start(after: .seconds(2), rebuild) }
+    }
+
+    private func key(_ entity: Entity) -> String { "\(entity.id.domain.word).\(entity.uniqueID)" }
+
+    /// Past the limit, doors come first and then those that HomeKit has known longest.
+    private func rank(_ entity: Entity) -> Int {
+        (entity.canLetIn && !entity.isDiscovered ? 0 : 1 << 40) + (ids.rows[key(entity)] ?? 1 << 32)
+    }
+
+    private func countEdition() {
+        let shapes = accessories.sorted(by: \.key).map { id, accessory in
+            "\(id) \(accessory.service.kind.rawValue) \(JSON.array(accessory.service.characteristics.map { .object($0.description) }).text)"
+        }
+        let hash = String(shapes.joined().utf8.stableHash)
+        guard hash != edition.value.hash else { return }
+        edition.value = Edition(number: edition.value.number % 65535 + 1, hash: hash)
+        onNewEdition()
+    }
+}

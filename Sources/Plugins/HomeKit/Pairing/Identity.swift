@@ -1,0 +1,112 @@
+import FoundationEssentials
+import HubCore
+import Services
+
+/// Who the bridge is to HomeKit, and who is paired with it. It is stored as one row, so it changes whole or not at all.
+final class Identity {
+    static let bridgeCategory = 2
+    static let mostWrongCodes = 100
+
+    struct Controller: Codable, Equatable {
+        let id: String
+        let publicKey: Data
+        var isAdmin: Bool
+        let added: Date
+    }
+
+    struct Record: Codable, Equatable {
+        /// It is written like a MAC address, but is none.
+        let deviceID: String
+        /// Four characters by which the Home app finds the bridge whose QR code it has scanned.
+        let setupID: String
+        /// The seed of the signing key, followed by the digits of the setup code.
+        let sealedSecrets: Data
+        var controllers: [Controller] = []
+        var wrongCodes = 0
+    }
+
+    /// All that is known once the secrets are unsealed.
+    struct Unsealed {
+        let record: Record
+        let key: SigningKey
+        let code: SetupCode
+    }
+
+    var onChange: () -> Void = {}
+    private let hub: Context
+    private let vault: Vault
+    private let table: StoredTable<Record>
+    private let configuredCode: SetupCode?
+
+    var record: Record? { table.rows["bridge"] }
+    var controllers: [Controller] { record?.controllers ?? [] }
+
+    init(code: SetupCode?, hub: Context) {
+        (self.hub, vault, table, configuredCode) = (hub, .shared(in: hub), hub.storage.table("identity"), code)
+        vault.dependents.append { [unowned self] in controllers.count }
+    }
+
+    /// Makes the keys on first use.
+    func unsealed() throws(Failure) -> Unsealed {
+        if let record, let secrets = vault.open(record.sealedSecrets),
+            let code = SetupCode(String(decoding: secrets.dropFirst(32), as: UTF8.self))
+        {
+            return Unsealed(
+                record: record, key: SigningKey(seed: Array(secrets.prefix(32))), code: configuredCode ?? code)
+        }
+        guard controllers.isEmpty else {
+            throw Failure("its keys were sealed with another key file. Restore that, or run `hubd homekit reset`")
+        }
+        try renew()
+        return try unsealed()
+    }
+
+    /// Becomes a new bridge, which nobody is paired with.
+    func renew() throws(Failure) {
+        // First, since the vault replaces a lost key file only when nothing depends on it.
+        try change { $0.controllers = [] }
+        let deviceID = hub.randomBytes(6).map { String(0x100 + Int($0), radix: 16, uppercase: true).dropFirst() }
+        let setupID = hub.randomBytes(4).map { String($0 % 36, radix: 36, uppercase: true) }
+        let secrets = try vault.seal(hub.randomBytes(32) + SetupCode.random().digits.utf8)
+        try table.save(
+            Record(deviceID: deviceID.joined(separator: ":"), setupID: setupID.joined(), sealedSecrets: secrets),
+            as: "bridge")
+        onChange()
+    }
+
+    func change(_ edit: (inout Record) -> Void) throws(Failure) {
+        guard var changed = record else { return }
+        edit(&changed)
+        try table.save(changed, as: "bridge")
+        onChange()
+    }
+
+    func note(_ sentence: String, by actor: String = HomeKit.key) { hub.journal.record("homekit", sentence, by: actor) }
+}
+
+/// The protocol's reasons for refusing a step of pairing.
+enum PairingError: UInt8, Error {
+    case unknown = 1
+    case authentication
+    case tooManyControllers = 4
+    case tooManyTries, alreadyPaired, busy
+
+    /// The answer to `message`, which carries the number of the next step.
+    static func refusal(_ error: any Error, of message: TLV) -> TLV {
+        TLV([.state: [(message[.state]?.first ?? 1) &+ 1], .error: [(error as? PairingError ?? .unknown).rawValue]])
+    }
+}
+
+extension Identity.Controller {
+    /// Nil unless the message has an id and a key of the right size.
+    init?(in message: TLV, isAdmin: Bool, added: Date) {
+        guard let id = message.controllerID, let key = message[.publicKey], key.count == 32 else { return nil }
+        self.init(id: id, publicKey: Data(key), isAdmin: isAdmin, added: added)
+    }
+}
+
+extension TLV {
+    var controllerID: String? {
+        self[.identifier].flatMap { (1...36).contains($0.count) ? String(validating: $0, as: UTF8.self) : nil }
+    }
+}
