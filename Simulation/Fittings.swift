@@ -28,6 +28,8 @@ struct Fittings {
     let plainSensorAvailability: Availability
     let hasOpenSensor: Bool
     let hasBeamSensor: Bool
+    /// A distance sensor stands in for the reed at the open end.
+    let hasCeilingSensor: Bool
     let usesTags: Bool
     let usesAndroid: Bool
     let closesIfLeftOpen: Bool
@@ -44,12 +46,13 @@ struct Fittings {
         plainSensorAvailability = world.pick(.none, .retained, .retained, .staleOffline)
         hasOpenSensor = relay.isRatgdo || world.chance(0.5)
         hasBeamSensor = relay == .ratgdoSecurityPlus || world.chance(relay.isRatgdo ? 0.5 : 0.3)
-        usesTags = world.chance(0.1)
+        usesTags = world.chance(0.2)
         // OwnTracks on Android cannot hear a fixed beacon.
         usesAndroid = usesTags && world.chance(0.5)
         closesIfLeftOpen = world.chance(0.5)
         hasPrivateBroker = world.chance(0.5)
         opensForCarsOnly = world.chance(0.5) && !usesTags
+        hasCeilingSensor = world.chance(0.4) && !hasOpenSensor
     }
 
     /// The rows of the report in which this house counts.
@@ -58,6 +61,7 @@ struct Fittings {
             "relay \(relay.rawValue)", "sensor \(sensor.rawValue)",
             "phone \(usesAndroid ? "Android" : "iOS"), \(usesTags ? "tag" : "fixed beacon")",
             "arrives_by \(arrivesBy)",
+            "open end \(hasCeilingSensor ? "by distance" : hasOpenSensor ? "by a reed" : "unseen")",
         ]
     }
 
@@ -79,6 +83,7 @@ struct Fittings {
             geofence: {home: {latitude: 47.1, longitude: 8.2}}
             beacon: {\(usesTags ? tags.joined(separator: ", ") : "driveway: {uuid: \(Self.uuid), heard_by: phones}")}
             door_sensor: {\(sensors.map { "\($0.name): \(sensorDevice($0.name))" }.joined(separator: ", "))}
+            \(hasCeilingSensor ? "distance: {ceiling: \(CeilingSensor.configuration)}" : "")
             lights: {ceiling: \(Availability.retained.configuration(topic: "light"))}
             arrival: {\(rules.joined(separator: ", "))}
             garage:
@@ -97,7 +102,7 @@ struct Fittings {
 
     private var sensors: [(key: String, name: String)] {
         guard sensor != .ratgdo else { return [] }
-        return [("closed_sensor", "reed")] + (hasOpenSensor ? [("open_sensor", "top")] : [])
+        return [("closed_sensor", "reed")] + (hasOpenSensor || hasCeilingSensor ? [("open_sensor", "top")] : [])
             + (hasBeamSensor ? [("obstruction_sensor", "beam")] : [])
     }
 
@@ -114,6 +119,7 @@ struct Fittings {
 
     private func sensorDevice(_ name: String) -> String {
         switch sensor {
+        case _ where hasCeilingSensor && name == "top": "{distance: {sensor: ceiling}}"
         case .plain, .ratgdo: plainSensorAvailability.configuration(topic: name)
         case .shelly: "{shelly: {topic: \(shellyPrefix(ofSensor: name))}}"
         case .zigbee where relay.isZigbeeController && name == "reed":

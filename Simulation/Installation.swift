@@ -25,6 +25,7 @@ final class Installation {
         PlainSwitch.install("light", coil: light, availability: .retained, selfOff: nil, on: network)
         PlainSwitch.install("buzzer", coil: buzzer, availability: .retained, selfOff: nil, on: network)
         installRelay()
+        if fittings.hasCeilingSensor { CeilingSensor.install(above: opener, on: network) }
         for (name, reed) in [("reed", bottom), ("top", top), ("beam", beam)] {
             if let reed { installSensor(name, reed: reed) }
         }

@@ -21,7 +21,7 @@ final class Network {
         (self.world, self.hasPrivateBroker) = (world, hasPrivateBroker)
         timeline = keepsTimeline ? [] : nil
         hub = try VirtualHub(
-            setup, at: Date(timeIntervalSince1970: Double(World.epoch)), log: { _, _ in },
+            setup, at: Date(timeIntervalSince1970: Double(World.epoch)), mirrorsSignals: false, log: { _, _ in },
             output: { [unowned self] _, message in
                 guard let subscriber = subscribers[message.topic] else { return }
                 world.after(15) { if self.isBrokerUp { subscriber(message) } }

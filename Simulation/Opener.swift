@@ -29,6 +29,7 @@ final class Opener {
     var isAtRestOpen: Bool { height == travel && motion == .none }
     /// The magnets reach a few centimetres.
     var touchesBottom: Bool { height < 300 }
+    var isBelowCeilingSensor: Bool { height > travel * 4 / 5 }
     var touchesTop: Bool { height > travel - 300 }
 
     /// A rising door stops, a falling one reverses or stops, and a standing one goes the other way.

@@ -82,8 +82,8 @@ guard let folder = CommandLine.arguments.dropFirst(3).first else {
 }
 
 let house = try Household(seed: numbers[0], keepsTimeline: false)
-// A parked tag is heard 5,000 times a day, so its house would take most of the time.
-let days = house.fittings.usesTags ? max(1, numbers[1] / 12) : numbers[1]
+// A parked tag reports 5,000 times a day and a ceiling sensor 29,000, so their houses would take most of the time.
+let days = house.fittings.usesTags || house.fittings.hasCeilingSensor ? max(1, numbers[1] / 12) : numbers[1]
 house.live(days: days)
 var tally = house.judge.tally
 tally.kinds = house.fittings.kinds

@@ -34,6 +34,6 @@ automations:
   - triggers: [{trigger: numeric_state, entity_id: sensor.level, above: 1, for: 1}, {trigger: time, at: sensor.level}]
     actions: {delay: "{{ states('sensor.level') }}"}
 discovery: {}
-distance: {roof: {mqtt: {topic: roof}, open_door: 40cm, car: 1m, floor: 2.5m}}
+distance: {roof: {mqtt: {topic: roof, unit: m}, door: 40cm, car: 1m, floor: 2.5m}}
 mqtt_climate: {hall: {mode_command_topic: mode, temperature_command_topic: target, current_temperature_topic: level}}
 homekit: {include: {domains: [light, climate, cover, fan, lock, sensor]}}

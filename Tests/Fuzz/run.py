@@ -76,7 +76,7 @@ def seeds(target):
     if target == "homekit":
         return homekit_seeds()
     if target == "sample":
-        start = {"crank": [1.5] * 24, "idle": [-2] * 24, "wander": 1}
+        start = {"crank": [1.5] * 20, "idle": [-2] * 20, "wander": 1}
         return [json.dumps({"format": "hubd engine sample", "version": 1, "bands": 20, "starts": [start]}).encode()]
     if target == "message":
         return [f"{topic}\n{body if isinstance(body, str) else json.dumps(body)}".encode() for topic, body in MESSAGES]

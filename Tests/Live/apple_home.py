@@ -1,6 +1,7 @@
 """The HomeKit bridge against aiohomekit, the client that Home Assistant uses. `make test-homekit` runs it."""
 
 import asyncio
+import itertools
 import json
 import os
 import shutil
@@ -254,17 +255,32 @@ class Others(Bridge):
         found = self.list(self.pair())
         self.assertEqual(len(found), 150)
         self.assertEqual([found[name][Kind.NAME][0] for name in ("Main", "Hall", "Office")], [before[key] for key in ("cover.main", "climate.hall", "light.desk")])
-        self.assertEqual(len(self.overview()["left_out"]), 211 - 149)
+        self.assertEqual(sum("149" in one["because"] for one in self.overview()["left_out"]), 211 - 149)
 
     def test_a_discovered_accessory_is_there_from_the_first_moment(self):
         def start():
-            self.open_house("include: {domains: [switch]}", "discovery: {}")
+            self.open_house("include: {domains: [light]}", "discovery: {}")
         start()
-        self.publish("homeassistant/switch/pump/config", json.dumps({"name": "Pump", "unique_id": "p1", "command_topic": "pump/set"}))
-        eventually("the pump", lambda: len(self.overview()["accessories"]) == 2)
+        lamp = {"name": "Lamp", "unique_id": "p1", "command_topic": "lamp/set"}
+        self.publish("homeassistant/light/a/config", json.dumps(lamp))
+        eventually("the lamp", lambda: len(self.overview()["accessories"]) == 3)
         before = self.overview()["accessories"]
         start()
         self.assertEqual(self.overview()["accessories"], before)
+        pairing = self.pair()
+        self.publish("homeassistant/light/a/config", json.dumps(lamp | {"brightness_command_topic": "lamp/level"}))
+        self.until("the lamp's new slider", lambda: Kind.BRIGHTNESS in self.list(pairing)["Lamp"])
+
+    def test_a_write_that_the_device_ignores_lapses(self):
+        self.open_house("include: {domains: [climate]}", DEVICES.replace("temperature_unit: F", "temperature_state_topic: set"))
+        pairing = self.pair()
+        hall = self.list(pairing)["Hall"]
+        self.assertEqual(self.read(pairing, hall[Kind.TEMPERATURE_CURRENT]), [-70402])
+        self.publish("set", "20")
+        self.write(pairing, (hall[Kind.TEMPERATURE_TARGET], 25))
+        self.assertEqual(self.read(pairing, hall[Kind.TEMPERATURE_TARGET]), [25])
+        readings = itertools.cycle(["18", "19"])
+        self.until("the true target", lambda: self.publish("cellar", next(readings)) or self.read(pairing, hall[Kind.TEMPERATURE_TARGET]) == [20])
 
 
 BUS = """<busconfig><listen>unix:path={}/bus</listen><policy context="default"><allow user="*"/><allow own="*"/>

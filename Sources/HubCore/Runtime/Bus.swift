@@ -24,7 +24,8 @@ final class Bus {
         }
     }
 
-    private(set) var retained: [String: Message] = [:]
+    /// Not as messages, which are six times the size: a house has thousands.
+    private var kept: [String: (payload: [UInt8], sender: String)] = [:]
     /// Of the handler that is running. What it publishes inherits it.
     var cause = Cause()
     /// Called when a filter gets its first subscription, and when it loses its last.
@@ -54,8 +55,7 @@ final class Bus {
         subscription.onCancel = { [weak self, weak filter] in if let filter { self?.noteCancellation(in: filter) } }
         let stored =
             filter.stem == nil
-            ? [retained[text]].compactMap(\.self)
-            : retained.values.filter { Topics.filter(text, matches: $0.topic) }.sorted(by: \.topic)
+            ? [retained(on: text)].compactMap(\.self) : retained { Topics.filter(text, matches: $0) }
         for message in stored { queue.append((message, subscription, cause)) }
         // The broker sends what it has retained only to a new filter.
         if let (topic, payload) = filter.latest {
@@ -64,6 +64,15 @@ final class Bus {
         }
         if known == nil { onFilterChange(filter, true) }
         return subscription
+    }
+
+    /// What plugins have retained on the topics that pass the test, in the order of those.
+    func retained(where isWanted: (_ topic: String) -> Bool) -> [Message] {
+        kept.keys.filter(isWanted).sorted().compactMap(retained(on:))
+    }
+
+    private func retained(on topic: String) -> Message? {
+        kept[topic].map { Message(topic, $0.payload, retained: true, origin: .local(by: $0.sender)) }
     }
 
     /// Whether anyone listens to the topic, other than to everything.
@@ -96,7 +105,9 @@ final class Bus {
 
     /// Queues a plugin's message. As with a broker, those who already listen do not see it as retained.
     func publish(_ message: Message) {
-        if message.isRetained { retained[message.topic] = message.payload.isEmpty ? nil : message }
+        if message.isRetained {
+            kept[message.topic] = message.payload.isEmpty ? nil : (message.payload, message.origin.actor)
+        }
         var live = message
         live.isRetained = false
         enqueue(live)

@@ -14,6 +14,7 @@ final class EntityRegistry {
     let descriptors: [DomainDescriptor]
     var onAdd: [(Entity) -> Void] = []
     var onRemove: [(Entity) -> Void] = []
+    var onNewKind: [(Entity) -> Void] = []
     var onChange: [(Entity, Entity.Change) -> Void] = []
 
     private unowned let runtime: Hub

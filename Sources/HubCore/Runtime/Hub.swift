@@ -4,7 +4,7 @@ import FoundationEssentials
 protocol Uplink: AnyObject {
     func subscribe(_ filter: Bus.Filter)
     func unsubscribe(_ filter: Bus.Filter)
-    func send(_ message: Message)
+    func send(_ messages: [Message])
 }
 
 /// What differs between a live hub and one in virtual time.
@@ -15,6 +15,8 @@ struct Surroundings {
     /// Nil where the hub may touch no device.
     var loop: EventLoop?
     var isReload = false
+    /// A simulation that reads no signal is a quarter faster without their JSON.
+    var mirrorsSignals = true
     var secretKey: (_ creating: Bool) throws(Failure) -> [UInt8] = { _ in Array(repeating: 0, count: KeyFile.length) }
 }
 
@@ -79,6 +81,7 @@ final class Hub {
         vitals = Vitals(started: surroundings.clock.uptime)
         occasion = store.read(Backup.restoredMark) == true ? .restore : surroundings.isReload ? .reload : .ordinary
         root = Config(root: document)
+        if surroundings.loop != nil { root.findings.hints.waive() }
         settings = HubSettings(root, plugins: types)
         topics = Topics(prefix: settings.mqtt.prefix)
         allExtensions = types.flatMap { $0.extensions }
@@ -151,7 +154,7 @@ final class Hub {
             for filter in bus.filters { bus.onFilterChange(filter, true) }
             for hook in hooks.brokerChange { hook() }
             bus.drain()
-            let states = bus.retained.values.filter { !claims.staysInside($0.topic) }.sorted(by: \.topic)
+            let states = bus.retained { !claims.staysInside($0) }
             commits.outbox =
                 commits.outbox.filter { !$0.isRetained } + registry.clearings() + states + [
                     Message(topics.status, "online".utf8, retained: true)
@@ -201,7 +204,7 @@ final class Hub {
     private func finishTurn() {
         while true {
             commits.commit()
-            for message in commits.outbox { uplink?.send(message) }
+            if !commits.outbox.isEmpty { uplink?.send(commits.outbox) }
             if uplink != nil { vitals.sent += commits.outbox.count }
             commits.outbox.removeAll(keepingCapacity: commits.outbox.count < 256)
             if commits.actions.isEmpty { return }

@@ -34,6 +34,16 @@ public enum Value: Codable, Equatable {
 
     /// Of a key that is given twice, the first place and the last value count.
     init(pairs: [Pair]) {
+        // Most are a few members with different names, which need no table to show it.
+        let isPlain =
+            pairs.count <= 16
+            && pairs.indices.allSatisfy { index in
+                pairs[index].key.string.map { name in !pairs[..<index].contains { $0.key.string == name } } ?? false
+            }
+        if isPlain {
+            self = .dictionary(pairs)
+            return
+        }
         var last = Dictionary(pairs.map { ($0.key.identity, $0) }) { $1 }
         self = .dictionary(pairs.compactMap { last.removeValue(forKey: $0.key.identity) })
     }

@@ -35,11 +35,13 @@ public final class World {
 
     var entityIDs: [String] { seesEntities ? hub.entities.all.map(\.id.description) : [] }
 
-    public func state(of id: String) -> EntityState? {
+    public func state(of id: String) -> EntityState? { entity(id).map { state(of: $0, $0.snapshot) } }
+
+    func entity(_ id: String) -> Entity? {
         guard seesEntities, let id = EntityID(id.lowercased()) else { return nil }
         // Also one that the hub does not have, since it may yet come.
         reads?.entities.insert(id.description)
-        return hub.entities[id].map { state(of: $0, $0.snapshot) }
+        return hub.entities[id]
     }
 
     public func state(of entity: Entity, _ snapshot: Entity.Snapshot) -> EntityState {

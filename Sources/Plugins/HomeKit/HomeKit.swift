@@ -73,15 +73,21 @@ public final class HomeKit: Plugin {
 
     private func offerControls() {
         let overview = Overview(identity: identity, bridge: bridge, address: address)
+        func describe() throws(Failure) -> Reply {
+            try overview.reply(troubles: hub.status.vitals.sentences.filter { $0.hasPrefix("HomeKit") })
+        }
         func reset(by user: String) throws(Failure) -> Reply {
             setup.abandon()
             try identity.renew()
             identity.note("HomeKit was reset, and nobody is paired.", by: user)
-            return .accepted("Nobody is paired now. Remove the old bridge in the Home app, and add the new one.")
+            return .accepted(
+                "Nobody is paired now. Remove the old bridge in the Home app, and add the new one."
+                    + (identity.configuredCode == nil
+                        ? "" : " The code is still that in homekit.code: change it to keep someone out."))
         }
-        hub.commandLine.answer("homekit") { _ in try overview.reply() }
+        hub.commandLine.answer("homekit") { _ in try describe() }
         hub.commandLine.answer("homekit reset") { try reset(by: $0.user) }
-        hub.services.provide(WebRoute("GET", "/api/homekit", for: .master) { _ in WebResponse(try overview.reply()) })
+        hub.services.provide(WebRoute("GET", "/api/homekit", for: .master) { _ in WebResponse(try describe()) })
         hub.services.provide(WebRoute("DELETE", "/api/homekit", for: .master) { WebResponse(try reset(by: $0.sender)) })
     }
 

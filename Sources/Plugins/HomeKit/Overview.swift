@@ -8,7 +8,8 @@ struct Overview {
     let bridge: Bridge
     let address: NetworkAddress
 
-    func reply() throws(Failure) -> Reply {
+    /// `troubles` are those of the server and the announcement.
+    func reply(troubles: [String]) throws(Failure) -> Reply {
         let own = try identity.unsealed()
         let (link, isPaired) = (own.code.link(setupID: own.record.setupID), !own.record.controllers.isEmpty)
         let controllers = Listing(
@@ -20,15 +21,18 @@ struct Overview {
                 ["entity": "\($1.entity.id)", "name": .string($1.entity.label), "id": .number(Double($0))]
             })
         let leftOut = Listing(bridge.leftOut.map { ["entity": .string($0), "because": .string($1)] })
-        let notes = [
-            own.record.wrongCodes >= Identity.mostWrongCodes
-                ? "After \(Identity.mostWrongCodes) wrong codes nobody can pair until it is reset."
-                : isPaired
-                    ? "It is paired. Share the home in the Home app to let others in."
-                    : "In the Home app choose Add Accessory, and scan this. Whoever pairs can open the doors.",
-            address.isLoopback
-                ? "It listens only on this machine. For phones, set homekit.listen to 0.0.0.0:\(address.port)." : nil,
-        ].compactMap(\.self)
+        let notes =
+            troubles
+            + [
+                address.isLoopback
+                    ? "It listens only on this machine. For phones, set homekit.listen to 0.0.0.0:\(address.port)."
+                    : nil,
+                own.record.wrongCodes >= Identity.mostWrongCodes
+                    ? "After \(Identity.mostWrongCodes) wrong codes nobody can pair until it is reset."
+                    : isPaired
+                        ? "It is paired. Share the home in the Home app to let others in."
+                        : "In the Home app choose Add Accessory, and scan this. Whoever pairs can open the doors.",
+            ].compactMap(\.self)
         let qr = QRCode(link)
         let parts = [
             isPaired ? "" : qr?.drawn ?? "", (["Setup code: \(own.code.text)"] + notes).joined(separator: "\n"),

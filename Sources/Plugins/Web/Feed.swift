@@ -7,7 +7,7 @@ final class Feed {
     /// It leaves the server connections for commands and phones.
     private static let mostPages = 128
     /// After it has sent news it gathers for this long, since each sending wakes the server's thread and the phone.
-    private static let pause = Duration.milliseconds(100)
+    private static let pause = Duration.milliseconds(200)
 
     private final class Page {
         let exchange: Exchange

@@ -167,7 +167,9 @@ extension Config {
             return nil
         }
         if !entity.isPresent {
-            let nearest = findings.hints.take(known).flatMap { id.nearest(of: $0) }
+            let nearest = findings.hints.take(known).flatMap {
+                id.nearest(of: $0.filter { $0.begins(with: "\(entity.id.domain.word).") })
+            }
             note(
                 key, "the hub has not yet seen \(id)",
                 fix: "This works once it appears\(nearest.map { ". Or did you mean \($0)" } ?? "")")

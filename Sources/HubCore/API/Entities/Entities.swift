@@ -44,6 +44,9 @@ public struct Entities {
     /// Calls `handler` for each entity that is removed.
     public func onRemove(_ handler: @escaping (Entity) -> Void) { registry.onRemove.append(handler) }
 
+    /// Calls `handler` while an entity's class, traits or actions are being changed. Look at it later, when all of that is done.
+    public func onNewKind(_ handler: @escaping (Entity) -> Void) { registry.onNewKind.append(handler) }
+
     /// Like ``Entity/observe(_:)``, for every entity.
     public func observe(_ handler: @escaping (Entity, Entity.Change) -> Void) { registry.onChange.append(handler) }
 }

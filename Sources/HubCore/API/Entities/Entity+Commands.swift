@@ -10,6 +10,7 @@ extension Entity {
     /// With `only` it takes no others, whatever its traits.
     public func onAction(only names: Set<String>? = nil, _ handler: @escaping (Command) -> Reply) {
         (self.handler, ownActions) = (.typed(handler), names)
+        noteNewKind()
     }
 
     /// Takes commands as words, trimmed and in upper case. Retained ones never arrive.

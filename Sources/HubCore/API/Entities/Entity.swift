@@ -41,13 +41,13 @@ public final class Entity {
         set { ownArea = newValue }
     }
     /// Home Assistant's word for what it is, such as `garage_door` or `temperature`.
-    public var deviceClass: String?
+    public var deviceClass: String? { didSet { if deviceClass != oldValue { noteNewKind() } } }
     /// The unit of its state, such as `°C`.
     public var unit: String?
     /// The least and the most that it can be set to: the value of a number, or the brightness of a light.
     public var range: ClosedRange<Double>?
     /// Which of its domain's ``DomainDescriptor/traits`` it has.
-    public var traits: Set<String> = []
+    public var traits: Set<String> = [] { didSet { if traits != oldValue { noteNewKind() } } }
     /// Whether it can let someone into the house, if its domain has such actions. Make it false for a blind.
     public var isEntrance = true
     /// The door that it can move, hold or arm without being one itself. Commanding it takes the right to that door.
@@ -175,6 +175,8 @@ public final class Entity {
         (handler, ownActions, brokerLimit, onPretend) = (nil, nil, nil, nil)
         (state, attributes) = ("unavailable", [:])
     }
+
+    func noteNewKind() { if presence == .shown { for handler in runtime.registry.onNewKind { handler(self) } } }
 
     private func publishState() {
         runtime.publish(Message(runtime.topics.of(id, "state"), state.utf8, retained: true))

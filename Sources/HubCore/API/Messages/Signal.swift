@@ -44,7 +44,7 @@ public struct SignalBus {
         var message = Message("\(Topics.local)\(Content.kind)/\(subject)", [], origin: .local(by: hub.owner))
         message.value = signal
         hub.runtime.bus.enqueue(message)
-        hub.runtime.mirror.show(signal, about: subject)
+        if hub.runtime.surroundings.mirrorsSignals { hub.runtime.mirror.show(signal, about: subject) }
     }
 
     /// Calls `handler` with each signal of this type whose subject matches an MQTT filter.

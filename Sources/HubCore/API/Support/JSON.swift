@@ -1,4 +1,5 @@
 import FoundationEssentials
+import Glibc
 
 /// A JSON value: the attributes of an entity, the details of an event, or a parsed payload.
 public enum JSON: Equatable, Sendable {
@@ -49,6 +50,13 @@ public enum JSON: Equatable, Sendable {
     }
 
     package static func decode<Value: Decodable>(_ bytes: some Sequence<UInt8>) throws -> Value {
+        // A house's announcements are stored as texts, for which cJSON is ten times as fast. It would cut one at a NUL.
+        if Value.self == String.self, case let all = Array(bytes),
+            strstr(String(decoding: all, as: UTF8.self), "\\u0000") == nil,
+            let text = try JSON(parsing: all).string as? Value
+        {
+            return text
+        }
         let decoder = JSONDecoder()
         decoder.nonConformingFloatDecodingStrategy = .convertFromString(
             positiveInfinity: "inf", negativeInfinity: "-inf", nan: "nan")

@@ -1,20 +1,29 @@
 extension StringProtocol {
     /// Without white space at either end.
     public var trimmed: String {
-        guard let first = firstIndex(where: { !$0.isWhitespace }), let last = lastIndex(where: { !$0.isWhitespace })
+        // As a String, since code that is generic over text is many times slower.
+        let text = String(self)
+        if let first = text.utf8.first, let last = text.utf8.last, (33..<127).contains(first), (33..<127).contains(last)
+        {
+            return text
+        }
+        guard let first = text.firstIndex(where: { !$0.isWhitespace }),
+            let last = text.lastIndex(where: { !$0.isWhitespace })
         else { return "" }
-        return String(self[first...last])
+        return String(text[first...last])
     }
 
     /// With control characters replaced, so that outside text cannot forge a log line or steer a terminal.
     public var printable: String {
-        if utf8.allSatisfy({ (32..<127).contains($0) }) { return String(self) }
+        let text = String(self)
+        if text.utf8.allSatisfy({ (32..<127).contains($0) }) { return text }
         return String(
             String.UnicodeScalarView(unicodeScalars.map { $0.properties.generalCategory == .control ? "?" : $0 }))
     }
 
     /// Cut to so many characters, with `...` for the rest.
     public func abridged(to length: Int) -> String {
+        if case let text = String(self), text.utf8.count <= length { return text }
         // One character can be any number of code points, so those are cut too.
         let kept = String(String.UnicodeScalarView(unicodeScalars.prefix(10 * length))).prefix(length)
         return kept.utf8.count < utf8.count ? "\(kept)..." : String(self)

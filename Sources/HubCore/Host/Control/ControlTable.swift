@@ -17,7 +17,9 @@ struct ControlTable {
 
     private func handler(for arguments: Arguments) throws -> (Arguments) throws -> Reply {
         guard let candidates = handlers[arguments.command] else {
-            throw Failure("Nothing in this hub's configuration answers `\(arguments.command)`.")
+            throw Failure(
+                "Nothing in this hub's configuration answers `\(arguments.command)`. `hubd plugins` lists what can be added."
+            )
         }
         if candidates.count == 1, candidates[0].name == nil || arguments.operands.isEmpty { return candidates[0].run }
         guard let chosen = candidates.first(where: { $0.name == arguments.operands.first }) else {

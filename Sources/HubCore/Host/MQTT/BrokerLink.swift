@@ -43,7 +43,13 @@ final class BrokerLink: Uplink {
     /// An urgent topic stays subscribed, since it was claimed for as long as the hub runs.
     func unsubscribe(_ filter: Bus.Filter) { general?.connection.request(.unsubscribe(filter.text)) }
 
-    func send(_ message: Message) { (isUrgent(message) ? urgent : general)?.send(message) }
+    func send(_ messages: [Message]) {
+        // One report changes several entities, and a packet for each would cost more than all the work before it.
+        let gatherer = messages.count > 1 && !messages.contains { $0.backstop != nil } ? general?.connection : nil
+        gatherer?.gather(true)
+        for message in messages { (isUrgent(message) ? urgent : general)?.send(message) }
+        gatherer?.gather(false)
+    }
 
     func close() { for line in lines { line.connection.close() } }
 

@@ -178,6 +178,9 @@ final class Connection: @unchecked Sendable {
         return isSent
     }
 
+    /// While it is on, the kernel sends only full packets.
+    func gather(_ isOn: Bool) { setOption(socket, Int32(IPPROTO_TCP), TCP_CORK, to: isOn ? 1 : 0) }
+
     /// Waits a second at most for what has been sent, and says goodbye, so that the broker publishes no will.
     func close() {
         let deadline = ContinuousClock.now + .seconds(1)

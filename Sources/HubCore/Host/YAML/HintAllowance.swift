@@ -3,6 +3,9 @@ struct HintAllowance {
     /// A house with 200 names gets a hint for every fault that is shown.
     private var comparisons = 200 * Limit.faultsShown
 
+    /// For a hub that goes live, whose notes nobody reads.
+    mutating func waive() { comparisons = 0 }
+
     /// The names to choose a hint from, or nil once the allowance is used up.
     mutating func take(_ names: @autoclosure () -> some Sequence<String>) -> [String]? {
         guard comparisons > 0 else { return nil }

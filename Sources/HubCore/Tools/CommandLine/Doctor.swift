@@ -142,7 +142,7 @@ final class Doctor: Uplink {
 
     func unsubscribe(_ filter: Bus.Filter) {}
 
-    func send(_ message: Message) {}
+    func send(_ messages: [Message]) {}
 }
 
 extension Setup {

@@ -4,7 +4,7 @@ import FoundationEssentials
 package final class VirtualHub: Uplink {
     private let setup: Setup
     private let clock: VirtualClock
-    private let surroundings: Surroundings
+    private var surroundings: Surroundings
     private let database: Database
     private let output: (Date, Message) -> Void
     private(set) var hub: Hub?
@@ -16,7 +16,8 @@ package final class VirtualHub: Uplink {
 
     /// Makes a hub with empty storage, not yet started. `output` gets what it sends to the broker.
     package init(
-        _ setup: Setup, at start: Date, log: @escaping (Date, String) -> Void, output: @escaping (Date, Message) -> Void
+        _ setup: Setup, at start: Date, mirrorsSignals: Bool = true, log: @escaping (Date, String) -> Void,
+        output: @escaping (Date, Message) -> Void
     ) throws(Failure) {
         self.setup = setup
         self.output = output
@@ -26,6 +27,7 @@ package final class VirtualHub: Uplink {
         surroundings = Surroundings(clock: clock, log: Log(clock: clock, sink: log)) { count in
             (0..<count).map { _ in .random(in: .min ... .max, using: &generator) }
         }
+        surroundings.mirrorsSignals = mirrorsSignals
     }
 
     /// Starts the hub unless it is running, with a changed configuration if one is given.
@@ -114,8 +116,10 @@ package final class VirtualHub: Uplink {
 
     func unsubscribe(_ filter: Bus.Filter) {}
 
-    func send(_ message: Message) {
-        output(now, message)
-        if let confirm = message.onConfirmation { hub?.afterCommit { confirm(true) } }
+    func send(_ messages: [Message]) {
+        for message in messages {
+            output(now, message)
+            if let confirm = message.onConfirmation { hub?.afterCommit { confirm(true) } }
+        }
     }
 }

@@ -2,18 +2,19 @@ extension Library {
     /// Functions and filters. The parser notes an `entity_id` that is a literal, so that it can be checked.
     static let entityReaders: [String: Function] = [
         "states": Function("entity_id rounded with_unit") { call in
-            try call.entity()?[call.flag("with_unit") ? "state_with_unit" : "state"] ?? "unknown"
+            try (call.flag("with_unit") ? call.entity()?["state_with_unit"] : call.state().map(Value.string))
+                ?? "unknown"
         },
         "state_attr": Function("entity_id name") { try $0.entity()?.attributes[$0.string("name")] ?? .null },
         "is_state": Function("entity_id state") { call in
             let wanted = try call.required("state")
-            return .bool(try call.entity().map { (wanted.list ?? [wanted]).contains(.string($0.state)) } ?? false)
+            return .bool(try call.state().map { (wanted.list ?? [wanted]).contains(.string($0)) } ?? false)
         },
         "is_state_attr": Function("entity_id name value") { call in
             .bool(try call.entity()?.attributes[call.string("name")]?.equals(call.required("value")) ?? false)
         },
         "has_value": Function("entity_id") { call in
-            .bool(try !["unknown", "unavailable"].contains(call.entity()?.state ?? "unknown"))
+            .bool(try !["unknown", "unavailable"].contains(call.state() ?? "unknown"))
         },
         "expand": Function("*") { call in
             var seen: Set<String> = []
@@ -34,5 +35,11 @@ extension Library {
 }
 
 extension Call {
+    /// The state alone, without the work of converting the attributes.
+    fileprivate func state() throws -> String? {
+        try rendering.spend(4)
+        return rendering.world.entity(try string("entity_id"))?.state
+    }
+
     fileprivate func entity() throws -> EntityState? { try rendering.state(of: string("entity_id")) }
 }

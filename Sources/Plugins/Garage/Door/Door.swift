@@ -116,9 +116,9 @@ struct Door {
     var isAssumed: Bool { sensors.closedEnd.map { $0.reading == .silent } ?? (sensors.openEnd?.reading != .closed) }
     var isWarning: Bool { request?.warningEnds != nil }
 
-    /// The end that it is at, on its way to or about to leave for. A request that is held back does not count.
+    /// The end that it is at, on its way to or about to leave for. A request that may be held back for long does not count.
     var target: Position? {
-        if let request, request.aim != .toggle, request.heldBackBy == nil {
+        if let request, request.aim != .toggle, request.heldBackBy ?? .justStarted == .justStarted {
             return request.aim == .open ? .open : .closed
         }
         return state == .unknown ? nil : state == .open || state == .opening ? .open : .closed

@@ -25,7 +25,7 @@ final class Accessory {
 
     /// False if a command was refused.
     func write(_ values: Service.Values, for controller: String) -> Bool {
-        defer { changed() }
+        defer { changed(isMoving: true) }
         let reason = "someone asked through HomeKit (controller \(controller.prefix(8).description.printable))"
         for (action, data) in service.orders(values) {
             let command = Command(action, data: data, from: .local(by: HomeKit.key, via: HomeKit.key, reason: reason))
@@ -38,13 +38,16 @@ final class Accessory {
         return true
     }
 
-    func changed() {
+    /// Only a write or a movement renews the wishes' time. Other reports would keep a wish that was ignored for ever.
+    func changed(isMoving: Bool) {
         for reached in service.characteristics where reached.value == wishes[reached.kind] {
             wishes[reached.kind] = nil
         }
-        lapse.start(at: wishes.isEmpty ? nil : hub.now.uptime + service.patience) { [self] in
-            wishes = [:]
-            onChange(self)
+        if isMoving, !wishes.isEmpty {
+            lapse.start(after: service.patience) { [self] in
+                wishes = [:]
+                onChange(self)
+            }
         }
         onChange(self)
     }

@@ -38,13 +38,15 @@ final class Bridge {
     init(name: String, selection: Selection, hub: Context) {
         (self.name, self.selection, self.hub, rebuilding) = (name, selection, hub, hub.timer())
         (ids, edition) = (hub.storage.table("ids"), hub.stored("edition", default: Edition()))
-        hub.entities.onAdd { [self] _ in rebuildSoon() }
-        hub.entities.onRemove { [self] _ in rebuildSoon() }
+        for follow in [hub.entities.onAdd, hub.entities.onRemove, hub.entities.onNewKind] {
+            follow { [self] _ in rebuildSoon() }
+        }
         // The master may have moved an entity to another room.
         hub.journal.onEvent { [self] type, _ in if type == "setting" { rebuildSoon() } }
         hub.entities.observe { [self] entity, change in
             guard let accessory = byEntity[entity.id] else { return }
-            accessory.changed()
+            accessory.changed(
+                isMoving: change.old.attributes["current_position"] != change.new.attributes["current_position"])
             if Self.shapingAttributes.contains(where: { change.old.attributes[$0] != change.new.attributes[$0] }) {
                 rebuildSoon()
             }
@@ -91,9 +93,13 @@ final class Bridge {
                 kept ?? Accessory(id: id, entity: entity, service: service, hub: hub) { [unowned self] in onChange($0) }
         }
         (accessories, byEntity) = (offered, Dictionary(offered.values.map { ($0.entity.id, $0) }) { $1 })
+        let domains = Set(byEntity.keys.map(\.domain.word))
+        leftOut += selection.domains.filter { !domains.contains($0) }.map {
+            ($0, "nothing in that domain can be offered")
+        }
         if !leftOut.isEmpty, leftOut.map(\.subject) != before {
             hub.log(
-                "HomeKit leaves out \(leftOut.map(\.subject).joined(separator: ", ").abridged(to: 300).printable). `hubd homekit` says why."
+                "The HomeKit bridge could not use \(leftOut.map(\.subject).joined(separator: ", ").abridged(to: 300).printable). `hubd homekit` says why."
             )
         }
         countEdition()

@@ -38,6 +38,8 @@ struct Selection {
         entities = hub.entities
     }
 
+    var domains: [String] { include.domains }
+
     var wanted: [(entity: Entity, isNamed: Bool)] {
         let (included, excluded) = (include.matcher(among: entities), exclude.matcher(among: entities))
         return entities.all.compactMap { entity in

@@ -57,8 +57,8 @@ extension Service {
         let least = min(max(degrees("min_temp") ?? 7, -50), 100)
         let range =
             (least * 2).rounded(.up) / 2...(min(max(degrees("max_temp") ?? 35, least + 1), 200) * 2).rounded(.down) / 2
-        func temperature(_ kind: Characteristic.Kind, _ attributes: String...) -> Characteristic {
-            Characteristic(kind, in: kind == .temperature ? nil : range, step: kind == .temperature ? nil : 0.5) {
+        func target(_ kind: Characteristic.Kind, _ attributes: String...) -> Characteristic {
+            Characteristic(kind, in: range, step: 0.5) {
                 climate.state == "unavailable" ? nil : attributes.compactMap(degrees).first ?? range.lowerBound
             }
         }
@@ -70,20 +70,25 @@ extension Service {
                 let doing = climate.attributes["hvac_action"]?.string ?? climate.state
                 return climate.onOrOff.map { _ in ["heat": 1, "heating": 1, "cool": 2, "cooling": 2][doing] ?? 0 }
             },
-            // Drying and fanning have no number of their own.
+            // Drying and fanning have no number of their own. On an air conditioner they show as cooling.
             Characteristic(.heatingTarget, choices: choices.isEmpty ? [0] : choices) {
                 climate.onOrOff.map { _ in
-                    numbers[climate.state] ?? (climate.snapshot.isKnown ? choices.last : choices.first) ?? 0
+                    numbers[climate.state] ?? (climate.snapshot.isKnown && choices.contains(2) ? 2 : choices.first ?? 0)
                 }
             },
-            temperature(.temperature, "current_temperature", "temperature"),
-            temperature(.temperatureTarget, "temperature", "target_temp_low"),
+            // HomeKit needs one. Only a thermostat that has no sensor shows its target there.
+            Characteristic(.temperature) {
+                climate.state == "unavailable"
+                    ? nil
+                    : degrees(climate.attributes["current_temperature"] == nil ? "temperature" : "current_temperature")
+            },
+            target(.temperatureTarget, "temperature", "target_temp_low"),
             Characteristic(.temperatureUnit, choices: [unit == "°F" ? 1 : 0]) { unit == "°F" ? 1 : 0 },
         ]
         if modes.contains("heat_cool") {
             characteristics += [
-                temperature(.heatingThreshold, "target_temp_low", "temperature"),
-                temperature(.coolingThreshold, "target_temp_high", "temperature"),
+                target(.heatingThreshold, "target_temp_low", "temperature"),
+                target(.coolingThreshold, "target_temp_high", "temperature"),
             ]
         }
         return Service(kind: .thermostat, characteristics: characteristics) { values in

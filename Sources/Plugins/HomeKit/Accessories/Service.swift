@@ -23,7 +23,7 @@ struct Service {
 
     let kind: Kind
     let characteristics: [Characteristic]
-    /// How long a written value stands in for the real one while the entity says nothing, so that sliders do not jump back.
+    /// How long a written value stands in for the real one that has yet to follow, so that sliders do not jump back.
     var patience = Duration.seconds(5)
     /// The Home app writes values that belong together, such as hue and saturation, in one request.
     var orders: (Values) -> [Order] = { _ in [] }

@@ -36,7 +36,7 @@ final class Identity {
     private let hub: Context
     private let vault: Vault
     private let table: StoredTable<Record>
-    private let configuredCode: SetupCode?
+    let configuredCode: SetupCode?
 
     var record: Record? { table.rows["bridge"] }
     var controllers: [Controller] { record?.controllers ?? [] }

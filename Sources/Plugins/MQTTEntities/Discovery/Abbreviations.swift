@@ -1,8 +1,20 @@
 import HubCore
+import Synchronization
 
 /// The short keys that small devices use. Most shorten each word by itself, so `pl_on` is `payload_on`.
 enum Abbreviations {
-    static func expand(_ members: [String: JSON]) -> [String: JSON] { rename(members, by: expand) }
+    /// A house's thousands of announcements use the same few keys.
+    private static let known = Mutex<[String: String]>([:])
+
+    static func expand(_ members: [String: JSON]) -> [String: JSON] {
+        rename(members) { key in
+            known.withLock { known in
+                if let long = known[key] { return long }
+                if known.count < 1000, key.utf8.count < 100 { known[key] = expand(key) }
+                return expand(key)
+            }
+        }
+    }
 
     static func expandDevice(_ device: JSON?) -> [String: JSON]? {
         guard var members = device?.object.map({ rename($0) { deviceKeys[$0] ?? $0 } }) else { return nil }

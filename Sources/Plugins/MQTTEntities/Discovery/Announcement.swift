@@ -1,3 +1,4 @@
+import Glibc
 import HubCore
 
 /// One thing that a discovery message describes: an entity, a device trigger or a tag reader.
@@ -10,6 +11,14 @@ struct Component {
     var question: (topic: String, payload: String)?
 
     subscript(key: String) -> JSON { members[key] ?? .null }
+
+    /// Changes with anything that decides what it sends.
+    var fingerprintOfCommands: String {
+        let words = members.filter { key, _ in
+            key.hasPrefix("payload_") || key.hasPrefix("set_") || strstr(key, "command") != nil
+        }
+        return String(JSON.object(words).text.utf8.stableHash, radix: 36)
+    }
 }
 
 /// Takes a message of Home Assistant's MQTT discovery apart, in either of its forms.

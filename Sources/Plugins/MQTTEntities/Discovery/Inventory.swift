@@ -189,10 +189,7 @@ final class Inventory {
     /// It runs for one that is disabled or ignored too, whose topics others could otherwise take.
     private func secure(_ wiring: Wiring, of component: Component, as item: Item, isTrusted: Bool) {
         let (wired, guards, id, topics) = (wiring.wired, commons.guards, item.label, wiring.wired.outlets.map(\.topic))
-        let words = component.members.filter {
-            $0.key.hasPrefix("payload_") || $0.key.contains("command") || $0.key.hasPrefix("set_")
-        }
-        let fingerprint = String(JSON.object(words).text.utf8.stableHash, radix: 36)
+        let fingerprint = topics.isEmpty ? "" : component.fingerprintOfCommands
         if wired.isGarageDoor {
             guards.protect(topics, for: id, as: .opener)
             item.door = component

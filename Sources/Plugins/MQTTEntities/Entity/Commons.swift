@@ -7,10 +7,19 @@ final class Commons {
     final class Recipe {
         fileprivate let template: Template
         fileprivate let mentionsEntity: Bool
+        /// Set for `{{ value_json.NAME }}`, which most devices have, and which needs no rendering.
+        let member: String?
 
         init(_ template: Template) {
             self.template = template
             mentionsEntity = ["this", "entity_id", "name"].contains(where: template.source.contains)
+            let inside = template.source.filter { $0 != " " }.trimmingPrefix("{{value_json.").dropLast(2)
+            let isPlain =
+                template.source.trimmed == "{{ value_json.\(inside) }}"
+                || template.source.trimmed == "{{value_json.\(inside)}}"
+            member =
+                isPlain && EntityID(.sensor, inside.lowercased()).isWellFormed && inside.first?.isNumber == false
+                ? String(inside) : nil
         }
     }
 

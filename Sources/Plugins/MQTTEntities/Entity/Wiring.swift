@@ -12,6 +12,7 @@ final class Wiring {
 
         func text(of message: Message, for wired: MQTTEntity) throws -> String {
             guard let recipe else { return wired.isDiscovered ? message.text : message.text.trimmed }
+            if let member = recipe.member, let text = Value.text(ofMember: member, in: message) { return text }
             do {
                 return try wired.commons.render(
                     recipe, Value.variables(of: message, as: "value").merging(variables) { $1 }, for: wired)

@@ -96,9 +96,10 @@ private struct Heat {
             "min_temp": .number(degrees.shown(range.lowerBound)), "max_temp": .number(degrees.shown(range.upperBound)),
             "temperature_unit": .string(degrees.unit),
         ]
-        wiring.show(
+        let hasSensor = wiring.show(
             "current_temperature_topic", with: reader("current_temperature_template"), as: "current_temperature",
             .number(convert: degrees.shown))
+        if hasSensor { wiring.wired.attributes["current_temperature"] = .null }
     }
 
     /// The handler of `set_temperature`, which may also choose a mode.
