@@ -6,7 +6,7 @@ LIBRARIES := libcjson-dev libmosquitto-dev libsodium-dev libsqlite3-dev libyaml-
 DEBIANS_SWIFT := $(if $(wildcard /usr/libexec/swift/bin/swiftc),swiftlang-dev g++)
 PACKAGES := pkg-config $(LIBRARIES) $(DEBIANS_SWIFT) mosquitto mosquitto-clients tzdata
 TEST_PACKAGES := openssl python3-paho-mqtt python3-yaml python3-jsonschema \
-	chromium chromium-driver python3-selenium zbar-tools
+	chromium chromium-driver python3-selenium zbar-tools curl
 UNITTEST := cd Tests/Live && HUBD=$(abspath $(HUBD)) /usr/bin/python3 -B -m unittest
 SWIFT_FLAGS ?=
 SWIFT_CODE := Package.swift Plugins Sources Tests Benchmarks Simulation $(wildcard Examples/*/Package.swift Examples/*/Sources Examples/*/Tests)
@@ -64,7 +64,7 @@ test-package: deb
 	@scripts/install-packages lintian systemd python3
 	/usr/bin/python3 -B Tests/Package/test_package.py hubd_*_$$(dpkg --print-architecture).deb
 
-# For the Raspberry Pi, on x86-64. It installs nothing, and needs no Swift here. docs/plugins.md shows the variables.
+# For the Raspberry Pi, on x86-64. It installs nothing, and needs no Swift here. docs/guides/first-plugin.md shows the variables.
 PACKAGE ?= .
 PRODUCT ?= hubd
 RELEASES ?= 12 13

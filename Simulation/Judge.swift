@@ -141,7 +141,11 @@ final class Judge {
     /// Why the hub could not know that the door was moving. A door needs 0.3 s to leave its magnet.
     private var excuse: Finding? {
         if now - press.at < 30 * second, !press.wasAtASensor { return .unseenTravel }
-        return now - press.at < 400 ? .crossedPress : nil
+        // The sensor's news and the hub's order cross on the way. Zigbee adds up to 120 ms to each.
+        let overZigbee = [
+            fittings.sensor == .zigbee, fittings.relay == .zigbeeSwitch || fittings.relay.isZigbeeController,
+        ]
+        return now - press.at < 400 + 120 * overZigbee.count(where: \.self) ? .crossedPress : nil
     }
 
     private func judgeClosing() {

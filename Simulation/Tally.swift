@@ -12,7 +12,7 @@ enum Finding: String, Codable, CaseIterable {
     case strayFix = "hazard: an opening after a stray fix"
     case missedHomecoming = "hazard: an opening after a homecoming of which no message reached the hub in time"
     case unseenTravel = "hazard: a pulse meets a door that a hand set moving where it has no sensor"
-    case crossedPress = "hazard: a pulse meets a door that a hand set moving under 0.4 s before"
+    case crossedPress = "hazard: a pulse meets a door that a hand set moving too late for its sensor to tell the hub"
     case ajar = "hazard: a power cut leaves it ajar, within reach of the closed sensor"
     case secondAttempt = "hazard: the next attempt raises a door that such a pulse has stopped"
     case relayOutOfReach = "hazard: a relay stays on until the hub can reach it again"

@@ -1,4 +1,4 @@
-# A Raspberry Pi with a relay board, two reed switches and its own Bluetooth. docs/install.md shows the wiring.
+# A Raspberry Pi with a relay board, two reed switches and its own Bluetooth. docs/guides/first-door.md shows the wiring.
 #
 #   hubd doctor --config config/raspberry-pi.yaml
 

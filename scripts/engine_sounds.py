@@ -13,13 +13,14 @@ import sys
 import tempfile
 from collections import defaultdict
 from pathlib import Path
+from typing import TypeAlias
 
-import numpy
+import numpy  # type: ignore[import-not-found, unused-ignore]
 import soundfile  # type: ignore[import-not-found, import-untyped, unused-ignore]
 from scipy.signal import fftconvolve  # type: ignore[import-not-found, import-untyped, unused-ignore]
 
 RATE = 16000
-Sound = numpy.ndarray
+Sound: TypeAlias = numpy.ndarray
 
 
 def level(sound: Sound) -> float:

@@ -139,6 +139,11 @@ struct NewHouse {
             web:
               listen: 127.0.0.1:8484          # 0.0.0.0:8484 lets the network in; see web.md
               # url: https://hub.example        # how phones reach it
+
+            # Remove a # to switch one of these on.
+            # discovery: {}                     # the devices of Zigbee2MQTT, ESPHome, Tasmota and others
+            # history: {}                       # what each state has been, for the page
+            # homekit: {listen: 0.0.0.0:51826}  # Apple Home; it needs the package avahi-daemon
             """
         let sensors = [("reed", sensor), ("top", openSensor)].compactMap { name, device in
             device?.yaml.map { "\n  \(name):\n    \($0)" }

@@ -2,13 +2,14 @@
 
 import json
 import os
+import subprocess
 import time
 
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.keys import Keys
 
-from house import MASTER, PASSWORD, PHONE, Site, basic, eventually
+from house import MASTER, PASSWORD, PHONE, Site, basic, eventually, free_port
 
 MORE = """
 check_in: {beacon: driveway}
@@ -234,3 +235,15 @@ class Page(Site):
         self.find("[name=secret]").send_keys(PASSWORD, Keys.ENTER)
         self.sees("Nothing here yet")
         self.photograph("empty")
+
+    def test_set_up_shows_a_code_for_apple_home_that_can_be_scanned(self):
+        self.start(f"homekit: {{listen: '127.0.0.1:{free_port()}', code: 031-45-154, include: {{entities: [light.gone]}}}}")
+        self.log_in()
+        self.go("/#setup")
+        self.sees("031-45-154", "#homekit")
+        self.sees("light.gone", "#homekit")
+        self.browser.set_window_size(900, 1400)
+        self.find("#homekit canvas").screenshot(str(self.folder / "code.png"))
+        scanned = subprocess.run(["zbarimg", "--quiet", "--raw", self.folder / "code.png"], capture_output=True, text=True, check=False)
+        self.assertEqual(scanned.stdout.strip(), self.api("GET", "homekit")["link"])
+        self.photograph("homekit")

@@ -42,7 +42,7 @@ class Sound(Site):
         return name
 
     def sound(self, *words):
-        return subprocess.run([HUBD, "sound", *words], cwd=self.folder, capture_output=True, text=True)
+        return subprocess.run([HUBD, "sound", *words], cwd=self.folder, capture_output=True, text=True, check=False)
 
     def judge(self, *files):
         return [json.loads(line) for line in self.sound("test", "car.sample", *files, "--json").stdout.splitlines()]

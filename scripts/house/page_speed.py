@@ -3,6 +3,7 @@
 It saves screenshots in FOLDER. It needs chromium-driver and python3-selenium.
 """
 
+import itertools
 import json
 import math
 import sqlite3
@@ -80,7 +81,7 @@ def measure_page(stage: Stage, pictures: str | None) -> None:
         browser.execute_script(NOTE_FRAMES)
         stage.play(20, 50)
         frames = browser.execute_script("return frames_")
-        gaps = sorted(later - earlier for earlier, later in zip(frames, frames[1:]))
+        gaps = sorted(later - earlier for earlier, later in itertools.pairwise(frames))
         print(f"at 50 messages (some 115 changes) a second, three rooms unfolded: {len(gaps) / 20:.0f} frames a second,"
               f" p99 {gaps[len(gaps) * 99 // 100]:.0f} ms and worst {gaps[-1]:.0f} ms between frames")
         browser.execute_cdp_cmd("Emulation.setCPUThrottlingRate", {"rate": 1})

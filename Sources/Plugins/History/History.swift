@@ -177,7 +177,9 @@ public final class History: Plugin {
         let (latest, isPresent) = (track.map(points) ?? [], hub.entities[question.entity] != nil)
         let (name, empty) = (question.entity.description, question.series)
         questions += 1
-        io.run({ () throws(Failure) in try recorder.read(name, into: empty, followedBy: latest) }) { [self] result in
+        io.run { () throws(Failure) in
+            try recorder.read(name, into: empty, followedBy: latest)
+        } then: { [self] result in
             questions -= 1
             switch result {
             case .success(let series) where series.isOverfull:

@@ -99,7 +99,8 @@ extension Door {
             }
             if now < ends { return .ok }
         }
-        // A frozen broker would deliver the pulse whenever it thaws. And its answer follows any news that it holds.
+        // First the broker must confirm a message. A frozen one would deliver the pulse whenever it thaws. And since a
+        // broker delivers in order, any sensor report that it was still holding reaches the hub before that confirmation.
         if mayClose, request.probe != .answered {
             if request.probe == nil { effects.append(.probeRelay) }
             self.request?.probe = .sent

@@ -45,11 +45,11 @@ final class PairSetup {
         throws
     {
         guard bridge.record.wrongCodes < Identity.mostWrongCodes else { throw PairingError.tooManyTries }
-        calculate(for: connection, { [code = bridge.code.text] in SRP(code: code) }) { srp in
+        calculate(for: connection, finish: finish) { [code = bridge.code.text] in
+            SRP(code: code)
+        } conclude: { srp in
             guard let srp else { return (nil, TLV([.state: [2], .error: [PairingError.unknown.rawValue]])) }
             return (.challenged(srp), TLV([.state: [2], .publicKey: srp.publicKey, .salt: srp.salt]))
-        } finish: {
-            finish($0)
         }
     }
 
@@ -59,15 +59,15 @@ final class PairSetup {
         guard let proof = message[.proof], let key = message[.publicKey] else { throw PairingError.unknown }
         // It counts as wrong until it is found right, so that neither a power cut nor a full disk gives a free guess.
         try identity.change { $0.wrongCodes += 1 }
-        calculate(for: connection, { srp.check(proof, publicKey: key) }) { [identity] outcome in
+        calculate(for: connection, finish: finish) {
+            srp.check(proof, publicKey: key)
+        } conclude: { [identity] outcome in
             if let outcome { return (.proved(key: outcome.key), TLV([.state: [4], .proof: outcome.proof])) }
             let left = Identity.mostWrongCodes - (identity.record?.wrongCodes ?? 0)
             identity.note(
                 "Someone tried to pair with HomeKit with a wrong code. "
                     + (left > 0 ? "Tries left: \(left)." : "Nobody can pair until `hubd homekit reset`."))
             return (nil, PairingError.refusal(PairingError.authentication, of: message))
-        } finish: {
-            finish($0)
         }
     }
 
@@ -90,8 +90,8 @@ final class PairSetup {
 
     /// Runs `work` off the loop. `conclude` gives the next stage, if there is one, and the answer.
     private func calculate<Value: Sendable>(
-        for connection: Connection, _ work: @escaping @Sendable () -> Value?,
-        conclude: @escaping (Value?) -> (Stage?, TLV), finish: @escaping (TLV) -> Void
+        for connection: Connection, finish: @escaping (TLV) -> Void, _ work: @escaping @Sendable () -> Value?,
+        conclude: @escaping (Value?) -> (Stage?, TLV)
     ) {
         attempt = (connection, .calculating, hub.now.uptime)
         hub.io?.run(work) { [self] result in

@@ -25,7 +25,9 @@ final class Connection {
 
     init(_ descriptor: Int32, hub: Context, onInput: @escaping (Connection) -> Void) {
         (self.descriptor, self.hub, lastActive) = (descriptor, hub, hub.now.uptime)
-        hub.io?.watch(descriptor, wantsToWrite: { !self.unsent.isEmpty }) { [self] in
+        hub.io?.watch(descriptor) {
+            !self.unsent.isEmpty
+        } ready: { [self] in
             flush()
             guard isOpen, let bytes = OS.readSome(from: descriptor) else { return }
             guard !bytes.isEmpty, (try? wire.receive(bytes)) != nil else { return close() }

@@ -223,7 +223,9 @@ final class Accounts {
         _ password: String, finish: @escaping (Reply) -> Void, then use: @escaping (String) throws -> Reply
     ) throws {
         guard (8...200).contains(password.count) else { throw UsageError("A password has 8 to 200 characters.") }
-        hub.io?.run({ hashPassword(password) }) { result in
+        hub.io?.run {
+            hashPassword(password)
+        } then: { result in
             finish(
                 Reply(catching: {
                     guard let hash = try result.get() else { throw Failure("The hub is out of memory.") }

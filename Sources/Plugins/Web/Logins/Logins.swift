@@ -142,7 +142,9 @@ final class Logins {
         }
         // A name that is not known takes as long as one that is.
         let hash = (accounts.all[name] ?? accounts.all.values.first { $0.kind == .login })?.hash ?? ""
-        hub.io?.run({ isPassword(password, of: hash) }) { [self] result in
+        hub.io?.run {
+            isPassword(password, of: hash)
+        } then: { [self] result in
             isCheckingPassword = false
             do {
                 guard try result.get(), accounts.all[name]?.hash == hash else {
