@@ -267,3 +267,35 @@ class Faults(Site):
         print(f"\nsoak of {SOAK} messages, kB and descriptors after each tenth: {samples}")
         self.assertLess(samples[-1][0], samples[0][0] + 500)
         self.assertEqual(samples[-1][1], samples[0][1])
+
+
+class HistoryFaults(Site):
+    MORE = "history: {}\nmqtt_sensor: {cellar: {state_topic: cellar}}"
+
+    def states(self):
+        return [point["state"] for point in self.api("GET", "history?entity=sensor.cellar")["points"]]
+
+    def test_a_kill_loses_a_minute_at_most(self):
+        self.start(self.MORE)
+        time.sleep(6)
+        self.publish("cellar", "12")
+        time.sleep(60)
+        self.hub.kill()
+        self.start(self.MORE)
+        self.assertEqual(self.states(), ["12"])
+
+    def test_the_last_of_the_disk_is_left_to_the_pins(self):
+        disk = self.folder / "data"
+        disk.mkdir()
+        subprocess.run(["mount", "-t", "tmpfs", "-o", "size=10m", "tmpfs", disk], check=True)
+        self.addCleanup(subprocess.run, ["umount", disk])
+        self.addCleanup(self.stop)
+        (disk / "filler").write_bytes(bytes(9_600_000))
+        self.start(self.MORE)
+        self.publish("cellar", "12")
+        eventually("the problem", lambda: "the disk is nearly full" in self.hubd("status"))
+        self.assertIn('"ok":true', self.hubd("pin", "add", "Anna", "--json"))
+        self.assertIn('"ok":true', self.hubd("door", "open", "--json"))
+        (disk / "filler").unlink()
+        self.start(self.MORE)
+        self.assertEqual(self.states(), ["12"])

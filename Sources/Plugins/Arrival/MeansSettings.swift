@@ -26,7 +26,7 @@ struct MeansSettings {
             }) {
                 config.note(
                     "arrives_by", "when the hub is in doubt, it has no way to send \(unasked) an Open button",
-                    fix: "Add web, and under notify a notifier with person: \(unasked)")
+                    fix: "Add \(web == nil ? "web, and " : "")under notify a notifier with person: \(unasked)")
             } else if let web, NetworkAddress.parse(web.url, defaultPort: 1)?.isLoopback == true {
                 config.note(
                     "arrives_by", "its Open button leads to \(web.url), which a phone cannot reach", fix: "Set web.url")

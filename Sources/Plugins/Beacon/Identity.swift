@@ -47,7 +47,7 @@ extension UInt128 {
         String((String(repeating: "0", count: count) + String(self, radix: 16)).suffix(count))
     }
 
-    public var uuidText: String {
+    var uuidText: String {
         hex().enumerated().map { [8, 12, 16, 20].contains($0) ? "-\($1)" : "\($1)" }.joined()
     }
 }

@@ -18,7 +18,7 @@ public struct RangeFilter {
 
     public var metres: Double { exp(logMetres) }
     /// About one standard deviation, in metres.
-    public var uncertainty: Double { metres * sinh((variance + Self.shadowVariance).squareRoot()) }
+    var uncertainty: Double { metres * sinh((variance + Self.shadowVariance).squareRoot()) }
 
     public init(metres: Double, at now: Duration) {
         logMetres = Self.logarithm(metres)
