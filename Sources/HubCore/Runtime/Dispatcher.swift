@@ -108,7 +108,8 @@ struct Dispatcher {
             }
             command = try checked(command, for: action, on: entity)
             do { try action.adjust?(&command, entity) } catch { throw .refused("malformed", "\(error)") }
-            // Only now, since a brightness of 0 switches off even a light that does not dim.
+            // What the entity lacks is removed only after `adjust`, since a brightness of 0 switches off even a light
+            // that does not dim.
             for field in action.fields ?? [] where !entity.takes(field) { command.data[field.name] = nil }
             if command.name == action.name { return (action, command) }
             seen.append(action.name)

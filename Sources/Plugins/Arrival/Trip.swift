@@ -277,7 +277,7 @@ struct Trip {
     private mutating func objection(to report: BeaconReport) -> Decision? {
         if report.isRetained { return .retained }
         if report.time < (memory.readySince ?? .distantFuture) + rules.minAway.seconds { return .tooSoon }
-        // A question about a tag would go out while its owner is far away.
+        // Nobody is asked about a tag that comes without its owner, who may be far away.
         guard let parkedBy, !isSimulated else { return nil }
         return isTag && !isInside ? .carWasParked : doubt("\(parkedBy) says that the car is in the garage already")
     }

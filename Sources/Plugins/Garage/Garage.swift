@@ -141,7 +141,8 @@ public final class Garage: Plugin {
         hub.onceAllDeclared { [self] in
             for keeper in hub.services.all(KeepsDoorOpen.self)
             where keeper.door == cover.id.name && !settings.keepOpenWhile.contains(keeper.entity) {
-                // The owner has not asked for this one, so losing it is a doubt only while it was keeping the door open.
+                // The owner did not list this entity under keep_open_while. So if it becomes unavailable, that holds a
+                // closing back only if it was keeping the door open then.
                 hub.watch(keeper.entity) { [self] state in
                     if keepOpenStates[keeper.entity] ?? "off" != "off" || state == "on" {
                         keepOpenChanged(keeper.entity, to: state)

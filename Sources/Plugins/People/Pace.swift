@@ -24,7 +24,7 @@ final class Pace {
     static var settings: [String: JSON] {
         [
             "remoteConfiguration": true, "extendedData": true, "locatorDisplacement": 50, "locatorInterval": 60,
-            // Android uses that distance at rest too. This holds it to one message a minute.
+            // Android uses the short reporting distance at rest too. This interval holds it to one message a minute.
             "pegLocatorFastestIntervalToInterval": true,
         ]
     }

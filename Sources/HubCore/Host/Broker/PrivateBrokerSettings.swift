@@ -47,7 +47,8 @@ struct PrivateBrokerSettings {
                 "user root",
                 // So that no stale reading, position or secret outlives it.
                 "persistence false",
-                // Past this it drops a client's messages without a word. Its usual 1,000 is a moment of a flood.
+                // Once this many wait for a client, Mosquitto drops further ones silently. A flood reaches its default
+                // of 1,000 in a moment.
                 "max_queued_messages 100000",
                 "set_tcp_nodelay true", "max_packet_size \(4 << 20)", "log_dest stderr", "log_type error",
                 "log_timestamp false",

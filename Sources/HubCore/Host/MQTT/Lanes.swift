@@ -17,7 +17,8 @@ struct Lanes {
             return ([], [])
         }
         newestIdentifier = wanted.identifier
-        // Only for commands does it matter that the sender set the retain flag. Many devices set it on live reports.
+        // The sender's retain flag matters only on commands, which are refused with it. Many devices set it on live
+        // reports too.
         func entry(_ filter: String) -> Connection.Subscription {
             Connection.Subscription(
                 filter: filter, identifier: wanted.identifier,

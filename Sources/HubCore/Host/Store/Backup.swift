@@ -73,7 +73,8 @@ enum Backup {
         } catch {
             throw Failure("\(file) is not a backup that this hubd can use, so nothing was replaced: \(error)")
         }
-        // The old log and receipt belong to the old database, and would spoil the new one.
+        // The write-ahead log and the receipt are moved too. They belong to the old database, and would spoil the new
+        // one.
         let old = ".before-\(Date().rfc3339.filter { $0 != ":" })"
         for place in places {
             for suffix in DataFolder.databaseSuffixes { rename(place + suffix, place + old + suffix) }

@@ -26,7 +26,7 @@ package struct Document {
         }
         let loader = Loader(secretsPath: Place(file: path, line: 1).resolve("secrets.yaml"), dialect: dialect)
         do { root = try loader.load(content, file: path, key: "", depth: 0) } catch {
-            // What stopped the reading comes first, since a long list is cut short.
+            // A fault that stopped the file from being read is listed first, since a long list is cut short.
             throw ConfigFaults(all: [error] + loader.faults + loader.quoteNotes)
         }
         (faults, quoteNotes, secrets) = (loader.faults, loader.quoteNotes, loader.secrets)

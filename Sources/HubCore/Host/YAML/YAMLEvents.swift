@@ -67,7 +67,7 @@ final class YAMLEvents {
             let text = String(
                 decoding: UnsafeBufferPointer(start: data.scalar.value, count: data.scalar.length), as: UTF8.self)
             let isPlain = data.scalar.style == YAML_PLAIN_SCALAR_STYLE
-            // It looks like indentation or the space after a colon, but YAML takes it for a letter.
+            // A no-break space looks like indentation or the space after a colon, but YAML takes it for a letter.
             if isPlain, text.utf8.contains(0xA0), text.hasPrefix("\u{A0}") || text.contains(":\u{A0}") {
                 throw ConfigFault(
                     place: place, key: "YAML", problem: "this line has a no-break space", fix: Self.noBreakSpaceFix)

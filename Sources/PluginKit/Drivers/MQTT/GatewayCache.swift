@@ -34,7 +34,7 @@ final class GatewayCache {
         hub.signals.on(GatewaysGreeted.self, about: "+") { [self] _ in greeting = (hub.now.uptime, false) }
         hub.onStart { [self] in if hub.lifecycle.hasRebooted { beginDoubt(sawItsEnd: false) } }
         hub.onBrokerChange { [self] in
-            // It may have restarted while the broker was away, with nobody to tell.
+            // The gateway may have restarted while the broker was away, when it could not say so.
             let lostAt = exchange(&brokerLostAt, with: hub.isBrokerConnected ? nil : hub.now.uptime)
             if let lostAt, hub.now.uptime > lostAt + Self.startUp { beginDoubt(sawItsEnd: false) }
         }
@@ -43,7 +43,8 @@ final class GatewayCache {
     /// Returns true if the gateway, or its link to the device, is or has just been away.
     func noteAvailability(_ word: Availability.Word) -> Bool {
         if word == .wasOnline { greeting?.wasOnline = true }
-        // It repeats `online` after a birth message, which shows that it was there to hear that.
+        // The gateway repeats `online` after Home Assistant's birth message. That is no restart: it was running, or it
+        // would not have heard it.
         let isAnswer = greeting.map { $0.wasOnline && Self.answerTime.contains(hub.now.uptime - $0.at) } ?? false
         let hasBeenAway = word == .offline || word == .hasConnected && !isAnswer
         if hasBeenAway { beginDoubt(sawItsEnd: true) }
@@ -55,17 +56,19 @@ final class GatewayCache {
         let (before, isClosed) = (memory.value, reading == .closed)
         let isFromCache = exchange(&gap, with: nil).map { endedAt, sawItsEnd in
             if isRetained { return true }
-            // Its times may be cut to the second.
+            // The gateway may round its times down to a whole second.
             if let seen = Self.date(lastSeen), seen < hub.now.date(atUptime: endedAt) - 1 { return true }
-            // It repeats its cache once more after a birth message, also a retained one that it finds as it starts.
+            // After Home Assistant's birth message the gateway sends its cached states again. A retained one that it
+            // finds at its start counts too.
             let replays = greeting == nil ? Self.startUp : Self.startUp + Self.answerTime.upperBound
             guard hub.now.uptime > endedAt + replays else { return Self.date(lastSeen) == nil }
-            // If the hub missed the start, a battery report may be the first that it hears of the cache.
+            // If the hub missed the gateway's start, a cached state may first reach it inside a battery report.
             return !sawItsEnd && !isClosed
         }
         memory.value.wasClosed = isClosed
         guard before.isInDoubt else { return reading }
-        // With nothing to compare it to, the hub believes only `closed`, on which nothing moves by itself.
+        // With no earlier reading to compare it to, the hub believes a cached state only if it is `closed`, since that
+        // starts no automatic closing.
         if isClosed == before.wasClosed ?? false { return nil }
         // The cache is saved only every five minutes, so it can be older than what the hub knew.
         if isFromCache == true, before.wasClosed != nil { return .unclear }

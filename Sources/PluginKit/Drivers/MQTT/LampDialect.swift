@@ -19,7 +19,7 @@ struct LampDialect {
     }
 
     static func zigbee2mqtt(_ config: Config, _ device: Zigbee2MQTT) -> LampDialect {
-        // It passes over what a bulb cannot do, so everything is on offer unless the owner says otherwise.
+        // Zigbee2MQTT ignores what a bulb cannot do, so the light offers everything unless the owner says otherwise.
         var abilities = LightAbilities(
             colors(config, default: "both", as: "xy").union(["brightness", "transition", "flash", "effect"]))
         abilities.effects = [
@@ -113,7 +113,7 @@ struct LampDialect {
         func order(_ order: LightOrder) -> Order {
             var members: [String: JSON] = ["on": .bool(order.state.isOn == true)]
             members["brightness"] = order.state.level(of: 100).map(JSON.number)
-            // It answers a shorter fade, or a white that it lacks, with an error.
+            // The device answers a shorter fade, or a white that it lacks, with an error.
             members["transition_duration"] = order.transition.flatMap { $0 < 0.5 ? nil : .number(min($0, 5000)) }
             if let color = order.state.color {
                 let isWhite = color.mode == .colorTemp

@@ -44,7 +44,8 @@ final class MQTTOpener: SensingOpener {
             if motion != nil || ["open", "closed"].contains(word) {
                 wasStoppedFalling.value = motion == .stoppedFalling
             }
-            // From `opening` to `open` the reading below does not change, and would call nobody.
+            // From `opening` to `open` the end sensors' readings stay the same, so setting them below would tell the
+            // door nothing.
             hub.later(about: message.topic) { self.showDoor() }
             return word == "closed" ? .closed : word == "open" || motion != nil ? .open : .unclear
         }

@@ -98,7 +98,8 @@ final class MQTTOutput: Lamp {
         guard dialect.off != nil else { return }
         if timed == nil { leftOn?.noteOn() }
         isPulsing = true
-        // Timed from when it is sent, so that a slow disk cannot shorten it. After a device's own timer it only makes sure.
+        // The pulse is timed from when it is sent, so that a slow disk cannot shorten it. For a device that times the
+        // pulse itself, this is only a safeguard.
         let wait = length + (timed == nil ? .zero : .milliseconds(400))
         hub.afterCommit { [self] in
             release.start(after: wait) { [self] in

@@ -29,17 +29,20 @@ extension Door {
         }
         if report.reading != before?.reading { noteChange(of: sensor, from: before?.reading, to: report.reading) }
         if position == .unknown, let reading = sensors.closedEnd?.reading { closedEndChanged(from: nil, to: reading) }
-        // Even if its leaving went unseen. Otherwise a closed door would count as open, and CLOSE would open it.
+        // A door that is no longer below the ceiling sensor is closing, even if the hub missed the moment at which it
+        // left. Otherwise a closed door would count as open, and CLOSE would open it.
         if loneTopReading == .open, position == .open || position == .unknown { beginClosing(byHub: false) }
     }
 
     private mutating func noteChange(of sensor: Sensor, from before: Reading?, to reading: Reading) {
-        // A sensor that speaks at last, and not as it comes back, does so because the door has just begun to move.
+        // A sensor that reports `open` after a long silence, and not on reconnecting, does so because the door has just
+        // begun to move. So the door gets time to finish.
         let silence = now - (sensors.changedAt.updateValue(now, forKey: sensor) ?? now)
         if before?.isDefinite != true, silence > DoorRules.slack, reading == .open {
             quietUntil = now + rules.travelLimit
         }
-        // An opener's word comes with no debounce, and a moment before its door is at rest.
+        // An opener reports the end of travel a moment before its door is at rest, with no debounce. So the next pulse
+        // waits a second.
         if reading == .closed, sensors.motion != nil { relayFreeAt = max(relayFreeAt, now + .seconds(1)) }
     }
 
@@ -52,10 +55,11 @@ extension Door {
         } else if reading == .open, position == .closed || position == .unknown {
             effects.append(.tell(isFirstReading ? .foundOpen : .openedByHand))
             beginOpening(byHub: false)
-            // Found open at the start, it has not just begun to move. The quiet time covers the doubt.
+            // A door that is found open at the hub's start has most likely stood so for a while. If it is moving after
+            // all, `quietUntil` keeps pulses away.
             if isFirstReading, now < quietUntil { reachOpen() }
         }
-        // A sensor that has just come back gets a moment to speak before the closing is judged.
+        // A sensor that has just reconnected gets a moment to report before the closing is judged.
         if reading == .silent, case .closing(_, let until) = phase {
             phase = .closing(cycle, until: max(until, now + DoorRules.slack))
         }
@@ -100,7 +104,7 @@ extension Door {
     mutating func beginOpening(byHub: Bool) {
         phase = .opening(cycle, until: now + rules.travel)
         (cycle.wasOpenedByHub, cycle.isClosingByHub) = (byHub, false)
-        // Set already, in case a flapping sensor never lets the door count as open.
+        // The left-open alert starts now, in case a flapping sensor never lets the door count as open.
         restartReminder(after: rules.travel)
     }
 
@@ -135,7 +139,8 @@ extension Door {
     }
 
     private mutating func failToClose() {
-        // An opener that reverses is back at the top early, but the next attempt keeps its distance.
+        // An opener that reverses is back at the top early. The next attempt still waits as long as after a whole
+        // travel.
         let untilRetry = max((travelEnds ?? now) - now, .zero) + rules.travel
         reachOpen()
         guard cycle.isClosingByHub, problem != .stuck else { return }

@@ -137,7 +137,8 @@ extension Door {
         effects.append(.tell(.pulsed(request.aim, request.asker)))
         dropRequest()
         if request.aim == .open { return beginOpening(byHub: true) }
-        // Without a sensor, a door is unknown only if it was left open, and nothing else would ever end the doubt.
+        // Without a sensor, a door is unknown only if it was open at a restart. So a TOGGLE counts as closing it, or it
+        // would stay unknown for ever.
         if request.aim == .close || sensors.closedEnd == nil { return beginClosing(byHub: true) }
         phase = .unknown(cycle)
         cycle.wasOpenedByHub = false

@@ -99,7 +99,7 @@ final class Doorkeeper {
                 let reason = "\(guest.name)'s PIN came for door \(name) \(channel.phrase), but it is \(lapse)."
                 return refuse(on: channel, reason, by: guest.name, message: "That PIN is \(lapse).")
             }
-            // But not keep it open.
+            // A guest whose PIN has run out may not keep it open, though.
             if command == .open || command == .toggle && cover.state != "open" { return .ok }
             command = .close
         }

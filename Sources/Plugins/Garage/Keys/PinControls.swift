@@ -152,7 +152,7 @@ struct PinControls {
             return pin
         }
         let length = try arguments.value("--digits", .integer(Pin.lengths)) ?? 8
-        // The keyring holds a tenth of the shortest PINs at most, so this soon ends.
+        // At most a tenth of even the five-digit PINs can be in use, so a free one is soon found.
         while true {
             let pin = Pin.random(length: length, bytes: hub.randomBytes)
             if !Pin.isGuessable(pin), !keyring.isTaken(pin) { return pin }

@@ -49,12 +49,13 @@ final class Seals {
         let lead = content.time.timeIntervalSince(hub.now.date)
         let stale = Reply.refused(
             "stale", "Its time is over \(Int(Self.freshness)) s from the hub's. Check both clocks.")
-        // Such as a time in milliseconds. Remembering it would shut the client out for ever.
+        // A time this far off is a mistake, such as milliseconds for seconds. Remembering it would shut the client out
+        // for ever.
         guard abs(lead) <= Self.longestRemembered else { throw stale }
         guard content.time > client.floor, !client.seen.contains(where: { $0.nonce == command.nonce }) else {
             throw .refused("replayed", "The hub has had this message, or many later ones, before.")
         }
-        // An untimely one is noted too, or it could be sent again when its time has come.
+        // A message that is dated too early is remembered too, or it could be sent again when its time has come.
         client.seen = (client.seen + [.init(nonce: command.nonce, time: content.time)]).sorted(by: \.time)
         if client.seen.count > Self.noncesKept { client.floor = client.seen.removeFirst().time }
         do { try table.save(client, as: command.client) } catch { throw .refused("not_stored", "\(error)") }

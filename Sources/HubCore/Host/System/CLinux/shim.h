@@ -22,7 +22,7 @@ static inline int hubd_pipe(int *ends) { return pipe2(ends, O_CLOEXEC); }
 static inline pid_t hubd_spawn_dependent(char *const arguments[], int folder, int output, int errors) {
     pid_t parent = getpid(), child = fork();
     if (child != 0) return child;
-    // Mosquitto would speak to systemd in the hub's name.
+    // With NOTIFY_SOCKET in its environment, Mosquitto would report to systemd as if it were the hub.
     char *const no_environment[] = {NULL};
     sigset_t none;
     sigemptyset(&none);
