@@ -66,10 +66,12 @@ class Package(unittest.TestCase):
         self.addCleanup(hub.terminate)
         self.assertEqual([manager.recv(99) for _ in range(3)], [b"READY=1", b"WATCHDOG=1", b"WATCHDOG=1"])
         manager.close()
-        for topic, message in [("", {"_type": "location", "lat": 47.2, "lon": 8.2}),
+        # `hubd init` proposes `arrives_by: car`, so the phone has to show a car's speed near home.
+        for topic, message in [("", {"_type": "location", "lat": 47.2, "lon": 8.2, "tst": int(time.time()) - 600}),
+                               ("", {"_type": "location", "lat": 47.1015, "lon": 8.2, "acc": 10, "vel": 40}),
                                ("/event", {"_type": "transition", "t": "b", "desc": "driveway", "event": "enter"})]:
             run("mosquitto_pub", "-p", "1884", "-q", "1", "-t", f"owntracks/mira/phone{topic}",
-                "-m", json.dumps(message | {"tst": int(time.time())}))
+                "-m", json.dumps({"tst": int(time.time())} | message))
         eventually("the door to open", lambda: door() == "open")
         eventually("the door to close", lambda: door() == "closed")
 
