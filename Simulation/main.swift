@@ -46,7 +46,8 @@ func reportByKind(_ tallies: [Tally]) {
     }
 }
 
-func report(_ tally: Tally) -> Bool {
+/// Prints the counts, and returns those that make the run fail.
+func report(_ tally: Tally) -> [String] {
     let (years, share) = (Double(tally.days) / 365, Double(tally.openedInTime) / Double(max(1, tally.toldInTime)))
     print(
         "\((years * 10).rounded() / 10) household-years, \(tally.daysWithOpenSensor / 365) with an open sensor: \(tally.pulses) pulses, \(tally.closings) closings by the hub, \(tally.arrivals) arrivals by car at a closed door, of which \(tally.opened) opened it"
@@ -55,7 +56,7 @@ func report(_ tally: Tally) -> Bool {
         "\(tally.openedInTime) of the \(tally.toldInTime) whose messages came in time opened it: \((share * 1e5).rounded() / 1000)%"
     )
     print("\(tally.openedOnFoot) openings for someone who came home on foot")
-    var passes = share >= 0.98
+    var failures = share >= 0.98 ? [] : ["only \(tally.openedInTime) of \(tally.toldInTime) told in time opened it"]
     for (finding, isDark) in [false, true].flatMap({ isDark in Finding.allCases.map { ($0, isDark) } }) {
         let rate = isDark ? finding.rateInTheDark : finding.knownRate
         if isDark, rate == 0 { continue }
@@ -64,9 +65,11 @@ func report(_ tally: Tally) -> Bool {
             "\(cases.count)\t\(isDark ? "hazard, in the dark: " : "")\(finding.rawValue); \(cases.count(where: \.hasOpenSensor)) with an open sensor"
                 + cases.prefix(rate > 0 ? 1 : 10).map { "; seed \($0.seed) at \(date($0.time))" }.joined())
         // A broken rule must not pass for a hazard.
-        if Double(cases.count) > (rate > 0 ? 5 + 2 * rate * years : 0) { passes = false }
+        if Double(cases.count) > (rate > 0 ? 5 + 2 * rate * years : 0) {
+            failures.append("\(cases.count) × \(finding.rawValue)\(isDark ? ", in the dark" : "")")
+        }
     }
-    return passes
+    return failures
 }
 
 let numbers = CommandLine.arguments.dropFirst().prefix(2).compactMap { Int($0) }.filter { $0 > 0 }
@@ -76,9 +79,10 @@ guard numbers.count == 2 else {
 }
 guard let folder = CommandLine.arguments.dropFirst(3).first else {
     let tallies = try talliesOf(households: numbers[0], days: numbers[1])
-    let passes = report(sum(tallies))
+    let failures = report(sum(tallies))
     reportByKind(tallies)
-    exit(passes ? 0 : 1)
+    for failure in failures { print("Failed: \(failure)") }
+    exit(failures.isEmpty ? 0 : 1)
 }
 
 let house = try Household(seed: numbers[0], keepsTimeline: false)

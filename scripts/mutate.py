@@ -21,17 +21,24 @@ MUTATIONS: list[tuple[str, str, str, str]] = [
      "request?.warningEnds = now + rules.warningTime - .seconds(1)"),
     ("D7 a third attempt", DOOR + "DoorRules.swift", "mostAttempts = 2", "mostAttempts = 3"),
     ("D10 no alert", DOOR + "Door.swift", "if !isHeld { effects.append(.tell(.leftOpen", "if isHeld { effects.append(.tell(.leftOpen"),
-    ("A retained PIN is obeyed", "Sources/HubCore/Runtime/Hub+Subscriptions.swift", "guard !message.isRetained else {", "guard message.topic != \"\" else {"),
+    # Two rules refuse a retained PIN, so it must pass for a live one.
+    ("A retained PIN is obeyed", "Sources/HubCore/Runtime/Hub.swift", "turn(isOldNews: message.isRetained) {",
+     'var message = message; if message.topic == "hub-pin/main" { message.isRetained = false }\n'
+     "turn(isOldNews: message.isRetained) {"),
 ]
+# Households and days. The longer run is for the rules that matter less than once a year.
+RUNS = [("12", "120"), ("36", "240")]
 
 
 def simulate() -> list[str]:
     """The lines of the report that make it fail."""
     subprocess.run(["swift", "build", "-c", "release", "--product", "hubd-simulate"], cwd=COPY, check=True, capture_output=True)
-    done = subprocess.run([COPY / ".build/release/hubd-simulate", "12", "120"], capture_output=True, text=True)
-    lines = done.stdout.splitlines()
-    findings = [line.split(";")[0].replace("\t", " × ") for line in lines[3:] if not line.startswith("0") and "hazard" not in line]
-    return (findings or lines[1:2]) if done.returncode == 1 else []
+    for size in RUNS:
+        done = subprocess.run([COPY / ".build/release/hubd-simulate", *size], capture_output=True, text=True)
+        failures = [line.removeprefix("Failed: ") for line in done.stdout.splitlines() if line.startswith("Failed: ")]
+        if failures:
+            return failures
+    return []
 
 
 def main() -> int:
@@ -46,7 +53,7 @@ def main() -> int:
         (COPY / path).write_text(text.replace(old, new))
         findings = simulate()
         (COPY / path).write_text(text)
-        print(f"{name}: {', '.join(findings) or 'NOT NOTICED'}", flush=True)
+        print(f"{name}: {'; '.join(findings) or 'NOT NOTICED'}", flush=True)
         missed += not findings
     return missed
 
