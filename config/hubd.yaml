@@ -83,7 +83,12 @@ arrival:
     person: mira
     beacon: driveway
     door: main
+    arrives_by: car               # or bicycle, or anything
   theo:
     person: theo
     beacon: car
     door: main
+
+# Tells you of a door that is open or out of sight, and sends an Open button when an arrival is in doubt.
+# notify:
+#   family: {ntfy: !secret ntfy_address}

@@ -42,9 +42,9 @@ final class DemoPhone: Plugin {
                     self.report(metres: 150)
                 }
             ),
-            ("mira is 3 km away.", { self.report(metres: 3000) }),
-            ("mira turns round and heads home.", { self.report(metres: 1500) }),
-            ("mira turns into her street.", { self.report(metres: 80) }),
+            ("mira is 3 km away.", { self.report(metres: 3000, speed: 50) }),
+            ("mira turns round and heads home.", { self.report(metres: 1500, speed: 50) }),
+            ("mira turns into her street.", { self.report(metres: 80, speed: 30) }),
             (
                 "mira pulls into the driveway.",
                 {
@@ -64,10 +64,13 @@ final class DemoPhone: Plugin {
         }
     }
 
-    private func report(metres: Double) {
+    private func report(metres: Double, speed: Double = 0) {
         let latitude = Self.home.latitude + metres / 111_195
         send(
-            ["_type": "location", "lat": .number(latitude), "lon": .number(Self.home.longitude), "acc": 10],
+            [
+                "_type": "location", "lat": .number(latitude), "lon": .number(Self.home.longitude), "acc": 10,
+                "vel": .number(speed),
+            ],
             on: Self.topic)
     }
 

@@ -12,7 +12,7 @@ final class Site {
         beacon: {driveway: {uuid: 2f6d0c4e-8b1a-4e57-a3c9-71d05be84f26, heard_by: phones}}
         door_sensor: {reed: {mqtt: {topic: garage/reed}, debounce: 100ms}}
         lights: {ceiling: {mqtt: {topic: garage/light}, follows: main}}
-        arrival: {mira: {person: mira, beacon: driveway, door: main}}
+        arrival: {mira: {person: mira, beacon: driveway, door: main, arrives_by: anything}}
         garage:
           main:
             relay: {mqtt: {topic: garage/relay}}

@@ -27,9 +27,12 @@ import Testing
         return []
     }
 
-    @Test(arguments: ["hubd.yaml", "raspberry-pi.yaml"]) func anExampleHasNoFaultsAndNoNotes(name: String) throws {
+    @Test(arguments: ["hubd.yaml", "raspberry-pi.yaml"]) func anExampleHasNoFaultsAndLacksOnlyANotifier(name: String)
+        throws
+    {
         let setup = try Setup(path: "\(exampleFolder)/\(name)", plugins: builtInPlugins)
-        #expect(setup.notes == [])
+        // An example must start with no secrets, and a notifier's address is one.
+        #expect(setup.notes.map(\.key) == ["arrival.mira.arrives_by"])
         #expect(try setup.effective["garage"]["main"]["pulse"] == "300ms")
         #expect(setup.settings.dataFolder == "\(exampleFolder)/data")
     }
@@ -57,7 +60,8 @@ import Testing
                 #"hubd.yaml:5: garage.main.travel: "20" has no unit. Write it like 300ms, 30s, 10m or 2h."#,
                 #"hubd.yaml:6: garage.main.closed_senser: unknown key. Write "closed_sensor"."#,
                 #"hubd.yaml:7: garage.main.warning.time: "2s" is out of range. Write 5s to 1m."#,
-                #"hubd.yaml:7: garage.main.warning.light: "ceiling" is not defined under lights. Define it there."#,
+                #"hubd.yaml:7: garage.main.warning.light: "ceiling" is not defined under lights. Define it there. "#
+                    + "For any other lamp, write its id, like light.porch.",
                 "hubd.yaml:8: garage.main.travel: given twice, first on line 5. Keep one, or join the two.",
                 "hubd.yaml:10: geofence.home.longitude: it is missing. Add it, like longitude: 12.5.",
                 "hubd.yaml:11: light: this key is Home Assistant's. Add `discovery: {}`, or write an MQTT entity under mqtt_light. A light that warns of a door goes under lights.",

@@ -30,7 +30,7 @@ garage:
     travel: 3s
     warning: {{light: ceiling, buzzer: {{simulated: {{}}}}}}
     master_pin: {MASTER}
-arrival: {{mira: {{person: mira, beacon: driveway, door: main}}}}
+arrival: {{mira: {{person: mira, beacon: driveway, door: main, arrives_by: anything}}}}
 """
 
 

@@ -220,7 +220,7 @@ class Notifications(Site):
         port = free_port()
         got = self.listen(port)
         self.start(f"notify: {{mira: {{person: mira, ntfy: 'http://127.0.0.1:{port}/garage'}}}}",
-                   house=HOUSE.replace("door: main}", "door: main, arrives_by: car}"))
+                   house=HOUSE.replace(", arrives_by: anything", ""))
         now = int(time.time())
         edge = {"_type": "transition", "t": "b", "desc": "driveway"}
         for message in [edge | {"event": "leave", "tst": now - 3000}, {"_type": "location", "lat": 47.2, "lon": 8.2, "tst": now - 2000},

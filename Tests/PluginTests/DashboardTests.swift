@@ -39,7 +39,7 @@ struct DashboardTests {
             "people: {ada: {mqtt: {topic: ada, away: gone}}}\nnotify: {me: {ntfy: 'http://x', events: fence}}",
             plugins: builtInPlugins)
         var states: [String?] = []
-        for (word, isRetained) in [("home", true), ("gone", true), ("rubbish", false), ("HOME", false)] {
+        for (word, isRetained) in [("home", true), ("gone", true), ("unknown", false), ("HOME", false)] {
             hub.receive("ada", word, retained: isRetained)
             states.append(hub.state(of: "person.ada"))
         }
@@ -57,7 +57,7 @@ struct DashboardTests {
         #expect(hub.events("check_in").map { $0["action"] } == ["in", "out"])
     }
 
-    @Test func theHouseholdHearsOfALockoutADoorLeftOpenAndOneThatIsStuck() throws {
+    @Test func theHouseholdHearsOfALockoutADoorLeftOpenAndOneThatDidNotClose() throws {
         let hub = try house("notify: {me: {ntfy: 'http://x'}}").hub
         for _ in 1...5 { hub.receive("hub-pin/main", "11111O=1") }
         hub.send("OPEN", to: EntityID(.cover, "main"))
@@ -66,6 +66,8 @@ struct DashboardTests {
         let told = hub.sent.filter { $0.topic == "hub/notify/me/sent" }.map(\.payload)
         #expect(
             told.count == 3
-                && zip(told, ["too many wrong PINs", "second try", "still open"]).allSatisfy { $0.contains($1) })
+                && zip(told, ["too many wrong PINs", "not closing yet", "may still be open"]).allSatisfy {
+                    $0.contains($1)
+                })
     }
 }

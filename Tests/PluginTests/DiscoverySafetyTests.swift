@@ -5,7 +5,7 @@ import Testing
     private let lock = #""name":"front","uniq_id":"l","cmd_t":"lock/set","stat_t":"lock""#
 
     @Test(arguments: [
-        "relay", "relay/set", "reed", "hub/cover/main/set", "hub-pin/main", "owntracks/mira/phone", "owntracks/a/b",
+        "relay/set", "reed", "hub/cover/main/set", "hub-pin/main", "owntracks/mira/phone", "owntracks/a/b",
         "homeassistant/switch/x/config",
     ])
     func itCannotWriteToWhatIsTheHubs(topic: String) throws {

@@ -91,8 +91,16 @@ extension House {
 
     @Test func aRaisedTailgateIsNoDoor() throws {
         let house = try house()
-        house.echoes("50", from: 100, to: 130)
+        house.echoes("50", from: 100, to: 115)
         #expect(house.door == "closed")
+    }
+
+    @Test(arguments: ["20", "38", "50", "190"]) func aSensorStuckBetweenItsLevelsProvesNothing(centimetres: String)
+        throws
+    {
+        let house = try house()
+        house.echoes(centimetres, from: 100, to: 1200)
+        #expect(house.door == "unknown" && house.pulses == [])
     }
 
     @Test func aDoorThatTurnsBackIsNotTakenForClosed() throws {

@@ -174,6 +174,7 @@ import Testing
         let house = try House()
         house.openAt100()
         #expect(house.at(171).door == "open")
+        house.send("reed", "open")
         try house.at(300).restart(at: 320, reed: "open")
         #expect(house.at(400).command("CLOSE")["error"] == "stuck")
         house.command("OPEN")
@@ -190,7 +191,8 @@ import Testing
         let house = try House()
         house.openAt100()
         try house.at(151).restart(at: 200, reed: "open")
-        #expect(house.at(2000).pulses == [100, 150, 225])
+        house.at(221).send("reed", "open")
+        #expect(house.at(2000).pulses == [100, 150, 246])
         #expect(house.attribute("problem") == "stuck")
     }
 

@@ -83,14 +83,14 @@ import Testing
         #expect(house.problems == ["unknown_position", "sensor_offline"])
     }
 
-    @Test func toggleOpensClosesAndHoldsInTravel() throws {
+    @Test func aToggleInTravelThatStopsNothingSetsNoHold() throws {
         let house = try House()
         house.at(100).command("TOGGLE")
         house.at(101).send("reed", "open")
         #expect(house.at(105).command("TOGGLE")["message"].string?.contains("not stopped") == true)
-        #expect(house.hub.state(of: "switch.main_hold") == "on")
-        house.at(300).command("TOGGLE")
-        #expect(house.at(310).pulses == [100, 305])
+        #expect(house.hub.state(of: "switch.main_hold") == "off")
+        house.at(120).command("TOGGLE")
+        #expect(house.at(130).pulses == [100, 125])
     }
 
     @Test func stopPulsesOnlyBetweenTwoEndSensors() throws {

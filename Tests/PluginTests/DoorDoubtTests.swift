@@ -119,6 +119,7 @@ import Testing
     @Test func anOfflineSensorDoesNotBuyAThirdAttempt() throws {
         let house = try House(door: "close_if_left_open: 1m")
         house.openAt100()
+        house.at(172).send("reed", "open")
         house.at(195).send("reed/status", "offline")
         house.at(230).command("TOGGLE")
         house.at(300).send("reed/status", "online")
@@ -131,7 +132,7 @@ import Testing
         let house = try House(door: "open_sensor: top")
         house.at(99).send("top", "closed")
         house.at(1000).send("reed/status", "offline")
-        #expect(house.at(5000).times("hub/events/door_problem") == [160, 760, 1060, 4660])
+        #expect(house.at(1500).times("hub/events/door_problem") == [160, 700, 1300])
     }
 
     @Test(arguments: [(52.0, 100.0), (90, 105)])

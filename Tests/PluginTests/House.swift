@@ -35,7 +35,7 @@ final class House {
             warning: {light: ceiling, buzzer: {mqtt: {topic: buzzer, availability: buzzer/status}}}
             master_pin: 04726
         arrival:
-          mira: {person: mira, beacon: driveway, door: main}
+          mira: {person: mira, beacon: driveway, door: main, arrives_by: anything}
           theo: {person: theo, beacon: car, door: main}
         """
     static let warning = "warning: {light: ceiling, buzzer: {mqtt: {topic: buzzer, availability: buzzer/status}}}"

@@ -4,7 +4,7 @@ import Testing
 extension House {
     static func judging(_ means: String, more: String = "") throws -> House {
         let house = try House(edits: [
-            "beacon: driveway, door: main": "beacon: driveway, door: main, arrives_by: \(means)",
+            "arrives_by: anything": "arrives_by: \(means)",
             "arrival:": "\(more)\narrival:",
         ])
         house.at(30).beacon("leave")

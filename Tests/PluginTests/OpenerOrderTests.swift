@@ -92,7 +92,7 @@ import Testing
         house.openAt100()
         for time in stride(from: 147.0, through: 3000, by: 3) { house.blip(at: time) }
         #expect(house.times("buzzer", "ON").count == 4 && house.pulses == [100])
-        #expect(house.notices.count { $0.contains("keeps being cut short") } == 1)
+        #expect(house.notices.count { $0.contains("not closing yet: its warning keeps being cut short") } == 1)
         #expect(house.at(3040).pulses == [100, 3035.5])
     }
 

@@ -18,12 +18,12 @@ import Testing
     @Test func itIsSentNothingButItsOrders() throws {
         let house = try house()
         house.at(100).command("OPEN")
-        house.ratgdo(["opening": 101, "open": 110, "closing": 146, "closed": 156])
+        house.ratgdo(["opening": 101, "open": 110, "closing": 147, "closed": 156])
         house.hub.setBroker(up: false)
         house.hub.setBroker(up: true)
         house.hub.receive("r/status/door", "closed", retained: true)
         house.at(300).hub.virtual.stopCleanly()
-        #expect(house.orders == ["100 open", "145 close"])
+        #expect(house.orders == ["100 open", "146 close"])
     }
 
     @Test func itIsAskedOnlyWhenTheHubKnowsNothingOfTheDoor() throws {
@@ -38,30 +38,30 @@ import Testing
 
     @Test func aDoorStoppedOnItsWayDownIsNotSentUpByAClosing() throws {
         let house = try house()
-        house.ratgdo(["opening": 50, "open": 60, "closing": 186, "stopped": 190])
-        #expect(house.at(900).orders == ["185 close"])
+        house.ratgdo(["opening": 50, "open": 60, "closing": 187, "stopped": 190])
+        #expect(house.at(900).orders == ["186 close"])
         #expect(house.notices.contains { $0.contains("stopped part of the way") })
         try house.restart(at: 900, reed: nil)
         house.hub.receive("r/status/door", "stopped", retained: true)
         house.hub.receive("r/status/obstruction", "clear", retained: true)
         #expect(house.at(950).command("CLOSE")["error"] == "stopped_part_way")
         house.command("OPEN")
-        #expect(house.at(960).orders == ["185 close", "955 open"])
-        #expect(house.times("buzzer", "ON") == [180, 950])
+        #expect(house.at(960).orders == ["186 close", "955 open"])
+        #expect(house.times("buzzer", "ON") == [181, 950])
     }
 
     @Test func aDoorStoppedOnItsWayUpClosesAsUsual() throws {
         let house = try house()
         house.ratgdo(["opening": 50, "stopped": 55])
-        #expect(house.at(190).orders == ["180 close"])
+        #expect(house.at(190).orders == ["181 close"])
     }
 
     @Test func aDoorThatTurnsBackIsOpeningAndGetsOneMoreAttempt() throws {
         let house = try house()
-        house.ratgdo(["opening": 50, "open": 60, "closing": 186, "opening": 190])
-        #expect(house.door == "opening")
-        house.ratgdo(["open": 194, "closing": 226, "opening": 230, "open": 234])
-        #expect(house.at(900).orders == ["185 close", "225 close"])
+        house.ratgdo(["opening": 50, "open": 60, "closing": 187, "opening": 190])
+        #expect(house.at(191).door == "opening")
+        house.ratgdo(["open": 194, "closing": 227, "opening": 230, "open": 234])
+        #expect(house.at(900).orders == ["186 close", "226 close"])
         #expect(house.attribute("problem") == "stuck")
     }
 
@@ -69,7 +69,7 @@ import Testing
     func onlyABoardThatHasABeamWaitsForIt(beam: String?, settings: String, closes: Bool) throws {
         let house = try house(beam: beam, settings: settings)
         house.ratgdo(["opening": 50, "open": 60])
-        #expect(house.at(190).orders == (closes ? ["185 close"] : []))
+        #expect(house.at(190).orders == (closes ? ["186 close"] : []))
     }
 
     @Test func aBeamThatWasOnceHeardIsWaitedForAfterARestart() throws {
@@ -92,6 +92,40 @@ import Testing
         house.command("OPEN")
         house.ratgdo(["closed": 110])
         #expect(house.at(120).orders == ["111 open"])
+    }
+
+    @Test(arguments: ["stopped", "opening", "open"]) func aWordThatIsTakenBackAtOnceIsNoOpening(word: String) throws {
+        let house = try house()
+        house.ratgdo([word: 100, "closed": 100.9])
+        #expect(
+            house.at(900).hub.events("door").allSatisfy { $0["action"] == "closed" }
+                && house.times("hub/cover/main/state").allSatisfy { $0 == 0 })
+    }
+
+    @Test func aStrayClosedEndsNoHold() throws {
+        let house = try house()
+        house.ratgdo(["opening": 50, "open": 60])
+        house.at(70).command("HOLD")
+        house.ratgdo(["closed": 100, "open": 100.5])
+        #expect(house.at(900).orders == [] && house.hub.state(of: "switch.main_hold") == "on")
+    }
+
+    @Test func aClosedThatEndsAnOpeningOfHoursIsNotBelieved() throws {
+        let house = try house()
+        house.ratgdo(["opening": 50, "closed": 9000])
+        #expect(house.at(9100).command("OPEN")["error"] == "unknown_position")
+        house.ratgdo(["opening": 9200, "open": 9210, "closing": 9220, "closed": 9230])
+        #expect(house.at(9240).door == "closed")
+    }
+
+    @Test(arguments: [(109.8, "unknown"), (110.2, "unknown"), (112, "closed")])
+    func aClosedThatComesAsTheBeamBreaksIsNotBelieved(broken: Double, state: String) throws {
+        let house = try house()
+        house.ratgdo(["opening": 50, "open": 60, "closing": 100])
+        if broken < 110 { house.at(broken).send("r/status/obstruction", "obstructed") }
+        house.ratgdo(["closed": 110])
+        if broken > 110 { house.at(broken).send("r/status/obstruction", "obstructed") }
+        #expect(house.at(120).door == state)
     }
 
     @Test func itsOpenerDoesNotWarn() {

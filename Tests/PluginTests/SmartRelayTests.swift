@@ -53,8 +53,10 @@ import Testing
         let house = try House(edits: [Self.light: "shelly: {topic: s}"])
         house.openAt100()
         house.at(146).send("s/hubd/rpc", #"{"id":0,"error":{"code":404,"message":"No handler"}}"#)
-        house.at(300).send("s/hubd/rpc", #"{"id":0,"result":{"was_on":false}}"#)
-        #expect(house.at(310).pulses == [100, 305])
+        #expect(house.at(300).pulses == [100] && house.attribute("held_back") == "warning_offline")
+        house.send("s/hubd/rpc", #"{"id":0,"result":{"was_on":false}}"#)
+        house.run(until: 310, with: Responder.outputs[0], named: "s")
+        #expect(house.pulses.count == 2)
     }
 
     @Test(arguments: [("", JSON.string("malformed")), (", dimmer: true", .null)])

@@ -58,11 +58,18 @@ import Testing
         #expect(hub.state(of: "binary_sensor.leak") == "on")
     }
 
-    @Test(arguments: ["work", "unavailable"]) func aPlaceThatIsNoFenceIsUnknown(word: String) throws {
-        let house = try House(edits: ["theo: {owntracks: owntracks/theo/phone}": "theo: {mqtt: tracker}"])
+    @Test(arguments: [
+        ("work", "not_home"), ("", "not_home"), ("Day Care", "day_care"), ("DAY-CARE\n", "day_care"),
+        ("unavailable", "unknown"), (#"{"zone":"home"}"#, "unknown"),
+    ])
+    func aTrackerThatNamesNoPlaceOrAnotherIsNotAtHome(word: String, state: String) throws {
+        let house = try House(edits: [
+            "theo: {owntracks: owntracks/theo/phone}": "theo: {mqtt: tracker}",
+            "geofence:": "geofence:\n  day_care: {latitude: 47.2, longitude: 8.2}",
+        ])
         house.send("tracker", "home")
         house.send("tracker", word)
-        #expect(house.hub.state(of: "person.theo") == "unknown")
+        #expect(house.hub.state(of: "person.theo") == state)
     }
 
     @Test(arguments: [(#"{"id":"x","rssi":-70,"distance":inf,"var":nan}"#, "on"), ("{cut of", "unknown")])
@@ -147,6 +154,7 @@ import Testing
 
     @Test func aShellyIsAskedEachTimeItConnects() throws {
         let house = try House(edits: [House.reed: Self.shelly])
+        house.send("s/hubd-input/rpc", #"{"id":0,"result":{"id":0,"state":true}}"#)
         house.at(30).send("s/online", "true")
         #expect(house.times("s/rpc") == [0, 30])
     }
@@ -161,7 +169,7 @@ import Testing
     @Test func theHouseholdIsToldOfASensorThatStaysAway() throws {
         let house = try House(edits: ["arrival:": House.notify + "arrival:"])
         house.send("reed/status", "offline")
-        #expect(house.at(100_000).times("hub/notify/family/sent") == [3660, 90060])
+        #expect(house.at(2000).times("hub/notify/family/sent") == [600, 1200, 1800])
     }
 
     @Test(arguments: [("OFF", false, ["wet"]), ("ON", false, []), ("OFF", true, [])])

@@ -48,7 +48,7 @@ public final class Context {
     /// Whether the wall clock can be trusted.
     public var clock: WallClock { WallClock(runtime: runtime) }
     /// Reloads, reboots and crashes.
-    public var lifecycle: Lifecycle { Lifecycle(runtime: runtime) }
+    public var lifecycle: Lifecycle { Lifecycle(runtime: runtime, section: config.path) }
     /// Descriptors and threads. Nil unless ``isLive``.
     public var io: HostIO? { runtime.surroundings.loop.map { HostIO(runtime: runtime, loop: $0) } }
 
@@ -146,6 +146,9 @@ public final class Context {
 
     /// False in a replay, a scenario, a test and `hubd doctor`, where a plugin must touch no device and no network.
     public var isLive: Bool { runtime.surroundings.loop != nil }
+
+    /// True under `hubd test`, whose story has no devices that could answer. A driver then takes their answers as given.
+    public var isScenario: Bool { runtime.surroundings.isScenario }
 
     /// Calls `handler` once every plugin is made, and also under `hubd check`. Look up services and entities here.
     public func onceAllDeclared(_ handler: @escaping () -> Void) { runtime.hooks.declared.append(handler) }

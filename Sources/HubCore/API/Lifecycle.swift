@@ -12,6 +12,8 @@ public struct Lifecycle {
     }
 
     unowned let runtime: Hub
+    /// The path of the plugin's instance in the configuration.
+    let section: String
 
     /// Why the hub has started or, in ``Context/onStop(_:)``, why it stops.
     public var occasion: Occasion { runtime.occasion }
@@ -25,7 +27,12 @@ public struct Lifecycle {
     }
 
     /// For `hubd release`, which runs after a crash: `release` switches an output off, or returns the message that does.
-    public func onRelease(_ release: @escaping () throws -> (topic: String, payload: String)?) {
-        runtime.hooks.release.append(release)
+    ///
+    /// It is passed over if the section `device`, or else the plugin's own, has a fault: a guessed setting could switch
+    /// the output on.
+    public func onRelease(
+        of device: Config? = nil, _ release: @escaping () throws -> (topic: String, payload: String)?
+    ) {
+        runtime.hooks.release.append((device?.path ?? section, release))
     }
 }

@@ -10,8 +10,8 @@ struct ActionCall {
     }
 
     /// Every entity is tried, whatever the others answer. The reply has the first refusal's word.
-    func perform(finish: @escaping (Reply) -> Void = { _ in }) throws(Reply) -> Reply {
-        let dispatcher = Dispatcher(runtime: runtime)
+    func perform(isAttended: Bool = false, finish: @escaping (Reply) -> Void = { _ in }) throws(Reply) -> Reply {
+        let dispatcher = Dispatcher(runtime: runtime, isAttended: isAttended)
         if let offered = runtime.offeredActions[name] {
             let command = try dispatcher.checked(Command(name, data: data, from: origin), for: offered.action, on: nil)
             let reply = offered.perform(command, finish)

@@ -172,7 +172,8 @@ final class Bus {
             // A wide filter must not overhear a secret.
             guard filter.stem == nil else { return }
         } else if case .broker = message.origin {
-            filter.latest = (message.topic, message.payload)
+            // A gateway's list can have megabytes, and all who want it have subscribed from the start.
+            filter.latest = message.payload.count > Limit.payloadBytes + 1 ? nil : (message.topic, message.payload)
         }
         guard hasRoom(for: message.topic) else { return }
         if message.readings == nil, !message.payload.isEmpty { message.readings = Message.Readings() }

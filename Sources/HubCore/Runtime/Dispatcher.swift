@@ -1,6 +1,8 @@
 /// The one way by which a command reaches an entity. It alone decides who may do what, and on what cause.
 struct Dispatcher {
     unowned let runtime: Hub
+    /// Whether a person has just given the commands that pass through this dispatcher.
+    var isAttended = false
 
     /// For a message on a `set` topic.
     func perform(_ message: Message, on id: EntityID) -> Reply {
@@ -66,6 +68,8 @@ struct Dispatcher {
     func checked(_ given: Command, for action: Action, on entity: Entity?) throws(Reply) -> Command {
         var command = given
         command.cause = runtime.bus.cause
+        // The hub cannot tell a dashboard from another client, and the owner has said what the broker may do.
+        if isAttended || command.origin == .broker { command.isAttended = true }
         guard let fields = action.fields else { return command }
         if let stray = command.data.keys.filter({ name in !fields.contains { $0.name == name } }).min() {
             let known = fields.map(\.name)

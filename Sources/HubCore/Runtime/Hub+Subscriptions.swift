@@ -1,12 +1,13 @@
 // Subscribing, and answering those who send commands.
 extension Hub {
     @discardableResult
-    func subscribe(_ filter: String, _ handler: @escaping Bus.Handler, ifUnreadable: ((Message) -> Void)? = nil)
-        -> Subscription
-    {
+    func subscribe(
+        _ filter: String, upTo mostBytes: Int = Limit.payloadBytes, _ handler: @escaping Bus.Handler,
+        ifUnreadable: ((Message) -> Void)? = nil
+    ) -> Subscription {
         bus.subscribe(filter) { message in
             do {
-                try message.checkSize()
+                try message.checkSize(against: mostBytes)
                 try handler(message)
             } catch {
                 ifUnreadable?(message)
@@ -27,7 +28,7 @@ extension Hub {
                 answer(message, as: entity(message.topic), .refused("retained", "\(advice)."))
                 throw Failure("it was retained, so it may be old. \(advice)")
             }
-            try message.checkSize()
+            try message.checkSize(against: Limit.payloadBytes)
             answer(message, as: entity(message.topic), handler(message))
         }
     }
@@ -53,7 +54,7 @@ extension Hub {
 }
 
 extension Message {
-    fileprivate func checkSize() throws(Failure) {
-        if payload.count > Limit.payloadBytes { throw Failure("it is over \(Limit.payloadBytes / 1024) KiB") }
+    fileprivate func checkSize(against mostBytes: Int) throws(Failure) {
+        if payload.count > mostBytes { throw Failure("it is over \(mostBytes / 1024) KiB") }
     }
 }

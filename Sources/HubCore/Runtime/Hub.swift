@@ -15,6 +15,7 @@ struct Surroundings {
     /// Nil where the hub may touch no device.
     var loop: EventLoop?
     var isReload = false
+    var isScenario = false
     /// A simulation that reads no signal is a quarter faster without their JSON.
     var mirrorsSignals = true
     var secretKey: (_ creating: Bool) throws(Failure) -> [UInt8] = { _ in Array(repeating: 0, count: KeyFile.length) }
@@ -30,7 +31,7 @@ final class Hub {
         var command: [(String, Command, Entity?) -> Void] = []
         var clockStep: [() -> Void] = []
         var reloadWaits: [(clause: String, isBusy: () -> Bool)] = []
-        var release: [() throws -> (topic: String, payload: String)?] = []
+        var release: [(section: String, run: () throws -> (topic: String, payload: String)?)] = []
     }
 
     let settings: HubSettings
@@ -97,7 +98,8 @@ final class Hub {
             if isWanted { uplink?.subscribe(filter) } else { uplink?.unsubscribe(filter) }
         }
         subscribeToCommands(topics.commands, answeringAs: topics.entity(commandedOn:)) { [unowned self] message in
-            Dispatcher(runtime: self).perform(message, on: topics.entity(commandedOn: message.topic))
+            Dispatcher(runtime: self, isAttended: message.isAttended).perform(
+                message, on: topics.entity(commandedOn: message.topic))
         }
         addOwnControls()
         for type in types {

@@ -17,7 +17,13 @@ public protocol Output: AnyObject {
     func probe(then: @escaping () -> Void)
     /// Switches on and off again, now or not at all. The device or a thread must end it, since the loop can stall.
     func pulse(for length: Duration, to direction: Direction)
+    /// For a warning: calls back once the device is known to do what `set` last told it, as far as that can be known.
+    func confirm(then: @escaping () -> Void)
+}
 
+extension Output {
+    /// A device that carries out orders in turn has done the earlier ones once it has answered a probe.
+    public func confirm(then: @escaping () -> Void) { probe(then: then) }
 }
 
 /// What a pulse is meant to do. An opener with one button cannot be told.
@@ -33,12 +39,18 @@ public protocol SensingOpener: Output {
     var beam: any Input { get }
     /// Call it after the inputs have changed, with nil for a door at either end or out of sight.
     var onMotion: (Motion?) -> Void { get set }
+    /// False if it takes no order that stops the door.
+    var canHalt: Bool { get }
+}
+
+extension SensingOpener {
+    public var canHalt: Bool { true }
 }
 
 /// What an opener says of a door that is between its ends.
 public enum Motion: Sendable { case rising, falling, stoppedRising, stoppedFalling, stoppedEitherWay }
 
-/// A contact that the hub reads.
+/// A contact that the hub reads. Unless it is a ``Witness``, a door takes its reading for its last word.
 public protocol Input: AnyObject {
     /// Never a guess: a contact that has not spoken is `silent`.
     var reading: Reading { get }

@@ -34,6 +34,8 @@ public struct KnownBeacon {
     public let isFixed: Bool
     /// For an iBeacon: its UUID in upper case, and then its major and its minor as far as they are set.
     public let region: [String]
+    /// A tag counts as heard for this long after its last sighting.
+    public var awayAfter = Duration.zero
 
     public init(name: String, isFixed: Bool, region: [String]) {
         (self.name, self.isFixed, self.region) = (name, isFixed, region)

@@ -5,7 +5,7 @@ import HubCore
 public struct BeaconReport: Signal, Equatable {
     public static let kind = "beacon"
     public static let help =
-        "A beacon came or went. The subject is `BEACON/PERSON` for one that phones hear, or `TAG`. It shows `time`, `is_retained`, `presence` (`heard`, `absent` or `unknown`) and `source` (`phone`, `tag` or, at a start, `memory`)."
+        "A beacon came or went. The subject is `BEACON/PERSON` for one that phones hear, or `TAG`. It shows `time`, `is_retained`, `presence` (`heard`, `absent` or `unknown`) and `source` (`phone`, `tag`, `memory` at a start, or `elsewhere` for a like beacon far from home)."
 
     /// It is unknown while nobody listens.
     public enum Presence: String, Codable { case heard, absent, unknown }
@@ -15,6 +15,8 @@ public struct BeaconReport: Signal, Equatable {
         case phone, tag
         /// What the hub knew before it restarted, which is no news.
         case memory
+        /// A phone that cannot be at home has heard a beacon with the same identity. The presence is as it was.
+        case elsewhere
     }
 
     public let presence: Presence

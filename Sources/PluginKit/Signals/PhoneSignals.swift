@@ -22,6 +22,22 @@ public struct PhoneReport: Signal, Equatable {
     /// How the phone's motion sensors say that it travels.
     public enum Activity: String, Codable { case onFoot, cycling, driving }
 
+    /// Where the phone was at one moment.
+    public struct Fix: Codable, Equatable {
+        public let latitude: Double
+        public let longitude: Double
+        /// In metres.
+        public let accuracy: Double
+        public let time: Date
+
+        public init(latitude: Double, longitude: Double, accuracy: Double, time: Date) {
+            self.latitude = latitude
+            self.longitude = longitude
+            self.accuracy = accuracy
+            self.time = time
+        }
+    }
+
     private struct Shown: Encodable {
         let content: String
         let time: Date
@@ -40,6 +56,8 @@ public struct PhoneReport: Signal, Equatable {
     public var activity: Activity?
     /// When the message was made. An iPhone repeats an old fix with the activity of this moment.
     public var sentAt: Date?
+    /// The phone's newest fix. With a crossing it may be far older than `time`.
+    public var fix: Fix?
 
     public init(_ content: Content, time: Date, isRetained: Bool) {
         (self.content, self.time, self.isRetained) = (content, time, isRetained)

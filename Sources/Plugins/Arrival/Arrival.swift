@@ -100,6 +100,10 @@ public final class Arrival: Plugin {
                 hub.signals.on(BeaconReport.self, about: subject) { self.handle(.beacon($0), for: traveller) }
             }
         }
+        hub.onceAllDeclared { [self] in
+            let known = hub.services.all(KnownBeacon.self).first { $0.name == beacon }
+            for traveller in travellers { traveller.trip.tagLingers = known?.awayAfter ?? .zero }
+        }
         if means.arrivesBy != .anything { gatherEvidence(inCar: means.inCar) }
         if let parked = means.parked { hub.watch(parked) { self.handleForAll(.parked(by: $0 == "on" ? parked : nil)) } }
         if rules.within != nil {

@@ -4,7 +4,7 @@ import HubCore
 enum Decision: Equatable {
     case ready, exitSimulated, askedPhone
     case carWasParked, notReady, notCloseEnough, tooSoon, retained, tagWasUnknown, phoneDidNotConfirm,
-        doorWasOpenMeanwhile
+        doorWasOpenMeanwhile, phoneIsFarAway, tagNeverLeft
     case reportedLate(by: Duration)
     /// They may not have come by the means that the rule wants, so they are asked.
     case inDoubt(evidence: String)
@@ -17,7 +17,7 @@ enum Decision: Equatable {
         case .askedPhone: "asked"
         case .inDoubt: "in_doubt"
         case .carWasParked, .notReady, .notCloseEnough, .tooSoon, .retained, .tagWasUnknown, .phoneDidNotConfirm,
-            .doorWasOpenMeanwhile, .reportedLate:
+            .doorWasOpenMeanwhile, .phoneIsFarAway, .tagNeverLeft, .reportedLate:
             "refused"
         case .cameInOnFoot, .openedAnotherWay, .carWasAlreadyHome, .enterWasMissed, .mayHaveDrivenIn: "ended"
         }
@@ -34,6 +34,10 @@ enum Decision: Equatable {
         case .notReady: "\(refusal) \(beacon) is heard, but they have not been on a trip."
         case .notCloseEnough: "\(refusal) the tag \(beacon) was heard, but did not come close enough."
         case .carWasParked: "\(refusal) the tag \(beacon) is newly heard, but the car is in the garage already."
+        case .phoneIsFarAway:
+            "\(refusal) their phone is too far from home to hear \(beacon), so it hears another with that identity."
+        case .tagNeverLeft:
+            "\(refusal) the tag \(beacon) was here while they were away, and has not been gone long enough for a trip."
         case .tooSoon: "\(refusal) they have only just left."
         case .retained: "\(refusal) \(beacon) was heard in a stored message, which may be old."
         case .tagWasUnknown: "\(refusal) nothing was listening for \(beacon), so it may have been here for a while."

@@ -10,17 +10,17 @@ struct MeansSettings {
 
     init(_ config: Config, people: [String], beacon: String, hub: Context) {
         let words = Format.word(Means.allCases.reversed().map(\.rawValue))
-        arrivesBy = Means(rawValue: config.value("arrives_by", words, default: "anything")) ?? .anything
+        arrivesBy = Means(rawValue: config.value("arrives_by", words, default: "car")) ?? .car
         let parking = config.entities("parked")
         parked = parking.first
         if parking.count > 1 { config.fault("parked", "it is one entity", fix: "Give each car a rule of its own") }
         if config.has("in_car") { readInCar(config, people: people) }
         guard arrivesBy != .anything else { return }
-        for person in people { hub.services.provide(WatchedApproach(person: person)) }
         hub.onceAllDeclared {
             guard hub.services.all(KnownBeacon.self).contains(where: { $0.name == beacon && $0.isFixed }) else {
                 return
             }
+            for person in people { hub.services.provide(WatchedApproach(person: person)) }
             let (web, askers) = (hub.services.all(WebAddress.self).first, hub.services.all(ArrivalAsker.self))
             if let unasked = people.first(where: { name in web == nil || !askers.contains { $0.person ?? name == name }
             }) {
@@ -42,7 +42,9 @@ struct MeansSettings {
 
     private mutating func readInCar(_ config: Config, people: [String]) {
         let entities = config.entities("in_car")
-        if arrivesBy == .anything { config.fault("in_car", "it does nothing alone", fix: "Add arrives_by: car") }
+        if arrivesBy == .anything {
+            config.fault("in_car", "it does nothing with arrives_by: anything", fix: "Remove one of the two")
+        }
         guard people.count == 1, entities.count == 1 else {
             return config.fault(
                 "in_car", "it is one entity, which tells of one person", fix: "Give each person a rule with their own")

@@ -26,6 +26,8 @@ struct Trip {
         var newestPosition: Date?
         /// What `arrives_by` made of the last homecoming, as a sentence.
         var verdict: String?
+        /// True once the tag has been heard at home while they were on this trip.
+        var leftTagBehind: Bool?
     }
 
     enum Event {
@@ -65,6 +67,13 @@ struct Trip {
     private static let longestDeparture = Duration.seconds(300)
     private static let timeToDriveIn = Duration.seconds(30)
 
+    /// A gateway can miss a parked tag for a minute or two, and nobody fetches someone by car in less than this.
+    private static let shortestTripOfTag = Duration.seconds(300)
+    /// A car's tag is out of range this soon after its driver's phone has shown a trip.
+    private static let timeToDriveOff = Duration.seconds(30)
+
+    /// How long a tag counts as heard after its last sighting.
+    var tagLingers = Duration.zero
     private let rules: Rules
     private(set) var memory: Memory
     private(set) var presence = BeaconReport.Presence.unknown
@@ -110,7 +119,9 @@ struct Trip {
     mutating func setHome(_ home: Place) { stretch = LastStretch(home: home) }
 
     mutating func handle(_ event: Event, now: Moment) -> [Effect] {
+        noteTagLeftBehind(by: now.date)
         switch event {
+        case .beacon(let report) where report.source == .elsewhere: return [.explain(.phoneIsFarAway)]
         case .fence(let report): return take(report, now: now) + becomeReady()
         case .beacon(let report): return take(report, now: now) + becomeReady()
         case .ranged(let metres):
@@ -161,7 +172,7 @@ struct Trip {
             memory.isInside = false
             if report.distance ?? 0 >= rules.minDistance || report.isDriving {
                 (memory.homeSince, windowEnds, isSimulated) = (nil, nil, false)
-                memory.provenAt = memory.provenAt ?? report.time
+                if memory.provenAt == nil { (memory.provenAt, memory.leftTagBehind) = (report.time, nil) }
             }
             return effects
         }
@@ -209,7 +220,9 @@ struct Trip {
         isTag = report.source == .tag
         if report.presence == .absent { absentSince = report.time }
         if report.source == .phone, (before, presence) == (.absent, .absent), isFromAfterTheTrip(report.time) {
-            // The `enter` was lost or overtaken, and the next one is only someone walking past.
+            // The `enter` was lost or overtaken, and the next one is only someone walking past. The fix that follows
+            // this message is from the way home, and must not pass for a new trip.
+            memory.newestPosition = max(memory.newestPosition ?? .distantPast, report.time)
             return end(.explain(.enterWasMissed))
         }
         guard report.presence == .heard else { return giveUpWaiting() }
@@ -251,11 +264,18 @@ struct Trip {
 
     /// Anyone can copy a tag, so by itself it proves nothing.
     private mutating func judgeTag(_ report: BeaconReport, wasAbsent: Bool, now: Moment) -> [Effect] {
-        let objection = wasAbsent ? objection(to: report) : .tagWasUnknown
+        let timeGone = report.time.timeIntervalSince(absentSince) + tagLingers.seconds
+        let wasOnlyMissed = memory.leftTagBehind == true && timeGone < Self.shortestTripOfTag.seconds
+        let objection = !wasAbsent ? .tagWasUnknown : wasOnlyMissed ? .tagNeverLeft : objection(to: report)
         if let objection { return isInside ? end(.explain(objection)) : [.explain(objection)] }
         guard rules.within != nil else { return openOrAskPhone(now) }
         wait = (.closeness, now.uptime + RangeReport.approach)
         return []
+    }
+
+    private mutating func noteTagLeftBehind(by time: Date) {
+        guard isTag, presence == .heard, let provenAt = memory.provenAt else { return }
+        if time > provenAt + (tagLingers + Self.timeToDriveOff).seconds { memory.leftTagBehind = true }
     }
 
     private mutating func openOrAskPhone(_ now: Moment) -> [Effect] {

@@ -37,8 +37,9 @@ public final class Beacon: Plugin {
         let awayAfter = config.value("away_after", .duration(from: .seconds(5)), default: .seconds(60))
         let power = config.optional("power", .integer(-110 ... -10))
         config.require("heard_by", example: "phones")
-        hub.services.provide(
-            KnownBeacon(name: config.name, isFixed: config.isScalar("heard_by"), region: identity.region))
+        var known = KnownBeacon(name: config.name, isFixed: config.isScalar("heard_by"), region: identity.region)
+        known.awayAfter = awayAfter
+        hub.services.provide(known)
         if config.isScalar("heard_by") {
             _ = config.value("heard_by", Self.phones)
             for person in hub.services.instances(of: "people") {

@@ -1,5 +1,6 @@
 import FoundationEssentials
 import HubCore
+import Services
 import Signals
 
 /// Whether one phone hears a beacon that is fixed at the garage.
@@ -25,6 +26,8 @@ struct FixedBeacon: Codable, Equatable {
         entity.deviceClass = "presence"
         let stored = hub.stored("heard.\(person)", default: FixedBeacon())
         var ranging = Ranging()
+        var whereabouts = Whereabouts()
+        hub.onceAllDeclared { whereabouts.home = hub.services.all(Place.self).first { $0.name == FenceReport.home } }
         Ranging.addStatus(of: entity, hub: hub)
 
         func report(from source: BeaconReport.Source, isRetained: Bool = false) {
@@ -48,13 +51,23 @@ struct FixedBeacon: Codable, Equatable {
 
         hub.onStart { report(from: .memory) }
         hub.signals.on(PhoneReport.self, about: person) { report in
+            if let fix = report.fix { whereabouts.take(fix) }
             if case .range(beacon, let metres) = report.content, stored.value.isHeard,
                 ranging.take(metres: metres, at: hub.now.uptime)
             {
                 entity.attributes = ranging.attributes
             }
             guard case .beacon(beacon, let entered) = report.content else { return }
-            take(isHeard: entered, at: report.time, isRetained: report.isRetained)
+            guard whereabouts.rulesOutHome(at: report.time) else {
+                return take(isHeard: entered, at: report.time, isRetained: report.isRetained)
+            }
+            // Many beacons keep the identity that their maker or an example gave them.
+            guard entered else {
+                return take(isHeard: false, at: report.time, isRetained: report.isRetained, isInferred: true)
+            }
+            hub.signals.emit(
+                BeaconReport(stored.value.presence, from: .elsewhere, time: report.time, isRetained: report.isRetained),
+                about: "\(beacon)/\(person)")
         }
         hub.signals.on(FenceReport.self, about: "\(FenceReport.home)/\(person)") { report in
             if report.distance ?? 0 > outOfReach {

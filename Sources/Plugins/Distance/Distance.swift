@@ -187,7 +187,7 @@ public final class Distance: Plugin {
         }
         if OverheadInput.isUsed(distance.id.name, hub: hub), gauge.door(at: hub.now.uptime) == .silent {
             throw Failure(
-                "it tells nothing of the door. For that it must report every 3 s, and nothing may be nearer than the door"
+                "it tells nothing of the door. For that it must report every 3 s, and read one of its levels"
             )
         }
         return "It reads \(distance.state) m."

@@ -15,8 +15,9 @@ struct Gauge {
     static let freshness = Duration.seconds(10)
     /// Someone's head is as high as a car's roof, but seldom stays below the sensor this long.
     static let parkingTime = Duration.seconds(20)
-    /// A door is flat, and a raised tailgate or a roof box must not pass for it.
-    private static let doorTolerance = 0.1
+    /// A door is flat and stops in the same place. A raised tailgate, a roof box or a sensor that has stuck at the near
+    /// end of its range must not pass for it, so a reading may be off by a fifth of the level, within these bounds.
+    private static let doorTolerance = 0.03...0.1
     /// Beyond this, a sensor with no known floor is taken to report the end of its range.
     private static let highestCeiling = 4.2
     private static let fewestReadings = 3
@@ -27,6 +28,8 @@ struct Gauge {
     private(set) var readings: [(metres: Double, at: Duration)] = []
     private var isHeld = false
     private var parking: (isParked: Bool?, since: Duration) = (nil, .zero)
+    /// Until then a reading that fits no level is taken for someone who passes below, and the door for still away.
+    private var passingEnds: Duration?
     /// Nil while the hub cannot tell.
     private(set) var isParked: Bool?
 
@@ -42,13 +45,16 @@ struct Gauge {
     /// As a contact at the door's open end would read: closed while the door is below the sensor.
     func door(at now: Duration) -> Reading {
         guard let metres, let door = levels.door, staleAt.map({ now < $0 }) ?? true else { return .silent }
+        if isAtDoor { return .closed }
         // Nothing but a cobweb or a fault is nearer than the door.
-        return abs(metres - door) <= min(levels.tolerance, Self.doorTolerance)
-            ? .closed : metres > door ? .open : .silent
+        return metres > door && (isAtLevelBelowDoor || now < passingEnds ?? now) ? .open : .silent
     }
 
     func nextDeadline(after now: Duration) -> Duration? {
-        [staleAt, parking.isParked == isParked ? nil : parking.since + Self.parkingTime].compactMap(\.self).filter {
+        [
+            staleAt, isAtLevelBelowDoor ? nil : passingEnds,
+            parking.isParked == isParked ? nil : parking.since + Self.parkingTime,
+        ].compactMap(\.self).filter {
             $0 > now
         }.min()
     }
@@ -74,11 +80,29 @@ struct Gauge {
     }
 
     mutating func catchUp(to now: Duration) {
-        func isAt(_ level: Double?) -> Bool { abs((metres ?? .infinity) - (level ?? -.infinity)) <= levels.tolerance }
+        if isAtLevelBelowDoor { passingEnds = now + Self.parkingTime } else if isAtDoor { passingEnds = nil }
         let seen: Bool? = isAt(levels.car) ? true : isAt(levels.floor) ? false : nil
         if seen != parking.isParked { parking = (seen, now) }
         // Below an open door the car can leave unseen.
         if isAt(levels.door) || now >= parking.since + Self.parkingTime { isParked = seen }
+    }
+
+    private func isAt(_ level: Double?) -> Bool {
+        abs((metres ?? .infinity) - (level ?? -.infinity)) <= levels.tolerance
+    }
+
+    private var isAtDoor: Bool {
+        guard let metres, let door = levels.door else { return false }
+        let tolerance = min(max(door / 5, Self.doorTolerance.lowerBound), Self.doorTolerance.upperBound)
+        return abs(metres - door) <= min(tolerance, levels.tolerance)
+    }
+
+    /// Whether the reading is the car's or the floor's. One of those that is not set could be anywhere below the door.
+    private var isAtLevelBelowDoor: Bool {
+        guard let metres, let door = levels.door else { return false }
+        let couldBeUnsetCar = levels.car == nil && metres > door + levels.tolerance
+        let couldBeUnsetFloor = levels.floor == nil && metres > levels.car ?? .infinity
+        return isAt(levels.car) || isAt(levels.floor) || couldBeUnsetCar || couldBeUnsetFloor
     }
 
     private var staleAt: Duration? {

@@ -4,7 +4,7 @@ import Services
 import Signals
 
 /// A distance sensor as the contact of a `door_sensor`.
-final class OverheadInput: Input {
+final class OverheadInput: Witness {
     private final class Registry {
         var bySensor: [String: [OverheadInput]] = [:]
     }
@@ -19,6 +19,8 @@ final class OverheadInput: Input {
             ], make: OverheadInput.init)
     }
 
+    /// The gauge measures all the time, and reads `silent` once its readings are a few seconds old.
+    let proof = Proof.level
     var onChange: () -> Void = {}
     private(set) var reading = Reading.silent
 

@@ -8,10 +8,12 @@ struct DoorHandle {
     /// Whether the command would ask for an opening that is not already under way.
     let wouldOpen: (Door.Command) -> Bool
 
+    /// For a person's command, by a PIN or on the command line.
     func send(_ command: Door.Command, from origin: Origin, isFromGuest: Bool = false) -> Reply {
         let (entity, name) = action(for: command)
         var order = Command(name, from: origin)
         order.isFromGuest = isFromGuest
+        order.isAttended = true
         return hub.commands.perform(order, on: entity)
     }
 
@@ -45,8 +47,12 @@ extension Door.Asker {
     init(of command: Command) {
         switch command.origin {
         case .local(let name, let via, let reason):
-            self.init(name: name, via: via, reason: reason ?? "\(name) asked", isGuest: command.isFromGuest)
-        case .broker: self.init(name: "broker", via: "broker", reason: "a client of the broker asked")
+            self.init(
+                name: name, via: via, reason: reason ?? "\(name) asked", isGuest: command.isFromGuest,
+                isAttended: command.isAttended)
+        case .broker:
+            self.init(
+                name: "broker", via: "broker", reason: "a client of the broker asked", isAttended: command.isAttended)
         }
     }
 }

@@ -16,12 +16,15 @@ public final class Garage: Plugin {
             "open_sensor": "One that reads closed when the door is fully open. It needs a `closed_sensor`.",
             "obstruction_sensor": "One that reads closed while the beam is whole.",
             "warning": "What warns before each closing, or `by_opener`. Doors may share a light, a buzzer and a beam.",
-            "warning.light": "A light's name.", "buzzer": "One device.", "time": "`5s` to `1m`.",
+            "warning.light": "A name under `lights`, or the id of any other lamp, such as `light.porch`.",
+            "buzzer": "One device, or the id of a siren or a switch, such as `siren.garage`.", "time": "`5s` to `1m`.",
             "auto_close": "Closes this long after the door is open, if the hub opened it.",
             "close_if_left_open": "The same for any other opening.",
-            "keep_open_while": "Entity ids. Nothing closes by itself while one is `on`, `home`, or an open door.",
-            "blind_auto_close": "Allows automatic closing with no sensor.",
-            "left_open_alert": "The interval of `left_open` events, `10s` at least, or `off`.",
+            "keep_open_while":
+                "Entity ids. No timer, automation or plugin closes the door while one is `on`, `home`, or an open door.",
+            "blind_auto_close": "Lets timers, automations and plugins close a door that has no sensor.",
+            "left_open_alert":
+                "How often the household is told of a door that is open or out of sight, `10s` at least, or `off`.",
             "master_pin": "5 to 12 digits.", "keypad": "The topic on which a keypad sends bare digits.",
             "bluetooth": "The adapter on which the door takes PINs.",
             "plain_pins": "`false` takes only sealed commands on `hub-pin/DOOR` and over Bluetooth.",
@@ -40,14 +43,13 @@ public final class Garage: Plugin {
 
     private let hub: Context
     private let settings: GarageSettings
-    private let relay: any Output
+    private let devices: DoorDevices
     private let cover: Entity
     private let hold: Entity
     private let memory: Stored<DoorMemory?>
     private let timer: HubTimer
     private let keyring: Keyring
     private var door: Door
-    private var isLightOnline: Bool
     private var keepOpenStates: [EntityID: String] = [:]
 
     public init(_ config: Config, hub: Context) {
@@ -55,7 +57,8 @@ public final class Garage: Plugin {
         config.require("relay", example: "{mqtt: {topic: garage/relay}}")
         let device = config.section("relay")
         settings = GarageSettings(config, hasOwnSensors: device.namesSensingOpener(hub: hub), hub: hub)
-        relay = device.output(.relay(settings.wiring(door: config.name)), hub: hub)
+        let relay = device.output(.relay(settings.wiring(door: config.name)), hub: hub)
+        devices = DoorDevices(door: config.name, relay: relay, settings: settings, hub: hub)
         cover = hub.declare(.cover)
         cover.deviceClass = "garage"
         if device.namesSimulatedDevice { hub.services.provide(SimulatedPart(cover.id)) }
@@ -65,12 +68,14 @@ public final class Garage: Plugin {
         memory = hub.stored("state", default: nil)
         timer = hub.timer()
         keyring = hub.services.shared("keys", Self.makeKeyring)
-        isLightOnline = settings.light == nil
 
         let autoClose = AutoCloseSetting(door: config.name, rules: settings.rules, hub: hub)
         door = Door(settings.rules, now: hub.now.uptime)
         door.rules.autoClose = autoClose.delay
-        memory.value?.restore(into: &door, now: hub.now, wasWatching: hub.lifecycle.occasion == .reload)
+        door.rules.takesStop = (relay as? any SensingOpener)?.canHalt ?? true
+        memory.value?.restore(
+            into: &door, now: hub.now, wasWatching: hub.lifecycle.occasion == .reload,
+            hasRebooted: hub.lifecycle.hasRebooted)
 
         let entrance = DoorHandle(cover: cover, hold: hold, hub: hub) { [unowned self] in door.wouldOpen($0) }
         let trust = BrokerTrust(config)
@@ -80,12 +85,11 @@ public final class Garage: Plugin {
         for id in [cover.id, hold.id, autoClose.id] { hub.claims.prioritize(topic: hub.topics.of(id, "set")) }
         watchSurroundings()
         hub.status.addRow(to: "doors", status)
-        hub.onStart(devicesChanged)
         hub.lifecycle.putOffReload(until: "the doors are at rest") { [self] in
             door.request != nil || door.state == .opening || door.state == .closing
         }
         hub.clock.onStep { self.handle(.timePassed) }
-        hub.onStop { [self] in if door.isWarning { warn(false) } }
+        hub.onStop { [self] in if door.isWarning { devices.warning.set(on: false) } }
     }
 
     private static func makeKeyring(hub: Context) -> Keyring {
@@ -99,42 +103,14 @@ public final class Garage: Plugin {
         return [
             "name": .string(cover.id.name), "state": .string(cover.state), "assumed": .bool(door.isAssumed),
             "hold": .bool(door.isHeld), "closes_at": cover.attributes["closes_at"] ?? .null,
-            "problem": JSON(door.problem?.rawValue ?? (door.request?.heldBackBy ?? door.sensors.fault)?.rawValue),
+            "problem": JSON(door.problem?.rawValue ?? (door.request?.heldBackBy ?? door.blindness)?.rawValue),
             "locked_out": .array(locked.map(JSON.string)),
         ]
     }
 
     private func watchSurroundings() {
         hub.onBrokerChange { [self] in if hub.isBrokerConnected { handle(.brokerConnected) } }
-        // A device that returns with the broker is reported after the broker, so that no pulse slips in between.
-        for device in [relay, settings.buzzer] {
-            device?.onChange = { [unowned self, weak device] in
-                if device?.isOnline == true {
-                    hub.later(about: cover.id.name, devicesChanged)
-                } else {
-                    devicesChanged()
-                }
-            }
-        }
-        for (role, name) in settings.sensors {
-            hub.signals.on(SensorReport.self, about: name) { self.handle(.sensorChanged(role, $0)) }
-        }
-        if let opener = relay as? any SensingOpener {
-            for (role, input) in [
-                (Door.Sensor.closedEnd, opener.closedEnd), (.openEnd, opener.openEnd), (.beam, opener.beam),
-            ] {
-                input.onChange = { [unowned self, unowned input] in
-                    handleLater(.sensorChanged(role, SensorReport(input.reading)))
-                }
-            }
-            opener.onMotion = { [unowned self] in handleLater(.motionReported($0)) }
-        }
-        if let light = settings.light {
-            hub.watch(EntityID(.light, light)) { [self] state in
-                isLightOnline = state != "unavailable"
-                devicesChanged()
-            }
-        }
+        devices.tell = { [unowned self] in handle($0) }
         for entity in settings.keepOpenWhile {
             hub.watch(entity) { self.keepOpenChanged(entity, to: $0) }
         }
@@ -152,13 +128,6 @@ public final class Garage: Plugin {
         }
     }
 
-    private func handleLater(_ event: Door.Event) { hub.later(about: cover.id.name) { self.handle(event) } }
-
-    private func devicesChanged() {
-        let areOnline = isLightOnline && settings.buzzer?.isOnline != false
-        handle(.devicesChanged(isRelayOnline: relay.isOnline, areWarningsOnline: areOnline))
-    }
-
     private func keepOpenChanged(_ entity: EntityID, to state: String) {
         keepOpenStates[entity] = state
         let isOn = keepOpenStates.values.contains(where: ["on", "home", "open", "opening", "closing"].contains)
@@ -170,13 +139,14 @@ public final class Garage: Plugin {
     private func handle(_ event: Door.Event) -> Reply {
         let now = hub.now
         var reply = Reply.ok
+        door.sensors.proofs = devices.proofs
         for effect in door.handle(event, now: now.uptime) {
             switch effect {
             case .pulse(let direction):
                 hub.storage.commitAtOnce()
-                relay.pulse(for: door.rules.pulse, to: direction)
-            case .probeRelay: relay.probe { self.handle(.relayAnswered) }
-            case .warn(let isOn): warn(isOn)
+                devices.relay.pulse(for: door.rules.pulse, to: direction)
+            case .ask(let parts): devices.ask(parts)
+            case .warn(let isOn): devices.warning.set(on: isOn)
             case .answer(let answer): reply = answer
             case .tell(let news): news.record(on: cover)
             case .announceClosed(let byHub): hub.signals.emit(DoorClosed(wasOpenedByHub: byHub), about: cover.id.name)
@@ -206,15 +176,9 @@ public final class Garage: Plugin {
         door.problem.map { "It \($0.clause)." } ?? door.request?.heldBackBy.map {
             "It is waiting, because \($0.clause)."
         }
-            ?? door.sensors.fault.map { "It may be open or closed: \($0.clause)." }
+            ?? door.blindness.map { "It may be open or closed: \($0.clause)." }
             ?? (door.state == .unknown ? "The hub does not know where it is. Look before you press its button." : nil)
             ?? (door.cycle.attempts > 0 && door.state == .open ? "It did not close. Something may be in its way." : nil)
-            ?? (relay.isOnline ? nil : "The hub cannot move it: \(Obstacle.relayOffline.clause).")
-    }
-
-    private func warn(_ isOn: Bool) {
-        settings.buzzer?.set(on: isOn)
-        hub.signals.emit(WarningReport(door: cover.id.name, light: settings.light, isOn: isOn), about: cover.id.name)
-        if isOn { hub.afterCommit { self.handle(.warningSent) } }
+            ?? (devices.relay.isOnline ? nil : "The hub cannot move it: \(Obstacle.relayOffline.clause).")
     }
 }

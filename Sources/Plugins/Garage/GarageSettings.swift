@@ -10,14 +10,13 @@ struct GarageSettings {
 
     private(set) var rules = DoorRules(sensors: [], warning: .none)
     private(set) var sensors: [(role: Door.Sensor, name: String)] = []
-    private(set) var light: String?
-    private(set) var buzzer: (any Output)?
+    let warning: WarningDevices
     /// The distance sensor behind the open sensor.
     private var measurer: EntityID?
-    private var isBuzzerSimulated = false
     let keepOpenWhile: [EntityID]
 
     init(_ config: Config, hasOwnSensors: Bool, hub: Context) {
+        warning = WarningDevices(door: config.name, hub: hub)
         keepOpenWhile = config.entities("keep_open_while")
         let delay = Format.duration(from: .seconds(1), to: DoorRules.longestDelay).orOff
         rules.pulse = config.value("pulse", .pulse, default: rules.pulse)
@@ -35,7 +34,7 @@ struct GarageSettings {
         } else {
             readSensors(config, hub: hub)
         }
-        readWarning(config, hub: hub)
+        readWarning(config)
         if hasOwnSensors, rules.warning == .byOpener {
             rules.warning = .none
             config.note(
@@ -74,34 +73,27 @@ struct GarageSettings {
         }
     }
 
-    private mutating func readWarning(_ config: Config, hub: Context) {
+    private mutating func readWarning(_ config: Config) {
         guard config.has("warning") else { return }
         if config.isScalar("warning") {
             _ = config.value("warning", .word("by_opener"))
             rules.warning = .byOpener
             return
         }
-        let warning = config.section("warning")
+        let section = config.section("warning")
         let shortest = DoorRules.shortestWarning
-        rules.warning = .byHub(warning.value("time", .duration(from: shortest, to: .seconds(60)), default: shortest))
-        light = warning.optional("light", config.reference(to: "lights"))
-        let device = warning.has("buzzer") ? warning.section("buzzer") : nil
-        (buzzer, isBuzzerSimulated) = (device?.output(.buzzer, hub: hub), device?.namesSimulatedDevice == true)
-        switch (light, buzzer) {
-        case (nil, nil): warning.fault(nil, "it has nothing to warn with", fix: "Add a light and a buzzer")
-        case (nil, _): warning.note(nil, "this warning can be heard but not seen", fix: "Add a light")
-        case (_, nil): warning.note(nil, "this warning can be seen but not heard", fix: "Add a buzzer")
-        default: break
-        }
+        let time = section.value("time", .duration(from: shortest, to: .seconds(60)), default: shortest)
+        rules.warning = .byHub(time)
+        warning.read(section, time: time)
     }
 
     /// A warning that nobody sees, or a sensor that is always closed, would pass for a real one.
     private func checkNothingIsSimulated(_ config: Config, hub: Context) {
         let parts =
-            sensors.map { EntityID(.binarySensor, $0.name) } + [light].compactMap { $0.map { EntityID(.light, $0) } }
+            sensors.map { EntityID(.binarySensor, $0.name) } + warning.entities
             + [measurer].compactMap(\.self)
         guard config.node["relay"]?.value["simulated"] == nil,
-            isBuzzerSimulated || parts.contains(where: { SimulatedPart.includes($0, in: hub) })
+            warning.isBuzzerSimulated || parts.contains(where: { SimulatedPart.includes($0, in: hub) })
         else { return }
         config.fault(
             "relay", "it is real, but a sensor or a warning of this door is simulated", fix: "Remove what is not there")

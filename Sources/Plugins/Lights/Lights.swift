@@ -72,6 +72,7 @@ public final class Lights: Plugin {
             hub.watch(EntityID(.cover, door)) { [self] in follow(door, state: $0) }
         }
         hub.signals.on(WarningReport.self, about: "+") { [self] in if $0.light == entity.id.name { warn($0) } }
+        hub.services.provide(WarningLight(config.name, confirm: output.confirm))
         entity.onAction { [unowned self] in obey($0) }
         output.onChange = { [unowned self] in showState() }
         hub.onStart { [self] in

@@ -13,6 +13,7 @@ final class Buttons {
 
         var door: String? { if case .command(_, _, let door) = self { door } else { nil } }
         var opens: Bool { if case .command("open_cover", _, _) = self { true } else { false } }
+        var closes: Bool { if case .command("close_cover", _, _) = self { true } else { false } }
     }
 
     /// It is stored under a hash of its token.
@@ -59,8 +60,14 @@ final class Buttons {
         hub.signals.on(DoorClosed.self, about: "+") { [self] _, door in
             spend(because: "the door has closed since") { $0.deed.door == String(door) && !$0.deed.opens }
         }
-        // They have been let in another way, and a tap would open it again behind them.
         hub.signals.on(DoorReport.self, about: "+") { [self] report, door in
+            // Whoever taps Close is not looking at the door, and relies on the hub to see it.
+            if report.state == "unknown" {
+                spend(because: "the hub has lost sight of the door since") {
+                    $0.deed.door == String(door) && $0.deed.closes
+                }
+            }
+            // They have been let in another way, and a tap would open it again behind them.
             guard ["opening", "closing"].contains(report.state) else { return }
             spend(because: "the door has moved since") { $0.deed.door == String(door) && $0.deed.opens }
         }
@@ -120,8 +127,9 @@ final class Buttons {
             guard let entity = EntityID(id).flatMap({ hub.entities[$0] }) else {
                 return .refused("no_such_entity", "The hub no longer has this door.")
             }
-            return hub.commands.perform(
-                Command(action, from: .local(by: actor, via: "button", reason: reason)), on: entity)
+            var command = Command(action, from: .local(by: actor, via: "button", reason: reason))
+            command.isAttended = true
+            return hub.commands.perform(command, on: entity)
         case .answer(let data):
             let members = (try? JSON(parsing: Array(data.utf8)))?.object ?? [:]
             hub.journal.record("button", "In a notification, \(reason).", by: actor, details: members)

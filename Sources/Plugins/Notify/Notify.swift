@@ -78,6 +78,8 @@ public final class Notify: Plugin {
             guard kind != "arrival" || Self.speaks(to: event["by"].string, for: person, hub: hub) else { return }
             var notice = Notice(kind, event["reason"].string ?? "", entity: event["entity"].string)
             notice.buttons = questions.buttons(about: event, type: type)
+            // A sensor's flat battery is no reason to wake the house every ten minutes.
+            if event["reminder"].number ?? 0 > 1 { notice.data = JSON.object(["priority": "low"]).text }
             outbox.add(notice)
         }
         guard wanted.contains("fence") || wanted.contains("beacon") else { return }
@@ -103,8 +105,7 @@ public final class Notify: Plugin {
         case "left_open", "lockout": [type]
         case "arrival" where event["decision"] == "in_doubt": [type]
         case "door_problem" where event["repeated"] == true: ["left_open", "problem"]
-        case "door_problem" where ["stuck", "interrupted", "stopped_part_way"].contains(event["problem"]):
-            ["stuck", "problem"]
+        case "door_problem" where event["needs_help"] == true: ["stuck", "problem"]
         case "door_problem": ["problem"]
         case "door" where event["guest"] == true && ["open", "toggle"].contains(event["action"]): ["guest"]
         default: []

@@ -29,11 +29,14 @@ struct Questions {
             return [doorButton("Open", "open_cover", "cover.\(door)", door: door, for: Self.timeToOpen)].compactMap(
                 \.self)
         }
-        guard type == "left_open", let door = event["entity"].string.flatMap(EntityID.init)?.name else { return [] }
-        return [
-            doorButton("Close", "close_cover", "cover.\(door)", door: door, for: Self.timeToAnswer),
-            doorButton("Hold", "turn_on", "switch.\(door)_hold", door: door, for: Self.timeToAnswer),
-        ].compactMap(\.self)
+        guard type == "left_open" || event["reminder"] != .null,
+            let door = event["entity"].string.flatMap(EntityID.init)?.name
+        else { return [] }
+        let close =
+            event["can_close"] == true
+            ? doorButton("Close", "close_cover", "cover.\(door)", door: door, for: Self.timeToAnswer) : nil
+        return [close, doorButton("Hold", "turn_on", "switch.\(door)_hold", door: door, for: Self.timeToAnswer)]
+            .compactMap(\.self)
     }
 
     /// For an automation's `data`, as Home Assistant's phone apps take it.

@@ -42,6 +42,13 @@ struct OwnTracks {
         report?.speed = message["vel"].number.flatMap { $0 >= 0 ? $0 : nil }
         report?.activity = Self.activities.first { message["motionactivities"].array?.contains($0.word) == true }?.kind
         report?.sentAt = message["created_at"].number.map(Date.init(timeIntervalSince1970:))
+        if case .position(let latitude, let longitude, let accuracy, _)? = try? position(message),
+            let taken = message["tst"].number,
+            message["_type"] != "beacon"
+        {
+            report?.fix = .init(
+                latitude: latitude, longitude: longitude, accuracy: accuracy, time: Date(timeIntervalSince1970: taken))
+        }
         return report
     }
 

@@ -13,7 +13,8 @@ public final class People: Plugin {
             "key": "The app's encryption key. Once it is set, plain messages are refused.",
             "mqtt": "The topic of another tracker, or its settings.",
             "topic": "Where the tracker says the person's place.", "home": "Its words for home, in place of `home`.",
-            "away": "Its words for away, in place of `not_home` and `away`.",
+            "away":
+                "Words that mean away, although they name a fence or say `unknown`. Any other place means away anyway.",
         ])
 
     public static var commands: [Subcommand] { [PhoneSetup.command] }
@@ -41,30 +42,34 @@ public final class People: Plugin {
         let tracker = config.isScalar("mqtt") ? nil : config.section("mqtt")
         let topic = tracker?.value("topic", .topic) ?? config.value("mqtt", .topic)
         func words(_ key: String, _ usual: [String]) -> [String] {
-            tracker?.has(key) == true ? tracker?.list(key, .text).map { $0.lowercased() } ?? [] : usual
+            tracker?.has(key) == true ? tracker?.list(key, Self.word) ?? [] : usual
         }
-        let (home, away) = (words("home", [FenceReport.home]), words("away", ["not_home", "away"]))
+        let (home, away) = (words("home", [FenceReport.home]), words("away", []))
         hub.claims.claim(topic: topic)
         hub.claims.keepPrivate(matching: topic)
         hub.broker.subscribe(topic) { message in
             let word = message.text.trimmed.lowercased()
-            guard !word.isEmpty else { return }
-            guard let place = home.contains(word) ? FenceReport.home : (away + fences).first(where: { $0 == word })
-            else {
-                if ["none", "unknown", "unavailable"].contains(word) {
-                    return hub.signals.emit(PlaceLost(), about: config.name)
-                }
-                throw Failure(
-                    "it is not \((home + away).joined(separator: ", ")) or the name of a fence, so the place is unknown"
-                )
+            guard !away.contains(word) else {
+                return Self.move(config.name, to: nil, fences: fences, isRetained: message.isRetained, hub: hub)
             }
+            guard !["none", "unknown", "unavailable"].contains(word) else {
+                return hub.signals.emit(PlaceLost(), about: config.name)
+            }
+            guard !word.hasPrefix("{") else {
+                throw Failure("it is JSON and no name of a place, so the place is unknown")
+            }
+            // A tracker names the place that someone is in, so with no name or another they are in none of the fences.
+            let place = home.contains(word) ? FenceReport.home : fences.first { $0 == word || $0 == word.slug }
             Self.move(config.name, to: place, fences: fences, isRetained: message.isRetained, hub: hub)
         } ifUnreadable: { _ in
             hub.signals.emit(PlaceLost(), about: config.name)
         }
     }
 
-    private static func move(_ person: String, to place: String, fences: [String], isRetained: Bool, hub: Context) {
+    /// A tracker's word, which may be empty.
+    private static var word: Format<String> { Format(example: "a word", placeholder: "") { $0.trimmed.lowercased() } }
+
+    private static func move(_ person: String, to place: String?, fences: [String], isRetained: Bool, hub: Context) {
         // The new place first, so that the person is not away for an instant in between.
         for fence in fences.sorted(by: { $0 == place ? 0 : 1 }) {
             let side = FenceReport(

@@ -18,7 +18,8 @@ struct HouseRoutes {
                 // They count at any depth, and text that starts with a brace is read as JSON.
                 let hasVariables = command.text.contains(#""variables":"#) || command.string?.trimmed.first == "{"
                 try checkRights(of: request, to: [entity], hasVariables: hasVariables)
-                return WebResponse(hub.commands.perform(written: command, on: entity, from: request.origin))
+                return WebResponse(
+                    hub.commands.perform(written: command, on: entity, from: request.origin, isAttended: true))
             },
             WebRoute("POST", "/api/services/*/*", for: .anyLogin, answer: call),
             WebRoute("GET", "/api/journal", for: .anyLogin) { WebResponse(journalPage($0.query, for: $0.rights)) },
@@ -54,7 +55,7 @@ struct HouseRoutes {
             let isPlain = hub.commands.offered(action) == nil && targets.unknown.isEmpty && targets.empty.isEmpty
             try checkRights(of: request, to: isPlain ? targets.entities : [], hasVariables: data["variables"] != nil)
         }
-        return WebResponse(hub.commands.call(action, data: data, from: request.origin))
+        return WebResponse(hub.commands.call(action, data: data, from: request.origin, isAttended: true))
     }
 
     /// A script's variables could point it at anything, so they need the whole house.

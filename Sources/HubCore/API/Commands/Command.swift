@@ -13,6 +13,8 @@ public struct Command: Sendable {
     public internal(set) var cause = Cause()
     /// Whoever asked is no member of the household, which the journal notes.
     public var isFromGuest = false
+    /// A person has just given it, on the page or with a PIN for instance. Without one, a door closes only as its timers would.
+    public var isAttended = false
 
     public init(_ name: String, data: [String: JSON] = [:], from origin: Origin) {
         (self.name, self.data, self.origin) = (name, data, origin)

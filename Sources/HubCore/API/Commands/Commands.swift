@@ -12,13 +12,17 @@ public struct Commands {
     public func perform(_ command: Command, on entity: Entity) -> Reply { dispatcher.perform(command, on: entity) }
 
     /// The same for a command as it is written on a `set` topic: a word such as `OPEN`, or a JSON object.
-    public func perform(written command: JSON, on entity: Entity, from origin: Origin) -> Reply {
-        dispatcher.perform(written: command, on: entity, from: origin)
+    public func perform(written command: JSON, on entity: Entity, from origin: Origin, isAttended: Bool = false)
+        -> Reply
+    {
+        Dispatcher(runtime: runtime, isAttended: isAttended).perform(written: command, on: entity, from: origin)
     }
 
     /// Calls an action as Home Assistant would, such as `light.turn_on` with the entities under `entity_id`.
-    public func call(_ action: String, data: [String: JSON], from origin: Origin) -> Reply {
-        Reply(catching: { try ActionCall(action, data: data, from: origin, runtime: runtime).perform() })
+    public func call(_ action: String, data: [String: JSON], from origin: Origin, isAttended: Bool = false) -> Reply {
+        Reply(catching: {
+            try ActionCall(action, data: data, from: origin, runtime: runtime).perform(isAttended: isAttended)
+        })
     }
 
     /// Adds an action that needs no entity. Its name has a dot, like `notify.phone`.

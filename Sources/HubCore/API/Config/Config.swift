@@ -107,6 +107,9 @@ public final class Config {
     /// Whether the key holds a single value, for keys that take either a word or settings.
     public func isScalar(_ key: String) -> Bool { node[key]?.value.text != nil }
 
+    /// Whether the key is there with no value, which switches off what has a default.
+    public func isNull(_ key: String) -> Bool { if case .empty? = ask(key)?.value.content { true } else { false } }
+
     /// Whether the key holds `[]`.
     public func isEmptyList(_ key: String) -> Bool { has(key) && items(key).isEmpty }
 

@@ -36,6 +36,14 @@ public struct Broker {
         return subscription
     }
 
+    /// Subscribes to one topic whose messages may have ``Limit/listBytes``, such as a gateway's list of its devices.
+    ///
+    /// Call it in `init`, and parse such a message off the loop.
+    public func subscribeToList(_ topic: String, _ handler: @escaping (Message) -> Void) {
+        runtime.claims.listTopics.insert(topic)
+        runtime.subscribe(topic, upTo: Limit.listBytes, handler)
+    }
+
     /// Takes commands that hold a secret, and answers them on the entity's `reply` topic.
     ///
     /// No wide filter overhears them, floods do not hold them up, and a retained one is refused and cleared.
@@ -47,8 +55,14 @@ public struct Broker {
 
     /// Publishes at QoS 1, and tells `then` whether the broker took it. One that does not answer soon counts as gone.
     public func publishConfirmed(_ topic: String, _ payload: String, then: ((_ wasAccepted: Bool) -> Void)? = nil) {
+        publishOrder(topic, payload) { then?($0 != .refused) }
+    }
+
+    /// Like `publishConfirmed`, for a sender that must know whether anyone listens.
+    public func publishOrder(_ topic: String, _ payload: String, then: @escaping (Delivery) -> Void) {
         var message = Message(topic, payload.utf8, origin: .local(by: owner))
-        (message.isConfirmed, message.onConfirmation) = (true, then)
+        message.isConfirmed = true
+        message.onConfirmation = then
         runtime.publish(message)
     }
 
@@ -60,19 +74,26 @@ public struct Broker {
     }
 
     /// Publishes for someone else. The hub keeps no copy, so even a retained one is not said again on reconnecting.
+    ///
+    /// With `then` the message goes at QoS 1, and `then` learns what became of it.
     public func forward(
-        _ topic: String, _ payload: String, retain: Bool = false, confirmed: Bool = false, from origin: Origin
+        _ topic: String, _ payload: String, retain: Bool = false, confirmed: Bool = false, from origin: Origin,
+        then: ((Delivery) -> Void)? = nil
     ) {
         var message = Message(topic, payload.utf8, retained: retain, origin: origin)
-        message.isConfirmed = confirmed
+        message.isConfirmed = confirmed || then != nil
+        message.onConfirmation = then
         runtime.publishOnce(message)
     }
 
     /// Like `forward`, for a message that a stranger has worded. No plugin hears it, so it cannot pass for a device's report.
-    public func forwardUnheard(_ topic: String, _ payload: String, retain: Bool, confirmed: Bool) {
+    public func forwardUnheard(
+        _ topic: String, _ payload: String, retain: Bool, confirmed: Bool, then: ((Delivery) -> Void)? = nil
+    ) {
         guard !runtime.claims.staysInside(topic) else { return }
         var message = Message(topic, payload.utf8, retained: retain, origin: .local(by: owner))
-        message.isConfirmed = confirmed
+        message.isConfirmed = confirmed || then != nil
+        message.onConfirmation = then
         runtime.sendToBroker(message)
     }
 }

@@ -10,7 +10,10 @@ public final class Claims {
     /// Each ends in a slash.
     private(set) var secretRoots: [String] = []
     var secretTopics: Set<String> = []
+    /// The topics whose messages may be larger than others.
+    var listTopics: Set<String> = []
     private var privateFilters: Set<String> = []
+    private var relaysByTopic: [String: String] = [:]
     private var devices: [(owner: String, isReachedBy: (_ topic: String, _ payload: String?) -> Bool)] = []
     private let topics: Topics
 
@@ -28,6 +31,12 @@ public final class Claims {
         }
         devices.append((section.path, test))
     }
+
+    /// Marks the topic on which the relay of a section takes orders, so that discovery does not show that relay again.
+    public func claimOrders(on topic: String, for section: Config) { relaysByTopic[topic] = section.path }
+
+    /// The path of the section whose relay takes orders on this very topic.
+    public func relay(takingOrdersOn topic: String) -> String? { relaysByTopic[topic] }
 
     /// Moves a topic to the hub's second connection, where no flood holds it up. Keep it for what safety depends on.
     public func prioritize(topic: String) { urgentTopics.insert(topic) }

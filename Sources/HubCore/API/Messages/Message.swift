@@ -10,10 +10,12 @@ public struct Message {
     var value: Any?
     /// Sent at QoS 1, which a broker keeps for a device that is away. Never right for a pulse.
     var isConfirmed = false
-    /// Told whether the broker took a confirmed message. Never called if the connection is lost first.
-    var onConfirmation: ((Bool) -> Void)?
+    /// Told what the broker did with a confirmed message. Never called if the connection is lost first.
+    var onConfirmation: ((Delivery) -> Void)?
     /// For a message that starts a pulse: what ends it, should the loop not.
     var backstop: Backstop?
+    /// For a scenario's command, which stands for a person's.
+    var isAttended = false
     var replyRoute: ReplyRoute?
     var correlation: [UInt8]?
     /// Shared by the copies that its subscribers get.
@@ -53,6 +55,16 @@ public struct Message {
         self.isRetained = retained
         self.origin = origin
     }
+}
+
+/// What the broker says of a message at QoS 1.
+public enum Delivery: Sendable {
+    /// The broker's access list forbids the topic.
+    case refused
+    /// The broker took the message, but no client subscribes to its topic.
+    case unheard
+    /// Some client subscribes to the topic, or the broker does not tell. That client need not be the device.
+    case passedOn
 }
 
 /// Who sent a message.

@@ -2,6 +2,8 @@
 public enum Limit {
     /// No device or phone needs more, and it keeps the cost of one message small.
     public static let payloadBytes = 64 * 1024
+    /// Zigbee2MQTT's list takes 2 to 10 KB for each device. The private broker takes no larger packet either.
+    public static let listBytes = 4 * 1024 * 1024
     /// Levels of JSON, YAML or `!include`. Readers recurse, so this bounds their stack.
     static let nesting = 32
     /// Messages that cause messages that cause messages. A real chain is under ten long.
@@ -19,6 +21,8 @@ public enum Limit {
     /// In all the uses of blueprints together.
     static let patternValues = 1_000_000
     static let tagDirectives = 100
+    /// `hubd release` reads a broken file once for each of its top-level keys. The plugins have under a hundred.
+    static let topLevelKeysTried = 100
     /// Nobody reads more, and the later ones often follow from the first.
     static let faultsShown = 200
     /// Room for a payload just past its limit in which every byte is escaped.

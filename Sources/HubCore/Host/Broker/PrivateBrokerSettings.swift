@@ -50,7 +50,7 @@ struct PrivateBrokerSettings {
                 // Once this many wait for a client, Mosquitto drops further ones silently. A flood reaches its default
                 // of 1,000 in a moment.
                 "max_queued_messages 100000",
-                "set_tcp_nodelay true", "max_packet_size \(4 << 20)", "log_dest stderr", "log_type error",
+                "set_tcp_nodelay true", "max_packet_size \(Limit.listBytes)", "log_dest stderr", "log_type error",
                 "log_timestamp false",
                 "allow_anonymous \(listen.isLoopback)", "password_file mosquitto.passwords", "acl_file mosquitto.acl",
                 "listener 0 \(Self.socket)", "listener \(listen.port) \(listen.host)",

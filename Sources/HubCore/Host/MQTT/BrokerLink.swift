@@ -62,8 +62,10 @@ final class BrokerLink: Uplink {
         lanes = Lanes(urgentTopics: hub.settings.hasOneConnection ? [] : hub.claims.urgentTopics)
         let wanted = hub.bus.filters.map { lanes.add($0, in: hub) }
         let needsTwo = !lanes.urgentTopics.isEmpty
+        let lists = hub.claims.listTopics
         loop.worker.run { [login, status = hub.topics.status] () throws(Failure) -> (Connection, Connection?) in
-            let general = try Connection(login, clientID: clientID, will: Message(status, "offline".utf8))
+            let general = try Connection(
+                login, clientID: clientID, will: Message(status, "offline".utf8), listTopics: lists)
             try general.subscribeAndWait(wanted.flatMap(\.general))
             // Last, so that no urgent command grows old while the hub subscribes to thousands of sensors.
             let urgent = needsTwo ? try Connection(login, clientID: clientID.map { "\($0)-doors" }, will: nil) : nil
@@ -102,9 +104,9 @@ final class BrokerLink: Uplink {
         // A wide filter brings a second copy of an urgent message, or the echo of the hub's own.
         case .message(let message, let identifiers):
             if !isUrgent(message) { hub.receive(message, identifiers: identifiers) }
-        case .confirmed(let message, let wasAccepted):
-            if !wasAccepted { hub.log.complain("The broker does not let the hub publish on \(message.topic).") }
-            if let confirm = message.onConfirmation { hub.turn { confirm(wasAccepted) } }
+        case .confirmed(let message, let delivery):
+            if delivery == .refused { hub.log.complain("The broker does not let the hub publish on \(message.topic).") }
+            if let confirm = message.onConfirmation { hub.turn { confirm(delivery) } }
         case .subscriptionRefused(let filter):
             hub.log.complain("The broker does not let the hub subscribe to \(filter).")
         }

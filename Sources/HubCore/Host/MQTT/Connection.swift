@@ -29,10 +29,11 @@ final class Connection: @unchecked Sendable {
 
     enum News {
         case message(Message, identifiers: [Int])
-        case confirmed(Message, wasAccepted: Bool)
+        case confirmed(Message, Delivery)
         case subscriptionRefused(filter: String)
     }
 
+    fileprivate let listTopics: Set<String>
     fileprivate var news: [News] = []
     fileprivate var verdict: Int32?
     fileprivate var lastError: String?
@@ -51,7 +52,8 @@ final class Connection: @unchecked Sendable {
     private static let library = mosquitto_lib_init()
 
     /// Blocks until the broker has accepted or refused. It connects by name, so that TLS can check that name.
-    init(_ login: BrokerLogin, clientID: String?, will: Message?) throws(Failure) {
+    init(_ login: BrokerLogin, clientID: String?, will: Message?, listTopics: Set<String> = []) throws(Failure) {
+        self.listTopics = listTopics
         _ = Self.library
         handle = mosquitto_new(clientID, true, Unmanaged.passUnretained(self).toOpaque())
         guard handle != nil else { throw Failure(OS.lastError) }
@@ -240,7 +242,8 @@ private func onPublish(_: OpaquePointer?, owner: Owner, id: Int32, reason: Int32
     guard let connection = connection(owner), let message = connection.unconfirmed.removeValue(forKey: id) else {
         return
     }
-    connection.news.append(.confirmed(message, wasAccepted: reason < firstFailure))
+    let isUnheard = reason == MQTT_RC_NO_MATCHING_SUBSCRIBERS.rawValue
+    connection.news.append(.confirmed(message, reason >= firstFailure ? .refused : isUnheard ? .unheard : .passedOn))
 }
 
 private func onSubscribe(_: OpaquePointer?, owner: Owner, id: Int32, count: Int32, granted: UnsafePointer<Int32>?) {
@@ -255,11 +258,14 @@ private func onSubscribe(_: OpaquePointer?, owner: Owner, id: Int32, count: Int3
 private func onMessage(
     _: OpaquePointer?, owner: Owner, packet: UnsafePointer<mosquitto_message>?, properties: OpaquePointer?
 ) {
-    guard let packet = packet?.pointee, let topic = packet.topic else { return }
+    guard let packet = packet?.pointee, let name = packet.topic else { return }
+    let topic = String(cString: name)
+    let isList = packet.payloadlen > Limit.payloadBytes && connection(owner)?.listTopics.contains(topic) == true
+    let mostBytes = isList ? Limit.listBytes : Limit.payloadBytes
     // One byte past the limit is enough for the hub to refuse it.
     let payload = UnsafeRawBufferPointer(
-        start: packet.payload, count: min(Int(packet.payloadlen), Limit.payloadBytes + 1))
-    var message = Message(String(cString: topic), payload, retained: packet.retain, origin: .broker)
+        start: packet.payload, count: min(Int(packet.payloadlen), mostBytes + 1))
+    var message = Message(topic, payload, retained: packet.retain, origin: .broker)
 
     var responseTopic: UnsafeMutablePointer<CChar>?
     mosquitto_property_read_string(properties, MQTT_PROP_RESPONSE_TOPIC.id, &responseTopic, false)

@@ -3,7 +3,8 @@ extension Subcommand {
     package static func all(for plugins: [any Plugin.Type], besides others: [Subcommand]) -> [Subcommand] {
         let groups: [[Subcommand]] = [
             [runHub, check, replay, Scenario.command, Doctor.command, status], EntityCommands.commands,
-            [log(filters: plugins.extensions()), Reloader.command, release], clients(roles: plugins.extensions()),
+            [log(filters: plugins.extensions()), Reloader.command, Release.command],
+            clients(roles: plugins.extensions()),
             Backup.commands, Reference.commands, Manual.commands, others, plugins.flatMap { $0.commands },
         ]
         return Array(groups.joined())
@@ -30,26 +31,6 @@ extension Subcommand {
             Console.say(
                 call.arguments.has("--print")
                     ? JSON.encode(try setup.effective, pretty: true) : "The configuration is fine.")
-        }
-    }
-
-    private static var release: Subcommand {
-        Subcommand(
-            "release", summary: "Switch off the relays and buzzers of a hub that has crashed.", options: [.config]
-        ) { call in
-            let setup = try call.setup()
-            // The lock shows that no hub runs, whose warning this would cut short.
-            let folder = try DataFolder(setup.settings.dataFolder)
-            let results = try setup.trial().hooks.release.map(Result.init(catching:))
-            let messages = results.compactMap { try? $0.get() }
-            // A private broker ended with its hub, which switches those off at its next start.
-            if !messages.isEmpty, setup.settings.privateBroker == nil {
-                let connection = try Connection(setup.settings.mqtt.login, clientID: nil, will: nil)
-                for (topic, payload) in messages { connection.send(Message(topic, payload.utf8)) }
-                connection.close()
-            }
-            for result in results { _ = try result.get() }
-            withExtendedLifetime(folder) {}
         }
     }
 

@@ -28,7 +28,8 @@ enum EntityCommands {
                 throw UsageError("\(key.abridged(to: 60).printable) is given twice.")
             }
         }
-        return Commands(runtime: runtime).call(arguments.operands.first ?? "", data: data, from: arguments.origin)
+        return Commands(runtime: runtime).call(
+            arguments.operands.first ?? "", data: data, from: arguments.origin, isAttended: true)
     }
 
     static func states(_ arguments: Arguments, in runtime: Hub) -> Reply {

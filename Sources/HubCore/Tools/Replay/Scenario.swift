@@ -46,7 +46,7 @@ final class Scenario {
 
     private func run() throws -> [String] {
         let hub = try VirtualHub(
-            setup, at: start, log: { [self] in log.append("\(LocalTime.text($0))  \($1)") },
+            setup, at: start, isScenario: true, log: { [self] in log.append("\(LocalTime.text($0))  \($1)") },
             output: { [self] in sent.append($1) })
         try hub.start()
         return try steps.flatMap { step in

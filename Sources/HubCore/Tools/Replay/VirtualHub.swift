@@ -9,6 +9,8 @@ package final class VirtualHub: Uplink {
     private let output: (Date, Message) -> Void
     private(set) var hub: Hub?
     private var isBrokerUp = true
+    /// Whether any client of the virtual broker subscribes to a topic.
+    package var hasSubscriber: (_ topic: String) -> Bool = { _ in true }
 
     package var now: Date { clock.origin + clock.uptime.seconds }
     package var nextDue: Duration? { hub?.scheduler.nextDue }
@@ -16,7 +18,8 @@ package final class VirtualHub: Uplink {
 
     /// Makes a hub with empty storage, not yet started. `output` gets what it sends to the broker.
     package init(
-        _ setup: Setup, at start: Date, mirrorsSignals: Bool = true, log: @escaping (Date, String) -> Void,
+        _ setup: Setup, at start: Date, mirrorsSignals: Bool = true, isScenario: Bool = false,
+        log: @escaping (Date, String) -> Void,
         output: @escaping (Date, Message) -> Void
     ) throws(Failure) {
         self.setup = setup
@@ -28,6 +31,7 @@ package final class VirtualHub: Uplink {
             (0..<count).map { _ in .random(in: .min ... .max, using: &generator) }
         }
         surroundings.mirrorsSignals = mirrorsSignals
+        surroundings.isScenario = isScenario
     }
 
     /// Starts the hub unless it is running, with a changed configuration if one is given.
@@ -59,11 +63,14 @@ package final class VirtualHub: Uplink {
         if isBrokerUp { hub?.receive(Message(topic, payload, retained: retained, origin: .broker)) }
     }
 
-    /// Commands an entity as a plugin would. Returns nil while the hub is stopped.
+    /// Commands an entity as a plugin would or, in a scenario, as a person would. Returns nil while the hub is stopped.
     package func send(_ command: String, to entity: EntityID, by actor: String) -> Reply? {
         guard let hub else { return nil }
         var reply: Reply?
-        hub.turn { Context(runtime: hub, config: hub.root).send(command, to: entity, by: actor) { reply = $0 } }
+        var message = Message(hub.topics.of(entity, "set"), command.utf8, origin: .local(by: actor, via: ""))
+        message.isAttended = surroundings.isScenario
+        message.replyRoute = .handler { reply = $0 }
+        hub.turn { hub.publish(message) }
         return reply
     }
 
@@ -119,7 +126,9 @@ package final class VirtualHub: Uplink {
     func send(_ messages: [Message]) {
         for message in messages {
             output(now, message)
-            if let confirm = message.onConfirmation { hub?.afterCommit { confirm(true) } }
+            guard let confirm = message.onConfirmation else { continue }
+            let delivery: Delivery = hasSubscriber(message.topic) ? .passedOn : .unheard
+            hub?.afterCommit { confirm(delivery) }
         }
     }
 }

@@ -2,7 +2,8 @@ import HubCore
 import Signals
 
 /// A contact on a GPIO line, read on each edge.
-final class GPIOInput: Input {
+final class GPIOInput: Witness {
+    let proof = Proof.level
     var onChange: () -> Void = {}
     private(set) var reading = Reading.silent
 

@@ -37,7 +37,7 @@ final class GPIOOutput: Output {
         }
         if !role.isLight {
             // A line is inactive from the instant that it is requested.
-            hub.lifecycle.onRelease { [request] in
+            hub.lifecycle.onRelease(of: config) { [request] in
                 _ = try request()
                 return nil
             }

@@ -18,6 +18,19 @@ public final class Availability {
         var isLive: Bool { self == .hasConnected || self == .isStillOnline }
     }
 
+    /// The topics on which a device says whether it is there.
+    struct Sources {
+        /// With `latest` the last word on any topic counts, as in Home Assistant.
+        enum Mode: String { case all, any, latest }
+
+        var topics: [String]
+        var mode = Mode.all
+        /// By topic, for a device with words of its own. Each gives nil for a message that says neither.
+        var readers: [String: (Message) throws -> Bool?] = [:]
+
+        init(_ topics: [String]) { self.topics = topics }
+    }
+
     public private(set) var isOnline = false
     /// Called when `isOnline` changes.
     public var onChange: () -> Void = {}
@@ -27,10 +40,14 @@ public final class Availability {
     /// Kept through an outage, so that a dead device does not count as alive until its retained will arrives again.
     private var said: [String: Bool] = [:]
     private let topics: [String]
+    private let mode: Sources.Mode
     private let hub: Context
 
-    public init(topics: [String], hub: Context) {
-        self.topics = topics
+    public convenience init(topics: [String], hub: Context) { self.init(Sources(topics), hub: hub) }
+
+    init(_ sources: Sources, hub: Context) {
+        topics = sources.topics
+        mode = sources.mode
         self.hub = hub
         hub.onBrokerChange { [self] in
             heardLive = []
@@ -38,6 +55,7 @@ public final class Availability {
         }
         for topic in topics {
             func take(isOnline: Bool, _ message: Message) {
+                if mode == .latest { said = [:] }
                 said[topic] = isOnline
                 if !isOnline { heardLive.remove(topic) }
                 onWord(
@@ -48,16 +66,25 @@ public final class Availability {
                 update()
             }
             hub.broker.subscribe(topic) { message in
-                let word = ((try? message.json())?["state"].string ?? message.text).trimmed.lowercased()
-                guard !word.isEmpty else { return }
-                guard Self.onlineWords.contains(word) || Self.offlineWords.contains(word) else {
+                guard !message.text.trimmed.isEmpty else { return }
+                guard let isOnline = try (sources.readers[topic] ?? Self.isOnline)(message) else {
                     throw Failure("it says neither online nor offline, so the device counts as offline")
                 }
-                take(isOnline: Self.onlineWords.contains(word), message)
+                take(isOnline: isOnline, message)
             } ifUnreadable: {
                 take(isOnline: false, $0)
             }
         }
+    }
+
+    /// Nil for a word that is usual neither for online nor for offline.
+    static func isOnline(word: String) -> Bool? {
+        let word = word.trimmed.lowercased()
+        return onlineWords.contains(word) ? true : offlineWords.contains(word) ? false : nil
+    }
+
+    private static func isOnline(_ message: Message) -> Bool? {
+        isOnline(word: (try? message.json())?["state"].string ?? message.text)
     }
 
     /// The device has just spoken, so it is there, whatever it said before.
@@ -70,7 +97,7 @@ public final class Availability {
     /// For `hubd doctor`.
     public func finding() throws(Failure) -> String {
         guard hub.isBrokerConnected else { throw Failure("It cannot be reached without the broker.") }
-        if let topic = topics.first(where: { said[$0] == false }) {
+        if !isOnline, let topic = topics.first(where: { said[$0] == false }) {
             throw Failure(
                 "\(topic) says offline, or a word that the hub does not know. Check the device's power and network.")
         }
@@ -84,7 +111,8 @@ public final class Availability {
     }
 
     private func update() {
-        guard isOnline != (hub.isBrokerConnected && !said.values.contains(false)) else { return }
+        let isThere = !said.values.contains(false) || mode == .any && said.values.contains(true)
+        guard isOnline != (hub.isBrokerConnected && isThere) else { return }
         isOnline.toggle()
         onChange()
     }

@@ -18,6 +18,9 @@ final class GatewayCache {
     /// When it answers a birth message, with `online` and its cache.
     private static let answerTime = Duration.seconds(29)...Duration.seconds(35)
 
+    /// How long after a question the device's next message counts as its answer.
+    private static let longestAnswer = Duration.seconds(3)
+
     private let hub: Context
     private let memory: Stored<Memory>
     /// When the doubt began, and whether the hub was there to hear the cache being sent. Nil after the first reading.
@@ -25,8 +28,15 @@ final class GatewayCache {
     private var brokerLostAt: Duration?
     /// When the hub sent a birth message, and whether the broker has said since that the gateway was already there.
     private var greeting: (at: Duration, wasOnline: Bool)?
+    /// Until then the gateway may send its cache, which looks like an answer.
+    private var replaysEnd = Duration.zero
+    private var answerDue = Duration.zero
 
     var isInDoubt: Bool { memory.value.isInDoubt }
+    var expectsAnswer: Bool { hub.now.uptime < answerDue }
+    /// After Home Assistant's birth message the gateway sends its cached states again. A retained one that it finds at
+    /// its start counts too.
+    private var replayTime: Duration { greeting == nil ? Self.startUp : Self.startUp + Self.answerTime.upperBound }
 
     init(hub: Context) {
         self.hub = hub
@@ -51,6 +61,10 @@ final class GatewayCache {
         return hasBeenAway
     }
 
+    func noteQuestion() {
+        if !isInDoubt || hub.now.uptime > replaysEnd { answerDue = hub.now.uptime + Self.longestAnswer }
+    }
+
     /// Nil if the reading only repeats what may be out of date.
     func judge(_ reading: Reading, isRetained: Bool, lastSeen: JSON) -> Reading? {
         let (before, isClosed) = (memory.value, reading == .closed)
@@ -58,15 +72,13 @@ final class GatewayCache {
             if isRetained { return true }
             // The gateway may round its times down to a whole second.
             if let seen = Self.date(lastSeen), seen < hub.now.date(atUptime: endedAt) - 1 { return true }
-            // After Home Assistant's birth message the gateway sends its cached states again. A retained one that it
-            // finds at its start counts too.
-            let replays = greeting == nil ? Self.startUp : Self.startUp + Self.answerTime.upperBound
-            guard hub.now.uptime > endedAt + replays else { return Self.date(lastSeen) == nil }
+            guard hub.now.uptime > endedAt + replayTime else { return Self.date(lastSeen) == nil }
             // If the hub missed the gateway's start, a cached state may first reach it inside a battery report.
             return !sawItsEnd && !isClosed
         }
         memory.value.wasClosed = isClosed
-        guard before.isInDoubt else { return reading }
+        if expectsAnswer, !isRetained { memory.value.isInDoubt = false }
+        guard isInDoubt else { return reading }
         // With no earlier reading to compare it to, the hub believes a cached state only if it is `closed`, since that
         // starts no automatic closing.
         if isClosed == before.wasClosed ?? false { return nil }
@@ -79,6 +91,8 @@ final class GatewayCache {
     private func beginDoubt(sawItsEnd: Bool) {
         memory.value.isInDoubt = true
         gap = (hub.now.uptime, sawItsEnd)
+        replaysEnd = hub.now.uptime + replayTime
+        answerDue = .zero
     }
 
     /// `last_seen` is off by default. If it is on, it is in ISO 8601 or in milliseconds.

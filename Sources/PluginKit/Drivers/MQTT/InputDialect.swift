@@ -3,10 +3,12 @@ import Signals
 
 /// How one kind of contact behind the broker reports.
 struct InputDialect {
-    let availability: [String]
+    let availability: Availability.Sources
     let topics: [String]
     /// Asks for its state, where it can be asked.
     var question: OutputDialect.Order?
+    /// Of a Zigbee device, the gateway tells that only once it has listed it.
+    var canBeAsked: () -> Bool = { true }
     /// It may say `online` now and then, and not only when it connects.
     var mayRepeatOnline = false
     /// For a gateway that repeats old readings.
@@ -24,7 +26,7 @@ struct InputDialect {
         let readings = Dictionary([(closed.lowercased(), Reading.closed), (open.lowercased(), .open)]) { $1 }
         if readings.count == 1 { config.fault("open", "it is the same as closed", fix: "Give each its own payload") }
         let availability = config.optional("availability", .topic).map { [$0] } ?? []
-        return InputDialect(availability: availability, topics: [topic], mayRepeatOnline: true) { message in
+        return InputDialect(availability: .init(availability), topics: [topic], mayRepeatOnline: true) { message in
             guard let reading = readings[message.text.trimmed.lowercased()] else {
                 throw Failure("it is neither \"\(closed)\" nor \"\(open)\", so the sensor is unknown")
             }
@@ -37,7 +39,7 @@ struct InputDialect {
         let component = "input:\(shelly.channel)"
         let (events, status) = ("\(shelly.topic)/events/rpc", "\(shelly.topic)/status/\(component)")
         return InputDialect(
-            availability: [shelly.online], topics: [events, status, shelly.answers],
+            availability: .init([shelly.online]), topics: [events, status, shelly.answers],
             question: shelly.call("Input.GetStatus", [:])
         ) { message in
             let json = try message.json()
@@ -53,10 +55,35 @@ struct InputDialect {
         }
     }
 
+    /// A switch that is detached from the relays reports each change, and `Status 10` asks for it.
+    static func tasmota(_ config: Config) -> InputDialect {
+        let topic = config.value("topic", .topic)
+        let name = "Switch\(config.value("channel", .integer(1...28), default: 1))"
+        let isClosedOn = config.value("closed", .word("off", "on"), default: "off") == "on"
+        let status = "stat/\(topic)/STATUS10"
+        return InputDialect(
+            availability: .init(["tele/\(topic)/LWT"]),
+            topics: ["stat/\(topic)/RESULT", "tele/\(topic)/SENSOR", status], question: ("cmnd/\(topic)/STATUS", "10")
+        ) { message in
+            let json = try message.json()
+            let member = message.topic == status ? json["StatusSNS"][name] : json[name]
+            // The device reports its relays and its other sensors on the same topics.
+            guard member != .null || message.topic == status else { return nil }
+            guard let isOn = ["ON": true, "OFF": false][member.string ?? member["Action"].string ?? ""] else {
+                throw Failure("its \(name) is neither ON nor OFF, so the sensor is unknown. Check its SwitchMode")
+            }
+            return isOn == isClosedOn ? .closed : .open
+        }
+    }
+
     static func zigbee2mqtt(_ config: Config, hub: Context) -> InputDialect {
         let device = Zigbee2MQTT(config, property: "contact")
         let cache = GatewayCache(hub: hub)
-        return InputDialect(availability: device.availability, topics: [device.topic], cache: cache) { message in
+        let listing = ZigbeeNetwork.shared(base: device.base, hub: hub).listing(of: device.name)
+        return InputDialect(
+            availability: .init(device.availability), topics: [device.topic], question: device.question,
+            canBeAsked: { listing().askable.contains(device.property) }, cache: cache
+        ) { message in
             let json = try message.json()
             // With its cache switched off, Zigbee2MQTT sends only the members that the device has just reported.
             return try contact(device.property, in: json).flatMap {

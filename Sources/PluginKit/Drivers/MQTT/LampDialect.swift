@@ -40,8 +40,8 @@ struct LampDialect {
             members["transition"] = order.transition.map(JSON.number)
             return ("\(device.topic)/set", JSON.object(members).text)
         }
-        let question = ("\(device.topic)/get", JSON.object([device.property: ""]).text)
-        return LampDialect(abilities: abilities, order: order, topics: [device.topic], question: question) { message in
+        return LampDialect(abilities: abilities, order: order, topics: [device.topic], question: device.question) {
+            message in
             let json = try message.json()
             func color(_ mode: LightColor.Mode, _ names: String...) -> LightColor? {
                 LightColor(mode, names.compactMap { json["color" + suffix][$0].number })

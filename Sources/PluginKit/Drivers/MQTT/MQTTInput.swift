@@ -2,12 +2,14 @@ import HubCore
 import Signals
 
 /// A contact behind the broker.
-final class MQTTInput: Input {
+final class MQTTInput: Witness {
     /// Some devices send their state just before `online`, by this much at most.
     private static let greeting = Duration.seconds(5)
 
     var onChange: () -> Void = {}
+    var onWord: () -> Void = {}
     private(set) var reading = Reading.offline
+    var proof: Proof { dialect.question != nil && dialect.canBeAsked() ? .answer : .lastWord }
 
     private let dialect: InputDialect
     private let availability: Availability
@@ -30,8 +32,9 @@ final class MQTTInput: Input {
 
     init(_ dialect: InputDialect, config: Config, part: String = "", hub: Context) {
         (self.dialect, self.hub) = (dialect, hub)
-        availability = Availability(topics: dialect.availability, hub: hub)
-        (dialect.availability + dialect.topics).forEach(hub.claims.prioritize)
+        availability = Availability(dialect.availability, hub: hub)
+        (dialect.availability.topics + dialect.topics).forEach(hub.claims.prioritize)
+        if let question = dialect.question { hub.claims.prioritize(topic: question.topic) }
         availability.onWord = { [unowned self] word in
             let wasAway =
                 dialect.cache?.noteAvailability(word)
@@ -46,11 +49,13 @@ final class MQTTInput: Input {
             if availability.isOnline { ask() }
             update()
         }
+        let orders = OrderTopics.shared(in: hub)
         for topic in dialect.topics {
             hub.claims.claim(topic: topic)
             hub.broker.subscribe(topic) { [self] message in
                 // An empty payload is someone clearing the topic.
-                if !message.payload.isEmpty, let reading = try dialect.read(message) { take(reading, from: message) }
+                guard !message.payload.isEmpty, !orders.isEcho(message) else { return }
+                if let reading = try dialect.read(message) { take(reading, from: message) }
             } ifUnreadable: { [self] message in
                 let wasDefinite = latest.isDefinite
                 take(.unclear, from: message)
@@ -63,14 +68,21 @@ final class MQTTInput: Input {
     private func take(_ new: Reading, from message: Message) {
         // What an absent device left on the broker is stale.
         guard availability.isOnline || !message.isRetained else { return }
+        // A gateway that repeats its cache is not the device speaking.
+        let isFirstHand = !message.isRetained && (dialect.cache.map { $0.expectsAnswer || new != latest } ?? true)
         (latest, latestAt) = (new, hub.now.uptime)
         source = message.isRetained ? .brokersStore : availability.isOnline ? .device : .deviceSaidToBeOffline
         // A device that reports is there, even if its `offline` was never taken back.
         if new.isDefinite { availability.noteSignOfLife() }
         update()
+        if new.isDefinite, isFirstHand { onWord() }
     }
 
-    private func ask() { if let (topic, payload) = dialect.question { hub.publish(topic, payload) } }
+    func ask() {
+        guard proof == .answer, let (topic, payload) = dialect.question else { return }
+        dialect.cache?.noteQuestion()
+        hub.publish(topic, payload)
+    }
 
     private func update() {
         let new = availability.isOnline ? latest : .offline
@@ -85,7 +97,7 @@ final class MQTTInput: Input {
             throw Failure("Zigbee2MQTT has been away, so its reading may be old. Move the door once.")
         }
         if reading == .unclear { throw Failure("Its last report on \(dialect.topics[0]) is neither closed nor open.") }
-        guard dialect.question == nil else { return presence }
+        guard proof != .answer else { return presence }
         throw Failure(
             "It has not reported on \(dialect.topics[0]). Check that topic, and have the device retain its state.")
     }

@@ -10,6 +10,7 @@ final class MQTTOpener: SensingOpener {
     var closedEnd: any Input { contacts.closedEnd }
     var openEnd: any Input { contacts.openEnd }
     var beam: any Input { contacts.beam }
+    var canHalt: Bool { opener.stop != nil }
     var isOnline: Bool { commands.isOnline }
     var onChange: () -> Void {
         get { commands.onChange }
@@ -17,51 +18,49 @@ final class MQTTOpener: SensingOpener {
     }
 
     private let contacts = (closedEnd: Contact(), openEnd: Contact(), beam: Contact())
+    private let opener: OpenerDialect
     private let commands: MQTTOutput
+    private let hub: Context
+    private let timer: HubTimer
+    private let memory: Stored<OpenerAccount.Memory>
     private var door: MQTTInput?
-    private var word = ""
-    private var motion: Motion?
+    private var account: OpenerAccount
 
-    private final class Contact: Input {
+    private final class Contact: Witness {
+        let proof = Proof.lastWord
         var onChange: () -> Void = {}
+        var onWord: () -> Void = {}
         var reading = Reading.offline { didSet { if reading != oldValue { onChange() } } }
     }
 
     init(_ opener: OpenerDialect, config: Config, role: OutputRole, hub: Context) {
-        let (orders, availability) = (opener.commandTopic, opener.availability)
+        self.opener = opener
+        self.hub = hub
+        timer = hub.timer()
+        let orders = opener.commandTopic
         let dialect = OutputDialect(
-            availability: availability, on: (orders, opener.open), off: nil,
+            availability: opener.availability, on: (orders, opener.open), off: nil,
             timedPulse: { _, direction in
-                [(orders, direction == .up ? opener.open : direction == .halt ? opener.stop : opener.close)]
+                let order = direction == .up ? opener.open : direction == .halt ? opener.stop : opener.close
+                return order.map { [(orders, $0)] } ?? []
             })
         commands = MQTTOutput(dialect, config: config, role: role, hub: hub)
-
         let wasStoppedFalling = hub.stored("stopped_falling", default: false)
-        let status = InputDialect(availability: availability, topics: [opener.stateTopic]) { [self] message in
-            guard let new = try opener.word(message) else { return nil }
-            let before = exchange(&word, with: new)
-            if word != before { motion = Self.motion(word, after: wasStoppedFalling.value ? "closing" : before) }
-            if motion != nil || ["open", "closed"].contains(word) {
-                wasStoppedFalling.value = motion == .stoppedFalling
-            }
-            // From `opening` to `open` the end sensors' readings stay the same, so setting them below would tell the
-            // door nothing.
+        memory = hub.stored("account", default: OpenerAccount.Memory())
+        account = OpenerAccount(
+            travel: role.wiring?.travel ?? .zero, missesBounces: opener.missesBounces,
+            wasStoppedFalling: wasStoppedFalling.value, memory: memory.value)
+
+        let status = InputDialect(availability: opener.availability, topics: [opener.stateTopic]) { [self] message in
+            guard let word = try opener.word(message), account.take(word, at: hub.now.uptime) else { return nil }
+            wasStoppedFalling.value = account.wasStoppedFalling
+            // From `opening` to `open` the input's reading stays the same, so its `onChange` would not be called.
             hub.later(about: message.topic) { self.showDoor() }
-            return word == "closed" ? .closed : word == "open" || motion != nil ? .open : .unclear
+            return account.bottom
         }
-        let door = MQTTInput(status, config: config, part: " (door)", hub: hub)
-        self.door = door
-        let asking = hub.timer()
-        door.onChange = { [unowned self, unowned door] in
-            if door.reading == .offline || door.reading == .silent { (word, motion) = ("", nil) }
-            showDoor()
-            guard let question = opener.question else { return }
-            asking.start(at: door.reading == .silent ? hub.now.uptime + Self.waitBeforeAsking : nil) {
-                hub.publish(orders, question)
-            }
-        }
+        followDoor(MQTTInput(status, config: config, part: " (door)", hub: hub))
         if let topic = opener.beamTopic {
-            followBeam(on: topic, availability: availability, config, hub: hub)
+            followBeam(on: topic, config)
         } else {
             hub.onStart { [beam = contacts.beam] in beam.reading = .closed }
         }
@@ -69,39 +68,55 @@ final class MQTTOpener: SensingOpener {
 
     func set(on: Bool) {}
     func probe(then: @escaping () -> Void) { commands.probe(then: then) }
-    func pulse(for length: Duration, to direction: Direction) { commands.pulse(for: length, to: direction) }
 
-    private static func motion(_ word: String, after before: String) -> Motion? {
-        switch word {
-        case "opening": .rising
-        case "closing": .falling
-        case "stopped": before == "opening" ? .stoppedRising : before == "closing" ? .stoppedFalling : .stoppedEitherWay
-        default: nil
+    func pulse(for length: Duration, to direction: Direction) {
+        commands.pulse(for: length, to: direction)
+        hub.afterCommit { [self] in account.noteOrder(direction, at: hub.now.uptime) }
+    }
+
+    private func followDoor(_ door: MQTTInput) {
+        self.door = door
+        let asking = hub.timer()
+        door.onChange = { [unowned self, unowned door] in
+            if door.reading == .offline || door.reading == .silent { account.forget(at: hub.now.uptime) }
+            showDoor()
+            guard let question = opener.question else { return }
+            asking.start(at: door.reading == .silent ? hub.now.uptime + Self.waitBeforeAsking : nil) { [self] in
+                hub.publish(opener.commandTopic, question)
+            }
+        }
+        door.onWord = { [unowned self] in
+            showDoor()
+            contacts.closedEnd.onWord()
         }
     }
 
     private func showDoor() {
-        guard let reading = door?.reading else { return }
-        let atTop = reading.isDefinite ? word == "open" ? .closed : .open : reading
-        // The end that the door leaves goes first, so that both never read closed at once.
-        if atTop != .closed { contacts.openEnd.reading = atTop }
-        contacts.closedEnd.reading = reading
-        contacts.openEnd.reading = atTop
-        onMotion(reading.isDefinite ? motion : nil)
+        guard let said = door?.reading else { return }
+        let now = hub.now.uptime
+        memory.value = account.memory
+        let bottom = said.isDefinite && account.memory.isInDoubt ? .unclear : said
+        contacts.closedEnd.reading = bottom
+        contacts.openEnd.reading = bottom.isDefinite ? account.isAtTop(at: now) ? .closed : .open : bottom
+        onMotion(bottom.isDefinite ? account.motion(at: now) : nil)
+        timer.start(at: account.nextChange(after: now)) { self.showDoor() }
     }
 
     /// A board with no beam wired never says a word about one, and a board with one says nothing while it sleeps.
-    private func followBeam(on topic: String, availability: [String], _ config: Config, hub: Context) {
+    private func followBeam(on topic: String, _ config: Config) {
         let (setting, hasReported) = (config.optional("beam", .flag), hub.stored("has_beam", default: false))
         var hasBeam: Bool { setting ?? hasReported.value }
-        var dialect = InputDialect(availability: availability, topics: [topic]) { message in
+        var dialect = InputDialect(availability: opener.availability, topics: [topic]) { message in
             hasReported.value = true
             return ["clear": .closed, "obstructed": .open][message.text.trimmed] ?? .unclear
         }
         dialect.isExpected = { hasBeam }
         let input = MQTTInput(dialect, config: config, part: " (beam)", hub: hub)
-        input.onChange = { [unowned input, beam = contacts.beam] in
-            beam.reading = hasBeam || input.reading == .open ? input.reading : .closed
+        input.onChange = { [unowned self, unowned input] in
+            contacts.beam.reading = hasBeam || input.reading == .open ? input.reading : .closed
+            guard input.reading == .open else { return }
+            account.noteBrokenBeam(at: hub.now.uptime)
+            showDoor()
         }
     }
 }

@@ -10,16 +10,20 @@ final class MQTTOutput: Lamp {
     /// The loop gets this long to end a pulse before the backstop does.
     private static let backstopDelay = Duration.milliseconds(30)
 
+    /// A door waits no longer than this for its warning's confirmation.
+    private static let longestReport = Duration.seconds(2)
+
     var onChange: () -> Void = {}
     var onReport: (LightState) -> Void = { _ in }
-    var isOnline: Bool { availability.isOnline && !isRefused && complaint == nil }
+    var isOnline: Bool { availability.isOnline && !isRefused && complaint == nil && relayInReach == nil }
     var abilities: LightAbilities { dialect.lamp?.abilities ?? LightAbilities() }
     var reports: Bool { dialect.lamp != nil }
 
     private let dialect: OutputDialect
     private let availability: Availability
     private let hub: Context
-    private let name: String
+    private let config: Config
+    private let confirmations: Confirmations
     private let users: Users
     private let release: HubTimer
     private let retry: HubTimer
@@ -38,16 +42,38 @@ final class MQTTOutput: Lamp {
     private var isRefused = false
     /// The error with which the device answered its last order.
     private var complaint: String?
+    /// What the broker said of the last order, or nil if it has been away since.
+    private var delivery: Delivery?
 
+    /// Until then the device owes a report of a change that the hub has ordered.
+    private var changesUntil = Duration.zero
+
+    private var name: String { config.path }
     private var isOn: Bool { !users.wantingOn.isEmpty }
+    /// Whether the device's own word confirms an order. For any other, the hub has only the broker's.
+    private var confirmsItself: Bool {
+        dialect.confirmations != nil && !hub.isScenario
+            && (!dialect.confirmsOnlyChanges || hub.now.uptime < changesUntil)
+    }
+
+    /// The section of another output, a door's relay, that this one's orders would switch too. A gateway can report
+    /// that at any time, as when the relay joins a group.
+    private var relayInReach: String? {
+        [dialect.on, dialect.off].lazy.compactMap { [hub, config] order in
+            order.flatMap { hub.claims.device(reachedBy: $0.topic, payload: $0.payload, otherThan: config) }
+        }.first
+    }
 
     init(_ dialect: OutputDialect, config: Config, role: OutputRole, hub: Context) {
-        (self.dialect, self.hub, name) = (dialect, hub, config.path)
-        availability = Availability(topics: dialect.availability, hub: hub)
+        (self.dialect, self.hub, self.config) = (dialect, hub, config)
+        confirmations = Confirmations(hub: hub)
+        availability = Availability(dialect.availability, hub: hub)
         users = hub.services.shared("users of \(dialect.on)") { _ in Users() }
         (release, retry) = (hub.timer(), hub.timer())
-        hub.onBrokerChange { [self] in if !hub.isBrokerConnected { (isAwaitingBroker, queued) = (false, nil) } }
-        claimTopics(config, role: role)
+        hub.onBrokerChange { [self] in
+            if !hub.isBrokerConnected { (isAwaitingBroker, queued, delivery) = (false, nil, nil) }
+        }
+        claimTopics(role: role)
 
         availability.onChange = { [unowned self] in
             if availability.isOnline { repeatState() }
@@ -62,15 +88,18 @@ final class MQTTOutput: Lamp {
             if !isOn { repeatState() }
         }
         if !role.isLight, let off = dialect.off {
-            hub.lifecycle.onRelease { off }
+            hub.lifecycle.onRelease(of: config) { off }
             leftOn = LeftOn(name: config.path, hub: hub, switchOff: { [unowned self] in if !isOn { repeatState() } })
         }
         hub.status.addCheck(config.path, needsBroker: true, finding)
-        if let (topic, id) = dialect.answers { followAnswers(on: topic, id: id, config) }
+        if let (topic, id) = dialect.answers { followAnswers(on: topic, id: id) }
+        if !role.isRelay { followConfirmations() }
         if let lamp = dialect.lamp { followReports(of: lamp) }
     }
 
     func set(on: Bool) {
+        let wasOn = isOn
+        defer { if isOn != wasOn { changesUntil = hub.now.uptime + Self.longestReport } }
         if on { users.wantingOn.insert(name) } else { users.wantingOn.remove(name) }
         if on { leftOn?.noteOn() }
         // Off is sent even to a device that is said to be offline, since it can do no harm.
@@ -88,6 +117,14 @@ final class MQTTOutput: Lamp {
     }
 
     func probe(then: @escaping () -> Void) { sendState(then: then) }
+
+    func confirm(then: @escaping () -> Void) {
+        // A plain device is not told the same again, since to a chime each order is a new sound.
+        if !confirmsItself, !isAwaitingBroker, delivery == .passedOn { return hub.afterCommit(then) }
+        confirmations.wait(then: then)
+        guard !isAwaitingBroker, !(confirmsItself && dialect.confirmsOnlyChanges) else { return }
+        if confirmsItself { repeatState() } else { sendState {} }
+    }
 
     func pulse(for length: Duration, to direction: Direction) {
         let timed = dialect.timedPulse?(length, direction)
@@ -124,29 +161,47 @@ final class MQTTOutput: Lamp {
     private func followReports(of lamp: LampDialect) {
         for topic in lamp.topics {
             hub.subscribe(topic) { [self] message in
-                guard !message.payload.isEmpty, case let report = try lamp.read(message), unsentOrder == nil else {
-                    return
-                }
+                guard !message.payload.isEmpty else { return }
+                let report = try lamp.read(message)
+                // A flashing lamp's reports lag behind its orders, so either state shows that it is reached.
+                if confirmsItself, report.isOn != nil, !message.isRetained { confirmations.arrive() }
+                guard unsentOrder == nil else { return }
                 if let isOn = report.isOn { users.wantingOn = isOn ? [name] : [] }
                 onReport(report)
             }
         }
     }
 
+    private func followConfirmations() {
+        guard let (topics, saysOn) = dialect.confirmations else { return }
+        for topic in topics {
+            hub.claims.prioritize(topic: topic)
+            hub.subscribe(topic) { [self] in if !$0.isRetained, saysOn($0) == isOn { confirmations.arrive() } }
+        }
+    }
+
     /// One order at a time, so that a flood of commands to a lamp cannot crowd out a warning or a pulse.
     private func sendState(then: @escaping () -> Void) {
         guard hub.isBrokerConnected else { return }
+        if let relay = relayInReach {
+            delivery = nil
+            hub.complain("\(name) is not switched, since its orders would also reach \(relay).")
+            return onChange()
+        }
         guard !exchange(&isAwaitingBroker, with: true) || isStopping else {
             queued = (queued ?? []) + [then]
             return
         }
         let state = unsentOrder.flatMap { dialect.lamp?.order($0) } ?? (isOn ? dialect.on : dialect.off)
         let (topic, payload) = state ?? (hub.topics.probe, "")
-        hub.broker.publishConfirmed(topic, payload) { [self, sent = orders] wasAccepted in
+        hub.broker.publishOrder(topic, payload) { [self, sent = orders] outcome in
+            let wasAccepted = outcome != .refused
             isAwaitingBroker = false
+            delivery = outcome
             if wasAccepted, sent == orders, availability.isOnline { unsentOrder = nil }
             if let waiting = exchange(&queued, with: nil), !isPulsing { sendState { for call in waiting { call() } } }
             if exchange(&isRefused, with: !wasAccepted) != isRefused { onChange() }
+            if !confirmsItself, !isAwaitingBroker, outcome == .passedOn { confirmations.arrive() }
             if wasAccepted { then() } else { tryAgainLater() }
         }
     }
@@ -155,35 +210,40 @@ final class MQTTOutput: Lamp {
         retry.start(after: .seconds(60)) { [self] in if !isOnline, !isPulsing { sendState {} } }
     }
 
-    private func claimTopics(_ config: Config, role: OutputRole) {
+    private func claimTopics(role: OutputRole) {
         // A light that shared the relay's message would move the door with each flash.
         let (topic, payload) = dialect.on
         if !topic.isEmpty { config.claim("the message \"\(payload)\" on \(topic)", sharedAs: role.sharedAs) }
         let orders =
             [dialect.on, dialect.lamp?.order(LightOrder(LightState(isOn: true, brightness: 1)))].compactMap(\.self)
             + (dialect.timedPulse?(.seconds(1), .up) ?? [])
-        for order in orders { hub.claims.claim(topic: order.topic) }
-        (dialect.availability + orders.map(\.topic) + [hub.topics.probe]).forEach(hub.claims.prioritize)
-        if role.isRelay { hub.claims.claimDevice(of: config, reachedBy: RelayTopics(dialect.on).isSwitched) }
-        hub.onceAllDeclared { [dialect, hub] in
-            let relays = [payload, dialect.off?.payload].compactMap {
-                hub.claims.device(reachedBy: topic, payload: $0, otherThan: config)
-            }
-            guard let relay = relays.first else { return }
+        for order in orders {
+            hub.claims.claim(topic: order.topic)
+            OrderTopics.shared(in: hub).add(order.topic)
+        }
+        (dialect.availability.topics + orders.map(\.topic) + [hub.topics.probe]).forEach(hub.claims.prioritize)
+        if role.isRelay {
+            hub.claims.claimOrders(on: dialect.twinTopic ?? topic, for: config)
+            hub.claims.claimDevice(of: config, reachedBy: RelayAliases(dialect, name: name, hub: hub).isSwitched)
+        }
+        hub.onceAllDeclared { [self] in
+            guard let relay = relayInReach else { return }
             config.fault(
                 nil, "its message on \(topic) also switches \(relay)", fix: "Give each its own device or channel")
         }
     }
 
-    private func followAnswers(on topic: String, id: JSON, _ config: Config) {
+    private func followAnswers(on topic: String, id: JSON) {
         hub.claims.prioritize(topic: topic)
         hub.subscribe(topic) { [self] message in
             guard case let answer = try message.json(), answer["id"] == id else { return }
             let new = answer["error"] == .null ? nil : answer["error"]["message"].string?.printable ?? "error"
             if new != nil { tryAgainLater() }
-            guard exchange(&complaint, with: new) != new else { return }
-            if let new { hub.complain("\(name) does not work: it answers \"\(new)\".") }
-            onChange()
+            if exchange(&complaint, with: new) != new {
+                if let new { hub.complain("\(name) does not work: it answers \"\(new)\".") }
+                onChange()
+            }
+            if new == nil, !message.isRetained { confirmations.arrive() }
         }
     }
 
@@ -193,6 +253,13 @@ final class MQTTOutput: Lamp {
             throw Failure("The broker does not let the hub publish on \(topic). Add it to the access list.")
         }
         if let complaint { throw Failure("It answers \"\(complaint)\". Check channel, dimmer and color.") }
-        return try availability.finding()
+        if let relay = relayInReach {
+            throw Failure("Its orders would also reach \(relay). Take that out of its group.")
+        }
+        let presence = try availability.finding()
+        if delivery == .unheard, let topic = dialect.off?.topic {
+            throw Failure("No client of the broker listened to its last order, on \(topic). Check the device's topic.")
+        }
+        return presence
     }
 }

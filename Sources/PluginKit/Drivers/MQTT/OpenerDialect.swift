@@ -9,13 +9,16 @@ struct OpenerDialect {
     let commandTopic: String
     let open: String
     let close: String
-    let stop: String
+    /// Nil if it cannot be stopped.
+    let stop: String?
     let stateTopic: String
-    let availability: [String]
+    let availability: Availability.Sources
     var beamTopic: String?
     /// The order that has it report, as a last resort.
     var question: String?
-    /// `open`, `opening`, `closed`, `closing` or `stopped`; any other is unclear. Nil if the message says nothing of the door.
+    /// It can miss a reed's second change, and then says the opposite of what is so until the door moves again.
+    var missesBounces = false
+    /// `open`, `opening`, `closed`, `closing`, `stopped` or `between`; any other is unclear. Nil if the message says nothing of the door.
     let word: (Message) throws -> String?
 
     /// It reports only changes, and `query` makes it forget the door and the beam.
@@ -24,26 +27,86 @@ struct OpenerDialect {
         return OpenerDialect(
             commandTopic: "\(topic)/command/door", open: "open", close: "close", stop: "stop",
             stateTopic: "\(topic)/status/door",
-            availability: ["\(topic)/status/availability"], beamTopic: "\(topic)/status/obstruction", question: "query",
+            availability: .init(["\(topic)/status/availability"]), beamTopic: "\(topic)/status/obstruction",
+            question: "query",
+            missesBounces: true,
             word: { $0.text.trimmed })
     }
 
     /// With the keys of Home Assistant's MQTT cover.
     static func cover(_ config: Config, hub: Context) -> OpenerDialect {
-        let orders = ["open", "close", "stop"].map { config.value("payload_\($0)", .text, default: $0.uppercased()) }
+        let world = World(hub: hub)
+        let hasPositionOnly = config.has("position_topic") && !config.has("state_topic")
+        let state = (word: stateReader(config, world: world), position: positionReader(config, world: world))
+        let positionTopic = config.optional("position_topic", .topic)
+        return OpenerDialect(
+            commandTopic: config.value("command_topic", .topic),
+            open: config.value("payload_open", .text, default: "OPEN"),
+            close: config.value("payload_close", .text, default: "CLOSE"),
+            stop: config.isNull("payload_stop") ? nil : config.value("payload_stop", .text, default: "STOP"),
+            stateTopic: hasPositionOnly ? positionTopic ?? "" : config.value("state_topic", .topic),
+            availability: availability(config, world: world), word: hasPositionOnly ? state.position : state.word)
+    }
+
+    private static func stateReader(_ config: Config, world: World) -> (Message) throws -> String? {
         let words = ["open", "opening", "closed", "closing", "stopped"].map {
-            (config.value("state_\($0)", .text, default: $0), $0)
+            (own: config.value("state_\($0)", .text, default: $0), usual: $0)
         }
-        if words[0].0 == words[2].0 {
+        if words[0].own == words[2].own {
             config.fault("state_open", "it is the same as state_closed", fix: "Give each its own word")
         }
-        let (template, world) = (config.optional("value_template", .template) ?? nil, World(hub: hub))
-        return OpenerDialect(
-            commandTopic: config.value("command_topic", .topic), open: orders[0], close: orders[1], stop: orders[2],
-            stateTopic: config.value("state_topic", .topic), availability: config.list("availability_topic", .topic)
-        ) { message in
-            let text = try template?.text(Value.variables(of: message, as: "value"), in: world) ?? message.text.trimmed
-            return text.isEmpty ? nil : words.first { $0.0 == text }?.1 ?? "unclear"
+        let read = reader("value_template", in: config, world: world)
+        return { message in
+            let text = try read(message)
+            return text.isEmpty ? nil : words.first { $0.own == text }?.usual ?? "unclear"
         }
+    }
+
+    /// A position between the ends does not tell whether the door moves, or which way it went.
+    private static func positionReader(_ config: Config, world: World) -> (Message) throws -> String? {
+        let closed = config.value("position_closed", .number(-1e9...1e9), default: 0)
+        let open = config.value("position_open", .number(-1e9...1e9), default: 100)
+        if open == closed {
+            config.fault("position_open", "it is the same as position_closed", fix: "Give each its own number")
+        }
+        let read = reader("position_template", in: config, world: world)
+        return { message in
+            let text = try read(message)
+            guard !text.isEmpty else { return nil }
+            guard let position = Double(text) ?? (try? JSON(parsing: Array(text.utf8)))?["position"].number,
+                (min(open, closed)...max(open, closed)).contains(position)
+            else { return "unclear" }
+            return position == closed ? "closed" : position == open ? "open" : "between"
+        }
+    }
+
+    private static func availability(_ config: Config, world: World) -> Availability.Sources {
+        var sources = Availability.Sources([])
+        func add(_ topics: [String], from section: Config, template key: String) {
+            let read = reader(key, in: section, world: world)
+            let online = section.optional("payload_available", .text)
+            let offline = section.optional("payload_not_available", .text)
+            sources.topics += topics
+            guard section.has(key) || online != nil || offline != nil else { return }
+            for topic in topics {
+                sources.readers[topic] = { message in
+                    let word = try read(message)
+                    return word == online ? true : word == offline ? false : Availability.isOnline(word: word)
+                }
+            }
+        }
+        add(config.list("availability_topic", .topic), from: config, template: "availability_template")
+        for section in config.sections("availability") {
+            add([section.value("topic", .topic)], from: section, template: "value_template")
+        }
+        let mode = config.value("availability_mode", .word("all", "any", "latest"), default: "all")
+        sources.mode = .init(rawValue: mode) ?? .all
+        return sources
+    }
+
+    /// Returns what takes a message's text through the template under `key`, if there is one.
+    private static func reader(_ key: String, in config: Config, world: World) -> (Message) throws -> String {
+        let template = config.optional(key, .template) ?? nil
+        return { try template?.text(Value.variables(of: $0, as: "value"), in: world) ?? $0.text.trimmed }
     }
 }

@@ -4,7 +4,7 @@ import HubCore
 struct OutputDialect {
     typealias Order = (topic: String, payload: String)
 
-    let availability: [String]
+    let availability: Availability.Sources
     let on: Order
     /// Nil for a controller that presses the button by itself, to which any order may be a press.
     let off: Order?
@@ -15,6 +15,21 @@ struct OutputDialect {
 
     /// Where the device answers, and the `id` of the answers that are about this output.
     var answers: (topic: String, id: JSON)?
+    /// For a device that confirms its orders: where it says how it is then, and whether a message there says on.
+    var confirmations: (topics: [String], isOn: (Message) -> Bool?)?
+    /// It may say nothing to an order that changes nothing, and cannot be asked.
+    var confirmsOnlyChanges = false
+    /// The base topic of the Zigbee2MQTT that it is behind.
+    var zigbeeBase: String?
+
+    /// The topic that a gateway's announcement gives for this very output, where `on` has one that others share.
+    var twinTopic: String? {
+        guard zigbeeBase != nil, let property = (try? JSON(parsing: Array(on.payload.utf8)))?.object?.keys.first,
+            property != "state"
+        else { return nil }
+        return property.hasPrefix("state_")
+            ? "\(on.topic.dropLast(4))/\(property.dropFirst(6))/set" : "\(on.topic)/\(property)"
+    }
 
     static func plain(_ config: Config, role: OutputRole) -> OutputDialect {
         let topic = config.value("topic", .topic)
@@ -23,7 +38,7 @@ struct OutputDialect {
         if role.isRelay, config.value("momentary", .flag, default: false) {
             if config.has("off") { config.fault("off", "a momentary device is never sent this", fix: "Remove it") }
             return OutputDialect(
-                availability: availability, on: (topic, on), off: nil, timedPulse: { _, _ in [(topic, on)] })
+                availability: .init(availability), on: (topic, on), off: nil, timedPulse: { _, _ in [(topic, on)] })
         }
         if on == off {
             config.fault(
@@ -35,9 +50,15 @@ struct OutputDialect {
                 "off", "to this device it is an order to move, and the hub sends it at each start",
                 fix: "Remove off and add momentary: true, or use the device's own kind, such as zigbee2mqtt or ratgdo")
         }
+        // On the topic of the orders, another client's order could not be told from a report.
+        let stateTopic = role.isRelay ? nil : config.optional("state_topic", .topic).flatMap { $0 == topic ? nil : $0 }
         return OutputDialect(
-            availability: availability, on: (topic, on), off: (topic, off),
-            lamp: role.isLight ? .plain(config, on: on, off: off) : nil)
+            availability: .init(availability), on: (topic, on), off: (topic, off),
+            lamp: role.isLight ? .plain(config, on: on, off: off) : nil,
+            confirmations: stateTopic.map { topic in
+                ([topic], { [on: true].merging([off: false]) { $1 }[$0.text.trimmed] })
+            },
+            confirmsOnlyChanges: true)
     }
 
     static func tasmota(_ config: Config, role: OutputRole) -> OutputDialect {
@@ -45,13 +66,22 @@ struct OutputDialect {
         let channel = config.value("channel", .integer(1...8), default: 1)
         // POWER and POWER1 are the same relay. One spelling lets `check` see two outputs on it.
         let power = "cmnd/\(topic)/POWER\(channel == 1 ? "" : "\(channel)")"
+        let names = ["POWER\(channel)"] + (channel == 1 ? ["POWER"] : [])
         return OutputDialect(
-            availability: ["tele/\(topic)/LWT"], on: (power, "ON"), off: (power, "OFF"),
+            availability: .init(["tele/\(topic)/LWT"]), on: (power, "ON"), off: (power, "OFF"),
             timedPulse: { length, _ in
                 let tenths = Int((length / .milliseconds(100)).rounded(.up))
                 return [("cmnd/\(topic)/PulseTime\(channel)", "\(tenths)"), (power, "ON")]
             },
-            lamp: role.isLight ? .tasmota(config, topic: topic, channel: channel) : nil)
+            lamp: role.isLight ? .tasmota(config, topic: topic, channel: channel) : nil,
+            // With SetOption4 the answer has the command's topic, and with SetOption26 a lone relay has a number.
+            confirmations: (
+                (["RESULT"] + names).map { "stat/\(topic)/\($0)" },
+                { message in
+                    let json = (try? message.json()) ?? .null
+                    return ["ON": true, "OFF": false][names.lazy.compactMap { json[$0].string }.first ?? message.text]
+                }
+            ))
     }
 
     static func shelly(_ config: Config, role: OutputRole) -> OutputDialect {
@@ -61,10 +91,14 @@ struct OutputDialect {
             shelly.call("\(light?.component ?? "Switch").Set", parameters)
         }
         return OutputDialect(
-            availability: [shelly.online], on: set(["on": true]), off: set(["on": false]),
+            availability: .init([shelly.online]), on: set(["on": true]), off: set(["on": false]),
             timedPulse: { length, _ in [set(["on": true, "toggle_after": .number(length.seconds)])] },
             lamp: light?.lamp,
-            answers: (shelly.answers, .number(Double(shelly.channel))))
+            answers: (shelly.answers, .number(Double(shelly.channel))),
+            confirmations: (
+                ["\(shelly.topic)/events/rpc"],
+                { (try? $0.json())?["params"]["switch:\(shelly.channel)"]["output"].bool }
+            ))
     }
 
     /// A pulse bears its time, so that a hub that stood still does not give it late.
@@ -75,7 +109,7 @@ struct OutputDialect {
         }
         let relay = "\(prefix)/relay/\(config.value("name", .name))"
         return OutputDialect(
-            availability: ["\(prefix)/status", "\(relay)/state"], on: ("\(relay)/set", "PULSE"),
+            availability: .init(["\(prefix)/status", "\(relay)/state"]), on: ("\(relay)/set", "PULSE"),
             off: ("\(relay)/set", "OFF"),
             timedPulse: { length, _ in [("\(relay)/set", "PULSE \(length.written) \(hub.now.date.rfc3339)")] })
     }
@@ -87,13 +121,18 @@ struct OutputDialect {
             if !role.isRelay { config.fault("property", "it moves a door", fix: "Use this device as a door's relay") }
             // LoraTap presses on true or any text, but not on false. PJ-ZGD01 opens on true, and closes on all else.
             return OutputDialect(
-                availability: device.availability, on: set(["trigger": true]), off: nil,
-                timedPulse: { _, direction in [set(["trigger": direction == .up ? true : "close"])] })
+                availability: .init(device.availability), on: set(["trigger": true]), off: nil,
+                timedPulse: { _, direction in [set(["trigger": direction == .up ? true : "close"])] },
+                zigbeeBase: device.base)
         }
         return OutputDialect(
-            availability: device.availability, on: set([device.property: "ON"]), off: set([device.property: "OFF"]),
-            lamp: role.isLight ? .zigbee2mqtt(config, device) : nil
-        )
+            availability: .init(device.availability), on: set([device.property: "ON"]),
+            off: set([device.property: "OFF"]),
+            lamp: role.isLight ? .zigbee2mqtt(config, device) : nil,
+            // The gateway publishes the new state only once the device has acknowledged the order.
+            confirmations: (
+                [device.topic], { ["ON": true, "OFF": false][(try? $0.json())?[device.property].string ?? ""] }
+            ), zigbeeBase: device.base)
     }
 }
 
@@ -131,14 +170,18 @@ struct Shelly {
 }
 
 struct Zigbee2MQTT {
-    let topic: String
+    let base: String
+    let name: String
     let property: String
-    let availability: [String]
+
+    var topic: String { "\(base)/\(name)" }
+    var availability: [String] { ["\(base)/bridge/state", "\(topic)/availability"] }
+    /// It has the gateway read the property from the device.
+    var question: OutputDialect.Order { ("\(topic)/get", JSON.object([property: ""]).text) }
 
     init(_ config: Config, property usual: String) {
-        let base = config.value("base_topic", .topic, default: "zigbee2mqtt")
-        topic = "\(base)/\(config.value("name", .topic))"
+        base = config.value("base_topic", .topic, default: "zigbee2mqtt")
+        name = config.value("name", .topic)
         property = config.value("property", .text, default: usual)
-        availability = ["\(base)/bridge/state", "\(topic)/availability"]
     }
 }

@@ -4,6 +4,9 @@ import HubCore
 ///
 /// A switch or an automation on one of them would move the door with no PIN and none of the door's rules.
 struct RelayTopics {
+    /// The last levels with which any Zigbee device can be switched.
+    private static let zigbeeOrders = ["set", "state", "countdown", "command", "zclcommand", "write", "scene_recall"]
+
     private let own: [String]
     private let order: String
     private let payload: JSON
@@ -16,8 +19,11 @@ struct RelayTopics {
     func isSwitched(on topic: String, by payload: String?) -> Bool {
         let levels = topic.topicLevels
         if isTasmotas(levels) { return true }
-        return levels == own ? payload.map(isForTheRelay) ?? false : isShellys(levels) || isZigbee2MQTTs(levels)
+        return levels == own
+            ? payload.map(isForTheRelay) ?? false : isShellys(levels) || isZigbee2MQTTs(levels, payload)
     }
+
+    func isOwn(_ topic: String) -> Bool { topic.topicLevels == own }
 
     /// Whether the payload holds a word that moves a door. Not `open`, which also says that a relay's contact is off.
     static func movesDoor(_ payload: String) -> Bool {
@@ -33,7 +39,7 @@ struct RelayTopics {
     private func isForTheRelay(_ other: String) -> Bool {
         guard case .object(let ours) = payload, case .object(let theirs) = Self.json(other) else {
             return other.lowercased() == order.lowercased() || Self.movesDoor(other)
-                || own.suffix(2) == ["command", "door"]
+                || own.suffix(2) == ["command", "door"] || payload.object != nil && own.last == "set"
         }
         guard own.last == "rpc" else { return own.contains("set") && ours.keys.contains(where: theirs.keys.contains) }
         return theirs["method"]?.string?.lowercased().hasPrefix("switch.") == true
@@ -64,15 +70,23 @@ struct RelayTopics {
     }
 
     /// `NAME/set`, `NAME/set/PROPERTY` and `NAME/ENDPOINT/set` lead to one device. Its other endpoints stay free.
-    private func isZigbee2MQTTs(_ levels: [String]) -> Bool {
+    private func isZigbee2MQTTs(_ levels: [String], _ other: String?) -> Bool {
         guard let set = own.lastIndex(of: "set"), set > 0 else { return false }
+        // The request `action` sends any frame to any device.
+        if levels.first == own.first, levels.suffix(3).map({ $0.lowercased() }) == ["bridge", "request", "action"] {
+            return true
+        }
         // The level before `set` may be an endpoint.
         if levels == own[..<(set - 1)] + ["set", "state_\(own[set - 1])"] { return true }
         guard levels.starts(with: own[..<set]) else { return false }
         var properties = Array(own[(set + 1)...])
         if case .object(let members) = payload { properties += members.keys }
         let rest = Array(levels[set...])
-        if rest.first == "set" { return (properties + ["set", "state", "countdown"]).contains(rest[rest.count - 1]) }
-        return rest.count > 1 && rest[1] == "set" && properties.contains("state_\(rest[0])")
+        if rest.first == "set" { return (properties + Self.zigbeeOrders).contains(rest[rest.count - 1]) }
+        guard rest.count > 1, rest[1] == "set" else { return false }
+        // The hub cannot tell which endpoint a number stands for, and a member such as `state_l1` outranks the topic.
+        let members = other.flatMap { Self.json($0).object }?.keys.map(\.self) ?? []
+        return properties.contains("state_\(rest[0])") || rest[0] == "default" || Double(rest[0]) != nil
+            || (members + rest[2...]).contains { $0 != "state" && properties.contains($0) }
     }
 }

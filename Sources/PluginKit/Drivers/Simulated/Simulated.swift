@@ -37,7 +37,8 @@ final class SimulatedOutput: Output {
     func pulse(for length: Duration, to direction: Direction) { door?.pressButton() }
 }
 
-final class SimulatedInput: Input {
+final class SimulatedInput: Witness {
+    let proof = Proof.level
     var onChange: () -> Void = {}
     private(set) var reading = Reading.silent
 

@@ -127,16 +127,19 @@ extension Engine {
         guard let topic = data["topic"]?.text, Topics.isPublishable(topic) else {
             throw Mistake("it needs a topic, without + or # or a leading $")
         }
-        guard !hub.claims.isReserved(topic: topic) else {
-            throw Mistake(
-                "\(topic.abridged(to: 60)) belongs to the hub or to one of its devices or phones, whose rules this would get round"
-            )
-        }
+        let trespass = Mistake(
+            "\(topic.abridged(to: 60)) belongs to the hub or to one of its devices or phones, whose rules this would get round"
+        )
+        guard !hub.claims.isReserved(topic: topic) else { throw trespass }
         let content = data["payload"] ?? data["payload_template"] ?? .null
         let payload =
             content == .null ? "" : content.pairs != nil || content.list != nil ? content.jsonText() : content.text
         let (retain, isConfirmed) = (data["retain"]?.asFlag == true, data["qos"]?.asNumber ?? 0 > 0)
         return { [hub] run in
+            // A gateway can say at any time that a relay has joined a group.
+            guard hub.claims.device(reachedBy: topic) == nil,
+                hub.claims.device(reachedBy: topic, payload: payload) == nil
+            else { throw trespass }
             hub.broker.forward(topic, payload, retain: retain, confirmed: isConfirmed, from: .local(by: run.actor))
             return nil
         }

@@ -9,7 +9,7 @@ extension Door {
         case .close: return close(asker)
         case .stop: return stop(asker)
         case .toggle: return toggle(asker)
-        case .hold: hold(asker)
+        case .hold: holdOpen(asker)
         case .release: release(asker)
         }
         return .ok
@@ -32,8 +32,12 @@ extension Door {
 
     private mutating func close(_ asker: Asker) -> Reply {
         if isWarning, request?.aim != .open { return .ok }
+        // A person's closing that waits does not get stricter rules because an automation wants the same.
+        if request?.aim == .close, request?.asker.isAttended == true, !asker.isAttended { return pursueRequest() }
         cancelRequest(asker)
-        return state == .unknown ? refuse(.unknownPosition, to: .close, asker) : begin(.close, asker)
+        // Like a timer's, an unattended closing of a door that was open waits for the sensor to be back.
+        let waitsForSensor = !asker.isAttended && position == .open
+        return state == .unknown && !waitsForSensor ? refuse(.unknownPosition, to: .close, asker) : begin(.close, asker)
     }
 
     /// It is turned into OPEN or CLOSE at once, so that after a wait it cannot undo what the wall button did.
@@ -47,28 +51,44 @@ extension Door {
         case .closed: return open(asker)
         case .open: return sensors.motion == .stoppedFalling ? open(asker) : close(asker)
         case .opening, .closing: return stop(asker)
-        case .unknown: return begin(.toggle, asker)
+        case .unknown: return asker.isAttended ? begin(.toggle, asker) : refuse(.unknownPosition, to: .toggle, asker)
         }
     }
 
+    /// Only a STOP that stops something sets a hold. A PIN typed twice would otherwise leave the door open all night.
     private mutating func stop(_ asker: Asker) -> Reply {
+        let stopsClosing = request.map { $0.aim != .open } == true && state != .closed
         cancelRequest(asker)
-        // A hold set by a stray STOP would leave the next opening, hours later, with no closing and no alert.
-        if state == .closed, !sensors.isSettling { return .ok }
-        hold(asker)
-        guard state == .opening || state == .closing else { return .ok }
-        return halt(asker) ? .ok : .accepted("It is held, but not stopped: the hub cannot be sure that it is moving.")
+        if stopsClosing { setHold(.stopped, asker) }
+        guard state == .opening || state == .closing else {
+            restartCountdown()
+            return .ok
+        }
+        if canHalt {
+            stopper = asker
+            pursueStop()
+            return .ok
+        }
+        // If the door turns back, that is no failure to be tried again.
+        cycle.isClosingByHub = false
+        return .accepted("It is not stopped: \(Obstacle.cannotStop.clause).")
     }
 
-    private mutating func hold(_ asker: Asker) {
+    private mutating func holdOpen(_ asker: Asker) {
         if isWarning || request?.aim != .open { cancelRequest(asker) }
+        // Whoever holds a door that the hub cannot see knows of that.
+        if sensorFault?.reminders == 0 { sensorFault?.reminders = 1 }
+        setHold(position == .closed && blindness != nil ? .untilSeen : .asked, asker)
+    }
+
+    mutating func setHold(_ new: Hold, _ asker: Asker) {
         if !isHeld { effects.append(.tell(.held(asker))) }
-        isHeld = true
+        if hold != .asked { hold = new }
         restartCountdown()
     }
 
-    private mutating func release(_ asker: Asker) {
-        guard exchange(&isHeld, with: false) else { return }
+    mutating func release(_ asker: Asker) {
+        guard exchange(&hold, with: nil) != nil else { return }
         effects.append(.tell(.released(asker)))
         restartCountdown()
         if cycle.remindAt != nil { restartReminder() }
@@ -77,12 +97,13 @@ extension Door {
     private mutating func begin(_ aim: Request.Aim, _ asker: Asker) -> Reply {
         request = Request(aim, asker)
         // A closing may wait for its cause to clear. Anything that may open the door is wanted now or not at all.
-        if aim != .close || isAssumed { request?.expires = now + rules.travelLimit * 2 }
+        if aim != .close || isAssumed && asker.isAttended { request?.expires = now + rules.travelLimit * 2 }
         return pursueRequest()
     }
 
     private mutating func cancelRequest(_ asker: Asker) {
         if isWarning { effects.append(.tell(.warningCancelled(asker))) }
         dropRequest()
+        stopper = nil
     }
 }

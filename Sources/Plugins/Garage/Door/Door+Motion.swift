@@ -19,7 +19,7 @@ extension Door {
     var loneTopReading: Reading? { sensors.closedEnd == nil ? sensors.openEnd?.reading : nil }
 
     mutating func sense(_ sensor: Sensor, _ report: SensorReport) {
-        let before = sensor == .closedEnd ? sensors.closedEnd : sensors.openEnd
+        let before = sensors[sensor]
         switch sensor {
         case .beam:
             sensors.beam = report
@@ -41,9 +41,13 @@ extension Door {
         if before?.isDefinite != true, silence > DoorRules.slack, reading == .open {
             quietUntil = now + rules.travelLimit
         }
-        // An opener reports the end of travel a moment before its door is at rest, with no debounce. So the next pulse
-        // waits a second.
-        if reading == .closed, sensors.motion != nil { relayFreeAt = max(relayFreeAt, now + .seconds(1)) }
+        if sensor == .openEnd, reading == .closed { cycle.mayHaveStoppedFalling = false }
+        // A door that has just reached the top is not on the floor, whatever has become of the sensor there.
+        if sensor == .openEnd, before == .open, reading == .closed, sensors.doubted[.closedEnd] == .open,
+            sensors.proofs[.closedEnd] == .lastWord
+        {
+            endDoubt(in: .closedEnd)
+        }
     }
 
     private mutating func closedEndChanged(from before: Reading?, to reading: Reading) {
@@ -58,9 +62,11 @@ extension Door {
             // A door that is found open at the hub's start has most likely stood so for a while. If it is moving after
             // all, `quietUntil` keeps pulses away.
             if isFirstReading, now < quietUntil { reachOpen() }
+            // The door may have stood open ever since the hub lost sight of it.
+            if isFirstReading, let due = sensorFault?.remindAt { cycle.remindAt = cycle.remindAt.map { min($0, due) } }
         }
         // A sensor that has just reconnected gets a moment to report before the closing is judged.
-        if reading == .silent, case .closing(_, let until) = phase {
+        if reading == .silent, isFirstReading, case .closing(_, let until) = phase {
             phase = .closing(cycle, until: max(until, now + DoorRules.slack))
         }
         if reading == .open, problem == .didNotOpen { problem = nil }
@@ -81,9 +87,18 @@ extension Door {
         }
     }
 
+    mutating func take(_ report: OpenerReport, isSettling: Bool) {
+        // The end that the door leaves goes first, so that both never read closed at once.
+        if report.openEnd != .closed { take(SensorReport(report.openEnd), from: .openEnd) }
+        take(SensorReport(report.closedEnd, isSettling: isSettling), from: .closedEnd)
+        take(SensorReport(report.openEnd), from: .openEnd)
+        follow(report.motion)
+    }
+
     /// Takes an opener's word on which way the door goes, which end sensors cannot give.
-    mutating func follow(_ new: Motion?) {
+    private mutating func follow(_ new: Motion?) {
         guard exchange(&sensors.motion, with: new) != new, let new, position != .closed else { return }
+        if new == .rising { cycle.mayHaveStoppedFalling = false }
         switch (new, position) {
         case (.rising, .open), (.rising, .closing):
             phase = .opening(cycle, until: now + rules.travel)
@@ -122,15 +137,23 @@ extension Door {
         case .opening where sensors.closedEnd?.reading == .closed || loneTopReading == .open:
             (phase, problem) = (.closed, .didNotOpen)
             effects.append(.tell(.didNotOpen))
+            doubtSensorThatMissedTravel()
         case .opening: finishOpening()
         case .closing where sensors.closedEnd == nil && loneTopReading != .closed: reachClosed()
-        case .closing: failToClose()
+        case .closing:
+            if sensors.openEnd?.reading == .open { cycle.mayHaveStoppedFalling = true }
+            doubtSensorThatMissedTravel()
+            failToClose()
         case .closed, .open, .unknown: break
         }
     }
 
     mutating func reachOpen() {
-        if position == .opening { restartReminder() }
+        if position == .opening {
+            let earlier = cycle.remindAt
+            restartReminder()
+            if let earlier, let due = cycle.remindAt { cycle.remindAt = min(due, earlier) }
+        }
         phase = .open(cycle, closeAt: nil)
         if cycle.attempts >= DoorRules.mostAttempts, exchange(&problem, with: .stuck) != .stuck {
             effects.append(.tell(.stuck))
@@ -145,13 +168,13 @@ extension Door {
         reachOpen()
         guard cycle.isClosingByHub, problem != .stuck else { return }
         closeAutomatically(after: untilRetry)
-        effects.append(.tell(.didNotClose(willRetry: closeAt != nil)))
+        effects.append(.tell(.didNotClose(isCertain: sensors.closedEnd?.reading != .silent, willRetry: closeAt != nil)))
     }
 
     private mutating func reachClosed() {
         guard position != .closed else { return }
         effects += [.tell(.closed(isAssumed: isAssumed)), .announceClosed(wasOpenedByHub: cycle.wasOpenedByHub)]
-        isHeld = false
+        hold = nil
         (phase, problem) = (.closed, nil)
         restartCountdown()
     }

@@ -15,6 +15,8 @@ extension Door {
         var isClosingByHub = false
         /// The hub's closing pulses.
         var attempts = 0
+        /// It was on its way down and has not been seen at the top since, so a press may send it up.
+        var mayHaveStoppedFalling = false
         /// When the household is next told that it is open.
         var remindAt: Duration?
     }

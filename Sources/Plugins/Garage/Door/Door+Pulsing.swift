@@ -6,16 +6,19 @@ extension Door {
     /// The latest wish to move the door that is not yet met.
     struct Request {
         enum Aim: String { case open, close, toggle }
-        enum Probe { case sent, answered }
 
         let aim: Aim
         let asker: Asker
+        /// A timer of the door made it.
         let isAutomatic: Bool
         /// Nobody is known to be watching, so only a sensor's word that the door is open will do.
         var needsSensor: Bool
         var expires: Duration?
         var warningEnds: Duration?
-        var probe: Probe?
+        /// The warning's devices have confirmed that it is on, and `warningEnds` counts from then.
+        var isWarningConfirmed = false
+        /// They left the last question unanswered. No new warning starts before they have answered one.
+        var isWarningUnanswered = false
         var heldBackBy: Obstacle?
         /// Warnings that were begun and cut short.
         var interruptions = 0
@@ -28,7 +31,7 @@ extension Door {
             self.aim = aim
             self.asker = asker
             self.isAutomatic = isAutomatic
-            needsSensor = isAutomatic
+            needsSensor = !asker.isAttended && aim == .close
         }
     }
 
@@ -86,50 +89,40 @@ extension Door {
             if now < request.calmEnds ?? now + calm { return holdBack(request, by: .interrupted) }
         }
         self.request?.heldBackBy = nil
-        if mayClose, rules.warningTime > .zero {
-            guard let ends = request.warningEnds, now <= ends + Self.longestStall else {
-                if isWarning {
-                    interrupt()
-                    return pursueRequest()
-                }
-                self.request?.warningEnds = now + rules.warningTime
-                self.request?.probe = nil
-                effects += [.warn(true), .tell(.warning(request.aim, request.asker, rules.warningTime))]
-                return .ok
-            }
-            if now < ends { return .ok }
-        }
-        // First the broker must confirm a message. A frozen one would deliver the pulse whenever it thaws. And since a
-        // broker delivers in order, any sensor report that it was still holding reaches the hub before that confirmation.
-        if mayClose, request.probe != .answered {
-            if request.probe == nil { effects.append(.probeRelay) }
-            self.request?.probe = .sent
-            return .ok
-        }
-        pulse(for: request)
+        if mayClose, rules.warningTime > .zero, !hasWarned(for: request) { return .ok }
+        // The broker must confirm a message to the relay. A frozen one would deliver the pulse whenever it thaws. And
+        // since a broker delivers in order, any report that it was still holding reaches the hub before that confirmation.
+        let parts =
+            mayClose
+            ? askable(of: .closedEnd, .openEnd, .beam).union(isWarning ? [.relay, .warning] : [.relay])
+            : askable(of: .closedEnd)
+        if haveAnswered(parts) { pulse(for: request) }
         return .ok
     }
 
-    private func obstacle(to request: Request, mayClose: Bool) -> Obstacle? {
-        guard mayClose else { return isRelayOnline ? nil : .relayOffline }
-        if rules.warning == .none { return .noWarning }
-        if cycle.attempts >= DoorRules.mostAttempts { return .stuck }
-        if request.aim == .close,
-            sensors.motion == .stoppedFalling || sensors.motion == .stoppedEitherWay && request.isAutomatic
-        {
-            return .stoppedPartWay
+    /// Takes the warning a step further, and returns whether it has run for its whole time just now.
+    private mutating func hasWarned(for request: Request) -> Bool {
+        guard let ends = request.warningEnds else {
+            self.request?.warningEnds = now + rules.warningTime
+            effects += [.warn(true), .tell(.warning(request.aim, request.asker, rules.warningTime))]
+            inquiry = nil
+            _ = haveAnswered([.warning])
+            return false
         }
-        if now < quietUntil { return .justStarted }
-        if request.aim == .close, let fault = sensors.fault { return fault }
-        // An opener that has not gone on to say `open` may have missed the door's coming to rest, at either end.
-        let isUnconfirmed =
-            sensors.closedEnd?.reading == .silent || sensors.motion == .rising || sensors.motion == .falling
-        if request.needsSensor, isUnconfirmed { return .sensorSilent }
-        if !isRelayOnline { return .relayOffline }
-        if rules.warningTime > .zero, !areWarningDevicesOnline { return .warningOffline }
-        if let beam = sensors.beam, !beam.reading.isDefinite { return .beamUnknown }
-        if let beam = sensors.beam, beam.reading == .open || beam.isSettling { return .beamBroken }
-        return request.isAutomatic && keepOpen == .unknown ? .keepOpenUnknown : nil
+        guard request.isWarningConfirmed else {
+            if haveAnswered([.warning]) {
+                inquiry = nil
+                self.request?.isWarningConfirmed = true
+                self.request?.warningEnds = now + rules.warningTime
+            }
+            return false
+        }
+        guard inquiry != nil || now <= ends + Self.longestStall else {
+            interrupt()
+            pursueRequest()
+            return false
+        }
+        return now >= ends
     }
 
     private mutating func pulse(for request: Request) {
@@ -146,19 +139,30 @@ extension Door {
         if cycle.remindAt == nil { restartReminder() }
     }
 
-    /// Stops the door, if both end sensors show it on its way: a pulse would start a door that is at rest.
-    mutating func halt(_ asker: Asker) -> Bool {
+    /// Whether both end sensors show the door on its way. A pulse would start a door that is at rest.
+    var canHalt: Bool {
         guard sensors.closedEnd?.reading == .open, sensors.openEnd?.reading == .open, !sensors.isSettling,
-            !rules.isOpenEndOverhead, isRelayOnline, now >= relayFreeAt,
-            now >= quietUntil, let travelEnds, now < travelEnds - (position == .closing ? DoorRules.slack : .zero)
+            rules.canHalt, isRelayOnline, now >= relayFreeAt, now >= quietUntil, let travelEnds
         else { return false }
+        return now < travelEnds - (position == .closing ? DoorRules.slack : .zero)
+    }
+
+    mutating func pursueStop() {
+        guard let asker = stopper else { return }
+        guard canHalt else {
+            (stopper, inquiry) = (nil, nil)
+            return effects.append(.tell(.notStopped(asker)))
+        }
+        guard haveAnswered(askable(of: .closedEnd, .openEnd)) else { return }
+        (stopper, inquiry) = (nil, nil)
+        setHold(.stopped, asker)
         pressButton(.halt)
         effects.append(.tell(.stopped(asker)))
         // A closing that someone called off has not failed.
         if position == .closing, cycle.isClosingByHub { cycle.attempts -= 1 }
         cycle.isClosingByHub = false
+        cycle.mayHaveStoppedFalling = position == .closing
         reachOpen()
-        return true
     }
 
     private mutating func pressButton(_ direction: Direction) {
@@ -170,7 +174,10 @@ extension Door {
     private mutating func holdBack(_ request: Request, by obstacle: Obstacle) -> Reply {
         self.request?.heldBackBy = obstacle
         if self.request?.reported.insert(obstacle).inserted == true {
-            effects.append(.tell(.heldBack(request.aim, obstacle)))
+            // The household was promised a second attempt, and the sensor that it waits for may never speak.
+            let needsHelp =
+                request.isAutomatic && cycle.attempts > 0 && [.sensorSilent, .betweenEnds].contains(obstacle)
+            effects.append(.tell(.heldBack(request.aim, obstacle, needsHelp: needsHelp)))
         }
         return .accepted("It is held back: \(obstacle.clause).")
     }
@@ -187,7 +194,7 @@ extension Door {
         request = nil
     }
 
-    private mutating func interrupt() {
+    mutating func interrupt() {
         if isWarning { request?.interruptions += 1 }
         request?.calmEnds = nil
         voidWarning()
@@ -196,6 +203,7 @@ extension Door {
     private mutating func voidWarning() {
         if isWarning { effects.append(.warn(false)) }
         request?.warningEnds = nil
-        request?.probe = nil
+        request?.isWarningConfirmed = false
+        inquiry = nil
     }
 }

@@ -5,7 +5,7 @@ import Signals
 /// The rules of a door with a one-button opener: an event in, effects out. See docs/door-safety.md.
 ///
 /// The same pulse opens, stops or closes, so a pulse at the wrong time does the opposite of what was asked.
-/// Every pulse is decided in `Door+Pulsing.swift`.
+/// Every pulse is decided in `Door+Pulsing.swift`, on the proof that `Door+Proof.swift` gathers.
 struct Door {
     enum Problem: String, Codable {
         case didNotOpen = "did_not_open"
@@ -13,6 +13,15 @@ struct Door {
     }
     enum Sensor { case closedEnd, openEnd, beam }
     enum KeepOpen { case no, yes, unknown }
+
+    /// Why the door does not close by itself.
+    enum Hold: String, Codable {
+        case asked
+        /// A `STOP` stopped the door or its closing. Nobody has said to leave it open, so the reminders go on.
+        case stopped
+        /// It was set on a closed door that the hub could not see, to end the reminders of that.
+        case untilSeen = "until_seen"
+    }
 
     enum Command: String, CaseIterable {
         case open = "OPEN"
@@ -29,22 +38,26 @@ struct Door {
         let via: String
         let reason: String
         var isGuest = false
+        /// A person has just asked. Nobody watches over the closing of a timer, an automation or a plugin.
+        var isAttended = false
     }
 
     enum Event {
         case commanded(Command, Asker)
         case autoCloseChanged(Duration?)
         case sensorChanged(Sensor, SensorReport)
-        case motionReported(Motion?)
+        case openerReported(OpenerReport, isSettling: Bool)
         case devicesChanged(isRelayOnline: Bool, areWarningsOnline: Bool)
         case keepOpenChanged(KeepOpen)
-        /// The warning's messages have left the hub, so its time counts from now.
-        case warningSent
-        case relayAnswered, brokerConnected, timePassed
+        /// The part's device has just shown that it is there: a sensor by its reading, the others by a confirmation.
+        case heard(Part)
+        /// The questions of the last `ask` have left the hub, so the time for their answers counts from now.
+        case questionsSent
+        case brokerConnected, timePassed
     }
 
     enum Effect: Equatable {
-        case probeRelay
+        case ask(Set<Part>)
         case pulse(Direction)
         case warn(Bool)
         case answer(Reply)
@@ -57,7 +70,7 @@ struct Door {
     var phase: Phase
     // These two outlast a phase: a closed door can be on hold, and `didNotOpen` stands until a sensor reads open.
     var problem: Problem?
-    var isHeld = false
+    var hold: Hold?
 
     // What surrounds it.
     var sensors: DoorSensors
@@ -72,6 +85,11 @@ struct Door {
     var relayFreeAt: Duration
 
     var request: Request?
+    /// Who has asked to stop the door, while its sensors are being asked whether it still moves.
+    var stopper: Asker?
+    var inquiry: Inquiry?
+    /// When to ask again those who have left a question unanswered, and how long the wait for that was.
+    var reminderToAnswer: (at: Duration, interval: Duration)?
     var now: Duration
     var effects: [Effect] = []
 
@@ -86,6 +104,8 @@ struct Door {
 
     mutating func handle(_ event: Event, now: Duration) -> [Effect] {
         self.now = now
+        // This comes first, so that an answer which is late counts as late.
+        endOverdueInquiry()
         switch event {
         case .commanded(let command, let asker):
             let reply = obey(command, from: asker)
@@ -93,16 +113,16 @@ struct Door {
         case .autoCloseChanged(let delay):
             rules.autoClose = delay
             if cycle.wasOpenedByHub { restartCountdown() }
-        case .sensorChanged(let sensor, let report): sense(sensor, report)
-        case .motionReported(let new): follow(new)
+        case .sensorChanged(let sensor, let report): take(report, from: sensor)
+        case .openerReported(let report, let isSettling): take(report, isSettling: isSettling)
         case .devicesChanged(let relay, let warnings): (isRelayOnline, areWarningDevicesOnline) = (relay, warnings)
         case .keepOpenChanged(let new):
             let old = exchange(&keepOpen, with: new)
             let hasEnded = new == .no && exchange(&wasKeptOpen, with: false)
             if new == .yes { wasKeptOpen = true }
             if hasEnded || (old == .yes) != (new == .yes) { restartCountdown() }
-        case .warningSent: if isWarning { request?.warningEnds = now + rules.warningTime }
-        case .relayAnswered: if request?.probe == .sent { request?.probe = .answered }
+        case .heard(let part): hear(part)
+        case .questionsSent: startWaitingForAnswers()
         case .brokerConnected: quietUntil = now + rules.travelLimit
         case .timePassed: break
         }
@@ -115,6 +135,7 @@ struct Door {
     var state: Position { sensors.fault == nil ? position : .unknown }
     var isAssumed: Bool { sensors.closedEnd.map { $0.reading == .silent } ?? (sensors.openEnd?.reading != .closed) }
     var isWarning: Bool { request?.warningEnds != nil }
+    var isHeld: Bool { hold != nil }
 
     /// The end that it is at, on its way to or about to leave for. A request that may be held back for long does not count.
     var target: Position? {
@@ -135,7 +156,9 @@ struct Door {
 
     /// When `timePassed` is next needed.
     var nextDeadline: Duration? {
-        var deadlines = [travelDeadline, closeAt, cycle.remindAt, sensorFault?.reportAt]
+        var deadlines = [
+            travelDeadline, closeAt, cycle.remindAt, sensorFault?.reportAt, inquiry?.ends, reminderToAnswer?.at,
+        ]
         if let request {
             deadlines += [request.warningEnds, request.calmEnds, request.expires, quietUntil, relayFreeAt]
         }
@@ -146,17 +169,18 @@ struct Door {
 
     private mutating func catchUp() {
         if let travelDeadline, travelDeadline <= now { endTravel() }
+        if hold == .untilSeen, blindness == nil {
+            release(Asker(name: "hub", via: "sensor", reason: "its sensor is back"))
+        }
+        pursueStop()
         pursueRequest()
         if request == nil, let closeAt, closeAt <= now {
             let reason = cycle.attempts > 0 ? "it did not close the first time" : "its time to stay open is up"
             request = Request(.close, Asker(name: "timer", via: "timer", reason: reason), isAutomatic: true)
             pursueRequest()
         }
-        reportSensorFault()
-        if let due = cycle.remindAt, due <= now {
-            if !isHeld { effects.append(.tell(.leftOpen(isCertain: state != .unknown))) }
-            restartReminder()
-        }
+        askAgainIfDue()
+        remindIfDue()
     }
 
     var automaticDelay: Duration? { cycle.wasOpenedByHub ? rules.autoClose : rules.closeIfLeftOpen }
@@ -168,9 +192,5 @@ struct Door {
         if request?.isAutomatic == true { dropRequest() }
         let isAllowed = position == .open && !isHeld && keepOpen != .yes && problem != .stuck
         closeAt = isAllowed ? delay.map { now + $0 } : nil
-    }
-
-    mutating func restartReminder(after delay: Duration = .zero) {
-        cycle.remindAt = rules.leftOpenAlert.map { now + delay + $0 }
     }
 }

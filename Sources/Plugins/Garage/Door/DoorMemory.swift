@@ -1,5 +1,6 @@
 import FoundationEssentials
 import HubCore
+import Signals
 
 /// What a door keeps across a restart. Commands are not among it: starting never pulses.
 struct DoorMemory: Codable, Equatable {
@@ -10,6 +11,11 @@ struct DoorMemory: Codable, Equatable {
     let attempts: Int
     let problem: Door.Problem?
     let isHeld: Bool
+    /// Nil where a hold is the usual kind, which someone asked for.
+    let hold: Door.Hold?
+    /// The closed sensor's reading, if it is in doubt. The broker would otherwise hand it back as new.
+    let doubted: Reading?
+    let mayHaveStoppedFalling: Bool?
     let closeAt: Date?
     let remindAt: Date?
 
@@ -21,14 +27,19 @@ struct DoorMemory: Codable, Equatable {
         attempts = door.cycle.attempts
         problem = door.problem
         isHeld = door.isHeld
+        hold = door.hold == .asked ? nil : door.hold
+        doubted = door.sensors.doubted[.closedEnd]
+        mayHaveStoppedFalling = door.cycle.mayHaveStoppedFalling ? true : nil
         closeAt = door.closeAt.map(now.date(atUptime:))
         remindAt = door.cycle.remindAt.map(now.date(atUptime:))
     }
 
     /// `wasWatching`: no time has passed in which the door could have moved unseen.
-    func restore(into door: inout Door, now: Moment, wasWatching: Bool) {
+    /// `hasRebooted`: the power may have failed, for the opener too.
+    func restore(into door: inout Door, now: Moment, wasWatching: Bool, hasRebooted: Bool) {
         let rules = door.rules
-        door.isHeld = isHeld
+        door.hold = isHeld ? hold ?? .asked : nil
+        door.sensors.doubted[.closedEnd] = doubted
         var cycle = Door.Cycle()
         if let interval = rules.leftOpenAlert {
             cycle.remindAt = remindAt.map { now.uptime(at: $0, within: interval + rules.travel) }
@@ -38,6 +49,7 @@ struct DoorMemory: Codable, Equatable {
             return
         }
         (cycle.wasOpenedByHub, cycle.isClosingByHub, cycle.attempts) = (wasOpenedByHub, isClosingByHub, attempts)
+        cycle.mayHaveStoppedFalling = mayHaveStoppedFalling == true || position == .closing && hasRebooted
         let until = now.uptime(at: travelEnds ?? now.date, within: rules.travelLimit)
         door.phase =
             switch position {

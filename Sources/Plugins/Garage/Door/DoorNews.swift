@@ -6,15 +6,17 @@ enum DoorNews: Equatable {
     case pulsed(Door.Request.Aim, Door.Asker)
     case warningCancelled(Door.Asker)
     case stopped(Door.Asker)
+    case notStopped(Door.Asker)
     case held(Door.Asker)
     case released(Door.Asker)
     case openedByHand, foundOpen
     case closed(isAssumed: Bool)
-    case leftOpen(isCertain: Bool)
+    case leftOpen(isCertain: Bool, heldBackBy: Obstacle?, canClose: Bool)
     case didNotOpen, stuck
-    case sensorFault(Obstacle, isRepeated: Bool)
-    case didNotClose(willRetry: Bool)
-    case heldBack(Door.Request.Aim, Obstacle)
+    /// The reminders of one spell count from 1. The first notice, which only the journal needs, is none.
+    case sensorFault(Obstacle, reminder: Int?)
+    case didNotClose(isCertain: Bool, willRetry: Bool)
+    case heldBack(Door.Request.Aim, Obstacle, needsHelp: Bool)
     case refused(Door.Request.Aim, Door.Asker, Obstacle)
 
     func record(on cover: Entity) {
@@ -26,8 +28,10 @@ enum DoorNews: Equatable {
             if asker?.isGuest == true { details["guest"] = true }
             cover.record("door", "\(door) \(text)\(because).", by: asker?.name, details: details)
         }
-        func problem(_ word: String, _ text: String, by name: String? = nil) {
-            cover.record("door_problem", "\(door) \(text).", by: name, details: ["problem": .string(word)])
+        func problem(_ word: String, _ text: String, by name: String? = nil, needsHelp: Bool = false) {
+            var details: [String: JSON] = ["problem": .string(word)]
+            if needsHelp { details["needs_help"] = true }
+            cover.record("door_problem", "\(door) \(text).", by: name, details: details)
         }
         switch self {
         case .warning(let aim, let asker, let time):
@@ -35,24 +39,38 @@ enum DoorNews: Equatable {
         case .pulsed(let aim, let asker): action(aim.rawValue, "is \(aim.doing)", asker)
         case .warningCancelled(let asker): action("cancel", "stays as it is", asker)
         case .stopped(let asker): action("stop", "is stopped", asker)
+        case .notStopped(let asker):
+            problem(Obstacle.cannotStop.rawValue, "is not stopped: \(Obstacle.cannotStop.clause)", by: asker.name)
         case .held(let asker): action("hold", "is on hold", asker)
         case .released(let asker): action("release", "is no longer on hold", asker)
         case .openedByHand: action("open", "is opening, by its wall button, a remote or a hand")
         case .foundOpen: action("open", "was found open")
         case .closed(let isAssumed): action("closed", isAssumed ? "should be closed by now" : "is closed")
-        case .leftOpen(let isCertain):
-            cover.record("left_open", "\(door) \(isCertain ? "is still" : "may still be") open.")
-        case .sensorFault(let cause, let isRepeated):
+        case .leftOpen(let isCertain, let obstacle, let canClose):
+            let why = obstacle.map { " It is not closing, because \($0.clause)." } ?? ""
             cover.record(
-                "door_problem", "\(door) may be open or closed: \(cause.clause).",
-                details: ["problem": .string(cause.rawValue), "repeated": .bool(isRepeated)])
+                "left_open", "\(door) \(isCertain ? "is still" : "may still be") open.\(why)",
+                details: ["can_close": .bool(canClose)])
+        case .sensorFault(let cause, let reminder):
+            var details: [String: JSON] = ["problem": .string(cause.rawValue), "repeated": .bool(reminder != nil)]
+            details["reminder"] = reminder.map { .number(Double($0)) }
+            cover.record("door_problem", "\(door) may be open or closed: \(cause.clause).", details: details)
         case .didNotOpen: problem("did_not_open", Door.Problem.didNotOpen.clause)
-        case .didNotClose(let willRetry):
-            problem("did_not_close", "did not close\(willRetry ? ". The hub will try once more" : "")")
-        case .stuck: problem("stuck", Door.Problem.stuck.clause)
-        case .heldBack(let aim, let obstacle): problem(obstacle.rawValue, "is not \(aim.doing) yet: \(obstacle.clause)")
+        case .didNotClose(let isCertain, let willRetry):
+            let retry =
+                isCertain ? ". The hub will try once more" : ". The hub will try once more if its sensor confirms that"
+            problem("did_not_close", "\(isCertain ? "did not close" : "may not have closed")\(willRetry ? retry : "")")
+        case .stuck: problem("stuck", Door.Problem.stuck.clause, needsHelp: true)
+        case .heldBack(let aim, let obstacle, let needsHelp):
+            problem(
+                obstacle.rawValue, "is not \(aim.doing) yet: \(obstacle.clause)",
+                needsHelp: needsHelp || obstacle == .interrupted)
         case .refused(let aim, let asker, let obstacle):
-            problem(obstacle.rawValue, "is not \(aim.doing): \(obstacle.clause)", by: asker.name)
+            // A person has the reply. Of any other closing that is given up, nobody would learn.
+            let isUnnoticed =
+                aim != .open && !asker.isAttended || [.stuck, .interrupted, .stoppedPartWay].contains(obstacle)
+            problem(
+                obstacle.rawValue, "is not \(aim.doing): \(obstacle.clause)", by: asker.name, needsHelp: isUnnoticed)
         }
     }
 }

@@ -19,6 +19,8 @@ struct DoorRules {
     var warning: Warning
     /// The open sensor looks down from the ceiling. It sees the door before it is at rest, and says so late.
     var isOpenEndOverhead = false
+    /// False for an opener that takes no order to stop.
+    var takesStop = true
     var travel = Duration.seconds(15)
     var pulse = Duration.milliseconds(300)
     var autoClose: Duration?
@@ -28,6 +30,8 @@ struct DoorRules {
 
     /// By then a moving door has surely come to rest.
     var travelLimit: Duration { travel + Self.slack }
+    /// A sensor on the ceiling misses a door that has come to rest short of it, which a pulse would start again.
+    var canHalt: Bool { takesStop && !isOpenEndOverhead }
     var warningTime: Duration { if case .byHub(let time) = warning { time } else { .zero } }
 
     /// Why this door must not close by timer, if it must not.

@@ -1,7 +1,7 @@
 import Drivers
 import Signals
 
-/// The last word of each of a door's sensors. One that the door does not have is nil.
+/// What a door believes of each of its sensors. One that the door does not have is nil.
 struct DoorSensors {
     var closedEnd: SensorReport?
     var openEnd: SensorReport?
@@ -11,9 +11,25 @@ struct DoorSensors {
     /// From an opener that reports a door between its ends.
     var motion: Motion?
 
+    var proofs: [Door.Sensor: Proof] = [:]
+    /// Each sensor's last report, which the door believes unless it is in `doubted`.
+    var said: [Door.Sensor: SensorReport] = [:]
+    /// The readings that may be out of date, because a question or a movement has got no word from their sensors.
+    var doubted: [Door.Sensor: Reading] = [:]
+    /// The doubted sensors that have spoken since, and are believed again once they have settled.
+    var heardWhileSettling: Set<Door.Sensor> = []
+
     init(_ fitted: Set<Door.Sensor>) {
         func unheard(_ sensor: Door.Sensor) -> SensorReport? { fitted.contains(sensor) ? SensorReport(.offline) : nil }
         (closedEnd, openEnd, beam) = (unheard(.closedEnd), unheard(.openEnd), unheard(.beam))
+    }
+
+    subscript(sensor: Door.Sensor) -> SensorReport? {
+        switch sensor {
+        case .closedEnd: closedEnd
+        case .openEnd: openEnd
+        case .beam: beam
+        }
     }
 
     var isSettling: Bool { closedEnd?.isSettling == true || openEnd?.isSettling == true }
@@ -27,4 +43,21 @@ struct DoorSensors {
         if bottom == nil, top == .silent { return .sensorSilent }
         return bottom == .closed && top == .closed ? .sensorsDisagree : nil
     }
+
+    /// Whether an end sensor that can be asked owes the hub its reading.
+    var awaitsAnswer: Bool {
+        [.closedEnd, .openEnd].contains { proofs[$0] == .answer && self[$0]?.reading == .silent }
+    }
+
+    func believed(_ sensor: Door.Sensor) -> SensorReport {
+        let report = said[sensor] ?? SensorReport(.offline)
+        return report.reading == doubted[sensor] ? SensorReport(.silent, isSettling: report.isSettling) : report
+    }
+}
+
+/// All that an opener says of its door at one moment.
+struct OpenerReport: Equatable {
+    var closedEnd = Reading.offline
+    var openEnd = Reading.offline
+    var motion: Motion?
 }

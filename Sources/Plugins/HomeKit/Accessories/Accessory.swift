@@ -28,7 +28,8 @@ final class Accessory {
         defer { changed(isMoving: true) }
         let reason = "someone asked through HomeKit (controller \(controller.prefix(8).description.printable))"
         for (action, data) in service.orders(values) {
-            let command = Command(action, data: data, from: .local(by: HomeKit.key, via: HomeKit.key, reason: reason))
+            var command = Command(action, data: data, from: .local(by: HomeKit.key, via: HomeKit.key, reason: reason))
+            command.isAttended = true
             let reply = hub.commands.perform(command, on: entity)
             guard reply.error != nil else { continue }
             hub.complain("HomeKit's \(action) for \(entity.id) was refused: \(reply.message ?? "")")

@@ -69,12 +69,12 @@ struct DeviceList {
         let rows =
             chosen.map { row(device: $0.device, label: $0.label, entity: $0.wired?.entity, note: note(on: $0)) }
             + refused + (word.isEmpty ? withdrawn(besides: sorted) : [])
-        let (listing, doors) = (Listing(rows), chosen.compactMap(garageLines))
+        let (listing, doors) = (Listing(rows), chosen.compactMap { GarageLines.text(for: $0, hub: hub) })
         let advice =
             doors.isEmpty
             ? []
             : [
-                "To move these doors, add them to the configuration and reload:\n\ngarage:\n"
+                "To move these doors, add them to the configuration and reload. The hub closes a door only after a warning, so give each one\n`warning: {light: light.NAME, buzzer: siren.NAME}`, with a lamp and a siren or switch from this list.\n\ngarage:\n"
                     + doors.joined(separator: "\n")
             ]
         let empty =
@@ -104,7 +104,10 @@ struct DeviceList {
     }
 
     private func note(on item: Inventory.Item) -> String? {
-        if item.isDisabled { return "disabled" }
+        if item.isDisabled {
+            return item.twinOf.map { "left out: it is \($0.split(separator: ".").prefix(2).joined(separator: "."))" }
+                ?? "disabled"
+        }
         guard let wired = item.wired else { return item.whyLeftOut.map { "left out: \($0)" } }
         if !wired.actions.isEmpty, let objection = wired.objection(wired) { return "no commands: \(objection)" }
         return wired.entity?.isHidden == true ? "hidden" : nil
@@ -121,34 +124,6 @@ struct DeviceList {
             : [
                 "The configuration has settings for what nothing has announced: \(names.sorted().joined(separator: ", "))."
             ]
-    }
-
-    /// What goes under `garage:` for a door that is not there yet. Each value is quoted, since a stranger wrote it.
-    private func garageLines(for item: Inventory.Item) -> String? {
-        guard let door = item.door, let orders = door["command_topic"].string, !hub.claims.isReserved(topic: orders),
-            let id = item.givenID
-        else { return nil }
-        let (head, root) = (
-            "  \(id.name.prefix(40))_door:\n    relay:\n".replacing("_door_door:", with: "_door:"),
-            String(orders.dropLast("/command/door".count))
-        )
-        if orders == "\(root)/command/door", door["state_topic"] == "\(root)/status/door" {
-            return "\(head)      ratgdo: {topic: \(JSON.string(root).text.printable)}"
-        }
-        guard door["state_topic"] != .null else {
-            return "  # \(id) reports no state. Give it a relay and a sensor, as docs/hardware.md shows."
-        }
-        let words =
-            ["open", "close", "stop"].map { "payload_\($0)" }
-            + ["open", "opening", "closed", "closing", "stopped"].map { "state_\($0)" }
-        let availability =
-            door["availability"].array.map { JSON.array($0.map { $0["topic"] }) } ?? door["availability_topic"]
-        let members =
-            (["command_topic", "state_topic", "value_template"] + words).map { ($0, door[$0]) } + [
-                ("availability_topic", availability)
-            ]
-        return "\(head)      mqtt_cover:\n"
-            + members.filter { $0.1 != .null }.map { "        \($0): \($1.text.printable)" }.joined(separator: "\n")
     }
 
     private func forget(_ name: String) -> Reply {

@@ -13,6 +13,8 @@ final class Inventory {
         var givenID: EntityID?
         var wired: MQTTEntity?
         var isDisabled = false
+        /// The section of the door's relay that it would move, if it is that door or that relay over again.
+        var twinOf: String?
         var whyLeftOut: String?
         /// For a garage door or a gate: what it announced.
         var door: Component?
@@ -147,6 +149,8 @@ final class Inventory {
             secure(wiring, of: component, as: item, isTrusted: own.trustsBroker)
         }
         guard !isIgnored else { throw Self.ignored }
+        item.twinOf = relay(behind: wiring.wired, platform: component.platform)
+        if item.twinOf != nil, own.isEnabled != true { item.isDisabled = true }
         guard !item.isDisabled else { return }
         guard count.entities < DiscoveryLimit.entities else {
             throw Failure("the hub takes \(DiscoveryLimit.entities) discovered entities at most")
@@ -163,6 +167,12 @@ final class Inventory {
         (entity.title, entity.device) = (own.name ?? naming.title, item.device)
         if let isHidden = own.isHidden { entity.isHidden = isHidden }
         if let area = own.area ?? overrides[item.device].area { entity.area = area }
+    }
+
+    /// The relay under `garage:` that takes the entity's orders. Such an entity could never be commanded.
+    private func relay(behind wired: MQTTEntity, platform: String) -> String? {
+        guard ["cover", "switch", "button"].contains(platform) else { return nil }
+        return wired.outlets.lazy.compactMap { self.hub.claims.relay(takingOrdersOn: $0.topic) }.first
     }
 
     private func admit(_ wiring: Wiring, as item: Item) throws(Failure) {

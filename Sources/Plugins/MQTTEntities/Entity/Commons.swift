@@ -1,3 +1,4 @@
+import Drivers
 import HubCore
 import Templates
 
@@ -28,6 +29,9 @@ final class Commons {
     var prefersFahrenheit = false
     /// The last states of entities whose devices report none, by their ids.
     let assumed: StoredTable<String>
+
+    /// The lamps and sirens that doors warn with. It is first read at a command, when every door has named its own.
+    private(set) lazy var warningEntities = Dictionary(hub.services.all(WarningEntity.self).map { ($0.id, $0) }) { $1 }
 
     private let world: World
     private let blindWorld: World

@@ -58,6 +58,9 @@ final class MQTTEntity {
     private var lastHeard: String?
     private var lastCommand: (cause: Cause, at: Duration)?
     private var hasComplained = false
+    private var reportsState = false
+    /// Set once a door has warned with it: who waits for its confirmations, and the state that was last ordered.
+    private var warning: (entity: WarningEntity, state: String)?
 
     var hub: Context { commons.hub }
 
@@ -73,6 +76,7 @@ final class MQTTEntity {
         } else if remembersState, let entity {
             state = commons.assumed.rows[entity.id.description] ?? state
         }
+        reportsState = inlets.contains(where: \.isMain)
         subscriptions = exchange(&inlets, with: []).map { inlet in
             hub.broker.subscribe(inlet.filter) { [self] in
                 try hear($0, on: inlet)
@@ -160,6 +164,11 @@ final class MQTTEntity {
             }
         }
         show()
+        // A flashing lamp's reports lag behind its orders, so either state shows that it is reached.
+        if let warning, inlet.isMain, !message.isRetained, state == warning.state || warning.entity.id.domain == .light
+        {
+            warning.entity.confirmations.arrive()
+        }
     }
 
     // MARK: Commands
@@ -187,27 +196,40 @@ final class MQTTEntity {
         defer { outbox = [] }
         do {
             try actions[command.name]?(self, command)
-            if isDiscovered,
-                outbox.contains(where: { hub.claims.device(reachedBy: $0.topic, payload: $0.payload) != nil })
+            // A gateway can say at any time that a relay has joined a group, so `check` cannot have seen it all.
+            if let relay = outbox.lazy.compactMap({ self.hub.claims.device(reachedBy: $0.topic, payload: $0.payload) })
+                .first
             {
-                throw Reply.refused("not_allowed", "That would switch one of the hub's own devices.")
+                throw Reply.refused("not_allowed", "That would switch \(relay), and get round its door's rules.")
             }
         } catch {
             (state, attributes) = before
             return error as? Reply ?? .refused("failed", "\(entity.id) could not word the command: \(error).")
         }
+        let onDelivery = followWarning(command, to: entity.id, isOptimistic: state != before.0)
         for (topic, payload) in outbox {
             if isDiscovered {
-                hub.broker.forwardUnheard(topic, payload, retain: sending.retain, confirmed: sending.confirmed)
+                hub.broker.forwardUnheard(
+                    topic, payload, retain: sending.retain, confirmed: sending.confirmed, then: onDelivery)
             } else {
                 hub.broker.forward(
-                    topic, payload, retain: sending.retain, confirmed: sending.confirmed, from: command.origin)
+                    topic, payload, retain: sending.retain, confirmed: sending.confirmed, from: command.origin,
+                    then: onDelivery)
             }
         }
         lastCommand = (hub.cause, hub.now.uptime)
         if remembersState { commons.assumed.setSoon(state, as: entity.id.description) }
         show()
         return .ok
+    }
+
+    /// If a door warns with the entity and its device reports nothing, returns what takes the broker's word instead.
+    private func followWarning(_ command: Command, to id: EntityID, isOptimistic: Bool) -> ((Delivery) -> Void)? {
+        guard let wanted = commons.warningEntities[id] else { return nil }
+        wanted.isConfirmedByPlugin = true
+        warning = (wanted, command.name == "turn_on" ? "on" : "off")
+        if isOptimistic { reportsState = false }
+        return reportsState ? nil : { if $0 == .passedOn { wanted.confirmations.arrive() } }
     }
 }
 

@@ -21,11 +21,7 @@ final class Settings {
     func has(_ key: String) -> Bool { config?.has(key) ?? (members[key] ?? .null != .null) }
 
     /// Whether it is there with no value, which switches off what has a default.
-    func isNull(_ key: String) -> Bool {
-        guard let config else { return members[key] == .null }
-        if config.has(key), case .empty? = config.node[key]?.value.content { return true }
-        return false
-    }
+    func isNull(_ key: String) -> Bool { config?.isNull(key) ?? (members[key] == .null) }
 
     func optional<Value>(_ key: String, _ format: Format<Value>) -> Value? {
         if let config { return config.optional(key, format) }

@@ -109,7 +109,10 @@ final class TopicGuards {
 
     /// Tasmota's fallback topic, Shelly's broadcast, and the requests with which Zigbee2MQTT renames, binds or groups devices.
     private static func reachesAnyDevice(_ topic: String) -> Bool {
-        topic.contains("_fb/") || topic.hasPrefix("shellies/command") || topic.contains("/bridge/request/group/")
+        topic.contains("_fb/") || topic.hasPrefix("shellies/command")
+            || ["group/", "action", "extension/", "converter/"].contains {
+                topic.lowercased().contains("/bridge/request/\($0)")
+            }
             || topic.contains("/bridge/request/device/") && !topic.contains("/bridge/request/device/ota_update/")
     }
 

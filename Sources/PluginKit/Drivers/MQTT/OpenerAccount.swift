@@ -1,0 +1,115 @@
+import HubCore
+import Signals
+
+/// What an opener's words, taken in order, say of its door. It sets aside those that no door could have caused.
+struct OpenerAccount {
+    /// What outlasts a restart of the hub, besides `wasStoppedFalling`.
+    struct Memory: Codable, Equatable {
+        /// The opener's `closed` may come from a reed's bounce, whose end it missed. It then says that of an open door.
+        var isInDoubt = false
+        /// Its last definite word was `closed`.
+        var wasClosed = false
+    }
+
+    /// No door leaves the floor, or comes down to it, sooner than this after the order.
+    private static let earliest = (opening: Duration.milliseconds(250), closing: Duration.seconds(1))
+    /// A board that can be asked for its door has answered this long after it connects.
+    private static let longestGreeting = Duration.seconds(60)
+    /// A door that something turns back at the floor is there for no longer than this.
+    private static let longestTouch = Duration.milliseconds(500)
+
+    private let travel: Duration
+    private let missesBounces: Bool
+    private(set) var wasStoppedFalling: Bool
+    private(set) var memory: Memory
+    private var word = ""
+    private var wordSince = Duration.zero
+    private var statedMotion: Motion?
+    private var order: (direction: Direction, at: Duration)?
+    /// The word before this one was `closing`.
+    private var hasJustClosed = false
+    private var beamBrokeAt: Duration?
+    /// Until then the door may be moving, although the opener's word does not say so.
+    private var restsAt = Duration.zero
+
+    init(travel: Duration, missesBounces: Bool, wasStoppedFalling: Bool, memory: Memory) {
+        self.travel = travel
+        self.missesBounces = missesBounces
+        self.wasStoppedFalling = wasStoppedFalling
+        self.memory = memory
+    }
+
+    /// What a contact at the floor would read, if the opener is right.
+    var bottom: Reading { word == "closed" ? .closed : word == "open" || statedMotion != nil ? .open : .unclear }
+
+    func isAtTop(at now: Duration) -> Bool { word == "open" && now >= restsAt }
+
+    func motion(at now: Duration) -> Motion? { now >= restsAt ? statedMotion : nil }
+
+    func nextChange(after now: Duration) -> Duration? { restsAt > now ? restsAt : nil }
+
+    mutating func noteOrder(_ direction: Direction, at now: Duration) { order = (direction, now) }
+
+    /// The opener has gone out of sight, or has come back and not yet spoken.
+    mutating func forget(at now: Duration) {
+        word = ""
+        wordSince = now
+        statedMotion = nil
+    }
+
+    mutating func noteBrokenBeam(at now: Duration) {
+        beamBrokeAt = now
+        if missesBounces, word == "closed", hasJustClosed, now < wordSince + Self.longestTouch {
+            memory.isInDoubt = true
+        }
+    }
+
+    /// Returns false for a word that only echoes the hub's order.
+    mutating func take(_ new: String, at now: Duration) -> Bool {
+        guard !isEcho(new, at: now) else { return false }
+        guard new != word else { return true }
+        if new == "closed", missesBounces, mayBeBounce(at: now) { memory.isInDoubt = true }
+        let before = exchange(&word, with: new)
+        wordSince = now
+        hasJustClosed = before == "closing"
+        statedMotion = Self.motion(new, after: wasStoppedFalling ? "closing" : before)
+        guard bottom.isDefinite else { return true }
+        if new != "closed" { memory.isInDoubt = false }
+        memory.wasClosed = new == "closed"
+        wasStoppedFalling = statedMotion == .stoppedFalling
+        // An opener with one contact says `open` as soon as the door leaves the floor, and one that gives positions
+        // never says that it moves.
+        restsAt = before == "closed" && new == "open" || new == "between" ? now + travel : now
+        return true
+    }
+
+    /// Whether a `closed` now is one that no closing door explains.
+    private func mayBeBounce(at now: Duration) -> Bool {
+        switch word {
+        // The board took a gust for an opening, and now the door really leaves the floor.
+        case "opening": now > wordSince + travel * 3
+        // The board has restarted, and reads its reeds only when they change. This is the closed door's first movement.
+        case "": memory.wasClosed && now > wordSince + Self.longestGreeting
+        // The beam has turned the door back just as it touched the floor.
+        case "closing": beamBrokeAt.map { now < $0 + Self.longestTouch } ?? false
+        default: false
+        }
+    }
+
+    private func isEcho(_ new: String, at now: Duration) -> Bool {
+        guard let order else { return false }
+        return order.direction == .up
+            ? word == "closed" && new == "open" && now < order.at + Self.earliest.opening
+            : word == "open" && new == "closed" && now < order.at + Self.earliest.closing
+    }
+
+    private static func motion(_ word: String, after before: String) -> Motion? {
+        switch word {
+        case "opening": .rising
+        case "closing": .falling
+        case "stopped": before == "opening" ? .stoppedRising : before == "closing" ? .stoppedFalling : .stoppedEitherWay
+        case "between": .stoppedEitherWay
+        default: nil
+        }
+    }
+}

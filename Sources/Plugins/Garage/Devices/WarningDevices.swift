@@ -1,0 +1,118 @@
+import Drivers
+import HubCore
+import Signals
+
+/// The light and the buzzer of one door's warning, or neither.
+final class WarningDevices {
+    /// Called when one of the devices comes or goes, with whether that one is online now.
+    var onChange: (_ isOnline: Bool) -> Void = { _ in }
+    /// A light of the plugin `lights`, which flashes on the door's signal.
+    private(set) var ownLight: String?
+    private(set) var isBuzzerSimulated = false
+    private var isOwnLightOnline = true
+    private var confirmOwnLight: ((@escaping () -> Void) -> Void)?
+    private var buzzer: (any Output)?
+    private var borrowed: [BorrowedWarner] = []
+    private var time = Duration.zero
+    private let door: String
+    private let hub: Context
+
+    var isOnline: Bool { isOwnLightOnline && buzzer?.isOnline != false && borrowed.allSatisfy(\.isOnline) }
+    var entities: [EntityID] { borrowed.map(\.id) + [ownLight].compactMap { $0.map { EntityID(.light, $0) } } }
+
+    init(door: String, hub: Context) {
+        self.door = door
+        self.hub = hub
+    }
+
+    /// Reads the section `warning`.
+    func read(_ config: Config, time: Duration) {
+        self.time = time
+        if let light = config.optional("light", Self.light(config, hub: hub)) {
+            let isOwn = hub.services.instances(of: "lights").contains(light.name)
+            if isOwn { follow(ownLight: light.name) } else { borrow(light, config, key: "light") }
+        }
+        // A buzzer is one device or one entity, so the reference lists the device's keys only.
+        if config.isScalar("buzzer"), let siren = config.optional("buzzer", Self.siren) {
+            borrow(siren, config, key: "buzzer")
+        } else if config.has("buzzer") {
+            let device = config.section("buzzer")
+            buzzer = device.output(.buzzer, hub: hub)
+            isBuzzerSimulated = device.namesSimulatedDevice
+            buzzer?.onChange = { [unowned self] in onChange(buzzer?.isOnline == true) }
+        }
+        switch (config.has("light"), config.has("buzzer")) {
+        case (false, false): config.fault(nil, "it has nothing to warn with", fix: "Add a light and a buzzer")
+        case (false, true): config.note(nil, "this warning can be heard but not seen", fix: "Add a light")
+        case (true, false): config.note(nil, "this warning can be seen but not heard", fix: "Add a buzzer")
+        case (true, true): break
+        }
+    }
+
+    func set(on isOn: Bool) {
+        buzzer?.set(on: isOn)
+        for warner in borrowed { warner.set(on: isOn, door: door, time: time) }
+        hub.signals.emit(WarningReport(door: door, light: ownLight, isOn: isOn), about: door)
+    }
+
+    /// Calls back once each of the devices has confirmed.
+    func confirm(then: @escaping () -> Void) {
+        let all = [buzzer?.confirm, confirmOwnLight].compactMap(\.self) + borrowed.map { $0.confirm }
+        var missing = all.count
+        // The light hears of the warning by a signal, which is ahead of this in the queue.
+        hub.later(about: door) {
+            for confirm in all {
+                confirm {
+                    missing -= 1
+                    if missing == 0 { then() }
+                }
+            }
+        }
+    }
+
+    private func follow(ownLight name: String) {
+        ownLight = name
+        isOwnLightOnline = false
+        hub.watch(EntityID(.light, name)) { [self] state in
+            isOwnLightOnline = state != "unavailable"
+            onChange(isOwnLightOnline)
+        }
+        hub.onceAllDeclared { [self] in
+            confirmOwnLight = hub.services.all(WarningLight.self).first { $0.name == name }?.confirm
+        }
+    }
+
+    private func borrow(_ id: EntityID, _ config: Config, key: String) {
+        guard !id.name.isEmpty else { return }
+        hub.onceAllDeclared { [hub] in
+            guard let entity = config.entity("\(id)", key: key, among: hub.entities), entity.affectedDoor != nil else {
+                return
+            }
+            config.fault(key, "it belongs to a door, and warns nobody", fix: "Name a lamp or a siren")
+        }
+        let warner = hub.services.shared("warning.\(id)") { BorrowedWarner(id, hub: $0) }
+        borrowed.append(warner)
+        hub.watch(id) { [self] _ in onChange(warner.isOnline) }
+    }
+
+    private static func light(_ config: Config, hub: Context) -> Format<EntityID> {
+        let own = config.reference(to: "lights")
+        return Format(example: "ceiling", placeholder: EntityID(.light, "")) { text throws(BadValue) in
+            if let id = EntityID(text), id.domain == .light { return id }
+            do throws(BadValue) { return EntityID(.light, try own.parse(text)) } catch {
+                throw BadValue(error.problem, fix: "\(error.fix). For any other lamp, write its id, like light.porch")
+            }
+        }.shown { .string($0.name) }
+    }
+
+    private static var siren: Format<EntityID> {
+        Format(example: "siren.garage", placeholder: EntityID(.switch, "")) { text throws(BadValue) in
+            guard let id = EntityID(text), ["siren", "switch"].contains(id.domain.word) else {
+                throw BadValue(
+                    "is no siren or switch",
+                    fix: "Write an id like siren.garage, or a device like {gpio: {line: GPIO23}}")
+            }
+            return id
+        }.shown { "\($0)" }
+    }
+}

@@ -1,0 +1,124 @@
+import Drivers
+import HubCore
+import Signals
+
+// What the door asks of its devices before a pulse, and what it makes of their silence.
+extension Door {
+    enum Part: Hashable {
+        case sensor(Sensor)
+        /// The light and the buzzer together.
+        case warning
+        case relay
+    }
+
+    /// Questions that are under way.
+    struct Inquiry {
+        let asked: Set<Part>
+        var unanswered: Set<Part>
+        /// Nil until the questions have left the hub.
+        var ends: Duration?
+    }
+
+    /// A sensor's answer must be from just before the pulse. A confirmation only has to come.
+    private static let patience = (withSensors: Duration.seconds(1), otherwise: Duration.seconds(2))
+    private static let intervalOfAskingAgain = Duration.seconds(5)...Duration.seconds(60)
+
+    /// Those of the sensors that can be asked.
+    func askable(of candidates: Sensor...) -> Set<Part> {
+        Set(candidates.filter { sensors.proofs[$0] == .answer }.map(Part.sensor))
+    }
+
+    /// Whether the parts have just answered. If they have not been asked yet, this asks them.
+    mutating func haveAnswered(_ parts: Set<Part>) -> Bool {
+        if let inquiry, inquiry.asked.isSuperset(of: parts) { return inquiry.unanswered.isEmpty }
+        guard !parts.isEmpty else { return true }
+        inquiry = Inquiry(asked: parts, unanswered: parts)
+        effects.append(.ask(parts))
+        return false
+    }
+
+    mutating func startWaitingForAnswers() {
+        guard let inquiry, inquiry.ends == nil else { return }
+        let hasSensors = !inquiry.asked.isSubset(of: [.warning, .relay])
+        self.inquiry?.ends = now + (hasSensors ? Self.patience.withSensors : Self.patience.otherwise)
+    }
+
+    mutating func hear(_ part: Part) {
+        inquiry?.unanswered.remove(part)
+        switch part {
+        case .sensor(let sensor): endDoubt(in: sensor)
+        case .warning: request?.isWarningUnanswered = false
+        case .relay: break
+        }
+    }
+
+    mutating func endOverdueInquiry() {
+        guard let overdue = inquiry, let ends = overdue.ends, ends <= now else { return }
+        for sensor in [Sensor.closedEnd, .openEnd, .beam] where overdue.unanswered.contains(.sensor(sensor)) {
+            doubt(sensor)
+        }
+        // An opening that has been warned goes ahead without the end sensors, since it may lower the door now.
+        if isWarning, request?.aim != .close, overdue.unanswered.isSubset(of: [.sensor(.closedEnd), .sensor(.openEnd)])
+        {
+            inquiry = Inquiry(asked: overdue.asked, unanswered: [])
+            return
+        }
+        if overdue.unanswered.contains(.warning) { request?.isWarningUnanswered = true }
+        interrupt()
+    }
+
+    /// A device that has dropped off for a moment sends no `online` when it is back, so the hub keeps asking.
+    mutating func askAgainIfDue() {
+        var silent = askable(of: .closedEnd, .openEnd, .beam).filter {
+            if case .sensor(let sensor) = $0 { sensors[sensor]?.reading == .silent } else { false }
+        }
+        if request?.isWarningUnanswered == true { silent.insert(.warning) }
+        guard !silent.isEmpty else {
+            reminderToAnswer = nil
+            return
+        }
+        var interval = Self.intervalOfAskingAgain.lowerBound
+        if let last = reminderToAnswer {
+            guard last.at <= now else { return }
+            effects.append(.ask(silent))
+            interval = min(last.interval * 2, Self.intervalOfAskingAgain.upperBound)
+        }
+        reminderToAnswer = (now + interval, interval)
+    }
+
+    // MARK: Doubt
+
+    mutating func take(_ report: SensorReport, from sensor: Sensor) {
+        sensors.said[sensor] = report
+        let hasSpoken = !report.isSettling && sensors.heardWhileSettling.remove(sensor) != nil
+        if report.reading.isDefinite, hasSpoken || report.reading != sensors.doubted[sensor] {
+            sensors.doubted[sensor] = nil
+        }
+        sense(sensor, sensors.believed(sensor))
+    }
+
+    /// The sensor counts as silent until it speaks, or reads the opposite. A stored copy of its last word is no news.
+    mutating func doubt(_ sensor: Sensor) {
+        guard let reading = sensors.said[sensor]?.reading, reading.isDefinite else { return }
+        sensors.doubted[sensor] = reading
+        sense(sensor, sensors.believed(sensor))
+    }
+
+    mutating func endDoubt(in sensor: Sensor) {
+        guard sensors.doubted[sensor] != nil else { return }
+        // A word that is still being debounced must not revive the reading that it is about to replace.
+        guard sensors.said[sensor]?.isSettling != true else {
+            sensors.heardWhileSettling.insert(sensor)
+            return
+        }
+        sensors.doubted[sensor] = nil
+        sense(sensor, sensors.believed(sensor))
+    }
+
+    /// The door should have reached or left the floor, and its sensor has said nothing. Either the door failed or the
+    /// sensor has dropped off, and the next pulse does the opposite in one case of what it does in the other.
+    mutating func doubtSensorThatMissedTravel() {
+        let isSeenAtTop = sensors.openEnd?.reading == .closed && sensors.proofs[.openEnd] != .lastWord
+        if sensors.proofs[.closedEnd] == .lastWord, !isSeenAtTop { doubt(.closedEnd) }
+    }
+}

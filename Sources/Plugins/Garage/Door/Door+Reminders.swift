@@ -1,0 +1,63 @@
+import HubCore
+
+// Telling the household that the door is open, or that the hub cannot see it.
+extension Door {
+    /// One spell in which the end sensors do not show where the door is, whatever the causes.
+    struct SensorFault {
+        /// When the journal is told. The wait lets a device reconnect.
+        var noticeAt: Duration?
+        /// When the household is next told.
+        var remindAt: Duration?
+        var reminders = 0
+
+        var reportAt: Duration? { [noticeAt, remindAt].compactMap(\.self).min() }
+    }
+
+    /// Why the hub cannot see the door now, if it has a sensor and cannot.
+    var blindness: Obstacle? { sensors.fault ?? (sensors.closedEnd?.reading == .silent ? .sensorSilent : nil) }
+
+    /// Whoever holds the door knows that it is open. But a closing that waits all the same must not wait in silence.
+    private var wantsReminders: Bool { hold == nil || hold == .stopped || request?.heldBackBy != nil }
+
+    mutating func restartReminder(after delay: Duration = .zero) {
+        cycle.remindAt = rules.leftOpenAlert.map { now + delay + $0 }
+    }
+
+    mutating func remindIfDue() {
+        reportSensorFault()
+        guard let due = cycle.remindAt, due <= now else { return }
+        restartReminder()
+        guard wantsReminders else { return }
+        let isCertain = state != .unknown && blindness == nil
+        effects.append(
+            .tell(.leftOpen(isCertain: isCertain, heldBackBy: request?.heldBackBy, canClose: canCloseUnseen)))
+        let next = cycle.remindAt
+        sensorFault?.remindAt = next
+    }
+
+    /// A door that the hub cannot see may be open, so the household is reminded as it is of an open one.
+    private mutating func reportSensorFault() {
+        guard let cause = blindness else {
+            sensorFault = nil
+            return
+        }
+        var fault =
+            sensorFault ?? SensorFault(noticeAt: now + .seconds(60), remindAt: rules.leftOpenAlert.map { now + $0 })
+        if let due = fault.noticeAt, due <= now {
+            fault.noticeAt = nil
+            effects.append(.tell(.sensorFault(cause, reminder: nil)))
+        }
+        if let due = fault.remindAt, due <= now {
+            fault.remindAt = rules.leftOpenAlert.map { now + $0 }
+            if wantsReminders, cycle.remindAt != nil {
+                // The door counts as open, so its own reminder stands in for this one.
+                cycle.remindAt = now
+            } else if wantsReminders || fault.reminders == 0 {
+                // A hold from before this spell does not hide the first reminder.
+                fault.reminders += 1
+                effects.append(.tell(.sensorFault(cause, reminder: fault.reminders)))
+            }
+        }
+        sensorFault = fault
+    }
+}
