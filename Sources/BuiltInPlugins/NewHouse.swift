@@ -5,11 +5,6 @@ import HubCore
 
 /// `hubd init`: a first configuration, from a few answers.
 struct NewHouse {
-    private typealias Device = (kind: String, yaml: String?)
-
-    private static let inputs = ["gpio", "shelly", "zigbee2mqtt", "mqtt"]
-    private static let outputs = ["gpio", "tasmota", "shelly", "zigbee2mqtt", "mqtt", "tinkerforge"]
-
     static var command: Subcommand {
         Subcommand(
             "init", summary: "Ask a few questions, and write a configuration. It overwrites nothing.",
@@ -61,45 +56,27 @@ struct NewHouse {
                     ["  \(sudo)hubd doctor\(flag)", "checks the devices, and moves nothing"],
                     [isService ? "  sudo systemctl start hubd" : "  hubd run\(flag)", "starts the hub"],
                     ["  \(sudo)hubd door open\(flag)", "opens the door"],
-                ] + house.people.prefix(1).map { ["  \(sudo)hubd phone \($0)\(flag)", "sets up a phone"] }))
+                ] + (house.door.hasWarning ? [["  \(sudo)hubd door close\(flag)", "closes it, after its warning"]] : [])
+                    + house.people.prefix(1).map { ["  \(sudo)hubd phone \($0)\(flag)", "sets up a phone"] }))
                 """)
+            if house.door.needsNetwork {
+                Console.say("\nOnce the hub runs, give each device its login to the broker on port 1884:\n")
+                for account in house.door.brokerAccounts { Console.say("  \(sudo)hubd client add \(account)\(flag)") }
+            }
+            if !house.door.hasWarning {
+                Console.say(
+                    "\nThis door has no warning, so the hub will never close it. The file shows how to add one.")
+            }
         }
     }
 
-    private var relay: Device
-    private var sensor: Device?
-    private var openSensor: Device?
-    private var light: Device?
-    private var buzzer: Device?
-    private var closesByItself = false
+    private let door: NewDoor
     private let home: [Double]
     private let people: [String]
     private var arrivesBy = ""
 
     private init(_ interview: Interview) throws {
-        func output(_ name: String, _ format: Format<Device>, otherwise fallback: String?) throws -> Device {
-            let device = try interview.ask("--\(name)", format, otherwise: fallback)
-            guard device.kind == "gpio", let yaml = device.yaml else { return device }
-            let isActiveLow = try interview.ask("--\(name)-active-low", .flag, otherwise: fallback.map { _ in "no" })
-            return (device.kind, yaml.dropLast() + ", active_low: \(isActiveLow)}")
-        }
-        relay = try output("relay", Interview.device(Self.outputs + ["ratgdo"], or: []), otherwise: nil)
-        if relay.kind != "ratgdo" {
-            sensor = try interview.ask("--sensor", Interview.device(Self.inputs))
-        }
-        if sensor?.kind == "gpio" || interview.arguments.has("--open-sensor") {
-            openSensor = try interview.ask("--open-sensor", Interview.device(Self.inputs), otherwise: "none")
-        }
-        light = try output(
-            "light", Interview.device(Self.outputs, or: relay.kind == "ratgdo" ? ["none"] : ["none", "by_opener"]),
-            otherwise: "none")
-        if light?.kind != "by_opener" {
-            buzzer = try output("buzzer", Interview.device(Self.outputs), otherwise: "none")
-        }
-        let canClose = (sensor?.yaml != nil || relay.kind == "ratgdo") && (light?.kind != "none" || buzzer?.yaml != nil)
-        if canClose || interview.arguments.has("--auto-close") {
-            closesByItself = try interview.ask("--auto-close", .flag, otherwise: "no")
-        }
+        door = try NewDoor(interview)
         home = try interview.ask("--home", Interview.position, otherwise: "none")
         people =
             home.isEmpty && !interview.arguments.has("--people")
@@ -120,11 +97,7 @@ struct NewHouse {
     }
 
     private func text(data: String) -> String {
-        let needsNetwork =
-            !people.isEmpty
-            || [relay, sensor, openSensor, light, buzzer].contains {
-                $0?.yaml != nil && !["gpio", "simulated", "tinkerforge"].contains($0?.kind)
-            }
+        let needsNetwork = !people.isEmpty || door.needsNetwork
         let start = """
             # After a change, run `hubd reload`. `hubd plugins garage` explains the keys of a plugin.
 
@@ -141,46 +114,15 @@ struct NewHouse {
               # url: https://hub.example        # how phones reach it
 
             # Remove a # to switch one of these on.
-            # discovery: {}                     # the devices of Zigbee2MQTT, ESPHome, Tasmota and others
+            \(door.needsDiscovery ? "discovery: {}  " : "# discovery: {}")                     # the devices of Zigbee2MQTT, ESPHome, Tasmota and others
             # history: {}                       # what each state has been, for the page
             # homekit: {listen: 0.0.0.0:51826}  # Apple Home; it needs the package avahi-daemon
             """
-        let sensors = [("reed", sensor), ("top", openSensor)].compactMap { name, device in
-            device?.yaml.map { "\n  \(name):\n    \($0)" }
-        }
         let parts = [
-            start, sensors.isEmpty ? nil : "door_sensor:" + sensors.joined(),
-            light?.yaml.map { "lights:\n  ceiling:\n    \($0)\n    follows: main" },
-            door, home.isEmpty ? nil : "geofence:\n  home: {latitude: \(home[0]), longitude: \(home[1]), radius: 100m}",
+            home.isEmpty ? nil : "geofence:\n  home: {latitude: \(home[0]), longitude: \(home[1]), radius: 100m}",
             people.isEmpty ? nil : arrivals,
         ]
-        return parts.compactMap(\.self).joined(separator: "\n\n") + "\n"
-    }
-
-    private var door: String {
-        let devices = [
-            light?.yaml.map { _ in "      light: ceiling" }, buzzer?.yaml.map { "      buzzer:\n        \($0)" },
-        ].compactMap(\.self)
-        let sensors = [
-            sensor?.yaml.map { _ in "\n    closed_sensor: reed" },
-            openSensor?.yaml.map { _ in "\n    open_sensor: top" },
-        ]
-        let warning =
-            light?.kind == "by_opener"
-            ? "warning: by_opener"
-            : devices.isEmpty
-                ? "# With no warning, the hub opens this door but never closes it."
-                : "warning:                      # before every closing\n" + devices.joined(separator: "\n")
-        return """
-            garage:
-              main:
-                relay:
-                  \(relay.yaml ?? "")\(sensors.compactMap(\.self).joined())
-                travel: 15s                   # time your door, and add a second or two
-                \(warning)
-                auto_close: \(closesByItself ? "2m " : "off")               # after the hub opened it; see door-safety.md
-                master_pin: !secret master_pin
-            """
+        return ([start] + door.sections + parts.compactMap(\.self)).joined(separator: "\n\n") + "\n"
     }
 
     private var arrivals: String {

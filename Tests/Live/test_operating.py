@@ -48,7 +48,7 @@ class Operating(Site):
     def test_init_writes_nothing_that_check_would_refuse(self):
         for flags, words in [("--relay gpio:17 --sensor none", "--relay-active-low is needed"),
                              ("--relay simulated --sensor none", "any pulse may close"),
-                             ("--relay mqtt:a --sensor mqtt:b --light simulated", "is simulated"),
+                             ("--relay mqtt:a --sensor mqtt:b --light simulated", "is no answer that fits"),
                              ("--relay simulated --sensor simulated --home 47,1", "is no position"),
                              ("--relay simulated --sensor simulated --auto-close yes", "do not go together")]:
             self.assertIn(words, self.run_hubd("init", *flags.split()).stderr)
