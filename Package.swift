@@ -84,7 +84,8 @@ let package = Package(
         .target(
             name: "BuiltInPlugins", dependencies: ["HubCore", "Bluetooth"] + plugins.map { .target(name: $0.name) }),
         .plugin(name: "EmbedAssets", capability: .buildTool()),
-        .executableTarget(name: "hubd-simulate", dependencies: ["BuiltInPlugins"], path: "Simulation"),
+        .executableTarget(
+            name: "hubd-simulate", dependencies: ["BuiltInPlugins", "Drivers", "Signals"], path: "Simulation"),
         .executableTarget(
             name: "hubd-bench", dependencies: ["HubCore", "Bluetooth", "BeaconPlugin"], path: "Benchmarks"),
 

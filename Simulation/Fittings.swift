@@ -9,6 +9,7 @@ struct Fittings {
         case pjZGD01 = "PJ-ZGD01"
         case ratgdoSecurityPlus = "ratgdo, Security+"
         case ratgdoDryContacts = "ratgdo, dry contacts"
+        case wired
 
         var isRatgdo: Bool { self == .ratgdoSecurityPlus || self == .ratgdoDryContacts }
         var isZigbeeController: Bool { self == .loraTap || self == .pjZGD01 }
@@ -18,13 +19,25 @@ struct Fittings {
         case plain = "mqtt"
         case shelly
         case zigbee = "zigbee2mqtt"
-        case ratgdo
+        case ratgdo, wired, tasmota
+        case zigbeeOnMains = "zigbee2mqtt on mains"
+    }
+
+    enum Warner: String {
+        case plain = "mqtt"
+        case reporting = "mqtt with state_topic"
+        case wired, shelly, tasmota
+        case zigbee = "zigbee2mqtt"
     }
 
     private static let uuid = "5b1e7a90-3c42-4d8f-9a61-0e2f7c55d3b4"
 
     let relay: Relay
     let sensor: Sensor
+    let light: Warner
+    let buzzer: Warner
+    /// Each sensor is wired or can be asked, and the light and the buzzer are wired or confirm their orders.
+    let hasProof: Bool
     let plainSensorAvailability: Availability
     let hasOpenSensor: Bool
     let hasBeamSensor: Bool
@@ -38,11 +51,22 @@ struct Fittings {
     /// The hub's own broker stops when the hub does, and keeps no retained message across a restart.
     let hasPrivateBroker: Bool
 
-    /// The relays take turns, so that even a short run meets each.
+    /// Every third house has proof. In the others the relays take turns, so that even a short run meets each.
     init(seed: Int, world: World) {
-        relay = Relay.allCases[seed % Relay.allCases.count]
-        sensor =
-            relay.isRatgdo ? .ratgdo : relay.isZigbeeController ? .zigbee : world.pick(.plain, .plain, .shelly, .zigbee)
+        hasProof = seed.isMultiple(of: 3)
+        if hasProof {
+            relay = world.pick(.wired, .wired, .shelly, .tasmota, .zigbeeSwitch, .plainWithAvailability)
+            sensor = [.wired, .shelly, .tasmota, .zigbeeOnMains][seed / 3 % 4]
+            light = world.pick(.wired, .shelly, .tasmota, .zigbee, .reporting)
+            buzzer = world.pick(.wired, .shelly, .tasmota, .zigbee, .reporting)
+        } else {
+            let kinds = Relay.allCases.filter { $0 != .wired }
+            relay = kinds[(seed - seed / 3) % kinds.count]
+            sensor =
+                relay.isRatgdo
+                ? .ratgdo : relay.isZigbeeController ? .zigbee : world.pick(.plain, .plain, .shelly, .zigbee)
+            (light, buzzer) = (.plain, .plain)
+        }
         plainSensorAvailability = world.pick(.none, .retained, .retained, .staleOffline)
         hasOpenSensor = relay.isRatgdo || world.chance(0.5)
         hasBeamSensor = relay == .ratgdoSecurityPlus || world.chance(relay.isRatgdo ? 0.5 : 0.3)
@@ -52,17 +76,27 @@ struct Fittings {
         closesIfLeftOpen = world.chance(0.5)
         hasPrivateBroker = world.chance(0.5)
         opensForCarsOnly = world.chance(0.5) && !usesTags
-        hasCeilingSensor = world.chance(0.4) && !hasOpenSensor
+        hasCeilingSensor = world.chance(0.4) && !hasOpenSensor && !hasProof
     }
 
     /// The rows of the report in which this house counts.
     var kinds: [String] {
         [
-            "relay \(relay.rawValue)", "sensor \(sensor.rawValue)",
+            "relay \(relay.rawValue)", "sensor \(sensorKind)", "light \(light.rawValue)", "buzzer \(buzzer.rawValue)",
             "phone \(usesAndroid ? "Android" : "iOS"), \(usesTags ? "tag" : "fixed beacon")",
             "arrives_by \(arrivesBy)",
             "open end \(hasCeilingSensor ? "by distance" : hasOpenSensor ? "by a reed" : "unseen")",
         ]
+    }
+
+    var usesZigbee: Bool {
+        relay == .zigbeeSwitch || sensor == .zigbee || sensor == .zigbeeOnMains || [light, buzzer].contains(.zigbee)
+    }
+
+    private var sensorKind: String {
+        if relay.isRatgdo { return relay.rawValue }
+        if sensor == .plain, plainSensorAvailability == .none { return "mqtt with no availability" }
+        return sensor == .shelly && !hasProof ? "shelly, with an mqtt warning" : sensor.rawValue
     }
 
     private var arrivesBy: String { opensForCarsOnly ? "car" : "anything" }
@@ -84,12 +118,13 @@ struct Fittings {
             beacon: {\(usesTags ? tags.joined(separator: ", ") : "driveway: {uuid: \(Self.uuid), heard_by: phones}")}
             door_sensor: {\(sensors.map { "\($0.name): \(sensorDevice($0.name))" }.joined(separator: ", "))}
             \(hasCeilingSensor ? "distance: {ceiling: \(CeilingSensor.configuration)}" : "")
-            lights: {ceiling: \(Availability.retained.configuration(topic: "light"))}
+            lights: {ceiling: \(device(light, named: "light"))}
+            notify: {family: {webhook: "http://127.0.0.1:9/"}}
             arrival: {\(rules.joined(separator: ", "))}
             garage:
               main:
                 relay: \(relayDevice)
-                warning: {light: ceiling, buzzer: \(Availability.retained.configuration(topic: "buzzer"))}
+                warning: {light: ceiling, buzzer: \(device(buzzer, named: "buzzer"))}
                 auto_close: 2m
                 close_if_left_open: \(closesIfLeftOpen ? "5m" : "off")
                 master_pin: 90817263
@@ -114,6 +149,17 @@ struct Fittings {
         case .zigbeeSwitch: "{zigbee2mqtt: {name: opener}}"
         case .loraTap, .pjZGD01: "{zigbee2mqtt: {name: opener, property: trigger}}"
         case .ratgdoSecurityPlus, .ratgdoDryContacts: "{ratgdo: {topic: opener}}"
+        case .wired: "{wire: {name: opener}}"
+        }
+    }
+
+    private func device(_ kind: Warner, named name: String) -> String {
+        switch kind {
+        case .plain: Availability.retained.configuration(topic: name)
+        case .reporting: "{mqtt: {topic: \(name), state_topic: \(name)/state, availability: \(name)/status}}"
+        case .wired: "{wire: {name: \(name)}}"
+        case .shelly, .tasmota: "{\(kind.rawValue): {topic: \(name)}}"
+        case .zigbee: "{zigbee2mqtt: {name: \(name)}}"
         }
     }
 
@@ -124,7 +170,9 @@ struct Fittings {
         case .shelly: "{shelly: {topic: \(shellyPrefix(ofSensor: name))}}"
         case .zigbee where relay.isZigbeeController && name == "reed":
             "{zigbee2mqtt: {name: opener, property: garage_door_contact}}"
-        case .zigbee: "{zigbee2mqtt: {name: \(name)}}"
+        case .zigbee, .zigbeeOnMains: "{zigbee2mqtt: {name: \(name)}}"
+        case .tasmota: "{tasmota: {topic: \(name)}}"
+        case .wired: "{wire: {name: \(name)}}"
         }
     }
 }

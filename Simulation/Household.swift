@@ -14,7 +14,7 @@ final class Household {
     init(seed: Int, keepsTimeline: Bool) throws {
         world = World(seed: seed)
         fittings = Fittings(seed: seed, world: world)
-        let setup = try Setup(path: "hubd.yaml", text: fittings.configuration, plugins: builtInPlugins)
+        let setup = try Setup(path: "hubd.yaml", text: fittings.configuration, plugins: builtInPlugins + [Wires.self])
         network = try Network(
             setup, world: world, hasPrivateBroker: fittings.hasPrivateBroker, keepsTimeline: keepsTimeline)
         opener = Opener(world: world)
@@ -25,6 +25,7 @@ final class Household {
             devices.doorMoved()
             judge.doorMoved()
         }
+        try network.startHub()
     }
 
     func live(days: Int, until isDone: () -> Bool = { false }) {
@@ -111,12 +112,18 @@ final class Household {
         world.chance(0.8) ? world.between(second, 2 * minute) : world.between(2 * minute, 3 * hour)
     }
 
-    /// A device drops off Wi-Fi. Zigbee2MQTT needs none, and is restarted or crashes instead.
+    /// A device drops off Wi-Fi. Zigbee2MQTT needs none, and is restarted, crashes or loses one device instead.
     private func interruptADevice() {
+        guard !network.links.isEmpty else { return }
         let (link, length) = (network.links[world.between(0, network.links.count - 1)], lengthOfFault())
         judge.outageBegan(lasting: length)
         network.remark("\(link.name) is cut off for \(length) ms")
         guard let zigbee = devices.zigbee, link === zigbee.link else { return link.interrupt(for: length) }
+        if !zigbee.routers.isEmpty, world.chance(0.5) {
+            let name = zigbee.routers[world.between(0, zigbee.routers.count - 1)].name
+            network.remark("no, only \(name) is")
+            return zigbee.cutOff(name, for: length)
+        }
         zigbee.stop(for: length, cleanly: world.chance(0.7))
     }
 
@@ -151,6 +158,7 @@ final class Household {
 
     private func cutHubsPower(for length: Time) {
         network.cutHubsPower(for: length)
+        for coil in Wires.coils.sorted(by: \.key) { coil.value.set(false) }
         devices.zigbee?.stop(for: length, cleanly: false)
     }
 

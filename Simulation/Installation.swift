@@ -21,9 +21,10 @@ final class Installation {
         top = fittings.hasOpenSensor ? Reed(isTouched: false, world: world) : nil
         beam = fittings.hasBeamSensor ? Reed(isTouched: true, world: world) : nil
         tagGateway = fittings.usesTags ? ESPresense(network: network) : nil
-        if fittings.relay == .zigbeeSwitch || fittings.sensor == .zigbee { zigbee = Zigbee2MQTT(network: network) }
-        PlainSwitch.install("light", coil: light, availability: .retained, selfOff: nil, on: network)
-        PlainSwitch.install("buzzer", coil: buzzer, availability: .retained, selfOff: nil, on: network)
+        if fittings.usesZigbee { zigbee = Zigbee2MQTT(network: network) }
+        (Wires.coils, Wires.reeds, Wires.network) = ([:], [:], network)
+        install(light, as: fittings.light, named: "light")
+        install(buzzer, as: fittings.buzzer, named: "buzzer")
         installRelay()
         if fittings.hasCeilingSensor { CeilingSensor.install(above: opener, on: network) }
         for (name, reed) in [("reed", bottom), ("top", top), ("beam", beam)] {
@@ -42,6 +43,18 @@ final class Installation {
         ratgdo?.readBeam()
     }
 
+    private func install(_ coil: Coil, as kind: Fittings.Warner, named name: String) {
+        switch kind {
+        case .plain, .reporting:
+            PlainSwitch.install(
+                name, coil: coil, availability: .retained, selfOff: nil, reports: kind == .reporting, on: network)
+        case .wired: Wires.coils[name] = coil
+        case .shelly: Shelly(name, coil: coil, reed: nil, network: network)
+        case .tasmota: Tasmota(name, coil: coil, network: network)
+        case .zigbee: zigbee?.pairPlug(name, coil: coil)
+        }
+    }
+
     private func installRelay() {
         // Half of the owners follow the advice to have a relay switch itself off.
         let selfOff = network.world.chance(0.5) ? 500 : nil
@@ -49,6 +62,7 @@ final class Installation {
         case .plain, .plainWithAvailability:
             PlainSwitch.install(
                 "opener", coil: relay, availability: fittings.plainRelayAvailability, selfOff: selfOff, on: network)
+        case .wired: Wires.coils["opener"] = relay
         case .tasmota: Tasmota("opener", coil: relay, network: network)
         case .shelly: Shelly("opener", coil: relay, reed: fittings.sensor == .shelly ? bottom : nil, network: network)
         case .zigbeeSwitch: zigbee?.pairSwitch("opener", coil: relay, selfOff: selfOff)
@@ -72,6 +86,9 @@ final class Installation {
             if fittings.shellyPrefix(ofSensor: name) == name { Shelly(name, coil: nil, reed: reed, network: network) }
         case .zigbee:
             if reed !== bottom || !fittings.relay.isZigbeeController { zigbee?.pairContact(name, reed: reed) }
+        case .zigbeeOnMains: zigbee?.pairInput(name, reed: reed)
+        case .tasmota: Tasmota(name, coil: nil, reed: reed, network: network)
+        case .wired: Wires.reeds[name] = reed
         case .ratgdo: break
         }
     }

@@ -4,6 +4,8 @@ import HubCore
 final class Judge {
     /// The hub's `left_open_alert`, a travel, and a minute to spare.
     private static let longestSilence = 11 * minute + 15 * second
+    /// The same from when the hub shows that it cannot see the door, with nothing to spare.
+    private static let longestBlindSilence = 10 * minute + 20 * second
     /// Its `auto_close`, a travel, the warning, and the same minute.
     private static let longestOpening = 3 * minute + 20 * second
 
@@ -34,6 +36,9 @@ final class Judge {
     private var attendedAt: Time?
     /// When the hub owes a closing, unless something else happens first.
     private var closingDue: Time?
+    /// What the hub shows on the broker, and since when that has said that it cannot see the door.
+    private var shown = (isUnknown: false, isAssumed: false)
+    private var blindSince: Time?
 
     private var now: Time { network.world.now }
 
@@ -45,8 +50,18 @@ final class Judge {
         (self.seed, self.fittings, self.opener, self.network) = (seed, fittings, opener, network)
         (relay, ratgdo) = (devices.relay, devices.ratgdo)
         network.onServiceChange = { [unowned self] in attend() }
-        for event in ["left_open", "door_problem"] {
-            network.subscribe("hub/events/\(event)") { [unowned self] _ in attend() }
+        // Only what reaches a notifier with the default events is an alert.
+        network.subscribe("hub/notify/family/sent") { [unowned self] notice in
+            if notice.text.hasPrefix("Door main"), !notice.text.hasPrefix("Door main is opening") { attend() }
+        }
+        network.subscribe("hub/events/door_problem") { [unowned self] _ in closingDue = nil }
+        network.subscribe("hub/cover/main/state") { [unowned self] in
+            shown.isUnknown = $0.text == "unknown"
+            noteSight()
+        }
+        network.subscribe("hub/cover/main/attributes") { [unowned self] in
+            shown.isAssumed = $0.text.contains(#""assumed":true"#)
+            noteSight()
         }
         relay.onSet = { [unowned self] in relaySwitched(on: $0) }
         devices.light.onSet = { [unowned self] isOn in if isOn { flashes = flashes.suffix(4) + [now] } }
@@ -132,7 +147,9 @@ final class Judge {
         switch (before, opener.motion) {
         case (.none, .up): judgeOpening(fromTheFloor: wasClosed)
         case (.none, .down): judgeClosing()
-        case (.up, .none), (.down, .none): report(excuse ?? .stoppedDoor)
+        case (.up, .none), (.down, .none):
+            wasLeftAjar = opener.touchesBottom
+            report(excuse ?? .stoppedDoor)
         case (.down, .up): report(excuse ?? .unaskedOpening)
         default: break
         }
@@ -160,9 +177,11 @@ final class Judge {
     }
 
     private func judgeOpening(fromTheFloor: Bool) {
-        expectClosing(after: 0)
-        if let index = wishes.firstIndex(where: { $0.until >= now }) {
-            if wishes.remove(at: index).isOnFoot { tally.openedOnFoot += 1 }
+        let wish = wishes.firstIndex { $0.until >= now }.map { wishes.remove(at: $0) }
+        // A second arrival that is still to be told starts the timer afresh, as one after this opening would.
+        expectClosing(after: max(0, (wishes.map(\.until).max() ?? now) - now))
+        if let wish {
+            if wish.isOnFoot { tally.openedOnFoot += 1 }
             return
         }
         // Closed by hand just now, so that the hub's closing pulse finds it at the bottom before the sensor has said so.
@@ -190,15 +209,31 @@ final class Judge {
                 report(wasLeftAjar && opener.touchesBottom ? .ajar : .forgottenDoor)
             }
         }
+        watchBlindSilence()
+    }
+
+    private func noteSight() {
+        let isBlind = shown.isUnknown || shown.isAssumed
+        guard isBlind != (blindSince != nil) else { return }
+        blindSince = isBlind ? now : nil
+        watchBlindSilence()
+    }
+
+    private func watchBlindSilence() {
+        guard let attended = attendedAt, let blind = blindSince else { return }
+        network.world.after(Self.longestBlindSilence) { [self] in
+            if attendedAt == attended, blindSince == blind, network.isInService { report(.unseenDoor) }
+        }
     }
 
     private func report(_ finding: Finding) {
         network.remark(finding.rawValue)
         if finding == .unseenTravel || finding == .crossedPress { metMovingDoorAt = now }
         let wasInTheDark = outageEnds > lastWholeOpening || ratgdoWasMistaken || ratgdo?.isMistaken == true
+        let isExcused = wasInTheDark && finding.rateInTheDark > 0 && !(fittings.hasProof && finding.isRuledOutByProof)
         tally.findings.append(
             .init(
                 finding: finding, seed: seed, time: now, hasOpenSensor: fittings.hasOpenSensor,
-                wasInTheDark: wasInTheDark && finding.rateInTheDark > 0))
+                wasInTheDark: isExcused))
     }
 }

@@ -7,25 +7,35 @@ final class Network {
     var onServiceChange: () -> Void = {}
     /// The hub's inputs, as lines for `hubd replay`. Nil unless they are wanted.
     private(set) var timeline: [String]?
+    /// The hub's log with the remarks on what truly happened, if the timeline is wanted.
+    private(set) var story: [String] = []
     private var hub: VirtualHub?
     private var (hubOutages, brokerOutages) = (0, 0)
     private var retained: [String: String] = [:]
     private var subscribers: [String: (Message) -> Void] = [:]
+    /// By topic: whether the broker takes its subscriber to be connected.
+    private var sessions: [String: () -> Bool] = [:]
     private(set) var links: [Link] = []
     private let hasPrivateBroker: Bool
 
     var isBrokerUp: Bool { brokerOutages == 0 }
-    var isInService: Bool { isBrokerUp && hubOutages == 0 }
+    var isHubRunning: Bool { hubOutages == 0 }
+    var isInService: Bool { isBrokerUp && isHubRunning }
 
     init(_ setup: Setup, world: World, hasPrivateBroker: Bool, keepsTimeline: Bool) throws {
         (self.world, self.hasPrivateBroker) = (world, hasPrivateBroker)
         timeline = keepsTimeline ? [] : nil
         hub = try VirtualHub(
-            setup, at: Date(timeIntervalSince1970: Double(World.epoch)), mirrorsSignals: false, log: { _, _ in },
+            setup, at: Date(timeIntervalSince1970: Double(World.epoch)), mirrorsSignals: false,
+            log: { [unowned self] in tell("hub: \($1)") },
             output: { [unowned self] _, message in
                 guard let subscriber = subscribers[message.topic] else { return }
                 world.after(15) { if self.isBrokerUp { subscriber(message) } }
             })
+        hub?.hasSubscriber = { [unowned self] in sessions[$0]?() ?? true }
+    }
+
+    func startHub() throws {
         note(["hub": "start"])
         try hub?.start()
     }
@@ -45,7 +55,10 @@ final class Network {
     func add(_ link: Link) { links.append(link) }
 
     /// Has the broker pass on what the hub sends to a topic. Each topic has one subscriber at most.
-    func subscribe(_ topic: String, _ subscriber: @escaping (Message) -> Void) { subscribers[topic] = subscriber }
+    func subscribe(_ topic: String, session: (() -> Bool)? = nil, _ subscriber: @escaping (Message) -> Void) {
+        subscribers[topic] = subscriber
+        sessions[topic] = session
+    }
 
     /// Returns whether the hub got it.
     @discardableResult
@@ -94,15 +107,22 @@ final class Network {
 
     func note(_ members: @autoclosure () -> [String: JSON]) {
         guard timeline != nil else { return }
-        let time = Date(timeIntervalSince1970: Double(World.epoch) + Double(world.now) / 1000)
-        timeline?.append(JSON.object(members().merging(["tst": .string(time.rfc3339)]) { $1 }).text)
+        timeline?.append(JSON.object(members().merging(["tst": .string(World.date(world.now))]) { $1 }).text)
     }
 
     /// Puts what truly happened into the timeline, on a topic that the hub does not read.
-    func remark(_ text: @autoclosure () -> String) { note(["topic": "simulation", "payload": .string(text())]) }
+    func remark(_ text: @autoclosure () -> String) {
+        note(["topic": "simulation", "payload": .string(text())])
+        tell(text())
+    }
+
+    private func tell(_ text: @autoclosure () -> String) {
+        if timeline != nil { story.append("\(World.date(world.now))  \(text())") }
+    }
 
     private func undergo(_ event: TimelineLine.HubEvent) {
         note(["hub": .string(event.rawValue)])
+        tell(event.rawValue)
         do { try hub?.undergo(event) } catch { fatalError("the hub does not start: \(error)") }
         if isInService {
             for (topic, payload) in retained.sorted(by: \.key) { deliver(topic, payload, isRetained: true) }

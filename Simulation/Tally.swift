@@ -4,6 +4,7 @@ enum Finding: String, Codable, CaseIterable {
     case unwarnedClosing = "a closing without a whole warning"
     case thirdAttempt = "a third attempt to close"
     case forgottenDoor = "a door left open with no closing and no alert"
+    case unseenDoor = "a door left open with no alert while the hub shows that it cannot see it"
     case missedClosing = "a door that the hub opened and did not try to close"
     case stoppedDoor = "a pulse that stops a moving door"
     case raisedStoppedDoor = "a pulse that raises a door which had stopped on its way down"
@@ -13,11 +14,14 @@ enum Finding: String, Codable, CaseIterable {
     case missedHomecoming = "hazard: an opening after a homecoming of which no message reached the hub in time"
     case unseenTravel = "hazard: a pulse meets a door that a hand set moving where it has no sensor"
     case crossedPress = "hazard: a pulse meets a door that a hand set moving too late for its sensor to tell the hub"
-    case ajar = "hazard: a power cut leaves it ajar, within reach of the closed sensor"
+    case ajar = "hazard: a power cut or such a pulse leaves it ajar, within reach of the closed sensor"
     case secondAttempt = "hazard: the next attempt raises a door that such a pulse has stopped"
     case relayOutOfReach = "hazard: a relay stays on until the hub can reach it again"
 
     var isHazard: Bool { knownRate > 0 }
+
+    /// With devices that are wired or can be asked, no outage excuses it.
+    var isRuledOutByProof: Bool { [.unaskedOpening, .unwarnedClosing, .brokenBeam, .stoppedDoor].contains(self) }
 
     /// Cases in a household-year.
     var knownRate: Double {
@@ -30,12 +34,14 @@ enum Finding: String, Codable, CaseIterable {
         }
     }
 
-    /// Cases in a household-year in which the devices had left the hub in the dark.
+    /// The most cases in a household-year that pass, where the devices had left the hub in the dark.
     var rateInTheDark: Double {
         switch self {
-        case .forgottenDoor: 2.5
-        case .brokenBeam, .unwarnedClosing: 0.22
-        case .unaskedOpening: 0.05
+        case .forgottenDoor: 0.24
+        // A plain light or buzzer that dropped off seconds before its warning looks like one that works.
+        case .unwarnedClosing: 0.08
+        case .brokenBeam: 0.015
+        case .unaskedOpening: 0.006
         case .missedClosing, .stoppedDoor, .raisedStoppedDoor: 0.015
         default: 0
         }
@@ -45,7 +51,7 @@ enum Finding: String, Codable, CaseIterable {
 struct Tally: Codable {
     /// The kinds of relay, sensor and phone, in the tally of one household.
     var kinds: [String] = []
-    var (days, daysWithOpenSensor) = (0, 0)
+    var (days, daysWithOpenSensor, daysWithProof) = (0, 0, 0)
     var (pulses, closings, openedOnFoot) = (0, 0, 0)
     /// Of the arrivals by car that met a closed door.
     var (arrivals, opened, toldInTime, openedInTime) = (0, 0, 0, 0)
@@ -64,7 +70,8 @@ struct Tally: Codable {
 
     mutating func add(_ other: Tally) {
         for count in [
-            \Tally.days, \.daysWithOpenSensor, \.pulses, \.closings, \.arrivals, \.toldInTime, \.opened, \.openedInTime,
+            \Tally.days, \.daysWithOpenSensor, \.daysWithProof, \.pulses, \.closings, \.arrivals, \.toldInTime,
+            \.opened, \.openedInTime,
             \.openedOnFoot,
         ] {
             self[keyPath: count] += other[keyPath: count]

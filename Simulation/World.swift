@@ -1,3 +1,4 @@
+import FoundationEssentials
 import HubCore
 
 /// Milliseconds since the household's first midnight, on a clock that is always right.
@@ -19,6 +20,10 @@ final class World {
 
     /// In seconds since 1970, as devices write it.
     static func stamp(_ time: Time) -> Int { epoch + time / second }
+
+    static func date(_ time: Time) -> String {
+        Date(timeIntervalSince1970: Double(epoch) + Double(time) / 1000).rfc3339
+    }
 
     var next: Time? { agenda.last?.time }
 

@@ -5,8 +5,6 @@ import HubCore
 // Usage: hubd-simulate HOUSEHOLDS DAYS      Judges the households with the seeds from 1, on all cores.
 //        hubd-simulate SEED DAYS FOLDER     Writes one up to the last of its rarest findings, for `hubd replay`.
 
-func date(_ time: Time) -> String { Date(timeIntervalSince1970: Double(World.epoch) + Double(time) / 1000).rfc3339 }
-
 /// Each household has a process of its own, since a hub that has lost its power keeps its memory.
 func talliesOf(households: Int, days: Int) throws -> [Tally] {
     var (tallies, running) = ([Tally](), [UnsafeMutablePointer<FILE>]())
@@ -36,13 +34,16 @@ func reportByKind(_ tallies: [Tally]) {
     }
     for kind in Set(tallies.flatMap(\.kinds)).sorted() {
         let tally = sum(tallies.filter { $0.kinds.contains(kind) })
-        let (hazards, dark) = (
-            tally.findings.count(where: \.finding.isHazard), tally.findings.count(where: \.wasInTheDark)
-        )
+        let hazards = tally.findings.count(where: \.finding.isHazard)
+        let dark = tally.findings.filter(\.wasInTheDark)
+        let kindsInTheDark = Dictionary(grouping: dark) { "\($0.finding)" }.sorted(by: \.key).map {
+            " \($0) \($1.count)"
+        }
         print(
             "\(kind): \(tally.days) days; opened for \(percent(tally.opened, of: tally.arrivals)) arrivals, and",
             "\(percent(tally.openedInTime, of: tally.toldInTime)) told in time, and \(tally.openedOnFoot) times on foot;",
-            "\(tally.findings.count - hazards - dark) faults, \(dark) in the dark, \(hazards) other hazards")
+            "\(tally.findings.count - hazards - dark.count) faults, \(hazards) hazards, \(dark.count) in the dark\(kindsInTheDark.joined(separator: ","))"
+        )
     }
 }
 
@@ -50,7 +51,7 @@ func reportByKind(_ tallies: [Tally]) {
 func report(_ tally: Tally) -> [String] {
     let (years, share) = (Double(tally.days) / 365, Double(tally.openedInTime) / Double(max(1, tally.toldInTime)))
     print(
-        "\((years * 10).rounded() / 10) household-years, \(tally.daysWithOpenSensor / 365) with an open sensor: \(tally.pulses) pulses, \(tally.closings) closings by the hub, \(tally.arrivals) arrivals by car at a closed door, of which \(tally.opened) opened it"
+        "\((years * 10).rounded() / 10) household-years, \(tally.daysWithProof / 365) with proof, \(tally.daysWithOpenSensor / 365) with an open sensor: \(tally.pulses) pulses, \(tally.closings) closings by the hub, \(tally.arrivals) arrivals by car at a closed door, of which \(tally.opened) opened it"
     )
     print(
         "\(tally.openedInTime) of the \(tally.toldInTime) whose messages came in time opened it: \((share * 1e5).rounded() / 1000)%"
@@ -63,9 +64,12 @@ func report(_ tally: Tally) -> [String] {
         let cases = tally.findings.filter { $0.finding == finding && $0.wasInTheDark == isDark }
         print(
             "\(cases.count)\t\(isDark ? "hazard, in the dark: " : "")\(finding.rawValue); \(cases.count(where: \.hasOpenSensor)) with an open sensor"
-                + cases.prefix(rate > 0 ? 1 : 10).map { "; seed \($0.seed) at \(date($0.time))" }.joined())
+                + cases.prefix(finding.isHazard ? 1 : 10).map { "; seed \($0.seed) at \(World.date($0.time))" }.joined()
+        )
         // A broken rule must not pass for a hazard.
-        if Double(cases.count) > (rate > 0 ? 5 + 2 * rate * years : 0) {
+        let yearsWithoutProof = Double(tally.days - tally.daysWithProof) / 365
+        let most = isDark ? 2 + rate * yearsWithoutProof : rate > 0 ? 5 + 2 * rate * years : 0
+        if Double(cases.count) > most {
             failures.append("\(cases.count) × \(finding.rawValue)\(isDark ? ", in the dark" : "")")
         }
     }
@@ -92,6 +96,7 @@ house.live(days: days)
 var tally = house.judge.tally
 tally.kinds = house.fittings.kinds
 (tally.days, tally.daysWithOpenSensor) = (days, house.fittings.hasOpenSensor ? days : 0)
+tally.daysWithProof = house.fittings.hasProof ? days : 0
 if folder == "-" {
     print(JSON.encode(tally))
 } else {
@@ -103,6 +108,9 @@ if folder == "-" {
     try again.fittings.configuration.write(toFile: "\(folder)/hubd.yaml", atomically: true, encoding: .utf8)
     try (again.network.timeline ?? []).joined(separator: "\n").write(
         toFile: "\(folder)/timeline.jsonl", atomically: true, encoding: .utf8)
-    print(worst.map { "It ends with \($0.finding.rawValue), at \(date($0.time))." } ?? "Nothing went wrong.")
+    try again.network.story.joined(separator: "\n").write(
+        toFile: "\(folder)/story.txt", atomically: true, encoding: .utf8)
+    print(worst.map { "It ends with \($0.finding.rawValue), at \(World.date($0.time))." } ?? "Nothing went wrong.")
+    print("\(folder)/story.txt has the hub's log beside what happened. Unless a device is wired, this replays it:")
     print("hubd replay \(folder)/timeline.jsonl --config \(folder)/hubd.yaml")
 }

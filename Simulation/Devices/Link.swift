@@ -36,7 +36,9 @@ final class Link {
     }
 
     func subscribe(_ topic: String, _ handler: @escaping (Message) -> Void) {
-        network.subscribe(topic) { [unowned self] in if isConnected { handler($0) } }
+        network.subscribe(topic, session: { [unowned self] in isConnected || isWillPending }) { [unowned self] in
+            if isConnected { handler($0) }
+        }
     }
 
     /// Messages on one connection keep their order.

@@ -24,11 +24,15 @@ enum Availability {
     }
 }
 
-/// Obeys `ON` and `OFF`, and reports nothing.
+/// Obeys `ON` and `OFF`, and reports nothing but, with `reports`, each change.
 enum PlainSwitch {
-    static func install(_ topic: String, coil: Coil, availability: Availability, selfOff: Time?, on network: Network) {
+    static func install(
+        _ topic: String, coil: Coil, availability: Availability, selfOff: Time?, reports: Bool = false,
+        on network: Network
+    ) {
         let link = availability.link(for: topic, on: network)
         coil.isReachable = { link.isConnected }
+        if reports { coil.onChange = { link.publish("\(topic)/state", coil.isOn ? "ON" : "OFF") } }
         link.onPowerLoss = { coil.set(false) }
         link.subscribe(topic) { message in
             if message.text == "ON" { coil.set(true, for: selfOff) }

@@ -1,4 +1,4 @@
-/// A Tasmota device with one relay, the default topics and `PowerOnState 0`.
+/// A Tasmota device with one relay and one detached switch, the default topics and `PowerOnState 0`.
 final class Tasmota {
     private let topic: String
     private let coil: Coil
@@ -12,7 +12,8 @@ final class Tasmota {
     }
 
     @discardableResult
-    init(_ topic: String, coil: Coil, network: Network) {
+    init(_ topic: String, coil: Coil?, reed: Reed? = nil, network: Network) {
+        let coil = coil ?? Coil(network.world)
         (self.topic, self.coil) = (topic, coil)
         link = Link(
             topic, on: network, will: .init(topic: "tele/\(topic)/LWT", payload: "Offline"), keepAlive: 30 * second,
@@ -24,9 +25,23 @@ final class Tasmota {
         link.onPowerLoss = { coil.set(false) }
         coil.isReachable = { self.link.isConnected }
         coil.onChange = reportPower
+        link.subscribe("cmnd/\(topic)/STATE") { _ in
+            self.link.publish(
+                "stat/\(topic)/RESULT", #"{"Uptime":"0T01:00:00","POWER":"\#(coil.isOn ? "ON" : "OFF")"}"#)
+        }
+        if let reed { follow(reed) }
         for index in ["", "1"] {
             link.subscribe("cmnd/\(topic)/POWER\(index)") { self.power($0.text.uppercased()) }
             link.subscribe("cmnd/\(topic)/PulseTime\(index)") { self.setPulseTime($0.text) }
+        }
+    }
+
+    /// With `SwitchMode 1` a switch says its level, and a closed reed pulls that low.
+    private func follow(_ reed: Reed) {
+        var word: String { reed.readsClosed ? "OFF" : "ON" }
+        reed.onChange = { [self] in link.publish("stat/\(topic)/RESULT", #"{"Switch1":{"Action":"\#(word)"}}"#) }
+        link.subscribe("cmnd/\(topic)/STATUS") { [self] message in
+            if message.text == "10" { link.publish("stat/\(topic)/STATUS10", #"{"StatusSNS":{"Switch1":"\#(word)"}}"#) }
         }
     }
 

@@ -14,6 +14,9 @@ final class Zigbee2MQTT {
     private var isSavePending = false
     private var (stops, isFirstConnection) = (0, true)
     private var lastOnAir: Time = 0
+    /// The devices on mains that answer `/get`, each with the property that it gives.
+    private(set) var routers: [(name: String, property: String)] = []
+    private var offTheAirUntil: [String: Time] = [:]
 
     var world: World { link.world }
     var isConnected: Bool { link.isConnected }
@@ -31,16 +34,35 @@ final class Zigbee2MQTT {
         names.append(name)
         (cache[name], savedCache[name]) = (state, state)
         link.subscribe("zigbee2mqtt/\(name)/set") { [self] message in
-            if let order = try? message.json() { transmit { onSet(order) } }
+            if let order = try? message.json() { transmit { if self.isOnTheAir(name) { onSet(order) } } }
         }
     }
+
+    /// The gateway publishes the answer to a `/get` even if nothing has changed, and nothing if none comes.
+    func answerQuestions(to name: String, about property: String, with read: @escaping () -> JSON) {
+        routers.append((name, property))
+        link.subscribe("zigbee2mqtt/\(name)/get") { [self] _ in transmit { self.hear([property: read()], from: name) } }
+    }
+
+    /// The gateway notices only when it pings the device, after ten minutes of silence.
+    func cutOff(_ name: String, for length: Time) {
+        offTheAirUntil[name] = max(offTheAirUntil[name] ?? 0, world.now + length)
+        guard length > 10 * minute else { return }
+        for (delay, state) in [(10 * minute, "offline"), (length, "online")] {
+            world.after(delay) {
+                self.link.publish("zigbee2mqtt/\(name)/availability", #"{"state":"\#(state)"}"#, retain: true)
+            }
+        }
+    }
+
+    private func isOnTheAir(_ name: String) -> Bool { world.now >= offTheAirUntil[name] ?? 0 }
 
     /// A device does not repeat a report that came while the gateway was down.
     func hear(_ changes: [String: JSON], from name: String) {
         transmit { [self] in
-            guard stops == 0, !isFirstConnection else { return }
+            guard stops == 0, !isFirstConnection, isOnTheAir(name) else { return }
             cache[name]?.merge(changes) { $1 }
-            if addsLastSeen { cache[name]?["last_seen"] = .string(date(world.now)) }
+            if addsLastSeen { cache[name]?["last_seen"] = .string(World.date(world.now)) }
             saveSoon()
             publishState(of: name)
         }
@@ -59,6 +81,13 @@ final class Zigbee2MQTT {
     private func connected() {
         link.publish("zigbee2mqtt/bridge/state", #"{"state":"online"}"#, retain: true)
         guard exchange(&isFirstConnection, with: false) else { return }
+        let devices = routers.map { name, property -> JSON in
+            [
+                "ieee_address": "0x\(name)", "friendly_name": .string(name), "type": "Router",
+                "definition": ["exposes": [["property": .string(property), "access": 5]]],
+            ]
+        }
+        link.publish("zigbee2mqtt/bridge/devices", JSON.array(devices).text, retain: true)
         for name in names { link.publish("zigbee2mqtt/\(name)/availability", #"{"state":"online"}"#, retain: true) }
         names.forEach(publishState)
     }

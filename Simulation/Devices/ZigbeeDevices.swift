@@ -14,6 +14,23 @@ extension Zigbee2MQTT {
         reportBattery()
     }
 
+    /// A module on mains with the reed on its input, which the gateway can read.
+    func pairInput(_ name: String, reed: Reed) {
+        pair(name, state: ["contact": .bool(reed.readsClosed)])
+        reed.onChange = { self.hear(["contact": .bool(reed.readsClosed)], from: name) }
+        answerQuestions(to: name, about: "contact") { .bool(reed.readsClosed) }
+    }
+
+    /// A lamp or a plug. The gateway publishes its state once it has acknowledged an order, also an unchanged one.
+    func pairPlug(_ name: String, coil: Coil) {
+        var state: JSON { coil.isOn ? "ON" : "OFF" }
+        pair(name, state: ["state": "OFF"]) { [self] order in
+            coil.set(order["state"] == "ON")
+            hear(["state": state], from: name)
+        }
+        answerQuestions(to: name, about: "state") { state }
+    }
+
     func pairSwitch(_ name: String, coil: Coil, selfOff: Time?) {
         coil.isReachable = { self.isConnected }
         coil.onChange = { self.hear(["state": coil.isOn ? "ON" : "OFF"], from: name) }

@@ -36,11 +36,14 @@ final class Phone {
     }
 
     private var isOnATrip = false
+    /// When the hub first heard of the phone being at home after its last stray fix.
+    private var strayMendedAt: Time? = -day
     private var (reachedBeaconAt, strayedAt) = (-day, -day)
 
     /// The hub takes an `enter` for a minute, and the door may take a while to come to rest.
     var hasJustReachedTheBeacon: Bool { world.now - reachedBeaconAt < 100 * second }
-    var hasStrayed: Bool { world.now - strayedAt < hour }
+    /// A stray fix has misled the hub, and no later one has put that right in time.
+    var hasStrayed: Bool { world.now - strayedAt < hour || strayMendedAt.map { world.now - $0 < 11 * minute } ?? true }
 
     var world: World { network.world }
     /// In km/h.
@@ -105,7 +108,7 @@ final class Phone {
 
     /// Wi-Fi positioning places it in another street, and is sure of it.
     func stray() {
-        strayedAt = world.now
+        (strayedAt, strayMendedAt) = (world.now, nil)
         believe(Fix(metres: world.between(1000, 5000), accuracy: 65, time: world.now))
     }
 
@@ -161,6 +164,9 @@ final class Phone {
 
     private func noteDelivery(of report: Report) {
         trip?.note(report, deliveredAt: world.now)
+        if report.news == .home || report.news == .beacon, report.time > strayedAt {
+            strayMendedAt = strayMendedAt ?? world.now
+        }
         guard report.news == .home || report.news == .beacon, let (at, toldAt) = homecoming else { return }
         if report.time >= at { homecoming = (at, toldAt ?? world.now) }
     }
