@@ -67,6 +67,8 @@ def day(midnight: int, with_tag: bool, chance: random.Random) -> Iterator[Line]:
             yield midnight + t, topic, {"_type": "location", "lat": round(47.1 + north, 6), "lon": 8.2, "acc": 12,
                                         "vel": 0, "batt": 80, "tid": person[:2], "tst": midnight + t}
         if person == "mira":
+            yield midnight + returns - 1, topic, {"_type": "location", "lat": 47.1002, "lon": 8.2, "acc": 12, "vel": 30,
+                                                  "tst": midnight + returns - 1}
             for t, event in ((leaves, "leave"), (returns, "enter")):
                 yield midnight + t, f"{topic}/event", {"_type": "transition", "event": event, "desc": "driveway",
                                                        "t": "b", "tst": midnight + t}
@@ -185,7 +187,8 @@ def measure_arrival(hubd: str, config: Path) -> None:
         for state in ("open", "closed"):
             client.publish("garage/reed", state)
             time.sleep(0.02)
-        client.publish(phone, {"_type": "location", "lat": 47.2, "lon": 8.2, "tst": time.time()})
+        client.publish(f"{phone}/event", {"_type": "transition", "t": "b", "desc": "driveway", "event": "leave", "tst": time.time()})
+        client.publish(phone, {"_type": "location", "lat": 47.102, "lon": 8.2, "vel": 40, "tst": time.time()})
         time.sleep(0.6)
         began = time.perf_counter()
         client.publish(f"{phone}/event", {"_type": "transition", "t": "b", "desc": "driveway", "event": "enter", "tst": time.time()})

@@ -84,6 +84,7 @@ final class Ratgdo {
     private func connected() {
         connectedAt = world.now
         link.publish("\(topic)/status/availability", "online", retain: true)
+        if !usesDryContacts { link.publish("\(topic)/status/lock", "unlocked", retain: true) }
         hearFromOpener()
         readBeam()
         publishChanges()

@@ -36,7 +36,7 @@ final class Tasmota {
         }
     }
 
-    /// With `SwitchMode 1` a switch says its level, and a closed reed pulls that low.
+    /// With `SwitchMode 1` and `SetOption114` a switch says its level, and a closed reed pulls that low.
     private func follow(_ reed: Reed) {
         var word: String { reed.readsClosed ? "OFF" : "ON" }
         reed.onChange = { [self] in link.publish("stat/\(topic)/RESULT", #"{"Switch1":{"Action":"\#(word)"}}"#) }

@@ -94,7 +94,7 @@ class Pages(unittest.TestCase):
             return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)}
 
         broken = []
-        for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]:
+        for page in [ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("docs/**/*.md")]:
             for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
                 target = page.parent / path if path else page
                 if not target.exists() or anchor and anchor not in anchors(target):

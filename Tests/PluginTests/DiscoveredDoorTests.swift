@@ -93,6 +93,17 @@ import Testing
         #expect(house.pulses == [100] && house.attribute("held_back") == "warning_unconfirmed")
     }
 
+    @Test(arguments: [true, false]) func aSwitchThatReportsOnlyChangesWarnsOnceItHasSaidOn(reports: Bool) throws {
+        let house = try House(edits: [
+            House.warning: "warning: {buzzer: switch.horn}", "arrival:": "discovery: {}\narrival:",
+        ])
+        house.announce("switch/s", #""name":"horn","cmd_t":"horn","stat_t":"horn/state""#)
+        house.send("horn/state", "OFF")
+        house.openAt100()
+        if reports { house.at(145.5).send("horn/state", "ON") }
+        #expect(house.at(160).pulses == (reports ? [100, 150.5] : [100]))
+    }
+
     @Test func aSirenIsSilencedAfterACrash() throws {
         let house = try warnedHouse()
         try house.at(146).restart(at: 150, reed: "open")

@@ -173,8 +173,8 @@ import Testing
     @Test func aBlockedDoorGetsTwoAttemptsUntilItHasReadClosed() throws {
         let house = try House()
         house.openAt100()
-        #expect(house.at(171).door == "open")
-        house.send("reed", "open")
+        house.at(171).send("reed", "open")
+        #expect(house.door == "open")
         try house.at(300).restart(at: 320, reed: "open")
         #expect(house.at(400).command("CLOSE")["error"] == "stuck")
         house.command("OPEN")

@@ -133,7 +133,8 @@ import Testing
         let house = try House(edits: ["arrival:": House.notify + "arrival:"])
         house.openAt100()
         house.at(160).send("reed", "open")
-        #expect(house.at(190).attribute("assumed") == true && house.notices.count == 1)
+        #expect(house.at(190).door == "unknown" && house.notices.count == 1)
+        #expect(house.command("CLOSE")["error"] == "unknown_position")
         try house.at(300).restart(at: 310, reed: "open")
         #expect(house.at(1000).pulses == [100, 150])
         house.send("reed", "open")
@@ -145,7 +146,52 @@ import Testing
         house.send("zigbee2mqtt/c", #"{"contact":true}"#)
         house.at(100).command("OPEN")
         for time in [101.0, 175, 200] { house.at(time).send("zigbee2mqtt/c", #"{"contact":false,"battery":90}"#) }
+        house.at(300).hub.setBroker(up: false)
+        house.at(303).hub.setBroker(up: true)
+        house.at(400).send("zigbee2mqtt/c", #"{"contact":false,"battery":89}"#)
         #expect(house.at(1000).pulses == [100, 150])
+    }
+
+    @Test func aRetainedWordFromBeforeTheTravelIsNoneAfterASilence() throws {
+        let house = try House()
+        house.openAt100()
+        house.at(155).send("reed/status", "offline")
+        house.at(200).send("reed/status", "online")
+        try house.at(300).restart(at: 303, reed: "open")
+        #expect(house.at(1000).pulses == [100, 150])
+    }
+
+    @Test func aDoorThatFailsToOpenTwiceIsStillClosed() throws {
+        let house = try House()
+        house.at(100).command("OPEN")
+        house.at(200).command("OPEN")
+        house.at(300).command("CLOSE")
+        #expect(house.at(400).door == "closed" && house.pulses == [100, 205])
+    }
+
+    @Test func aSensorThatAlwaysAnswersLateIsGivenUpOn() throws {
+        let contact = Responder.contacts[0]
+        let house = try House(
+            door: "obstruction_sensor: beam",
+            edits: [
+                "{mqtt: {topic: beam, availability: beam/status}}": contact.entry("c"),
+                House.warning: "warning: by_opener",
+            ])
+        house.openAt100()
+        for time in stride(from: 102.0, to: 2000, by: 1.2) {
+            house.at(time)
+            if house.times("c/rpc").last ?? 0 < time - 1 { house.tell(contact, isClosed: true) }
+        }
+        #expect(house.pulses == [100] && house.problems.last == "interrupted" && house.times("c/rpc").count < 30)
+    }
+
+    @Test func aBuzzerThatTwoDoorsShareMustConfirmForEach() throws {
+        let buzzer = "{mqtt: {topic: buzzer, state_topic: buzzer/state}}"
+        let side = "  side: {relay: {mqtt: {topic: side}}, closed_sensor: top, warning: {buzzer: \(buzzer)}}\narrival:"
+        let house = try House(edits: [Self.buzzer: buzzer, "arrival:": side])
+        house.openAt100()
+        house.at(145.1).hub.send("CLOSE", to: EntityID(.cover, "side"))
+        #expect(house.at(200).pulses == [100] && house.times("side", "ON") == [])
     }
 
     @Test func aDoorThatStopsBetweenItsSensorsIsNotSentUp() throws {
@@ -183,7 +229,7 @@ import Testing
         house.at(50).send("door", "open")
         house.at(100).command("CLOSE")
         house.at(105.1).send("door", "closed")
-        #expect(house.at(300).door == "open" && house.times(orders, "closed") == [105])
+        #expect(house.at(300).door == "unknown" && house.times(orders, "closed") == [105])
     }
 
     @Test func anEchoOfTheOrderIsNoOpening() throws {

@@ -52,6 +52,16 @@ import Testing
         #expect(house.pulses == (opens ? [3000] : []))
     }
 
+    @Test(arguments: [("walking", false), ("automotive", true)]) func aTagInAWalkersPocketOpensNothing(
+        activity: JSON, opens: Bool
+    ) throws {
+        let house = try House()
+        house.at(100).drivesOff("theo")
+        house.at(1990).position("theo", metres: 30, ["motionactivities": [activity]])
+        house.tag(from: 2000)
+        #expect(house.pulses == (opens ? [2000] : []))
+    }
+
     @Test func aTagThatLeftWithItsOwnerOpensAfterAShortErrand() throws {
         let house = try House()
         house.tag(from: 5, to: 100)

@@ -128,6 +128,16 @@ import Testing
         #expect(house.at(120).door == state)
     }
 
+    @Test(arguments: [(nil, "unknown"), ("unlocked", "closed")])
+    func aLateFirstWordIsDoubtedOnlyWhereReedsMayBeWired(lock: String?, state: String) throws {
+        let house = try house()
+        house.at(100).send("r/status/availability", "offline")
+        house.at(200).send("r/status/availability", "online")
+        house.ratgdo(["closed": 500])
+        if let lock { house.send("r/status/lock", lock) }
+        #expect(house.at(510).door == state)
+    }
+
     @Test func itsOpenerDoesNotWarn() {
         let result = Result { try house(warning: "warning: by_opener") }
         #expect("\(result)".contains("must not close by itself without a warning"))

@@ -7,6 +7,7 @@ import Testing
         script: {shut: {sequence: {action: cover.close_cover, target: {entity_id: cover.main}}}}
         automations: [{triggers: {trigger: mqtt, topic: go}, actions: {action: cover.toggle, target: {entity_id: cover.main}}}]
         web: {password: a long secret}
+        visitor: {}
         \(House.notify)arrival:
         """
 
@@ -36,7 +37,7 @@ import Testing
         try close(house.at(200), by: caller)
         #expect(house.at(800).pulses == [100] && house.notices.last?.contains("keep_open_while is on") == true)
         house.hub.send("OFF", to: EntityID(.light, "bench"))
-        #expect(house.at(810).pulses == [100, 805])
+        #expect(house.at(840).pulses == [100, 835])
     }
 
     @Test(arguments: ["automation", "script", "plugin"]) func itsClosingWaitsForTheSensor(caller: String) throws {
@@ -81,15 +82,18 @@ import Testing
         #expect(buttons(house) == (isSeen ? ["Close", "Hold"] : ["Hold"]))
     }
 
-    @Test func aDoorOutOfSightIsToldOfThroughAChangeOfCauseUntilItIsHeld() throws {
+    @Test(arguments: [true, false]) func aDoorOutOfSightIsToldOfThroughAChangeOfCauseUntilItIsHeld(byButton: Bool)
+        throws
+    {
         let house = try house()
         house.at(100).send("reed/status", "offline")
         house.at(400).send("reed/status", "online")
         #expect(house.at(1400).times("hub/notify/family/sent") == [700, 1300] && buttons(house) == ["Hold"])
-        house.command("HOLD")
+        let list = try JSON(parsing: Array((house.last("hub/notify/family/buttons") ?? "").utf8))
+        if byButton { house.visit("POST", list.array?.first?["url"].string ?? "") } else { house.command("HOLD") }
         #expect(house.at(9000).notices.count == 2)
         house.send("reed", "open")
-        #expect(house.hub.state(of: "switch.main_hold") == "off")
+        #expect(house.hub.state(of: "switch.main_hold") == (byButton ? "off" : "on"))
     }
 
     @Test func anEarlierHoldDoesNotHideThatTheSensorHasGone() throws {
@@ -106,6 +110,14 @@ import Testing
         house.at(105).command("STOP")
         try house.at(200).restart(at: 210, reed: "open")
         #expect(house.at(800).hub.state(of: "switch.main_hold") == "on" && house.notices.count == 1)
+    }
+
+    @Test func aStopThatCallsOffAToggleSetsNoHold() throws {
+        let house = try house()
+        house.at(50).send("reed/status", "offline")
+        house.at(100).command("TOGGLE")
+        house.at(102).command("STOP")
+        #expect(house.hub.state(of: "switch.main_hold") == "off")
     }
 
     @Test func aStopOnADoorAtRestOnlyRestartsItsTimer() throws {

@@ -19,12 +19,25 @@ def furnish(home):
         home.exchange(f"hub/{entity}/set", command, f"hub/{entity}/reply")
     home.publish("owntracks/mira/phone", position(47.2))
     home.wait_for("hub/binary_sensor/mira_ready/state", "on")
+    if home.has_more:
+        home.hubd("login", "add", "anna", "--room", "Garage")
+        home.hubd("token", "add", "wall", "--look")
+        home.http("POST", "/api/choices/light.ceiling", {"name": "Top", "area": "Garage"}, {"Authorization": f"Bearer {MASTER}"})
+        home.publish("homeassistant/switch/kettle/config", {"name": "Kettle", "unique_id": "k", "command_topic": "kettle"})
+        home.wait_for("hub/switch/kettle/state", "unknown")
     return home.log_in(), home.ask("client", "add", "tablet", "--role", "dashboard")["password"]
 
 
 def belongings(home, session):
     entities = json.loads(home.http("GET", "/api/state", headers=session).text)["entities"]
+    more = home.has_more and {
+        "logins": [login["name"] for login in home.ask("login", "list")["logins"]],
+        "tokens": [token["name"] for token in home.ask("token", "list")["tokens"]],
+        "names": {entity["id"]: [entity["name"], entity["area"]] for entity in entities},
+        "homekit": home.ask("homekit")["code"],
+    }
     return {
+        "more": more,
         "pins": [pin | {"now": None} for pin in home.ask("pin", "list")["pins"]],
         "keys": [key["name"] for key in home.ask("key", "list")["keys"]],
         "clients": [(client["name"], client["role"]) for client in home.ask("client", "list")["clients"]],

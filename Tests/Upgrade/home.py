@@ -46,15 +46,21 @@ def members(value, path=""):
 
 
 class Home(contextlib.ExitStack):
-    def __init__(self, binary):
+    # Whether the release under test has logins, history, discovery, HomeKit and buttons, which more.yaml switches on.
+    has_more = False
+
+    def __init__(self, binary, second_door=""):
         super().__init__()
         self.binary, self.folder, self.heard = binary, Path(self.enter_context(tempfile.TemporaryDirectory())), []
         # The bridge never connects, which is enough for the hub to tell of it.
         bridge_port = self.enter_context(reserved_port()).getsockname()[1]
-        with reserved_port() as broker, reserved_port() as web:
-            self.broker_port, self.web_port = broker.getsockname()[1], web.getsockname()[1]
-        text = Path(__file__).with_name("house.yaml").read_text()
-        for name, port in {"BROKER_PORT": self.broker_port, "WEB_PORT": self.web_port, "BRIDGE_PORT": bridge_port}.items():
+        self.notifier = self.enter_context(reserved_port())
+        with reserved_port() as broker, reserved_port() as web, reserved_port() as homekit:
+            self.broker_port, self.web_port, homekit_port = (holder.getsockname()[1] for holder in (broker, web, homekit))
+        text = "".join(Path(__file__).with_name(name).read_text() for name in ["house.yaml", *["more.yaml"] * self.has_more])
+        text = text.replace("\ngarage:\n", "\ngarage:\n" + second_door * self.has_more)
+        for name, port in {"BROKER_PORT": self.broker_port, "WEB_PORT": self.web_port, "BRIDGE_PORT": bridge_port,
+                           "HOMEKIT_PORT": homekit_port, "NOTIFIER_PORT": self.notifier.getsockname()[1]}.items():
             text = text.replace(name, str(port))
         (self.folder / "hubd.yaml").write_text(text)
 

@@ -1,6 +1,7 @@
 """How a binary answers on each route of its web server."""
 
 import base64
+import itertools
 import json
 import re
 
@@ -10,9 +11,41 @@ AS_MASTER = {"Authorization": f"Bearer {MASTER}"}
 AS_PHONE = {"Authorization": "Basic " + base64.b64encode(f"theo:{PHONE_PASSWORD}".encode()).decode()}
 
 
+def tap_address(home):
+    """Has the hub send a notification with a button, and takes it as a webhook would."""
+    home.notifier.listen()
+    home.notifier.settimeout(20)
+    home.hubd("call", "notify.family", "message=Hello", 'data={"actions":[{"action":"YES","title":"Yes"}]}')
+    with home.notifier.accept()[0] as connection:
+        request = b""
+        while not (found := re.search(rb'(/api/buttons/[\w-]+)"', request)):
+            request += connection.recv(4096)
+    return found[1].decode()
+
+
+def further_calls(home, session):
+    """Those of the routes that more.yaml switches on or that came with them. A name in capitals stands for a random one."""
+    yield from (("GET", f"/api/{path}", None, session) for path in [
+        "entities/light.ceiling", "history?entity=cover.main", "history.csv?entity=cover.main", "automations", "automations/automation.echo", "sessions"])
+    yield "POST", "/api/services/light/turn_on", {"entity_id": "light.ceiling"}, session
+    yield from ((method, "/api/favourites/light.ceiling", {}, session) for method in ("POST", "DELETE"))
+    yield "POST", "/api/choices/light.ceiling", {"name": "Top", "area": "Garage"}, AS_MASTER
+    yield "POST", "/api/logins", {"name": "anna", "password": "correct horse"}, AS_MASTER
+    anna = {"Cookie": home.http("POST", "/api/login", {"name": "anna", "secret": "correct horse"}).getheader("Set-Cookie").split(";")[0]}
+    yield "POST", "/api/password", {"old": "correct horse", "new": "battery staple"}, anna
+    home.http("POST", "/api/login", {"name": "anna", "secret": "battery staple"})
+    last = next(found for found in json.loads(home.http("GET", "/api/sessions", None, AS_MASTER).text)["sessions"] if "anna" in found.values())
+    yield "DELETE", ("/api/sessions/ID", f"/api/sessions/{last['id']}"), None, AS_MASTER
+    yield "POST", "/api/logins/anna", {"look": True}, AS_MASTER
+    yield "POST", "/api/tokens", {"name": "tablet", "look": True}, AS_MASTER
+    yield from (("GET", f"/api/{path}", None, AS_MASTER) for path in ("logins", "tokens", "homekit"))
+    yield from (("DELETE", f"/api/{path}", None, AS_MASTER) for path in ("logins/anna", "tokens/tablet", "homekit"))
+    yield "POST", ("/api/buttons/TOKEN", tap_address(home)), None, {}
+
+
 def facts(home):
     session = home.log_in()
-    for method, path, body, headers in [
+    for method, name, body, headers in itertools.chain(further_calls(home, session) if home.has_more else [], [
         ("GET", "/", None, {}),
         ("GET", "/keypad?door=main", None, {}),
         ("POST", "/api/login", {"secret": PASSWORD}, {}),
@@ -37,8 +70,9 @@ def facts(home):
         ("POST", "/api/webhook/ring", {}, {}),
         ("POST", "/api/logout", {}, session),
         ("GET", "/api/state", None, session),
-    ]:
-        response = home.http(method, path, body, headers)
+    ]):
+        path, address = name if isinstance(name, tuple) else (name, name)
+        response = home.http(method, address, body, headers)
         kind = response.getheader("Content-Type", "").split(";")[0]
         route = f"route {method} {path} answers {response.status} {kind}"
         yield route

@@ -21,6 +21,8 @@ PIN_MESSAGES = [
     f"{MASTER}A31415926", f"{MASTER}P", f"{MASTER}E127182818", "27182818P", f"{MASTER}D1", f"{MASTER}D1", f"{MASTER}O=0",
     json.dumps({"pin": MASTER, "command": "RELEASE"}), "11112222O=1", "nonsense",
 ]
+# A controller that presses by itself is what makes the hub use its probe topic.
+SECOND_DOOR = "  shed: {relay: {mqtt: {topic: shed/relay, momentary: true}}, travel: 3s, warning: by_opener, trust_broker: true}\n"
 # Only a plugin from outside declares an entity of the domain `event`.
 UNTRIED = {"hub/event/ID/fired"}
 
@@ -68,6 +70,8 @@ def facts(home):
         yield from (command(home, entity, word) for word in words)
     yield from (answer(home, "hub-pin/main", message, "cover/main") for message in PIN_MESSAGES)
     yield from play_door(home)
+    if home.has_more:
+        home.exchange("hub/cover/shed/set", "OPEN", "shed/relay")
     # The answer comes after all else that the hub has published.
     home.exchange("ping", "", "pong")
     for message in home.heard:

@@ -17,11 +17,12 @@ from home import Home
 
 
 def observe(part, binary):
-    with Home(binary) as home, home.running():
+    with Home(binary, getattr(part, "SECOND_DOOR", "")) as home, home.running():
         return set(part.facts(home))
 
 
 def main(commit, old, new):
+    Home.has_more = b'"homekit"' in subprocess.check_output([old, "schema"])
     faults, counts = list(data.faults(old, new)), collections.Counter()
     for part, page in ((commands, None), (topics, "docs/topics.md"), (routes, "docs/web.md")):
         promised = observe(part, old)

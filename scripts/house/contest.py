@@ -82,7 +82,9 @@ def measure_arrival(hubd: str) -> None:
             for state in ("open", "closed"):
                 stage.gateway.publish("garage/reed", state)
                 stage.play(0.02, BUSY_RATE)
-            stage.gateway.publish("owntracks/mira/phone", json.dumps({"_type": "location", "lat": 47.2, "lon": 8.2, "tst": time.time()}))
+            stage.gateway.publish("owntracks/mira/phone/event", json.dumps(
+                {"_type": "transition", "t": "b", "desc": "driveway", "event": "leave", "tst": time.time()}))
+            stage.gateway.publish("owntracks/mira/phone", json.dumps({"_type": "location", "lat": 47.102, "lon": 8.2, "vel": 40, "tst": time.time()}))
             stage.play(0.6, BUSY_RATE)
             stage.gateway.publish(*stage.house.next_report())
             began = time.perf_counter()

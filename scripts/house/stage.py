@@ -20,7 +20,7 @@ geofence: {home: {latitude: 47.1, longitude: 8.2}}
 beacon: {driveway: {uuid: 5b1e7a903c424d8f9a610e2f7c55d3b4, heard_by: phones}}
 door_sensor: {reed: {mqtt: {topic: garage/reed}, debounce: 0s}}
 garage: {main: {relay: {mqtt: {topic: garage/relay}}, pulse: 50ms, closed_sensor: reed, master_pin: 90817263}}
-arrival: {mira: {person: mira, beacon: driveway, door: main, min_away: 0s, arrives_by: anything}}
+arrival: {mira: {person: mira, beacon: driveway, door: main, min_away: 0s}}
 """
 
 

@@ -17,6 +17,20 @@ public struct ServiceDirectory {
         runtime.services[ObjectIdentifier(Service.self)]?.compactMap { $0 as? Service } ?? []
     }
 
+    /// The first of one type that has this name. Ask once all plugins are made: the first call makes an index.
+    public func first<Service>(_: Service.Type, named name: String, by naming: (Service) -> String) -> Service? {
+        let index = shared("index of \(String(reflecting: Service.self))") { _ in
+            Index(Dictionary(all(Service.self).map { (naming($0), $0) }) { first, _ in first })
+        }
+        return index.byName[name]
+    }
+
+    private final class Index<Service> {
+        let byName: [String: Service]
+
+        init(_ byName: [String: Service]) { self.byName = byName }
+    }
+
     /// What the program's plugins have as their ``Plugin/extensions``, whether or not they are configured.
     public func extensions<Kind: Extension>(_: Kind.Type) -> [Kind] { runtime.extensions() }
 

@@ -37,6 +37,8 @@ public final class WarningEntity {
     public let confirmations: Confirmations
     /// The entity's plugin sets this. Until it does, the door takes the entity's state for the confirmation.
     public var isConfirmedByPlugin = false
+    /// While a lamp flashes, each order should change it, whatever the hub last heard of its state.
+    public var isFlashing = false
 
     public init(_ id: EntityID, hub: Context) {
         self.id = id

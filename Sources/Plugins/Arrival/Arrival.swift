@@ -78,7 +78,7 @@ public final class Arrival: Plugin {
             within: config.optional("within", .length(1...100)), arrivesBy: means.arrivesBy)
         hub.onceAllDeclared { [beacon] in
             guard rules.within != nil,
-                hub.services.all(KnownBeacon.self).contains(where: { $0.name == beacon && $0.isFixed })
+                hub.services.first(KnownBeacon.self, named: beacon, by: \.name)?.isFixed == true
             else { return }
             config.fault(
                 "within", "phones measure no distance while the app is in the background",
@@ -101,7 +101,7 @@ public final class Arrival: Plugin {
             }
         }
         hub.onceAllDeclared { [self] in
-            let known = hub.services.all(KnownBeacon.self).first { $0.name == beacon }
+            let known = hub.services.first(KnownBeacon.self, named: beacon, by: \.name)
             for traveller in travellers { traveller.trip.tagLingers = known?.awayAfter ?? .zero }
         }
         if means.arrivesBy != .anything { gatherEvidence(inCar: means.inCar) }
@@ -148,7 +148,7 @@ public final class Arrival: Plugin {
 
     private func gatherEvidence(inCar: EntityID?) {
         hub.onceAllDeclared { [self] in
-            guard let home = hub.services.all(Place.self).first(where: { $0.name == FenceReport.home }) else { return }
+            guard let home = hub.services.first(Place.self, named: FenceReport.home, by: \.name) else { return }
             for traveller in travellers { traveller.trip.setHome(home) }
         }
         for traveller in travellers {

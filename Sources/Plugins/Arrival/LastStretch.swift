@@ -80,15 +80,19 @@ struct LastStretch {
         activity.map { (15...Self.approachSeconds).contains(arrival.timeIntervalSince($0.time)) } ?? false
     }
 
+    /// Nil unless they have spoken lately.
+    func judgeByMotionSensors(arrival: Date) -> Verdict? {
+        guard let activity, abs(arrival.timeIntervalSince(activity.time)) <= Self.readingSeconds else { return nil }
+        return switch activity.kind {
+        case .onFoot: Verdict(means: .anything, evidence: "their phone says that they came on foot")
+        case .cycling: Verdict(means: .bicycle, evidence: "their phone says that they cycled")
+        case .driving: Verdict(means: .car, evidence: "their phone says that they drove")
+        }
+    }
+
     /// `arrival` is the phone's time for hearing the beacon.
     func judge(arrival: Date) -> Verdict {
-        if let activity, abs(arrival.timeIntervalSince(activity.time)) <= Self.readingSeconds {
-            return switch activity.kind {
-            case .onFoot: Verdict(means: .anything, evidence: "their phone says that they came on foot")
-            case .cycling: Verdict(means: .bicycle, evidence: "their phone says that they cycled")
-            case .driving: Verdict(means: .car, evidence: "their phone says that they drove")
-            }
-        }
+        if let verdict = judgeByMotionSensors(arrival: arrival) { return verdict }
         let approach = withoutJumps(fixes.filter { (arrival - Self.approachSeconds...arrival + 2).contains($0.time) })
         let (legs, readings) = (legs(of: approach + [Fix(time: arrival, place: garage)]), readings(of: approach))
         let last =

@@ -17,7 +17,7 @@ struct MeansSettings {
         if config.has("in_car") { readInCar(config, people: people) }
         guard arrivesBy != .anything else { return }
         hub.onceAllDeclared {
-            guard hub.services.all(KnownBeacon.self).contains(where: { $0.name == beacon && $0.isFixed }) else {
+            guard hub.services.first(KnownBeacon.self, named: beacon, by: \.name)?.isFixed == true else {
                 return
             }
             for person in people { hub.services.provide(WatchedApproach(person: person)) }

@@ -185,7 +185,7 @@ struct Trip {
             self.wait?.for = .closeness
             return []
         }
-        return endIfWindowPassed(by: now.date) + (isReady ? openForTag() : [])
+        return endIfWindowPassed(by: now.date) + (isReady ? openForTag(now) : [])
     }
 
     private mutating func comeInside(at time: Date, now: Moment) {
@@ -279,7 +279,7 @@ struct Trip {
     }
 
     private mutating func openOrAskPhone(_ now: Moment) -> [Effect] {
-        if isInside { return openForTag() }
+        if isInside { return openForTag(now) }
         wait = (.phone, now.uptime + Self.phonePatience)
         return [.askPhone, .explain(.askedPhone)]
     }
@@ -338,8 +338,14 @@ struct Trip {
         return .inDoubt(evidence: evidence)
     }
 
-    private mutating func openForTag() -> [Effect] {
-        rules.arrivesBy == .anything ? end(.openDoor(evidence: nil)) : open(because: "the tag has come with them")
+    private mutating func openForTag(_ now: Moment) -> [Effect] {
+        guard rules.arrivesBy != .anything else { return end(.openDoor(evidence: nil)) }
+        // The tag may be on a key ring.
+        if let verdict = stretch?.judgeByMotionSensors(arrival: now.date), verdict.means < rules.arrivesBy, !isSimulated
+        {
+            return end(.explain(doubt(verdict.evidence)))
+        }
+        return open(because: "the tag has come with them")
     }
 
     private mutating func open(because evidence: String) -> [Effect] {

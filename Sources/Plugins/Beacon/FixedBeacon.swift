@@ -27,7 +27,7 @@ struct FixedBeacon: Codable, Equatable {
         let stored = hub.stored("heard.\(person)", default: FixedBeacon())
         var ranging = Ranging()
         var whereabouts = Whereabouts()
-        hub.onceAllDeclared { whereabouts.home = hub.services.all(Place.self).first { $0.name == FenceReport.home } }
+        hub.onceAllDeclared { whereabouts.home = hub.services.first(Place.self, named: FenceReport.home, by: \.name) }
         Ranging.addStatus(of: entity, hub: hub)
 
         func report(from source: BeaconReport.Source, isRetained: Bool = false) {

@@ -31,9 +31,11 @@ final class GatewayCache {
     /// Until then the gateway may send its cache, which looks like an answer.
     private var replaysEnd = Duration.zero
     private var answerDue = Duration.zero
+    /// The last reading was a change or an answer, and so came from the device and not from the cache.
+    private(set) var wasFirstHand = false
 
     var isInDoubt: Bool { memory.value.isInDoubt }
-    var expectsAnswer: Bool { hub.now.uptime < answerDue }
+    private var expectsAnswer: Bool { hub.now.uptime < answerDue }
     /// After Home Assistant's birth message the gateway sends its cached states again. A retained one that it finds at
     /// its start counts too.
     private var replayTime: Duration { greeting == nil ? Self.startUp : Self.startUp + Self.answerTime.upperBound }
@@ -77,6 +79,7 @@ final class GatewayCache {
             return !sawItsEnd && !isClosed
         }
         memory.value.wasClosed = isClosed
+        wasFirstHand = expectsAnswer || isClosed != before.wasClosed
         if expectsAnswer, !isRetained { memory.value.isInDoubt = false }
         guard isInDoubt else { return reading }
         // With no earlier reading to compare it to, the hub believes a cached state only if it is `closed`, since that

@@ -63,14 +63,17 @@ struct InputDialect {
         let status = "stat/\(topic)/STATUS10"
         return InputDialect(
             availability: .init(["tele/\(topic)/LWT"]),
-            topics: ["stat/\(topic)/RESULT", "tele/\(topic)/SENSOR", status], question: ("cmnd/\(topic)/STATUS", "10")
+            topics: ["stat/\(topic)/RESULT", "stat/\(topic)/\(name.uppercased())", "tele/\(topic)/SENSOR", status],
+            question: ("cmnd/\(topic)/STATUS", "10")
         ) { message in
             let json = try message.json()
             let member = message.topic == status ? json["StatusSNS"][name] : json[name]
             // The device reports its relays and its other sensors on the same topics.
             guard member != .null || message.topic == status else { return nil }
             guard let isOn = ["ON": true, "OFF": false][member.string ?? member["Action"].string ?? ""] else {
-                throw Failure("its \(name) is neither ON nor OFF, so the sensor is unknown. Check its SwitchMode")
+                throw Failure(
+                    "its \(name) is neither ON nor OFF, so the sensor is unknown. Check its pin, SwitchMode, SwitchText and StateText"
+                )
             }
             return isOn == isClosedOn ? .closed : .open
         }

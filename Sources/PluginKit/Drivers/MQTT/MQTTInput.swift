@@ -8,6 +8,8 @@ final class MQTTInput: Witness {
 
     var onChange: () -> Void = {}
     var onWord: () -> Void = {}
+    /// Called when the device has just said that it is online, after any `onChange`.
+    var onConnection: () -> Void = {}
     private(set) var reading = Reading.offline
     var proof: Proof { dialect.question != nil && dialect.canBeAsked() ? .answer : .lastWord }
 
@@ -39,6 +41,7 @@ final class MQTTInput: Witness {
             let wasAway =
                 dialect.cache?.noteAvailability(word)
                 ?? (word.isLive && hasReconnectedUnseen)
+            defer { if word.isLive, reading == .silent { onConnection() } }
             guard wasAway else { return }
             latest = .silent
             if availability.isOnline, word != .offline { ask() }
@@ -69,7 +72,7 @@ final class MQTTInput: Witness {
         // What an absent device left on the broker is stale.
         guard availability.isOnline || !message.isRetained else { return }
         // A gateway that repeats its cache is not the device speaking.
-        let isFirstHand = !message.isRetained && (dialect.cache.map { $0.expectsAnswer || new != latest } ?? true)
+        let isFirstHand = !message.isRetained && dialect.cache?.wasFirstHand != false
         (latest, latestAt) = (new, hub.now.uptime)
         source = message.isRetained ? .brokersStore : availability.isOnline ? .device : .deviceSaidToBeOffline
         // A device that reports is there, even if its `offline` was never taken back.

@@ -48,7 +48,7 @@ final class MQTTOpener: SensingOpener {
         let wasStoppedFalling = hub.stored("stopped_falling", default: false)
         memory = hub.stored("account", default: OpenerAccount.Memory())
         account = OpenerAccount(
-            travel: role.wiring?.travel ?? .zero, missesBounces: opener.missesBounces,
+            travel: role.wiring?.travel ?? .zero, mayReadReeds: !opener.serialTopics.isEmpty,
             wasStoppedFalling: wasStoppedFalling.value, memory: memory.value)
 
         let status = InputDialect(availability: opener.availability, topics: [opener.stateTopic]) { [self] message in
@@ -59,6 +59,13 @@ final class MQTTOpener: SensingOpener {
             return account.bottom
         }
         followDoor(MQTTInput(status, config: config, part: " (door)", hub: hub))
+        for topic in opener.serialTopics {
+            hub.subscribe(topic) { [self] message in
+                guard ["on", "off", "locked", "unlocked"].contains(message.text.trimmed) else { return }
+                account.noteSerialLink()
+                showDoor()
+            }
+        }
         if let topic = opener.beamTopic {
             followBeam(on: topic, config)
         } else {
@@ -77,7 +84,7 @@ final class MQTTOpener: SensingOpener {
     private func followDoor(_ door: MQTTInput) {
         self.door = door
         let asking = hub.timer()
-        door.onChange = { [unowned self, unowned door] in
+        let noteSight = { [unowned self, unowned door] in
             if door.reading == .offline || door.reading == .silent { account.forget(at: hub.now.uptime) }
             showDoor()
             guard let question = opener.question else { return }
@@ -85,6 +92,9 @@ final class MQTTOpener: SensingOpener {
                 hub.publish(opener.commandTopic, question)
             }
         }
+        door.onChange = noteSight
+        // A board that connects while the hub knows nothing of the door changes no reading, but starts afresh.
+        door.onConnection = noteSight
         door.onWord = { [unowned self] in
             showDoor()
             contacts.closedEnd.onWord()

@@ -5,6 +5,9 @@ final class MQTTOutput: Lamp {
     /// Those who want one device on. Doors may share a buzzer, and one must not silence another's warning.
     private final class Users {
         var wantingOn: Set<String> = []
+        /// When the hub last switched it over, and whether the device has said since that it is on.
+        var switchedAt: Duration?
+        var isReportedOn = false
     }
 
     /// The loop gets this long to end a pulse before the backstop does.
@@ -45,15 +48,15 @@ final class MQTTOutput: Lamp {
     /// What the broker said of the last order, or nil if it has been away since.
     private var delivery: Delivery?
 
-    /// Until then the device owes a report of a change that the hub has ordered.
-    private var changesUntil = Duration.zero
-
     private var name: String { config.path }
     private var isOn: Bool { !users.wantingOn.isEmpty }
     /// Whether the device's own word confirms an order. For any other, the hub has only the broker's.
     private var confirmsItself: Bool {
-        dialect.confirmations != nil && !hub.isScenario
-            && (!dialect.confirmsOnlyChanges || hub.now.uptime < changesUntil)
+        guard dialect.confirmations != nil, !hub.isScenario else { return false }
+        guard dialect.confirmsOnlyChanges else { return true }
+        // Such a device owes a report while it flashes, and a buzzer until it has said that it is on.
+        return reports
+            ? users.switchedAt.map { hub.now.uptime < $0 + Self.longestReport } ?? false : isOn && !users.isReportedOn
     }
 
     /// The section of another output, a door's relay, that this one's orders would switch too. A gateway can report
@@ -99,8 +102,8 @@ final class MQTTOutput: Lamp {
 
     func set(on: Bool) {
         let wasOn = isOn
-        defer { if isOn != wasOn { changesUntil = hub.now.uptime + Self.longestReport } }
         if on { users.wantingOn.insert(name) } else { users.wantingOn.remove(name) }
+        if isOn != wasOn { (users.switchedAt, users.isReportedOn) = (hub.now.uptime, false) }
         if on { leftOn?.noteOn() }
         // Off is sent even to a device that is said to be offline, since it can do no harm.
         guard dialect.off != nil, isOn ? availability.isOnline : hub.isBrokerConnected else { return }
@@ -176,7 +179,11 @@ final class MQTTOutput: Lamp {
         guard let (topics, saysOn) = dialect.confirmations else { return }
         for topic in topics {
             hub.claims.prioritize(topic: topic)
-            hub.subscribe(topic) { [self] in if !$0.isRetained, saysOn($0) == isOn { confirmations.arrive() } }
+            hub.subscribe(topic) { [self] message in
+                guard !message.isRetained, let isReportedOn = saysOn(message) else { return }
+                users.isReportedOn = isReportedOn
+                if isReportedOn == isOn { confirmations.arrive() }
+            }
         }
     }
 

@@ -5,10 +5,12 @@ import Signals
 struct OpenerAccount {
     /// What outlasts a restart of the hub, besides `wasStoppedFalling`.
     struct Memory: Codable, Equatable {
-        /// The opener's `closed` may come from a reed's bounce, whose end it missed. It then says that of an open door.
+        /// The board may have seen the reed close and missed it opening again, and so says `closed` of an open door.
         var isInDoubt = false
         /// Its last definite word was `closed`.
         var wasClosed = false
+        /// The board has its word from the opener itself, and reads no reeds.
+        var talksToOpener = false
     }
 
     /// No door leaves the floor, or comes down to it, sooner than this after the order.
@@ -19,7 +21,7 @@ struct OpenerAccount {
     private static let longestTouch = Duration.milliseconds(500)
 
     private let travel: Duration
-    private let missesBounces: Bool
+    private let mayReadReeds: Bool
     private(set) var wasStoppedFalling: Bool
     private(set) var memory: Memory
     private var word = ""
@@ -32,15 +34,17 @@ struct OpenerAccount {
     /// Until then the door may be moving, although the opener's word does not say so.
     private var restsAt = Duration.zero
 
-    init(travel: Duration, missesBounces: Bool, wasStoppedFalling: Bool, memory: Memory) {
+    init(travel: Duration, mayReadReeds: Bool, wasStoppedFalling: Bool, memory: Memory) {
         self.travel = travel
-        self.missesBounces = missesBounces
+        self.mayReadReeds = mayReadReeds
         self.wasStoppedFalling = wasStoppedFalling
         self.memory = memory
     }
 
     /// What a contact at the floor would read, if the opener is right.
     var bottom: Reading { word == "closed" ? .closed : word == "open" || statedMotion != nil ? .open : .unclear }
+
+    private var missesBounces: Bool { mayReadReeds && !memory.talksToOpener }
 
     func isAtTop(at now: Duration) -> Bool { word == "open" && now >= restsAt }
 
@@ -56,6 +60,8 @@ struct OpenerAccount {
         wordSince = now
         statedMotion = nil
     }
+
+    mutating func noteSerialLink() { (memory.talksToOpener, memory.isInDoubt) = (true, false) }
 
     mutating func noteBrokenBeam(at now: Duration) {
         beamBrokeAt = now
@@ -86,7 +92,7 @@ struct OpenerAccount {
     /// Whether a `closed` now is one that no closing door explains.
     private func mayBeBounce(at now: Duration) -> Bool {
         switch word {
-        // The board took a gust for an opening, and now the door really leaves the floor.
+        // Wind rattled the closed door, and the board has said `opening` since. Now the reed bounces as it really opens.
         case "opening": now > wordSince + travel * 3
         // The board has restarted, and reads its reeds only when they change. This is the closed door's first movement.
         case "": memory.wasClosed && now > wordSince + Self.longestGreeting

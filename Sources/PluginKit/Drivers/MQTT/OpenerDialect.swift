@@ -16,8 +16,9 @@ struct OpenerDialect {
     var beamTopic: String?
     /// The order that has it report, as a last resort.
     var question: String?
-    /// It can miss a reed's second change, and then says the opposite of what is so until the door moves again.
-    var missesBounces = false
+    /// For a board that may be wired to reeds, whose quick second change it misses: the topics on which it reports only
+    /// if it talks to the opener instead.
+    var serialTopics: [String] = []
     /// `open`, `opening`, `closed`, `closing`, `stopped` or `between`; any other is unclear. Nil if the message says nothing of the door.
     let word: (Message) throws -> String?
 
@@ -29,7 +30,7 @@ struct OpenerDialect {
             stateTopic: "\(topic)/status/door",
             availability: .init(["\(topic)/status/availability"]), beamTopic: "\(topic)/status/obstruction",
             question: "query",
-            missesBounces: true,
+            serialTopics: ["\(topic)/status/light", "\(topic)/status/lock"],
             word: { $0.text.trimmed })
     }
 

@@ -129,7 +129,8 @@ struct OutputDialect {
             availability: .init(device.availability), on: set([device.property: "ON"]),
             off: set([device.property: "OFF"]),
             lamp: role.isLight ? .zigbee2mqtt(config, device) : nil,
-            // The gateway publishes the new state only once the device has acknowledged the order.
+            // The gateway publishes the new state only once the device has acknowledged the order. For a group it
+            // does so at once, which shows no more than that the gateway is there.
             confirmations: (
                 [device.topic], { ["ON": true, "OFF": false][(try? $0.json())?[device.property].string ?? ""] }
             ), zigbeeBase: device.base)

@@ -24,7 +24,7 @@ final class RelayAliases {
             followTasmota(levels.dropFirst().dropLast().joined(separator: "/"), name: name, hub: hub)
         } else if let answers = dialect.answers {
             root = levels.dropLast().joined(separator: "/")
-            // A Shelly with a prefix of the owner's also listens below its own id, with which it signs each answer.
+            // A Shelly signs each answer with its id, which is also its prefix until the owner sets one, and after a reset.
             let id = hub.stored("aliases.\(name)", default: [String]())
             otherRoots = { id.value }
             hub.subscribe(answers.topic) { if let source = try $0.json()["src"].string { id.setSoon([source]) } }
@@ -74,11 +74,15 @@ final class RelayAliases {
                 names.setSoon(known)
             }
         }
-        // A change of either setting restarts the device, so the hub asks each time that it is online.
+        // A change of either setting restarts the device, so the hub asks each time that it is online. The device says
+        // that a moment before it listens.
+        let asking = hub.timer()
         hub.subscribe("tele/\(topic)/LWT") { message in
             guard Availability.isOnline(word: message.text) == true else { return }
-            hub.publish("cmnd/\(topic)/GroupTopic", "")
-            hub.publish("cmnd/\(topic)/STATUS", "6")
+            asking.start(after: .seconds(message.isRetained ? 0 : 2)) {
+                hub.publish("cmnd/\(topic)/GroupTopic", "")
+                hub.publish("cmnd/\(topic)/STATUS", "6")
+            }
         }
     }
 }

@@ -39,6 +39,7 @@ final class BorrowedWarner {
     func set(on isOn: Bool, door: String, time: Duration) {
         let wasIdle = warningDoors.isEmpty
         if isOn { warningDoors.insert(door) } else { warningDoors.remove(door) }
+        proof.isFlashing = id.domain == .light && !warningDoors.isEmpty
         guard !warningDoors.isEmpty else {
             timer.cancel()
             return restore()
@@ -61,7 +62,7 @@ final class BorrowedWarner {
     func confirm(then: @escaping () -> Void) {
         proof.confirmations.wait(then: then)
         // A flashing lamp gets a new order twice a second anyway.
-        guard lastOrder?.event != hub.eventNumber, warningDoors.isEmpty || id.domain != .light else {
+        guard lastOrder?.event != hub.eventNumber, !proof.isFlashing else {
             return confirmByState()
         }
         if let lastOrder, !warningDoors.isEmpty {

@@ -28,9 +28,10 @@ final class DoorDevices {
             hub.signals.on(SensorReport.self, about: sensor) { self.tell(.sensorChanged(role, $0)) }
         }
         hub.onceAllDeclared { [self] in
-            let all = hub.services.all(Testimony.self)
             for (role, sensor) in settings.sensors {
-                if let testimony = all.first(where: { $0.sensor == sensor }) { follow(testimony, as: role) }
+                if let testimony = hub.services.first(Testimony.self, named: sensor, by: \.sensor) {
+                    follow(testimony, as: role)
+                }
             }
         }
         if let opener = relay as? any SensingOpener { follow(opener) }

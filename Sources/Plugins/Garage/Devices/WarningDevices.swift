@@ -29,7 +29,7 @@ final class WarningDevices {
     func read(_ config: Config, time: Duration) {
         self.time = time
         if let light = config.optional("light", Self.light(config, hub: hub)) {
-            let isOwn = hub.services.instances(of: "lights").contains(light.name)
+            let isOwn = (try? config.reference(to: "lights").parse(light.name)) != nil
             if isOwn { follow(ownLight: light.name) } else { borrow(light, config, key: "light") }
         }
         // A buzzer is one device or one entity, so the reference lists the device's keys only.
@@ -78,7 +78,7 @@ final class WarningDevices {
             onChange(isOwnLightOnline)
         }
         hub.onceAllDeclared { [self] in
-            confirmOwnLight = hub.services.all(WarningLight.self).first { $0.name == name }?.confirm
+            confirmOwnLight = hub.services.first(WarningLight.self, named: name, by: \.name)?.confirm
         }
     }
 

@@ -35,6 +35,7 @@ extension Door {
         // A person's closing that waits does not get stricter rules because an automation wants the same.
         if request?.aim == .close, request?.asker.isAttended == true, !asker.isAttended { return pursueRequest() }
         cancelRequest(asker)
+        if problem == .stuck { return refuse(.stuck, to: .close, asker) }
         // Like a timer's, an unattended closing of a door that was open waits for the sensor to be back.
         let waitsForSensor = !asker.isAttended && position == .open
         return state == .unknown && !waitsForSensor ? refuse(.unknownPosition, to: .close, asker) : begin(.close, asker)
@@ -57,7 +58,7 @@ extension Door {
 
     /// Only a STOP that stops something sets a hold. A PIN typed twice would otherwise leave the door open all night.
     private mutating func stop(_ asker: Asker) -> Reply {
-        let stopsClosing = request.map { $0.aim != .open } == true && state != .closed
+        let stopsClosing = request?.aim == .close && position != .closed
         cancelRequest(asker)
         if stopsClosing { setHold(.stopped, asker) }
         guard state == .opening || state == .closing else {
@@ -78,7 +79,7 @@ extension Door {
         if isWarning || request?.aim != .open { cancelRequest(asker) }
         // Whoever holds a door that the hub cannot see knows of that.
         if sensorFault?.reminders == 0 { sensorFault?.reminders = 1 }
-        setHold(position == .closed && blindness != nil ? .untilSeen : .asked, asker)
+        setHold(asker.via == "button" && position == .closed && blindness != nil ? .untilSeen : .asked, asker)
     }
 
     mutating func setHold(_ new: Hold, _ asker: Asker) {
@@ -95,6 +96,7 @@ extension Door {
     }
 
     private mutating func begin(_ aim: Request.Aim, _ asker: Asker) -> Reply {
+        if let stopper = exchange(&stopper, with: nil) { effects.append(.tell(.notStopped(stopper))) }
         request = Request(aim, asker)
         // A closing may wait for its cause to clear. Anything that may open the door is wanted now or not at all.
         if aim != .close || isAssumed && asker.isAttended { request?.expires = now + rules.travelLimit * 2 }
@@ -104,6 +106,5 @@ extension Door {
     private mutating func cancelRequest(_ asker: Asker) {
         if isWarning { effects.append(.tell(.warningCancelled(asker))) }
         dropRequest()
-        stopper = nil
     }
 }

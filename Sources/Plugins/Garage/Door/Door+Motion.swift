@@ -134,15 +134,16 @@ extension Door {
 
     mutating func endTravel() {
         switch position {
-        case .opening where sensors.closedEnd?.reading == .closed || loneTopReading == .open:
+        case .opening
+        where sensors.closedEnd?.reading == .closed || sensors.missedTravel(from: .closed) || loneTopReading == .open:
             (phase, problem) = (.closed, .didNotOpen)
             effects.append(.tell(.didNotOpen))
-            doubtSensorThatMissedTravel()
+            doubtSensorThatMissedTravel(stillSaying: .closed)
         case .opening: finishOpening()
         case .closing where sensors.closedEnd == nil && loneTopReading != .closed: reachClosed()
         case .closing:
             if sensors.openEnd?.reading == .open { cycle.mayHaveStoppedFalling = true }
-            doubtSensorThatMissedTravel()
+            doubtSensorThatMissedTravel(stillSaying: .open)
             failToClose()
         case .closed, .open, .unknown: break
         }

@@ -16,7 +16,8 @@ extension Door {
         if let beam = sensors.beam, !beam.reading.isDefinite { return .beamUnknown }
         if let beam = sensors.beam, beam.reading == .open || beam.isSettling { return .beamBroken }
         guard request.aim == .close, !request.asker.isAttended else { return nil }
-        return keepOpen == .yes ? .keptOpen : keepOpen == .unknown ? .keepOpenUnknown : nil
+        return keepOpen == .yes || now < request.resumesAt ?? now
+            ? .keptOpen : keepOpen == .unknown ? .keepOpenUnknown : nil
     }
 
     /// Whether someone who cannot see the door may be offered a Close button: the pulse would surely lower it.
@@ -29,7 +30,7 @@ extension Door {
         if rules.warning == .none { return .noWarning }
         if cycle.attempts >= DoorRules.mostAttempts { return .stuck }
         // The last pulse may have opened the door unseen, and this one would then lower it onto whoever is arriving.
-        if problem == .didNotOpen, sensors.doubted[.closedEnd] != nil, request.aim == .open, !request.asker.isAttended {
+        if sensors.missedTravel(from: .closed), request.aim == .open, !request.asker.isAttended {
             return .sensorSilent
         }
         guard request.aim == .close else { return nil }

@@ -55,15 +55,17 @@ extension Door {
     mutating func endOverdueInquiry() {
         guard let overdue = inquiry, let ends = overdue.ends, ends <= now else { return }
         for sensor in [Sensor.closedEnd, .openEnd, .beam] where overdue.unanswered.contains(.sensor(sensor)) {
-            doubt(sensor)
+            if let reading = sensors.said[sensor]?.reading, reading.isDefinite { doubt(sensor, saying: reading) }
         }
-        // An opening that has been warned goes ahead without the end sensors, since it may lower the door now.
+        // An opening goes ahead without the end sensors once it has been warned, in case its pulse lowers the door.
         if isWarning, request?.aim != .close, overdue.unanswered.isSubset(of: [.sensor(.closedEnd), .sensor(.openEnd)])
         {
             inquiry = Inquiry(asked: overdue.asked, unanswered: [])
             return
         }
         if overdue.unanswered.contains(.warning) { request?.isWarningUnanswered = true }
+        // With no warning to cut short, a device that always answers late would otherwise be asked without end.
+        if !isWarning, request?.aim == .close { request?.interruptions += 1 }
         interrupt()
     }
 
@@ -98,8 +100,7 @@ extension Door {
     }
 
     /// The sensor counts as silent until it speaks, or reads the opposite. A stored copy of its last word is no news.
-    mutating func doubt(_ sensor: Sensor) {
-        guard let reading = sensors.said[sensor]?.reading, reading.isDefinite else { return }
+    mutating func doubt(_ sensor: Sensor, saying reading: Reading) {
         sensors.doubted[sensor] = reading
         sense(sensor, sensors.believed(sensor))
     }
@@ -117,8 +118,8 @@ extension Door {
 
     /// The door should have reached or left the floor, and its sensor has said nothing. Either the door failed or the
     /// sensor has dropped off, and the next pulse does the opposite in one case of what it does in the other.
-    mutating func doubtSensorThatMissedTravel() {
+    mutating func doubtSensorThatMissedTravel(stillSaying reading: Reading) {
         let isSeenAtTop = sensors.openEnd?.reading == .closed && sensors.proofs[.openEnd] != .lastWord
-        if sensors.proofs[.closedEnd] == .lastWord, !isSeenAtTop { doubt(.closedEnd) }
+        if sensors.proofs[.closedEnd] == .lastWord, !isSeenAtTop { doubt(.closedEnd, saying: reading) }
     }
 }

@@ -20,6 +20,8 @@ extension Door {
         /// They left the last question unanswered. No new warning starts before they have answered one.
         var isWarningUnanswered = false
         var heldBackBy: Obstacle?
+        /// After `keep_open_while` has held it back: until when whoever kept the door open has time to leave.
+        var resumesAt: Duration?
         /// Warnings that were begun and cut short.
         var interruptions = 0
         /// After too many of those: until when nothing may stand in the way, before the next warning starts.
@@ -132,7 +134,10 @@ extension Door {
         if request.aim == .open { return beginOpening(byHub: true) }
         // Without a sensor, a door is unknown only if it was open at a restart. So a TOGGLE counts as closing it, or it
         // would stay unknown for ever.
-        if request.aim == .close || sensors.closedEnd == nil { return beginClosing(byHub: true) }
+        // A TOGGLE after a closing that the sensor missed is the second attempt, if the door is still open.
+        if request.aim == .close || sensors.closedEnd == nil || sensors.missedTravel(from: .open) {
+            return beginClosing(byHub: true)
+        }
         phase = .unknown(cycle)
         cycle.wasOpenedByHub = false
         quietUntil = now + rules.travelLimit

@@ -50,7 +50,7 @@ extension Door {
         if let due = fault.remindAt, due <= now {
             fault.remindAt = rules.leftOpenAlert.map { now + $0 }
             if wantsReminders, cycle.remindAt != nil {
-                // The door counts as open, so its own reminder stands in for this one.
+                // The door counts as open, so `remindIfDue` goes on to give its own reminder in place of this one.
                 cycle.remindAt = now
             } else if wantsReminders || fault.reminders == 0 {
                 // A hold from before this spell does not hide the first reminder.

@@ -19,7 +19,7 @@ struct Door {
         case asked
         /// A `STOP` stopped the door or its closing. Nobody has said to leave it open, so the reminders go on.
         case stopped
-        /// It was set on a closed door that the hub could not see, to end the reminders of that.
+        /// A notification's button set it on a closed door that the hub could not see, only to end the reminders of that.
         case untilSeen = "until_seen"
     }
 
@@ -120,6 +120,7 @@ struct Door {
             let old = exchange(&keepOpen, with: new)
             let hasEnded = new == .no && exchange(&wasKeptOpen, with: false)
             if new == .yes { wasKeptOpen = true }
+            if hasEnded, request?.heldBackBy == .keptOpen { request?.resumesAt = now + DoorRules.timeToLeave }
             if hasEnded || (old == .yes) != (new == .yes) { restartCountdown() }
         case .heard(let part): hear(part)
         case .questionsSent: startWaitingForAnswers()
@@ -160,7 +161,9 @@ struct Door {
             travelDeadline, closeAt, cycle.remindAt, sensorFault?.reportAt, inquiry?.ends, reminderToAnswer?.at,
         ]
         if let request {
-            deadlines += [request.warningEnds, request.calmEnds, request.expires, quietUntil, relayFreeAt]
+            deadlines += [
+                request.warningEnds, request.calmEnds, request.resumesAt, request.expires, quietUntil, relayFreeAt,
+            ]
         }
         return deadlines.compactMap(\.self).filter { $0 > now }.min()
     }

@@ -13,6 +13,8 @@ struct DoorRules {
     static let shortestWarning = Duration.seconds(5)
     static let mostAttempts = 2
     static let slack = Duration.seconds(5)
+    /// An automation's closing has no countdown of its own to start afresh when `keep_open_while` ends, so it takes this.
+    static let timeToLeave = Duration.seconds(30)
     static let longestDelay = Duration.seconds(86400)
 
     var sensors: Set<Door.Sensor>

@@ -39,6 +39,8 @@ struct DoorSensors {
         let (bottom, top) = (closedEnd?.reading, openEnd?.reading)
         if bottom == .offline || top == .offline { return .sensorOffline }
         if bottom == .unclear || top == .unclear { return .sensorUnclear }
+        // The door may be down or may have turned back, and one pulse does the opposite in each case.
+        if missedTravel(from: .open) { return .sensorSilent }
         // An overhead sensor alone, with no echo.
         if bottom == nil, top == .silent { return .sensorSilent }
         return bottom == .closed && top == .closed ? .sensorsDisagree : nil
@@ -47,6 +49,11 @@ struct DoorSensors {
     /// Whether an end sensor that can be asked owes the hub its reading.
     var awaitsAnswer: Bool {
         [.closedEnd, .openEnd].contains { proofs[$0] == .answer && self[$0]?.reading == .silent }
+    }
+
+    /// Whether the closed sensor, which cannot be asked, has kept to this reading through a travel that should have changed it.
+    func missedTravel(from reading: Reading) -> Bool {
+        doubted[.closedEnd] == reading && proofs[.closedEnd] == .lastWord
     }
 
     func believed(_ sensor: Door.Sensor) -> SensorReport {

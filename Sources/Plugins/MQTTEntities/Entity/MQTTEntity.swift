@@ -223,13 +223,16 @@ final class MQTTEntity {
         return .ok
     }
 
-    /// If a door warns with the entity and its device reports nothing, returns what takes the broker's word instead.
+    /// If a door warns with the entity and its device will not report this order, returns what takes the broker's word instead.
     private func followWarning(_ command: Command, to id: EntityID, isOptimistic: Bool) -> ((Delivery) -> Void)? {
         guard let wanted = commons.warningEntities[id] else { return nil }
         wanted.isConfirmedByPlugin = true
-        warning = (wanted, command.name == "turn_on" ? "on" : "off")
+        let ordered = command.name == "turn_on" ? "on" : "off"
+        warning = (wanted, ordered)
         if isOptimistic { reportsState = false }
-        return reportsState ? nil : { if $0 == .passedOn { wanted.confirmations.arrive() } }
+        // Many devices, ESPHome's among them, say nothing to an order that changes nothing.
+        return reportsState && (state != ordered || wanted.isFlashing)
+            ? nil : { if $0 == .passedOn { wanted.confirmations.arrive() } }
     }
 }
 
