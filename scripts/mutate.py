@@ -17,10 +17,10 @@ MUTATIONS: list[tuple[str, str, str, str]] = [
      "case (.open, .open): pulse(for: request)\n        case (.open, .opening), (.close, .closing): dropRequest()"),
     ("D3 the sensor does not outrank the timer", DOOR + "Door+Motion.swift", "if !mayYetLeave { reachClosed() }",
      "if !mayYetLeave, position != .open { reachClosed() }"),
-    ("D5 the warning is a second short", DOOR + "Door.swift", "request?.warningEnds = now + rules.warningTime",
-     "request?.warningEnds = now + rules.warningTime - .seconds(1)"),
+    ("D5 the warning is a second short", DOOR + "Door+Pulsing.swift", "true\n                self.request?.warningEnds = now + rules.warningTime",
+     "true\n                self.request?.warningEnds = now + rules.warningTime - .seconds(1)"),
     ("D7 a third attempt", DOOR + "DoorRules.swift", "mostAttempts = 2", "mostAttempts = 3"),
-    ("D10 no alert", DOOR + "Door.swift", "if !isHeld { effects.append(.tell(.leftOpen", "if isHeld { effects.append(.tell(.leftOpen"),
+    ("D10 no alert", DOOR + "Door+Reminders.swift", "guard wantsReminders else", "guard !wantsReminders else"),
     # Two rules refuse a retained PIN, so it must pass for a live one.
     ("A retained PIN is obeyed", "Sources/HubCore/Runtime/Hub.swift", "turn(isOldNews: message.isRetained) {",
      'var message = message; if message.topic == "hub-pin/main" { message.isRetained = false }\n'

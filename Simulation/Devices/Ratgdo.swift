@@ -36,7 +36,8 @@ final class Ratgdo {
     }
 
     private var world: World { link.world }
-    private var isBeamAwake: Bool { hasBeam && (!beamSleeps || world.now - lastRanAt < Self.wakefulTime) }
+    private var isLightOn: Bool { world.now - lastRanAt < Self.wakefulTime }
+    private var isBeamAwake: Bool { hasBeam && (!beamSleeps || isLightOn) }
 
     /// Without `limitSwitches` it speaks Security+ 2.0, and the opener tells it where the door is.
     init(
@@ -52,7 +53,7 @@ final class Ratgdo {
         link.onConnect = connected
         link.onPowerLoss = forgetEverything
         for part in ["door", "light", "lock"] {
-            link.subscribe("\(topic)/command/\(part)") { self.obey($0.text, isForDoor: part == "door") }
+            link.subscribe("\(topic)/command/\(part)") { self.obey($0.text, part: part) }
         }
         guard let limitSwitches else { return }
         limitSwitches.bottom.onChange = { self.read(limitSwitches.bottom, into: \.bottom) }
@@ -60,11 +61,28 @@ final class Ratgdo {
     }
 
     func openerChanged() {
+        switchLightOn()
+        hearFromOpener()
+    }
+
+    private func switchLightOn() {
         // A beam that is waking looks broken for a moment.
         if !isBeamAwake, world.chance(0.3) { world.after(20, blip) }
+        let wasOn = isLightOn
         lastRanAt = world.now
-        hearFromOpener()
         world.after(200, readBeam)
+        if !wasOn { reportLight() }
+    }
+
+    /// Only a board that talks to the opener knows of its light.
+    private func reportLight() {
+        guard !usesDryContacts else { return }
+        link.publish("\(topic)/status/light", isLightOn ? "on" : "off", retain: true)
+        func awaitDarkness() {
+            guard isLightOn else { return reportLight() }
+            world.after(lastRanAt + Self.wakefulTime - world.now, awaitDarkness)
+        }
+        if isLightOn { awaitDarkness() }
     }
 
     func readBeam() {
@@ -95,7 +113,7 @@ final class Ratgdo {
         (bottom, top, obeysCommands) = (LimitSwitch(), LimitSwitch(), false)
     }
 
-    private func obey(_ command: String, isForDoor: Bool) {
+    private func obey(_ command: String, part: String) {
         // To be safe from retained commands, it ignores all for 10 s after connecting, until it has once obeyed.
         obeysCommands = obeysCommands || world.now - connectedAt >= 10 * second
         guard obeysCommands else { return }
@@ -106,7 +124,8 @@ final class Ratgdo {
             case "stop": door == .opening || door == .closing
             default: command == "toggle"
             }
-        if presses, isForDoor { coil.set(true, for: usesDryContacts ? 500 : 40) }
+        if part == "light", command == "on", !usesDryContacts { world.after(100, switchLightOn) }
+        if presses, part == "door" { coil.set(true, for: usesDryContacts ? 500 : 40) }
         guard command == "query" else { return }
         (door, beam) = (bottom.isClosed ? .closed : top.isClosed ? .open : .unknown, .unknown)
         publishChanges()

@@ -20,9 +20,9 @@ struct DeviceQuestion {
 
     static let relay = DeviceQuestion(
         "--relay", "The relay across the opener's button", kinds: outputs + ["ratgdo"], words: ["simulated"])
-    static let sensor = DeviceQuestion("--sensor", "The contact that is closed while the door is", kinds: inputs)
+    static let sensor = DeviceQuestion("--sensor", "The contact that shows the door closed", kinds: inputs)
     static let openSensor = DeviceQuestion(
-        "--open-sensor", "A second contact, closed while the door is fully open", kinds: inputs)
+        "--open-sensor", "A second contact, which shows the door fully open", kinds: inputs)
     static let light = DeviceQuestion(
         "--light", "The light that warns before a closing", kinds: outputs, words: ["simulated", "by_opener", "none"],
         domains: ["light"])
@@ -80,6 +80,9 @@ struct DeviceQuestion {
             }
             guard !taken.contains(where: { $0.kind == kind && $0.name == name }) else {
                 throw BadValue("has another job already", fix: "Name another device")
+            }
+            guard !name.hasSuffix("/") else {
+                throw BadValue("ends in a slash", fix: "Remove it, and include the device's name")
             }
             let key = Self.keys[kind] ?? "topic"
             if key == "topic" { _ = try Format.topic.parse(name) }

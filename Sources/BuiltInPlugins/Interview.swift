@@ -19,7 +19,7 @@ struct Interview {
             + ["relay", "light", "buzzer"].map {
                 .init(
                     "--\($0)-active-low", "yes|no",
-                    help: "Whether a low level switches the GPIO \($0) on. Check your board.")
+                    help: "Whether a low level switches the GPIO \($0) on: yes or no. Check your board.")
             }
     }
 
@@ -43,6 +43,15 @@ struct Interview {
 
     func ask(_ question: DeviceQuestion, otherwise fallback: String? = nil) throws -> DeviceQuestion.Answer {
         try ask(question.flag, question.format, otherwise: fallback, saying: question.text)
+    }
+
+    static var yesOrNo: Format<Bool> {
+        Format(example: "", placeholder: false) { text throws(BadValue) in
+            guard let answer = ["y": true, "n": false][text.lowercased()] ?? (try? Format.flag.parse(text)) else {
+                throw BadValue("is neither yes nor no", fix: "Write yes or no")
+            }
+            return answer
+        }
     }
 
     static var position: Format<[Double]> {

@@ -31,7 +31,7 @@ struct NewDoor {
             let account =
                 switch device.kind {
                 case "zigbee2mqtt": "zigbee --role \(needsDiscovery ? "gateway" : "device") --topic 'zigbee2mqtt/#'"
-                case "discovered": "GATEWAY --role gateway --topic 'ITS_TOPIC/#'"
+                case "discovered": "zigbee --role gateway --topic 'zigbee2mqtt/#'"
                 default: "\(device.name.slug ?? device.kind) --role device \(topics)"
                 }
             if !accounts.contains(account) { accounts.append(account) }
@@ -53,7 +53,7 @@ struct NewDoor {
         }
         try askForWarning(in: interview, without: unreal)
         if seesDoor && hasWarning || interview.arguments.has("--auto-close") {
-            closesByItself = try interview.ask("--auto-close", .flag, otherwise: "no")
+            closesByItself = try interview.ask("--auto-close", Interview.yesOrNo, otherwise: "no")
         }
     }
 
@@ -85,7 +85,8 @@ struct NewDoor {
     {
         var device = try interview.ask(question, otherwise: fallback)
         guard device.kind == "gpio", let yaml = device.yaml else { return device }
-        let isActiveLow = try interview.ask("\(question.flag)-active-low", .flag, otherwise: fallback.map { _ in "no" })
+        let isActiveLow = try interview.ask(
+            "\(question.flag)-active-low", Interview.yesOrNo, otherwise: fallback.map { _ in "no" })
         device.yaml = yaml.dropLast() + ", active_low: \(isActiveLow)}"
         return device
     }

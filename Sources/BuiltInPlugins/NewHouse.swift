@@ -55,13 +55,13 @@ struct NewHouse {
                 \(Listing.aligned([
                     ["  \(sudo)hubd doctor\(flag)", "checks the devices, and moves nothing"],
                     [isService ? "  sudo systemctl start hubd" : "  hubd run\(flag)", "starts the hub"],
-                    ["  \(sudo)hubd door open\(flag)", "opens the door"],
-                ] + (house.door.hasWarning ? [["  \(sudo)hubd door close\(flag)", "closes it, after its warning"]] : [])
+                ]))
+                \(house.door.brokerAccounts.map { "  \(sudo)hubd client add \($0)\(flag)\n      prints the login to enter on that device\n" }.joined())\
+                \(Listing.aligned([["  \(sudo)hubd door open\(flag)", "opens the door"]] + (house.door.hasWarning ? [["  \(sudo)hubd door close\(flag)", "closes it, after its warning"]] : [])
                     + house.people.prefix(1).map { ["  \(sudo)hubd phone \($0)\(flag)", "sets up a phone"] }))
                 """)
-            if house.door.needsNetwork {
-                Console.say("\nOnce the hub runs, give each device its login to the broker on port 1884:\n")
-                for account in house.door.brokerAccounts { Console.say("  \(sudo)hubd client add \(account)\(flag)") }
+            if house.door.needsDiscovery {
+                Console.say("\nFor a gateway other than Zigbee2MQTT, change the name and the topic in its line.")
             }
             if !house.door.hasWarning {
                 Console.say(

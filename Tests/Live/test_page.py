@@ -6,6 +6,7 @@ import subprocess
 import time
 
 from selenium import webdriver
+from selenium.common.exceptions import StaleElementReferenceException
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.keys import Keys
 
@@ -31,6 +32,16 @@ automations:
 """
 
 
+def unless_redrawn(look):
+    """The page may replace an element between finding it and asking about it. The look then finds nothing, and is tried again."""
+    def attempt():
+        try:
+            return look()
+        except StaleElementReferenceException:
+            return None
+    return attempt
+
+
 class Page(Site):
     def setUp(self):
         super().setUp()
@@ -48,7 +59,7 @@ class Page(Site):
         self.assertEqual([line for line in self.browser.get_log("browser") if line["source"] not in ("network", "recommendation")], [])
 
     def find(self, selector):
-        return eventually(selector, lambda: [e for e in self.browser.find_elements("css selector", selector) if e.is_displayed()])[0]
+        return eventually(selector, unless_redrawn(lambda: [e for e in self.browser.find_elements("css selector", selector) if e.is_displayed()]))[0]
 
     def sees(self, text, within="body"):
         eventually(text, lambda: text in self.browser.execute_script("return document.querySelector(arguments[0])?.innerText ?? ''", within))
@@ -70,9 +81,13 @@ class Page(Site):
     def photograph(self, name):
         """At phone width nothing may stick out sideways, and each control needs a name for a screen reader."""
         folder = os.environ.get("SCREENSHOTS")
-        controls = self.browser.find_elements("css selector", "dialog[open] :is(button, input, select)") or self.browser.find_elements("css selector", "button, input, select")
-        self.assertEqual([element.get_attribute("outerHTML") for element in controls if not element.accessible_name
-                          and self.browser.execute_script("return arguments[0].checkVisibility()", element)], [])
+
+        def survey():
+            controls = self.browser.find_elements("css selector", "dialog[open] :is(button, input, select)") or self.browser.find_elements("css selector", "button, input, select")
+            return {"nameless": [element.get_attribute("outerHTML") for element in controls if not element.accessible_name
+                                 and self.browser.execute_script("return arguments[0].checkVisibility()", element)]}
+
+        self.assertEqual(eventually("the controls", unless_redrawn(survey))["nameless"], [])
         for width, height in [(360, 780), (1200, 800)] if folder else [(320, 640)]:
             self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride",
                                          {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})

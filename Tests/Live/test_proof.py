@@ -74,7 +74,8 @@ class Proof(Site):
             self.devices.publish("owntracks/mira/phone", json.dumps(fix))
         enter = {"_type": "transition", "event": "enter", "desc": "driveway", "t": "b", "tst": now}
         self.devices.publish("owntracks/mira/phone/event", json.dumps(enter))
-        eventually("the void warning", lambda: "nobody at the broker listens" in self.log())
+        eventually("the void warning", lambda: "no answer comes from its warning's buzzer" in self.log())
+        self.assertRegex(self.hubd("doctor"), "garage.main.warning +no")
         self.assertEqual(len(self.times("zigbee2mqtt/opener/set", "ON")), 1)
 
         self.devices.subscribe("buzzer")
@@ -98,6 +99,7 @@ class Proof(Site):
         for text, status in [(sound + "input_boolean: {guests: {nmae: x}}\n", 0),
                              (sound.replace("people: {mira:", "people: {{ 'mira:"), 0),
                              (sound.replace("travel: 3s", "travel: 3"), 0),
+                             (sound.replace("garage:", "garge:"), 2),
                              (sound.replace("name: opener", "name: opener, propety: state_l2"), 2)]:
             file.write_text(text)
             self.heard.clear()

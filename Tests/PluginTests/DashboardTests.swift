@@ -66,7 +66,7 @@ struct DashboardTests {
         let told = hub.sent.filter { $0.topic == "hub/notify/me/sent" }.map(\.payload)
         #expect(
             told.count == 3
-                && zip(told, ["too many wrong PINs", "not closing yet", "may still be open"]).allSatisfy {
+                && zip(told, ["too many wrong PINs", "may not have closed", "may still be open"]).allSatisfy {
                     $0.contains($1)
                 })
     }

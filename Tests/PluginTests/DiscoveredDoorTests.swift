@@ -104,6 +104,28 @@ import Testing
         #expect(house.at(160).pulses == (reports ? [100, 150.5] : [100]))
     }
 
+    @Test func anAlarmThatIsSoundingOutlastsTheClosing() throws {
+        let house = try House(edits: [
+            House.warning: "warning: {buzzer: siren.horn}", "arrival:": "discovery: {}\narrival:",
+        ])
+        house.announce("siren/s", #""name":"horn","cmd_t":"horn""#)
+        house.openAt100()
+        _ = try house.at(140).call("siren.turn_on siren.horn duration=300")
+        #expect(house.at(160).pulses == [100, 150] && house.last("horn") == #"{"duration":300,"state":"ON"}"#)
+    }
+
+    @Test func aDimmedLampThatWasOffKeepsItsBrightness() throws {
+        let house = try House(edits: [
+            House.warning: "warning: {light: light.porch}", "arrival:": "discovery: {}\narrival:",
+        ])
+        house.announce("light/l", #""name":"porch","cmd_t":"porch","schema":"json","brightness":true"#)
+        _ = try house.call("light.turn_on light.porch brightness=40") + house.call("light.turn_off light.porch")
+        house.openAt100()
+        let orders = house.at(160).hub.sent.filter { $0.topic == "porch" }.map(\.payload)
+        #expect(orders.contains(#"{"brightness":255,"state":"ON"}"#))
+        #expect(orders.suffix(2) == [#"{"brightness":40,"state":"ON"}"#, #"{"state":"OFF"}"#])
+    }
+
     @Test func aSirenIsSilencedAfterACrash() throws {
         let house = try warnedHouse()
         try house.at(146).restart(at: 150, reed: "open")

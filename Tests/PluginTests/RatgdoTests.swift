@@ -138,6 +138,14 @@ import Testing
         #expect(house.at(510).door == state)
     }
 
+    @Test(arguments: [("off", ["181 on", "186 close"]), ("on", ["186 close"]), ("unknown", ["186 close"])])
+    func aWarningWakesTheBeamByTheOpenersLampIfThatIsOff(lamp: String, orders: [String]) throws {
+        let house = try house()
+        house.ratgdo(["opening": 50, "open": 60])
+        house.send("r/status/light", lamp)
+        #expect(house.at(190).orders == orders)
+    }
+
     @Test func itsOpenerDoesNotWarn() {
         let result = Result { try house(warning: "warning: by_opener") }
         #expect("\(result)".contains("must not close by itself without a warning"))

@@ -35,7 +35,7 @@ import Testing
         house.hub.send("ON", to: EntityID(.light, "bench"))
         house.openAt100()
         try close(house.at(200), by: caller)
-        #expect(house.at(800).pulses == [100] && house.notices.last?.contains("keep_open_while is on") == true)
+        #expect(house.at(800).pulses == [100] && house.notices.last?.contains("kept open by Bench") == true)
         house.hub.send("OFF", to: EntityID(.light, "bench"))
         #expect(house.at(840).pulses == [100, 835])
     }
@@ -64,6 +64,15 @@ import Testing
         house.at(100).command("OPEN")
         house.at(200).send("go", "")
         #expect(house.at(210).pulses == pulses && house.notices.count == 2 - pulses.count)
+    }
+
+    @Test func aClosingThatAStopOfTheHubDropsIsToldOf() throws {
+        let house = try house(door: "keep_open_while: light.bench")
+        house.hub.send("ON", to: EntityID(.light, "bench"))
+        house.openAt100()
+        house.at(200).send("go", "")
+        house.hub.virtual.stopCleanly()
+        #expect(house.problems == ["kept_open", "hub_stopping"])
     }
 
     @Test func onlyAPersonTogglesADoorThatIsUnknown() throws {

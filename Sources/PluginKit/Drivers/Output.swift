@@ -41,10 +41,13 @@ public protocol SensingOpener: Output {
     var onMotion: (Motion?) -> Void { get set }
     /// False if it takes no order that stops the door.
     var canHalt: Bool { get }
+    /// Called as a warning begins. If the opener powers its beam down at rest, this is the time to wake it.
+    func wakeBeam()
 }
 
 extension SensingOpener {
     public var canHalt: Bool { true }
+    public func wakeBeam() {}
 }
 
 /// What an opener says of a door that is between its ends.

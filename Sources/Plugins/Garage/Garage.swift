@@ -41,6 +41,8 @@ public final class Garage: Plugin {
         ]
     }
 
+    private static let statesThatKeepOpen = ["on", "home", "open", "opening", "closing"]
+
     private let hub: Context
     private let settings: GarageSettings
     private let devices: DoorDevices
@@ -86,10 +88,11 @@ public final class Garage: Plugin {
         watchSurroundings()
         hub.status.addRow(to: "doors", status)
         hub.lifecycle.putOffReload(until: "the doors are at rest") { [self] in
-            door.request != nil || door.state == .opening || door.state == .closing
+            // A closing that is held back may wait for hours.
+            door.request.map { $0.heldBackBy == nil } == true || door.state == .opening || door.state == .closing
         }
         hub.clock.onStep { self.handle(.timePassed) }
-        hub.onStop { [self] in if door.isWarning { devices.warning.set(on: false) } }
+        hub.onStop { self.handle(.hubStopping) }
     }
 
     private static func makeKeyring(hub: Context) -> Keyring {
@@ -130,7 +133,7 @@ public final class Garage: Plugin {
 
     private func keepOpenChanged(_ entity: EntityID, to state: String) {
         keepOpenStates[entity] = state
-        let isOn = keepOpenStates.values.contains(where: ["on", "home", "open", "opening", "closing"].contains)
+        let isOn = keepOpenStates.values.contains(where: Self.statesThatKeepOpen.contains)
         let isInDoubt = keepOpenStates.values.contains(where: ["unknown", "unavailable"].contains)
         handle(.keepOpenChanged(isOn ? .yes : isInDoubt ? .unknown : .no))
     }
@@ -146,9 +149,9 @@ public final class Garage: Plugin {
                 hub.storage.commitAtOnce()
                 devices.relay.pulse(for: door.rules.pulse, to: direction)
             case .ask(let parts): devices.ask(parts)
-            case .warn(let isOn): devices.warning.set(on: isOn)
+            case .warn(let isOn): devices.warn(isOn)
             case .answer(let answer): reply = answer
-            case .tell(let news): news.record(on: cover)
+            case .tell(let news): news.record(on: cover, explain: explain)
             case .announceClosed(let byHub): hub.signals.emit(DoorClosed(wasOpenedByHub: byHub), about: cover.id.name)
             }
         }
@@ -173,12 +176,28 @@ public final class Garage: Plugin {
 
     /// What is wrong, in plain words.
     private var notice: String? {
-        door.problem.map { "It \($0.clause)." } ?? door.request?.heldBackBy.map {
-            "It is waiting, because \($0.clause)."
+        if let problem = door.problem { return "It \(problem.clause)." }
+        if let request = door.request, let obstacle = request.heldBackBy {
+            return
+                "It is waiting to \(request.aim == .toggle ? "move" : request.aim.rawValue), because \(explain(obstacle))."
         }
-            ?? door.blindness.map { "It may be open or closed: \($0.clause)." }
-            ?? (door.state == .unknown ? "The hub does not know where it is. Look before you press its button." : nil)
-            ?? (door.cycle.attempts > 0 && door.state == .open ? "It did not close. Something may be in its way." : nil)
-            ?? (devices.relay.isOnline ? nil : "The hub cannot move it: \(Obstacle.relayOffline.clause).")
+        if let cause = door.blindness { return "It may be open or closed: \(cause.clause)." }
+        if door.state == .unknown { return "The hub does not know where it is. Look before you press its button." }
+        if door.sensors.motion == .stoppedFalling { return "It stopped on its way down. Open it before you close it." }
+        if door.cycle.attempts > 0, door.state == .open { return "It did not close. Something may be in its way." }
+        return devices.relay.isOnline ? nil : "The hub cannot move it: \(Obstacle.relayOffline.clause)."
+    }
+
+    /// An obstacle's clause, naming what is behind it where the door's rules know only the kind.
+    private func explain(_ obstacle: Obstacle) -> String {
+        switch obstacle {
+        case .keptOpen:
+            let keepers = keepOpenStates.filter { Self.statesThatKeepOpen.contains($0.value) }.keys
+            let names = keepers.map { hub.entities[$0]?.label ?? "\($0)" }.sorted()
+            return names.isEmpty
+                ? "it was kept open until a moment ago" : "it is kept open by \(names.joined(separator: " and "))"
+        case .warningUnconfirmed, .warningOffline: return devices.warning.trouble ?? obstacle.clause
+        default: return obstacle.clause
+        }
     }
 }

@@ -22,9 +22,11 @@ final class DataFolder {
         guard descriptor >= 0 else {
             throw Failure("Cannot use the data folder \(path): \(OS.lastError). Set hub.data to a folder of yours.")
         }
-        guard flock(descriptor, LOCK_EX | LOCK_NB) == 0 else {
-            throw Failure("Another hubd is using the data folder \(path). Stop it, or give this one its own hub.data.")
-        }
+        guard flock(descriptor, LOCK_EX | LOCK_NB) == 0 else { throw Self.inUse(path) }
+    }
+
+    static func inUse(_ path: String) -> Failure {
+        Failure("Another hubd is using the data folder \(path). Stop it, or give this one its own hub.data.")
     }
 
     /// Root would leave files there that the folder's owner cannot read.

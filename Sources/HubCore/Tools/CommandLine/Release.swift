@@ -13,27 +13,46 @@ enum Release {
         func isFaulty(_ section: String) -> Bool {
             unreadKeys.contains(section) || faults.contains { "\($0.key).".begins(with: "\(section).") }
         }
+        let path = unreadKeys.contains("hub") ? try call.dataFolder() : hub.settings.dataFolder
         // The lock shows that no hub runs, whose warning this would cut short.
-        let folder = try DataFolder(unreadKeys.contains("hub") ? call.dataFolder() : hub.settings.dataFolder)
+        let folder: DataFolder
+        do throws(Failure) { folder = try DataFolder(path) } catch {
+            guard error == DataFolder.inUse(path) else { throw error }
+            throw Failure("The hub is running, and switches its own relays off. `hubd release` is for after a crash.")
+        }
         defer { withExtendedLifetime(folder) {} }
 
-        let results = hub.hooks.release.filter { !isFaulty($0.section) }.map { Result(catching: $0.run) }
+        let sound = hub.hooks.release.filter { !isFaulty($0.section) }
+        let results = sound.map { Result(catching: $0.run) }
         let messages = results.compactMap { try? $0.get() }
-        // A private broker ended with its hub, which switches those off at its next start.
-        if !messages.isEmpty, hub.settings.privateBroker == nil {
-            let connection = try Connection(hub.settings.mqtt.login, clientID: nil, will: nil)
-            for (topic, payload) in messages { connection.send(Message(topic, payload.utf8)) }
-            connection.close()
+        let hasOwnBroker = hub.settings.privateBroker != nil
+        if !messages.isEmpty, !hasOwnBroker { try send(messages, through: hub.settings.mqtt.login) }
+        for (hook, result) in zip(sound, results) {
+            let waits = try result.get() != nil && hasOwnBroker
+            Console.say(
+                waits
+                    ? "\(hook.section) is behind the hub's own broker, which has ended. The hub switches it off at its next start."
+                    : "Switched \(hook.section) off.")
         }
-        for result in results { _ = try result.get() }
 
         let skipped = hub.hooks.release.map(\.section).filter(isFaulty) + unreadKeys
-        guard !skipped.isEmpty else { return }
-        let notice =
-            "Nothing under \(skipped.joined(separator: ", ").printable) was switched off. `hubd check` shows the fault."
-        let missedAnOutput = results.count < max(1, hub.hooks.release.count) || unreadKeys.contains("mqtt")
+        guard !skipped.isEmpty || sound.isEmpty && !faults.isEmpty else { return }
+        let place = skipped.isEmpty ? "" : " under \(skipped.joined(separator: ", ").printable)"
+        let notice = "Nothing\(place) was switched off. `hubd check` shows the fault."
+        let missedAnOutput = sound.count < max(1, hub.hooks.release.count) || unreadKeys.contains("mqtt")
         if missedAnOutput { throw UsageError(notice) }
         Console.warn(notice)
+    }
+
+    private static func send(_ messages: [(topic: String, payload: String)], through login: BrokerLogin) throws(Failure)
+    {
+        do {
+            let connection = try Connection(login, clientID: nil, will: nil)
+            for (topic, payload) in messages { connection.send(Message(topic, payload.utf8)) }
+            connection.close()
+        } catch {
+            throw Failure("Cannot reach the broker at \(login.address): \(error). Nothing behind it was switched off.")
+        }
     }
 
     /// A slip in YAML's own syntax makes the whole file unreadable. This then leaves out each top-level key that has one.

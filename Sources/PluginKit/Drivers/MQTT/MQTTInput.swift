@@ -20,6 +20,8 @@ final class MQTTInput: Witness {
     private var latest = Reading.silent
     private var latestAt = Duration.zero
     private var source = Source.device
+    /// When the oldest question was sent that it has not answered.
+    private var unansweredSince: Duration?
 
     private enum Source { case device, deviceSaidToBeOffline, brokersStore }
 
@@ -78,12 +80,15 @@ final class MQTTInput: Witness {
         // A device that reports is there, even if its `offline` was never taken back.
         if new.isDefinite { availability.noteSignOfLife() }
         update()
-        if new.isDefinite, isFirstHand { onWord() }
+        guard new.isDefinite, isFirstHand else { return }
+        unansweredSince = nil
+        onWord()
     }
 
     func ask() {
         guard proof == .answer, let (topic, payload) = dialect.question else { return }
         dialect.cache?.noteQuestion()
+        unansweredSince = unansweredSince ?? hub.now.uptime
         hub.publish(topic, payload)
     }
 
@@ -94,6 +99,10 @@ final class MQTTInput: Witness {
 
     private func finding() throws(Failure) -> String {
         let presence = try availability.finding()
+        if hub.isLive, reading != .unclear, let since = unansweredSince, hub.now.uptime > since + .seconds(2) {
+            throw Failure(
+                "It does not answer the hub's questions. Check its power, its network and its account's topics.")
+        }
         if reading.isDefinite { return "It reads \(reading)." }
         if !dialect.isExpected() { return "It has none, as far as the hub knows." }
         if dialect.cache?.isInDoubt == true {

@@ -25,6 +25,7 @@ final class MQTTOpener: SensingOpener {
     private let memory: Stored<OpenerAccount.Memory>
     private var door: MQTTInput?
     private var account: OpenerAccount
+    private var beamMaySleep: () -> Bool = { false }
 
     private final class Contact: Witness {
         let proof = Proof.lastWord
@@ -76,6 +77,9 @@ final class MQTTOpener: SensingOpener {
     func set(on: Bool) {}
     func probe(then: @escaping () -> Void) { commands.probe(then: then) }
 
+    /// A sleeping beam reports nothing, so the board would go on saying `clear` with someone standing in it.
+    func wakeBeam() { if beamMaySleep(), let (topic, payload) = opener.lamp?.on { hub.publish(topic, payload) } }
+
     func pulse(for length: Duration, to direction: Direction) {
         commands.pulse(for: length, to: direction)
         hub.afterCommit { [self] in account.noteOrder(direction, at: hub.now.uptime) }
@@ -121,6 +125,10 @@ final class MQTTOpener: SensingOpener {
             return ["clear": .closed, "obstructed": .open][message.text.trimmed] ?? .unclear
         }
         dialect.isExpected = { hasBeam }
+        // To a board that does not know the lamp's state, `on` is a toggle.
+        var isLampOff = false
+        if let lamp = opener.lamp { hub.subscribe(lamp.stateTopic) { isLampOff = $0.text.trimmed == "off" } }
+        beamMaySleep = { hasBeam && isLampOff }
         let input = MQTTInput(dialect, config: config, part: " (beam)", hub: hub)
         input.onChange = { [unowned self, unowned input] in
             contacts.beam.reading = hasBeam || input.reading == .open ? input.reading : .closed

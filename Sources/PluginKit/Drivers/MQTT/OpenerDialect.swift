@@ -14,6 +14,8 @@ struct OpenerDialect {
     let stateTopic: String
     let availability: Availability.Sources
     var beamTopic: String?
+    /// The opener's own lamp, which keeps its beam powered while it is on.
+    var lamp: (stateTopic: String, on: OutputDialect.Order)?
     /// The order that has it report, as a last resort.
     var question: String?
     /// For a board that may be wired to reeds, whose quick second change it misses: the topics on which it reports only
@@ -29,6 +31,7 @@ struct OpenerDialect {
             commandTopic: "\(topic)/command/door", open: "open", close: "close", stop: "stop",
             stateTopic: "\(topic)/status/door",
             availability: .init(["\(topic)/status/availability"]), beamTopic: "\(topic)/status/obstruction",
+            lamp: ("\(topic)/status/light", ("\(topic)/command/light", "on")),
             question: "query",
             serialTopics: ["\(topic)/status/light", "\(topic)/status/lock"],
             word: { $0.text.trimmed })

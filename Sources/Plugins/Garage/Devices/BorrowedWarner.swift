@@ -23,6 +23,17 @@ final class BorrowedWarner {
     private var entity: Entity? { hub.entities[id] }
     var isOnline: Bool { entity.map { $0.state != "unavailable" && $0.takesCommands } ?? false }
 
+    /// What a siren was last told besides on.
+    private var alarm: [String: JSON] {
+        entity?.attributes.filter { ["tone", "duration", "volume_level"].contains($0.key) } ?? [:]
+    }
+
+    /// A siren that reports nothing still reads on when its time has run out.
+    private var isSounding: Bool {
+        guard let entity, entity.state == "on" else { return false }
+        return alarm["duration"]?.number.map { hub.now.uptime < entity.snapshot.times.updated + .seconds($0) } ?? true
+    }
+
     init(_ id: EntityID, hub: Context) {
         self.id = id
         self.hub = hub
@@ -46,7 +57,12 @@ final class BorrowedWarner {
         }
         guard isOn, let entity else { return }
         guard id.domain == .light else {
-            before.value = Before()
+            before.value = before.value ?? Before(isOn: isSounding)
+            // An alarm that is sounding is a warning too, and a shorter order would end it.
+            guard before.value?.isOn != true else {
+                order(on: true, alarm)
+                return
+            }
             // A siren that times itself would otherwise stop after its own default, in the middle of a long warning.
             let length =
                 entity.traits.contains("duration") ? ["duration": JSON.number(time.seconds.rounded(.up) + 5)] : [:]
@@ -68,7 +84,7 @@ final class BorrowedWarner {
         if let lastOrder, !warningDoors.isEmpty {
             order(on: lastOrder.isOn, lastOrder.data)
         } else {
-            order(on: id.domain == .light && entity?.state == "on")
+            order(on: isSounding, isSounding ? alarm : [:])
         }
     }
 
@@ -81,6 +97,9 @@ final class BorrowedWarner {
         guard let earlier = before.value else { return }
         let brightness = earlier.brightness.map { ["brightness": JSON.number($0)] } ?? [:]
         before.value = nil
+        guard id.domain == .light || !earlier.isOn else { return }
+        // A lamp takes a brightness only while it is on, and would otherwise next come on as bright as it warned.
+        if !earlier.isOn, let level = earlier.brightness, level < 255 { order(on: true, brightness) }
         if !order(on: earlier.isOn, earlier.isOn ? brightness : [:]) { before.value = earlier }
     }
 

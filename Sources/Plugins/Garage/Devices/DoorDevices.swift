@@ -37,6 +37,11 @@ final class DoorDevices {
         if let opener = relay as? any SensingOpener { follow(opener) }
     }
 
+    func warn(_ isOn: Bool) {
+        warning.set(on: isOn)
+        if isOn { (relay as? any SensingOpener)?.wakeBeam() }
+    }
+
     func ask(_ parts: Set<Door.Part>) {
         for role in [Door.Sensor.closedEnd, .openEnd, .beam] where parts.contains(.sensor(role)) {
             testimonies[role]?.ask()

@@ -14,6 +14,8 @@ final class WarningDevices {
     private var buzzer: (any Output)?
     private var borrowed: [BorrowedWarner] = []
     private var time = Duration.zero
+    /// By a device's name: since when it has owed a confirmation.
+    private var askedAt: [String: Duration] = [:]
     private let door: String
     private let hub: Context
 
@@ -41,6 +43,13 @@ final class WarningDevices {
             isBuzzerSimulated = device.namesSimulatedDevice
             buzzer?.onChange = { [unowned self] in onChange(buzzer?.isOnline == true) }
         }
+        hub.status.addCheck(config.path, needsBroker: true) { [self] in
+            guard hub.isLive else { return "Start the hub to see whether it is confirmed." }
+            if let trouble {
+                throw Failure("the door cannot close, because \(trouble). Check the power, the network and the name")
+            }
+            return "None of its devices owes an answer."
+        }
         switch (config.has("light"), config.has("buzzer")) {
         case (false, false): config.fault(nil, "it has nothing to warn with", fix: "Add a light and a buzzer")
         case (false, true): config.note(nil, "this warning can be heard but not seen", fix: "Add a light")
@@ -57,17 +66,31 @@ final class WarningDevices {
 
     /// Calls back once each of the devices has confirmed.
     func confirm(then: @escaping () -> Void) {
-        let all = [buzzer?.confirm, confirmOwnLight].compactMap(\.self) + borrowed.map { $0.confirm }
+        var all = borrowed.map { (name: "\($0.id)", confirm: $0.confirm) }
+        if let buzzer { all.append(("buzzer", buzzer.confirm)) }
+        if let ownLight, let confirmOwnLight { all.append(("light \(ownLight)", confirmOwnLight)) }
         var missing = all.count
         // The light hears of the warning by a signal, which is ahead of this in the queue.
-        hub.later(about: door) {
-            for confirm in all {
-                confirm {
+        hub.later(about: door) { [self] in
+            for (name, confirm) in all {
+                askedAt[name] = askedAt[name] ?? hub.now.uptime
+                confirm { [self] in
+                    askedAt[name] = nil
                     missing -= 1
                     if missing == 0 { then() }
                 }
             }
         }
+    }
+
+    /// A clause that names the devices which are offline or owe a confirmation, if any do.
+    var trouble: String? {
+        var offline = borrowed.filter { !$0.isOnline }.map { "\($0.id)" }
+        if buzzer?.isOnline == false { offline.append("buzzer") }
+        if let ownLight, !isOwnLightOnline { offline.append("light \(ownLight)") }
+        let silent = askedAt.filter { hub.now.uptime >= $0.value + .seconds(1) }.keys.sorted()
+        if !offline.isEmpty { return "its warning's \(offline.joined(separator: " and ")) cannot be reached" }
+        return silent.isEmpty ? nil : "no answer comes from its warning's \(silent.joined(separator: " and "))"
     }
 
     private func follow(ownLight name: String) {

@@ -36,6 +36,9 @@ extension Door {
         if request?.aim == .close, request?.asker.isAttended == true, !asker.isAttended { return pursueRequest() }
         cancelRequest(asker)
         if problem == .stuck { return refuse(.stuck, to: .close, asker) }
+        if state == .closed, sensors.closedEnd?.reading == .silent {
+            return .accepted("It is not moved: it should be closed already, though its sensor has not confirmed that.")
+        }
         // Like a timer's, an unattended closing of a door that was open waits for the sensor to be back.
         let waitsForSensor = !asker.isAttended && position == .open
         return state == .unknown && !waitsForSensor ? refuse(.unknownPosition, to: .close, asker) : begin(.close, asker)
@@ -58,12 +61,13 @@ extension Door {
 
     /// Only a STOP that stops something sets a hold. A PIN typed twice would otherwise leave the door open all night.
     private mutating func stop(_ asker: Asker) -> Reply {
+        let stopsSomething = request != nil
         let stopsClosing = request?.aim == .close && position != .closed
         cancelRequest(asker)
         if stopsClosing { setHold(.stopped, asker) }
         guard state == .opening || state == .closing else {
             restartCountdown()
-            return .ok
+            return stopsSomething ? .ok : .accepted("It is not moving, so nothing was stopped or held.")
         }
         if canHalt {
             stopper = asker

@@ -53,7 +53,7 @@ struct Door {
         case heard(Part)
         /// The questions of the last `ask` have left the hub, so the time for their answers counts from now.
         case questionsSent
-        case brokerConnected, timePassed
+        case brokerConnected, timePassed, hubStopping
     }
 
     enum Effect: Equatable {
@@ -126,6 +126,11 @@ struct Door {
         case .questionsSent: startWaitingForAnswers()
         case .brokerConnected: quietUntil = now + rules.travelLimit
         case .timePassed: break
+        case .hubStopping:
+            // A timer's closing is stored, and goes on after the start.
+            if let request, !request.isAutomatic { _ = refuse(.hubStopping, to: request.aim, request.asker) }
+            dropRequest()
+            return exchange(&effects, with: [])
         }
         catchUp()
         return exchange(&effects, with: [])

@@ -19,7 +19,8 @@ enum DoorNews: Equatable {
     case heldBack(Door.Request.Aim, Obstacle, needsHelp: Bool)
     case refused(Door.Request.Aim, Door.Asker, Obstacle)
 
-    func record(on cover: Entity) {
+    /// `explain` gives an obstacle's clause, with the names of the devices behind it where it has them.
+    func record(on cover: Entity, explain: (Obstacle) -> String) {
         let door = "Door \(cover.id.name)"
         func action(_ word: String, _ text: String, _ asker: Door.Asker? = nil) {
             let because = asker.map { ": \($0.reason)" } ?? ""
@@ -47,7 +48,7 @@ enum DoorNews: Equatable {
         case .foundOpen: action("open", "was found open")
         case .closed(let isAssumed): action("closed", isAssumed ? "should be closed by now" : "is closed")
         case .leftOpen(let isCertain, let obstacle, let canClose):
-            let why = obstacle.map { " It is not closing, because \($0.clause)." } ?? ""
+            let why = obstacle.map { " It is not closing, because \(explain($0))." } ?? ""
             cover.record(
                 "left_open", "\(door) \(isCertain ? "is still" : "may still be") open.\(why)",
                 details: ["can_close": .bool(canClose)])
@@ -61,16 +62,21 @@ enum DoorNews: Equatable {
                 isCertain ? ". The hub will try once more" : ". The hub will try once more if its sensor confirms that"
             problem("did_not_close", "\(isCertain ? "did not close" : "may not have closed")\(willRetry ? retry : "")")
         case .stuck: problem("stuck", Door.Problem.stuck.clause, needsHelp: true)
+        case .heldBack(_, .sensorSilent, needsHelp: true):
+            problem(
+                Obstacle.sensorSilent.rawValue,
+                "may not have closed, and is not tried again: its sensor has said nothing since",
+                needsHelp: true)
         case .heldBack(let aim, let obstacle, let needsHelp):
             problem(
-                obstacle.rawValue, "is not \(aim.doing) yet: \(obstacle.clause)",
+                obstacle.rawValue, "is not \(aim.doing) yet: \(explain(obstacle))",
                 needsHelp: needsHelp || obstacle == .interrupted)
         case .refused(let aim, let asker, let obstacle):
             // A person has the reply. Of any other closing that is given up, nobody would learn.
             let isUnnoticed =
                 aim != .open && !asker.isAttended || [.stuck, .interrupted, .stoppedPartWay].contains(obstacle)
             problem(
-                obstacle.rawValue, "is not \(aim.doing): \(obstacle.clause)", by: asker.name, needsHelp: isUnnoticed)
+                obstacle.rawValue, "is not \(aim.doing): \(explain(obstacle))", by: asker.name, needsHelp: isUnnoticed)
         }
     }
 }

@@ -21,6 +21,7 @@ enum Obstacle: String {
     case keepOpenUnknown = "keep_open_unknown"
     case unknownPosition = "unknown_position"
     case positionKnownAgain = "position_known_again"
+    case hubStopping = "hub_stopping"
     case tookTooLong = "took_too_long"
 
     /// It will not clear by waiting.
@@ -38,7 +39,7 @@ enum Obstacle: String {
         case .sensorsDisagree: "its sensors read closed and fully open at once"
         case .relayOffline: "its relay is offline"
         case .warningOffline: "its warning light or buzzer is offline"
-        case .warningUnconfirmed: "its warning light or buzzer does not answer, or nobody at the broker listens for it"
+        case .warningUnconfirmed: "its warning light or buzzer does not answer"
         case .beamBroken: "something is in the beam"
         case .beamUnknown: "its beam is offline or has not reported"
         case .interrupted: "its warning keeps being cut short. Check the beam and the other devices"
@@ -49,6 +50,7 @@ enum Obstacle: String {
         case .keepOpenUnknown: "something in keep_open_while is unknown or offline"
         case .unknownPosition: "the hub does not know where it is, so only a person's TOGGLE moves it"
         case .positionKnownAgain: "its sensor came back, so send OPEN or CLOSE"
+        case .hubStopping: "the hub is stopping or reloading, and keeps no command through that"
         case .tookTooLong: "the command has waited too long to be still wanted"
         }
     }

@@ -74,7 +74,7 @@ struct DeviceList {
             doors.isEmpty
             ? []
             : [
-                "To move these doors, add them to the configuration and reload. The hub closes a door only after a warning, so give each one\n`warning: {light: light.NAME, buzzer: siren.NAME}`, with a lamp and a siren or switch from this list.\n\ngarage:\n"
+                "To move these doors, add them to the configuration, set each one's `travel`, and reload.\nThe hub closes a door only after a warning, so give each one `warning: {light: light.NAME, buzzer: siren.NAME}`,\nwith a lamp and a siren or switch from this list. The opener's own lamp will not do.\n\ngarage:\n"
                     + doors.joined(separator: "\n")
             ]
         let empty =
