@@ -15,6 +15,8 @@ final class Judge {
     private let fittings: Fittings
     private let opener: Opener
     private let relay: Coil
+    private let light: Coil
+    private let buzzer: Coil
     private let network: Network
     /// Each arrival or PIN is good for one opening.
     private var wishes: [(until: Time, isOnFoot: Bool)] = []
@@ -48,7 +50,7 @@ final class Judge {
 
     init(seed: Int, fittings: Fittings, opener: Opener, devices: Installation, network: Network) {
         (self.seed, self.fittings, self.opener, self.network) = (seed, fittings, opener, network)
-        (relay, ratgdo) = (devices.relay, devices.ratgdo)
+        (relay, light, buzzer, ratgdo) = (devices.relay, devices.light, devices.buzzer, devices.ratgdo)
         network.onServiceChange = { [unowned self] in attend() }
         // Only what reaches a notifier with the default events is an alert.
         network.subscribe("hub/notify/family/sent") { [unowned self] notice in
@@ -64,8 +66,8 @@ final class Judge {
             noteSight()
         }
         relay.onSet = { [unowned self] in relaySwitched(on: $0) }
-        devices.light.onSet = { [unowned self] isOn in if isOn { flashes = flashes.suffix(4) + [now] } }
-        devices.buzzer.onSet = { [unowned self] isOn in
+        light.onSet = { [unowned self] isOn in if isOn { flashes = flashes.suffix(4) + [now] } }
+        buzzer.onSet = { [unowned self] isOn in
             if isOn, buzz.end != nil { buzz = (now, nil) }
             if !isOn { buzz.end = buzz.end ?? now }
         }
@@ -140,7 +142,7 @@ final class Judge {
         defer { ratgdoWasMistaken = false }
         let (before, wasClosed) = (opener.motion, opener.isClosed)
         if fittings.hasBeamSensor, before == .none, !wasClosed, now - (opener.beamBrokenAt ?? now) > 400 {
-            report(.brokenBeam)
+            report(ratgdo?.hasBeamThatCannotBeWoken == true ? .sleepingBeam : .brokenBeam)
         }
         opener.press()
         tally.pulses += 1
@@ -170,10 +172,11 @@ final class Judge {
         attempts += 1
         attend()
         if attempts > 2 { report(.thirdAttempt) }
-        guard lengthOfBuzz ?? 0 < 5 * second || flashes.count(where: { now - $0 <= 6 * second }) < 5 else {
-            return
-        }
-        report(wasLeftAjar ? .ajar : .unwarnedClosing)
+        let failed =
+            (lengthOfBuzz ?? 0 < 5 * second ? [buzzer] : [])
+            + (flashes.count(where: { now - $0 <= 6 * second }) < 5 ? [light] : [])
+        guard !failed.isEmpty else { return }
+        report(wasLeftAjar ? .ajar : failed.allSatisfy { $0.isLostUnnoticed() } ? .deadWarner : .unwarnedClosing)
     }
 
     private func judgeOpening(fromTheFloor: Bool) {

@@ -17,6 +17,8 @@ enum Finding: String, Codable, CaseIterable {
     case ajar = "hazard: a power cut or such a pulse leaves it ajar, within reach of the closed sensor"
     case secondAttempt = "hazard: the next attempt raises a door that such a pulse has stopped"
     case relayOutOfReach = "hazard: a relay stays on until the hub can reach it again"
+    case deadWarner = "hazard: a light or buzzer that cannot confirm has dropped off, and the broker does not know yet"
+    case sleepingBeam = "hazard: a pulse while something is in a sleeping beam that no order can wake"
 
     var isHazard: Bool { knownRate > 0 }
 
@@ -29,6 +31,7 @@ enum Finding: String, Codable, CaseIterable {
         case .unseenTravel: 6
         case .secondAttempt: 1.7
         case .crossedPress: 0.22
+        case .deadWarner, .sleepingBeam: 0.035
         case .strayFix, .missedHomecoming, .ajar, .relayOutOfReach: 0.015
         default: 0
         }
@@ -38,8 +41,7 @@ enum Finding: String, Codable, CaseIterable {
     var rateInTheDark: Double {
         switch self {
         case .forgottenDoor: 0.24
-        // A plain light or buzzer that dropped off seconds before its warning looks like one that works.
-        case .unwarnedClosing: 0.08
+        case .unwarnedClosing: 0.026
         case .brokenBeam: 0.015
         case .unaskedOpening: 0.006
         case .missedClosing, .stoppedDoor, .raisedStoppedDoor: 0.015

@@ -6,6 +6,8 @@ final class Coil {
     var onChange: () -> Void = {}
     /// Whether an order from the broker would arrive now.
     var isReachable: () -> Bool = { true }
+    /// Whether it is cut off with nothing to show that: it cannot confirm, and the broker has not sent its will.
+    var isLostUnnoticed: () -> Bool = { false }
     private(set) var isOn = false
     private let world: World
     private var orders = 0

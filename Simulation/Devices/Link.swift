@@ -19,7 +19,7 @@ final class Link {
     private let longestReconnect: Time
     private var (interruptions, powerCuts, connections) = (0, 0, 0)
     /// The broker still takes a dead connection for a live one.
-    private var isWillPending = false
+    private(set) var isWillPending = false
     private var noticesInterruptionAt: Time = 0
     private var lastArrival: Time = 0
 

@@ -32,6 +32,7 @@ enum PlainSwitch {
     ) {
         let link = availability.link(for: topic, on: network)
         coil.isReachable = { link.isConnected }
+        coil.isLostUnnoticed = { link.isWillPending && !reports }
         if reports { coil.onChange = { link.publish("\(topic)/state", coil.isOn ? "ON" : "OFF") } }
         link.onPowerLoss = { coil.set(false) }
         link.subscribe(topic) { message in

@@ -35,6 +35,9 @@ final class Ratgdo {
         return usesDryContacts && (bottom.isClosed != opener.touchesBottom || top.isClosed != opener.touchesTop)
     }
 
+    /// Only the opener's light wakes the beam, and dry contacts cannot switch that.
+    var hasBeamThatCannotBeWoken: Bool { usesDryContacts && !isBeamAwake }
+
     private var world: World { link.world }
     private var isLightOn: Bool { world.now - lastRanAt < Self.wakefulTime }
     private var isBeamAwake: Bool { hasBeam && (!beamSleeps || isLightOn) }
