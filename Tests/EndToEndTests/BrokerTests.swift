@@ -60,7 +60,7 @@ import Testing
         let hub = try site.hub()
         try await hub.says("does not let the hub publish on garage/buzzer")
         try await site.publish("hub-pin/main", "\(Site.pin)O=0")
-        try await hub.says("its warning light or buzzer is offline")
+        try await hub.says("its warning's buzzer cannot be reached")
         #expect(!hub.output.contains("main is closing"))
         try await broker.exit(on: SIGTERM)
     }

@@ -46,6 +46,7 @@ class Package(unittest.TestCase):
         self.assertNotIn("hubd", run("systemd-analyze", "verify", "--man=no", "/lib/systemd/system/hubd.service"))
         self.assertLessEqual({"gpio", "bluetooth"}, set(run("id", "-Gn", "hubd").split()))
         self.assertNotRegex(run("ldd", "/usr/bin/hubd"), "swift|Foundation|not found")
+        self.assertIn("/usr/share/doc/hubd/CHANGELOG.md", run("dpkg", "--listfiles", "hubd"))
         complete = ". /usr/share/bash-completion/completions/hubd; COMP_WORDS=(hubd door o); COMP_CWORD=2; _hubd hubd o"
         self.assertEqual(run("bash", "-c", complete + "; echo $COMPREPLY"), "open\n")
 
