@@ -36,9 +36,8 @@ final class Link {
     }
 
     func subscribe(_ topic: String, _ handler: @escaping (Message) -> Void) {
-        network.subscribe(topic, session: { [unowned self] in isConnected || isWillPending }) { [unowned self] in
-            if isConnected { handler($0) }
-        }
+        let hasSession = { [unowned self] in isConnected || isWillPending }
+        network.subscribe(topic, session: hasSession) { [unowned self] in if isConnected { handler($0) } }
     }
 
     /// Messages on one connection keep their order.

@@ -83,9 +83,10 @@ struct InputDialect {
         let device = Zigbee2MQTT(config, property: "contact")
         let cache = GatewayCache(hub: hub)
         let listing = ZigbeeNetwork.shared(base: device.base, hub: hub).listing(of: device.name)
+        let canBeAsked = { listing().askable.contains(device.property) }
         return InputDialect(
             availability: .init(device.availability), topics: [device.topic], question: device.question,
-            canBeAsked: { listing().askable.contains(device.property) }, cache: cache
+            canBeAsked: canBeAsked, cache: cache
         ) { message in
             let json = try message.json()
             // With its cache switched off, Zigbee2MQTT sends only the members that the device has just reported.
