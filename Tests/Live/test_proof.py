@@ -8,7 +8,6 @@ import subprocess
 import time
 
 import paho.mqtt.client as mqtt
-
 from house import HUBD, Site, eventually, free_port
 
 DOOR = """
