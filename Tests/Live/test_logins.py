@@ -60,7 +60,8 @@ class Logins(Site):
         self.hubd("door", "open")
         self.assertTrue(self.api("POST", "entities/input_boolean.nightlight", {"command": "ON"}, kid)["ok"])
         self.assertEqual(self.api("GET", "history?entity=input_boolean.nightlight", headers=kid)["points"][-1]["state"], "on")
-        self.assertEqual(self.api("GET", "journal", headers=kid)["entries"], [])
+        self.assertEqual([(entry["entity"], entry["by"], entry["problem"]) for entry in self.api("GET", "journal", headers=kid)["entries"]],
+                         [("lock.back", "kid", "not_allowed")])
         self.assertNotIn("main", self.ask("GET", "/api/journal.csv", headers=kid).text)
         self.hubd("login", "remove", "kid")
         heard = stream.read().decode()
@@ -116,6 +117,16 @@ class Logins(Site):
         self.add("later")
         self.assertEqual([entry["type"] for entry in self.api("GET", "journal?last=1", headers=kid)["entries"]], ["setting"])
         self.assertEqual(self.api("GET", "journal?type=none", headers=kid)["types"], [])
+
+    def test_a_script_or_a_remote_relay_in_a_room_is_no_way_to_a_door(self):
+        self.start("""relay: {barn: {mqtt: {topic: barn}}}
+script: {leaving: {sequence: [{action: cover.open_cover, target: {entity_id: cover.main}}]}}
+areas: {hall: {entities: [script.leaving, relay.barn]}}""")
+        kid = self.add("kid", "--room", "hall")
+        self.assertEqual(self.api("POST", "entities/relay.barn", {"command": "OFF"}, kid)["error"], "not_allowed")
+        self.api("POST", "entities/script.leaving", {"command": "ON"}, kid)
+        self.assertEqual(self.state("cover.main"), "closed")
+        self.assertEqual(self.api("GET", "journal?type=door_problem")["entries"][-1]["by"], "kid")
 
     def test_a_refused_password_leaves_the_limits(self):
         self.add("kid", "--room", "nursery")

@@ -73,14 +73,14 @@ public final class Context {
     ) {
         let origin = Origin.local(by: actor, via: String(owner.prefix { $0 != "." }), reason: reason)
         var message = Message(topics.of(entity, "set"), command.utf8, origin: origin)
-        message.replyRoute = .handler(handler)
+        (message.caller, message.replyRoute) = (runtime.caller, .handler(handler))
         runtime.publish(message)
     }
 
     /// Commands an entity once the messages that are waiting have been handled. The reply also goes to the broker.
     public func send(_ command: Command, to entity: EntityID, then handler: @escaping (Reply) -> Void = { _ in }) {
         var message = Message(topics.of(entity, "set"), command.name.utf8, origin: command.origin)
-        (message.value, message.replyRoute) = (command, .handler(handler))
+        (message.value, message.caller, message.replyRoute) = (command, runtime.caller, .handler(handler))
         runtime.publish(message)
     }
 

@@ -13,6 +13,8 @@ struct ActionCall {
     func perform(isAttended: Bool = false, finish: @escaping (Reply) -> Void = { _ in }) throws(Reply) -> Reply {
         let dispatcher = Dispatcher(runtime: runtime, isAttended: isAttended)
         if let offered = runtime.offeredActions[name] {
+            // An action such as `script.bedtime` stands for the entity of its name.
+            try dispatcher.permit(EntityID(name).flatMap { runtime.registry[$0] })
             let command = try dispatcher.checked(Command(name, data: data, from: origin), for: offered.action, on: nil)
             let reply = offered.perform(command, finish)
             for hook in runtime.hooks.command where reply.error == nil { hook(name, command, nil) }
@@ -20,6 +22,7 @@ struct ActionCall {
         }
         let known = Commands(runtime: runtime).names
         guard let action = EntityID(name), known.contains(name) else {
+            try dispatcher.permit(nil)
             let near = known.first { name.contains(".") && $0.hasPrefix(name) } ?? name.nearest(of: known)
             let hint = near.map { " Did you mean \($0)?" } ?? ""
             throw .refused("no_such_action", "The hub has no action \(name.abridged(to: 60)).\(hint)")
@@ -35,6 +38,9 @@ struct ActionCall {
 
     private func targets(of action: EntityID) throws(Reply) -> [Entity] {
         let targets = Targets(of: name, in: data, among: Entities(runtime: runtime))
+        // A caller with limits gets all that they asked for or none of it, and no hint that names another entity.
+        for entity in targets.entities { try Dispatcher(runtime: runtime).permit(entity) }
+        if !targets.unknown.isEmpty || !targets.empty.isEmpty { try Dispatcher(runtime: runtime).permit(nil) }
         if let id = targets.unknown.first {
             let whole = id.contains(".") ? id : "\(action.domain.word).\(id)"
             let hint = whole.nearest(of: runtime.registry.all.map(\.id.description)).map { " Did you mean \($0)?" }

@@ -9,14 +9,17 @@ struct Dispatcher {
         guard let entity = runtime.registry[id] else {
             return .refused("no_such_entity", "The hub has no such entity.")
         }
-        if let command = message.value as? Command { return perform(command, on: entity) }
-        let text = message.text.trimmed
-        let object = text.hasPrefix("{") ? try? message.json() : nil
-        return perform(written: object ?? .string(text), on: entity, from: message.origin)
+        return Commands(runtime: runtime).acting(for: message.caller) {
+            if let command = message.value as? Command { return perform(command, on: entity) }
+            let text = message.text.trimmed
+            let object = text.hasPrefix("{") ? try? message.json() : nil
+            return perform(written: object ?? .string(text), on: entity, from: message.origin)
+        }
     }
 
     func perform(written: JSON, on entity: Entity, from origin: Origin) -> Reply {
         Reply(catching: {
+            try permit(entity)
             guard let handler = entity.handler else { throw Self.takesNone(entity) }
             let reading = Result { () throws(Reply) in try WrittenCommand(entity: entity, origin: origin).read(written)
             }
@@ -42,12 +45,15 @@ struct Dispatcher {
 
     func perform(_ command: Command, on entity: Entity) -> Reply {
         Reply(catching: {
+            try permit(entity)
+            // A script's variables could have it show anything.
+            if ![nil, [:]].contains(command.data["variables"]) { try permit(nil) }
             guard let handler = entity.handler else { throw Self.takesNone(entity) }
             let (action, checked) = try check(command, on: entity)
             switch handler {
             case .typed(let obey):
                 entity.changes.isObeying = true
-                let reply = obey(checked)
+                let reply = Commands(runtime: runtime).acting(for: caller(within: entity)) { obey(checked) }
                 entity.changes.isObeying = false
                 for hook in runtime.hooks.command where reply.error == nil {
                     hook("\(entity.id.domain.word).\(command.name)", command, entity)
@@ -62,6 +68,26 @@ struct Dispatcher {
                 return reply
             }
         })
+    }
+
+    /// Nil stands for work that could reach anything. The refusal names nothing, since the caller may not see it.
+    func permit(_ entity: Entity?) throws(Reply) {
+        guard let caller = runtime.caller, !(entity.map(caller.rights.mayCommand) ?? caller.rights.isUnlimited) else {
+            return
+        }
+        if let entity, entity.canLetIn {
+            entity.record(
+                entity.domain.problemEvent,
+                "\(entity.id) was not moved for \(caller.name), whose login may not do that.",
+                by: caller.name, details: ["problem": "not_allowed"])
+        }
+        throw .refused(
+            "not_allowed", caller.rights.onlyLooks ? "This login may only look." : "This login may not do that.")
+    }
+
+    /// A door needs its warning's lamp, wherever that is, so the right to a door covers what it does in obeying.
+    private func caller(within entity: Entity) -> Caller? {
+        runtime.caller?.rights.isOfOwnDoor(entity) == true ? nil : runtime.caller
     }
 
     /// Checks and converts each member.

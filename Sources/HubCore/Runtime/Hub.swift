@@ -64,6 +64,8 @@ final class Hub {
     private(set) var isRunning = false
     private(set) var turns = 0
 
+    /// Of the commands in hand. It is nil between handlers, so that no reaction inherits a login's limits.
+    var caller: Caller?
     private(set) var plugins: [any Plugin] = []
     private let commits: Commits
     /// Of the event in hand.

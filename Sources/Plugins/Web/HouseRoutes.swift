@@ -15,9 +15,6 @@ struct HouseRoutes {
             WebRoute("GET", "/api/entities/*", for: .anyLogin, answer: describe),
             WebRoute("POST", "/api/entities/*", for: .anyLogin) { request in
                 let (entity, command) = (try request.entity(in: hub), try request.order(at: hub.now)["command"])
-                // They count at any depth, and text that starts with a brace is read as JSON.
-                let hasVariables = command.text.contains(#""variables":"#) || command.string?.trimmed.first == "{"
-                try checkRights(of: request, to: [entity], hasVariables: hasVariables)
                 return WebResponse(
                     hub.commands.perform(written: command, on: entity, from: request.origin, isAttended: true))
             },
@@ -49,22 +46,7 @@ struct HouseRoutes {
             throw Reply.refused("malformed", "Send an object, with entity_id and the action's data.")
         }
         let action = request.path.topicLevels.suffix(2).joined(separator: ".")
-        if request.rights.onlyLooks || !request.rights.hasWholeHouse {
-            // An action without an entity could reach anything, and a hint about a misspelt id would name other entities.
-            let targets = Targets(of: action, in: data, among: hub.entities)
-            let isPlain = hub.commands.offered(action) == nil && targets.unknown.isEmpty && targets.empty.isEmpty
-            try checkRights(of: request, to: isPlain ? targets.entities : [], hasVariables: data["variables"] != nil)
-        }
         return WebResponse(hub.commands.call(action, data: data, from: request.origin, isAttended: true))
-    }
-
-    /// A script's variables could point it at anything, so they need the whole house.
-    private func checkRights(of request: WebRequest, to entities: [Entity], hasVariables: Bool) throws(Reply) {
-        guard !request.rights.onlyLooks else { throw .refused("not_allowed", "This login may only look.") }
-        guard !entities.isEmpty,
-            (entities + entities.flatMap(hub.entities.expanding)).allSatisfy(request.rights.mayCommand),
-            request.rights.hasWholeHouse || !hasVariables
-        else { throw .refused("not_allowed", "This login may not do that.") }
     }
 
     private func journalPage(_ query: [String: String], for rights: Rights) -> Reply {

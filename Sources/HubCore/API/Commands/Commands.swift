@@ -8,6 +8,22 @@ public struct Commands {
 
     private var dispatcher: Dispatcher { Dispatcher(runtime: runtime) }
 
+    /// Whose work is in hand. Keep it for commands that you give later on their behalf.
+    public var caller: Caller? { runtime.caller }
+
+    /// Holds the commands of `work` to the caller's rights, with those that their handlers give in turn.
+    ///
+    /// Whatever only reacts to the outcome, such as an observer or a trigger, acts for the owner.
+    public func acting<Result>(for caller: Caller?, _ work: () throws -> Result) rethrows -> Result {
+        let outer = exchange(&runtime.caller, with: caller)
+        defer { runtime.caller = outer }
+        return try work()
+    }
+
+    /// Throws the refusal that a command to the entity would get for its caller, for work that takes a command's place.
+    /// Nil stands for work that could reach anything.
+    public func permit(_ entity: Entity?) throws(Reply) { try dispatcher.permit(entity) }
+
     /// Gives one entity a command.
     public func perform(_ command: Command, on entity: Entity) -> Reply { dispatcher.perform(command, on: entity) }
 

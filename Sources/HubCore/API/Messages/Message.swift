@@ -16,6 +16,8 @@ public struct Message {
     var backstop: Backstop?
     /// For a scenario's command, which stands for a person's.
     var isAttended = false
+    /// For a plugin's command that waits its turn.
+    var caller: Caller?
     var replyRoute: ReplyRoute?
     var correlation: [UInt8]?
     /// Shared by the copies that its subscribers get.

@@ -92,7 +92,7 @@ extension Engine {
             }
         }
         if let id = EntityID(name), id.domain == .script, let script = routines[id] {
-            return StepAction(keys: nil) { data in { $0.start(script, given: data) } }
+            return StepAction(keys: nil) { data in { try $0.start(script, given: data) } }
         }
         if let offered = hub.commands.offered(name) {
             return StepAction(keys: offered.fields?.map(\.name)) { [hub] data in
@@ -136,6 +136,7 @@ extension Engine {
             content == .null ? "" : content.pairs != nil || content.list != nil ? content.jsonText() : content.text
         let (retain, isConfirmed) = (data["retain"]?.asFlag == true, data["qos"]?.asNumber ?? 0 > 0)
         return { [hub] run in
+            try run.permit(nil)
             // A gateway can say at any time that a relay has joined a group.
             guard hub.claims.device(reachedBy: topic) == nil,
                 hub.claims.device(reachedBy: topic, payload: payload) == nil
@@ -148,7 +149,15 @@ extension Engine {
 
 extension Run {
     @discardableResult
-    func start(_ script: Routine, given: Variables) -> Run? {
-        script.begin(Trace(routine.name, at: engine.hub.now), given: { given }, actor: actor)
+    func start(_ script: Routine, given: Variables) throws -> Run? {
+        try permit(script.entity)
+        return script.begin(Trace(routine.name, at: engine.hub.now), given: { given }, actor: actor)
+    }
+
+    /// Asks the hub about a step that is no command. Nil stands for one that could reach anything.
+    func permit(_ entity: Entity?) throws(Failure) {
+        do { try engine.hub.commands.permit(entity) } catch {
+            throw Failure("\(caller?.name ?? actor) may not \(entity.map { "run \($0.id)" } ?? "publish messages")")
+        }
     }
 }

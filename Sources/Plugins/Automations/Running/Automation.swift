@@ -66,7 +66,7 @@ final class Automation: Routine {
                 return all
             }
             let trace = Trace(firing.detail, kind: firing.trigger.kind, at: engine.hub.now)
-            begin(trace, given: given, triggerID: firing.trigger.id)
+            engine.hub.commands.acting(for: nil) { _ = begin(trace, given: given, triggerID: firing.trigger.id) }
         }
         self.watch = watch
         for trigger in triggers { trigger.arm(watch) }

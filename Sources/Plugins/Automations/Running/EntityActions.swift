@@ -39,6 +39,7 @@ struct EntityActions {
                     hub.complain("For \(run.routine.name), \(name) has no entity for \(empty.abridged(to: 80)).")
                 }
                 guard name != "automation.trigger" else {
+                    for entity in targets.entities { try run.permit(entity) }
                     return try trigger(targets.entities, data).last { !$0.isOver }
                 }
                 for entity in targets.entities { try perform(id.name, on: entity, data, for: run) }
@@ -58,7 +59,7 @@ struct EntityActions {
     private func perform(_ action: String, on entity: Entity, _ data: Variables, for run: Run) throws {
         if entity.id.domain == .script, action == "turn_on" || action == "toggle" && entity.state != "on" {
             let given = try Call.merged([data["variables"] ?? .null])
-            _ = engine.routines[entity.id].map { run.start($0, given: given) }
+            _ = try engine.routines[entity.id].map { try run.start($0, given: given) }
             return
         }
         var command = Command(

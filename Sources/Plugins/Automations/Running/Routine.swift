@@ -128,7 +128,7 @@ class Routine {
         if mode == "restart" { stopRuns() }
         lastTriggered = engine.hub.now.date
         if engine.keepsLastTriggered { engine.lastTriggered.force(lastTriggered, as: name, lazily: true) }
-        let run = Run(self, scope: scope, actor: actor ?? name, trace: trace)
+        let run = Run(self, scope: scope, actor: actor ?? name, caller: engine.hub.commands.caller, trace: trace)
         engine.fire(
             event: entity.id.domain == .script ? "script_started" : "automation_triggered",
             data: ["name": .string(entity.label), "entity_id": .string(name)])

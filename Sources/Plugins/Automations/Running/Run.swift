@@ -7,6 +7,7 @@ final class Run {
         let routine: String
         let fingerprint: String
         let actor: String
+        let caller: Caller?
         let variables: Variables
         let triggerID: String?
         let isDoubtful: Bool
@@ -19,6 +20,8 @@ final class Run {
     let trace: Trace
     /// The automation for which it acts, also if it is a script's run.
     let actor: String
+    /// Who ran it by hand, and so limits its steps. A trigger's run has none.
+    let caller: Caller?
     var scope: Scope
     /// What a script hands to the step that called it.
     var response: Value?
@@ -36,10 +39,14 @@ final class Run {
     private var chain: [String] = []
 
     var engine: Engine { routine.engine }
-    var origin: Origin { .local(by: actor, via: "automation", reason: "\(actor) asked") }
+    var origin: Origin {
+        .local(
+            by: caller?.name ?? actor, via: "automation",
+            reason: caller.map { "\($0.name) ran \(actor)" } ?? "\(actor) asked")
+    }
 
-    init(_ routine: Routine, scope: Scope, actor: String, trace: Trace, id: Int? = nil) {
-        (self.routine, self.scope, self.actor, self.trace) = (routine, scope, actor, trace)
+    init(_ routine: Routine, scope: Scope, actor: String, caller: Caller?, trace: Trace, id: Int? = nil) {
+        (self.routine, self.scope, self.actor, self.caller, self.trace) = (routine, scope, actor, caller, trace)
         self.id = id ?? routine.engine.newRunID()
         isDoubtful = routine.engine.hub.cause.isDoubtful
         lineage = Lineage(routine.engine)
@@ -47,7 +54,7 @@ final class Run {
 
     convenience init(_ routine: Routine, saved: Saved, id: Int, trace: Trace) {
         let scope = Scope(world: routine.engine.world, variables: saved.variables, triggerID: saved.triggerID)
-        self.init(routine, scope: scope, actor: saved.actor, trace: trace, id: id)
+        self.init(routine, scope: scope, actor: saved.actor, caller: saved.caller, trace: trace, id: id)
         (isDoubtful, isStored, isRestored) = (saved.isDoubtful, true, true)
         strand = saved.strand.map { Strand($0, run: self, parent: nil) }
     }
@@ -80,7 +87,7 @@ final class Run {
         // Going on after its own short delay, or after a script that it called, is no further link in a chain.
         if chain.isEmpty || !outer.chain.starts(with: chain) { chain = outer.chain + [routine.name] }
         hub.cause = Cause(isDoubtful: isDoubtful, chain: chain)
-        work()
+        hub.commands.acting(for: caller, work)
         hub.cause = outer
         if isStored || strand?.isWorthStoring == true { save() }
     }
@@ -89,7 +96,8 @@ final class Run {
         guard !isOver else { return }
         isStored = true
         let saved = Saved(
-            routine: routine.name, fingerprint: routine.fingerprint, actor: actor, variables: scope.variables,
+            routine: routine.name, fingerprint: routine.fingerprint, actor: actor, caller: caller,
+            variables: scope.variables,
             triggerID: scope.triggerID, isDoubtful: isDoubtful, strand: strand?.saved)
         engine.runs.force(saved, as: "\(id)")
     }

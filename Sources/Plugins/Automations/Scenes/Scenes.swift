@@ -79,7 +79,8 @@ final class Scenes {
                 {
                     let reply = hub.commands.perform(command, on: entity)
                     if let word = reply.error, word != "unavailable" {
-                        refusals.append((word, "\(entity.id): \(reply.message ?? "")"))
+                        // Someone who may not command it may not see it either.
+                        refusals.append((word, (word == "not_allowed" ? "" : "\(entity.id): ") + (reply.message ?? "")))
                     }
                 }
             }

@@ -1,5 +1,3 @@
-import HubCore
-
 /// What a login of the web page may do. With no rooms and no doors it has the whole house.
 public struct Rights: Codable, Equatable, Sendable {
     /// By their names, as entities have them.
@@ -13,6 +11,9 @@ public struct Rights: Codable, Equatable, Sendable {
 
     public var hasWholeHouse: Bool { rooms.isEmpty && doors.isEmpty }
 
+    /// Whether it may do what could reach anything, such as publishing a message or running a program.
+    public var isUnlimited: Bool { hasWholeHouse && !onlyLooks }
+
     /// Nil stands for an entity that is gone, or for the hub itself.
     public func maySee(_ entity: Entity?) -> Bool {
         hasWholeHouse || entity.map { isOfOwnDoor($0) || $0.area.map(rooms.contains) == true } == true
@@ -25,7 +26,7 @@ public struct Rights: Codable, Equatable, Sendable {
                 || maySee(entity) && !entity.canLetIn && entity.affectedDoor == nil)
     }
 
-    private func isOfOwnDoor(_ entity: Entity) -> Bool {
+    func isOfOwnDoor(_ entity: Entity) -> Bool {
         doors.contains((entity.affectedDoor ?? entity.id).description)
     }
 }
