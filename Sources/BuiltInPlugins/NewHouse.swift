@@ -28,14 +28,19 @@ struct NewHouse {
                 house.text(data: isService ? Invocation.usualData : "data"),
                 "\(Int.random(in: 10_000_000...99_999_999))"
             )
+            let values = [("master_pin", pin)] + house.newSecrets()
             let setup: Setup
             do {
-                setup = try Setup(
-                    path: path.path, text: text.replacing("!secret master_pin", with: pin), plugins: call.plugins)
+                // The longest name goes first, since one person's may begin with another's.
+                let whole = values.sorted { $0.0.count > $1.0.count }.reduce(text) {
+                    $0.replacing("!secret \($1.0)", with: $1.1)
+                }
+                setup = try Setup(path: path.path, text: whole, plugins: call.plugins)
             } catch {
                 throw UsageError("Those answers do not go together, so nothing was written:\n\(error)")
             }
-            try create(secrets, "# Keep this file to yourself.\nmaster_pin: \"\(pin)\"\n", mode: 0o600)
+            try create(
+                secrets, "# Keep this file to yourself.\n" + values.map { "\($0): \"\($1)\"\n" }.joined(), mode: 0o600)
             if isService, let user = getpwnam("hubd")?.pointee { _ = chown(secrets, user.pw_uid, user.pw_gid) }
             try create(path.path, text, mode: 0o644)
             let (sudo, flag) = isService ? ("sudo ", "") : ("", " --config \(call.configPath)")
@@ -96,6 +101,15 @@ struct NewHouse {
         }
     }
 
+    /// The broker has no TLS yet, so a key keeps each phone's positions from the network. An ntfy topic's name is its password.
+    private func newSecrets() -> [(String, String)] {
+        func word() -> String {
+            String((0..<26).compactMap { _ in "abcdefghijkmnpqrstuvwxyz23456789".randomElement() })
+        }
+        return people.map { ("\($0)_key", word()) }
+            + people.prefix(1).map { ("\($0)_ntfy", "https://ntfy.sh/\(word())") }
+    }
+
     private func text(data: String) -> String {
         let needsNetwork = !people.isEmpty || door.needsNetwork
         let start = """
@@ -128,7 +142,7 @@ struct NewHouse {
     private var arrivals: String {
         """
         people:
-        \(people.map { "  \($0): {owntracks: owntracks/\($0)/phone}" }.joined(separator: "\n"))
+        \(people.map { "  \($0): {owntracks: owntracks/\($0)/phone, key: !secret \($0)_key}" }.joined(separator: "\n"))
 
         # iPhones hear this beacon at the garage. Give a real one this uuid, or let the hub be it. For Android, see phones.md.
         beacon:
@@ -146,7 +160,7 @@ struct NewHouse {
 
         # When the hub is in doubt, it sends an Open button. The phone must reach the web server; see notifications.md.
         # notify:
-        #   \(people[0]): {person: \(people[0]), ntfy: https://ntfy.sh/A-LONG-RANDOM-TOPIC}
+        #   \(people[0]): {person: \(people[0]), ntfy: !secret \(people[0])_ntfy}
         """
     }
 }

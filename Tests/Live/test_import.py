@@ -94,6 +94,12 @@ class Import(unittest.TestCase):
         self.assertIn("is there already", hubd("import", "home-assistant", self.source, "--config", self.config).stderr)
         self.assertEqual((contents(self.config.parent), contents(self.source)), (written, self.before))
 
+    def test_a_broker_with_tls_keeps_it(self):
+        entries = self.source / ".storage/core.config_entries"
+        entries.write_text(entries.read_text().replace('"port": 9', '"port": 9, "certificate": "auto"'))
+        hubd("import", "home-assistant", self.source, "--config", self.folder / "tls/hubd.yaml")
+        self.assertIn("mqtts://127.0.0.1:9", str(contents(self.folder / "tls")))
+
     def test_what_it_wrote_runs(self):
         lamp = {"name": "Other", "unique_id": "u1", "command_topic": "lamp", "state_topic": "lamp/is"}
         steps = [("homeassistant/light/x/config", json.dumps(lamp)), ("lamp/is", "OFF"), ("lamp/is", "ON"),

@@ -1,8 +1,10 @@
 """Living with a hub: init, reload, backup, health, the schema, and a second hub."""
 
+import itertools
 import json
 import os
 import pty
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -44,6 +46,15 @@ class Operating(Site):
         flags = "--relay gpio:GPIO17 --relay-active-low yes --sensor gpio:GPIO27 --open-sensor gpio:GPIO24 --buzzer gpio:GPIO23"
         self.assertRegex(self.run_hubd("init", *flags.split()).stdout, "(?s)On this machine.*clock.*door_sensor.top")
         self.assertEqual(json.loads(self.run_hubd("check", "--print").stdout)["garage"]["main"]["open_sensor"], "top")
+
+    def test_init_gives_each_house_and_each_phone_secrets_of_its_own(self):
+        values = []
+        for house in ("one", "two"):
+            flags = "--relay simulated --sensor simulated --home 47.1,8.2 --people ada,ada_key"
+            self.run_hubd("init", *flags.split(), "--config", self.folder / house / "hubd.yaml")
+            self.assertIn("key: !secret ada_key}", (self.folder / house / "hubd.yaml").read_text())
+            values += yaml.safe_load((self.folder / house / "secrets.yaml").read_text()).values()
+        self.assertEqual(len(set(values)), 8)
 
     def test_init_writes_nothing_that_check_would_refuse(self):
         for flags, words in [("--relay gpio:17 --sensor none", "--relay-active-low is needed"),
@@ -108,6 +119,38 @@ class Operating(Site):
         self.start()
         self.assertIn(pin, self.hubd("pin", "list"))
         self.assertEqual(self.state("binary_sensor.mira_ready"), "off")
+
+    def test_a_restore_that_was_cut_short_is_finished_at_the_next_start(self):
+        self.start()
+        pin = json.loads(self.hubd("pin", "add", "Anna", "--json"))["pin"]
+        self.hubd("backup", self.folder / "backup")
+        self.hubd("pin", "add", "Later")
+        self.stop()
+        data, shim = self.folder / "data", self.folder / "kill.so"
+        subprocess.run(["cc", "-shared", "-fPIC", "-o", shim, Path(__file__).with_name("kill_at_rename.c")], check=True)
+        shutil.copytree(data, self.folder / "before", ignore=shutil.ignore_patterns("*.sock"))
+        outcomes = []
+        for count in itertools.count(1):
+            shutil.rmtree(data)
+            shutil.copytree(self.folder / "before", data)
+            ending = subprocess.run([HUBD, "restore", self.folder / "backup", "--config", self.folder / "hubd.yaml"], capture_output=True,
+                                    env=os.environ | {"LD_PRELOAD": str(shim), "KILL_AT": str(count)}).returncode
+            if ending != -signal.SIGKILL:
+                break
+            self.start()
+            pins = self.hubd("pin", "list")
+            self.stop()
+            self.assertIn(pin, pins)
+            outcomes.append("old" if "Later" in pins else "new")
+        self.assertEqual([outcome for outcome, _ in itertools.groupby(outcomes)], ["old", "new"])
+
+    def test_a_backup_that_lacks_a_part_fails_and_keeps_the_rest(self):
+        self.start("history: {}")
+        self.stop()
+        (self.folder / "data/history.db").write_text("no database" * 100)
+        answer = self.run_hubd("backup", self.folder / "backup")
+        self.assertEqual((answer.returncode, "history.db is left out" in answer.stderr), (1, True))
+        self.assertEqual(self.run_hubd("restore", self.folder / "backup").returncode, 0)
 
     def test_health_shows_drops_and_a_device_that_does_not_work(self):
         self.start("health: {}\nrelay: {barn: {gpio: {line: nowhere, active_low: true}}}")

@@ -12,7 +12,9 @@ extension Translation {
         pieces.append(Piece("hub", nil, root.making(members: [("time_zone", setting("time_zone"))])))
         let entry = storage.configEntries(of: "mqtt").first.map { root.making(json: $0["data"]) } ?? written
         if let entry, let host = entry.value("broker")?.text {
-            let url = "mqtt://\(host):\(entry.value("port")?.text ?? "1883")"
+            // Home Assistant uses TLS exactly when it has a certificate, where `auto` stands for the public authorities.
+            let certificate = entry.value("certificate")?.text
+            let url = "\(certificate == nil ? "mqtt" : "mqtts")://\(host):\(entry.value("port")?.text ?? "1883")"
             var address = root.making(url)
             if entry.value("broker")?.reference != nil { address.reference = .secret("") }
             pieces.append(
@@ -21,6 +23,12 @@ extension Translation {
                     root.making(members: [
                         ("url", address), ("username", entry.value("username")), ("password", entry.value("password")),
                     ])))
+            if ![nil, "auto"].contains(certificate) {
+                advice.append("The broker has a certificate authority of its own. Name its file as mqtt.ca_file.")
+            }
+            if entry.value("client_cert") != nil || entry.value("tls_insecure")?.text?.lowercased() == "true" {
+                advice.append("The hub shows the broker no client certificate, and always checks the broker's name.")
+            }
             if host == "core-mosquitto" {
                 advice.append("core-mosquitto is a name inside Home Assistant. Put that machine's address in mqtt.url.")
             }

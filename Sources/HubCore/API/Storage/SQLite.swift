@@ -60,6 +60,12 @@ public class SQLite {
         }
     }
 
+    /// The hub locks a file for a moment as it opens or closes it, which the copy waits out.
+    func copy(to path: String) throws(Failure) {
+        sqlite3_busy_timeout(handle, 10_000)
+        try query("VACUUM INTO ?", path)
+    }
+
     @discardableResult
     func check(_ code: Int32) throws(Failure) -> Int32 {
         guard [SQLITE_OK, SQLITE_ROW, SQLITE_DONE].contains(code) else {

@@ -2,17 +2,19 @@ import FoundationEssentials
 import Glibc
 
 // Plugins' own databases travel in a backup as the table `files`, in Base64 and a part at a time.
-// They are large, and the PINs matter more, so one that is damaged or does not fit is left out with a warning.
+// They are large, and the PINs matter more, so one that is damaged or does not fit is left out, and the command says so.
 extension Backup {
     static let filesTable = "files"
 
-    static func pack(_ files: [DataFile], from folder: String, into backup: Database) {
-        for file in files {
+    /// Returns a sentence for each file that is left out.
+    static func pack(_ files: [DataFile], from folder: String, into backup: Database) -> [String] {
+        files.compactMap { file in
             _ = try? askHub(in: folder, Arguments(command: file.saveCommand))
-            guard access("\(folder)/\(file.name)", F_OK) == 0 else { continue }
+            guard access("\(folder)/\(file.name)", F_OK) == 0 else { return nil }
             do { try pack(file, from: folder, into: backup) } catch {
-                Console.warn("\(file.name) is left out of the backup: \(error).")
+                return "\(file.name) is left out of the backup: \(error)."
             }
+            return nil
         }
     }
 
@@ -43,7 +45,7 @@ extension Backup {
         let copy = URL(filePath: "\(backup.path).part").path
         unlink(copy)
         defer { unlink(copy) }
-        try SQLite(path: "\(folder)/\(file.name)", readOnly: true).query("VACUUM INTO ?", copy)
+        try SQLite(path: "\(folder)/\(file.name)", readOnly: true).copy(to: copy)
         let source = open(copy, O_RDONLY | O_CLOEXEC)
         defer { close(source) }
         try backup.transaction { () throws(Failure) in

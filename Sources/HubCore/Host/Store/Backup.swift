@@ -12,7 +12,12 @@ enum Backup {
                 "backup", operands: ["FILE"],
                 summary: "Copy the hub's data and key into a new file, also while it runs.", options: [.config]
             ) {
-                try make($0.arguments.operands[0], from: $0.hubSettings(), files: $0.plugins.extensions())
+                let gaps = try make($0.arguments.operands[0], from: $0.hubSettings(), files: $0.plugins.extensions())
+                guard gaps.isEmpty else {
+                    throw Failure(
+                        (gaps + ["The rest is in it, with the key to all PINs, so keep it safe."]).joined(
+                            separator: "\n"))
+                }
                 Console.say("Done. It holds the key to all PINs, so keep it safe. The configuration is not in it.")
             },
             Subcommand(
@@ -27,8 +32,12 @@ enum Backup {
         ]
     }
 
-    private static func make(_ file: String, from settings: HubSettings, files: [DataFile]) throws {
+    /// Returns a sentence for each part that the backup lacks.
+    private static func make(_ file: String, from settings: HubSettings, files: [DataFile]) throws -> [String] {
         umask(0o077)
+        guard !Replacement.isUnderWay(in: settings.dataFolder) else {
+            throw Failure("A restore was cut short. Start the hub, which finishes it.")
+        }
         let (source, draft) = ("\(settings.dataFolder)/\(DataFolder.databaseName)", "\(file).unfinished")
         guard access(source, R_OK) == 0 else { throw Failure("Cannot read \(source): \(OS.lastError).") }
         guard access(file, F_OK) != 0 else { throw Failure("\(file) is there already. Choose another name.") }
@@ -42,9 +51,10 @@ enum Backup {
                 access(settings.keyFile, F_OK) == 0 ? try KeyFile(path: settings.keyFile).key(creating: false) : []
             try copy.execute("CREATE TABLE backup (key TEXT NOT NULL)")
             try copy.query("INSERT INTO backup VALUES (?)", Data(key).base64EncodedString())
-            pack(files, from: settings.dataFolder, into: copy)
+            let gaps = pack(files, from: settings.dataFolder, into: copy)
             try Database.inspect(draft)
             guard rename(draft, file) == 0 else { throw Failure(OS.lastError) }
+            return gaps
         } catch {
             throw Failure("Cannot make the backup \(file): \(error)")
         }
@@ -55,10 +65,12 @@ enum Backup {
         do { folder = try DataFolder(setup.settings.dataFolder) } catch {
             throw Failure("Nothing was replaced. \(error)")
         }
+        try Replacement.finish(in: folder)
         let (draft, keyFile) = ("\(folder.database).unfinished", setup.settings.keyFile)
         let files: [DataFile] = setup.plugins.extensions()
         defer {
-            for path in [folder.database, keyFile] + files.map({ "\(folder.path)/\($0.name)" }) {
+            for path in [folder.database, keyFile] + files.map({ "\(folder.path)/\($0.name)" })
+            where !Replacement.isUnderWay(in: folder.path) {
                 unlink("\(path).unfinished")
             }
         }
@@ -73,21 +85,7 @@ enum Backup {
         } catch {
             throw Failure("\(file) is not a backup that this hubd can use, so nothing was replaced: \(error)")
         }
-        // The write-ahead log and the receipt are moved too. They belong to the old database, and would spoil the new
-        // one.
-        let old = ".before-\(Date().rfc3339.filter { $0 != ":" })"
-        for place in places {
-            for suffix in DataFolder.databaseSuffixes { rename(place + suffix, place + old + suffix) }
-        }
-        var owner = stat()
-        fstat(folder.descriptor, &owner)
-        for (from, to) in places.reversed().map({ ("\($0).unfinished", $0) }) {
-            _ = chown(from, owner.st_uid, owner.st_gid)
-            guard rename(from, to) == 0 else {
-                throw Failure("Cannot write \(to): \(OS.lastError). Put that right, and restore again.")
-            }
-        }
-        fsync(folder.descriptor)
+        try Replacement(of: places).carryOut(in: folder)
     }
 
     /// Leaves the database at `draft` once the plugins have read it, and returns the key.
@@ -109,7 +107,7 @@ enum Backup {
     /// One read transaction, so the copy is consistent whatever the hub writes meanwhile.
     private static func copy(_ source: String, to draft: String) throws(Failure) -> Database {
         unlink(draft)
-        try Database(path: source, readOnly: true).query("VACUUM INTO ?", URL(filePath: draft).path)
+        try Database(path: source, readOnly: true).copy(to: URL(filePath: draft).path)
         return try Database(path: draft)
     }
 
