@@ -63,8 +63,8 @@ class Lock(Site):
     def test_login_and_bearer_share_a_lockout_that_spares_the_keypad(self):
         self.start()
         pin = json.loads(self.hubd("pin", "add", "Anna", "--json"))["pin"]
-        for _ in range(4):
-            self.ask("POST", "/api/login", {"secret": "wrong"})
+        for number in range(4):
+            self.ask("POST", "/api/login", {"secret": f"wrong{number}"})
         self.ask("GET", "/api/state", headers=bearer("wrong"))
         self.assertEqual(self.ask("POST", "/api/login", {"secret": MASTER}).status, 429)
         self.assertEqual(self.ask("POST", "/api/keypad", {"pin": pin, "command": "OPEN"}).status, 200)
@@ -86,8 +86,8 @@ class Lock(Site):
 
     def test_two_lockouts_do_not_double_the_guesses_at_the_master_pin(self):
         self.start()
-        for _ in range(4):
-            self.ask("POST", "/api/login", {"secret": "11112222"})
+        for number in range(4):
+            self.ask("POST", "/api/login", {"secret": f"1111222{number}"})
         answers = [self.ask("POST", "/api/keypad", {"pin": pin, "command": "OPEN"}) for pin in ("11112222", "11113333", MASTER)]
         self.assertEqual([answer.status for answer in answers], [403] * 3)
         self.assertEqual(answers[1].text, answers[2].text)

@@ -2,7 +2,7 @@ import CCurl
 import FoundationEssentials
 import HubCore
 
-/// A request to another server. It follows no redirect, so that a token goes nowhere but to `url`.
+/// A request to another server. It follows no redirect and uses no proxy, so that a token goes nowhere but to `url`.
 ///
 ///     hub.io?.run({ () throws(Failure) in try HTTPRequest("GET", "http://pump.local/status").send() }) { result in … }
 public struct HTTPRequest: Sendable {
@@ -38,7 +38,7 @@ public struct HTTPRequest: Sendable {
         hubd_curl_set_pointer(request, CURLOPT_HTTPHEADER, lines)
         for case (let option, let text?) in [
             (CURLOPT_URL, url), (CURLOPT_CUSTOMREQUEST, method), (CURLOPT_COPYPOSTFIELDS, body),
-            (CURLOPT_PROTOCOLS_STR, "http,https"),
+            (CURLOPT_PROTOCOLS_STR, "http,https"), (CURLOPT_PROXY, ""),
         ] {
             text.withCString { hubd_curl_set_pointer(request, option, $0) }
         }

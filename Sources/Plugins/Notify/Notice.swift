@@ -29,6 +29,8 @@ struct Notice: Codable, Equatable, Sendable {
     var data: String?
     var buttons: [Button]?
 
+    /// It is about a door, so it goes ahead of routine notices and outlasts them.
+    var isAlert: Bool { ["left_open", "stuck", "problem", "lockout", "arrival"].contains(kind) }
     var extras: JSON { data.flatMap { try? JSON(parsing: Array($0.utf8)) } ?? .null }
     /// The last two are the names that Home Assistant's phone apps have for it.
     var link: String? { ["link", "url", "clickAction"].compactMap { extras[$0].string }.first }

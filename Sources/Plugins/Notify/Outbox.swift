@@ -1,7 +1,7 @@
 import FoundationEssentials
 import HubCore
 
-/// Notices on disk until they are delivered, oldest first.
+/// Notices on disk until they are delivered, alerts first, and otherwise oldest first.
 final class Outbox {
     private static let capacity = 100
     private static let oldest: TimeInterval = 24 * 3600
@@ -19,7 +19,19 @@ final class Outbox {
     private var problem: String? { didSet { hub.status.setProblem(problem) } }
 
     private var waiting: [Int] { table.rows.keys.compactMap { Int($0) }.sorted() }
+    private var alerts: [Int] { waiting.filter { table.rows["\($0)"]?.isAlert == true } }
     private lazy var lastNumber = waiting.last ?? 0
+
+    /// The oldest routine notice, or else the oldest alert that a later one of its kind about its door has outdated.
+    private var leastNeeded: Int? {
+        let notices = waiting.compactMap { number in table.rows["\(number)"].map { (number: number, notice: $0) } }
+        let outdated = notices.lazy.filter { old in
+            notices.contains {
+                $0.number > old.number && $0.notice.kind == old.notice.kind && $0.notice.entity == old.notice.entity
+            }
+        }
+        return (notices.first { !$0.notice.isAlert } ?? outdated.first)?.number
+    }
 
     init(name: String, hub: Context, post: @escaping @Sendable (Notice) throws(Failure) -> Int) {
         (self.name, self.hub, self.post) = (name, hub, post)
@@ -41,18 +53,19 @@ final class Outbox {
             }
             return hub.publish(hub.topics.of(id, "sent"), notice.message)
         }
-        if table.rows.count >= Self.capacity, let first = waiting.first { drop(first, "\(Self.capacity) were waiting") }
         lastNumber += 1
         table.force(notice, as: "\(lastNumber)")
-        // Someone is waiting for a question, so it does not sit out the pause after a failure.
-        if notice.buttons?.isEmpty == false, exchange(&isPausing, with: false) { retry.cancel() }
+        if table.rows.count > Self.capacity, let number = leastNeeded { drop(number, "\(Self.capacity) were waiting") }
+        // Someone is waiting for an alert or a question, so it does not sit out the pause after a failure.
+        if notice.isAlert || notice.buttons?.isEmpty == false, exchange(&isPausing, with: false) { retry.cancel() }
         hub.afterCommit(sendNext)
     }
 
     private func sendNext() {
-        guard !isBusy, !isPausing, let number = waiting.first, var notice = table.rows["\(number)"] else { return }
+        guard !isBusy, !isPausing, let number = alerts.first ?? waiting.first, var notice = table.rows["\(number)"]
+        else { return }
         let age = hub.now.date.timeIntervalSince(notice.time)
-        guard age < Self.oldest else {
+        guard age < Self.oldest || notice.isAlert else {
             drop(number, "it was a day old")
             return sendNext()
         }
@@ -66,6 +79,11 @@ final class Outbox {
     private func finish(_ number: Int, _ result: Result<Int, Failure>) {
         switch result {
         case .success(200..<300): table.force(nil, as: "\(number)")
+        // A form's server answers so once it has taken the message, which must then not come again.
+        case .success(let status) where [302, 303].contains(status):
+            table.force(nil, as: "\(number)")
+            hub.complain("notify.\(name) was answered with the redirect \(status), which the hub takes for a delivery.")
+        case .success(300..<400): return tryAgain(because: "the server has moved, and the hub follows no redirect")
         // The server will never take this one, and it must not hold up the rest.
         case .success(let status) where [400, 413, 422].contains(status): drop(number, "the server answered \(status)")
         case .success(let status): return tryAgain(because: "the server answered \(status)")

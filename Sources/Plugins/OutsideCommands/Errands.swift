@@ -51,8 +51,9 @@ final class Errands {
         case .success(let answer):
             // As in Home Assistant, the automation goes on and can look at the answer.
             if let code = answer["returncode"], code != 0 { hub.complain("\(id) ended with the status \(code.text).") }
-            if let status = answer["status"]?.number, status >= 400 {
-                hub.complain("\(id) was answered with the status \(Int(status)).")
+            if let status = answer["status"]?.number, status >= 300 {
+                let advice = status < 400 ? " The hub follows no redirect, so write the final address as its url." : ""
+                hub.complain("\(id) was answered with the status \(Int(status)).\(advice)")
             }
             return .ok(answer)
         }

@@ -1,11 +1,10 @@
 import CLinux
-import FoundationEssentials
 import Glibc
 import HubCore
 
-/// One run of another program, with nothing of the hub's environment or capabilities.
+/// One run of another program, with nothing of the hub's environment, descriptors or capabilities.
 struct Program: Sendable {
-    private static let longest = 60.0
+    private static let longest = Duration.seconds(60)
 
     let arguments: [String]
     let folder: String
@@ -28,7 +27,7 @@ struct Program: Sendable {
         for descriptor in [output[1], errors[1]] { close(descriptor) }
         guard child > 0 else { throw Failure("it could not be started: \(problem)") }
 
-        let deadline = ProcessInfo.processInfo.systemUptime + Self.longest
+        let group = ProcessGroup(ledBy: child, limit: Self.longest)
         var (watched, texts) = (
             [output[0], errors[0]].map { pollfd(fd: $0, events: Int16(POLLIN), revents: 0) },
             [[UInt8]](repeating: [], count: 2)
@@ -46,11 +45,11 @@ struct Program: Sendable {
                 texts[index] += bytes.prefix(Limit.payloadBytes - texts[index].count)
             }
             if hasEnded, ready <= 0 { break }
-            guard ProcessInfo.processInfo.systemUptime > deadline else { continue }
-            kill(-child, SIGKILL)
-            if !hasEnded { waitpid(child, nil, 0) }
-            throw Failure("it was ended after \(Int(Self.longest)) s")
+            guard group.isOverdue else { continue }
+            group.end()
+            throw Failure("it was ended after \(Int(Self.longest.seconds)) s")
         }
+        group.watchWhatIsLeft()
         let (signal, shown) = (status & 0x7F, texts.map { JSON.string(String(decoding: $0, as: UTF8.self).trimmed) })
         return [
             "stdout": shown[0], "stderr": shown[1],

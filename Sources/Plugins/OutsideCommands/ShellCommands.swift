@@ -19,6 +19,7 @@ final class ShellCommands: Plugin {
     init(_ root: Config, hub: Context) {
         let (config, errands) = (root.section(root.spelling(Self.key, "shell_commands")), Errands.shared(in: hub))
         let folder = root.folder
+        if hub.isLive { hub.onStop(ProcessGroup.endAll) }
         for name in config.node.entries.map(\.key) {
             let id = EntityID(.init(word: Self.key), name)
             if !id.isWellFormed { config.fault(name, "this cannot be a name", fix: "Use a-z, 0-9 and _") }
@@ -54,10 +55,11 @@ final class ShellCommands: Plugin {
                     fix: "Put the pipes in a script, and give it the values as arguments")
             }
             do {
-                return try words.map { word in
+                return try words.enumerated().map { index, word in
                     guard Template.isOne(word) else { return { _, _ in word } }
                     let template = try Template(word)
-                    return { try template.text($0, in: $1) }
+                    if words[..<index].contains("--") { return { try template.text($0, in: $1) } }
+                    return { try operand(template, $0, in: $1) }
                 }
             } catch {
                 throw BadValue(
@@ -65,6 +67,21 @@ final class ShellCommands: Plugin {
                     fix: "Keep each template within one argument, or put the argument in quotes")
             }
         }.secret
+    }
+
+    /// A dash that the owner wrote may start an option, and one from a value may not. A negative number is no option.
+    private static func operand(_ template: Template, _ data: [String: Value], in world: World) throws -> String {
+        var startsWithValue = false
+        let argument = try template.text(data, in: world) { value, before in
+            if before.trimmed.isEmpty, !value.trimmed.isEmpty { startsWithValue = true }
+            return value
+        }
+        let digits = argument.utf8.dropFirst()
+        let isNumber = !digits.isEmpty && digits.allSatisfy("0123456789.".utf8.contains)
+        guard !startsWithValue || argument.utf8.first != UInt8(ascii: "-") || isNumber else {
+            throw Failure("a value starts with a dash, and could be taken for an option. Write -- before it")
+        }
+        return argument
     }
 
     private static func runsValueAsCode(_ words: [String]) -> Bool {

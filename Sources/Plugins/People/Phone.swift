@@ -146,6 +146,10 @@ final class Phone {
                 throw BadValue(
                     "is under \(shortestPassword) characters", fix: "Use a long random one; nobody has to type it")
             }
+            // The iPhone's app cannot send other letters, and Android's sends them in Latin-1.
+            guard text.utf8.allSatisfy({ $0 < 0x80 }) else {
+                throw BadValue("has a letter that OwnTracks cannot send", fix: "Use only ASCII, without accents")
+            }
             return text
         }.secret
     }

@@ -6,6 +6,8 @@ import Services
 
 /// Finds out who a request is from: by a cookie, a password, the master PIN or a token.
 final class Logins {
+    private static let guessesKept = 32
+
     /// A session has ended, or someone's rights have changed.
     var onChange: () -> Void = {}
 
@@ -17,6 +19,9 @@ final class Logins {
     private var sharedSecrets: [(name: String, text: String)] = []
     private var phones: [String: String] = [:]
     private var isCheckingPassword = false
+    /// Their fingerprints, since a wrong secret is often nearly the right one.
+    private var recentGuesses: [String] = []
+    private lazy var salt = hub.randomBytes(16)
 
     init(_ config: Config, usesTLS: Bool, hub: Context) {
         (self.hub, accounts, sessions, wrongPins) = (
@@ -85,6 +90,8 @@ final class Logins {
     private var routes: [WebRoute] {
         [
             WebRoute(slow: "POST", "/api/login", for: .anyone) { [unowned self] request, finish in
+                // A refusal that only wrong secrets got would tell them from the right one, and count none.
+                try refuseWhileBusy()
                 let body = try request.json()
                 let (name, given) = (body["name"].string?.trimmed.lowercased() ?? "", body["secret"].string ?? "")
                 guard
@@ -128,7 +135,7 @@ final class Logins {
     private func owner(ofShared secret: String) throws(Reply) -> String {
         if let refusal = wrongPins.refusal(on: WrongPins.webLogin) { throw refusal }
         if let match = sharedSecrets.first(where: { isSameSecret(secret, $0.text) }) { return match.name }
-        throw countWrong("That is neither the password nor the master PIN.")
+        throw countWrong([secret], "That is neither the password nor the master PIN.")
     }
 
     /// One at a time, so that many guesses at once cannot outrun the lockout or fill the memory.
@@ -137,9 +144,8 @@ final class Logins {
         then proceed: @escaping (_ hash: String) throws -> Void
     ) throws(Reply) {
         if let refusal = wrongPins.refusal(on: WrongPins.webLogin) { throw refusal }
-        guard !exchange(&isCheckingPassword, with: true) else {
-            throw .refused("busy", "Someone else is logging in. Try again.")
-        }
+        try refuseWhileBusy()
+        isCheckingPassword = true
         // A name that is not known takes as long as one that is.
         let hash = (accounts.all[name] ?? accounts.all.values.first { $0.kind == .login })?.hash ?? ""
         hub.io?.run {
@@ -148,17 +154,26 @@ final class Logins {
             isCheckingPassword = false
             do {
                 guard try result.get(), accounts.all[name]?.hash == hash else {
-                    throw countWrong("The name or the password is wrong.")
+                    throw countWrong([name, password], "The name or the password is wrong.")
                 }
                 try proceed(hash)
             } catch { finish(WebResponse(Reply(catching: { throw error }))) }
         }
     }
 
-    private func countWrong(_ message: String) -> Reply {
-        wrongPins.count(
-            "A wrong password or PIN came from the web page.", on: WrongPins.webLogin, phrase: "at the web page's login"
-        )
+    private func refuseWhileBusy() throws(Reply) {
+        if isCheckingPassword { throw .refused("busy", "Someone else is logging in. Try again.") }
+    }
+
+    /// A repeat is no new guess, and a script with last year's password would otherwise lock everyone out.
+    private func countWrong(_ guess: [String], _ message: String) -> Reply {
+        let (sentence, mark) = ("A wrong password or PIN came from the web page.", fingerprint("\(salt)\(guess)"))
+        if recentGuesses.contains(mark) {
+            hub.complain(sentence)
+        } else {
+            recentGuesses = recentGuesses.suffix(Self.guessesKept - 1) + [mark]
+            wrongPins.count(sentence, on: WrongPins.webLogin, phrase: "at the web page's login")
+        }
         return .refused("wrong_pin", message)
     }
 

@@ -112,9 +112,16 @@ extension WebRequest {
         }
         var address = [CChar](repeating: 0, count: 64)
         hubd_client_address(connection, &address, 64)
+        let headers = values(.HEADER_KIND)
+        // Cookies are shared by all ports of a host, and libmicrohttpd stops reading at another program's irregular one.
+        let cookies = (headers["cookie"] ?? "").utf8.split(separator: UInt8(ascii: ";")).compactMap { cookie in
+            cookie.firstIndex(of: UInt8(ascii: "=")).map {
+                (Substring(cookie[..<$0]).trimmed, Substring(cookie[$0...].dropFirst()).trimmed)
+            }
+        }
         self.init(
-            method: method, path: path, headers: values(.HEADER_KIND), query: values(.GET_ARGUMENT_KIND),
-            cookies: values(.COOKIE_KIND),
+            method: method, path: path, headers: headers, query: values(.GET_ARGUMENT_KIND),
+            cookies: Dictionary(cookies) { $1 },
             clientAddress: address.withUnsafeBufferPointer { String(cString: $0.baseAddress!) })
     }
 }

@@ -14,6 +14,7 @@
 char *strptime(const char *text, const char *format, struct tm *fields);
 void *memmem(const void *text, size_t text_length, const void *part, size_t part_length);
 
+void closefrom(int lowest);
 int pipe2(int ends[2], int flags);
 static inline int hubd_pipe(int *ends) { return pipe2(ends, O_CLOEXEC); }
 
@@ -21,6 +22,8 @@ static inline int hubd_pipe(int *ends) { return pipe2(ends, O_CLOEXEC); }
 // It gets its own process group, so that Ctrl-C reaches the hub alone and the hub can say goodbye first.
 static inline pid_t hubd_spawn_dependent(char *const arguments[], int folder, int output, int errors) {
     pid_t parent = getpid(), child = fork();
+    // Both sides make the group, so that it is there whichever of them runs first.
+    if (child > 0) setpgid(child, child);
     if (child != 0) return child;
     // With NOTIFY_SOCKET in its environment, Mosquitto would report to systemd as if it were the hub.
     char *const no_environment[] = {NULL};
@@ -32,6 +35,10 @@ static inline pid_t hubd_spawn_dependent(char *const arguments[], int folder, in
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     dup2(output, STDOUT_FILENO);
     dup2(errors, STDERR_FILENO);
-    if (getppid() == parent && fchdir(folder) == 0) execve(arguments[0], arguments, no_environment);
+    if (getppid() != parent || fchdir(folder) != 0) _exit(127);
+    dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
+    // libmosquitto and libcurl open their sockets without close-on-exec.
+    closefrom(STDERR_FILENO + 1);
+    execve(arguments[0], arguments, no_environment);
     _exit(127);
 }

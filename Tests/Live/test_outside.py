@@ -1,0 +1,138 @@
+"""What the release binary hands to other programs and servers, and what it makes of their answers."""
+
+import http.server
+import json
+import os
+import subprocess
+import threading
+from pathlib import Path
+from unittest import mock
+
+from house import HOUSE, HUBD, MASTER, PASSWORD, Site, bearer, eventually
+
+
+def is_gone(process):
+    """An orphan may stay a zombie where the machine's first process collects none."""
+    try:
+        fields = Path(f"/proc/{process}/stat").read_text().split()
+    except OSError:
+        return True
+    return fields[2] == "Z" and fields[3] == "1"
+
+
+class Programs(Site):
+    def written(self, name):
+        file = self.folder / name
+        return eventually(name, lambda: file.exists() and file.read_text().strip())
+
+    def test_a_program_gets_no_descriptor_of_the_hubs(self):
+        self.start("shell_command: {look: 'ls -l /proc/self/fd/ > list; mv list descriptors'}")
+        self.hubd("call", "shell_command.look")
+        self.assertNotRegex(self.written("descriptors"), "socket|hubd.db|eventfd")
+
+    def test_a_value_is_no_option(self):
+        self.start("""shell_command:
+  plain: "touch seen {{ name }}"
+  guarded: "touch -- {{ name }}"
+  own: "touch --date={{ name }} dated"
+  number: "truncate --size {{ name }} shrunk"
+""")
+        for name in ("--date=2001-01-01", " -c"):
+            answer = json.loads(self.hubd("call", "shell_command.plain", f"name={name}", "--json"))
+            self.assertIn("starts with a dash", answer["message"])
+        for command, name, file in [("guarded", "-c", "-c"), ("own", "2001-01-01", "dated"), ("number", "-5", "shrunk")]:
+            self.hubd("call", f"shell_command.{command}", f"name={name}")
+            eventually(file, (self.folder / file).exists)
+        self.assertFalse((self.folder / "seen").exists())
+
+    def test_a_reload_and_a_stop_end_all_that_a_program_has_started(self):
+        for end in ("reload", "stop"):
+            self.start(f"""shell_command:
+  pipe: "echo $$ > outer_{end}; sh -c 'echo $$ > inner_{end}; exec sleep 50' | cat"
+  leave: "sleep 50 & echo $! > left_{end}"
+""")
+            self.hubd("call", "shell_command.pipe")
+            self.hubd("call", "shell_command.leave")
+            processes = [self.written(f"{name}_{end}") for name in ("outer", "inner", "left")]
+            self.assertFalse(any(map(is_gone, processes)))
+            self.hubd("reload") if end == "reload" else self.stop()
+            eventually("their end", lambda processes=processes: all(map(is_gone, processes)), seconds=10)
+
+
+class Servers(Site):
+    def serve(self, status):
+        """Returns its address, and each request's body with the status that it got."""
+        got = []
+
+        class Handler(http.server.BaseHTTPRequestHandler):
+            def do_POST(self):
+                answer = status()
+                got.append((self.rfile.read(int(self.headers["Content-Length"])).decode(), answer))
+                self.send_response(answer)
+                self.send_header("Location", "/elsewhere")
+                self.end_headers()
+
+            def log_message(self, *_):
+                pass
+
+        server = self.enterContext(http.server.HTTPServer(("127.0.0.1", 0), Handler))
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        self.addCleanup(server.shutdown)
+        return f"http://127.0.0.1:{server.server_port}/topic", got
+
+    def tell(self, message):
+        self.api("POST", "services/notify/home", {"message": message})
+
+    def test_a_redirect_is_neither_repeated_nor_silent(self):
+        (form, taken), (moved, _) = self.serve(lambda: 303), self.serve(lambda: 308)
+        self.start(f"notify: {{home: {{ntfy: '{form}'}}, old: {{ntfy: '{moved}'}}}}\nrest_command: {{pump: {{url: '{moved}', method: post}}}}")
+        self.tell("first")
+        self.tell("second")
+        self.hubd("notify", "old")
+        self.hubd("call", "rest_command.pump")
+        for words in ("rest_command.pump was answered with the status 308", "notify.old does not get through: the server has moved",
+                      "notify.home was answered with the redirect 303"):
+            eventually(words, lambda words=words: words in self.log())
+        eventually("both", lambda: len(taken) == 2)
+        self.assertEqual([body for body, _ in taken], ["first", "second"])
+
+    def test_a_proxy_in_the_environment_gets_nothing(self):
+        (own, got), (proxy, diverted) = self.serve(lambda: 200), self.serve(lambda: 200)
+        with mock.patch.dict(os.environ, http_proxy=proxy, no_proxy="", NO_PROXY=""):
+            self.start(f"notify: {{home: {{ntfy: '{own}', token: abc}}}}")
+        self.tell("hello")
+        eventually("the message", lambda: got or diverted)
+        self.assertEqual(diverted, [])
+
+    def test_a_doors_alert_outlasts_a_full_queue_and_goes_first(self):
+        status = [429]
+        address, got = self.serve(lambda: status[0])
+        more = f"notify: {{home: {{ntfy: '{address}'}}}}"
+        self.start(more)
+        self.tell("chatter")
+        for number in range(5):
+            self.api("POST", "keypad", {"pin": f"1111222{number}", "command": "OPEN"})
+        for _ in range(110):
+            self.tell("chatter")
+        self.stop()
+        status[0] = 200
+        self.start(more)
+        self.assertIn("too many wrong PINs", eventually("a delivery", lambda: [body for body, answer in got if answer == 200])[0])
+
+
+class Clients(Site):
+    def test_another_programs_cookie_ends_no_login(self):
+        self.start()
+        own = self.ask("POST", "/api/login", {"secret": PASSWORD}).getheader("Set-Cookie").split(";")[0]
+        for other in ('layout={"rows":2,"dark":true}', "theme=dark blue", 'screen=7"', "bare", "="):
+            self.assertEqual(self.ask("GET", "/api/state", headers={"Cookie": f"{other}; {own};{other}"}).status, 200, other)
+
+    def test_a_script_with_an_old_password_locks_nobody_out(self):
+        self.start()
+        self.assertEqual({self.ask("GET", "/api/state", headers=bearer("last year's")).status for _ in range(12)}, {403})
+        self.assertEqual(self.ask("POST", "/api/login", {"secret": MASTER}).status, 200)
+
+    def test_a_phones_password_is_one_that_its_app_can_send(self):
+        (self.folder / "hubd.yaml").write_text("web: {}\n" + HOUSE.replace("a long phone password", "sieben-grüne-garagentore"))
+        answer = subprocess.run([HUBD, "check", "--config", self.folder / "hubd.yaml"], capture_output=True, text=True, check=False)
+        self.assertIn("OwnTracks cannot send", answer.stdout + answer.stderr)
