@@ -240,7 +240,7 @@ def main(hubd: str) -> None:
     # Not in /tmp, which may be in memory.
     with tempfile.TemporaryDirectory(dir=Path(hubd).parent) as folder:
         config = Path(folder, "hubd.yaml")
-        config.write_text(EXAMPLE.replace(":1884", f":{free_port()}"))
+        config.write_text(EXAMPLE.replace(":1884", f":{free_port()}\n  trust_local_clients: true", 1))
         for with_tag in (False, True):
             measure_replay(hubd, config, with_tag)
         measure_pins(hubd, config)

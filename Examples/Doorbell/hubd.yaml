@@ -11,5 +11,8 @@ automations:
 
 home_assistant: {}
 
+# Nothing here is real, so mosquitto_pub needs no account.
+mqtt: {trust_local_clients: true}
+
 web:
   password: only an example

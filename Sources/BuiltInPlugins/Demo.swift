@@ -4,7 +4,7 @@ import HubCore
 
 /// `hubd demo`: the real plugins on a private broker, with a simulated door and phone.
 enum Demo {
-    static let pin = "24680"
+    static let pin = "24680135"
 
     static var command: Subcommand {
         Subcommand(
@@ -33,7 +33,7 @@ enum Demo {
 
         Watch it at http://127.0.0.1:\(webPort)/ with the PIN \(pin).
 
-        To join in from another terminal:
+        To join in from another terminal, which in a real house would take an account:
           watch everything        mosquitto_sub -p \(port) -v -t 'hub/#' -t 'owntracks/#'
           open with the PIN       mosquitto_pub -p \(port) -t hub-pin/main -m '\(pin)O=1'
           close with the PIN      mosquitto_pub -p \(port) -t hub-pin/main -m '\(pin)O=0'
@@ -46,7 +46,7 @@ enum Demo {
 
     private static func configuration(port: Int, webPort: Int, staysAfterTrip: Bool) -> String {
         """
-        mqtt: {listen: "127.0.0.1:\(port)"}
+        mqtt: {listen: "127.0.0.1:\(port)", trust_local_clients: true}
         web: {listen: "127.0.0.1:\(webPort)"}
         people:
           mira: {owntracks: \(DemoPhone.topic)}

@@ -118,7 +118,7 @@ struct NewHouse {
             hub:
               data: \(data)
 
-            # The hub runs its own broker. From the network it takes only the accounts that `hubd client add` makes.
+            # The hub runs its own broker. It takes only the accounts that `hubd client add` makes.
             mqtt:
               listen: \(needsNetwork ? "0.0.0.0" : "127.0.0.1"):1884
 

@@ -8,7 +8,7 @@ import Testing
     init() throws { site = try Site() }
 
     private func start(house: String = Site.house) async throws -> Child {
-        let hub = try site.hub(mqtt: "listen: '127.0.0.1:\(site.port)'", house: house)
+        let hub = try site.hub(mqtt: "trust_local_clients: true, listen: '127.0.0.1:\(site.port)'", house: house)
         try await hub.says("Connected")
         try await site.publish("garage/reed", "closed", "-r")
         return hub

@@ -29,8 +29,8 @@ import Testing
     }
 
     @Test func eachRoleIsRefusedOutsideItsTopics() async throws {
-        // On loopback an anonymous client may do anything, which makes it the witness for the others.
-        let hub = try site.hub(mqtt: "listen: '127.0.0.1:\(site.port)'")
+        // A trusted local client may do anything, which makes it the witness for the others.
+        let hub = try site.hub(mqtt: "trust_local_clients: true, listen: '127.0.0.1:\(site.port)'")
         try await hub.says("Connected")
         let roles = [
             (["wall", "--role", "dashboard"], reads: [0, 1, 2], writes: [1, 3]),
@@ -51,7 +51,7 @@ import Testing
     }
 
     @Test func homeAssistantsRightsFollowTheDiscoveryPrefix() async throws {
-        let broker = "listen: '127.0.0.1:\(site.port)'"
+        let broker = "trust_local_clients: true, listen: '127.0.0.1:\(site.port)'"
         var hub = try site.hub(mqtt: broker)
         try await hub.says("Connected")
         try await site.hubd("client", "add", "ha", "--role", "home_assistant", status: 2)
@@ -111,7 +111,7 @@ import Testing
         let road = try await outside.listener()
 
         let bridge = "{url: 'mqtts://localhost:\(outside.port)', ca_file: \(certificate.file), share: [phones, pins]}"
-        let hub = try site.hub(mqtt: "listen: '127.0.0.1:\(site.port)', bridge: \(bridge)")
+        let hub = try site.hub(mqtt: "trust_local_clients: true, listen: '127.0.0.1:\(site.port)', bridge: \(bridge)")
         try await hub.says("The bridge to localhost:\(outside.port) is up.")
         try await hub.says("it was retained")
         try await outside.publish("garage/reed", "open")

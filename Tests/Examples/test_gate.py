@@ -31,7 +31,7 @@ def main(folder):
     broker, web, config = free_port(), free_port(), folder / "hubd.yaml"
     example = (Path(__file__).parent / "../../Examples/Gate/hubd.yaml").read_text()
     config.write_text(example.replace("/dev/ttyUSB0", os.ttyname(port))
-                      + f"  listen: 127.0.0.1:{web}\nmqtt: {{listen: '127.0.0.1:{broker}'}}\n")
+                      + f"  listen: 127.0.0.1:{web}\nmqtt: {{listen: '127.0.0.1:{broker}', trust_local_clients: true}}\n")
 
     def ask(*words):
         return json.loads(subprocess.run([PROGRAM, *words, "--json", "--config", config], capture_output=True, check=False).stdout)

@@ -261,7 +261,7 @@ class Dongle(threading.Thread):
 class Scanning(Rig):
     def ready(self, adapter, more=""):
         tag = f"beacon: {{car: {{uuid: {UUID}, away_after: 5s, heard_by: [{{bluetooth: {adapter}}}]}}}}\n"
-        self.start(HOUSE + tag + f"arrival: {{theo: {{person: theo, beacon: car, door: main{more}}}}}")
+        self.start(HOUSE + "mqtt: {trust_local_clients: true}\n" + tag + f"arrival: {{theo: {{person: theo, beacon: car, door: main{more}}}}}")
         fix = {"_type": "location", "lat": 47.1, "lon": 8.2, "tst": int(time.time())}
         run("mosquitto_pub", "-p", "1884", "-t", "owntracks/theo/phone", "-m", json.dumps(fix))
         self.says("The tag car is absent")

@@ -144,7 +144,7 @@ class Faults(Site):
             self.skipTest("it needs the right to mount")
         self.addCleanup(subprocess.run, ["umount", disk])
         self.addCleanup(self.stop)
-        self.launch(f"listen: '127.0.0.1:{self.broker_port}'")
+        self.launch(f"trust_local_clients: true, listen: '127.0.0.1:{self.broker_port}'")
         self.connect()
         return disk
 
@@ -170,12 +170,12 @@ class Faults(Site):
             self.hub.kill()
             self.hub.wait()
             spoil()
-            self.launch(f"listen: '127.0.0.1:{self.broker_port}'")
+            self.launch(f"trust_local_clients: true, listen: '127.0.0.1:{self.broker_port}'")
             self.closes_once_after_a_whole_warning()
             self.assertIn("is full or read-only", self.hubd("status"))
             self.stop()
             subprocess.run(["rm", "-f", disk / "filler"], capture_output=True)
-            self.launch(f"listen: '127.0.0.1:{self.broker_port}'")
+            self.launch(f"trust_local_clients: true, listen: '127.0.0.1:{self.broker_port}'")
 
     def interrupt_the_warning(self, interrupt, resume):
         self.open_door()

@@ -34,7 +34,7 @@ class Flooded(Site):
         """With `own_broker` the broker is a Mosquitto with its default limits, and otherwise the hub's."""
         shim = self.folder / "slow_disk.so"
         subprocess.run(["cc", "-shared", "-fPIC", "-o", shim, Path(__file__).with_name("slow_disk.c")], check=True)
-        broker = f"listen: '127.0.0.1:{self.broker_port}'"
+        broker = f"trust_local_clients: true, listen: '127.0.0.1:{self.broker_port}'"
         if own_broker:
             broker = f"url: 'mqtt://127.0.0.1:{self.broker_port}'"
             settings = self.folder / "broker.conf"

@@ -62,10 +62,11 @@ class Site(unittest.TestCase):
         self.port, self.broker_port, self.hub = free_port(), free_port(), None
         self.addCleanup(self.stop)
 
-    def start(self, more="", web="", house=HOUSE, password=PASSWORD, host="127.0.0.1", broker_host="127.0.0.1"):
+    def start(self, more="", web="", house=HOUSE, password=PASSWORD, host="127.0.0.1", broker_host="127.0.0.1", trusts=True):
         self.stop()
+        trust = ", trust_local_clients: true" if trusts and broker_host == "127.0.0.1" else ""
         (self.folder / "hubd.yaml").write_text(
-            f"mqtt: {{listen: '{broker_host}:{self.broker_port}'}}\n"
+            f"mqtt: {{listen: '{broker_host}:{self.broker_port}'{trust}}}\n"
             f"web: {{listen: '{host}:{self.port}', password: {password}, {web}}}\n{house}\n{more}")
         with open(self.folder / "log", "w") as log:
             self.hub = subprocess.Popen([HUBD, "run", "--config", self.folder / "hubd.yaml"], stderr=log)

@@ -3,7 +3,7 @@
 import http.client
 import json
 
-from house import MASTER, PHONE, Site, basic, bearer
+from house import MASTER, PHONE, Site, basic, bearer, eventually
 
 MORE = """
 history: {}
@@ -60,8 +60,8 @@ class Logins(Site):
         self.hubd("door", "open")
         self.assertTrue(self.api("POST", "entities/input_boolean.nightlight", {"command": "ON"}, kid)["ok"])
         self.assertEqual(self.api("GET", "history?entity=input_boolean.nightlight", headers=kid)["points"][-1]["state"], "on")
-        self.assertEqual([(entry["entity"], entry["by"], entry["problem"]) for entry in self.api("GET", "journal", headers=kid)["entries"]],
-                         [("lock.back", "kid", "not_allowed")])
+        self.assertEqual([(entry["entity"], entry["by"], entry["type"]) for entry in self.api("GET", "journal", headers=kid)["entries"]],
+                         [("lock.back", "kid", "refusal")])
         self.assertNotIn("main", self.ask("GET", "/api/journal.csv", headers=kid).text)
         self.hubd("login", "remove", "kid")
         heard = stream.read().decode()
@@ -126,7 +126,16 @@ areas: {hall: {entities: [script.leaving, relay.barn]}}""")
         self.assertEqual(self.api("POST", "entities/relay.barn", {"command": "OFF"}, kid)["error"], "not_allowed")
         self.api("POST", "entities/script.leaving", {"command": "ON"}, kid)
         self.assertEqual(self.state("cover.main"), "closed")
-        self.assertEqual(self.api("GET", "journal?type=door_problem")["entries"][-1]["by"], "kid")
+        self.assertEqual(self.api("GET", "journal?type=refusal")["entries"][-1]["by"], "kid")
+
+    def test_a_waiting_script_loses_the_rights_of_a_login_that_is_removed(self):
+        self.start("""input_boolean: {go: {}}
+script: {late: {sequence: [{wait_template: "{{ is_state('input_boolean.go', 'on') }}"}, {action: cover.open_cover, entity_id: cover.main}]}}""")
+        self.api("POST", "entities/script.late", {"command": "ON"}, self.add("anna"))
+        self.hubd("login", "remove", "anna")
+        self.hubd("call", "input_boolean.turn_on", "input_boolean.go")
+        eventually("the refusal", lambda: "not moved for anna" in self.log())
+        self.assertEqual(self.state("cover.main"), "closed")
 
     def test_a_refused_password_leaves_the_limits(self):
         self.add("kid", "--room", "nursery")

@@ -84,17 +84,17 @@ class Servers(Site):
         self.api("POST", "services/notify/home", {"message": message})
 
     def test_a_redirect_is_neither_repeated_nor_silent(self):
-        (form, taken), (moved, _) = self.serve(lambda: 303), self.serve(lambda: 308)
-        self.start(f"notify: {{home: {{ntfy: '{form}'}}, old: {{ntfy: '{moved}'}}}}\nrest_command: {{pump: {{url: '{moved}', method: post}}}}")
+        (form, taken), (moved, _) = self.serve(lambda: 302), self.serve(lambda: 303)
+        self.start(f"notify: {{home: {{webhook: '{form}'}}, old: {{ntfy: '{moved}'}}}}\nrest_command: {{pump: {{url: '{moved}', method: post}}}}")
         self.tell("first")
         self.tell("second")
         self.hubd("notify", "old")
         self.hubd("call", "rest_command.pump")
-        for words in ("rest_command.pump was answered with the status 308", "notify.old does not get through: the server has moved",
-                      "notify.home was answered with the redirect 303"):
+        for words in ("rest_command.pump was answered with the status 303", "notify.old does not get through: the server has moved",
+                      "notify.home: the server answered with a redirect"):
             eventually(words, lambda words=words: words in self.log())
         eventually("both", lambda: len(taken) == 2)
-        self.assertEqual([body for body, _ in taken], ["first", "second"])
+        self.assertEqual([json.loads(body)["message"] for body, _ in taken], ["first", "second"])
 
     def test_a_proxy_in_the_environment_gets_nothing(self):
         (own, got), (proxy, diverted) = self.serve(lambda: 200), self.serve(lambda: 200)
@@ -121,6 +121,25 @@ class Servers(Site):
 
 
 class Clients(Site):
+    def test_the_private_broker_takes_only_accounts_and_names_whom_it_turns_away(self):
+        self.start(trusts=False)
+        self.assertIn("None was turned away", self.hubd("doctor"))
+        pin = ["-t", "hub-pin/main", "-m", f"{MASTER}O=1", "-q", "1"]
+        stranger = subprocess.run(["mosquitto_pub", "-p", str(self.broker_port), *pin], capture_output=True, text=True, check=False)
+        self.assertIn("not authorised", stranger.stderr)
+        eventually("the log", lambda: "turned away a client at 127.0.0.1" in self.log())
+        self.assertIn("hubd client add", self.hubd("doctor"))
+        [line] = [line for line in self.hubd("client", "add", "tablet", "--role", "dashboard").splitlines() if "mosquitto_sub" in line]
+        eventually("the account", lambda: subprocess.run(["mosquitto_pub", *line.split()[1:], *pin], check=False).returncode == 0)
+        eventually("the door", lambda: self.state("cover.main") != "closed")
+        self.assertNotIn("broker says", self.log())
+
+    def test_a_short_master_pin_opens_the_door_and_is_no_login(self):
+        self.start(house=HOUSE.replace(MASTER, "9081726"))
+        self.assertEqual(self.ask("POST", "/api/login", {"secret": "9081726"}).status, 403)
+        self.assertEqual(self.ask("GET", "/api/state", headers=bearer("9081726")).status, 403)
+        self.assertEqual(self.ask("POST", "/api/keypad", {"pin": "9081726", "command": "OPEN"}).status, 200)
+
     def test_another_programs_cookie_ends_no_login(self):
         self.start()
         own = self.ask("POST", "/api/login", {"secret": PASSWORD}).getheader("Set-Cookie").split(";")[0]

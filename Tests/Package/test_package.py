@@ -1,5 +1,7 @@
 """Usage: test_package.py DEB   Installs the package, runs the main job as its user, and removes it again."""
 
+import base64
+import ctypes.util
 import json
 import os
 import shutil
@@ -31,6 +33,15 @@ def eventually(what, look):
 
 def door():
     return json.loads(run("hubd", "status", "--json"))["doors"][0]["state"]
+
+
+def encrypted(message, key):
+    """As OwnTracks sends it."""
+    text, nonce = json.dumps(message).encode(), os.urandom(24)
+    box = ctypes.create_string_buffer(len(text) + 16)
+    sodium = ctypes.CDLL(ctypes.util.find_library("sodium"))
+    sodium.crypto_secretbox_easy(box, text, ctypes.c_ulonglong(len(text)), nonce, key.encode().ljust(32, b"\0"))
+    return json.dumps({"_type": "encrypted", "data": base64.b64encode(nonce + box.raw).decode()})
 
 
 class Package(unittest.TestCase):
@@ -67,12 +78,14 @@ class Package(unittest.TestCase):
         self.addCleanup(hub.terminate)
         self.assertEqual([manager.recv(99) for _ in range(3)], [b"READY=1", b"WATCHDOG=1", b"WATCHDOG=1"])
         manager.close()
+        password = json.loads(run("hubd", "client", "add", "mira", "--json"))["password"]
+        key = secrets.read_text().split('mira_key: "')[1].partition('"')[0]
         # `hubd init` proposes `arrives_by: car`, so the phone has to show a car's speed near home.
         for topic, message in [("", {"_type": "location", "lat": 47.2, "lon": 8.2, "tst": int(time.time()) - 600}),
                                ("", {"_type": "location", "lat": 47.1015, "lon": 8.2, "acc": 10, "vel": 40}),
                                ("/event", {"_type": "transition", "t": "b", "desc": "driveway", "event": "enter"})]:
-            run("mosquitto_pub", "-p", "1884", "-q", "1", "-t", f"owntracks/mira/phone{topic}",
-                "-m", json.dumps({"tst": int(time.time())} | message))
+            run("mosquitto_pub", "-p", "1884", "-u", "mira", "-P", password, "-q", "1", "-t", f"owntracks/mira/phone{topic}",
+                "-m", encrypted({"tst": int(time.time())} | message, key))
         eventually("the door to open", lambda: door() == "open")
         eventually("the door to close", lambda: door() == "closed")
 

@@ -29,7 +29,7 @@ import Testing
         if restarts { try house.restart(at: 110, reed: "closed", configuration: configuration) }
         #expect(house.at(300).pulses == [])
         #expect(house.hub.state(of: "input_boolean.lamp") == "on")
-        #expect(house.hub.events("door_problem").map { [$0["by"], $0["problem"]] } == [["kid", "not_allowed"]])
+        #expect(house.hub.events("refusal").map { [$0["by"], $0["entity"]] } == [["kid", "cover.main"]])
     }
 
     @Test func theJournalNamesWhoRanTheScriptThatOpened() throws {

@@ -102,9 +102,16 @@ class Home(contextlib.ExitStack):
         self.publish(topic, payload)
         return until(f"an answer to {payload} on {topic}", lambda: self.payloads(answer_topic)[count:])[0]
 
+    def follow_changelog(self):
+        """Takes the upgrade steps that this house needs, for a binary that asks for them."""
+        config, step = self.folder / "hubd.yaml", "\nmqtt:\n  trust_local_clients: true\n"
+        if '"trust_local_clients"' in self.hubd("schema").stdout and step not in config.read_text():
+            config.write_text(config.read_text().replace("\nmqtt:\n", step))
+
     @contextlib.contextmanager
     def running(self):
         """Runs the hub with its door closed. `heard` gathers all that the hub publishes."""
+        self.follow_changelog()
         self.heard = []
         self.client = mqtt.Client(protocol=mqtt.MQTTv5)
         self.client.on_message = lambda _client, _data, message: self.heard.append(message)

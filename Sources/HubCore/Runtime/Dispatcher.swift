@@ -72,14 +72,15 @@ struct Dispatcher {
 
     /// Nil stands for work that could reach anything. The refusal names nothing, since the caller may not see it.
     func permit(_ entity: Entity?) throws(Reply) {
-        guard let caller = runtime.caller, !(entity.map(caller.rights.mayCommand) ?? caller.rights.isUnlimited) else {
-            return
-        }
+        guard let caller = runtime.caller else { return }
+        func allows(_ rights: Rights?) -> Bool { rights.map { entity.map($0.mayCommand) ?? $0.isUnlimited } == true }
+        // A run that has waited may belong to a login that has been narrowed or removed since.
+        guard !allows(caller.rights) || runtime.currentRights.map({ !allows($0(caller.name)) }) == true else { return }
+        // Any login can bring this about at will, so it is no `door_problem`, which would alert the household.
         if let entity, entity.canLetIn {
             entity.record(
-                entity.domain.problemEvent,
-                "\(entity.id) was not moved for \(caller.name), whose login may not do that.",
-                by: caller.name, details: ["problem": "not_allowed"])
+                "refusal", "\(entity.id) was not moved for \(caller.name), whose login may not do that.",
+                by: caller.name)
         }
         throw .refused(
             "not_allowed", caller.rights.onlyLooks ? "This login may only look." : "This login may not do that.")

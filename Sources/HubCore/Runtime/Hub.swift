@@ -66,6 +66,7 @@ final class Hub {
 
     /// Of the commands in hand. It is nil between handlers, so that no reaction inherits a login's limits.
     var caller: Caller?
+    var currentRights: ((_ login: String) -> Rights?)?
     private(set) var plugins: [any Plugin] = []
     private let commits: Commits
     /// Of the event in hand.

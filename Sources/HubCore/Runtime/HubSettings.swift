@@ -24,6 +24,8 @@ struct HubSettings {
                 "one_connection": "For a broker that allows a user only one. A flood can then hold up the doors.",
                 "listen": "Where the private broker listens. `0.0.0.0:1884` lets in the network, with accounts.",
                 "cert_file": "The private broker's certificate, for TLS.", "key_file": "Its key.",
+                "trust_local_clients":
+                    "Lets every program on this machine read and write anything at the private broker, with no account.",
                 "bridge": "An outside broker that the private one connects to.",
                 "share": "What crosses it. `phones` if left out.",
             ]),

@@ -9,7 +9,7 @@ package enum LiveHub {
         let loop = try EventLoop(clock: clock)
         let data = try DataFolder(setup.settings.dataFolder)
         try data.refuseRoot()
-        try Replacement.finish(in: data)
+        try Replacement.finish(in: data, for: setup)
         let folder = try data.workFolder()
         let surroundings = Surroundings(
             clock: clock, log: log, randomBytes: OS.randomBytes, loop: loop, isReload: inherited != nil,

@@ -67,6 +67,12 @@ public struct PersonalLogin {
 
 /// The master PIN of a door. It logs in to the page if no door has another.
 public struct MasterPin {
+    /// The one that logs in to the page, if any. The page commands every door, so one door's PIN must not be a way to
+    /// another. It also makes lasting tokens, so its PIN must be as long as a password.
+    public static func login(among pins: [String]) -> String? {
+        Set(pins).count == 1 ? pins.first.flatMap { $0.count >= 8 ? $0 : nil } : nil
+    }
+
     public let digits: String
 
     public init(_ digits: String) { self.digits = digits }

@@ -26,7 +26,12 @@ struct Destination: Sendable {
             ? (notice.message, Self.ntfyHeaders(notice))
             : (Self.event(notice).text, [("Content-Type", "application/json")])
         if let token { request.headers.append(("Authorization", "Bearer \(token)")) }
-        return try request.send().status
+        let status = try request.send().status
+        // Only a form's server answers with a redirect once it has taken the message.
+        guard !(300..<400).contains(status) || !isNtfy && [302, 303].contains(status) else {
+            throw Failure("the server has moved, and the hub follows no redirect")
+        }
+        return status
     }
 
     private static func event(_ notice: Notice) -> JSON {

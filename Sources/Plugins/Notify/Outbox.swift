@@ -65,7 +65,7 @@ final class Outbox {
         guard !isBusy, !isPausing, let number = alerts.first ?? waiting.first, var notice = table.rows["\(number)"]
         else { return }
         let age = hub.now.date.timeIntervalSince(notice.time)
-        guard age < Self.oldest || notice.isAlert else {
+        guard age < Self.oldest || notice.isAlert && notice.kind != "arrival" else {
             drop(number, "it was a day old")
             return sendNext()
         }
@@ -77,19 +77,20 @@ final class Outbox {
     }
 
     private func finish(_ number: Int, _ result: Result<Int, Failure>) {
+        var doubt: String?
         switch result {
-        case .success(200..<300): table.force(nil, as: "\(number)")
-        // A form's server answers so once it has taken the message, which must then not come again.
-        case .success(let status) where [302, 303].contains(status):
+        case .success(200..<300), .success(303): table.force(nil, as: "\(number)")
+        // The server may have taken it, so it must not come again. It may also have asked for a login.
+        case .success(302):
             table.force(nil, as: "\(number)")
-            hub.complain("notify.\(name) was answered with the redirect \(status), which the hub takes for a delivery.")
-        case .success(300..<400): return tryAgain(because: "the server has moved, and the hub follows no redirect")
+            doubt = "the server answered with a redirect, so the last notification may not have arrived"
+            hub.complain("notify.\(name): \(doubt ?? "").")
         // The server will never take this one, and it must not hold up the rest.
         case .success(let status) where [400, 413, 422].contains(status): drop(number, "the server answered \(status)")
         case .success(let status): return tryAgain(because: "the server answered \(status)")
         case .failure(let failure): return tryAgain(because: "\(failure)")
         }
-        (isBusy, failures, problem) = (false, 0, nil)
+        (isBusy, failures, problem) = (false, 0, doubt)
         sendNext()
     }
 

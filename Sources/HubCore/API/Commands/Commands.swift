@@ -20,6 +20,9 @@ public struct Commands {
         return try work()
     }
 
+    /// For the plugin that keeps the logins. A caller's commands also need the rights that `look` gives for its name now.
+    public func lookUpRights(with look: @escaping (_ login: String) -> Rights?) { runtime.currentRights = look }
+
     /// Throws the refusal that a command to the entity would get for its caller, for work that takes a command's place.
     /// Nil stands for work that could reach anything.
     public func permit(_ entity: Entity?) throws(Reply) { try dispatcher.permit(entity) }

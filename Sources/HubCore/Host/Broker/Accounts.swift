@@ -71,7 +71,9 @@ final class Accounts {
         let password = try add(account, named: name, renewing: arguments.has("--renew"), by: arguments.user)
         let rights = self.rights(of: account)
         let advice =
-            password.map { "Username: \(name)\nPassword: \($0)\n\nThe password is not shown again. It may:" }
+            password.map {
+                "Username: \(name)\nPassword: \($0)\n\n\(examples(name, $0, role: account.role))The password is not shown again. It may:"
+            }
             ?? "Make the user \(name) at your broker, and add this to its ACL file:\n\nuser \(name)"
         let reached = hub.claims.claimedTopics.filter { topic in
             account.topics.contains { Topics.filter($0, matches: topic) }
@@ -83,6 +85,27 @@ final class Accounts {
             ["username": .string(name), "password": JSON(password), "rights": .array(rights.map(JSON.string))],
             display: ([advice] + rights.map { (password == nil ? "topic " : "  ") + $0 } + reach).joined(
                 separator: "\n"))
+    }
+
+    /// The login as the usual clients of the role take it.
+    private func examples(_ name: String, _ password: String, role: String) -> String {
+        guard let broker = hub.settings.privateBroker, !personalRoles.contains(role) else { return "" }
+        let address = broker.listen.asSeenByClients
+        let rows = [
+            ["  mosquitto_sub", "-h \(address.host) -p \(address.port) -u \(name) -P \(password)"],
+            [
+                "  Zigbee2MQTT",
+                "mqtt: {server: \"\(broker.usesTLS ? "mqtts" : "mqtt")://\(address)\", user: \(name), password: \"\(password)\"}",
+            ],
+            [
+                "  Tasmota",
+                "Backlog MqttHost \(address.host); MqttPort \(address.port); MqttUser \(name); MqttPassword \(password)",
+            ],
+        ]
+        let hasOwnTopics = role == Account.device || roles.contains { $0.name == role && $0.hasOwnTopics }
+        // No Tasmota can reach a broker on loopback.
+        let count = !hasOwnTopics ? 1 : broker.listen.isLoopback ? 2 : 3
+        return Listing.aligned(Array(rows.prefix(count))) + "\n\n"
     }
 
     private func account(named name: String, _ arguments: Arguments) throws(UsageError) -> Account {

@@ -24,13 +24,15 @@ final class PrivateBroker {
     let login: BrokerLogin
 
     private let arguments: [String]
-    private let isOnNetwork: Bool
+    private let trustsLocalClients: Bool
+    private let brokerLog: BrokerLog
     private let ownHash: String
     private let folder: DataFolder
     private let loop: EventLoop
     private let log: Log
     private let restart: HubTimer
     private(set) var process: Process?
+    private var unfinishedLine: [UInt8] = []
 
     /// `running` is the broker from before a reload. It is kept, with its clients and retained messages, if it still fits.
     init(
@@ -41,7 +43,8 @@ final class PrivateBroker {
         self.loop = loop
         log = hub.log
         restart = loop.timer()
-        isOnNetwork = !settings.listen.isLoopback
+        trustsLocalClients = settings.trustsLocalClients
+        brokerLog = BrokerLog(hub: hub, isOnNetwork: !settings.listen.isLoopback)
         let configuration = try settings.configuration(topics: hub.topics, grants: hub.grants)
         if folder.holds("mosquitto.conf", configuration) { process = running } else { running?.stop() }
         if process == nil { try Self.check(settings.listen) }
@@ -63,7 +66,8 @@ final class PrivateBroker {
     private func apply(_ accounts: Accounts) throws(Failure) {
         let hashes = accounts.passwordHashes.merging([Accounts.hubsName: ownHash]) { $1 }
         try folder.write("mosquitto.passwords", hashes.sorted(by: \.key).map { "\($0):\($1)\n" }.joined())
-        try folder.write("mosquitto.acl", (isOnNetwork ? "" : "topic readwrite #\n\n") + accounts.accessList + "\n")
+        try folder.write(
+            "mosquitto.acl", (trustsLocalClients ? "topic readwrite #\n\n" : "") + accounts.accessList + "\n")
         if let process { kill(process.id, SIGHUP) }
     }
 
@@ -123,10 +127,9 @@ final class PrivateBroker {
     /// Passes on what Mosquitto prints. The end of its output is the end of the process.
     private func relay(_ output: Int32) {
         let bytes = OS.readSome(from: output) ?? []
-        for line in String(decoding: bytes, as: UTF8.self).split(separator: "\n")
-        where isOnNetwork || !line.contains("run as root") {
-            log.complain("The private broker says: \(line)")
-        }
+        let lines = (unfinishedLine + bytes).split(separator: UInt8(ascii: "\n"), omittingEmptySubsequences: false)
+        unfinishedLine = Array(lines.last ?? [])
+        for line in lines.dropLast() where !line.isEmpty { brokerLog.take(String(decoding: line, as: UTF8.self)[...]) }
         guard bytes.isEmpty else { return }
         loop.unwatch(output)
         close(output)

@@ -8,6 +8,8 @@ struct PrivateBrokerSettings {
     }
 
     let listen: NetworkAddress
+    /// Whether a client with no account may do anything.
+    let trustsLocalClients: Bool
     private let certificate: (file: String, key: String)?
     private let bridge: Bridge?
 
@@ -17,12 +19,18 @@ struct PrivateBrokerSettings {
     /// Nil if there is a `url`.
     init?(_ config: Config, shares: [BridgeShare]) {
         guard !config.has("url") else {
-            for key in ["listen", "cert_file", "key_file", "bridge"] where config.has(key) {
+            for key in ["listen", "cert_file", "key_file", "bridge", "trust_local_clients"] where config.has(key) {
                 config.fault(key, "with a url the hub runs no broker of its own", fix: "Remove url or \(key)")
             }
             return nil
         }
         listen = config.listenAddress("listen", port: 1884)
+        trustsLocalClients = config.value("trust_local_clients", .flag, default: false)
+        if trustsLocalClients, !listen.isLoopback {
+            config.fault(
+                "trust_local_clients", "the broker listens on the network, so it would trust everyone there",
+                fix: "Remove this, and make accounts with `hubd client add`")
+        }
         certificate = config.certificate(listeningOn: listen)
         bridge =
             config.has("bridge") ? Self.bridge(config.section("bridge"), shares: shares + [BridgeShare("states")]) : nil
@@ -51,8 +59,8 @@ struct PrivateBrokerSettings {
                 // of 1,000 in a moment.
                 "max_queued_messages 100000",
                 "set_tcp_nodelay true", "max_packet_size \(Limit.listBytes)", "log_dest stderr", "log_type error",
-                "log_timestamp false",
-                "allow_anonymous \(listen.isLoopback)", "password_file mosquitto.passwords", "acl_file mosquitto.acl",
+                "log_type notice", "log_timestamp false",
+                "allow_anonymous \(trustsLocalClients)", "password_file mosquitto.passwords", "acl_file mosquitto.acl",
                 "listener 0 \(Self.socket)", "listener \(listen.port) \(listen.host)",
             ] + (certificate.map { ["certfile \($0.file)", "keyfile \($0.key)"] } ?? [])
             + (try bridgeLines(topics, grants))

@@ -65,11 +65,11 @@ enum Backup {
         do { folder = try DataFolder(setup.settings.dataFolder) } catch {
             throw Failure("Nothing was replaced. \(error)")
         }
-        try Replacement.finish(in: folder)
+        try Replacement.finish(in: folder, for: setup)
         let (draft, keyFile) = ("\(folder.database).unfinished", setup.settings.keyFile)
         let files: [DataFile] = setup.plugins.extensions()
         defer {
-            for path in [folder.database, keyFile] + files.map({ "\(folder.path)/\($0.name)" })
+            for path in Replacement.places(in: folder, for: setup)
             where !Replacement.isUnderWay(in: folder.path) {
                 unlink("\(path).unfinished")
             }
@@ -85,7 +85,7 @@ enum Backup {
         } catch {
             throw Failure("\(file) is not a backup that this hubd can use, so nothing was replaced: \(error)")
         }
-        try Replacement(of: places).carryOut(in: folder)
+        try Replacement.begin(with: places, in: folder, for: setup)
     }
 
     /// Leaves the database at `draft` once the plugins have read it, and returns the key.

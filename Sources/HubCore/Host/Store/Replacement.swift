@@ -7,43 +7,45 @@ import Glibc
 struct Replacement: Codable {
     private static let planName = "restore.plan"
 
-    private let places: [String]
-    private let oldMark: String
-
-    init(of places: [String]) {
-        self.places = places.map { URL(filePath: $0).path }
-        oldMark = ".before-\(Date().rfc3339.filter { $0 != ":" })"
-    }
+    /// These are only names, so that the plan moves with its folder, and can point a root's restore at no other file.
+    private let names: [String]
+    private let time: Date
 
     static func isUnderWay(in folder: String) -> Bool { access("\(folder)/\(planName)", F_OK) == 0 }
 
-    static func finish(in folder: DataFolder) throws {
-        guard isUnderWay(in: folder.path) else { return }
-        let plan: Replacement = try JSON.decode(Data(contentsOf: URL(filePath: "\(folder.path)/\(planName)")))
-        try plan.renameAll(in: folder)
+    /// All the files that a restore can replace.
+    static func places(in folder: DataFolder, for setup: Setup) -> [String] {
+        [folder.database, setup.settings.keyFile]
+            + (setup.plugins.extensions() as [DataFile]).map { "\(folder.path)/\($0.name)" }
     }
 
-    func carryOut(in folder: DataFolder) throws {
+    static func begin(with places: [String], in folder: DataFolder, for setup: Setup) throws {
         var owner = stat()
         fstat(folder.descriptor, &owner)
-        let plan = "\(folder.path)/\(Self.planName)"
-        try JSON.encode(self).write(toFile: "\(plan).unfinished", atomically: false, encoding: .utf8)
+        let (plan, names) = ("\(folder.path)/\(planName)", places.map { URL(filePath: $0).lastPathComponent })
+        try JSON.encode(Replacement(names: names, time: Date())).write(
+            toFile: "\(plan).unfinished", atomically: true, encoding: .utf8)
         for draft in (places + [plan]).map({ "\($0).unfinished" }) {
             _ = chown(draft, owner.st_uid, owner.st_gid)
-            Self.sync(draft)
+            sync(draft)
         }
-        try Self.put(inPlace: plan)
-        try renameAll(in: folder)
+        try put(inPlace: plan)
+        try finish(in: folder, for: setup)
     }
 
-    private func renameAll(in folder: DataFolder) throws(Failure) {
-        for place in places where access("\(place).unfinished", F_OK) == 0 {
+    static func finish(in folder: DataFolder, for setup: Setup) throws {
+        guard isUnderWay(in: folder.path) else { return }
+        let path = "\(folder.path)/\(planName)"
+        let plan: Replacement = try JSON.decode(Data(contentsOf: URL(filePath: path)))
+        let oldMark = ".before-\(plan.time.rfc3339.filter { $0 != ":" })"
+        for place in places(in: folder, for: setup)
+        where plan.names.contains(URL(filePath: place).lastPathComponent) && access("\(place).unfinished", F_OK) == 0 {
             // The write-ahead log and the receipt are moved too. They belong to the old database, and would spoil the
             // new one.
             for suffix in DataFolder.databaseSuffixes { rename(place + suffix, place + oldMark + suffix) }
-            try Self.put(inPlace: place)
+            try put(inPlace: place)
         }
-        unlink("\(folder.path)/\(Self.planName)")
+        unlink(path)
         fsync(folder.descriptor)
     }
 

@@ -1,5 +1,6 @@
 import HubCore
 import Lockouts
+import Services
 
 /// Judges the PINs that come for one door, on whatever channel.
 final class Doorkeeper {
@@ -74,10 +75,10 @@ final class Doorkeeper {
         }
     }
 
-    /// The web page's login takes the master PIN too, where the doors have only one, and has a lockout of its own. If
+    /// The web page's login takes the master PIN too, where the doors have only one and it is long, and has a lockout of its own. If
     /// the page's keypad went on taking it as well, someone who is guessing would get twice as many tries.
     private func takesMasterPin(on channel: Channel) -> Bool {
-        let masterLogsIn = Set(keyring.masters.values.compactMap(\.self)).count == 1
+        let masterLogsIn = MasterPin.login(among: keyring.masters.values.compactMap(\.self)) != nil
         return !(channel.name == Channel.web.name && masterLogsIn && keyring.lockouts.isWebPageBeingGuessedAt)
     }
 

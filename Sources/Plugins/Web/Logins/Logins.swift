@@ -34,11 +34,13 @@ final class Logins {
             if exchange(&hashes[name], with: hash) != hash { sessions.endAll(of: name) }
             onChange()
         }
+        hub.commands.lookUpRights { [unowned self] name in
+            sharedSecrets.contains { $0.name == name } ? Rights() : accounts.all[name]?.rights
+        }
         routes.forEach(hub.services.provide)
         hub.onceAllDeclared { [self] in
-            // The page commands every door, so one door's master PIN must not be a way to another.
-            let pins = Set(hub.services.all(MasterPin.self).map(\.digits))
-            sharedSecrets = [("master", pins.count == 1 ? pins.first : nil), ("household", password)].compactMap {
+            let master = MasterPin.login(among: hub.services.all(MasterPin.self).map(\.digits))
+            sharedSecrets = [("master", master), ("household", password)].compactMap {
                 name, text in
                 text.map { (name, $0) }
             }
@@ -144,6 +146,9 @@ final class Logins {
         then proceed: @escaping (_ hash: String) throws -> Void
     ) throws(Reply) {
         if let refusal = wrongPins.refusal(on: WrongPins.webLogin) { throw refusal }
+        let (guess, refusal) = ([name, password, accounts.all[name]?.hash ?? ""], "The name or the password is wrong.")
+        // Hashing a repeat again would let one script keep the check busy for everyone.
+        if recentGuesses.contains(mark(of: guess)) { throw countWrong(guess, refusal) }
         try refuseWhileBusy()
         isCheckingPassword = true
         // A name that is not known takes as long as one that is.
@@ -154,7 +159,7 @@ final class Logins {
             isCheckingPassword = false
             do {
                 guard try result.get(), accounts.all[name]?.hash == hash else {
-                    throw countWrong([name, password], "The name or the password is wrong.")
+                    throw countWrong(guess, refusal)
                 }
                 try proceed(hash)
             } catch { finish(WebResponse(Reply(catching: { throw error }))) }
@@ -165,9 +170,11 @@ final class Logins {
         if isCheckingPassword { throw .refused("busy", "Someone else is logging in. Try again.") }
     }
 
+    private func mark(of guess: [String]) -> String { fingerprint("\(salt)\(guess)") }
+
     /// A repeat is no new guess, and a script with last year's password would otherwise lock everyone out.
     private func countWrong(_ guess: [String], _ message: String) -> Reply {
-        let (sentence, mark) = ("A wrong password or PIN came from the web page.", fingerprint("\(salt)\(guess)"))
+        let (sentence, mark) = ("A wrong password or PIN came from the web page.", mark(of: guess))
         if recentGuesses.contains(mark) {
             hub.complain(sentence)
         } else {
