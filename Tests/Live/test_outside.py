@@ -3,6 +3,7 @@
 import http.server
 import json
 import os
+import socket
 import subprocess
 import threading
 from pathlib import Path
@@ -120,7 +121,41 @@ class Servers(Site):
         self.assertIn("too many wrong PINs", eventually("a delivery", lambda: [body for body, answer in got if answer == 200])[0])
 
 
+class Bridge(Site):
+    def test_it_asks_for_plain_versions_and_is_down_while_one_link_is_refused(self):
+        outside = self.enterContext(socket.create_server(("127.0.0.1", 0)))
+        outside.settimeout(20)
+        self.start()
+        config = self.folder / "hubd.yaml"
+        bridge = f"bridge: {{url: 'mqtt://127.0.0.1:{outside.getsockname()[1]}', share: [phones, states]}}"
+        config.write_text(config.read_text().replace("mqtt: {listen", f"mqtt: {{{bridge}, listen"))
+        self.hubd("reload")
+        links = [self.enterContext(outside.accept()[0]) for _ in range(2)]
+        by_version = {link.recv(1000).partition(b"MQTT")[2][0]: link for link in links}
+        self.assertEqual(set(by_version), {4, 5})
+        for version, acknowledgement, down in [(5, b"\x20\x03\0\0\0", ["phones"]), (4, b"\x20\x02\0\0", [])]:
+            by_version[version].sendall(acknowledgement)
+            eventually("the link", lambda down=down: json.loads(self.hubd("status", "--json"))["bridges"][0]["links_down"] == down)
+            self.assertEqual(json.loads(self.hubd("status", "--json"))["bridges"][0]["connected"], not down)
+
+
 class Clients(Site):
+    def test_a_response_topic_reaches_no_gateway(self):
+        self.start("discovery: {}")
+        self.hubd("client", "add", "zigbee", "--role", "gateway", "--topic", "zigbee2mqtt/#")
+        at = ["-p", str(self.broker_port)]
+        heard = self.enterContext(subprocess.Popen(["mosquitto_sub", *at, "-F", "%t", "-t", "zigbee2mqtt/#", "-t", "mine", "-C", "1", "-W", "20"],
+                                                   stdout=subprocess.PIPE, text=True))
+
+        def ask_for_both():
+            for topic in ("zigbee2mqtt/bridge/request/restart", "mine"):
+                subprocess.run(["mosquitto_pub", *at, "-V", "5", "-q", "1", "-t", "hub-pin/main", "-m", "no pin",
+                                "-D", "publish", "response-topic", topic], check=True)
+            return heard.poll() is not None
+
+        eventually("a reply", ask_for_both)
+        self.assertEqual(heard.stdout.read(), "mine\n")
+
     def test_the_private_broker_takes_only_accounts_and_names_whom_it_turns_away(self):
         self.start(trusts=False)
         self.assertIn("None was turned away", self.hubd("doctor"))

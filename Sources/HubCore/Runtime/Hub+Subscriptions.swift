@@ -43,7 +43,7 @@ extension Hub {
             // A stranger picks this topic, and must not get the hub to write to a device or to its own topics.
             guard Topics.isPublishable(topic), !topics.isHubsOwn(topic), !topics.isCommand(topic),
                 !claims.isClaimed(topic),
-                !bus.isWatched(topic)
+                !bus.isWatched(topic), accounts?.isDevices(topic) != true
             else { return }
             answer = Message(topic, answer.payload)
             answer.correlation = request.correlation

@@ -42,6 +42,15 @@ final class Accounts {
         }
     }
 
+    /// Whether it is among the topics of a device, a gateway or a phone.
+    func isDevices(_ topic: String) -> Bool {
+        table.rows.values.contains { account in
+            let isDashboard = roles.contains { $0.name == account.role && $0.isDashboard }
+            let granted = isDashboard ? [] : hub.grants.of(account.role, account.person).map(\.filter)
+            return (granted + account.topics).contains { Topics.filter($0, matches: topic) }
+        }
+    }
+
     /// As lines of Mosquitto's ACL without their leading `topic`.
     private func rights(of account: Account) -> [String] {
         let isDashboard = roles.contains { $0.name == account.role && $0.isDashboard }

@@ -57,7 +57,9 @@ final class PrivateBroker {
 
         try folder.write("mosquitto.conf", configuration)
         try apply(accounts)
-        if let bridge = settings.bridgeAddress { follow(bridge, hub: hub) }
+        if let bridge = settings.bridgeAddress {
+            follow(bridge, links: settings.links(hub.grants).map(\.name), hub: hub)
+        }
         accounts.onChange = { [unowned self, unowned accounts] () throws(Failure) in try apply(accounts) }
         if let process { watch(process.output) } else { launch() }
     }
@@ -78,14 +80,23 @@ final class PrivateBroker {
         kill(process.id, SIGKILL)
     }
 
-    private func follow(_ bridge: NetworkAddress, hub: Hub) {
-        var isUp = false
-        hub.subscribe(hub.topics.bridgeState) { [log] message in
-            guard exchange(&isUp, with: message.text == "1") != (message.text == "1") else { return }
-            log.write("The bridge to \(bridge) is \(isUp ? "up" : "down").")
+    private func follow(_ bridge: NetworkAddress, links: [String], hub: Hub) {
+        var down = Set(links)
+        for link in links {
+            hub.subscribe("\(hub.topics.bridgeState)/\(link)") { [log, unowned hub] message in
+                let wasUp = down.isEmpty
+                if message.text == "1" { down.remove(link) } else { down.insert(link) }
+                hub.publish(Message(hub.topics.bridgeState, (down.isEmpty ? "1" : "0").utf8, retained: true))
+                if wasUp != down.isEmpty { log.write("The bridge to \(bridge) is \(wasUp ? "down" : "up").") }
+            }
         }
-        hub.controls.statusRows.append(
-            ("bridges", { [["address": .string(bridge.description), "connected": .bool(isUp)]] }))
+        func row() -> KeyValuePairs<String, JSON> {
+            [
+                "address": .string(bridge.description), "connected": .bool(down.isEmpty),
+                "links_down": .array(down.sorted().map(JSON.string)),
+            ]
+        }
+        hub.controls.statusRows.append(("bridges", { [row()] }))
     }
 
     static func check(_ address: NetworkAddress) throws(Failure) {

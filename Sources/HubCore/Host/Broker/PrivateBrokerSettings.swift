@@ -67,7 +67,8 @@ struct PrivateBrokerSettings {
         return lines.joined(separator: "\n") + "\n"
     }
 
-    private func bridgeLines(_ topics: Topics, _ grants: Grants) throws(Failure) -> [String] {
+    /// The connections to the outside broker.
+    func links(_ grants: Grants) -> [(name: String, version: String, routes: [(String, String)])] {
         guard let bridge else { return [] }
         // QoS 1 has the outside broker keep messages while the line is down.
         func routes(of share: BridgeShare) -> [(String, String)] {
@@ -75,7 +76,16 @@ struct PrivateBrokerSettings {
                 ($0.filter, "\($0.flow) \(share.isKept ? 1 : 0)")
             }
         }
-        let shared = bridge.shares.flatMap(routes)
+        // Under MQTT 5 Mosquitto's bridge asks for no session, so nothing would be kept. Replies need MQTT 5.
+        let kept = bridge.shares.filter(\.isKept).map { (name: $0.name, version: "mqttv311", routes: routes(of: $0)) }
+        let rest = (name: "rest", version: "mqttv50", routes: bridge.shares.filter { !$0.isKept }.flatMap(routes))
+        return (kept + [rest]).filter { !$0.routes.isEmpty }
+    }
+
+    private func bridgeLines(_ topics: Topics, _ grants: Grants) throws(Failure) -> [String] {
+        guard let bridge else { return [] }
+        let links = links(grants)
+        let shared = links.flatMap(\.routes)
         if let (topic, _) = shared.first(where: { $0.0.contains(" ") }) {
             throw Failure("Mosquitto cannot bridge the topic \"\(topic)\", which has a space. Rename it.")
         }
@@ -84,17 +94,14 @@ struct PrivateBrokerSettings {
         }
         let login = bridge.login
         let trust = login.caFile.map { "bridge_cafile \($0)" } ?? "bridge_capath /etc/ssl/certs"
-        // Under MQTT 5 Mosquitto's bridge asks for no session, so nothing would be kept. Replies need MQTT 5.
-        let kept = bridge.shares.filter(\.isKept).map { (name: $0.name, version: "mqttv311", routes: routes(of: $0)) }
-        let rest = (name: "rest", version: "mqttv50", routes: bridge.shares.filter { !$0.isKept }.flatMap(routes))
-        let links = (kept + [rest]).filter { !$0.routes.isEmpty }
         return links.flatMap { name, version, routes in
             [
                 "connection \(name)", "address \(login.address.host):\(login.address.port)",
                 "remote_clientid hubd-\(topics.prefix.filter { $0.isLetter || $0.isNumber })-\(name)",
                 "bridge_protocol_version \(version)", "cleansession false", "restart_timeout 2 30",
-                "notifications \(name == links.last?.name)", "notifications_local_only true",
-                "notification_topic \(topics.bridgeState)",
+                // A private bridge asks for the version 0x84, at which HiveMQ and VerneMQ hang up.
+                "try_private false", "notifications true", "notifications_local_only true",
+                "notification_topic \(topics.bridgeState)/\(name)",
                 login.username.map { "remote_username \($0)" }, login.password.map { "remote_password \($0)" },
                 login.address.usesTLS ? trust : nil,
             ].compactMap(\.self) + routes.map { "topic \($0) \($1)" }
