@@ -6,6 +6,7 @@ import os
 import socket
 import subprocess
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest import mock
 
@@ -185,6 +186,16 @@ class Clients(Site):
         self.start()
         self.assertEqual({self.ask("GET", "/api/state", headers=bearer("last year's")).status for _ in range(12)}, {403})
         self.assertEqual(self.ask("POST", "/api/login", {"secret": MASTER}).status, 200)
+
+    def test_each_guess_of_a_burst_counts_and_two_people_can_log_in_at_once(self):
+        def burst(logins):
+            with ThreadPoolExecutor(len(logins)) as pool:
+                return sorted(pool.map(lambda login: self.ask("POST", "/api/login", login).status, logins))
+
+        self.start()
+        password = json.loads(self.hubd("login", "add", "anna", "--json"))["password"]
+        self.assertEqual(burst([{"name": "anna", "secret": password}] * 2 + [{"secret": MASTER}]), [200] * 3)
+        self.assertEqual(burst([{"name": "nobody", "secret": f"guess {number}"} for number in range(20)]), [403] * 5 + [429] * 15)
 
     def test_a_phones_password_is_one_that_its_app_can_send(self):
         (self.folder / "hubd.yaml").write_text("web: {}\n" + HOUSE.replace("a long phone password", "sieben-grüne-garagentore"))

@@ -180,6 +180,7 @@ class Page(Site):
             self.control("Raise Heating").click()
         eventually("the target", lambda: self.api("GET", "entities/climate.heating")["entity"]["attributes"]["temperature"] == 23)
         self.hubd("call", "lock.lock", "lock.back")
+        self.sees("Locked", "#rooms")
         self.control("Unlock Back").click()
         self.photograph("confirm")
         self.find("#confirm [value='']").send_keys(Keys.ENTER)

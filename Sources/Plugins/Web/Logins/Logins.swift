@@ -19,6 +19,8 @@ final class Logins {
     private var sharedSecrets: [(name: String, text: String)] = []
     private var phones: [String: String] = [:]
     private var isCheckingPassword = false
+    /// Each holds a connection, so the server's limit bounds them.
+    private var waiting: [() -> Void] = []
     /// Their fingerprints, since a wrong secret is often nearly the right one.
     private var recentGuesses: [String] = []
     private lazy var salt = hub.randomBytes(16)
@@ -91,9 +93,7 @@ final class Logins {
 
     private var routes: [WebRoute] {
         [
-            WebRoute(slow: "POST", "/api/login", for: .anyone) { [unowned self] request, finish in
-                // A refusal that only wrong secrets got would tell them from the right one, and count none.
-                try refuseWhileBusy()
+            guessable("/api/login", for: .anyone) { [unowned self] request, finish in
                 let body = try request.json()
                 let (name, given) = (body["name"].string?.trimmed.lowercased() ?? "", body["secret"].string ?? "")
                 guard
@@ -116,7 +116,7 @@ final class Logins {
                 onChange()
                 return WebResponse(.ok)
             },
-            WebRoute(slow: "POST", "/api/password", for: .anyLogin) { [unowned self] request, finish in
+            guessable("/api/password", for: .anyLogin) { [unowned self] request, finish in
                 let (body, name) = (try request.json(), request.sender)
                 guard accounts.all[name]?.kind == .login else {
                     throw Reply.refused("not_allowed", "Only a person's own login has a password to change.")
@@ -140,7 +140,21 @@ final class Logins {
         throw countWrong([secret], "That is neither the password nor the master PIN.")
     }
 
-    /// One at a time, so that many guesses at once cannot outrun the lockout or fill the memory.
+    /// Its requests take turns, so that many guesses at once cannot outrun the lockout or fill the memory.
+    private func guessable(
+        _ path: String, for access: WebRoute.Access,
+        answer: @escaping (WebRequest, _ finish: @escaping (WebResponse) -> Void) throws -> Void
+    ) -> WebRoute {
+        WebRoute(slow: "POST", path, for: access) { [unowned self] request, finish in
+            waiting.append {
+                do { try answer(request, finish) } catch { finish(WebResponse(Reply(catching: { throw error }))) }
+            }
+            serveWaiting()
+        }
+    }
+
+    private func serveWaiting() { while !isCheckingPassword, !waiting.isEmpty { waiting.removeFirst()() } }
+
     private func check(
         _ password: String, of name: String, finish: @escaping (WebResponse) -> Void,
         then proceed: @escaping (_ hash: String) throws -> Void
@@ -149,7 +163,6 @@ final class Logins {
         let (guess, refusal) = ([name, password, accounts.all[name]?.hash ?? ""], "The name or the password is wrong.")
         // Hashing a repeat again would let one script keep the check busy for everyone.
         if recentGuesses.contains(mark(of: guess)) { throw countWrong(guess, refusal) }
-        try refuseWhileBusy()
         isCheckingPassword = true
         // A name that is not known takes as long as one that is.
         let hash = (accounts.all[name] ?? accounts.all.values.first { $0.kind == .login })?.hash ?? ""
@@ -157,6 +170,7 @@ final class Logins {
             isPassword(password, of: hash)
         } then: { [self] result in
             isCheckingPassword = false
+            defer { serveWaiting() }
             do {
                 guard try result.get(), accounts.all[name]?.hash == hash else {
                     throw countWrong(guess, refusal)
@@ -164,10 +178,6 @@ final class Logins {
                 try proceed(hash)
             } catch { finish(WebResponse(Reply(catching: { throw error }))) }
         }
-    }
-
-    private func refuseWhileBusy() throws(Reply) {
-        if isCheckingPassword { throw .refused("busy", "Someone else is logging in. Try again.") }
     }
 
     private func mark(of guess: [String]) -> String { fingerprint("\(salt)\(guess)") }
