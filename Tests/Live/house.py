@@ -60,6 +60,9 @@ class Site(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.port, self.broker_port, self.hub = free_port(), free_port(), None
+        # The kernel can offer one port twice, and the broker would then never start.
+        while self.broker_port == self.port:
+            self.broker_port = free_port()
         self.addCleanup(self.stop)
 
     def start(self, more="", web="", house=HOUSE, password=PASSWORD, host="127.0.0.1", broker_host="127.0.0.1", trusts=True):
