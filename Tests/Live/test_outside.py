@@ -195,7 +195,9 @@ class Clients(Site):
         self.start()
         password = json.loads(self.hubd("login", "add", "anna", "--json"))["password"]
         self.assertEqual(burst([{"name": "anna", "secret": password}] * 2 + [{"secret": MASTER}]), [200] * 3)
-        self.assertEqual(burst([{"name": "nobody", "secret": f"guess {number}"} for number in range(20)]), [403] * 5 + [429] * 15)
+        for _ in range(2):
+            self.assertEqual(burst([{"name": "nobody", "secret": f"guess {number}"} for number in range(20)]), [403] * 5 + [429] * 15)
+            self.hubd("pin", "unlock", "web")
 
     def test_a_phones_password_is_one_that_its_app_can_send(self):
         (self.folder / "hubd.yaml").write_text("web: {}\n" + HOUSE.replace("a long phone password", "sieben-grüne-garagentore"))

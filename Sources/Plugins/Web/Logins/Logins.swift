@@ -185,6 +185,8 @@ final class Logins {
     /// A repeat is no new guess, and a script with last year's password would otherwise lock everyone out.
     private func countWrong(_ guess: [String], _ message: String) -> Reply {
         let (sentence, mark) = ("A wrong password or PIN came from the web page.", mark(of: guess))
+        // Once the count has been cleared, nothing has been counted.
+        if !wrongPins.channels.contains(WrongPins.webLogin) { recentGuesses = [] }
         if recentGuesses.contains(mark) {
             hub.complain(sentence)
         } else {
