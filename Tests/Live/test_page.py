@@ -59,7 +59,18 @@ class Page(Site):
         self.assertEqual([line for line in self.browser.get_log("browser") if line["source"] not in ("network", "recommendation")], [])
 
     def find(self, selector):
-        return eventually(selector, unless_redrawn(lambda: [e for e in self.browser.find_elements("css selector", selector) if e.is_displayed()]))[0]
+        """The page may replace the element before it is used. What was asked of it then goes to its successor."""
+        element = eventually(selector, unless_redrawn(lambda: [e for e in self.browser.find_elements("css selector", selector) if e.is_displayed()]))[0]
+        execute = element._execute
+
+        def execute_on_current(command, params=None):
+            try:
+                return execute(command, params)
+            except StaleElementReferenceException:
+                return self.find(selector)._execute(command, params)
+
+        element._execute = execute_on_current
+        return element
 
     def sees(self, text, within="body"):
         eventually(text, lambda: text in self.browser.execute_script("return document.querySelector(arguments[0])?.innerText ?? ''", within))
