@@ -11,7 +11,7 @@ hub:
 
 # With no url, the hub runs a broker of its own.
 mqtt:
-  listen: 127.0.0.1:1884          # 0.0.0.0:1884 lets the network in, with accounts; see docs/broker.md
+  listen: 127.0.0.1:1884          # 0.0.0.0:1884 lets the network in. Each client needs an account; see docs/broker.md
   # To use your own broker, remove listen and write:
   # url: mqtts://broker.example:8883
   # username: hubd
