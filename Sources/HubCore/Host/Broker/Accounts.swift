@@ -10,6 +10,7 @@ final class Accounts {
     private let roles: [BrokerRole]
 
     private var personalRoles: [String] { roles.filter(\.isPersonal).map(\.name) }
+    private var rolesWithTopics: [String] { [Account.device] + roles.filter(\.hasOwnTopics).map(\.name) }
     private var ownName: String { hub.settings.mqtt.login.username ?? Self.hubsName }
     var passwordHashes: [String: String] { table.rows.compactMapValues(\.passwordHash) }
 
@@ -45,17 +46,19 @@ final class Accounts {
     /// Whether it is among the topics of a device, a gateway or a phone.
     func isDevices(_ topic: String) -> Bool {
         table.rows.values.contains { account in
-            let isDashboard = roles.contains { $0.name == account.role && $0.isDashboard }
-            let granted = isDashboard ? [] : hub.grants.of(account.role, account.person).map(\.filter)
+            let granted = isDashboard(account) ? [] : hub.grants.of(account.role, account.person).map(\.filter)
             return (granted + account.topics).contains { Topics.filter($0, matches: topic) }
         }
     }
 
+    private func isDashboard(_ account: Account) -> Bool {
+        roles.contains { $0.name == account.role && $0.isDashboard }
+    }
+
     /// As lines of Mosquitto's ACL without their leading `topic`.
     private func rights(of account: Account) -> [String] {
-        let isDashboard = roles.contains { $0.name == account.role && $0.isDashboard }
         let granted =
-            (isDashboard ? hub.grants.of(Account.dashboard) : []) + hub.grants.of(account.role, account.person)
+            (isDashboard(account) ? hub.grants.of(Account.dashboard) : []) + hub.grants.of(account.role, account.person)
         return granted.map { "\($0.right) \($0.filter)" } + account.topics.map { "readwrite \($0)" }
     }
 
@@ -111,9 +114,8 @@ final class Accounts {
                 "Backlog MqttHost \(address.host); MqttPort \(address.port); MqttUser \(name); MqttPassword \(password)",
             ],
         ]
-        let hasOwnTopics = role == Account.device || roles.contains { $0.name == role && $0.hasOwnTopics }
         // No Tasmota can reach a broker on loopback.
-        let count = !hasOwnTopics ? 1 : broker.listen.isLoopback ? 2 : 3
+        let count = !rolesWithTopics.contains(role) ? 1 : broker.listen.isLoopback ? 2 : 3
         return Listing.aligned(Array(rows.prefix(count))) + "\n\n"
     }
 
@@ -126,9 +128,8 @@ final class Accounts {
         else {
             throw UsageError("Say what it is with --role: \(known.joined(separator: ", ")).")
         }
-        let withTopics = [Account.device] + roles.filter(\.hasOwnTopics).map(\.name)
-        guard withTopics.contains(role) == !topics.isEmpty else {
-            throw UsageError("A \(withTopics.joined(separator: " or ")), and nothing else, needs --topic.")
+        guard rolesWithTopics.contains(role) == !topics.isEmpty else {
+            throw UsageError("A \(rolesWithTopics.joined(separator: " or ")), and nothing else, needs --topic.")
         }
         let isPersonal = personalRoles.contains(role)
         guard isPersonal ? hub.grants.people(in: role).contains(person) : !arguments.has("--person") else {
