@@ -7,7 +7,8 @@ import Testing
         let profiles = try Scratch(["local/mosquitto": additions])
         do {
             try AppArmor.check(
-                label: label, dataFolder: "/srv/hub", configuration: "persistence false\nkeyfile /srv/my key.pem\n",
+                label: label, dataFolder: "/srv/hub",
+                certificate: Certificate(file: "/srv/a.pem", key: "/srv/my key.pem"),
                 profiles: profiles.path)
             return nil
         } catch {
@@ -21,7 +22,9 @@ import Testing
     @Test(arguments: ["mosquitto (enforce)", "box//&:box:mosquitto (enforce)"])
     func aConfinedBrokerGetsRulesThatEndTheAdvice(label: String) throws {
         let parts = try #require(try advice(label)).split(separator: "`").map(String.init)
-        #expect(parts[1] == #""/srv/hub/mosquitto.*" rw, /dev/shm/hubd-*/mosquitto.* rw, "/srv/my key.pem" r,"#)
+        #expect(
+            parts[1]
+                == #""/srv/hub/mosquitto.*" rw, /dev/shm/hubd-*/mosquitto.* rw, "/srv/a.pem" r, "/srv/my key.pem" r,"#)
         #expect(parts[3] == "sudo apparmor_parser -r /mosquitto")
         #expect(try advice(label, additions: parts[1]) == nil)
         #expect(try advice(label, additions: "# \(parts[1])") != nil)

@@ -1,12 +1,15 @@
 """The release binary with a simulated house, its private broker and its web server, all on loopback."""
 
 import base64
+import collections
 import http.client
+import http.server
 import json
 import os
 import socket
 import subprocess
 import tempfile
+import threading
 import time
 import unittest
 from pathlib import Path
@@ -56,6 +59,30 @@ def bearer(secret):
     return {"Authorization": f"Bearer {secret}"}
 
 
+Request = collections.namedtuple("Request", "path headers body status")
+
+
+def serve(test, status=lambda: 200, port=0):
+    """Runs a web server until the test ends. Returns its address, and the list of the requests that it has answered."""
+    got = []
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            request = Request(self.path, self.headers, self.rfile.read(int(self.headers["Content-Length"])).decode(), status())
+            got.append(request)
+            self.send_response(request.status)
+            self.send_header("Location", "/elsewhere")
+            self.end_headers()
+
+        def log_message(self, *_):
+            pass
+
+    server = test.enterContext(http.server.HTTPServer(("127.0.0.1", port), Handler))
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    test.addCleanup(server.shutdown)
+    return f"http://127.0.0.1:{server.server_port}/topic", got
+
+
 class Site(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
@@ -65,11 +92,11 @@ class Site(unittest.TestCase):
             self.broker_port = free_port()
         self.addCleanup(self.stop)
 
-    def start(self, more="", web="", house=HOUSE, password=PASSWORD, host="127.0.0.1", broker_host="127.0.0.1", trusts=True):
+    def start(self, more="", web="", house=HOUSE, password=PASSWORD, host="127.0.0.1", broker_host="127.0.0.1", trusts=True, mqtt=""):
         self.stop()
         trust = ", trust_local_clients: true" if trusts and broker_host == "127.0.0.1" else ""
         (self.folder / "hubd.yaml").write_text(
-            f"mqtt: {{listen: '{broker_host}:{self.broker_port}'{trust}}}\n"
+            f"mqtt: {{listen: '{broker_host}:{self.broker_port}'{trust}, {mqtt}}}\n"
             f"web: {{listen: '{host}:{self.port}', password: {password}, {web}}}\n{house}\n{more}")
         with open(self.folder / "log", "w") as log:
             self.hub = subprocess.Popen([HUBD, "run", "--config", self.folder / "hubd.yaml"], stderr=log)
@@ -90,9 +117,9 @@ class Site(unittest.TestCase):
     def publish(self, topic, payload):
         subprocess.run(["mosquitto_pub", "-p", str(self.broker_port), "-q", "1", "-t", topic, "-m", payload], check=True)
 
-    def ask(self, method, path, body=None, headers=None):
+    def ask(self, method, path, body=None, headers=None, source="127.0.0.1"):
         """The response, with its body as `text`."""
-        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=10)
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=10, source_address=(source, 0))
         text = body if body is None or isinstance(body, str) else json.dumps(body)
         connection.request(method, path, text, {"Content-Type": "application/json", **(headers or {})})
         response = connection.getresponse()

@@ -1,14 +1,12 @@
 """`hubd import home-assistant`, and the commands that reach outside the hub, with the release binary."""
 
-import http.server
 import json
 import subprocess
 import tempfile
-import threading
 import unittest
 from pathlib import Path
 
-from house import HUBD, eventually, free_port
+from house import HUBD, eventually, free_port, serve
 
 DEVICE, LAMP = "d" * 32, "e" * 32
 SOURCE = {
@@ -115,20 +113,8 @@ class Import(unittest.TestCase):
 
 class Outside(unittest.TestCase):
     def test_a_rendered_value_stays_one_value(self):
-        heard = []
-
-        class Server(http.server.BaseHTTPRequestHandler):
-            def do_POST(self):
-                heard.append((self.path, self.headers, self.rfile.read(int(self.headers["Content-Length"])).decode()))
-                self.send_response(200)
-                self.end_headers()
-
-            def log_message(self, *_):
-                pass
-
-        server = self.enterContext(http.server.HTTPServer(("127.0.0.1", 0), Server))
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        self.addCleanup(server.shutdown)
+        port = free_port()
+        _, heard = serve(self, port=port)
         config = Path(self.enterContext(tempfile.TemporaryDirectory())) / "hubd.yaml"
         config.write_text("""
 hub: {data: data}
@@ -143,7 +129,7 @@ script:
       - {action: shell_command.show, data: {word: "{{ word }}"}, response_variable: answer}
       - {action: rest_command.tell, data: {word: "{{ answer.stdout }}"}}
       - {action: notify.me, data: {message: done, data: {priority: high, url: "https://example.org/"}}}
-""".replace("PORT", str(server.server_port)).replace("BROKER", str(free_port())))
+""".replace("PORT", str(port)).replace("BROKER", str(free_port())))
         hub = self.enterContext(subprocess.Popen([HUBD, "run", "--config", config], stderr=subprocess.DEVNULL))
         self.addCleanup(hub.terminate)
         word = 'a "b"; $(c) &d'

@@ -120,6 +120,40 @@ class Operating(Site):
         self.assertIn(pin, self.hubd("pin", "list"))
         self.assertEqual(self.state("binary_sensor.mira_ready"), "off")
 
+    def test_a_restore_revives_nothing_that_was_taken_back_or_else_lists_it(self):
+        def restore(name):
+            self.stop()
+            report = self.hubd("restore", self.folder / name)
+            self.start()
+            return report, "".join(self.hubd(kind, "list") for kind in ("pin", "token", "login", "key", "client"))
+
+        self.start()
+        self.hubd("pin", "add", "Anna", "--uses", "77")
+        self.hubd("backup", self.folder / "older")
+        for words in (["pin"], ["token"], ["login"], ["key"], ["client", "--role", "dashboard"]):
+            self.hubd(words[0], "add", f"lodger_{words[0]}", *words[1:])
+        cookie = {"Cookie": self.ask("POST", "/api/login", {"secret": MASTER}).getheader("Set-Cookie").split(";")[0]}
+        self.hubd("backup", self.folder / "newer")
+        for kind in ("pin", "token", "login", "key", "client"):
+            self.hubd(kind, "remove", f"lodger_{kind}")
+        self.ask("POST", "/api/logout", headers=cookie)
+        pin = json.loads(self.hubd("pin", "edit", "Anna", "--new", "--uses", "3", "--json"))["pin"]
+
+        for name in ("newer", "older", "newer"):
+            report, lists = restore(name)
+            self.assertNotIn("work again", report)
+            self.assertNotIn("lodger", lists)
+            self.assertIn(pin, lists)
+            self.assertEqual(self.ask("GET", "/api/state", headers=cookie).status, 401)
+        self.assertEqual(report.count("lodger"), 5)
+
+        self.stop()
+        shutil.rmtree(self.folder / "data")
+        self.start()
+        self.hubd("pin", "add", "Fresh")
+        report, lists = restore("newer")
+        self.assertEqual((report.partition("work again")[2].count("lodger"), lists.count("lodger")), (5, 5))
+
     def test_a_restore_that_was_cut_short_is_finished_at_the_next_start(self):
         self.start()
         pin = json.loads(self.hubd("pin", "add", "Anna", "--json"))["pin"]

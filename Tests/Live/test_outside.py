@@ -1,16 +1,13 @@
 """What the release binary hands to other programs and servers, and what it makes of their answers."""
 
-import http.server
 import json
 import os
-import socket
 import subprocess
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest import mock
 
-from house import HOUSE, HUBD, MASTER, PASSWORD, Site, bearer, eventually
+from house import HOUSE, HUBD, MASTER, PASSWORD, Site, bearer, eventually, serve
 
 
 def is_gone(process):
@@ -62,31 +59,11 @@ class Programs(Site):
 
 
 class Servers(Site):
-    def serve(self, status):
-        """Returns its address, and each request's body with the status that it got."""
-        got = []
-
-        class Handler(http.server.BaseHTTPRequestHandler):
-            def do_POST(self):
-                answer = status()
-                got.append((self.rfile.read(int(self.headers["Content-Length"])).decode(), answer))
-                self.send_response(answer)
-                self.send_header("Location", "/elsewhere")
-                self.end_headers()
-
-            def log_message(self, *_):
-                pass
-
-        server = self.enterContext(http.server.HTTPServer(("127.0.0.1", 0), Handler))
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        self.addCleanup(server.shutdown)
-        return f"http://127.0.0.1:{server.server_port}/topic", got
-
     def tell(self, message):
         self.api("POST", "services/notify/home", {"message": message})
 
     def test_a_redirect_is_neither_repeated_nor_silent(self):
-        (form, taken), (moved, _) = self.serve(lambda: 302), self.serve(lambda: 303)
+        (form, taken), (moved, _) = serve(self, lambda: 302), serve(self, lambda: 303)
         self.start(f"notify: {{home: {{webhook: '{form}'}}, old: {{ntfy: '{moved}'}}}}\nrest_command: {{pump: {{url: '{moved}', method: post}}}}")
         self.tell("first")
         self.tell("second")
@@ -96,10 +73,10 @@ class Servers(Site):
                       "notify.home: the server answered with a redirect"):
             eventually(words, lambda words=words: words in self.log())
         eventually("both", lambda: len(taken) == 2)
-        self.assertEqual([json.loads(body)["message"] for body, _ in taken], ["first", "second"])
+        self.assertEqual([json.loads(request.body)["message"] for request in taken], ["first", "second"])
 
     def test_a_proxy_in_the_environment_gets_nothing(self):
-        (own, got), (proxy, diverted) = self.serve(lambda: 200), self.serve(lambda: 200)
+        (own, got), (proxy, diverted) = serve(self, lambda: 200), serve(self, lambda: 200)
         with mock.patch.dict(os.environ, http_proxy=proxy, no_proxy="", NO_PROXY=""):
             self.start(f"notify: {{home: {{ntfy: '{own}', token: abc}}}}")
         self.tell("hello")
@@ -108,7 +85,7 @@ class Servers(Site):
 
     def test_a_doors_alert_outlasts_a_full_queue_and_goes_first(self):
         status = [429]
-        address, got = self.serve(lambda: status[0])
+        address, got = serve(self, lambda: status[0])
         more = f"notify: {{home: {{ntfy: '{address}'}}}}"
         self.start(more)
         self.tell("chatter")
@@ -119,25 +96,7 @@ class Servers(Site):
         self.stop()
         status[0] = 200
         self.start(more)
-        self.assertIn("too many wrong PINs", eventually("a delivery", lambda: [body for body, answer in got if answer == 200])[0])
-
-
-class Bridge(Site):
-    def test_it_asks_for_plain_versions_and_is_down_while_one_link_is_refused(self):
-        outside = self.enterContext(socket.create_server(("127.0.0.1", 0)))
-        outside.settimeout(20)
-        self.start()
-        config = self.folder / "hubd.yaml"
-        bridge = f"bridge: {{url: 'mqtt://127.0.0.1:{outside.getsockname()[1]}', share: [phones, states]}}"
-        config.write_text(config.read_text().replace("mqtt: {listen", f"mqtt: {{{bridge}, listen"))
-        self.hubd("reload")
-        links = [self.enterContext(outside.accept()[0]) for _ in range(2)]
-        by_version = {link.recv(1000).partition(b"MQTT")[2][0]: link for link in links}
-        self.assertEqual(set(by_version), {4, 5})
-        for version, acknowledgement, down in [(5, b"\x20\x03\0\0\0", ["phones"]), (4, b"\x20\x02\0\0", [])]:
-            by_version[version].sendall(acknowledgement)
-            eventually("the link", lambda down=down: json.loads(self.hubd("status", "--json"))["bridges"][0]["links_down"] == down)
-            self.assertEqual(json.loads(self.hubd("status", "--json"))["bridges"][0]["connected"], not down)
+        self.assertIn("too many wrong PINs", eventually("a delivery", lambda: [request.body for request in got if request.status == 200])[0])
 
 
 class Clients(Site):
@@ -186,6 +145,20 @@ class Clients(Site):
         self.start()
         self.assertEqual({self.ask("GET", "/api/state", headers=bearer("last year's")).status for _ in range(12)}, {403})
         self.assertEqual(self.ask("POST", "/api/login", {"secret": MASTER}).status, 200)
+
+    def test_a_stranger_locks_nobody_out_of_their_own_login_and_gains_little_from_many_addresses(self):
+        def guess(name, secret, host):
+            return self.ask("POST", "/api/login", {"name": name, "secret": secret}, source=f"127.0.0.{host}").status
+
+        self.start()
+        anna, ben = (json.loads(self.hubd("login", "add", name, "--json"))["password"] for name in ("anna", "ben"))
+        self.assertEqual([guess("anna", f"guess {number}", 2) for number in range(6)], [403] * 5 + [429])
+        self.assertEqual([guess("anna", anna, 2), guess("", MASTER, 1)], [429, 429])
+        self.assertEqual([guess("anna", anna, 1), guess("ben", ben, 2)], [200, 200])
+        self.assertEqual({guess("anna", f"other {host}", host) for host in range(3, 11)} | {guess("nobody", "guess", 1)}, {429})
+        self.assertEqual(guess("anna", anna, 12), 429)
+        self.hubd("pin", "unlock", "login")
+        self.assertEqual(guess("anna", anna, 2), 200)
 
     def test_each_guess_of_a_burst_counts_and_two_people_can_log_in_at_once(self):
         def burst(logins):

@@ -4,7 +4,6 @@ import base64
 import csv
 import email.header
 import functools
-import http.server
 import io
 import json
 import re
@@ -12,13 +11,12 @@ import socket
 import sqlite3
 import ssl
 import subprocess
-import threading
 import time
 import urllib.parse
 import urllib.request
 from pathlib import Path
 
-from house import HOUSE, MASTER, PASSWORD, PHONE, Site, basic, bearer, eventually, free_port
+from house import HOUSE, MASTER, PASSWORD, PHONE, Site, basic, bearer, eventually, free_port, serve
 
 DOCUMENTED = re.findall(r"^\| `(GET|POST|DELETE) (/\S+)`", (Path(__file__).parents[2] / "docs/web.md").read_text(), re.M)
 
@@ -187,30 +185,13 @@ class Phones(Site):
 
 
 class Notifications(Site):
-    def listen(self, port, statuses=()):
-        got, statuses = [], list(statuses)
-
-        class Handler(http.server.BaseHTTPRequestHandler):
-            def do_POST(self):
-                got.append((self.headers, self.rfile.read(int(self.headers["Content-Length"])).decode()))
-                self.send_response(statuses.pop(0) if statuses else 200)
-                self.end_headers()
-
-            def log_message(self, *_):
-                pass
-
-        server = self.enterContext(http.server.HTTPServer(("127.0.0.1", port), Handler))
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        self.addCleanup(server.shutdown)
-        return got
-
     def test_a_guests_name_stays_text_in_the_notification_and_the_csv(self):
         port = free_port()
-        got = self.listen(port)
+        _, got = serve(self, port=port)
         self.start(f"notify: {{family: {{webhook: 'http://127.0.0.1:{port}/', token: abc}}}}")
         pin = json.loads(self.ask("POST", "/api/pins", {"name": '=1+1,"<b>'}, bearer(MASTER)).text)["pin"]
         self.ask("POST", "/api/keypad", {"pin": pin, "command": "OPEN"})
-        headers, body = eventually("the webhook", lambda: got)[0]
+        _, headers, body, _ = eventually("the webhook", lambda: got)[0]
         self.assertEqual((headers["Authorization"], json.loads(body)["kind"]), ("Bearer abc", "guest"))
         self.assertIn('=1+1,"<b>', json.loads(body)["message"])
         rows = csv.DictReader(io.StringIO(self.ask("GET", "/api/journal.csv?type=door", headers=bearer(MASTER)).text))
@@ -218,7 +199,7 @@ class Notifications(Site):
 
     def test_a_walker_gets_a_button_that_only_a_post_taps_from_any_site(self):
         port = free_port()
-        got = self.listen(port)
+        _, got = serve(self, port=port)
         self.start(f"notify: {{mira: {{person: mira, ntfy: 'http://127.0.0.1:{port}/garage'}}}}",
                    house=HOUSE.replace(", arrives_by: anything", ""))
         now = int(time.time())
@@ -226,7 +207,7 @@ class Notifications(Site):
         for message in [edge | {"event": "leave", "tst": now - 3000}, {"_type": "location", "lat": 47.2, "lon": 8.2, "tst": now - 2000},
                         {"_type": "location", "lat": 47.1027, "lon": 8.2, "tst": now - 240}, edge | {"event": "enter", "tst": now}]:
             self.ask("POST", "/api/owntracks", message, basic("mira", PHONE))
-        headers, body = eventually("the question", lambda: got)[0]
+        _, headers, body, _ = eventually("the question", lambda: got)[0]
         self.assertIn("the last 300 m took 4 minutes", body)
         [button] = json.loads(email.header.decode_header(headers["Actions"])[0][0])
         path = urllib.parse.urlsplit(button["url"]).path
@@ -250,12 +231,13 @@ automations:
             self.ask("POST", f"/api/webhook/ring?n={number}", {"title": title})
         self.ask("POST", "/api/webhook/ring?n=999", {"title": title}, {"X-Forwarded-For": "203.0.113.9"})
         self.hub.kill()
-        got = self.listen(port, [503])
+        statuses = iter([503])
+        _, got = serve(self, lambda: next(statuses, 200), port)
         self.start(more)
         eventually("all of them", lambda: len(got) == 101)
-        self.assertEqual([body for _, body in got], ["n2"] + [f"n{number}" for number in range(2, 102)])
-        self.assertIsNone(got[0][0]["X-Evil"])
-        self.assertEqual(email.header.decode_header(got[0][0]["Title"])[0][0].decode(), title)
+        self.assertEqual([request.body for request in got], ["n2"] + [f"n{number}" for number in range(2, 102)])
+        self.assertIsNone(got[0].headers["X-Evil"])
+        self.assertEqual(email.header.decode_header(got[0].headers["Title"])[0][0].decode(), title)
 
     def test_an_old_notification_is_dropped_and_a_long_one_cut(self):
         port = free_port()
@@ -271,7 +253,7 @@ automations:
             database.create_function("checksum", 1, checksum)
             database.execute("UPDATE state SET value = json_set(value, '$.time', (value ->> 'time') - 86400) WHERE key LIKE '%queue.1'")
         database.close()
-        got = self.listen(port)
+        _, got = serve(self, port=port)
         self.start(more)
-        self.assertEqual(eventually("the long one", lambda: got)[0][1], "a" * 4000)
+        self.assertEqual(eventually("the long one", lambda: got)[0].body, "a" * 4000)
         self.assertIn("it was a day old", self.log())

@@ -28,6 +28,7 @@ final class Hub {
         var start: [(owner: String, run: () throws -> Void)] = []
         var stop: [() -> Void] = []
         var brokerChange: [() -> Void] = []
+        var sent: [([Message]) -> Void] = []
         var command: [(String, Command, Entity?) -> Void] = []
         var clockStep: [() -> Void] = []
         var reloadWaits: [(clause: String, isBusy: () -> Bool)] = []
@@ -57,6 +58,7 @@ final class Hub {
     /// Why it has started, and at the end why it stops.
     var occasion: Lifecycle.Occasion
     var checks: [Check] = []
+    var credentialTables: [Credentials.Table] = []
     var offeredActions: [String: OfferedAction] = [:]
     var services: [ObjectIdentifier: [Any]] = [:]
     var sharedParts: [String: AnyObject] = [:]
@@ -209,7 +211,10 @@ final class Hub {
     private func finishTurn() {
         while true {
             commits.commit()
-            if !commits.outbox.isEmpty { uplink?.send(commits.outbox) }
+            if !commits.outbox.isEmpty {
+                uplink?.send(commits.outbox)
+                for hook in hooks.sent { hook(commits.outbox) }
+            }
             if uplink != nil { vitals.sent += commits.outbox.count }
             commits.outbox.removeAll(keepingCapacity: commits.outbox.count < 256)
             if commits.actions.isEmpty { return }

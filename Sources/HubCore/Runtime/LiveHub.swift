@@ -20,8 +20,10 @@ package enum LiveHub {
         hub.accounts = accounts
         if setup.settings.privateBroker == nil { inherited?.broker?.stop() }
         let broker = try setup.settings.privateBroker.map {
-            try PrivateBroker($0, running: inherited?.broker, accounts: accounts, folder: folder, hub: hub, loop: loop)
+            try PrivateBroker(
+                $0, running: inherited?.broker, accounts: accounts, data: data, folder: folder, hub: hub, loop: loop)
         }
+        let bridge = try setup.settings.privateBroker?.bridge.map { try Bridge($0, hub: hub, loop: loop) }
         let control = try ControlServer(hub: hub, folder: folder, loop: loop)
 
         let reloader = Reloader(setup, hub: hub, loop: loop)
@@ -49,9 +51,10 @@ package enum LiveHub {
         control.close()
         hub.stop()
         link.close()
+        bridge?.close()
         hub.store.database.checkpoint()
         if reloader.isDue { try Handover(started: hub.vitals.started, broker: broker?.process).replaceProcess() }
-        broker?.process?.stop()
+        broker?.stop()
         log.write("Stopped.")
         withExtendedLifetime((data, folder)) {}
     }

@@ -93,10 +93,8 @@ final class Reloader {
             throw Failure("The hub cannot write its data (\(failure)), so it would forget what it knows.")
         }
         guard let broker = new.settings.privateBroker else { return }
-        _ = (
-            try PrivateBroker.program(),
-            try broker.configuration(topics: Topics(prefix: new.settings.mqtt.prefix), grants: new.grants)
-        )
+        _ = try PrivateBroker.program()
+        _ = try broker.bridge?.links(new.grants)
         // The port that the old broker holds will be free, so then only the address is tried.
         let isSamePort = broker.listen.port == running.settings.privateBroker?.listen.port
         try PrivateBroker.check(NetworkAddress(host: broker.listen.host, port: isSamePort ? 0 : broker.listen.port))

@@ -70,15 +70,20 @@ public final class WrongPins {
     public func count(
         _ reason: String, on channel: String, phrase: String, for door: EntityID? = nil, by name: String? = nil
     ) {
-        let tally = Tally(count: count(on: channel) + 1, lastWrong: hub.now.uptime)
-        tallies[channel] = tally
-        save()
+        countGuess(on: channel)
         // Events say `web` for all that comes by the web page.
         let details: [String: JSON] = ["via": .string(channel == Self.webLogin ? "web" : channel)]
         hub.journal.record("wrong_pin", reason, about: door, by: name, details: details)
-        guard tally.lock > .zero else { return }
-        let sentence = "After too many wrong PINs, none is taken \(phrase) for \(tally.lock.spoken)."
+        guard let lock = tallies[channel]?.lock, lock > .zero else { return }
+        let sentence = "After too many wrong PINs, none is taken \(phrase) for \(lock.spoken)."
         hub.journal.record("lockout", sentence, about: door, by: nil, details: details)
+    }
+
+    /// Counts a try towards the channel's lock, and records nothing.
+    public func countGuess(on channel: String) {
+        tallies[channel] = Tally(count: count(on: channel) + 1, lastWrong: hub.now.uptime)
+        tallies = tallies.filter { count(on: $0.key) > 0 }
+        save()
     }
 
     public func reset(_ channel: String) {

@@ -45,8 +45,9 @@ public final class Web: Plugin {
         func start() {
             guard let io = hub.io else { return }
             do {
-                let inbox = try Server(on: address, certificate: certificate).inbox
-                io.watch(inbox.descriptor) { for exchange in inbox.takeAll() { self.serve(exchange) } }
+                let server = try Server(on: address, certificate: certificate)
+                io.watch(server.inbox.descriptor) { server.inbox.takeAll().forEach(self.serve) }
+                certificate?.watch(for: "the web page", hub: hub, renew: server.startDaemon)
                 health.recovered()
                 hub.log("The web page is at \(publicAddress).")
             } catch {

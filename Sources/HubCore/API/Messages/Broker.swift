@@ -20,7 +20,7 @@ public struct Broker {
     public var isPrivate: Bool { runtime.settings.privateBroker != nil }
 
     /// The outside broker to which the private one is bridged, if it is.
-    public var bridge: NetworkAddress? { runtime.settings.privateBroker?.bridgeAddress }
+    public var bridge: NetworkAddress? { runtime.settings.privateBroker?.bridge?.login.address }
 
     /// Subscribes until the result is cancelled or `entity` is removed.
     ///

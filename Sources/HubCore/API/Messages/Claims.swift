@@ -76,6 +76,10 @@ public final class Claims {
         claimedTopics.contains(topic) || isSecret(topic) || device(reachedBy: topic) != nil
     }
 
+    /// Whether the private broker may still have a retained message on the topic after its restart. A door may have
+    /// moved meanwhile, a relay must get no old order, and a position stays off the disk.
+    func mayOutliveBroker(_ topic: String) -> Bool { !isPrivate(topic: topic) && !isClaimed(topic) }
+
     func isSecret(_ topic: String) -> Bool { secretRoots.contains(where: topic.begins) || secretTopics.contains(topic) }
 
     /// Commands stay in too: a recording of the broker would otherwise replay them as a stranger's.

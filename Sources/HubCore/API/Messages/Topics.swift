@@ -18,7 +18,7 @@ public struct Topics {
 
     /// Where the hub says `online` or `offline`.
     public var status: String { "\(ownRoot)status" }
-    /// Where the hub says 1 or 0 for whether its bridge is up. Below it the private broker says so of each link.
+    /// Where the hub says 1 or 0 for whether its bridge is up.
     var bridgeState: String { "\(ownRoot)bridge" }
     /// A driver writes here to learn that the broker works, where it must not write to the device itself.
     public var probe: String { "\(ownRoot)probe" }

@@ -11,6 +11,19 @@ public struct Storage {
         StoredTable(prefix: "\(owner).\(name).", store: runtime.store)
     }
 
+    /// A table whose rows let someone in. A restore revives none that was removed or changed since the backup.
+    ///
+    /// Record each change in the journal. `holders` names what a row stands for, such as `Anna's PIN`.
+    public func credentials<Row>(_ name: String, holders: @escaping (_ name: String, Row) -> [String])
+        -> StoredTable<Row>
+    {
+        runtime.credentialTables.append(
+            Credentials.Table(prefix: "\(owner).\(name).") { name, json in
+                (try? JSON.decode(json.utf8) as Row).map { holders(name, $0) } ?? []
+            })
+        return table(name)
+    }
+
     /// The key under which to seal secrets before they are stored. Without `creating` a missing key file is an error.
     public func secretKey(creating: Bool) throws(Failure) -> [UInt8] { try runtime.surroundings.secretKey(creating) }
 

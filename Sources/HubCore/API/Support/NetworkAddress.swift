@@ -49,7 +49,7 @@ extension Config {
     }
 
     /// The files for a server's TLS. Without them, one that listens to the network gets a note.
-    public func certificate(listeningOn address: NetworkAddress) -> (file: String, key: String)? {
+    public func certificate(listeningOn address: NetworkAddress) -> Certificate? {
         let (file, key) = (file("cert_file"), file("key_file"))
         for (name, path, mark) in [("cert_file", file, "CERTIFICATE-----"), ("key_file", key, "PRIVATE KEY-----")] {
             guard let content = path.flatMap(FileManager.default.contents),
@@ -62,6 +62,6 @@ extension Config {
         if !address.isLoopback, file == nil {
             note("listen", "passwords and PINs cross the network unencrypted", fix: "Add cert_file and key_file")
         }
-        return if let file, let key { (file, key) } else { nil }
+        return if let file, let key { Certificate(file: file, key: key) } else { nil }
     }
 }

@@ -25,7 +25,7 @@ final class Accounts {
     init(hub: Hub) throws(Failure) {
         self.hub = hub
         context = Context(runtime: hub, config: hub.root, owner: "broker")
-        table = context.storage.table("accounts")
+        table = context.storage.credentials("accounts") { name, _ in ["the account \(name) at the broker"] }
         roles = hub.extensions()
         if let failure = hub.store.readFailure { throw failure }
         context.commandLine.answer("client add") { [unowned self] in try add($0) }

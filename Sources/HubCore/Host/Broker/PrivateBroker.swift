@@ -11,7 +11,7 @@ final class PrivateBroker {
         func stop() {
             defer { close(output) }
             kill(id, SIGTERM)
-            for _ in 0..<200 {
+            for _ in 0..<400 {
                 guard waitpid(id, nil, WNOHANG) == 0 else { return }
                 usleep(5000)
             }
@@ -28,16 +28,19 @@ final class PrivateBroker {
     private let brokerLog: BrokerLog
     private let ownHash: String
     private let folder: DataFolder
+    /// Nil where the machine gives the hub no folder in memory.
+    private let retained: RetainedMessages?
     private let loop: EventLoop
     private let log: Log
     private let restart: HubTimer
     private(set) var process: Process?
+    private var launchedAt: ContinuousClock.Instant?
     private var unfinishedLine: [UInt8] = []
 
     /// `running` is the broker from before a reload. It is kept, with its clients and retained messages, if it still fits.
     init(
-        _ settings: PrivateBrokerSettings, running: Process?, accounts: Accounts, folder: DataFolder, hub: Hub,
-        loop: EventLoop
+        _ settings: PrivateBrokerSettings, running: Process?, accounts: Accounts, data: DataFolder, folder: DataFolder,
+        hub: Hub, loop: EventLoop
     ) throws {
         self.folder = folder
         self.loop = loop
@@ -45,7 +48,11 @@ final class PrivateBroker {
         restart = loop.timer()
         trustsLocalClients = settings.trustsLocalClients
         brokerLog = BrokerLog(hub: hub, isOnNetwork: !settings.listen.isLoopback)
-        let configuration = try settings.configuration(topics: hub.topics, grants: hub.grants)
+        do { retained = try RetainedMessages(data: data, hub: hub, loop: loop) } catch {
+            retained = nil
+            hub.vitals.problems["mqtt.retained"] = "A restart loses the broker's retained messages. \(error)"
+        }
+        let configuration = settings.configuration(snapshotFolder: retained?.folder.path)
         if folder.holds("mosquitto.conf", configuration) { process = running } else { running?.stop() }
         if process == nil { try Self.check(settings.listen) }
         arguments = [try Self.program(), "-c", "mosquitto.conf"]
@@ -57,20 +64,27 @@ final class PrivateBroker {
 
         try folder.write("mosquitto.conf", configuration)
         try apply(accounts)
-        if let bridge = settings.bridgeAddress {
-            follow(bridge, links: settings.links(hub.grants).map(\.name), hub: hub)
-        }
+        let context = Context(runtime: hub, config: hub.root, owner: "mqtt")
+        settings.certificate?.watch(for: "the broker", hub: context) { [unowned self] in send(SIGHUP) }
+        retained?.keep { [unowned self] in send(SIGUSR1) }
         accounts.onChange = { [unowned self, unowned accounts] () throws(Failure) in try apply(accounts) }
         if let process { watch(process.output) } else { launch() }
     }
 
-    /// On SIGHUP Mosquitto reads both files again, and drops the clients that they no longer let in.
+    func stop() {
+        process?.stop()
+        retained?.close()
+    }
+
+    private func send(_ signal: Int32) { if let process { kill(process.id, signal) } }
+
+    /// On SIGHUP Mosquitto reads both files and its certificate again, and drops the clients that they no longer let in.
     private func apply(_ accounts: Accounts) throws(Failure) {
         let hashes = accounts.passwordHashes.merging([Accounts.hubsName: ownHash]) { $1 }
         try folder.write("mosquitto.passwords", hashes.sorted(by: \.key).map { "\($0):\($1)\n" }.joined())
         try folder.write(
             "mosquitto.acl", (trustsLocalClients ? "topic readwrite #\n\n" : "") + accounts.accessList + "\n")
-        if let process { kill(process.id, SIGHUP) }
+        send(SIGHUP)
     }
 
     /// Ends a broker that has frozen. It is then started again like any that ends.
@@ -78,25 +92,6 @@ final class PrivateBroker {
         guard let process else { return }
         log.write("The private broker does not answer, so the hub ends it.")
         kill(process.id, SIGKILL)
-    }
-
-    private func follow(_ bridge: NetworkAddress, links: [String], hub: Hub) {
-        var down = Set(links)
-        for link in links {
-            hub.subscribe("\(hub.topics.bridgeState)/\(link)") { [log, unowned hub] message in
-                let wasUp = down.isEmpty
-                if message.text == "1" { down.remove(link) } else { down.insert(link) }
-                hub.publish(Message(hub.topics.bridgeState, (down.isEmpty ? "1" : "0").utf8, retained: true))
-                if wasUp != down.isEmpty { log.write("The bridge to \(bridge) is \(wasUp ? "down" : "up").") }
-            }
-        }
-        func row() -> KeyValuePairs<String, JSON> {
-            [
-                "address": .string(bridge.description), "connected": .bool(down.isEmpty),
-                "links_down": .array(down.sorted().map(JSON.string)),
-            ]
-        }
-        hub.controls.statusRows.append(("bridges", { [row()] }))
     }
 
     static func check(_ address: NetworkAddress) throws(Failure) {
@@ -125,6 +120,8 @@ final class PrivateBroker {
         guard socketpair(AF_UNIX, streamSocket, 0, &ends) == 0 else {
             return ended()
         }
+        retained?.restore()
+        launchedAt = .now
         let strings = arguments.map { strdup($0) } + [nil]
         let child = hubd_spawn_dependent(strings, folder.descriptor, ends[1], ends[1])
         for string in strings { free(string) }
@@ -149,6 +146,8 @@ final class PrivateBroker {
     }
 
     private func ended() {
+        // Mosquitto ends at once if the content of a message is damaged.
+        if let launchedAt, ContinuousClock.now < launchedAt + .seconds(1) { retained?.discard() }
         log.complain("The private broker ended. The hub starts it again.")
         restart.start(after: .seconds(1), launch)
     }

@@ -1,6 +1,9 @@
 /// Keeps the hub connected to its broker, with new connections after each loss.
 final class BrokerLink: Uplink {
     private static let longestWait = Duration.seconds(30)
+    /// How long sent data may go unconfirmed. It is less than the shortest warning, so that a warning that never
+    /// reached the broker is void before its pulse.
+    private static let patience = Duration.seconds(4)
     /// Answers that may wait to be sent before the hub stops reading even its urgent topics.
     private static let longestBacklog = 10_000
 
@@ -13,7 +16,6 @@ final class BrokerLink: Uplink {
     private let hub: Hub
     private let loop: EventLoop
     private let retry: HubTimer
-    private let heartbeat: HubTimer
     private var lanes = Lanes(urgentTopics: [])
     private var general: Line?
     /// Nil also where no topic is urgent.
@@ -29,7 +31,7 @@ final class BrokerLink: Uplink {
         address = hub.settings.mqtt.login.address
         self.hub = hub
         self.loop = loop
-        (retry, heartbeat) = (loop.timer(), loop.timer())
+        retry = loop.timer()
         connect()
     }
 
@@ -84,13 +86,15 @@ final class BrokerLink: Uplink {
         func line(_ connection: Connection, isUrgent: Bool) -> Line {
             let room = isUrgent ? Self.longestBacklog : 0
             return Line(
-                connection, loop: loop, mayRead: { [unowned self] in general?.backlog ?? 0 <= room },
+                connection, loop: loop, patience: Self.patience,
+                mayRead: { [unowned self] in general?.backlog ?? 0 <= room },
                 onNews: { [unowned self] in pass($0, fromUrgentLine: isUrgent) }, onLoss: lose)
         }
         general = line(generalConnection, isUrgent: false)
         urgent = urgentConnection.map { line($0, isUrgent: true) }
         lastComplaint = nil
-        heartbeat.start(after: Connection.keepAlive / 3, beat)
+        // Only a connection that has lasted ends the back-off, so a broker that drops each one at once is spared.
+        general?.onLasting = { [unowned self] in failures = 0 }
         hub.log.write("Connected to the \(isPrivate ? "private " : "")broker at \(address).")
         hub.brokerConnected(self)
         for line in lines {
@@ -112,18 +116,10 @@ final class BrokerLink: Uplink {
         }
     }
 
-    private func beat() {
-        // Only a connection that has lasted ends the back-off, so a broker that drops each one at once is spared.
-        failures = 0
-        heartbeat.start(after: Connection.keepAlive / 3, beat)
-        do throws(Failure) { for line in lines { try line.beat() } } catch { lose(error) }
-    }
-
     private func lose(_ failure: Failure) {
         guard general != nil else { return }
         for line in lines { line.abandon() }
         (general, urgent) = (nil, nil)
-        heartbeat.cancel()
         hub.log.write("Lost the broker at \(address): \(failure). Its devices are offline until it is back.")
         hub.brokerDisconnected()
         tryAgain(after: nil)

@@ -4,13 +4,16 @@ struct BrokerLogin: Sendable {
     var username: String?
     var password: String?
     var caFile: String?
+    /// The key of the configuration under which it is written, for advice.
+    var section = "mqtt"
 }
 
 extension BrokerLogin {
     init(_ config: Config) {
         self.init(
             address: config.value("url", .brokerURL), username: config.optional("username", .line),
-            password: config.optional("password", .line.secret), caFile: config.file("ca_file"))
+            password: config.optional("password", .line.secret), caFile: config.file("ca_file"),
+            section: config.path)
         if password != nil { config.require("username", example: "hubd") }
         if caFile != nil, !address.usesTLS {
             config.fault("ca_file", "an mqtt:// url uses no TLS", fix: "Start the url with mqtts://")

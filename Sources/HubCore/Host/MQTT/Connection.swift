@@ -7,9 +7,6 @@ import Glibc
 /// It passes from the thread that opens it to the loop, which shares it, under `lock`, with the threads that end pulses.
 final class Connection: @unchecked Sendable {
     static let keepAlive = Duration.seconds(30)
-    /// How long sent data may go unconfirmed. It is less than the shortest warning, so that a warning that never
-    /// reached the broker is void before its pulse.
-    static let patience = Duration.seconds(4)
     static let silence = Failure("it does not answer")
 
     /// Subscriptions that may await their answer. Each can bring a retained message, and Mosquitto drops what it
@@ -18,8 +15,11 @@ final class Connection: @unchecked Sendable {
 
     struct Subscription {
         let filter: String
-        let identifier: Int
+        /// Nil for a broker that may know no identifiers.
+        let identifier: Int?
         let keepsRetainFlag: Bool
+        /// At QoS 1, which a broker keeps for a session that is away.
+        var isConfirmed = true
     }
 
     enum Request {
@@ -34,6 +34,7 @@ final class Connection: @unchecked Sendable {
     }
 
     fileprivate let listTopics: Set<String>
+    fileprivate let section: String
     fileprivate var news: [News] = []
     fileprivate var verdict: Int32?
     fileprivate var lastError: String?
@@ -52,12 +53,18 @@ final class Connection: @unchecked Sendable {
     private static let library = mosquitto_lib_init()
 
     /// Blocks until the broker has accepted or refused. It connects by name, so that TLS can check that name.
-    init(_ login: BrokerLogin, clientID: String?, will: Message?, listTopics: Set<String> = []) throws(Failure) {
+    ///
+    /// With `keepsSession` the broker keeps messages until the next connection. That one speaks MQTT 3.1.1, which all do.
+    init(
+        _ login: BrokerLogin, clientID: String?, will: Message?, listTopics: Set<String> = [],
+        keepsSession: Bool = false
+    ) throws(Failure) {
         self.listTopics = listTopics
+        section = login.section
         _ = Self.library
-        handle = mosquitto_new(clientID, true, Unmanaged.passUnretained(self).toOpaque())
+        handle = mosquitto_new(clientID, !keepsSession, Unmanaged.passUnretained(self).toOpaque())
         guard handle != nil else { throw Failure(OS.lastError) }
-        mosquitto_int_option(handle, MOSQ_OPT_PROTOCOL_VERSION, MQTT_PROTOCOL_V5)
+        mosquitto_int_option(handle, MOSQ_OPT_PROTOCOL_VERSION, keepsSession ? MQTT_PROTOCOL_V311 : MQTT_PROTOCOL_V5)
         mosquitto_int_option(handle, MOSQ_OPT_TCP_NODELAY, 1)
         // The broker drops messages at QoS 1 once it has 1,000 more than this for the hub.
         mosquitto_int_option(handle, MOSQ_OPT_RECEIVE_MAXIMUM, 10_000)
@@ -81,7 +88,6 @@ final class Connection: @unchecked Sendable {
         let address = login.address
         try check(mosquitto_connect(handle, address.host, Int32(address.port), Int32(Self.keepAlive.seconds)))
         try wait(while: verdict == nil)
-        setOption(socket, Int32(IPPROTO_TCP), TCP_USER_TIMEOUT, to: Int32(Self.patience.seconds * 1000))
     }
 
     deinit { mosquitto_destroy(handle) }
@@ -113,16 +119,20 @@ final class Connection: @unchecked Sendable {
         guard socket >= 0 else { throw Self.silence }
     }
 
-    func subscribe(_ filter: String, identifier: Int, keepingRetainFlag: Bool) {
+    func subscribe(_ subscription: Subscription) {
         var properties: OpaquePointer?
         defer { mosquitto_property_free_all(&properties) }
-        mosquitto_property_add_varint(&properties, MQTT_PROP_SUBSCRIPTION_IDENTIFIER.id, UInt32(identifier))
+        if let identifier = subscription.identifier {
+            mosquitto_property_add_varint(&properties, MQTT_PROP_SUBSCRIPTION_IDENTIFIER.id, UInt32(identifier))
+        }
         let options =
-            MQTT_SUB_OPT_NO_LOCAL.rawValue | (keepingRetainFlag ? MQTT_SUB_OPT_RETAIN_AS_PUBLISHED.rawValue : 0)
+            MQTT_SUB_OPT_NO_LOCAL.rawValue
+            | (subscription.keepsRetainFlag ? MQTT_SUB_OPT_RETAIN_AS_PUBLISHED.rawValue : 0)
         var id: Int32 = 0
         lock.hold {
-            mosquitto_subscribe_v5(handle, &id, filter, 1, Int32(options), properties)
-            filtersAwaited[id] = filter
+            mosquitto_subscribe_v5(
+                handle, &id, subscription.filter, subscription.isConfirmed ? 1 : 0, Int32(options), properties)
+            filtersAwaited[id] = subscription.filter
         }
     }
 
@@ -135,8 +145,7 @@ final class Connection: @unchecked Sendable {
     private func sendRequests() {
         while !requests.isEmpty, lock.hold({ filtersAwaited.count }) < Self.subscriptionsAtOnce {
             switch requests.removeFirst() {
-            case .subscribe(let new):
-                subscribe(new.filter, identifier: new.identifier, keepingRetainFlag: new.keepsRetainFlag)
+            case .subscribe(let new): subscribe(new)
             case .unsubscribe(let filter): lock.hold { _ = mosquitto_unsubscribe(handle, nil, filter) }
             }
             if requests.isEmpty { requests = [] }
@@ -147,9 +156,7 @@ final class Connection: @unchecked Sendable {
     func subscribeAndWait(_ subscriptions: [Subscription]) throws(Failure) {
         for subscription in subscriptions {
             try wait(while: filtersAwaited.count >= Self.subscriptionsAtOnce)
-            subscribe(
-                subscription.filter, identifier: subscription.identifier,
-                keepingRetainFlag: subscription.keepsRetainFlag)
+            subscribe(subscription)
         }
         try wait(while: !filtersAwaited.isEmpty)
     }
@@ -205,9 +212,12 @@ final class Connection: @unchecked Sendable {
         let cause = String(cString: mosquitto_strerror(code))
         switch verdict ?? 0 {
         case 0: throw Failure(lastError ?? String(cause.prefix { $0 != "." }))
-        case Int32(MQTT_RC_NOT_AUTHORIZED.rawValue), Int32(MQTT_RC_BAD_USERNAME_OR_PASSWORD.rawValue):
-            throw Failure("it refuses the login. Check mqtt.username and mqtt.password")
-        case let reason: throw Failure("it refuses the connection: \(String(cString: mosquitto_reason_string(reason)))")
+        case Int32(MQTT_RC_NOT_AUTHORIZED.rawValue), Int32(MQTT_RC_BAD_USERNAME_OR_PASSWORD.rawValue),
+            Int32(CONNACK_REFUSED_NOT_AUTHORIZED.rawValue), Int32(CONNACK_REFUSED_BAD_USERNAME_PASSWORD.rawValue):
+            throw Failure("it refuses the login. Check \(section).username and \(section).password")
+        case let reason:
+            let words = reason < firstFailure ? mosquitto_connack_string(reason) : mosquitto_reason_string(reason)
+            throw Failure("it refuses the connection: \(words.map { String(cString: $0) } ?? "")")
         }
     }
 }
@@ -235,7 +245,8 @@ private func onLog(_: OpaquePointer?, owner: Owner, level: Int32, line: UnsafePo
     guard level == MOSQ_LOG_ERR, let line, let connection = connection(owner), connection.lastError == nil else {
         return
     }
-    connection.lastError = "TLS failed; check the host name and mqtt.ca_file (\(String(cString: line)))"
+    connection.lastError =
+        "TLS failed; check the host name and \(connection.section).ca_file (\(String(cString: line)))"
 }
 
 private func onPublish(_: OpaquePointer?, owner: Owner, id: Int32, reason: Int32, _: OpaquePointer?) {

@@ -1,3 +1,5 @@
+import Glibc
+
 /// One open connection on the loop. It notices a broker that has gone silent.
 final class Line {
     /// libmosquitto pings after three silent beats, and would wait three more for the answer.
@@ -7,7 +9,12 @@ final class Line {
     /// Messages sent since the socket last took all that there was.
     var backlog: Int { unsent > 0 && connection.wantsToWrite ? unsent : 0 }
 
+    /// Called now and then, once the connection has lasted a while.
+    var onLasting: () -> Void = {}
+
     private var unsent = 0
+    private let patience: Duration
+    private let heartbeat: HubTimer
     private let socket: Int32
     private let loop: EventLoop
     private let watchdog: HubTimer
@@ -17,13 +24,18 @@ final class Line {
     private var hasMovedSinceWatch = false
     private var silentBeats = 0
 
+    /// `patience` is how long sent data may go unconfirmed.
     init(
-        _ connection: Connection, loop: EventLoop, mayRead: @escaping () -> Bool,
+        _ connection: Connection, loop: EventLoop, patience: Duration, mayRead: @escaping () -> Bool = { true },
         onNews: @escaping (Connection.News) -> Void, onLoss: @escaping (Failure) -> Void
     ) {
         (self.connection, self.loop, self.onLoss) = (connection, loop, onLoss)
         socket = connection.socket
+        self.patience = patience
         watchdog = loop.timer()
+        heartbeat = loop.timer()
+        setOption(socket, Int32(IPPROTO_TCP), TCP_USER_TIMEOUT, to: Int32(patience.seconds * 1000))
+        heartbeat.start(after: Connection.keepAlive / 3, beat)
         loop.watch(
             socket, wantsToRead: mayRead, wantsToWrite: { connection.wantsToWrite },
             ready: { self.exchangeData(reading: mayRead(), onNews) })
@@ -34,17 +46,19 @@ final class Line {
         if message.isConfirmed { watchConfirmations() }
     }
 
-    /// Call it every third of `Connection.keepAlive`.
-    func beat() throws(Failure) {
+    private func beat() {
+        onLasting()
+        heartbeat.start(after: Connection.keepAlive / 3, beat)
         silentBeats += 1
-        guard silentBeats < Self.mostSilentBeats else { throw Connection.silence }
-        try connection.keepAlive()
+        guard silentBeats < Self.mostSilentBeats else { return onLoss(Connection.silence) }
+        do { try connection.keepAlive() } catch { onLoss(error) }
     }
 
     func abandon() {
         isOpen = false
         loop.unwatch(socket)
         watchdog.cancel()
+        heartbeat.cancel()
     }
 
     private func exchangeData(reading: Bool, _ onNews: (Connection.News) -> Void) {
@@ -61,7 +75,7 @@ final class Line {
     private func watchConfirmations() {
         guard !isWatching, connection.awaitsConfirmation else { return }
         (isWatching, hasMovedSinceWatch) = (true, false)
-        watchdog.start(after: Connection.patience / 2) { [self] in
+        watchdog.start(after: patience / 2) { [self] in
             isWatching = false
             if hasMovedSinceWatch { watchConfirmations() } else { onLoss(Failure("it stopped confirming messages")) }
         }

@@ -24,10 +24,9 @@ enum Backup {
                 "restore", operands: ["FILE"], summary: "Check a backup, and put it in place of a stopped hub's data.",
                 options: [.config]
             ) {
-                try restore($0.arguments.operands[0], for: $0.setup())
-                Console.say(
-                    "Done. What was there is kept beside it, with .before-TIME in its name. Check `hubd pin list` for PINs that you had taken back."
-                )
+                let report = try restore($0.arguments.operands[0], for: $0.setup())
+                Console.say("Done. What was there is kept beside it, with .before-TIME in its name.")
+                report.forEach(Console.say)
             },
         ]
     }
@@ -60,7 +59,8 @@ enum Backup {
         }
     }
 
-    private static func restore(_ file: String, for setup: Setup) throws {
+    /// Returns what the owner should know of the PINs, logins and the like.
+    private static func restore(_ file: String, for setup: Setup) throws -> [String] {
         let folder: DataFolder
         do { folder = try DataFolder(setup.settings.dataFolder) } catch {
             throw Failure("Nothing was replaced. \(error)")
@@ -75,8 +75,10 @@ enum Backup {
             }
         }
         var places = [folder.database]
+        let report: [String]
         do {
-            let key = try prepare(file, as: draft, for: setup)
+            let key: Data
+            (key, report) = try prepare(file, as: draft, for: setup)
             places += unpack(files, from: try Database(path: file, readOnly: true), into: folder.path)
             if !key.isEmpty {
                 try key.write(to: URL(filePath: "\(keyFile).unfinished"), options: .atomic)
@@ -86,10 +88,13 @@ enum Backup {
             throw Failure("\(file) is not a backup that this hubd can use, so nothing was replaced: \(error)")
         }
         try Replacement.begin(with: places, in: folder, for: setup)
+        return report
     }
 
-    /// Leaves the database at `draft` once the plugins have read it, and returns the key.
-    private static func prepare(_ file: String, as draft: String, for setup: Setup) throws -> Data {
+    /// Leaves the database at `draft` once the plugins have read it.
+    private static func prepare(_ file: String, as draft: String, for setup: Setup) throws -> (
+        key: Data, report: [String]
+    ) {
         guard access(file, R_OK) == 0 else { throw Failure("\(OS.lastError).") }
         try Database.inspect(file)
         let database = try copyWithoutFiles(file, to: draft)
@@ -100,8 +105,10 @@ enum Backup {
         try database.execute("DROP TABLE backup")
         try database.migrate(Database.migrations)
         try database.query("INSERT OR REPLACE INTO state VALUES (?, 'true')", restoredMark)
-        _ = try setup.makeHub(database: database, surroundings: .nowhere)
-        return key
+        let hub = try setup.makeHub(database: database, surroundings: .nowhere)
+        _ = try Accounts(hub: hub)
+        let folder = setup.settings.dataFolder
+        return (key, try Credentials.reconcile(database, tables: hub.credentialTables, withDataIn: folder))
     }
 
     /// One read transaction, so the copy is consistent whatever the hub writes meanwhile.

@@ -41,13 +41,19 @@ final class DataFolder {
     func workFolder() throws(Failure) -> DataFolder {
         defer { unlinkat(descriptor, ".probe", 0) }
         if (try? write(".probe", String(repeating: " ", count: 16384))) != nil { return self }
-        let standIn = try DataFolder(Self.standIn(for: path))
-        var status = stat()
-        guard lstat(standIn.path, &status) == 0, status.st_uid == geteuid(), fchmod(standIn.descriptor, 0o700) == 0
-        else {
-            throw Failure("Cannot write in \(path), and \(standIn.path) is someone else's.")
+        do { return try .inMemory(at: Self.standIn(for: path)) } catch {
+            throw Failure("Cannot write in \(path). \(error)")
         }
-        return standIn
+    }
+
+    /// Every user may make folders in `/dev/shm`, so this refuses one that another has put there.
+    static func inMemory(at path: String) throws(Failure) -> DataFolder {
+        let folder = try DataFolder(path)
+        var status = stat()
+        guard lstat(path, &status) == 0, status.st_uid == geteuid(), fchmod(folder.descriptor, 0o700) == 0 else {
+            throw Failure("\(path) is someone else's.")
+        }
+        return folder
     }
 
     static func standIn(for path: String) -> String {

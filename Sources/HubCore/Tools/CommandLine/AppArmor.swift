@@ -23,7 +23,9 @@ enum AppArmor {
     }
 
     /// Throws the fix, unless the broker is not confined or the profile's local additions have the rules that it needs.
-    static func check(label: String, dataFolder: String, configuration: String, profiles: String = "/etc/apparmor.d")
+    static func check(
+        label: String, dataFolder: String, certificate: Certificate?, profiles: String = "/etc/apparmor.d"
+    )
         throws(Failure)
     {
         // In a container the label starts with the container's own profile and a colon.
@@ -34,25 +36,18 @@ enum AppArmor {
         let additions = text(of: "\(profiles)/local/\(file)").split(separator: "\n").filter {
             !$0.trimmed.hasPrefix("#")
         }
-        let missing = rules(dataFolder, configuration).filter { rule in !additions.contains { $0.contains(rule) } }
+        let missing = rules(dataFolder, certificate).filter { rule in !additions.contains { $0.contains(rule) } }
         guard !missing.isEmpty else { return }
         throw Failure(
             "AppArmor keeps the private broker from its files. Add the line `\(missing.joined(separator: " "))` to "
                 + "\(profiles)/local/\(file), and run `sudo apparmor_parser -r \(profiles)/\(file)`.")
     }
 
-    /// The broker's own files, those that it uses when the disk is full, and the certificates that it is told to read.
-    private static func rules(_ dataFolder: String, _ configuration: String) -> [String] {
+    /// The broker's own files, those that it has in memory, and its certificate.
+    private static func rules(_ dataFolder: String, _ certificate: Certificate?) -> [String] {
         // AppArmor judges a file by where its links lead.
         func real(_ path: some StringProtocol) -> String { URL(filePath: String(path)).resolvingSymlinksInPath().path }
-        let certificates = configuration.split(separator: "\n").compactMap { line -> String? in
-            let words = line.split(separator: " ", maxSplits: 1)
-            switch words[0] {
-            case "certfile", "keyfile", "bridge_cafile": return "\"\(real(words[1]))\" r,"
-            case "bridge_capath": return "/{etc/ssl/certs,usr/{,local/}share/ca-certificates}/{,**} r,"
-            default: return nil
-            }
-        }
+        let certificates = [certificate?.file, certificate?.key].compactMap { $0.map { "\"\(real($0))\" r," } }
         return ["\"\(real(dataFolder))/mosquitto.*\" rw,", "/dev/shm/hubd-*/mosquitto.* rw,"] + certificates
     }
 

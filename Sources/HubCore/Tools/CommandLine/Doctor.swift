@@ -65,7 +65,7 @@ final class Doctor: Uplink {
         guard let settings = hub.settings.privateBroker else { return }
         try AppArmor.check(
             label: AppArmor.label(of: PrivateBroker.program()), dataFolder: hub.settings.dataFolder,
-            configuration: settings.configuration(topics: hub.topics, grants: hub.grants))
+            certificate: settings.certificate)
     }
 
     private func brokerFinding(_ running: JSON) throws -> String {
@@ -137,7 +137,7 @@ final class Doctor: Uplink {
     func subscribe(_ filter: Bus.Filter) {
         // It has no business with commands, and must not see a secret.
         guard !hub.claims.carriesCommands(topic: filter.text) else { return }
-        connection?.subscribe(filter.text, identifier: filter.identifier, keepingRetainFlag: false)
+        connection?.subscribe(.init(filter: filter.text, identifier: filter.identifier, keepsRetainFlag: false))
     }
 
     func unsubscribe(_ filter: Bus.Filter) {}

@@ -33,7 +33,7 @@ final class Keyring {
         self.hub = hub
         vault = .shared(in: hub)
         lockouts = .shared(in: hub)
-        table = hub.storage.table("pins")
+        table = hub.storage.credentials("pins") { slot, guest in ["\(guest.name)'s PIN, in slot \(slot)"] }
         visitors = hub.stored("visitors", default: [:])
         expiry = hub.timer()
         vault.dependents.append { [table] in table.rows.count }

@@ -60,14 +60,16 @@ struct PinControls {
     }
 
     private func unlock(_ arguments: Arguments) throws -> Reply {
-        if let name = arguments.operands.first, !["broker", "keypad", "bluetooth", "web", "login"].contains(name),
-            !name.hasPrefix("sealed:")
+        if let name = arguments.operands.first,
+            !["broker", "keypad", "bluetooth", "web", "login", "sealed", "master"].contains(name.prefix { $0 != ":" })
         {
-            throw UsageError("CHANNEL is broker, keypad, bluetooth, web, login or sealed:CLIENT.")
+            throw UsageError("CHANNEL is broker, keypad, bluetooth, web, login, sealed:CLIENT or master:DOOR.")
         }
         // `web` stands for the whole page: its keypad and its login.
         let named = arguments.operands.flatMap { $0 == "web" ? [WrongPins.webKeypad, WrongPins.webLogin] : [$0] }
-        let channels = keyring.lockouts.channels.filter { named.isEmpty || named.contains($0) }
+        let channels = keyring.lockouts.channels.filter { channel in
+            named.isEmpty || named.contains { "\(channel):".hasPrefix("\($0):") }
+        }
         channels.forEach(keyring.lockouts.reset)
         let names = channels.joined(separator: ", ")
         if !channels.isEmpty { record("unlock", "cleared the wrong PINs of \(names)", arguments) }

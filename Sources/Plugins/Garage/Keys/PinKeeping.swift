@@ -23,6 +23,7 @@ struct PinKeeping {
             return .ok(["pins": .array(pins)])
         case .add(let pin):
             let slot = try keyring.freeSlot()
+            try countAsGuess()
             try keyring.save(Guest(name: "slot \(slot)", doors: [door]), pin: pin, in: slot)
             return done("add", "added a PIN in", slot)
         case .replace(let slot, let pin):
@@ -30,6 +31,7 @@ struct PinKeeping {
             guard otherMastersDoors(of: guest).isEmpty else {
                 throw .refused("not_master", "That PIN also opens a door with another master PIN.")
             }
+            try countAsGuess()
             try keyring.save(guest, pin: pin, in: slot)
             return done("edit", "replaced the PIN in", slot)
         case .delete(let slot):
@@ -38,6 +40,19 @@ struct PinKeeping {
             try keyring.save(guest.doors.isEmpty ? nil : guest, in: slot)
             return done("remove", "deleted the PIN in", slot)
         }
+    }
+
+    /// New digits are refused if they are in use, so each try tells this master whether they open another master's door.
+    private func countAsGuess() throws(Reply) {
+        guard keyring.masters.keys.contains(where: { !keyring.isMaster(master, of: $0) }) else { return }
+        let lock = "master:\(door)"
+        if let wait = keyring.lockouts.remaining(on: lock) {
+            throw .refused(
+                "locked_out",
+                "This master has set many PINs today. Try again in \(max(wait, .seconds(1)).spoken), or use `hubd pin add`."
+            )
+        }
+        keyring.lockouts.countGuess(on: lock)
     }
 
     private func guest(in slot: Int) throws(Reply) -> Guest {

@@ -28,7 +28,7 @@ final class Seals {
     init(vault: Vault, hub: Context) {
         self.hub = hub
         self.vault = vault
-        table = hub.storage.table("clients")
+        table = hub.storage.credentials("clients") { name, _ in ["the key of \(name) for sealed commands"] }
         vault.dependents.append { [table] in table.rows.count }
         hub.commandLine.answer("key add") { [unowned self] in try add($0) }
         hub.commandLine.answer("key remove") { [unowned self] in try remove($0) }

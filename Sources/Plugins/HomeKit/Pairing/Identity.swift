@@ -42,7 +42,12 @@ final class Identity {
     var controllers: [Controller] { record?.controllers ?? [] }
 
     init(code: SetupCode?, hub: Context) {
-        (self.hub, vault, table, configuredCode) = (hub, .shared(in: hub), hub.storage.table("identity"), code)
+        self.hub = hub
+        vault = .shared(in: hub)
+        configuredCode = code
+        table = hub.storage.credentials("identity") { _, record in
+            record.controllers.map { "the pairing of the Apple Home controller \($0.id)" }
+        }
         vault.dependents.append { [unowned self] in controllers.count }
     }
 

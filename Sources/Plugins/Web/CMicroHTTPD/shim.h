@@ -21,6 +21,10 @@ static inline struct MHD_Daemon *hubd_start_server(
         MHD_OPTION_ARRAY, tls, MHD_OPTION_END);
 }
 
+static inline unsigned hubd_connection_count(struct MHD_Daemon *daemon) {
+    return MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_CURRENT_CONNECTIONS)->num_connections;
+}
+
 static inline void hubd_client_address(struct MHD_Connection *connection, char *text, socklen_t room) {
     const struct sockaddr *address = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
     getnameinfo(address, sizeof(struct sockaddr_in6), text, room, NULL, 0, NI_NUMERICHOST);

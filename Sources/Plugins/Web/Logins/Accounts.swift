@@ -56,7 +56,8 @@ final class Accounts {
     var all: [String: Account] { table.rows }
 
     init(hub: Context) {
-        (self.hub, table) = (hub, hub.storage.table("accounts"))
+        self.hub = hub
+        table = hub.storage.credentials("accounts") { name, account in ["the \(account.kind) of \(name)"] }
         hub.commandLine.answer(slow: "login edit") { [self] in try edit($0, password: $0.secret, finish: $1) }
         hub.services.provide(
             WebRoute(slow: "POST", "/api/logins/*", for: .master) { [self] request, finish in

@@ -23,7 +23,11 @@ final class Sessions {
     private let usesTLS: Bool
 
     init(usesTLS: Bool, hub: Context) {
-        (self.hub, self.usesTLS, table) = (hub, usesTLS, hub.storage.table("sessions"))
+        self.hub = hub
+        self.usesTLS = usesTLS
+        table = hub.storage.credentials("sessions") { _, session in
+            ["the session of \(session.role) on the page\(session.device.map { " (\($0))" } ?? "")"]
+        }
     }
 
     /// The answer that sets the cookie.

@@ -6,32 +6,68 @@ import Services
 
 /// libmicrohttpd on a thread of its own, so that no client and no handshake can hold up the loop. Whole requests come
 /// out of `inbox`. It runs until the process ends.
-final class Server: Sendable {
+final class Server {
     static let connections: UInt32 = 256
     /// On loopback all clients have one address, such as that of a proxy, so there it does not count.
     static let connectionsPerAddress: UInt32 = 48
     static let headerBytes = 16 * 1024
     static let idleSeconds: UInt32 = 15
 
+    private struct Daemon {
+        let handle: OpaquePointer
+        let listener: Int32
+    }
+
     let inbox = Inbox<Exchange>()
 
-    init(on address: NetworkAddress, certificate: (file: String, key: String)?) throws(Failure) {
+    private let listener: Int32
+    private let isLoopback: Bool
+    private let certificate: Certificate?
+    /// The last one takes the new connections. Earlier ones have an old certificate, and serve those that they have.
+    private var daemons: [Daemon] = []
+
+    init(on address: NetworkAddress, certificate: Certificate?) throws(Failure) {
         guard let listener = try SocketAddress(address)?.bound(), listen(listener, SOMAXCONN) == 0 else {
             throw Failure(OS.lastError)
         }
         var one: Int32 = 1
         setsockopt(listener, Int32(IPPROTO_TCP), TCP_NODELAY, &one, socklen_t(MemoryLayout<Int32>.size))
+        self.listener = listener
+        self.certificate = certificate
+        isLoopback = address.isLoopback
+        do { try startDaemon() } catch {
+            close(listener)
+            throw error
+        }
+    }
+
+    /// Serves new connections with the certificate that is in the files now. If that fails, the old one stays in use.
+    ///
+    /// libmicrohttpd reads a certificate only when a daemon starts.
+    func startDaemon() throws(Failure) {
         func text(_ path: String?) -> UnsafeMutablePointer<CChar>? {
             path.flatMap { strdup((try? String(contentsOfFile: $0, encoding: .utf8)) ?? "") }
         }
-        let daemon = hubd_start_server(
-            listener, text(certificate?.file), text(certificate?.key), Self.connections,
-            address.isLoopback ? 0 : Self.connectionsPerAddress, Self.headerBytes,
-            Self.idleSeconds,
-            handle, completed, Unmanaged.passRetained(self).toOpaque())
-        guard daemon != nil else {
-            throw Failure("it did not start. Check that cert_file and key_file are a pair, in PEM")
+        // A daemon that cannot start closes its socket.
+        let copy = fcntl(listener, F_DUPFD_CLOEXEC, 0)
+        let started = hubd_start_server(
+            copy, text(certificate?.file), text(certificate?.key), Self.connections,
+            isLoopback ? 0 : Self.connectionsPerAddress, Self.headerBytes, Self.idleSeconds, handle, completed,
+            Unmanaged.passRetained(inbox).toOpaque())
+        guard let started else { throw Failure("cert_file and key_file are not a pair in PEM") }
+        if let previous = daemons.popLast() {
+            MHD_quiesce_daemon(previous.handle)
+            daemons.removeAll(where: stopIfIdle)
+            daemons.append(previous)
         }
+        daemons.append(Daemon(handle: started, listener: copy))
+    }
+
+    private func stopIfIdle(_ daemon: Daemon) -> Bool {
+        guard hubd_connection_count(daemon.handle) == 0 else { return false }
+        MHD_stop_daemon(daemon.handle)
+        close(daemon.listener)
+        return true
     }
 }
 
@@ -42,10 +78,10 @@ private typealias Text = UnsafePointer<CChar>?
 
 /// Called with the headers, with each part of the body, at its end, and again once the loop has answered.
 private func handle(
-    server: Pointer, connection: OpaquePointer?, path: Text, method: Text, _: Text, upload: Text,
+    inbox: Pointer, connection: OpaquePointer?, path: Text, method: Text, _: Text, upload: Text,
     uploadSize: UnsafeMutablePointer<Int>?, state: UnsafeMutablePointer<Pointer>?
 ) -> MHD_Result {
-    guard let server, let connection, let path, let method, let uploadSize, let state else { return .NO }
+    guard let inbox, let connection, let path, let method, let uploadSize, let state else { return .NO }
     guard let known = state.pointee else {
         let request = WebRequest(connection, method: String(cString: method), path: String(cString: path))
         guard request.headers["content-length"].flatMap({ Int($0) }) ?? 0 <= Limit.payloadBytes else {
@@ -64,7 +100,7 @@ private func handle(
     if let response = exchange.responseOrSuspend() {
         return send(response, on: connection, streaming: exchange.isStream ? known : nil)
     }
-    Unmanaged<Server>.fromOpaque(server).takeUnretainedValue().inbox.post(exchange)
+    Unmanaged<Inbox<Exchange>>.fromOpaque(inbox).takeUnretainedValue().post(exchange)
     return .YES
 }
 
