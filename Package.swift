@@ -47,7 +47,7 @@ let plugins = [
     plugin("Distance", uses: ["Drivers"]),
     plugin("EngineSound", uses: ["Drivers"], wraps: "CSound"),
     plugin("Lights", uses: ["Drivers"]),
-    plugin("MQTTEntities", uses: ["Drivers", "Templates"]),
+    plugin("MQTTEntities", uses: ["Drivers", "Lockouts", "Sealing", "Templates"]),
     plugin("Automations", uses: ["Templates"]),
     plugin("HomeAssistant"),
     plugin("HomeKit", uses: ["CCrypto", "CSodium", "CSystemd", "Drivers", "QRCodes", "Sealing"]),

@@ -48,7 +48,7 @@ struct Fittings {
     let closesIfLeftOpen: Bool
     /// `arrives_by: car`, with the outer region on the phones.
     let opensForCarsOnly: Bool
-    /// The hub's own broker stops when the hub does, and keeps no retained message across a restart.
+    /// The hub's own broker stops when the hub does, and keeps no reading of a door or a phone across a restart.
     let hasPrivateBroker: Bool
 
     /// Every third house has proof. In the others the relays take turns, so that even a short run meets each.

@@ -73,7 +73,7 @@ final class Network {
     /// A broker that stops cleanly sends its clients' wills, and an outside one then keeps them.
     func loseBroker(for length: Time, cleanly: Bool = false) {
         if isBrokerUp { for link in links { link.brokerStops(sendingWills: cleanly) } }
-        if hasPrivateBroker { retained = [:] }
+        if hasPrivateBroker { retained = retained.filter { hub?.privateBrokerKeeps($0.key) == true } }
         brokerOutages += 1
         if brokerOutages == 1 { undergo(.brokerDown) }
         world.after(length) { [self] in

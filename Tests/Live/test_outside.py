@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest import mock
 
-from house import HOUSE, HUBD, MASTER, PASSWORD, Site, bearer, eventually, serve
+from house import HOUSE, HUBD, MASTER, PASSWORD, PHONE, Site, basic, bearer, eventually, serve
 
 
 def is_gone(process):
@@ -159,6 +159,23 @@ class Clients(Site):
         self.assertEqual(guess("anna", anna, 12), 429)
         self.hubd("pin", "unlock", "login")
         self.assertEqual(guess("anna", anna, 2), 200)
+
+    def test_guesses_at_a_phones_password_lock_only_the_guesser_also_behind_a_proxy(self):
+        def report(password, client):
+            return self.ask("POST", "/api/owntracks", {}, basic("mira", password) | {"X-Forwarded-For": f"forged, {client}"}).status
+
+        self.start()
+        self.assertEqual([report(f"guess {number}", "203.0.113.9") for number in range(6)], [401] * 5 + [429])
+        self.assertEqual(report(PHONE, "198.51.100.7"), 200)
+        self.assertEqual(self.ask("POST", "/api/login", {"secret": MASTER}).status, 200)
+
+    def test_a_recorder_hears_every_topic_and_may_write_to_none(self):
+        self.start(trusts=False)
+        password = json.loads(self.hubd("client", "add", "tape", "--role", "recorder", "--json"))["password"]
+        login = ["-p", str(self.broker_port), "-u", "tape", "-P", password]
+        eventually("the account", lambda: subprocess.run(["mosquitto_sub", *login, "-t", "#", "-C", "1"], capture_output=True, check=False).stdout)
+        answer = subprocess.run(["mosquitto_pub", *login, "-V", "5", "-q", "1", "-t", "relay", "-m", "ON"], capture_output=True, text=True, check=False)
+        self.assertIn("Not authorized", answer.stderr)
 
     def test_each_guess_of_a_burst_counts_and_two_people_can_log_in_at_once(self):
         def burst(logins):

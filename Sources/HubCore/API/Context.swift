@@ -142,7 +142,7 @@ public final class Context {
     public func log(_ sentence: String) { runtime.log.write(sentence) }
 
     /// Logs a sentence once a minute at most, so that outside input cannot flood the log.
-    public func complain(_ sentence: String) { runtime.log.complain(sentence) }
+    public func complain(_ sentence: String) { runtime.log.complain(entities.concealingSecrets(in: sentence)) }
 
     /// False in a replay, a scenario, a test and `hubd doctor`, where a plugin must touch no device and no network.
     public var isLive: Bool { runtime.surroundings.loop != nil }

@@ -8,7 +8,8 @@ extension DomainDescriptor {
             .init(word: "alarm_control_panel"), "A burglar alarm.",
             states: ["disarmed", "arming", "disarming", "pending", "triggered"] + modes.map { "armed_\($0)" },
             actions: [Action("alarm_disarm", "Disarms it.", word: "DISARM", fields: code, letsIn: true)] + arming
-                + [Action("alarm_trigger", "Sets it off.", word: "TRIGGER", fields: code)], problemEvent: "door_problem"
+                + [Action("alarm_trigger", "Sets it off.", word: "TRIGGER", fields: code)],
+            problemEvent: "door_problem", openStates: ["disarming", "disarmed"]
         )
     }
 }

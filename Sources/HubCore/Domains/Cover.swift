@@ -24,6 +24,6 @@ extension DomainDescriptor {
                 Action(
                     "set_cover_tilt_position", "Turns its slats.", fields: [Field.percent("tilt_position").required],
                     needs: "tilt", letsIn: true),
-            ], valueAction: "set_cover_position", problemEvent: "door_problem")
+            ], valueAction: "set_cover_position", problemEvent: "door_problem", openStates: ["opening", "open"])
     }
 }

@@ -9,6 +9,6 @@ extension DomainDescriptor {
                 Action("lock", "Locks it.", word: "LOCK", fields: code),
                 Action("unlock", "Unlocks it.", word: "UNLOCK", fields: code, letsIn: true),
                 Action("open", "Pulls the latch.", word: "OPEN", fields: code, needs: "open", letsIn: true),
-            ], problemEvent: "door_problem")
+            ], problemEvent: "door_problem", openStates: ["unlocking", "unlocked", "opening", "open"])
     }
 }

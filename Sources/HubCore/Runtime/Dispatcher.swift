@@ -36,9 +36,9 @@ struct Dispatcher {
                 ?? entity.actions.first(where: { $0.word == firstWord })
             {
                 try admit(action, from: origin, on: entity)
-            } else if origin == .broker, let limit = entity.brokerLimit {
-                throw limit.refusal
+                return runtime.entrances.recording(action, on: entity, from: origin) { obey(text, origin) }
             }
+            if origin == .broker, let limit = entity.brokerLimit { throw limit.refusal }
             return obey(text, origin)
         })
     }
@@ -53,7 +53,9 @@ struct Dispatcher {
             switch handler {
             case .typed(let obey):
                 entity.changes.isObeying = true
-                let reply = Commands(runtime: runtime).acting(for: caller(within: entity)) { obey(checked) }
+                let reply = runtime.entrances.recording(action, on: entity, from: command.origin) {
+                    Commands(runtime: runtime).acting(for: caller(within: entity)) { obey(checked) }
+                }
                 entity.changes.isObeying = false
                 for hook in runtime.hooks.command where reply.error == nil {
                     hook("\(entity.id.domain.word).\(command.name)", command, entity)
@@ -61,11 +63,11 @@ struct Dispatcher {
                 return reply
             case .words(let obey):
                 var reply = Reply.refused("malformed", "\(entity.id) does not take \(action.name).")
-                for word in WrittenCommand(entity: entity, origin: command.origin).words(for: checked, action) {
-                    reply = obey(word, command.origin)
-                    if reply.error == nil { break }
+                let words = WrittenCommand(entity: entity, origin: command.origin).words(for: checked, action)
+                return runtime.entrances.recording(action, on: entity, from: command.origin) {
+                    for word in words where reply.error != nil { reply = obey(word, command.origin) }
+                    return reply
                 }
-                return reply
             }
         })
     }
@@ -75,15 +77,15 @@ struct Dispatcher {
         guard let caller = runtime.caller else { return }
         func allows(_ rights: Rights?) -> Bool { rights.map { entity.map($0.mayCommand) ?? $0.isUnlimited } == true }
         // A run that has waited may belong to a login that has been narrowed or removed since.
-        guard !allows(caller.rights) || runtime.currentRights.map({ !allows($0(caller.name)) }) == true else { return }
-        // Any login can bring this about at will, so it is no `door_problem`, which would alert the household.
-        if let entity, entity.canLetIn {
-            entity.record(
-                "refusal", "\(entity.id) was not moved for \(caller.name), whose login may not do that.",
-                by: caller.name)
-        }
-        throw .refused(
+        let isStillAllowed = runtime.currentRights.map { allows($0(caller.name)) } ?? true
+        if allows(caller.rights), isStillAllowed { return }
+        let refusal = Reply.refused(
             "not_allowed", caller.rights.onlyLooks ? "This login may only look." : "This login may not do that.")
+        // Any login can bring this about at will, so it is no `door_problem`, which would alert the household.
+        if let entity, entity.canLetIn || entity.affectedDoor != nil {
+            runtime.entrances.noteRefusal(refusal, of: entity, from: .local(by: caller.name, via: "web"))
+        }
+        throw refusal
     }
 
     /// A door needs its warning's lamp, wherever that is, so the right to a door covers what it does in obeying.
@@ -149,6 +151,9 @@ struct Dispatcher {
 
     private func admit(_ action: Action, from origin: Origin, on entity: Entity) throws(Reply) {
         if origin == .broker, let limit = entity.brokerLimit, !limit.actions.contains(action.name) {
+            if action.letsIn, entity.isEntrance {
+                runtime.entrances.noteRefusal(limit.refusal, of: entity, from: origin)
+            }
             throw limit.refusal
         }
         let cause = runtime.bus.cause
@@ -157,7 +162,7 @@ struct Dispatcher {
         let doubt = "the command follows from \(clock)a restart, a retained message, a raw signal or an unknown state."
         entity.record(
             entity.domain.problemEvent, "\(entity.id) was not moved for \(origin.actor): \(doubt)", by: origin.actor,
-            details: ["problem": "doubtful_cause"])
+            details: ["problem": "doubtful_cause", "via": .string(origin.via)])
         throw .refused("doubtful_cause", "It was not moved: \(doubt)")
     }
 

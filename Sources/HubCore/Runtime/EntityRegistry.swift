@@ -11,6 +11,8 @@ final class EntityRegistry {
     private(set) var expected: [EntityID: Entity] = [:]
     /// The domains in which a plugin may do that.
     var openDomains: Set<EntityID.Domain> = []
+    /// Those whose state is a code or a password.
+    var secret: [EntityID: Entity] = [:]
     let descriptors: [DomainDescriptor]
     var onAdd: [(Entity) -> Void] = []
     var onRemove: [(Entity) -> Void] = []

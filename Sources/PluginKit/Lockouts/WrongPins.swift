@@ -72,7 +72,7 @@ public final class WrongPins {
     ) {
         countGuess(on: channel)
         // Events say `web` for all that comes by the web page.
-        let details: [String: JSON] = ["via": .string(channel == Self.webLogin ? "web" : channel)]
+        let details: [String: JSON] = ["via": .string(channel.hasPrefix(Self.webLogin) ? "web" : channel)]
         hub.journal.record("wrong_pin", reason, about: door, by: name, details: details)
         guard let lock = tallies[channel]?.lock, lock > .zero else { return }
         let sentence = "After too many wrong PINs, none is taken \(phrase) for \(lock.spoken)."

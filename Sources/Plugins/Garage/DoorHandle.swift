@@ -18,6 +18,7 @@ struct DoorHandle {
     }
 
     func takeCommands(trusting trust: BrokerTrust, _ obey: @escaping (Door.Command, Door.Asker) -> Reply) {
+        cover.journalsItself = true
         for entity in [cover, hold] {
             let commands = Door.Command.allCases.filter { action(for: $0).entity === entity }
             let trusted = commands.filter(trust.allows).map { action(for: $0).name }
@@ -45,14 +46,9 @@ struct DoorHandle {
 
 extension Door.Asker {
     init(of command: Command) {
-        switch command.origin {
-        case .local(let name, let via, let reason):
-            self.init(
-                name: name, via: via, reason: reason ?? "\(name) asked", isGuest: command.isFromGuest,
-                isAttended: command.isAttended)
-        case .broker:
-            self.init(
-                name: "broker", via: "broker", reason: "a client of the broker asked", isAttended: command.isAttended)
-        }
+        let origin = command.origin
+        self.init(
+            name: origin.actor, via: origin.via, reason: origin.reason, isGuest: command.isFromGuest,
+            isAttended: command.isAttended)
     }
 }

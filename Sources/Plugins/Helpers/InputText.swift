@@ -9,7 +9,7 @@ final class InputText: Plugin {
         keys: [
             "min": "Its least length.", "max": "Its greatest length.",
             "pattern": "A regular expression that its start must fit.",
-            "mode": "`password` keeps it out of the history. Its state is still published.",
+            "mode": "`password` hides it from all but automations and templates.",
         ]
     ).adding(Helper.help)
 
@@ -25,7 +25,7 @@ final class InputText: Plugin {
         )
         helper.entity.attributes = ["min": .number(Double(least)), "max": .number(Double(most))]
         if config.optional("mode", .word("text", "password")) == "password" {
-            config.note("mode", "its state is published like any other", fix: "Keep no secret in it")
+            helper.entity.isSecret = true
             helper.entity.attributes["mode"] = "password"
         }
         helper.entity.state =

@@ -62,7 +62,7 @@ public final class History: Plugin {
         guard let recorder else { return }
         hub.entities.onAdd { [self] in note($0.state, of: $0.id) }
         hub.entities.observe { [self] entity, change in
-            if change.old.state != change.new.state { note(change.new.state, of: entity.id) }
+            if change.old.state != change.new.state { note(entity.shown(change.new.state), of: entity.id) }
         }
         hub.entities.onRemove { [self] in note(nil, of: $0.id) }
         hub.onStart { [self] in timer.start(after: .seconds(5), writeRegularly) }
@@ -93,7 +93,7 @@ public final class History: Plugin {
     }
 
     private func addTrack(for id: EntityID) -> Track {
-        let isSecret = Privacy.isNamedLikeAPlace(id) || hub.entities[id]?.attributes["mode"] == "password"
+        let isSecret = Privacy.isNamedLikeAPlace(id) || hub.entities[id]?.isSecret == true
         let track = Track(isKept: !isSecret && !excluded.contains { fnmatch($0, id.description, 0) == 0 })
         tracks[id] = track
         return track
@@ -118,7 +118,7 @@ public final class History: Plugin {
                 hub.status.setProblem(nil)
                 for sentence in news { hub.journal.record("note", sentence, by: nil) }
                 // A new file knows nothing of the states that have not changed since.
-                for entity in news.isEmpty ? [] : hub.entities.all { note(entity.state, of: entity.id) }
+                for entity in news.isEmpty ? [] : hub.entities.all { note(entity.shown(entity.state), of: entity.id) }
             case .failure(let failure):
                 hub.status.setProblem("nothing is recorded: \(failure)")
                 hub.complain("The history cannot be written: \(failure).")
@@ -170,7 +170,7 @@ public final class History: Plugin {
             throw .refused("busy", "The history is busy. Try again.")
         }
         let track = tracks[question.entity]
-        guard track?.isKept != false else {
+        guard track?.isKept != false, hub.entities[question.entity]?.isSecret != true else {
             throw .refused(
                 "not_found", "No history is kept of it: it is excluded, or may hold a position or a password.")
         }

@@ -34,7 +34,7 @@ public final class HomeAssistant: Plugin {
         // Not on the state's own topic, where each reconnection would repeat the last event.
         hub.entities.observe { entity, change in
             guard entity.id.domain == .event, !entity.isDiscovered, change.isNews else { return }
-            hub.publish(hub.topics.of(entity.id, "fired"), JSON.object(change.new.attributes).text)
+            hub.publish(hub.topics.of(entity.id, "fired"), entity.shown(change.new.attributes).text)
         }
         hub.onBrokerChange { [self] in if hub.isBrokerConnected { hub.afterCommit(announceAll) } }
         hub.subscribe("\(prefix)/status") { [self] message in

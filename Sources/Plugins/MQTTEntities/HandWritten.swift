@@ -13,6 +13,9 @@ final class HandWritten<Kind: Platform>: Plugin {
         let (commons, settings) = (Commons.shared(in: hub), Settings(config))
         let wiring = Wiring(settings, commons: commons)
         let (wired, entity) = (wiring.wired, hub.declare(.init(word: Kind.domain)))
+        if Codes.platforms.contains(Kind.domain) {
+            wiring.isSecret = config.optional("secret", .flag) ?? (Codes.isName(config.name) ? true : nil)
+        }
         wiring.wire(Kind.self)
         wired.attach(to: entity)
         entity.title = config.optional("name", .line)

@@ -24,7 +24,7 @@ public final class RemoteRelay: Plugin {
         hub.onStart(show)
         hub.claims.prioritize(topic: hub.topics.of(entity.id, "set"))
         var lastOrder: Date?
-        entity.onCommand { [unowned entity] command, _ in
+        entity.onCommand { [unowned entity] command, origin in
             if command == "OFF" {
                 output.set(on: false)
                 return .ok
@@ -44,7 +44,9 @@ public final class RemoteRelay: Plugin {
             guard exchange(&lastOrder, with: time) != time else { return .ok }
             hub.storage.commitAtOnce()
             output.pulse(for: length, to: .either)
-            hub.log("Relay \(config.name) is pulsed.")
+            entity.record(
+                "entrance", "Relay \(config.name) is pulsed.", by: origin.actor,
+                details: ["action": "pulse", "via": .string(origin.via)])
             return .ok
         }
     }

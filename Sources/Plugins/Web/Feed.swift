@@ -90,7 +90,7 @@ final class Feed {
     private func tell(of entity: Entity, _ change: Entity.Change) {
         guard !pages.isEmpty else { return }
         let isOnlyState = change.old.isKnown && change.new.isKnown && change.old.attributes == change.new.attributes
-        send("change", [.string(entity.id.description), .string(change.new.state)]) {
+        send("change", [.string(entity.id.description), .string(entity.shown(change.new.state))]) {
             isOnlyState && $0.isBrief && $0.request.rights.maySee(entity)
         }
         send("entity", entity.json) { !(isOnlyState && $0.isBrief) && $0.request.rights.maySee(entity) }

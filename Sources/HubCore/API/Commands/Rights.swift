@@ -20,9 +20,10 @@ public struct Rights: Codable, Equatable, Sendable {
     }
 
     /// A door or a lock must be named itself: having the hall's lights is not having the front door.
+    /// Nor is having that door the right to set its codes.
     public func mayCommand(_ entity: Entity) -> Bool {
         !onlyLooks
-            && (hasWholeHouse || isOfOwnDoor(entity)
+            && (hasWholeHouse || isOfOwnDoor(entity) && !entity.isSecret
                 || maySee(entity) && !entity.canLetIn && entity.affectedDoor == nil)
     }
 

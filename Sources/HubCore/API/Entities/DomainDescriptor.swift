@@ -16,6 +16,8 @@ public final class DomainDescriptor: Extension {
     /// What only some of its entities can do, each with its meaning.
     public let traits: KeyValuePairs<String, String>
     public let actions: [Action]
+    /// The states in which an entrance lets people in. The journal tells of each change to one of them.
+    let openStates: Set<String>
     /// The action for which a value alone stands on a `set` topic, as 40 does for a light.
     let valueAction: String?
     /// The type of the journal's event when a doubtful cause has kept one of its entities shut.
@@ -23,8 +25,10 @@ public final class DomainDescriptor: Extension {
 
     public init(
         _ name: EntityID.Domain, _ summary: String, states: [String] = [], traits: KeyValuePairs<String, String> = [:],
-        actions: [Action] = [], valueAction: String? = nil, problemEvent: String = "problem"
+        actions: [Action] = [], valueAction: String? = nil, problemEvent: String = "problem",
+        openStates: Set<String> = []
     ) {
+        self.openStates = openStates
         (self.name, self.summary, self.states, self.traits) = (name, summary, states, traits)
         (self.actions, self.valueAction, self.problemEvent) = (actions, valueAction, problemEvent)
     }

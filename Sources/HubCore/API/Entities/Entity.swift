@@ -52,6 +52,12 @@ public final class Entity {
     public var isEntrance = true
     /// The door that it can move, hold or arm without being one itself. Commanding it takes the right to that door.
     public var affectedDoor: EntityID?
+    /// Its plugin records each opening and each refusal of its own, so the hub does not.
+    public var journalsItself = false
+    /// Its state is a code or a password. Plugins and automations see it, and nothing that leaves the hub shows it.
+    public var isSecret = false { didSet { if isSecret != oldValue { noteNewSecrecy() } } }
+    /// Picks out by their names the attributes, at any depth, that are as secret as that.
+    public var isSecretAttribute: ((_ name: String) -> Bool)?
     /// `config` or `diagnostic`, if it is not among its device's main controls and readings. `all` then leaves it out.
     public var category: String?
     /// The ids of the labels that the owner has given it.
@@ -76,6 +82,7 @@ public final class Entity {
             guard state != oldValue else { return }
             changes.noteChange(of: self, from: Snapshot(state: oldValue, attributes: attributes, times: changes.times))
             if presence == .shown { publishState() }
+            if isEntrance, !domain.openStates.isEmpty { runtime.entrances.noteState(of: self) }
         }
     }
 
@@ -112,7 +119,7 @@ public final class Entity {
     /// All that the web API and `hubd states` say of it.
     public var json: JSON {
         [
-            "id": "\(id)", "name": .string(label), "state": .string(state), "attributes": .object(attributes),
+            "id": "\(id)", "name": .string(label), "state": .string(shown(state)), "attributes": shown(attributes),
             "device_class": JSON(deviceClass), "unit": JSON(unit), "takes_commands": .bool(takesCommands),
             "range": range.map { [.number($0.lowerBound), .number($0.upperBound)] } ?? .null,
             "category": JSON(category), "hidden": .bool(isHidden), "discovered": .bool(isDiscovered),
@@ -160,6 +167,8 @@ public final class Entity {
         (traits, isEntrance, affectedDoor, commandsFromBroker) = ([], true, nil, nil)
         (isHidden, isDiscovered, labels) = (false, false, [])
         (category, eventTypes) = (nil, ["pressed"])
+        isSecretAttribute = nil
+        journalsItself = false
         state = "unknown"
     }
 
@@ -174,15 +183,21 @@ public final class Entity {
         for cleanUp in exchange(&cleanUps, with: []) { cleanUp() }
         (handler, ownActions, brokerLimit, onPretend) = (nil, nil, nil, nil)
         (state, attributes) = ("unavailable", [:])
+        isSecret = false
     }
 
     func noteNewKind() { if presence == .shown { for handler in runtime.registry.onNewKind { handler(self) } } }
 
+    private func noteNewSecrecy() {
+        runtime.registry.secret[id] = isSecret ? self : nil
+        if presence == .shown { publishState() }
+    }
+
     private func publishState() {
-        runtime.publish(Message(runtime.topics.of(id, "state"), state.utf8, retained: true))
+        runtime.publish(Message(runtime.topics.of(id, "state"), shown(state).utf8, retained: true))
     }
 
     private func publishAttributes() {
-        runtime.publish(Message(runtime.topics.of(id, "attributes"), JSON.object(attributes).text.utf8, retained: true))
+        runtime.publish(Message(runtime.topics.of(id, "attributes"), shown(attributes).text.utf8, retained: true))
     }
 }

@@ -32,7 +32,7 @@ public struct BrokerAccounts {
     }
 }
 
-/// A kind of account at the broker, besides `dashboard` and `device`.
+/// A kind of account at the broker, besides `dashboard`, `device` and `recorder`.
 public struct BrokerRole: Extension {
     let name: String
     let isPersonal: Bool

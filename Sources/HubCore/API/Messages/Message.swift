@@ -76,5 +76,16 @@ public enum Origin: Equatable, Sendable {
     /// A plugin, named by `via`, acting for someone. Plugins are the owner's and need no PIN.
     case local(by: String, via: String = "hub", reason: String? = nil)
 
-    var actor: String { if case .local(let name, _, _) = self { name } else { "broker" } }
+    /// Who asked, as the journal names them.
+    public var actor: String { if case .local(let name, _, _) = self { name } else { "broker" } }
+    /// By what way they asked.
+    public var via: String { if case .local(_, let way, _) = self { way } else { "broker" } }
+    /// A clause that says both.
+    public var reason: String {
+        if case .local(let name, _, let reason) = self {
+            reason ?? "\(name) asked"
+        } else {
+            "a client of the broker asked"
+        }
+    }
 }

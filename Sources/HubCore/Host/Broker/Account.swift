@@ -3,7 +3,9 @@ import Sealing
 
 /// A client of the broker, and what it may read and write.
 struct Account: Codable, Equatable {
-    static let (dashboard, device) = ("dashboard", "device")
+    static let dashboard = "dashboard"
+    static let device = "device"
+    static let recorder = "recorder"
 
     let role: String
     /// Whose it is, in a personal role. Its topics are looked up at each start, so that they follow the configuration.

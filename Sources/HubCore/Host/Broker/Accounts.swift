@@ -46,7 +46,8 @@ final class Accounts {
     /// Whether it is among the topics of a device, a gateway or a phone.
     func isDevices(_ topic: String) -> Bool {
         table.rows.values.contains { account in
-            let granted = isDashboard(account) ? [] : hub.grants.of(account.role, account.person).map(\.filter)
+            let onlyWatches = isDashboard(account) || account.role == Account.recorder
+            let granted = onlyWatches ? [] : hub.grants.of(account.role, account.person).map(\.filter)
             return (granted + account.topics).contains { Topics.filter($0, matches: topic) }
         }
     }
@@ -145,7 +146,7 @@ final class Accounts {
     }
 
     fileprivate static func roleNames(_ roles: [BrokerRole]) -> [String] {
-        [Account.dashboard, Account.device] + roles.map(\.name)
+        [Account.dashboard, Account.device, Account.recorder] + roles.map(\.name)
     }
 
     private func remove(_ arguments: Arguments) throws -> Reply {

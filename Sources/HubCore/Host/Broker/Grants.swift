@@ -19,6 +19,7 @@ struct Grants {
         routes = ["states": [Route(filter: "\(topics.prefix)/#", flow: .out)]]
         add(Grant(right: .read, filter: "\(topics.prefix)/#"), to: Account.dashboard, of: nil)
         add(Grant(right: .write, filter: topics.commands), to: Account.dashboard, of: nil)
+        add(Grant(right: .read, filter: "#"), to: Account.recorder, of: nil)
     }
 
     mutating func add(_ grant: Grant, to role: String, of person: String?) {

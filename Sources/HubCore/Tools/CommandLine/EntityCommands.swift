@@ -41,7 +41,7 @@ enum EntityCommands {
             entities.map { entity in
                 let unit = entity.snapshot.isKnown ? entity.unit.map { " \($0)" } : nil
                 return [
-                    "entity": "\(entity.id)", "state": .string(entity.state + (unit ?? "")),
+                    "entity": "\(entity.id)", "state": .string(entity.shown(entity.state) + (unit ?? "")),
                     "name": .string(entity.label),
                 ]
             })

@@ -8,6 +8,8 @@ package final class VirtualHub: Uplink {
     private let database: Database
     private let output: (Date, Message) -> Void
     private(set) var hub: Hub?
+    /// Those of the hub that ran last.
+    private var claims: Claims?
     private var isBrokerUp = true
     /// Whether any client of the virtual broker subscribes to a topic.
     package var hasSubscriber: (_ topic: String) -> Bool = { _ in true }
@@ -38,6 +40,7 @@ package final class VirtualHub: Uplink {
     package func start(with changed: Setup? = nil) throws(Failure) {
         guard hub == nil else { return }
         hub = try (changed ?? setup).makeHub(database: database, surroundings: surroundings)
+        claims = hub?.claims
         hub?.start()
         if isBrokerUp { hub?.brokerConnected(self) }
         advance(to: uptime)
@@ -56,6 +59,9 @@ package final class VirtualHub: Uplink {
         isBrokerUp = up
         if up { hub?.brokerConnected(self) } else { hub?.brokerDisconnected() }
     }
+
+    /// Whether the private broker would still have a message that was retained on the topic, after its restart.
+    package func privateBrokerKeeps(_ topic: String) -> Bool { claims?.mayOutliveBroker(topic) ?? false }
 
     package func setDisk(writable: Bool) throws(Failure) { try database.execute("PRAGMA query_only = \(!writable)") }
 

@@ -42,7 +42,7 @@ extension Reader {
             let (people, zones) = (entities(config), entities(config, "zone"))
             test = { _ in
                 people.first { person in !zones.contains { person.snapshot.isIn($0) } }.map {
-                    "\($0.id) is \($0.state)"
+                    "\($0.id) is \($0.shown($0.state))"
                 }
             }
         case "trigger":
@@ -132,7 +132,7 @@ extension Reader {
                     return "\(entity.id)\(attribute.map { "'s \($0)" } ?? "") is \(value.text)"
                 }
                 guard let least, let age = engine.ages[entity.id]?.age, age < least else { return nil }
-                return "\(entity.id) has been \(entity.state) for only \(age.spoken)"
+                return "\(entity.id) has been \(entity.shown(entity.state)) for only \(age.spoken)"
             }
             return needsAll || objections.count == entities.count ? objections.first : nil
         }
@@ -142,7 +142,7 @@ extension Reader {
         let (entities, test) = (entities(config), NumericTest(config, reader: self))
         return { scope in
             try entities.first { try test.holds(for: scope.world.state(of: $0, $0.snapshot), in: scope) != true }
-                .map { "\($0.id) is \($0.state)" }
+                .map { "\($0.id) is \($0.shown($0.state))" }
         }
     }
 

@@ -54,7 +54,7 @@ extension Reader {
                             ? !verdicts().contains(false)
                             : behavior != "first" || verdicts().count(where: { $0 == true }) == 1
                     else { return }
-                    try clause.begin("\(entity.id) is \(change.new.state.abridged(to: 60))") {
+                    try clause.begin("\(entity.id) is \(entity.shown(change.new.state).abridged(to: 60))") {
                         engine.members(entity, change)
                     }
                 }
@@ -75,7 +75,7 @@ extension Reader {
                 return meaning.holds(for: entity, entity.snapshot, in: scope.world) != true || age < least
             }
             guard needsAll ? !misfits.isEmpty : misfits.count == all.count else { return nil }
-            return misfits.first.map { "\($0.id) is \($0.state)" } ?? "its target holds no entity"
+            return misfits.first.map { "\($0.id) is \($0.shown($0.state))" } ?? "its target holds no entity"
         }
     }
 

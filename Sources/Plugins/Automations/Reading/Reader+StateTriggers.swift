@@ -30,7 +30,11 @@ extension Reader {
                     let old = engine.value(of: entity, change.lastKnown, attribute: attribute)
                     let new = engine.value(of: entity, change.new, attribute: attribute)
                     guard change.isNews, takesAnyChange || !old.equals(new), fitsFrom(old), fitsTo(new) else { return }
-                    let detail = "\(entity.id) went from \(old.text.abridged(to: 60)) to \(new.text.abridged(to: 60))"
+                    let isSecret = attribute.map { entity.isSecretAttribute?($0) == true } ?? entity.isSecret
+                    let detail =
+                        isSecret
+                        ? "\(entity.id) changed"
+                        : "\(entity.id) went from \(old.text.abridged(to: 60)) to \(new.text.abridged(to: 60))"
                     try clause.begin(detail, reference: mustStayAway ? old : new) {
                         engine.members(entity, change).merging(["attribute": Value(attribute)]) { $1 }
                     }
@@ -59,7 +63,7 @@ extension Reader {
                         wasMet = try? test.holds(for: engine.world.state(of: entity, change.lastKnown), in: scope)
                     }
                     guard exchange(&wasMet, with: isMet) != true, isMet == true, change.isNews else { return }
-                    try clause.begin("\(entity.id) is \(change.new.state)") {
+                    try clause.begin("\(entity.id) is \(entity.shown(change.new.state))") {
                         engine.members(entity, change).merging(limits) { $1 }
                     }
                 }

@@ -120,7 +120,7 @@ class Routine {
                 try variables.assign(to: &scope.variables, in: engine.world, keepingGiven: true)
             }
         } catch {
-            trace.end = "failed: \(error)"
+            trace.end = engine.hub.entities.concealingSecrets(in: "failed: \(error)")
             complain(error)
             return nil
         }

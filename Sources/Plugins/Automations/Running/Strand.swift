@@ -108,7 +108,11 @@ final class Strand {
         for branch in exchange(&branches, with: []) { branch.abandon() }
     }
 
-    func note(_ outcome: String) { if let step { run.trace.add(step, outcome, at: engine.hub.now.uptime) } }
+    func note(_ outcome: String) {
+        if let step {
+            run.trace.add(step, engine.hub.entities.concealingSecrets(in: outcome), at: engine.hub.now.uptime)
+        }
+    }
 
     private func step(in frame: Frame) -> Step? {
         run.routine.blocks.dropFirst(frame.block).first?.dropFirst(max(0, frame.next - 1)).first

@@ -61,9 +61,10 @@ struct PinControls {
 
     private func unlock(_ arguments: Arguments) throws -> Reply {
         if let name = arguments.operands.first,
-            !["broker", "keypad", "bluetooth", "web", "login", "sealed", "master"].contains(name.prefix { $0 != ":" })
+            !["broker", "keypad", "bluetooth", "web", "login", "sealed", "master", "code"].contains(
+                name.prefix { $0 != ":" })
         {
-            throw UsageError("CHANNEL is broker, keypad, bluetooth, web, login, sealed:CLIENT or master:DOOR.")
+            throw UsageError("CHANNEL is broker, keypad, bluetooth, web, login, sealed:CLIENT, master:DOOR or code.")
         }
         // `web` stands for the whole page: its keypad and its login.
         let named = arguments.operands.flatMap { $0 == "web" ? [WrongPins.webKeypad, WrongPins.webLogin] : [$0] }

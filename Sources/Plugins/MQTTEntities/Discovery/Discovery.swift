@@ -16,6 +16,7 @@ final class Discovery: Plugin {
             "unique_id": "Gives the id under `entity` to the one that announces this.",
             "name": "Its name on dashboards.", "area": "The room that it is in.", "hidden": "Keeps it off the page.",
             "enabled": "`true` takes one that is disabled by default, and `false` leaves one out.",
+            "secret": "Whether its state is a code, which only automations see. Without it, its name decides.",
             "trust_broker": "Lets clients of the broker unlock, open or disarm it.",
             "devices": "Your changes to whole devices.", "device": "Its name or its identifier.",
             "ignore": "Leaves out all that it announces.",

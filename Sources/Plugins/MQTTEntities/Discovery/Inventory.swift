@@ -47,6 +47,8 @@ final class Inventory {
     private var doorDevices: [String: Int] = [:]
     /// For each device, the command topics of its switches, buttons and covers, by their ids.
     private var openers: [String: [String: [String]]] = [:]
+    /// For each device with a lock, an alarm or a door, the first of those.
+    private var entrances: [String: EntityID] = [:]
     private var count = (components: 0, entities: 0, wildcards: 0)
 
     init(overrides: Overrides, hub: Context) {
@@ -142,6 +144,7 @@ final class Inventory {
         let own = overrides.entities[given] ?? .init()
         let id = own.rename ?? given
         wiring.ownDeviceClass = own.deviceClass
+        wiring.isSecret = own.isSecret
         (item.givenID, item.label) = (given, id.description)
         item.isDisabled = !(own.isEnabled ?? settings.flag("enabled_by_default", true))
         if !item.isDisabled && !isIgnored || Self.guardedPlatforms.contains(component.platform) {
@@ -167,6 +170,23 @@ final class Inventory {
         (entity.title, entity.device) = (own.name ?? naming.title, item.device)
         if let isHidden = own.isHidden { entity.isHidden = isHidden }
         if let area = own.area ?? overrides[item.device].area { entity.area = area }
+        noteEntrance(of: entity, isTrusted: own.trustsBroker)
+    }
+
+    /// A lock's buttons and settings can open it or keep it open, so commanding them takes the right to the lock.
+    private func noteEntrance(of entity: Entity, isTrusted: Bool) {
+        func isControl(_ entity: Entity) -> Bool {
+            entity.takesCommands && !entity.canLetIn && !["light", "siren"].contains(entity.id.domain.word)
+        }
+        let device = entity.device?.id
+        // The owner trusts such an entity because its topic reaches an entrance.
+        let door = device.flatMap { entrances[$0] } ?? (isTrusted ? entity.id : nil)
+        entity.affectedDoor = isControl(entity) ? door : nil
+        guard let device, entity.canLetIn, entrances[device].flatMap({ hub.entities[$0] }) == nil else { return }
+        entrances[device] = entity.id
+        for other in hub.entities.all where other.device?.id == device && isControl(other) {
+            other.affectedDoor = entity.id
+        }
     }
 
     /// The relay under `garage:` that takes the entity's orders. Such an entity could never be commanded.

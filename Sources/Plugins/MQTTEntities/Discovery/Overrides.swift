@@ -9,6 +9,7 @@ struct Overrides {
         var deviceClass: String?
         var isHidden: Bool?
         var isEnabled: Bool?
+        var isSecret: Bool?
         var trustsBroker = false
     }
 
@@ -39,7 +40,7 @@ struct Overrides {
                 rename: rename, name: section.optional("name", .line), area: section.optional("area", .line),
                 deviceClass: section.optional("device_class", .name),
                 isHidden: section.optional("hidden", .flag),
-                isEnabled: section.optional("enabled", .flag),
+                isEnabled: section.optional("enabled", .flag), isSecret: section.optional("secret", .flag),
                 trustsBroker: section.value("trust_broker", .flag, default: false))
         }
         for section in config.sections("devices") {

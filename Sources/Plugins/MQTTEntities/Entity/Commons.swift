@@ -1,5 +1,6 @@
 import Drivers
 import HubCore
+import Lockouts
 import Templates
 
 /// What all MQTT entities share: parsed templates and the limit on their work, devices, and assumed states.
@@ -25,6 +26,7 @@ final class Commons {
     }
 
     let hub: Context
+    let wrongCodes: WrongPins
     let guards: TopicGuards
     var prefersFahrenheit = false
     /// The last states of entities whose devices report none, by their ids.
@@ -43,6 +45,7 @@ final class Commons {
     static func shared(in hub: Context) -> Commons { hub.services.shared("mqtt_entities", Commons.init) }
 
     private init(hub: Context) {
+        wrongCodes = .shared(in: hub)
         (self.hub, guards, assumed) = (hub, TopicGuards(hub: hub), hub.storage.table("assumed"))
         (world, blindWorld) = (World(hub: hub), World(hub: hub, seesEntities: false))
     }

@@ -26,6 +26,8 @@ final class Wiring {
     let settings: Settings
     /// The owner's word, which counts over the device's.
     var ownDeviceClass: String?
+    /// The owner's word on whether the state is a secret, which counts over what its name suggests.
+    var isSecret: Bool?
 
     init(_ settings: Settings, commons: Commons) {
         (self.settings, wired) = (settings, MQTTEntity(commons: commons, isDiscovered: !settings.isWritten))
@@ -48,11 +50,27 @@ final class Wiring {
                 kind, category, isHidden, [], nil, nil
             )
         }
+        wireSecrecy(of: platform.domain)
         wirePresence()
         wireAttributes()
         platform.wire(self, settings)
         let isConfirmed = settings.value("qos", .integer(0...2), default: 0) > 0
         if !wired.outlets.isEmpty { wired.sending = (settings.flag("retain"), isConfirmed) }
+    }
+
+    private func wireSecrecy(of platform: String) {
+        let isPassword = platform == "text" && settings.text("mode", "text") == "password"
+        let isSecret = isSecret ?? (isPassword || Codes.isState(of: platform, settings))
+        var isSecretAttribute: ((String) -> Bool)?
+        if isSecret {
+            isSecretAttribute = { !Codes.harmlessAttributes.contains($0) }
+        } else if settings.has("json_attributes_topic") || platform == "event" {
+            isSecretAttribute = Codes.isName
+        }
+        describe {
+            $0.isSecret = isSecret
+            $0.isSecretAttribute = isSecretAttribute
+        }
     }
 
     func describe(_ apply: @escaping (Entity) -> Void) { wired.describe.append(apply) }

@@ -1,4 +1,6 @@
 import HubCore
+import Lockouts
+import Sealing
 import Templates
 
 // The platforms that can let someone in.
@@ -30,6 +32,27 @@ enum LockPlatform: Platform {
             }
         }
         dial.start(at: "unlocked", on: wiring.wired)
+        for topic in settings.list("state_topic", .filter) {
+            wiring.wired.inlets.append(MQTTEntity.Inlet(filter: topic, isMain: false, handle: takeAccount))
+        }
+    }
+
+    /// Zigbee2MQTT says on the state's topic who has worked the lock, and how.
+    private static func takeAccount(of lock: MQTTEntity, from message: Message) {
+        guard !message.isRetained, let report = try? message.json(), let action = report["action"].string,
+            action.contains("unlock")
+        else { return }
+        let way = (report["action_source_name"].string ?? action).abridged(to: 40).printable
+        // The Zigbee Cluster Library has 0xFFFF for no user.
+        let user = report["action_user"].scalarText.flatMap {
+            $0 == "65535" ? nil : "user \($0.abridged(to: 20).printable)"
+        }
+        guard action.contains("failure") else {
+            lock.entity?.noteUnlocking(by: user, via: way, isRemote: way == "rf" || way == "unlock")
+            return
+        }
+        let cause = action.contains("schedule") ? "outside its hours" : "wrong"
+        lock.entity?.noteRefusal(of: user, via: way, "The lock says that the code was \(cause).")
     }
 }
 
@@ -50,20 +73,32 @@ enum AlarmPlatform: Platform {
             settings.words("supported_features", all),
             wiring.outlet("command_topic", template: "command_template", isRequired: true)
         )
+        let wrongCodes = wiring.wired.commons.wrongCodes
         for order in all + ["disarm"] {
             let payload = Value.string(settings.text("payload_\(order)", order.uppercased()))
             let needsCode = settings.flag("code_\(order.prefix { $0 != "_" })_required", true)
             guard let outlet, order == "disarm" || offered.contains(order) else { continue }
             wiring.on("alarm_\(order)") { alarm, command in
-                if needsCode, let code {
-                    // With these two words the panel checks the code itself.
-                    let isRight =
-                        ["REMOTE_CODE", "REMOTE_CODE_TEXT"].contains(code)
-                        ? command["code"] != .null : command["code"].string == code
-                    guard isRight else { throw Reply.refused("not_allowed", "code is missing or wrong.") }
-                }
+                if needsCode, let code { try check(command, against: code, on: alarm, wrongCodes: wrongCodes) }
                 try alarm.send(outlet, payload, ["action": payload, "code": Value(command["code"])])
             }
         }
+    }
+
+    private static func check(_ command: Command, against code: String, on alarm: MQTTEntity, wrongCodes: WrongPins)
+        throws(Reply)
+    {
+        let refusal = Reply.refused("not_allowed", "code is missing or wrong.")
+        guard let given = command["code"].string, let id = alarm.entity?.id else { throw refusal }
+        // With these two words the panel checks the code itself.
+        if ["REMOTE_CODE", "REMOTE_CODE_TEXT"].contains(code) { return }
+        // Each way has its own lock, so that a client of the broker cannot keep the household from disarming.
+        let lock = "code:\(id):\(command.origin.via)"
+        if let lockedOut = wrongCodes.refusal(on: lock) { throw lockedOut }
+        guard !isSameSecret(given, code) else { return }
+        wrongCodes.count(
+            "A wrong code came for \(id).", on: lock, phrase: "for \(id) by that way", for: id, by: command.origin.actor
+        )
+        throw refusal
     }
 }

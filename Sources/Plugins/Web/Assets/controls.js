@@ -79,7 +79,7 @@ export function fieldControl(id, action, field, label, { read = (entity) => valu
     if (isBeingSet || outcomes.get(id)?.isWaiting) return;
     const value = read(entity);
     if (input.type === "checkbox") input.checked = value === true;
-    else input.value = /^(unknown|unavailable)$/.test(value) ? "" : value ?? (input.type === "range" ? input.min : "");
+    else input.value = /^(unknown|unavailable|\(hidden\))$/.test(value) ? "" : value ?? (input.type === "range" ? input.min : "");
   });
 }
 

@@ -13,7 +13,7 @@ export function timeline(entries) {
   return [...entries].reverse().flatMap((entry) => {
     const date = new Date(entry.time);
     const heading = date.toLocaleDateString([], { weekday: "long", day: "numeric", month: "long" });
-    const isProblem = /problem|left_open|wrong_pin|lockout|automation/.test(entry.type);
+    const isProblem = /problem|refusal|left_open|wrong_pin|lockout|automation/.test(entry.type);
     const row = make("li", { className: isProblem ? "entry problem" : "entry" }, make("time", { dateTime: entry.time }, date.toLocaleTimeString()),
       make("span", {}, entry.reason, make("small", {}, [spoken(entry.type), entry.by].filter(Boolean).join(" · "))));
     return heading === day ? [row] : [make("li", {}, make("h3", {}, (day = heading))), row];

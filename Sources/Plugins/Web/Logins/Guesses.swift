@@ -46,12 +46,26 @@ final class Guesses {
         throw countWrong([given], on: nil, "That is neither the password nor the master PIN.")
     }
 
+    /// Checks the password of a person's phone. Its route may be open to the internet, so it spares the shared lock.
+    func check(_ given: String, isPassword password: String, ofPhone person: String, from request: WebRequest)
+        throws(Reply) -> Bool
+    {
+        let lock = lock(of: "\(person)'s phone", for: request)
+        if let refusal = wrongPins.refusal(on: lock) { throw refusal }
+        if isSameSecret(given, password) { return true }
+        if noteIfNew([person, given]) {
+            wrongPins.count(
+                "A wrong password came for \(person)'s phone.", on: lock, phrase: "for that phone from there")
+        }
+        return false
+    }
+
     /// Checks a login's password off the loop, and calls `proceed` with its hash if it is right.
     func check(
-        _ password: String, of name: String, among accounts: Accounts, from address: String,
+        _ password: String, of name: String, among accounts: Accounts, from request: WebRequest,
         finish: @escaping (WebResponse) -> Void, then proceed: @escaping (_ hash: String) throws -> Void
     ) throws(Reply) {
-        let ownLock = accounts.all[name].map { _ in lock(of: name, at: address) }
+        let ownLock = accounts.all[name].map { _ in lock(of: name, for: request) }
         if let refusal = wrongPins.refusal(on: ownLock ?? WrongPins.webLogin) { throw refusal }
         let (guess, refusal) = ([name, password, accounts.all[name]?.hash ?? ""], "The name or the password is wrong.")
         // Hashing a repeat again would let one script keep the check busy for everyone.
@@ -75,7 +89,11 @@ final class Guesses {
 
     private func serveWaiting() { while !isCheckingPassword, !waiting.isEmpty { waiting.removeFirst()() } }
 
-    private func lock(of name: String, at address: String) -> String {
+    private func lock(of name: String, for request: WebRequest) -> String {
+        // A proxy on this machine puts its client's address last.
+        let isProxied = NetworkAddress(host: request.clientAddress, port: 0).isLoopback
+        let forwarded = isProxied ? request.headers["x-forwarded-for"]?.split(separator: ",").last?.trimmed : nil
+        let address = (forwarded ?? request.clientAddress).abridged(to: 50).printable
         let common = "\(WrongPins.webLogin):\(name)"
         let inUse = wrongPins.channels.filter { $0.hasPrefix("\(common):") }
         let own = "\(common):\(address)"
@@ -85,17 +103,20 @@ final class Guesses {
     private func mark(of guess: [String]) -> String { fingerprint("\(salt)\(guess)") }
 
     /// A repeat is no new guess, and a script with last year's password would otherwise lock everyone out.
+    private func noteIfNew(_ guess: [String]) -> Bool {
+        // Once the counts have been cleared, nothing has been counted.
+        if !wrongPins.channels.contains(where: { $0.hasPrefix(WrongPins.webLogin) }) { recent = [] }
+        guard !recent.contains(mark(of: guess)) else { return false }
+        recent = recent.suffix(Self.mostRemembered - 1) + [mark(of: guess)]
+        return true
+    }
+
     private func countWrong(_ guess: [String], on ownLock: String?, _ message: String) -> Reply {
-        let (sentence, mark) = ("A wrong password or PIN came from the web page.", mark(of: guess))
-        // Once the count has been cleared, nothing has been counted.
-        if !wrongPins.channels.contains(WrongPins.webLogin) { recent = [] }
+        let sentence = "A wrong password or PIN came from the web page."
         // While the shared lock holds, a name that is known gets the same answer as one that is not.
         let lockedOut = wrongPins.refusal(on: WrongPins.webLogin)
-        let isNew = !recent.contains(mark)
-        if isNew {
-            recent = recent.suffix(Self.mostRemembered - 1) + [mark]
-            ownLock.map(wrongPins.countGuess)
-        }
+        let isNew = noteIfNew(guess)
+        if isNew { ownLock.map(wrongPins.countGuess) }
         if isNew, lockedOut == nil {
             wrongPins.count(sentence, on: WrongPins.webLogin, phrase: "at the web page's login")
         } else {

@@ -74,7 +74,9 @@ final class Logins {
 
     /// The person whose phone this is.
     func person(of request: WebRequest) throws(Reply) -> String {
-        guard let (name, given) = request.basicLogin, let password = phones[name], isSameSecret(given, password) else {
+        guard let (name, given) = request.basicLogin, let password = phones[name],
+            try guesses.check(given, isPassword: password, ofPhone: name, from: request)
+        else {
             if request.basicLogin != nil {
                 hub.complain("A phone came to the web server with a wrong name or password.")
             }
@@ -95,7 +97,7 @@ final class Logins {
                     return finish(
                         sessions.begin(for: try guesses.match(given, among: sharedSecrets), secret: given, request))
                 }
-                try guesses.check(given, of: name, among: accounts, from: request.clientAddress, finish: finish) {
+                try guesses.check(given, of: name, among: accounts, from: request, finish: finish) {
                     [self] in
                     finish(sessions.begin(for: name, secret: $0, request))
                 }
@@ -116,7 +118,7 @@ final class Logins {
                     throw Reply.refused("not_allowed", "Only a person's own login has a password to change.")
                 }
                 let old = body["old"].string ?? ""
-                try guesses.check(old, of: name, among: accounts, from: request.clientAddress, finish: finish) {
+                try guesses.check(old, of: name, among: accounts, from: request, finish: finish) {
                     [self] _ in
                     try accounts.setPassword(body["new"].string ?? "", of: name, by: request.arguments()) {
                         finish(WebResponse($0))
