@@ -30,7 +30,7 @@ let pluginKit = [
     kit("Services", uses: ["HubCore", "Sealing"]),
     kit("Drivers", uses: ["HubCore", "Signals", "Sealing", "Templates"], wraps: ["CGPIO"], in: "GPIO/"),
     kit("Bluetooth", uses: ["HubCore", "CSystemd"], wraps: ["CBluetooth"]),
-    kit("Lockouts"),
+    kit("Lockouts", uses: ["HubCore", "Sealing"]),
     kit("QRCodes", wraps: ["CQREncode"]),
     kit("HTTPClient", wraps: ["CCurl"]),
     kit("Templates", uses: ["HubCore", "CLinux", "Services"], wraps: ["CPCRE2"]),

@@ -13,6 +13,8 @@ people: {theo: {owntracks: owntracks/theo/phone}}
 geofence: {home: {latitude: 47.1, longitude: 8.2}}
 door_sensor: {reed: {mqtt: {topic: reed}}}
 garage: {main: {relay: {mqtt: {topic: relay}}, closed_sensor: reed}}
+mqtt_lock: {front: {command_topic: lock/set}}
+mqtt_sensor: {door_code: {state_topic: code}}
 """
 
 
@@ -33,8 +35,8 @@ def position(latitude):
 class Retained(Site):
     def leave_messages(self):
         self.start(house=WIRED_BY_MQTT)
-        for topic, payload in [("gateway/lamp/availability", "online"), ("reed", "open"), ("relay", "ON"),
-                               ("owntracks/theo/phone", position(47.987654))]:
+        for topic, payload in [("gateway/lamp/availability", "online"), ("reed", "open"), ("relay", "ON"), ("lock/set", "UNLOCK"),
+                               ("code", "9911"), ("owntracks/theo/phone", position(47.987654))]:
             send(self.broker_port, topic, payload, "-r")
 
     def others(self):
@@ -83,8 +85,8 @@ class Retained(Site):
 
 
 class Bridge(Site):
-    def bridge_to(self, port, share):
-        self.start("input_boolean: {guests: {}}", house=HOUSE.replace(", key: plum-tree", ""),
+    def bridge_to(self, port, share, more="input_boolean: {guests: {}}"):
+        self.start(more, house=HOUSE.replace(", key: plum-tree", ""),
                    mqtt=f"bridge: {{url: 'mqtt://127.0.0.1:{port}', share: {share}}}")
 
     def bridge(self):
@@ -131,10 +133,12 @@ class Bridge(Site):
         eventually("the states", lambda: retained(port).items() >= {"hub/bridge": "1", "hub/cover/main/state": "closed"}.items())
         self.stop()
         self.assertEqual(retained(port)["hub/status"], "offline")
+        self.assertIn("hub/input_boolean/guests/state", retained(port))
         send(port, "hub-pin/main", f"{MASTER}O=1")
         send(port, "owntracks/theo/phone", position(48))
-        self.bridge_to(port, "[phones, pins, states]")
+        self.bridge_to(port, "[phones, pins, states]", more="")
         eventually("the position", lambda: retained(port).get("hub/person/theo/state") == "not_home")
+        self.assertNotIn("hub/input_boolean/guests/state", retained(port))
         self.assertEqual(self.state("cover.main"), "closed")
         send(port, "hub-pin/main", f"{MASTER}O=1")
         eventually("the door", lambda: self.state("cover.main") != "closed")
@@ -155,6 +159,10 @@ class Certificates(Site):
         self.issue(key="another.key")
         eventually("the problem", lambda: "not a pair" in self.hubd("status"))
         self.assertEqual([self.shown(self.port), self.shown(self.broker_port)], [old, old])
+        self.issue()
+        leaf = (self.folder / "hub.pem").read_text()
+        (self.folder / "hub.pem").write_text(leaf + leaf[:200])
+        self.assertEqual(self.hubd("check"), "")
         for _ in range(2):
             new = self.issue()
             eventually("both", lambda new=new: self.shown(self.port) == new == self.shown(self.broker_port))

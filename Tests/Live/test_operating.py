@@ -146,6 +146,9 @@ class Operating(Site):
             self.assertIn(pin, lists)
             self.assertEqual(self.ask("GET", "/api/state", headers=cookie).status, 401)
         self.assertEqual(report.count("lodger"), 5)
+        restore("older")
+        self.hubd("pin", "remove", "Anna")
+        self.assertNotIn("Anna", restore("newer")[1])
 
         self.stop()
         shutil.rmtree(self.folder / "data")

@@ -156,7 +156,7 @@ class Clients(Site):
         self.assertEqual([guess("anna", anna, 2), guess("", MASTER, 1)], [429, 429])
         self.assertEqual([guess("anna", anna, 1), guess("ben", ben, 2)], [200, 200])
         self.assertEqual({guess("anna", f"other {host}", host) for host in range(3, 11)} | {guess("nobody", "guess", 1)}, {429})
-        self.assertEqual(guess("anna", anna, 12), 429)
+        self.assertEqual([guess("anna", anna, 12), guess("anna", anna, 1)], [429, 200])
         self.hubd("pin", "unlock", "login")
         self.assertEqual(guess("anna", anna, 2), 200)
 

@@ -34,6 +34,14 @@ import Testing
         #expect(entries("entrance") == ["pi by command line", "nobody by device"])
     }
 
+    @Test func aCommandThatChangedNothingExplainsNoLaterUnlocking() throws {
+        report("UNLOCK")
+        _ = try house.at(110).call("lock.unlock lock.front")
+        report("LOCK")
+        report("UNLOCK")
+        #expect(entries("entrance") == ["nobody by device", "pi by command line", "nobody by device"])
+    }
+
     @Test(arguments: [false, true]) func aLocksOwnAccountNamesItsUserInEitherOrder(stateComesFirst: Bool) {
         if stateComesFirst { report("UNLOCK") }
         report(

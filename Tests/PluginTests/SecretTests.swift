@@ -58,15 +58,15 @@ import Testing
         #expect(names.map { house.last("hub/sensor/\($0)/state") } == ["17", "17", "17", "(hidden)"])
     }
 
-    @Test func guessesAtAnAlarmsCodeLockOnlyTheWayThatTheyCameBy() throws {
+    @Test func guessesAtAnAlarmsCodeLockOnlyTheirAsker() throws {
         let house = try House.discovering(
             more:
                 "mqtt_alarm_control_panel: {home: {state_topic: is, command_topic: be, code: 4711, trust_broker: true}}"
         )
-        let errors = [1, 2, 3, 4, 5, 4711].map {
+        let errors = [1, 1, 1, 2, 3, 4, 5, 4711].map {
             house.ask("hub/alarm_control_panel/home/set", #"{"action":"alarm_disarm","code":"\#($0)"}"#)["error"]
         }
-        #expect(errors == Array(repeating: "not_allowed", count: 5) + ["locked_out"])
+        #expect(errors == Array(repeating: "not_allowed", count: 7) + ["locked_out"])
         #expect(try house.call("alarm_control_panel.alarm_disarm alarm_control_panel.home code=4711") == ["be DISARM"])
     }
 

@@ -57,6 +57,7 @@ final class EntranceJournal {
         guard entity.snapshot.isKnown, !entity.journalsItself else { return }
         let isOpen = entity.domain.openStates.contains(entity.state)
         let hasOpened = isOpen && wasOpen.rows[entity.id.description] == false
+        if !isOpen, wasOpen.rows[entity.id.description] == true { explainedUntil[entity.id] = nil }
         wasOpen.setSoon(isOpen, as: entity.id.description)
         guard hasOpened, explainedUntil.removeValue(forKey: entity.id) ?? .zero <= runtime.now.uptime else { return }
         let state = entity.state

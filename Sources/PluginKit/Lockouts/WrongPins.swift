@@ -1,5 +1,6 @@
 import FoundationEssentials
 import HubCore
+import Sealing
 
 /// Counts wrong PINs for each channel, and locks it for longer and longer.
 public final class WrongPins {
@@ -25,11 +26,15 @@ public final class WrongPins {
     public static let webLogin = "login"
 
     private static let firstToLock = 5
+    private static let guessesKept = 32
     private static let day = Duration.seconds(86400)
 
     private let hub: Context
     private let memory: Stored<[String: Memory]>
     private var tallies: [String: Tally]
+    /// Fingerprints of the latest wrong guesses, since a wrong secret is often nearly the right one.
+    private var recentGuesses: [String] = []
+    private lazy var salt = hub.randomBytes(16)
 
     public static func shared(in hub: Context) -> WrongPins { hub.services.shared("lockouts", WrongPins.init) }
 
@@ -40,6 +45,7 @@ public final class WrongPins {
             Tally(count: $0.count, lastWrong: hub.now.uptime(at: $0.forgetAt, within: Self.day) - Self.day)
         }
         hub.clock.onStep { [unowned self] in save() }
+        hub.commandLine.answer("pin unlock") { [unowned self] in try unlock($0) }
     }
 
     /// The channels that have wrong PINs against them.
@@ -71,12 +77,20 @@ public final class WrongPins {
         _ reason: String, on channel: String, phrase: String, for door: EntityID? = nil, by name: String? = nil
     ) {
         countGuess(on: channel)
-        // Events say `web` for all that comes by the web page.
-        let details: [String: JSON] = ["via": .string(channel.hasPrefix(Self.webLogin) ? "web" : channel)]
-        hub.journal.record("wrong_pin", reason, about: door, by: name, details: details)
+        hub.journal.record("wrong_pin", reason, about: door, by: name, details: Self.details(of: channel))
+        recordLock(on: channel, phrase: phrase, for: door)
+    }
+
+    /// Records the lock that the channel's last wrong try has brought, if it has brought one.
+    public func recordLock(on channel: String, phrase: String, for door: EntityID? = nil) {
         guard let lock = tallies[channel]?.lock, lock > .zero else { return }
         let sentence = "After too many wrong PINs, none is taken \(phrase) for \(lock.spoken)."
-        hub.journal.record("lockout", sentence, about: door, by: nil, details: details)
+        hub.journal.record("lockout", sentence, about: door, by: nil, details: Self.details(of: channel))
+    }
+
+    /// Events say `web` for all that comes by the web page.
+    private static func details(of channel: String) -> [String: JSON] {
+        ["via": .string(channel.hasPrefix(webLogin) ? "web" : channel.hasPrefix("code:") ? "code" : channel)]
     }
 
     /// Counts a try towards the channel's lock, and records nothing.
@@ -86,9 +100,39 @@ public final class WrongPins {
         save()
     }
 
-    public func reset(_ channel: String) {
-        tallies[channel] = nil
+    /// Whether a wrong secret has not come lately. A script with last year's password would otherwise lock everyone out.
+    public func isNew(_ guess: [String]) -> Bool { !recentGuesses.contains(mark(of: guess)) }
+
+    /// Returns whether the guess was new, and so is to be counted.
+    public func noteIfNew(_ guess: [String]) -> Bool {
+        if channels.isEmpty { recentGuesses = [] }
+        guard isNew(guess) else { return false }
+        recentGuesses = recentGuesses.suffix(Self.guessesKept - 1) + [mark(of: guess)]
+        return true
+    }
+
+    private func mark(of guess: [String]) -> String { fingerprint("\(salt)\(guess)") }
+
+    private func unlock(_ arguments: Arguments) throws -> Reply {
+        if let name = arguments.operands.first,
+            !["broker", "keypad", "bluetooth", "web", "login", "sealed", "master", "code"].contains(
+                name.prefix { $0 != ":" })
+        {
+            throw UsageError("CHANNEL is broker, keypad, bluetooth, web, login, sealed:CLIENT, master:DOOR or code.")
+        }
+        // `web` stands for the whole page: its keypad and its login.
+        let named = arguments.operands.flatMap { $0 == "web" ? [Self.webKeypad, Self.webLogin] : [$0] }
+        let cleared = channels.filter { channel in named.isEmpty || named.contains { "\(channel):".hasPrefix("\($0):") }
+        }
+        guard !cleared.isEmpty else { return .ok(["unlocked": []], display: "There was nothing to clear.") }
+        for channel in cleared { tallies[channel] = nil }
+        recentGuesses = []
         save()
+        let names = cleared.joined(separator: ", ")
+        hub.journal.record(
+            "pin", "\(arguments.user) cleared the wrong PINs of \(names).", by: arguments.user,
+            details: ["action": "unlock", "via": .string(arguments.via)])
+        return .ok(["unlocked": .array(cleared.map(JSON.string))], display: "Cleared: \(names).")
     }
 
     private func save() {

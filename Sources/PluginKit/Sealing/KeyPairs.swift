@@ -1,6 +1,6 @@
 import CCrypto
 
-/// Whether the key belongs to the first certificate. Both are in PEM, and a key with a passphrase does not count.
+/// Whether the key belongs to the first certificate, and the chain after that is whole. Both are in PEM, and a key with a passphrase does not count.
 public func isKey(_ key: [UInt8], ofCertificate certificate: [UInt8]) -> Bool {
     func parse(_ text: [UInt8], with read: (OpaquePointer?) -> OpaquePointer?) -> OpaquePointer? {
         text.withUnsafeBytes {
@@ -9,7 +9,15 @@ public func isKey(_ key: [UInt8], ofCertificate certificate: [UInt8]) -> Bool {
             return source.flatMap(read)
         }
     }
-    let parsedCertificate = parse(certificate) { PEM_read_bio_X509($0, nil, nil, nil) }
+    var chainLength = 1
+    let parsedCertificate = parse(certificate) { source in
+        let first = PEM_read_bio_X509(source, nil, nil, nil)
+        while let next = PEM_read_bio_X509(source, nil, nil, nil) {
+            X509_free(next)
+            chainLength += 1
+        }
+        return first
+    }
     // Without a callback OpenSSL would ask for the passphrase on the terminal.
     let parsedKey = parse(key) { PEM_read_bio_PrivateKey($0, nil, { _, _, _, _ in 0 }, nil) }
     defer {
@@ -18,5 +26,7 @@ public func isKey(_ key: [UInt8], ofCertificate certificate: [UInt8]) -> Bool {
         // libmosquitto would take an error that is left on this thread for its own.
         ERR_clear_error()
     }
-    return parsedCertificate != nil && parsedKey != nil && X509_check_private_key(parsedCertificate, parsedKey) == 1
+    let isWhole = certificate.ranges(of: Array("-----BEGIN CERTIFICATE".utf8)).count == chainLength
+    return isWhole && parsedCertificate != nil && parsedKey != nil
+        && X509_check_private_key(parsedCertificate, parsedKey) == 1
 }

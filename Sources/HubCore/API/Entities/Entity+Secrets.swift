@@ -8,6 +8,11 @@ extension Entity {
         isSecret && !["", "unknown", "unavailable"].contains(state) ? Self.hiddenState : state
     }
 
+    /// Whether an attribute is or holds a secret. Nil stands for the state.
+    public func isSecret(attribute: String?) -> Bool {
+        attribute.map { shown(attributes)[$0] != attributes[$0] ?? .null } ?? isSecret
+    }
+
     /// Its attributes, without the secret ones.
     public func shown(_ attributes: [String: JSON]) -> JSON {
         isSecretAttribute.map(JSON.object(attributes).withoutMembers) ?? .object(attributes)

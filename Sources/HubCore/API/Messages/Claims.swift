@@ -12,6 +12,7 @@ public final class Claims {
     var secretTopics: Set<String> = []
     /// The topics whose messages may be larger than others.
     var listTopics: Set<String> = []
+    private var transientTopics: Set<String> = []
     private var privateFilters: Set<String> = []
     private var relaysByTopic: [String: String] = [:]
     private var devices: [(owner: String, isReachedBy: (_ topic: String, _ payload: String?) -> Bool)] = []
@@ -49,6 +50,9 @@ public final class Claims {
     /// Marks topics that tell where someone is. No discovered device reads or writes them.
     public func keepPrivate(matching filter: String) { privateFilters.insert(filter) }
 
+    /// Keeps what is retained on a topic from outliving the private broker, as an order to a lock or a code must not.
+    public func keepOffDisk(topic: String) { transientTopics.insert(topic) }
+
     /// Whether what is said on the topic is for the hub and its owner alone.
     public func isPrivate(topic: String) -> Bool {
         topics.isUnderPrefix(topic) || isSecret(topic) || privateFilters.contains { Topics.filter($0, matches: topic) }
@@ -78,7 +82,9 @@ public final class Claims {
 
     /// Whether the private broker may still have a retained message on the topic after its restart. A door may have
     /// moved meanwhile, a relay must get no old order, and a position stays off the disk.
-    func mayOutliveBroker(_ topic: String) -> Bool { !isPrivate(topic: topic) && !isClaimed(topic) }
+    func mayOutliveBroker(_ topic: String) -> Bool {
+        !isPrivate(topic: topic) && !isClaimed(topic) && !transientTopics.contains(topic)
+    }
 
     func isSecret(_ topic: String) -> Bool { secretRoots.contains(where: topic.begins) || secretTopics.contains(topic) }
 

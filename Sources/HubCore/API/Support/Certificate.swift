@@ -10,6 +10,8 @@ public struct Certificate: Sendable {
 
     private var contents: [[UInt8]] { [file, key].map { Array(FileManager.default.contents(atPath: $0) ?? Data()) } }
 
+    var isUsable: Bool { isKey(contents[1], ofCertificate: contents[0]) }
+
     /// Calls `renew` each time that the files hold a new pair. `server` names their user in a sentence.
     public func watch(for server: String, hub: Context, renew: @escaping () throws(Failure) -> Void) {
         let health = DeviceHealth("The new certificate of \(server)", hub: hub)
@@ -23,8 +25,8 @@ public struct Certificate: Sendable {
             guard exchange(&lastSeen, with: current) == current else { return }
             guard current != inUse else { return health.recovered() }
             do throws(Failure) {
-                guard isKey(current[1], ofCertificate: current[0]) else {
-                    throw Failure("\(file) and \(key) are not a pair, or cannot be read")
+                guard isUsable else {
+                    throw Failure("\(file) and \(key) are not a pair, or are damaged")
                 }
                 try renew()
                 inUse = current

@@ -50,6 +50,7 @@ extension Config {
 
     /// The files for a server's TLS. Without them, one that listens to the network gets a note.
     public func certificate(listeningOn address: NetworkAddress) -> Certificate? {
+        let faultsBefore = findings.faults.count
         let (file, key) = (file("cert_file"), file("key_file"))
         for (name, path, mark) in [("cert_file", file, "CERTIFICATE-----"), ("key_file", key, "PRIVATE KEY-----")] {
             guard let content = path.flatMap(FileManager.default.contents),
@@ -62,6 +63,13 @@ extension Config {
         if !address.isLoopback, file == nil {
             note("listen", "passwords and PINs cross the network unencrypted", fix: "Add cert_file and key_file")
         }
-        return if let file, let key { Certificate(file: file, key: key) } else { nil }
+        guard let file, let key else { return nil }
+        let certificate = Certificate(file: file, key: key)
+        if findings.faults.count == faultsBefore, !certificate.isUsable {
+            fault(
+                "key_file", "it is not the key of cert_file, or one of the two is damaged",
+                fix: "Name a whole pair, whose key has no passphrase")
+        }
+        return certificate
     }
 }

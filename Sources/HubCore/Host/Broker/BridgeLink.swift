@@ -27,6 +27,8 @@ final class BridgeLink {
     private var failures = 0
     /// The latest message on each topic that the outside broker has not confirmed, if the plan keeps messages.
     private var unconfirmed: [String: Message] = [:]
+    /// The topics that were cleared while the line was down, such as those of an entity that is gone.
+    private var clearings: Set<String> = []
 
     init(_ plan: Plan, login: BrokerLogin, hub: Hub, loop: EventLoop, onChange: @escaping () -> Void) {
         self.plan = plan
@@ -47,6 +49,7 @@ final class BridgeLink {
             copy.correlation = plan.isKept ? nil : message.correlation
             copy.isConfirmed = plan.isKept
             if plan.isKept { unconfirmed[copy.topic] = copy }
+            if line == nil, copy.isRetained, copy.payload.isEmpty { clearings.insert(copy.topic) }
             line?.send(copy)
         }
         if line?.backlog ?? 0 > Self.longestBacklog { lose(Failure("the line is too slow for the hub's messages")) }
@@ -77,6 +80,7 @@ final class BridgeLink {
                 filter: filter, identifier: nil, keepsRetainFlag: true, isConfirmed: plan.isKept)
             connection.request(.subscribe(subscription))
         }
+        send(exchange(&clearings, with: []).map { Message($0, [], retained: true) })
         let status = Message(hub.topics.status, "online".utf8, retained: true)
         send(Array(unconfirmed.values) + hub.bus.retained(where: goesOut) + [status])
         onChange()

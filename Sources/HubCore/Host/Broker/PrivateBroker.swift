@@ -34,7 +34,8 @@ final class PrivateBroker {
     private let log: Log
     private let restart: HubTimer
     private(set) var process: Process?
-    private var launchedAt: ContinuousClock.Instant?
+    /// The signals that wait until Mosquitto has its handlers, and would end it before that. Nil once it has.
+    private var heldSignals: Set<Int32>?
     private var unfinishedLine: [UInt8] = []
 
     /// `running` is the broker from before a reload. It is kept, with its clients and retained messages, if it still fits.
@@ -66,6 +67,9 @@ final class PrivateBroker {
         try apply(accounts)
         let context = Context(runtime: hub, config: hub.root, owner: "mqtt")
         settings.certificate?.watch(for: "the broker", hub: context) { [unowned self] in send(SIGHUP) }
+        context.onBrokerChange { [unowned self] in
+            if context.isBrokerConnected { exchange(&heldSignals, with: nil)?.forEach(send) }
+        }
         retained?.keep { [unowned self] in send(SIGUSR1) }
         accounts.onChange = { [unowned self, unowned accounts] () throws(Failure) in try apply(accounts) }
         if let process { watch(process.output) } else { launch() }
@@ -76,7 +80,9 @@ final class PrivateBroker {
         retained?.close()
     }
 
-    private func send(_ signal: Int32) { if let process { kill(process.id, signal) } }
+    private func send(_ signal: Int32) {
+        if heldSignals?.insert(signal) == nil, let process { kill(process.id, signal) }
+    }
 
     /// On SIGHUP Mosquitto reads both files and its certificate again, and drops the clients that they no longer let in.
     private func apply(_ accounts: Accounts) throws(Failure) {
@@ -121,7 +127,7 @@ final class PrivateBroker {
             return ended()
         }
         retained?.restore()
-        launchedAt = .now
+        heldSignals = []
         let strings = arguments.map { strdup($0) } + [nil]
         let child = hubd_spawn_dependent(strings, folder.descriptor, ends[1], ends[1])
         for string in strings { free(string) }
@@ -137,7 +143,11 @@ final class PrivateBroker {
         let bytes = OS.readSome(from: output) ?? []
         let lines = (unfinishedLine + bytes).split(separator: UInt8(ascii: "\n"), omittingEmptySubsequences: false)
         unfinishedLine = Array(lines.last ?? [])
-        for line in lines.dropLast() where !line.isEmpty { brokerLog.take(String(decoding: line, as: UTF8.self)[...]) }
+        for line in lines.dropLast() where !line.isEmpty {
+            let text = String(decoding: line, as: UTF8.self)
+            if text.hasSuffix("Error: Couldn't open database.") { retained?.discard() }
+            brokerLog.take(text[...])
+        }
         guard bytes.isEmpty else { return }
         loop.unwatch(output)
         close(output)
@@ -146,8 +156,6 @@ final class PrivateBroker {
     }
 
     private func ended() {
-        // Mosquitto ends at once if the content of a message is damaged.
-        if let launchedAt, ContinuousClock.now < launchedAt + .seconds(1) { retained?.discard() }
         log.complain("The private broker ended. The hub starts it again.")
         restart.start(after: .seconds(1), launch)
     }

@@ -31,21 +31,19 @@ final class RetainedMessages {
         timer = loop.timer()
     }
 
-    /// Gives a broker that is about to start the newest messages that there are. A crash leaves them in memory.
+    /// Gives a broker that is about to start the copy from the disk.
     func restore() {
         let copy = read(copyPath)
         copiedFingerprint = copy?.fingerprint
-        // A folder in memory can be left from another hub that had its data at this path.
-        let newest = copy.map { read(savedPath) ?? $0 }
         unlink(savedPath)
-        try? newest?.bytes.write(to: URL(filePath: savedPath))
+        try? copy?.bytes.write(to: URL(filePath: savedPath))
     }
 
-    /// Forgets them, in case they are why the broker does not start.
+    /// Forgets them, since the broker cannot read them.
     func discard() {
         unlink(savedPath)
         guard unlink(copyPath) == 0 else { return }
-        hub.log.write("The broker did not start, so its retained messages are dropped. Restart your gateways.")
+        hub.log.write("The broker cannot read its retained messages, so they are dropped. Restart your gateways.")
     }
 
     /// From now on, has the broker save now and then, and copies that.

@@ -9,6 +9,9 @@ struct Credentials {
         let holders: (_ name: String, _ json: String) -> [String]
     }
 
+    /// A stored value with a hash of each row as the last restore left it.
+    private static let restoredRowsKey = "hub.restored_credentials"
+
     private let tables: [Table]
     /// Each row's JSON, by its key.
     private let rows: [String: String]
@@ -37,10 +40,17 @@ struct Credentials {
                 let newer = try? Credentials(in: database, tables: tables)
             else { continue }
             present = newer
-            guard (try? database.descends(from: backup)) == true else { continue }
-            try Credentials(in: backup, tables: tables).follow(newer, in: backup)
+            let isDescendant = (try? database.descends(from: backup)) == true
+            // Data that came of another backup can only tell of the rows that it has had.
+            let itsRows: [String: UInt64] = Store(database).read(restoredRowsKey) ?? [:]
+            try Credentials(in: backup, tables: tables).follow(newer, in: backup) { key, json in
+                isDescendant || itsRows[key] == json.utf8.stableHash
+            }
         }
         let restored = try Credentials(in: backup, tables: tables)
+        try backup.query(
+            "INSERT OR REPLACE INTO state VALUES (?, ?)", restoredRowsKey,
+            JSON.encode(restored.rows.mapValues(\.utf8.stableHash)))
         let sections = [
             (
                 "These were taken back or changed since the backup, and stay as they are now:",
@@ -51,9 +61,11 @@ struct Credentials {
         return sections.flatMap { heading, holders in holders.isEmpty ? [] : [heading] + holders.map { "  \($0)" } }
     }
 
-    private func follow(_ newer: Credentials, in database: Database) throws(Failure) {
+    private func follow(
+        _ newer: Credentials, in database: Database, where hasHad: (_ key: String, _ json: String) -> Bool
+    ) throws(Failure) {
         try database.transaction { () throws(Failure) in
-            for (key, json) in rows where newer.rows[key] != json {
+            for (key, json) in rows where newer.rows[key] != json && hasHad(key, json) {
                 try database.query("DELETE FROM state WHERE key = ?", key)
                 if let changed = newer.rows[key] { try database.query("INSERT INTO state VALUES (?, ?)", key, changed) }
             }

@@ -129,7 +129,8 @@ extension Reader {
                         ? scope.world.state(of: $0.text).map { Value.string($0.state) } ?? $0 : $0
                 }
                 guard resolved.contains(where: value.equals) else {
-                    return "\(entity.id)\(attribute.map { "'s \($0)" } ?? "") is \(value.text)"
+                    let shown = entity.isSecret(attribute: attribute) ? "another value" : value.text
+                    return "\(entity.id)\(attribute.map { "'s \($0)" } ?? "") is \(shown)"
                 }
                 guard let least, let age = engine.ages[entity.id]?.age, age < least else { return nil }
                 return "\(entity.id) has been \(entity.shown(entity.state)) for only \(age.spoken)"

@@ -30,9 +30,8 @@ extension Reader {
                     let old = engine.value(of: entity, change.lastKnown, attribute: attribute)
                     let new = engine.value(of: entity, change.new, attribute: attribute)
                     guard change.isNews, takesAnyChange || !old.equals(new), fitsFrom(old), fitsTo(new) else { return }
-                    let isSecret = attribute.map { entity.isSecretAttribute?($0) == true } ?? entity.isSecret
                     let detail =
-                        isSecret
+                        entity.isSecret(attribute: attribute)
                         ? "\(entity.id) changed"
                         : "\(entity.id) went from \(old.text.abridged(to: 60)) to \(new.text.abridged(to: 60))"
                     try clause.begin(detail, reference: mustStayAway ? old : new) {

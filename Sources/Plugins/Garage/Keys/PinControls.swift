@@ -1,6 +1,5 @@
 import FoundationEssentials
 import HubCore
-import Lockouts
 import Services
 
 /// The hub's side of `hubd pin`, and of the page's list of PINs.
@@ -12,7 +11,6 @@ struct PinControls {
         hub.commandLine.answer("pin add", add)
         hub.commandLine.answer("pin edit", edit)
         hub.commandLine.answer("pin remove", remove)
-        hub.commandLine.answer("pin unlock", unlock)
         hub.commandLine.answer("pin list") { _ in
             let listing = Listing(keyring.all.map(row))
             return .ok(["pins": listing.json], display: listing.text(ifEmpty: "There are no PINs but the master."))
@@ -57,26 +55,6 @@ struct PinControls {
         try keyring.save(nil, in: slot)
         record("remove", "removed \(guest.name)'s PIN from slot \(slot)", arguments)
         return .ok(["slot": .number(Double(slot))], display: "Removed \(guest.name)'s PIN from slot \(slot).")
-    }
-
-    private func unlock(_ arguments: Arguments) throws -> Reply {
-        if let name = arguments.operands.first,
-            !["broker", "keypad", "bluetooth", "web", "login", "sealed", "master", "code"].contains(
-                name.prefix { $0 != ":" })
-        {
-            throw UsageError("CHANNEL is broker, keypad, bluetooth, web, login, sealed:CLIENT, master:DOOR or code.")
-        }
-        // `web` stands for the whole page: its keypad and its login.
-        let named = arguments.operands.flatMap { $0 == "web" ? [WrongPins.webKeypad, WrongPins.webLogin] : [$0] }
-        let channels = keyring.lockouts.channels.filter { channel in
-            named.isEmpty || named.contains { "\(channel):".hasPrefix("\($0):") }
-        }
-        channels.forEach(keyring.lockouts.reset)
-        let names = channels.joined(separator: ", ")
-        if !channels.isEmpty { record("unlock", "cleared the wrong PINs of \(names)", arguments) }
-        return .ok(
-            ["unlocked": .array(channels.map(JSON.string))],
-            display: channels.isEmpty ? "There was nothing to clear." : "Cleared: \(names).")
     }
 
     private func save(_ guest: Guest, pin: String?, in slot: Int, action: String, _ arguments: Arguments) throws

@@ -77,6 +77,7 @@ final class MQTTEntity {
             state = commons.assumed.rows[entity.id.description] ?? state
         }
         reportsState = inlets.contains(where: \.isMain)
+        let readTopics = inlets.filter(\.isMain).map(\.filter)
         subscriptions = exchange(&inlets, with: []).map { inlet in
             hub.broker.subscribe(inlet.filter) { [self] in
                 try hear($0, on: inlet)
@@ -89,6 +90,8 @@ final class MQTTEntity {
         guard let entity else { return }
         (entity.isDiscovered, entity.isEntrance) = (isDiscovered, entrance != nil || isGarageDoor)
         for apply in exchange(&describe, with: []) { apply(entity) }
+        if entity.isSecret { readTopics.forEach(hub.claims.keepOffDisk) }
+        if entity.isSecret || entity.canLetIn { outlets.map(\.topic).forEach(hub.claims.keepOffDisk) }
         if !actions.isEmpty || earlier != nil { entity.onAction(only: Set(actions.keys), obey) }
         limitBroker()
         show()

@@ -48,7 +48,8 @@ enum LockPlatform: Platform {
             $0 == "65535" ? nil : "user \($0.abridged(to: 20).printable)"
         }
         guard action.contains("failure") else {
-            lock.entity?.noteUnlocking(by: user, via: way, isRemote: way == "rf" || way == "unlock")
+            lock.entity?.noteUnlocking(
+                by: user, via: way, isRemote: ["rf", "unlock", "zigbee_unlock", "unlock_module"].contains(way))
             return
         }
         let cause = action.contains("schedule") ? "outside its hours" : "wrong"
@@ -92,12 +93,14 @@ enum AlarmPlatform: Platform {
         guard let given = command["code"].string, let id = alarm.entity?.id else { throw refusal }
         // With these two words the panel checks the code itself.
         if ["REMOTE_CODE", "REMOTE_CODE_TEXT"].contains(code) { return }
-        // Each way has its own lock, so that a client of the broker cannot keep the household from disarming.
-        let lock = "code:\(id):\(command.origin.via)"
+        // Each asker has its own lock, so that a client of the broker cannot keep the household from disarming.
+        let lock = "code:\(id):\(command.origin.actor)"
         if let lockedOut = wrongCodes.refusal(on: lock) { throw lockedOut }
         guard !isSameSecret(given, code) else { return }
+        guard wrongCodes.noteIfNew([lock, given]) else { throw refusal }
         wrongCodes.count(
-            "A wrong code came for \(id).", on: lock, phrase: "for \(id) by that way", for: id, by: command.origin.actor
+            "A wrong code came for \(id).", on: lock, phrase: "for \(id) from \(command.origin.actor)", for: id,
+            by: command.origin.actor
         )
         throw refusal
     }

@@ -1,3 +1,4 @@
+import Glibc
 import HubCore
 import Lockouts
 import Sealing
@@ -8,7 +9,6 @@ import Services
 /// All wrong guesses count towards the lock of the shared secrets. A person's own login is spared that lock, and has
 /// one for each address instead.
 final class Guesses {
-    private static let mostRemembered = 32
     /// Further addresses share one lock, so that a guesser gains little from having many.
     private static let addressesOfOneLogin = 4
 
@@ -17,13 +17,13 @@ final class Guesses {
     private var isCheckingPassword = false
     /// Each holds a connection, so the server's limit bounds them.
     private var waiting: [() -> Void] = []
-    /// Fingerprints of the latest wrong guesses, since a wrong secret is often nearly the right one.
-    private var recent: [String] = []
-    private lazy var salt = hub.randomBytes(16)
+    /// By login: the last addresses from which it came with the right password. A stranger cannot use up their locks.
+    private let knownAddresses: StoredTable<[String]>
 
     init(hub: Context) {
         self.hub = hub
         wrongPins = .shared(in: hub)
+        knownAddresses = hub.storage.table("addresses")
     }
 
     /// A route whose requests take turns, so that many guesses at once cannot outrun a lock or fill the memory.
@@ -50,10 +50,14 @@ final class Guesses {
     func check(_ given: String, isPassword password: String, ofPhone person: String, from request: WebRequest)
         throws(Reply) -> Bool
     {
-        let lock = lock(of: "\(person)'s phone", for: request)
+        let name = "\(person)'s phone"
+        let lock = lock(of: name, for: request)
         if let refusal = wrongPins.refusal(on: lock) { throw refusal }
-        if isSameSecret(given, password) { return true }
-        if noteIfNew([person, given]) {
+        if isSameSecret(given, password) {
+            noteSuccess(of: name, from: request)
+            return true
+        }
+        if wrongPins.noteIfNew([person, given]) {
             wrongPins.count(
                 "A wrong password came for \(person)'s phone.", on: lock, phrase: "for that phone from there")
         }
@@ -69,7 +73,7 @@ final class Guesses {
         if let refusal = wrongPins.refusal(on: ownLock ?? WrongPins.webLogin) { throw refusal }
         let (guess, refusal) = ([name, password, accounts.all[name]?.hash ?? ""], "The name or the password is wrong.")
         // Hashing a repeat again would let one script keep the check busy for everyone.
-        if recent.contains(mark(of: guess)) { throw countWrong(guess, on: ownLock, refusal) }
+        if !wrongPins.isNew(guess) { throw countWrong(guess, on: ownLock, refusal) }
         isCheckingPassword = true
         // A name that is not known takes as long as one that is.
         let hash = (accounts.all[name] ?? accounts.all.values.first { $0.kind == .login })?.hash ?? ""
@@ -82,6 +86,7 @@ final class Guesses {
                 guard try result.get(), accounts.all[name]?.hash == hash else {
                     throw countWrong(guess, on: ownLock, refusal)
                 }
+                noteSuccess(of: name, from: request)
                 try proceed(hash)
             } catch { finish(WebResponse(Reply(catching: { throw error }))) }
         }
@@ -90,38 +95,49 @@ final class Guesses {
     private func serveWaiting() { while !isCheckingPassword, !waiting.isEmpty { waiting.removeFirst()() } }
 
     private func lock(of name: String, for request: WebRequest) -> String {
-        // A proxy on this machine puts its client's address last.
-        let isProxied = NetworkAddress(host: request.clientAddress, port: 0).isLoopback
-        let forwarded = isProxied ? request.headers["x-forwarded-for"]?.split(separator: ",").last?.trimmed : nil
-        let address = (forwarded ?? request.clientAddress).abridged(to: 50).printable
         let common = "\(WrongPins.webLogin):\(name)"
         let inUse = wrongPins.channels.filter { $0.hasPrefix("\(common):") }
-        let own = "\(common):\(address)"
-        return inUse.contains(own) || inUse.count < Self.addressesOfOneLogin ? own : common
+        let own = "\(common):\(request.source)"
+        let isKnown = knownAddresses.rows[name]?.contains(request.source) == true
+        return isKnown || inUse.contains(own) || inUse.count < Self.addressesOfOneLogin ? own : common
     }
 
-    private func mark(of guess: [String]) -> String { fingerprint("\(salt)\(guess)") }
-
-    /// A repeat is no new guess, and a script with last year's password would otherwise lock everyone out.
-    private func noteIfNew(_ guess: [String]) -> Bool {
-        // Once the counts have been cleared, nothing has been counted.
-        if !wrongPins.channels.contains(where: { $0.hasPrefix(WrongPins.webLogin) }) { recent = [] }
-        guard !recent.contains(mark(of: guess)) else { return false }
-        recent = recent.suffix(Self.mostRemembered - 1) + [mark(of: guess)]
-        return true
+    private func noteSuccess(of name: String, from request: WebRequest) {
+        let known = knownAddresses.rows[name] ?? []
+        guard !known.contains(request.source) else { return }
+        knownAddresses.force(known.suffix(Self.addressesOfOneLogin - 1) + [request.source], as: name, lazily: true)
     }
 
     private func countWrong(_ guess: [String], on ownLock: String?, _ message: String) -> Reply {
         let sentence = "A wrong password or PIN came from the web page."
         // While the shared lock holds, a name that is known gets the same answer as one that is not.
         let lockedOut = wrongPins.refusal(on: WrongPins.webLogin)
-        let isNew = noteIfNew(guess)
-        if isNew { ownLock.map(wrongPins.countGuess) }
+        let isNew = wrongPins.noteIfNew(guess)
+        if isNew, let ownLock {
+            wrongPins.countGuess(on: ownLock)
+            // Otherwise the shared lock begins too, and tells of it.
+            if lockedOut != nil { wrongPins.recordLock(on: ownLock, phrase: "for the login \(guess[0]) from there") }
+        }
         if isNew, lockedOut == nil {
             wrongPins.count(sentence, on: WrongPins.webLogin, phrase: "at the web page's login")
         } else {
             hub.complain(sentence)
         }
         return lockedOut ?? .refused("wrong_pin", message)
+    }
+}
+
+extension WebRequest {
+    /// The client's address. Of an IPv6 address it is the first half, since one machine can have all of the second.
+    fileprivate var source: String {
+        // A proxy on this machine puts its client's address last.
+        let isProxied = NetworkAddress(host: clientAddress, port: 0).isLoopback
+        let forwarded = isProxied ? headers["x-forwarded-for"]?.split(separator: ",").last?.trimmed : nil
+        let address = (forwarded ?? clientAddress).abridged(to: 50).printable
+        var bytes = [UInt8](repeating: 0, count: 16)
+        // An address that starts with zeros is the loopback's, or holds an IPv4 address.
+        guard inet_pton(AF_INET6, address, &bytes) == 1, bytes[0] != 0 else { return address }
+        return stride(from: 0, to: 8, by: 2).map { String(Int(bytes[$0]) << 8 | Int(bytes[$0 + 1]), radix: 16) }
+            .joined(separator: ":") + "::/64"
     }
 }

@@ -50,11 +50,15 @@ final class Server {
         }
         // A daemon that cannot start closes its socket.
         let copy = fcntl(listener, F_DUPFD_CLOEXEC, 0)
+        let texts = [text(certificate?.file), text(certificate?.key)]
         let started = hubd_start_server(
-            copy, text(certificate?.file), text(certificate?.key), Self.connections,
+            copy, texts[0], texts[1], Self.connections,
             isLoopback ? 0 : Self.connectionsPerAddress, Self.headerBytes, Self.idleSeconds, handle, completed,
             Unmanaged.passRetained(inbox).toOpaque())
-        guard let started else { throw Failure("cert_file and key_file are not a pair in PEM") }
+        guard let started else {
+            for text in texts { free(text) }
+            throw Failure("the web server cannot use cert_file and key_file")
+        }
         if let previous = daemons.popLast() {
             MHD_quiesce_daemon(previous.handle)
             daemons.removeAll(where: stopIfIdle)
