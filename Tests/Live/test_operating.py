@@ -154,7 +154,9 @@ class Operating(Site):
         shutil.rmtree(self.folder / "data")
         self.start()
         self.hubd("pin", "add", "Fresh")
+        self.hubd("token", "add", "later")
         report, lists = restore("newer")
+        self.assertIn("work no more:\n  the token of later", report)
         self.assertEqual((report.partition("work again")[2].count("lodger"), lists.count("lodger")), (5, 5))
 
     def test_a_restore_that_was_cut_short_is_finished_at_the_next_start(self):

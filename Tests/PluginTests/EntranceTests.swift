@@ -55,7 +55,7 @@ import Testing
             try house.at(time - 10).restart(at: time, reed: "closed")
             house.hub.receive("z/front", #"{"state":"\#(state)"}"#, retained: true)
         }
-        #expect(house.at(410).hub.events("entrance").map { $0["reason"] } == ["lock.front was found unlocked."])
+        #expect(house.at(410).hub.events("entrance").map { $0["reason"] } == ["Front was found unlocked."])
     }
 
     @Test func eachRefusalIsNamedAndAFloodIsNot() throws {

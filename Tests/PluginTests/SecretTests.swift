@@ -4,7 +4,8 @@ import Testing
 @Suite("Codes and passwords") struct SecretTests {
     /// All that has gone to the broker and the log, and what the command line and the page would show.
     private func everythingShown(by house: House, traces: [String] = []) throws -> String {
-        let answers = try [["states"]].map { try house.hubd($0) } + traces.map { try house.hubd("trace", $0) }
+        let answers =
+            try [["states"], ["devices"]].map { try house.hubd($0) } + traces.map { try house.hubd("trace", $0) }
         return house.hub.sent.map(\.payload).joined() + house.hub.log.joined() + answers.map(\.text).joined()
     }
 
@@ -17,7 +18,7 @@ import Testing
                     triggers: {trigger: state, entity_id: input_text.code}
                     actions:
                       - {if: {condition: state, entity_id: input_text.code, state: other}, then: []}
-                      - {delay: "{{ states('input_text.code') | int }}"}
+                      - {delay: "{{ trigger.from_state.state | upper | int }}"}
                   - alias: typed
                     triggers: {trigger: mqtt, topic: pad}
                     conditions: "{{ trigger.payload == states('input_text.code') }}"
@@ -29,13 +30,15 @@ import Testing
         #expect(house.last("hub/input_text/code/state") == "(hidden)")
         let shown = try everythingShown(by: house, traces: ["changed", "typed"])
         #expect(shown.contains("input_text.code changed") && shown.contains("failed"))
-        #expect(!shown.contains("s3cret"))
+        #expect(!shown.lowercased().contains("s3cret"))
     }
 
     @Test(arguments: [
         ("sensor", #""name":"Pin code","stat_t":"z/front","val_tpl":"{{ value_json.a }}""#),
         ("sensor", #""name":"s","stat_t":"z/front","val_tpl":"{{ value_json[\"action_code\"] }}""#),
         ("sensor", #""name":"s","stat_t":"z/userCode/1","val_tpl":"{{ value_json.a }}","json_attr_t":"z/userCode/1""#),
+        ("sensor", #""name":"Master pin","stat_t":"z/front","val_tpl":"{{ value_json.a }}""#),
+        ("sensor", #""name":"Users","stat_t":"z/lock","val_tpl":"{{ value_json.users }}""#),
         ("text", #""name":"s","cmd_t":"x","mode":"password","stat_t":"z/front","val_tpl":"{{ value_json.a }}""#),
         ("sensor", #""name":"Battery","stat_t":"z/lock","val_tpl":"{{ value_json.battery }}","json_attr_t":"z/lock""#),
     ])

@@ -39,7 +39,7 @@ struct ActionCall {
     private func targets(of action: EntityID) throws(Reply) -> [Entity] {
         let targets = Targets(of: name, in: data, among: Entities(runtime: runtime))
         // A caller with limits gets all that they asked for or none of it, and no hint that names another entity.
-        for entity in targets.entities { try Dispatcher(runtime: runtime).permit(entity) }
+        for entity in targets.entities { try Dispatcher(runtime: runtime).permit(entity, to: action.name) }
         if !targets.unknown.isEmpty || !targets.empty.isEmpty { try Dispatcher(runtime: runtime).permit(nil) }
         if let id = targets.unknown.first {
             let whole = id.contains(".") ? id : "\(action.domain.word).\(id)"

@@ -45,7 +45,7 @@ struct Dispatcher {
 
     func perform(_ command: Command, on entity: Entity) -> Reply {
         Reply(catching: {
-            try permit(entity)
+            try permit(entity, to: command.name)
             // A script's variables could have it show anything.
             if ![nil, [:]].contains(command.data["variables"]) { try permit(nil) }
             guard let handler = entity.handler else { throw Self.takesNone(entity) }
@@ -73,7 +73,7 @@ struct Dispatcher {
     }
 
     /// Nil stands for work that could reach anything. The refusal names nothing, since the caller may not see it.
-    func permit(_ entity: Entity?) throws(Reply) {
+    func permit(_ entity: Entity?, to action: String? = nil) throws(Reply) {
         guard let caller = runtime.caller else { return }
         func allows(_ rights: Rights?) -> Bool { rights.map { entity.map($0.mayCommand) ?? $0.isUnlimited } == true }
         // A run that has waited may belong to a login that has been narrowed or removed since.
@@ -83,7 +83,9 @@ struct Dispatcher {
             "not_allowed", caller.rights.onlyLooks ? "This login may only look." : "This login may not do that.")
         // Any login can bring this about at will, so it is no `door_problem`, which would alert the household.
         if let entity, entity.canLetIn || entity.affectedDoor != nil {
-            runtime.entrances.noteRefusal(refusal, of: entity, from: .local(by: caller.name, via: "web"))
+            runtime.entrances.noteRefusal(
+                refusal, of: action.flatMap { entity.domain[$0]?.name }, on: entity,
+                from: .local(by: caller.name, via: "web"))
         }
         throw refusal
     }
@@ -152,7 +154,7 @@ struct Dispatcher {
     private func admit(_ action: Action, from origin: Origin, on entity: Entity) throws(Reply) {
         if origin == .broker, let limit = entity.brokerLimit, !limit.actions.contains(action.name) {
             if action.letsIn, entity.isEntrance {
-                runtime.entrances.noteRefusal(limit.refusal, of: entity, from: origin)
+                runtime.entrances.noteRefusal(limit.refusal, of: action.name, on: entity, from: origin)
             }
             throw limit.refusal
         }

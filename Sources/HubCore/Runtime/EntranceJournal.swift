@@ -29,7 +29,7 @@ final class EntranceJournal {
         let reply = obey()
         guard reply.error == nil else {
             explainedUntil[entity.id] = before
-            noteRefusal(reply, of: entity, from: origin)
+            noteRefusal(reply, of: action.name, on: entity, from: origin)
             return reply
         }
         commandedUntil[entity.id] = explainedUntil[entity.id] ?? runtime.now.uptime + Self.effectTime
@@ -37,7 +37,7 @@ final class EntranceJournal {
         return reply
     }
 
-    func noteRefusal(_ refusal: Reply, of entity: Entity, from origin: Origin) {
+    func noteRefusal(_ refusal: Reply, of action: String?, on entity: Entity, from origin: Origin) {
         if runtime.now.uptime >= minuteEnds {
             refusals = [:]
             minuteEnds = runtime.now.uptime + .seconds(60)
@@ -48,8 +48,10 @@ final class EntranceJournal {
             return runtime.log.complain(
                 "\(origin.actor) keeps being refused \(entity.id). The journal leaves some out.")
         }
+        let asker = origin == .broker ? "A client of the broker" : origin.actor
+        let wish = action.map(Self.words) ?? "command"
         entity.record(
-            "refusal", "\(entity.id) was not moved for \(origin.actor). \(refusal.message ?? "")".trimmed,
+            "refusal", "\(asker) could not \(wish) \(entity.label). \(refusal.message ?? "")".trimmed,
             by: origin.actor, details: ["via": .string(origin.via), "error": JSON(refusal.error)])
     }
 
@@ -66,7 +68,7 @@ final class EntranceJournal {
         unexplained[entity.id] = timer
         timer.start(after: Self.waitForAccount) { [self] in
             if unexplained[entity.id] === timer { unexplained[entity.id] = nil }
-            entity.record("entrance", "\(entity.id) \(deed).", details: ["action": .string(state), "via": "device"])
+            entity.record("entrance", "\(entity.label) \(deed).", details: ["action": .string(state), "via": "device"])
         }
     }
 
@@ -78,19 +80,21 @@ final class EntranceJournal {
             explainedUntil[entity.id] = runtime.now.uptime + Self.effectTime
         }
         entity.record(
-            "entrance", "\(entity.id) says that it was unlocked\(user.map { " by \($0)" } ?? "") (\(way)).", by: user,
+            "entrance", "\(entity.label) says that it was unlocked\(user.map { " by \($0)" } ?? "") (\(way)).",
+            by: user,
             details: ["action": "unlocked", "via": .string("device:\(way)")])
     }
 
     private func record(_ action: String, of entity: Entity, _ deed: String, from origin: Origin) {
         entity.record(
-            "entrance", "\(entity.id) \(deed): \(origin.reason).", by: origin.actor,
+            "entrance", "\(entity.label) \(deed): \(origin.reason).", by: origin.actor,
             details: ["action": .string(action), "via": .string(origin.via)])
     }
 
-    /// For `alarm_disarm` that is `disarm`, and for `set_cover_position` it is `set position`.
+    /// For `alarm_disarm` that is `disarm`, and for `set_cover_position` it is `move`.
     private static func words(for action: String) -> String {
-        action.split(separator: "_").filter { $0 != "alarm" && $0 != "cover" }.joined(separator: " ")
+        action.hasPrefix("set_")
+            ? "move" : action.split(separator: "_").filter { $0 != "alarm" && $0 != "cover" }.joined(separator: " ")
     }
 }
 
@@ -105,6 +109,7 @@ extension Entity {
     /// Journals that the device itself has turned someone away. `reason` is a sentence.
     public func noteRefusal(of user: String?, via way: String, _ reason: String) {
         runtime.entrances.noteRefusal(
-            .refused("not_allowed", reason), of: self, from: .local(by: user ?? "someone", via: "device:\(way)"))
+            .refused("not_allowed", reason), of: "unlock", on: self,
+            from: .local(by: user ?? "someone", via: "device:\(way)"))
     }
 }

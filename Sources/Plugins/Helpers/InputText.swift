@@ -28,8 +28,9 @@ final class InputText: Plugin {
             helper.entity.isSecret = true
             helper.entity.attributes["mode"] = "password"
         }
+        let initial = Format(example: "a word", placeholder: "") { $0.printable }
         helper.entity.state =
-            config.optional("initial", Format(example: "a word", placeholder: "") { $0.printable }) ?? helper.keptState
+            config.optional("initial", helper.entity.isSecret ? initial.secret : initial) ?? helper.keptState
             ?? "unknown"
         helper.entity.onAction { command in
             let text = command["value"].string ?? ""

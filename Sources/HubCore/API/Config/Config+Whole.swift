@@ -105,7 +105,8 @@ extension Config {
 
     var effective: JSON {
         // What was read as it stands has no entry in `values`.
-        var members = Dictionary(node.entries.map { ($0.key, node.isSecret ? "(hidden)" : $0.value.shown) }) { $1 }
+        var members = Dictionary(node.entries.map { ($0.key, node.isSecret ? "(hidden)" : $0.value.shown.hidingCodes) })
+        { $1 }
         members.merge(values) { $1 }
         for (key, sections, isList) in children {
             members[key] = isList ? .array(sections.map(\.effective)) : sections.first?.effective
@@ -207,5 +208,16 @@ extension Config {
         return findings.filter { seen.insert($0).inserted }.sorted {
             ($0.place.file, $0.place.line) < ($1.place.file, $1.place.line)
         }
+    }
+}
+
+extension JSON {
+    /// A step's data can hold the code of a lock or an alarm.
+    fileprivate var hidingCodes: JSON {
+        guard var members = object?.mapValues(\.hidingCodes) else {
+            return array.map { .array($0.map(\.hidingCodes)) } ?? self
+        }
+        if members["code"] != nil { members["code"] = "(hidden)" }
+        return .object(members)
     }
 }

@@ -8,6 +8,9 @@ extension Entity {
         isSecret && !["", "unknown", "unavailable"].contains(state) ? Self.hiddenState : state
     }
 
+    /// Whether its state or one of its attributes is a secret.
+    public var holdsSecret: Bool { isSecret || shown(attributes) != .object(attributes) }
+
     /// Whether an attribute is or holds a secret. Nil stands for the state.
     public func isSecret(attribute: String?) -> Bool {
         attribute.map { shown(attributes)[$0] != attributes[$0] ?? .null } ?? isSecret

@@ -124,7 +124,7 @@ public final class Entity {
             "range": range.map { [.number($0.lowerBound), .number($0.upperBound)] } ?? .null,
             "category": JSON(category), "hidden": .bool(isHidden), "discovered": .bool(isDiscovered),
             "unique_id": .string(uniqueID), "device": JSON(device?.name), "lets_in": .bool(canLetIn),
-            "area": JSON(area),
+            "area": JSON(area), "secret": .bool(isSecret),
             "actions": .array(actions.map { .string($0.name) }), "traits": .array(traits.sorted().map(JSON.string)),
         ]
     }

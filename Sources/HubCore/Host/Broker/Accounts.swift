@@ -105,7 +105,10 @@ final class Accounts {
         guard let broker = hub.settings.privateBroker, !personalRoles.contains(role) else { return "" }
         let address = broker.listen.asSeenByClients
         let rows = [
-            ["  mosquitto_sub", "-h \(address.host) -p \(address.port) -u \(name) -P \(password)"],
+            [
+                "  mosquitto_sub",
+                "-h \(address.host) -p \(address.port) -u \(name) -P \(password)\(broker.usesTLS ? " --cafile CA.pem" : "")",
+            ],
             [
                 "  Zigbee2MQTT",
                 "mqtt: {server: \"\(broker.usesTLS ? "mqtts" : "mqtt")://\(address)\", user: \(name), password: \"\(password)\"}",
@@ -130,7 +133,7 @@ final class Accounts {
             throw UsageError("Say what it is with --role: \(known.joined(separator: ", ")).")
         }
         guard rolesWithTopics.contains(role) == !topics.isEmpty else {
-            throw UsageError("A \(rolesWithTopics.joined(separator: " or ")), and nothing else, needs --topic.")
+            throw UsageError(topics.isEmpty ? "A \(role) needs --topic." : "A \(role) takes no --topic.")
         }
         let isPersonal = personalRoles.contains(role)
         guard isPersonal ? hub.grants.people(in: role).contains(person) : !arguments.has("--person") else {

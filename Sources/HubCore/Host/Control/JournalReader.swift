@@ -19,7 +19,7 @@ struct JournalReader {
         let types = JSON.array(try arguments.list("--type", .name).map(JSON.string))
         let subjects = filters.compactMap { filter -> JSON? in
             arguments["--\(filter.name)"].flatMap {
-                $0.isEmpty ? nil : ["\(EntityID(filter.domain, $0))", "$.\(filter.name)", .string($0)]
+                $0.isEmpty ? nil : ["\(EntityID($0) ?? EntityID(filter.domain, $0))", "$.\(filter.name)", .string($0)]
             }
         }
         func select(_ columns: String, after: Int, _ order: String, _ count: Int) throws(Failure) -> [[String]] {

@@ -25,7 +25,7 @@ enum Backup {
                 options: [.config]
             ) {
                 let report = try restore($0.arguments.operands[0], for: $0.setup())
-                Console.say("Done. What was there is kept beside it, with .before-TIME in its name.")
+                Console.say("Done. Any data that was there is kept beside it, with .before-TIME in its name.")
                 report.forEach(Console.say)
             },
         ]
@@ -96,7 +96,10 @@ enum Backup {
         key: Data, report: [String]
     ) {
         guard access(file, R_OK) == 0 else { throw Failure("\(OS.lastError).") }
-        try Database.inspect(file)
+        // The advice that comes with a damaged database is for the hub's own.
+        do { try Database.inspect(file) } catch {
+            throw Failure(error.description.split(separator: " It was left untouched.")[0].description)
+        }
         let database = try copyWithoutFiles(file, to: draft)
         guard let text = try? database.query("SELECT key FROM backup").first?.first,
             let key = Data(base64Encoded: text),

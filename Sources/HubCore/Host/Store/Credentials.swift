@@ -57,6 +57,7 @@ struct Credentials {
                 original.holders(unlike: restored)
             ),
             ("These work again. Take back any that should not:", restored.holders(unlike: present)),
+            ("These are not in the backup, and work no more:", present?.holders(missingFrom: restored) ?? []),
         ]
         return sections.flatMap { heading, holders in holders.isEmpty ? [] : [heading] + holders.map { "  \($0)" } }
     }
@@ -72,9 +73,13 @@ struct Credentials {
         }
     }
 
-    private func holders(unlike other: Credentials?) -> [String] {
+    private func holders(unlike other: Credentials?) -> [String] { holders { other?.rows[$0] != $1 } }
+
+    private func holders(missingFrom other: Credentials) -> [String] { holders { key, _ in other.rows[key] == nil } }
+
+    private func holders(where isMeant: (_ key: String, _ json: String) -> Bool) -> [String] {
         tables.flatMap { table in
-            rows.filter { $0.key.begins(with: table.prefix) && other?.rows[$0.key] != $0.value }
+            rows.filter { $0.key.begins(with: table.prefix) && isMeant($0.key, $0.value) }
                 .flatMap { table.holders(String($0.key.dropFirst(table.prefix.count)), $0.value) }.sorted()
         }.map(\.printable)
     }

@@ -6,6 +6,7 @@ import Templates
 /// Turns the YAML of one automation or script into triggers, conditions and steps. This part reads their values.
 final class Reader {
     unowned let engine: Engine
+    private(set) var namedEntities: [Entity] = []
     var blocks: [[Step]] = []
     /// Whether anything could read a variable. If not, a run makes none.
     var usesVariables = false
@@ -98,7 +99,9 @@ final class Reader {
     @discardableResult
     func entity(_ id: String, _ config: Config, _ key: String) -> Entity? {
         guard id == "sun.sun", hub.entities[EntityID(.sun, "sun")] == nil else {
-            return config.entity(id.lowercased(), key: key, among: hub.entities)
+            let entity = config.entity(id.lowercased(), key: key, among: hub.entities)
+            if let entity { namedEntities.append(entity) }
+            return entity
         }
         // It changes each minute, so it exists only where it is used.
         let entity = hub.declare(.sun, "sun")

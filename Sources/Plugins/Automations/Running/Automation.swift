@@ -32,7 +32,7 @@ final class Automation: Routine {
 
     override func admits(_ scope: Scope, trace: Trace) -> Bool {
         guard let objection = conditions.objection(in: scope) else { return true }
-        trace.end = engine.hub.entities.concealingSecrets(in: "not run: \(objection)")
+        trace.end = concealing("not run: \(objection)")
         return false
     }
 

@@ -16,6 +16,7 @@ class Routine {
     private(set) var variables = Assignments()
     private(set) var usesVariables = false
     private var mentionsThis = false
+    private var namedEntities: [Entity] = []
     private(set) var runs: [Run] = []
     private(set) var traces: [Trace] = []
     private(set) lazy var fingerprint = config.node.fingerprint(ignoring: "description")
@@ -73,6 +74,7 @@ class Routine {
         variables = reader.assignments(config, "variables")
         read(with: reader)
         mentionsThis = reader.mentionsThis
+        namedEntities = reader.namedEntities
         (blocks, usesVariables) = (reader.blocks, reader.usesVariables || !variables.isEmpty)
     }
 
@@ -120,7 +122,7 @@ class Routine {
                 try variables.assign(to: &scope.variables, in: engine.world, keepingGiven: true)
             }
         } catch {
-            trace.end = engine.hub.entities.concealingSecrets(in: "failed: \(error)")
+            trace.end = concealing("failed: \(error)")
             complain(error)
             return nil
         }
@@ -159,7 +161,17 @@ class Routine {
 
     final func complain(_ error: any Error) {
         if error is Engine.Runaway { return raiseAlarm("\(name) was stopped: \(error).") }
-        engine.hub.complain("\(name) failed: \(error).")
+        engine.hub.complain(concealing("\(name) failed: \(error)") + ".")
+    }
+
+    /// An error quotes the value that it is about, which a template may have made of a secret.
+    final func concealing(_ outcome: String) -> String {
+        let sentence = engine.hub.entities.concealingSecrets(in: outcome)
+        guard let failure = sentence.firstRange(of: "failed: "),
+            let first = sentence[failure.upperBound...].firstIndex(where: "'\"".contains),
+            let last = sentence.lastIndex(where: "'\"".contains), namedEntities.contains(where: \.holdsSecret)
+        else { return sentence }
+        return sentence[..<first] + Entity.hiddenState + sentence[last...].dropFirst()
     }
 
     private func hasRoom(_ trace: Trace) -> Bool {

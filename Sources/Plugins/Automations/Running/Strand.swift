@@ -110,7 +110,7 @@ final class Strand {
 
     func note(_ outcome: String) {
         if let step {
-            run.trace.add(step, engine.hub.entities.concealingSecrets(in: outcome), at: engine.hub.now.uptime)
+            run.trace.add(step, run.routine.concealing(outcome), at: engine.hub.now.uptime)
         }
     }
 

@@ -17,6 +17,7 @@ final class KeypadRoute {
                 guard let keeper = keepers[body["door"].string ?? keyring.likeliestDoor(for: message?.pin ?? "")] else {
                     throw Self.noKeypad
                 }
+                guard message != nil else { throw Reply.refused("malformed", "A PIN is 5 to 12 digits.") }
                 return WebResponse(keeper.answer(message, on: .web))
             })
     }

@@ -99,7 +99,7 @@ struct DeviceList {
         [
             "device": JSON(device.map { ($0.name.isEmpty ? $0.id : $0.name) }), "area": JSON(entity?.area),
             "entity": .string(label),
-            "state": JSON(entity?.state.abridged(to: 25)), "note": JSON(note),
+            "state": JSON(entity.map { $0.shown($0.state).abridged(to: 25) }), "note": JSON(note),
         ]
     }
 

@@ -14,7 +14,10 @@ enum Codes {
 
     static func isName(_ name: String) -> Bool {
         let letters = String(decoding: name.lowercased().utf8.filter { $0 >= UInt8(ascii: "a") }, as: UTF8.self)
-        return letters == "pin" || names.contains { letters.contains($0) }
+        // The last word decides, so that `master_pin` is a code and `max_pin_length` is not.
+        let phrases = name.lowercased().split { !$0.isLetter && !$0.isNumber && $0 != "_" && $0 != " " }
+        return names.contains { letters.contains($0) }
+            || phrases.contains { $0.split { $0 == "_" || $0 == " " }.last == "pin" }
     }
 
     static func isState(of platform: String, _ settings: Settings) -> Bool {

@@ -90,8 +90,8 @@ final class MQTTEntity {
         guard let entity else { return }
         (entity.isDiscovered, entity.isEntrance) = (isDiscovered, entrance != nil || isGarageDoor)
         for apply in exchange(&describe, with: []) { apply(entity) }
-        if entity.isSecret { readTopics.forEach(hub.claims.keepOffDisk) }
-        if entity.isSecret || entity.canLetIn { outlets.map(\.topic).forEach(hub.claims.keepOffDisk) }
+        // A copy from before a power cut would show a lock as it once was.
+        if entity.isSecret || entity.canLetIn { (readTopics + outlets.map(\.topic)).forEach(hub.claims.keepOffDisk) }
         if !actions.isEmpty || earlier != nil { entity.onAction(only: Set(actions.keys), obey) }
         limitBroker()
         show()
@@ -121,6 +121,8 @@ final class MQTTEntity {
 
     func show() {
         guard let entity else { return }
+        // A lock's list of users holds their codes.
+        if state.utf8.first == UInt8(ascii: "{"), Codes.isName(state) { entity.isSecret = true }
         entity.attributes = furtherAttributes.isEmpty ? attributes : furtherAttributes.merging(attributes) { $1 }
         entity.state = isAvailable ? state : "unavailable"
     }

@@ -89,7 +89,7 @@ enum AlarmPlatform: Platform {
     private static func check(_ command: Command, against code: String, on alarm: MQTTEntity, wrongCodes: WrongPins)
         throws(Reply)
     {
-        let refusal = Reply.refused("not_allowed", "code is missing or wrong.")
+        let refusal = Reply.refused("not_allowed", "The code is missing or wrong.")
         guard let given = command["code"].string, let id = alarm.entity?.id else { throw refusal }
         // With these two words the panel checks the code itself.
         if ["REMOTE_CODE", "REMOTE_CODE_TEXT"].contains(code) { return }

@@ -78,6 +78,7 @@ export function fieldControl(id, action, field, label, { read = (entity) => valu
   return follow(id, input, (entity) => {
     if (isBeingSet || outcomes.get(id)?.isWaiting) return;
     const value = read(entity);
+    if (input instanceof HTMLInputElement && input.type === "password") input.placeholder = value === "(hidden)" ? "Set, and hidden" : "Not set";
     if (input.type === "checkbox") input.checked = value === true;
     else input.value = /^(unknown|unavailable|\(hidden\))$/.test(value) ? "" : value ?? (input.type === "range" ? input.min : "");
   });

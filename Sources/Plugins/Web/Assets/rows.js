@@ -24,7 +24,7 @@ export function mainControl(entity) {
   if (actions.includes("set_temperature") && attributes.temperature != null) return one(stepper(id, "temperature", name));
   if (actions.includes("select_option")) return one(fieldControl(id, "select_option", { name: "option", type: "choice", options: attributes.options ?? [] }, name), ...actions);
   if (/^(input_)?(number|text)$/.test(domain)) {
-    const type = domain.endsWith("number") ? "number" : attributes.mode === "password" ? "password" : "text";
+    const type = entity.secret ? "password" : domain.endsWith("number") ? "number" : "text";
     return one(fieldControl(id, "set_value", { name: "value", type, min: range?.[0], max: range?.[1], step: attributes.step }, name), ...actions);
   }
   if (!BUTTONS[domain] && !entity.lets_in && actions.includes("turn_on") && (states.join() === "on,off" || domain === "group")) return one(powerSwitch(id), "turn_off");

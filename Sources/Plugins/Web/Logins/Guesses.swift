@@ -109,7 +109,9 @@ final class Guesses {
     }
 
     private func countWrong(_ guess: [String], on ownLock: String?, _ message: String) -> Reply {
-        let sentence = "A wrong password or PIN came from the web page."
+        let sentence =
+            ownLock == nil
+            ? "A wrong password or PIN came from the web page." : "A wrong password came for the login \(guess[0])."
         // While the shared lock holds, a name that is known gets the same answer as one that is not.
         let lockedOut = wrongPins.refusal(on: WrongPins.webLogin)
         let isNew = wrongPins.noteIfNew(guess)
