@@ -1,5 +1,5 @@
 HUBD := .build/release/hubd
-LIBRARIES := libcjson-dev libmosquitto-dev libsodium-dev libsqlite3-dev libyaml-dev \
+LIBRARIES := libmosquitto-dev libsodium-dev libsqlite3-dev libyaml-dev \
 	libbluetooth-dev libgpiod-dev libpcre2-dev libssl-dev libsystemd-dev libcurl4-openssl-dev libmicrohttpd-dev libqrencode-dev \
 	libasound2-dev libkissfft-dev libsamplerate0-dev libsndfile1-dev
 # Debian's own Swift keeps its static runtime in a further package.

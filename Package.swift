@@ -75,9 +75,9 @@ let package = Package(
         .executableTarget(name: "hubd", dependencies: ["HubCore", "BuiltInPlugins"]),
         .target(
             name: "HubCore",
-            dependencies: ["CJSON", "CLinux", "CMosquitto", "CSQLite", "CSystemd", "CYaml", "Sealing"],
+            dependencies: ["CLinux", "CMosquitto", "CSQLite", "CSystemd", "CYaml", "Sealing"],
             exclude: [
-                "Host/System/CJSON", "Host/System/CLinux", "Host/System/CSystemd", "Host/MQTT/CMosquitto",
+                "Host/System/CLinux", "Host/System/CSystemd", "Host/MQTT/CMosquitto",
                 "Host/Store/CSQLite", "Host/YAML/CYaml",
             ]),
         .target(name: "HubTesting", dependencies: ["HubCore"]),
@@ -101,7 +101,6 @@ let package = Package(
         .testTarget(name: "EndToEndTests", dependencies: ["HubCore"]),
 
         .systemLibrary(name: "CLinux", path: "Sources/HubCore/Host/System/CLinux"),
-        library("CJSON", in: "HubCore/Host/System", pkgConfig: "libcjson", apt: "libcjson-dev"),
         library("CMosquitto", in: "HubCore/Host/MQTT", pkgConfig: "libmosquitto", apt: "libmosquitto-dev"),
         library("CSQLite", in: "HubCore/Host/Store", pkgConfig: "sqlite3", apt: "libsqlite3-dev"),
         library("CYaml", in: "HubCore/Host/YAML", pkgConfig: "yaml-0.1", apt: "libyaml-dev"),

@@ -5,7 +5,7 @@ import HubTesting
 import Signals
 import Testing
 
-/// Adds all that an outside package can: a domain, a relay, a sensor, and entities that take words.
+/// Adds all that an outside package can: a domain, a relay and a sensor.
 private final class Outsider: Plugin {
     static let key = "outsider"
     static let layout = Layout.single
@@ -38,10 +38,6 @@ private final class Outsider: Plugin {
         hub.declare(.init(word: "feeder"), "cat").onAction {
             hub.log("got \($0.name) \($0["grams"].text)")
             return .ok
-        }
-        hub.declare(.light, "old").onCommand { word, _ in
-            hub.log("got \(word)")
-            return word == "1" ? .refused("malformed", "No.") : .ok
         }
         hub.subscribe("open") { _ in hub.send("OPEN", to: EntityID(.cover, "main"), by: "outsider") }
     }
@@ -135,16 +131,6 @@ private final class Outsider: Plugin {
             hub.send("FEED 500", to: EntityID(.init(word: "feeder"), "cat"))?.message
                 == "grams must be a number from 5 to 200.")
         #expect(got(hub) == ["feed 30", "feed 40", "feed 50"])
-    }
-
-    @Test func aPluginThatTakesWordsStillGetsThem() throws {
-        let hub = try outsiders()
-        for payload in [
-            " blink twice", #"{"brightness":128}"#, #"{"brightness":1}"#, #"{"own":1}"#, #"{"action":"toggle"}"#,
-        ] {
-            hub.receive("hub/light/old/set", payload)
-        }
-        #expect(got(hub) == ["BLINK TWICE", "50", "1", "ON", #"{"OWN":1}"#, "ON"])
     }
 
     @Test func outsideDriversMoveADoorButNotOnOldNews() throws {

@@ -16,6 +16,7 @@ extension DomainDescriptor {
             })
         return DomainDescriptor(
             .init(word: "text"), "A text that can be set.",
-            actions: [Action("set_value", "Sets it.", fields: [value.required.bare])], valueAction: "set_value")
+            actions: [Action("set_value", "Sets it.", fields: [value.takingText.required.bare])],
+            valueAction: "set_value")
     }
 }

@@ -20,26 +20,8 @@ struct Dispatcher {
     func perform(written: JSON, on entity: Entity, from origin: Origin) -> Reply {
         Reply(catching: {
             try permit(entity)
-            guard let handler = entity.handler else { throw Self.takesNone(entity) }
-            let reading = Result { () throws(Reply) in try WrittenCommand(entity: entity, origin: origin).read(written)
-            }
-            // A plugin that takes words may have words of its own, and gets them as they were written.
-            guard case .words(let obey) = handler else { return perform(try reading.get(), on: entity) }
-            let (command, text) = (try? reading.get(), (written.string ?? written.text).trimmed.uppercased())
-            if written.object != nil, let command, case let reply = perform(command, on: entity),
-                reply.error != "malformed"
-            {
-                return reply
-            }
-            let firstWord = String(text.prefix { $0 != " " })
-            if let action = command.flatMap({ entity.domain[$0.name] })
-                ?? entity.actions.first(where: { $0.word == firstWord })
-            {
-                try admit(action, from: origin, on: entity)
-                return runtime.entrances.recording(action, on: entity, from: origin) { obey(text, origin) }
-            }
-            if origin == .broker, let limit = entity.brokerLimit { throw limit.refusal }
-            return obey(text, origin)
+            guard entity.takesCommands else { throw Self.takesNone(entity) }
+            return perform(try WrittenCommand(entity: entity, origin: origin).read(written), on: entity)
         })
     }
 
@@ -50,25 +32,15 @@ struct Dispatcher {
             if ![nil, [:]].contains(command.data["variables"]) { try permit(nil) }
             guard let handler = entity.handler else { throw Self.takesNone(entity) }
             let (action, checked) = try check(command, on: entity)
-            switch handler {
-            case .typed(let obey):
-                entity.changes.isObeying = true
-                let reply = runtime.entrances.recording(action, on: entity, from: command.origin) {
-                    Commands(runtime: runtime).acting(for: caller(within: entity)) { obey(checked) }
-                }
-                entity.changes.isObeying = false
-                for hook in runtime.hooks.command where reply.error == nil {
-                    hook("\(entity.id.domain.word).\(command.name)", command, entity)
-                }
-                return reply
-            case .words(let obey):
-                var reply = Reply.refused("malformed", "\(entity.id) does not take \(action.name).")
-                let words = WrittenCommand(entity: entity, origin: command.origin).words(for: checked, action)
-                return runtime.entrances.recording(action, on: entity, from: command.origin) {
-                    for word in words where reply.error != nil { reply = obey(word, command.origin) }
-                    return reply
-                }
+            entity.changes.isObeying = true
+            let reply = runtime.entrances.recording(action, on: entity, from: command.origin) {
+                Commands(runtime: runtime).acting(for: caller(within: entity)) { handler(checked) }
             }
+            entity.changes.isObeying = false
+            for hook in runtime.hooks.command where reply.error == nil {
+                hook("\(entity.id.domain.word).\(command.name)", command, entity)
+            }
+            return reply
         })
     }
 
@@ -145,7 +117,7 @@ struct Dispatcher {
             do { try action.adjust?(&command, entity) } catch { throw .refused("malformed", "\(error)") }
             // What the entity lacks is removed only after `adjust`, since a brightness of 0 switches off even a light
             // that does not dim.
-            for field in action.fields ?? [] where !entity.takes(field) { command.data[field.name] = nil }
+            for field in action.fields ?? [] where !entity.has(field.trait) { command.data[field.name] = nil }
             if command.name == action.name { return (action, command) }
             seen.append(action.name)
         }
@@ -171,9 +143,4 @@ struct Dispatcher {
     private static func takesNone(_ entity: Entity) -> Reply {
         .refused("malformed", "\(entity.id) takes no commands.")
     }
-}
-
-extension Entity {
-    /// A plugin that takes words says no traits, so it is tried with everything.
-    func takes(_ field: Field) -> Bool { if case .words = handler { true } else { has(field.trait) } }
 }

@@ -1,4 +1,4 @@
-/// Translates between commands and what is written on `set` topics: `OPEN`, `START 90`, `40` or a JSON object.
+/// Reads a command from what is written on `set` topics: `OPEN`, `START 90`, `40` or a JSON object.
 struct WrittenCommand {
     let entity: Entity
     let origin: Origin
@@ -13,16 +13,6 @@ struct WrittenCommand {
         } else {
             try read((written.string ?? written.text).trimmed)
         }
-    }
-
-    /// The words to try on a plugin that takes words, the most exact first.
-    func words(for command: Command, _ action: Action) -> [String] {
-        let values = bareFields(of: action).compactMap { command[$0.name].scalarText?.uppercased() }
-        let word = [action.word].compactMap(\.self)
-        guard action.name == entity.domain.valueAction else {
-            return word.isEmpty ? [] : [(word + values).joined(separator: " ")]
-        }
-        return values + word
     }
 
     private func read(_ text: String) throws(Reply) -> Command {
@@ -71,6 +61,6 @@ struct WrittenCommand {
     }
 
     private func bareFields(of action: Action) -> [Field] {
-        action.fields?.filter { $0.isBare && entity.takes($0) } ?? []
+        action.fields?.filter { $0.isBare && entity.has($0.trait) } ?? []
     }
 }

@@ -106,7 +106,7 @@ final class Rendering {
     func spelling(of name: String, whoseValueIs value: Value) -> String? {
         guard value.number != nil, let text = variables[Template.spelling(of: name)]?.string else { return nil }
         // The template may have set the variable since.
-        return Value(reading: text) == value ? text : nil
+        return Value(reading: text).number == value.number ? text : nil
     }
 
     /// Looks up an entity, and charges for its attributes, which are converted each time.

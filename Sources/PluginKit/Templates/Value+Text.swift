@@ -54,8 +54,28 @@ extension Value {
 
     /// Reads JSON. Unlike `JSON`, it keeps the order of members and tells 21.0 from 21, both of which a template can see.
     public init?(json bytes: [UInt8]) {
-        guard let value = PayloadReader.read(bytes) else { return nil }
+        guard let value = try? JSONReader.read(bytes, with: Value.init(takenFrom:)) else { return nil }
         self = value
+    }
+
+    private init(takenFrom reader: inout JSONReader) throws(Failure) {
+        switch try reader.next() {
+        case .null: self = .null
+        case .bool(let flag): self = .bool(flag)
+        case .integer(let whole): self = .int(whole)
+        case .float(let number): self = .float(number)
+        case .digits(let text), .string(let text): self = .string(text)
+        case .array:
+            var items: [Value] = []
+            while try reader.hasItem() { items.append(try Value(takenFrom: &reader)) }
+            self = .list(items)
+        case .object:
+            var pairs: [Pair] = []
+            while let key = try reader.nextKey() {
+                pairs.append(Pair(key: .string(key), value: try Value(takenFrom: &reader)))
+            }
+            self.init(pairs: pairs)
+        }
     }
 
     /// A message's payload under `name`, and under `name_json` too if it is JSON. It is parsed once for all who ask.
@@ -88,6 +108,7 @@ extension Value {
             case .null: .null
             case .bool(let flag): .bool(flag)
             case .number(let number): Int(exactly: number).map(Value.int) ?? .float(number)
+            case .digits(let digits): Int(digits).map(Value.int) ?? .string(digits)
             case .string(let text): .string(text)
             case .array(let items): .list(items.map(Value.init))
             case .object(let members): Value(members: members.sorted(by: \.key).map { ($0.key, Value($0.value)) })
@@ -105,7 +126,8 @@ extension Value {
         switch self {
         case .null, .undefined: .null
         case .bool(let flag): .bool(flag)
-        case .int, .float: .number(number ?? 0)
+        case .int(let whole): JSON(whole)
+        case .float(let number): .number(number)
         case .list(let items), .tuple(let items): .array(items.map(\.json))
         case .dictionary(let pairs): .object(Dictionary(pairs.map { ($0.key.text, $0.value.json) }) { $1 })
         case .time(let time): .string(time.text(separator: "T"))

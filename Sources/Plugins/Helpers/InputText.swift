@@ -28,7 +28,7 @@ final class InputText: Plugin {
             helper.entity.isSecret = true
             helper.entity.attributes["mode"] = "password"
         }
-        let initial = Format(example: "a word", placeholder: "") { $0.printable }
+        let initial = Format(example: "a word", placeholder: "") { $0.printableLines }
         helper.entity.state =
             config.optional("initial", helper.entity.isSecret ? initial.secret : initial) ?? helper.keptState
             ?? "unknown"
@@ -40,7 +40,7 @@ final class InputText: Plugin {
                         ["text": .string(text), "pattern": .string($0)], in: world)
                 } ?? "True"
             return fits == "True"
-                ? helper.set(text.printable) : .refused("malformed", "value does not fit its pattern.")
+                ? helper.set(text.printableLines) : .refused("malformed", "value does not fit its pattern.")
         }
     }
 }

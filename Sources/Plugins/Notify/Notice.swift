@@ -37,7 +37,14 @@ struct Notice: Codable, Equatable, Sendable {
 
     /// ntfy turns a message of over 4,096 bytes into an attachment.
     init(_ kind: String, _ message: String, title: String? = nil, entity: String? = nil) {
-        func cut(_ text: String, to bytes: Int) -> String { String(decoding: text.utf8.prefix(bytes), as: UTF8.self) }
+        func cut(_ text: String, to bytes: Int) -> String {
+            var room = bytes
+            return String(
+                text.prefix {
+                    room -= $0.utf8.count
+                    return room >= 0
+                })
+        }
         (self.kind, self.message, self.title, self.entity) = (
             kind, cut(message, to: 4000), title.map { cut($0, to: 200) }, entity
         )

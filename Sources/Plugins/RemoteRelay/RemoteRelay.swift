@@ -8,8 +8,14 @@ public final class RemoteRelay: Plugin {
     public static let help = Help("A relay on one device, which this hub pulses for another hub's door.").adding(
         deviceHelp)
     public static var extensions: [any Extension] {
-        // It has no actions, so that no automation can press the button of a door whose rules are elsewhere.
-        [DomainDescriptor(EntityID.Domain(word: key), "A relay that only another hub can pulse.", states: ["online"])]
+        let actions = [
+            Action(
+                "pulse", "Presses the button.", word: "PULSE",
+                fields: [Field.text("length").required.bare, Field.text("time").required.bare]),
+            Action("release", "Lets the button go.", word: "OFF"),
+        ]
+        let summary = "A relay that only another hub can pulse."
+        return [DomainDescriptor(EntityID.Domain(word: key), summary, states: ["online"], actions: actions)]
     }
 
     /// The other hub decided on a pulse for that moment, not for when a frozen broker or hub thaws.
@@ -24,14 +30,18 @@ public final class RemoteRelay: Plugin {
         hub.onStart(show)
         hub.claims.prioritize(topic: hub.topics.of(entity.id, "set"))
         var lastOrder: Date?
-        entity.onCommand { [unowned entity] command, origin in
-            if command == "OFF" {
+        entity.onAction { [unowned entity] command in
+            let origin = command.origin
+            if command.name == "release" {
                 output.set(on: false)
                 return .ok
             }
-            let words = command.split(separator: " ").map(String.init)
-            guard words.count == 3, words[0] == "PULSE", let time = Date(rfc3339: words[2]),
-                let length = try? Format.pulse.parse(words[1])
+            // The door's rules are at the other hub, so nothing here may press its button.
+            guard origin == .broker else {
+                return .refused("not_allowed", "Only the door's own hub pulses this relay.")
+            }
+            guard let time = command["time"].string.flatMap(Date.init(rfc3339:)),
+                let length = try? Format.pulse.parse(command["length"].string ?? "")
             else { return .refused("malformed", "Send OFF, or PULSE, its length and the time.") }
             guard abs(hub.now.date.timeIntervalSince(time)) <= Self.freshness, output.isOnline else {
                 let cause =

@@ -24,7 +24,7 @@ public struct Listing {
         case .bool(let flag): flag ? "yes" : "no"
         case .array(let items): items.map(cell).joined(separator: ", ")
         case .string(let text): Date(rfc3339: text).map { LocalTime.text($0) } ?? text
-        case .number, .object: value.text
+        case .number, .digits, .object: value.text
         }
     }
 }

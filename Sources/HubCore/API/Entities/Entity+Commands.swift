@@ -1,23 +1,12 @@
 // Taking commands.
 extension Entity {
-    enum Handler {
-        case typed((Command) -> Reply)
-        case words((String, Origin) -> Reply)
-    }
-
     /// Takes the actions of its domain, from wherever they come. Each is allowed, and its data has been checked.
     ///
     /// With `only` it takes no others, whatever its traits.
     public func onAction(only names: Set<String>? = nil, _ handler: @escaping (Command) -> Reply) {
-        (self.handler, ownActions) = (.typed(handler), names)
+        self.handler = handler
+        ownActions = names
         noteNewKind()
-    }
-
-    /// Takes commands as words, trimmed and in upper case. Retained ones never arrive.
-    ///
-    /// An action arrives as its ``Action/word``. Prefer ``onAction(_:)``, which gets the data too.
-    public func onCommand(_ handler: @escaping (_ command: String, _ origin: Origin) -> Reply) {
-        self.handler = .words(handler)
     }
 
     /// Lets clients of the broker, who could be anyone, have only these actions. For any other they get `refusal`.
@@ -36,10 +25,7 @@ extension Entity {
 
     /// Those of them that a dashboard can use.
     public var actionsForBroker: [Action] {
-        actions.filter { action in
-            brokerLimit?.actions.contains(action.name) != false
-                && commandsFromBroker.map { action.word.map($0.contains) ?? !$0.isEmpty } != false
-        }
+        actions.filter { brokerLimit?.actions.contains($0.name) != false }
     }
 
     func takes(_ action: Action) -> Bool { has(action.trait) && ownActions?.contains(action.name) != false }

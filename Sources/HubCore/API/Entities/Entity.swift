@@ -71,8 +71,6 @@ public final class Entity {
     public var isDiscovered = false
     /// What an `event` entity can ``fire(_:)``.
     public var eventTypes = ["pressed"]
-    /// The words that its ``onCommand(_:)`` accepts from the broker, so that dashboards offer no other. Nil for all.
-    public var commandsFromBroker: [String]?
     /// Brings about a state for `hubd test`, where setting `state` alone would not reach the plugin's rules.
     public var onPretend: ((_ state: String) throws(Failure) -> Void)?
 
@@ -97,7 +95,7 @@ public final class Entity {
 
     unowned let runtime: Hub
     let changes: EntityChanges
-    var handler: Handler?
+    var handler: ((Command) -> Reply)?
     /// Nil if it takes all the actions for which it has the traits.
     var ownActions: Set<String>?
     var brokerLimit: (actions: Set<String>, refusal: Reply)?
@@ -164,7 +162,7 @@ public final class Entity {
         (self.uniqueID, presence) = (uniqueID, .added)
         // The same object comes back if the configuration names it.
         (title, device, ownArea, deviceClass, unit, range) = (nil, nil, nil, nil, nil, nil)
-        (traits, isEntrance, affectedDoor, commandsFromBroker) = ([], true, nil, nil)
+        (traits, isEntrance, affectedDoor) = ([], true, nil)
         (isHidden, isDiscovered, labels) = (false, false, [])
         (category, eventTypes) = (nil, ["pressed"])
         isSecretAttribute = nil

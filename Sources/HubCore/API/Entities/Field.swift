@@ -5,6 +5,8 @@ public struct Field {
     public private(set) var isRequired = false
     /// The trait without which an entity passes over it.
     private(set) var trait: String?
+    /// It takes a text as it stands, so `+15555550100` or `1.50` must not be read as a number on the way to it.
+    public private(set) var takesText = false
     private(set) var isBare = false
     private(set) var isBarredToBroker = false
     /// What it takes, as in "a number from 0 to 255". Some of that depends on the entity.
@@ -25,6 +27,9 @@ public struct Field {
 
     /// The same field, which clients of the broker may not give, even where they may have the action.
     public var notFromBroker: Field { changed { $0.isBarredToBroker = true } }
+
+    /// The same field, which ``takesText``.
+    public var takingText: Field { changed { $0.takesText = true } }
 
     /// The same field, which an entity without this trait passes over.
     public func needing(_ trait: String) -> Field { changed { $0.trait = trait } }
@@ -53,7 +58,7 @@ extension Field {
 
     /// A text. A number is taken as its digits.
     public static func text(_ name: String) -> Field {
-        Field(name, expects: { _ in "a text" }, read: { value, _ in value.scalarText.map(JSON.string) })
+        Field(name, expects: { _ in "a text" }, read: { value, _ in value.scalarText.map(JSON.string) }).takingText
     }
 
     /// True or false, also as `on`, `off`, `yes`, `no`, 1 or 0.
@@ -148,6 +153,7 @@ extension Field {
                     JSON.string)
             }
         ).changed { $0.shape = { ["type": "choice", "options": .array((words($0) ?? []).map(JSON.string))] } }
+            .takingText
     }
 
     private static func describe(_ range: ClosedRange<Double>) -> String {

@@ -1,65 +1,77 @@
-import CJSON
-
-// cJSON, because JSONDecoder can only find the type of a value by trying each, and JSONEncoder is as slow.
+// JSON from and to text. JSONDecoder can only find the type of a value by trying each, and JSONEncoder is as slow.
 extension JSON {
     /// Throws for anything but one whole JSON value within the nesting limit.
     public init(parsing bytes: [UInt8]) throws(Failure) {
-        let root = (bytes + [0]).withUnsafeBufferPointer { terminated in
-            terminated.withMemoryRebound(to: CChar.self) { cJSON_ParseWithLengthOpts($0.baseAddress, $0.count, nil, 1) }
-        }
-        guard let root else { throw Failure("it is not valid JSON") }
-        defer { cJSON_Delete(root) }
-        try self.init(root, depth: 0)
+        self = try JSONReader.read(bytes, with: JSON.init(takenFrom:))
     }
 
-    var printed: String {
-        let root = node
-        let text = cJSON_PrintUnformatted(root)
-        defer {
-            cJSON_Delete(root)
-            cJSON_free(text)
-        }
-        return text.map { String(cString: $0) } ?? "null"
-    }
-
-    private var node: UnsafeMutablePointer<cJSON>? {
-        switch self {
-        case .null: return cJSON_CreateNull()
-        case .bool(let flag): return cJSON_CreateBool(flag ? 1 : 0)
-        case .number(let number):
-            return cJSON_CreateRaw(Int(exactly: number).map(String.init) ?? (number.isFinite ? "\(number)" : "null"))
-        case .string(let text): return cJSON_CreateString(text)
-        case .array(let items):
-            let array = cJSON_CreateArray()
-            for item in items { cJSON_AddItemToArray(array, item.node) }
-            return array
-        case .object(let members):
-            let object = cJSON_CreateObject()
-            for key in members.keys.sorted() { cJSON_AddItemToObject(object, key, members[key]?.node) }
-            return object
-        }
-    }
-
-    private init(_ node: UnsafeMutablePointer<cJSON>, depth: Int) throws(Failure) {
-        guard depth <= Limit.nesting else { throw Failure("it is nested more than \(Limit.nesting) deep") }
-        let children = sequence(state: node.pointee.child) { next in
-            defer { next = next?.pointee.next }
-            return next
-        }
-        switch node.pointee.type & 0xFF {
-        case cJSON_True: self = .bool(true)
-        case cJSON_False: self = .bool(false)
-        case cJSON_Number: self = .number(node.pointee.valuedouble)
-        case cJSON_String: self = .string(String(cString: node.pointee.valuestring))
-        case cJSON_Array:
+    private init(takenFrom reader: inout JSONReader) throws(Failure) {
+        switch try reader.next() {
+        case .null: self = .null
+        case .bool(let flag): self = .bool(flag)
+        case .integer(let whole): self.init(whole)
+        case .digits(let digits): self = .digits(digits)
+        case .float(let number): self = .number(number)
+        case .string(let text): self = .string(text)
+        case .array:
             var items: [JSON] = []
-            for child in children { items.append(try JSON(child, depth: depth + 1)) }
+            while try reader.hasItem() { items.append(try JSON(takenFrom: &reader)) }
             self = .array(items)
-        case cJSON_Object:
-            var members = [String: JSON](minimumCapacity: Int(cJSON_GetArraySize(node)))
-            for child in children { members[String(cString: child.pointee.string)] = try JSON(child, depth: depth + 1) }
+        case .object:
+            var members: [String: JSON] = [:]
+            while let key = try reader.nextKey() { members[key] = try JSON(takenFrom: &reader) }
             self = .object(members)
-        default: self = .null
         }
+    }
+
+    /// The value on one line, with sorted keys, so that equal values give equal text.
+    public var text: String {
+        var bytes: [UInt8] = []
+        write(to: &bytes)
+        return String(decoding: bytes, as: UTF8.self)
+    }
+
+    private func write(to bytes: inout [UInt8]) {
+        switch self {
+        case .null: bytes += "null".utf8
+        case .bool(let flag): bytes += (flag ? "true" : "false").utf8
+        case .number(let number):
+            bytes += (Int(exactly: number).map(String.init) ?? (number.isFinite ? "\(number)" : "null")).utf8
+        case .digits(let digits): bytes += digits.utf8
+        case .string(let text): Self.write(text, to: &bytes)
+        case .array(let items):
+            bytes.append(UInt8(ascii: "["))
+            for (index, item) in items.enumerated() {
+                if index > 0 { bytes.append(UInt8(ascii: ",")) }
+                item.write(to: &bytes)
+            }
+            bytes.append(UInt8(ascii: "]"))
+        case .object(let members):
+            bytes.append(UInt8(ascii: "{"))
+            for (index, key) in members.keys.sorted().enumerated() {
+                if index > 0 { bytes.append(UInt8(ascii: ",")) }
+                Self.write(key, to: &bytes)
+                bytes.append(UInt8(ascii: ":"))
+                members[key]?.write(to: &bytes)
+            }
+            bytes.append(UInt8(ascii: "}"))
+        }
+    }
+
+    private static func write(_ text: String, to bytes: inout [UInt8]) {
+        bytes.append(UInt8(ascii: "\""))
+        for byte in text.utf8 {
+            switch Unicode.Scalar(byte) {
+            case "\"", "\\": bytes += [UInt8(ascii: "\\"), byte]
+            case " "...: bytes.append(byte)
+            case "\u{8}": bytes += "\\b".utf8
+            case "\u{C}": bytes += "\\f".utf8
+            case "\n": bytes += "\\n".utf8
+            case "\r": bytes += "\\r".utf8
+            case "\t": bytes += "\\t".utf8
+            default: bytes += "\\u00\(byte >> 4)\(String(byte & 15, radix: 16))".utf8
+            }
+        }
+        bytes.append(UInt8(ascii: "\""))
     }
 }

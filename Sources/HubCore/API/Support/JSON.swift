@@ -1,11 +1,12 @@
 import FoundationEssentials
-import Glibc
 
 /// A JSON value: the attributes of an entity, the details of an event, or a parsed payload.
 public enum JSON: Equatable, Sendable {
     case null
     case bool(Bool)
     case number(Double)
+    /// A whole number that a `Double` would round, such as a card's. `JSON(number)` picks the right case.
+    case digits(String)
     case string(String)
     case array([JSON])
     case object([String: JSON])
@@ -22,15 +23,20 @@ public enum JSON: Equatable, Sendable {
 
     /// A finite number, also one written as a string, as many devices do.
     public var number: Double? {
-        let number = if case .number(let number) = self { number } else { string.flatMap(Double.init) }
+        let number: Double? =
+            switch self {
+            case .number(let number): number
+            case .digits(let text), .string(let text): Double(text)
+            default: nil
+            }
         return number?.isFinite == true ? number : nil
     }
 
     /// A string as it is, or a number or a flag as it is written. Nil for anything else.
     public var scalarText: String? { string ?? (bool != nil || number != nil ? text : nil) }
 
-    /// The value on one line, with sorted keys, so that equal values give equal text.
-    public var text: String { printed }
+    /// A whole number with all its digits.
+    public init(_ whole: Int) { self = whole.magnitude <= 1 << 53 ? .number(Double(whole)) : .digits(String(whole)) }
 
     /// A string, or `null`.
     public init(_ text: String?) { self = text.map(JSON.string) ?? .null }
@@ -50,13 +56,8 @@ public enum JSON: Equatable, Sendable {
     }
 
     package static func decode<Value: Decodable>(_ bytes: some Sequence<UInt8>) throws -> Value {
-        // A house's announcements are stored as texts, for which cJSON is ten times as fast. It would cut one at a NUL.
-        if Value.self == String.self, case let all = Array(bytes),
-            strstr(String(decoding: all, as: UTF8.self), "\\u0000") == nil,
-            let text = try JSON(parsing: all).string as? Value
-        {
-            return text
-        }
+        // A house's announcements are stored as texts, for which JSONDecoder takes ten times as long.
+        if Value.self == String.self, let text = try JSON(parsing: Array(bytes)).string as? Value { return text }
         let decoder = JSONDecoder()
         decoder.nonConformingFloatDecodingStrategy = .convertFromString(
             positiveInfinity: "inf", negativeInfinity: "-inf", nan: "nan")
@@ -72,6 +73,7 @@ extension JSON: Encodable {
         case .null: try container.encodeNil()
         case .bool(let flag): try container.encode(flag)
         case .number(let number): try container.encode(number.isFinite ? number : nil)
+        case .digits(let digits): try container.encode(Decimal(string: digits))
         case .string(let text): try container.encode(text)
         case .array(let items): try container.encode(items)
         case .object(let members): try container.encode(members)
@@ -84,7 +86,7 @@ extension JSON: ExpressibleByStringInterpolation, ExpressibleByBooleanLiteral, E
 {
     public init(stringLiteral text: String) { self = .string(text) }
     public init(booleanLiteral flag: Bool) { self = .bool(flag) }
-    public init(integerLiteral number: Int) { self = .number(Double(number)) }
+    public init(integerLiteral number: Int) { self.init(number) }
     public init(arrayLiteral items: JSON...) { self = .array(items) }
     public init(dictionaryLiteral members: (String, JSON)...) { self = .object(Dictionary(members) { $1 }) }
 }

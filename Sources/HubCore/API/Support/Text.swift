@@ -13,12 +13,17 @@ extension StringProtocol {
         return String(text[first...last])
     }
 
-    /// With control characters replaced, so that outside text cannot forge a log line or steer a terminal.
-    public var printable: String {
+    /// On one line and with control characters replaced, so that outside text cannot forge a log line or steer a terminal.
+    public var printable: String { replacingControls { $0.properties.isWhitespace ? " " : "?" } }
+
+    /// The same for a state, which keeps its line breaks and tabs.
+    public var printableLines: String { replacingControls { "\n\r\t".unicodeScalars.contains($0) ? $0 : "?" } }
+
+    private func replacingControls(with replacement: (Unicode.Scalar) -> Unicode.Scalar) -> String {
         let text = String(self)
         if text.utf8.allSatisfy({ (32..<127).contains($0) }) { return text }
-        return String(
-            String.UnicodeScalarView(unicodeScalars.map { $0.properties.generalCategory == .control ? "?" : $0 }))
+        let scalars = text.unicodeScalars.map { $0.properties.generalCategory == .control ? replacement($0) : $0 }
+        return String(String.UnicodeScalarView(scalars))
     }
 
     /// Cut to so many characters, with `...` for the rest.

@@ -27,7 +27,3 @@ public final class HubTimer {
         generation += 1
     }
 }
-
-/// The name that the first release had for it.
-@available(*, deprecated, renamed: "HubTimer")
-public typealias Alarm = HubTimer

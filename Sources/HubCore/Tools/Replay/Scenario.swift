@@ -9,7 +9,10 @@ final class Scenario {
         ) { call in
             var call = call
             let file = call.arguments.operands[0]
-            let own = try? Document(path: file, text: nil).root["config"]?.value
+            let own: YAMLNode?
+            do { own = try Document(path: file, text: nil).root["config"]?.value } catch {
+                throw UsageError("\(error)")
+            }
             if !call.arguments.has("--config"), let own, let path = own.text {
                 call.arguments.values["--config"] = [own.place.resolve(path)]
             }

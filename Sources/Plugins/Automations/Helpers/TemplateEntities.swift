@@ -108,7 +108,7 @@ private final class TemplateEntity {
             let state =
                 text == "None"
                 ? "unknown"
-                : entity.id.domain == .sensor ? text.printable : Value(reading: text).asFlag == true ? "on" : "off"
+                : entity.id.domain == .sensor ? text.printableLines : Value(reading: text).asFlag == true ? "on" : "off"
             return (state, try parts["attributes"].map(scope.value)?.json.object ?? [:])
         } catch {
             // At the start its sources have yet to report.

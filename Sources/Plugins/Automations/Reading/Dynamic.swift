@@ -36,7 +36,9 @@ enum Dynamic {
         let text = try template.text(variables, in: world)
         let value = Value(reading: text)
         guard value.list == nil, value.pairs == nil else { return [(name, staysText ? .string(text) : value)] }
-        return [(name, value)] + (value.text == text ? [] : [(Template.spelling(of: name), .string(text))])
+        return [(name, value)]
+            + (value.json.text == text || value.asNumber == nil || value.string != nil
+                ? [] : [(Template.spelling(of: name), .string(text))])
     }
 
     /// Its value as the data for a script, whose members become variables. So do those below the key `variables`.

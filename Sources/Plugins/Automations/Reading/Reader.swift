@@ -16,6 +16,9 @@ final class Reader {
     /// As far as they can be worked out when they are read.
     var triggerVariables: Variables = [:]
 
+    /// The members of the data in hand that stay as they are written or rendered, and are not read as a number or a list.
+    var textKeys = Call.textKeys
+
     var hub: Context { engine.hub }
 
     init(_ engine: Engine) { self.engine = engine }
@@ -139,7 +142,7 @@ final class Reader {
                 let isHeading =
                     entry.key == "name"
                     && ["action", "service"].contains { config.node[$0]?.value.text == "logbook.log" }
-                let isText = key.hasPrefix("data") && (Call.textKeys.contains(entry.key) || isHeading)
+                let isText = key.hasPrefix("data") && (textKeys.contains(entry.key) || isHeading)
                 return (key: entry.key, value: dynamic(entry.value, config, key, staysText: isText))
             }
             guard !entries.contains(where: { Template.isOne($0.key) }) else {

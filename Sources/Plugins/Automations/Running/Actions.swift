@@ -27,7 +27,7 @@ struct Call {
             guard let action = run.engine.action(named: name) else {
                 throw Mistake("the hub has no action \(name.abridged(to: 60))")
             }
-            let passesVariables = name.hasPrefix("script.") || name == "automation.trigger"
+            let passesVariables = action.keys == nil || name == "script.turn_on" || name == "automation.trigger"
             let data = try Self.merged(
                 parts.map { try passesVariables ? $0.fields(scope.variables, in: scope.world) : scope.value(of: $0) })
             try action.check(keys: data.keys, of: name)
@@ -72,6 +72,12 @@ struct StepAction {
 extension Engine {
     var actionNames: [String] {
         hub.commands.names + ["mqtt.publish", "homeassistant.update_entity"] + Self.noteActions
+    }
+
+    func textFields(of name: String) -> [String] {
+        let id = EntityID(name)
+        let action = hub.commands.offered(name) ?? hub.entities.domains.first { $0.name == id?.domain }?[id?.name ?? ""]
+        return action?.fields?.filter(\.takesText).map(\.name) ?? []
     }
 
     private static let noteActions = ["logbook.log", "system_log.write"]

@@ -51,6 +51,8 @@ final class MQTTEntity {
 
     var isTrusted = false { didSet { limitBroker() } }
 
+    /// The names of the attributes that its platform set, before any report.
+    private var describingAttributes: [String] = []
     private var subscriptions: [Subscription] = []
     private var timers: [String: HubTimer] = [:]
     private var outbox: [(topic: String, payload: String)] = []
@@ -71,6 +73,7 @@ final class MQTTEntity {
     /// `earlier` is what served the entity under its last announcement.
     func attach(to entity: Entity?, replacing earlier: MQTTEntity? = nil) {
         self.entity = entity
+        describingAttributes = attributes.filter { $0.value != .null }.map(\.key)
         if let earlier {
             takeOver(from: earlier)
         } else if remembersState, let entity {
@@ -123,8 +126,14 @@ final class MQTTEntity {
         guard let entity else { return }
         // A lock's list of users holds their codes.
         if state.utf8.first == UInt8(ascii: "{"), Codes.isName(state) { entity.isSecret = true }
+        guard isAvailable else {
+            // What describes it stays, and what it has reported may be out of date.
+            entity.attributes = attributes.filter { describingAttributes.contains($0.key) }
+            entity.state = "unavailable"
+            return
+        }
         entity.attributes = furtherAttributes.isEmpty ? attributes : furtherAttributes.merging(attributes) { $1 }
-        entity.state = isAvailable ? state : "unavailable"
+        entity.state = state
     }
 
     func pretend(_ state: String) {
