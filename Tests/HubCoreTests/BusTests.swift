@@ -123,7 +123,7 @@ private final class Probe: Plugin {
     @Test(arguments: [
         ("{nope", "it is not valid JSON"), ("{} {}", "it is not valid JSON"),
         (String(repeating: "[", count: 40) + String(repeating: "]", count: 40), "it is nested more than 32 deep"),
-        (String(repeating: "[", count: 60_000), "it is not valid JSON"),
+        (String(repeating: "[", count: 60_000), "it is nested more than 32 deep"),
         (String(repeating: " ", count: 65_536) + "1", "it is over 64 KiB"),
     ])
     func aBadPayloadGetsOneLineAMinute(payload: String, reason: String) {
@@ -137,6 +137,6 @@ private final class Probe: Plugin {
     @Test func aFloodOfTopicsCannotFillOrForgeTheLog() {
         for number in 1...100 { hub.receive("json/\u{1B}[2J\n\(number)", "?") }
         #expect(dropped.count == Limit.complaintsPerMinute)
-        #expect(dropped.first == "Dropped a message on json/?[2J?1: it is not valid JSON.")
+        #expect(dropped.first == "Dropped a message on json/?[2J 1: it is not valid JSON.")
     }
 }

@@ -47,7 +47,7 @@ import Testing
 
     @Test func aNameStaysTextInASpreadsheet() {
         let line = JournalLine(entry: ["type": "door", "action": "open", "by": "=1+1", "reason": "@a, \"b\"\nc"])
-        #expect(line.csv == #",door,,open,'=1+1,,"'@a, ""b""?c""#)
+        #expect(line.csv == #",door,,open,'=1+1,,"'@a, ""b"" c""#)
     }
 
     @Test func aKeyFileIsMadeOnlyOnRequestAndKeptPrivate() throws {

@@ -48,6 +48,7 @@ import Testing
         _ = try house.at(120).call("scene.create scene_id=before snapshot_entities=cover.main,light.bench")
         house.at(160).send("reed", "closed")
         let pulses = house.at(300).pulses
+        _ = try house.call("light.turn_on light.bench")
         #expect(try house.call("scene.turn_on scene.before") == ["bench OFF"] && house.at(310).pulses == pulses)
     }
 

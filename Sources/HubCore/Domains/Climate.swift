@@ -2,10 +2,14 @@ extension DomainDescriptor {
     static var climate: DomainDescriptor {
         func choosing(_ member: String) -> Action {
             Action(
-                "set_\(member)", "Chooses that mode.", fields: [Field.choice(member, listedIn: "\(member)s").required])
+                "set_\(member)", "Chooses that mode.",
+                fields: [
+                    Field.choice(member, listedIn: "\(member)s").kept(from: member == "hvac_mode" ? "state" : nil)
+                        .required
+                ])
         }
         let targets = ["temperature", "target_temp_low", "target_temp_high"].map {
-            Field.number($0, from: "min_temp", to: "max_temp")
+            Field.number($0, from: "min_temp", to: "max_temp").kept()
         }
         let setTemperature = Action(
             "set_temperature", "Sets the target, or both ends of a range.",
@@ -24,7 +28,7 @@ extension DomainDescriptor {
                 + [
                     Action(
                         "set_humidity", "Sets the target humidity.",
-                        fields: [Field.number("humidity", from: "min_humidity", to: "max_humidity").required])
+                        fields: [Field.number("humidity", from: "min_humidity", to: "max_humidity").kept().required])
                 ]
                 + Action.switching, valueAction: "set_temperature")
     }

@@ -19,18 +19,18 @@ extension DomainDescriptor {
             .init(word: "fan"), "A fan.", states: ["on", "off"],
             traits: ["speed": "It has speeds.", "preset": "It has `preset_modes`."],
             actions: [
-                Action("set_percentage", "Sets its speed.", fields: [speed.required.bare], needs: "speed"),
-                Action("set_preset_mode", "Chooses a preset.", fields: [preset.required], needs: "preset"),
+                Action("set_percentage", "Sets its speed.", fields: [speed.kept().required.bare], needs: "speed"),
+                Action("set_preset_mode", "Chooses a preset.", fields: [preset.kept().required], needs: "preset"),
                 Action(
                     "turn_on", "Switches it on.", word: "ON",
                     fields: [speed.needing("speed"), preset.needing("preset")]),
                 Action("turn_off", "Switches it off.", word: "OFF"), .toggle(),
                 stepping("increase_speed", "Makes it faster.", by: 1),
                 stepping("decrease_speed", "Makes it slower.", by: -1),
-                Action("oscillate", "Has it swing, or not.", fields: [Field.flag("oscillating").required]),
+                Action("oscillate", "Has it swing, or not.", fields: [Field.flag("oscillating").kept().required]),
                 Action(
                     "set_direction", "Sets which way it turns.",
-                    fields: [Field.choice("direction", ["forward", "reverse"]).required]),
+                    fields: [Field.choice("direction", ["forward", "reverse"]).kept().required]),
             ], valueAction: "set_percentage")
     }
 }

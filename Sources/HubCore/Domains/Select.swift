@@ -16,7 +16,8 @@ extension DomainDescriptor {
             .init(word: "select"), "A choice among its `options`.",
             actions: [
                 Action(
-                    "select_option", "Chooses one.", fields: [Field.choice("option", listedIn: "options").required.bare]
+                    "select_option", "Chooses one.",
+                    fields: [Field.choice("option", listedIn: "options").kept(from: "state").required.bare]
                 ),
                 moving("first") { _, _ in 0 }, moving("last") { _, count in count - 1 },
                 moving("next", cycles: true) { index, _ in index.map { $0 + 1 } ?? 0 },

@@ -16,7 +16,7 @@ extension DomainDescriptor {
             })
         return DomainDescriptor(
             .init(word: "text"), "A text that can be set.",
-            actions: [Action("set_value", "Sets it.", fields: [value.takingText.required.bare])],
+            actions: [Action("set_value", "Sets it.", fields: [value.takingText.kept(from: "state").required.bare])],
             valueAction: "set_value")
     }
 }

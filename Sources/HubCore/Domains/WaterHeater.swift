@@ -4,10 +4,10 @@ extension DomainDescriptor {
         return DomainDescriptor(
             .init(word: "water_heater"), "A boiler. Its state is its mode of operation.",
             actions: [
-                Action("set_operation_mode", "Chooses its mode.", fields: [mode.required]),
+                Action("set_operation_mode", "Chooses its mode.", fields: [mode.kept(from: "state").required]),
                 Action(
                     "set_temperature", "Sets the target.",
-                    fields: [Field.number("temperature", from: "min_temp", to: "max_temp").required.bare, mode]),
-            ] + Action.switching.dropLast(), valueAction: "set_temperature")
+                    fields: [Field.number("temperature", from: "min_temp", to: "max_temp").kept().required.bare, mode]),
+            ] + Action.switching.dropLast(), valueAction: "set_temperature", restStates: ["off"])
     }
 }

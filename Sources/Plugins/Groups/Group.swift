@@ -19,15 +19,9 @@ final class Group: Plugin {
             DomainDescriptor(
                 .group,
                 "Several entities as one. Where all its members have other words for on and off, such as `home` or `open`, so has it.",
-                actions: Action.switching)
+                actions: Action.switching, restStates: ["off", "not_home", "closed", "locked"])
         ]
     }
-
-    /// By domain, where they are not `on` and `off`.
-    private static let words = [
-        "person": ("home", "not_home"), "device_tracker": ("home", "not_home"), "cover": ("open", "closed"),
-        "valve": ("open", "closed"), "lock": ("unlocked", "locked"),
-    ]
 
     init(_ config: Config, hub: Context) {
         let (group, needsAll) = (hub.declare(.group), config.value("all", .flag, default: false))
@@ -49,18 +43,24 @@ final class Group: Plugin {
     }
 
     private static func state(of leaves: [Entity], direct members: [Entity], needsAll: Bool) -> String {
+        // A thermometer is neither on nor off.
+        func counts(_ entity: Entity) -> Bool {
+            !entity.domain.restStates.isEmpty || ["on", "off"].contains(entity.state)
+        }
+        let members = members.filter(counts)
         let known = members.filter(\.snapshot.isKnown)
         guard !known.isEmpty else {
             return members.allSatisfy { $0.state == "unavailable" } && !members.isEmpty ? "unavailable" : "unknown"
         }
-        let vocabulary = leaves.map { words[$0.id.domain.word] ?? ("on", "off") }
+        let vocabulary = leaves.filter(counts).map(\.domain.groupStates)
         let (on, off) =
             vocabulary.allSatisfy { $0 == vocabulary[0] } ? vocabulary.first ?? ("on", "off") : ("on", "off")
         func isOn(_ member: Entity) -> Bool {
-            let isPlace = words[member.id.domain.word]?.0 == "home"
+            let active = member.domain.groupStates.active
+            // Someone who is at work is not at rest, but not home either.
+            let isPlace = member.domain.states.isEmpty && active != "on"
             return isPlace
-                ? member.state == "home"
-                : !["off", "not_home", "closed", "locked", "idle", "docked", "disarmed"].contains(member.state)
+                ? member.state == active : member.state != "off" && !member.domain.restStates.contains(member.state)
         }
         return (needsAll ? known.count == members.count && known.allSatisfy(isOn) : known.contains(where: isOn))
             ? on : off

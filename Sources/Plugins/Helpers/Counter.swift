@@ -16,7 +16,7 @@ final class Counter: Plugin {
             Action("increment", "Adds a step.", word: "INCREMENT"),
             Action("decrement", "Takes a step off.", word: "DECREMENT"),
             Action("reset", "Starts it afresh.", word: "RESET"),
-            Action("set_value", "Sets it.", fields: [Field.integer("value", bounds).required.bare]),
+            Action("set_value", "Sets it.", fields: [Field.integer("value", bounds).kept(from: "state").required.bare]),
         ]
         return [
             DomainDescriptor(.init(word: key), "A count for automations.", actions: actions, valueAction: "set_value")

@@ -11,7 +11,10 @@ final class InputDatetime: Plugin {
     ).adding(Helper.help)
 
     static var extensions: [any Extension] {
-        let fields = [Field.text("datetime").bare, .text("date"), .text("time"), .number("timestamp", 0...1e11)]
+        let fields = [
+            Field.text("datetime").kept(from: "state").bare, .text("date"), .text("time"),
+            .number("timestamp", 0...1e11),
+        ]
         let setting = Action("set_datetime", "Sets it, in local time.", fields: fields)
         return [
             DomainDescriptor(

@@ -58,7 +58,11 @@ final class Feed {
             let buttons = domain.actions.filter { $0.fields?.contains(where: \.isRequired) != true }
             return (
                 domain.name.word,
-                ["states": .array(domain.states.map(JSON.string)), "buttons": .array(buttons.map { .string($0.name) })]
+                [
+                    "states": .array(domain.states.map(JSON.string)),
+                    "rest": .array(domain.restStates.map(JSON.string)),
+                    "buttons": .array(buttons.map { .string($0.name) }),
+                ]
             )
         }
         let rights = request.rights

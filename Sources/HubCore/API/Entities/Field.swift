@@ -7,6 +7,8 @@ public struct Field {
     private(set) var trait: String?
     /// It takes a text as it stands, so `+15555550100` or `1.50` must not be read as a number on the way to it.
     public private(set) var takesText = false
+    /// The attribute that shows what it has set, or `state` for the state. A scene keeps that, and sets it again.
+    public private(set) var shownAs: String?
     private(set) var isBare = false
     private(set) var isBarredToBroker = false
     /// What it takes, as in "a number from 0 to 255". Some of that depends on the entity.
@@ -27,6 +29,9 @@ public struct Field {
 
     /// The same field, which clients of the broker may not give, even where they may have the action.
     public var notFromBroker: Field { changed { $0.isBarredToBroker = true } }
+
+    /// The same field, whose value a scene keeps. It is shown in the attribute of its own name, unless you give another.
+    public func kept(from attribute: String? = nil) -> Field { changed { $0.shownAs = attribute ?? name } }
 
     /// The same field, which ``takesText``.
     public var takingText: Field { changed { $0.takesText = true } }

@@ -23,11 +23,13 @@ public final class Countdown: Plugin {
             ).bare
         }
         let actions = [
-            Action("start", "Starts it, or goes on after a pause.", word: "START", fields: [duration(signed: false)]),
+            Action(
+                "start", "Starts it, or goes on after a pause.", word: "START", fields: [duration(signed: false)],
+                reaches: "active"),
             Action(
                 "change", "Changes the time that is left.", word: "CHANGE", fields: [duration(signed: true).required]),
             Action("pause", "Pauses it.", word: "PAUSE"),
-            Action("cancel", "Ends it without finishing.", word: "CANCEL"),
+            Action("cancel", "Ends it without finishing.", word: "CANCEL", reaches: "idle"),
             Action("finish", "Finishes it now.", word: "FINISH"),
         ]
         return [DomainDescriptor(.timer, "A countdown.", states: ["idle", "active", "paused"], actions: actions)]

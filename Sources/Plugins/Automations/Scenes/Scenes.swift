@@ -74,7 +74,7 @@ final class Scenes {
                 continue
             }
             for entity in hub.entities.expanding(named) {
-                for command in SceneSetting(setting, transition: order["transition"]).commands(
+                for command in SceneSetting(setting, transition: order["transition"]).neededCommands(
                     for: entity, from: order.origin)
                 {
                     let reply = hub.commands.perform(command, on: entity)

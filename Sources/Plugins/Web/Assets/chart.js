@@ -1,5 +1,6 @@
 // An entity's history: a line for a number, and a band for anything else.
 import { call, make, show, when } from "/common.js";
+import { domainOf, domains } from "/house.js";
 import { stateInWords, svg } from "/words.js";
 
 /**
@@ -39,7 +40,7 @@ function line(spells, x, unit) {
 
 /** @type {(spells: Spell[], x: Scale, entity: Entity) => {shapes: SVGElement[], height: number, summary: string, legend: HTMLElement[]}} */
 function band(spells, x, entity) {
-  const isAtRest = (/** @type {string} */ state) => /^(off|closed|locked|not_home|idle|docked|disarmed|unknown|unavailable)$/.test(state);
+  const isAtRest = (/** @type {string} */ state) => ["unknown", "unavailable", ...domains.get(domainOf(entity))?.rest ?? []].includes(state);
   const states = [...new Set(spells.map(({ state }) => state))];
   const active = states.filter((state) => !isAtRest(state)).sort((a, b) => a.length - b.length);
   const tone = (/** @type {string} */ state) => (/^un(known|available)$/.test(state) ? "tone-none" : isAtRest(state) ? "tone-rest" : `tone-${active.indexOf(state) % 5}`);

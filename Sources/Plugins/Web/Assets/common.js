@@ -5,7 +5,7 @@
  * @typedef {{id: string, name: string, state: string, attributes: Record<string, any>, secret: boolean, device_class: ?string, unit: ?string,
  *   takes_commands: boolean, range: ?[number, number], hidden: boolean, discovered: boolean, lets_in: boolean,
  *   category: ?string, device: ?string, area: ?string, actions: string[], traits: string[]}} Entity
- * @typedef {{states: string[], buttons: string[]}} Domain
+ * @typedef {{states: string[], rest: string[], buttons: string[]}} Domain
  * @typedef {{time: string, type: string, reason: string, entity: ?string, by?: string}} Entry
  */
 

@@ -1,6 +1,6 @@
 // An entity in words, and as a picture.
 import { spoken, when } from "/common.js";
-import { domainOf } from "/house.js";
+import { domainOf, domains } from "/house.js";
 
 /** @typedef {import("./common.js").Entity} Entity */
 
@@ -54,7 +54,10 @@ export function icon(entity) {
 export const isOnBoard = ({ id, attributes, discovered }) => !discovered && id.endsWith("_checked_in") && "since" in attributes;
 
 /** @type {(entity: Entity) => boolean} */
-export const isLit = ({ state }) => /^(on|home|active|open|unlocked|heat|cool|heat_cool|auto|cleaning|armed_.*)$/.test(state);
+export function isLit(entity) {
+  const rest = domains.get(domainOf(entity))?.rest ?? [];
+  return rest.length > 0 && ![...rest, "unknown", "unavailable"].includes(entity.state);
+}
 
 /** One of the entity's states. @type {(entity: Entity, state: string) => string} */
 export function stateInWords({ id, unit, device_class }, state) {

@@ -1,0 +1,45 @@
+/// Something that an entity can be told to do.
+public struct Action {
+    /// Home Assistant's name for it, where it has one.
+    public let name: String
+    /// One sentence, for the reference.
+    public let summary: String
+    /// What stands for it on a `set` topic, in upper case.
+    public let word: String?
+    /// What its data may hold. Nil for anything.
+    public let fields: [Field]?
+    /// The trait that an entity needs for it.
+    public let trait: String?
+    /// Whether it can let someone into the house. Then an old or doubtful ``Cause`` is refused.
+    public let letsIn: Bool
+    /// The state that it brings about. A scene uses it for that state.
+    public let outcome: String?
+    let adjust: ((inout Command, Entity) throws(Failure) -> Void)?
+
+    /// `adjust` gets each command once its members are checked. It can convert them, refuse a combination, or turn the
+    /// command into another action by changing its name.
+    public init(
+        _ name: String, _ summary: String, word: String? = nil, fields: [Field]? = [], needs trait: String? = nil,
+        letsIn: Bool = false, reaches outcome: String? = nil,
+        adjust: ((inout Command, Entity) throws(Failure) -> Void)? = nil
+    ) {
+        (self.name, self.summary, self.word, self.fields) = (name, summary, word, fields)
+        self.outcome = outcome ?? ["turn_on": "on", "turn_off": "off"][name]
+        (self.trait, self.letsIn, self.adjust) = (trait, letsIn, adjust)
+    }
+
+    /// `turn_on`, `turn_off` and `toggle`, for a domain whose states are `on` and `off`.
+    public static var switching: [Action] {
+        [
+            Action("turn_on", "Switches it on.", word: "ON"), Action("turn_off", "Switches it off.", word: "OFF"),
+            toggle(),
+        ]
+    }
+
+    /// A `toggle` that reaches the entity as `turn_on` or `turn_off`.
+    public static func toggle(fields: [Field] = []) -> Action {
+        Action("toggle", "Switches it the other way.", word: "TOGGLE", fields: fields) { command, entity in
+            command.name = ["off", "unknown", "unavailable"].contains(entity.state) ? "turn_on" : "turn_off"
+        }
+    }
+}
