@@ -148,9 +148,12 @@ final class Bus {
         return ~hash
     }
 
-    /// Runs `action` in its turn among the messages. `subject` names it if it is dropped.
-    func enqueue(about subject: String, _ action: @escaping () -> Void) {
-        if hasRoom(for: subject) { queue.append((Message(subject, []), Subscription { _ in action() }, cause)) }
+    /// Runs `action` in its turn among the messages. `subject` names it if it is dropped, and the result is then false.
+    @discardableResult
+    func enqueue(about subject: String, _ action: @escaping () -> Void) -> Bool {
+        guard hasRoom(for: subject) else { return false }
+        queue.append((Message(subject, []), Subscription { _ in action() }, cause))
+        return true
     }
 
     func drain() {

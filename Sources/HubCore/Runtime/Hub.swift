@@ -45,6 +45,7 @@ final class Hub {
     let boot: Boot
     let claims: Claims
     private(set) lazy var registry = EntityRegistry(self)
+    private(set) lazy var settling = Settling(self)
     private(set) lazy var entrances = EntranceJournal(self)
     private(set) lazy var mirror = SignalMirror(self)
     private(set) lazy var instanceNames = Dictionary(root.node.entries.map { ($0.key, $0.value.entries.map(\.key)) }) {

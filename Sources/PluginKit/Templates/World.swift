@@ -62,10 +62,9 @@ public final class World {
             changed: now.date(atUptime: snapshot.times.changed), updated: now.date(atUptime: snapshot.times.updated))
     }
 
-    public func reads(during work: () -> Void) -> Reads {
+    public func reads<Outcome>(during work: () -> Outcome) -> (Outcome, Reads) {
         reads = Reads()
-        work()
-        return exchange(&reads, with: nil) ?? Reads()
+        return (work(), exchange(&reads, with: nil) ?? Reads())
     }
 
     func random(below limit: Int) -> Int { hub.randomBytes(4).reduce(0) { $0 << 8 | Int($1) } % limit }

@@ -27,6 +27,7 @@ final class Group: Plugin {
         let (group, needsAll) = (hub.declare(.group), config.value("all", .flag, default: false))
         config.require("entities", example: "[light.hall, light.porch]")
         let ids = config.entities("entities")
+        config.declare(group.id, holding: ids, key: "entities")
         _ = config.raw("icon")
         (group.title, group.attributes) = (config.optional("name", .line), ["entity_id": .array(ids.map { "\($0)" })])
         hub.onceAllDeclared {
@@ -34,7 +35,7 @@ final class Group: Plugin {
             func update() {
                 group.state = Self.state(of: hub.entities.expanding(group), direct: members, needsAll: needsAll)
             }
-            for member in members where member !== group { member.observe { _ in update() } }
+            group.derive(with: update).follow(members)
             hub.onStart { hub.later(about: "\(group.id)", update) }
         }
         group.onAction {

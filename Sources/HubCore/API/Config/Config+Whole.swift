@@ -12,6 +12,7 @@ final class Findings {
     var hints = HintAllowance()
     var claims: [String: (owner: String, sharedAs: String?)] = [:]
     var entityReferences: [(id: String, section: Config, key: String)] = []
+    var holders: [EntityID: (members: [EntityID], section: Config, key: String)] = [:]
 
     init(_ document: Document) {
         (root, sideFiles) = (document.root, document.sideFiles)
@@ -156,6 +157,7 @@ extension Config {
     /// Reports what can only be known when all is read: unknown keys, missing ones and undefined entities.
     func finish(registry: EntityRegistry?) {
         reportUnreadAndMissing()
+        reportCircles()
         guard let registry else { return }
         for (id, section, key) in findings.entityReferences { section.entity(id, key: key, in: registry) }
     }

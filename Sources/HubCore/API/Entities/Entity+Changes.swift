@@ -21,12 +21,16 @@ extension Entity {
         /// With the first reading after a start: the last state that was known before, if it was remembered.
         public let stateBeforeStart: String?
 
+        /// A command or an event has brought it about, so it is more than a first reading.
+        let isDeliberate: Bool
+
         /// `old`, with the state from before the start in place of `unknown`.
         public var lastKnown: Snapshot {
             Snapshot(state: stateBeforeStart ?? old.state, attributes: old.attributes, times: old.times)
         }
 
-        fileprivate init(old: Snapshot, new: Snapshot, isNews: Bool, stateBeforeStart: String?) {
+        fileprivate init(old: Snapshot, new: Snapshot, isNews: Bool, stateBeforeStart: String?, isDeliberate: Bool) {
+            self.isDeliberate = isDeliberate
             (self.old, self.new, self.isNews, self.stateBeforeStart) = (old, new, isNews, stateBeforeStart)
         }
     }
@@ -49,6 +53,10 @@ extension Entity {
 final class EntityChanges {
     private(set) var times: (changed: Duration, updated: Duration)
     fileprivate var observers: [(Entity.Change) -> Void] = []
+    var settledObservers: [(Entity.Change) -> Void] = []
+    /// Those that follow this entity, and this entity's own.
+    var dependents: [ObjectIdentifier: Derivation] = [:]
+    var derivation: Derivation?
     /// Its last known state, across restarts. Nil unless someone has asked for that.
     fileprivate var remembered: Stored<String?>?
     private var undelivered: Entity.Change?
@@ -70,22 +78,28 @@ final class EntityChanges {
         hasBeenKnown = entity.isPresent && (hasBeenKnown || new.isKnown)
         remember(new)
         let observersOfAll = entity.presence == .shown ? runtime.registry.onChange : []
-        guard runtime.isRunning, !observers.isEmpty || !observersOfAll.isEmpty else { return }
+        let needsSettling = !dependents.isEmpty || !settledObservers.isEmpty
+        guard runtime.isRunning, needsSettling || !observers.isEmpty || !observersOfAll.isEmpty else { return }
         if let change = undelivered, before == nil, old.state == state || change.old.state == change.new.state {
             change.new = new
             return
         }
-        let change = Entity.Change(old: old, new: new, isNews: isNews, stateBeforeStart: before)
+        let change = Entity.Change(
+            old: old, new: new, isNews: isNews, stateBeforeStart: before, isDeliberate: isEvent || isObeying)
         undelivered = change
         runtime.afterCommit { self.undelivered = nil }
-        let isDeliberate = isEvent || isObeying
-        runtime.bus.enqueue(about: entity.id.description) { [self] in
-            if undelivered === change { undelivered = nil }
-            if !change.new.isKnown || !change.old.isKnown && !isDeliberate { runtime.bus.cause.isDoubtful = true }
+        let isQueued = runtime.bus.enqueue(about: entity.id.description) { [self] in
+            runtime.settling.settle()
+            close(change)
+            runtime.bus.cause = runtime.bus.cause.leading(to: change)
             for observer in observers { observer(change) }
             for observer in observersOfAll where entity.isPresent { observer(entity, change) }
         }
+        if isQueued, needsSettling { runtime.settling.add(change, of: entity) }
     }
+
+    /// From now on a further change is one of its own, since someone has heard of this one.
+    func close(_ change: Entity.Change) { if undelivered === change { undelivered = nil } }
 
     fileprivate func remember(_ snapshot: Entity.Snapshot) {
         guard let remembered, snapshot.isKnown else { return }

@@ -83,15 +83,22 @@ private final class TemplateEntity {
             parts[key] = reader.period(config, key)
         }
         guard isTriggered else {
-            return engine.onStart.append { [self] in
-                Watch(engine).track({ self.reading([:]) }, except: entity.id) { reading, _ in self.show(reading) }
-            }
+            return engine.onStart.append { [self] in follow() }
         }
         kept = engine.hub.stored("template.\(entity.id)", default: nil)
         entity.state = kept?.value ?? "unknown"
     }
 
     func update(_ given: Variables) { show(reading(given)) }
+
+    private func follow() {
+        let reads = Reads(for: Watch(engine))
+        func refresh() { show(reads.note { reading([:]) }) }
+        let derivation = entity.derive(with: refresh)
+        reads.onTime = refresh
+        reads.onNewEntities = { entities, _ in derivation.follow(entities) }
+        refresh()
+    }
 
     private func reading(_ given: Variables) -> Reading {
         do {

@@ -15,6 +15,7 @@ final class Engine {
     let webhooks: Webhooks
     let scenes: Scenes
     let notices: Notices
+    let triggerQueue: TriggerQueue
     /// What `homeassistant.update_entity` does for an entity.
     var refreshers: [EntityID: () -> Void] = [:]
     var macros: MacroShelf?
@@ -59,6 +60,7 @@ final class Engine {
             hub.storage.table("runs"), hub.storage.table("holds"), hub.storage.table("changed")
         )
         (switchedOff, lastTriggered) = (hub.storage.table("off"), hub.storage.table("triggered"))
+        triggerQueue = TriggerQueue(hub: hub)
         unclaimedClauses = Set(forClauses.rows.keys)
         lastRunID = runs.rows.keys.compactMap { Int($0) }.max() ?? 0
         hub.onceAllDeclared { [self] in for routine in inOrder { routine.read() } }
@@ -90,6 +92,8 @@ final class Engine {
         lastRunID += 1
         return lastRunID
     }
+
+    var isOverBudget: Bool { turn == hub.eventNumber && world.steps > Self.budget }
 
     /// Counts one step. It throws once this event has had its share of the loop.
     func spendStep() throws {
@@ -123,7 +127,10 @@ final class Engine {
     func changes(of entity: Entity) -> Channel<Entity.Change> {
         channel(in: &changes, entity.id) {
             entity.remember()
-            entity.observe($0.tell)
+            entity.observeOnceSettled { [self, channel = $0] in
+                channel.queue($0)
+                triggerQueue.runSoon()
+            }
         }
     }
 
@@ -170,7 +177,11 @@ final class Engine {
     }
 
     func fire(event type: String, data: @autoclosure () -> Value) {
-        if let channel = events[type] { hub.later(about: type) { [data = data()] in channel.tell(data) } }
+        guard let channel = events[type] else { return }
+        // An event must not overtake the changes that came before it.
+        hub.entities.settle()
+        channel.queue(data())
+        triggerQueue.runSoon()
     }
 
     private func channel<Key, News>(in index: inout [Key: Channel<News>], _ key: Key, connect: (Channel<News>) -> Void)

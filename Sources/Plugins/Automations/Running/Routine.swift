@@ -28,6 +28,8 @@ class Routine {
     private let mostRuns: Int
     private let isQuietWhenFull: Bool
     private var lastTriggered: Date?
+    /// What set off its latest run, as the queue of triggers numbers it.
+    private var lastNews = 0
     private var lastAlarm: Duration?
 
     init(_ entity: Entity, _ config: Config, engine: Engine) {
@@ -126,7 +128,10 @@ class Routine {
             complain(error)
             return nil
         }
-        guard !checksConditions || admits(scope, trace: trace), hasRoom(trace) else { return nil }
+        guard !checksConditions || admits(scope, trace: trace), hasRoom(trace, isTriggered: triggerID != nil) else {
+            return nil
+        }
+        if triggerID != nil { lastNews = engine.triggerQueue.newsInHand }
         if mode == "restart" { stopRuns() }
         lastTriggered = engine.hub.now.date
         if engine.keepsLastTriggered { engine.lastTriggered.force(lastTriggered, as: name, lazily: true) }
@@ -136,7 +141,13 @@ class Routine {
             data: ["name": .string(entity.label), "entity_id": .string(name)])
         runs.append(run)
         runsChanged()
-        if mode == "queued", runs.count > 1 { run.save() } else { run.start() }
+        if mode == "queued", runs.count > 1 {
+            run.save()
+        } else if triggerID == nil {
+            run.start()
+        } else {
+            engine.triggerQueue.whenFree(run.start)
+        }
         return run
     }
 
@@ -174,8 +185,12 @@ class Routine {
         return sentence[..<first] + Entity.hiddenState + sentence[last...].dropFirst()
     }
 
-    private func hasRoom(_ trace: Trace) -> Bool {
-        guard mode != "restart", runs.count >= (mode == "single" ? 1 : mostRuns) else { return true }
+    private func hasRoom(_ trace: Trace, isTriggered: Bool) -> Bool {
+        // Two triggers that hear one message fire together, however soon the first one's run is over.
+        let hasJustRun = isTriggered && lastNews != 0 && lastNews == engine.triggerQueue.newsInHand && runs.isEmpty
+        guard mode != "restart", runs.count + (hasJustRun ? 1 : 0) >= (mode == "single" ? 1 : mostRuns) else {
+            return true
+        }
         trace.end = "not run: it is already running, and its mode is \(mode)"
         if !isQuietWhenFull { engine.hub.complain("\(name) was \(trace.end ?? "").") }
         return false

@@ -90,7 +90,9 @@ extension Strand {
         wait = Value(
             members: members.merging(["remaining": remaining, "completed": .bool(true)]) { $1 }.sorted(by: \.key))
         note("over: \(reason)")
-        run.proceed { wake {} }
+        stopWaiting()
+        isWaiting = true
+        engine.triggerQueue.whenFree { [self] in if isWaiting { run.proceed { wake {} } } }
     }
 
     private func timeOut() throws {

@@ -94,7 +94,10 @@ final class Strand {
     func advance(after first: () throws -> Void) {
         do {
             try attempt(first)
-            while !isWaiting, !run.isOver, !frames.isEmpty { try attempt(takeStep) }
+            while !isWaiting, !run.isOver, !frames.isEmpty {
+                try attempt(takeStep)
+                if !isWaiting { engine.triggerQueue.runBetweenSteps() }
+            }
             if frames.isEmpty { end(with: nil) }
         } catch {
             end(with: error)

@@ -30,48 +30,17 @@ final class Watch {
 
     /// Tells `handler` whether a template is true: now, and whenever something that it looked at has changed.
     func track(_ template: Dynamic, _ handler: @escaping (Result<Bool, any Error>, (Entity, Entity.Change)?) -> Void) {
-        track(
-            { [unowned self] in Result { try template.value(variables, in: engine.world).asFlag == true } },
-            then: handler)
-    }
-
-    /// The same for any work with templates. `own` is an entity whose changes come of this, and so do not count.
-    func track<Outcome>(
-        _ work: @escaping () -> Outcome, except own: EntityID? = nil,
-        then handler: @escaping (Outcome, (Entity, Entity.Change)?) -> Void
-    ) {
-        var (sources, known): (Watch?, World.Reads?) = (nil, nil)
+        let reads = Reads(for: self)
         func look(after change: (Entity, Entity.Change)?) {
-            var outcome: Outcome?
-            let reads = engine.world.reads { outcome = work() }
-            if exchange(&known, with: reads) != reads {
-                let new = Watch(engine)
-                exchange(&sources, with: new)?.cancel()
-                for entity in reads.entities.sorted().compactMap({ EntityID($0).flatMap(engine.hub.entities.expect) })
-                where entity.id != own {
-                    engine.changes(of: entity).listen(for: new) { look(after: (entity, $0)) }
-                }
-                if reads.time { Schedule(for: new, isDaily: false, next: Date.nextMinute) { look(after: nil) } }
-            }
-            if let outcome { handler(outcome, change) }
+            let outcome = reads.note(during: {
+                Result { try template.value(variables, in: engine.world).asFlag == true }
+            })
+            handler(outcome, change)
         }
-        onCancel { sources?.cancel() }
+        reads.onTime = { look(after: nil) }
+        reads.onNewEntities = { [unowned engine] entities, listening in
+            for entity in entities { engine.changes(of: entity).listen(for: listening) { look(after: (entity, $0)) } }
+        }
         look(after: nil)
-    }
-}
-
-/// Those who listen for one entity, topic or event.
-final class Channel<News> {
-    private var listeners: [(watch: Watch, hear: (News) throws -> Void)] = []
-
-    func listen(for watch: Watch, _ hear: @escaping (News) throws -> Void) {
-        listeners.append((watch, hear))
-        watch.onCancel { [self] in listeners.removeAll { $0.watch === watch } }
-    }
-
-    func tell(_ news: News) {
-        for (watch, hear) in listeners where watch.isActive {
-            do { try hear(news) } catch { watch.complain(error) }
-        }
     }
 }

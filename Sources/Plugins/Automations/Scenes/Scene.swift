@@ -27,6 +27,7 @@ public final class Scene: Plugin {
                 if config.has("entities"), settings.isEmpty {
                     config.fault("entities", "it names no entity", fix: "Write each like light.hall: on")
                 }
+                config.declare(entity.id, holding: settings.keys.sorted().compactMap(EntityID.init), key: "entities")
                 for (id, setting) in settings.sorted(by: \.key) {
                     guard let member = reader.entity(id, config, "entities"), member.isPresent,
                         SceneSetting(setting).commands(for: member, from: .broker).isEmpty

@@ -1,0 +1,76 @@
+/// Takes changes of entities to all that is derived from them, in the order of dependency, and only then tells of them.
+final class Settling {
+    /// An entity that is due more often than this in one pass follows itself through others.
+    private static let mostUpdates = 10
+
+    private unowned let runtime: Hub
+    private var changes: [(entity: Entity, change: Entity.Change, cause: Cause)] = []
+    private var isUnderWay = false
+
+    init(_ runtime: Hub) { self.runtime = runtime }
+
+    func add(_ change: Entity.Change, of entity: Entity) { changes.append((entity, change, runtime.bus.cause)) }
+
+    func settle() {
+        guard !changes.isEmpty, !isUnderWay else { return }
+        isUnderWay = true
+        let outer = runtime.bus.cause
+        Commands(runtime: runtime).acting(for: nil) {
+            updateDerived()
+            for (entity, change, cause) in exchange(&changes, with: []) {
+                runtime.bus.cause = cause.leading(to: change)
+                runtime.bus.cause.depth += 1
+                for observer in entity.changes.settledObservers { observer(change) }
+            }
+        }
+        runtime.bus.cause = outer
+        isUnderWay = false
+    }
+
+    private func updateDerived() {
+        var dueByRank: [Int: [Derivation]] = [:]
+        var updates: [ObjectIdentifier: Int] = [:]
+        var seen = 0
+        while true {
+            for (entity, change, cause) in changes[seen...] {
+                entity.changes.close(change)
+                for derivation in entity.changes.dependents.values {
+                    if derivation.pendingCause == nil { dueByRank[derivation.rank, default: []].append(derivation) }
+                    derivation.pendingCause = cause.leading(to: change).joined(with: derivation.pendingCause)
+                }
+            }
+            seen = changes.count
+            guard let due = dueByRank.keys.min().flatMap({ dueByRank.removeValue(forKey: $0) }) else { return }
+            // The order among equals is arbitrary, and must be the same on each run.
+            for derivation in due.sorted(by: \.entity.id.description) {
+                runtime.bus.cause = exchange(&derivation.pendingCause, with: nil) ?? runtime.bus.cause
+                updates[ObjectIdentifier(derivation), default: 0] += 1
+                if updates[ObjectIdentifier(derivation), default: 0] <= Self.mostUpdates {
+                    derivation.update()
+                } else {
+                    runtime.log.complain(
+                        "\(derivation.entity.id) keeps changing, since it follows itself through others.")
+                }
+            }
+        }
+    }
+}
+
+extension Cause {
+    /// A change to or from an unknown state only tells what the hub can see, and not that anything has happened.
+    func leading(to change: Entity.Change) -> Cause {
+        var cause = self
+        if !change.new.isKnown || !change.old.isKnown && !change.isDeliberate { cause.isDoubtful = true }
+        return cause
+    }
+
+    /// What follows from two causes is as doubtful as either, and is news if either is.
+    fileprivate func joined(with other: Cause?) -> Cause {
+        guard let other else { return self }
+        var cause = other.chain.count > chain.count ? other : self
+        cause.isOldNews = isOldNews && other.isOldNews
+        cause.isDoubtful = isDoubtful || other.isDoubtful || isOldNews != other.isOldNews
+        cause.depth = max(depth, other.depth)
+        return cause
+    }
+}

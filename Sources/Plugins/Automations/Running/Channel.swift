@@ -1,0 +1,23 @@
+/// Those who listen for one entity, topic or event.
+final class Channel<News> {
+    private var listeners: [(watch: Watch, hear: (News) throws -> Void)] = []
+
+    func listen(for watch: Watch, _ hear: @escaping (News) throws -> Void) {
+        listeners.append((watch, hear))
+        watch.onCancel { [self] in listeners.removeAll { $0.watch === watch } }
+    }
+
+    /// Tests the triggers that listen, after any that are waiting for their test.
+    func tell(_ news: News) {
+        queue(news)
+        listeners.first?.watch.engine.triggerQueue.run()
+    }
+
+    /// The same, but not before the step or the handler in hand is over.
+    func queue(_ news: News) {
+        listeners.first?.watch.engine.triggerQueue.add(
+            listeners.map { watch, hear in
+                { do { if watch.isActive { try hear(news) } } catch { watch.complain(error) } }
+            })
+    }
+}

@@ -1,0 +1,41 @@
+import FoundationEssentials
+import HubCore
+import Templates
+
+/// What a template looked at when it was last rendered, so that it is rendered again when that changes.
+final class Reads {
+    /// Called when the time alone may have changed the result.
+    var onTime: () -> Void = {}
+    /// Called with all that it now depends on. The watch is cancelled when that changes again.
+    var onNewEntities: ([Entity], Watch) -> Void = { _, _ in }
+
+    private unowned let engine: Engine
+    private var known: World.Reads?
+    private var listening: Watch?
+    private lazy var retry = engine.hub.timer()
+
+    init(for watch: Watch) {
+        engine = watch.engine
+        watch.onCancel { [self] in
+            listening?.cancel()
+            retry.cancel()
+            onTime = {}
+            onNewEntities = { _, _ in }
+        }
+    }
+
+    func note<Outcome>(during work: () -> Outcome) -> Outcome {
+        let (outcome, reads) = engine.world.reads(during: work)
+        // A template that was cut off may not have looked at anything, and has room in an event of its own.
+        guard !engine.isOverBudget else {
+            retry.start(after: .seconds(1)) { [self] in onTime() }
+            return outcome
+        }
+        guard exchange(&known, with: reads) != reads else { return outcome }
+        let watch = Watch(engine)
+        exchange(&listening, with: watch)?.cancel()
+        onNewEntities(reads.entities.sorted().compactMap { EntityID($0).flatMap(engine.hub.entities.expect) }, watch)
+        if reads.time { Schedule(for: watch, isDaily: false, next: Date.nextMinute) { [self] in onTime() } }
+        return outcome
+    }
+}
