@@ -80,6 +80,12 @@ public final class TestHub {
         try virtual.start(with: configuration.map { try Setup(path: "hubd.yaml", text: $0, plugins: plugins) })
     }
 
+    /// Takes another configuration, as `hubd reload` does. Returns whether the hub could go on without a new start.
+    @discardableResult
+    public func reload(configuration: String) throws -> Bool {
+        try virtual.reload(try Setup(path: "hubd.yaml", text: configuration, plugins: plugins))
+    }
+
     /// The state of an entity such as `cover.main`.
     public func state(of entity: String) -> String? { virtual.entity(named: entity)?.state }
 

@@ -68,7 +68,7 @@ private func converse(_ bytes: [UInt8]) {
     try? sealed.receive(bytes)
     _ = try? sealed.nextRequest()
     let runtime = hub.virtual.hub!
-    let bridge = runtime.plugins.compactMap { $0 as? HomeKit }[0]
+    let bridge = (runtime.sections?.plugins ?? []).compactMap { $0 as? HomeKit }[0]
     for controller in [nil, "admin"] {
         runtime.turn {
             let connection = Connection(-1, hub: Context(runtime: runtime, config: runtime.root)) { _ in }

@@ -71,6 +71,8 @@ class Floods(Flooded):
         self.launch(more=f"home_assistant: {{}}\nmqtt_sensor:\n{sensors}", own_broker=True)
         self.flooder().sendall(b"".join(b"\x31" + packet(f"s/{number}", "7")[1:] for number in range(3000)))
         eventually("the states", lambda: known() == 3000)
+        config = self.folder / "hubd.yaml"
+        config.write_text(config.read_text() + "\nhealth: {}\n")
         self.hubd("reload")
         eventually("the states again", lambda: known() == 3000)
         self.assertNotIn("Lost", self.log())

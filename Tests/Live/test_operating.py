@@ -70,12 +70,13 @@ class Operating(Site):
         subprocess.run(["mosquitto_pub", "-p", str(self.broker_port), "-r", "-t", "device", "-m", "kept"], check=True)
         self.hubd("arrival", "simulate-exit")
         self.hubd("door", "open")
-        self.edit("old: {}", "new: {}")
+        self.edit("old: {}}", "new: {}}\nhealth: {}")
         self.assertEqual(self.hubd("reload"), "Reloaded.\n")
         self.assertIn("waits until the doors are at rest", self.log())
         before = json.loads(self.hubd("status", "--json"))
         eventually("the broker", lambda: self.log().count("Connected") == 2)
         descriptors = len(os.listdir(f"/proc/{self.hub.pid}/fd"))
+        self.edit("health: {}", "")
         self.hub.send_signal(signal.SIGHUP)
         eventually("the reload", lambda: self.log().count("Connected") == 3)
         self.assertLessEqual(len(os.listdir(f"/proc/{self.hub.pid}/fd")), descriptors)
@@ -85,6 +86,30 @@ class Operating(Site):
         self.assertEqual([self.retained(topic) for topic in ("hub/input_boolean/+/state", "device")], ["off", "kept"])
         self.assertEqual(self.log().count("is opening"), 1)
         self.assertEqual(Path(f"/proc/{self.hub.pid}/comm").read_text(), Path(HUBD).name + "\n")
+
+    def test_a_changed_automation_is_live_at_once_and_its_macros_and_blueprints_are_read_again(self):
+        def says(word):
+            self.publish("go", "")
+            eventually(word, lambda: self.state("input_text.out") == word)
+
+        macros, blueprint = self.folder / "custom_templates/words.jinja", self.folder / "blueprints/automation/b.yaml"
+        for file in (macros, blueprint):
+            file.parent.mkdir(parents=True)
+        macros.write_text("{% macro word() %}one{% endmacro %}")
+        blueprint.write_text("""blueprint: {domain: automation}
+triggers: {trigger: mqtt, topic: go}
+actions: {action: input_text.set_value, entity_id: input_text.out, data: {value: "{% from 'words.jinja' import word %}a {{ word() }}"}}""")
+        self.start("input_text: {out: {}}\nautomation: [{use_blueprint: {path: b.yaml}}]")
+        says("a one")
+        self.hubd("door", "open")
+        blueprint.write_text(blueprint.read_text().replace("}a {{", "}b {{"))
+        self.assertEqual(self.hubd("reload"), "Reloaded.\n")
+        says("b one")
+        self.assertEqual((self.log().count("Connected"), "waits until" in self.log()), (1, False))
+        macros.write_text("{% macro word() %}two{% endmacro %}")
+        self.hubd("reload")
+        eventually("the broker", lambda: self.log().count("Connected") == 2)
+        says("b two")
 
     def test_a_faulty_file_leaves_the_running_configuration_in_force(self):
         self.start()

@@ -54,6 +54,10 @@ class Programs(Site):
             self.hubd("call", "shell_command.leave")
             processes = [self.written(f"{name}_{end}") for name in ("outer", "inner", "left")]
             self.assertFalse(any(map(is_gone, processes)))
+            self.hubd("reload")
+            self.assertFalse(any(map(is_gone, processes)))
+            config = self.folder / "hubd.yaml"
+            config.write_text(config.read_text().replace("sleep 50 &", "sleep 40 &"))
             self.hubd("reload") if end == "reload" else self.stop()
             eventually("their end", lambda processes=processes: all(map(is_gone, processes)), seconds=10)
 

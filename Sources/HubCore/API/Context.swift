@@ -12,8 +12,11 @@ public final class Context {
     let config: Config
     /// The start of the keys of its stored values, such as `garage.main`.
     let owner: String
+    /// Nil unless a reload can close it.
+    let lifetime: Lifetime?
 
-    init(runtime: Hub, config: Config, owner: String? = nil) {
+    init(runtime: Hub, config: Config, owner: String? = nil, lifetime: Lifetime? = nil) {
+        self.lifetime = lifetime
         self.owner = owner ?? config.path
         self.runtime = runtime
         self.config = config
@@ -24,13 +27,13 @@ public final class Context {
     /// Finds entities, and adds them while the hub runs.
     public var entities: Entities { Entities(runtime: runtime) }
     /// Carries out commands, and offers actions.
-    public var commands: Commands { Commands(runtime: runtime) }
+    public var commands: Commands { Commands(runtime: runtime, lifetime: lifetime) }
     /// Typed messages between plugins.
     public var signals: SignalBus { SignalBus(hub: self) }
     /// Typed values that one plugin provides and another needs.
     public var services: ServiceDirectory { ServiceDirectory(runtime: runtime) }
     /// MQTT, beyond ``subscribe(_:_:)`` and ``publish(_:_:retain:)``.
-    public var broker: Broker { Broker(runtime: runtime, owner: owner) }
+    public var broker: Broker { Broker(runtime: runtime, owner: owner, lifetime: lifetime) }
     /// The names of the hub's own topics.
     public var topics: Topics { runtime.topics }
     /// Keeps others away from the topics of a device.
@@ -46,19 +49,26 @@ public final class Context {
     /// Answers the plugin's own commands of the command line.
     public var commandLine: Controls { Controls(runtime: runtime) }
     /// Whether the wall clock can be trusted.
-    public var clock: WallClock { WallClock(runtime: runtime) }
+    public var clock: WallClock { WallClock(runtime: runtime, lifetime: lifetime) }
     /// Reloads, reboots and crashes.
-    public var lifecycle: Lifecycle { Lifecycle(runtime: runtime, section: config.path) }
+    public var lifecycle: Lifecycle { Lifecycle(runtime: runtime, section: config.path, lifetime: lifetime) }
     /// Descriptors and threads. Nil unless ``isLive``.
     public var io: HostIO? { runtime.surroundings.loop.map { HostIO(runtime: runtime, loop: $0) } }
 
     // MARK: Entities
 
     /// Adds an entity to the hub, named like the plugin's instance unless `name` is given.
-    public func declare(_ domain: EntityID.Domain, _ name: String? = nil) -> Entity {
+    ///
+    /// With a `uniqueID` it keeps its history and all else that hangs on it when its name changes.
+    public func declare(_ domain: EntityID.Domain, _ name: String? = nil, uniqueID: String? = nil) -> Entity {
         let id = EntityID(domain, name ?? config.name)
         config.claim("the entity id \(id)")
-        return runtime.registry.add(id, uniqueID: id.description, owner: owner)
+        if lifetime != nil, runtime.isRunning, runtime.registry.isTaken(id) {
+            config.fault(nil, "another plugin has added \(id)", fix: "Choose another name")
+        }
+        let entity = runtime.registry.add(id, uniqueID: uniqueID ?? id.description, owner: owner)
+        lifetime?.entities.append(entity)
+        return entity
     }
 
     /// Calls `handler` with an entity's state, at the start and on each change. One that has gone is `unavailable`.
@@ -88,7 +98,7 @@ public final class Context {
 
     /// Calls `handler` for each message that matches an MQTT filter. If it throws, the message is logged as dropped.
     public func subscribe(_ filter: String, _ handler: @escaping (Message) throws -> Void) {
-        runtime.subscribe(filter, handler)
+        broker.subscribe(filter, handler)
     }
 
     /// Sends a message to other plugins and the broker. While the broker is away only retained ones are kept for it.
@@ -128,7 +138,11 @@ public final class Context {
     public var now: Moment { runtime.now }
 
     /// Makes a timer that is not yet running.
-    public func timer() -> HubTimer { HubTimer(runtime.scheduler) }
+    public func timer() -> HubTimer {
+        let timer = HubTimer(runtime.scheduler)
+        lifetime?.onEnd(timer.cancel)
+        return timer
+    }
 
     /// Fit for keys in a live hub, and the same on each run in virtual time.
     public func randomBytes(_ count: Int) -> [UInt8] { runtime.surroundings.randomBytes(count) }
@@ -154,7 +168,18 @@ public final class Context {
     public func onceAllDeclared(_ handler: @escaping () -> Void) { runtime.hooks.declared.append(handler) }
 
     /// Calls `handler` once every plugin is made. If it throws, that is logged and the other plugins carry on.
-    public func onStart(_ handler: @escaping () throws -> Void) { runtime.hooks.start.append((owner, handler)) }
+    public func onStart(_ handler: @escaping () throws -> Void) {
+        runtime.hooks.start.append((owner, handler))
+        // A part of a plugin may be held by this handler alone.
+        if let lifetime {
+            lifetime.onEnd { _ = handler }
+        } else if !runtime.isRunning {
+            runtime.hooks.kept.append(handler)
+        }
+    }
+
+    /// Calls `handler` when a reload replaces or removes this instance of a ``ReplaceablePlugin``.
+    public func onClose(_ handler: @escaping () -> Void) { lifetime?.onEnd(handler) }
 
     /// Calls `handler` on a clean stop, while messages can still be sent.
     public func onStop(_ handler: @escaping () -> Void) { runtime.hooks.stop.append(handler) }

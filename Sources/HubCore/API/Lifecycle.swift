@@ -5,7 +5,7 @@ public struct Lifecycle {
     /// Why a hub starts or stops.
     public enum Occasion: Sendable {
         case ordinary
-        /// It reads its configuration again, which takes a moment.
+        /// It starts afresh for a change of its configuration, which takes a moment.
         case reload
         /// It starts on a backup, so all that it has stored is old.
         case restore
@@ -14,6 +14,13 @@ public struct Lifecycle {
     unowned let runtime: Hub
     /// The path of the plugin's instance in the configuration.
     let section: String
+    let lifetime: Lifetime?
+
+    /// Where this instance of a ``ReplaceablePlugin`` stands among all, in the order of the file. A reload can change it.
+    public var position: Int { lifetime?.position ?? 0 }
+
+    /// Calls `handler` after each reload that has replaced instances in place.
+    public func onReloadInPlace(_ handler: @escaping () -> Void) { runtime.hooks.reloaded.append(handler) }
 
     /// Why the hub has started or, in ``Context/onStop(_:)``, why it stops.
     public var occasion: Occasion { runtime.occasion }

@@ -24,6 +24,10 @@ final class EntityRegistry {
     /// Nil after a change, so that removing a thousand entities does not go through the list a thousand times.
     private var inOrder: [Entity]?
     private var additions = 0
+    /// While a reload replaces instances: the entities of the old ones that no new one has declared yet.
+    private var vacated: Set<EntityID> = []
+    /// And those that are shown once the new ones have started, each with how it was before if it was there.
+    private var heldBack: [(entity: Entity, before: Entity.Snapshot?)]?
     private var domains: [EntityID.Domain: DomainDescriptor]
     private let past: PastEntities
 
@@ -40,6 +44,11 @@ final class EntityRegistry {
 
     /// `owner` may declare it anew while the hub runs. Anyone else then gets an entity that is not in the hub.
     func add(_ id: EntityID, uniqueID: String, owner: String? = nil) -> Entity {
+        if vacated.remove(id) != nil, let (entity, serial, _) = byID[id] {
+            heldBack?.append((entity, entity.beginAnew(uniqueID: uniqueID)))
+            byID[id] = (entity, serial, owner)
+            return entity
+        }
         if runtime.isRunning, let old = byID[id] {
             guard old.owner == owner else {
                 runtime.log.complain("\(owner ?? "A plugin") cannot declare \(id), which is another plugin's.")
@@ -52,8 +61,35 @@ final class EntityRegistry {
         additions += 1
         (byID[id], inOrder) = ((entity, additions, owner), nil)
         // Not at once, since its plugin has yet to give it a name and a state.
-        if runtime.isRunning { runtime.bus.enqueue(about: id.description) { [self] in show(entity) } }
+        if heldBack != nil {
+            heldBack?.append((entity, nil))
+        } else if runtime.isRunning {
+            runtime.bus.enqueue(about: id.description) { [self] in show(entity) }
+        }
         return entity
+    }
+
+    func isTaken(_ id: EntityID) -> Bool { byID[id] != nil && !vacated.contains(id) }
+
+    /// `work` makes and starts new instances of plugins. Of the old ones' entities, those that it declares again change
+    /// once at most, from how they were to how it leaves them. The others are removed.
+    func replacing(_ old: [Entity], _ work: () -> Void) {
+        vacated = Set(old.map(\.id))
+        heldBack = []
+        work()
+        for entity in old where vacated.remove(entity.id) != nil {
+            // Whoever has observed it goes on doing so if a later reload brings it back.
+            expected[entity.id] = entity
+            remove(entity)
+        }
+        // The new derived entities have not heard each other's first states.
+        for derivation in (heldBack ?? []).compactMap(\.entity.changes.derivation).sorted(by: \.rank) {
+            derivation.update()
+        }
+        for (entity, before) in exchange(&heldBack, with: nil) ?? [] {
+            show(entity)
+            before.map(entity.tellOfChange)
+        }
     }
 
     func expect(_ id: EntityID) -> Entity? {

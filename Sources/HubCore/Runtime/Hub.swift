@@ -26,11 +26,13 @@ final class Hub {
     struct Hooks {
         var declared: [() -> Void] = []
         var start: [(owner: String, run: () throws -> Void)] = []
+        var kept: [() throws -> Void] = []
         var stop: [() -> Void] = []
         var brokerChange: [() -> Void] = []
         var sent: [([Message]) -> Void] = []
         var command: [(String, Command, Entity?) -> Void] = []
-        var clockStep: [() -> Void] = []
+        var clockStep: [(owner: Lifetime?, run: () -> Void)] = []
+        var reloaded: [() -> Void] = []
         var reloadWaits: [(clause: String, isBusy: () -> Bool)] = []
         var release: [(section: String, run: () throws -> (topic: String, payload: String)?)] = []
     }
@@ -71,7 +73,7 @@ final class Hub {
     /// Of the commands in hand. It is nil between handlers, so that no reaction inherits a login's limits.
     var caller: Caller?
     var currentRights: ((_ login: String) -> Rights?)?
-    private(set) var plugins: [any Plugin] = []
+    private(set) var sections: Sections?
     private let commits: Commits
     /// Of the event in hand.
     private var firstCause = Cause()
@@ -109,18 +111,8 @@ final class Hub {
                 message, on: topics.entity(commandedOn: message.topic))
         }
         addOwnControls()
-        for type in types {
-            let sections = root.sections(for: type)
-            if !sections.isEmpty { vitals.plugins.append(type.key) }
-            for section in sections {
-                let isList = section.path.isEmpty
-                plugins.append(
-                    type.init(section, hub: Context(runtime: self, config: section, owner: isList ? type.key : nil)))
-                if isList { root.children += section.children }
-            }
-        }
-        for hook in exchange(&hooks.declared, with: []) { hook() }
-        root.finish(registry: registry)
+        sections = Sections(of: types, runtime: self)
+        sections?.makeAll()
     }
 
     func extensions<Kind: Extension>() -> [Kind] {
@@ -133,15 +125,19 @@ final class Hub {
         turn(isOldNews: true) {
             commitAtOnce()
             boot.noteStart()
-            for (owner, run) in hooks.start {
-                do { try run() } catch {
-                    log.write("\(owner) could not start: \(error). The rest carries on.")
-                    vitals.problems[owner] = "\(owner) could not start: \(error)"
-                }
-            }
+            runStartHooks()
             if occasion == .restore { store.write(Backup.restoredMark, nil, .now) }
             isRunning = true
             registry.start()
+        }
+    }
+
+    func runStartHooks() {
+        for (owner, run) in exchange(&hooks.start, with: []) {
+            do { try run() } catch {
+                log.write("\(owner) could not start: \(error). The rest carries on.")
+                vitals.problems[owner] = "\(owner) could not start: \(error)"
+            }
         }
     }
 
@@ -203,7 +199,7 @@ final class Hub {
         bus.cause = firstCause
         if abs(surroundings.clock.origin.timeIntervalSince(origin)) > 1 {
             origin = surroundings.clock.origin
-            for hook in hooks.clockStep { hook() }
+            for hook in hooks.clockStep { hook.run() }
         }
         work()
         bus.drain()

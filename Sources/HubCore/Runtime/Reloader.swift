@@ -1,102 +1,127 @@
 import Glibc
 
-/// Reloads by stopping the hub and running the program anew in the same process. All that matters is stored anyway,
-/// and so no driver, thread or socket of the old configuration can be left behind.
+/// Reloads the configuration: in place if it can, and otherwise by running the program anew in the same process.
+///
+/// The second way is for drivers, threads and sockets, of which it can leave none behind.
 final class Reloader {
     private static let patience = Duration.seconds(60)
+    private static let staysInForce = "The running configuration stays in force."
 
     static var command: Subcommand {
         Subcommand("reload", summary: "Have the running hub read its configuration again.", options: [.json, .config]) {
             call in
             try call.reportingRefusals {
                 let folder = try call.dataFolder()
-                let old = try askHub(in: folder, call.arguments).reply["generation"]
-                let deadline = ContinuousClock.now + patience + .seconds(15)
-                while ContinuousClock.now < deadline {
-                    usleep(50_000)
-                    guard let state = try? askHub(in: folder, Arguments(command: "reload state")).reply else {
-                        continue
-                    }
-                    if state["generation"] != old {
-                        let text = (["Reloaded."] + (state["problems"].array?.compactMap(\.string) ?? [])).joined(
-                            separator: "\n")
-                        return Console.say(
-                            call.arguments.has("--json") ? Reply.ok(["problems": state["problems"]]).json.text : text)
-                    }
-                    if state["waiting"] == false { break }
-                }
-                throw Reply.refused("failed", "The hub did not reload. Its log says why.")
+                let answer = try askHub(in: folder, call.arguments).reply
+                let problems = (answer["waiting"] == true ? try awaitStart(after: answer, in: folder) : answer)[
+                    "problems"]
+                let text = (["Reloaded."] + (problems.array?.compactMap(\.string) ?? [])).joined(separator: "\n")
+                Console.say(call.arguments.has("--json") ? Reply.ok(["problems": problems]).json.text : text)
             }
         }
     }
 
+    private static func awaitStart(after old: JSON, in folder: String) throws(Reply) -> JSON {
+        let deadline = ContinuousClock.now + patience + .seconds(15)
+        while ContinuousClock.now < deadline {
+            usleep(50_000)
+            guard let state = try? askHub(in: folder, Arguments(command: "reload state")).reply else { continue }
+            if state["generation"] != old["generation"] { return state }
+            if state["waiting"] == false { break }
+        }
+        throw .refused("failed", "The hub did not reload. Its log says why.")
+    }
+
+    /// The loop has been stopped for a new start.
     private(set) var isDue = false
-    private let running: Setup
+    private let trial: ReloadTrial
     private let hub: Hub
     private let loop: EventLoop
     private let timer: HubTimer
+    private let generation: JSON
+    /// Set while a new start waits for the doors.
     private var deadline: Duration?
+    private var isTrying = false
+    /// Those who have asked since the trial began, and so may mean a newer file.
+    private var askers: [(Reply) -> Void] = []
+
+    private var state: Reply {
+        .ok([
+            "generation": generation, "waiting": .bool(deadline != nil),
+            "problems": .array(hub.currentVitals.sentences.map(JSON.string)),
+        ])
+    }
 
     init(_ running: Setup, hub: Hub, loop: EventLoop) {
-        (self.running, self.hub, self.loop) = (running, hub, loop)
+        trial = ReloadTrial(of: running.path ?? "", replacing: running.settings)
+        self.hub = hub
+        self.loop = loop
         timer = loop.timer()
+        generation = .string("\(hub.now.uptime)")
         guard running.path != nil else { return }
-        let generation = JSON.string("\(hub.now.uptime)")
-        loop.onHangUp = { self.proceed() }
-        hub.controls.add("reload", name: nil) { [unowned self] _ in
-            do { try checkFile() } catch { throw UsageError("\(error)\nThe running configuration stays in force.") }
-            deadline = deadline ?? hub.now.uptime + Self.patience
-            // The answer goes out first.
-            timer.start(after: .milliseconds(20), proceed)
-            return .ok(["generation": generation])
-        }
-        hub.controls.add("reload state", name: nil) { [unowned self] _ in
-            .ok([
-                "generation": generation, "waiting": .bool(deadline != nil),
-                "problems": .array(hub.currentVitals.sentences.map(JSON.string)),
-            ])
+        loop.onHangUp = { [unowned self] in request(telling: logRefusal) }
+        hub.controls.slowHandlers["reload"] = { [unowned self] _, finish in request(telling: finish) }
+        hub.controls.add("reload state", name: nil) { [unowned self] _ in state }
+    }
+
+    private func request(telling asker: @escaping (Reply) -> Void) {
+        askers.append(asker)
+        tryFile()
+    }
+
+    private func tryFile() {
+        guard !askers.isEmpty, !exchange(&isTrying, with: true) else { return }
+        let served = exchange(&askers, with: [])
+        loop.worker.run({ [trial] () throws(Failure) in try trial.run() }) { [self] outcome in
+            let reply = Reply(catching: { try take(outcome.get()) })
+            hub.turn { for asker in served { asker(reply) } }
+            isTrying = false
+            tryFile()
         }
     }
 
-    private func proceed() {
-        let now = hub.now.uptime
-        deadline = deadline ?? now + Self.patience
-        if now < deadline ?? now, let wait = hub.hooks.reloadWaits.first(where: { $0.isBusy() }) {
-            hub.log.complain("The reload waits until \(wait.clause).")
-            return timer.start(after: .milliseconds(250), proceed)
-        }
-        do {
-            try checkFile()
-            isDue = true
-            loop.stop()
-        } catch {
-            deadline = nil
-            for line in "\(error)".split(separator: "\n") { hub.log.write(String(line)) }
-            hub.turn {
-                hub.record(
-                    "setting", "The configuration was not reloaded, and the running one stays in force.", entity: nil,
-                    by: nil, details: [:])
-            }
-        }
-    }
-
-    /// Tries all that could keep the new hub from starting, since by then the old one is gone.
-    private func checkFile() throws {
-        hub.vitals.problems["hub.file"] =
-            "The configuration on disk is faulty, so the hub would not start again after a crash or a power cut"
-        let new = try Setup(path: running.path ?? "", plugins: running.plugins)
+    private func take(_ outcome: Result<ReloadTrial.Passed, Reply>) -> Reply {
+        let wasWaiting = exchange(&deadline, with: nil)
+        timer.cancel()
         hub.vitals.problems["hub.file"] = nil
-        guard new.settings.dataFolder == running.settings.dataFolder else {
-            throw Failure("A new hub.data needs a restart.")
+        switch outcome {
+        case .failure(let refusal):
+            if refusal.error == "malformed" {
+                hub.vitals.problems["hub.file"] =
+                    "The configuration on disk is faulty, so the hub would not start again after a crash or a power cut"
+            }
+            return .refused("malformed", "\(refusal.message ?? "")\n\(Self.staysInForce)")
+        case .success where hub.store.writeFailure != nil:
+            let cause = hub.store.writeFailure?.description ?? ""
+            return .refused("malformed", "The hub cannot write its data (\(cause)), so it would forget what it knows.")
+        case .success(let passed) where wasWaiting == nil && hub.sections?.replace(with: passed.document) == true:
+            hub.log.write("Reloaded the configuration.")
+        case .success:
+            deadline = wasWaiting ?? hub.now.uptime + Self.patience
+            // The answer goes out first.
+            timer.start(after: .milliseconds(20)) { [self] in startAfresh(hasWaited: false) }
         }
-        if let failure = hub.store.writeFailure {
-            throw Failure("The hub cannot write its data (\(failure)), so it would forget what it knows.")
+        return state
+    }
+
+    private func startAfresh(hasWaited: Bool) {
+        if hub.now.uptime < deadline ?? .zero, let wait = hub.hooks.reloadWaits.first(where: { $0.isBusy() }) {
+            hub.log.complain("The reload waits until \(wait.clause).")
+            return timer.start(after: .milliseconds(250)) { [self] in startAfresh(hasWaited: true) }
         }
-        guard let broker = new.settings.privateBroker else { return }
-        _ = try PrivateBroker.program()
-        _ = try broker.bridge?.links(new.grants)
-        // The port that the old broker holds will be free, so then only the address is tried.
-        let isSamePort = broker.listen.port == running.settings.privateBroker?.listen.port
-        try PrivateBroker.check(NetworkAddress(host: broker.listen.host, port: isSamePort ? 0 : broker.listen.port))
+        // The file may have changed again meanwhile.
+        guard !hasWaited, !isTrying else { return request(telling: logRefusal) }
+        isDue = true
+        loop.stop()
+    }
+
+    private func logRefusal(_ reply: Reply) {
+        guard reply.error != nil else { return }
+        for line in (reply.message ?? "").split(separator: "\n") where line != Self.staysInForce {
+            hub.log.write(String(line))
+        }
+        hub.record(
+            "setting", "The configuration was not reloaded, and the running one stays in force.", entity: nil, by: nil,
+            details: [:])
     }
 }

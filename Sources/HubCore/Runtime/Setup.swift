@@ -9,7 +9,7 @@ package struct Setup {
     package var effective: JSON { get throws { try trial().root.effective } }
     let entities: [String]
     let grants: Grants
-    private let document: Document
+    let document: Document
     /// Nil if the configuration is no file.
     private(set) var path: String?
     let plugins: [any Plugin.Type]

@@ -3,7 +3,7 @@ import Services
 import Templates
 
 /// Rules in Home Assistant's dialect: when a trigger fires and the conditions hold, take these steps.
-public final class Automations: Plugin {
+public final class Automations: ReplaceablePlugin {
     public static let key = "automations"
     public static let help = Help(
         "A list of rules in Home Assistant's dialect.")
@@ -33,25 +33,27 @@ public final class Automations: Plugin {
         ]
     }
 
-    public init(_ root: Config, hub: Context) {
-        let engine = Engine.shared(in: hub)
-        let sections = root.sections(root.spelling(Self.key, "automation"), shorthand: "alias")
+    public static func instances(in root: Config) -> [Config] {
+        var taken: Set<String> = []
         var namesakes: [String: Int] = [:]
-        for (index, written) in sections.enumerated() {
+        return root.sections(root.spelling(key, "automation"), shorthand: "alias").enumerated().map { index, written in
             let config = written.expandingBlueprint(of: .automation)
-            let (alias, id) = (config.optional("alias", .text), config.optional("id", .text))
-            let slug =
-                [alias, id].lazy.compactMap { $0?.abridged(to: 200).slug }.first { !$0.isEmpty }
-                ?? "automation_\(index)"
+            let wishes = ["alias", "id"].lazy.compactMap { config.node[$0]?.value.text?.abridged(to: 200).slug }
+            let slug = wishes.first { !$0.isEmpty } ?? "automation_\(index)"
             var name = slug
-            while hub.entities[EntityID(.automation, name)] != nil {
+            while !taken.insert(name).inserted {
                 namesakes[slug, default: 1] += 1
                 name = "\(slug)_\(namesakes[slug] ?? 0)"
             }
-            let entity = hub.declare(.automation, name)
-            entity.title = alias?.printable
-            engine.add(Automation(entity, config, engine: engine))
+            return config.named(name)
         }
+    }
+
+    public init(_ config: Config, hub: Context) {
+        let engine = Engine.shared(in: hub)
+        let entity = hub.declare(.automation, uniqueID: config.optional("id", .text))
+        entity.title = config.optional("alias", .text)?.printable
+        engine.add(Automation(entity, config, hub: hub))
     }
 }
 

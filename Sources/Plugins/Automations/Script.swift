@@ -1,7 +1,7 @@
 import HubCore
 
 /// Steps with a name, for automations to call.
-public final class Script: Plugin {
+public final class Script: ReplaceablePlugin {
     public static let key = "script"
     public static let help = Help(
         "Steps with a name, for automations to call.",
@@ -32,9 +32,11 @@ public final class Script: Plugin {
         ]
     }
 
-    public init(_ written: Config, hub: Context) {
-        let (engine, config) = (Engine.shared(in: hub), written.expandingBlueprint(of: .script))
-        let routine = Routine(hub.declare(.script), config, engine: engine)
+    public static func instances(in section: Config) -> [Config] { [section.expandingBlueprint(of: .script)] }
+
+    public init(_ config: Config, hub: Context) {
+        let engine = Engine.shared(in: hub)
+        let routine = Routine(hub.declare(.script), config, hub: hub)
         routine.entity.title = config.optional("alias", .text)?.printable
         if ["turn_on", "turn_off", "toggle"].contains(config.name) {
             config.fault(nil, "script.\(config.name) is already an action", fix: "Choose another name")

@@ -4,7 +4,7 @@ import HubCore
 public var groupPlugins: [any Plugin.Type] { [Group.self, Areas.self, Labels.self] }
 
 /// Several entities as one. A command to it goes to each member, as if from the same sender.
-final class Group: Plugin {
+final class Group: ReplaceablePlugin {
     static let key = "group"
     static let help = Help(
         "Several entities as one.",

@@ -1,7 +1,7 @@
 import HubCore
 
 /// A whole number that counts up and down.
-final class Counter: Plugin {
+final class Counter: ReplaceablePlugin {
     static let key = "counter"
     static let help = Help(
         "A whole number that counts up and down.",

@@ -1,7 +1,7 @@
 import HubCore
 
 /// A button with nothing behind it, for automations to react to.
-final class InputButton: Plugin {
+final class InputButton: ReplaceablePlugin {
     static let key = "input_button"
     static let help = Help("A button with nothing behind it, for automations to react to.", keys: [:]).adding(
         Helper.help)

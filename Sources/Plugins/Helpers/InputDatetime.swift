@@ -3,7 +3,7 @@ import HubCore
 import Templates
 
 /// A date, a time of day, or both.
-final class InputDatetime: Plugin {
+final class InputDatetime: ReplaceablePlugin {
     static let key = "input_datetime"
     static let help = Help(
         "A date, a time of day, or both.",

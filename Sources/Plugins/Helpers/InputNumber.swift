@@ -1,7 +1,7 @@
 import HubCore
 
 /// A number that can be set.
-final class InputNumber: Plugin {
+final class InputNumber: ReplaceablePlugin {
     static let key = "input_number"
     static let help = Help(
         "A number that can be set.",

@@ -1,7 +1,7 @@
 import HubCore
 
 /// A choice among some options.
-final class InputSelect: Plugin {
+final class InputSelect: ReplaceablePlugin {
     static let key = "input_select"
     static let help = Help("A choice among some options.", keys: ["options": "The texts to choose from."]).adding(
         Helper.help)

@@ -2,7 +2,7 @@ import HubCore
 import Templates
 
 /// A text that can be set.
-final class InputText: Plugin {
+final class InputText: ReplaceablePlugin {
     static let key = "input_text"
     static let help = Help(
         "A text that can be set.",

@@ -2,7 +2,7 @@ import FoundationEssentials
 import HubCore
 
 /// The hours of the week in which something is to be on.
-final class WeekSchedule: Plugin {
+final class WeekSchedule: ReplaceablePlugin {
     static let key = "schedule"
     static let help = Help(
         "The hours of the week in which something is to be on.",

@@ -5,6 +5,7 @@
 /// An entity's own handler should use ``Context/send(_:to:then:)`` instead, which waits until it has returned.
 public struct Commands {
     unowned let runtime: Hub
+    var lifetime: Lifetime?
 
     private var dispatcher: Dispatcher { Dispatcher(runtime: runtime) }
 
@@ -46,14 +47,18 @@ public struct Commands {
 
     /// Adds an action that needs no entity. Its name has a dot, like `notify.phone`.
     public func offer(_ action: Action, _ perform: @escaping (Command) -> Reply) {
-        runtime.offeredActions[action.name] = OfferedAction(action: action, isSlow: false) { command, _ in
-            perform(command)
-        }
+        add(OfferedAction(action: action, isSlow: false) { command, _ in perform(command) })
     }
 
     /// The same for work off the loop. Unless `start` refuses, it calls `finish` later, and an automation waits for that.
     public func offer(slow action: Action, _ start: @escaping (Command, _ finish: @escaping (Reply) -> Void) -> Reply) {
-        runtime.offeredActions[action.name] = OfferedAction(action: action, isSlow: true, perform: start)
+        add(OfferedAction(action: action, isSlow: true, perform: start))
+    }
+
+    private func add(_ offered: OfferedAction) {
+        let name = offered.action.name
+        runtime.offeredActions[name] = offered
+        lifetime?.onEnd { [unowned runtime] in runtime.offeredActions[name] = nil }
     }
 
     /// Like `call`, for a caller that waits. `finish` gets the last word, at once unless the action is a slow one.

@@ -41,7 +41,10 @@ extension Config {
     public var folder: String { findings.root.place.resolve(".") }
 
     /// A text file, whose path starts at the configuration's folder.
-    public func text(ofFile path: String) throws(Failure) -> String { try findings.sideFiles.text(path) }
+    public func text(ofFile path: String) throws(Failure) -> String {
+        findings.namedFiles.insert(findings.root.place.resolve(path))
+        return try findings.sideFiles.text(path)
+    }
 
     /// For something that the rest of a configuration may supply: a fault, but only a note where a part is checked alone.
     public func report(_ key: String?, _ problem: String, fix: String) {

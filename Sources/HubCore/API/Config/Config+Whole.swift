@@ -1,13 +1,15 @@
 /// What the sections of one configuration find out together.
 final class Findings {
-    let root: YAMLNode
+    private(set) var root: YAMLNode
     let isFragment: Bool
     /// What was asked for, by its path. Nil unless the reference is being made.
     var settings: [String: Setting]?
     var faults: [ConfigFault]
     var notes: [ConfigFault] = []
     let quoteNotes: [ConfigFault]
-    let sideFiles: SideFiles
+    private(set) var sideFiles: SideFiles
+    /// The files that plugins read by themselves. A reload starts the hub afresh if one has changed.
+    var namedFiles: Set<String> = []
     var patternValues = 0
     var hints = HintAllowance()
     var claims: [String: (owner: String, sharedAs: String?)] = [:]
@@ -19,6 +21,15 @@ final class Findings {
         isFragment = document.isFragment
         settings = document.isProbe ? [:] : nil
         (faults, quoteNotes) = (document.faults, document.quoteNotes)
+    }
+
+    /// A section that a reload has put in place outlives its file, and must not keep all of that in memory.
+    func letGoOfFiles() {
+        root = YAMLNode(content: .empty, place: root.place)
+        sideFiles = SideFiles(beside: root.place)
+        claims = [:]
+        entityReferences = []
+        holders = [:]
     }
 }
 
@@ -155,8 +166,8 @@ extension Config {
     }
 
     /// Reports what can only be known when all is read: unknown keys, missing ones and undefined entities.
-    func finish(registry: EntityRegistry?) {
-        reportUnreadAndMissing()
+    func finish(registry: EntityRegistry?, passingOver unread: Set<ObjectIdentifier> = []) {
+        reportUnreadAndMissing(passingOver: unread)
         reportCircles()
         guard let registry else { return }
         for (id, section, key) in findings.entityReferences { section.entity(id, key: key, in: registry) }
@@ -181,7 +192,8 @@ extension Config {
         return entity
     }
 
-    private func reportUnreadAndMissing() {
+    private func reportUnreadAndMissing(passingOver unread: Set<ObjectIdentifier>) {
+        guard !unread.contains(ObjectIdentifier(self)) else { return }
         lazy var known = Set(asked)
         var misspelt: Set<String> = []
         for entry in node.entries where !isWhollyRead && !asked.contains(entry.key) {
@@ -202,7 +214,7 @@ extension Config {
         for (key, example) in missing where !misspelt.contains(key) {
             fault(key, "it is missing", fix: "Add it, like \(key): \(example)")
         }
-        for child in children.flatMap(\.sections) { child.reportUnreadAndMissing() }
+        for child in children.flatMap(\.sections) { child.reportUnreadAndMissing(passingOver: unread) }
     }
 
     private func inFileOrder(_ findings: [ConfigFault]) -> [ConfigFault] {

@@ -6,7 +6,7 @@ import FoundationEssentials
 /// faults does not start. A key that nobody reads is a fault too.
 public final class Config {
     /// The key of this section: for a plugin, the name of its instance.
-    public let name: String
+    public private(set) var name: String
     /// The keys from the top down to this section, joined with dots.
     public let path: String
     /// The section as it was written.
@@ -18,6 +18,8 @@ public final class Config {
     var isWhollyRead = false
     var missing: [(key: String, example: String)] = []
     var children: [(key: String, sections: [Config], isList: Bool)] = []
+    /// At the top level: the sections of plugins that read a list, until what they have read is among `children`.
+    var lists: [Config] = []
     var values: [String: JSON] = [:]
 
     init(name: String, path: String, node: YAMLNode, place: Place, findings: Findings, mark: Int32? = nil) {
@@ -149,6 +151,12 @@ public final class Config {
         findings.faults.append(finding(key, problem, fix, at: node.place))
     }
 
+    /// Gives an item of a list the name of its instance, and returns it.
+    public func named(_ name: String) -> Config {
+        self.name = name
+        return self
+    }
+
     /// The file and the line.
     public var location: String { "\(place.file.topicLevels.last ?? ""):\(place.line)" }
 
@@ -157,6 +165,7 @@ public final class Config {
         let resolved = (node[key]?.place ?? findings.root.place).resolve(optional(key, .text) ?? fallback)
         record(key) { if !fallback.isEmpty { $0.fallback = .string(fallback) } }
         if values[key] != "(hidden)" { values[key] = .string(resolved) }
+        if node[key] != nil, path != "hub" { findings.namedFiles.insert(resolved) }
         return resolved
     }
 

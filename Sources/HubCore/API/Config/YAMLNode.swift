@@ -70,6 +70,33 @@ public struct YAMLNode {
         String(shown.without(key).text.utf8.stableHash, radix: 36)
     }
 
+    /// Tells contents apart, secrets and quotes included, but for some keys at the top. Do not store it.
+    func contentHash(ignoring keys: [String] = []) -> UInt64 {
+        var hash = UInt64.emptyHash
+        mix(into: &hash, ignoring: keys)
+        return hash
+    }
+
+    /// The marks between the parts are bytes that UTF-8 does not have.
+    private func mix(into hash: inout UInt64, ignoring keys: [String] = []) {
+        switch content {
+        case .empty, .broken: hash.mix(0xF8)
+        case .scalar(let text):
+            hash.mix(isQuoted ? 0xF9 : 0xFA)
+            for byte in text.utf8 { hash.mix(byte) }
+        case .list(let items):
+            hash.mix(0xFB)
+            for item in items { item.mix(into: &hash) }
+        case .map(let entries):
+            hash.mix(0xFC)
+            for entry in entries where !keys.contains(entry.key) {
+                for byte in entry.key.utf8 { hash.mix(byte) }
+                entry.value.mix(into: &hash)
+            }
+        }
+        hash.mix(0xFF)
+    }
+
     func wrapped(in key: String) -> YAMLNode {
         YAMLNode(content: .map([Entry(key: key, place: place, value: self)]), place: place, isSecret: isSecret)
     }

@@ -42,7 +42,10 @@ extension Entity {
         let derivation = Derivation(of: self, update: update)
         changes.derivation?.follow([])
         changes.derivation = derivation
-        onRemove { derivation.follow([]) }
+        onRemove { [changes] in
+            derivation.follow([])
+            changes.derivation = nil
+        }
         return derivation
     }
 

@@ -62,11 +62,14 @@ final class EntityChanges {
     private var undelivered: Entity.Change?
     /// A state that a command sets is no first reading, even if it was unknown before, as a button's is.
     var isObeying = false
+    /// A reload is setting it up anew.
+    var isMuted = false
     private var hasBeenKnown = false
 
     init(at uptime: Duration) { times = (uptime, uptime) }
 
     func noteChange(of entity: Entity, from old: Entity.Snapshot) {
+        guard !isMuted else { return }
         let (runtime, state, isEvent) = (entity.runtime, entity.state, entity.id.domain == .event)
         let now = runtime.now.uptime
         times = (old.state == state ? times.changed : now, now)

@@ -170,6 +170,22 @@ public final class Entity {
         state = "unknown"
     }
 
+    /// Makes it as a new one is, for a new instance of its plugin. Nobody hears of that. Returns how it was.
+    func beginAnew(uniqueID: String) -> Snapshot {
+        let before = snapshot
+        changes.isMuted = true
+        depart()
+        arrive(uniqueID: uniqueID)
+        return before
+    }
+
+    /// Ends what ``beginAnew(uniqueID:)`` began.
+    func tellOfChange(since before: Snapshot) {
+        changes.isMuted = false
+        if attributes.isEmpty, !before.attributes.isEmpty { publishAttributes() }
+        if state != before.state || attributes != before.attributes { changes.noteChange(of: self, from: before) }
+    }
+
     func show() {
         presence = .shown
         publishState()

@@ -8,6 +8,7 @@
 public struct Broker {
     unowned let runtime: Hub
     let owner: String
+    let lifetime: Lifetime?
 
     /// Where clients find the broker, as far as the hub can tell.
     public var address: NetworkAddress {
@@ -33,6 +34,7 @@ public struct Broker {
     ) -> Subscription {
         let subscription = runtime.subscribe(filter, handler, ifUnreadable: ifUnreadable)
         entity?.onRemove(subscription.cancel)
+        lifetime?.onEnd(subscription.cancel)
         return subscription
     }
 

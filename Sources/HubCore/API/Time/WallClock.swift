@@ -4,6 +4,7 @@
 ///     if LocalTime.weekTime(hub.now.date).minute < 6 * 60 { … }
 public struct WallClock {
     unowned let runtime: Hub
+    let lifetime: Lifetime?
 
     /// No time server has set the clock since the boot, so it may be hours behind.
     public var isUnset: Bool { runtime.boot.isClockUnset }
@@ -15,5 +16,10 @@ public struct WallClock {
     public func relyOnTimeOfDay() { if isUnset { runtime.bus.cause.isDoubtful = true } }
 
     /// Calls `handler` after the wall clock was set, so that stored and published dates can follow.
-    public func onStep(_ handler: @escaping () -> Void) { runtime.hooks.clockStep.append(handler) }
+    public func onStep(_ handler: @escaping () -> Void) {
+        runtime.hooks.clockStep.append((lifetime, handler))
+        lifetime?.onEnd { [unowned runtime, weak lifetime] in
+            runtime.hooks.clockStep.removeAll { $0.owner === lifetime }
+        }
+    }
 }

@@ -13,6 +13,7 @@ extension Subcommand {
     private static var runHub: Subcommand {
         Subcommand("run", summary: "Run the hub in the foreground, until SIGTERM or Ctrl-C.", options: [.config]) {
             let setup = try $0.setup()
+            if let trial = ReloadTrial.requested { return try trial.judge(setup) }
             for note in setup.notesForThisHouse { Console.warn(note.description) }
             try LiveHub.run(setup, log: Console.logWithoutWaiting)
         }

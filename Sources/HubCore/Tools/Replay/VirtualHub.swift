@@ -46,6 +46,18 @@ package final class VirtualHub: Uplink {
         advance(to: uptime)
     }
 
+    /// As `hubd reload` does. Returns whether that was done in place.
+    @discardableResult
+    package func reload(_ changed: Setup) throws(Failure) -> Bool {
+        if hub?.sections?.replace(with: changed.document) == true { return true }
+        hub?.occasion = .reload
+        stopCleanly()
+        surroundings.isReload = true
+        defer { surroundings.isReload = false }
+        try start(with: changed)
+        return false
+    }
+
     /// Only what was stored lasts.
     package func cutPower() { hub = nil }
 

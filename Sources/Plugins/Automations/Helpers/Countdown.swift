@@ -2,7 +2,7 @@ import HubCore
 import Templates
 
 /// Home Assistant's `timer`.
-public final class Countdown: Plugin {
+public final class Countdown: ReplaceablePlugin {
     public static let key = "timer"
     public static let help = Help(
         "A countdown for automations.",
@@ -54,10 +54,11 @@ public final class Countdown: Plugin {
         entity = hub.declare(.timer)
         entity.title = config.optional("name", .line)
         engine = Engine.shared(in: hub)
-        setting = Reader(engine).fixedPeriod(config, "duration") ?? .zero
+        setting = Reader(hub).fixedPeriod(config, "duration") ?? .zero
         memory = hub.stored("state", default: nil)
         _ = (config.raw("icon"), config.optional("restore", .flag))
         entity.onAction { [unowned self] in obey($0) }
+        hub.onClose { [self] in deadline?.cancel() }
         hub.onStart { [self] in count(to: memory.value?.deadline.map { Deadline($0, engine: engine) }) }
     }
 

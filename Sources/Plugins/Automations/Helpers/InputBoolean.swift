@@ -1,7 +1,7 @@
 import HubCore
 
 /// A switch with nothing behind it, for automations to remember something by.
-public final class InputBoolean: Plugin {
+public final class InputBoolean: ReplaceablePlugin {
     public static let key = "input_boolean"
     public static let help = Help(
         "A flag for automations to remember something by.",

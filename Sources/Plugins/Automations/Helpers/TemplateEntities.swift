@@ -2,41 +2,42 @@ import HubCore
 import Templates
 
 /// Sensors and binary sensors that are worked out from other entities.
-public final class TemplateEntities: Plugin {
+public final class TemplateEntities: ReplaceablePlugin {
     public static let key = "template"
     public static let help = Help(
         "A list of blocks, as Home Assistant writes them: each with `sensor` or `binary_sensor`, and perhaps `triggers`."
     )
     public static let layout = Layout.list(alsoSpelt: "templates")
 
-    public init(_ root: Config, hub: Context) {
+    public static func instances(in root: Config) -> [Config] { root.sections(root.spelling(key, "templates")) }
+
+    public init(_ block: Config, hub: Context) {
         let engine = Engine.shared(in: hub)
-        for block in root.sections(root.spelling(Self.key, "templates")) {
-            let all = [EntityID.Domain.sensor, .binarySensor].flatMap { domain in
-                block.sections(domain.word).map { TemplateEntity(domain, $0, engine: engine) }
-            }
-            _ = block.raw("unique_id")
-            hub.onceAllDeclared {
-                let reader = Reader(engine)
-                let (key, variables) = (block.spelling("triggers", "trigger"), reader.assignments(block, "variables"))
-                let (triggers, conditions) = (
-                    reader.triggers(block, key), reader.conditions(block, block.spelling("conditions", "condition"))
-                )
-                for one in all { one.read(with: reader, shared: variables, isTriggered: block.has(key)) }
-                guard block.has(key) else { return }
-                let name = all.first?.entity.id.description ?? Self.key
-                let watch = Watch(
-                    engine, key: name, complain: { hub.complain("\(name) failed: \($0).") },
-                    fire: { firing in
-                        let given = ["trigger": firing.variable]
-                        guard
-                            conditions.objection(
-                                in: Scope(world: engine.world, variables: given, triggerID: firing.trigger.id)) == nil
-                        else { return }
-                        for one in all { one.update(given) }
-                    })
-                engine.onStart.append { for trigger in triggers { trigger.arm(watch) } }
-            }
+        let all = [EntityID.Domain.sensor, .binarySensor].flatMap { domain in
+            block.sections(domain.word).map { TemplateEntity(domain, $0, hub: hub) }
+        }
+        _ = block.raw("unique_id")
+        hub.onceAllDeclared {
+            let reader = Reader(hub)
+            let (key, variables) = (block.spelling("triggers", "trigger"), reader.assignments(block, "variables"))
+            let (triggers, conditions) = (
+                reader.triggers(block, key), reader.conditions(block, block.spelling("conditions", "condition"))
+            )
+            for one in all { one.read(with: reader, shared: variables, isTriggered: block.has(key)) }
+            guard block.has(key) else { return }
+            let name = all.first?.entity.id.description ?? Self.key
+            let watch = Watch(
+                engine, key: name, complain: { hub.complain("\(name) failed: \($0).") },
+                fire: { firing in
+                    let given = ["trigger": firing.variable]
+                    guard
+                        conditions.objection(
+                            in: Scope(world: engine.world, variables: given, triggerID: firing.trigger.id)) == nil
+                    else { return }
+                    for one in all { one.update(given) }
+                })
+            hub.onClose(watch.cancel)
+            engine.whenStarting { for trigger in triggers { trigger.arm(watch) } }
         }
     }
 }
@@ -48,6 +49,7 @@ private final class TemplateEntity {
     private unowned let engine: Engine
     private let config: Config
     private let delay: HubTimer
+    private let watch: Watch
     private var variables = Assignments()
     private var parts: [String: Dynamic] = [:]
     /// The state that it takes when its delay is over.
@@ -55,8 +57,11 @@ private final class TemplateEntity {
     /// One that has triggers keeps its state across restarts, since nothing else would bring it back.
     private var kept: Stored<String?>?
 
-    init(_ domain: EntityID.Domain, _ config: Config, engine: Engine) {
-        (self.config, self.engine, delay) = (config, engine, engine.hub.timer())
+    init(_ domain: EntityID.Domain, _ config: Config, hub: Context) {
+        self.config = config
+        engine = Engine.shared(in: hub)
+        delay = hub.timer()
+        watch = Watch(engine)
         let name = config.optional("name", .text).flatMap { Template.isOne($0) ? nil : $0 }
         let wishes = [
             config.optional("default_entity_id", .text).flatMap(EntityID.init)?.name, name,
@@ -64,15 +69,20 @@ private final class TemplateEntity {
         ]
         let slug = wishes.compactMap { $0?.abridged(to: 200).slug }.first { !$0.isEmpty }
         if slug == nil { config.fault("name", "it has no fixed name", fix: "Add one, or a default_entity_id") }
-        entity = engine.hub.declare(domain, slug ?? "template")
+        entity = hub.declare(
+            domain, slug ?? "template", uniqueID: config.optional("unique_id", .text).map { "template \($0)" })
         (entity.title, entity.unit, entity.deviceClass) = (
             name?.printable,
-            Reader(engine).words(config, "unit_of_measurement")?.first.flatMap {
+            Reader(hub).words(config, "unit_of_measurement")?.first.flatMap {
                 $0.trimmed.isEmpty ? nil : $0.printable
             }, config.optional("device_class", .name)
         )
         for unused in ["icon", "picture", "state_class", "device_id"] { _ = config.raw(unused) }
         engine.refreshers[entity.id] = { [unowned self] in if kept == nil { update([:]) } }
+        hub.onClose { [self] in
+            watch.cancel()
+            engine.refreshers[entity.id] = nil
+        }
     }
 
     func read(with reader: Reader, shared: Assignments, isTriggered: Bool) {
@@ -83,7 +93,7 @@ private final class TemplateEntity {
             parts[key] = reader.period(config, key)
         }
         guard isTriggered else {
-            return engine.onStart.append { [self] in follow() }
+            return engine.whenStarting { [self] in follow() }
         }
         kept = engine.hub.stored("template.\(entity.id)", default: nil)
         entity.state = kept?.value ?? "unknown"
@@ -92,7 +102,7 @@ private final class TemplateEntity {
     func update(_ given: Variables) { show(reading(given)) }
 
     private func follow() {
-        let reads = Reads(for: Watch(engine))
+        let reads = Reads(for: watch)
         func refresh() { show(reads.note { reading([:]) }) }
         let derivation = entity.derive(with: refresh)
         reads.onTime = refresh

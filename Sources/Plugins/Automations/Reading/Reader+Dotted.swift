@@ -32,6 +32,7 @@ extension Reader {
     ) -> Arming {
         { [unowned engine] watch in
             let (all, world) = (entities(), engine.world)
+            watch.isOutdated.append { entities().map(\.id) != all.map(\.id) }
             let isTogether = ["all", "last"].contains(behavior)
             var shared: ForClause?
             for entity in all {

@@ -82,7 +82,7 @@ extension Reader {
         }
         let (wanted, template) = (settledWords(config, "payload")?.first, dynamic(config, "value_template"))
         _ = (config.optional("qos", .integer(0...2)), config.optional("encoding", .word("utf-8")))
-        let channel = engine.messages(on: filter)
+        let channel = engine.messages(on: filter, for: hub)
         return { watch in
             channel.listen(for: watch) { message in
                 if let wanted {
@@ -111,7 +111,7 @@ extension Reader {
             config.fault("subject", "it is no filter, or it is a template", fix: "Write one like home/mira or home/+")
         }
         let (channel, root) = (
-            engine.messages(on: hub.topics.signal(kind, about: subject)), hub.topics.signal(kind, about: "")
+            engine.messages(on: hub.topics.signal(kind, about: subject), for: hub), hub.topics.signal(kind, about: "")
         )
         return { watch in
             channel.listen(for: watch) { message in

@@ -19,9 +19,13 @@ final class Reader {
     /// The members of the data in hand that stay as they are written or rendered, and are not read as a number or a list.
     var textKeys = Call.textKeys
 
-    var hub: Context { engine.hub }
+    /// That of the section, so that a reload takes back what its triggers have subscribed to.
+    let hub: Context
 
-    init(_ engine: Engine) { self.engine = engine }
+    init(_ hub: Context) {
+        self.hub = hub
+        engine = Engine.shared(in: hub)
+    }
 
     func dynamic(_ config: Config, _ key: String) -> Dynamic? { config.raw(key).map { dynamic($0, config, key) } }
 
@@ -107,7 +111,7 @@ final class Reader {
             return entity
         }
         // It changes each minute, so it exists only where it is used.
-        let entity = hub.declare(.sun, "sun")
+        let entity = engine.hub.declare(.sun, "sun")
         sun(config, key)?.show(on: entity, engine: engine)
         return entity
     }

@@ -97,8 +97,11 @@ extension Engine {
                 }
             }
         }
-        if let id = EntityID(name), id.domain == .script, let script = routines[id] {
-            return StepAction(keys: nil) { data in { try $0.start(script, given: data) } }
+        if let id = EntityID(name), id.domain == .script, routines[id] != nil {
+            // A reload may have replaced the script by the time of the step.
+            return StepAction(keys: nil) { data in
+                { run in try run.engine.routines[id].flatMap { try run.start($0, given: data) } }
+            }
         }
         if let offered = hub.commands.offered(name) {
             return StepAction(keys: offered.fields?.map(\.name)) { [hub] data in

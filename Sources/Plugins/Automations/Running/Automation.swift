@@ -23,6 +23,22 @@ final class Automation: Routine {
 
     override func start() { if entity.state == "on" { arm() } }
 
+    override func close() {
+        let clauses = engine.forClauses.rows.count
+        exchange(&watch, with: nil)?.cancel()
+        if engine.forClauses.rows.count < clauses {
+            entity.record("automation", "A trigger was dropped, as its automation has been changed.")
+        }
+        super.close()
+    }
+
+    /// A reload may have changed a group that a trigger has as its target.
+    func followTargets() {
+        guard watch?.isOutdated.contains(where: { $0() }) == true else { return }
+        watch?.cancel()
+        arm()
+    }
+
     override func obey(_ command: Command) {
         guard command.name == "trigger" else {
             return turn(on: command.name == "turn_on", stoppingRuns: command["stop_actions"] != false)
@@ -68,6 +84,7 @@ final class Automation: Routine {
             let trace = Trace(firing.detail, kind: firing.trigger.kind, at: engine.hub.now)
             engine.hub.commands.acting(for: nil) { _ = begin(trace, given: given, triggerID: firing.trigger.id) }
         }
+        watch.position = { [hub] in hub.lifecycle.position }
         self.watch = watch
         for trigger in triggers { trigger.arm(watch) }
     }

@@ -1,6 +1,7 @@
 /// Those who listen for one entity, topic or event.
 final class Channel<News> {
     private var listeners: [(watch: Watch, hear: (News) throws -> Void)] = []
+    private var sortedAtReload = 0
 
     func listen(for watch: Watch, _ hear: @escaping (News) throws -> Void) {
         listeners.append((watch, hear))
@@ -15,6 +16,9 @@ final class Channel<News> {
 
     /// The same, but not before the step or the handler in hand is over.
     func queue(_ news: News) {
+        if let reloads = listeners.first?.watch.engine.reloads, exchange(&sortedAtReload, with: reloads) != reloads {
+            listeners.sort { $0.watch.position() < $1.watch.position() }
+        }
         listeners.first?.watch.engine.triggerQueue.add(
             listeners.map { watch, hear in
                 { do { if watch.isActive { try hear(news) } } catch { watch.complain(error) } }

@@ -28,8 +28,8 @@ final class Engine {
     /// Whether retained states have had time to arrive.
     private(set) var isSettled = false
     let (started, stopping) = (Channel<Void>(), Channel<Void>())
-    /// For template entities, which must have their states before any automation is armed.
-    var onStart: [() -> Void] = []
+    /// How many reloads have replaced sections in place.
+    private(set) var reloads = 0
     var onClockStep = Handlers()
     var whenSettled = Handlers()
     /// Whether anything reads `last_triggered`, which is otherwise not worth storing.
@@ -40,9 +40,13 @@ final class Engine {
     /// By their source, so that one that an alias repeats is parsed once.
     var templates: [String: Template] = [:]
 
-    private var inOrder: [Routine] = []
+    /// Template entities must have their states before any automation is armed.
+    private var unstarted: (templates: [() -> Void], routines: [Routine]) = ([], [])
+    private var isStartDue = true
+    /// Those that the reload in hand has closed.
+    private var closed: [EntityID: Routine] = [:]
     private var changes: [EntityID: Channel<Entity.Change>] = [:]
-    private var messages: [String: Channel<Message>] = [:]
+    private var messages: [String: (channel: Channel<Message>, subscription: Subscription, users: Int)] = [:]
     private var events: [String: Channel<Value>] = [:]
     private var lastRunID: Int
     private var turn = 0
@@ -63,7 +67,11 @@ final class Engine {
         triggerQueue = TriggerQueue(hub: hub)
         unclaimedClauses = Set(forClauses.rows.keys)
         lastRunID = runs.rows.keys.compactMap { Int($0) }.max() ?? 0
-        hub.onceAllDeclared { [self] in for routine in inOrder { routine.read() } }
+        hub.lifecycle.onReloadInPlace { [self] in
+            reloads += 1
+            closed = [:]
+            for case let automation as Automation in inOrder { automation.followTargets() }
+        }
         hub.onStart { [self] in hub.later(about: "automations", start) }
         hub.onStop { [self] in if hub.lifecycle.occasion != .reload { stopping.tell(()) } }
         hub.clock.onStep { [self] in for handler in onClockStep.inOrder { handler() } }
@@ -84,9 +92,24 @@ final class Engine {
 
     func add(_ routine: Routine) {
         routines[routine.entity.id] = routine
-        inOrder.append(routine)
+        closed[routine.entity.id].map(routine.succeed)
+        unstarted.routines.append(routine)
+        startSoon()
+        hub.onceAllDeclared(routine.read)
+        routine.hub.onClose { [self] in
+            closed[routine.entity.id] = routines.removeValue(forKey: routine.entity.id)
+            routine.close()
+        }
         if routine.whyDisabled == nil { scenes.expectThoseCreated(in: routine.config.node) }
     }
+
+    /// Runs `work` at the start or the reload that brings its section, before automations are armed.
+    func whenStarting(_ work: @escaping () -> Void) {
+        unstarted.templates.append(work)
+        startSoon()
+    }
+
+    private var inOrder: [Routine] { routines.values.sorted(by: \.hub.lifecycle.position) }
 
     func newRunID() -> Int {
         lastRunID += 1
@@ -134,19 +157,33 @@ final class Engine {
         }
     }
 
-    func messages(on filter: String) -> Channel<Message> {
-        channel(in: &messages, filter) { channel in
-            let signals = "\(hub.topics.prefix)/signals/".utf8
-            let wantsSignals = filter.utf8.starts(with: signals)
-            hub.subscribe(filter) { [hub] message in
-                guard !message.isRetained, !hub.cause.isOldNews,
-                    message.topic.utf8.starts(with: signals) == wantsSignals
-                else { return }
-                // A signal is raw. It also comes when a gateway returns, with the car parked all along.
-                if wantsSignals { hub.cause.isDoubtful = true }
-                channel.tell(message)
+    /// The hub subscribes for as long as a section has a trigger on the filter, so that a step that waits misses nothing.
+    func messages(on filter: String, for section: Context) -> Channel<Message> {
+        var entry = messages[filter] ?? subscribe(to: filter)
+        entry.users += 1
+        messages[filter] = entry
+        section.onClose { [self] in
+            messages[filter]?.users -= 1
+            // Not at once, since the section that takes its place often has the same trigger.
+            hub.later(about: filter) { [self] in
+                if messages[filter]?.users == 0 { messages.removeValue(forKey: filter)?.subscription.cancel() }
             }
         }
+        return entry.channel
+    }
+
+    private func subscribe(to filter: String) -> (channel: Channel<Message>, subscription: Subscription, users: Int) {
+        let channel = Channel<Message>()
+        let signals = "\(hub.topics.prefix)/signals/".utf8
+        let wantsSignals = filter.utf8.starts(with: signals)
+        let subscription = hub.broker.subscribe(filter) { [hub] message in
+            guard !message.isRetained, !hub.cause.isOldNews, message.topic.utf8.starts(with: signals) == wantsSignals
+            else { return }
+            // A signal is raw. It also comes when a gateway returns, with the car parked all along.
+            if wantsSignals { hub.cause.isDoubtful = true }
+            channel.tell(message)
+        }
+        return (channel, subscription, 0)
     }
 
     func events(of type: String) -> Channel<Value> {
@@ -196,9 +233,22 @@ final class Engine {
 
     // MARK: Starting
 
+    private func startSoon() {
+        if !exchange(&isStartDue, with: true) { hub.onStart { [self] in hub.later(about: "automations", startNew) } }
+    }
+
+    private func startNew() {
+        isStartDue = false
+        // Both serve only the reading, and a reload must see the files as they are then.
+        templates = [:]
+        macros = nil
+        let new = exchange(&unstarted, with: ([], []))
+        for start in new.templates { start() }
+        for routine in new.routines { routine.start() }
+    }
+
     private func start() {
-        for handler in exchange(&onStart, with: []) { handler() }
-        for routine in inOrder { routine.start() }
+        startNew()
         let restored = runs.rows.compactMap { key, saved in Int(key).map { (id: $0, saved: saved) } }.sorted(by: \.id)
             .compactMap { id, saved in
                 if let run = EntityID(saved.routine).flatMap({ routines[$0] })?.restore(saved, id: id) { return run }

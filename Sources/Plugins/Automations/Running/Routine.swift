@@ -11,6 +11,8 @@ class Routine {
     let entity: Entity
     unowned let engine: Engine
     let config: Config
+    /// That of its own section.
+    let hub: Context
     /// Lists of steps, in the order in which they end in the file. The last is the routine's own.
     private(set) var blocks: [[Step]] = []
     private(set) var variables = Assignments()
@@ -32,8 +34,11 @@ class Routine {
     private var lastNews = 0
     private var lastAlarm: Duration?
 
-    init(_ entity: Entity, _ config: Config, engine: Engine) {
-        (self.entity, self.config, self.engine) = (entity, config, engine)
+    init(_ entity: Entity, _ config: Config, hub: Context) {
+        self.entity = entity
+        self.config = config
+        self.hub = hub
+        engine = Engine.shared(in: hub)
         name = entity.id.description
         whyDisabled = config.optional("disabled", .text)
         let config = whyDisabled == nil ? config : config.standIn([])
@@ -72,7 +77,7 @@ class Routine {
     final func read() {
         // Such a key is left only where the blueprint could not be used, which has been reported.
         guard whyDisabled == nil, config.node["use_blueprint"] == nil else { return }
-        let reader = Reader(engine)
+        let reader = Reader(hub)
         variables = reader.assignments(config, "variables")
         read(with: reader)
         mentionsThis = reader.mentionsThis
@@ -83,6 +88,21 @@ class Routine {
     func read(with reader: Reader) { _ = reader.block(config, "sequence", isRequired: true) }
 
     func start() {}
+
+    /// Ends its runs, since a reload replaces or removes it.
+    func close() {
+        for run in runs.reversed() {
+            entity.record("automation", "A waiting run of \(name) was dropped, as it has been changed.")
+            run.finish("dropped, as it has been changed", failure: Failure("\(name) has been changed"))
+        }
+        engine.world.privateAttributes[entity.id] = nil
+    }
+
+    /// Goes on from the routine of this name before a reload.
+    final func succeed(_ earlier: Routine) {
+        traces = earlier.traces
+        lastTriggered = earlier.lastTriggered
+    }
 
     func obey(_ command: Command) {
         guard command.name == "turn_on" else { return stopRuns() }

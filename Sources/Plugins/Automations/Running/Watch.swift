@@ -12,6 +12,10 @@ final class Watch {
     let fire: (Firing) -> Void
     let complain: (any Error) -> Void
     private(set) var isActive = true
+    /// Where its automation stands in the file. Those that hear the same news do so in that order.
+    var position: () -> Int = { .max }
+    /// Each says whether a trigger's target now stands for other entities than it listens to.
+    var isOutdated: [() -> Bool] = []
     private var undo: [() -> Void] = []
 
     init(
@@ -25,6 +29,7 @@ final class Watch {
 
     func cancel() {
         isActive = false
+        isOutdated = []
         for action in exchange(&undo, with: []) { action() }
     }
 
