@@ -111,6 +111,26 @@ actions: {action: input_text.set_value, entity_id: input_text.out, data: {value:
         eventually("the broker", lambda: self.log().count("Connected") == 2)
         says("b two")
 
+    def test_history_rights_favourites_and_choices_follow_a_rename(self):
+        def look(path):
+            return json.loads(self.ask("GET", f"/api/{path}", headers=token).text)
+
+        self.start("history: {}\ndiscovery: {}\ninput_boolean: {a: {}, b: {}}\nareas: {hall: {name: Hall, entities: [input_boolean.a]}}")
+        self.publish("homeassistant/lock/l/config", json.dumps({"name": "l", "unique_id": "l", "command_topic": "l/set", "state_topic": "l"}))
+        eventually("the lock", lambda: "lock.l" in self.hubd("states"))
+        eventually("its state", lambda: self.publish("l", "JAMMED") or self.state("lock.l") == "jammed")
+        token = bearer(json.loads(self.hubd("token", "add", "anna", "--door", "lock.l", "--room", "hall", "--json"))["token"])
+        self.api("POST", "favourites/lock.l", {}, token)
+        self.api("POST", "choices/lock.l", {"name": "Porch"})
+        self.api("POST", "choices/input_boolean.b", {"area": "Hall"})
+        self.edit("discovery: {}", "discovery: {entities: [{entity: lock.l, rename: lock.front}]}")
+        self.edit("name: Hall", "name: Lobby")
+        self.hubd("reload")
+        state = look("state")
+        self.assertEqual({entity["name"]: entity["area"] for entity in state["entities"]}, {"A": "Lobby", "B": "Lobby", "Porch": None})
+        self.assertEqual((state["favourites"], state["doors"]), (["lock.front"], ["lock.front"]))
+        eventually("the history", lambda: "jammed" in [point["state"] for point in look("history?entity=lock.front").get("points", [])])
+
     def test_a_faulty_file_leaves_the_running_configuration_in_force(self):
         self.start()
         self.edit("travel: 3s", "travel: 3")

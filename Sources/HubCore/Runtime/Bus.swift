@@ -48,7 +48,7 @@ final class Bus {
     }
 
     @discardableResult
-    func subscribe(_ text: String, _ handler: @escaping Handler) -> Subscription {
+    func subscribe(_ text: String, startingWithLast: Bool = true, _ handler: @escaping Handler) -> Subscription {
         let (subscription, known) = (Subscription(handler), byText[text])
         let filter = known ?? add(text)
         filter.subscriptions.append(subscription)
@@ -58,7 +58,7 @@ final class Bus {
             ? [retained(on: text)].compactMap(\.self) : retained { Topics.filter(text, matches: $0) }
         for message in stored { queue.append((message, subscription, cause)) }
         // The broker sends what it has retained only to a new filter.
-        if let (topic, payload) = filter.latest {
+        if startingWithLast, let (topic, payload) = filter.latest {
             queue.append(
                 (Message(topic, payload, retained: true, origin: .broker), subscription, Cause(isOldNews: true)))
         }

@@ -13,6 +13,8 @@ final class EntityRegistry {
     var openDomains: Set<EntityID.Domain> = []
     /// Those whose state is a code or a password.
     var secret: [EntityID: Entity] = [:]
+    let identities: Identities
+    private(set) var rooms = RoomNames([])
     let descriptors: [DomainDescriptor]
     var onAdd: [(Entity) -> Void] = []
     var onRemove: [(Entity) -> Void] = []
@@ -35,6 +37,7 @@ final class EntityRegistry {
         self.runtime = runtime
         descriptors = DomainDescriptor.all(besides: runtime.extensions())
         domains = Dictionary(uniqueKeysWithValues: descriptors.map { ($0.name, $0) })
+        identities = Identities(runtime.store)
         past = PastEntities(runtime.store)
     }
 
@@ -110,7 +113,15 @@ final class EntityRegistry {
         for handler in onRemove { handler(entity) }
     }
 
+    /// Call it once the plugins have declared their entities, and before they look at what they have stored of them.
+    func enrolDeclared() {
+        let provided = runtime.isRunning ? [] : ServiceDirectory(runtime: runtime).all(Area.self)
+        if !runtime.isRunning { rooms = RoomNames(provided) }
+        identities.enrol(all, rooms: provided, among: self)
+    }
+
     func start() {
+        identities.enrol(all, among: self)
         for entity in all { show(entity) }
         for id in expected.keys.sorted(by: \.description) where byID[id] == nil {
             runtime.bus.enqueue(Message(runtime.topics.of(id, "state"), "unavailable".utf8))
@@ -126,6 +137,7 @@ final class EntityRegistry {
 
     private func show(_ entity: Entity) {
         guard entity.presence == .added else { return }
+        if entity.number == 0 { identities.enrol([entity], among: self) }
         past.noteShown(runtime.topics.of(entity.id, ""))
         entity.show()
         for handler in onAdd { handler(entity) }

@@ -2,10 +2,11 @@
 extension Hub {
     @discardableResult
     func subscribe(
-        _ filter: String, upTo mostBytes: Int = Limit.payloadBytes, _ handler: @escaping Bus.Handler,
+        _ filter: String, upTo mostBytes: Int = Limit.payloadBytes, startingWithLast: Bool = true,
+        _ handler: @escaping Bus.Handler,
         ifUnreadable: ((Message) -> Void)? = nil
     ) -> Subscription {
-        bus.subscribe(filter) { message in
+        bus.subscribe(filter, startingWithLast: startingWithLast) { message in
             do {
                 try message.checkSize(against: mostBytes)
                 try handler(message)

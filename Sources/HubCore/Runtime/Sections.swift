@@ -102,6 +102,7 @@ final class Sections {
         for (position, instance) in instances.enumerated() { instance.lifetime?.position = position }
         let configured = Set(instances.map { $0.type.key } + root.node.entries.map(\.key))
         runtime.vitals.plugins = types.map { $0.key }.filter(configured.contains)
+        runtime.registry.enrolDeclared()
         for hook in exchange(&runtime.hooks.declared, with: []) { hook() }
         for list in exchange(&root.lists, with: []) { root.children += list.children }
         root.finish(registry: runtime.registry, passingOver: unread)

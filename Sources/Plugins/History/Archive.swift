@@ -62,6 +62,7 @@ final class Archive {
                 try database.query("INSERT INTO recent SELECT DISTINCT entity, ?, NULL FROM recent", "\(runningUntil)")
             }
             for batch in batches {
+                try rename(batch.renames)
                 var changes: [(entity: String, point: Point)] = []
                 for (name, points) in batch.changes {
                     let entity = String(try id(of: name))
@@ -75,9 +76,24 @@ final class Archive {
                         try database.query("INSERT INTO recent VALUES (?, ?, NULL)", entity, String(point.time))
                     }
                 }
-                try advance(to: batch.until)
+                if let until = batch.until { try advance(to: until) }
             }
             try database.query("UPDATE progress SET running_until = ?", "\(runningUntil)")
+        }
+    }
+
+    /// An entity that takes the id of one that has gone goes on with that one's history, as a replaced sensor should.
+    private func rename(_ renames: [String: String]) throws(Failure) {
+        var moving = renames.filter { ids[$0.key] != nil }
+        while let blocked = moving.first(where: { ids[$0.value] != nil && moving[$0.value] == nil }) {
+            moving[blocked.key] = nil
+        }
+        let rows = moving.compactMap { old, new in ids.removeValue(forKey: old).map { (id: $0, name: new) } }
+        // Names are unique, so two that swap must both give theirs up first.
+        for (id, _) in rows { try database.query("UPDATE entities SET name = id WHERE id = ?", "\(id)") }
+        for (id, name) in rows {
+            try database.query("UPDATE entities SET name = ? WHERE id = ?", name, "\(id)")
+            ids[name] = id
         }
     }
 

@@ -60,12 +60,21 @@ public final class History: Plugin {
         }
         for path in ["/api/history", "/api/history.csv"] { hub.services.provide(route(path)) }
         guard let recorder else { return }
+        hub.entities.onRename { [self] renames in
+            // What the loop still has belongs under the old ids.
+            if !tracks.isEmpty { recorder.add(takeBatch()) }
+            for id in renames.entities.keys { tracks[id] = nil }
+            var batch = Batch(changes: [:], until: nil)
+            batch.renames = Dictionary(uniqueKeysWithValues: renames.entities.map { ("\($0)", "\($1)") })
+            recorder.add(batch)
+            timer.start(after: .zero, writeRegularly)
+        }
         hub.entities.onAdd { [self] in note($0.state, of: $0.id) }
         hub.entities.observe { [self] entity, change in
             if change.old.state != change.new.state { note(entity.shown(change.new.state), of: entity.id) }
         }
         hub.entities.onRemove { [self] in note(nil, of: $0.id) }
-        hub.onStart { [self] in timer.start(after: .seconds(5), writeRegularly) }
+        hub.onStart { [self] in timer.start(after: recorder.isBehind ? .zero : .seconds(5), writeRegularly) }
         hub.onStop { [self] in
             recorder.add(takeBatch())
             do throws(Failure) { _ = try recorder.write() } catch {
@@ -79,6 +88,8 @@ public final class History: Plugin {
 
     /// Nil once the entity is gone.
     private func note(_ state: String?, of id: EntityID) {
+        // An entity that a reload has renamed is removed after that, and must not end a history under its old id.
+        guard state != nil || tracks[id] != nil else { return }
         let track = tracks[id] ?? addTrack(for: id)
         guard track.isKept, track.hasBeenKnown || ![nil, "unknown", "unavailable"].contains(state) else { return }
         track.hasBeenKnown = true

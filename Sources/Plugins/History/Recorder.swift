@@ -6,8 +6,10 @@ import Synchronization
 /// The changes of about a minute, by entity.
 struct Batch {
     let changes: [String: [Point]]
-    /// The hub was running until then.
-    let until: Int
+    /// The hub was running until then. Nil for a batch of renames, which may come before the clock is right.
+    let until: Int?
+    /// The new ids of entities by their old ones. They count before the changes.
+    var renames: [String: String] = [:]
 
     var count: Int { changes.values.reduce(0) { $0 + $1.count } }
 }
@@ -49,10 +51,11 @@ final class Recorder: Sendable {
             }
             // Only each entity's last state is kept, after a gap for all that is lost.
             var latest: [String: [Point]] = [:]
+            let renames = Dictionary(desk.batches.flatMap(\.renames)) { $1 }
             for (entity, points) in desk.batches.flatMap(\.changes) {
                 latest[entity] = [Point(time: (latest[entity] ?? points)[0].time)] + points.suffix(1)
             }
-            desk.batches = [Batch(changes: latest, until: batch.until)]
+            desk.batches = [Batch(changes: latest, until: batch.until, renames: renames)]
         }
     }
 
@@ -87,7 +90,7 @@ final class Recorder: Sendable {
             }
             // A write may have overtaken this, and then has some of them too.
             let waiting = desk.withLock { $0.batches }
-            let written = waiting.last?.until ?? shelf.archive?.runningUntil ?? .min
+            let written = waiting.compactMap(\.until).last ?? shelf.archive?.runningUntil ?? .min
             for point in waiting.flatMap({ $0.changes[entity] ?? [] })
                 + latest.filter({ $0.time >= written || !shelf.hasWritten })
             { series.add(point) }

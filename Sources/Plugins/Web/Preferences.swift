@@ -13,6 +13,14 @@ final class Preferences {
     init(hub: Context) {
         (self.hub, choices, favourites) = (hub, hub.storage.table("choices"), hub.storage.table("favourites"))
         hub.entities.onAdd { [choices] in $0.choices = choices.rows[$0.id.description] ?? Entity.Choices() }
+        hub.entities.onRename { [choices, favourites] renames in
+            choices.follow(renames)
+            for case (let id, var chosen) in choices.rows {
+                chosen.area = chosen.area.map(renames.room)
+                choices.setSoon(chosen, as: id)
+            }
+            for (login, ids) in favourites.rows { favourites.setSoon(ids.map(renames.entity), as: login) }
+        }
         hub.services.provide(WebRoute("POST", "/api/choices/*", for: .master, answer: choose))
         for method in ["POST", "DELETE"] {
             hub.services.provide(WebRoute(method, "/api/favourites/*", for: .anyLogin, answer: mark))

@@ -16,7 +16,19 @@ public struct Rights: Codable, Equatable, Sendable {
 
     /// Nil stands for an entity that is gone, or for the hub itself.
     public func maySee(_ entity: Entity?) -> Bool {
-        hasWholeHouse || entity.map { isOfOwnDoor($0) || $0.area.map(rooms.contains) == true } == true
+        hasWholeHouse || entity.map { isOfOwnDoor($0) || isInOwnRoom($0) } == true
+    }
+
+    /// The same rights, for doors and rooms that have other names now.
+    public func following(_ renames: Renames) -> Rights {
+        var rights = self
+        rights.rooms = rooms.map(renames.room)
+        rights.doors = doors.map(renames.entity)
+        return rights
+    }
+
+    private func isInOwnRoom(_ entity: Entity) -> Bool {
+        entity.area.map { area in rooms.contains { entity.runtime.registry.rooms[$0] == area } } == true
     }
 
     /// A door or a lock must be named itself: having the hall's lights is not having the front door.

@@ -38,7 +38,7 @@ public struct Entities {
     /// observers stay with it.
     public func expect(_ id: EntityID) -> Entity? { registry.expect(id) }
 
-    /// Calls `handler` for each entity at the start, and then for each that is added.
+    /// Calls `handler` for each entity at the start, and then for each that is added, replaced or shown again.
     public func onAdd(_ handler: @escaping (Entity) -> Void) { registry.onAdd.append(handler) }
 
     /// Calls `handler` for each entity that is removed.

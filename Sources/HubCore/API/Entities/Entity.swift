@@ -30,6 +30,8 @@ public final class Entity {
     public let domain: DomainDescriptor
     /// Its plugin's name for it, which stays the same if the owner renames it.
     public private(set) var uniqueID = ""
+    /// It stays the same through restarts and renames, and no other entity has it. It is 0 until the entity is shown.
+    public internal(set) var number = 0
     /// Its name for people. Without one, dashboards show its id.
     public var title: String?
     public var choices = Choices()
@@ -37,7 +39,7 @@ public final class Entity {
     public var device: Device?
     /// The room that it is in. Unless it is set, that of its device.
     public var area: String? {
-        get { choices.area == "" ? nil : choices.area ?? ownArea ?? device?.area }
+        get { (choices.area == "" ? nil : choices.area ?? ownArea ?? device?.area).map { runtime.registry.rooms[$0] } }
         set { ownArea = newValue }
     }
     /// Home Assistant's word for what it is, such as `garage_door` or `temperature`.
@@ -155,6 +157,9 @@ public final class Entity {
     /// Takes it out of the hub, with its subscriptions and its retained topics.
     public func remove() { runtime.registry.remove(self) }
 
+    /// Tells those who have heard of its coming that its name, its room or its device is another now.
+    public func showAgain() { if presence == .shown { for handler in runtime.registry.onAdd { handler(self) } } }
+
     /// Runs `cleanUp` when it is removed, for instance to cancel a timer.
     public func onRemove(_ cleanUp: @escaping () -> Void) { cleanUps.append(cleanUp) }
 
@@ -165,6 +170,7 @@ public final class Entity {
         (traits, isEntrance, affectedDoor) = ([], true, nil)
         (isHidden, isDiscovered, labels) = (false, false, [])
         (category, eventTypes) = (nil, ["pressed"])
+        number = 0
         isSecretAttribute = nil
         journalsItself = false
         state = "unknown"

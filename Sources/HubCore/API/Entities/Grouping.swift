@@ -15,6 +15,9 @@ public struct Area {
     public var labels: Set<String> = []
 
     public init(id: String, name: String) { (self.id, self.name) = (id, name) }
+
+    /// The same for all spellings of one room's name, such as `living_room` and `Living Room`.
+    static func key(of name: String) -> String { name.slug.flatMap { $0.isEmpty ? nil : $0 } ?? name.lowercased() }
 }
 
 extension Entities {

@@ -26,13 +26,16 @@ public struct Broker {
     /// Subscribes until the result is cancelled or `entity` is removed.
     ///
     /// A message that is too large or makes `handler` throw is logged, and goes to `ifUnreadable`. If the hub already
-    /// has this very filter, `handler` first gets the last message on it, marked as retained.
+    /// has this very filter, `handler` first gets the last message on it, marked as retained, unless
+    /// `startingWithLast` is false.
     @discardableResult
     public func subscribe(
-        _ filter: String, for entity: Entity? = nil, _ handler: @escaping (Message) throws -> Void,
+        _ filter: String, for entity: Entity? = nil, startingWithLast: Bool = true,
+        _ handler: @escaping (Message) throws -> Void,
         ifUnreadable: ((Message) -> Void)? = nil
     ) -> Subscription {
-        let subscription = runtime.subscribe(filter, handler, ifUnreadable: ifUnreadable)
+        let subscription = runtime.subscribe(
+            filter, startingWithLast: startingWithLast, handler, ifUnreadable: ifUnreadable)
         entity?.onRemove(subscription.cancel)
         lifetime?.onEnd(subscription.cancel)
         return subscription

@@ -43,8 +43,8 @@ final class Engine {
     /// Template entities must have their states before any automation is armed.
     private var unstarted: (templates: [() -> Void], routines: [Routine]) = ([], [])
     private var isStartDue = true
-    /// Those that the reload in hand has closed.
-    private var closed: [EntityID: Routine] = [:]
+    /// Those that the reload in hand has closed, by their unique ids.
+    private var closed: [String: Routine] = [:]
     private var changes: [EntityID: Channel<Entity.Change>] = [:]
     private var messages: [String: (channel: Channel<Message>, subscription: Subscription, users: Int)] = [:]
     private var events: [String: Channel<Value>] = [:]
@@ -67,6 +67,11 @@ final class Engine {
         triggerQueue = TriggerQueue(hub: hub)
         unclaimedClauses = Set(forClauses.rows.keys)
         lastRunID = runs.rows.keys.compactMap { Int($0) }.max() ?? 0
+        hub.entities.onRename { [self] renames in
+            switchedOff.follow(renames)
+            lastTriggered.follow(renames)
+            changedAt.follow(renames)
+        }
         hub.lifecycle.onReloadInPlace { [self] in
             reloads += 1
             closed = [:]
@@ -92,12 +97,13 @@ final class Engine {
 
     func add(_ routine: Routine) {
         routines[routine.entity.id] = routine
-        closed[routine.entity.id].map(routine.succeed)
+        let identity = "\(routine.entity.id.domain.word) \(routine.entity.uniqueID)"
+        closed[identity].map(routine.succeed)
         unstarted.routines.append(routine)
         startSoon()
         hub.onceAllDeclared(routine.read)
         routine.hub.onClose { [self] in
-            closed[routine.entity.id] = routines.removeValue(forKey: routine.entity.id)
+            closed[identity] = routines.removeValue(forKey: routine.entity.id)
             routine.close()
         }
         if routine.whyDisabled == nil { scenes.expectThoseCreated(in: routine.config.node) }

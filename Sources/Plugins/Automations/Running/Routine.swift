@@ -47,7 +47,6 @@ class Routine {
         mostRuns = config.value("max", .integer(1...10_000), default: 10)
         isQuietWhenFull = config.optional("max_exceeded", .text)?.lowercased() == "silent"
         for key in ["description", "icon", "trace", "hide_entity", "note"] { _ = config.raw(key) }
-        lastTriggered = engine.lastTriggered.rows[name]
         entity.state = "off"
         // Its steps may open a door, for which the broker would need a PIN.
         if !config.value("trust_broker", .flag, default: false) {
@@ -75,6 +74,7 @@ class Routine {
 
     /// Reads the steps, once all entities are known.
     final func read() {
+        lastTriggered = lastTriggered ?? engine.lastTriggered.rows[name]
         // Such a key is left only where the blueprint could not be used, which has been reported.
         guard whyDisabled == nil, config.node["use_blueprint"] == nil else { return }
         let reader = Reader(hub)

@@ -27,7 +27,7 @@ final class Bridge {
     private var byEntity: [EntityID: Accessory] = [:]
     private let hub: Context
     private let selection: Selection
-    /// By domain and unique id. None is ever given out again, since people's scenes hang on them.
+    /// By the numbers of the entities. None is ever given out again, since people's scenes hang on them.
     private let ids: StoredTable<Int>
     private let edition: Stored<Edition>
     private let rebuilding: HubTimer
@@ -70,19 +70,15 @@ final class Bridge {
         leftOut = selection.unmatched.map { ($0, "the hub has nothing of that name") }
         var offered: [Int: Accessory] = [:]
         var nextID = (ids.rows.values.max() ?? Self.id) + 1
+        for (entity, _) in selection.wanted where ids.rows[key(entity)] == nil { migrateID(of: entity) }
         for (entity, isNamed) in selection.wanted.sorted(by: { rank($0.entity) }) {
             guard let service = Service(for: entity) else {
                 if isNamed { leftOut.append(("\(entity.id)", "HomeKit has nothing like it")) }
                 continue
             }
             let id = ids.rows[key(entity)] ?? nextID
-            guard offered.count < Self.mostAccessories, offered[id] == nil else {
-                leftOut.append(
-                    (
-                        "\(entity.id)",
-                        offered[id] == nil
-                            ? "HomeKit takes \(Self.mostAccessories) accessories" : "it shares its unique id"
-                    ))
+            guard offered.count < Self.mostAccessories else {
+                leftOut.append(("\(entity.id)", "HomeKit takes \(Self.mostAccessories) accessories"))
                 continue
             }
             ids.force(id, as: key(entity))
@@ -110,7 +106,15 @@ final class Bridge {
         if !exchange(&isRebuildDue, with: true) { rebuilding.start(after: .seconds(2), rebuild) }
     }
 
-    private func key(_ entity: Entity) -> String { "\(entity.id.domain.word).\(entity.uniqueID)" }
+    private func key(_ entity: Entity) -> String { "\(entity.number)" }
+
+    /// Version 2 of the database has them by domain and unique id, which for all but discovered entities was their id.
+    private func migrateID(of entity: Entity) {
+        let old = "\(entity.id.domain.word).\(entity.isDiscovered ? entity.uniqueID : entity.id.description)"
+        let oldKey = ids.rows[old] == nil ? "\(entity.id.domain.word).\(entity.uniqueID)" : old
+        ids.force(ids.rows[oldKey], as: key(entity))
+        ids.force(nil, as: oldKey)
+    }
 
     /// Past the limit, doors come first and then those that HomeKit has known longest.
     private func rank(_ entity: Entity) -> Int {

@@ -17,7 +17,9 @@ final class EntityNames {
     }
 
     /// `wishes` are the texts that its id could be made of, the best first.
-    func id(for key: String, in domain: EntityID.Domain, wishes: @autoclosure () -> [String]) -> EntityID {
+    func id(for key: String, uniqueID: String, in domain: EntityID.Domain, wishes: @autoclosure () -> [String])
+        -> EntityID
+    {
         if let kept = given.rows[key].flatMap(EntityID.init), !renamings.contains(kept),
             hub.entities[kept]?.isDiscovered != false
         {
@@ -25,8 +27,12 @@ final class EntityNames {
         }
         let stem = wishes().lazy.compactMap { $0.abridged(to: 200).slug }.first { !$0.isEmpty } ?? "unnamed_device"
         let first = EntityID(domain, String(stem.prefix(240)))
-        var id = first
-        while taken.contains(id.description) || renamings.contains(id) || hub.entities[id] != nil {
+        func isTaken(_ id: EntityID) -> Bool {
+            taken.contains(id.description) || renamings.contains(id) || hub.entities[id] != nil
+        }
+        // One that has been away gets back the id that it had, if that is still free.
+        var id = hub.entities.lastID(ofDiscovered: uniqueID, in: domain).flatMap { isTaken($0) ? nil : $0 } ?? first
+        while isTaken(id) {
             lastNumbers[first.description, default: 1] += 1
             id = EntityID(domain, "\(first.name)_\(lastNumbers[first.description] ?? 2)")
         }

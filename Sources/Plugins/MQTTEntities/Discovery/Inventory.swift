@@ -12,6 +12,8 @@ final class Inventory {
         /// Its id before the owner's renaming.
         var givenID: EntityID?
         var wired: MQTTEntity?
+        /// Its entity's name, which starts with that of its device.
+        fileprivate var title: (Device?) -> String? = { _ in nil }
         var isDisabled = false
         /// The section of the door's relay that it would move, if it is that door or that relay over again.
         var twinOf: String?
@@ -82,8 +84,18 @@ final class Inventory {
         let new = zip(keys, components).map { take($1, as: $0, on: topic, replacing: earlier.removeValue(forKey: $0)) }
         items[topic] = new.isEmpty ? nil : new
         count.components += new.count - old.count
+        followChangedDevices()
         commons.forgetUnusedDevices()
         names.releaseAll { byKey[$0] != nil }
+    }
+
+    /// A gateway may give a device's new name or room with one of its entities only.
+    private func followChangedDevices() {
+        let changed = exchange(&commons.changedDevices, with: [])
+        for item in changed.isEmpty ? [] : all where item.device.map({ changed.contains($0.id) }) == true {
+            item.wired?.entity?.title = item.title(item.device)
+            item.wired?.entity?.showAgain()
+        }
     }
 
     private func take(_ component: Component, as key: String, on topic: String, replacing earlier: Item?) -> Item {
@@ -103,7 +115,9 @@ final class Inventory {
         let entity = item.wired?.entity
         item.wired?.detach()
         entity?.remove()
-        if let entity { commons.assumed.setSoon(nil, as: entity.id.description) }
+        guard let entity else { return }
+        commons.assumed.setSoon(nil, as: entity.id.description)
+        commons.lastReadings.keep(nil, of: entity.id)
     }
 
     private func tally(_ item: Item, by step: Int) {
@@ -137,10 +151,11 @@ final class Inventory {
             try admit(wiring, as: item)
             return wiring.wired.attach(to: nil, replacing: earlier)
         }
+        let uniqueID = component["unique_id"].scalarText ?? item.key
         let naming = Naming(settings, platform: platform, device: item.device)
         let given =
             overrides.fixedIDs[item.key]
-            ?? names.id(for: item.key, in: .init(word: platform.domain), wishes: naming.wishes)
+            ?? names.id(for: item.key, uniqueID: uniqueID, in: .init(word: platform.domain), wishes: naming.wishes)
         let own = overrides.entities[given] ?? .init()
         let id = own.rename ?? given
         wiring.ownDeviceClass = own.deviceClass
@@ -161,16 +176,19 @@ final class Inventory {
         try admit(wiring, as: item)
         guard
             let entity = earlier?.entity
-                ?? hub.entities.add(id, uniqueID: component["unique_id"].scalarText ?? item.key)
+                ?? hub.entities.add(id, uniqueID: uniqueID)
         else {
             item.wired = nil
             throw Failure("another entity has the id \(id)")
         }
         wiring.wired.attach(to: entity, replacing: earlier)
-        (entity.title, entity.device) = (own.name ?? naming.title, item.device)
+        item.title = own.name.map { name in { _ in name } } ?? naming.title
+        entity.title = item.title(item.device)
+        entity.device = item.device
         if let isHidden = own.isHidden { entity.isHidden = isHidden }
         if let area = own.area ?? overrides[item.device].area { entity.area = area }
         noteEntrance(of: entity, isTrusted: own.trustsBroker)
+        if earlier != nil { entity.showAgain() }
     }
 
     /// A lock's buttons and settings can open it or keep it open, so commanding them takes the right to the lock.
@@ -245,7 +263,7 @@ final class Inventory {
 
 /// What Home Assistant would call an entity.
 private struct Naming {
-    let title: String?
+    let title: (Device?) -> String?
     /// For its id, the best first.
     let wishes: [String]
 
@@ -256,10 +274,13 @@ private struct Naming {
             settings.section("device").section("child_device").optional("name", .anyText)
         )
         // Without a unique id an entity belongs to no device there.
-        let parts = ((uniqueID == nil ? [] : [device?.name, child]) + [own]).compactMap(\.self).filter { !$0.isEmpty }
-        let name = parts.joined(separator: " ")
+        func fullName(on device: Device?) -> String {
+            ((uniqueID == nil ? [] : [device?.name, child]) + [own]).compactMap(\.self).filter { !$0.isEmpty }.joined(
+                separator: " ")
+        }
+        let name = fullName(on: device)
         let asked = settings.optional("default_entity_id", .anyText).map { String($0.drop { $0 != "." }.dropFirst()) }
-        title = name.isEmpty ? nil : name.abridged(to: 200).printable
+        title = { fullName(on: $0).isEmpty ? nil : fullName(on: $0).abridged(to: 200).printable }
         wishes = [
             asked, name.isEmpty ? nil : "\(uniqueID == nil ? "" : device?.area ?? "") \(name)",
             uniqueID.map { "mqtt \($0)" },

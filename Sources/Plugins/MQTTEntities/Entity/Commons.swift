@@ -28,6 +28,9 @@ final class Commons {
     let hub: Context
     let wrongCodes: WrongPins
     let guards: TopicGuards
+    let lastReadings: LastReadings
+    /// The ids of the devices whose name or room an announcement has just changed.
+    var changedDevices: Set<String> = []
     var prefersFahrenheit = false
     /// The last states of entities whose devices report none, by their ids.
     let assumed: StoredTable<String>
@@ -46,6 +49,7 @@ final class Commons {
 
     private init(hub: Context) {
         wrongCodes = .shared(in: hub)
+        lastReadings = LastReadings(hub: hub)
         (self.hub, guards, assumed) = (hub, TopicGuards(hub: hub), hub.storage.table("assumed"))
         (world, blindWorld) = (World(hub: hub), World(hub: hub, seesEntities: false))
     }
@@ -98,7 +102,8 @@ final class Commons {
             return nil
         }
         let device = devices[id] ?? Device(id: id, name: "")
-        devices[id] = device
+        let before = devices.updateValue(device, forKey: id).map { [$0.name, $0.area] }
+        defer { if let before, before != [device.name, device.area] { changedDevices.insert(id) } }
         device.name = line("name") ?? device.name
         device.manufacturer = line("manufacturer") ?? device.manufacturer
         device.model = line("model") ?? device.model

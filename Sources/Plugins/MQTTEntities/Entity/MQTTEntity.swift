@@ -11,6 +11,7 @@ final class MQTTEntity {
         /// It carries the state itself.
         let isMain: Bool
         let handle: Handler
+        var isAvailability = false
     }
 
     /// How an entity lets someone into the house.
@@ -55,6 +56,9 @@ final class MQTTEntity {
     private var describingAttributes: [String] = []
     private var subscriptions: [Subscription] = []
     private var timers: [String: HubTimer] = [:]
+    /// What its timers will do, and when.
+    private(set) var pending: [String: (due: Duration, action: (MQTTEntity) -> Void)] = [:]
+    private var filters: [String] = []
     private var outbox: [(topic: String, payload: String)] = []
     /// Unlike `state`, it outlasts an outage.
     private var lastHeard: String?
@@ -76,13 +80,17 @@ final class MQTTEntity {
         describingAttributes = attributes.filter { $0.value != .null }.map(\.key)
         if let earlier {
             takeOver(from: earlier)
-        } else if remembersState, let entity {
-            state = commons.assumed.rows[entity.id.description] ?? state
+        } else if let entity {
+            if remembersState { state = commons.assumed.rows[entity.id.description] ?? state }
+            restoreReading(of: entity.id)
         }
+        filters = inlets.map(\.filter)
         reportsState = inlets.contains(where: \.isMain)
         let readTopics = inlets.filter(\.isMain).map(\.filter)
         subscriptions = exchange(&inlets, with: []).map { inlet in
-            hub.broker.subscribe(inlet.filter) { [self] in
+            // What it has heard under its earlier announcement must not happen a second time.
+            let isNew = inlet.isAvailability || earlier?.filters.contains(inlet.filter) != true
+            return hub.broker.subscribe(inlet.filter, startingWithLast: isNew) { [self] in
                 try hear($0, on: inlet)
             } ifUnreadable: { [self] _ in
                 if !isDiscovered, inlet.isMain { pretend("unknown") }
@@ -91,6 +99,7 @@ final class MQTTEntity {
         // Only now, so that the filters that both have stay subscribed.
         earlier?.detach()
         guard let entity else { return }
+        commons.lastReadings.entities[entity.id] = self
         (entity.isDiscovered, entity.isEntrance) = (isDiscovered, entrance != nil || isGarageDoor)
         for apply in exchange(&describe, with: []) { apply(entity) }
         // A copy from before a power cut would show a lock as it once was.
@@ -103,13 +112,30 @@ final class MQTTEntity {
     func detach() {
         for subscription in exchange(&subscriptions, with: []) { subscription.cancel() }
         for timer in timers.values { timer.cancel() }
+        if let id = entity?.id { commons.lastReadings.entities[id] = nil }
         entity = nil
     }
 
     private func takeOver(from earlier: MQTTEntity) {
         state = earlier.state
         if earlier.presence.reports.count == presence.reports.count { presence.reports = earlier.presence.reports }
-        if !earlier.presence.isExpired { noteReport() }
+        takeReported(
+            earlier.attributes.filter { !earlier.describingAttributes.contains($0.key) },
+            further: earlier.furtherAttributes)
+        for (name, timer) in earlier.pending where name != "expiry" {
+            after(timer.due - hub.now.uptime, as: name, timer.action)
+        }
+        if let (state, time) = earlier.presence.lastReport {
+            startExpiry(of: state, reportedAt: time)
+        } else if state != "unknown", !earlier.presence.isExpired {
+            noteReport(isRetained: false)
+        }
+    }
+
+    /// What describes the entity now counts over what it was.
+    func takeReported(_ reported: [String: JSON], further: [String: JSON]) {
+        attributes.merge(reported.filter { !describingAttributes.contains($0.key) }) { $1 }
+        furtherAttributes = further
     }
 
     private func limitBroker() {
@@ -143,9 +169,11 @@ final class MQTTEntity {
 
     /// Runs `action` after `delay`, in place of the last of that name. Without a delay it only calls that off.
     func after(_ delay: Duration?, as name: String, _ action: @escaping (MQTTEntity) -> Void) {
+        pending[name] = delay.map { (hub.now.uptime + $0, action) }
         guard let delay else { return timers[name]?.cancel() ?? () }
         timers[name] = timers[name] ?? hub.timer()
         timers[name]?.start(after: delay) { [self] in
+            pending[name] = nil
             action(self)
             show()
         }
@@ -158,7 +186,6 @@ final class MQTTEntity {
             try commons.checkWork()
         }
         if inlet.isMain {
-            noteReport()
             if let (cause, time) = exchange(&lastCommand, with: nil), hub.now.uptime < time + Self.echo {
                 (hub.cause.chain, hub.cause.isDoubtful) = (cause.chain, cause.isDoubtful)
             }
@@ -171,6 +198,7 @@ final class MQTTEntity {
                 )
             }
         }
+        if inlet.isMain { noteReport(isRetained: message.isRetained) }
         if inlet.isMain, let availability = presence.lenient, state != "unknown" {
             // A gateway repeats the state of a device that is away. A new one shows that `offline` is out of date.
             if exchange(&lastHeard, with: state) ?? state != state, !message.isRetained {

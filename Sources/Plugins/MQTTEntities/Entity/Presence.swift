@@ -10,6 +10,8 @@ struct Presence {
     var lenient: Availability?
     var lifetime: Duration?
     var isExpired = false
+    /// Kept only with a `lifetime`.
+    var lastReport: (state: String, time: Duration)?
 }
 
 extension MQTTEntity {
@@ -21,9 +23,20 @@ extension MQTTEntity {
 
     func brokerChanged() { changePresence { _ in } }
 
-    func noteReport() {
-        presence.isExpired = false
-        after(presence.lifetime, as: "expiry") { $0.presence.isExpired = true }
+    /// The retained copy of a reading that the hub has had is no newer than that.
+    func noteReport(isRetained: Bool) {
+        guard presence.lifetime != nil, !isRetained || presence.lastReport?.state != state else { return }
+        startExpiry(of: state, reportedAt: hub.now.uptime)
+        keepReading()
+    }
+
+    func startExpiry(of state: String, reportedAt time: Duration) {
+        guard let lifetime = presence.lifetime else { return }
+        presence.lastReport = (state, time)
+        presence.isExpired = time + lifetime <= hub.now.uptime
+        after(presence.isExpired ? nil : time + lifetime - hub.now.uptime, as: "expiry") {
+            $0.presence.isExpired = true
+        }
     }
 
     /// The state of an event or a button is the time of its last use. Its return must not pass for a further press.
@@ -65,6 +78,7 @@ extension Wiring {
                 if word == online { wired.onOnline?(wired) }
             }
         }
+        for index in wired.inlets.indices { wired.inlets[index].isAvailability = true }
     }
 
     /// For `expire_after`: it is unavailable until it reports, and again when it has been silent for that long.

@@ -40,6 +40,11 @@ final class TopicGuards {
             index(found, of: entity)
             lastSerial = found.serial
         }
+        hub.entities.onRename { [self] renames in
+            announced.follow(renames)
+            owners = [:]
+            for (entity, found) in announced.rows.sorted(by: \.value.serial) { index(found, of: entity) }
+        }
     }
 
     var isFull: Bool { announced.rows.count >= DiscoveryLimit.entities }

@@ -58,6 +58,13 @@ final class Accounts {
     init(hub: Context) {
         self.hub = hub
         table = hub.storage.credentials("accounts") { name, account in ["the \(account.kind) of \(name)"] }
+        hub.entities.onRename { [self] renames in
+            for case (let name, var account) in table.rows where account.rights.following(renames) != account.rights {
+                account.rights = account.rights.following(renames)
+                table.force(account, as: name)
+                onChange(name)
+            }
+        }
         hub.commandLine.answer(slow: "login edit") { [self] in try edit($0, password: $0.secret, finish: $1) }
         hub.services.provide(
             WebRoute(slow: "POST", "/api/logins/*", for: .master) { [self] request, finish in
