@@ -118,10 +118,10 @@ format:
 bench: build
 	@scripts/install-packages python3 chromium chromium-driver python3-selenium
 	Tests/Comparison/home-assistant install
-	/usr/bin/python3 -B scripts/house/contest.py $(HUBD)
-	/usr/bin/python3 -B scripts/house/page_speed.py $(HUBD)
-	python3 scripts/peers/race.py $(HUBD)
-	python3 scripts/bench.py $(HUBD)
+	/usr/bin/python3 -B Benchmarks/house/contest.py $(HUBD)
+	/usr/bin/python3 -B Benchmarks/house/page_speed.py $(HUBD)
+	python3 Benchmarks/peers/race.py $(HUBD)
+	python3 Benchmarks/bench.py $(HUBD)
 	swift build -c release --static-swift-stdlib --product hubd-bench
 	.build/release/hubd-bench
 

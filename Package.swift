@@ -81,13 +81,16 @@ let package = Package(
                 "Host/Store/CSQLite", "Host/YAML/CYaml",
             ]),
         .target(name: "HubTesting", dependencies: ["HubCore"]),
+        .target(name: "HouseSetup", dependencies: ["HubCore", "Bluetooth"], path: "Sources/Setup"),
+        .target(name: "HouseImport", dependencies: ["HubCore"], path: "Sources/Import"),
         .target(
-            name: "BuiltInPlugins", dependencies: ["HubCore", "Bluetooth"] + plugins.map { .target(name: $0.name) }),
+            name: "BuiltInPlugins",
+            dependencies: ["HubCore", "HouseImport", "HouseSetup"] + plugins.map { .target(name: $0.name) }),
         .plugin(name: "EmbedAssets", capability: .buildTool()),
         .executableTarget(
             name: "hubd-simulate", dependencies: ["BuiltInPlugins", "Drivers", "Signals"], path: "Simulation"),
         .executableTarget(
-            name: "hubd-bench", dependencies: ["HubCore", "Bluetooth", "BeaconPlugin"], path: "Benchmarks"),
+            name: "hubd-bench", dependencies: ["HubCore", "Bluetooth", "BeaconPlugin"], path: "Benchmarks/Radio"),
 
         .testTarget(name: "HubCoreTests", dependencies: ["HubCore", "HubTesting", "BuiltInPlugins"]),
         .testTarget(

@@ -13,6 +13,8 @@ import HelpersPlugin
 import HistoryPlugin
 import HomeAssistantPlugin
 import HomeKitPlugin
+import HouseImport
+import HouseSetup
 import HubCore
 import LightsPlugin
 import MQTTEntitiesPlugin
@@ -35,6 +37,4 @@ public var builtInPlugins: [any Plugin.Type] {
     ]
 }
 
-public var builtInCommands: [Subcommand] {
-    [Demo.command, NewHouse.command, HomeAssistantImport.command]
-}
+public var builtInCommands: [Subcommand] { setupCommands + [importCommand] }

@@ -50,6 +50,17 @@ public enum OS {
         throw Failure("cannot connect to \(host):\(port): \(cause). Check the host and the port")
     }
 
+    /// Writes a file that is not there yet.
+    package static func createFile(_ path: String, _ text: String, mode: mode_t) throws {
+        let file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)
+        defer { close(file) }
+        guard file >= 0, fchmod(file, mode) == 0, write(file, text, text.utf8.count) == text.utf8.count,
+            fsync(file) == 0
+        else {
+            throw Failure("Cannot write \(path): \(lastError).")
+        }
+    }
+
     /// Runs `work` on a new thread. Returns false if the system has none to give.
     public static func runOnThread(_ work: @escaping @Sendable () -> Void) -> Bool {
         let job = Unmanaged.passRetained(Job(work))

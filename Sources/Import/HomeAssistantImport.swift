@@ -3,6 +3,9 @@ import Glibc
 import HubCore
 
 /// `hubd import home-assistant`.
+package var importCommand: Subcommand { HomeAssistantImport.command }
+
+/// `hubd import home-assistant`.
 enum HomeAssistantImport {
     static var command: Subcommand {
         Subcommand(
@@ -143,7 +146,7 @@ enum HomeAssistantImport {
             try? FileManager.default.createDirectory(
                 at: file.deletingLastPathComponent(), withIntermediateDirectories: true)
             do {
-                try NewHouse.create(
+                try OS.createFile(
                     file.path, text, mode: ["secrets.yaml", "left-out.yaml"].contains(path) ? 0o600 : 0o644)
             } catch {
                 throw Reply.refused("failed", "\(error) Use sudo, or choose a file with --config.")

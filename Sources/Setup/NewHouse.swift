@@ -3,6 +3,9 @@ import FoundationEssentials
 import Glibc
 import HubCore
 
+/// `hubd demo` and `hubd init`.
+package var setupCommands: [Subcommand] { [Demo.command, NewHouse.command] }
+
 /// `hubd init`: a first configuration, from a few answers.
 struct NewHouse {
     static var command: Subcommand {
@@ -39,10 +42,10 @@ struct NewHouse {
             } catch {
                 throw UsageError("Those answers do not go together, so nothing was written:\n\(error)")
             }
-            try create(
+            try OS.createFile(
                 secrets, "# Keep this file to yourself.\n" + values.map { "\($0): \"\($1)\"\n" }.joined(), mode: 0o600)
             if isService, let user = getpwnam("hubd")?.pointee { _ = chown(secrets, user.pw_uid, user.pw_gid) }
-            try create(path.path, text, mode: 0o644)
+            try OS.createFile(path.path, text, mode: 0o644)
             let (sudo, flag) = isService ? ("sudo ", "") : ("", " --config \(call.configPath)")
             let findings =
                 try setup.examineMachine()
@@ -88,16 +91,6 @@ struct NewHouse {
             ? [] : try interview.ask("--people", Interview.names, otherwise: "none")
         if !people.isEmpty || interview.arguments.has("--arrives-by") {
             arrivesBy = try interview.ask("--arrives-by", .word("car", "bicycle", "anything"), otherwise: "car")
-        }
-    }
-
-    static func create(_ path: String, _ text: String, mode: mode_t) throws {
-        let file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)
-        defer { close(file) }
-        guard file >= 0, fchmod(file, mode) == 0, write(file, text, text.utf8.count) == text.utf8.count,
-            fsync(file) == 0
-        else {
-            throw Failure("Cannot write \(path): \(OS.lastError).")
         }
     }
 
