@@ -10,12 +10,11 @@ import time
 import unittest
 from pathlib import Path
 
+from harness import eventually, free_port, running_hub
 from machine import Machine
 from roots import RELEASES
 
 HUBD, NUMBERS = Path(sys.argv[1]).resolve(), sys.argv[2:]
-sys.path.insert(0, str(Path(__file__).parents[1] / "Live"))
-from house import eventually, free_port
 
 # QEMU's chip has eight lines. An input reads low, which is a closed reed.
 RELAY = 5
@@ -33,13 +32,10 @@ def furnish(folder):
         f"mqtt: {{listen: '127.0.0.1:{free_port()}'}}\ndoor_sensor: {{reed: {{simulated: {{}}}}}}\n"
         "garage: {main: {relay: {simulated: {}}, closed_sensor: reed}}"
     )
-    with subprocess.Popen([HUBD, "run"], env=environment, stderr=subprocess.DEVNULL) as hub:
-        try:
-            eventually("the hub", lambda: '"connected":true' in hubd("status", "--json"))
-            pin = json.loads(hubd("pin", "add", "Jörg", "--uses", "9", "--json"))["pin"]
-            hubd("backup", folder / "backup")
-        finally:
-            hub.terminate()
+    with running_hub(HUBD, folder / "hubd.yaml"):
+        eventually("the hub", lambda: '"connected":true' in hubd("status", "--json"))
+        pin = json.loads(hubd("pin", "add", "Jörg", "--uses", "9", "--json"))["pin"]
+        hubd("backup", folder / "backup")
     for leftover in (folder / "data").glob("*.sock"):
         leftover.unlink()
     return pin

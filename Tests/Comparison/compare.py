@@ -9,7 +9,6 @@ import argparse
 import json
 import os
 import shutil
-import socket
 import subprocess
 import sys
 import tempfile
@@ -24,6 +23,7 @@ from typing import Any, NoReturn
 
 import paho.mqtt.client as mqtt
 import yaml
+from harness import free_port, running_broker
 
 HERE = Path(__file__).resolve().parent
 RECORDED = HERE / "recorded.json"
@@ -133,11 +133,6 @@ def load() -> Suite:
     return suite
 
 
-def free_port() -> int:
-    with socket.create_server((LOOPBACK, 0)) as listener:
-        return int(listener.getsockname()[1])
-
-
 class Side:
     """A broker, one program under test, and a client that talks to it."""
 
@@ -146,9 +141,7 @@ class Side:
         self.processes: list[tuple[subprocess.Popen[bytes], Path]] = []
         self.heard: list[tuple[str, str]] = []
         folder.mkdir(parents=True)
-        settings = folder / "mosquitto.conf"
-        settings.write_text(f"listener {self.port} {LOOPBACK}\nallow_anonymous true\nset_tcp_nodelay true\n")
-        self.start(shutil.which("mosquitto", path=f"{os.environ['PATH']}:/usr/sbin") or "mosquitto", "-c", settings)
+        stack.enter_context(running_broker(self.port, folder))
         # Paho 2 wants the version of the callbacks; Paho 1 does not know it.
         versions = getattr(mqtt, "CallbackAPIVersion", None)
         self.client = mqtt.Client(versions.VERSION2) if versions else mqtt.Client()

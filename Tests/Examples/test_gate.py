@@ -3,7 +3,6 @@
 import json
 import os
 import select
-import socket
 import subprocess
 import sys
 import tempfile
@@ -11,19 +10,9 @@ import time
 import urllib.request
 from pathlib import Path
 
+from harness import eventually, free_port, running_hub
+
 PROGRAM = Path(sys.argv[1]).resolve()
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
-def until(what, test):
-    deadline = time.monotonic() + 20
-    while not test():
-        assert time.monotonic() < deadline, f"never saw {what}"
-        time.sleep(0.05)
 
 
 def main(folder):
@@ -43,29 +32,26 @@ def main(folder):
         assert select.select([board], [], [], 10)[0], "the board got no order"
         return os.read(board, 4).hex()
 
-    with subprocess.Popen([PROGRAM, "run", "--config", config], stderr=subprocess.DEVNULL) as hub:
-        try:
-            until("the broker", lambda: ask("status").get("brokers", [{}])[0].get("connected"))
-            publish("gate/reed", "closed")
-            until("a closed gate", lambda: ask("states", "cover.gate")["entities"][0]["state"] == "closed")
-            while select.select([board], [], [], 0)[0]:
-                assert order() in ("a00100a1", "a00200a2"), "starting switches nothing on"
-            assert ask("call", "cover.open_cover", "cover.gate")["ok"]
-            assert [order(), order()] == ["a00101a2", "a00100a1"]
+    with running_hub(PROGRAM, config):
+        eventually("the broker", lambda: ask("status").get("brokers", [{}])[0].get("connected"))
+        publish("gate/reed", "closed")
+        eventually("a closed gate", lambda: ask("states", "cover.gate")["entities"][0]["state"] == "closed")
+        while select.select([board], [], [], 0)[0]:
+            assert order() in ("a00100a1", "a00200a2"), "starting switches nothing on"
+        assert ask("call", "cover.open_cover", "cover.gate")["ok"]
+        assert [order(), order()] == ["a00101a2", "a00100a1"]
 
-            for latitude in (47.2, 47.1):
-                publish("owntracks/mira/phone", json.dumps({"_type": "location", "lat": latitude, "lon": 8.2, "tst": int(time.time())}))
-            assert order() == "a00201a3"
-            assert ask("homecomings")["people"] == [{"person": "mira", "times": 1}]
-            assert ask("status")["homecomings"] == [{"light": "drive", "total": "1"}]
-            assert any(row["subject"] == "garage.gate.relay.usb_relay" and row["ok"] for row in ask("doctor"))
-            request = urllib.request.Request(f"http://127.0.0.1:{web}/api/homecomings", headers={"Authorization": "Bearer only an example"})
-            assert json.load(urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request)) == [{"person": "mira", "times": 1}]
+        for latitude in (47.2, 47.1):
+            publish("owntracks/mira/phone", json.dumps({"_type": "location", "lat": latitude, "lon": 8.2, "tst": int(time.time())}))
+        assert order() == "a00201a3"
+        assert ask("homecomings")["people"] == [{"person": "mira", "times": 1}]
+        assert ask("status")["homecomings"] == [{"light": "drive", "total": "1"}]
+        assert any(row["subject"] == "garage.gate.relay.usb_relay" and row["ok"] for row in ask("doctor"))
+        request = urllib.request.Request(f"http://127.0.0.1:{web}/api/homecomings", headers={"Authorization": "Bearer only an example"})
+        assert json.load(urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request)) == [{"person": "mira", "times": 1}]
 
-            os.close(board)
-            until("the light going offline", lambda: ask("states", "light.drive")["entities"][0]["state"] == "unavailable")
-        finally:
-            hub.terminate()
+        os.close(board)
+        eventually("the light going offline", lambda: ask("states", "light.drive")["entities"][0]["state"] == "unavailable")
     print("The Gate example works.")
 
 

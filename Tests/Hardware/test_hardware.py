@@ -16,6 +16,8 @@ import time
 import unittest
 from pathlib import Path
 
+import harness
+
 # The working directory is shared without a cache, so the program would start slowly from there.
 HUBD = shutil.copy(os.environ.get("HUBD", ".build/release/hubd"), "/run/hubd")
 LINES = Path(os.environ["GPIO_SIM"])
@@ -39,11 +41,7 @@ garage:
 
 
 def eventually(is_so, what):
-    """The limit only turns a hang into a failure."""
-    limit = time.monotonic() + float(os.environ.get("PATIENCE", 60))
-    while not is_so():
-        assert time.monotonic() < limit, f"waited in vain for {what()}"
-        time.sleep(0.05)
+    harness.eventually(what, is_so, seconds=float(os.environ.get("PATIENCE", "60")))
 
 
 def run(*words):
@@ -74,15 +72,11 @@ class Rig(unittest.TestCase):
         self.config = self.folder / "hubd.yaml"
 
     def spawn(self, *words, **options):
-        child = subprocess.Popen(words, **options)
-        self.addCleanup(child.wait)
-        self.addCleanup(child.terminate)
-        return child
+        return self.enterContext(harness.running(*words, **options))
 
     def start(self, house=HOUSE):
         self.config.write_text(house)
-        with open(self.folder / "log", "w") as log:
-            self.hub = self.spawn(HUBD, "run", "--config", self.config, stderr=log)
+        self.hub = self.enterContext(harness.running_hub(HUBD, self.config, log=self.folder / "log"))
         self.says("Connected")
 
     def log(self):
@@ -337,14 +331,14 @@ def write_and_hang_up(handle, value):
 class WithBluetoothd(Rig):
     def test_the_hub_advertises_scans_and_takes_pins_at_once(self):
         os.makedirs("/run/dbus", exist_ok=True)
-        self.spawn("dbus-daemon", "--system", "--nofork", stderr=subprocess.DEVNULL)
+        self.spawn("dbus-daemon", "--system", "--nofork")
         eventually(Path("/run/dbus/system_bus_socket").exists, lambda: "D-Bus")
         beacons = f"""beacon:
           driveway: {{uuid: {UUID}, major: 7, minor: 9, heard_by: phones, advertise: hci0}}
           car: {{uuid: {UUID}, away_after: 5s, heard_by: [{{bluetooth: hci0}}]}}"""
         self.start(HOUSE + "    bluetooth: hci0\n" + beacons)
         self.says("bluetoothd does not run")
-        bluetoothd = self.spawn("/usr/libexec/bluetooth/bluetoothd", "-n", stderr=subprocess.DEVNULL)
+        bluetoothd = self.spawn("/usr/libexec/bluetooth/bluetoothd", "-n")
         self.says("Advertising the beacon on hci0 works again")
         self.says("Taking PINs on hci0 works again")
         self.says("The tag car is absent")
@@ -353,7 +347,7 @@ class WithBluetoothd(Rig):
         gatttool = ["gatttool", "-i", "hci1", "-b", HUB_ADDRESS]
         table = run(*gatttool, "--characteristics")
         write, notify = (int(re.search(rf"value handle = (\w+), uuid = 6e40000{number}", table)[1], 16) for number in (2, 3))
-        phone = self.spawn(*gatttool, "-I", stderr=subprocess.DEVNULL, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
+        phone = self.spawn(*gatttool, "-I", stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
         heard = bytearray()
 
         def type_and_await(line, is_so):

@@ -21,7 +21,8 @@ from aiohomekit.model.characteristics import CharacteristicsTypes as Kind
 from aiohomekit.model.feature_flags import FeatureFlags
 from aiohomekit.zeroconf import HomeKitService
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-from house import HOUSE, Site, eventually, free_port
+from harness import eventually, free_port
+from house import HOUSE, Site
 from zeroconf import Zeroconf
 
 CODE = "031-45-154"

@@ -5,7 +5,8 @@ import subprocess
 import urllib.request
 from pathlib import Path
 
-from house import HOUSE, Site, eventually, free_port
+from harness import eventually, free_port
+from house import HOUSE, Site
 
 LAUNCHER = Path(__file__).parents[1] / "Comparison/home-assistant"
 MORE = """

@@ -8,7 +8,7 @@ import socket
 import subprocess
 
 from discovery import WithHomeAssistant, trusting
-from house import eventually
+from harness import eventually
 
 
 class DiscoveryWithAccount(WithHomeAssistant):

@@ -12,7 +12,8 @@ from pathlib import Path
 
 import paho.mqtt.client as mqtt
 
-from house import HUBD, MASTER, Site, eventually, free_port
+from harness import eventually, free_port, running_broker
+from house import MASTER, Site
 
 KILLS, SOAK = 500, 10_000_000
 DOOR = f"""
@@ -45,14 +46,10 @@ def packet(topic, payload):
 class Faults(Site):
     def setUp(self):
         super().setUp()
-        (self.folder / "broker.conf").write_text(
-            f"listener {self.broker_port} 127.0.0.1\nallow_anonymous true\nset_tcp_nodelay true\nlog_dest none\n")
         self.heard = []
 
     def start_broker(self):
-        self.broker = subprocess.Popen(["/usr/sbin/mosquitto", "-c", self.folder / "broker.conf"])
-        self.addCleanup(self.broker.wait)
-        self.addCleanup(self.broker.kill)
+        self.broker = self.enterContext(running_broker(self.broker_port, self.folder))
         self.connect()
 
     def connect(self):
@@ -80,8 +77,7 @@ class Faults(Site):
     def launch(self, broker=None):
         broker = broker or f"url: 'mqtt://127.0.0.1:{self.broker_port}'"
         (self.folder / "hubd.yaml").write_text(f"mqtt: {{{broker}}}\n{DOOR}")
-        with open(self.folder / "log", "w") as log:
-            self.hub = subprocess.Popen([HUBD, "run", "--config", self.folder / "hubd.yaml"], stderr=log)
+        self.spawn_hub()
 
     def times(self, topic, payload):
         return [when for when, *message in self.heard if message == [topic, payload]]

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import paho.mqtt.client as mqtt
 from faults import packet
-from house import HUBD, MASTER, PASSWORD, Site, eventually
+from harness import eventually, running_broker
+from house import MASTER, PASSWORD, Site
 
 DOOR = f"""
 door_sensor: {{reed: {{mqtt: {{topic: reed}}, debounce: 100ms}}}}
@@ -37,18 +38,11 @@ class Flooded(Site):
         broker = f"trust_local_clients: true, listen: '127.0.0.1:{self.broker_port}'"
         if own_broker:
             broker = f"url: 'mqtt://127.0.0.1:{self.broker_port}'"
-            settings = self.folder / "broker.conf"
-            settings.write_text(
-                f"listener {self.broker_port} 127.0.0.1\nallow_anonymous true\nset_tcp_nodelay true\nlog_dest none\n"
-            )
-            mosquitto = subprocess.Popen(["/usr/sbin/mosquitto", "-c", settings])
-            self.addCleanup(mosquitto.wait)
-            self.addCleanup(mosquitto.kill)
+            self.enterContext(running_broker(self.broker_port, self.folder))
         web = f"listen: '127.0.0.1:{self.port}', password: {PASSWORD}"
         (self.folder / "hubd.yaml").write_text(f"mqtt: {{{broker}}}\nweb: {{{web}}}\n{DOOR}\n{more}")
         environment = os.environ | {"LD_PRELOAD": str(shim), "SYNC_MS": str(sync_ms)}
-        with open(self.folder / "log", "w") as log:
-            self.hub = subprocess.Popen([HUBD, "run", "--config", "hubd.yaml"], stderr=log, cwd=self.folder, env=environment)
+        self.spawn_hub(cwd=self.folder, env=environment)
         self.addCleanup((self.folder / "stall").unlink, missing_ok=True)
         eventually("the hub", lambda: "Connected" in self.log(), seconds=60)
         self.listen()

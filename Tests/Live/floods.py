@@ -6,7 +6,8 @@ import time
 
 from faults import packet
 from flooded import Flooded
-from house import MASTER, bearer, eventually
+from harness import eventually
+from house import MASTER, bearer
 
 OVER_MQTT = {
     "a lamp": ("hub/light/ceiling/set", "TOGGLE"),

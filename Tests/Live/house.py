@@ -6,13 +6,13 @@ import http.client
 import http.server
 import json
 import os
-import socket
 import subprocess
 import tempfile
 import threading
-import time
 import unittest
 from pathlib import Path
+
+from harness import eventually, free_port, running_hub
 
 HUBD = os.environ.get("HUBD", str(Path(__file__).parents[2] / ".build/release/hubd"))
 MASTER, PASSWORD, PHONE = "90817263", "household secret", "a long phone password"
@@ -35,20 +35,6 @@ garage:
     master_pin: {MASTER}
 arrival: {{mira: {{person: mira, beacon: driveway, door: main, arrives_by: anything}}}}
 """
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
-def eventually(what, look, seconds=30):
-    deadline = time.monotonic() + seconds
-    while not (found := look()):
-        assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.02)
-    return found
 
 
 def basic(name, password):
@@ -87,10 +73,6 @@ class Site(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.port, self.broker_port, self.hub = free_port(), free_port(), None
-        # The kernel can offer one port twice, and the broker would then never start.
-        while self.broker_port == self.port:
-            self.broker_port = free_port()
-        self.addCleanup(self.stop)
 
     def start(self, more="", web="", house=HOUSE, password=PASSWORD, host="127.0.0.1", broker_host="127.0.0.1", trusts=True, mqtt=""):
         self.stop()
@@ -98,10 +80,12 @@ class Site(unittest.TestCase):
         (self.folder / "hubd.yaml").write_text(
             f"mqtt: {{listen: '{broker_host}:{self.broker_port}'{trust}, {mqtt}}}\n"
             f"web: {{listen: '{host}:{self.port}', password: {password}, {web}}}\n{house}\n{more}")
-        with open(self.folder / "log", "w") as log:
-            self.hub = subprocess.Popen([HUBD, "run", "--config", self.folder / "hubd.yaml"], stderr=log)
+        self.spawn_hub()
         eventually("the hub", lambda: "Connected" in self.log() or self.hub.poll() is not None)
         self.assertIsNone(self.hub.poll(), self.log())
+
+    def spawn_hub(self, **options):
+        self.hub = self.enterContext(running_hub(HUBD, self.folder / "hubd.yaml", log=self.folder / "log", **options))
 
     def stop(self):
         if self.hub:

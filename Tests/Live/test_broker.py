@@ -6,7 +6,8 @@ import ssl
 import subprocess
 import time
 
-from house import HOUSE, MASTER, Site, eventually, free_port
+from harness import eventually, free_port, running_broker
+from house import HOUSE, MASTER, Site
 
 WIRED_BY_MQTT = """
 people: {theo: {owntracks: owntracks/theo/phone}}
@@ -94,10 +95,7 @@ class Bridge(Site):
 
     def outside_broker(self):
         port = free_port()
-        broker = self.enterContext(subprocess.Popen(["/usr/sbin/mosquitto", "-p", str(port)], stderr=subprocess.DEVNULL))
-        self.addCleanup(broker.terminate)
-        eventually("the broker", lambda: subprocess.run(["mosquitto_pub", "-p", str(port), "-t", "a", "-n"],
-                                                        capture_output=True, check=False).returncode == 0)
+        self.enterContext(running_broker(port, self.folder))
         return port
 
     def test_it_asks_for_plain_versions_and_is_down_while_one_link_is_refused(self):

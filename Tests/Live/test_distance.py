@@ -2,7 +2,8 @@
 
 import subprocess
 
-from house import HUBD, Site, eventually
+from harness import eventually
+from house import HUBD, Site
 
 
 class Distance(Site):

@@ -4,7 +4,8 @@ import json
 
 from faults import packet
 from flooded import Flooded
-from house import MASTER, bearer, eventually
+from harness import eventually
+from house import MASTER, bearer
 
 
 class Floods(Flooded):

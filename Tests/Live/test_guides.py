@@ -10,7 +10,8 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from house import HUBD, Site, eventually
+from harness import eventually
+from house import HUBD, Site
 
 ROOT = Path(__file__).parents[2]
 LOOKS_ONLY = re.compile(r"hubd (status|states|log|devices|trace|history)\b")
@@ -33,8 +34,7 @@ class Guides(Site):
         config = self.folder / "hubd.yaml"
         text = self.here(config.read_text())
         config.write_text(text if re.search("^mqtt:", text, re.MULTILINE) else f"{text}\nmqtt: {{listen: '127.0.0.1:{self.broker_port}'}}\n")
-        with open(self.folder / "log", "w") as log:
-            self.hub = subprocess.Popen([HUBD, "run", "--config", config], stderr=log)
+        self.spawn_hub()
         eventually("the hub", lambda: "Connected" in self.log() or self.hub.poll() is not None)
         self.assertIsNone(self.hub.poll(), self.log())
 

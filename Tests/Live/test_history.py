@@ -5,7 +5,8 @@ import shutil
 import sqlite3
 from contextlib import closing
 
-from house import MASTER, Site, bearer, eventually
+from harness import eventually
+from house import MASTER, Site, bearer
 
 MORE = """
 history: {exclude: ["sensor.noisy*"]}

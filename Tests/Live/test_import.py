@@ -6,7 +6,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from house import HUBD, eventually, free_port, serve
+from harness import eventually, free_port, running_hub
+from house import HUBD, serve
 
 DEVICE, LAMP = "d" * 32, "e" * 32
 SOURCE = {
@@ -130,8 +131,7 @@ script:
       - {action: rest_command.tell, data: {word: "{{ answer.stdout }}"}}
       - {action: notify.me, data: {message: done, data: {priority: high, url: "https://example.org/"}}}
 """.replace("PORT", str(port)).replace("BROKER", str(free_port())))
-        hub = self.enterContext(subprocess.Popen([HUBD, "run", "--config", config], stderr=subprocess.DEVNULL))
-        self.addCleanup(hub.terminate)
+        self.enterContext(running_hub(HUBD, config))
         word = 'a "b"; $(c) &d'
         eventually("the hub", lambda: hubd("call", "script.go", f"word={word}", "--config", config).returncode == 0)
         eventually("both requests", lambda: len(heard) == 2)

@@ -6,7 +6,8 @@ import select
 import socket
 import subprocess
 
-from house import HUBD, MASTER, Site, bearer, eventually
+from harness import eventually
+from house import HUBD, MASTER, Site, bearer
 
 
 def capped():

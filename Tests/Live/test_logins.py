@@ -3,7 +3,8 @@
 import http.client
 import json
 
-from house import MASTER, PHONE, Site, basic, bearer, eventually
+from harness import eventually
+from house import MASTER, PHONE, Site, basic, bearer
 
 MORE = """
 history: {}

@@ -12,7 +12,8 @@ from pathlib import Path
 import jsonschema
 import yaml
 
-from house import HOUSE, HUBD, MASTER, Site, bearer, eventually
+from harness import eventually, running_hub
+from house import HOUSE, HUBD, MASTER, Site, bearer
 
 ROOT = Path(__file__).parents[2]
 
@@ -71,7 +72,7 @@ class Operating(Site):
         self.hubd("arrival", "simulate-exit")
         self.hubd("door", "open")
         self.edit("old: {}}", "new: {}}\nhealth: {}")
-        self.assertEqual(self.hubd("reload"), "Reloaded.\n")
+        self.assertEqual(self.hubd("reload"), "Reloaded. The hub started afresh for this change.\n")
         self.assertIn("waits until the doors are at rest", self.log())
         before = json.loads(self.hubd("status", "--json"))
         eventually("the broker", lambda: self.log().count("Connected") == 2)
@@ -259,9 +260,7 @@ actions: {action: input_text.set_value, entity_id: input_text.out, data: {value:
     def second_hub(self, text):
         file = self.folder / "barn.yaml"
         file.write_text(f"hub: {{data: barn}}\nmqtt: {{url: 'mqtt://127.0.0.1:{self.broker_port}', prefix: barn}}\n{text}")
-        barn = subprocess.Popen([HUBD, "run", "--config", file], stderr=subprocess.DEVNULL)
-        self.addCleanup(barn.wait)
-        self.addCleanup(barn.kill)
+        barn = self.enterContext(running_hub(HUBD, file))
         eventually("the second hub", lambda: self.retained("barn/status") == "online")
         return barn
 

@@ -7,7 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest import mock
 
-from house import HOUSE, HUBD, MASTER, PASSWORD, PHONE, Site, basic, bearer, eventually, serve
+from harness import eventually
+from house import HOUSE, HUBD, MASTER, PASSWORD, PHONE, Site, basic, bearer, serve
 
 
 def is_gone(process):

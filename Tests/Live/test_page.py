@@ -10,7 +10,8 @@ from selenium.common.exceptions import StaleElementReferenceException
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.keys import Keys
 
-from house import MASTER, PASSWORD, PHONE, Site, basic, eventually, free_port
+from harness import eventually, free_port
+from house import MASTER, PASSWORD, PHONE, Site, basic
 
 MORE = """
 check_in: {beacon: driveway}

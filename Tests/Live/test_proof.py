@@ -3,12 +3,12 @@
 import json
 import os
 import pty
-import socket
 import subprocess
 import time
 
 import paho.mqtt.client as mqtt
-from house import HUBD, Site, eventually, free_port
+from harness import eventually, free_port, running_broker
+from house import HUBD, Site
 
 DOOR = """
 door_sensor: {reed: {shelly: {topic: reed}, debounce: 100ms}}
@@ -31,15 +31,7 @@ class Proof(Site):
     def start_house(self):
         """A broker, a Shelly on the reed, a Zigbee relay that moves the door at once, and the hub."""
         port, self.heard, self.is_closed = free_port(), [], True
-        (self.folder / "broker.conf").write_text(f"listener {port} 127.0.0.1\nallow_anonymous true\n")
-        broker = self.enterContext(subprocess.Popen(["/usr/sbin/mosquitto", "-c", self.folder / "broker.conf"], stderr=subprocess.DEVNULL))
-        self.addCleanup(broker.terminate)
-
-        def is_listening():
-            with socket.socket() as probe:
-                return probe.connect_ex(("127.0.0.1", port)) == 0
-
-        eventually("the broker", is_listening)
+        self.enterContext(running_broker(port, self.folder))
         self.devices = mqtt.Client()
         self.devices.on_message = lambda _, __, message: self.answer(message.topic, message.payload.decode())
         self.devices.connect("127.0.0.1", port)
@@ -48,9 +40,7 @@ class Proof(Site):
         self.addCleanup(self.devices.loop_stop)
         self.addCleanup(self.devices.disconnect)
         (self.folder / "hubd.yaml").write_text(f"mqtt: {{url: 'mqtt://127.0.0.1:{port}'}}\n{DOOR}")
-        with open(self.folder / "log", "w") as log:
-            self.hub = subprocess.Popen([HUBD, "run", "--config", self.folder / "hubd.yaml"], stderr=log)
-        self.addCleanup(self.stop)
+        self.spawn_hub()
         eventually("the sensor's answer", lambda: "Door main is closed" in self.log())
 
     def answer(self, topic, payload):

@@ -16,7 +16,8 @@ import urllib.parse
 import urllib.request
 from pathlib import Path
 
-from house import HOUSE, MASTER, PASSWORD, PHONE, Site, basic, bearer, eventually, free_port, serve
+from harness import eventually, free_port
+from house import HOUSE, MASTER, PASSWORD, PHONE, Site, basic, bearer, serve
 
 DOCUMENTED = re.findall(r"^\| `(GET|POST|DELETE) (/\S+)`", (Path(__file__).parents[2] / "docs/web.md").read_text(), re.M)
 

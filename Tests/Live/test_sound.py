@@ -9,7 +9,8 @@ import subprocess
 import wave
 from unittest import mock
 
-from house import HUBD, Site, eventually
+from harness import eventually
+from house import HUBD, Site
 
 
 def take(seed, rate=16000, quiet=2, running=7, starter=2400, engine=300):

@@ -13,6 +13,8 @@ import time
 import unittest
 from pathlib import Path
 
+from harness import eventually, running
+
 DEB = str(Path(sys.argv.pop()).resolve())
 OURS = [Path("/etc/hubd"), Path("/var/lib/hubd")]
 
@@ -22,13 +24,6 @@ def run(*words):
                           env=os.environ | {"DEBIAN_FRONTEND": "noninteractive"})
     assert done.returncode == 0, f"{words}: {done.stdout}{done.stderr}"
     return done.stdout + done.stderr
-
-
-def eventually(what, look):
-    deadline = time.monotonic() + 60
-    while not look():
-        assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.1)
 
 
 def door():
@@ -72,10 +67,8 @@ class Package(unittest.TestCase):
         manager = self.enterContext(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM))
         manager.bind("\0hubd-package-test")
         manager.settimeout(30)
-        hub = subprocess.Popen(["/usr/bin/hubd", "run"], cwd="/", user="hubd", group="hubd", stderr=subprocess.DEVNULL,
-                               env={"NOTIFY_SOCKET": "@hubd-package-test", "WATCHDOG_USEC": "3000000"})
-        self.addCleanup(hub.wait)
-        self.addCleanup(hub.terminate)
+        hub = self.enterContext(running("/usr/bin/hubd", "run", cwd="/", user="hubd", group="hubd",
+                                        env={"NOTIFY_SOCKET": "@hubd-package-test", "WATCHDOG_USEC": "3000000"}))
         self.assertEqual([manager.recv(99) for _ in range(3)], [b"READY=1", b"WATCHDOG=1", b"WATCHDOG=1"])
         manager.close()
         password = json.loads(run("hubd", "client", "add", "mira", "--json"))["password"]

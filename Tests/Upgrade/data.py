@@ -4,7 +4,8 @@ import json
 import subprocess
 import sys
 
-from home import MASTER, Home, position, until
+from harness import eventually
+from home import MASTER, Home, position
 
 GRANDMAS_PIN = "58203914"
 
@@ -75,7 +76,7 @@ def faults(old, new):
                 if subprocess.run(login, check=False).returncode:
                     yield f"{where}: the broker refuses an old password"
                 home.hubd("send", "main", "open", "--client", "van.yaml", typed=f"{GRANDMAS_PIN}\n")
-                until(f"an old key and PIN open the door ({where})", lambda: "ON" in home.payloads("garage/relay"))
+                eventually(f"an old key and PIN open the door ({where})", lambda: "ON" in home.payloads("garage/relay"))
 
         home.binary = new
         yield from examine("data")

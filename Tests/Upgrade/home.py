@@ -6,23 +6,14 @@ import json
 import os
 import socket
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import paho.mqtt.client as mqtt
+from harness import eventually, running_hub
 
 MASTER, PASSWORD, PHONE_PASSWORD = "04726183", "an-example-password", "an-example-phone-password"
-
-
-def until(what, look):
-    deadline = time.monotonic() + 40
-    while not (found := look()):
-        if time.monotonic() > deadline:
-            sys.exit(f"never saw {what}")
-        time.sleep(0.05)
-    return found
 
 
 def reserved_port():
@@ -94,13 +85,13 @@ class Home(contextlib.ExitStack):
         return [message.payload.decode() for message in self.heard if message.topic == topic]
 
     def wait_for(self, topic, payload):
-        until(f"{payload} on {topic}", lambda: self.payloads(topic)[-1:] == [payload])
+        eventually(f"{payload} on {topic}", lambda: self.payloads(topic)[-1:] == [payload])
 
     def exchange(self, topic, payload, answer_topic):
         """Publishes, and returns the next message on `answer_topic`."""
         count = len(self.payloads(answer_topic))
         self.publish(topic, payload)
-        return until(f"an answer to {payload} on {topic}", lambda: self.payloads(answer_topic)[count:])[0]
+        return eventually(f"an answer to {payload} on {topic}", lambda: self.payloads(answer_topic)[count:])[0]
 
     def follow_changelog(self):
         """Takes the upgrade steps that this house needs, for a binary that asks for them."""
@@ -115,9 +106,9 @@ class Home(contextlib.ExitStack):
         self.heard = []
         self.client = mqtt.Client(protocol=mqtt.MQTTv5)
         self.client.on_message = lambda _client, _data, message: self.heard.append(message)
-        with subprocess.Popen([self.binary, "run", "--config", "hubd.yaml"], cwd=self.folder, stderr=subprocess.DEVNULL) as hub:
+        with running_hub(self.binary, "hubd.yaml", cwd=self.folder) as hub:
             try:
-                until("the broker", lambda: self.ask("status").get("brokers", [{}])[0].get("connected"))
+                eventually("the broker", lambda: self.ask("status").get("brokers", [{}])[0].get("connected"))
                 self.client.connect("127.0.0.1", self.broker_port)
                 self.client.subscribe("#", options=mqtt.SubscribeOptions(noLocal=True, retainAsPublished=True))
                 self.client.loop_start()

@@ -5,7 +5,8 @@ import itertools
 import json
 import re
 
-from home import MASTER, PASSWORD, PHONE_PASSWORD, members, position, until
+from harness import eventually
+from home import MASTER, PASSWORD, PHONE_PASSWORD, members, position
 
 AS_MASTER = {"Authorization": f"Bearer {MASTER}"}
 AS_PHONE = {"Authorization": "Basic " + base64.b64encode(f"theo:{PHONE_PASSWORD}".encode()).decode()}
@@ -84,7 +85,7 @@ def facts(home):
             yield from (f"{route} with {name}" for name in re.findall(r"^hubd_\w+", response.text, re.MULTILINE))
     home.wait_for("hub/input_boolean/guests/state", "on")
     home.wait_for("hub/person/theo/state", "not_home")
-    until("the keypad's pulse and the webhook's automation", lambda: "ON" in home.payloads("garage/relay") and home.payloads("pong"))
+    eventually("the keypad's pulse and the webhook's automation", lambda: "ON" in home.payloads("garage/relay") and home.payloads("pong"))
 
 
 def untried(page, found):

@@ -4,7 +4,8 @@ import datetime
 import json
 import re
 
-from home import MASTER, members, position, until
+from harness import eventually
+from home import MASTER, members, position
 
 COMMANDS = {
     "light/ceiling": ["ON", "OFF", "TOGGLE", "off"],
@@ -45,12 +46,12 @@ def play_devices(home):
     sighting = {"uuid": "5b1e7a903c424d8f9a610e2f7c55d3b4", "major": 1, "minor": 2, "rssi": -60}
     home.exchange("home/gate/BTtoMQTT/1", sighting, "hub/binary_sensor/car/sighting")
     home.exchange("hub/relay/barn/set", f"PULSE 300ms {datetime.datetime.now(datetime.UTC).isoformat()}", "hub/relay/barn/reply")
-    until("the barn's pulse", lambda: home.payloads("barn/coil")[-2:] == ["ON", "OFF"])
+    eventually("the barn's pulse", lambda: home.payloads("barn/coil")[-2:] == ["ON", "OFF"])
 
 
 def play_door(home):
     yield answer(home, "garage/keypad", MASTER, "cover/main")
-    until("the pulse", lambda: home.payloads("garage/relay")[-2:] == ["ON", "OFF"])
+    eventually("the pulse", lambda: home.payloads("garage/relay")[-2:] == ["ON", "OFF"])
     home.publish("garage/reed", "open", retain=True)
     home.wait_for("hub/cover/main/state", "open")
     yield command(home, "cover/main", "OPEN")
