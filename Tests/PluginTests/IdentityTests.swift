@@ -117,4 +117,105 @@ import Testing
         try house.restart(at: 120, reed: "closed", configuration: configuration(rule))
         #expect(house.state("light.l") == "unavailable")
     }
+
+    @Test func anAutomationThatTakesADeletedOnesNameDoesNotTakeItsSwitch() throws {
+        func rule(_ id: Int, _ alias: String) -> String {
+            "{id: '\(id)', alias: \(alias), triggers: {trigger: mqtt, topic: go}, actions: {delay: 1}}"
+        }
+        let house = try House.discovering(more: "automation: [\(rule(1, "night")), \(rule(2, "day"))]")
+        _ = try house.call("automation.turn_off automation.night")
+        try house.hub.reload(configuration: configuration("automation: [\(rule(2, "night"))]"))
+        #expect(house.state("automation.night") == "on")
+        try house.hub.reload(configuration: configuration("automation: [\(rule(1, "dusk")), \(rule(2, "night"))]"))
+        #expect([house.state("automation.dusk"), house.state("automation.night")] == ["off", "on"])
+    }
+
+    @Test(arguments: [#","stat_t":"NAME""#, ""]) func locksThatSwapTheirIDsKeepTheirOwnStates(topic: String) throws {
+        func names(_ first: String, _ second: String) -> String {
+            "{entities: [{entity: lock.a, rename: lock.\(first)}, {entity: lock.b, rename: lock.\(second)}]}"
+        }
+        let house = try House.discovering(names("front", "back"))
+        func announce() {
+            for name in ["a", "b"] {
+                let members = #""name":"NAME","uniq_id":"NAME","cmd_t":"NAME/set""# + topic
+                house.announce("lock/\(name)", members.replacing("NAME", with: name))
+            }
+        }
+        announce()
+        _ = try house.call("lock.lock lock.front") + house.call("lock.unlock lock.back")
+        house.send("a", "LOCKED")
+        house.send("b", "UNLOCKED")
+        try house.hub.reload(configuration: configuration(discovery: names("back", "front")))
+        announce()
+        #expect([house.state("lock.back"), house.state("lock.front")] == ["locked", "unlocked"])
+    }
+
+    @Test func aSensorWithAnotherTopicIsHandedNoReading() throws {
+        let house = try House.discovering(more: "mqtt_sensor: {s: {state_topic: old}}")
+        house.send("old", "21")
+        try house.hub.reload(configuration: configuration("mqtt_sensor: {s: {state_topic: new}}"))
+        #expect(house.state("sensor.s") == "unknown")
+    }
+
+    @Test func aChangeFromARestoredReadingOpensNoDoor() throws {
+        let more = """
+            mqtt_binary_sensor: {parked: {state_topic: parked, expire_after: 3600}}
+            automation:
+              - triggers: {trigger: state, entity_id: binary_sensor.parked, from: "off", to: "on"}
+                actions: {action: cover.open_cover, entity_id: cover.main}
+            """
+        let house = try House.discovering(more: more)
+        house.send("parked", "OFF")
+        try house.at(110).restart(at: 1500, reed: "closed", configuration: configuration(more))
+        for (time, word) in [(1800.0, "ON"), (1900, "OFF"), (2000, "ON")] { house.at(time).send("parked", word) }
+        #expect(house.pulses == [2000])
+    }
+
+    @Test func anExpiredMotionDoesNotComeBack() throws {
+        let more = "mqtt_binary_sensor: {m: {state_topic: m, expire_after: 600, off_delay: 30}}"
+        let house = try House.discovering(more: more)
+        house.send("m", "ON")
+        try house.at(5000).restart(at: 5010, reed: "closed", configuration: configuration(more))
+        house.hub.receive("m", "ON", retained: true)
+        #expect(house.state("binary_sensor.m") == "unavailable")
+    }
+
+    @Test(arguments: ["", "alias: same, "]) func anAutomationWithoutAnIDStaysOffWhenItMoves(alias: String) throws {
+        func rules(_ words: String...) -> String {
+            "automation:\n"
+                + words.map {
+                    "  - {\(alias)triggers: {trigger: mqtt, topic: go}, actions: {action: mqtt.publish, data: {topic: \($0)}}}"
+                }.joined(separator: "\n")
+        }
+        let house = try House.discovering(more: rules("old"))
+        _ = try house.call("automation.turn_off automation.\(alias.isEmpty ? "automation_0" : "same")")
+        try house.hub.reload(configuration: configuration(rules("new", "old")))
+        house.send("go", "")
+        #expect(house.times("new") == [100] && house.times("old") == [])
+    }
+
+    @Test func twoDiscoveredEntitiesCanSwapTheIDsThatTheyCameWith() throws {
+        let house = try House.discovering()
+        let swap = "{entities: [{entity: sensor.a, rename: sensor.b}, {entity: sensor.b, rename: sensor.a}]}"
+        func announce() {
+            for name in ["a", "b"] {
+                house.announce("sensor/\(name)", #""name":"\#(name)","uniq_id":"\#(name)","stat_t":"\#(name)""#)
+            }
+        }
+        announce()
+        for name in ["a", "b"] { house.send(name, "from \(name)") }
+        for (settings, states) in [(swap, ["from b", "from a"]), ("{}", ["from a", "from b"])] {
+            try house.hub.reload(configuration: configuration(discovery: settings))
+            announce()
+            #expect(["sensor.a", "sensor.b"].map(house.state) == states)
+        }
+    }
+
+    @Test func aTextThatIsJSONStaysAsItWasTyped() throws {
+        let house = try House.discovering(more: "input_text: {t: {}}")
+        house.send("hub/input_text/t/set", #"{"b": 1.50}"#)
+        #expect(house.state("input_text.t") == #"{"b": 1.50}"#)
+        _ = try house.call("input_text.set_value input_text.t value=[1.50]")
+        #expect(house.state("input_text.t") == "[1.50]")
+    }
 }

@@ -158,4 +158,66 @@ import Testing
         fresh.advance(by: reloaded.elapsed)
         #expect(behaviour(of: reloaded) == behaviour(of: fresh), "\(files[5])")
     }
+
+    @Test(arguments: [
+        #"{trigger: template, value_template: "{{ states('counter.n') | int > 0 and is_state('group.all', 'on') }}"}"#,
+        "{trigger: numeric_state, entity_id: sensor.total, above: 10}",
+    ])
+    func aChangedTriggerIsArmedOnSettledStates(trigger: String) throws {
+        func rules(_ name: String) -> String {
+            """
+            counter: {n: {initial: 1}}
+            input_boolean: {a: {initial: true}}
+            group: {all: {name: \(name), entities: [input_boolean.a]}}
+            template:
+              - sensor:
+                  - {name: total, state: "{{ states('sensor.part') | int(0) + states('counter.n') | int }}"}
+                  - {name: part, state: "10", icon: \(name)}
+            automation: [{alias: \(name), triggers: \(trigger), actions: \(Self.tell("fired"))}]
+            """
+        }
+        let house = try House.discovering(more: rules("old"))
+        let before = told(by: house.hub)
+        #expect(try reload(house, rules("new")))
+        _ = try house.call("counter.increment counter.n")
+        #expect(house.state("sensor.total") == "12" && told(by: house.hub) == before)
+    }
+
+    @Test func anUnchangedTemplateFollowsAHelperThatAReloadAdds() throws {
+        let echo = #"template: [{sensor: [{name: echo, state: "{{ states('input_boolean.' ~ 'b') }}"}]}]"#
+        let house = try House.discovering(more: "input_boolean: {a: {}}\n\(echo)")
+        #expect(try reload(house, "input_boolean: {a: {}, b: {}}\n\(echo)"))
+        house.send("hub/input_boolean/b/set", "ON")
+        #expect(house.state("sensor.echo") == "on")
+    }
+
+    @Test(arguments: ["", "health: {}"]) func onlyARestartBringsBackAHelpersInitialState(more: String) throws {
+        func rules(_ name: String) -> String {
+            """
+            input_number: {n: {name: \(name), min: 0, max: \(name == "A" ? 90 : 40), initial: 5}}
+            input_boolean: {b: {name: \(name), initial: true}}
+            counter: {c: {name: \(name), restore: false}}
+
+            """
+        }
+        let house = try House.discovering(more: rules("A"))
+        func states() -> [String?] { ["input_number.n", "input_boolean.b", "counter.c"].map(house.state) }
+        house.send("hub/input_number/n/set", "50")
+        house.send("hub/input_boolean/b/set", "OFF")
+        _ = try house.call("counter.increment counter.c")
+        _ = try reload(house, rules("B") + more)
+        #expect(states() == ["40.0", "off", "1"])
+        try house.at(110).restart(at: 120, reed: "closed", configuration: Self.configuration(rules("B")))
+        _ = try reload(house, rules("A") + more)
+        #expect(states() == ["5.0", "on", "0"])
+    }
+
+    @Test func aRemovedTimerDoesNotFinishWhenItComesBack() throws {
+        let rule =
+            "automation: [{triggers: {trigger: event, event_type: timer.finished}, actions: \(Self.tell("rang"))}]"
+        let house = try House.discovering(more: "timer: {t: {}}\n\(rule)")
+        house.send("hub/timer/t/set", "START 2")
+        #expect(try reload(house, rule) && reload(house.at(103), "timer: {t: {}}\n\(rule)"))
+        #expect(told(by: house.at(110).hub) == [] && house.state("timer.t") == "idle")
+    }
 }

@@ -14,9 +14,9 @@ import Testing
                 """)
         for (topic, payload) in [("mode", "heat_cool"), ("low", "19"), ("high", "24")] { house.send(topic, payload) }
         _ = try house.call("script.save")
-        #expect(try house.call("scene.turn_on scene.before") == [])
         house.send("low", "8")
-        #expect(try house.call("scene.turn_on scene.before") == ["low/set 19.0", "high/set 24.0"])
+        #expect(
+            try house.call("scene.turn_on scene.before") == ["mode/set heat_cool", "low/set 19.0", "high/set 24.0"])
     }
 
     @Test(arguments: [("OFF", []), ("ON", ["ir KEY"]), (nil, ["ir KEY"])])

@@ -25,6 +25,9 @@ public struct Lifecycle {
     /// Why the hub has started or, in ``Context/onStop(_:)``, why it stops.
     public var occasion: Occasion { runtime.occasion }
 
+    /// In a plugin's `init`: whether a reload makes it, in place or by a new start.
+    public var isReloading: Bool { runtime.occasion == .reload || runtime.isRunning }
+
     /// The machine has been off since the hub last ran, and the house's gateways perhaps with it.
     public var hasRebooted: Bool { runtime.boot.isNew }
 

@@ -30,6 +30,8 @@ extension DomainDescriptor {
                         "set_humidity", "Sets the target humidity.",
                         fields: [Field.number("humidity", from: "min_humidity", to: "max_humidity").kept().required])
                 ]
-                + Action.switching, valueAction: "set_temperature")
+                + Action.switching, valueAction: "set_temperature",
+            // Many are driven by infrared, and the hub does not see what their own remote does.
+            isAlwaysSetByScenes: true)
     }
 }

@@ -13,7 +13,8 @@ struct Dispatcher {
             if let command = message.value as? Command { return perform(command, on: entity) }
             let text = message.text.trimmed
             let object = text.hasPrefix("{") ? try? message.json() : nil
-            return perform(written: object ?? .string(text), on: entity, from: message.origin)
+            let isValue = object.map(WrittenCommand(entity: entity, origin: message.origin).takesAsText) ?? true
+            return perform(written: (isValue ? nil : object) ?? .string(text), on: entity, from: message.origin)
         }
     }
 

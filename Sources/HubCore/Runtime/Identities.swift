@@ -7,6 +7,9 @@ final class Identities {
         let number: Int
         /// An entity's id, or a room's name.
         let label: String
+
+        /// It ends the id of an entity that is away and whose id another has been given.
+        var displacedSuffix: String { "_former_\(number)" }
     }
 
     var onRename: [(Renames) -> Void] = []
@@ -26,12 +29,14 @@ final class Identities {
 
     /// The id that the entity had when it was last there.
     func lastID(of uniqueID: String, in domain: EntityID.Domain, isDiscovered: Bool) -> EntityID? {
-        row(Self.key(uniqueID, in: domain, isDiscovered: isDiscovered)).flatMap { EntityID($0.label) }
+        guard let row = row(Self.key(uniqueID, in: domain, isDiscovered: isDiscovered)) else { return nil }
+        return row.label.hasSuffix(row.displacedSuffix) ? nil : EntityID(row.label)
     }
 
     /// Entities that come together are taken together, since two of them may have swapped their ids.
     func enrol(_ entities: [Entity], rooms: [Area] = [], among present: EntityRegistry) {
         var renames = Renames()
+        var moved: [(key: String, row: Row)] = []
         var newcomers: [(entity: Entity, key: String)] = []
         for entity in entities where entity.number == 0 {
             var key = Self.key(entity.uniqueID, in: entity.id.domain, isDiscovered: entity.isDiscovered)
@@ -49,15 +54,14 @@ final class Identities {
             entity.number = known.number
             guard known.label != entity.id.description, let old = EntityID(known.label) else { continue }
             renames.entities[old] = entity.id
-            save(Row(number: known.number, label: entity.id.description), as: key)
+            moved.append((key, Row(number: known.number, label: entity.id.description)))
         }
+        move(moved, noting: &renames)
         for (entity, key) in newcomers {
             // One that takes the id of another that has gone, as a replaced sensor does, goes on in its place.
-            let earlierKey = keysByID[entity.id.description]
-            hasIndex = true
-            let earlier = earlierKey.flatMap(row).flatMap { $0.label == entity.id.description ? $0 : nil }
-            if earlier != nil, let earlierKey { table.setSoon(nil, as: earlierKey) }
-            entity.number = earlier?.number ?? newNumber()
+            let earlier = holder(of: entity.id.description)
+            if let earlier { table.setSoon(nil, as: earlier.key) }
+            entity.number = earlier?.row.number ?? newNumber()
             if table.rows.count < Self.mostRows {
                 save(Row(number: entity.number, label: entity.id.description), as: key)
             }
@@ -68,6 +72,23 @@ final class Identities {
             table.setSoon("\(known?.number ?? newNumber()) \(room.name)", as: "room \(room.id)")
         }
         if !renames.entities.isEmpty || !renames.rooms.isEmpty { for handler in onRename { handler(renames) } }
+    }
+
+    /// An entity that is away and had one of the new ids makes way, or its rights and history would pass to the other.
+    private func move(_ moved: [(key: String, row: Row)], noting renames: inout Renames) {
+        let movedKeys = Set(moved.map(\.key))
+        for (key, row) in moved.compactMap({ holder(of: $0.row.label) }) where !movedKeys.contains(key) {
+            let label = row.label + row.displacedSuffix
+            if let old = EntityID(row.label) { renames.entities[old] = EntityID(label) }
+            save(Row(number: row.number, label: label), as: key)
+        }
+        for (key, row) in moved { save(row, as: key) }
+    }
+
+    private func holder(of id: String) -> (key: String, row: Row)? {
+        hasIndex = true
+        guard let key = keysByID[id], let row = row(key), row.label == id else { return nil }
+        return (key, row)
     }
 
     /// An announced unique id is a stranger's word, and must not pass for one of the configuration.

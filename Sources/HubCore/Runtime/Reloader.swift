@@ -13,9 +13,10 @@ final class Reloader {
             try call.reportingRefusals {
                 let folder = try call.dataFolder()
                 let answer = try askHub(in: folder, call.arguments).reply
-                let problems = (answer["waiting"] == true ? try awaitStart(after: answer, in: folder) : answer)[
-                    "problems"]
-                let text = (["Reloaded."] + (problems.array?.compactMap(\.string) ?? [])).joined(separator: "\n")
+                let startsAfresh = answer["waiting"] == true
+                let problems = (startsAfresh ? try awaitStart(after: answer, in: folder) : answer)["problems"]
+                let outcome = startsAfresh ? "Reloaded. The hub started afresh for this change." : "Reloaded."
+                let text = ([outcome] + (problems.array?.compactMap(\.string) ?? [])).joined(separator: "\n")
                 Console.say(call.arguments.has("--json") ? Reply.ok(["problems": problems]).json.text : text)
             }
         }

@@ -7,6 +7,12 @@ struct WrittenCommand {
         entity.actions.first { $0.name == entity.domain.valueAction && !bareFields(of: $0).isEmpty }
     }
 
+    /// JSON that names no action and no field is a value like any other to an entity that holds a text.
+    func takesAsText(_ json: JSON) -> Bool {
+        guard let field = valueAction.flatMap({ bareFields(of: $0).first }), field.takesText else { return false }
+        return ["action", "state", "data", field.name].allSatisfy { json.object?[$0] == nil }
+    }
+
     func read(_ written: JSON) throws(Reply) -> Command {
         if let members = written.object {
             try read(members)

@@ -35,6 +35,7 @@ public final class Automations: ReplaceablePlugin {
 
     public static func instances(in root: Config) -> [Config] {
         var taken: Set<String> = []
+        var ids: Set<String> = []
         var namesakes: [String: Int] = [:]
         return root.sections(root.spelling(key, "automation"), shorthand: "alias").enumerated().map { index, written in
             let config = written.expandingBlueprint(of: .automation)
@@ -45,13 +46,20 @@ public final class Automations: ReplaceablePlugin {
                 namesakes[slug, default: 1] += 1
                 name = "\(slug)_\(namesakes[slug] ?? 0)"
             }
-            return config.named(name)
+            let named = config.named(name)
+            if let id = config.node["id"]?.value.text, !ids.insert(id).inserted {
+                named.note(
+                    "id", "an earlier automation has it too, so a rename would mix them up", fix: "Give it another")
+            }
+            return named
         }
     }
 
     public init(_ config: Config, hub: Context) {
         let engine = Engine.shared(in: hub)
-        let entity = hub.declare(.automation, uniqueID: config.optional("id", .text))
+        // Without an id its content tells it from the others, since its name may depend on its place in the list.
+        let uniqueID = config.optional("id", .text) ?? "content \(config.node.fingerprint(ignoring: "description"))"
+        let entity = hub.declare(.automation, uniqueID: uniqueID)
         entity.title = config.optional("alias", .text)?.printable
         engine.add(Automation(entity, config, hub: hub))
     }

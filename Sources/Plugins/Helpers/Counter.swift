@@ -24,13 +24,14 @@ final class Counter: ReplaceablePlugin {
     }
 
     init(_ config: Config, hub: Context) {
-        let (helper, any) = (Helper(Self.key, config, hub: hub), Format.integer(Self.bounds))
+        let helper = Helper(Self.key, config, hub: hub, restores: config.value("restore", .flag, default: true))
+        let any = Format.integer(Self.bounds)
         let (initial, step) = (config.value("initial", any, default: 0), config.value("step", any, default: 1))
         let (least, most) = (config.optional("minimum", any), config.optional("maximum", any))
         func bounded(_ count: Int) -> Int {
             min(max(count, least ?? Self.bounds.lowerBound), most ?? Self.bounds.upperBound)
         }
-        let kept = config.value("restore", .flag, default: true) ? helper.keptState.flatMap { Int($0) } : nil
+        let kept = helper.keptState.flatMap { Int($0) }
         helper.entity.state = "\(bounded(kept ?? initial))"
         let facts = ["initial": initial, "step": step, "minimum": least, "maximum": most]
         helper.entity.attributes = facts.compactMapValues { $0.map { .number(Double($0)) } }

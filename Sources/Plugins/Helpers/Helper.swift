@@ -19,10 +19,14 @@ struct Helper {
     private let kept: Stored<String?>
 
     /// As it was before the start.
-    var keptState: String? { kept.value }
+    let keptState: String?
 
-    init(_ key: String, _ config: Config, hub: Context) {
+    /// One that has an `initial`, or else one that does not `restore`, forgets its state at each start but a reload's.
+    init(_ key: String, _ config: Config, hub: Context, restores: Bool? = nil) {
         (entity, kept) = (hub.declare(.init(word: key)), hub.stored("state", default: nil))
+        let forgets = !(restores ?? !config.has("initial")) && !hub.lifecycle.isReloading
+        keptState = forgets ? nil : kept.value
+        if forgets { hub.onStart { [kept] in kept.setSoon(nil) } }
         entity.title = config.optional("name", .line)
         _ = config.raw("icon")
     }

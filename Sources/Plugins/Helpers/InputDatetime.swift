@@ -40,7 +40,7 @@ final class InputDatetime: ReplaceablePlugin {
             config.fault("initial", "it is no date or time", fix: "Write one like 2026-03-01 07:30")
         }
         hub.onStart { [self] in
-            let start = (initial ?? helper.keptState).flatMap(Self.parts)
+            let start = (helper.keptState ?? initial).flatMap(Self.parts)
             (day, time) = (start?.day ?? LocalTime.text(hub.now.date, format: "%F"), start?.time ?? time)
             helper.entity.state = show(on: helper.entity)
         }

@@ -28,8 +28,9 @@ final class InputNumber: ReplaceablePlugin {
         _ = config.raw("mode")
         (helper.entity.range, helper.entity.unit) = (range, config.optional("unit_of_measurement", .line))
         helper.entity.attributes = ["min": .number(least), "max": .number(most), "step": .number(step)]
-        let kept = helper.keptState.flatMap(Double.init).flatMap { range.contains($0) ? $0 : nil }
-        helper.entity.state = "\(config.optional("initial", .number(range)) ?? kept ?? least)"
+        let initial = config.optional("initial", .number(range))
+        let kept = helper.keptState.flatMap(Double.init).map { min(max($0, least), range.upperBound) }
+        helper.entity.state = "\(kept ?? initial ?? least)"
         helper.entity.onAction { command in
             let stepped = (Double(helper.entity.state) ?? least) + (command.name == "increment" ? step : -step)
             return helper.set("\(command["value"].number ?? min(max(stepped, least), most))")

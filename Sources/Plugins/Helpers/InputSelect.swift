@@ -37,7 +37,7 @@ final class InputSelect: ReplaceablePlugin {
             config.fault("initial", "it is none of the options", fix: "Write one of them")
         }
         helper.entity.attributes["options"] = .array(options.map(JSON.string))
-        helper.entity.state = initial ?? options.first { $0 == helper.keptState } ?? options.first ?? "unknown"
+        helper.entity.state = options.first { $0 == helper.keptState } ?? initial ?? options.first ?? "unknown"
         helper.entity.onAction { command in
             guard let new = command["options"].array else { return helper.set(command["option"].string ?? "") }
             helper.entity.attributes["options"] = .array(new)

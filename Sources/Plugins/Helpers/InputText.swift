@@ -28,10 +28,9 @@ final class InputText: ReplaceablePlugin {
             helper.entity.isSecret = true
             helper.entity.attributes["mode"] = "password"
         }
-        let initial = Format(example: "a word", placeholder: "") { $0.printableLines }
-        helper.entity.state =
-            config.optional("initial", helper.entity.isSecret ? initial.secret : initial) ?? helper.keptState
-            ?? "unknown"
+        let lines = Format(example: "a word", placeholder: "") { $0.printableLines }
+        let initial = config.optional("initial", helper.entity.isSecret ? lines.secret : lines)
+        helper.entity.state = helper.keptState ?? initial ?? "unknown"
         helper.entity.onAction { command in
             let text = command["value"].string ?? ""
             let fits =

@@ -38,6 +38,9 @@ final class Feed {
         hub.entities.onRemove { [self] entity in
             send("gone", ["id": "\(entity.id)"]) { $0.request.rights.maySee(entity) }
         }
+        hub.entities.onRename { [self] _ in
+            for page in pages { send("favourites", preferences.favourites(of: page.request.sender)) { $0 === page } }
+        }
         hub.journal.onEvent { [self] type, event in
             let entry = JSON.object(event.merging(["type": .string(type)]) { $1 })
             send("journal", entry) { $0.request.rights.maySee(entry: entry, in: hub) }

@@ -77,6 +77,12 @@ public struct Commands {
     /// The action that a plugin offers under this name.
     public func offered(_ name: String) -> Action? { runtime.offeredActions[name]?.action }
 
+    /// The fields that take a text as it stands, for an action such as `input_text.set_value`.
+    public func textFields(of name: String) -> [String] {
+        let action = offered(name) ?? EntityID(name).flatMap { runtime.registry.descriptor(of: $0.domain)?[$0.name] }
+        return action?.fields?.filter(\.takesText).map(\.name) ?? []
+    }
+
     /// The names of all actions, such as `light.turn_on`.
     public var names: [String] {
         runtime.registry.descriptors.flatMap { domain in domain.actions.map { "\(domain.name.word).\($0.name)" } }

@@ -17,6 +17,8 @@ public final class DomainDescriptor: Extension {
     public let restStates: [String]
     /// What a group of its entities is while one of them is active, and while none is.
     public let groupStates: (active: String, rest: String)
+    /// Whether a scene sends its settings also if they seem to be so already.
+    public let isAlwaysSetByScenes: Bool
     /// What only some of its entities can do, each with its meaning.
     public let traits: KeyValuePairs<String, String>
     public let actions: [Action]
@@ -32,11 +34,12 @@ public final class DomainDescriptor: Extension {
         _ name: EntityID.Domain, _ summary: String, states: [String] = [], traits: KeyValuePairs<String, String> = [:],
         actions: [Action] = [], valueAction: String? = nil, problemEvent: String = "problem",
         openStates: Set<String> = [], restStates: [String]? = nil,
-        groupStates: (active: String, rest: String) = ("on", "off")
+        groupStates: (active: String, rest: String) = ("on", "off"), isAlwaysSetByScenes: Bool = false
     ) {
         self.openStates = openStates
         self.restStates = restStates ?? states.filter { $0 == groupStates.rest || $0 == "idle" }
         self.groupStates = groupStates
+        self.isAlwaysSetByScenes = isAlwaysSetByScenes
         (self.name, self.summary, self.states, self.traits) = (name, summary, states, traits)
         (self.actions, self.valueAction, self.problemEvent) = (actions, valueAction, problemEvent)
     }

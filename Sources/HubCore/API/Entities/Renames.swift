@@ -31,6 +31,6 @@ extension StoredTable {
     public func follow(_ renames: Renames) {
         let moved = renames.entities.map { old, new in (name: new.description, row: rows[old.description]) }
         for old in renames.entities.keys { setSoon(nil, as: old.description) }
-        for (name, row) in moved where row != nil { setSoon(row, as: name) }
+        for (name, row) in moved { setSoon(row, as: name) }
     }
 }

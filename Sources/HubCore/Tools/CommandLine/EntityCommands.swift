@@ -16,6 +16,7 @@ enum EntityCommands {
 
     static func call(_ arguments: Arguments, in runtime: Hub) throws -> Reply {
         var data: [String: JSON] = [:]
+        let textFields = Commands(runtime: runtime).textFields(of: arguments.operands.first ?? "")
         for (index, operand) in arguments.operands.dropFirst().enumerated() {
             let parts = operand.split(separator: "=", maxSplits: 1, omittingEmptySubsequences: false).map(String.init)
             guard parts.count == 2 || index == 0 else {
@@ -24,7 +25,8 @@ enum EntityCommands {
                 )
             }
             let key = parts.count == 2 ? parts[0] : "entity_id"
-            guard data.updateValue(value(parts[parts.count - 1]), forKey: key) == nil else {
+            let text = parts[parts.count - 1]
+            guard data.updateValue(textFields.contains(key) ? .string(text) : value(text), forKey: key) == nil else {
                 throw UsageError("\(key.abridged(to: 60).printable) is given twice.")
             }
         }

@@ -58,8 +58,17 @@ public final class Countdown: ReplaceablePlugin {
         memory = hub.stored("state", default: nil)
         _ = (config.raw("icon"), config.optional("restore", .flag))
         entity.onAction { [unowned self] in obey($0) }
-        hub.onClose { [self] in deadline?.cancel() }
+        hub.onClose(close)
         hub.onStart { [self] in count(to: memory.value?.deadline.map { Deadline($0, engine: engine) }) }
+    }
+
+    /// A timer that a reload removes must not finish when a later one brings it back.
+    private func close() {
+        deadline?.cancel()
+        engine.onReload[ObjectIdentifier(self)] = { [self] in
+            engine.onReload[ObjectIdentifier(self)] = nil
+            if engine.hub.entities[entity.id] == nil { memory.value = nil }
+        }
     }
 
     private func obey(_ command: Command) -> Reply {

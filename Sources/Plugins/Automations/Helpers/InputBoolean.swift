@@ -15,14 +15,16 @@ public final class InputBoolean: ReplaceablePlugin {
     }
 
     public init(_ config: Config, hub: Context) {
-        let (entity, isOn) = (hub.declare(.inputBoolean), hub.stored("on", default: false))
+        let (entity, isOn) = (hub.declare(.inputBoolean), hub.stored("on", default: nil as Bool?))
         let initial = config.optional("initial", .flag)
         entity.title = config.optional("name", .line)
         _ = config.raw("icon")
-        entity.state = initial ?? isOn.value ? "on" : "off"
+        let forgets = initial != nil && !hub.lifecycle.isReloading
+        if forgets { hub.onStart { isOn.setSoon(nil) } }
+        entity.state = (forgets ? nil : isOn.value) ?? initial ?? false ? "on" : "off"
         entity.onAction { [unowned entity] command in
             let new = command.name == "turn_on"
-            if initial == nil { isOn.value = new }
+            isOn.value = new
             entity.state = new ? "on" : "off"
             return .ok
         }

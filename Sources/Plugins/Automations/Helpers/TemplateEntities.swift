@@ -37,7 +37,7 @@ public final class TemplateEntities: ReplaceablePlugin {
                     for one in all { one.update(given) }
                 })
             hub.onClose(watch.cancel)
-            engine.whenStarting { for trigger in triggers { trigger.arm(watch) } }
+            engine.whenArming { for trigger in triggers { trigger.arm(watch) } }
         }
     }
 }
@@ -55,7 +55,7 @@ private final class TemplateEntity {
     /// The state that it takes when its delay is over.
     private var coming: String?
     /// One that has triggers keeps its state across restarts, since nothing else would bring it back.
-    private var kept: Stored<String?>?
+    private var isTriggered = false
 
     init(_ domain: EntityID.Domain, _ config: Config, hub: Context) {
         self.config = config
@@ -78,7 +78,7 @@ private final class TemplateEntity {
             }, config.optional("device_class", .name)
         )
         for unused in ["icon", "picture", "state_class", "device_id"] { _ = config.raw(unused) }
-        engine.refreshers[entity.id] = { [unowned self] in if kept == nil { update([:]) } }
+        engine.refreshers[entity.id] = { [unowned self] in if !isTriggered { update([:]) } }
         hub.onClose { [self] in
             watch.cancel()
             engine.refreshers[entity.id] = nil
@@ -95,8 +95,8 @@ private final class TemplateEntity {
         guard isTriggered else {
             return engine.whenStarting { [self] in follow() }
         }
-        kept = engine.hub.stored("template.\(entity.id)", default: nil)
-        entity.state = kept?.value ?? "unknown"
+        self.isTriggered = true
+        entity.state = engine.templateStates.rows["\(entity.id)"] ?? "unknown"
     }
 
     func update(_ given: Variables) { show(reading(given)) }
@@ -159,7 +159,7 @@ private final class TemplateEntity {
         delay.cancel()
         (coming, entity.state) = (nil, state)
         let wait = state == "on" ? period("auto_off") : nil
-        kept?.setSoon(wait == nil ? state : "off")
+        if isTriggered { engine.templateStates.setSoon(wait == nil ? state : "off", as: "\(entity.id)") }
         if let wait { settle(on: "off", after: wait) }
     }
 }

@@ -77,7 +77,7 @@ extension Reader {
             var (wasTrue, isFirstLook) = (true, true)
             watch.track(template) {
                 result, cause in
-                let isNews = !exchange(&isFirstLook, with: false) && cause?.1.isNews != false
+                let isNews = !exchange(&isFirstLook, with: false) && (cause?.1.isNews ?? !engine.hub.cause.isOldNews)
                 do {
                     let isTrue = try result.get()
                     // While the hub starts, or has lost sight of the entity, false only means that it does not know.

@@ -141,7 +141,7 @@ extension Reader {
 
     private func call(_ config: Config, _ key: String) -> Call {
         let name = required(config, key, example: "")
-        textKeys = Call.textKeys.union(name.constant.map { engine.textFields(of: $0.text) } ?? [])
+        textKeys = Call.textKeys.union(name.constant.map { engine.hub.commands.textFields(of: $0.text) } ?? [])
         var parts = ["data", "data_template", "target"].compactMap { dynamic(config, $0) }
         if let ids = dynamic(config, "entity_id") {
             parts.append(ids.constant.map { .constant(["entity_id": $0]) } ?? .dictionary([("entity_id", ids)]))

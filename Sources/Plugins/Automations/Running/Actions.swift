@@ -74,12 +74,6 @@ extension Engine {
         hub.commands.names + ["mqtt.publish", "homeassistant.update_entity"] + Self.noteActions
     }
 
-    func textFields(of name: String) -> [String] {
-        let id = EntityID(name)
-        let action = hub.commands.offered(name) ?? hub.entities.domains.first { $0.name == id?.domain }?[id?.name ?? ""]
-        return action?.fields?.filter(\.takesText).map(\.name) ?? []
-    }
-
     private static let noteActions = ["logbook.log", "system_log.write"]
 
     func action(named name: String) -> StepAction? {

@@ -21,7 +21,7 @@ final class Automation: Routine {
         _ = reader.block(config, config.spelling("actions", "action"), isRequired: true)
     }
 
-    override func start() { if entity.state == "on" { arm() } }
+    override func start() { if entity.state == "on", watch == nil { arm() } }
 
     override func close() {
         let clauses = engine.forClauses.rows.count

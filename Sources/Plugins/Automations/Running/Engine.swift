@@ -24,6 +24,7 @@ final class Engine {
     let switchedOff: StoredTable<Bool>
     let lastTriggered: StoredTable<Date>
     let changedAt: StoredTable<StateAge.Saved>
+    let templateStates: StoredTable<String>
     private(set) var routines: [EntityID: Routine] = [:]
     /// Whether retained states have had time to arrive.
     private(set) var isSettled = false
@@ -32,6 +33,7 @@ final class Engine {
     private(set) var reloads = 0
     var onClockStep = Handlers()
     var whenSettled = Handlers()
+    var onReload = Handlers()
     /// Whether anything reads `last_triggered`, which is otherwise not worth storing.
     var keepsLastTriggered = false
     /// The stored `for` clauses that no trigger has taken up yet.
@@ -40,10 +42,11 @@ final class Engine {
     /// By their source, so that one that an alias repeats is parsed once.
     var templates: [String: Template] = [:]
 
-    /// Template entities must have their states before any automation is armed.
-    private var unstarted: (templates: [() -> Void], routines: [Routine]) = ([], [])
+    private var unstartedTemplates: [() -> Void] = []
+    /// A trigger notes how things stand when it is armed, so that waits until every derived entity has its state.
+    private var unarmed: [() -> Void] = []
     private var isStartDue = true
-    /// Those that the reload in hand has closed, by their unique ids.
+    /// Those that the reload in hand has closed, by their unique ids and by their names.
     private var closed: [String: Routine] = [:]
     private var changes: [EntityID: Channel<Entity.Change>] = [:]
     private var messages: [String: (channel: Channel<Message>, subscription: Subscription, users: Int)] = [:]
@@ -64,6 +67,7 @@ final class Engine {
             hub.storage.table("runs"), hub.storage.table("holds"), hub.storage.table("changed")
         )
         (switchedOff, lastTriggered) = (hub.storage.table("off"), hub.storage.table("triggered"))
+        templateStates = hub.storage.table("template")
         triggerQueue = TriggerQueue(hub: hub)
         unclaimedClauses = Set(forClauses.rows.keys)
         lastRunID = runs.rows.keys.compactMap { Int($0) }.max() ?? 0
@@ -71,11 +75,12 @@ final class Engine {
             switchedOff.follow(renames)
             lastTriggered.follow(renames)
             changedAt.follow(renames)
+            templateStates.follow(renames)
         }
         hub.lifecycle.onReloadInPlace { [self] in
             reloads += 1
             closed = [:]
-            for case let automation as Automation in inOrder { automation.followTargets() }
+            hub.later(about: "automations", finishReload)
         }
         hub.onStart { [self] in hub.later(about: "automations", start) }
         hub.onStop { [self] in if hub.lifecycle.occasion != .reload { stopping.tell(()) } }
@@ -98,12 +103,12 @@ final class Engine {
     func add(_ routine: Routine) {
         routines[routine.entity.id] = routine
         let identity = "\(routine.entity.id.domain.word) \(routine.entity.uniqueID)"
-        closed[identity].map(routine.succeed)
-        unstarted.routines.append(routine)
-        startSoon()
+        (closed[identity] ?? closed[routine.name]).map(routine.succeed)
+        whenArming(routine.start)
         hub.onceAllDeclared(routine.read)
         routine.hub.onClose { [self] in
-            closed[identity] = routines.removeValue(forKey: routine.entity.id)
+            routines[routine.entity.id] = nil
+            for key in [identity, routine.name] { closed[key] = routine }
             routine.close()
         }
         if routine.whyDisabled == nil { scenes.expectThoseCreated(in: routine.config.node) }
@@ -111,7 +116,12 @@ final class Engine {
 
     /// Runs `work` at the start or the reload that brings its section, before automations are armed.
     func whenStarting(_ work: @escaping () -> Void) {
-        unstarted.templates.append(work)
+        unstartedTemplates.append(work)
+        startSoon()
+    }
+
+    func whenArming(_ work: @escaping () -> Void) {
+        unarmed.append(work)
         startSoon()
     }
 
@@ -248,13 +258,23 @@ final class Engine {
         // Both serve only the reading, and a reload must see the files as they are then.
         templates = [:]
         macros = nil
-        let new = exchange(&unstarted, with: ([], []))
-        for start in new.templates { start() }
-        for routine in new.routines { routine.start() }
+        for start in exchange(&unstartedTemplates, with: []) { start() }
+    }
+
+    private func armNew() {
+        hub.entities.settle()
+        for arm in exchange(&unarmed, with: []) { arm() }
+    }
+
+    private func finishReload() {
+        for handler in onReload.inOrder { handler() }
+        armNew()
+        for case let automation as Automation in inOrder { automation.followTargets() }
     }
 
     private func start() {
         startNew()
+        armNew()
         let restored = runs.rows.compactMap { key, saved in Int(key).map { (id: $0, saved: saved) } }.sorted(by: \.id)
             .compactMap { id, saved in
                 if let run = EntityID(saved.routine).flatMap({ routines[$0] })?.restore(saved, id: id) { return run }

@@ -34,8 +34,20 @@ final class Reads {
         guard exchange(&known, with: reads) != reads else { return outcome }
         let watch = Watch(engine)
         exchange(&listening, with: watch)?.cancel()
-        onNewEntities(reads.entities.sorted().compactMap { EntityID($0).flatMap(engine.hub.entities.expect) }, watch)
+        let entities = reads.entities.sorted().compactMap { EntityID($0).flatMap(engine.hub.entities.expect) }
+        onNewEntities(entities, watch)
+        if entities.count < reads.entities.count { lookAgainAfterReload(for: watch) }
         if reads.time { Schedule(for: watch, isDaily: false, next: Date.nextMinute) { [self] in onTime() } }
         return outcome
+    }
+
+    /// A reload may bring an entity that the template has asked for in vain.
+    private func lookAgainAfterReload(for watch: Watch) {
+        let key = ObjectIdentifier(watch)
+        engine.onReload[key] = { [self] in
+            known = nil
+            onTime()
+        }
+        watch.onCancel { [unowned engine] in engine.onReload[key] = nil }
     }
 }

@@ -30,7 +30,7 @@ struct SceneSetting {
     /// Those of ``commands(for:from:)`` that would change something. To some devices a repeated order is a toggle.
     func neededCommands(for entity: Entity, from origin: Origin) -> [Command] {
         let all = commands(for: entity, from: origin)
-        guard entity.state == state else { return all }
+        guard entity.state == state, !entity.domain.isAlwaysSetByScenes else { return all }
         let current = Self.snapshot(of: entity)
         return all.filter { command in
             let fields = entity.domain[command.name]?.fields ?? []

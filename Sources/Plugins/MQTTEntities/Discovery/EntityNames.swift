@@ -9,10 +9,16 @@ final class EntityNames {
     private var taken: Set<String>
     /// So that a thousand entities of one name do not each count up from 2.
     private var lastNumbers: [String: Int] = [:]
+    /// The ids that the owner has given to other entities.
     private let renamings: Set<EntityID>
+    /// Those of them whose own holders are renamed too, as in a swap, so that nothing clashes.
+    private let passedOn: Set<EntityID>
 
-    init(reserving renamings: [EntityID], hub: Context) {
-        (self.hub, given, self.renamings) = (hub, hub.storage.table("ids"), Set(renamings))
+    init(reserving reserved: [EntityID], renamed: [EntityID], hub: Context) {
+        self.hub = hub
+        given = hub.storage.table("ids")
+        passedOn = Set(reserved).intersection(renamed)
+        renamings = Set(reserved).subtracting(renamed)
         taken = Set(given.rows.values)
     }
 
@@ -28,10 +34,12 @@ final class EntityNames {
         let stem = wishes().lazy.compactMap { $0.abridged(to: 200).slug }.first { !$0.isEmpty } ?? "unnamed_device"
         let first = EntityID(domain, String(stem.prefix(240)))
         func isTaken(_ id: EntityID) -> Bool {
-            taken.contains(id.description) || renamings.contains(id) || hub.entities[id] != nil
+            taken.contains(id.description) || renamings.contains(id)
+                || hub.entities[id] != nil && !passedOn.contains(id)
         }
         // One that has been away gets back the id that it had, if that is still free.
-        var id = hub.entities.lastID(ofDiscovered: uniqueID, in: domain).flatMap { isTaken($0) ? nil : $0 } ?? first
+        let last = hub.entities.lastID(ofDiscovered: uniqueID, in: domain)
+        var id = last.flatMap { isTaken($0) || passedOn.contains($0) ? nil : $0 } ?? first
         while isTaken(id) {
             lastNumbers[first.description, default: 1] += 1
             id = EntityID(domain, "\(first.name)_\(lastNumbers[first.description] ?? 2)")

@@ -56,7 +56,8 @@ final class Inventory {
     init(overrides: Overrides, hub: Context) {
         (self.hub, self.overrides, commons) = (hub, overrides, Commons.shared(in: hub))
         names = EntityNames(
-            reserving: overrides.entities.values.compactMap(\.rename) + overrides.fixedIDs.values, hub: hub)
+            reserving: overrides.entities.values.compactMap(\.rename) + overrides.fixedIDs.values,
+            renamed: overrides.entities.compactMap { $1.rename == nil ? nil : $0 }, hub: hub)
         hub.onBrokerChange { [self] in for item in all { item.wired?.brokerChanged() } }
     }
 
@@ -117,7 +118,7 @@ final class Inventory {
         entity?.remove()
         guard let entity else { return }
         commons.assumed.setSoon(nil, as: entity.id.description)
-        commons.lastReadings.keep(nil, of: entity.id)
+        commons.lastReadings.keep(nil, of: entity)
     }
 
     private func tally(_ item: Item, by step: Int) {

@@ -52,6 +52,13 @@ final class Commons {
         lastReadings = LastReadings(hub: hub)
         (self.hub, guards, assumed) = (hub, TopicGuards(hub: hub), hub.storage.table("assumed"))
         (world, blindWorld) = (World(hub: hub), World(hub: hub, seesEntities: false))
+        hub.entities.onRename { [self] renames in
+            assumed.follow(renames)
+            for wired in renames.entities.values.compactMap({ lastReadings.entities[$0] }) where wired.remembersState {
+                wired.recallAssumedState()
+                wired.show()
+            }
+        }
     }
 
     var recipe: Format<Recipe?> {

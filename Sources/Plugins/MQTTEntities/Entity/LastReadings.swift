@@ -8,7 +8,11 @@ import HubCore
 final class LastReadings {
     struct Reading: Codable, Equatable {
         let state: String
+        /// The state as it was reported, which an `off_delay` has since changed.
+        let reported: String?
         let time: Date?
+        /// The topics that it came from. An entity that now has others stands for another device.
+        let source: String
         /// These are kept only for a reload: its attributes as JSON, and what its availability topics last said.
         var attributes: String?
         var reports: [Bool]?
@@ -28,24 +32,28 @@ final class LastReadings {
         self.hub = hub
         expiring = hub.storage.table("readings")
         handedOver = hub.stored("handed_over", default: [:])
-        hub.entities.onRename(expiring.follow)
         hub.onStart { [self] in hub.afterCommit { self.handedOver.setSoon([:]) } }
         hub.onStop { [self] in
             guard hub.lifecycle.occasion == .reload else { return }
-            handedOver.value = Dictionary(
-                uniqueKeysWithValues: entities.compactMap { id, wired in wired.wholeReading.map { ("\(id)", $0) } })
+            handedOver.value = Dictionary(entities.values.compactMap(\.wholeReading)) { $1 }
         }
     }
 
-    subscript(id: EntityID, expires expires: Bool) -> Reading? {
-        (hub.lifecycle.occasion == .reload ? handedOver.value["\(id)"] : nil)
-            ?? (expires ? expiring.rows["\(id)"] : nil)
+    /// Readings go by the unique id, since an entity is set up before the hub knows of its rename.
+    fileprivate static func key(of entity: Entity) -> String {
+        "\(entity.id.domain.word) \(entity.uniqueID.abridged(to: 300).printable)"
     }
 
-    func keep(_ reading: Reading?, of id: EntityID) {
-        guard hub.now.uptime >= nextWrite else { return expiring.force(reading, as: "\(id)", lazily: true) }
+    subscript(entity: Entity, expires expires: Bool) -> Reading? {
+        (hub.lifecycle.occasion == .reload ? handedOver.value[Self.key(of: entity)] : nil)
+            ?? (expires ? expiring.rows[Self.key(of: entity)] : nil)
+    }
+
+    func keep(_ reading: Reading?, of entity: Entity) {
+        let key = Self.key(of: entity)
+        guard hub.now.uptime >= nextWrite else { return expiring.force(reading, as: key, lazily: true) }
         nextWrite = hub.now.uptime + Self.writeInterval
-        expiring.setSoon(reading, as: "\(id)")
+        expiring.setSoon(reading, as: key)
     }
 }
 
@@ -53,22 +61,31 @@ extension MQTTEntity {
     /// Its state, or the one that an `off_delay` is about to bring, since that timer does not outlast the hub.
     private var lastingState: String { pending["off_delay"] == nil ? state : "off" }
 
-    fileprivate var wholeReading: LastReadings.Reading? {
+    private var reading: LastReadings.Reading {
+        LastReadings.Reading(
+            state: lastingState, reported: presence.lastReport.flatMap { $0.state == lastingState ? nil : $0.state },
+            time: presence.lastReport.map { hub.now.date(atUptime: $0.time) }, source: source)
+    }
+
+    private var source: String { (readTopics.isEmpty ? outlets.map(\.topic) : readTopics).joined(separator: " ") }
+
+    fileprivate var wholeReading: (key: String, reading: LastReadings.Reading)? {
         guard let entity, !entity.isSecret else { return nil }
-        let shown = [attributes, furtherAttributes].map(entity.shown)
-        return LastReadings.Reading(
-            state: lastingState, time: presence.lastReport.map { hub.now.date(atUptime: $0.time) },
-            attributes: JSON.array(shown).text, reports: presence.reports)
+        var whole = reading
+        whole.attributes = JSON.array([attributes, furtherAttributes].map(entity.shown)).text
+        whole.reports = presence.reports
+        return (LastReadings.key(of: entity), whole)
     }
 
     func keepReading() {
-        guard let entity, !entity.isSecret else { return }
-        commons.lastReadings.keep(LastReadings.Reading(state: lastingState, time: hub.now.date), of: entity.id)
+        if let entity, !entity.isSecret { commons.lastReadings.keep(reading, of: entity) }
     }
 
-    func restoreReading(of id: EntityID) {
-        guard let reading = commons.lastReadings[id, expires: presence.lifetime != nil] else { return }
+    func restoreReading(of entity: Entity) {
+        guard let reading = commons.lastReadings[entity, expires: presence.lifetime != nil], reading.source == source
+        else { return }
         state = reading.state
+        isRestored = true
         if let parts = reading.attributes.flatMap({ try? JSON(parsing: Array($0.utf8)) })?.array?.compactMap(\.object),
             parts.count == 2
         {
@@ -79,6 +96,8 @@ extension MQTTEntity {
         // A clock that is unset or has been set back cannot tell the age, so the reading counts as expired.
         let age = hub.now.date.timeIntervalSince(time)
         let isAgeKnown = age >= 0 && !hub.clock.isUnset
-        startExpiry(of: state, reportedAt: hub.now.uptime - (isAgeKnown ? min(.seconds(age), lifetime) : lifetime))
+        startExpiry(
+            of: reading.reported ?? state,
+            reportedAt: hub.now.uptime - (isAgeKnown ? min(.seconds(age), lifetime) : lifetime))
     }
 }

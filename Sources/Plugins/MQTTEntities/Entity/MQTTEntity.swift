@@ -34,6 +34,8 @@ final class MQTTEntity {
     /// From `json_attributes_topic`.
     var furtherAttributes: [String: JSON] = [:]
     var presence = Presence()
+    /// Its state is from before the start, so its next report may tell of a change that happened long ago.
+    var isRestored = false
 
     // What its platform has said of it.
     var inlets: [Inlet] = []
@@ -59,6 +61,9 @@ final class MQTTEntity {
     /// What its timers will do, and when.
     private(set) var pending: [String: (due: Duration, action: (MQTTEntity) -> Void)] = [:]
     private var filters: [String] = []
+    /// The filters of its main inlets.
+    private(set) var readTopics: [String] = []
+    private var stateBeforeAssuming = "unknown"
     private var outbox: [(topic: String, payload: String)] = []
     /// Unlike `state`, it outlasts an outage.
     private var lastHeard: String?
@@ -78,15 +83,16 @@ final class MQTTEntity {
     func attach(to entity: Entity?, replacing earlier: MQTTEntity? = nil) {
         self.entity = entity
         describingAttributes = attributes.filter { $0.value != .null }.map(\.key)
+        readTopics = inlets.filter(\.isMain).map(\.filter)
+        stateBeforeAssuming = state
         if let earlier {
             takeOver(from: earlier)
         } else if let entity {
-            if remembersState { state = commons.assumed.rows[entity.id.description] ?? state }
-            restoreReading(of: entity.id)
+            recallAssumedState()
+            restoreReading(of: entity)
         }
         filters = inlets.map(\.filter)
         reportsState = inlets.contains(where: \.isMain)
-        let readTopics = inlets.filter(\.isMain).map(\.filter)
         subscriptions = exchange(&inlets, with: []).map { inlet in
             // What it has heard under its earlier announcement must not happen a second time.
             let isNew = inlet.isAvailability || earlier?.filters.contains(inlet.filter) != true
@@ -116,8 +122,13 @@ final class MQTTEntity {
         entity = nil
     }
 
+    func recallAssumedState() {
+        if remembersState, let entity { state = commons.assumed.rows[entity.id.description] ?? stateBeforeAssuming }
+    }
+
     private func takeOver(from earlier: MQTTEntity) {
         state = earlier.state
+        isRestored = earlier.isRestored
         if earlier.presence.reports.count == presence.reports.count { presence.reports = earlier.presence.reports }
         takeReported(
             earlier.attributes.filter { !earlier.describingAttributes.contains($0.key) },
@@ -189,6 +200,7 @@ final class MQTTEntity {
             if let (cause, time) = exchange(&lastCommand, with: nil), hub.now.uptime < time + Self.echo {
                 (hub.cause.chain, hub.cause.isDoubtful) = (cause.chain, cause.isDoubtful)
             }
+            if exchange(&isRestored, with: false) { hub.cause.isDoubtful = true }
         }
         do { try inlet.handle(self, message) } catch  where isDiscovered {
             // Gateways often send what an entity cannot use, and that must not crowd out the hub's other complaints.

@@ -103,6 +103,7 @@ function connect() {
   const on = (name, handler) => stream.addEventListener(name, (event) => handler(JSON.parse(event.data)));
   on("hub", heardFrom);
   on("state", takeState);
+  on("favourites", (ids) => { me.favourites = ids; });
   on("change", ([id, state]) => {
     Object.assign(entities.get(id) ?? {}, { state });
     noteChange(id);
