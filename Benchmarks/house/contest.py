@@ -1,9 +1,10 @@
 """Usage: contest.py HUBD [PART...]   Measures hubd beside Home Assistant in a house. See docs/performance.md for the method.
 
-The parts are house, writes, growth and arrival. Without any it runs them all, in about 25 minutes.
+The parts are house, writes, growth, arrival and reload. Without any it runs them all, in about 25 minutes.
 """
 
 import json
+import signal
 import statistics
 import sys
 import time
@@ -96,6 +97,28 @@ def measure_arrival(hubd: str) -> None:
     print(f"arrival to pulse: median {percentile(times, 50):.1f} ms, p99 {sorted(times)[197]:.1f} ms, worst {max(times):.1f} ms of 200", flush=True)
 
 
+def measure_reload(hubd: str) -> None:
+    """From the signal until one edited automation gives its new answer, amid motion of which none may be missed."""
+    with ExitStack() as stack:
+        stage, times = settle_in(hubd, ROOMS, stack)[0], []
+        stage.delays, stage.asked, stage.unanswered = [], {}, 0
+        for edition in range(51):
+            probe = {"alias": "probe", "triggers": {"trigger": "mqtt", "topic": "probe"},
+                     "actions": {"action": "mqtt.publish", "data": {"topic": "z2m/probe/set", "payload": f"edition {edition}"}}}
+            (stage.folder / "rules.yaml").write_text(json.dumps([*stage.house.automations(), probe], indent=1))
+            began = time.perf_counter()
+            stage.hub.send_signal(signal.SIGHUP)
+            while stage.last_probe != f"edition {edition}":
+                assert time.perf_counter() < began + 10, "the edit never came into force"
+                stage.gateway.publish("probe", "")
+                stage.play(1 / BUSY_RATE, BUSY_RATE)
+            times.append((time.perf_counter() - began) * 1000)
+            stage.play(0.5, BUSY_RATE)
+        missed = stage.unanswered + len(stage.asked)
+    print(f"an edited automation is live after: median {percentile(times[1:], 50):.0f} ms, worst {max(times[1:]):.0f} ms of 50;",
+          f"motion to light meanwhile: worst {max(stage.delays) * 1000:.1f} ms of {len(stage.delays)}, {missed} missed", flush=True)
+
+
 def main() -> None:
     hubd = str(Path(sys.argv[1]).resolve())
     parts = {
@@ -103,6 +126,7 @@ def main() -> None:
         "writes": lambda: measure_writes(hubd),
         "growth": lambda: compare({"hubd, the house": (hubd, ROOMS), "hubd, ten houses": (hubd, 10 * ROOMS)}, 1),
         "arrival": lambda: measure_arrival(hubd),
+        "reload": lambda: measure_reload(hubd),
     }
     for name in sys.argv[2:] or parts:
         parts[name]()

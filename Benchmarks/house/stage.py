@@ -83,6 +83,8 @@ class Stage:
         self.delays: list[float] = []
         self.page: socket.socket | None = None
         self.page_bytes = 0
+        self.unanswered = 0
+        self.last_probe = ""
         (self.folder / "broker.conf").write_text(
             f"listener {self.broker_port} 127.0.0.1\nallow_anonymous true\nset_tcp_nodelay true\nmax_queued_messages 0\n")
         self.spawn(["/usr/sbin/mosquitto", "-c", self.folder / "broker.conf"])
@@ -141,6 +143,8 @@ class Stage:
             if self.gateway.link in ready:
                 commands, now = self.gateway.receive(), time.perf_counter()
                 for topic, payload in commands:
+                    if topic == "z2m/probe/set":
+                        self.last_probe = payload
                     if "_light_" in topic:
                         name = topic.split("/")[1]
                         self.delays += [now - self.asked.pop(name)] if name in self.asked else []
@@ -161,7 +165,9 @@ class Stage:
         for number in range(round(seconds * rate)):
             topic, payload = self.house.next_report()
             if "_motion_" in topic:
-                self.asked[topic.split("/")[1].replace("_motion_", "_light_")] = time.perf_counter()
+                light = topic.split("/")[1].replace("_motion_", "_light_")
+                self.unanswered += light in self.asked
+                self.asked[light] = time.perf_counter()
             self.gateway.publish(topic, payload)
             self.messages += 1
             while (left := began + (number + 1) / rate - time.perf_counter()) > 0:
