@@ -30,10 +30,8 @@ enum HomeAssistantImport {
     static func run(from folder: String, to path: String, ntfy: String?, plugins: [any Plugin.Type]) throws
         -> ImportReport
     {
-        let (source, target) = (
-            URL(filePath: folder).resolvingSymlinksInPath().path,
-            URL(filePath: path).deletingLastPathComponent().resolvingSymlinksInPath().path
-        )
+        let source = URL(filePath: folder).resolvingSymlinksInPath().path
+        let target = URL(filePath: path).deletingLastPathComponent().resolvingSymlinksInPath().path
         guard !(target + "/").hasPrefix(source + "/") else {
             throw Reply.refused(
                 "malformed", "Choose a file outside \(folder) with --config, so that it stays as it is.")
@@ -43,7 +41,8 @@ enum HomeAssistantImport {
             throw Reply.refused("malformed", "\(error)")
         }
 
-        var (translation, keeper) = (Translation(document.root, folder: folder), SecretKeeper(document.secrets))
+        var translation = Translation(document.root, folder: folder)
+        var keeper = SecretKeeper(document.secrets)
         translation.pieces[0].node = translation.pieces[0].node.renaming(
             [:],
             adding: [("data", document.root.making(path == Invocation.usualConfig ? Invocation.usualData : "data"))])
@@ -72,7 +71,8 @@ enum HomeAssistantImport {
 
     /// The notifiers and the web server that automations need.
     private static func services(for translation: Translation, ntfy: String?) -> [Piece] {
-        var (names, hasWebhook) = (Set<String>(), false)
+        var names = Set<String>()
+        var hasWebhook = false
         for piece in translation.pieces where piece.isRoutine {
             names.formUnion(piece.mentions.compactMap(EntityID.init).filter { $0.domain.word == "notify" }.map(\.name))
             piece.node.visit { part in

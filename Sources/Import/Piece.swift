@@ -15,7 +15,10 @@ struct Piece {
     var awaited: String?
 
     init(_ key: String, _ name: String? = nil, _ node: YAMLNode, id: String? = nil) {
-        (self.key, self.name, self.node, self.id) = (key, name, node, id)
+        self.key = key
+        self.name = name
+        self.node = node
+        self.id = id
     }
 
     /// These stay in the configuration when something is missing, switched off.
@@ -50,7 +53,8 @@ extension [Piece] {
 
     /// The whole configuration. The mark of each piece is its index.
     func configuration(at root: YAMLNode) -> YAMLNode {
-        var (keys, members) = ([String](), [String: [(String?, YAMLNode)]]())
+        var keys = [String]()
+        var members = [String: [(String?, YAMLNode)]]()
         for (index, piece) in enumerated() where piece.missing == nil || piece.isRoutine {
             var node = piece.written
             node.mark = Int32(index)
@@ -90,7 +94,8 @@ extension String {
     /// Offers `change` each word, and each two that a dot joins, as in `states.light.hall.state`.
     func replacingIDs(_ change: (String) -> String?) -> String {
         func isInWord(_ byte: UInt8) -> Bool { (97...122).contains(byte) || (48...57).contains(byte) || byte == 95 }
-        var (rest, result) = (Array(utf8)[...], [UInt8]())
+        var rest = Array(utf8)[...]
+        var result = [UInt8]()
         while !rest.isEmpty {
             let word = rest.prefix(while: isInWord)
             let after = rest.dropFirst(word.count)

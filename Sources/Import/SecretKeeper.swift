@@ -48,7 +48,8 @@ struct SecretKeeper {
     }
 
     private mutating func keep(_ node: YAMLNode, as wish: String) -> YAMLNode {
-        var (value, stem) = (node, wish.slug ?? "secret")
+        var value = node
+        var stem = wish.slug ?? "secret"
         value.reference = nil
         let known = made.first { $0.1?.text == node.text }?.0
         if known == nil {

@@ -94,7 +94,8 @@ struct Sifting {
 
     /// Drops a key that only Home Assistant's interface uses, or a member of a room that is not here. Returns whether it did.
     private mutating func mend(_ index: Int, _ fault: ConfigFault) -> Bool {
-        let (piece, key) = (pieces[index], String(fault.key.split(separator: ".").last ?? ""))
+        let piece = pieces[index]
+        let key = String(fault.key.split(separator: ".").last ?? "")
         if ["areas", "labels"].contains(piece.key), key == "entities" {
             let gone =
                 fault.unseen?.description ?? fault.problem.split(separator: "\"").dropFirst().first.map(String.init)

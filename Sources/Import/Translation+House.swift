@@ -142,7 +142,8 @@ extension Translation {
 
     private mutating func takeRoomsAndLabels() {
         let foreign = storage.foreignEntities
-        var (rooms, labels) = ([String: [JSON]](), [String: [JSON]]())
+        var rooms = [String: [JSON]]()
+        var labels = [String: [JSON]]()
         for entity in storage.entities
         where entity["disabled_by"] == .null && foreign[entity["entity_id"].string ?? ""] == nil {
             let device = storage.device(of: entity)

@@ -94,7 +94,8 @@ struct Translation {
     }
 
     private mutating func takeAutomation(_ node: YAMLNode) {
-        let (alias, id) = (node.value("alias")?.text, node.value("id")?.text)
+        let alias = node.value("alias")?.text
+        let id = node.value("id")?.text
         let name = freeName([alias, id].compactMap(\.self).first { $0.slug?.isEmpty == false }, in: "automation")
         let theirs = storage.name(in: "automation", platform: "automation", uniqueID: id) ?? name
         if theirs != name { renamings["automation.\(theirs)"] = "automation.\(name)" }

@@ -10,7 +10,9 @@ final class DemoRooms: Plugin {
 
     init(_ config: Config, hub: Context) {
         self.hub = hub
-        let (living, kitchen, hall) = ("Living room", "Kitchen", "Hall")
+        let living = "Living room"
+        let kitchen = "Kitchen"
+        let hall = "Hall"
         addLight("Floor lamp", in: living, traits: ["brightness", "color_temp", "hs"])
         addLight("Worktop", in: kitchen, traits: ["brightness"])
         add("switch", "Kettle", in: kitchen, state: "off") { $0.state = $1.name == "turn_on" ? "on" : "off" }
@@ -75,15 +77,17 @@ final class DemoRooms: Plugin {
     }
 
     private func addThermometer(in room: String) {
-        let (warmth, battery) = (
-            add("sensor", "Hall temperature", in: room, state: "19.5"),
-            add("sensor", "Thermometer battery", in: room, state: "12")
-        )
-        (warmth.deviceClass, warmth.unit, battery.deviceClass, battery.unit, battery.category) = (
-            "temperature", "°C", "battery", "%", "diagnostic"
-        )
-        let (device, timer) = (Device(id: "thermometer", name: "Thermometer"), hub.timer())
-        (warmth.device, battery.device) = (device, device)
+        let warmth = add("sensor", "Hall temperature", in: room, state: "19.5")
+        let battery = add("sensor", "Thermometer battery", in: room, state: "12")
+        warmth.deviceClass = "temperature"
+        warmth.unit = "°C"
+        battery.deviceClass = "battery"
+        battery.unit = "%"
+        battery.category = "diagnostic"
+        let device = Device(id: "thermometer", name: "Thermometer")
+        let timer = hub.timer()
+        warmth.device = device
+        battery.device = device
         func drift() {
             warmth.state = JSON.number((195 + 10 * sin(hub.now.uptime.seconds / 120)).rounded() / 10).text
             timer.start(after: .seconds(10), drift)

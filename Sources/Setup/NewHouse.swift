@@ -27,10 +27,8 @@ struct NewHouse {
             }
             let isService = path.path == Invocation.usualConfig
             let house = try NewHouse(Interview(arguments: call.arguments))
-            let (text, pin) = (
-                house.text(data: isService ? Invocation.usualData : "data"),
-                "\(Int.random(in: 10_000_000...99_999_999))"
-            )
+            let text = house.text(data: isService ? Invocation.usualData : "data")
+            let pin = "\(Int.random(in: 10_000_000...99_999_999))"
             let values = [("master_pin", pin)] + house.newSecrets()
             let setup: Setup
             do {

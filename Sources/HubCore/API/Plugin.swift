@@ -53,7 +53,9 @@ public struct Help: Sendable {
     ///   - summary: One sentence.
     ///   - keys: By the key's name, or where that is ambiguous by the end of its path, such as `warning.light`.
     public init(_ summary: String, keys: [String: String] = [:]) {
-        (self.summary, self.keys, others) = (summary, keys, nil)
+        self.summary = summary
+        self.keys = keys
+        others = nil
     }
 
     /// For a plugin whose keys are explained elsewhere. The reference only lists them, after the sentence `keysAre`.

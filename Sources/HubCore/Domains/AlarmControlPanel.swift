@@ -1,6 +1,7 @@
 extension DomainDescriptor {
     static var alarmControlPanel: DomainDescriptor {
-        let (code, modes) = ([Field.text("code")], ["home", "away", "night", "vacation", "custom_bypass"])
+        let code = [Field.text("code")]
+        let modes = ["home", "away", "night", "vacation", "custom_bypass"]
         let arming = modes.map {
             Action(
                 "alarm_arm_\($0)", "Arms it in that mode.", word: "ARM_\($0.uppercased())", fields: code,

@@ -1,11 +1,11 @@
 extension DomainDescriptor {
     static var fan: DomainDescriptor {
-        let (speed, preset) = (Field.percent("percentage"), Field.choice("preset_mode", listedIn: "preset_modes"))
+        let speed = Field.percent("percentage")
+        let preset = Field.choice("preset_mode", listedIn: "preset_modes")
         func stepping(_ name: String, _ summary: String, by sign: Double) -> Action {
             Action(name, summary, fields: [.percent("percentage_step")], needs: "speed") { command, fan in
-                let (now, notch) = (
-                    fan.attributes["percentage"]?.number ?? 0, fan.attributes["percentage_step"]?.number ?? 1
-                )
+                let now = fan.attributes["percentage"]?.number ?? 0
+                let notch = fan.attributes["percentage_step"]?.number ?? 1
                 // A percentage is rounded down, so 33 stands for the first of three speeds.
                 let next =
                     command["percentage_step"].number.map { now + sign * $0 } ?? ((now / notch).rounded() + sign)

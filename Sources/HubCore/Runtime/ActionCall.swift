@@ -6,7 +6,10 @@ struct ActionCall {
     private unowned let runtime: Hub
 
     init(_ name: String, data: [String: JSON], from origin: Origin, runtime: Hub) {
-        (self.name, self.data, self.origin, self.runtime) = (name, data, origin, runtime)
+        self.name = name
+        self.data = data
+        self.origin = origin
+        self.runtime = runtime
     }
 
     /// Every entity is tried, whatever the others answer. The reply has the first refusal's word.

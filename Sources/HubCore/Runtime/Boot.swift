@@ -13,7 +13,8 @@ final class Boot {
     private let hasBatteryClock: Bool
 
     init(store: Store, clock: any HubClock, hasBatteryClock: Bool) {
-        (self.clock, self.hasBatteryClock) = (clock, hasBatteryClock)
+        self.clock = clock
+        self.hasBatteryClock = hasBatteryClock
         id = Stored(key: "hub.boot", initial: nil, store: store)
         wasClockUnset = Stored(key: "hub.clock_unset", initial: false, store: store)
         isNew = id.value.map { $0 != clock.bootID } ?? false

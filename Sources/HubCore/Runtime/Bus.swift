@@ -16,7 +16,8 @@ final class Bus {
         fileprivate let stem: UInt64?
 
         fileprivate init(_ text: String, identifier: Int) {
-            (self.text, self.identifier) = (text, identifier)
+            self.text = text
+            self.identifier = identifier
             stem = text.utf8.firstIndex(where: "+#".utf8.contains).map {
                 text.ends(with: "+") || text.ends(with: "#")
                     ? text.utf8[..<$0].dropLast().stableHash : Bus.hashOfLastLevel(text)
@@ -49,7 +50,8 @@ final class Bus {
 
     @discardableResult
     func subscribe(_ text: String, startingWithLast: Bool = true, _ handler: @escaping Handler) -> Subscription {
-        let (subscription, known) = (Subscription(handler), byText[text])
+        let subscription = Subscription(handler)
+        let known = byText[text]
         let filter = known ?? add(text)
         filter.subscriptions.append(subscription)
         subscription.onCancel = { [weak self, weak filter] in if let filter { self?.noteCancellation(in: filter) } }
@@ -98,7 +100,8 @@ final class Bus {
         filter.subscriptions.removeAll { $0.handler == nil }
         filter.cancelled = 0
         guard filter.subscriptions.isEmpty else { return }
-        (byText[filter.text], byIdentifier[filter.identifier]) = (nil, nil)
+        byText[filter.text] = nil
+        byIdentifier[filter.identifier] = nil
         if let stem = filter.stem { wildcards[stem]?.removeAll { $0 === filter } }
         onFilterChange(filter, false)
     }

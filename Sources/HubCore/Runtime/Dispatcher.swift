@@ -101,7 +101,8 @@ struct Dispatcher {
 
     /// Follows an action that turns into another, such as `toggle`. The rules hold for each on the way.
     private func check(_ given: Command, on entity: Entity) throws(Reply) -> (Action, Command) {
-        var (command, seen) = (given, [String]())
+        var command = given
+        var seen = [String]()
         while true {
             guard let action = entity.domain[command.name], entity.takes(action), !seen.contains(action.name) else {
                 let known = entity.actions.map(\.name).joined(separator: ", ")

@@ -62,7 +62,8 @@ final class EntityRegistry {
         let entity = expected[id] ?? makeEntity(id)
         entity.arrive(uniqueID: uniqueID)
         additions += 1
-        (byID[id], inOrder) = ((entity, additions, owner), nil)
+        byID[id] = (entity, additions, owner)
+        inOrder = nil
         // Not at once, since its plugin has yet to give it a name and a state.
         if heldBack != nil {
             heldBack?.append((entity, nil))
@@ -103,7 +104,8 @@ final class EntityRegistry {
 
     func remove(_ entity: Entity) {
         guard self[entity.id] === entity else { return }
-        (byID[entity.id], inOrder) = (nil, nil)
+        byID[entity.id] = nil
+        inOrder = nil
         let wasShown = entity.presence == .shown
         entity.depart()
         guard wasShown else { return }

@@ -9,7 +9,10 @@ struct Handover: Codable {
     let broker: PrivateBroker.Process?
     private var name = (try? String(contentsOfFile: "/proc/self/comm", encoding: .utf8).trimmed) ?? "hubd"
 
-    init(started: Duration, broker: PrivateBroker.Process?) { (self.started, self.broker) = (started, broker) }
+    init(started: Duration, broker: PrivateBroker.Process?) {
+        self.started = started
+        self.broker = broker
+    }
 
     static func take() -> Handover? {
         guard let text = getenv(variable), let handover: Handover = try? JSON.decode(String(cString: text).utf8) else {

@@ -95,7 +95,8 @@ final class Hub {
         settings = HubSettings(root, plugins: types)
         topics = Topics(prefix: settings.mqtt.prefix)
         allExtensions = types.flatMap { $0.extensions }
-        (claims, grants) = (Claims(topics), Grants(topics))
+        claims = Claims(topics)
+        grants = Grants(topics)
         bus = Bus(claims: claims, log: surroundings.log)
         scheduler = Scheduler(clock: surroundings.clock)
         boot = Boot(store: store, clock: surroundings.clock, hasBatteryClock: settings.hasBatteryClock)
@@ -217,7 +218,8 @@ final class Hub {
             commits.outbox.removeAll(keepingCapacity: commits.outbox.count < 256)
             if commits.actions.isEmpty { return }
             for (cause, run) in exchange(&commits.actions, with: []) {
-                (firstCause, bus.cause) = (cause, cause)
+                firstCause = cause
+                bus.cause = cause
                 run()
             }
             bus.drain()
@@ -253,7 +255,8 @@ final class Hub {
         let body = JSON.object(members).text
         store.append(JournalEntry(time: time, type: type, body: body))
         var message = Message(topics.event(type), body.utf8)
-        (message.isConfirmed, message.readings) = (true, Message.Readings())
+        message.isConfirmed = true
+        message.readings = Message.Readings()
         _ = message.read { Result<JSON, Failure>.success(.object(members)) }
         publish(message)
         log.write(reason)

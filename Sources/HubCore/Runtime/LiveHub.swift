@@ -4,7 +4,8 @@ import FoundationEssentials
 package enum LiveHub {
     /// Runs until SIGTERM or SIGINT.
     package static func run(_ setup: Setup, log sink: @escaping (Date, String) -> Void) throws {
-        let (clock, inherited) = (SystemClock(), Handover.take())
+        let clock = SystemClock()
+        let inherited = Handover.take()
         let log = Log(clock: clock, sink: sink)
         let loop = try EventLoop(clock: clock)
         let data = try DataFolder(setup.settings.dataFolder)

@@ -36,7 +36,8 @@ final class Scheduler {
     }
 
     private func place(of ticket: Ticket) -> Int {
-        var (low, high) = (0, pending.count)
+        var low = 0
+        var high = pending.count
         while low < high {
             let middle = (low + high) / 2
             if pending[middle].ticket > ticket { low = middle + 1 } else { high = middle }

@@ -36,7 +36,8 @@ package struct Setup {
         guard notes.contains(where: { $0.unseen != nil }),
             let database = try? Database(path: "\(settings.dataFolder)/\(DataFolder.databaseName)", readOnly: true)
         else { return notes }
-        let (seen, topics) = (PastEntities(Store(database)).known, Topics(prefix: settings.mqtt.prefix))
+        let seen = PastEntities(Store(database)).known
+        let topics = Topics(prefix: settings.mqtt.prefix)
         return notes.filter { $0.unseen.map { !seen.contains(topics.of($0, "")) } ?? true }
     }
 

@@ -18,7 +18,8 @@ final class SignalMirror {
     }
 
     func show<Content: Signal>(_ signal: Content, about subject: String) {
-        let (topic, now) = (runtime.topics.signal(Content.kind, about: subject), runtime.now.uptime)
+        let topic = runtime.topics.signal(Content.kind, about: subject)
+        let now = runtime.now.uptime
         if now >= quietUntil { (recent, quietUntil) = ([:], now + Self.quietTime) }
         if let earlier = recent.updateValue(signal, forKey: topic) as? Content, signal.repeats(earlier) { return }
         let shown = signal.forBroker

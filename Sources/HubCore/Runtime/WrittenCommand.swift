@@ -22,7 +22,8 @@ struct WrittenCommand {
     }
 
     private func read(_ text: String) throws(Reply) -> Command {
-        let (first, actions) = (text.prefix { $0 != " " }, entity.actions)
+        let first = text.prefix { $0 != " " }
+        let actions = entity.actions
         let word = first.uppercased()
         if let action = actions.first(where: { $0.word == word }) {
             let values = text.dropFirst(first.count).split(separator: " ").map { JSON.string(String($0)) }

@@ -103,7 +103,8 @@ public struct Adapter: Sendable, CustomStringConvertible {
     }
 
     private func send(_ command: UInt16, _ parameters: [UInt8], _ socket: Int32) throws(Failure) {
-        var (parameters, status) = (parameters, UInt8(0))
+        var parameters = parameters
+        var status = UInt8(0)
         let result = withUnsafeMutablePointer(to: &status) { status in
             parameters.withUnsafeMutableBytes { bytes in
                 var request = hci_request(

@@ -25,7 +25,8 @@ final class Peripheral {
         self.hub = hub
         adapterPath = "/org/bluez/\(adapter)"
         health = DeviceHealth("\(subject) on \(adapter)", hub: hub)
-        (soon, deadline) = (hub.timer(), hub.timer())
+        soon = hub.timer()
+        deadline = hub.timer()
         hub.onStart(connect)
         hub.status.addCheck("\(subject.lowercased()) on \(adapter)", needsBroker: false) { [self] in
             if let block = adapter.block { throw block }

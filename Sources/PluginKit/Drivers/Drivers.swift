@@ -19,7 +19,10 @@ public struct OutputDriver: Extension {
         _ name: String, keyHelp: [String: String] = [:], isOnlyForDoors: Bool = false,
         make: @escaping (Config, OutputRole, Context) -> any Output
     ) {
-        (self.name, self.keyHelp, self.isOnlyForDoors, self.make) = (name, keyHelp, isOnlyForDoors, make)
+        self.name = name
+        self.keyHelp = keyHelp
+        self.isOnlyForDoors = isOnlyForDoors
+        self.make = make
     }
 
     /// For an opener that reports its door itself, which then takes no other sensors.
@@ -40,7 +43,9 @@ public struct InputDriver: Extension {
 
     /// `make` gets the section below `name`.
     public init(_ name: String, keyHelp: [String: String] = [:], make: @escaping (Config, Context) -> any Input) {
-        (self.name, self.keyHelp, self.make) = (name, keyHelp, make)
+        self.name = name
+        self.keyHelp = keyHelp
+        self.make = make
     }
 }
 

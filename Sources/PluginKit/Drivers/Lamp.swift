@@ -48,7 +48,10 @@ public struct LightState: Equatable {
     public var effect: String?
 
     public init(isOn: Bool? = nil, brightness: Int? = nil, color: LightColor? = nil, effect: String? = nil) {
-        (self.isOn, self.brightness, self.color, self.effect) = (isOn, brightness, color, effect)
+        self.isOn = isOn
+        self.brightness = brightness
+        self.color = color
+        self.effect = effect
     }
 
     /// A device's brightness of up to `scale`, as one from 1 to 255. Nil for 0, which lamps say while they are off.

@@ -13,7 +13,10 @@ public struct HTTPRequest: Sendable {
     public var timeout = Duration.seconds(15)
     public var checksCertificate = true
 
-    public init(_ method: String, _ url: String) { (self.method, self.url) = (method, url) }
+    public init(_ method: String, _ url: String) {
+        self.method = method
+        self.url = url
+    }
 
     /// Whether it is a whole `http` or `https` address.
     public static func isAddress(_ text: String) -> Bool {

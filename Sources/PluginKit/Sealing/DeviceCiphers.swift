@@ -16,7 +16,8 @@ public final class AESBlock {
     deinit { EVP_CIPHER_CTX_free(context) }
 
     public func encrypt(_ block: UInt128) -> UInt128 {
-        var (block, length) = (block.bigEndian, Int32(0))
+        var block = block.bigEndian
+        var length = Int32(0)
         withUnsafeMutableBytes(of: &block) {
             let bytes = $0.assumingMemoryBound(to: UInt8.self).baseAddress
             _ = EVP_EncryptUpdate(context, bytes, &length, bytes, 16)

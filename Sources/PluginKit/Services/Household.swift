@@ -14,7 +14,10 @@ public struct Place {
     public let radius: Double
 
     public init(name: String, latitude: Double, longitude: Double, radius: Double) {
-        (self.name, self.latitude, self.longitude, self.radius) = (name, latitude, longitude, radius)
+        self.name = name
+        self.latitude = latitude
+        self.longitude = longitude
+        self.radius = radius
     }
 
     /// Metres from its centre along the surface, by the haversine formula.
@@ -38,7 +41,9 @@ public struct KnownBeacon {
     public var awayAfter = Duration.zero
 
     public init(name: String, isFixed: Bool, region: [String]) {
-        (self.name, self.isFixed, self.region) = (name, isFixed, region)
+        self.name = name
+        self.isFixed = isFixed
+        self.region = region
     }
 }
 
@@ -62,7 +67,10 @@ public struct KeepsDoorOpen {
     public let door: String
     public let entity: EntityID
 
-    public init(door: String, entity: EntityID) { (self.door, self.entity) = (door, entity) }
+    public init(door: String, entity: EntityID) {
+        self.door = door
+        self.entity = entity
+    }
 }
 
 /// A door with no sensor that shows it to be closed.
@@ -77,7 +85,10 @@ public struct OverheadSensor {
     public let entity: EntityID
     public let measuredBy: EntityID
 
-    public init(_ entity: EntityID, measuredBy: EntityID) { (self.entity, self.measuredBy) = (entity, measuredBy) }
+    public init(_ entity: EntityID, measuredBy: EntityID) {
+        self.entity = entity
+        self.measuredBy = measuredBy
+    }
 }
 
 /// An entity with no real device behind it, on which no real door may rely.

@@ -22,8 +22,12 @@ public struct WebRequest: Sendable {
         method: String, path: String, headers: [String: String] = [:], query: [String: String] = [:],
         cookies: [String: String] = [:], clientAddress: String = "127.0.0.1"
     ) {
-        (self.method, self.path, self.headers, self.query) = (method, path, headers, query)
-        (self.cookies, self.clientAddress) = (cookies, clientAddress)
+        self.method = method
+        self.path = path
+        self.headers = headers
+        self.query = query
+        self.cookies = cookies
+        self.clientAddress = clientAddress
     }
 
     /// The last level of its path.
@@ -90,7 +94,8 @@ public struct WebResponse: Sendable {
     public var body: [UInt8] = []
 
     public init(status: Int = 200, type: String? = nil, _ body: some Sequence<UInt8> = []) {
-        (self.status, self.body) = (status, Array(body))
+        self.status = status
+        self.body = Array(body)
         headers["Content-Type"] = type
     }
 

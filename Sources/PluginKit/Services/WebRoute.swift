@@ -45,7 +45,10 @@ public struct WebRoute: Extension {
         slow method: String?, _ path: String, for access: Access,
         start: @escaping (WebRequest, _ finish: @escaping (WebResponse) -> Void) throws -> Void
     ) {
-        (self.method, self.path, self.access, self.start) = (method, path, access, start)
+        self.method = method
+        self.path = path
+        self.access = access
+        self.start = start
     }
 }
 
@@ -62,7 +65,10 @@ public struct PersonalLogin {
     public let person: String
     public let password: String
 
-    public init(person: String, password: String) { (self.person, self.password) = (person, password) }
+    public init(person: String, password: String) {
+        self.person = person
+        self.password = password
+    }
 }
 
 /// The master PIN of a door. It logs in to the page if no door has another.

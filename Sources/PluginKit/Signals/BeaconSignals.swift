@@ -26,7 +26,10 @@ public struct BeaconReport: Signal, Equatable {
     public let isRetained: Bool
 
     public init(_ presence: Presence, from source: Source, time: Date, isRetained: Bool = false) {
-        (self.presence, self.source, self.time, self.isRetained) = (presence, source, time, isRetained)
+        self.presence = presence
+        self.source = source
+        self.time = time
+        self.isRetained = isRetained
     }
 
     public func repeats(_ earlier: BeaconReport) -> Bool { presence == earlier.presence && source == earlier.source }

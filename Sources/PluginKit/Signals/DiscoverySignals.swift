@@ -16,7 +16,10 @@ public struct DeviceTriggered: Signal {
     public let subtype: String
 
     public init(deviceID: String, device: String, type: String, subtype: String) {
-        (self.deviceID, self.device, self.type, self.subtype) = (deviceID, device, type, subtype)
+        self.deviceID = deviceID
+        self.device = device
+        self.type = type
+        self.subtype = subtype
     }
 }
 
@@ -30,7 +33,10 @@ public struct TagScanned: Signal {
     /// The first of the identifiers that the reader announces.
     public let deviceID: String
 
-    public init(tagID: String, deviceID: String) { (self.tagID, self.deviceID) = (tagID, deviceID) }
+    public init(tagID: String, deviceID: String) {
+        self.tagID = tagID
+        self.deviceID = deviceID
+    }
 
     /// People use tags as keys.
     public var forBroker: any Encodable { ["device_id": deviceID] }

@@ -24,7 +24,8 @@ public struct SensorReport: Signal, Equatable {
     public let isSettling: Bool
 
     public init(_ reading: Reading, isSettling: Bool = false) {
-        (self.reading, self.isSettling) = (reading, isSettling)
+        self.reading = reading
+        self.isSettling = isSettling
     }
 
     public func repeats(_ earlier: SensorReport) -> Bool { self == earlier }
@@ -41,7 +42,10 @@ public struct DoorReport: Signal {
     /// No sensor confirms it.
     public let isAssumed: Bool
 
-    public init(state: String, isAssumed: Bool) { (self.state, self.isAssumed) = (state, isAssumed) }
+    public init(state: String, isAssumed: Bool) {
+        self.state = state
+        self.isAssumed = isAssumed
+    }
 }
 
 /// A door's warning began or ended.
@@ -55,7 +59,11 @@ public struct WarningReport: Signal {
     public let light: String?
     public let isOn: Bool
 
-    public init(door: String, light: String?, isOn: Bool) { (self.door, self.light, self.isOn) = (door, light, isOn) }
+    public init(door: String, light: String?, isOn: Bool) {
+        self.door = door
+        self.light = light
+        self.isOn = isOn
+    }
 }
 
 /// A door has closed.

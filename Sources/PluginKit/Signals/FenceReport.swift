@@ -19,8 +19,11 @@ public struct FenceReport: Signal, Equatable {
     public let isRetained: Bool
 
     public init(isInside: Bool, distance: Double?, isDriving: Bool, time: Date, isRetained: Bool) {
-        (self.isInside, self.distance, self.isDriving) = (isInside, distance, isDriving)
-        (self.time, self.isRetained) = (time, isRetained)
+        self.isInside = isInside
+        self.distance = distance
+        self.isDriving = isDriving
+        self.time = time
+        self.isRetained = isRetained
     }
 
     /// The distances from three fences would give the person's position away.

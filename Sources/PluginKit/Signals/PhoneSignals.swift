@@ -60,7 +60,9 @@ public struct PhoneReport: Signal, Equatable {
     public var fix: Fix?
 
     public init(_ content: Content, time: Date, isRetained: Bool) {
-        (self.content, self.time, self.isRetained) = (content, time, isRetained)
+        self.content = content
+        self.time = time
+        self.isRetained = isRetained
     }
 
     /// Even the name of a region can tell where someone is, so the broker learns only what kind of report it was.

@@ -63,7 +63,8 @@ extension Parser {
         try nested { parser in
             var result = try parser.disjunction()
             while parser.take("if") {
-                let (value, test) = (result, try parser.disjunction())
+                let value = result
+                let test = try parser.disjunction()
                 let other = parser.take("else") ? try parser.expression() : Expression(.undefined("else"))
                 result = try Expression(using: [value, test, other]) { try test($0).isTrue ? value($0) : other($0) }
             }
@@ -79,7 +80,8 @@ extension Parser {
         }
         var result = try operand(&self)
         while take(word) {
-            let (left, right) = (result, try operand(&self))
+            let left = result
+            let right = try operand(&self)
             result = try Expression(using: [left, right]) {
                 let value = try left($0)
                 return value.isTrue == (word == "or") ? value : try right($0)
@@ -116,9 +118,11 @@ extension Parser {
         guard level < Self.arithmeticLevels.count else { return try filtered(signed()) }
         var result = try arithmetic(level: level + 1)
         while let sign = Self.arithmeticLevels[level].first(where: { take($0) }) {
-            let (left, right) = (result, try arithmetic(level: level + 1))
+            let left = result
+            let right = try arithmetic(level: level + 1)
             result = try Expression(using: [left, right]) { rendering in
-                let (a, b) = (try left(rendering), try right(rendering))
+                let a = try left(rendering)
+                let b = try right(rendering)
                 // Only a format can make a small result of large operands.
                 if sign == "%" {
                     try rendering.spendByLetter(on: a)
@@ -149,7 +153,8 @@ extension Parser {
                 result = try call(Library.filter, filter, on: result)
                 result.isEncoded = filter == "urlencode"
             } else if take("is") {
-                let (isNegated, test) = (take("not"), try name())
+                let isNegated = take("not")
+                let test = try name()
                 let hasBareArgument =
                     switch peek() {
                     case .name(let word): !["else", "or", "and", "if", "is"].contains(word)
@@ -300,7 +305,8 @@ private struct Argument {
     static func evaluate(_ arguments: [Argument], in rendering: Rendering) throws -> (
         positional: [Value], named: [(key: String, value: Value)]
     ) {
-        var (positional, named) = ([Value](), [(key: String, value: Value)]())
+        var positional = [Value]()
+        var named = [(key: String, value: Value)]()
         for argument in arguments {
             let value = try argument.value(rendering)
             switch (argument.name, argument.isSpread) {

@@ -1,7 +1,7 @@
 import HubCore
 
 /// The files that templates can import macros from. Each is parsed once.
-public final class MacroShelf {
+public final class MacroFiles {
     fileprivate typealias File = (macros: [String: Macro], top: Statement)
 
     private let read: (_ name: String) throws -> String
@@ -18,7 +18,7 @@ public final class MacroShelf {
         depth += 1
         defer { depth -= 1 }
         let result = Result {
-            var parser = Parser(try Lexer.tokens(ofTemplate: try read(name)), shelf: self)
+            var parser = Parser(try Lexer.tokens(ofTemplate: try read(name)), macroFiles: self)
             let prelude = try parser.template()
             for macro in parser.macros.values where macro.prelude == nil { macro.prelude = prelude }
             return (parser.macros, prelude) as File
@@ -78,10 +78,10 @@ extension Parser {
 
     /// `from 'FILE' import NAME as OTHER, …`, or `import 'FILE' as NAME`.
     mutating func imports(areNamed: Bool) throws -> Statement {
-        guard let file = try expression().constant?.string, let shelf else {
+        guard let file = try expression().constant?.string, let macroFiles else {
             throw Failure("only automations and templates of your own can import, and only a file's name")
         }
-        let (offered, top) = try shelf.file(file)
+        let (offered, top) = try macroFiles.file(file)
         var variables: [(own: String, theirs: String)] = []
         if areNamed {
             try expect("import")

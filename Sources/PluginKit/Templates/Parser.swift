@@ -6,20 +6,24 @@ typealias Statement = (Rendering) throws -> Void
 struct Parser {
     var entities: [String] = []
     var macros: [String: Macro] = [:]
-    let shelf: MacroShelf?
+    let macroFiles: MacroFiles?
     private var tokens: ArraySlice<Token>
     private var depth = 0
     var loops = 0
 
     private enum Jump: Error { case `continue`, `break` }
 
-    init(_ tokens: [Token], shelf: MacroShelf? = nil) { (self.tokens, self.shelf) = (tokens[...], shelf) }
+    init(_ tokens: [Token], macroFiles: MacroFiles? = nil) {
+        self.tokens = tokens[...]
+        self.macroFiles = macroFiles
+    }
 
     mutating func template() throws -> Statement { try block(until: []).body }
 
     /// Reads up to one of the tags in `enders`, and says which it was.
     mutating func block(until enders: [String]) throws -> (body: Statement, ender: String) {
-        var (statements, ender) = ([Statement](), "")
+        var statements = [Statement]()
+        var ender = ""
         while ender.isEmpty {
             switch take() {
             case .text(let text): statements.append { try $0.write(text) }
@@ -29,7 +33,8 @@ struct Parser {
                 statements.append { rendering in
                     let result = try rendering.admit(value(rendering))
                     let spelling = value.variable.flatMap { rendering.spelling(of: $0, whoseValueIs: result) }
-                    let (text, encode) = (spelling ?? result.text, value.isEncoded ? nil : rendering.encode)
+                    let text = spelling ?? result.text
+                    let encode = value.isEncoded ? nil : rendering.encode
                     if encode != nil { try rendering.spend(rendering.output.utf8.count / 16) }
                     try rendering.write(encode?(text, rendering.output) ?? text)
                 }
@@ -61,7 +66,8 @@ struct Parser {
     }
 
     private mutating func choice() throws -> Statement {
-        var (branches, ender) = ([(test: Expression, body: Statement)](), "elif")
+        var branches = [(test: Expression, body: Statement)]()
+        var ender = "elif"
         while ender != "endif" {
             let test = ender == "elif" ? try expressions() : Expression(.bool(true))
             try expect("%}")
@@ -130,7 +136,8 @@ struct Parser {
         let isBracketed = take("(")
         var names = [try name()]
         if take(".") {
-            let (owner, member) = (names[0], try name())
+            let owner = names[0]
+            let member = try name()
             return { value, rendering in
                 guard case .namespace(let index)? = rendering.variables[owner] else {
                     throw Failure("\(owner) is no namespace")

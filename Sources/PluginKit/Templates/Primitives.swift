@@ -29,7 +29,8 @@ extension String {
     func pieces(between separator: String, most: Int = .max) -> [String] {
         let mark = Array(separator.utf8)
         return Array(utf8).withUnsafeBytes { bytes in
-            var (pieces, rest) = ([String](), bytes)
+            var pieces = [String]()
+            var rest = bytes
             while pieces.count < most, !mark.isEmpty, let start = rest.baseAddress,
                 let found = memmem(start, rest.count, mark, mark.count)
             {

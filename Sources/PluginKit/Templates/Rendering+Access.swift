@@ -10,7 +10,8 @@ extension Rendering {
         case .list(let all), .tuple(let all): items = all
         case .dictionary(let pairs): items = pairs.map(\.key)
         case .states(let domain):
-            let (ids, prefix) = (world.entityIDs, domain.map { "\($0)." } ?? "")
+            let ids = world.entityIDs
+            let prefix = domain.map { "\($0)." } ?? ""
             try spend(ids.count)
             items = try ids.filter { $0.hasPrefix(prefix) }.compactMap(state(of:)).map(Value.state)
         default: throw value.misfit("is no list")

@@ -14,9 +14,9 @@ public struct Template {
     private let body: Statement
 
     /// Throws for a mistake, and for any feature outside the subset.
-    public init(_ source: String, macros: MacroShelf? = nil) throws {
+    public init(_ source: String, macros: MacroFiles? = nil) throws {
         guard source.utf8.count <= TemplateLimit.textBytes else { throw TemplateLimit.tooLong }
-        var parser = Parser(try Lexer.tokens(ofTemplate: source), shelf: macros)
+        var parser = Parser(try Lexer.tokens(ofTemplate: source), macroFiles: macros)
         self.source = source
         body = try parser.template()
         entities = parser.entities

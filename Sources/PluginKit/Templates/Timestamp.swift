@@ -28,7 +28,10 @@ public struct Timestamp: Codable, Equatable {
     private(set) var offset = 0
     private(set) var kind: Kind
 
-    public init(utc date: Date) { (wall, kind) = (Int((date.timeIntervalSince1970 * 1e6).rounded()), .fixed) }
+    public init(utc date: Date) {
+        wall = Int((date.timeIntervalSince1970 * 1e6).rounded())
+        kind = .fixed
+    }
 
     public init(local date: Date) { self = Timestamp(utc: date).inZone(.local) }
 
@@ -49,7 +52,8 @@ public struct Timestamp: Codable, Equatable {
         guard text.utf8.count <= Self.longestText else { return nil }
         var fields = tm()
         fields.tm_mday = 1
-        var (rest, fraction) = (text, 0)
+        var rest = text
+        var fraction = 0
         for (index, part) in format.pieces(between: "%f").enumerated() {
             if index > 0 {
                 let digits = rest.prefix { $0.isASCII && $0.isNumber }
@@ -60,7 +64,8 @@ public struct Timestamp: Codable, Equatable {
             guard let unread = fields.read(rest, format: part) else { return nil }
             rest = unread
         }
-        let (zone, day) = (fields.tm_gmtoff, fields.tm_mday)
+        let zone = fields.tm_gmtoff
+        let day = fields.tm_mday
         // With `%s` the year can be in the millions, which in microseconds would overflow.
         let seconds = timegm(&fields)
         guard rest.isEmpty, fields.tm_mday == day, abs(seconds) < Self.farthest else { return nil }
@@ -77,7 +82,8 @@ public struct Timestamp: Codable, Equatable {
     private var hasZone: Bool { kind == .local || kind == .fixed }
 
     private var fields: tm {
-        var (seconds, fields) = (wall.flooredDivision(by: 1_000_000).quotient, tm())
+        var seconds = wall.flooredDivision(by: 1_000_000).quotient
+        var fields = tm()
         gmtime_r(&seconds, &fields)
         return fields
     }
@@ -99,16 +105,17 @@ public struct Timestamp: Codable, Equatable {
         var moved = self
         let instant = hasZone ? wall - offset * 1_000_000 : Timestamp(utc: date).wall
         moved.offset = kind == .local ? LocalTime.offset(at: instant / 1_000_000) : 0
-        (moved.wall, moved.kind) = (instant + moved.offset * 1_000_000, kind)
+        moved.wall = instant + moved.offset * 1_000_000
+        moved.kind = kind
         return moved
     }
 
     func part(_ kind: Kind) -> Timestamp {
         var part = self
         let timeOfDay = wall.flooredDivision(by: Self.day).remainder
-        (part.wall, part.offset, part.kind) = (
-            kind == .naive ? wall : kind == .time ? timeOfDay : wall - timeOfDay, 0, kind
-        )
+        part.wall = kind == .naive ? wall : kind == .time ? timeOfDay : wall - timeOfDay
+        part.offset = 0
+        part.kind = kind
         return part
     }
 
@@ -147,7 +154,8 @@ public struct Timestamp: Codable, Equatable {
 
     /// Python's `strftime`.
     func formatted(_ format: String) -> String {
-        var (rest, plain) = (format.unicodeScalars[...], "")
+        var rest = format.unicodeScalars[...]
+        var plain = ""
         while let letter = rest.popFirst() {
             guard letter == "%", let code = rest.popFirst() else {
                 plain.unicodeScalars.append(letter)

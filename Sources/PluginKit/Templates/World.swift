@@ -18,7 +18,10 @@ public final class World {
     private var reads: Reads?
 
     /// A template that a stranger wrote should see no entities, or it could send their states out.
-    public init(hub: Context, seesEntities: Bool = true) { (self.hub, self.seesEntities) = (hub, seesEntities) }
+    public init(hub: Context, seesEntities: Bool = true) {
+        self.hub = hub
+        self.seesEntities = seesEntities
+    }
 
     public var now: Date {
         reads?.time = true

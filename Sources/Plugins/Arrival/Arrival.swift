@@ -34,7 +34,8 @@ public final class Arrival: Plugin {
         var trip: Trip
 
         init(_ name: String, rule: String, rules: Trip.Rules, hub: Context) {
-            (self.name, self.rule) = (name, rule)
+            self.name = name
+            self.rule = rule
             memory = hub.stored("trip.\(name)", default: Trip.Memory())
             timer = hub.timer()
             // The trip that a backup remembers ended long ago.
@@ -118,7 +119,8 @@ public final class Arrival: Plugin {
             }
         }
         let simulateExit = hub.declare(.button, "\(config.name)_simulate_exit")
-        (simulateExit.category, simulateExit.affectedDoor) = ("config", EntityID(.cover, door))
+        simulateExit.category = "config"
+        simulateExit.affectedDoor = EntityID(.cover, door)
         simulateExit.limitBroker(
             to: [], otherwise: .refused("not_allowed", "An exit cannot be simulated through the broker."))
         simulateExit.onAction { [unowned self] _ in

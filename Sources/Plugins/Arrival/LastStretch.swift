@@ -94,7 +94,8 @@ struct LastStretch {
     func judge(arrival: Date) -> Verdict {
         if let verdict = judgeByMotionSensors(arrival: arrival) { return verdict }
         let approach = withoutJumps(fixes.filter { (arrival - Self.approachSeconds...arrival + 2).contains($0.time) })
-        let (legs, readings) = (legs(of: approach + [Fix(time: arrival, place: garage)]), readings(of: approach))
+        let legs = legs(of: approach + [Fix(time: arrival, place: garage)])
+        let readings = readings(of: approach)
         let last =
             legs.filter { $0.since >= arrival - Self.lastSeconds && $0.speed >= Self.fasterThanWalking }
             + readings.filter { $0.since >= arrival - Self.readingSeconds && $0.speed >= Self.fasterThanCycling }

@@ -21,7 +21,8 @@ struct MeansSettings {
                 return
             }
             for person in people { hub.services.provide(WatchedApproach(person: person)) }
-            let (web, askers) = (hub.services.all(WebAddress.self).first, hub.services.all(ArrivalAsker.self))
+            let web = hub.services.all(WebAddress.self).first
+            let askers = hub.services.all(ArrivalAsker.self)
             if let unasked = people.first(where: { name in web == nil || !askers.contains { $0.person ?? name == name }
             }) {
                 config.note(

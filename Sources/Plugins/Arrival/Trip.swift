@@ -151,7 +151,8 @@ struct Trip {
         case .exitSimulated:
             memory.readySince = now.date - rules.minAway.seconds - Self.freshness.seconds
             memory.homeSince = isInside ? now.date : nil
-            (windowEnds, isSimulated) = (nil, true)
+            windowEnds = nil
+            isSimulated = true
             startWindow(now)
             return [.explain(.exitSimulated)]
         case .timePassed:
@@ -171,7 +172,9 @@ struct Trip {
         guard report.isInside else {
             memory.isInside = false
             if report.distance ?? 0 >= rules.minDistance || report.isDriving {
-                (memory.homeSince, windowEnds, isSimulated) = (nil, nil, false)
+                memory.homeSince = nil
+                windowEnds = nil
+                isSimulated = false
                 if memory.provenAt == nil { (memory.provenAt, memory.leftTagBehind) = (report.time, nil) }
             }
             return effects
@@ -358,7 +361,8 @@ struct Trip {
     private mutating func becomeReady() -> [Effect] {
         guard !isReady, presence == .absent, let provenAt = memory.provenAt else { return [] }
         memory.readySince = max(provenAt, absentSince)
-        (isSimulated, memory.verdict) = (false, nil)
+        isSimulated = false
+        memory.verdict = nil
         return [.explain(.ready)]
     }
 

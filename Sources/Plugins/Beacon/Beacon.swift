@@ -56,10 +56,8 @@ public final class Beacon: Plugin {
             awayAfter: awayAfter, power: power.map(Double.init), isShared: config.value("share", .flag, default: false),
             hub: hub)
         for listener in config.sections("heard_by") {
-            let (adapter, gateways) = (
-                listener.optional("bluetooth", Adapter.format),
-                Gateway.all(in: listener, for: identity, named: config.name)
-            )
+            let adapter = listener.optional("bluetooth", Adapter.format)
+            let gateways = Gateway.all(in: listener, for: identity, named: config.name)
             if adapter == nil, gateways.isEmpty, !listener.isBroken {
                 listener.fault(nil, "this names no listener", fix: Self.advice)
             }

@@ -10,7 +10,8 @@ enum Gateway {
     case otherHub(prefix: String, topic: String)
 
     static func all(in listener: Config, for identity: Identity, named tag: String) -> [Gateway] {
-        let (room, name) = (listener.optional("espresense", .topic), listener.optional("theengs", .topic))
+        let room = listener.optional("espresense", .topic)
+        let name = listener.optional("theengs", .topic)
         switch identity {
         case .eddystone where room != nil || name != nil, .phone where name != nil:
             listener.fault(

@@ -31,7 +31,8 @@ struct Scan {
     private static func run(_ call: Invocation) throws {
         let arguments = call.arguments
         let adapter = try arguments.value("--adapter", Adapter.format) ?? .first
-        let (sought, calibrated) = (arguments["--find"], arguments["--calibrate"])
+        let sought = arguments["--find"]
+        let calibrated = arguments["--calibrate"]
         let seconds = try arguments.value("--seconds", .integer(1...86400)) ?? (calibrated == nil ? 86400 : 20)
         let isLive = isatty(STDOUT_FILENO) == 1
         if calibrated != nil { Console.warn("Keep the beacon 1 m from the adapter, in plain sight, for \(seconds) s.") }
@@ -52,7 +53,8 @@ struct Scan {
     }
 
     private mutating func listen(on adapter: Adapter, seconds: Int, eachSecond: (inout Scan) -> Void) throws(Failure) {
-        var (stop, noWait) = (sigset_t(), timespec())
+        var stop = sigset_t()
+        var noWait = timespec()
         for number in [SIGINT, SIGTERM] { sigaddset(&stop, number) }
         sigprocmask(SIG_BLOCK, &stop, nil)
         var socket = pollfd(fd: try adapter.listen(), events: Int16(POLLIN), revents: 0)
@@ -78,7 +80,8 @@ struct Scan {
                 "\(uuid.uuidText)-\(major)-\(minor)", "uuid: \(uuid.uuidText)\n    major: \(major)\n    minor: \(minor)"
             )
         case .eddystone(let both, _):
-            let (namespace, instance) = ((both >> 48).hex(digits: 20), both.hex(digits: 12))
+            let namespace = (both >> 48).hex(digits: 20)
+            let instance = both.hex(digits: 12)
             (id, yaml) = ("\(namespace)-\(instance)", "namespace: \(namespace)\n    instance: \(instance)")
         case .battery, nil: return
         }

@@ -49,7 +49,8 @@ final class Tag {
     }
 
     func listen(with gateway: Gateway, for identity: Identity) {
-        let (listener, availability) = (listeners.count, Availability(topics: gateway.statusTopics, hub: hub))
+        let listener = listeners.count
+        let availability = Availability(topics: gateway.statusTopics, hub: hub)
         listeners.append { availability.isOnline }
         availability.onChange = { [unowned self] in listenersChanged() }
         hub.status.addCheck("gateway for \(entity.id.name)", needsBroker: true, availability.finding)

@@ -36,7 +36,8 @@ public final class CheckIn: Plugin {
             }
             return name
         }
-        let (fixed, tags) = (beacon(config, "beacon", isFixed: true), config.section("tags"))
+        let fixed = beacon(config, "beacon", isFixed: true)
+        let tags = config.section("tags")
         var board: [String: (_ isIn: Bool) -> Void] = [:]
         for name in people {
             let beacons = [fixed.map { "\($0)/\(name)" }, beacon(tags, name, isFixed: false)].compactMap(\.self)

@@ -40,7 +40,8 @@ public final class Distance: Plugin {
     public init(_ config: Config, hub: Context) {
         self.hub = hub
         distance = hub.declare(.sensor)
-        (distance.deviceClass, distance.unit) = ("distance", "m")
+        distance.deviceClass = "distance"
+        distance.unit = "m"
         parked = hub.declare(.binarySensor, "\(config.name)_parked")
         parked.deviceClass = "occupancy"
         timer = hub.timer()
@@ -71,7 +72,8 @@ public final class Distance: Plugin {
     }
 
     private static func levels(_ config: Config) -> Gauge.Levels {
-        let (length, made) = (Format.length(0...10), config.has("simulated"))
+        let length = Format.length(0...10)
+        let made = config.has("simulated")
         var levels = Gauge.Levels(
             door: config.optional("door", length) ?? (made ? 0.3 : nil),
             car: config.optional("car", length) ?? (made ? 1.1 : nil),
@@ -125,7 +127,8 @@ public final class Distance: Plugin {
     private func simulate(_ config: Config) {
         for entity in [distance, parked] { hub.services.provide(SimulatedPart(entity.id)) }
         let car = hub.declare(.switch, "\(distance.id.name)_car")
-        (car.category, car.state) = ("config", "off")
+        car.category = "config"
+        car.state = "off"
         var isDoorOpen = false
         func update() { hold(isDoorOpen ? levels.door : car.state == "on" ? levels.car : levels.floor) }
         car.onAction { command in

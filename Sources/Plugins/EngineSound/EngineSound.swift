@@ -68,7 +68,9 @@ public final class EngineSound: Plugin {
 
     private func simulate(_ config: Config) {
         let ignition = hub.declare(.switch, "\(config.name)_ignition")
-        (ignition.category, ignition.state, running.state) = ("config", "off", "off")
+        ignition.category = "config"
+        ignition.state = "off"
+        running.state = "off"
         ignition.onAction { [unowned self] command in
             ignition.state = command.name == "turn_on" ? "on" : "off"
             pretend(isRunning: ignition.state == "on")

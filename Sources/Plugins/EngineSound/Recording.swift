@@ -20,10 +20,13 @@ struct Recording {
             )
         }
         defer { sf_close(file) }
-        let (rate, channels) = (Int(info.samplerate), Int(info.channels))
+        let rate = Int(info.samplerate)
+        let channels = Int(info.channels)
         guard Self.rates.contains(rate) else { throw Failure("its rate is \(rate) Hz. Record at 16000 Hz or more") }
         bands = Spectrum.bands(atRate: rate)
-        var (mono, peak, clipped) = ([Float](), Float(0), 0)
+        var mono = [Float]()
+        var peak = Float(0)
+        var clipped = 0
         var block = [Float](repeating: 0, count: 4096 * channels)
         while case let count = Int(sf_readf_float(file, &block, 4096)), count > 0 {
             let read = block.prefix(count * channels)
@@ -49,9 +52,9 @@ struct Recording {
 
     static func write(_ samples: [Float], to path: String) throws(Failure) {
         var info = SF_INFO()
-        (info.samplerate, info.channels, info.format) = (
-            Int32(Spectrum.sampleRate), 1, Int32(SF_FORMAT_WAV | SF_FORMAT_PCM_16)
-        )
+        info.samplerate = Int32(Spectrum.sampleRate)
+        info.channels = 1
+        info.format = Int32(SF_FORMAT_WAV | SF_FORMAT_PCM_16)
         let file = sf_open(path, Int32(SFM_WRITE), &info)
         defer { sf_close(file) }
         guard file != nil, sf_write_float(file, samples, sf_count_t(samples.count)) == samples.count else {

@@ -13,7 +13,10 @@ struct Sample: Codable {
     /// How many bands the takes' sample rates held.
     let bands: Int
 
-    init(starts: [Start], bands: Int) { (self.starts, self.bands) = (starts, bands) }
+    init(starts: [Start], bands: Int) {
+        self.starts = starts
+        self.bands = bands
+    }
 
     init(file: String) throws(Failure) {
         let json = try Self.json(in: file)

@@ -14,7 +14,8 @@ final class SecondSigns {
     private var enteredAt: Duration?
 
     init(_ config: Config, door: String, hub: Context) {
-        (self.hub, self.door) = (hub, EntityID(.cover, door))
+        self.hub = hub
+        self.door = EntityID(.cover, door)
         needs = config.has("needs") ? config.list("needs", .word(Self.all)) : Self.all
         carInside = config.entities("car_inside")
         entrances = config.entities("someone_entered")

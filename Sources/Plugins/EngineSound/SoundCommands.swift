@@ -47,7 +47,8 @@ enum SoundCommands {
         unlink(file)
         Console.warn("Recording for \(time.spoken). Keep quiet for 3 s, then start the car and let it idle.")
         Console.warn("Exhaust kills: open the garage door first.")
-        var (samples, wanted) = ([Float](), Int(time.seconds * Double(Spectrum.sampleRate)))
+        var samples = [Float]()
+        var wanted = Int(time.seconds * Double(Spectrum.sampleRate))
         while samples.count < wanted {
             let block = try microphone.read()
             samples += block
@@ -67,7 +68,8 @@ enum SoundCommands {
 
     private static func meter(_ block: [Float], second: Int) -> String {
         let peak = max(block.map(abs).max() ?? 0, 0.001)
-        let (level, width) = (Int(decibels(peak * peak)), 40)
+        let level = Int(decibels(peak * peak))
+        let width = 40
         let bar = String(repeating: "#", count: width + level * width / 60)
         return
             "[\(bar)\(String(repeating: " ", count: width - bar.count))] \(level) dB, \(second) s\(peak > 0.98 ? ", too loud" : "")          "
@@ -78,7 +80,9 @@ enum SoundCommands {
         guard files.count <= Sample.mostStarts else {
             throw UsageError("A sample takes \(Sample.mostStarts) recordings at most.")
         }
-        var (takes, faults, bands) = ([(file: String, found: StartFinder.Found)](), [String](), Spectrum.bandCount)
+        var takes = [(file: String, found: StartFinder.Found)]()
+        var faults = [String]()
+        var bands = Spectrum.bandCount
         for file in files {
             do {
                 let recording = try Recording(file: file)
@@ -146,7 +150,8 @@ enum SoundCommands {
     private static func judge(_ recording: Recording, by sample: Sample) -> [String: JSON] {
         var listener = Listener(
             sample.starts, leastScore: Likeness.usualLeastScore, bands: min(sample.bands, recording.bands))
-        var (line, best) = ([String: JSON](), 0.0)
+        var line = [String: JSON]()
+        var best = 0.0
         for case .start(let score, let time, let isMatch) in listener.hear(recording.samples)
         where score > best && line["match"] != true {
             best = score

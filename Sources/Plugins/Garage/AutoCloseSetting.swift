@@ -27,7 +27,8 @@ final class AutoCloseSetting {
         self.rules = rules
         entity = hub.declare(.number, "\(door)_auto_close")
         (entity.unit, entity.deviceClass, entity.range) = ("s", "duration", 0...DoorRules.longestDelay.seconds)
-        (entity.category, entity.affectedDoor) = ("config", EntityID(.cover, door))
+        entity.category = "config"
+        entity.affectedDoor = EntityID(.cover, door)
         override = hub.stored("auto_close", default: nil)
         hub.onStart { [self] in
             if override.value?.fileSeconds != fileSeconds { override.value = nil }

@@ -13,7 +13,8 @@ final class Areas: Plugin {
 
     init(_ config: Config, hub: Context) {
         var area = Area(id: config.name, name: config.optional("name", .line) ?? config.name)
-        (area.floor, area.labels) = (config.optional("floor", .name), Set(config.list("labels", .name)))
+        area.floor = config.optional("floor", .name)
+        area.labels = Set(config.list("labels", .name))
         hub.services.provide(area)
         Membership.shared(in: hub).add(config) { [name = area.name] in $0.area = name }
     }

@@ -24,7 +24,8 @@ final class Group: ReplaceablePlugin {
     }
 
     init(_ config: Config, hub: Context) {
-        let (group, needsAll) = (hub.declare(.group), config.value("all", .flag, default: false))
+        let group = hub.declare(.group)
+        let needsAll = config.value("all", .flag, default: false)
         config.require("entities", example: "[light.hall, light.porch]")
         let ids = config.entities("entities")
         config.declare(group.id, holding: ids, key: "entities")

@@ -8,10 +8,13 @@ public final class HealthEntities: Plugin {
 
     public init(_ config: Config, hub: Context) {
         let interval = config.value("interval", .duration(from: .seconds(5)), default: .seconds(60))
-        let (broker, problem) = (hub.declare(.binarySensor, "hub_broker"), hub.declare(.binarySensor, "hub_problem"))
-        (broker.deviceClass, problem.deviceClass) = ("connectivity", "problem")
+        let broker = hub.declare(.binarySensor, "hub_broker")
+        let problem = hub.declare(.binarySensor, "hub_problem")
+        broker.deviceClass = "connectivity"
+        problem.deviceClass = "problem"
         let uptime = hub.declare(.sensor, "hub_uptime")
-        (uptime.deviceClass, uptime.unit) = ("duration", "s")
+        uptime.deviceClass = "duration"
+        uptime.unit = "s"
         let counts = [("received", \Vitals.received), ("sent", \.sent), ("dropped", \.dropped)].map {
             (entity: hub.declare(.sensor, "hub_messages_\($0)"), count: $1)
         }

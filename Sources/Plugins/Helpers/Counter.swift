@@ -26,8 +26,10 @@ final class Counter: ReplaceablePlugin {
     init(_ config: Config, hub: Context) {
         let helper = Helper(Self.key, config, hub: hub, restores: config.value("restore", .flag, default: true))
         let any = Format.integer(Self.bounds)
-        let (initial, step) = (config.value("initial", any, default: 0), config.value("step", any, default: 1))
-        let (least, most) = (config.optional("minimum", any), config.optional("maximum", any))
+        let initial = config.value("initial", any, default: 0)
+        let step = config.value("step", any, default: 1)
+        let least = config.optional("minimum", any)
+        let most = config.optional("maximum", any)
         func bounded(_ count: Int) -> Int {
             min(max(count, least ?? Self.bounds.lowerBound), most ?? Self.bounds.upperBound)
         }
@@ -36,7 +38,8 @@ final class Counter: ReplaceablePlugin {
         let facts = ["initial": initial, "step": step, "minimum": least, "maximum": most]
         helper.entity.attributes = facts.compactMapValues { $0.map { .number(Double($0)) } }
         helper.entity.onAction { command in
-            let (count, given) = (Int(helper.entity.state) ?? initial, command["value"].number.map { Int($0) })
+            let count = Int(helper.entity.state) ?? initial
+            let given = command["value"].number.map { Int($0) }
             if let given, given != bounded(given) {
                 return .refused("malformed", "value must lie between its minimum and its maximum.")
             }

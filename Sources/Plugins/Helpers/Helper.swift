@@ -23,7 +23,8 @@ struct Helper {
 
     /// One that has an `initial`, or else one that does not `restore`, forgets its state at each start but a reload's.
     init(_ key: String, _ config: Config, hub: Context, restores: Bool? = nil) {
-        (entity, kept) = (hub.declare(.init(word: key)), hub.stored("state", default: nil))
+        entity = hub.declare(.init(word: key))
+        kept = hub.stored("state", default: nil)
         let forgets = !(restores ?? !config.has("initial")) && !hub.lifecycle.isReloading
         keptState = forgets ? nil : kept.value
         if forgets { hub.onStart { [kept] in kept.setSoon(nil) } }
@@ -33,7 +34,8 @@ struct Helper {
 
     @discardableResult
     func set(_ state: String) -> Reply {
-        (kept.value, entity.state) = (state, state)
+        kept.value = state
+        entity.state = state
         return .ok
     }
 }

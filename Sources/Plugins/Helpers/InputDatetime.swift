@@ -29,9 +29,8 @@ final class InputDatetime: ReplaceablePlugin {
 
     init(_ config: Config, hub: Context) {
         let helper = Helper(Self.key, config, hub: hub)
-        (hasDate, hasTime) = (
-            config.value("has_date", .flag, default: false), config.value("has_time", .flag, default: false)
-        )
+        hasDate = config.value("has_date", .flag, default: false)
+        hasTime = config.value("has_time", .flag, default: false)
         if !hasDate, !hasTime {
             config.fault("has_time", "it holds neither a date nor a time", fix: "Set has_date or has_time to true")
         }

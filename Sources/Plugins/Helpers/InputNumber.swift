@@ -19,14 +19,16 @@ final class InputNumber: ReplaceablePlugin {
     }
 
     init(_ config: Config, hub: Context) {
-        let (helper, any) = (Helper(Self.key, config, hub: hub), Format.number(-1e15...1e15))
-        let (least, most, step) = (
-            config.value("min", any), config.value("max", any), config.value("step", .number(1e-9...1e15), default: 1)
-        )
+        let helper = Helper(Self.key, config, hub: hub)
+        let any = Format.number(-1e15...1e15)
+        let least = config.value("min", any)
+        let most = config.value("max", any)
+        let step = config.value("step", .number(1e-9...1e15), default: 1)
         if least > most { config.fault("min", "it is above max", fix: "Swap them") }
         let range = least...max(least, most)
         _ = config.raw("mode")
-        (helper.entity.range, helper.entity.unit) = (range, config.optional("unit_of_measurement", .line))
+        helper.entity.range = range
+        helper.entity.unit = config.optional("unit_of_measurement", .line)
         helper.entity.attributes = ["min": .number(least), "max": .number(most), "step": .number(step)]
         let initial = config.optional("initial", .number(range))
         let kept = helper.keptState.flatMap(Double.init).map { min(max($0, least), range.upperBound) }

@@ -26,10 +26,8 @@ final class InputSelect: ReplaceablePlugin {
     init(_ config: Config, hub: Context) {
         let helper = Helper(Self.key, config, hub: hub)
         config.require("options", example: "[home, away]")
-        let (options, initial) = (
-            config.list("options", Format(example: "a word", placeholder: "") { $0.printable }),
-            config.optional("initial", .line)
-        )
+        let options = config.list("options", Format(example: "a word", placeholder: "") { $0.printable })
+        let initial = config.optional("initial", .line)
         if config.isEmptyList("options") || Set(options).count < options.count {
             config.fault("options", "they must be different, and at least one", fix: "Correct the list")
         }

@@ -18,11 +18,11 @@ final class InputText: ReplaceablePlugin {
     }
 
     init(_ config: Config, hub: Context) {
-        let (helper, world) = (Helper(Self.key, config, hub: hub), World(hub: hub))
-        let (least, most, pattern) = (
-            config.value("min", .integer(0...255), default: 0), config.value("max", .integer(1...255), default: 100),
-            config.optional("pattern", .text)
-        )
+        let helper = Helper(Self.key, config, hub: hub)
+        let world = World(hub: hub)
+        let least = config.value("min", .integer(0...255), default: 0)
+        let most = config.value("max", .integer(1...255), default: 100)
+        let pattern = config.optional("pattern", .text)
         helper.entity.attributes = ["min": .number(Double(least)), "max": .number(Double(most))]
         if config.optional("mode", .word("text", "password")) == "password" {
             helper.entity.isSecret = true

@@ -30,7 +30,9 @@ final class WeekSchedule: ReplaceablePlugin {
     private let blocks: [(seconds: Range<Int>, data: [String: JSON])]
 
     init(_ config: Config, hub: Context) {
-        (self.hub, entity, timer) = (hub, Helper(Self.key, config, hub: hub).entity, hub.timer())
+        self.hub = hub
+        entity = Helper(Self.key, config, hub: hub).entity
+        timer = hub.timer()
         let time = Format(example: "07:00", placeholder: 0) { text throws(BadValue) in
             guard let second = text.secondOfDay else {
                 throw BadValue("is no time of day", fix: "Write one like 07:00")
@@ -39,7 +41,8 @@ final class WeekSchedule: ReplaceablePlugin {
         }
         blocks = Self.days.enumerated().flatMap { day, name in
             config.sections(name).map { block in
-                let (from, to) = (block.value("from", time), block.value("to", time))
+                let from = block.value("from", time)
+                let to = block.value("to", time)
                 if to <= from {
                     block.fault(
                         "to", "it is not after from", fix: "For hours past midnight, add a block to the next day")
@@ -59,7 +62,8 @@ final class WeekSchedule: ReplaceablePlugin {
     }
 
     private func update() {
-        let (now, week) = (hub.now.date, 7 * 86400)
+        let now = hub.now.date
+        let week = 7 * 86400
         let instant = Int(now.timeIntervalSince1970.rounded(.down))
         // 1970 began on a Thursday.
         let second = (instant + LocalTime.offset(at: instant) + 3 * 86400) % week

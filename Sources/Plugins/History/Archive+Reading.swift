@@ -5,7 +5,8 @@ extension Archive {
     func read(_ name: String, into series: inout Series, afterOutage: Bool) throws(Failure) {
         guard let entity = ids[name] else { return }
         series.isKnown = true
-        let (first, last) = (series.span.lowerBound / Hourly.length, series.span.upperBound / Hourly.length)
+        let first = series.span.lowerBound / Hourly.length
+        let last = series.span.upperBound / Hourly.length
         let firstWithChanges = min(try oldest(in: "hours") ?? .max, currentHour)
         let firstDay = max(first / 24, try oldest(in: "days") ?? .max)
         for day in stride(from: firstDay, through: min(last, firstWithChanges) / 24, by: 1) {

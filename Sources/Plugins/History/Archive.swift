@@ -28,7 +28,8 @@ final class Archive {
     var currentHour: Int { runningUntil / Hourly.length }
 
     init(_ database: SQLite, retention: Retention) throws(Failure) {
-        (self.database, self.retention) = (database, retention)
+        self.database = database
+        self.retention = retention
         let found = try database.integer("PRAGMA user_version") ?? 0
         guard found <= Self.version else {
             throw Failure("\(database.path) is from a newer hubd, and was left untouched")
@@ -106,7 +107,8 @@ final class Archive {
 
     /// Each hour starts with every entity's state, so that no reader has to search backwards.
     private func advance(to time: Int) throws(Failure) {
-        let (ended, hour) = (currentHour, time / Hourly.length)
+        let ended = currentHour
+        let hour = time / Hourly.length
         runningUntil = time
         guard hour != ended else { return }
         // A clock that is set back brings an hour twice.

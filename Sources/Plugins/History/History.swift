@@ -45,8 +45,11 @@ public final class History: Plugin {
     private var questions = 0
 
     public init(_ config: Config, hub: Context) {
-        (self.hub, timer, excluded) = (hub, hub.timer(), config.list("exclude", .line))
-        let (day, decade) = (Duration.seconds(86400), Duration.seconds(3650 * 86400))
+        self.hub = hub
+        timer = hub.timer()
+        excluded = config.list("exclude", .line)
+        let day = Duration.seconds(86400)
+        let decade = Duration.seconds(3650 * 86400)
         let retention = Retention(
             changes: config.value("keep", .duration(from: day, to: day * 400), default: day * 10),
             hourly: config.value("keep_hourly", .duration(from: day, to: decade), default: decade / 2),
@@ -185,8 +188,10 @@ public final class History: Plugin {
             throw .refused(
                 "not_found", "No history is kept of it: it is excluded, or may hold a position or a password.")
         }
-        let (latest, isPresent) = (track.map(points) ?? [], hub.entities[question.entity] != nil)
-        let (name, empty) = (question.entity.description, question.series)
+        let latest = track.map(points) ?? []
+        let isPresent = hub.entities[question.entity] != nil
+        let name = question.entity.description
+        let empty = question.series
         questions += 1
         io.run { () throws(Failure) in
             try recorder.read(name, into: empty, followedBy: latest)

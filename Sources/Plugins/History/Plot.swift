@@ -23,14 +23,17 @@ struct Plot {
         let eighths = columns.map {
             $0.map { span > 0 ? 1 + Int(($0 / 2 - low / 2) / span * Double(8 * Self.height - 1)) : 1 } ?? 0
         }
-        let (top, bottom, blocks) = (JSON.number(high).text + unit, JSON.number(low).text + unit, Array(" ▁▂▃▄▅▆▇█"))
+        let top = JSON.number(high).text + unit
+        let bottom = JSON.number(low).text + unit
+        let blocks = Array(" ▁▂▃▄▅▆▇█")
         let bars = (0..<Self.height).reversed().map { row in
             [
                 row == 0 ? bottom : row == Self.height - 1 ? top : "",
                 "│" + String(eighths.map { blocks[min(max($0 - 8 * row, 0), 8)] }),
             ]
         }
-        let (from, until) = (Self.time(series.span.lowerBound), Self.time(series.span.upperBound))
+        let from = Self.time(series.span.lowerBound)
+        let until = Self.time(series.span.upperBound)
         return Listing.aligned(
             bars + [
                 ["", from + String(repeating: " ", count: max(1, Self.width + 1 - from.count - until.count)) + until]

@@ -20,12 +20,12 @@ final class Recorder: Sendable {
     /// What it leaves free on the disk for the PINs and the journal, unless that is over a tenth of the disk.
     private static let reserve = 100_000_000
 
-    private struct Desk {
+    private struct PendingBatches {
         var batches: [Batch] = []
         var isWriting = false
     }
 
-    private struct Shelf {
+    private struct OpenDatabase {
         var archive: Archive?
         /// Whether this run of the hub has written anything.
         var hasWritten = false
@@ -35,27 +35,30 @@ final class Recorder: Sendable {
     private let path: String
     private let retention: Retention
     /// The loop locks only this, and nobody holds it for long.
-    private let desk = Mutex(Desk())
-    private let shelf = Mutex(Shelf())
+    private let pending = Mutex(PendingBatches())
+    private let file = Mutex(OpenDatabase())
 
-    init(path: String, retention: Retention) { (self.path, self.retention) = (path, retention) }
+    init(path: String, retention: Retention) {
+        self.path = path
+        self.retention = retention
+    }
 
-    var isWriting: Bool { desk.withLock { $0.isWriting } }
-    var isBehind: Bool { desk.withLock { !$0.batches.isEmpty } }
+    var isWriting: Bool { pending.withLock { $0.isWriting } }
+    var isBehind: Bool { pending.withLock { !$0.batches.isEmpty } }
 
     func add(_ batch: Batch) {
-        desk.withLock { desk in
-            desk.batches.append(batch)
-            guard !desk.isWriting, desk.batches.reduce(0, { $0 + $1.count + 20 }) > Self.mostWaitingChanges else {
+        pending.withLock { pending in
+            pending.batches.append(batch)
+            guard !pending.isWriting, pending.batches.reduce(0, { $0 + $1.count + 20 }) > Self.mostWaitingChanges else {
                 return
             }
             // Only each entity's last state is kept, after a gap for all that is lost.
             var latest: [String: [Point]] = [:]
-            let renames = Dictionary(desk.batches.flatMap(\.renames)) { $1 }
-            for (entity, points) in desk.batches.flatMap(\.changes) {
+            let renames = Dictionary(pending.batches.flatMap(\.renames)) { $1 }
+            for (entity, points) in pending.batches.flatMap(\.changes) {
                 latest[entity] = [Point(time: (latest[entity] ?? points)[0].time)] + points.suffix(1)
             }
-            desk.batches = [Batch(changes: latest, until: batch.until, renames: renames)]
+            pending.batches = [Batch(changes: latest, until: batch.until, renames: renames)]
         }
     }
 
@@ -63,58 +66,59 @@ final class Recorder: Sendable {
 
     /// Returns a sentence for each time that it has begun a new file.
     @Sendable func write() throws(Failure) -> [String] {
-        try shelf.withLock { shelf throws(Failure) in
-            let batches = desk.withLock {
+        try file.withLock { file throws(Failure) in
+            let batches = pending.withLock {
                 $0.isWriting = true
                 return $0.batches
             }
-            defer { desk.withLock { $0.isWriting = false } }
+            defer { pending.withLock { $0.isWriting = false } }
             guard hasRoom else {
                 throw Failure("the disk is nearly full, and the rest is left for the PINs and the journal")
             }
-            let isFirst = !shelf.hasWritten
-            try withArchive(on: &shelf) { archive throws(Failure) in try archive.write(batches, afterOutage: isFirst) }
-            desk.withLock { $0.batches.removeFirst(batches.count) }
-            shelf.hasWritten = true
-            return exchange(&shelf.news, with: [])
+            let isFirst = !file.hasWritten
+            try withArchive(on: &file) { archive throws(Failure) in try archive.write(batches, afterOutage: isFirst) }
+            pending.withLock { $0.batches.removeFirst(batches.count) }
+            file.hasWritten = true
+            return exchange(&file.news, with: [])
         }
     }
 
     /// `latest` are the changes that the loop still has.
     func read(_ entity: String, into empty: Series, followedBy latest: [Point]) throws(Failure) -> Series {
-        try shelf.withLock { shelf throws(Failure) in
-            var (series, isFirst) = (empty, !shelf.hasWritten)
-            try withArchive(on: &shelf) { archive throws(Failure) in
+        try file.withLock { file throws(Failure) in
+            var series = empty
+            let isFirst = !file.hasWritten
+            try withArchive(on: &file) { archive throws(Failure) in
                 series = empty
                 try archive.read(entity, into: &series, afterOutage: isFirst)
             }
             // A write may have overtaken this, and then has some of them too.
-            let waiting = desk.withLock { $0.batches }
-            let written = waiting.compactMap(\.until).last ?? shelf.archive?.runningUntil ?? .min
+            let waiting = pending.withLock { $0.batches }
+            let written = waiting.compactMap(\.until).last ?? file.archive?.runningUntil ?? .min
             for point in waiting.flatMap({ $0.changes[entity] ?? [] })
-                + latest.filter({ $0.time >= written || !shelf.hasWritten })
+                + latest.filter({ $0.time >= written || !file.hasWritten })
             { series.add(point) }
             series.finish()
             return series
         }
     }
 
-    func close() { shelf.withLock { $0.archive = nil } }
+    func close() { file.withLock { $0.archive = nil } }
 
-    private func withArchive(on shelf: inout Shelf, _ work: (Archive) throws(Failure) -> Void) throws(Failure) {
+    private func withArchive(on file: inout OpenDatabase, _ work: (Archive) throws(Failure) -> Void) throws(Failure) {
         for _ in 0..<2 {
-            let database = if let open = shelf.archive { open.database } else { try SQLite(path: path) }
+            let database = if let open = file.archive { open.database } else { try SQLite(path: path) }
             do throws(Failure) {
-                let archive = if let open = shelf.archive { open } else { try Archive(database, retention: retention) }
-                shelf.archive = archive
+                let archive = if let open = file.archive { open } else { try Archive(database, retention: retention) }
+                file.archive = archive
                 return try work(archive)
             } catch {
                 // What it remembers may have been rolled back.
-                shelf.archive = nil
+                file.archive = nil
                 guard database.isDamaged || (try? Archive.isMangled(database)) == true else { throw error }
                 let aside = "\(path).damaged-\(Date().rfc3339.filter { $0 != ":" })"
                 for suffix in ["", "-wal", "-shm"] { rename(path + suffix, aside + suffix) }
-                shelf.news.append(
+                file.news.append(
                     "The history was damaged (\(error)), so a new one was begun. The old file is \(aside).")
             }
         }

@@ -16,7 +16,8 @@ extension Archive {
         while try database.integer(
             "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
         ) ?? 0 > retention.bytes {
-            let (hours, days) = (try age(ofOldestIn: "hours"), try age(ofOldestIn: "days"))
+            let hours = try age(ofOldestIn: "hours")
+            let days = try age(ofOldestIn: "days")
             guard max(hours, days) > -.infinity else { break }
             // The hours of this day are still needed for its summary, so they go last, unless they are what fills the file.
             let sparesHours =

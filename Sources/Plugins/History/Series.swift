@@ -69,7 +69,9 @@ struct Series {
     private var standing: Point
 
     init(span: Range<Int>, thins: Bool) {
-        (self.span, self.thins, standing) = (span, thins, Point(time: span.lowerBound))
+        self.span = span
+        self.thins = thins
+        standing = Point(time: span.lowerBound)
     }
 
     var isThinned: Bool { whole == nil }

@@ -11,7 +11,8 @@ struct Component {
     private var members: [String: JSON]
 
     static func all(for entity: Entity, topics: Topics) -> [Component] {
-        let (id, set) = (entity.id, JSON.string(topics.of(entity.id, "set")))
+        let id = entity.id
+        let set = JSON.string(topics.of(entity.id, "set"))
         let allowed = entity.actionsForBroker
         func allows(_ word: String) -> Bool { allowed.contains { $0.word == word } }
         func component(_ platform: String, _ members: [String: JSON]) -> Component {

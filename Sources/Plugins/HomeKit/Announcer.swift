@@ -8,7 +8,8 @@ final class Announcer: Sendable {
     private let wakeUp = Inbox<Void>()
 
     init(name: String, address: NetworkAddress, hub: Context) {
-        let (port, isOnlyIPv4) = (UInt16(address.port), !address.host.contains(":"))
+        let port = UInt16(address.port)
+        let isOnlyIPv4 = !address.host.contains(":")
         DeviceThread<Void>("HomeKit's announcement", hub: hub) { [self] thread throws(Failure) in
             try announce(name, port: port, isOnlyIPv4: isOnlyIPv4, on: thread)
         } tell: { _ in
@@ -25,21 +26,27 @@ final class Announcer: Sendable {
     private func announce(_ ownName: String, port: UInt16, isOnlyIPv4: Bool, on thread: DeviceThread<Void>)
         throws(Failure)
     {
-        let (running, collision, failure) = ("2", "3", "4")
+        let running = "2"
+        let collision = "3"
+        let failure = "4"
         let avahi = try Avahi()
-        let (host, group) = (try avahi.ask("GetHostName"), try avahi.ask("EntryGroupNew"))
-        var (name, announced, isNameTakenHere) = (ownName, [String](), false)
+        let host = try avahi.ask("GetHostName")
+        let group = try avahi.ask("EntryGroupNew")
+        var name = ownName
+        var announced = [String]()
+        var isNameTakenHere = false
         while thread.goesOn {
             avahi.discardSignals()
             guard try avahi.ask("GetState") == running, try avahi.ask("GetHostName") == host else {
                 throw Failure("Avahi is choosing this machine's name")
             }
-            let (state, wanted) = (try avahi.ask("GetState", of: group), records.withLock { $0 })
+            let state = try avahi.ask("GetState", of: group)
+            let wanted = records.withLock { $0 }
             guard state != failure else { throw Failure("Avahi could not announce it") }
             if state == collision || isNameTakenHere {
-                (name, announced, isNameTakenHere) = (
-                    try avahi.ask("GetAlternativeServiceName", [.text(name)]), [], false
-                )
+                name = try avahi.ask("GetAlternativeServiceName", [.text(name)])
+                announced = []
+                isNameTakenHere = false
                 try avahi.ask("Reset", of: group)
             }
             let service: [Avahi.Value] = [

@@ -37,7 +37,9 @@ public final class HomeKit: Plugin {
     private lazy var server = Server(hub: hub, answer: answer)
 
     public init(_ config: Config, hub: Context) {
-        (self.hub, address, gathering) = (hub, config.listenAddress("listen", port: 51826), hub.timer())
+        self.hub = hub
+        address = config.listenAddress("listen", port: 51826)
+        gathering = hub.timer()
         let name = config.value("name", .line, default: "hubd")
         if name.utf8.count > 50 { config.fault("name", "it is too long for the network", fix: "Keep it to 50 letters") }
         identity = Identity(code: config.optional("code", SetupCode.format) ?? nil, hub: hub)

@@ -11,7 +11,8 @@ struct Overview {
     /// `troubles` are those of the server and the announcement.
     func reply(troubles: [String]) throws(Failure) -> Reply {
         let own = try identity.unsealed()
-        let (link, isPaired) = (own.code.link(setupID: own.record.setupID), !own.record.controllers.isEmpty)
+        let link = own.code.link(setupID: own.record.setupID)
+        let isPaired = !own.record.controllers.isEmpty
         let controllers = Listing(
             own.record.controllers.map {
                 ["controller": .string($0.id), "admin": .bool($0.isAdmin), "added": .string($0.added.rfc3339)]

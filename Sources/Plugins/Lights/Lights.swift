@@ -62,7 +62,8 @@ public final class Lights: Plugin {
         if config.namesSimulatedDevice { hub.services.provide(SimulatedPart(entity.id)) }
         offAfter = config.value("off_after", Format.duration(from: .seconds(1)).orOff, default: .seconds(300))
         stored = hub.stored("state", default: Memory())
-        (offTimer, flashTimer) = (hub.timer(), hub.timer())
+        offTimer = hub.timer()
+        flashTimer = hub.timer()
 
         entity.traits = abilities.traits
         if entity.traits.contains("brightness") { entity.range = 0...100 }

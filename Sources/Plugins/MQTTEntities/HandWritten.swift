@@ -10,16 +10,18 @@ final class HandWritten<Kind: Platform>: Plugin {
     }
 
     init(_ config: Config, hub: Context) {
-        let (commons, settings) = (Commons.shared(in: hub), Settings(config))
-        let wiring = Wiring(settings, commons: commons)
-        let (wired, entity) = (wiring.wired, hub.declare(.init(word: Kind.domain)))
+        let parts = SharedParts.shared(in: hub)
+        let settings = Settings(config)
+        let wiring = Wiring(settings, parts: parts)
+        let wired = wiring.wired
+        let entity = hub.declare(.init(word: Kind.domain))
         if Codes.platforms.contains(Kind.domain) {
             wiring.isSecret = config.optional("secret", .flag) ?? (Codes.isName(config.name) ? true : nil)
         }
         wiring.wire(Kind.self)
         wired.attach(to: entity)
         entity.title = config.optional("name", .line)
-        entity.device = config.has("device") ? commons.device(settings.section("device")) : nil
+        entity.device = config.has("device") ? parts.device(settings.section("device")) : nil
         entity.area = config.optional("area", .line)
         entity.onPretend = { wired.pretend($0) }
         for unused in ["unique_id", "icon"] { _ = config.raw(unused) }
@@ -31,7 +33,7 @@ final class HandWritten<Kind: Platform>: Plugin {
         }
         if wired.entrance != nil {
             wired.isTrusted = config.value("trust_broker", .flag, default: false)
-            commons.guards.protectWritten(wired.outlets.map(\.topic))
+            parts.guards.protectWritten(wired.outlets.map(\.topic))
         }
         hub.onceAllDeclared {
             for outlet in wired.outlets where hub.claims.isReserved(topic: outlet.topic) {

@@ -63,7 +63,8 @@ public final class Notify: Plugin {
         entity.onAction(send)
         entity.limitBroker(
             to: [], otherwise: .refused("not_allowed", "Clients of the broker cannot send notifications."))
-        (entity.isHidden, entity.state) = (true, "ready")
+        entity.isHidden = true
+        entity.state = "ready"
         // In Home Assistant that name stands for the first notifier.
         if hub.commands.offered("notify.notify") == nil {
             hub.commands.offer(Action("notify.notify", "Sends a notification.", fields: Self.fields), send)

@@ -34,8 +34,11 @@ final class Outbox {
     }
 
     init(name: String, hub: Context, post: @escaping @Sendable (Notice) throws(Failure) -> Int) {
-        (self.name, self.hub, self.post) = (name, hub, post)
-        (table, retry) = (hub.storage.table("queue"), hub.timer())
+        self.name = name
+        self.hub = hub
+        self.post = post
+        table = hub.storage.table("queue")
+        retry = hub.timer()
         hub.onStart(sendNext)
         hub.status.addRow(to: "notifications") { [unowned self] in
             ["name": .string(name), "waiting": .number(Double(table.rows.count)), "problem": JSON(problem)]
@@ -98,7 +101,8 @@ final class Outbox {
         if exchange(&problem, with: cause) != cause {
             hub.log("notify.\(name) does not get through: \(cause). The hub keeps trying.")
         }
-        (isBusy, isPausing) = (false, true)
+        isBusy = false
+        isPausing = true
         retry.start(after: min(.seconds(2) * (1 << min(failures, 10)), Self.longestWait)) { [self] in
             isPausing = false
             sendNext()

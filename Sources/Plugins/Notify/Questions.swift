@@ -16,7 +16,10 @@ struct Questions {
 
     /// `reply` gets a sentence if a tap has come to nothing.
     init(_ config: Config, person: String?, mostButtons: Int, hub: Context, reply: @escaping (String) -> Void) {
-        (notifier, self.person, self.mostButtons, self.hub) = (config.name, person, mostButtons, hub)
+        notifier = config.name
+        self.person = person
+        self.mostButtons = mostButtons
+        self.hub = hub
         buttons = config.value("buttons", .flag, default: true) ? hub.services.shared("buttons", Buttons.init) : nil
         buttons?.replies[notifier] = reply
     }

@@ -16,7 +16,10 @@ final class Errands {
 
     static func shared(in hub: Context) -> Errands { hub.services.shared("errands", Errands.init) }
 
-    private init(hub: Context) { (self.hub, world) = (hub, World(hub: hub)) }
+    private init(hub: Context) {
+        self.hub = hub
+        world = World(hub: hub)
+    }
 
     /// `prepare` gets the data of the call. Besides the work it returns what a scenario or a replay sees in its place.
     func offer(_ id: EntityID, prepare: @escaping ([String: Value]) throws -> (shown: JSON, work: Work)) {

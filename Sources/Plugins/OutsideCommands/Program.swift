@@ -11,7 +11,8 @@ struct Program: Sendable {
 
     /// Blocks. Each of its two outputs is cut at 64 KiB.
     func run() throws(Failure) -> [String: JSON] {
-        var (output, errors) = ([Int32](repeating: -1, count: 2), [Int32](repeating: -1, count: 2))
+        var output = [Int32](repeating: -1, count: 2)
+        var errors = [Int32](repeating: -1, count: 2)
         let home = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
         let words = (["/usr/bin/env", "PATH=/usr/local/bin:/usr/bin:/bin", "LANG=C.UTF-8"] + arguments).map {
             strdup($0)
@@ -28,11 +29,10 @@ struct Program: Sendable {
         guard child > 0 else { throw Failure("it could not be started: \(problem)") }
 
         let group = ProcessGroup(ledBy: child, limit: Self.longest)
-        var (watched, texts) = (
-            [output[0], errors[0]].map { pollfd(fd: $0, events: Int16(POLLIN), revents: 0) },
-            [[UInt8]](repeating: [], count: 2)
-        )
-        var (status, hasEnded) = (Int32(0), false)
+        var watched = [output[0], errors[0]].map { pollfd(fd: $0, events: Int16(POLLIN), revents: 0) }
+        var texts = [[UInt8]](repeating: [], count: 2)
+        var status = Int32(0)
+        var hasEnded = false
         while true {
             hasEnded = hasEnded || waitpid(child, &status, WNOHANG) != 0
             // What it has left running in the background may keep its outputs open, so those are not waited for.
@@ -50,7 +50,8 @@ struct Program: Sendable {
             throw Failure("it was ended after \(Int(Self.longest.seconds)) s")
         }
         group.watchWhatIsLeft()
-        let (signal, shown) = (status & 0x7F, texts.map { JSON.string(String(decoding: $0, as: UTF8.self).trimmed) })
+        let signal = status & 0x7F
+        let shown = texts.map { JSON.string(String(decoding: $0, as: UTF8.self).trimmed) }
         return [
             "stdout": shown[0], "stderr": shown[1],
             "returncode": .number(Double(signal == 0 ? status >> 8 & 0xFF : -signal)),

@@ -18,13 +18,10 @@ final class RestCommand: Plugin {
         ])
 
     init(_ config: Config, hub: Context) {
-        let (errands, method) = (
-            Errands.shared(in: hub),
-            config.value("method", .word("get", "post", "put", "patch", "delete"), default: "get").uppercased()
-        )
-        let (url, payload) = (
-            config.value("url", .template.secret), config.optional("payload", .template.secret) ?? nil
-        )
+        let errands = Errands.shared(in: hub)
+        let method = config.value("method", .word("get", "post", "put", "patch", "delete"), default: "get").uppercased()
+        let url = config.value("url", .template.secret)
+        let payload = config.optional("payload", .template.secret) ?? nil
         let origin = url?.source.trimmed.topicLevels.prefix(3).joined(separator: "/").prefix { $0 != "?" } ?? ""
         if url != nil, Template.isOne(String(origin)) || !HTTPRequest.isAddress(String(origin)) {
             config.fault(
@@ -37,9 +34,8 @@ final class RestCommand: Plugin {
             "\($0):\(config.optional("password", .text.secret) ?? "")"
         }
         _ = config.has("password")
-        let (timeout, checks) = (
-            config.value("timeout", .number(1...300), default: 10), config.value("verify_ssl", .flag, default: true)
-        )
+        let timeout = config.value("timeout", .number(1...300), default: 10)
+        let checks = config.value("verify_ssl", .flag, default: true)
         let start = payload?.source.filter { !$0.isWhitespace } ?? ""
         let looksLikeJSON = start.hasPrefix("{\"") || start.hasPrefix("[")
         errands.offer(EntityID(.init(word: Self.key), config.name)) { data in
@@ -86,7 +82,8 @@ final class RestCommand: Plugin {
 
     /// Inside quotes it is escaped. Outside them it stays as it is if it is one JSON value, and is quoted if not.
     private static func inJSON(_ text: String, after before: String) -> String {
-        var (isInside, isEscaped) = (false, false)
+        var isInside = false
+        var isEscaped = false
         for byte in before.utf8 {
             if byte == UInt8(ascii: "\""), !isEscaped { isInside.toggle() }
             isEscaped = byte == UInt8(ascii: "\\") && !isEscaped

@@ -17,7 +17,8 @@ final class ShellCommands: Plugin {
     ]
 
     init(_ root: Config, hub: Context) {
-        let (config, errands) = (root.section(root.spelling(Self.key, "shell_commands")), Errands.shared(in: hub))
+        let config = root.section(root.spelling(Self.key, "shell_commands"))
+        let errands = Errands.shared(in: hub)
         let folder = root.folder
         if hub.isLive { hub.onStop(ProcessGroup.endAll) }
         for name in config.node.entries.map(\.key) {
@@ -100,7 +101,10 @@ final class ShellCommands: Plugin {
 
     /// Into words as a shell would, but before any template is rendered, and keeping each whole.
     private static func split(_ line: String) throws(BadValue) -> [String] {
-        var (words, word, quote, rest) = ([String](), nil as String?, nil as Character?, line[...])
+        var words = [String]()
+        var word = nil as String?
+        var quote = nil as Character?
+        var rest = line[...]
         while let letter = rest.popFirst() {
             if letter == "{", let kind = rest.first, "{%".contains(kind),
                 let end = rest.firstRange(of: kind == "{" ? "}}" : "%}")

@@ -37,8 +37,11 @@ final class Pace {
     private var isHome = false
 
     init(person: String, hub: Context, send: @escaping (JSON) -> Void) {
-        (self.person, self.hub, self.send) = (person, hub, send)
-        (movingSince, timer) = (hub.stored("moving_since", default: nil), hub.timer())
+        self.person = person
+        self.hub = hub
+        self.send = send
+        movingSince = hub.stored("moving_since", default: nil)
+        timer = hub.timer()
         hub.onStart(startTimer)
         hub.onBrokerChange(startTimer)
     }

@@ -44,7 +44,8 @@ public final class People: Plugin {
         func words(_ key: String, _ usual: [String]) -> [String] {
             tracker?.has(key) == true ? tracker?.list(key, Self.word) ?? [] : usual
         }
-        let (home, away) = (words("home", [FenceReport.home]), words("away", []))
+        let home = words("home", [FenceReport.home])
+        let away = words("away", [])
         hub.claims.claim(topic: topic)
         hub.claims.keepPrivate(matching: topic)
         hub.broker.subscribe(topic) { message in

@@ -29,7 +29,9 @@ final class Phone {
     private var changeOfMode: JSON?
 
     private init(person: String, app: OwnTracks, topic: String?, hub: Context) {
-        (self.person, self.app, self.hub) = (person, app, hub)
+        self.person = person
+        self.app = app
+        self.hub = hub
         pace = Pace(person: person, hub: hub) { [unowned self] command in
             changeOfMode = command
             if let topic { hub.broker.publishConfirmed("\(topic)/cmd", sealed(command)) }
@@ -37,7 +39,8 @@ final class Phone {
     }
 
     static func listen(_ config: Config, hub: Context) {
-        let (topic, key) = (config.optional("owntracks", .topic), config.optional("key", .text.secret))
+        let topic = config.optional("owntracks", .topic)
+        let key = config.optional("key", .text.secret)
         let password = config.optional("password", Self.password)
         if password == nil, !config.has("mqtt") {
             config.require("owntracks", example: "owntracks/\(config.name)/phone")

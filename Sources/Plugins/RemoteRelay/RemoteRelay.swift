@@ -22,7 +22,8 @@ public final class RemoteRelay: Plugin {
     private static let freshness: TimeInterval = 2
 
     public init(_ config: Config, hub: Context) {
-        let (entity, output) = (hub.declare(EntityID.Domain(word: Self.key)), config.output(.relay(nil), hub: hub))
+        let entity = hub.declare(EntityID.Domain(word: Self.key))
+        let output = config.output(.relay(nil), hub: hub)
         // It moves a door, so a login that has only its room may not pulse it.
         entity.affectedDoor = entity.id
         func show() { entity.state = output.isOnline ? "online" : "unavailable" }

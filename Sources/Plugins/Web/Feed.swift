@@ -30,9 +30,11 @@ final class Feed {
     private var pages: [Page] = []
 
     init(logins: Logins, preferences: Preferences, hub: Context) {
-        (self.hub, self.logins, self.preferences, heartbeat, gathering) = (
-            hub, logins, preferences, hub.timer(), hub.timer()
-        )
+        self.hub = hub
+        self.logins = logins
+        self.preferences = preferences
+        heartbeat = hub.timer()
+        gathering = hub.timer()
         hub.entities.observe(tell)
         hub.entities.onAdd { [self] entity in send("entity", entity.json) { $0.request.rights.maySee(entity) } }
         hub.entities.onRemove { [self] entity in

@@ -14,7 +14,8 @@ struct HouseRoutes {
             WebRoute("GET", "/api/state", for: .anyLogin) { WebResponse(.ok(feed.state(for: $0))) },
             WebRoute("GET", "/api/entities/*", for: .anyLogin, answer: describe),
             WebRoute("POST", "/api/entities/*", for: .anyLogin) { request in
-                let (entity, command) = (try request.entity(in: hub), try request.order(at: hub.now)["command"])
+                let entity = try request.entity(in: hub)
+                let command = try request.order(at: hub.now)["command"]
                 return WebResponse(
                     hub.commands.perform(written: command, on: entity, from: request.origin, isAttended: true))
             },

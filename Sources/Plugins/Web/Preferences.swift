@@ -11,7 +11,9 @@ final class Preferences {
     private let favourites: StoredTable<[String]>
 
     init(hub: Context) {
-        (self.hub, choices, favourites) = (hub, hub.storage.table("choices"), hub.storage.table("favourites"))
+        self.hub = hub
+        choices = hub.storage.table("choices")
+        favourites = hub.storage.table("favourites")
         hub.entities.onAdd { [choices] in $0.choices = choices.rows[$0.id.description] ?? Entity.Choices() }
         hub.entities.onRename { [choices, favourites] renames in
             choices.follow(renames)

@@ -15,7 +15,9 @@ final class Router {
     private var table: [Key: WebRoute] = [:]
 
     init(_ config: Config, logins: Logins, feed: Feed, hub: Context) {
-        (self.hub, self.logins, self.feed) = (hub, logins, feed)
+        self.hub = hub
+        self.logins = logins
+        self.feed = feed
         hasKeypad = config.value("keypad", .flag, default: true)
         hub.onceAllDeclared { [self] in
             for route in hub.services.all(WebRoute.self) where !add(route) {

@@ -5,7 +5,10 @@ public final class Caller: Codable, Equatable, Sendable {
     public let name: String
     public let rights: Rights
 
-    public init(name: String, rights: Rights) { (self.name, self.rights) = (name, rights) }
+    public init(name: String, rights: Rights) {
+        self.name = name
+        self.rights = rights
+    }
 
     public static func == (a: Caller, b: Caller) -> Bool { a.name == b.name && a.rights == b.rights }
 }

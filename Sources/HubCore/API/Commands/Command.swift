@@ -17,7 +17,9 @@ public struct Command: Sendable {
     public var isAttended = false
 
     public init(_ name: String, data: [String: JSON] = [:], from origin: Origin) {
-        (self.name, self.data, self.origin) = (name, data, origin)
+        self.name = name
+        self.data = data
+        self.origin = origin
     }
 
     /// A member of its data, or `null`.

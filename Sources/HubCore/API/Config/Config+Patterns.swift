@@ -3,7 +3,8 @@ extension Config {
     /// A section with these members, to be read in place of this one.
     public func standIn(_ members: [(String, YAMLNode?)]) -> Config {
         var made = node.making(members: members)
-        (made.isSecret, isWhollyRead) = (node.isSecret, true)
+        made.isSecret = node.isSecret
+        isWhollyRead = true
         let section = Config(name: name, path: path, node: made, place: place, findings: findings, mark: mark)
         children.append(("read_as", [section], false))
         return section

@@ -23,9 +23,14 @@ public struct Action {
         letsIn: Bool = false, reaches outcome: String? = nil,
         adjust: ((inout Command, Entity) throws(Failure) -> Void)? = nil
     ) {
-        (self.name, self.summary, self.word, self.fields) = (name, summary, word, fields)
+        self.name = name
+        self.summary = summary
+        self.word = word
+        self.fields = fields
         self.outcome = outcome ?? ["turn_on": "on", "turn_off": "off"][name]
-        (self.trait, self.letsIn, self.adjust) = (trait, letsIn, adjust)
+        self.trait = trait
+        self.letsIn = letsIn
+        self.adjust = adjust
     }
 
     /// `turn_on`, `turn_off` and `toggle`, for a domain whose states are `on` and `off`.

@@ -40,8 +40,13 @@ public final class DomainDescriptor: Extension {
         self.restStates = restStates ?? states.filter { $0 == groupStates.rest || $0 == "idle" }
         self.groupStates = groupStates
         self.isAlwaysSetByScenes = isAlwaysSetByScenes
-        (self.name, self.summary, self.states, self.traits) = (name, summary, states, traits)
-        (self.actions, self.valueAction, self.problemEvent) = (actions, valueAction, problemEvent)
+        self.name = name
+        self.summary = summary
+        self.states = states
+        self.traits = traits
+        self.actions = actions
+        self.valueAction = valueAction
+        self.problemEvent = problemEvent
     }
 
     /// The action of this name.

@@ -62,5 +62,8 @@ public final class Device {
     /// The room that it is in.
     public var area: String?
 
-    public init(id: String, name: String) { (self.id, self.name) = (id, name) }
+    public init(id: String, name: String) {
+        self.id = id
+        self.name = name
+    }
 }

@@ -31,7 +31,10 @@ extension Entity {
 
         fileprivate init(old: Snapshot, new: Snapshot, isNews: Bool, stateBeforeStart: String?, isDeliberate: Bool) {
             self.isDeliberate = isDeliberate
-            (self.old, self.new, self.isNews, self.stateBeforeStart) = (old, new, isNews, stateBeforeStart)
+            self.old = old
+            self.new = new
+            self.isNews = isNews
+            self.stateBeforeStart = stateBeforeStart
         }
     }
 
@@ -70,7 +73,9 @@ final class EntityChanges {
 
     func noteChange(of entity: Entity, from old: Entity.Snapshot) {
         guard !isMuted else { return }
-        let (runtime, state, isEvent) = (entity.runtime, entity.state, entity.id.domain == .event)
+        let runtime = entity.runtime
+        let state = entity.state
+        let isEvent = entity.id.domain == .event
         let now = runtime.now.uptime
         times = (old.state == state ? times.changed : now, now)
         let new = entity.snapshot

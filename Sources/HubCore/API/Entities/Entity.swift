@@ -107,7 +107,9 @@ public final class Entity {
     private var cleanUps: [() -> Void] = []
 
     init(_ id: EntityID, domain: DomainDescriptor, runtime: Hub) {
-        (self.id, self.domain, self.runtime) = (id, domain, runtime)
+        self.id = id
+        self.domain = domain
+        self.runtime = runtime
         changes = EntityChanges(at: runtime.now.uptime)
     }
 
@@ -164,11 +166,21 @@ public final class Entity {
     public func onRemove(_ cleanUp: @escaping () -> Void) { cleanUps.append(cleanUp) }
 
     func arrive(uniqueID: String) {
-        (self.uniqueID, presence) = (uniqueID, .added)
+        self.uniqueID = uniqueID
+        presence = .added
         // The same object comes back if the configuration names it.
-        (title, device, ownArea, deviceClass, unit, range) = (nil, nil, nil, nil, nil, nil)
-        (traits, isEntrance, affectedDoor) = ([], true, nil)
-        (isHidden, isDiscovered, labels) = (false, false, [])
+        title = nil
+        device = nil
+        ownArea = nil
+        deviceClass = nil
+        unit = nil
+        range = nil
+        traits = []
+        isEntrance = true
+        affectedDoor = nil
+        isHidden = false
+        isDiscovered = false
+        labels = []
         (category, eventTypes) = (nil, ["pressed"])
         number = 0
         isSecretAttribute = nil
@@ -201,8 +213,12 @@ public final class Entity {
     func depart() {
         presence = .absent
         for cleanUp in exchange(&cleanUps, with: []) { cleanUp() }
-        (handler, ownActions, brokerLimit, onPretend) = (nil, nil, nil, nil)
-        (state, attributes) = ("unavailable", [:])
+        handler = nil
+        ownActions = nil
+        brokerLimit = nil
+        onPretend = nil
+        state = "unavailable"
+        attributes = [:]
         isSecret = false
     }
 

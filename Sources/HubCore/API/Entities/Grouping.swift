@@ -14,7 +14,10 @@ public struct Area {
     public var floor: String?
     public var labels: Set<String> = []
 
-    public init(id: String, name: String) { (self.id, self.name) = (id, name) }
+    public init(id: String, name: String) {
+        self.id = id
+        self.name = name
+    }
 
     /// The same for all spellings of one room's name, such as `living_room` and `Living Room`.
     static func key(of name: String) -> String { name.slug.flatMap { $0.isEmpty ? nil : $0 } ?? name.lowercased() }
@@ -43,7 +46,9 @@ extension Entities {
 
     /// The entities that a `group` lists under its attribute `entity_id`, with those of its groups. Any other stands for itself.
     public func expanding(_ entity: Entity) -> [Entity] {
-        var (found, waiting, seen) = ([Entity](), [entity], Set([entity.id]))
+        var found = [Entity]()
+        var waiting = [entity]
+        var seen = Set([entity.id])
         while let next = waiting.popLast() {
             guard next.id.domain == .group else {
                 found.append(next)

@@ -73,7 +73,8 @@ public struct LightColor: Codable, Equatable, Sendable {
         case .rgb: return values
         case .rgbw: return Self.scaled(values.prefix(3).map { $0 + values[3] }, like: values)
         case .rgbww:
-            let (cold, warm) = (values[3], values[4])
+            let cold = values[3]
+            let warm = values[4]
             let white = Self.glow(warmth: cold + warm == 0 ? 0.5 : warm / (cold + warm), within: whites)
             return Self.scaled(zip(values, white).map { $0 + $1 * max(cold, warm) / 255 }, like: values)
         }
@@ -154,7 +155,8 @@ extension LightColor {
     }
 
     private static func hs(_ rgb: [Double]) -> [Double] {
-        let (high, low) = (rgb.max() ?? 0, rgb.min() ?? 0)
+        let high = rgb.max() ?? 0
+        let low = rgb.min() ?? 0
         guard high > low, let top = rgb.firstIndex(of: high) else { return [0, 0] }
         let sixths = Double(2 * top) + (rgb[(top + 1) % 3] - rgb[(top + 2) % 3]) / (high - low)
         return [thousandths((sixths < 0 ? sixths + 6 : sixths) * 60), thousandths((high - low) / high * 100)]

@@ -11,7 +11,9 @@ public final class Backstop: Sendable {
 
     /// `delay` counts from when the pulse's first message is sent.
     public init(_ topic: String, _ payload: String, after delay: Duration) {
-        (self.topic, self.payload, self.delay) = (topic, payload, delay)
+        self.topic = topic
+        self.payload = payload
+        self.delay = delay
     }
 
     /// The loop has ended the pulse itself.

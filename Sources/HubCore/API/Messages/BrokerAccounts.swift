@@ -50,8 +50,11 @@ public struct BrokerRole: Extension {
         _ name: String, isPersonal: Bool = false, isDashboard: Bool = false, hasOwnTopics: Bool = false,
         advice: String = ""
     ) {
-        (self.name, self.isPersonal, self.isDashboard) = (name, isPersonal, isDashboard)
-        (self.hasOwnTopics, self.advice) = (hasOwnTopics, advice)
+        self.name = name
+        self.isPersonal = isPersonal
+        self.isDashboard = isDashboard
+        self.hasOwnTopics = hasOwnTopics
+        self.advice = advice
     }
 }
 
@@ -66,6 +69,8 @@ public struct BridgeShare: Extension {
     ///   - isUsual: It crosses if that key is left out.
     ///   - isKept: The outside broker keeps its messages while the line is down. Never right for commands.
     public init(_ name: String, isUsual: Bool = false, isKept: Bool = false) {
-        (self.name, self.isUsual, self.isKept) = (name, isUsual, isKept)
+        self.name = name
+        self.isUsual = isUsual
+        self.isKept = isKept
     }
 }

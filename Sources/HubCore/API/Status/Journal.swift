@@ -49,6 +49,8 @@ public struct JournalFilter: Extension {
     let summary: String
 
     public init(_ name: String, domain: EntityID.Domain, summary: String) {
-        (self.name, self.domain, self.summary) = (name, domain, summary)
+        self.name = name
+        self.domain = domain
+        self.summary = summary
     }
 }

@@ -13,7 +13,8 @@ extension Date {
     public var rfc3339: String {
         let milliseconds = Int((boundedSeconds * 1000).rounded())
         let fraction = (milliseconds % 1000 + 1000) % 1000
-        var (seconds, fields) = ((milliseconds - fraction) / 1000, tm())
+        var seconds = (milliseconds - fraction) / 1000
+        var fields = tm()
         gmtime_r(&seconds, &fields)
         return "\(fields.formatted("%FT%T")).\(String(1000 + fraction).dropFirst())Z"
     }
@@ -32,7 +33,8 @@ extension Date {
             let offset = zone[0] == UInt8(ascii: "Z") && zone[1] != 0 ? zone + 1 : zone
             return strptime(offset, "%z", &fields)?.pointee == 0 ? fraction : nil
         }
-        let (offset, day) = (fields.tm_gmtoff, fields.tm_mday)
+        let offset = fields.tm_gmtoff
+        let day = fields.tm_mday
         let seconds = timegm(&fields)
         // timegm turns 30 February into 2 March.
         guard let fraction, fields.tm_mday == day, seconds >= 0 else { return nil }
@@ -53,21 +55,24 @@ public enum LocalTime {
 
     /// The day of the week, from 0 for Sunday, and the minute of that day.
     public static func weekTime(_ date: Date) -> (weekday: Int, minute: Int) {
-        var (seconds, fields) = (date.wholeSeconds, tm())
+        var seconds = date.wholeSeconds
+        var fields = tm()
         localtime_r(&seconds, &fields)
         return (Int(fields.tm_wday), Int(fields.tm_hour * 60 + fields.tm_min))
     }
 
     /// Seconds east of UTC, at so many seconds since 1970.
     public static func offset(at instant: Int) -> Int {
-        var (seconds, fields) = (instant, tm())
+        var seconds = instant
+        var fields = tm()
         localtime_r(&seconds, &fields)
         return fields.tm_gmtoff
     }
 
     /// The offset when the wall clock shows `wall`. For a time that is skipped or comes twice it is the earlier one.
     public static func offset(atWall wall: Int) -> Int {
-        let (before, after) = (offset(at: wall - 86400), offset(at: wall + 86400))
+        let before = offset(at: wall - 86400)
+        let after = offset(at: wall + 86400)
         return offset(at: wall - before) != before && offset(at: wall - after) == after ? after : before
     }
 
@@ -89,7 +94,8 @@ public enum LocalTime {
 
     /// Formats with the codes of `strftime`.
     public static func text(_ date: Date, format: String = "%F %T") -> String {
-        var (seconds, fields) = (date.wholeSeconds, tm())
+        var seconds = date.wholeSeconds
+        var fields = tm()
         localtime_r(&seconds, &fields)
         return fields.formatted(format)
     }

@@ -8,7 +8,9 @@ public struct NetworkAddress: Sendable, CustomStringConvertible {
     public internal(set) var usesTLS = false
 
     public init(host: String, port: Int, usesTLS: Bool = false) {
-        (self.host, self.port, self.usesTLS) = (host, port, usesTLS)
+        self.host = host
+        self.port = port
+        self.usesTLS = usesTLS
     }
 
     public var description: String { host.contains(":") ? "[\(host)]:\(port)" : "\(host):\(port)" }

@@ -31,9 +31,8 @@ public enum OS {
         }
         defer { freeaddrinfo(found) }
         let milliseconds = Int(patience / .milliseconds(1))
-        var (timeout, abort) = (
-            timeval(tv_sec: milliseconds / 1000, tv_usec: milliseconds % 1000 * 1000), linger(l_onoff: 1, l_linger: 0)
-        )
+        var timeout = timeval(tv_sec: milliseconds / 1000, tv_usec: milliseconds % 1000 * 1000)
+        var abort = linger(l_onoff: 1, l_linger: 0)
         var cause = ""
         for address in sequence(first: found.pointee, next: { $0.ai_next?.pointee }) {
             let descriptor = socket(address.ai_family, streamSocket, 0)

@@ -11,7 +11,8 @@ final class BrokerLog {
     private var refusal: (sentence: String, time: Duration)?
 
     init(hub: Hub, isOnNetwork: Bool) {
-        (self.hub, self.isOnNetwork) = (hub, isOnNetwork)
+        self.hub = hub
+        self.isOnNetwork = isOnNetwork
         hub.checks.append(
             Check(subject: "broker's clients", needsBroker: true) { [self, unowned hub] in
                 if let refusal, hub.now.uptime < refusal.time + Self.remembered { throw Failure(refusal.sentence) }

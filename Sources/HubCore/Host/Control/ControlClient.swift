@@ -42,7 +42,8 @@ extension Reply {
 
 /// Sends one request to the hub that uses the data folder. Throws a `Reply` if it refuses.
 func askHub(in folder: String, _ arguments: Arguments) throws(Reply) -> (reply: JSON, display: String?) {
-    let (place, connection) = (open(workFolder(of: folder), O_DIRECTORY | O_CLOEXEC), socket(AF_UNIX, streamSocket, 0))
+    let place = open(workFolder(of: folder), O_DIRECTORY | O_CLOEXEC)
+    let connection = socket(AF_UNIX, streamSocket, 0)
     defer { for descriptor in [place, connection] { close(descriptor) } }
     guard place >= 0, ControlSocket.withAddress(in: place, { connect(connection, $0, $1) }) else {
         throw errno == EACCES
@@ -69,7 +70,8 @@ private func workFolder(of folder: String) -> String {
     let standIn = DataFolder.standIn(for: folder)
     let descriptor = open(standIn, O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW)
     defer { close(descriptor) }
-    var (own, data) = (stat(), stat())
+    var own = stat()
+    var data = stat()
     guard fstat(descriptor, &own) == 0, stat(folder, &data) == 0, [0, data.st_uid].contains(own.st_uid) else {
         return folder
     }

@@ -119,7 +119,8 @@ final class BrokerLink: Uplink {
     private func lose(_ failure: Failure) {
         guard general != nil else { return }
         for line in lines { line.abandon() }
-        (general, urgent) = (nil, nil)
+        general = nil
+        urgent = nil
         hub.log.write("Lost the broker at \(address): \(failure). Its devices are offline until it is back.")
         hub.brokerDisconnected()
         tryAgain(after: nil)

@@ -288,7 +288,9 @@ private func onMessage(
     message.correlation = correlation.map { Array(UnsafeRawBufferPointer(start: $0, count: Int(length))) }
     free(correlation)
 
-    var (identifiers, identifier, rest) = ([Int](), UInt32(0), properties)
+    var identifiers = [Int]()
+    var identifier = UInt32(0)
+    var rest = properties
     while let found = mosquitto_property_read_varint(
         rest, MQTT_PROP_SUBSCRIPTION_IDENTIFIER.id, &identifier, !identifiers.isEmpty)
     {

@@ -29,7 +29,9 @@ final class Line {
         _ connection: Connection, loop: EventLoop, patience: Duration, mayRead: @escaping () -> Bool = { true },
         onNews: @escaping (Connection.News) -> Void, onLoss: @escaping (Failure) -> Void
     ) {
-        (self.connection, self.loop, self.onLoss) = (connection, loop, onLoss)
+        self.connection = connection
+        self.loop = loop
+        self.onLoss = onLoss
         socket = connection.socket
         self.patience = patience
         watchdog = loop.timer()
@@ -62,7 +64,8 @@ final class Line {
     }
 
     private func exchangeData(reading: Bool, _ onNews: (Connection.News) -> Void) {
-        (hasMovedSinceWatch, silentBeats) = (true, 0)
+        hasMovedSinceWatch = true
+        silentBeats = 0
         do {
             for news in try connection.exchangeData(reading: reading) where isOpen { onNews(news) }
         } catch {
@@ -74,7 +77,8 @@ final class Line {
     /// In a flood a confirmation comes late, behind the rest, so any sign of life will do.
     private func watchConfirmations() {
         guard !isWatching, connection.awaitsConfirmation else { return }
-        (isWatching, hasMovedSinceWatch) = (true, false)
+        isWatching = true
+        hasMovedSinceWatch = false
         watchdog.start(after: patience / 2) { [self] in
             isWatching = false
             if hasMovedSinceWatch { watchConfirmations() } else { onLoss(Failure("it stopped confirming messages")) }

@@ -37,7 +37,8 @@ enum Backup {
         guard !Replacement.isUnderWay(in: settings.dataFolder) else {
             throw Failure("A restore was cut short. Start the hub, which finishes it.")
         }
-        let (source, draft) = ("\(settings.dataFolder)/\(DataFolder.databaseName)", "\(file).unfinished")
+        let source = "\(settings.dataFolder)/\(DataFolder.databaseName)"
+        let draft = "\(file).unfinished"
         guard access(source, R_OK) == 0 else { throw Failure("Cannot read \(source): \(OS.lastError).") }
         guard access(file, F_OK) != 0 else { throw Failure("\(file) is there already. Choose another name.") }
         defer { unlink(draft) }
@@ -66,7 +67,8 @@ enum Backup {
             throw Failure("Nothing was replaced. \(error)")
         }
         try Replacement.finish(in: folder, for: setup)
-        let (draft, keyFile) = ("\(folder.database).unfinished", setup.settings.keyFile)
+        let draft = "\(folder.database).unfinished"
+        let keyFile = setup.settings.keyFile
         let files: [DataFile] = setup.plugins.extensions()
         defer {
             for path in Replacement.places(in: folder, for: setup)

@@ -22,7 +22,8 @@ struct Replacement: Codable {
     static func begin(with places: [String], in folder: DataFolder, for setup: Setup) throws {
         var owner = stat()
         fstat(folder.descriptor, &owner)
-        let (plan, names) = ("\(folder.path)/\(planName)", places.map { URL(filePath: $0).lastPathComponent })
+        let plan = "\(folder.path)/\(planName)"
+        let names = places.map { URL(filePath: $0).lastPathComponent }
         try JSON.encode(Replacement(names: names, time: Date())).write(
             toFile: "\(plan).unfinished", atomically: true, encoding: .utf8)
         for draft in (places + [plan]).map({ "\($0).unfinished" }) {

@@ -41,7 +41,8 @@ final class Store {
 
     /// The values whose keys lie in a range.
     func read<Value: Decodable>(from first: String, before end: String) -> [String: Value] {
-        var (values, current) = ([String: Value](), first)
+        var values = [String: Value]()
+        var current = first
         do {
             for row in try database.query("SELECT key, value FROM state WHERE key >= ? AND key < ?", first, end) {
                 current = row[0]
@@ -72,7 +73,8 @@ final class Store {
     /// After a failure the changes are kept, and tried again with the next one.
     func commit() throws(Failure) {
         guard needsCommit else { return }
-        (needsCommit, needsCommitSoon) = (false, false)
+        needsCommit = false
+        needsCommitSoon = false
         do {
             try database.transaction { () throws(Failure) in
                 for (key, value) in changes {

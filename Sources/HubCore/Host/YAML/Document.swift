@@ -16,7 +16,10 @@ package struct Document {
 
     /// One that was put together in memory. Its side files lie beside the file that `root` names.
     package init(root: YAMLNode) {
-        (self.root, faults, quoteNotes, sideFiles) = (root, [], [], SideFiles(beside: root.place))
+        self.root = root
+        faults = []
+        quoteNotes = []
+        sideFiles = SideFiles(beside: root.place)
     }
 
     package init(path: String, text: String?, dialect: Loader.Dialect = .configuration) throws {

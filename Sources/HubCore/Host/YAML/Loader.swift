@@ -35,7 +35,10 @@ package final class Loader {
     private var includedBytes = 0
     private var hints = HintAllowance()
 
-    init(secretsPath: String, dialect: Dialect) { (self.secretsPath, self.dialect) = (secretsPath, dialect) }
+    init(secretsPath: String, dialect: Dialect) {
+        self.secretsPath = secretsPath
+        self.dialect = dialect
+    }
 
     func load(_ content: [UInt8], file: String, key: String, depth: Int) throws(ConfigFault) -> YAMLNode {
         let events = YAMLEvents(file: file, content: content)
@@ -129,7 +132,8 @@ package final class Loader {
     }
 
     private func entries(_ events: YAMLEvents, key parent: String, depth: Int) throws(ConfigFault) -> [YAMLNode.Entry] {
-        var (entries, merged) = ([YAMLNode.Entry](), [YAMLNode.Entry]())
+        var entries = [YAMLNode.Entry]()
+        var merged = [YAMLNode.Entry]()
         var lines: [String: Int] = [:]
         while let event = try events.nextInCollection() {
             guard case .scalar(let name, let isPlain) = event.kind else {
@@ -197,7 +201,8 @@ package final class Loader {
                 place, key, "cannot read the folder \(folder.abridged(to: 300))", "Create it, or correct the path")
         }
         try count(bytes: 100 * (found?.count ?? 0), at: place, key: key)
-        var (items, entries) = ([YAMLNode](), [YAMLNode.Entry]())
+        var items = [YAMLNode]()
+        var entries = [YAMLNode.Entry]()
         for path in (found ?? []).sorted() {
             let levels = path.topicLevels
             guard let name = levels.last, name.hasSuffix(".yaml"), name != "secrets.yaml",
@@ -266,7 +271,8 @@ package final class Loader {
             else { continue }
             let own = "\(folder.topicLevels.dropFirst(top).joined(separator: "_"))_\(name)"
             secrets = value.making(members: (secrets?.entries ?? []).map { ($0.key, $0.value) } + [(own, value)])
-            (value.reference, value.isSecret) = (.secret(own), true)
+            value.reference = .secret(own)
+            value.isSecret = true
             return value
         }
         return nil

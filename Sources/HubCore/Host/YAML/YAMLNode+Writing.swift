@@ -3,7 +3,8 @@ import CYaml
 extension YAMLNode {
     /// As a file. A secret is written as its name.
     package var written: String {
-        var (document, emitter) = (yaml_document_t(), yaml_emitter_t())
+        var document = yaml_document_t()
+        var emitter = yaml_emitter_t()
         var output: [UInt8] = []
         yaml_document_initialize(&document, nil, nil, nil, 1, 1)
         _ = add(to: &document)
@@ -46,7 +47,8 @@ extension YAMLNode {
         case (nil, .map(let entries)):
             let map = yaml_document_add_mapping(&document, nil, YAML_BLOCK_MAPPING_STYLE)
             for entry in entries {
-                let (key, value) = (scalar(entry.key), entry.value.add(to: &document))
+                let key = scalar(entry.key)
+                let value = entry.value.add(to: &document)
                 yaml_document_append_mapping_pair(&document, map, key, value)
             }
             return map

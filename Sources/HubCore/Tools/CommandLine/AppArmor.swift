@@ -9,7 +9,8 @@ enum AppArmor {
     ///
     /// Only root may list the loaded profiles, so this starts the program for its help text, and looks at that process.
     static func label(of program: String) -> String {
-        let (folder, nowhere) = (open("/", O_DIRECTORY | O_CLOEXEC), open("/dev/null", O_WRONLY | O_CLOEXEC))
+        let folder = open("/", O_DIRECTORY | O_CLOEXEC)
+        let nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC)
         let arguments = [strdup(program), strdup("-h"), nil]
         let child = hubd_spawn_dependent(arguments, folder, nowhere, nowhere)
         for argument in arguments { free(argument) }

@@ -16,12 +16,14 @@ extension Subcommand {
             ]
         ) { call in
             var arguments = call.arguments
-            let (wantsCSV, wantsJSON) = (arguments.has("--csv"), arguments.has("--json"))
+            let wantsCSV = arguments.has("--csv")
+            let wantsJSON = arguments.has("--json")
             if wantsCSV, wantsJSON { throw UsageError("Choose --csv or --json.") }
             let folder = try call.dataFolder()
             // The first page comes at once even when following, so that a mistake or an empty journal shows.
             let follow = arguments.values.removeValue(forKey: "--follow")
-            var (count, types) = (0, [String]())
+            var count = 0
+            var types = [String]()
             try call.reportingRefusals {
                 while true {
                     let page = try askHub(in: folder, arguments).reply

@@ -29,7 +29,8 @@ final class Replay {
         let room = Limit.timelineLineBytes + 2
         let buffer = UnsafeMutablePointer<CChar>.allocate(capacity: room)
         defer { buffer.deallocate() }
-        var (faults, number) = ([String](), 0)
+        var faults = [String]()
+        var number = 0
         while faults.count < Self.mostBadLines, fgets(buffer, Int32(room), file) != nil {
             number += 1
             let bytes = Array(UnsafeRawBufferPointer(start: buffer, count: strlen(buffer)))

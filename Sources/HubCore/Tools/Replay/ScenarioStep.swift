@@ -64,9 +64,9 @@ struct ScenarioStep {
     }
 
     private static func message(_ config: Config, isWanted: Bool) -> Expectation {
-        let (filter, payload, part) = (
-            config.value("topic", .text), config.raw("payload")?.payload, config.optional("contains", .text)
-        )
+        let filter = config.value("topic", .text)
+        let payload = config.raw("payload")?.payload
+        let part = config.optional("contains", .text)
         let wanted =
             "message on \(filter)\(payload.map { " saying \($0)" } ?? "")\(part.map { " containing \($0)" } ?? "")"
         return { _, sent in

@@ -44,7 +44,8 @@ package struct TimelineLine {
         guard let topic = line["topic"].string, !topic.isEmpty else {
             throw Failure("it needs a \"topic\" or a \"hub\"")
         }
-        let (payload, retain) = (line["payload"], line["retain"])
+        let payload = line["payload"]
+        let retain = line["retain"]
         guard retain == .null || retain.bool != nil || retain.number == 0 || retain.number == 1 else {
             throw Failure("\"retain\" must be 0 or 1")
         }

@@ -16,9 +16,8 @@ public struct EchoSounder: Sendable {
     public init(_ config: Config, hub: Context) {
         config.require("trigger", example: "{line: GPIO23}")
         config.require("echo", example: "{line: GPIO24}")
-        (trigger, echo) = (
-            GPIOAddress(config.section("trigger"), hub: hub), GPIOAddress(config.section("echo"), hub: hub)
-        )
+        trigger = GPIOAddress(config.section("trigger"), hub: hub)
+        echo = GPIOAddress(config.section("echo"), hub: hub)
         for (key, address) in [("trigger", trigger), ("echo", echo)] {
             hub.status.addCheck("\(config.path).\(key)", needsBroker: false, address.finding)
         }

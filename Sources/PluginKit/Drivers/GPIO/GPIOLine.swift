@@ -115,7 +115,8 @@ private final class GPIOChip: CustomStringConvertible {
 
     private init(path: String) throws(Failure) {
         guard let handle = gpiod_chip_open(path) else {
-            let (cause, isDenied) = (OS.lastError, errno == EACCES)
+            let cause = OS.lastError
+            let isDenied = errno == EACCES
             var file = stat()
             let group =
                 stat(path, &file) == 0 && file.st_gid != 0
@@ -168,7 +169,9 @@ final class GPIOLine: @unchecked Sendable {
             throw errno == EBUSY
                 ? chip.busy(offset) : Failure("cannot request line \(offset) of \(chip): \(OS.lastError)")
         }
-        (self.chip, self.offset, self.handle) = (chip, offset, handle)
+        self.chip = chip
+        self.offset = offset
+        self.handle = handle
     }
 
     deinit { hubd_line_release(handle) }
@@ -181,7 +184,8 @@ final class GPIOLine: @unchecked Sendable {
 
     /// Blocks. The time is the kernel's.
     func nextEdge(withinMilliseconds patience: Int32) throws(Failure) -> (isRising: Bool, time: Duration)? {
-        var (waiting, edge) = (pollfd(fd: descriptor, events: Int16(POLLIN), revents: 0), hubd_edge())
+        var waiting = pollfd(fd: descriptor, events: Int16(POLLIN), revents: 0)
+        var edge = hubd_edge()
         guard poll(&waiting, 1, patience) == 1 else { return nil }
         try check(hubd_line_take_edge(handle, &edge))
         return (edge.is_rising, .nanoseconds(edge.nanoseconds))

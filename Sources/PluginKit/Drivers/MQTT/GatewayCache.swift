@@ -69,7 +69,8 @@ final class GatewayCache {
 
     /// Nil if the reading only repeats what may be out of date.
     func judge(_ reading: Reading, isRetained: Bool, lastSeen: JSON) -> Reading? {
-        let (before, isClosed) = (memory.value, reading == .closed)
+        let before = memory.value
+        let isClosed = reading == .closed
         let isFromCache = exchange(&gap, with: nil).map { endedAt, sawItsEnd in
             if isRetained { return true }
             // The gateway may round its times down to a whole second.

@@ -20,9 +20,8 @@ struct InputDialect {
 
     static func plain(_ config: Config) -> InputDialect {
         let topic = config.value("topic", .topic)
-        let (closed, open) = (
-            config.value("closed", .text, default: "closed"), config.value("open", .text, default: "open")
-        )
+        let closed = config.value("closed", .text, default: "closed")
+        let open = config.value("open", .text, default: "open")
         let readings = Dictionary([(closed.lowercased(), Reading.closed), (open.lowercased(), .open)]) { $1 }
         if readings.count == 1 { config.fault("open", "it is the same as closed", fix: "Give each its own payload") }
         let availability = config.optional("availability", .topic).map { [$0] } ?? []
@@ -37,7 +36,8 @@ struct InputDialect {
     static func shelly(_ config: Config) -> InputDialect {
         let shelly = Shelly(config, asker: "hubd-input")
         let component = "input:\(shelly.channel)"
-        let (events, status) = ("\(shelly.topic)/events/rpc", "\(shelly.topic)/status/\(component)")
+        let events = "\(shelly.topic)/events/rpc"
+        let status = "\(shelly.topic)/status/\(component)"
         return InputDialect(
             availability: .init([shelly.online]), topics: [events, status, shelly.answers],
             question: shelly.call("Input.GetStatus", [:])

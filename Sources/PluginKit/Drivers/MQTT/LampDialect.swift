@@ -123,8 +123,10 @@ struct LampDialect {
             }
             return shelly.call("\(component).Set", members)
         }
-        let (asker, name) = (shelly.asking(as: "hubd-light"), "\(component.lowercased()):\(shelly.channel)")
-        let (events, status) = ("\(shelly.topic)/events/rpc", "\(shelly.topic)/status/\(name)")
+        let asker = shelly.asking(as: "hubd-light")
+        let name = "\(component.lowercased()):\(shelly.channel)"
+        let events = "\(shelly.topic)/events/rpc"
+        let status = "\(shelly.topic)/status/\(name)"
         let lamp = LampDialect(
             abilities: abilities, order: order, topics: [events, status, asker.answers],
             question: asker.call("\(component).GetStatus", [:])

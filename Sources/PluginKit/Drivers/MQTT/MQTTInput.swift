@@ -35,7 +35,8 @@ final class MQTTInput: Witness {
     }
 
     init(_ dialect: InputDialect, config: Config, part: String = "", hub: Context) {
-        (self.dialect, self.hub) = (dialect, hub)
+        self.dialect = dialect
+        self.hub = hub
         availability = Availability(dialect.availability, hub: hub)
         (dialect.availability.topics + dialect.topics).forEach(hub.claims.prioritize)
         if let question = dialect.question { hub.claims.prioritize(topic: question.topic) }
@@ -75,7 +76,8 @@ final class MQTTInput: Witness {
         guard availability.isOnline || !message.isRetained else { return }
         // A gateway that repeats its cache is not the device speaking.
         let isFirstHand = !message.isRetained && dialect.cache?.wasFirstHand != false
-        (latest, latestAt) = (new, hub.now.uptime)
+        latest = new
+        latestAt = hub.now.uptime
         source = message.isRetained ? .brokersStore : availability.isOnline ? .device : .deviceSaidToBeOffline
         // A device that reports is there, even if its `offline` was never taken back.
         if new.isDefinite { availability.noteSignOfLife() }

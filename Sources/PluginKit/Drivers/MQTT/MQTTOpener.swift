@@ -118,7 +118,8 @@ final class MQTTOpener: SensingOpener {
 
     /// A board with no beam wired never says a word about one, and a board with one says nothing while it sleeps.
     private func followBeam(on topic: String, _ config: Config) {
-        let (setting, hasReported) = (config.optional("beam", .flag), hub.stored("has_beam", default: false))
+        let setting = config.optional("beam", .flag)
+        let hasReported = hub.stored("has_beam", default: false)
         var hasBeam: Bool { setting ?? hasReported.value }
         var dialect = InputDialect(availability: opener.availability, topics: [topic]) { message in
             hasReported.value = true

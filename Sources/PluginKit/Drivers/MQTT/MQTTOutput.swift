@@ -68,11 +68,14 @@ final class MQTTOutput: Lamp {
     }
 
     init(_ dialect: OutputDialect, config: Config, role: OutputRole, hub: Context) {
-        (self.dialect, self.hub, self.config) = (dialect, hub, config)
+        self.dialect = dialect
+        self.hub = hub
+        self.config = config
         confirmations = Confirmations(hub: hub)
         availability = Availability(dialect.availability, hub: hub)
         users = hub.services.shared("users of \(dialect.on)") { _ in Users() }
-        (release, retry) = (hub.timer(), hub.timer())
+        release = hub.timer()
+        retry = hub.timer()
         hub.onBrokerChange { [self] in
             if !hub.isBrokerConnected { (isAwaitingBroker, queued, delivery) = (false, nil, nil) }
         }
@@ -87,7 +90,8 @@ final class MQTTOutput: Lamp {
             if word.isLive, availability.isOnline { repeatState() }
         }
         hub.onStop { [self] in
-            (isStopping, isPulsing) = (true, false)
+            isStopping = true
+            isPulsing = false
             if !isOn { repeatState() }
         }
         if !role.isLight, let off = dialect.off {

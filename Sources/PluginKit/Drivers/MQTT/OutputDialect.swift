@@ -33,7 +33,8 @@ struct OutputDialect {
 
     static func plain(_ config: Config, role: OutputRole) -> OutputDialect {
         let topic = config.value("topic", .topic)
-        let (on, off) = (config.value("on", .text, default: "ON"), config.value("off", .text, default: "OFF"))
+        let on = config.value("on", .text, default: "ON")
+        let off = config.value("off", .text, default: "OFF")
         let availability = config.optional("availability", .topic).map { [$0] } ?? []
         if role.isRelay, config.value("momentary", .flag, default: false) {
             if config.has("off") { config.fault("off", "a momentary device is never sent this", fix: "Remove it") }

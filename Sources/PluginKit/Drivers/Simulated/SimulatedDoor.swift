@@ -20,7 +20,8 @@ final class SimulatedDoor {
         arrival = hub.timer()
         height = hub.stored("simulated_height", default: 0)
         obstacle = hub.declare(.switch, "\(wiring.door)_obstacle")
-        (obstacle.category, obstacle.affectedDoor) = ("config", EntityID(.cover, wiring.door))
+        obstacle.category = "config"
+        obstacle.affectedDoor = EntityID(.cover, wiring.door)
         obstacle.state = "off"
         obstacle.onAction { [unowned self] command in
             obstacle.state = command.name == "turn_on" ? "on" : "off"

@@ -95,9 +95,9 @@ struct QuadRelay {
     }
 
     private mutating func take(packet: [UInt8]) throws(Failure) {
-        let (sender, function, payload) = (
-            packet[..<4].reversed().reduce(0) { $0 << 8 | UInt32($1) }, packet[5], Array(packet[8...])
-        )
+        let sender = packet[..<4].reversed().reduce(0) { $0 << 8 | UInt32($1) }
+        let function = packet[5]
+        let payload = Array(packet[8...])
         let identifier = payload.count >= 25 ? UInt16(payload[23]) | UInt16(payload[24]) << 8 : 0
         if function == Function.enumerated, packet[6] >> 4 == 0, payload.count == 26 {
             // A bricklet that has restarted has its relays off, whatever it was told.
@@ -139,7 +139,8 @@ struct QuadRelay {
         guard digits.count == text.count, digits.count <= 11,
             let value = UInt64(exactly: digits.reduce(UInt128(0)) { $0 * 58 + UInt128($1) })
         else { return nil }
-        let (low, high) = (UInt32(truncatingIfNeeded: value), UInt32(value >> 32))
+        let low = UInt32(truncatingIfNeeded: value)
+        let high = UInt32(value >> 32)
         let folded =
             low & 0xFFF | (low & 0x0F00_0000) >> 12 | (high & 0x3F) << 16 | (high & 0xF0000) << 6 | (high & 0x3F00_0000)
             << 2

@@ -60,12 +60,10 @@ final class TinkerforgeOutput: Output {
         self.hub = hub
         health = DeviceHealth(config.path, hub: hub)
         timer = hub.timer()
-        let (host, port) = (
-            config.value("host", .line, default: "localhost"), config.value("port", .integer(1...65535), default: 4223)
-        )
-        let (uid, channel) = (
-            config.value("uid", Self.uid), UInt8(config.value("channel", .integer(0...3), default: 0))
-        )
+        let host = config.value("host", .line, default: "localhost")
+        let port = config.value("port", .integer(1...65535), default: 4223)
+        let uid = config.value("uid", Self.uid)
+        let channel = UInt8(config.value("channel", .integer(0...3), default: 0))
         let secret = config.optional("secret", .line.secret)
         let number = QuadRelay.uid(from: uid) ?? 0
         if number != 0 { config.claim("channel \(channel) of the bricklet \(uid)") }

@@ -32,7 +32,8 @@ extension Library {
                 }.map(\.item))
         },
         "batch": Function("value linecount") { call in
-            let (items, size) = (try call.items(), min(max(try call.int("linecount") ?? 1, 1), TemplateLimit.steps))
+            let items = try call.items()
+            let size = min(max(try call.int("linecount") ?? 1, 1), TemplateLimit.steps)
             return .list(stride(from: 0, to: items.count, by: size).map { .list(Array(items[$0...].prefix(size))) })
         },
         "attr": Function("value name") { try $0.rendering.member($0.required("name"), of: $0.value) },
@@ -67,7 +68,8 @@ extension Library {
         "find": Function("self item") { .int(try $0.places().first ?? -1) },
         "count": Function("self item") { .int(try $0.places().count) },
         "rsplit": Function("self sep maxsplit") { call in
-            let (separator, most) = (call["sep"]?.string, try call.int("maxsplit") ?? -1)
+            let separator = call["sep"]?.string
+            let most = try call.int("maxsplit") ?? -1
             let parts =
                 try separator.map { try call.string("self").pieces(between: $0) }
                 ?? call.string("self").split(whereSeparator: \.isWhitespace).map(String.init)

@@ -37,7 +37,9 @@ extension Library {
     /// Functions only.
     static let makers: [String: Function] = [
         "range": Function("start stop step") { call in
-            let (first, second, step) = (try call.int("start") ?? 0, try call.int("stop"), try call.int("step") ?? 1)
+            let first = try call.int("start") ?? 0
+            let second = try call.int("stop")
+            let step = try call.int("step") ?? 1
             guard step != 0 else { throw Failure("a range has the step 0") }
             let numbers = stride(from: second == nil ? 0 : first, to: second ?? first, by: step)
             return .list(numbers.prefix(TemplateLimit.steps).map(Value.int))

@@ -13,7 +13,9 @@ private struct FormatWork {
 
 /// Python's `"%.1f" % value`.
 func percentFormatted(_ format: String, _ values: [Value]) throws -> String {
-    var (rest, values, result) = (format[...], values[...], "")
+    var rest = format[...]
+    var values = values[...]
+    var result = ""
     var work = FormatWork()
     while let mark = rest.firstIndex(of: "%") {
         result += rest[..<mark]
@@ -35,7 +37,9 @@ func percentFormatted(_ format: String, _ values: [Value]) throws -> String {
 
 /// Python's `"{:.1f}".format(value)`.
 func braceFormatted(_ call: Call) throws -> String {
-    var (rest, next, result) = (try call.string("self")[...], 0, "")
+    var rest = try call.string("self")[...]
+    var next = 0
+    var result = ""
     var work = FormatWork()
     while let letter = rest.popFirst() {
         guard letter == "{", rest.first != "{" else {

@@ -96,7 +96,8 @@ extension Call {
     /// Kilometres between two points, or from home to one. A point is two numbers, a zone, or an entity with coordinates.
     fileprivate func distance() throws -> Value {
         let places = rendering.world.places
-        var (rest, points) = (positional[...], [Place]())
+        var rest = positional[...]
+        var points = [Place]()
         while let first = rest.popFirst() {
             let state = if case .state(let entity) = first { entity } else { try rendering.state(of: first.text) }
             let numbers =

@@ -49,7 +49,10 @@ struct Call {
     fileprivate init(
         _ parameters: [String], positional: [Value], named: [(key: String, value: Value)], rendering: Rendering
     ) {
-        (self.parameters, self.positional, self.named, self.rendering) = (parameters, positional, named, rendering)
+        self.parameters = parameters
+        self.positional = positional
+        self.named = named
+        self.rendering = rendering
     }
 
     /// The first argument.

@@ -58,7 +58,8 @@ extension Library {
                 let found = try call.items().map(call.attribute(of:))
                 return .list(found.map { $0.isUndefined ? call["default"] ?? $0 : $0 })
             }
-            let (function, rest) = (try filter.named(call.positional[1].text), call.positional.dropFirst(2))
+            let function = try filter.named(call.positional[1].text)
+            let rest = call.positional.dropFirst(2)
             return .list(try call.items().map { try function([$0] + rest, named: call.named, in: call.rendering) })
         }.naming(filter, at: 1),
         "select": selecting(true, byAttribute: false), "reject": selecting(false, byAttribute: false),

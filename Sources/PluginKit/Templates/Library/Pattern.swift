@@ -13,7 +13,8 @@ final class Pattern {
         }
 
         func expand(_ replacement: String) throws -> String {
-            var (rest, result) = (replacement[...], "")
+            var rest = replacement[...]
+            var result = ""
             while let letter = rest.popFirst(), result.utf8.count <= TemplateLimit.textBytes {
                 guard letter == "\\", let escape = rest.popFirst() else {
                     result.append(letter)
@@ -45,7 +46,8 @@ final class Pattern {
             || source.pieces(between: "(?").dropFirst().contains { $0.prefix(while: \.isLetter).contains("i") }
         stepsToCompile = self.source.count + (mayIgnoreCase ? Self.stepsToFoldCase(of: source) : 0)
         guard stepsToCompile <= TemplateLimit.steps else { throw Self.tooSlow }
-        var (error, offset) = (Int32(0), 0)
+        var error = Int32(0)
+        var offset = 0
         let options =
             PCRE2_UTF | PCRE2_UCP | PCRE2_NEVER_BACKSLASH_C | PCRE2_AUTO_CALLOUT | (ignoringCase ? PCRE2_CASELESS : 0)
         guard let code = pcre2_compile_8(source, source.utf8.count, options, &error, &offset, nil) else {
@@ -58,14 +60,16 @@ final class Pattern {
     deinit { pcre2_code_free_8(code) }
 
     func matches(in text: String, most: Int, for rendering: Rendering) throws -> [Match] {
-        let (data, context) = (pcre2_match_data_create_from_pattern_8(code, nil), pcre2_match_context_create_8(nil))
+        let data = pcre2_match_data_create_from_pattern_8(code, nil)
+        let context = pcre2_match_context_create_8(nil)
         defer {
             pcre2_match_data_free_8(data)
             pcre2_match_context_free_8(context)
         }
         guard text.utf8.count <= Self.longestText else { throw Failure("a text of over 8 KiB is too long to search") }
         try rendering.spend(stepsToCompile + info(PCRE2_INFO_SIZE, as: Int.self) / 64)
-        let (bytes, count) = (Array(text.utf8) + [0], Int(pcre2_get_ovector_count_8(data)))
+        let bytes = Array(text.utf8) + [0]
+        let count = Int(pcre2_get_ovector_count_8(data))
         let meter = SearchMeter(
             pattern: source, groups: count, hasBackReferences: info(PCRE2_INFO_BACKREFMAX, as: UInt32.self) > 0,
             rendering: rendering)
@@ -83,7 +87,8 @@ final class Pattern {
                 ends[0] <= ends[1]
             else { throw Self.tooSlow }
             let groups = try (0..<count).map { group in
-                let (start, end) = (ends[2 * group], ends[2 * group + 1])
+                let start = ends[2 * group]
+                let end = ends[2 * group + 1]
                 guard group < status, (0...max(0, end)).contains(start) else { return "" }
                 try rendering.spend((end - start) / 16)
                 return String(decoding: bytes[start..<end], as: UTF8.self)

@@ -11,7 +11,9 @@ extension Library {
             return found
         },
         "regex_replace": searching("replace") { matches, call in
-            var (text, result, done) = (Array(call.value.text.utf8), "", 0)
+            var text = Array(call.value.text.utf8)
+            var result = ""
+            var done = 0
             let replacement = call["replace"]?.text ?? ""
             for match in matches {
                 try call.rendering.spend(replacement.utf8.count / 2)

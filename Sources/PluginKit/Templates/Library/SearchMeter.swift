@@ -16,7 +16,8 @@ final class SearchMeter {
     private var unpaid = 0
 
     init(pattern: [UInt8], groups: Int, hasBackReferences: Bool, rendering: Rendering) {
-        (self.hasBackReferences, self.rendering) = (hasBackReferences, rendering)
+        self.hasBackReferences = hasBackReferences
+        self.rendering = rendering
         // An item such as `a{500}` can read that far and then fail, which leaves the position where it was.
         let counts = pattern.split(separator: UInt8(ascii: "{"), omittingEmptySubsequences: false).dropFirst()
             .compactMap { UInt16(String(decoding: $0.prefix(while: \.isDigit), as: UTF8.self)) }

@@ -10,7 +10,8 @@ extension Library {
         "trim": Function("value chars") { .string(stripped($0.value.text, $0)) },
         "replace": Function("value old new count") { try replaced($0.value.text, $0) },
         "truncate": Function("value length killwords end leeway") { call in
-            let (text, end) = (call.value.text.unicodeScalars, call["end"]?.text ?? "...")
+            let text = call.value.text.unicodeScalars
+            let end = call["end"]?.text ?? "..."
             let length = try call.int("length") ?? 255
             guard length >= end.unicodeScalars.count else { throw Failure("truncate has too short a length") }
             guard try text.count - length > call.int("leeway") ?? 5 else { return call.value }
@@ -50,7 +51,8 @@ extension Library {
         "isdigit": Function("self") { .bool(try $0.value.isTrue && $0.string("self").utf8.allSatisfy(\.isDigit)) },
         "format": Function("self *") { .string(try braceFormatted($0)) },
         "split": Function("self sep maxsplit") { call in
-            let (text, most) = (try call.string("self"), try call.int("maxsplit").flatMap { $0 < 0 ? nil : $0 } ?? .max)
+            let text = try call.string("self")
+            let most = try call.int("maxsplit").flatMap { $0 < 0 ? nil : $0 } ?? .max
             guard let separator = call["sep"]?.string else {
                 let words = text.split(maxSplits: most, whereSeparator: \.isWhitespace)
                 return .list(words.map { .string(String($0.drop(while: \.isWhitespace))) })
@@ -101,14 +103,16 @@ extension Library {
     }
 
     private static func replaced(_ text: String, _ call: Call) throws -> Value {
-        let (old, most) = (try call.required("old").text, try call.int("count").flatMap { $0 < 0 ? nil : $0 } ?? .max)
+        let old = try call.required("old").text
+        let most = try call.int("count").flatMap { $0 < 0 ? nil : $0 } ?? .max
         let parts =
             old.isEmpty ? [""] + text.unicodeScalars.map(String.init) + [""] : text.pieces(between: old, most: most)
         return .string(try joined(parts, by: call.required("new").text))
     }
 
     private static func hasAffix(_ call: Call, _ fits: (String, String) -> Bool) throws -> Value {
-        let (text, part) = (try call.string("self"), try call.required("part"))
+        let text = try call.string("self")
+        let part = try call.required("part")
         return .bool((part.list ?? [part]).contains { fits(text, $0.text) })
     }
 }

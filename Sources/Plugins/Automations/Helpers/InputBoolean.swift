@@ -15,7 +15,8 @@ public final class InputBoolean: ReplaceablePlugin {
     }
 
     public init(_ config: Config, hub: Context) {
-        let (entity, isOn) = (hub.declare(.inputBoolean), hub.stored("on", default: nil as Bool?))
+        let entity = hub.declare(.inputBoolean)
+        let isOn = hub.stored("on", default: nil as Bool?)
         let initial = config.optional("initial", .flag)
         entity.title = config.optional("name", .line)
         _ = config.raw("icon")

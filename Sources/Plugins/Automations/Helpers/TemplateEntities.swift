@@ -19,10 +19,10 @@ public final class TemplateEntities: ReplaceablePlugin {
         _ = block.raw("unique_id")
         hub.onceAllDeclared {
             let reader = Reader(hub)
-            let (key, variables) = (block.spelling("triggers", "trigger"), reader.assignments(block, "variables"))
-            let (triggers, conditions) = (
-                reader.triggers(block, key), reader.conditions(block, block.spelling("conditions", "condition"))
-            )
+            let key = block.spelling("triggers", "trigger")
+            let variables = reader.assignments(block, "variables")
+            let triggers = reader.triggers(block, key)
+            let conditions = reader.conditions(block, block.spelling("conditions", "condition"))
             for one in all { one.read(with: reader, shared: variables, isTriggered: block.has(key)) }
             guard block.has(key) else { return }
             let name = all.first?.entity.id.description ?? Self.key
@@ -71,12 +71,11 @@ private final class TemplateEntity {
         if slug == nil { config.fault("name", "it has no fixed name", fix: "Add one, or a default_entity_id") }
         entity = hub.declare(
             domain, slug ?? "template", uniqueID: config.optional("unique_id", .text).map { "template \($0)" })
-        (entity.title, entity.unit, entity.deviceClass) = (
-            name?.printable,
-            Reader(hub).words(config, "unit_of_measurement")?.first.flatMap {
-                $0.trimmed.isEmpty ? nil : $0.printable
-            }, config.optional("device_class", .name)
-        )
+        entity.title = name?.printable
+        entity.unit = Reader(hub).words(config, "unit_of_measurement")?.first.flatMap {
+            $0.trimmed.isEmpty ? nil : $0.printable
+        }
+        entity.deviceClass = config.optional("device_class", .name)
         for unused in ["icon", "picture", "state_class", "device_id"] { _ = config.raw(unused) }
         engine.refreshers[entity.id] = { [unowned self] in if !isTriggered { update([:]) } }
         hub.onClose { [self] in
@@ -157,7 +156,8 @@ private final class TemplateEntity {
 
     private func settle(on state: String) {
         delay.cancel()
-        (coming, entity.state) = (nil, state)
+        coming = nil
+        entity.state = state
         let wait = state == "on" ? period("auto_off") : nil
         if isTriggered { engine.templateStates.setSoon(wait == nil ? state : "off", as: "\(entity.id)") }
         if let wait { settle(on: "off", after: wait) }

@@ -55,7 +55,8 @@ struct Meaning {
     }
 
     init(fits: @escaping (Entity, Entity.Snapshot, World) -> Bool, isAnyChange: Bool = false) {
-        (self.fits, self.isAnyChange) = (fits, isAnyChange)
+        self.fits = fits
+        self.isAnyChange = isAnyChange
     }
 
     /// Each bound is a number or an entity's id. `attribute` counts for an entity whose own state is no number.
@@ -65,7 +66,8 @@ struct Meaning {
                 Double(text) ?? world.state(of: text).flatMap { Double($0.state) } ?? .nan
             }
             guard let value = Double(snapshot.state) ?? snapshot.attributes[attribute]?.number else { return false }
-            let (low, high) = (above.map(number) ?? -.infinity, below.map(number) ?? .infinity)
+            let low = above.map(number) ?? -.infinity
+            let high = below.map(number) ?? .infinity
             return isOutside ? value < low || value > high : low < value && value < high
         })
     }

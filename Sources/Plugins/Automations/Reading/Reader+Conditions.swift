@@ -39,7 +39,8 @@ extension Reader {
         case "time": test = time(config)
         case "sun": test = sunlight(config)
         case "zone":
-            let (people, zones) = (entities(config), entities(config, "zone"))
+            let people = entities(config)
+            let zones = entities(config, "zone")
             test = { _ in
                 people.first { person in !zones.contains { person.snapshot.isIn($0) } }.map {
                     "\($0.id) is \($0.shown($0.state))"
@@ -111,8 +112,10 @@ extension Reader {
     }
 
     private func state(_ config: Config) -> (Scope) throws -> String? {
-        let (entities, attribute) = (entities(config), config.optional("attribute", .text))
-        let (period, needsAll) = (period(config, "for"), config.optional("match", .word("all", "any")) != "any")
+        let entities = entities(config)
+        let attribute = config.optional("attribute", .text)
+        let period = period(config, "for")
+        let needsAll = config.optional("match", .word("all", "any")) != "any"
         config.require("state", example: "open")
         let wanted = values(config, "state", isAttribute: attribute != nil) ?? []
         if attribute == nil { checkStates(wanted, of: entities, config, "state") }
@@ -140,7 +143,8 @@ extension Reader {
     }
 
     private func numericState(_ config: Config) -> (Scope) throws -> String? {
-        let (entities, test) = (entities(config), NumericTest(config, reader: self))
+        let entities = entities(config)
+        let test = NumericTest(config, reader: self)
         return { scope in
             try entities.first { try test.holds(for: scope.world.state(of: $0, $0.snapshot), in: scope) != true }
                 .map { "\($0.id) is \($0.shown($0.state))" }

@@ -6,9 +6,9 @@ import Templates
 extension Reader {
     /// A device goes by its identifier or its name, as `hubd devices` shows them.
     func deviceTrigger(_ trigger: Trigger, _ config: Config) -> Arming {
-        let (device, type, subtype) = (
-            config.value("device_id", .text), config.value("type", .text), config.value("subtype", .text)
-        )
+        let device = config.value("device_id", .text)
+        let type = config.value("type", .text)
+        let subtype = config.value("subtype", .text)
         _ = (config.raw("domain"), config.raw("discovery_id"), config.raw("metadata"))
         if device.isHomeAssistantID {
             config.note(
@@ -50,10 +50,10 @@ extension Reader {
 
     /// The step that calls the same action. Nil for a device that is no entity.
     func actionOfDevice(_ config: Config) -> Config? {
-        let (node, own) = (
-            config.node,
-            ["device_id", "domain", "type", "entity_id", "metadata", "alias", "enabled", "continue_on_error", "note"]
-        )
+        let node = config.node
+        let own = [
+            "device_id", "domain", "type", "entity_id", "metadata", "alias", "enabled", "continue_on_error", "note",
+        ]
         guard let domain = node["domain"]?.value.text, let type = node["type"]?.value.text else { return nil }
         var data = node.entries.filter { !own.contains($0.key) }.map { ($0.key, Optional($0.value)) }
         let steps = ["brightness_increase": "10", "brightness_decrease": "-10"]
@@ -79,7 +79,8 @@ extension Reader {
             let type = config.optional("type", .text)
         else { return nil }
         _ = (config.raw("device_id"), config.raw("metadata"))
-        let (above, below) = (config.optional("above", .text), config.optional("below", .text))
+        let above = config.optional("above", .text)
+        let below = config.optional("below", .text)
         let attribute =
             ["position": "current_position", "tilt_position": "current_tilt_position"][
                 String(type.trimmingPrefix("is_"))] ?? type.replacing("_changed", with: "")
@@ -102,7 +103,8 @@ extension Reader {
 
     func tagScan(_ trigger: Trigger, _ config: Config) -> Arming {
         config.require("tag_id", example: "04-A3-5F-12")
-        let (tags, readers) = (words(config, "tag_id") ?? [], words(config, "device_id"))
+        let tags = words(config, "tag_id") ?? []
+        let readers = words(config, "device_id")
         let channel = Channel<TagScanned>()
         hub.signals.on(TagScanned.self, about: "+") { scan, reader in
             guard tags.contains(scan.tagID),

@@ -31,7 +31,8 @@ extension Reader {
         period: Dynamic?
     ) -> Arming {
         { [unowned engine] watch in
-            let (all, world) = (entities(), engine.world)
+            let all = entities()
+            let world = engine.world
             watch.isOutdated.append { entities().map(\.id) != all.map(\.id) }
             let isTogether = ["all", "last"].contains(behavior)
             var shared: ForClause?
@@ -41,10 +42,8 @@ extension Reader {
                 func verdicts() -> [Bool?] { all.map { meaning.holds(for: $0, $0.snapshot, in: world) } }
                 clause.update(stillHolds: meaning.holds(for: entity, entity.snapshot, in: world), isNews: false)
                 engine.changes(of: entity).listen(for: watch) { change in
-                    let (old, new) = (
-                        meaning.holds(for: entity, change.lastKnown, in: world),
-                        meaning.holds(for: entity, change.new, in: world)
-                    )
+                    let old = meaning.holds(for: entity, change.lastKnown, in: world)
+                    let new = meaning.holds(for: entity, change.new, in: world)
                     clause.update(stillHolds: new, isNews: change.isNews)
                     let hasEntered =
                         meaning.isAnyChange
@@ -70,7 +69,8 @@ extension Reader {
             engine.ages[entity.id] = StateAge(entity, engine: engine)
         }
         return { [unowned engine] scope in
-            let (all, least) = (entities(), try period.map { try Period.read(scope.value(of: $0)) } ?? .zero)
+            let all = entities()
+            let least = try period.map { try Period.read(scope.value(of: $0)) } ?? .zero
             let misfits = all.filter { entity in
                 let age = engine.ages[entity.id]?.age ?? engine.hub.now.uptime - entity.snapshot.times.changed
                 return meaning.holds(for: entity, entity.snapshot, in: scope.world) != true || age < least
@@ -82,7 +82,8 @@ extension Reader {
 
     /// The sun's times and a timer's events have triggers of their own.
     private func olderForm(of kind: EntityID, _ config: Config) -> [(String, YAMLNode?)]? {
-        let (node, options) = (config.node, config.node["options"]?.value)
+        let node = config.node
+        let options = config.node["options"]?.value
         if kind.domain == .sun, ["sunrise", "sunset"].contains(kind.name), options?.entries.isEmpty != false {
             return [("event", node.making(kind.name))]
         }
@@ -126,7 +127,8 @@ extension Reader {
         func bound(_ key: String) -> String? {
             config.require(key, example: "{number: 20}")
             let section = config.section(key)
-            let (number, id) = (section.optional("number", .number(-1e15...1e15)), section.optional("entity", .text))
+            let number = section.optional("number", .number(-1e15...1e15))
+            let id = section.optional("entity", .text)
             _ = section.raw("unit_of_measurement")
             guard let id, section.optional("active_choice", .text) != "number" else {
                 _ = section.raw("active_choice")

@@ -3,16 +3,17 @@ import Templates
 
 extension Reader {
     func stateChange(_ trigger: Trigger, _ config: Config) -> Arming {
-        let (entities, attribute, period) = (
-            entities(config), config.optional("attribute", .text), period(config, "for")
-        )
+        let entities = entities(config)
+        let attribute = config.optional("attribute", .text)
+        let period = period(config, "for")
         func test(_ key: String) -> (Value) -> Bool {
             let used = config.spelling(key, "not_\(key)")
             guard let listed = values(config, used, isAttribute: attribute != nil) else { return { _ in true } }
             if attribute == nil { checkStates(listed, of: entities, config, used) }
             return { listed.contains(where: $0.equals) == (used == key) }
         }
-        let (fitsFrom, fitsTo) = (test("from"), test("to"))
+        let fitsFrom = test("from")
+        let fitsTo = test("to")
         let takesAnyChange = attribute == nil && !["from", "to", "not_from", "not_to"].contains(where: config.has)
         let mustStayAway = config.has("from") && !config.has("to")
         return { [unowned engine] watch in
@@ -43,7 +44,9 @@ extension Reader {
     }
 
     func crossing(_ trigger: Trigger, _ config: Config) -> Arming {
-        let (entities, test, period) = (entities(config), NumericTest(config, reader: self), period(config, "for"))
+        let entities = entities(config)
+        let test = NumericTest(config, reader: self)
+        let period = period(config, "for")
         let limits = Dictionary(
             ["above", "below"].map { key in
                 (key, config.node[key]?.value.text.map { Double($0).map(Value.float) ?? .string($0) } ?? .null)
@@ -71,10 +74,12 @@ extension Reader {
     }
 
     func turningTrue(_ trigger: Trigger, _ config: Config) -> Arming {
-        let (template, period) = (required(config, "value_template", example: "\"{{ true }}\""), period(config, "for"))
+        let template = required(config, "value_template", example: "\"{{ true }}\"")
+        let period = period(config, "for")
         return { [unowned engine] watch in
             let clause = ForClause(period, trigger: trigger, subject: "template", watch: watch)
-            var (wasTrue, isFirstLook) = (true, true)
+            var wasTrue = true
+            var isFirstLook = true
             watch.track(template) {
                 result, cause in
                 let isNews = !exchange(&isFirstLook, with: false) && (cause?.1.isNews ?? !engine.hub.cause.isOldNews)
@@ -95,7 +100,8 @@ extension Reader {
     }
 
     func zoneChange(_ trigger: Trigger, _ config: Config) -> Arming {
-        let (people, zones) = (entities(config), entities(config, "zone"))
+        let people = entities(config)
+        let zones = entities(config, "zone")
         let event = config.value("event", .word("enter", "leave"), default: "enter")
         return { [unowned engine] watch in
             for (person, zone) in people.flatMap({ person in zones.map { (person, $0) } }) {

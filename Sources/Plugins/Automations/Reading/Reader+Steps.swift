@@ -146,7 +146,8 @@ extension Reader {
         if let ids = dynamic(config, "entity_id") {
             parts.append(ids.constant.map { .constant(["entity_id": $0]) } ?? .dictionary([("entity_id", ids)]))
         }
-        let (members, response) = (parts.flatMap(\.members), config.optional("response_variable", .text))
+        let members = parts.flatMap(\.members)
+        let response = config.optional("response_variable", .text)
         let templated = Call(form: .templated(name: name, data: parts), responseVariable: response)
 
         for member in dynamic(config, "target")?.members ?? [] where !Targets.keys.contains(member.key) {

@@ -54,7 +54,8 @@ extension Reader {
     }
 
     func sunEvent(_ trigger: Trigger, _ config: Config) -> Arming {
-        let (sun, event) = (sun(config, "event"), config.value("event", .word("sunset", "sunrise")))
+        let sun = sun(config, "event")
+        let event = config.value("event", .word("sunset", "sunrise"))
         let offset = fixedPeriod(config, "offset", signed: true) ?? .zero
         func next(after date: Date) -> Date? {
             WallTime.next(after: date) { day in

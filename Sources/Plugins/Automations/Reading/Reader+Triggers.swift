@@ -80,7 +80,8 @@ extension Reader {
             config.fault(
                 "topic", "it carries PINs or commands, which automations do not hear", fix: "Use the door's events")
         }
-        let (wanted, template) = (settledWords(config, "payload")?.first, dynamic(config, "value_template"))
+        let wanted = settledWords(config, "payload")?.first
+        let template = dynamic(config, "value_template")
         _ = (config.optional("qos", .integer(0...2)), config.optional("encoding", .word("utf-8")))
         let channel = engine.messages(on: filter, for: hub)
         return { watch in
@@ -110,9 +111,8 @@ extension Reader {
         if !Topics.isFilter(subject) || Template.isOne(subject) {
             config.fault("subject", "it is no filter, or it is a template", fix: "Write one like home/mira or home/+")
         }
-        let (channel, root) = (
-            engine.messages(on: hub.topics.signal(kind, about: subject), for: hub), hub.topics.signal(kind, about: "")
-        )
+        let channel = engine.messages(on: hub.topics.signal(kind, about: subject), for: hub)
+        let root = hub.topics.signal(kind, about: "")
         return { watch in
             channel.listen(for: watch) { message in
                 let data = Value(try message.json())
@@ -175,7 +175,8 @@ extension Reader {
     }
 
     private func noticeChange(_ trigger: Trigger, _ config: Config) -> Arming {
-        let (kinds, wanted) = (words(config, "update_type"), config.optional("notification_id", .text))
+        let kinds = words(config, "update_type")
+        let wanted = config.optional("notification_id", .text)
         return { [unowned engine] watch in
             engine.notices.changes.listen(for: watch) { kind, id, notice in
                 guard kinds?.contains(kind) != false, wanted ?? id == id else { return }

@@ -164,7 +164,7 @@ final class Reader {
         mentionsThis = mentionsThis || text.contains("this")
         if text.contains("last_triggered") { engine.keepsLastTriggered = true }
         do {
-            engine.macros = engine.macros ?? MacroShelf { try config.text(ofFile: "custom_templates/\($0)") }
+            engine.macros = engine.macros ?? MacroFiles { try config.text(ofFile: "custom_templates/\($0)") }
             let template = try engine.templates[text] ?? Template(text, macros: engine.macros)
             engine.templates[text] = template
             for id in template.entities { entity(id, config, key) }

@@ -137,7 +137,8 @@ extension Engine {
         let content = data["payload"] ?? data["payload_template"] ?? .null
         let payload =
             content == .null ? "" : content.pairs != nil || content.list != nil ? content.jsonText() : content.text
-        let (retain, isConfirmed) = (data["retain"]?.asFlag == true, data["qos"]?.asNumber ?? 0 > 0)
+        let retain = data["retain"]?.asFlag == true
+        let isConfirmed = data["qos"]?.asNumber ?? 0 > 0
         return { [hub] run in
             try run.permit(nil)
             // A gateway can say at any time that a relay has joined a group.

@@ -18,7 +18,7 @@ final class Engine {
     let triggerQueue: TriggerQueue
     /// What `homeassistant.update_entity` does for an entity.
     var refreshers: [EntityID: () -> Void] = [:]
-    var macros: MacroShelf?
+    var macros: MacroFiles?
     let runs: StoredTable<Run.Saved>
     let forClauses: StoredTable<ForClause.Saved>
     let switchedOff: StoredTable<Bool>
@@ -28,7 +28,8 @@ final class Engine {
     private(set) var routines: [EntityID: Routine] = [:]
     /// Whether retained states have had time to arrive.
     private(set) var isSettled = false
-    let (started, stopping) = (Channel<Void>(), Channel<Void>())
+    let started = Channel<Void>()
+    let stopping = Channel<Void>()
     /// How many reloads have replaced sections in place.
     private(set) var reloads = 0
     var onClockStep = Handlers()
@@ -62,11 +63,15 @@ final class Engine {
 
     private init(hub: Context) {
         self.hub = hub
-        (world, webhooks, scenes, notices) = (World(hub: hub), Webhooks(hub: hub), Scenes(hub: hub), Notices(hub: hub))
-        (runs, forClauses, changedAt) = (
-            hub.storage.table("runs"), hub.storage.table("holds"), hub.storage.table("changed")
-        )
-        (switchedOff, lastTriggered) = (hub.storage.table("off"), hub.storage.table("triggered"))
+        world = World(hub: hub)
+        webhooks = Webhooks(hub: hub)
+        scenes = Scenes(hub: hub)
+        notices = Notices(hub: hub)
+        runs = hub.storage.table("runs")
+        forClauses = hub.storage.table("holds")
+        changedAt = hub.storage.table("changed")
+        switchedOff = hub.storage.table("off")
+        lastTriggered = hub.storage.table("triggered")
         templateStates = hub.storage.table("template")
         triggerQueue = TriggerQueue(hub: hub)
         unclaimedClauses = Set(forClauses.rows.keys)
@@ -222,7 +227,8 @@ final class Engine {
 
     private static func serviceCall(_ action: String, _ command: Command, _ entity: Entity?) -> Value {
         var data = command.data
-        (data["entity_id"], data["code"]) = (entity.map { "\($0.id)" }, nil)
+        data["entity_id"] = entity.map { "\($0.id)" }
+        data["code"] = nil
         return [
             "domain": Value(EntityID(action)?.domain.word), "service": Value(EntityID(action)?.name),
             "service_data": Value(.object(data)),

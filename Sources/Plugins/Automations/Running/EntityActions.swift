@@ -50,7 +50,8 @@ struct EntityActions {
 
     /// Not as a command, since the step waits for the run, and JSON would lose the types of its variables.
     private func trigger(_ entities: [Entity], _ data: Variables) throws -> [Run] {
-        let (given, checks) = (try Call.merged([data["variables"] ?? .null]), data["skip_condition"]?.asFlag == false)
+        let given = try Call.merged([data["variables"] ?? .null])
+        let checks = data["skip_condition"]?.asFlag == false
         return entities.compactMap {
             (engine.routines[$0.id] as? Automation)?.trigger(checkingConditions: checks, variables: given)
         }

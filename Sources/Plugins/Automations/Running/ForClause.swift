@@ -28,7 +28,10 @@ final class ForClause {
     var reference: Value? { pending?.saved.reference }
 
     init(_ period: Dynamic?, trigger: Trigger, subject: String, watch: Watch) {
-        (self.period, self.trigger, self.subject, self.watch) = (period, trigger, subject, watch)
+        self.period = period
+        self.trigger = trigger
+        self.subject = subject
+        self.watch = watch
         guard period != nil else { return }
         watch.onCancel(cancel)
         if !engine.unclaimedClauses.isEmpty, engine.unclaimedClauses.remove(key) != nil,
@@ -70,7 +73,8 @@ final class ForClause {
 
     private func count(_ saved: Saved, _ fresh: Deadline? = nil) {
         let deadline = fresh ?? Deadline(saved.deadline, engine: engine)
-        (pending, isDue) = ((saved, deadline), false)
+        pending = (saved, deadline)
+        isDue = false
         deadline.start(moved: save) { [self] isLongOverdue in
             guard !isInDoubt || isLongOverdue else {
                 isDue = true

@@ -15,10 +15,10 @@ final class Notices {
     private let table: StoredTable<Notice>
 
     init(hub: Context) {
-        (self.hub, table) = (hub, hub.storage.table("notices"))
-        let (id, words) = (
-            Field.text("notification_id"), [Field.any("message", "a text").required, .any("title", "a text")]
-        )
+        self.hub = hub
+        table = hub.storage.table("notices")
+        let id = Field.text("notification_id")
+        let words = [Field.any("message", "a text").required, .any("title", "a text")]
         for name in ["persistent_notification.create", "notify.persistent_notification"] {
             hub.commands.offer(Action(name, "Leaves a notice.", fields: words + [id, .any("data")])) { [unowned self] in
                 create($0)

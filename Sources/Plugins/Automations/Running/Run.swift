@@ -46,7 +46,11 @@ final class Run {
     }
 
     init(_ routine: Routine, scope: Scope, actor: String, caller: Caller?, trace: Trace, id: Int? = nil) {
-        (self.routine, self.scope, self.actor, self.caller, self.trace) = (routine, scope, actor, caller, trace)
+        self.routine = routine
+        self.scope = scope
+        self.actor = actor
+        self.caller = caller
+        self.trace = trace
         self.id = id ?? routine.engine.newRunID()
         isDoubtful = routine.engine.hub.cause.isDoubtful
         lineage = Lineage(routine.engine)
@@ -55,7 +59,9 @@ final class Run {
     convenience init(_ routine: Routine, saved: Saved, id: Int, trace: Trace) {
         let scope = Scope(world: routine.engine.world, variables: saved.variables, triggerID: saved.triggerID)
         self.init(routine, scope: scope, actor: saved.actor, caller: saved.caller, trace: trace, id: id)
-        (isDoubtful, isStored, isRestored) = (saved.isDoubtful, true, true)
+        isDoubtful = saved.isDoubtful
+        isStored = true
+        isRestored = true
         strand = saved.strand.map { Strand($0, run: self, parent: nil) }
     }
 
@@ -104,7 +110,8 @@ final class Run {
 
     func finish(_ outcome: String, failure: (any Error)? = nil) {
         guard !exchange(&isOver, with: true) else { return }
-        (trace.end, self.failure) = (outcome, failure)
+        trace.end = outcome
+        self.failure = failure
         exchange(&strand, with: nil)?.abandon()
         if isStored { engine.runs.force(nil, as: "\(id)") }
         routine.ended(self)

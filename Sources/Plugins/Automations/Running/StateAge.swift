@@ -18,7 +18,8 @@ final class StateAge {
     }
 
     init(_ entity: Entity, engine: Engine) {
-        (self.entity, self.engine) = (entity, engine)
+        self.entity = entity
+        self.engine = engine
         let now = engine.hub.now
         known = engine.changedAt.rows["\(entity.id)"].map {
             ($0.state, now.uptime - .seconds(max(0, now.date.timeIntervalSince($0.since))))

@@ -35,8 +35,11 @@ final class Step {
     let goesOnAfterError: Bool
 
     init(_ kind: Kind, label: String, location: String, isEnabled: Dynamic?, goesOnAfterError: Bool) {
-        (self.kind, self.label, self.location) = (kind, label, location)
-        (self.isEnabled, self.goesOnAfterError) = (isEnabled, goesOnAfterError)
+        self.kind = kind
+        self.label = label
+        self.location = location
+        self.isEnabled = isEnabled
+        self.goesOnAfterError = goesOnAfterError
     }
 }
 

@@ -22,7 +22,8 @@ extension Strand {
 
     func waitFor(_ job: Job) throws {
         guard let reply = job.reply else {
-            (self.job, isWaiting) = (job, true)
+            self.job = job
+            isWaiting = true
             job.onEnd = { [self, unowned job] in run.proceed { wake { try waitFor(job) } } }
             return
         }
@@ -58,7 +59,8 @@ extension Strand {
         exchange(&watch, with: nil)?.cancel()
         exchange(&callee, with: nil)?.onEnd = {}
         exchange(&job, with: nil)?.onEnd = {}
-        (calleeID, isWaiting) = (nil, false)
+        calleeID = nil
+        isWaiting = false
     }
 
     private func listen() {

@@ -78,12 +78,18 @@ final class Strand {
     }
 
     init(block: Int, run: Run, parent: Strand?) {
-        (frames, self.run, self.parent) = ([Frame(block: block)], run, parent)
+        frames = [Frame(block: block)]
+        self.run = run
+        self.parent = parent
     }
 
     init(_ saved: Saved, run: Run, parent: Strand?) {
-        (frames, self.run, self.parent) = (saved.frames, run, parent)
-        (wait, calleeID, isWaiting) = (saved.wait, saved.callee, true)
+        frames = saved.frames
+        self.run = run
+        self.parent = parent
+        wait = saved.wait
+        calleeID = saved.callee
+        isWaiting = true
         deadline = saved.deadline.map { Deadline($0, engine: run.engine) }
         branches = saved.branches.map { Strand($0, run: run, parent: self) }
     }

@@ -10,7 +10,10 @@ final class Trigger {
     var arm: (Watch) -> Void = { _ in }
 
     init(kind: String, id: String, index: Int, alias: String?) {
-        (self.kind, self.id, self.index, self.alias) = (kind, id, index, alias)
+        self.kind = kind
+        self.id = id
+        self.index = index
+        self.alias = alias
     }
 
     convenience init(kind: String, like other: Trigger) {

@@ -22,7 +22,11 @@ final class Watch {
         _ engine: Engine, variables: Variables = [:], key: @autoclosure @escaping () -> String = "",
         complain: @escaping (any Error) -> Void = { _ in }, fire: @escaping (Firing) -> Void = { _ in }
     ) {
-        (self.engine, self.variables, self.key, self.complain, self.fire) = (engine, variables, key, complain, fire)
+        self.engine = engine
+        self.variables = variables
+        self.key = key
+        self.complain = complain
+        self.fire = fire
     }
 
     func onCancel(_ action: @escaping () -> Void) { undo.append(action) }

@@ -11,7 +11,8 @@ final class Scenes {
     private var applying: Set<EntityID> = []
 
     init(hub: Context) {
-        (self.hub, created) = (hub, hub.storage.table("scenes"))
+        self.hub = hub
+        created = hub.storage.table("scenes")
         let entities = Field(
             "entities", expects: { _ in "entities with their states" },
             read: { value, _ in value.object.map(JSON.object) })

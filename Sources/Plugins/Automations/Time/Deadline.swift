@@ -30,15 +30,18 @@ final class Deadline {
     var remaining: Duration { max(.zero, due - engine.hub.now.uptime) }
 
     init(after length: Duration, engine: Engine) {
-        (self.engine, self.length) = (engine, length)
-        (timer, lineage) = (engine.hub.timer(), Lineage(engine))
+        self.engine = engine
+        self.length = length
+        timer = engine.hub.timer()
+        lineage = Lineage(engine)
         due = engine.hub.now.uptime + length
         isDoubtful = engine.hub.cause.isDoubtful || engine.hub.cause.isOldNews
     }
 
     convenience init(_ saved: Saved, engine: Engine) {
         self.init(after: .seconds(saved.seconds), engine: engine)
-        (restoredDate, isDoubtful) = (saved.due, saved.isDoubtful)
+        restoredDate = saved.due
+        isDoubtful = saved.isDoubtful
     }
 
     /// `moved` is called when the clock was set, so that the owner can store it anew.

@@ -19,7 +19,10 @@ final class Schedule {
     /// `next` gives the first time after a date.
     @discardableResult
     init(for watch: Watch, isDaily: Bool, next: @escaping (Date) -> Date?, action: @escaping () -> Void) {
-        (hub, self.isDaily, self.next, self.action) = (watch.engine.hub, isDaily, next, action)
+        hub = watch.engine.hub
+        self.isDaily = isDaily
+        self.next = next
+        self.action = action
         timer = hub.timer()
         watch.engine.onClockStep[ObjectIdentifier(self)] = { [self] in
             let missedBy = target.map(hub.now.date.timeIntervalSince) ?? -1

@@ -9,7 +9,8 @@ struct TimeSource {
 
     init(_ text: String, _ config: Config, _ key: String, reader: Reader) {
         let namesEntity = text.first?.isLetter == true && EntityID(text) != nil
-        (entity, fixed) = (namesEntity ? reader.entity(text, config, key) : nil, Period.timeOfDay(text))
+        entity = namesEntity ? reader.entity(text, config, key) : nil
+        fixed = Period.timeOfDay(text)
         if !namesEntity, fixed == nil {
             config.fault(
                 key, "\"\(text.abridged(to: 60))\" is no time of day",

@@ -11,7 +11,10 @@ struct WallTime {
     /// Since midnight.
     let second: Int
 
-    init(day: Int, second: Int) { (self.day, self.second) = (day, second) }
+    init(day: Int, second: Int) {
+        self.day = day
+        self.second = second
+    }
 
     init(_ date: Date) {
         let instant = date.wholeSeconds

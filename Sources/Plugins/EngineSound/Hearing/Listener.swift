@@ -24,7 +24,8 @@ struct Listener {
     private var levelAtMatch: Float?
 
     init(_ starts: [Start], leastScore: Double, bands: Int = Spectrum.bandCount) {
-        (likeness, self.leastScore) = (Likeness(starts, bands: bands), leastScore)
+        likeness = Likeness(starts, bands: bands)
+        self.leastScore = leastScore
     }
 
     /// `samples` are mono, at ``Spectrum/sampleRate``.

@@ -118,7 +118,8 @@ extension Door {
 
     mutating func beginOpening(byHub: Bool) {
         phase = .opening(cycle, until: now + rules.travel)
-        (cycle.wasOpenedByHub, cycle.isClosingByHub) = (byHub, false)
+        cycle.wasOpenedByHub = byHub
+        cycle.isClosingByHub = false
         // The left-open alert starts now, in case a flapping sensor never lets the door count as open.
         restartReminder(after: rules.travel)
     }
@@ -136,7 +137,8 @@ extension Door {
         switch position {
         case .opening
         where sensors.closedEnd?.reading == .closed || sensors.missedTravel(from: .closed) || loneTopReading == .open:
-            (phase, problem) = (.closed, .didNotOpen)
+            phase = .closed
+            problem = .didNotOpen
             effects.append(.tell(.didNotOpen))
             doubtSensorThatMissedTravel(stillSaying: .closed)
         case .opening: finishOpening()
@@ -176,7 +178,8 @@ extension Door {
         guard position != .closed else { return }
         effects += [.tell(.closed(isAssumed: isAssumed)), .announceClosed(wasOpenedByHub: cycle.wasOpenedByHub)]
         hold = nil
-        (phase, problem) = (.closed, nil)
+        phase = .closed
+        problem = nil
         restartCountdown()
     }
 }

@@ -155,11 +155,13 @@ extension Door {
     mutating func pursueStop() {
         guard let asker = stopper else { return }
         guard canHalt else {
-            (stopper, inquiry) = (nil, nil)
+            stopper = nil
+            inquiry = nil
             return effects.append(.tell(.notStopped(asker)))
         }
         guard haveAnswered(askable(of: .closedEnd, .openEnd)) else { return }
-        (stopper, inquiry) = (nil, nil)
+        stopper = nil
+        inquiry = nil
         setHold(.stopped, asker)
         pressButton(.halt)
         effects.append(.tell(.stopped(asker)))

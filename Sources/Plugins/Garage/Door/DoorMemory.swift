@@ -48,7 +48,9 @@ struct DoorMemory: Codable, Equatable {
             door.phase = position == .closed ? .closed : .unknown(cycle)
             return
         }
-        (cycle.wasOpenedByHub, cycle.isClosingByHub, cycle.attempts) = (wasOpenedByHub, isClosingByHub, attempts)
+        cycle.wasOpenedByHub = wasOpenedByHub
+        cycle.isClosingByHub = isClosingByHub
+        cycle.attempts = attempts
         cycle.mayHaveStoppedFalling = mayHaveStoppedFalling == true || position == .closing && hasRebooted
         let until = now.uptime(at: travelEnds ?? now.date, within: rules.travelLimit)
         door.phase =

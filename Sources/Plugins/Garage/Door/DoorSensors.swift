@@ -36,7 +36,8 @@ struct DoorSensors {
 
     /// Why the end sensors leave the door's state unknown, if they do.
     var fault: Obstacle? {
-        let (bottom, top) = (closedEnd?.reading, openEnd?.reading)
+        let bottom = closedEnd?.reading
+        let top = openEnd?.reading
         if bottom == .offline || top == .offline { return .sensorOffline }
         if bottom == .unclear || top == .unclear { return .sensorUnclear }
         // The door may be down or may have turned back, and one pulse does the opposite in each case.

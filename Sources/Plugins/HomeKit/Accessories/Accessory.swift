@@ -14,9 +14,12 @@ final class Accessory {
     private let onChange: (Accessory) -> Void
 
     init(id: Int, entity: Entity, service: Service, hub: Context, onChange: @escaping (Accessory) -> Void) {
-        (self.id, self.entity, self.service, self.hub, lapse, self.onChange) = (
-            id, entity, service, hub, hub.timer(), onChange
-        )
+        self.id = id
+        self.entity = entity
+        self.service = service
+        self.hub = hub
+        lapse = hub.timer()
+        self.onChange = onChange
     }
 
     func value(of characteristic: Characteristic) -> Double? {

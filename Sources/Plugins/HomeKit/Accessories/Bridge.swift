@@ -36,8 +36,12 @@ final class Bridge {
     var configurationNumber: Int { edition.value.number }
 
     init(name: String, selection: Selection, hub: Context) {
-        (self.name, self.selection, self.hub, rebuilding) = (name, selection, hub, hub.timer())
-        (ids, edition) = (hub.storage.table("ids"), hub.stored("edition", default: Edition()))
+        self.name = name
+        self.selection = selection
+        self.hub = hub
+        rebuilding = hub.timer()
+        ids = hub.storage.table("ids")
+        edition = hub.stored("edition", default: Edition())
         for follow in [hub.entities.onAdd, hub.entities.onRemove, hub.entities.onNewKind] {
             follow { [self] _ in rebuildSoon() }
         }
@@ -88,7 +92,8 @@ final class Bridge {
             offered[id] =
                 kept ?? Accessory(id: id, entity: entity, service: service, hub: hub) { [unowned self] in onChange($0) }
         }
-        (accessories, byEntity) = (offered, Dictionary(offered.values.map { ($0.entity.id, $0) }) { $1 })
+        accessories = offered
+        byEntity = Dictionary(offered.values.map { ($0.entity.id, $0) }) { $1 }
         let domains = Set(byEntity.keys.map(\.domain.word))
         leftOut += selection.domains.filter { !domains.contains($0) }.map {
             ($0, "nothing in that domain can be offered")

@@ -45,7 +45,9 @@ struct Characteristic {
         whileUnknown: Double? = nil, read: @escaping () -> Double?
     ) {
         (self.kind, self.range, self.step) = (kind, range ?? kind.form.range, step ?? kind.form.step)
-        (self.choices, self.whileUnknown, self.read) = (choices, whileUnknown, read)
+        self.choices = choices
+        self.whileUnknown = whileUnknown
+        self.read = read
     }
 
     /// Its number within its accessory. It follows from its kind, so it never changes.

@@ -19,7 +19,8 @@ struct Selection {
 
         func matcher(among all: Entities) -> (Entity) -> Match {
             let inAreas = Set(areas.flatMap { all.members(of: .area, $0) }.map(\.id))
-            let (names, patterns) = (Set(entities), entities.filter { $0.contains("*") })
+            let names = Set(entities)
+            let patterns = entities.filter { $0.contains("*") }
             return { entity in
                 let id = entity.id.description
                 if names.contains(id) { return .name }
@@ -34,14 +35,16 @@ struct Selection {
     private let entities: Entities
 
     init(_ config: Config, hub: Context) {
-        (include, exclude) = (Rule(config.section("include"), hub: hub), Rule(config.section("exclude"), hub: hub))
+        include = Rule(config.section("include"), hub: hub)
+        exclude = Rule(config.section("exclude"), hub: hub)
         entities = hub.entities
     }
 
     var domains: [String] { include.domains }
 
     var wanted: [(entity: Entity, isNamed: Bool)] {
-        let (included, excluded) = (include.matcher(among: entities), exclude.matcher(among: entities))
+        let included = include.matcher(among: entities)
+        let excluded = exclude.matcher(among: entities)
         return entities.all.compactMap { entity in
             var match = included(entity)
             let isOpening = entity.canLetIn || entity.affectedDoor != nil
@@ -56,7 +59,8 @@ struct Selection {
 
     /// The ids and areas in `include` and `exclude` that name nothing.
     var unmatched: [String] {
-        let (ids, areas) = (entities.all.map(\.id.description), include.areas + exclude.areas)
+        let ids = entities.all.map(\.id.description)
+        let areas = include.areas + exclude.areas
         return (include.entities + exclude.entities).filter { pattern in !ids.contains { fnmatch(pattern, $0, 0) == 0 }
         }
             + areas.filter { entities.members(of: .area, $0).isEmpty }

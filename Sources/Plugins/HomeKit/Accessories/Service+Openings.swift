@@ -23,7 +23,8 @@ extension Service {
     }
 
     static func lock(_ lock: Entity) -> Service {
-        let (jammed, unknown) = (2.0, 3.0)
+        let jammed = 2.0
+        let unknown = 3.0
         let state = Characteristic(.lockState, whileUnknown: unknown) {
             let states = ["locked": 1, "unlocking": 1, "jammed": jammed, "unknown": unknown]
             return lock.state == "unavailable" ? nil : states[lock.state] ?? 0

@@ -6,7 +6,8 @@ struct Address: Hashable {
     let characteristic: Int
 
     init(_ accessory: Int, _ characteristic: Int) {
-        (self.accessory, self.characteristic) = (accessory, characteristic)
+        self.accessory = accessory
+        self.characteristic = characteristic
     }
 
     init?(aid: JSON, iid: JSON) {

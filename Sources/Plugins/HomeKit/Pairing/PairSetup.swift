@@ -15,7 +15,10 @@ final class PairSetup {
     private let identity: Identity
     private var attempt: (connection: Connection, stage: Stage, since: Duration)?
 
-    init(identity: Identity, hub: Context) { (self.identity, self.hub) = (identity, hub) }
+    init(identity: Identity, hub: Context) {
+        self.identity = identity
+        self.hub = hub
+    }
 
     /// A reset ends an attempt that was begun with the old code.
     func abandon() { attempt?.connection.close() }

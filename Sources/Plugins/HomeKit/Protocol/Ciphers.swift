@@ -15,7 +15,8 @@ struct SessionKey {
         EVP_PKEY_CTX_set1_hkdf_key(context, secret, Int32(secret.count))
         EVP_PKEY_CTX_set1_hkdf_salt(context, salt, Int32(salt.utf8.count))
         EVP_PKEY_CTX_add1_hkdf_info(context, info, Int32(info.utf8.count))
-        var (key, length) = ([UInt8](repeating: 0, count: 32), 32)
+        var key = [UInt8](repeating: 0, count: 32)
+        var length = 32
         precondition(EVP_PKEY_derive(context, &key, &length) == 1)
         bytes = key
     }
@@ -47,9 +48,11 @@ struct SigningKey {
 
     init(seed: [UInt8]) {
         precondition(seed.count == 32)
-        var (publicKey, secretKey) = (publicKey, secretKey)
+        var publicKey = publicKey
+        var secretKey = secretKey
         crypto_sign_seed_keypair(&publicKey, &secretKey, seed)
-        (self.publicKey, self.secretKey) = (publicKey, secretKey)
+        self.publicKey = publicKey
+        self.secretKey = secretKey
     }
 
     func sign(_ message: [UInt8]) -> [UInt8] {
@@ -72,9 +75,12 @@ struct KeyExchange {
 
     /// Nil for a key that is malformed, or that would make the secret known to anyone.
     init?(with theirs: [UInt8], secret: [UInt8]) {
-        var (ours, shared) = ([UInt8](repeating: 0, count: 32), [UInt8](repeating: 0, count: 32))
+        var ours = [UInt8](repeating: 0, count: 32)
+        var shared = [UInt8](repeating: 0, count: 32)
         guard theirs.count == 32, crypto_scalarmult(&shared, secret, theirs) == 0 else { return nil }
         crypto_scalarmult_base(&ours, secret)
-        (self.theirs, self.ours, self.shared) = (theirs, ours, shared)
+        self.theirs = theirs
+        self.ours = ours
+        self.shared = shared
     }
 }

@@ -24,7 +24,9 @@ final class Connection {
     private let hub: Context
 
     init(_ descriptor: Int32, hub: Context, onInput: @escaping (Connection) -> Void) {
-        (self.descriptor, self.hub, lastActive) = (descriptor, hub, hub.now.uptime)
+        self.descriptor = descriptor
+        self.hub = hub
+        lastActive = hub.now.uptime
         hub.io?.watch(descriptor) {
             !self.unsent.isEmpty
         } ready: { [self] in
@@ -47,7 +49,8 @@ final class Connection {
 
     /// Its rights end at once, and it is closed when the answer in hand has left.
     func dismiss() {
-        (controller, subscriptions) = (nil, [:])
+        controller = nil
+        subscriptions = [:]
         hub.later(about: "homekit") { [self] in hub.afterCommit(close) }
     }
 

@@ -25,12 +25,14 @@ struct SRP: Sendable {
             secret = OS.randomBytes(32)
             publicKey = group.sum(masked, group.power(Group.generator, secret))
         } while publicKey[0] == 0
-        (self.secret, self.publicKey) = (secret, publicKey)
+        self.secret = secret
+        self.publicKey = publicKey
     }
 
     /// The shared key and our own proof, or nil if the controller has the wrong code.
     func check(_ proof: [UInt8], publicKey given: [UInt8]) -> (key: [UInt8], proof: [UInt8])? {
-        let (group, theirs) = (Group(), Group.padded(given))
+        let group = Group()
+        let theirs = Group.padded(given)
         // With a multiple of the prime the key would be known without the code.
         guard given.count <= Group.length, proof.count == 64, group.sum(theirs, [0]).contains(where: { $0 != 0 })
         else { return nil }

@@ -21,7 +21,10 @@ final class Server {
     var connections: [Connection] { all.filter(\.isOpen) }
 
     init(hub: Context, answer: @escaping (Request, Connection, _ finish: @escaping (Response) -> Void) -> Void) {
-        (self.hub, self.answer, resting, sweeping) = (hub, answer, hub.timer(), hub.timer())
+        self.hub = hub
+        self.answer = answer
+        resting = hub.timer()
+        sweeping = hub.timer()
     }
 
     func listen(on address: NetworkAddress) throws(Failure) {
@@ -46,7 +49,8 @@ final class Server {
     /// Makes room by closing those that have been idle longest. A stranger never pushes out a verified controller.
     private func sweep() {
         let newestFirst = connections.sorted(by: \.lastActive).reversed()
-        let (strangers, now) = (newestFirst.filter { $0.controller == nil }, hub.now.uptime)
+        let strangers = newestFirst.filter { $0.controller == nil }
+        let now = hub.now.uptime
         for idle in newestFirst.filter({ $0.controller != nil }).dropFirst(Self.mostVerified) { idle.close() }
         for (index, stranger) in strangers.enumerated()
         where index >= Self.mostStrangers || now >= stranger.lastActive + Self.strangersStay { stranger.close() }

@@ -14,7 +14,8 @@ struct TLV {
 
     /// Nil if it is cut off.
     init?(parsing bytes: [UInt8]) {
-        var (rest, goesOn) = (bytes[...], false)
+        var rest = bytes[...]
+        var goesOn = false
         while let tag = rest.popFirst() {
             guard let length = rest.popFirst().map(Int.init), length <= rest.count else { return nil }
             if !goesOn || items.last?.tag != tag { items.append((tag, [])) }

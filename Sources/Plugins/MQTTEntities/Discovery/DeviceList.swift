@@ -21,7 +21,7 @@ struct DeviceList {
 
     private var items: [Inventory.Item] { discovery.inventory.all }
 
-    private var guards: TopicGuards { Commons.shared(in: hub).guards }
+    private var guards: TopicGuards { SharedParts.shared(in: hub).guards }
 
     func register() {
         hub.commandLine.answer("devices") { list(matching: $0.operands.first?.lowercased() ?? "") }
@@ -69,7 +69,8 @@ struct DeviceList {
         let rows =
             chosen.map { row(device: $0.device, label: $0.label, entity: $0.wired?.entity, note: note(on: $0)) }
             + refused + (word.isEmpty ? withdrawn(besides: sorted) : [])
-        let (listing, doors) = (Listing(rows), chosen.compactMap { GarageLines.text(for: $0, hub: hub) })
+        let listing = Listing(rows)
+        let doors = chosen.compactMap { GarageLines.text(for: $0, hub: hub) }
         let advice =
             doors.isEmpty
             ? []
@@ -114,7 +115,8 @@ struct DeviceList {
     }
 
     private func unmatchedOverrides(among items: [Inventory.Item]) -> [String] {
-        let (overrides, ids) = (discovery.inventory.overrides, Set(items.compactMap(\.givenID)))
+        let overrides = discovery.inventory.overrides
+        let ids = Set(items.compactMap(\.givenID))
         let devices = Set(items.compactMap(\.device).flatMap { [$0.id, $0.name] })
         let names =
             overrides.entities.keys.filter { !ids.contains($0) }.map(\.description)

@@ -48,9 +48,9 @@ final class Discovery: Plugin {
         messages = hub.storage.table("messages")
         storedBytes = messages.rows.reduce(0) { $0 + $1.key.utf8.count + $1.value.utf8.count }
         inventory.onVacancy = { [unowned self] topic in hub.later(about: Self.key) { self.restore(topic) } }
-        let commons = Commons.shared(in: hub)
-        commons.guards.announcementRoots = [prefix, Tasmota.root]
-        commons.prefersFahrenheit = config.value("temperature_unit", .word("c", "f"), default: "c") == "f"
+        let parts = SharedParts.shared(in: hub)
+        parts.guards.announcementRoots = [prefix, Tasmota.root]
+        parts.prefersFahrenheit = config.value("temperature_unit", .word("c", "f"), default: "c") == "f"
         hub.entities.mayAddLater(in: platforms.map { .init(word: $0.domain) })
         for root in [prefix, Tasmota.root] { hub.accounts.grant(.readwrite, on: "\(root)/#", to: Self.gatewayRole) }
         DeviceList(discovery: self, hub: hub).register()
@@ -85,7 +85,8 @@ final class Discovery: Plugin {
     }
 
     private func hear(_ message: Message) {
-        let (topic, text) = (message.topic, message.payload.isEmpty ? nil : message.text)
+        let topic = message.topic
+        let text = message.payload.isEmpty ? nil : message.text
         refusals[topic] = nil
         guard text != messages.rows[topic] else { return }
         guard text == nil || storedBytes + topic.utf8.count + message.payload.count <= DiscoveryLimit.storedBytes else {

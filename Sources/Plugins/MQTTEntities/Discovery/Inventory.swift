@@ -26,7 +26,9 @@ final class Inventory {
         fileprivate var openerTopics: [String] = []
 
         fileprivate init(key: String, topic: String, label: String) {
-            (self.key, self.topic, self.label) = (key, topic, label)
+            self.key = key
+            self.topic = topic
+            self.label = label
         }
     }
 
@@ -40,7 +42,7 @@ final class Inventory {
     var onVacancy: (_ topic: String) -> Void = { _ in }
 
     private let hub: Context
-    private let commons: Commons
+    private let parts: SharedParts
     private let names: EntityNames
     private let kinds = Dictionary(platforms.map { ($0.domain, $0) }) { $1 }
     private var byKey: [String: Item] = [:]
@@ -54,7 +56,9 @@ final class Inventory {
     private var count = (components: 0, entities: 0, wildcards: 0)
 
     init(overrides: Overrides, hub: Context) {
-        (self.hub, self.overrides, commons) = (hub, overrides, Commons.shared(in: hub))
+        self.hub = hub
+        self.overrides = overrides
+        parts = SharedParts.shared(in: hub)
         names = EntityNames(
             reserving: overrides.entities.values.compactMap(\.rename) + overrides.fixedIDs.values,
             renamed: overrides.entities.compactMap { $1.rename == nil ? nil : $0 }, hub: hub)
@@ -71,7 +75,8 @@ final class Inventory {
         }
         var earlier: [String: Item] = [:]
         for item in old where byKey[item.key] === item {
-            (earlier[item.key], byKey[item.key]) = (item, nil)
+            earlier[item.key] = item
+            byKey[item.key] = nil
             tally(item, by: -1)
         }
         for item in old where waiting[item.key] == topic { waiting[item.key] = nil }
@@ -86,13 +91,13 @@ final class Inventory {
         items[topic] = new.isEmpty ? nil : new
         count.components += new.count - old.count
         followChangedDevices()
-        commons.forgetUnusedDevices()
+        parts.forgetUnusedDevices()
         names.releaseAll { byKey[$0] != nil }
     }
 
     /// A gateway may give a device's new name or room with one of its entities only.
     private func followChangedDevices() {
-        let changed = exchange(&commons.changedDevices, with: [])
+        let changed = exchange(&parts.changedDevices, with: [])
         for item in changed.isEmpty ? [] : all where item.device.map({ changed.contains($0.id) }) == true {
             item.wired?.entity?.title = item.title(item.device)
             item.wired?.entity?.showAgain()
@@ -117,8 +122,8 @@ final class Inventory {
         item.wired?.detach()
         entity?.remove()
         guard let entity else { return }
-        commons.assumed.setSoon(nil, as: entity.id.description)
-        commons.lastReadings.keep(nil, of: entity)
+        parts.assumed.setSoon(nil, as: entity.id.description)
+        parts.lastReadings.keep(nil, of: entity)
     }
 
     private func tally(_ item: Item, by step: Int) {
@@ -131,7 +136,7 @@ final class Inventory {
         if item.marksDoor { doorDevices[id] = before + step == 0 ? nil : before + step }
         guard step > 0, doorDevices[id] != nil else { return }
         for (entity, topics) in before == 0 ? openers[id] ?? [:] : [item.label: item.openerTopics] {
-            commons.guards.protect(topics, for: entity, as: .opener)
+            parts.guards.protect(topics, for: entity, as: .opener)
         }
     }
 
@@ -139,8 +144,8 @@ final class Inventory {
 
     private func build(_ item: Item, from component: Component, replacing earlier: MQTTEntity?) throws(Failure) {
         let settings = Settings(component.members)
-        let wiring = Wiring(settings, commons: commons)
-        item.device = commons.device(settings.section("device"))
+        let wiring = Wiring(settings, parts: parts)
+        item.device = parts.device(settings.section("device"))
         let isIgnored = overrides[item.device].isIgnored
         guard let platform = kinds[component.platform] else {
             guard !isIgnored else { throw Self.ignored }
@@ -215,10 +220,10 @@ final class Inventory {
     }
 
     private func admit(_ wiring: Wiring, as item: Item) throws(Failure) {
-        let (filters, wired) = (wiring.wired.inlets.map(\.filter), wiring.wired)
+        let filters = wiring.wired.inlets.map(\.filter)
+        let wired = wiring.wired
         let wildcards = filters.count(where: \.hasWildcard)
-        if let problem = wiring.settings.problem ?? filters.lazy.compactMap(commons.guards.objection(toReading:)).first
-        {
+        if let problem = wiring.settings.problem ?? filters.lazy.compactMap(parts.guards.objection(toReading:)).first {
             throw Failure(problem)
         }
         guard filters.count <= DiscoveryLimit.topicsPerEntity else {
@@ -227,17 +232,21 @@ final class Inventory {
         guard count.wildcards + wildcards <= DiscoveryLimit.wildcardFilters else {
             throw Failure("the hub takes \(DiscoveryLimit.wildcardFilters) topics with wildcards at most")
         }
-        guard !commons.guards.isFull || wired.outlets.isEmpty else {
+        guard !parts.guards.isFull || wired.outlets.isEmpty else {
             throw Failure("the hub has seen too many locks and doors")
         }
-        (item.wired, item.wildcards) = (wired, wildcards)
+        item.wired = wired
+        item.wildcards = wildcards
     }
 
     /// Sees to it that the entity moves no garage door, and opens nothing in another's name.
     ///
     /// It runs for one that is disabled or ignored too, whose topics others could otherwise take.
     private func secure(_ wiring: Wiring, of component: Component, as item: Item, isTrusted: Bool) {
-        let (wired, guards, id, topics) = (wiring.wired, commons.guards, item.label, wiring.wired.outlets.map(\.topic))
+        let wired = wiring.wired
+        let guards = parts.guards
+        let id = item.label
+        let topics = wiring.wired.outlets.map(\.topic)
         let fingerprint = topics.isEmpty ? "" : component.fingerprintOfCommands
         if wired.isGarageDoor {
             guards.protect(topics, for: id, as: .opener)
@@ -270,10 +279,8 @@ private struct Naming {
 
     init(_ settings: Settings, platform: any Platform.Type, device: Device?) {
         let own = settings.isNull("name") ? nil : settings.optional("name", .anyText) ?? platform.usualName(settings)
-        let (uniqueID, child) = (
-            settings.optional("unique_id", .anyText),
-            settings.section("device").section("child_device").optional("name", .anyText)
-        )
+        let uniqueID = settings.optional("unique_id", .anyText)
+        let child = settings.section("device").section("child_device").optional("name", .anyText)
         // Without a unique id an entity belongs to no device there.
         func fullName(on device: Device?) -> String {
             ((uniqueID == nil ? [] : [device?.name, child]) + [own]).compactMap(\.self).filter { !$0.isEmpty }.joined(

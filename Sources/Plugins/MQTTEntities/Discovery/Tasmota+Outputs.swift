@@ -27,16 +27,16 @@ extension Tasmota {
 
     private func lamp(_ index: Int, power: String) -> [String: JSON] {
         // 1 dims, 2 has whites, 3 has colours, 4 has colours and one white, and 5 has colours and whites.
-        var (channels, dimmer) = (
-            config["lt_st"].number ?? 0, (order: config["ty"] == 1 ? "Dimmer3" : "Dimmer", report: "Dimmer")
-        )
+        var channels = config["lt_st"].number ?? 0
+        var dimmer = (order: config["ty"] == 1 ? "Dimmer3" : "Dimmer", report: "Dimmer")
         if option(68) {
             (channels, dimmer) = (1, ("Channel\(index + 1)", "Channel\(index + 1)"))
         } else if config["lk"] == 0, channels >= 4 {
             let isColor = numbers("rl").firstIndex(of: Self.light) == index
             (channels, dimmer) = (isColor ? 3 : channels - 3, isColor ? ("Dimmer1", "Dimmer1") : ("Dimmer2", "Dimmer2"))
         }
-        let (hasWhites, hasColors) = (channels == 2 || channels == 5, channels >= 3)
+        let hasWhites = channels == 2 || channels == 5
+        let hasColors = channels >= 3
         func order(_ variable: String, _ commands: String) -> String {
             "{% if \(variable) is defined %};NoDelay;\(commands){% endif %}"
         }
@@ -77,9 +77,11 @@ extension Tasmota {
     /// Each takes two relays.
     var shutters: [Component] {
         (0..<numbers("rl").count { $0 == Self.shutter } / 2).map { index in
-            let (number, isInverted) = (index + 1, numbers("sho").dropFirst(index).first.map { $0 & 1 == 1 } ?? false)
+            let number = index + 1
+            let isInverted = numbers("sho").dropFirst(index).first.map { $0 & 1 == 1 } ?? false
             func reading(_ member: JSON) -> String { Self.reading(["Shutter\(number)", member]) }
-            let (orders, tilt) = (JSON.string(topic(.command, "Backlog")), item("sht", index).array ?? [])
+            let orders = JSON.string(topic(.command, "Backlog"))
+            let tilt = item("sht", index).array ?? []
             var members: [String: JSON] = [
                 "command_topic": orders, "payload_open": "ShutterOpen\(number)",
                 "payload_close": "ShutterClose\(number)", "payload_stop": "ShutterStop\(number)",

@@ -21,7 +21,8 @@ struct Tasmota {
         else {
             throw Failure("it is no announcement of Tasmota's, in version 1")
         }
-        var (outputs, inputs) = (relays + fan, shutters + switches + measurements)
+        var outputs = relays + fan
+        var inputs = shutters + switches + measurements
         // It retains no states, so it is asked for them.
         if !outputs.isEmpty { outputs[0].question = (topic(.command, "STATE"), "") }
         if !inputs.isEmpty { inputs[0].question = (topic(.command, "STATUS"), "10") }

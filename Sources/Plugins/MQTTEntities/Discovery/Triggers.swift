@@ -8,10 +8,10 @@ extension Wiring {
     func wireTrigger(of device: Device?) -> String {
         for key in ["topic", "type", "subtype", "device"] { settings.require(key) }
         func word(_ key: String) -> String { settings.text(key, "").abridged(to: 100).printable }
-        let (type, subtype, wanted, reader) = (
-            word("type"), word("subtype"), settings.optional("payload", .anyText),
-            reader("value_template", isStrict: true)
-        )
+        let type = word("type")
+        let subtype = word("subtype")
+        let wanted = settings.optional("payload", .anyText)
+        let reader = reader("value_template", isStrict: true)
         listen(to: "topic") { wired, message in
             guard let device, !message.isRetained, try wanted == nil || wanted == reader.text(of: message, for: wired)
             else { return }

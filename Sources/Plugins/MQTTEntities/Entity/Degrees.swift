@@ -6,7 +6,7 @@ struct Degrees {
     private let isHouseFahrenheit: Bool
 
     init(fahrenheit: Bool?, for wired: MQTTEntity) {
-        let house = wired.isDiscovered ? wired.commons.prefersFahrenheit : fahrenheit ?? false
+        let house = wired.isDiscovered ? wired.parts.prefersFahrenheit : fahrenheit ?? false
         (isDeviceFahrenheit, isHouseFahrenheit) = (fahrenheit ?? house, house)
     }
 

@@ -73,9 +73,8 @@ struct Scale {
         _ zero: (key: String, fallback: Double), _ full: (key: String, fallback: Double), offset: Double = 0,
         in settings: Settings
     ) {
-        (self.zero, self.full) = (
-            settings.number(zero.key, zero.fallback) + offset, settings.number(full.key, full.fallback)
-        )
+        self.zero = settings.number(zero.key, zero.fallback) + offset
+        self.full = settings.number(full.key, full.fallback)
         if self.zero == self.full {
             settings.refuse(full.key, "it leaves no range above \(zero.key)", fix: "Give each its own number")
         }

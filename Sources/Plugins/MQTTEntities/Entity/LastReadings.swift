@@ -78,11 +78,11 @@ extension MQTTEntity {
     }
 
     func keepReading() {
-        if let entity, !entity.isSecret { commons.lastReadings.keep(reading, of: entity) }
+        if let entity, !entity.isSecret { parts.lastReadings.keep(reading, of: entity) }
     }
 
     func restoreReading(of entity: Entity) {
-        guard let reading = commons.lastReadings[entity, expires: presence.lifetime != nil], reading.source == source
+        guard let reading = parts.lastReadings[entity, expires: presence.lifetime != nil], reading.source == source
         else { return }
         state = reading.state
         isRestored = true

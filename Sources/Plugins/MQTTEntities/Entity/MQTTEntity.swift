@@ -23,7 +23,7 @@ final class MQTTEntity {
     /// A report this soon after a command is taken as its effect, so that a loop through the device can be seen.
     private static let echo = Duration.seconds(1)
 
-    let commons: Commons
+    let parts: SharedParts
     let isDiscovered: Bool
     /// Nil for a trigger or a tag reader.
     private(set) var entity: Entity?
@@ -73,9 +73,12 @@ final class MQTTEntity {
     /// Set once a door has warned with it: who waits for its confirmations, and the state that was last ordered.
     private var warning: (entity: WarningEntity, state: String)?
 
-    var hub: Context { commons.hub }
+    var hub: Context { parts.hub }
 
-    init(commons: Commons, isDiscovered: Bool) { (self.commons, self.isDiscovered) = (commons, isDiscovered) }
+    init(parts: SharedParts, isDiscovered: Bool) {
+        self.parts = parts
+        self.isDiscovered = isDiscovered
+    }
 
     // MARK: Coming and going
 
@@ -105,7 +108,7 @@ final class MQTTEntity {
         // Only now, so that the filters that both have stay subscribed.
         earlier?.detach()
         guard let entity else { return }
-        commons.lastReadings.entities[entity.id] = self
+        parts.lastReadings.entities[entity.id] = self
         (entity.isDiscovered, entity.isEntrance) = (isDiscovered, entrance != nil || isGarageDoor)
         for apply in exchange(&describe, with: []) { apply(entity) }
         // A copy from before a power cut would show a lock as it once was.
@@ -118,12 +121,12 @@ final class MQTTEntity {
     func detach() {
         for subscription in exchange(&subscriptions, with: []) { subscription.cancel() }
         for timer in timers.values { timer.cancel() }
-        if let id = entity?.id { commons.lastReadings.entities[id] = nil }
+        if let id = entity?.id { parts.lastReadings.entities[id] = nil }
         entity = nil
     }
 
     func recallAssumedState() {
-        if remembersState, let entity { state = commons.assumed.rows[entity.id.description] ?? stateBeforeAssuming }
+        if remembersState, let entity { state = parts.assumed.rows[entity.id.description] ?? stateBeforeAssuming }
     }
 
     private func takeOver(from earlier: MQTTEntity) {
@@ -192,9 +195,9 @@ final class MQTTEntity {
 
     private func hear(_ message: Message, on inlet: Inlet) throws {
         if isDiscovered {
-            if inlet.filter.hasWildcard, commons.guards.isPrivate(message.topic) { return }
-            if commons.guards.carriesCodes(message.topic, notFor: entity?.id) { return }
-            try commons.checkWork()
+            if inlet.filter.hasWildcard, parts.guards.isPrivate(message.topic) { return }
+            if parts.guards.carriesCodes(message.topic, notFor: entity?.id) { return }
+            try parts.checkWork()
         }
         if inlet.isMain {
             if let (cause, time) = exchange(&lastCommand, with: nil), hub.now.uptime < time + Self.echo {
@@ -235,8 +238,8 @@ final class MQTTEntity {
     func send(text: String, to outlet: Outlet) { outbox.append((outlet.topic, text)) }
 
     func word(_ outlet: Outlet, _ value: Value, _ variables: [String: Value]) throws -> String {
-        try outlet.recipe.map {
-            try commons.render($0, variables.merging(["value": value]) { own, _ in own }, for: self)
+        try outlet.template.map {
+            try parts.render($0, variables.merging(["value": value]) { own, _ in own }, for: self)
         } ?? value.text
     }
 
@@ -272,14 +275,14 @@ final class MQTTEntity {
             }
         }
         lastCommand = (hub.cause, hub.now.uptime)
-        if remembersState { commons.assumed.setSoon(state, as: entity.id.description) }
+        if remembersState { parts.assumed.setSoon(state, as: entity.id.description) }
         show()
         return .ok
     }
 
     /// If a door warns with the entity and its device will not report this order, returns what takes the broker's word instead.
     private func followWarning(_ command: Command, to id: EntityID, isOptimistic: Bool) -> ((Delivery) -> Void)? {
-        guard let wanted = commons.warningEntities[id] else { return nil }
+        guard let wanted = parts.warningEntities[id] else { return nil }
         wanted.isConfirmedByPlugin = true
         let ordered = command.name == "turn_on" ? "on" : "off"
         warning = (wanted, ordered)
@@ -294,5 +297,5 @@ final class MQTTEntity {
 struct Outlet {
     let key: String
     let topic: String
-    var recipe: Commons.Recipe?
+    var template: SharedParts.CachedTemplate?
 }

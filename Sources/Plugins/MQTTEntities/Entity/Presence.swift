@@ -67,10 +67,10 @@ extension Wiring {
             repeating: false, count: mode == "latest" ? min(sources.count, 1) : sources.count)
         for (index, (source, topicKey, templateKey)) in sources.enumerated() {
             source.require(topicKey)
-            let (online, offline) = (
-                source.text("payload_available", "online"), source.text("payload_not_available", "offline")
-            )
-            let (slot, reader) = (mode == "latest" ? 0 : index, reader(templateKey, in: source))
+            let online = source.text("payload_available", "online")
+            let offline = source.text("payload_not_available", "offline")
+            let slot = mode == "latest" ? 0 : index
+            let reader = reader(templateKey, in: source)
             listen(to: topicKey, in: source) { wired, message in
                 let word = try reader.text(of: message, for: wired)
                 guard word == online || word == offline else { return }

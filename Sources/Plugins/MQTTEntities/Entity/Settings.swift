@@ -12,10 +12,15 @@ final class Settings {
 
     var isWritten: Bool { config != nil }
 
-    init(_ config: Config) { (self.config, members) = (config, [:]) }
+    init(_ config: Config) {
+        self.config = config
+        members = [:]
+    }
 
     init(_ members: [String: JSON], parent: Settings? = nil) {
-        (config, self.members, self.parent) = (nil, members, parent)
+        config = nil
+        self.members = members
+        self.parent = parent
     }
 
     func has(_ key: String) -> Bool { config?.has(key) ?? (members[key] ?? .null != .null) }
@@ -96,7 +101,8 @@ extension Settings {
 
     func range(_ least: (key: String, fallback: Double), _ most: (key: String, fallback: Double)) -> ClosedRange<Double>
     {
-        let (low, high) = (number(least.key, least.fallback), number(most.key, most.fallback))
+        let low = number(least.key, least.fallback)
+        let high = number(most.key, most.fallback)
         if low > high { refuse(least.key, "it is above \(most.key)", fix: "Swap them") }
         return low...max(low, high)
     }

@@ -35,7 +35,8 @@ final class TopicGuards {
     private var written: Set<String> = []
 
     init(hub: Context) {
-        (self.hub, announced) = (hub, hub.storage.table("guards"))
+        self.hub = hub
+        announced = hub.storage.table("guards")
         for (entity, found) in announced.rows.sorted(by: \.value.serial) {
             index(found, of: entity)
             lastSerial = found.serial

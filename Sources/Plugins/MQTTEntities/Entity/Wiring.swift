@@ -5,17 +5,17 @@ import Templates
 final class Wiring {
     /// Takes the text of a message through the entity's template, if it has one.
     struct Reader {
-        let recipe: Commons.Recipe?
+        let template: SharedParts.CachedTemplate?
         var variables: [String: Value] = [:]
         /// Otherwise a discovered template that fails gives the payload itself, as in Home Assistant.
         var isStrict = false
 
         func text(of message: Message, for wired: MQTTEntity) throws -> String {
-            guard let recipe else { return wired.isDiscovered ? message.text : message.text.trimmed }
-            if let member = recipe.member, let text = Value.text(ofMember: member, in: message) { return text }
+            guard let template else { return wired.isDiscovered ? message.text : message.text.trimmed }
+            if let member = template.member, let text = Value.text(ofMember: member, in: message) { return text }
             do {
-                return try wired.commons.render(
-                    recipe, Value.variables(of: message, as: "value").merging(variables) { $1 }, for: wired)
+                return try wired.parts.render(
+                    template, Value.variables(of: message, as: "value").merging(variables) { $1 }, for: wired)
             } catch  where wired.isDiscovered && !isStrict {
                 return message.text
             }
@@ -29,8 +29,9 @@ final class Wiring {
     /// The owner's word on whether the state is a secret, which counts over what its name suggests.
     var isSecret: Bool?
 
-    init(_ settings: Settings, commons: Commons) {
-        (self.settings, wired) = (settings, MQTTEntity(commons: commons, isDiscovered: !settings.isWritten))
+    init(_ settings: Settings, parts: SharedParts) {
+        self.settings = settings
+        wired = MQTTEntity(parts: parts, isDiscovered: !settings.isWritten)
     }
 
     /// Whether a command counts at once, even where the device reports.
@@ -43,7 +44,8 @@ final class Wiring {
     }
 
     func wire(_ platform: any Platform.Type) {
-        let (kind, category) = (deviceClass, settings.optional("entity_category", .word("config", "diagnostic")))
+        let kind = deviceClass
+        let category = settings.optional("entity_category", .word("config", "diagnostic"))
         let isHidden = !settings.flag("visible_by_default", true)
         describe {
             ($0.deviceClass, $0.category, $0.isHidden, $0.traits, $0.unit, $0.range) = (
@@ -77,12 +79,12 @@ final class Wiring {
 
     // MARK: Reading
 
-    func recipe(_ key: String?, in source: Settings? = nil) -> Commons.Recipe? {
-        key.flatMap { (source ?? settings).optional($0, wired.commons.recipe) } ?? nil
+    func cachedTemplate(_ key: String?, in source: Settings? = nil) -> SharedParts.CachedTemplate? {
+        key.flatMap { (source ?? settings).optional($0, wired.parts.template) } ?? nil
     }
 
     func reader(_ key: String?, in source: Settings? = nil, isStrict: Bool = false) -> Reader {
-        Reader(recipe: recipe(key, in: source), isStrict: isStrict)
+        Reader(template: cachedTemplate(key, in: source), isStrict: isStrict)
     }
 
     /// Returns whether the entity has that topic.
@@ -112,15 +114,15 @@ final class Wiring {
         let reader = reader("json_attributes_template", isStrict: true)
         listen(to: "json_attributes_topic") { wired, message in
             if !wired.isDiscovered { wired.furtherAttributes = [:] }
-            let bytes = reader.recipe == nil ? message.payload : Array(try reader.text(of: message, for: wired).utf8)
+            let bytes = reader.template == nil ? message.payload : Array(try reader.text(of: message, for: wired).utf8)
             guard !bytes.isEmpty else { return }
             if wired.isDiscovered {
                 guard bytes.count <= DiscoveryLimit.attributeBytes else {
                     throw Failure("attributes may have \(DiscoveryLimit.attributeBytes) bytes")
                 }
-                wired.commons.spend(bytes.count / 16)
+                wired.parts.spend(bytes.count / 16)
             }
-            guard let members = try (reader.recipe == nil ? message.json() : JSON(parsing: bytes)).object else {
+            guard let members = try (reader.template == nil ? message.json() : JSON(parsing: bytes)).object else {
                 throw Failure("it is no JSON object")
             }
             wired.furtherAttributes = members
@@ -132,9 +134,9 @@ final class Wiring {
 
     func outlet(_ key: String, template: String? = nil, isRequired: Bool = false) -> Outlet? {
         if isRequired { settings.require(key) }
-        let recipe = recipe(template)
+        let template = cachedTemplate(template)
         guard let topic = settings.optional(key, .topic) else { return nil }
-        wired.outlets.append(Outlet(key: key, topic: topic, recipe: recipe))
+        wired.outlets.append(Outlet(key: key, topic: topic, template: template))
         return wired.outlets.last
     }
 
@@ -157,7 +159,7 @@ final class Wiring {
         _ attribute: String?, stem: String, template: String = "state_template", fallback: String? = nil,
         _ reading: Reading
     ) -> Dial {
-        let reader = Reader(recipe: recipe(stem + template) ?? recipe(fallback))
+        let reader = Reader(template: cachedTemplate(stem + template) ?? cachedTemplate(fallback))
         let isReported = show("\(stem)state_topic", with: reader, as: attribute, reading)
         let outlet = outlet("\(stem)command_topic", template: "\(stem)command_template", isRequired: stem.isEmpty)
         return Dial(
@@ -171,7 +173,8 @@ final class Wiring {
 
     /// `turn_on`, `turn_off` and `toggle`, with the state that goes with them.
     func wireSwitching(template: String, hasStateWords: Bool = false) {
-        let (on, off) = (settings.text("payload_on", "ON"), settings.text("payload_off", "OFF"))
+        let on = settings.text("payload_on", "ON")
+        let off = settings.text("payload_off", "OFF")
         let reported = hasStateWords ? (settings.text("state_on", on), settings.text("state_off", off)) : (on, off)
         let power = dial(nil, stem: "", template: template, .onOff(reported.0, reported.1))
         self.on("turn_on", send: on, to: power.outlet, assuming: power.isAssumed ? "on" : nil)
@@ -183,8 +186,8 @@ final class Wiring {
     /// A test of whether a text starts with the regular expression under `key`. Without one, any does.
     func pattern(_ key: String) -> (MQTTEntity, String) throws -> Bool {
         guard let pattern = settings.optional(key, .anyText),
-            let test = try? wired.commons.recipe.parse("{{ value | regex_match(pattern) }}")
+            let test = try? wired.parts.template.parse("{{ value | regex_match(pattern) }}")
         else { return { _, _ in true } }
-        return { try $0.commons.render(test, ["value": .string($1), "pattern": .string(pattern)], for: $0) == "True" }
+        return { try $0.parts.render(test, ["value": .string($1), "pattern": .string(pattern)], for: $0) == "True" }
     }
 }

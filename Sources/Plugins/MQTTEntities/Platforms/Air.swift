@@ -8,7 +8,8 @@ enum FanPlatform: Platform {
 
     static func wire(_ wiring: Wiring, _ settings: Settings) {
         wiring.wireSwitching(template: "state_value_template")
-        let (wired, presets) = (wiring.wired, settings.words("preset_modes"))
+        let wired = wiring.wired
+        let presets = settings.words("preset_modes")
         let scale = Scale(("speed_range_min", 1), ("speed_range_max", 100), offset: -1, in: settings)
         let speed = wiring.dial(
             "percentage", stem: "percentage_", template: "value_template",
@@ -38,10 +39,8 @@ enum FanPlatform: Platform {
         wiring.on(
             "set_direction", turn: wiring.dial("direction", stem: "direction_", template: "value_template", .text),
             to: "direction")
-        let (on, off) = (
-            settings.text("payload_oscillation_on", "oscillate_on"),
-            settings.text("payload_oscillation_off", "oscillate_off")
-        )
+        let on = settings.text("payload_oscillation_on", "oscillate_on")
+        let off = settings.text("payload_oscillation_off", "oscillate_off")
         let swing = wiring.dial(
             "oscillating", stem: "oscillation_", template: "value_template",
             .words([(on, .bool(true)), (off, .bool(false))]))
@@ -58,7 +57,8 @@ enum HumidifierPlatform: Platform {
     static func wire(_ wiring: Wiring, _ settings: Settings) {
         settings.require("target_humidity_command_topic")
         wiring.wireSwitching(template: "state_value_template")
-        let (reset, modes) = (settings.text("payload_reset_humidity", "None"), settings.words("modes"))
+        let reset = settings.text("payload_reset_humidity", "None")
+        let modes = settings.words("modes")
         wiring.wireTargetHumidity(usualRange: (0, 100), reset: reset)
         wiring.show(
             "current_humidity_topic", with: wiring.reader("current_humidity_template"), as: "current_humidity",

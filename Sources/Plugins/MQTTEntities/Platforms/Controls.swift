@@ -31,10 +31,8 @@ enum NumberPlatform: NamedByClass {
     static let domain = "number"
 
     static func wire(_ wiring: Wiring, _ settings: Settings) {
-        let (range, unit) = (
-            settings.range(("min", 0), ("max", 100)),
-            settings.optional("unit_of_measurement", .anyText)?.abridged(to: 64).printable
-        )
+        let range = settings.range(("min", 0), ("max", 100))
+        let unit = settings.optional("unit_of_measurement", .anyText)?.abridged(to: 64).printable
         wiring.describe { ($0.range, $0.unit) = (range, unit) }
         wiring.wired.attributes = [
             "min": .number(range.lowerBound), "max": .number(range.upperBound),
@@ -69,9 +67,9 @@ enum TextPlatform: Platform {
     static let domain = "text"
 
     static func wire(_ wiring: Wiring, _ settings: Settings) {
-        let (lengths, fits, reader) = (
-            settings.range(("min", 0), ("max", 255)), wiring.pattern("pattern"), wiring.reader("value_template")
-        )
+        let lengths = settings.range(("min", 0), ("max", 255))
+        let fits = wiring.pattern("pattern")
+        let reader = wiring.reader("value_template")
         wiring.wired.attributes = [
             "min": .number(lengths.lowerBound), "max": .number(min(lengths.upperBound, 255)),
             "mode": .string(settings.text("mode", "text")),

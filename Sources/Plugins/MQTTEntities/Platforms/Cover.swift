@@ -16,8 +16,11 @@ enum CoverPlatform: Platform {
             "position_closed": height.zero, "position_open": height.full, "tilt_min": slats.zero,
             "tilt_max": slats.full,
         ].mapValues { Value(JSON.number($0)) }
-        let (hasState, hasPosition) = (settings.has("state_topic"), settings.has("position_topic"))
-        wiring.read("position_topic", with: .init(recipe: wiring.recipe("position_template"), variables: ends)) {
+        let hasState = settings.has("state_topic")
+        let hasPosition = settings.has("position_topic")
+        wiring.read(
+            "position_topic", with: .init(template: wiring.cachedTemplate("position_template"), variables: ends)
+        ) {
             cover, text in
             let members = text.jsonObject
             if let tilt = members?["tilt_position"]?.number {
@@ -30,7 +33,7 @@ enum CoverPlatform: Platform {
         // After the position, on which `stopped` depends if both come in one message.
         wireState(wiring, settings, hasPosition: hasPosition)
         let reportsTilt = wiring.show(
-            "tilt_status_topic", with: .init(recipe: wiring.recipe("tilt_status_template"), variables: ends),
+            "tilt_status_topic", with: .init(template: wiring.cachedTemplate("tilt_status_template"), variables: ends),
             as: "current_tilt_position", .number(convert: slats.percent))
         let isAssumed = wiring.isOptimistic || !hasState && !hasPosition && !reportsTilt
         wireMoving(wiring, settings, isAssumed: isAssumed)
@@ -90,10 +93,9 @@ enum CoverPlatform: Platform {
             ? min(max((angles[0] * 100 / (angles[0] - angles[1])).rounded(), 0), 100) : nil
         let open = settings.optional("open_tilt_position", .number(0...100)) ?? level
         let closed = settings.list("closed_tilt_positions", .number(0...100)).first ?? open.map { $0 == 0 ? 100 : 0 }
-        let (openValue, closedValue, stop) = (
-            settings.number("tilt_opened_value", 100), settings.number("tilt_closed_value", 0),
-            settings.payload("payload_stop_tilt", "STOP")
-        )
+        let openValue = settings.number("tilt_opened_value", 100)
+        let closedValue = settings.number("tilt_closed_value", 0)
+        let stop = settings.payload("payload_stop_tilt", "STOP")
         guard let outlet = wiring.outlet("tilt_command_topic", template: "tilt_command_template") else { return false }
         /// The older keys give the device's own number, which its template then also sees as `tilt_position`.
         func tilt(_ cover: MQTTEntity, to percent: Double?, or own: Double = 0) throws {

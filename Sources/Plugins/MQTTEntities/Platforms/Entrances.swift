@@ -15,7 +15,8 @@ enum LockPlatform: Platform {
         }
         let dial = wiring.dial(
             nil, stem: "", template: "value_template", .words(states, reset: settings.text("payload_reset", "None")))
-        let (fits, latch) = (wiring.pattern("code_format"), settings.payload("payload_open", nil))
+        let fits = wiring.pattern("code_format")
+        let latch = settings.payload("payload_open", nil)
         wiring.describe { $0.traits = latch == nil ? [] : ["open"] }
         wiring.wired.attributes["code_format"] = settings.optional("code_format", .anyText).map(JSON.string)
         let orders = [
@@ -69,12 +70,11 @@ enum AlarmPlatform: Platform {
         wiring.show(
             "state_topic", with: wiring.reader("value_template"),
             .oneOf(["disarmed", "arming", "disarming", "pending", "triggered"] + modes.map { "armed_\($0)" }))
-        let (all, code) = (modes.map { "arm_\($0)" } + ["trigger"], settings.optional("code", .anyText.secret))
-        let (offered, outlet) = (
-            settings.words("supported_features", all),
-            wiring.outlet("command_topic", template: "command_template", isRequired: true)
-        )
-        let wrongCodes = wiring.wired.commons.wrongCodes
+        let all = modes.map { "arm_\($0)" } + ["trigger"]
+        let code = settings.optional("code", .anyText.secret)
+        let offered = settings.words("supported_features", all)
+        let outlet = wiring.outlet("command_topic", template: "command_template", isRequired: true)
+        let wrongCodes = wiring.wired.parts.wrongCodes
         for order in all + ["disarm"] {
             let payload = Value.string(settings.text("payload_\(order)", order.uppercased()))
             let needsCode = settings.flag("code_\(order.prefix { $0 != "_" })_required", true)

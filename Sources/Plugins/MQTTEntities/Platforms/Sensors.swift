@@ -15,9 +15,9 @@ enum SensorPlatform: NamedByClass {
         let unit = settings.optional("unit_of_measurement", .anyText).flatMap {
             $0.trimmed.isEmpty ? nil : $0.abridged(to: 64).printable
         }
-        let (kind, stateClass, options) = (
-            wiring.deviceClass, settings.optional("state_class", .anyText), settings.words("options")
-        )
+        let kind = wiring.deviceClass
+        let stateClass = settings.optional("state_class", .anyText)
+        let options = settings.words("options")
         let hasPrecision = settings.has("suggested_display_precision")
         let degrees = Degrees(
             fahrenheit: kind == "temperature" ? ["°C": false, "°F": true][unit] : nil, for: wiring.wired)
@@ -63,10 +63,8 @@ enum BinarySensorPlatform: NamedByClass {
     static func wire(_ wiring: Wiring, _ settings: Settings) {
         settings.require("state_topic")
         wiring.wireExpiry()
-        let (reading, delay) = (
-            Reading.onOff(settings.text("payload_on", "ON"), settings.text("payload_off", "OFF")),
-            settings.seconds("off_delay")
-        )
+        let reading = Reading.onOff(settings.text("payload_on", "ON"), settings.text("payload_off", "OFF"))
+        let delay = settings.seconds("off_delay")
         wiring.read("state_topic", with: wiring.reader("value_template")) { sensor, text in
             try sensor.set(nil, to: reading.read(text, !sensor.isDiscovered))
             sensor.after(sensor.state == "on" ? delay : nil, as: "off_delay") { $0.state = "off" }
@@ -80,7 +78,8 @@ enum EventPlatform: NamedByClass {
     static func wire(_ wiring: Wiring, _ settings: Settings) {
         settings.require("state_topic")
         settings.require("event_types", example: "[press, hold]")
-        let (types, reader) = (settings.words("event_types"), wiring.reader("value_template", isStrict: true))
+        let types = settings.words("event_types")
+        let reader = wiring.reader("value_template", isStrict: true)
         wiring.describe { $0.eventTypes = types }
         wiring.wired.attributes["event_types"] = JSON(words: types)
         wiring.listen(to: "state_topic") { event, message in

@@ -5,9 +5,9 @@ enum SirenPlatform: Platform {
     static let domain = "siren"
 
     static func wire(_ wiring: Wiring, _ settings: Settings) {
-        let (on, off, tones) = (
-            settings.text("payload_on", "ON"), settings.text("payload_off", "OFF"), settings.words("available_tones")
-        )
+        let on = settings.text("payload_on", "ON")
+        let off = settings.text("payload_off", "OFF")
+        let tones = settings.words("available_tones")
         let traits = [
             ("tone", !tones.isEmpty), ("duration", settings.flag("support_duration", true)),
             ("volume", settings.flag("support_volume_set", true)),
@@ -20,14 +20,15 @@ enum SirenPlatform: Platform {
             for name in ["tone", "duration", "volume_level"] { try members[name].map { try siren.set(name, to: $0) } }
             if let word = members["state"]?.string { try siren.set(nil, to: reading.read(word, !siren.isDiscovered)) }
         }
-        let (isAssumed, offRecipe) = (wiring.isOptimistic || !isReported, wiring.recipe("command_off_template"))
+        let isAssumed = wiring.isOptimistic || !isReported
+        let offTemplate = wiring.cachedTemplate("command_off_template")
         guard let start = wiring.outlet("command_topic", template: "command_template", isRequired: true) else { return }
-        let end = Outlet(key: start.key, topic: start.topic, recipe: offRecipe ?? start.recipe)
+        let end = Outlet(key: start.key, topic: start.topic, template: offTemplate ?? start.template)
         for (state, payload, outlet) in [("on", on, start), ("off", off, end)] {
             wiring.on("turn_\(state)") { siren, command in
                 let members = command.data.merging(["state": .string(payload)]) { $1 }
                 let text =
-                    outlet.recipe == nil
+                    outlet.template == nil
                     ? JSON.object(members).text
                     : try siren.word(outlet, .string(payload), members.mapValues(Value.init))
                 if !text.isEmpty, text != "None" { siren.send(text: text, to: outlet) }

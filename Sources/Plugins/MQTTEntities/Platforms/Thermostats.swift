@@ -7,9 +7,8 @@ enum ClimatePlatform: Platform {
     static func usualName(_ settings: Settings) -> String? { "MQTT HVAC" }
 
     static func wire(_ wiring: Wiring, _ settings: Settings) {
-        let (wired, modes) = (
-            wiring.wired, settings.words("modes", ["auto", "off", "cool", "heat", "dry", "fan_only"])
-        )
+        let wired = wiring.wired
+        let modes = settings.words("modes", ["auto", "off", "cool", "heat", "dry", "fan_only"])
         let heat = Heat(wiring, settings, celsius: (7, 35, 21))
         let mode = wiring.dial(nil, stem: "mode_", fallback: "value_template", .oneOf(modes))
         mode.start(at: JSON(modes.contains("off") ? "off" : modes.first), on: wired)
@@ -66,10 +65,8 @@ enum WaterHeaterPlatform: Platform {
         let modes = settings.words(
             "modes", ["eco", "electric", "gas", "heat_pump", "high_demand", "performance", "off"])
         let heat = Heat(wiring, settings, celsius: (43.3, 60, 43.3))
-        let (mode, target) = (
-            wiring.dial(nil, stem: "mode_", fallback: "value_template", .oneOf(modes)),
-            heat.target("temperature", stem: "temperature_")
-        )
+        let mode = wiring.dial(nil, stem: "mode_", fallback: "value_template", .oneOf(modes))
+        let target = heat.target("temperature", stem: "temperature_")
         mode.start(at: "off", on: wiring.wired)
         wiring.wired.attributes["operation_list"] = JSON(words: modes)
         wiring.on("set_operation_mode", turn: mode, to: "operation_mode")
@@ -90,7 +87,8 @@ private struct Heat {
         let isFahrenheit = degrees.isDeviceFahrenheit
         func own(_ degrees: Double) -> Double { isFahrenheit ? (degrees * 1.8 + 32).rounded() : degrees }
         let range = settings.range(("min_temp", own(celsius.least)), ("max_temp", own(celsius.most)))
-        (self.wiring, initial) = (wiring, settings.number("initial", own(celsius.initial)))
+        self.wiring = wiring
+        initial = settings.number("initial", own(celsius.initial))
         _ = settings.has("precision")
         wiring.wired.attributes = [
             "min_temp": .number(degrees.shown(range.lowerBound)), "max_temp": .number(degrees.shown(range.upperBound)),
@@ -117,7 +115,7 @@ private struct Heat {
     }
 
     func reader(_ key: String) -> Wiring.Reader {
-        Wiring.Reader(recipe: wiring.recipe(key) ?? wiring.recipe("value_template"))
+        Wiring.Reader(template: wiring.cachedTemplate(key) ?? wiring.cachedTemplate("value_template"))
     }
 
     func target(_ attribute: String, stem: String) -> Dial {

@@ -7,10 +7,8 @@ enum VacuumPlatform: Platform {
     static func usualName(_ settings: Settings) -> String? { "MQTT State Vacuum" }
 
     static func wire(_ wiring: Wiring, _ settings: Settings) {
-        let (features, speeds) = (
-            settings.words("supported_features", ["start", "stop", "return_home", "clean_spot"]),
-            settings.words("fan_speed_list")
-        )
+        let features = settings.words("supported_features", ["start", "stop", "return_home", "clean_spot"])
+        let speeds = settings.words("fan_speed_list")
         wiring.wired.attributes["fan_speed_list"] = JSON(words: speeds)
         let reading = Reading.oneOf(["idle", "docked", "cleaning", "paused", "returning", "error"])
         wiring.listen(to: "state_topic") { vacuum, message in

@@ -5,9 +5,8 @@ enum ValvePlatform: Platform {
     static let domain = "valve"
 
     static func wire(_ wiring: Wiring, _ settings: Settings) {
-        let (hasPosition, scale) = (
-            settings.flag("reports_position"), Scale(("position_closed", 0), ("position_open", 100), in: settings)
-        )
+        let hasPosition = settings.flag("reports_position")
+        let scale = Scale(("position_closed", 0), ("position_open", 100), in: settings)
         let ends = ["position_closed": scale.zero, "position_open": scale.full].mapValues { Value(JSON.number($0)) }
         let reading = Reading.words(
             ["opening", "closing", "open", "closed"].map { (settings.text("state_\($0)", $0), .string($0)) })
@@ -15,7 +14,7 @@ enum ValvePlatform: Platform {
             (valve.attributes["current_position"], valve.state) = (.number(percent), percent == 0 ? "closed" : "open")
         }
         let isReported = wiring.read(
-            "state_topic", with: .init(recipe: wiring.recipe("value_template"), variables: ends)
+            "state_topic", with: .init(template: wiring.cachedTemplate("value_template"), variables: ends)
         ) { valve, text in
             let members = text.jsonObject
             let word = members?["state"]?.scalarText ?? text
@@ -25,9 +24,8 @@ enum ValvePlatform: Platform {
             show(scale.percent(of: position), on: valve)
             if let moving = try? reading.read(word, false).string, moving.hasSuffix("ing") { valve.state = moving }
         }
-        let (outlet, isAssumed) = (
-            wiring.outlet("command_topic", template: "command_template"), wiring.isOptimistic || !isReported
-        )
+        let outlet = wiring.outlet("command_topic", template: "command_template")
+        let isAssumed = wiring.isOptimistic || !isReported
         wiring.on(
             "open_valve", send: settings.payload("payload_open", "OPEN"), to: outlet, assuming: isAssumed ? "open" : nil
         )

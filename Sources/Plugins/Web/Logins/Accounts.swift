@@ -106,7 +106,8 @@ final class Accounts {
 
     private func add(_ kind: Kind, _ arguments: Arguments, password: String?, finish: @escaping (Reply) -> Void) throws
     {
-        let (name, rights) = (try arguments.operand("NAME", .name), try rights(in: arguments))
+        let name = try arguments.operand("NAME", .name)
+        let rights = try rights(in: arguments)
         let secret = kind == .token ? Self.tokenPrefix + randomText(groups: 8) : password ?? randomText(groups: 3)
         func store(_ hash: String) throws -> Reply {
             guard all[name] == nil, !["household", "master", "broker", "timer", "homekit"].contains(name) else {
@@ -117,7 +118,8 @@ final class Accounts {
             }
             try save(
                 Account(kind: kind, hash: hash, rights: rights, added: hub.now.date), as: name, "was added", arguments)
-            let (member, isMadeUp) = (kind == .token ? "token" : "password", secret != password)
+            let member = kind == .token ? "token" : "password"
+            let isMadeUp = secret != password
             return .ok(
                 ["name": .string(name), member: isMadeUp ? .string(secret) : .null],
                 display: isMadeUp

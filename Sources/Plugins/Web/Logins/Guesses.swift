@@ -71,7 +71,8 @@ final class Guesses {
     ) throws(Reply) {
         let ownLock = accounts.all[name].map { _ in lock(of: name, for: request) }
         if let refusal = wrongPins.refusal(on: ownLock ?? WrongPins.webLogin) { throw refusal }
-        let (guess, refusal) = ([name, password, accounts.all[name]?.hash ?? ""], "The name or the password is wrong.")
+        let guess = [name, password, accounts.all[name]?.hash ?? ""]
+        let refusal = "The name or the password is wrong."
         // Hashing a repeat again would let one script keep the check busy for everyone.
         if !wrongPins.isNew(guess) { throw countWrong(guess, on: ownLock, refusal) }
         isCheckingPassword = true

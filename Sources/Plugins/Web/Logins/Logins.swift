@@ -89,7 +89,8 @@ final class Logins {
         [
             guesses.route("/api/login", for: .anyone) { [unowned self] request, finish in
                 let body = try request.json()
-                let (name, given) = (body["name"].string?.trimmed.lowercased() ?? "", body["secret"].string ?? "")
+                let name = body["name"].string?.trimmed.lowercased() ?? ""
+                let given = body["secret"].string ?? ""
                 guard
                     accounts.all[name] != nil
                         || !(name.isEmpty || sharedSecrets.contains { isSameSecret(given, $0.text) })
@@ -113,7 +114,8 @@ final class Logins {
                 return WebResponse(.ok)
             },
             guesses.route("/api/password", for: .anyLogin) { [unowned self] request, finish in
-                let (body, name) = (try request.json(), request.sender)
+                let body = try request.json()
+                let name = request.sender
                 guard accounts.all[name]?.kind == .login else {
                     throw Reply.refused("not_allowed", "Only a person's own login has a password to change.")
                 }

@@ -22,7 +22,9 @@ final class BasicLight {
         let power = Reading.onOff(light.words.on, light.words.off)
         wiring.show(
             "state_topic",
-            with: .init(recipe: wiring.recipe("state_value_template") ?? wiring.recipe("value_template")), power)
+            with: .init(
+                template: wiring.cachedTemplate("state_value_template") ?? wiring.cachedTemplate("value_template")),
+            power)
         for part in ["brightness", "effect", "color_mode"] + LightColor.Mode.allCases.map(\.rawValue) {
             wiring.read("\(part)_state_topic", with: wiring.reader("\(part)_value_template", isStrict: true)) {
                 try light.hear($1, about: part, on: $0)

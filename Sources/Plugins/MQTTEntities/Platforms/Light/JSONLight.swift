@@ -5,17 +5,16 @@ import Templates
 /// A light that takes and reports everything in one JSON object.
 enum JSONLight {
     static func wire(_ wiring: Wiring, _ settings: Settings) {
-        let (hasBrightness, modes) = (settings.flag("brightness"), settings.words("supported_color_modes"))
+        let hasBrightness = settings.flag("brightness")
+        let modes = settings.words("supported_color_modes")
         let extras = [("effect", false), ("flash", true), ("transition", true)].filter { settings.flag($0, $1) }.map(
             \.0)
         let known = LightColor.Mode.allCases.map(\.rawValue) + ["brightness", "white"]
         let bulb = Bulb(
             Set((modes.isEmpty && hasBrightness ? ["brightness"] : modes.filter(known.contains)) + extras), wiring,
             settings)
-        let (scale, whiteScale) = (
-            settings.value("brightness_scale", .number(1...1e9), default: 255),
-            settings.value("white_scale", .number(1...1e9), default: 255)
-        )
+        let scale = settings.value("brightness_scale", .number(1...1e9), default: 255)
+        let whiteScale = settings.value("white_scale", .number(1...1e9), default: 255)
         let flashes = ["short": settings.number("flash_time_short", 2), "long": settings.number("flash_time_long", 10)]
         let isReported = wiring.listen(to: "state_topic") { light, message in
             guard !message.payload.isEmpty, case let json = try message.json(), let word = json.object?["state"] else {

@@ -41,8 +41,10 @@ final class Bulb {
             kelvins("max_mireds", "min_kelvin", LightColor.usualWhites.lowerBound),
             kelvins("min_mireds", "max_kelvin", LightColor.usualWhites.upperBound),
         ].sorted()
-        (abilities.whites, abilities.effects) = (ends[0]...ends[1], settings.words("effect_list"))
-        (self.abilities, usesKelvin) = (abilities, settings.flag("color_temp_kelvin"))
+        abilities.whites = ends[0]...ends[1]
+        abilities.effects = settings.words("effect_list")
+        self.abilities = abilities
+        usesKelvin = settings.flag("color_temp_kelvin")
         wiring.wired.attributes = abilities.attributes
         wiring.describe { [all = abilities.traits] in
             ($0.traits, $0.range) = (all, all.contains("brightness") ? 0...100 : nil)

@@ -7,7 +7,7 @@ enum TemplateLight {
     static func wire(_ wiring: Wiring, _ settings: Settings) {
         let parts = ["state", "brightness", "color_temp", "red", "green", "blue", "effect"]
         let readers = Dictionary(parts.map { ($0, wiring.reader("\($0)_template")) }) { $1 }.filter {
-            $0.key == "state" || $0.value.recipe != nil
+            $0.key == "state" || $0.value.template != nil
         }
         let abilities = [("brightness", "brightness"), ("color_temp", "color_temp"), ("red", "hs")].filter {
             readers[$0.0] != nil
@@ -28,17 +28,16 @@ enum TemplateLight {
                     brightness: LightState.brightness(number("brightness"), of: 255), color: color, effect: effect),
                 on: light)
         }
-        let (isAssumed, dims) = (
-            wiring.isOptimistic || !isReported || readers["state"]?.recipe == nil, readers["brightness"] != nil
-        )
+        let isAssumed = wiring.isOptimistic || !isReported || readers["state"]?.template == nil
+        let dims = readers["brightness"] != nil
         let outlet = wiring.outlet("command_topic", isRequired: true)
         for word in ["on", "off"] {
             settings.require("command_\(word)_template", example: word)
-            guard let recipe = wiring.recipe("command_\(word)_template"), let outlet else { continue }
+            guard let template = wiring.cachedTemplate("command_\(word)_template"), let outlet else { continue }
             wiring.on("turn_\(word)") { light, command in
                 let order = LightOrder(command)
                 try light.send(
-                    Outlet(key: outlet.key, topic: outlet.topic, recipe: recipe), .null,
+                    Outlet(key: outlet.key, topic: outlet.topic, template: template), .null,
                     variables(for: order, bulb, dims: dims))
                 if isAssumed { bulb.show(order.state, on: light) }
             }

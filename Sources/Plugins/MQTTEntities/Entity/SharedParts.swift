@@ -4,9 +4,9 @@ import Lockouts
 import Templates
 
 /// What all MQTT entities share: parsed templates and the limit on their work, devices, and assumed states.
-final class Commons {
+final class SharedParts {
     /// A parsed template. Hundreds of entities have the same one.
-    final class Recipe {
+    final class CachedTemplate {
         fileprivate let template: Template
         fileprivate let mentionsEntity: Bool
         /// Set for `{{ value_json.NAME }}`, which most devices have, and which needs no rendering.
@@ -40,18 +40,21 @@ final class Commons {
 
     private let world: World
     private let blindWorld: World
-    private var recipes: [String: Recipe] = [:]
+    private var templates: [String: CachedTemplate] = [:]
     private var devices: [String: Device] = [:]
     private var event = (number: 0, steps: 0)
     private var second = (end: Duration.zero, steps: 0)
 
-    static func shared(in hub: Context) -> Commons { hub.services.shared("mqtt_entities", Commons.init) }
+    static func shared(in hub: Context) -> SharedParts { hub.services.shared("mqtt_entities", SharedParts.init) }
 
     private init(hub: Context) {
         wrongCodes = .shared(in: hub)
         lastReadings = LastReadings(hub: hub)
-        (self.hub, guards, assumed) = (hub, TopicGuards(hub: hub), hub.storage.table("assumed"))
-        (world, blindWorld) = (World(hub: hub), World(hub: hub, seesEntities: false))
+        self.hub = hub
+        guards = TopicGuards(hub: hub)
+        assumed = hub.storage.table("assumed")
+        world = World(hub: hub)
+        blindWorld = World(hub: hub, seesEntities: false)
         hub.entities.onRename { [self] renames in
             assumed.follow(renames)
             for wired in renames.entities.values.compactMap({ lastReadings.entities[$0] }) where wired.remembersState {
@@ -61,24 +64,24 @@ final class Commons {
         }
     }
 
-    var recipe: Format<Recipe?> {
+    var template: Format<CachedTemplate?> {
         Format(example: "\"{{ value_json.state }}\"", placeholder: nil) { [self] text throws(BadValue) in
-            if let known = recipes[text] { return known }
-            if recipes.count >= DiscoveryLimit.entities { recipes = [:] }
-            recipes[text] = text.isEmpty ? nil : try Format.template.parse(text).map(Recipe.init)
-            return recipes[text]
+            if let known = templates[text] { return known }
+            if templates.count >= DiscoveryLimit.entities { templates = [:] }
+            templates[text] = text.isEmpty ? nil : try Format.template.parse(text).map(CachedTemplate.init)
+            return templates[text]
         }.shown { JSON($0?.template.source) }
     }
 
-    func render(_ recipe: Recipe, _ given: [String: Value], for wired: MQTTEntity) throws -> String {
+    func render(_ cached: CachedTemplate, _ given: [String: Value], for wired: MQTTEntity) throws -> String {
         var variables = given
-        if recipe.mentionsEntity, let entity = wired.entity {
+        if cached.mentionsEntity, let entity = wired.entity {
             variables["this"] = .state(world.state(of: entity, entity.snapshot))
             (variables["entity_id"], variables["name"]) = (.string(entity.id.description), .string(entity.label))
         }
-        guard wired.isDiscovered else { return try recipe.template.text(variables, in: world) }
+        guard wired.isDiscovered else { return try cached.template.text(variables, in: world) }
         defer { spend(exchange(&blindWorld.steps, with: 0)) }
-        return try recipe.template.text(variables, in: blindWorld)
+        return try cached.template.text(variables, in: blindWorld)
     }
 
     /// Counts work for a discovered entity, in a template's steps.
