@@ -101,6 +101,10 @@ def measure_reload(hubd: str) -> None:
     """From the signal until one edited automation gives its new answer, amid motion of which none may be missed."""
     with ExitStack() as stack:
         stage, times = settle_in(hubd, ROOMS, stack)[0], []
+        # The hub has started on the retained states, which are older, and to it the next report might be no change.
+        for sensor in stage.house.of_kind["motion"]:
+            stage.gateway.publish(*stage.house.report(sensor))
+        stage.play(1, BUSY_RATE)
         stage.delays, stage.asked, stage.unanswered = [], {}, 0
         for edition in range(51):
             probe = {"alias": "probe", "triggers": {"trigger": "mqtt", "topic": "probe"},

@@ -48,7 +48,7 @@ enum SoundCommands {
         Console.warn("Recording for \(time.spoken). Keep quiet for 3 s, then start the car and let it idle.")
         Console.warn("Exhaust kills: open the garage door first.")
         var samples = [Float]()
-        var wanted = Int(time.seconds * Double(Spectrum.sampleRate))
+        let wanted = Int(time.seconds * Double(Spectrum.sampleRate))
         while samples.count < wanted {
             let block = try microphone.read()
             samples += block
