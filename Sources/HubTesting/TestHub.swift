@@ -29,9 +29,9 @@ public final class TestHub {
 
     /// All that the hub has sent to the broker.
     public var sent: [Sent] { transcript.sent }
-    /// All that it has logged.
+    /// All that the hub has logged.
     public var log: [String] { transcript.log }
-    /// Its wall clock.
+    /// The time on the hub's wall clock.
     public var now: Date { virtual.now }
     /// Time since the test began.
     public var elapsed: Duration { virtual.uptime }
@@ -89,7 +89,7 @@ public final class TestHub {
     /// The state of an entity such as `cover.main`.
     public func state(of entity: String) -> String? { virtual.entity(named: entity)?.state }
 
-    /// Its attributes, which are empty while the hub is stopped.
+    /// The attributes of an entity. They are empty while the hub is stopped.
     public func attributes(of entity: String) -> [String: JSON] { virtual.entity(named: entity)?.attributes ?? [:] }
 
     /// The events of one type that went to the broker.

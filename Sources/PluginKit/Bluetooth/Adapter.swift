@@ -39,7 +39,7 @@ public struct Adapter: Sendable, CustomStringConvertible {
     public func setScanning(_ isOn: Bool) throws(Failure) {
         let socket = try open()
         defer { close(socket) }
-        // Without bluetoothd nobody else brings it up. If that fails, the next command says why.
+        // Without bluetoothd nobody else brings the adapter up. If that fails, the next command says why.
         if isOn { hubd_adapter_up(socket, index) }
         // A controller that was given extended commands refuses the legacy ones, and Linux uses them where it can.
         let isExtended = try hasExtendedScan(socket)
@@ -58,7 +58,7 @@ public struct Adapter: Sendable, CustomStringConvertible {
             && [legacyScan.enable, extendedScan.enable].contains(UInt16(packet[4]))
     }
 
-    /// For `hubd doctor`.
+    /// Checks the adapter for `hubd doctor`.
     public func finding() throws(Failure) -> String {
         if let block { throw block }
         let socket = try open()
@@ -69,7 +69,7 @@ public struct Adapter: Sendable, CustomStringConvertible {
         return "It is up, and scans with the \(isExtended ? "extended" : "legacy") commands."
     }
 
-    /// Why the kernel keeps it switched off, if it does. Some images of Raspberry Pi OS start that way.
+    /// Why the kernel keeps the adapter switched off, if it does. Some images of Raspberry Pi OS start that way.
     public var block: Failure? {
         let folder = "/sys/class/bluetooth/\(self)"
         let files = (try? FileManager.default.contentsOfDirectory(atPath: folder)) ?? []

@@ -1,8 +1,8 @@
 /// What an advert says of a beacon.
 public enum Frame: Equatable {
-    /// iBeacon and AltBeacon, which carry the same. `power` is the signal at 1 m.
+    /// An iBeacon or AltBeacon frame, which carry the same fields. `power` is the signal at 1 m.
     case beacon(uuid: UInt128, major: UInt16, minor: UInt16, power: Int8)
-    /// A 10-byte namespace and a 6-byte instance. `power` is the signal at 0 m.
+    /// An Eddystone frame. `id` is a 10-byte namespace and a 6-byte instance, and `power` is the signal at 0 m.
     case eddystone(id: UInt128, power: Int8)
     /// Eddystone's telemetry, which holds no identity.
     case battery(millivolts: UInt16)
@@ -31,7 +31,7 @@ public enum Frame: Equatable {
         return nil
     }
 
-    /// One AD structure.
+    /// Reads one AD structure.
     public init?(type: UInt8, _ value: UnsafeRawBufferPointer) {
         guard value.count >= 16 else { return nil }
         func number<Number: FixedWidthInteger & BitwiseCopyable>(at offset: Int) -> Number {
@@ -50,9 +50,9 @@ public enum Frame: Equatable {
 
 /// One report from a scan. Decoding allocates nothing, so a flood of strangers costs no memory.
 public struct Advert: Equatable {
-    /// Its six bytes as they are printed.
+    /// The six bytes of the sender's address, in the order in which they are printed.
     public let address: UInt64
-    /// Whether that is a random address, as a phone's is.
+    /// Whether `address` is a random address, as a phone's is.
     public let isRandomAddress: Bool
     /// The signal in dBm.
     public let rssi: Int8?

@@ -47,7 +47,7 @@ public final class AdvertScanner {
         io.run { [adapter] () throws(Failure) in
             try adapter.setScanning(true)
         } then: { [self] result in
-            // The echoes of its own commands must not look like another program's.
+            // Read the echoes of the scanner's own commands now, so that they do not look like another program's.
             read()
             isStarting = false
             if case .failure(let failure) = result { return fail(failure) }

@@ -137,7 +137,8 @@ public func advertiseBeacon(
     let frame =
         [0x02, 0x15] + withUnsafeBytes(of: uuid.bigEndian, Array.init)
         + withUnsafeBytes(of: numbers.bigEndian, Array.init) + [UInt8(bitPattern: power)]
-    // Not "broadcast": for that Linux sets a random address, which an older controller refuses while it scans.
+    // The type is not "broadcast": for that Linux sets a random address, which an older controller refuses while it
+    // scans.
     let advert = BusValue.properties([
         "Type": .string("peripheral"), "Discoverable": .flag(true), "MinInterval": .uint32(100),
         "MaxInterval": .uint32(150),

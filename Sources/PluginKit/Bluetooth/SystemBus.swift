@@ -33,7 +33,7 @@ indirect enum BusValue {
         }
     }
 
-    /// A mistake here poisons the message, so that sending it fails.
+    /// Appends this value to a message. A mistake here poisons the message, so that sending it fails.
     fileprivate func append(to message: OpaquePointer?) {
         func container(_ kind: Unicode.Scalar, _ contents: String, _ fill: () -> Void) {
             sd_bus_message_open_container(message, CChar(kind.value), contents)
@@ -115,14 +115,14 @@ final class SystemBus {
         }
     }
 
-    /// For commands, which have no loop.
+    /// Waits up to a second for messages, and handles them. This is for commands, which have no loop.
     func waitASecond() throws(Failure) {
         try process()
         sd_bus_wait(handle, 1_000_000)
         try process()
     }
 
-    /// Answers the calls to objects below `root`. Nil is a method that it does not have.
+    /// Answers the calls to objects below `root`. `answer` returns nil for a method that the object does not have.
     func serve(_ root: String, _ answer: @escaping (BusMessage) -> [BusValue]?) {
         attach { [unowned self] call in
             guard let values = answer(call) else { return false }
@@ -150,7 +150,7 @@ final class SystemBus {
     ) {
         var call: OpaquePointer?
         sd_bus_message_new_method_call(handle, &call, "org.bluez", path, interface, member)
-        // Whoever stopped bluetoothd meant it.
+        // The call must not start bluetoothd, since whoever stopped it meant to.
         sd_bus_message_set_auto_start(call, 0)
         send(call, values) { call in
             attach { reply in

@@ -2,9 +2,10 @@ import HubCore
 
 /// The Nordic UART service: a phone writes a message, and gets the answer as notifications.
 public final class UARTService {
-    /// What fits a write on any link.
+    /// The number of bytes that fit one write on any link.
     private static let pieceLength = 20
-    /// For a phone that takes several notifications in one packet, bluetoothd silently cuts a longer one.
+    /// The most bytes in one notification. For a phone that takes several notifications in one packet, bluetoothd
+    /// silently cuts a longer one.
     private static let replyPieceLength = 18
     private static let longestMessage = 512
     private static let servicePath = "\(Peripheral.root)/uart"
@@ -17,7 +18,7 @@ public final class UARTService {
     private let pause: HubTimer
     private let answer: (_ message: [UInt8], _ isAlone: Bool) -> String
     private var pending: [UInt8] = []
-    /// Its object path, which ends in its address.
+    /// The object path of the phone that wrote last. The path ends in the phone's address.
     private var writer: String?
 
     /// bluetoothd notifies every phone that has subscribed, so `answer` is told whether the writer alone is connected.

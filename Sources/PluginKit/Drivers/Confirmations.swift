@@ -1,8 +1,8 @@
 import HubCore
 
-/// Those who wait for a warning's device to confirm an order.
+/// The callbacks that wait for a warning's device to confirm an order.
 public final class Confirmations {
-    /// A door has given up long before, and a dead device must not let the list grow.
+    /// How long a callback is kept. A door has given up long before, and a dead device must not let the list grow.
     private static let patience = Duration.seconds(5)
 
     private let hub: Context
@@ -15,7 +15,7 @@ public final class Confirmations {
         waiting = waiting.filter { $0.until > now } + [(now + Self.patience, then)]
     }
 
-    /// The device has confirmed.
+    /// Runs the waiting callbacks. Call it when the device has confirmed.
     public func arrive() { for (_, then) in exchange(&waiting, with: []) { then() } }
 }
 

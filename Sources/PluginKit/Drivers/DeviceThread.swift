@@ -41,7 +41,7 @@ public final class DeviceThread<News: Sendable>: Sendable {
         hub.onStop { self.isStopped.store(true, ordering: .relaxed) }
     }
 
-    /// False once the hub stops.
+    /// Whether `work` should go on. It is false once the hub stops.
     public var goesOn: Bool { !isStopped.load(ordering: .relaxed) }
 
     public func post(_ news: News) { inbox.post(.success(news)) }

@@ -14,7 +14,7 @@ public struct OutputDriver: Extension {
     private(set) var sensesDoor = false
     let make: (Config, OutputRole, Context) -> any Output
 
-    /// With `isOnlyForDoors` it is offered only as a door's relay.
+    /// With `isOnlyForDoors` the driver is offered only as a door's relay.
     public init(
         _ name: String, keyHelp: [String: String] = [:], isOnlyForDoors: Bool = false,
         make: @escaping (Config, OutputRole, Context) -> any Output
@@ -25,7 +25,7 @@ public struct OutputDriver: Extension {
         self.make = make
     }
 
-    /// For an opener that reports its door itself, which then takes no other sensors.
+    /// Makes the driver of an opener that reports its door itself. Such a door takes no other sensors.
     public init(
         sensingOpener name: String, keyHelp: [String: String] = [:],
         make: @escaping (Config, OutputRole, Context) -> any SensingOpener
@@ -52,14 +52,14 @@ public struct InputDriver: Extension {
 /// What an output is for.
 public enum OutputRole {
     case light, buzzer
-    /// Without wiring it is another hub's door that it moves.
+    /// A relay that moves a door. The wiring is nil if the door is another hub's.
     case relay(DoorWiring?)
 
-    /// Whether switching it moves a door.
+    /// Whether switching the output moves a door.
     public var isRelay: Bool { if case .relay = self { true } else { false } }
-    /// Whether it does no harm if it is left on.
+    /// Whether the output is a light, which does no harm if it is left on.
     public var isLight: Bool { if case .light = self { true } else { false } }
-    /// For `config.claim`: doors may share a buzzer, but nothing else.
+    /// The `sharedAs` argument for `config.claim`. Doors may share a buzzer, but nothing else.
     public var sharedAs: String? { if case .buzzer = self { "buzzer" } else { nil } }
     var wiring: DoorWiring? { if case .relay(let wiring) = self { wiring } else { nil } }
 }

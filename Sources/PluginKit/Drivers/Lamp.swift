@@ -3,26 +3,27 @@ import HubCore
 /// A light that does more than on and off, or that says what it is doing.
 public protocol Lamp: Output {
     var abilities: LightAbilities { get }
-    /// It reports when it is switched by other means. The hub then never repeats an order that has reached it.
+    /// Whether the lamp reports when it is switched by other means. If so, the hub never repeats an order that has
+    /// reached it.
     var reports: Bool { get }
-    /// Call it with each report.
+    /// The driver calls this with each report of the lamp.
     var onReport: (LightState) -> Void { get set }
 
-    /// The order holds only what the lamp's abilities allow.
+    /// Carries out an order, which holds only what the lamp's abilities allow.
     func show(_ order: LightOrder)
 }
 
 /// What a light can do.
 public struct LightAbilities {
-    /// Of the domain `light`.
+    /// The light's traits, from those of the domain `light`.
     public var traits: Set<String>
-    /// In kelvins.
+    /// The range of whites that the light can show, in kelvins.
     public var whites = LightColor.usualWhites
     public var effects: [String] = []
 
     public init(_ traits: Set<String> = []) { self.traits = traits }
 
-    /// As Home Assistant has them.
+    /// The abilities as attributes of an entity, in Home Assistant's form.
     public var attributes: [String: JSON] {
         let colors = (LightColor.Mode.allCases.map(\.rawValue) + ["white"]).filter(traits.contains).sorted()
         guard traits.contains("brightness") || !effects.isEmpty else { return [:] }
@@ -42,7 +43,7 @@ public struct LightAbilities {
 /// How a light is, or is to be. Nil is what is not known, or is to stay as it is.
 public struct LightState: Equatable {
     public var isOn: Bool?
-    /// From 1 to 255.
+    /// The brightness, from 1 to 255.
     public var brightness: Int?
     public var color: LightColor?
     public var effect: String?
@@ -59,7 +60,7 @@ public struct LightState: Equatable {
         level.flatMap { $0 > 0 ? Int(min(max(($0 * 255 / scale).rounded(.toNearestOrEven), 1), 255)) : nil }
     }
 
-    /// Its brightness for a device that counts from 1 to `scale`.
+    /// Returns the brightness for a device that counts from 1 to `scale`.
     public func level(of scale: Double) -> Double? {
         brightness.map { max(1, (Double($0) * scale / 255).rounded(.toNearestOrEven)) }
     }
@@ -71,7 +72,8 @@ public struct LightState: Equatable {
             effect: newer.effect ?? effect)
     }
 
-    /// Those of its entity. `brightness` is in per cent, and templates see `brightness_255` in its place.
+    /// Returns the attributes of the light's entity. `brightness` is in per cent, and templates see `brightness_255` in
+    /// its place.
     public func attributes(for abilities: LightAbilities) -> [String: JSON] {
         var attributes = abilities.attributes.merging(color?.attributes(whites: abilities.whites) ?? [:]) { $1 }
         if abilities.traits.contains("brightness") {
@@ -86,14 +88,14 @@ public struct LightState: Equatable {
 /// What a light is told.
 public struct LightOrder {
     public var state: LightState
-    /// In seconds.
+    /// How long the change takes, in seconds.
     public var transition: Double?
-    /// `short` or `long`.
+    /// The kind of flash: `short` or `long`.
     public var flash: String?
 
     public init(_ state: LightState) { self.state = state }
 
-    /// From a light's `turn_on` or `turn_off`.
+    /// Makes the order from a light's `turn_on` or `turn_off` command.
     public init(_ command: Command) {
         state = LightState(
             isOn: command.name == "turn_on", brightness: command["brightness"].number.map { Int($0) },

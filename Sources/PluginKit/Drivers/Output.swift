@@ -6,18 +6,18 @@ import Signals
 /// unless it is a ``Lamp`` that reports.
 /// It touches the device only in `hub.afterCommit`, and only if `hub.isLive`.
 public protocol Output: AnyObject {
-    /// While it is false, no door relies on the device.
+    /// Whether the device can be reached. While this is false, no door relies on the device.
     var isOnline: Bool { get }
-    /// Call it when `isOnline` changes.
+    /// The driver calls this when `isOnline` changes.
     var onChange: () -> Void { get set }
 
-    /// For a light or a buzzer. A relay is only ever switched off this way.
+    /// Switches a light or a buzzer. A relay is only ever switched off this way.
     func set(on: Bool)
     /// Calls back once the way to the device has just been shown to work, and never if it does not.
     func probe(then: @escaping () -> Void)
     /// Switches on and off again, now or not at all. The device or a thread must end it, since the loop can stall.
     func pulse(for length: Duration, to direction: Direction)
-    /// For a warning: calls back once the device is known to do what `set` last told it, as far as that can be known.
+    /// Calls back once a warning's device is known to do what `set` last told it, as far as that can be known.
     func confirm(then: @escaping () -> Void)
 }
 
@@ -31,15 +31,15 @@ public enum Direction: Sendable { case up, down, halt, either }
 
 /// An opener that knows where its door is.
 public protocol SensingOpener: Output {
-    /// It reads closed while the door is closed.
+    /// A contact that reads closed while the door is closed.
     var closedEnd: any Input { get }
-    /// It reads closed while the door is fully open.
+    /// A contact that reads closed while the door is fully open.
     var openEnd: any Input { get }
-    /// It reads closed while the beam is whole, and on an opener that has none.
+    /// A contact that reads closed while the beam is whole, and on an opener that has no beam.
     var beam: any Input { get }
-    /// Call it after the inputs have changed, with nil for a door at either end or out of sight.
+    /// The driver calls this after the inputs have changed, with nil for a door at either end or out of sight.
     var onMotion: (Motion?) -> Void { get set }
-    /// False if it takes no order that stops the door.
+    /// Whether the opener takes an order that stops the door.
     var canHalt: Bool { get }
     /// Called as a warning begins. If the opener powers its beam down at rest, this is the time to wake it.
     func wakeBeam()
@@ -55,8 +55,8 @@ public enum Motion: Sendable { case rising, falling, stoppedRising, stoppedFalli
 
 /// A contact that the hub reads. Unless it is a ``Witness``, a door takes its reading for its last word.
 public protocol Input: AnyObject {
-    /// Never a guess: a contact that has not spoken is `silent`.
+    /// What the contact says. It is never a guess: a contact that has not spoken is `silent`.
     var reading: Reading { get }
-    /// Call it when `reading` changes.
+    /// The driver calls this when `reading` changes.
     var onChange: () -> Void { get set }
 }

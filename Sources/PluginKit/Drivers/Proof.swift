@@ -13,7 +13,8 @@ public enum Proof: Sendable {
 /// A contact that says what it can prove.
 public protocol Witness: Input {
     var proof: Proof { get }
-    /// Call it, after any `onChange`, when the device itself has just given a definite reading, also an unchanged one.
+    /// The driver calls this, after any `onChange`, when the device itself has just given a definite reading, even an
+    /// unchanged one.
     var onWord: () -> Void { get set }
     /// Asks the device for its reading, if its proof is an answer.
     func ask()

@@ -18,14 +18,14 @@ public struct HTTPRequest: Sendable {
         self.url = url
     }
 
-    /// Whether it is a whole `http` or `https` address.
+    /// Whether the text is a whole `http` or `https` address.
     public static func isAddress(_ text: String) -> Bool {
         guard let parts = URLComponents(string: text) else { return false }
         return ["http", "https"].contains(parts.scheme) && parts.host?.isEmpty == false
             && !text.contains(where: \.isWhitespace)
     }
 
-    /// Blocks. The body of the answer is cut at 64 KiB.
+    /// Sends the request, and blocks until the answer comes. The body of the answer is cut at 64 KiB.
     public func send() throws(Failure) -> (status: Int, body: [UInt8]) {
         guard headers.allSatisfy({ $0.name == $0.name.printable && $0.value == $0.value.printable }) else {
             throw Failure("a header holds a line break")

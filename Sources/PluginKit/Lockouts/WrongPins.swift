@@ -4,7 +4,8 @@ import Sealing
 
 /// Counts wrong PINs for each channel, and locks it for longer and longer.
 public final class WrongPins {
-    /// It follows the monotonic clock, so that setting the wall clock neither ends nor stretches a lock.
+    /// The wrong PINs of one channel. A tally follows the monotonic clock, so that setting the wall clock neither ends
+    /// nor stretches a lock.
     private struct Tally {
         let count: Int
         let lastWrong: Duration
@@ -32,7 +33,7 @@ public final class WrongPins {
     private let hub: Context
     private let memory: Stored<[String: Memory]>
     private var tallies: [String: Tally]
-    /// Fingerprints of the latest wrong guesses, since a wrong secret is often nearly the right one.
+    /// The latest wrong guesses. Only fingerprints are kept, since a wrong secret is often nearly the right one.
     private var recentGuesses: [String] = []
     private lazy var salt = hub.randomBytes(16)
 
@@ -100,7 +101,8 @@ public final class WrongPins {
         save()
     }
 
-    /// Whether a wrong secret has not come lately. A script with last year's password would otherwise lock everyone out.
+    /// Whether a wrong secret has not come lately. If repeats counted, a script with last year's password would lock
+    /// everyone out.
     public func isNew(_ guess: [String]) -> Bool { !recentGuesses.contains(mark(of: guess)) }
 
     /// Returns whether the guess was new, and so is to be counted.

@@ -1,6 +1,6 @@
 import CCrypto
 
-// What devices prescribe and libsodium does not have.
+// These are the ciphers that devices prescribe and libsodium does not have.
 
 /// One block of AES-128, with which Bluetooth hides an address.
 public final class AESBlock {

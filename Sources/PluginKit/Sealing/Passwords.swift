@@ -9,7 +9,7 @@ public func hashPassword(_ password: String) -> String? {
     return String(decoding: hash.prefix { $0 != 0 }.map(UInt8.init), as: UTF8.self)
 }
 
-/// As slow as ``hashPassword(_:)``.
+/// Whether the password fits the hash. This is as slow as ``hashPassword(_:)``.
 public func isPassword(_ password: String, of hash: String) -> Bool {
     sodium_init() >= 0 && crypto_pwhash_str_verify(hash, password, UInt64(password.utf8.count)) == 0
 }

@@ -21,7 +21,7 @@ public struct SecretBox {
         return nonce + sealed
     }
 
-    /// Nil unless the box was sealed with this key and is unchanged.
+    /// Returns the message, or nil unless the box was sealed with this key and is unchanged.
     public func open(_ box: [UInt8]) -> [UInt8]? {
         guard box.count > Self.nonceLength + Self.tagLength else { return nil }
         let sealed = Array(box[Self.nonceLength...])

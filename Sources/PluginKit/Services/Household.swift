@@ -10,7 +10,7 @@ public struct Place {
     public let name: String
     public let latitude: Double
     public let longitude: Double
-    /// In metres.
+    /// The fence's radius, in metres.
     public let radius: Double
 
     public init(name: String, latitude: Double, longitude: Double, radius: Double) {
@@ -20,7 +20,7 @@ public struct Place {
         self.radius = radius
     }
 
-    /// Metres from its centre along the surface, by the haversine formula.
+    /// Returns the metres from the fence's centre to a point along the surface, by the haversine formula.
     public func distance(toLatitude latitude: Double, longitude: Double) -> Double {
         func radians(_ degrees: Double) -> Double { degrees * .pi / 180 }
         let north = sin(radians(latitude - self.latitude) / 2)
@@ -33,9 +33,9 @@ public struct Place {
 /// A beacon of the beacon plugin.
 public struct KnownBeacon {
     public let name: String
-    /// It is fixed at the house, and phones hear it. Otherwise it is a tag that someone carries.
+    /// Whether the beacon is fixed at the house, where phones hear it. Otherwise it is a tag that someone carries.
     public let isFixed: Bool
-    /// For an iBeacon: its UUID in upper case, and then its major and its minor as far as they are set.
+    /// An iBeacon's UUID in upper case, and then its major and its minor as far as they are set.
     public let region: [String]
     /// A tag counts as heard for this long after its last sighting.
     public var awayAfter = Duration.zero
@@ -56,7 +56,7 @@ public struct WatchedApproach {
 
 /// A notifier that sends an Open button when an arrival is in doubt.
 public struct ArrivalAsker {
-    /// Nil if it is the household's.
+    /// The person whose notifier it is, or nil if it is the household's.
     public let person: String?
 
     public init(person: String?) { self.person = person }
@@ -97,7 +97,7 @@ public struct SimulatedPart {
 
     public init(_ entity: EntityID) { self.entity = entity }
 
-    /// Ask once all plugins are made.
+    /// Whether the entity is simulated. Ask only after all plugins are made.
     public static func includes(_ entity: EntityID, in hub: Context) -> Bool {
         hub.services.shared("simulated parts", Index.init).entities.contains(entity)
     }

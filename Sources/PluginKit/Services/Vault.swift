@@ -6,10 +6,11 @@ import Sealing
 public final class Vault {
     private let hub: Context
     private var box: SecretBox?
-    /// Each counts stored secrets. While there are any, a missing key file is not replaced by a new one.
+    /// Functions that each count stored secrets. While there are any secrets, a missing key file is not replaced by a
+    /// new one.
     public var dependents: [() -> Int] = []
 
-    /// The one that all plugins use.
+    /// Returns the vault that all plugins use.
     public static func shared(in hub: Context) -> Vault { hub.services.shared("vault", Vault.init) }
 
     private init(hub: Context) { self.hub = hub }
@@ -35,7 +36,7 @@ public final class Vault {
         Data(try unlock().seal(Array(secret), nonce: hub.randomBytes(SecretBox.nonceLength)))
     }
 
-    /// Nil if the key file is missing, or is not the one that sealed it.
+    /// Returns the secret, or nil if the key file is missing or is not the one that sealed it.
     public func open(_ sealed: Data) -> [UInt8]? { (try? unlock())?.open(Array(sealed)) }
 
     /// A keyed hash to look a secret up by. Nil until the vault is unlocked.

@@ -5,17 +5,17 @@ import HubCore
 public struct WebRequest: Sendable {
     public let method: String
     public let path: String
-    /// By their names in lower case.
+    /// The headers, by their names in lower case.
     public let headers: [String: String]
     public let query: [String: String]
     public let cookies: [String: String]
-    /// An IP address.
+    /// The client's IP address.
     public let clientAddress: String
     public var body: [UInt8] = []
-    /// Who the server has found it to come from: the name of a person, a login or a token, or `household` or `master`.
-    /// Empty on a route for anyone.
+    /// Who the server has found the request to come from: the name of a person, a login or a token, or `household` or
+    /// `master`. It is empty on a route for anyone.
     public var sender = ""
-    /// What that login may do.
+    /// What the sender's login may do.
     public var rights = Rights()
 
     public init(
@@ -30,17 +30,19 @@ public struct WebRequest: Sendable {
         self.clientAddress = clientAddress
     }
 
-    /// The last level of its path.
+    /// The last level of the request's path.
     public var lastLevel: String { path.topicLevels.last ?? "" }
 
-    /// Whether it comes from this machine or a private network. Behind a proxy nobody can tell, so it is false.
+    /// Whether the request comes from this machine or a private network. Behind a proxy nobody can tell, so it is
+    /// false.
     public var isLocal: Bool {
         let scope = SocketAddress(NetworkAddress(host: clientAddress, port: 0))?.scope
         return (scope == .loopback || scope == .local)
             && !["x-forwarded-for", "forwarded", "x-real-ip"].contains { headers[$0] != nil }
     }
 
-    /// The body. Asking for its type keeps other sites out, since a browser sends JSON across sites only with leave.
+    /// Returns the body as JSON. Requiring that content type keeps other sites out, since a browser sends JSON across
+    /// sites only with permission.
     public func json() throws(Reply) -> JSON {
         guard headers["content-type"]?.hasPrefix("application/json") == true, let json = try? JSON(parsing: body) else {
             throw .refused("malformed", "Send JSON, with the Content-Type application/json.")
@@ -84,7 +86,7 @@ public struct WebResponse: Sendable {
     ]
 
     public var status = 200
-    /// They start with those that keep a browser from running or storing what it gets.
+    /// The headers. They start out as those that keep a browser from running or storing what it gets.
     public var headers = [
         "Content-Security-Policy":
             "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "

@@ -6,8 +6,8 @@ import HubCore
 ///         WebResponse(.ok(["name": .string(request.lastLevel), "running": .bool(pump.isOn)]))
 ///     })
 ///
-/// The answer goes out once the changes that it made are on disk. A ``Reply`` that it throws is sent as the refusal.
-/// One among a plugin's `extensions` answers while no plugin provides its method and path.
+/// The answer goes out once the route's changes are on disk. A ``Reply`` that the route throws is sent as the refusal.
+/// A route among a plugin's `extensions` answers while no plugin provides its method and path.
 public struct WebRoute: Extension {
     /// Who may use a route. The server checks that before it calls the route.
     public enum Access: Sendable {
@@ -26,12 +26,12 @@ public struct WebRoute: Extension {
         case master
     }
 
-    /// Nil for any.
+    /// The HTTP method, or nil for any method.
     public let method: String?
-    /// Its last one or two levels may be a star, which stands for any.
+    /// The route's path. Its last one or two levels may be a star, which stands for any level.
     public let path: String
     public let access: Access
-    /// Unless it throws, it calls its second argument with the answer, now or later.
+    /// Handles a request. Unless it throws, it calls its second argument with the answer, now or later.
     public let start: (WebRequest, @escaping (WebResponse) -> Void) throws -> Void
 
     public init(
@@ -40,7 +40,7 @@ public struct WebRoute: Extension {
         self.init(slow: method, path, for: access) { request, finish in finish(try answer(request)) }
     }
 
-    /// For a route that works off the loop.
+    /// Makes a route that works off the loop, and calls `finish` with its answer.
     public init(
         slow method: String?, _ path: String, for access: Access,
         start: @escaping (WebRequest, _ finish: @escaping (WebResponse) -> Void) throws -> Void
@@ -54,7 +54,7 @@ public struct WebRoute: Extension {
 
 /// The web server is on. The web plugin provides this.
 public struct WebAddress {
-    /// How phones reach it, such as `https://hub.example`.
+    /// The address at which phones reach the server, such as `https://hub.example`.
     public let url: String
 
     public init(url: String) { self.url = url }
@@ -73,8 +73,8 @@ public struct PersonalLogin {
 
 /// The master PIN of a door. It logs in to the page if no door has another.
 public struct MasterPin {
-    /// The one that logs in to the page, if any. The page commands every door, so one door's PIN must not be a way to
-    /// another. It also makes lasting tokens, so its PIN must be as long as a password.
+    /// Returns the master PIN that logs in to the page, if any. The page commands every door, so one door's PIN must
+    /// not be a way to another. The page also makes lasting tokens, so its PIN must be as long as a password.
     public static func login(among pins: [String]) -> String? {
         Set(pins).count == 1 ? pins.first.flatMap { $0.count >= 8 ? $0 : nil } : nil
     }

@@ -7,10 +7,10 @@ public struct BeaconReport: Signal, Equatable {
     public static let help =
         "A beacon came or went. The subject is `BEACON/PERSON` for one that phones hear, or `TAG`. It shows `time`, `is_retained`, `presence` (`heard`, `absent` or `unknown`) and `source` (`phone`, `tag`, `memory` at a start, or `elsewhere` for a like beacon far from home)."
 
-    /// It is unknown while nobody listens.
+    /// Whether the beacon is heard. That is unknown while nobody listens.
     public enum Presence: String, Codable { case heard, absent, unknown }
 
-    /// Who says so.
+    /// Where the report comes from.
     public enum Source: String, Codable {
         case phone, tag
         /// What the hub knew before it restarted, which is no news.
@@ -22,7 +22,7 @@ public struct BeaconReport: Signal, Equatable {
     public let presence: Presence
     public let source: Source
     public let time: Date
-    /// It comes from the broker's store, so nothing has just happened.
+    /// Whether the report comes from the broker's store, in which case nothing has just happened.
     public let isRetained: Bool
 
     public init(_ presence: Presence, from source: Source, time: Date, isRetained: Bool = false) {

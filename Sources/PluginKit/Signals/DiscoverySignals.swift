@@ -8,11 +8,11 @@ public struct DeviceTriggered: Signal {
 
     /// The first of the identifiers that the device announces.
     public let deviceID: String
-    /// Its name.
+    /// The device's name.
     public let device: String
-    /// Such as `button_short_press`.
+    /// The trigger's type, such as `button_short_press`.
     public let type: String
-    /// Such as `button_1`.
+    /// The trigger's subtype, such as `button_1`.
     public let subtype: String
 
     public init(deviceID: String, device: String, type: String, subtype: String) {
@@ -38,7 +38,7 @@ public struct TagScanned: Signal {
         self.deviceID = deviceID
     }
 
-    /// People use tags as keys.
+    /// The broker is not told the tag's id, since people use tags as keys.
     public var forBroker: any Encodable { ["device_id": deviceID] }
 }
 

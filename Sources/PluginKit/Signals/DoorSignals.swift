@@ -3,13 +3,13 @@ import HubCore
 /// What a contact says.
 public enum Reading: String, Codable, Sendable {
     case closed, open
-    /// Online, but it has said nothing since the start or since it was last offline.
+    /// The contact is online, but has said nothing since the start or since it was last offline.
     case silent
     case offline
-    /// It has said something that is neither closed nor open, or that cannot be believed.
+    /// The contact has said something that is neither closed nor open, or that cannot be believed.
     case unclear
 
-    /// Whether it is closed or open.
+    /// Whether the reading is `closed` or `open`.
     public var isDefinite: Bool { self == .closed || self == .open }
 }
 
@@ -37,9 +37,9 @@ public struct DoorReport: Signal {
     public static let help =
         "A door's state has changed. The subject is `DOOR`. It shows `state`, and `is_assumed` if no sensor confirms that."
 
-    /// That of its `cover` entity.
+    /// The state of the door's `cover` entity.
     public let state: String
-    /// No sensor confirms it.
+    /// Whether the state is only assumed, since no sensor confirms it.
     public let isAssumed: Bool
 
     public init(state: String, isAssumed: Bool) {
@@ -71,7 +71,7 @@ public struct DoorClosed: Signal {
     public static let kind = "door_closed"
     public static let help = "A door has closed. The subject is `DOOR`. It shows `was_opened_by_hub`."
 
-    /// False if a wall button, a remote or a hand had opened it.
+    /// Whether the hub had opened the door. It is false if a wall button, a remote or a hand had.
     public let wasOpenedByHub: Bool
 
     public init(wasOpenedByHub: Bool) { self.wasOpenedByHub = wasOpenedByHub }

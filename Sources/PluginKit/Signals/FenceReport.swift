@@ -13,9 +13,9 @@ public struct FenceReport: Signal, Equatable {
     /// Metres from the centre, if the report had a position.
     public let distance: Double?
     public let isDriving: Bool
-    /// The phone's own time for it, which is long past if the phone had no network.
+    /// The phone's own time for the report, which is long past if the phone had no network.
     public let time: Date
-    /// It comes from the broker's store, so nothing has just happened.
+    /// Whether the report comes from the broker's store, in which case nothing has just happened.
     public let isRetained: Bool
 
     public init(isInside: Bool, distance: Double?, isDriving: Bool, time: Date, isRetained: Bool) {
@@ -26,7 +26,7 @@ public struct FenceReport: Signal, Equatable {
         self.isRetained = isRetained
     }
 
-    /// The distances from three fences would give the person's position away.
+    /// The broker is not told the distance, since those from three fences would give the person's position away.
     public var forBroker: any Encodable {
         FenceReport(isInside: isInside, distance: nil, isDriving: isDriving, time: time, isRetained: isRetained)
     }

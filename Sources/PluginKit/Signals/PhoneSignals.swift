@@ -9,13 +9,13 @@ public struct PhoneReport: Signal, Equatable {
 
     /// The kinds of report.
     public enum Content: Codable, Equatable {
-        /// `accuracy` is in metres.
+        /// The phone gave its position. `accuracy` is in metres.
         case position(latitude: Double, longitude: Double, accuracy: Double, isDriving: Bool)
-        /// It crossed a fence. `accuracy` is that of the fix that came with it.
+        /// The phone crossed a fence. `accuracy` is that of the fix that came with the crossing.
         case circle(name: String, entered: Bool, accuracy: Double?)
-        /// It began or ceased to hear a beacon.
+        /// The phone began or ceased to hear a beacon.
         case beacon(name: String, entered: Bool)
-        /// How far it is from a beacon.
+        /// The phone said how far it is from a beacon.
         case range(beacon: String, metres: Double)
     }
 
@@ -26,7 +26,7 @@ public struct PhoneReport: Signal, Equatable {
     public struct Fix: Codable, Equatable {
         public let latitude: Double
         public let longitude: Double
-        /// In metres.
+        /// The accuracy of the fix, in metres.
         public let accuracy: Double
         public let time: Date
 
@@ -45,13 +45,13 @@ public struct PhoneReport: Signal, Equatable {
     }
 
     public let content: Content
-    /// The phone's own time for it.
+    /// The phone's own time for the report.
     public let time: Date
-    /// It comes from the broker's store, so nothing has just happened.
+    /// Whether the report comes from the broker's store, in which case nothing has just happened.
     public let isRetained: Bool
-    /// The app sent it by the clock, with the last fix that it has.
+    /// Whether the app sent the report by the clock, with the last fix that it has.
     public var isPing = false
-    /// In km/h, if the fix has one.
+    /// The speed in km/h, if the fix has one.
     public var speed: Double?
     public var activity: Activity?
     /// When the message was made. An iPhone repeats an old fix with the activity of this moment.

@@ -1,13 +1,13 @@
 import HubCore
 
 struct Expression {
-    /// Its value, if it is made of literals alone.
+    /// The expression's value, if it is made of literals alone.
     var constant: Value?
-    /// The names after `states`, if it is like `states.light.porch`.
+    /// The names after `states`, if the expression is like `states.light.porch`.
     var statesPath: [String]?
-    /// Its name, if it is a variable and nothing more.
+    /// The variable's name, if the expression is a variable and nothing more.
     var variable: String?
-    /// It ends in the filter `urlencode`.
+    /// Whether the expression ends in the filter `urlencode`.
     var isEncoded = false
     private var height = 0
     private let evaluate: (Rendering) throws -> Value
@@ -298,7 +298,7 @@ extension Parser {
 
 private struct Argument {
     var name: String?
-    /// `*list` or, with a name, `**dictionary`.
+    /// Whether the argument is `*list` or, if `name` is set, `**dictionary`.
     var isSpread = false
     let value: Expression
 

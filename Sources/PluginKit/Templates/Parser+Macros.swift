@@ -31,7 +31,8 @@ public final class MacroFiles {
 final class Macro {
     fileprivate var parameters: [(name: String, fallback: Expression?)] = []
     fileprivate var body: Statement = { _ in }
-    /// The top level of the file that it was imported from, which sets the only other variables that it sees.
+    /// The top level of the file that the macro was imported from, which sets the only other variables that the macro
+    /// sees.
     fileprivate var prelude: Statement?
 
     func callAsFunction(_ positional: [Value], named: [(key: String, value: Value)], in rendering: Rendering) throws
@@ -76,7 +77,7 @@ extension Parser {
         return { _ in }
     }
 
-    /// `from 'FILE' import NAME as OTHER, …`, or `import 'FILE' as NAME`.
+    /// Parses `from 'FILE' import NAME as OTHER, …`, or `import 'FILE' as NAME`.
     mutating func imports(areNamed: Bool) throws -> Statement {
         guard let file = try expression().constant?.string, let macroFiles else {
             throw Failure("only automations and templates of your own can import, and only a file's name")

@@ -131,7 +131,7 @@ struct Parser {
         return { try bind(value($0), $0) }
     }
 
-    /// `name`, `a, b` or `namespace.name`.
+    /// Parses what a `set` or a `for` assigns to: `name`, `a, b` or `namespace.name`.
     private mutating func targets() throws -> (Value, Rendering) throws -> Void {
         let isBracketed = take("(")
         var names = [try name()]

@@ -25,7 +25,8 @@ extension Int {
 extension String {
     init(scalars: some Sequence<Unicode.Scalar>) { self.init(UnicodeScalarView(scalars)) }
 
-    /// It searches with `memmem`, whose time is linear. That of `split` grows with the text times the separator.
+    /// Splits the text at a separator. It searches with `memmem`, whose time is linear, while the time of `split` grows
+    /// with the text times the separator.
     func pieces(between separator: String, most: Int = .max) -> [String] {
         let mark = Array(separator.utf8)
         return Array(utf8).withUnsafeBytes { bytes in

@@ -20,7 +20,7 @@ extension Rendering {
         return items
     }
 
-    /// `value.key` and `value[key]`.
+    /// Evaluates `value.key` and `value[key]`.
     func member(_ key: Value, of value: Value) throws -> Value {
         try admitIfLarge(key)
         let found: Value?

@@ -9,7 +9,7 @@ public struct Template {
     public static let curlyQuote = Failure("a curly quote stands where a straight one is needed")
 
     public let source: String
-    /// The ids of the entities that it names outright.
+    /// The ids of the entities that the template names outright.
     public let entities: [String]
     private let body: Statement
 
@@ -51,17 +51,17 @@ public struct Template {
 }
 
 enum TemplateLimit {
-    /// Of the source, the result and any text on the way.
+    /// The most bytes in the source, the result and any text on the way.
     static let textBytes = Limit.payloadBytes
-    /// Of brackets and blocks, and of the values that they build.
+    /// The deepest nesting of brackets and blocks, and of the values that they build.
     static let nesting = 32
-    /// Operators and filters in a row, each of which takes stack when it is evaluated.
+    /// The most operators and filters in a row. Each of them takes stack when it is evaluated.
     static let chain = 200
-    /// Of a variable's name, which is hashed each time that it is used.
+    /// The most bytes in a variable's name, which is hashed each time that it is used.
     static let nameBytes = 255
-    /// Macros inside each other, and files that import each other.
+    /// The greatest depth of macros inside each other, and of files that import each other.
     static let calls = 8
-    /// About 20 ms of work.
+    /// The most steps in one rendering, which come to about 20 ms of work.
     static let steps = 100_000
 
     static let tooLong = Failure("a text is over \(textBytes / 1024) KiB")
@@ -74,7 +74,7 @@ final class Rendering {
     var namespaces: [[String: Value]] = []
     let world: World
     var encode: ((String, String) -> String)?
-    /// Of macros that call each other.
+    /// The current depth of macros that call each other.
     var calls = 0
     private(set) var output = ""
     private(set) var steps = 0
@@ -140,7 +140,7 @@ final class Rendering {
                 try admit(pair.key, depth: depth + 1)
                 try admit(pair.value, depth: depth + 1)
             }
-        // Printing one is slow.
+        // A time costs more, since printing one is slow.
         case .time: try spend(8)
         default: break
         }

@@ -6,15 +6,16 @@ import HubCore
 /// Python's `datetime`, or its `date` or `time`.
 public struct Timestamp: Codable, Equatable {
     enum Kind: String, Codable {
-        /// In the hub's zone, so that its offset follows the date.
+        /// The time is in the hub's zone, so its offset follows the date.
         case local
         case fixed, naive, date, time
     }
 
     static let day = 86_400_000_000
-    /// Seconds from 1970, to about the year 9900.
+    /// The most seconds that a time may lie from 1970, which reaches to about the year 9900.
     private static let farthest = 250_000_000_000
-    /// Far more than any written time. Reading copies the rest of the text for each `%f`.
+    /// The longest text that is read as a time, far more than any needs. It is limited because reading copies the rest
+    /// of the text for each `%f`.
     private static let longestText = 1024
     private static let outOfRange = Failure("a date is out of range")
     private static let isoFormats: [String] = {
@@ -73,7 +74,7 @@ public struct Timestamp: Codable, Equatable {
         (offset, kind) = format.contains("%z") ? (zone, .fixed) : (0, .naive)
     }
 
-    /// A time with no zone is taken as local.
+    /// The instant that this time stands for. A time with no zone is taken as local.
     public var date: Date {
         let seconds = Double(wall) / 1e6
         return Date(timeIntervalSince1970: seconds - Double(hasZone ? offset : LocalTime.offset(atWall: Int(seconds))))
@@ -97,7 +98,7 @@ public struct Timestamp: Codable, Equatable {
         return name == "microsecond" ? wall.flooredDivision(by: 1_000_000).remainder : all[name].map(Int.init)
     }
 
-    /// From 0 for Monday.
+    /// The day of the week, from 0 for Monday.
     var weekday: Int { (Int(fields.tm_wday) + 6) % 7 }
 
     /// The same instant in the hub's zone, or with `fixed` in UTC.
@@ -119,7 +120,8 @@ public struct Timestamp: Codable, Equatable {
         return part
     }
 
-    /// As in Python it moves the wall clock, so a day later is the same time of day when the clocks change.
+    /// Adds microseconds to the wall clock, as Python does, so a day later is the same time of day when the clocks
+    /// change.
     func adding(_ length: Int) throws -> Timestamp {
         var moved = self
         moved.wall += kind == .date ? length - length.flooredDivision(by: Self.day).remainder : length

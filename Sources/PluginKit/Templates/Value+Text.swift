@@ -3,7 +3,7 @@ import HubCore
 
 // Values to and from text and JSON.
 extension Value {
-    /// As `{{ }}` prints it.
+    /// The value as `{{ }}` prints it.
     public var text: String {
         switch self {
         case .undefined: ""
@@ -14,7 +14,7 @@ extension Value {
         }
     }
 
-    /// As Python would write it in code.
+    /// The value as Python would write it in code.
     var written: String {
         func joined(_ items: [Value]) -> String { items.map(\.written).joined(separator: ", ") }
         return switch self {
@@ -115,7 +115,8 @@ extension Value {
             }
     }
 
-    /// Whether it is small enough to keep, which a variable that is built from itself in a loop soon is not.
+    /// Throws unless the value is small enough to keep, which a variable that is built from itself in a loop soon is
+    /// not.
     public func checkSize(in world: World) throws {
         let rendering = Rendering(variables: [:], world: world)
         defer { world.steps += rendering.steps }

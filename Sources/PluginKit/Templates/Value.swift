@@ -10,7 +10,7 @@ public enum Value: Codable, Equatable {
         public let value: Value
     }
 
-    /// It holds the name that was asked for.
+    /// An undefined value, which holds the name that was asked for.
     case undefined(String)
     case null
     case bool(Bool)
@@ -32,9 +32,9 @@ public enum Value: Codable, Equatable {
         self = .dictionary(members.map { Pair(key: .string($0.key), value: $0.value) })
     }
 
-    /// Of a key that is given twice, the first place and the last value count.
+    /// Makes a dictionary. A key that is given twice keeps its first place and its last value.
     init(pairs: [Pair]) {
-        // Most are a few members with different names, which need no table to show it.
+        // Most dictionaries have a few members with different names, which can be checked without a table.
         let isPlain =
             pairs.count <= 16
             && pairs.indices.allSatisfy { index in
@@ -48,7 +48,7 @@ public enum Value: Codable, Equatable {
         self = .dictionary(pairs.compactMap { last.removeValue(forKey: $0.key.identity) })
     }
 
-    /// The same for values that are equal, such as 1 and 1.0.
+    /// A text that is the same for values that are equal, such as 1 and 1.0.
     var identity: String {
         string.map { "'" + $0 } ?? (int ?? number.flatMap { Int(exactly: $0) }).map(String.init) ?? written
     }
@@ -80,7 +80,7 @@ public enum Value: Codable, Equatable {
 
     var number: Double? { if case .float(let number) = self { number } else { int.map(Double.init) } }
 
-    /// A number, or a text that reads as one.
+    /// The value as a number, if it is a number or a text that reads as one.
     public var asNumber: Double? {
         guard let text = string?.trimmed else { return number }
         return text.utf8.contains(where: "xX(\0".utf8.contains) ? nil : Double(text.filter { $0 != "_" })

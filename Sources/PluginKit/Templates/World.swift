@@ -42,7 +42,7 @@ public final class World {
 
     func entity(_ id: String) -> Entity? {
         guard seesEntities, let id = EntityID(id.lowercased()) else { return nil }
-        // Also one that the hub does not have, since it may yet come.
+        // The read is noted even for an entity that the hub does not have, since it may yet come.
         reads?.entities.insert(id.description)
         return hub.entities[id]
     }

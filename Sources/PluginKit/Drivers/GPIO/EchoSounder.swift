@@ -5,7 +5,8 @@ import HubCore
 ///
 /// The kernel stamps each edge of the echo as it happens, so a thread that is woken late still measures right.
 public struct EchoSounder: Sendable {
-    /// At 20 °C. It changes by 1.7% for each 10 °C, which is far less than the levels of a garage differ.
+    /// The speed of sound at 20 °C. It changes by 1.7% for each 10 °C, which is far less than the levels of a garage
+    /// differ.
     private static let metresPerSecond = 343.0
     /// With no echo, these sensors end the pulse by themselves after 38 to 200 ms.
     private static let (furthest, patienceInMilliseconds): (Double, Int32) = (5, 250)
@@ -23,7 +24,7 @@ public struct EchoSounder: Sendable {
         }
     }
 
-    /// Takes the lines, and returns what measures once, in metres or nil for no echo. That blocks.
+    /// Takes the lines, and returns a function that measures once. It blocks, and gives metres, or nil for no echo.
     public func open() throws(Failure) -> () throws(Failure) -> Double? {
         let trigger = try GPIOLine(trigger, isOutput: true, activeLow: false)
         let echo = try GPIOLine(echo, isOutput: false, activeLow: false, pull: -1)

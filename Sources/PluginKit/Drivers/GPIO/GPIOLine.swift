@@ -8,7 +8,8 @@ struct GPIOAddress: Sendable {
     let line: String
     let chip: String?
 
-    /// It changes only while the configuration is read, before any thread looks at it.
+    /// The lines that the configuration uses. The list changes only while the configuration is read, before any thread
+    /// looks at it.
     private final class Users: @unchecked Sendable {
         var all: [(path: String, line: String, chip: String?)] = []
     }
@@ -31,7 +32,8 @@ struct GPIOAddress: Sendable {
         users.all.append((path, line, chip))
     }
 
-    /// Two spellings of one line show only on the machine. Neither gets it, since a light's idle level may be a relay's on.
+    /// Finds the line, and throws if another section names it too, which with two spellings shows only on the machine.
+    /// Neither section gets the line, since a light's idle level may be a relay's on.
     fileprivate func find() throws(Failure) -> (chip: GPIOChip, offset: UInt32) {
         let chips = try GPIOChip.all()
         let own = try Self.find(line, on: chip, among: chips)
@@ -77,7 +79,7 @@ struct GPIOAddress: Sendable {
         return first
     }
 
-    /// For `hubd doctor`. It only looks, since requesting the line would drive it.
+    /// Checks the line for `hubd doctor`. It only looks, since requesting the line would drive it.
     func finding() throws(Failure) -> String {
         let (chip, offset) = try find()
         let holder = chip.describe(offset).holder
@@ -182,7 +184,7 @@ final class GPIOLine: @unchecked Sendable {
 
     func takeEdges() throws(Failure) { try check(hubd_line_take_edges(handle)) }
 
-    /// Blocks. The time is the kernel's.
+    /// Blocks until the next edge, or returns nil if none comes in time. The edge's time is the kernel's.
     func nextEdge(withinMilliseconds patience: Int32) throws(Failure) -> (isRising: Bool, time: Duration)? {
         var waiting = pollfd(fd: descriptor, events: Int16(POLLIN), revents: 0)
         var edge = hubd_edge()

@@ -58,7 +58,8 @@ final class GPIOOutput: Output {
     func pulse(for length: Duration, to direction: Direction) {
         hub.afterCommit { [self] in
             guard let line else { return }
-            // The thread cannot report a line that fails, so the loop releases it once more, and does.
+            // The thread cannot report a line that fails, so the loop releases the line once more and reports any
+            // failure.
             backstop.start(after: length + .milliseconds(400)) { self.set(on: false) }
             pulses.running.add(1, ordering: .releasing)
             let started = OS.runOnThread { [pulses] in

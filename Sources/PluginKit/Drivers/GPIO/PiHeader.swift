@@ -2,7 +2,7 @@
 ///
 /// Its chip's number and its lines' names differ between models and kernels. The label and the offsets do not.
 enum PiHeader {
-    /// Up to the Pi 3 and Zero 2; the Pi 4; the Pi 5.
+    /// The labels of the header's chip: up to the Pi 3 and Zero 2, on the Pi 4, and on the Pi 5.
     static let labels = ["pinctrl-bcm2835", "pinctrl-bcm2711", "pinctrl-rp1"]
     /// How the labels of a Pi 5's other chips start. Their lines run the board itself.
     static let innerChips = "gpio-brcmstb"
@@ -14,7 +14,7 @@ enum PiHeader {
 
     static func pin(at offset: UInt32) -> Int? { offset < pins.count ? pins[Int(offset)] : nil }
 
-    /// For a name such as `GPIO17` or `PIN11`.
+    /// Returns the offset of the line with a name such as `GPIO17` or `PIN11`.
     static func offset(named name: String) -> UInt32? {
         if name.hasPrefix("GPIO") { return UInt32(name.dropFirst(4)) }
         guard name.hasPrefix("PIN"), let pin = Int(name.dropFirst(3)) else { return nil }

@@ -5,12 +5,12 @@ public final class Availability {
     private static let onlineWords: Set = ["online", "true", "1", "on", "available", "connected", "ready"]
     private static let offlineWords: Set = ["offline", "false", "0", "off", "unavailable", "disconnected"]
 
-    /// What a message on one of its topics means.
+    /// What a message on one of the device's topics means.
     enum Word {
         case offline
         /// A retained `online`, of any age.
         case wasOnline
-        /// The first live `online` since it was offline or the broker was away.
+        /// The first live `online` since the device was offline or the broker was away.
         case hasConnected
         /// A further live `online`. Some devices repeat it, and others have reconnected without the broker noticing.
         case isStillOnline
@@ -25,7 +25,8 @@ public final class Availability {
 
         var topics: [String]
         var mode = Mode.all
-        /// By topic, for a device with words of its own. Each gives nil for a message that says neither.
+        /// Readers by topic, for a device with words of its own. Each gives nil for a message that says neither online
+        /// nor offline.
         var readers: [String: (Message) throws -> Bool?] = [:]
 
         init(_ topics: [String]) { self.topics = topics }
@@ -34,10 +35,11 @@ public final class Availability {
     public private(set) var isOnline = false
     /// Called when `isOnline` changes.
     public var onChange: () -> Void = {}
-    /// Called for each message on one of its topics, before `onChange`.
+    /// Called for each message on one of the device's topics, before `onChange`.
     var onWord: (Word) -> Void = { _ in }
     private var heardLive: Set<String> = []
-    /// Kept through an outage, so that a dead device does not count as alive until its retained will arrives again.
+    /// Whether each topic last said online. This is kept through an outage, so that a dead device does not count as
+    /// alive until its retained will arrives again.
     private var said: [String: Bool] = [:]
     private let topics: [String]
     private let mode: Sources.Mode
@@ -77,7 +79,7 @@ public final class Availability {
         }
     }
 
-    /// Nil for a word that is usual neither for online nor for offline.
+    /// Returns whether a word means online, or nil if it is a usual word for neither online nor offline.
     static func isOnline(word: String) -> Bool? {
         let word = word.trimmed.lowercased()
         return onlineWords.contains(word) ? true : offlineWords.contains(word) ? false : nil
@@ -94,7 +96,7 @@ public final class Availability {
         update()
     }
 
-    /// For `hubd doctor`.
+    /// Checks for `hubd doctor` that the device is online.
     public func finding() throws(Failure) -> String {
         guard hub.isBrokerConnected else { throw Failure("It cannot be reached without the broker.") }
         if !isOnline, let topic = topics.first(where: { said[$0] == false }) {

@@ -15,7 +15,7 @@ final class GatewayCache {
     /// How long after it is back Zigbee2MQTT may still be sending its cache.
     private static let startUp = Duration.seconds(30)
 
-    /// When it answers a birth message, with `online` and its cache.
+    /// How long after a birth message Zigbee2MQTT answers it, with `online` and its cache.
     private static let answerTime = Duration.seconds(29)...Duration.seconds(35)
 
     /// How long after a question the device's next message counts as its answer.
@@ -28,10 +28,10 @@ final class GatewayCache {
     private var brokerLostAt: Duration?
     /// When the hub sent a birth message, and whether the broker has said since that the gateway was already there.
     private var greeting: (at: Duration, wasOnline: Bool)?
-    /// Until then the gateway may send its cache, which looks like an answer.
+    /// The uptime until which the gateway may send its cache, which looks like an answer.
     private var replaysEnd = Duration.zero
     private var answerDue = Duration.zero
-    /// The last reading was a change or an answer, and so came from the device and not from the cache.
+    /// Whether the last reading was a change or an answer, and so came from the device and not from the cache.
     private(set) var wasFirstHand = false
 
     var isInDoubt: Bool { memory.value.isInDoubt }
@@ -67,7 +67,7 @@ final class GatewayCache {
         if !isInDoubt || hub.now.uptime > replaysEnd { answerDue = hub.now.uptime + Self.longestAnswer }
     }
 
-    /// Nil if the reading only repeats what may be out of date.
+    /// Returns the reading to believe, or nil if it only repeats what may be out of date.
     func judge(_ reading: Reading, isRetained: Bool, lastSeen: JSON) -> Reading? {
         let before = memory.value
         let isClosed = reading == .closed

@@ -5,17 +5,18 @@ import Signals
 struct InputDialect {
     let availability: Availability.Sources
     let topics: [String]
-    /// Asks for its state, where it can be asked.
+    /// The message that asks the device for its state, if it can be asked.
     var question: OutputDialect.Order?
-    /// Of a Zigbee device, the gateway tells that only once it has listed it.
+    /// Whether the device can be asked. For a Zigbee device, the gateway tells that only once it has listed the device.
     var canBeAsked: () -> Bool = { true }
-    /// It may say `online` now and then, and not only when it connects.
+    /// Whether the device may say `online` now and then, and not only when it connects.
     var mayRepeatOnline = false
-    /// For a gateway that repeats old readings.
+    /// Tells new readings from old ones, if the device is behind a gateway that repeats old readings.
     var cache: GatewayCache?
-    /// False for a part that the device may lack, whose silence is then no fault.
+    /// Whether the contact is expected to report. It is false for a part that the device may lack, whose silence is
+    /// then no fault.
     var isExpected: () -> Bool = { true }
-    /// Nil for a message that says nothing new about the contact. If it throws, the contact is unclear.
+    /// Reads a message, and gives nil if it says nothing new about the contact. If this throws, the contact is unclear.
     let read: (Message) throws -> Reading?
 
     static func plain(_ config: Config) -> InputDialect {
@@ -96,7 +97,7 @@ struct InputDialect {
         }
     }
 
-    /// A member that is true for closed, or nil if it is left out.
+    /// Reads a member that is true for closed. Returns nil if the member is left out.
     private static func contact(_ name: String, in json: JSON) throws(Failure) -> Reading? {
         guard case .object(let members) = json else { throw Failure("it holds no reading, so the sensor is unknown") }
         guard let member = members[name] else { return nil }

@@ -5,10 +5,10 @@ struct LampDialect {
     typealias Order = OutputDialect.Order
 
     var abilities = LightAbilities()
-    /// Nil where the plain order for on or off says it all.
+    /// Makes the message for an order, or gives nil if the plain order for on or off says it all.
     var order: (LightOrder) -> Order? = { _ in nil }
     let topics: [String]
-    /// Asks for its state, where it can be asked.
+    /// The message that asks the lamp for its state, if it can be asked.
     var question: Order?
     let read: (Message) throws -> LightState
 
@@ -80,7 +80,7 @@ struct LampDialect {
             guard fade != nil || color != nil || scheme != nil else {
                 return level.map { ("cmnd/\(topic)/Dimmer", "\($0)") }
             }
-            // With SetOption20, `Dimmer` alone does not switch it on.
+            // With SetOption20, `Dimmer` alone does not switch the lamp on.
             let power = [level.map { "Dimmer \($0)" }, "Power\(channel) \(order.state.isOn == true ? "ON" : "OFF")"]
                 .compactMap(\.self)
             return (
@@ -102,7 +102,7 @@ struct LampDialect {
         }
     }
 
-    /// Also returns the kind of component, such as `Switch` or `RGB`, with which its methods start.
+    /// Returns a Shelly's dialect and its kind of component, such as `Switch` or `RGB`, with which its methods start.
     static func shelly(_ config: Config, _ shelly: Shelly) -> (lamp: LampDialect, component: String) {
         let colors = colors(config, default: "none", as: "rgb")
         let dims = config.value("dimmer", .flag, default: false) || !colors.isEmpty

@@ -5,7 +5,7 @@ import HubCore
 /// One `off` on reconnecting is not enough: after a restart of the broker the device comes back later than the hub.
 final class LeftOn {
     private static let interval = Duration.seconds(1)
-    /// By then a device has reconnected, if it is going to.
+    /// How many times `off` is repeated. By the last one a device has reconnected, if it is going to.
     private static let repeats = 120
 
     private let mayBeOn: Stored<Bool>
@@ -22,10 +22,10 @@ final class LeftOn {
         }
     }
 
-    /// It is on disk before the device is switched on.
+    /// Notes that the device may be on. The note is on disk before the device is switched on.
     func noteOn() { mayBeOn.value = true }
 
-    /// The broker has taken the `off` that follows an `on`.
+    /// Call this when the broker has taken the `off` that follows an `on`.
     func noteOff() { if remaining == 0 { mayBeOn.setSoon(false) } }
 
     private func repeatOff(_ count: Int) {

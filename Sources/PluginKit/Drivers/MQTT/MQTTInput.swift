@@ -16,11 +16,11 @@ final class MQTTInput: Witness {
     private let dialect: InputDialect
     private let availability: Availability
     private let hub: Context
-    /// Forgotten on going offline, because the door may move unseen meanwhile.
+    /// The last reading. It is forgotten when the device goes offline, because the door may move unseen meanwhile.
     private var latest = Reading.silent
     private var latestAt = Duration.zero
     private var source = Source.device
-    /// When the oldest question was sent that it has not answered.
+    /// When the hub sent the oldest question that the device has not answered.
     private var unansweredSince: Duration?
 
     private enum Source { case device, deviceSaidToBeOffline, brokersStore }

@@ -2,10 +2,10 @@ import HubCore
 
 /// A relay, light or buzzer behind the broker.
 final class MQTTOutput: Lamp {
-    /// Those who want one device on. Doors may share a buzzer, and one must not silence another's warning.
+    /// The outputs that want one device on. Doors may share a buzzer, and one must not silence another's warning.
     private final class Users {
         var wantingOn: Set<String> = []
-        /// When the hub last switched it over, and whether the device has said since that it is on.
+        /// When the hub last switched the device over, and whether the device has said since that it is on.
         var switchedAt: Duration?
         var isReportedOn = false
     }
@@ -30,18 +30,19 @@ final class MQTTOutput: Lamp {
     private let users: Users
     private let release: HubTimer
     private let retry: HubTimer
-    /// Nil for a light, which does no harm if it is left on.
+    /// Switches off a device that may have been left on. It is nil for a light, which does no harm if it is left on.
     private var leftOn: LeftOn?
     /// What a lamp was last told, until the broker has taken it.
     private var unsentOrder: LightOrder?
     private var orders = 0
     private var isPulsing = false
     private var isAwaitingBroker = false
-    /// No confirmation will be read any more, so nothing may wait for one.
+    /// Whether the hub is stopping. No confirmation will be read any more, so nothing may wait for one.
     private var isStopping = false
-    /// Nil unless the state must be sent again once the broker has confirmed the last. Then, who waits for that.
+    /// The callbacks that wait for the state to be sent again, once the broker has confirmed the last order. It is nil
+    /// if the state need not be sent again.
     private var queued: [() -> Void]?
-    /// The broker does not let the hub publish to the device.
+    /// Whether the broker refuses to let the hub publish to the device.
     private var isRefused = false
     /// The error with which the device answered its last order.
     private var complaint: String?
@@ -50,7 +51,7 @@ final class MQTTOutput: Lamp {
 
     private var name: String { config.path }
     private var isOn: Bool { !users.wantingOn.isEmpty }
-    /// Whether the device's own word confirms an order. For any other, the hub has only the broker's.
+    /// Whether the device's own word confirms an order. If not, the hub has only the broker's word.
     private var confirmsItself: Bool {
         guard dialect.confirmations != nil, !hub.isScenario else { return false }
         guard dialect.confirmsOnlyChanges else { return true }
@@ -85,7 +86,7 @@ final class MQTTOutput: Lamp {
             if availability.isOnline { repeatState() }
             onChange()
         }
-        // It counted as online already, but it has only now connected, and has missed what was sent before.
+        // The device counted as online already, but it has only now connected, and has missed what was sent before.
         availability.onWord = { [unowned self] word in
             if word.isLive, availability.isOnline { repeatState() }
         }
@@ -191,7 +192,8 @@ final class MQTTOutput: Lamp {
         }
     }
 
-    /// One order at a time, so that a flood of commands to a lamp cannot crowd out a warning or a pulse.
+    /// Sends the state, one order at a time, so that a flood of commands to a lamp cannot crowd out a warning or a
+    /// pulse.
     private func sendState(then: @escaping () -> Void) {
         guard hub.isBrokerConnected else { return }
         if let relay = relayInReach {

@@ -5,11 +5,12 @@ import Signals
 struct OpenerAccount {
     /// What outlasts a restart of the hub, besides `wasStoppedFalling`.
     struct Memory: Codable, Equatable {
-        /// The board may have seen the reed close and missed it opening again, and so says `closed` of an open door.
+        /// Whether `closed` is in doubt. The board may have seen the reed close and missed it opening again, and so
+        /// says `closed` of an open door.
         var isInDoubt = false
-        /// Its last definite word was `closed`.
+        /// Whether the opener's last definite word was `closed`.
         var wasClosed = false
-        /// The board has its word from the opener itself, and reads no reeds.
+        /// Whether the board has its word from the opener itself, and reads no reeds.
         var talksToOpener = false
     }
 
@@ -28,10 +29,10 @@ struct OpenerAccount {
     private var wordSince = Duration.zero
     private var statedMotion: Motion?
     private var order: (direction: Direction, at: Duration)?
-    /// The word before this one was `closing`.
+    /// Whether the word before the current one was `closing`.
     private var hasJustClosed = false
     private var beamBrokeAt: Duration?
-    /// Until then the door may be moving, although the opener's word does not say so.
+    /// The uptime until which the door may be moving, although the opener's word does not say so.
     private var restsAt = Duration.zero
 
     init(travel: Duration, mayReadReeds: Bool, wasStoppedFalling: Bool, memory: Memory) {
@@ -54,7 +55,7 @@ struct OpenerAccount {
 
     mutating func noteOrder(_ direction: Direction, at now: Duration) { order = (direction, now) }
 
-    /// The opener has gone out of sight, or has come back and not yet spoken.
+    /// Forgets the opener's word, when it has gone out of sight, or has come back and not yet spoken.
     mutating func forget(at now: Duration) {
         word = ""
         wordSince = now

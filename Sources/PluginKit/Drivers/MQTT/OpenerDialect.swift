@@ -9,22 +9,23 @@ struct OpenerDialect {
     let commandTopic: String
     let open: String
     let close: String
-    /// Nil if it cannot be stopped.
+    /// The payload that stops the door, or nil if the opener cannot be stopped.
     let stop: String?
     let stateTopic: String
     let availability: Availability.Sources
     var beamTopic: String?
     /// The opener's own lamp, which keeps its beam powered while it is on.
     var lamp: (stateTopic: String, on: OutputDialect.Order)?
-    /// The order that has it report, as a last resort.
+    /// The order that has the opener report. It is a last resort.
     var question: String?
-    /// For a board that may be wired to reeds, whose quick second change it misses: the topics on which it reports only
-    /// if it talks to the opener instead.
+    /// The topics on which a board reports only if it talks to the opener. They are set for a board that may instead be
+    /// wired to reeds, whose quick second change it misses.
     var serialTopics: [String] = []
-    /// `open`, `opening`, `closed`, `closing`, `stopped` or `between`; any other is unclear. Nil if the message says nothing of the door.
+    /// Reads a message as `open`, `opening`, `closed`, `closing`, `stopped` or `between`; any other word is unclear. It
+    /// gives nil if the message says nothing of the door.
     let word: (Message) throws -> String?
 
-    /// It reports only changes, and `query` makes it forget the door and the beam.
+    /// A ratgdo reports only changes, and `query` makes it forget the door and the beam.
     static func ratgdo(_ config: Config) -> OpenerDialect {
         let topic = config.value("topic", .topic)
         return OpenerDialect(
@@ -37,7 +38,7 @@ struct OpenerDialect {
             word: { $0.text.trimmed })
     }
 
-    /// With the keys of Home Assistant's MQTT cover.
+    /// Reads an opener's settings, which have the keys of Home Assistant's MQTT cover.
     static func cover(_ config: Config, hub: Context) -> OpenerDialect {
         let world = World(hub: hub)
         let hasPositionOnly = config.has("position_topic") && !config.has("state_topic")
@@ -108,7 +109,7 @@ struct OpenerDialect {
         return sources
     }
 
-    /// Returns what takes a message's text through the template under `key`, if there is one.
+    /// Returns a function that takes a message's text through the template under `key`, if there is one.
     private static func reader(_ key: String, in config: Config, world: World) -> (Message) throws -> String {
         let template = config.optional(key, .template) ?? nil
         return { try template?.text(Value.variables(of: $0, as: "value"), in: world) ?? $0.text.trimmed }

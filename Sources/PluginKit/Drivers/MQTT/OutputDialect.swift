@@ -6,20 +6,21 @@ struct OutputDialect {
 
     let availability: Availability.Sources
     let on: Order
-    /// Nil for a controller that presses the button by itself, to which any order may be a press.
+    /// The order for off. It is nil for a controller that presses the button by itself, to which any order may be a
+    /// press.
     let off: Order?
-    /// A pulse that the device ends by itself, where it can.
+    /// Makes the orders for a pulse that the device ends by itself, if it can do that.
     var timedPulse: ((Duration, Direction) -> [Order])?
-    /// For a light that does more than on and off, or that reports.
+    /// The further dialect of a light that does more than on and off, or that reports.
     var lamp: LampDialect?
 
     /// Where the device answers, and the `id` of the answers that are about this output.
     var answers: (topic: String, id: JSON)?
-    /// For a device that confirms its orders: where it says how it is then, and whether a message there says on.
+    /// The topics on which a device confirms its orders, if it does, and a test of whether a message there says on.
     var confirmations: (topics: [String], isOn: (Message) -> Bool?)?
-    /// It may say nothing to an order that changes nothing, and cannot be asked.
+    /// Whether the device may say nothing to an order that changes nothing, and cannot be asked.
     var confirmsOnlyChanges = false
-    /// The base topic of the Zigbee2MQTT that it is behind.
+    /// The base topic of the Zigbee2MQTT that the device is behind.
     var zigbeeBase: String?
 
     /// The topic that a gateway's announcement gives for this very output, where `on` has one that others share.
@@ -142,7 +143,7 @@ struct OutputDialect {
 struct Shelly {
     let topic: String
     let channel: Int
-    /// Outputs and inputs get their answers apart.
+    /// The name in the topic of the answers, so that outputs and inputs get their answers apart.
     private var asker: String
 
     var online: String { "\(topic)/online" }
@@ -178,7 +179,7 @@ struct Zigbee2MQTT {
 
     var topic: String { "\(base)/\(name)" }
     var availability: [String] { ["\(base)/bridge/state", "\(topic)/availability"] }
-    /// It has the gateway read the property from the device.
+    /// The message that has the gateway read the property from the device.
     var question: OutputDialect.Order { ("\(topic)/get", JSON.object([property: ""]).text) }
 
     init(_ config: Config, property usual: String) {

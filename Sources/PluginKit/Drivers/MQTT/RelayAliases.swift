@@ -31,7 +31,7 @@ final class RelayAliases {
         }
     }
 
-    /// Whether a message could switch the relay. Without `payload` it is about the other topics only.
+    /// Whether a message could switch the relay. Without `payload`, only topics other than the relay's own count.
     func isSwitched(on topic: String, by payload: String?) -> Bool {
         func rest(after root: String) -> String? {
             topic.utf8.starts(with: "\(root)/".utf8) ? String(topic.utf8.dropFirst(root.utf8.count)) : nil

@@ -15,7 +15,7 @@ struct RelayTopics {
         (own, self.order, payload) = (order.topic.topicLevels, order.payload, Self.json(order.payload))
     }
 
-    /// Whether a message could switch the relay. Without `payload` it is about the other topics only.
+    /// Whether a message could switch the relay. Without `payload`, only topics other than the relay's own count.
     func isSwitched(on topic: String, by payload: String?) -> Bool {
         let levels = topic.topicLevels
         if isTasmotas(levels) { return true }
@@ -25,7 +25,8 @@ struct RelayTopics {
 
     func isOwn(_ topic: String) -> Bool { topic.topicLevels == own }
 
-    /// Whether the payload holds a word that moves a door. Not `open`, which also says that a relay's contact is off.
+    /// Whether the payload holds a word that moves a door. `open` does not count, since it also says that a relay's
+    /// contact is off.
     static func movesDoor(_ payload: String) -> Bool {
         guard case .object(let members) = json(payload) else {
             return ["close", "stop", "toggle", "press", "query"].contains(payload.lowercased())
@@ -46,7 +47,7 @@ struct RelayTopics {
             && theirs["params"]?["id"] == payload["params"]["id"]
     }
 
-    /// Backlog, rules and events can all switch it, so only what surely cannot is let through.
+    /// Backlog, rules and events can all switch a Tasmota's relay, so only commands that surely cannot are let through.
     private func isTasmotas(_ levels: [String]) -> Bool {
         guard own.count >= 3, own[0] == "cmnd", let channel = Self.tasmotaChannel(own[own.count - 1]),
             levels.starts(with: own.dropLast()) || levels.starts(with: ["cmnd", "tasmotas"]), let command = levels.last

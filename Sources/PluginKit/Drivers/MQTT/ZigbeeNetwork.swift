@@ -2,14 +2,15 @@ import HubCore
 
 /// What one Zigbee2MQTT lists of the devices that doors rely on: their addresses, their groups, and what can be asked.
 final class ZigbeeNetwork {
-    /// It is stored, so that a relay is guarded from the start, before the gateway has spoken.
+    /// What the gateway lists of one device. It is stored, so that a relay is guarded from the start, before the
+    /// gateway has spoken.
     struct Listing: Codable, Equatable {
         var address: String?
-        /// Its friendly name, which the owner may have changed since writing the configuration.
+        /// The device's friendly name, which the owner may have changed since writing the configuration.
         var name: String?
-        /// The names and the numbers of the groups that hold it.
+        /// The names and the numbers of the groups that hold the device.
         var groups: [String] = []
-        /// The properties that the gateway can read from it at any time.
+        /// The properties that the gateway can read from the device at any time.
         var askable: [String] = []
     }
 
@@ -30,9 +31,9 @@ final class ZigbeeNetwork {
     private let hub: Context
     private let listings: Stored<[String: Listing]>
     private var followedNames: Set<String> = []
-    /// Nil until the gateway has listed them.
+    /// The network's groups, or nil until the gateway has listed them.
     private var groups: [Group]?
-    /// By topic: the list that came while the one before it was being read.
+    /// For each topic, the list that came while the one before it was being read.
     private var waitingLists: [String: [UInt8]] = [:]
     private var topicsBeingRead: Set<String> = []
 
@@ -50,7 +51,7 @@ final class ZigbeeNetwork {
         }
     }
 
-    /// Returns what looks up the latest listing of the device or group that has this name or address.
+    /// Returns a function that looks up the latest listing of the device or group that has this name or address.
     func listing(of name: String) -> () -> Listing {
         followedNames.insert(name)
         return { [listings] in listings.value[name] ?? Listing() }

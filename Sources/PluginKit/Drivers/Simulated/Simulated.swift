@@ -48,7 +48,7 @@ final class SimulatedInput: Witness {
 
     init(sensor: String, hub: Context) { Self.registry(hub).bySensor[sensor] = self }
 
-    /// Has the sensor of that name read so, if it is a simulated one.
+    /// Sets the reading of the sensor of that name, if it is a simulated one.
     static func set(_ sensor: String, to reading: Reading, hub: Context) {
         guard let input = registry(hub).bySensor[sensor] else { return }
         hub.later(about: sensor) { if exchange(&input.reading, with: reading) != reading { input.onChange() } }

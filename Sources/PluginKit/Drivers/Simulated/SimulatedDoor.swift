@@ -7,11 +7,11 @@ final class SimulatedDoor {
     private let hub: Context
     private let arrival: HubTimer
     private let obstacle: Entity
-    /// From 0, closed, to 1, open: where it rests, or where it was when it began to move.
+    /// The door's height, from 0 for closed to 1 for open: where it rests, or where it was when it began to move.
     private let height: Stored<Double>
     private var motion: (isUp: Bool, since: Duration)?
 
-    /// A little faster than the setting, which should have some slack for a real door too.
+    /// The door travels a little faster than the setting, which should have some slack for a real door too.
     private var travel: Duration { wiring.travel * 0.8 }
 
     init(_ wiring: DoorWiring, hub: Context) {
@@ -38,7 +38,7 @@ final class SimulatedDoor {
         hub.onStart(report)
     }
 
-    /// As most openers do: it stops a rising door, and sends a falling one back up.
+    /// As on most openers, a press stops a rising door, and sends a falling one back up.
     func pressButton() {
         switch motion?.isUp {
         case true?: halt()

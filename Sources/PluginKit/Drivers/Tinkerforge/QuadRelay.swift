@@ -24,7 +24,7 @@ struct QuadRelay {
     private var received: [UInt8] = []
     private var awaited: [(uid: UInt32, function: UInt8, sequence: UInt8)] = []
     private var relaysSeen: Set<String> = []
-    /// Known once the device has shown itself to be a relay. Until then nothing is switched.
+    /// The relay's model, known once the device has shown itself to be a relay. Until then nothing is switched.
     private(set) var model: Model?
     var outgoing: [UInt8] = []
 
@@ -45,7 +45,7 @@ struct QuadRelay {
         if model == .second { send(5, to: uid, [channel, on ? 1 : 0]) }
     }
 
-    /// The bricklet itself ends it.
+    /// Starts a pulse, which the bricklet itself ends.
     mutating func pulse(for length: Duration) {
         guard let model else { return }
         let time = Self.bytes(UInt32((length / .milliseconds(1)).rounded()))
@@ -54,7 +54,7 @@ struct QuadRelay {
 
     mutating func askIdentity() { send(Function.identity, to: uid) }
 
-    /// It is never answered, but makes TCP notice a dead line.
+    /// Sends a probe, which is never answered but makes TCP notice a dead line.
     mutating func sendProbe() { send(Function.probe, to: 0) }
 
     mutating func take(_ bytes: [UInt8]) throws(Failure) {
@@ -120,7 +120,7 @@ struct QuadRelay {
         }
     }
 
-    /// All but a broadcast asks for an answer.
+    /// Queues a packet. Every packet but a broadcast asks for an answer.
     private mutating func send(_ function: UInt8, to uid: UInt32, _ payload: [UInt8] = []) {
         sequence = sequence % 15 + 1
         if uid != 0 { awaited.append((uid, function, sequence)) }
@@ -132,7 +132,7 @@ struct QuadRelay {
 
     private static func bytes(_ number: UInt32) -> [UInt8] { withUnsafeBytes(of: number.littleEndian, Array.init) }
 
-    /// Base58, with lower case before upper. The long UIDs of old devices fold to 32 bits.
+    /// Reads a UID in Base58, with lower case before upper. The long UIDs of old devices fold to 32 bits.
     static func uid(from text: String) -> UInt32? {
         let alphabet = Array("123456789abcdefghijkmnopqrstuvwxyzABCDEFGHJKLMNPQRSTUVWXYZ")
         let digits = text.compactMap(alphabet.firstIndex)

@@ -22,7 +22,7 @@ final class TinkerforgeOutput: Output {
         let socket: Int32
         var relay: QuadRelay
 
-        /// Blocks until the device has shown what it is. It switches nothing.
+        /// Connects, and blocks until the device has shown what it is. It switches nothing.
         init(host: String, port: Int, relay: QuadRelay) throws(Failure) {
             socket = try OS.connectTCP(host: host, port: port, patience: patience)
             self.relay = relay
@@ -39,7 +39,7 @@ final class TinkerforgeOutput: Output {
             _ = fcntl(socket, F_SETFL, O_NONBLOCK)
         }
 
-        /// Nothing waits for room to be sent, since a pulse must never come late.
+        /// Sends the outgoing bytes. It never waits for room in the socket, since a pulse must never come late.
         mutating func flush() throws(Failure) {
             let bytes = exchange(&relay.outgoing, with: [])
             guard bytes.isEmpty || send(socket, bytes, bytes.count, Int32(MSG_NOSIGNAL)) == bytes.count else {

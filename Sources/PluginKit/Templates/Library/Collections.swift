@@ -126,7 +126,7 @@ extension Library {
         try call.orDefault(number.flatMap { $0.isFinite ? .float($0) : nil }, "has no such result")
     }
 
-    /// `work` gets the numbers in order, and at least one.
+    /// Makes a function over a list of numbers. `work` gets them sorted, and always at least one.
     private static func statistic(_ work: @escaping @Sendable ([Value]) throws -> Value) -> Function {
         Function("*") { call in
             let items = call.value.list ?? call.positional

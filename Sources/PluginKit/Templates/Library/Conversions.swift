@@ -2,7 +2,7 @@ import Glibc
 import HubCore
 
 extension Library {
-    /// Both functions and filters.
+    /// These conversions serve both as functions and as filters.
     static let conversions: [String: Function] = [
         "float": Function("value default") { try $0.orDefault($0.value.asNumber.map(Value.float), "is no number") },
         "int": Function("value default base") {
@@ -34,7 +34,7 @@ extension Library {
         },
     ]
 
-    /// Functions only.
+    /// These serve only as functions, and not as filters.
     static let makers: [String: Function] = [
         "range": Function("start stop step") { call in
             let first = try call.int("start") ?? 0
@@ -55,7 +55,7 @@ extension Library {
         },
     ]
 
-    /// Those of a dictionary, or of a list of pairs.
+    /// Returns the pairs of a dictionary, or of a list of pairs.
     static func pairs(in value: Value, _ call: Call) throws -> [Value.Pair] {
         try value.pairs
             ?? call.rendering.items(of: value).map { pair in

@@ -1,5 +1,6 @@
 extension Library {
-    /// Functions and filters. The parser notes an `entity_id` that is a literal, so that it can be checked.
+    /// The functions and filters that read entities. The parser notes an `entity_id` that is a literal, so that it can
+    /// be checked.
     static let entityReaders: [String: Function] = [
         "states": Function("entity_id rounded with_unit") { call in
             try (call.flag("with_unit") ? call.entity()?["state_with_unit"] : call.state().map(Value.string))
@@ -28,7 +29,7 @@ extension Library {
                 try entity.id.hasPrefix("group.")
                     ? call.rendering.world.members(ofGroup: entity.id).compactMap(call.rendering.state(of:)) : [entity]
             }
-            // Home Assistant takes them from the end.
+            // The list is reversed, since Home Assistant takes the entities from the end.
             return .list(found.reversed().filter { seen.insert($0.id).inserted }.map(Value.state))
         },
     ]

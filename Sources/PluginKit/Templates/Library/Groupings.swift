@@ -58,7 +58,7 @@ extension Library {
 }
 
 extension Call {
-    /// It is charged for going through them all.
+    /// Returns the hub's entities, and charges the rendering for going through them all.
     fileprivate func entities() throws -> Entities? {
         try rendering.spend((rendering.world.entities?.all.count ?? 0) / 8)
         return rendering.world.entities

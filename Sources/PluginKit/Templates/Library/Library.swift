@@ -2,12 +2,13 @@ import HubCore
 
 /// A function, filter, test or method. The last three take their subject as the first argument.
 struct Function: Sendable {
-    /// A last `*` takes any further arguments.
+    /// The names of the parameters. A last `*` takes any further arguments.
     let parameters: [String]
     private let body: @Sendable (Call) throws -> Value
     /// Looks at the arguments that are literals, when the template is parsed.
     var checkConstants: @Sendable ([Value?]) throws -> Void = { _ in }
-    /// It parses or builds a text letter by letter, so it is charged more than the size of its arguments.
+    /// Whether the function parses or builds a text letter by letter, and so is charged more than the size of its
+    /// arguments.
     fileprivate var isSlow = false
 
     init(_ parameters: String, _ body: @escaping @Sendable (Call) throws -> Value) {

@@ -27,7 +27,7 @@ extension Library {
             return .list(try call.items().filter { seen.insert(try call.sortKey(of: $0).identity).inserted })
         },
         "sum": Function("value attribute start") { call in
-            // Like Python, it keeps what each addition of floats rounds away.
+            // As in Python, the sum keeps what each addition of floats rounds away.
             var lost = 0.0
             let total = try call.items().map(call.attribute(of:)).reduce(call["start"] ?? .int(0)) { sum, item in
                 let next = try call.rendering.admit(sum.applying("+", to: item))
@@ -139,7 +139,8 @@ extension Library {
 }
 
 extension Function {
-    /// One of its arguments is the name of another function.
+    /// Returns a copy that checks, when the template is parsed, that the argument at `index` names a function of
+    /// `library`.
     fileprivate func naming(_ library: Library, at index: Int) -> Function {
         var copy = self
         copy.checkConstants = { if let name = $0.dropFirst(index).first??.string { _ = try library.named(name) } }

@@ -43,7 +43,8 @@ extension Library {
         },
     ]
 
-    /// In its largest unit, such as `3 hours`. A time on the other side of now stays as it is.
+    /// Returns the time since or until a moment in its largest unit, such as `3 hours`. A time on the other side of now
+    /// stays as it is.
     private static func age(_ call: Call, sign: Double) -> Value {
         guard case .time(let time) = call.value,
             case let seconds = sign * call.rendering.world.now.timeIntervalSince(time.date), seconds >= 0
@@ -56,7 +57,7 @@ extension Library {
 }
 
 extension String {
-    /// As one value in an address or a form.
+    /// The text, encoded as one value in an address or a form.
     public var percentEncoded: String {
         utf8.map { byte in
             let isPlain = byte.isDigit || (97...122).contains(byte | 32) || "-._~".utf8.contains(byte)

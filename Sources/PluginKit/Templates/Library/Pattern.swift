@@ -31,7 +31,7 @@ final class Pattern {
     }
 
     private static let longestText = 8192
-    /// For the places to which a search can go back.
+    /// The memory that PCRE2 may use for the places to which a search can go back.
     private static let memoryKiB: UInt32 = 32 * 1024
     private static let tooSlow = Failure("a pattern takes too long to match")
 

@@ -82,7 +82,7 @@ extension Library {
         },
     ]
 
-    /// It measures first, since a long separator multiplies the size.
+    /// Joins the parts. It checks the size first, since a long separator multiplies it.
     static func joined(_ parts: [String], by separator: String) throws -> String {
         guard (parts.count - 1) * separator.utf8.count <= TemplateLimit.textBytes else { throw TemplateLimit.tooLong }
         return parts.joined(separator: separator)
