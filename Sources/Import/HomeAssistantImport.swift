@@ -92,7 +92,7 @@ enum HomeAssistantImport {
             + (hasWebhook ? [Piece("web", nil, translation.root.making(json: ["password": .string(password)]))] : [])
     }
 
-    /// By their paths below the configuration's folder.
+    /// Returns the files to write, each with its path below the configuration's folder.
     private static func files(
         for pieces: [Piece], at root: YAMLNode, keeper: SecretKeeper, folder: String, main: String
     ) -> [(path: String, text: String)] {

@@ -71,7 +71,7 @@ struct HomeAssistantStorage {
         ) { $1 }
     }
 
-    /// What the ids that Home Assistant made up stand for here: an entity's id, and a device's identifier or name.
+    /// What the ids that Home Assistant made up stand for in hubd: an entity's id, or a device's identifier or name.
     var madeUpIDs: [String: String] {
         let ofDevices = devices.compactMapValues { device in
             let identifier = device["identifiers"].array?.first { $0.array?.first == "mqtt" }?.array?.last?.string

@@ -2,16 +2,16 @@ import HubCore
 
 /// One thing that an import carries over, such as an automation or a helper.
 struct Piece {
-    /// hubd's top-level key.
+    /// The top-level key of hubd's configuration under which the piece goes.
     let key: String
-    /// Nil for an item of a list, and for the only section below its key.
+    /// The piece's name below `key`. It is nil for an item of a list, and for the only section below its key.
     let name: String?
     var node: YAMLNode
-    /// The id of the entity or the action that it makes.
+    /// The id of the entity or the action that the piece makes.
     var id: String?
-    /// The one thing for which it is switched off or left out.
+    /// The one reason for which the piece is switched off or left out.
     var missing: String?
-    /// An entity that it names and that nothing has defined, which discovery may yet bring.
+    /// An entity that the piece names and that nothing has defined, which discovery may yet bring.
     var awaited: String?
 
     init(_ key: String, _ name: String? = nil, _ node: YAMLNode, id: String? = nil) {
@@ -21,11 +21,12 @@ struct Piece {
         self.id = id
     }
 
-    /// These stay in the configuration when something is missing, switched off.
+    /// Whether the piece is an automation or a script. Those stay in the configuration, switched off, when something is
+    /// missing.
     var isRoutine: Bool { key == "automations" || key == "script" }
     var label: String { id ?? [key, name].compactMap(\.self).joined(separator: ".") }
 
-    /// Each pair of words with a dot between them, and so every entity and action that it names.
+    /// Each pair of words with a dot between them, which covers every entity and action that the piece names.
     var mentions: Set<String> {
         var found: Set<String> = []
         node.visit { part in
@@ -39,7 +40,7 @@ struct Piece {
         return found
     }
 
-    /// As it stands in the configuration.
+    /// The piece as it is written in the configuration.
     var written: YAMLNode {
         guard isRoutine, let missing else { return node }
         let members = node.entries.map { ($0.key, Optional($0.value)) }
@@ -83,7 +84,7 @@ extension YAMLNode {
 
     func value(_ key: String) -> YAMLNode? { self[key]?.value }
 
-    /// With some keys renamed, or left out where their new name is nil.
+    /// Returns the map with some keys renamed, or left out where their new name is nil.
     func renaming(_ names: [String: String?], adding more: [(String, YAMLNode?)] = []) -> YAMLNode {
         making(
             members: more + entries.compactMap { entry in (names[entry.key] ?? entry.key).map { ($0, entry.value) } })

@@ -1,6 +1,6 @@
 import HubCore
 
-/// Collects the secrets that an import uses, and moves those that stood in plain sight among them.
+/// Collects the secrets that an import uses, and turns those that were written in plain sight into named secrets.
 struct SecretKeeper {
     private static let secretKeys = ["password", "token", "api_key", "webhook_id", "code", "ntfy"]
     private static let plainKeys = [
@@ -14,7 +14,7 @@ struct SecretKeeper {
 
     var names: Set<String> { Set((theirs?.entries.map(\.key) ?? []) + made.map(\.0)) }
 
-    /// A secret with no name yet gets one too.
+    /// Replaces the plain secrets in `node` with references. A secret that has no name yet gets one too.
     mutating func hide(in node: YAMLNode, owner: String) -> YAMLNode {
         node.replacing { part in
             if case .secret("")? = part.reference { return keep(part, as: owner) }
@@ -36,7 +36,8 @@ struct SecretKeeper {
         }
     }
 
-    /// The file for a configuration. A secret that was never found is there too, since a disabled automation still names it.
+    /// Returns the `secrets.yaml` for a configuration. A secret that was never found is in it too, since a disabled
+    /// automation still names it.
     func file(for configuration: YAMLNode) -> YAMLNode {
         var used: Set<String> = []
         configuration.visit { if case .secret(let name)? = $0.reference { used.insert(name) } }

@@ -116,7 +116,7 @@ struct Sifting {
         return isFound
     }
 
-    /// What uses a script, a group or a template waits for whatever that does.
+    /// Makes each piece that uses a script, a group or a template wait for whatever that one waits for.
     private mutating func spreadWaiting() {
         let mentions = pieces.map(\.mentions)
         repeat {

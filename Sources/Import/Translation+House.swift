@@ -1,6 +1,7 @@
 import HubCore
 
-// The house itself: its place, broker, people and rooms, and what was made in Home Assistant's interface.
+// This file translates the house itself: its place, broker, people and rooms, and what was made in Home Assistant's
+// interface.
 extension Translation {
     private func setting(_ key: String) -> YAMLNode? {
         [root.value("homeassistant"), root.making(json: storage["core.config"])].compactMap { $0?.value(key) }.first {

@@ -15,11 +15,11 @@ struct Translation {
     let root: YAMLNode
     let storage: HomeAssistantStorage
     var pieces: [Piece] = []
-    /// What is not carried over at all.
+    /// The things that are not carried over at all, each with its reason.
     var leftOut: [(what: String, reason: String)] = []
-    /// For the owner to see to.
+    /// Sentences about what the owner must see to.
     var advice: [String] = []
-    /// Ids that are different here.
+    /// The ids that differ in hubd, by their ids in Home Assistant.
     var renamings: [String: String]
     private var taken: Set<String> = []
 
@@ -48,7 +48,7 @@ struct Translation {
         pieces.append(Piece(key, name, node, id: "\(domain ?? key).\(name)"))
     }
 
-    /// A name made of a text, with a number if it is taken.
+    /// Returns a name made from `text`, with a number after it if the name is taken.
     mutating func freeName(_ text: String?, in domain: String) -> String {
         let stem = text?.abridged(to: 200).slug.flatMap { $0.isEmpty ? nil : $0 } ?? domain
         let name =
@@ -115,7 +115,7 @@ struct Translation {
         pieces.append(Piece("scene", nil, node.renaming([:], adding: [("default_entity_id", id)]), id: "scene.\(name)"))
     }
 
-    /// One piece for each entity, so that one that fails does not take the others with it.
+    /// Makes one piece for each template entity, so that one that fails does not take the others with it.
     mutating func takeTemplates(_ block: YAMLNode) {
         let shared = ["trigger", "triggers", "condition", "conditions", "action", "actions", "variables", "unique_id"]
         for entry in block.entries where !shared.contains(entry.key) {
@@ -156,7 +156,7 @@ struct Translation {
             domain: domain)
     }
 
-    /// The older form, such as `sensor: [{platform: template, …}]`.
+    /// Translates Home Assistant's older form, such as `sensor: [{platform: template, …}]`.
     private mutating func takePlatform(_ domain: String, _ node: YAMLNode) {
         switch node.value("platform")?.text {
         case "mqtt": takeMQTT(domain, node)
@@ -182,7 +182,8 @@ struct Translation {
         }
     }
 
-    /// There a group of lights is itself a light. Here it is a group, which takes a light's actions all the same.
+    /// In Home Assistant a group of lights is itself a light. In hubd it is a group, which still takes a light's
+    /// actions.
     mutating func takeGroup(of domain: String, _ node: YAMLNode, uniqueID: String?) {
         let theirs =
             storage.name(in: domain, platform: "group", uniqueID: uniqueID) ?? node.value("name")?.text?.slug
@@ -192,7 +193,7 @@ struct Translation {
         add("group", name, node.making(members: ["name", "entities", "all"].map { ($0, node.value($0)) }))
     }
 
-    /// Its members may stand alone, as a list or with commas.
+    /// Translates a group, whose members may stand alone, as a list or with commas.
     private static func group(_ node: YAMLNode) -> YAMLNode {
         let members = node.entries.isEmpty ? node : node.value("entities") ?? node
         let ids = members.items.compactMap(\.text).flatMap { $0.split(separator: ",") }.map {
@@ -237,7 +238,7 @@ struct Translation {
         for (index, node) in renamed.enumerated() { pieces[index].node = node }
     }
 
-    /// A name with a quote in it would end the text that it stands in.
+    /// Returns nil for a name with a quote, backslash or brace, which would break the template text that it stands in.
     private static func fitForTemplate(_ name: String) -> String? {
         name.contains(where: "'\"\\{}".contains) ? nil : name
     }

@@ -33,7 +33,7 @@ struct DeviceQuestion {
     private let subject: String
     private let kinds: [String]
     private var words: [String]
-    /// Those of the discovered entities that it takes.
+    /// The domains of the discovered entities that the question takes as an answer.
     private let domains: [String]
     /// The devices that have another job already.
     private var taken: [Answer] = []
@@ -58,7 +58,7 @@ struct DeviceQuestion {
         return all.dropLast().joined(separator: ", ") + " or \(all[all.count - 1])"
     }
 
-    /// The same question, as earlier answers leave it.
+    /// Returns the same question without the choices that earlier answers rule out.
     func without(_ unwanted: [String], besides others: [Answer?]) -> DeviceQuestion {
         var narrowed = self
         narrowed.words.removeAll(where: unwanted.contains)

@@ -25,7 +25,8 @@ struct Interview {
 
     let arguments: Arguments
 
-    /// On a terminal it asks again after a mistake. With no answer at all, `fallback` counts.
+    /// Returns the answer to one question. On a terminal it asks again after a mistake. With no answer at all,
+    /// `fallback` counts.
     func ask<Value>(
         _ name: String, _ format: Format<Value>, otherwise fallback: String? = nil, saying text: String? = nil
     ) throws -> Value {

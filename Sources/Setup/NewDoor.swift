@@ -72,7 +72,7 @@ struct NewDoor {
             .light.without(unreal + (isRatgdo ? ["by_opener"] : []), besides: [relay] + inputs), in: interview,
             otherwise: "none")
         guard light?.kind != "by_opener" else { return }
-        // With no sensor any pulse may close the door, so it needs one of the two.
+        // With no sensor any pulse may close the door, so the door needs a light or a buzzer.
         let isNeeded = !seesDoor && !hasWarning && Console.isTerminal
         if isNeeded { Console.say("\nWith no sensor, any pulse may close the door. So it needs a light or a buzzer.") }
         buzzer = try Self.output(
@@ -93,7 +93,7 @@ struct NewDoor {
 
     // MARK: The configuration
 
-    /// Its top-level keys, each with what stands below it.
+    /// The door's top-level keys in the configuration, each with what stands below it.
     var sections: [String] {
         let sensors = [("reed", sensor), ("top", openSensor)].compactMap { name, device in
             device?.yaml.map { "\n  \(name):\n    \($0)" }

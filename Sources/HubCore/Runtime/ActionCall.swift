@@ -16,7 +16,7 @@ struct ActionCall {
     func perform(isAttended: Bool = false, finish: @escaping (Reply) -> Void = { _ in }) throws(Reply) -> Reply {
         let dispatcher = Dispatcher(runtime: runtime, isAttended: isAttended)
         if let offered = runtime.offeredActions[name] {
-            // An action such as `script.bedtime` stands for the entity of its name.
+            // An action such as `script.bedtime` needs the right to the entity of the same name.
             try dispatcher.permit(EntityID(name).flatMap { runtime.registry[$0] })
             let command = try dispatcher.checked(Command(name, data: data, from: origin), for: offered.action, on: nil)
             let reply = offered.perform(command, finish)

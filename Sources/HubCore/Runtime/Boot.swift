@@ -5,7 +5,7 @@ final class Boot {
     /// How long after a boot it is worth waiting for a time server.
     private static let patience = Duration.seconds(600)
 
-    /// This is the hub's first start since the machine booted, and not its first ever.
+    /// Whether this is the hub's first start since the machine booted, and not its first ever.
     let isNew: Bool
     private let clock: any HubClock
     private let id: Stored<String?>
@@ -25,12 +25,12 @@ final class Boot {
         wasClockUnset.value = (isNew || wasClockUnset.value) && !clock.isSynchronized
     }
 
-    /// No time server has set the clock since the boot, so it may be hours behind.
+    /// Whether the clock may be hours behind, because no time server has set it since the boot.
     var isClockUnset: Bool {
         if wasClockUnset.value, clock.isSynchronized { wasClockUnset.setSoon(false) }
         return wasClockUnset.value && !hasBatteryClock
     }
 
-    /// The clock is unset, and a time server may be about to answer.
+    /// Whether the clock is unset and a time server may be about to answer.
     var awaitsTimeServer: Bool { isClockUnset && clock.timeSinceBoot < Self.patience }
 }

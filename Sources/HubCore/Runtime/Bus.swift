@@ -8,11 +8,12 @@ final class Bus {
         /// The MQTT 5 subscription identifier, which tells the copies from overlapping filters apart.
         let identifier: Int
         fileprivate var subscriptions: [Subscription] = []
-        /// How many of those are cancelled. They are swept out in bulk, since thousands may share a filter.
+        /// How many of `subscriptions` are cancelled. They are swept out in bulk, since thousands may share a filter.
         fileprivate var cancelled = 0
         /// The last message from the broker.
         fileprivate var latest: (topic: String, payload: [UInt8])?
-        /// For a filter with a wildcard: a hash of its last level or, if that is a wildcard, of the levels before the first.
+        /// A hash of the filter's last level or, if that is a wildcard, of the levels before the first wildcard. It is
+        /// nil for a filter with no wildcard.
         fileprivate let stem: UInt64?
 
         fileprivate init(_ text: String, identifier: Int) {
@@ -25,22 +26,22 @@ final class Bus {
         }
     }
 
-    /// Not as messages, which are six times the size: a house has thousands.
+    /// Retained payloads, by topic. A `Message` would take six times the memory, and a house has thousands.
     private var kept: [String: (payload: [UInt8], sender: String)] = [:]
-    /// Of the handler that is running. What it publishes inherits it.
+    /// The cause of the handler that is running. Whatever the handler publishes inherits this cause.
     var cause = Cause()
     /// Called when a filter gets its first subscription, and when it loses its last.
     var onFilterChange: (Filter, _ isWanted: Bool) -> Void = { _, _ in }
     private var byText: [String: Filter] = [:]
     private var byIdentifier: [Int: Filter] = [:]
-    /// By their stem, so that a message is not tried against each of them.
+    /// The filters with a wildcard, by their stem, so that a message is not tried against each of them.
     private var wildcards: [UInt64: [Filter]] = [:]
     private var lastIdentifier = 0
     private var queue: [(message: Message, subscription: Subscription, cause: Cause)] = []
     private let claims: Claims
     private let log: Log
 
-    /// Oldest first.
+    /// All filters, oldest first.
     var filters: [Filter] { byIdentifier.values.sorted(by: \.identifier) }
 
     init(claims: Claims, log: Log) {
@@ -68,7 +69,7 @@ final class Bus {
         return subscription
     }
 
-    /// What plugins have retained on the topics that pass the test, in the order of those.
+    /// Returns what plugins have retained on the topics that pass `isWanted`, sorted by topic.
     func retained(where isWanted: (_ topic: String) -> Bool) -> [Message] {
         kept.keys.filter(isWanted).sorted().compactMap(retained(on:))
     }
@@ -77,13 +78,13 @@ final class Bus {
         kept[topic].map { Message(topic, $0.payload, retained: true, origin: .local(by: $0.sender)) }
     }
 
-    /// Whether anyone listens to the topic, other than to everything.
+    /// Returns whether anyone listens to the topic through a filter other than `#`.
     func isWatched(_ topic: String) -> Bool {
         byText[topic] != nil
             || wildcards.values.joined().contains { $0.text != "#" && Topics.filter($0.text, matches: topic) }
     }
 
-    /// What the broker has said may be out of date once it has been away.
+    /// Forgets each filter's last message, which may be out of date once the broker has been away.
     func forgetLatest() { for filter in byText.values { filter.latest = nil } }
 
     private func add(_ text: String) -> Filter {
@@ -141,7 +142,7 @@ final class Bus {
         enqueueForWildcards(after: Self.hashOfLastLevel(message.topic))
     }
 
-    /// Inverted, so that it is never the hash of the same word at the start of a topic.
+    /// The hash is inverted, so that it never equals the hash of the same word at the start of a topic.
     private static func hashOfLastLevel(_ topic: String) -> UInt64 {
         var hash = UInt64.emptyHash
         for byte in topic.utf8.reversed() {
@@ -178,7 +179,8 @@ final class Bus {
             // A wide filter must not overhear a secret.
             guard filter.stem == nil else { return }
         } else if case .broker = message.origin {
-            // A gateway's list can have megabytes, and all who want it have subscribed from the start.
+            // A large payload is not kept: a gateway's list can have megabytes, and all who want it have subscribed
+            // from the start.
             filter.latest = message.payload.count > Limit.payloadBytes + 1 ? nil : (message.topic, message.payload)
         }
         guard hasRoom(for: message.topic) else { return }

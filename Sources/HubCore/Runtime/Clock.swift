@@ -6,10 +6,10 @@ protocol HubClock: AnyObject {
     var uptime: Duration { get }
     /// The date at which `uptime` was zero, as the wall clock now has it.
     var origin: Date { get }
-    /// Differs each time that the machine boots.
+    /// An id that differs each time that the machine boots.
     var bootID: String { get }
     var timeSinceBoot: Duration { get }
-    /// A time server keeps the wall clock right.
+    /// Whether a time server keeps the wall clock right.
     var isSynchronized: Bool { get }
 }
 

@@ -10,13 +10,15 @@ final class Commits {
 
     var outbox: [Message] = []
     var actions: [(cause: Cause, run: () -> Void)] = []
-    /// The commit waits for no further input: the outbox holds a pulse, or someone waits for an answer.
+    /// Whether the commit must not wait for further input, because the outbox holds a pulse or someone awaits an
+    /// answer.
     var isPressing = false
 
     private let store: Store
     private let log: Log
     private let clock: any HubClock
-    /// On the loop's own timers, which fire once the waiting input has been read. Nil in virtual time.
+    /// The timer that ends a burst. It is one of the loop's own, which fire once the waiting input has been read. It is
+    /// nil in virtual time.
     private let burstEnd: HubTimer?
     private let soonTimer: HubTimer
     private var isGathering = false

@@ -4,7 +4,7 @@ struct Dispatcher {
     /// Whether a person has just given the commands that pass through this dispatcher.
     var isAttended = false
 
-    /// For a message on a `set` topic.
+    /// Performs the command in a message on a `set` topic.
     func perform(_ message: Message, on id: EntityID) -> Reply {
         guard let entity = runtime.registry[id] else {
             return .refused("no_such_entity", "The hub has no such entity.")
@@ -29,7 +29,7 @@ struct Dispatcher {
     func perform(_ command: Command, on entity: Entity) -> Reply {
         Reply(catching: {
             try permit(entity, to: command.name)
-            // A script's variables could have it show anything.
+            // Passing variables takes unlimited rights, since they could make a script show anything.
             if ![nil, [:]].contains(command.data["variables"]) { try permit(nil) }
             guard let handler = entity.handler else { throw Self.takesNone(entity) }
             let (action, checked) = try check(command, on: entity)
@@ -45,7 +45,8 @@ struct Dispatcher {
         })
     }
 
-    /// Nil stands for work that could reach anything. The refusal names nothing, since the caller may not see it.
+    /// Throws unless the caller may command `entity`. Nil stands for work that could reach anything. The refusal names
+    /// no entity, since the caller may not be allowed to see it.
     func permit(_ entity: Entity?, to action: String? = nil) throws(Reply) {
         guard let caller = runtime.caller else { return }
         func allows(_ rights: Rights?) -> Bool { rights.map { entity.map($0.mayCommand) ?? $0.isUnlimited } == true }
@@ -54,7 +55,7 @@ struct Dispatcher {
         if allows(caller.rights), isStillAllowed { return }
         let refusal = Reply.refused(
             "not_allowed", caller.rights.onlyLooks ? "This login may only look." : "This login may not do that.")
-        // Any login can bring this about at will, so it is no `door_problem`, which would alert the household.
+        // Any login can cause this refusal at will, so it is no `door_problem`, which would alert the household.
         if let entity, entity.canLetIn || entity.affectedDoor != nil {
             runtime.entrances.noteRefusal(
                 refusal, of: action.flatMap { entity.domain[$0]?.name }, on: entity,
@@ -68,7 +69,7 @@ struct Dispatcher {
         runtime.caller?.rights.isOfOwnDoor(entity) == true ? nil : runtime.caller
     }
 
-    /// Checks and converts each member.
+    /// Checks each member of the command's data against the action's fields, and converts it.
     func checked(_ given: Command, for action: Action, on entity: Entity?) throws(Reply) -> Command {
         var command = given
         command.cause = runtime.bus.cause
@@ -99,7 +100,8 @@ struct Dispatcher {
         return command
     }
 
-    /// Follows an action that turns into another, such as `toggle`. The rules hold for each on the way.
+    /// Checks a command, and follows an action that turns into another, such as `toggle`. The rules hold for each
+    /// action on the way.
     private func check(_ given: Command, on entity: Entity) throws(Reply) -> (Action, Command) {
         var command = given
         var seen = [String]()

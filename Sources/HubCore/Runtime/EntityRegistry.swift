@@ -1,17 +1,17 @@
 /// The hub's entities and their domains.
 final class EntityRegistry {
-    /// In the order in which they were added.
+    /// All entities, in the order in which they were added.
     var all: [Entity] {
         if let inOrder { return inOrder }
         let sorted = byID.values.sorted(by: \.serial).map(\.entity)
         inOrder = sorted
         return sorted
     }
-    /// Those that the configuration names, and that a plugin may add or remove while the hub runs.
+    /// The entities that the configuration names, and that a plugin may add or remove while the hub runs.
     private(set) var expected: [EntityID: Entity] = [:]
-    /// The domains in which a plugin may do that.
+    /// The domains in which a plugin may add or remove entities while the hub runs.
     var openDomains: Set<EntityID.Domain> = []
-    /// Those whose state is a code or a password.
+    /// The entities whose state is a code or a password.
     var secret: [EntityID: Entity] = [:]
     let identities: Identities
     private(set) var rooms = RoomNames([])
@@ -23,12 +23,15 @@ final class EntityRegistry {
 
     private unowned let runtime: Hub
     private var byID: [EntityID: (entity: Entity, serial: Int, owner: String?)] = [:]
-    /// Nil after a change, so that removing a thousand entities does not go through the list a thousand times.
+    /// The cache for `all`. A change sets it to nil, so that removing a thousand entities does not go through the list
+    /// a thousand times.
     private var inOrder: [Entity]?
     private var additions = 0
-    /// While a reload replaces instances: the entities of the old ones that no new one has declared yet.
+    /// While a reload replaces plugin instances, this holds the old instances' entities that no new one has declared
+    /// yet.
     private var vacated: Set<EntityID> = []
-    /// And those that are shown once the new ones have started, each with how it was before if it was there.
+    /// During such a reload, this holds the entities to show once the new instances have started, each with its earlier
+    /// snapshot if it had one.
     private var heldBack: [(entity: Entity, before: Entity.Snapshot?)]?
     private var domains: [EntityID.Domain: DomainDescriptor]
     private let past: PastEntities
@@ -45,7 +48,8 @@ final class EntityRegistry {
 
     func descriptor(of domain: EntityID.Domain) -> DomainDescriptor? { domains[domain] }
 
-    /// `owner` may declare it anew while the hub runs. Anyone else then gets an entity that is not in the hub.
+    /// Adds an entity. Its `owner` may declare it anew while the hub runs, but anyone else who does so gets an entity
+    /// that is not in the hub.
     func add(_ id: EntityID, uniqueID: String, owner: String? = nil) -> Entity {
         if vacated.remove(id) != nil, let (entity, serial, _) = byID[id] {
             heldBack?.append((entity, entity.beginAnew(uniqueID: uniqueID)))
@@ -64,7 +68,7 @@ final class EntityRegistry {
         additions += 1
         byID[id] = (entity, additions, owner)
         inOrder = nil
-        // Not at once, since its plugin has yet to give it a name and a state.
+        // The entity is not shown at once, since its plugin has yet to give it a name and a state.
         if heldBack != nil {
             heldBack?.append((entity, nil))
         } else if runtime.isRunning {
@@ -75,14 +79,14 @@ final class EntityRegistry {
 
     func isTaken(_ id: EntityID) -> Bool { byID[id] != nil && !vacated.contains(id) }
 
-    /// `work` makes and starts new instances of plugins. Of the old ones' entities, those that it declares again change
-    /// once at most, from how they were to how it leaves them. The others are removed.
+    /// `work` makes and starts new instances of plugins. Each entity of `old` that it declares again changes once at
+    /// most, from how it was to how `work` leaves it. The other entities of `old` are removed.
     func replacing(_ old: [Entity], _ work: () -> Void) {
         vacated = Set(old.map(\.id))
         heldBack = []
         work()
         for entity in old where vacated.remove(entity.id) != nil {
-            // Whoever has observed it goes on doing so if a later reload brings it back.
+            // Whoever has observed the entity goes on doing so if a later reload brings it back.
             expected[entity.id] = entity
             remove(entity)
         }
@@ -115,7 +119,8 @@ final class EntityRegistry {
         for handler in onRemove { handler(entity) }
     }
 
-    /// Call it once the plugins have declared their entities, and before they look at what they have stored of them.
+    /// Gives the entities their identities. Call it once the plugins have declared their entities, and before they look
+    /// at what they have stored of them.
     func enrolDeclared() {
         let provided = runtime.isRunning ? [] : ServiceDirectory(runtime: runtime).all(Area.self)
         if !runtime.isRunning { rooms = RoomNames(provided) }

@@ -1,10 +1,11 @@
 /// Journals each unlocking, disarming and opening of an entrance, and each refusal of one, with who asked and by what way.
 final class EntranceJournal {
-    /// An opening this soon after a command or a device's own account of one is its effect.
+    /// An opening this soon after a command, or after the device's own report of an unlocking, counts as its effect.
     private static let effectTime = Duration.seconds(30)
     /// A lock may say who opened it in a message that follows its new state.
     private static let waitForAccount = Duration.seconds(2)
-    /// Of one kind by one asker. A client that floods the hub must not push the others out of the journal.
+    /// The most refusals of one kind by one asker that are journalled in a minute. A client that floods the hub must
+    /// not push other entries out of the journal.
     private static let refusalsPerMinute = 10
 
     private unowned let runtime: Hub
@@ -24,7 +25,7 @@ final class EntranceJournal {
     /// Runs the handler of a command that can let someone in.
     func recording(_ action: Action, on entity: Entity, from origin: Origin, obey: () -> Reply) -> Reply {
         guard action.letsIn, entity.isEntrance, !entity.journalsItself else { return obey() }
-        // The handler may assume the new state at once.
+        // The opening is marked as explained first, since the handler may assume the new state at once.
         let before = explainedUntil.updateValue(runtime.now.uptime + Self.effectTime, forKey: entity.id)
         let reply = obey()
         guard reply.error == nil else {
@@ -91,7 +92,7 @@ final class EntranceJournal {
             details: ["action": .string(action), "via": .string(origin.via)])
     }
 
-    /// For `alarm_disarm` that is `disarm`, and for `set_cover_position` it is `move`.
+    /// Returns an action's verb for the journal: `disarm` for `alarm_disarm`, and `move` for `set_cover_position`.
     private static func words(for action: String) -> String {
         action.hasPrefix("set_")
             ? "move" : action.split(separator: "_").filter { $0 != "alarm" && $0 != "cover" }.joined(separator: " ")

@@ -19,7 +19,7 @@ struct Handover: Codable {
             return nil
         }
         unsetenv(variable)
-        // libmosquitto and libcurl open theirs without close-on-exec.
+        // Inherited descriptors are closed here, since libmosquitto and libcurl open theirs without close-on-exec.
         let open = ((try? FileManager.default.contentsOfDirectory(atPath: "/proc/self/fd")) ?? []).compactMap {
             Int32($0)
         }
@@ -31,7 +31,7 @@ struct Handover: Codable {
         return handover
     }
 
-    /// It runs the very program that checked the file, even if an upgrade has replaced it on disk.
+    /// Runs the very program that checked the file, even if an upgrade has replaced it on disk.
     func replaceProcess() throws {
         if let output = broker?.output { _ = fcntl(output, F_SETFD, 0) }
         setenv(Self.variable, JSON.encode(self), 1)

@@ -1,4 +1,4 @@
-// Subscribing, and answering those who send commands.
+// This file subscribes to topics, and answers those who send commands.
 extension Hub {
     @discardableResult
     func subscribe(

@@ -12,11 +12,11 @@ struct Surroundings {
     let clock: any HubClock
     let log: Log
     let randomBytes: (Int) -> [UInt8]
-    /// Nil where the hub may touch no device.
+    /// The event loop, or nil where the hub may touch no device.
     var loop: EventLoop?
     var isReload = false
     var isScenario = false
-    /// A simulation that reads no signal is a quarter faster without their JSON.
+    /// Whether signals are published as JSON. A simulation that reads no signal is a quarter faster without that.
     var mirrorsSignals = true
     var secretKey: (_ creating: Bool) throws(Failure) -> [UInt8] = { _ in Array(repeating: 0, count: KeyFile.length) }
 }
@@ -54,12 +54,12 @@ final class Hub {
         $1
     }
     var grants: Grants
-    /// Nil unless the hub is live.
+    /// The broker's accounts, or nil unless the hub is live.
     var accounts: Accounts?
     var hooks = Hooks()
     var controls = ControlTable()
     var vitals: Vitals
-    /// Why it has started, and at the end why it stops.
+    /// Why the hub has started, and at the end why it stops.
     var occasion: Lifecycle.Occasion
     var checks: [Check] = []
     var credentialTables: [Credentials.Table] = []
@@ -70,12 +70,13 @@ final class Hub {
     private(set) var isRunning = false
     private(set) var turns = 0
 
-    /// Of the commands in hand. It is nil between handlers, so that no reaction inherits a login's limits.
+    /// Who gave the commands that are being handled. It is nil between handlers, so that no reaction inherits a login's
+    /// limits.
     var caller: Caller?
     var currentRights: ((_ login: String) -> Rights?)?
     private(set) var sections: Sections?
     private let commits: Commits
-    /// Of the event in hand.
+    /// The cause of the event that this turn is handling.
     private var firstCause = Cause()
     private var origin: Date
     private let allExtensions: [any Extension]
@@ -237,7 +238,7 @@ final class Hub {
         if !claims.staysInside(message.topic) { commits.outbox.append(message) }
     }
 
-    /// The hub does not keep it, and so does not say it again on reconnecting.
+    /// Publishes a message that the hub does not keep, and so does not send again on reconnecting.
     func publishOnce(_ message: Message) {
         var live = message
         live.isRetained = false
@@ -262,6 +263,6 @@ final class Hub {
         log.write(reason)
     }
 
-    /// No plugin hears it.
+    /// Sends a message to the broker alone, so that no plugin hears it.
     func sendToBroker(_ message: Message) { commits.outbox.append(message) }
 }

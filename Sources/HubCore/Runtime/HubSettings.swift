@@ -37,7 +37,7 @@ struct HubSettings {
     let hasBatteryClock: Bool
     let mqtt: BrokerSettings
     let hasOneConnection: Bool
-    /// Nil with a broker of the user's.
+    /// The settings of the private broker, or nil if the hub uses a broker of the user's.
     let privateBroker: PrivateBrokerSettings?
 
     init(_ root: Config, plugins: [any Plugin.Type]) {
@@ -54,7 +54,7 @@ struct HubSettings {
 }
 
 extension Format<String> {
-    // glibc would take a misspelt zone for UTC without a word.
+    // The zone must exist on this machine, since glibc would silently take a misspelt zone for UTC.
     fileprivate static var timeZone: Format {
         Format(example: "Europe/Berlin", placeholder: "UTC") { name throws(BadValue) in
             let rules = name.contains(".") ? nil : FileManager.default.contents(atPath: "/usr/share/zoneinfo/\(name)")

@@ -1,6 +1,6 @@
 /// Gives each entity and each room of the configuration a stored row with a permanent number, and notices their renames.
 final class Identities {
-    /// The rows of what has gone are kept for its return, up to this many.
+    /// The most rows in the table. The rows of entities that have gone are kept, in case they return.
     private static let mostRows = 100_000
 
     private struct Row {
@@ -8,7 +8,7 @@ final class Identities {
         /// An entity's id, or a room's name.
         let label: String
 
-        /// It ends the id of an entity that is away and whose id another has been given.
+        /// The suffix for the id of an entity that is away and whose id has been given to another.
         var displacedSuffix: String { "_former_\(number)" }
     }
 
@@ -27,20 +27,20 @@ final class Identities {
         lastNumber = Stored(key: "hub.last_identity", initial: 0, store: store)
     }
 
-    /// The id that the entity had when it was last there.
+    /// Returns the id that the entity had when it was last in the hub.
     func lastID(of uniqueID: String, in domain: EntityID.Domain, isDiscovered: Bool) -> EntityID? {
         guard let row = row(Self.key(uniqueID, in: domain, isDiscovered: isDiscovered)) else { return nil }
         return row.label.hasSuffix(row.displacedSuffix) ? nil : EntityID(row.label)
     }
 
-    /// Entities that come together are taken together, since two of them may have swapped their ids.
+    /// Enrols entities that arrive together in one step, since two of them may have swapped their ids.
     func enrol(_ entities: [Entity], rooms: [Area] = [], among present: EntityRegistry) {
         var renames = Renames()
         var moved: [(key: String, row: Row)] = []
         var newcomers: [(entity: Entity, key: String)] = []
         for entity in entities where entity.number == 0 {
             var key = Self.key(entity.uniqueID, in: entity.id.domain, isDiscovered: entity.isDiscovered)
-            // Of two that give one unique id, the later goes by its own id.
+            // If two entities give the same unique id, the later one is keyed by its entity id.
             if let other = row(key).flatMap({ EntityID($0.label) }).flatMap({ present[$0] }), other !== entity,
                 present.isTaken(other.id),
                 other.uniqueID == entity.uniqueID, other.isDiscovered == entity.isDiscovered
@@ -58,7 +58,7 @@ final class Identities {
         }
         move(moved, noting: &renames)
         for (entity, key) in newcomers {
-            // One that takes the id of another that has gone, as a replaced sensor does, goes on in its place.
+            // An entity that takes the id of one that has gone, as a replaced sensor does, inherits its number.
             let earlier = holder(of: entity.id.description)
             if let earlier { table.setSoon(nil, as: earlier.key) }
             entity.number = earlier?.row.number ?? newNumber()
@@ -74,7 +74,8 @@ final class Identities {
         if !renames.entities.isEmpty || !renames.rooms.isEmpty { for handler in onRename { handler(renames) } }
     }
 
-    /// An entity that is away and had one of the new ids makes way, or its rights and history would pass to the other.
+    /// Saves the renamed rows. An absent entity that had one of the new ids is renamed too, or its rights and history
+    /// would pass to the entity that now has the id.
     private func move(_ moved: [(key: String, row: Row)], noting renames: inout Renames) {
         let movedKeys = Set(moved.map(\.key))
         for (key, row) in moved.compactMap({ holder(of: $0.row.label) }) where !movedKeys.contains(key) {
@@ -91,7 +92,8 @@ final class Identities {
         return (key, row)
     }
 
-    /// An announced unique id is a stranger's word, and must not pass for one of the configuration.
+    /// Returns the key of an entity's row. A discovered unique id comes from a stranger, so it must not pass for one
+    /// from the configuration.
     private static func key(_ uniqueID: String, in domain: EntityID.Domain, isDiscovered: Bool) -> String {
         "\(isDiscovered ? "found" : "own") \(domain.word) \(uniqueID.abridged(to: 300).printable)"
     }

@@ -1,6 +1,6 @@
 import FoundationEssentials
 
-/// Sentences for the householder.
+/// The hub's log, which is written in sentences for the householder.
 final class Log {
     private let clock: any HubClock
     private let sink: (Date, String) -> Void

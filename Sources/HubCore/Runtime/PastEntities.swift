@@ -3,7 +3,7 @@ final class PastEntities: Encodable {
     private static let key = "hub.entities"
 
     private let store: Store
-    /// The roots of their topics.
+    /// The topic roots of the entities that the broker has been told of.
     private(set) var known: Set<String>
     private var gone: Set<String>
 
@@ -26,7 +26,7 @@ final class PastEntities: Encodable {
         if isCleared { forget([root]) } else { gone.insert(root) }
     }
 
-    /// Call it when the broker is there.
+    /// Returns the topic roots of the entities that have gone, and forgets them. Call it when the broker is connected.
     func takeGone() -> [String] {
         forget(gone)
         return exchange(&gone, with: []).sorted()

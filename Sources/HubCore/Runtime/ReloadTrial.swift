@@ -3,9 +3,9 @@ import Glibc
 
 /// Tries all that could keep a changed configuration from running, since afterwards the old one is gone.
 ///
-/// The trial makes a whole hub, so it runs in a process of its own. It then holds up no door and leaves no memory behind.
+/// The trial makes a whole hub, so it runs in a process of its own, where it holds up no door and leaks no memory.
 struct ReloadTrial: Codable {
-    /// A file that has passed. Only the loop uses it once the worker has handed it over.
+    /// A configuration that has passed the trial. Only the loop uses it once the worker has handed it over.
     struct Passed: @unchecked Sendable { let document: Document }
 
     private static let variable = "HUBD_RELOAD_TRIAL"
@@ -20,10 +20,10 @@ struct ReloadTrial: Codable {
         brokerPort = running.privateBroker?.listen.port
     }
 
-    /// Set in the process that is the trial.
+    /// The trial that this process was started to run, or nil in any other process.
     static var requested: ReloadTrial? { getenv(variable).flatMap { try? JSON.decode(String(cString: $0).utf8) } }
 
-    /// The trial's own part. It prints a hash of what it has tried.
+    /// Checks the new configuration in the trial's process, and prints a hash of what it has checked.
     func judge(_ new: Setup) throws {
         guard new.settings.dataFolder == dataFolder else { throw Failure("A new hub.data needs a restart.") }
         if let broker = new.settings.privateBroker {
@@ -36,7 +36,7 @@ struct ReloadTrial: Codable {
         Console.say("\(new.document.root.contentHash())")
     }
 
-    /// The hub's part, which blocks. It reads the file too, while the trial runs.
+    /// Starts the trial from the hub's process, and blocks until it ends. Meanwhile the hub reads the file too.
     func run() throws(Failure) -> Result<Passed, Reply> {
         for _ in 0..<3 {
             let (child, output) = try spawn()
@@ -48,7 +48,7 @@ struct ReloadTrial: Codable {
             waitpid(child, &status, 0)
             let said = String(decoding: bytes, as: UTF8.self).trimmed
             guard status == 0 else {
-                // The status 2 is that of a fault in the file.
+                // Exit status 2 means a fault in the file.
                 let reason = said.isEmpty ? "The trial of the configuration was cut short." : said
                 return .failure(.refused(status >> 8 == 2 ? "malformed" : "failed", reason))
             }
@@ -57,7 +57,7 @@ struct ReloadTrial: Codable {
         throw Failure("The configuration keeps changing while it is read.")
     }
 
-    /// It runs the very program that the hub is, even if an upgrade has replaced it on disk.
+    /// Starts the very program that the hub is running, even if an upgrade has replaced it on disk.
     private func spawn() throws(Failure) -> (child: pid_t, output: Int32) {
         var ends: [Int32] = [-1, -1]
         guard socketpair(AF_UNIX, streamSocket, 0, &ends) == 0 else { throw Failure("\(OS.lastError).") }

@@ -33,17 +33,17 @@ final class Reloader {
         throw .refused("failed", "The hub did not reload. Its log says why.")
     }
 
-    /// The loop has been stopped for a new start.
+    /// Whether the loop has been stopped for a new start.
     private(set) var isDue = false
     private let trial: ReloadTrial
     private let hub: Hub
     private let loop: EventLoop
     private let timer: HubTimer
     private let generation: JSON
-    /// Set while a new start waits for the doors.
+    /// When a new start stops waiting for the doors, or nil if none is waiting.
     private var deadline: Duration?
     private var isTrying = false
-    /// Those who have asked since the trial began, and so may mean a newer file.
+    /// The callbacks of those who have asked for a reload since the trial began, and so may mean a newer file.
     private var askers: [(Reply) -> Void] = []
 
     private var state: Reply {
@@ -99,7 +99,7 @@ final class Reloader {
             hub.log.write("Reloaded the configuration.")
         case .success:
             deadline = wasWaiting ?? hub.now.uptime + Self.patience
-            // The answer goes out first.
+            // The new start waits a moment, so that the answer goes out first.
             timer.start(after: .milliseconds(20)) { [self] in startAfresh(hasWaited: false) }
         }
         return state

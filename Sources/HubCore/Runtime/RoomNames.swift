@@ -1,6 +1,6 @@
 /// Gives each room one name, however the configuration, devices and logins spell it.
 final class RoomNames {
-    /// Devices can announce any number of rooms.
+    /// The most spellings that are remembered, since devices can announce any number of rooms.
     private static let mostSpellings = 50_000
 
     private var byKey: [String: String] = [:]
@@ -12,7 +12,7 @@ final class RoomNames {
         for area in provided { bySpelling[area.name] = area.name }
     }
 
-    /// Of a room that the configuration does not have, the first spelling counts.
+    /// Returns a room's name. For a room that the configuration does not have, the first spelling counts.
     subscript(spelling: String) -> String {
         if let known = bySpelling[spelling] { return known }
         guard bySpelling.count < Self.mostSpellings else { return spelling }

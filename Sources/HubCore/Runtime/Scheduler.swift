@@ -10,7 +10,7 @@ final class Scheduler {
     let clock: any HubClock
     /// Runs each action, so that the owner can do its bookkeeping around it.
     var perform: (() -> Void) -> Void = { $0() }
-    /// Sorted with the soonest last, where taking it is cheap.
+    /// The timers, sorted with the soonest last, where removing it is cheap.
     private var pending: [(ticket: Ticket, action: () -> Void)] = []
     private var serial = 0
 

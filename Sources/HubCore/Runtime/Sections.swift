@@ -5,7 +5,7 @@ final class Sections {
     private struct Instance {
         let type: any Plugin.Type
         let config: Config
-        /// Nil unless the plugin is replaceable.
+        /// The lifetime that a reload can end, or nil unless the plugin is replaceable.
         let lifetime: Lifetime?
         var plugin: (any Plugin)?
 
@@ -17,7 +17,7 @@ final class Sections {
     private var instances: [Instance] = []
     /// The files that the configuration names, each with its size and time when it was read.
     private var fileStamps: [String: [Int]] = [:]
-    /// A reload has found out too late that it cannot do all in place.
+    /// Whether a reload has found out too late that it cannot do everything in place.
     private var needsFreshStart = false
 
     var plugins: [any Plugin] { instances.compactMap(\.plugin) }
@@ -32,7 +32,7 @@ final class Sections {
         finish(runtime.root)
     }
 
-    /// Returns false if only a new start brings the hub to that configuration.
+    /// Applies a changed configuration in place. Returns false if only a new start brings the hub to it.
     func replace(with document: Document) -> Bool {
         guard !needsFreshStart, changesOnlyReplaceable(document), fileStamps.allSatisfy({ Self.stamp(of: $0) == $1 })
         else {

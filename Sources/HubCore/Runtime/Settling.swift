@@ -1,4 +1,5 @@
-/// Takes changes of entities to all that is derived from them, in the order of dependency, and only then tells of them.
+/// Carries changes of entities to all that is derived from them, in the order of dependency, and only then tells the
+/// observers.
 final class Settling {
     /// An entity that is due more often than this in one pass follows itself through others.
     private static let mostUpdates = 10
@@ -41,7 +42,7 @@ final class Settling {
             }
             seen = changes.count
             guard let due = dueByRank.keys.min().flatMap({ dueByRank.removeValue(forKey: $0) }) else { return }
-            // The order among equals is arbitrary, and must be the same on each run.
+            // The order within a rank is arbitrary, but must be the same on each run.
             for derivation in due.sorted(by: \.entity.id.description) {
                 runtime.bus.cause = exchange(&derivation.pendingCause, with: nil) ?? runtime.bus.cause
                 updates[ObjectIdentifier(derivation), default: 0] += 1

@@ -10,7 +10,7 @@ package struct Setup {
     let entities: [String]
     let grants: Grants
     let document: Document
-    /// Nil if the configuration is no file.
+    /// The path of the configuration, or nil if it did not come from a file.
     private(set) var path: String?
     let plugins: [any Plugin.Type]
 
@@ -41,7 +41,7 @@ package struct Setup {
         return notes.filter { $0.unseen.map { !seen.contains(topics.of($0, "")) } ?? true }
     }
 
-    /// All that `hubd check` would say.
+    /// Returns all the faults and notes that `hubd check` would report.
     package static func findings(in document: Document, plugins: [any Plugin.Type]) throws -> (
         faults: [ConfigFault], notes: [ConfigFault]
     ) {
@@ -49,7 +49,7 @@ package struct Setup {
         return (hub.root.faults, hub.root.notes)
     }
 
-    /// A hub that can touch nothing.
+    /// Returns a hub that can touch no device, broker or disk.
     func trial() throws -> Hub { try Self.trial(document, plugins: plugins) }
 
     static func trial(_ document: Document, plugins: [any Plugin.Type]) throws -> Hub {

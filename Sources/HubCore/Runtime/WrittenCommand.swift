@@ -7,7 +7,8 @@ struct WrittenCommand {
         entity.actions.first { $0.name == entity.domain.valueAction && !bareFields(of: $0).isEmpty }
     }
 
-    /// JSON that names no action and no field is a value like any other to an entity that holds a text.
+    /// Returns whether an entity that holds a text takes `json` as that text. It does if the JSON names no action and
+    /// no field.
     func takesAsText(_ json: JSON) -> Bool {
         guard let field = valueAction.flatMap({ bareFields(of: $0).first }), field.takesText else { return false }
         return ["action", "state", "data", field.name].allSatisfy { json.object?[$0] == nil }
@@ -31,7 +32,7 @@ struct WrittenCommand {
             guard values.count <= names.count else { throw usage }
             return Command(action.name, data: Dictionary(zip(names, values)) { $1 }, from: origin)
         }
-        // Where there are words too, a text that is no value is more likely a mistyped word.
+        // If the entity also takes words, a text that is no valid value is more likely a mistyped word.
         guard let action = valueAction, let field = bareFields(of: action).first,
             field.read(.string(text), entity) != nil || actions.allSatisfy({ $0.word == nil })
         else { throw usage }

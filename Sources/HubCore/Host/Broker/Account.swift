@@ -8,11 +8,12 @@ struct Account: Codable, Equatable {
     static let recorder = "recorder"
 
     let role: String
-    /// Whose it is, in a personal role. Its topics are looked up at each start, so that they follow the configuration.
+    /// The account's owner, if its role is personal. That person's topics are looked up at each start, so that they
+    /// follow the configuration.
     var person: String?
     /// A device's own topics.
     var topics: [String] = []
-    /// Nil where the broker is the user's, who sets the password there.
+    /// The hash of the password, or nil where the broker is the user's, who sets the password there.
     var passwordHash: String?
 }
 
@@ -21,7 +22,7 @@ struct Password {
     let text: String
     let hash: String
 
-    /// It has 120 random bits, so Mosquitto's fast salted SHA-512 is as good for it as a slow hash.
+    /// The password has 120 random bits, so Mosquitto's fast salted SHA-512 is as good for it as a slow hash.
     init(random: (Int) -> [UInt8]) {
         let letters = Array("abcdefghijkmnpqrstuvwxyz23456789")
         text = String(random(24).map { letters[Int($0) % letters.count] })

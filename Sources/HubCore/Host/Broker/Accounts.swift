@@ -2,7 +2,7 @@
 final class Accounts {
     static let hubsName = "hubd"
 
-    /// Hands the change to the private broker.
+    /// Hands a change of the accounts to the private broker.
     var onChange: () throws(Failure) -> Void = {}
     private unowned let hub: Hub
     private let context: Context
@@ -43,7 +43,7 @@ final class Accounts {
         }
     }
 
-    /// Whether it is among the topics of a device, a gateway or a phone.
+    /// Returns whether `topic` is among the topics of a device, a gateway or a phone.
     func isDevices(_ topic: String) -> Bool {
         table.rows.values.contains { account in
             let onlyWatches = isDashboard(account) || account.role == Account.recorder
@@ -56,14 +56,14 @@ final class Accounts {
         roles.contains { $0.name == account.role && $0.isDashboard }
     }
 
-    /// As lines of Mosquitto's ACL without their leading `topic`.
+    /// Returns the account's rights as lines of Mosquitto's ACL, without their leading `topic`.
     private func rights(of account: Account) -> [String] {
         let granted =
             (isDashboard(account) ? hub.grants.of(Account.dashboard) : []) + hub.grants.of(account.role, account.person)
         return granted.map { "\($0.right) \($0.filter)" } + account.topics.map { "readwrite \($0)" }
     }
 
-    /// Returns its password, if the broker is the private one.
+    /// Adds an account, and returns its password if the broker is the private one.
     func add(_ new: Account, named name: String, renewing: Bool, by actor: String) throws -> String? {
         guard table.rows[name] == nil || renewing, name != ownName else {
             throw Reply.refused(
@@ -100,7 +100,7 @@ final class Accounts {
                 separator: "\n"))
     }
 
-    /// The login as the usual clients of the role take it.
+    /// Returns examples of the login, in the form that the usual clients of the role take.
     private func examples(_ name: String, _ password: String, role: String) -> String {
         guard let broker = hub.settings.privateBroker, !personalRoles.contains(role) else { return "" }
         let address = broker.listen.asSeenByClients

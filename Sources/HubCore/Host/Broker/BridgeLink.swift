@@ -9,7 +9,7 @@ final class BridgeLink {
     }
 
     private static let longestWait = Duration.seconds(30)
-    /// Messages that may wait for a slow line before the hub gives it up, and sends the current states afresh.
+    /// How many messages may wait for a slow line before the hub drops it, and sends the current states afresh.
     private static let longestBacklog = 50_000
 
     let plan: Plan
@@ -108,7 +108,8 @@ final class BridgeLink {
     private func lose(_ cause: Failure) {
         guard let lost = exchange(&line, with: nil) else { return }
         lost.abandon()
-        // The loss may show while the hub sends a turn's messages, and telling of it starts another turn.
+        // The loss may show while the hub sends a turn's messages, and reporting it starts another turn, so the report
+        // waits for a timer.
         retry.start(after: .zero) { [self] in
             onChange()
             tryAgain(after: cause)

@@ -14,7 +14,7 @@ struct BrokerSnapshot {
     private static let header = Data([0x00, 0xB5, 0x00] + "mosquitto db".utf8 + [0, 0, 0, 0, 0, 0, 0, 6])
     private static let chunkHeadBytes = 8
     private static let idBytes = 8
-    /// In a message these come before its client's id, its user's name, its topic and its payload.
+    /// In a message, this many bytes come before its client's id, its user's name, its topic and its payload.
     private static let messageHeadBytes = 32
 
     /// A file that Mosquitto can start from.

@@ -10,9 +10,9 @@ struct Grants {
         let flow: BrokerAccounts.Flow
     }
 
-    /// By the name of their `BridgeShare`.
+    /// The routes across the bridge, by the name of their `BridgeShare`.
     var routes: [String: Set<Route>]
-    /// By role, and then by person or else under nil.
+    /// The grants by role, and then by person. A grant that is for no particular person is under nil.
     private var rights: [String: [String?: [Grant]]] = [:]
 
     init(_ topics: Topics) {

@@ -28,13 +28,14 @@ final class PrivateBroker {
     private let brokerLog: BrokerLog
     private let ownHash: String
     private let folder: DataFolder
-    /// Nil where the machine gives the hub no folder in memory.
+    /// The keeper of the retained messages, or nil where the machine gives the hub no folder in memory.
     private let retained: RetainedMessages?
     private let loop: EventLoop
     private let log: Log
     private let restart: HubTimer
     private(set) var process: Process?
-    /// The signals that wait until Mosquitto has its handlers, and would end it before that. Nil once it has.
+    /// The signals that wait until Mosquitto has installed its handlers, since they would end it before that. The set
+    /// is nil once it has.
     private var heldSignals: Set<Int32>?
     private var unfinishedLine: [UInt8] = []
 
@@ -108,9 +109,9 @@ final class PrivateBroker {
         }
     }
 
-    /// Where Mosquitto is.
+    /// Returns the path of the Mosquitto program.
     static func program() throws(Failure) -> String {
-        // Debian keeps it in sbin, which is not on an ordinary user's path.
+        // Debian keeps Mosquitto in sbin, which is not on an ordinary user's path.
         let path = (getenv("PATH").map { String(cString: $0) } ?? "") + ":/usr/local/sbin:/usr/sbin"
         let candidates: [String] = path.split(separator: ":").map { "\($0)/mosquitto" }
         guard let found = candidates.first(where: { access($0, X_OK) == 0 }) else {

@@ -10,7 +10,7 @@ struct PrivateBrokerSettings {
 
     var usesTLS: Bool { certificate != nil }
 
-    /// Nil if there is a `url`.
+    /// Returns nil if the configuration has a `url`, since the hub then runs no broker of its own.
     init?(_ config: Config, shares: [BridgeShare]) {
         guard !config.has("url") else {
             for key in ["listen", "cert_file", "key_file", "bridge", "trust_local_clients"] where config.has(key) {
@@ -37,8 +37,8 @@ struct PrivateBrokerSettings {
                 "# Written by hubd at each start.",
                 // Mosquitto started as root would change user, and the kernel would then not end it with the hub.
                 "user root",
-                // Once this many wait for a client, Mosquitto drops further ones silently. A flood reaches its default
-                // of 1,000 in a moment.
+                // Once this many messages wait for a client, Mosquitto drops further ones silently. A flood reaches its
+                // default of 1,000 in a moment.
                 "max_queued_messages 100000",
                 "set_tcp_nodelay true", "max_packet_size \(Limit.listBytes)", "log_dest stderr", "log_type error",
                 "log_type notice", "log_timestamp false",

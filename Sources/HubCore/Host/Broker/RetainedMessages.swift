@@ -1,7 +1,7 @@
 import FoundationEssentials
 import Glibc
 
-/// Keeps what clients have retained on the private broker across its restarts. Gateways do not say it again.
+/// Keeps what clients have retained on the private broker across its restarts, since gateways do not publish it again.
 ///
 /// Mosquitto saves all that it holds, and serves nobody meanwhile, so it saves into memory. The hub copies to the disk
 /// the part that may outlive the broker, and only if that has changed.
@@ -12,7 +12,7 @@ final class RetainedMessages {
     private static let shortestInterval = Duration.seconds(30)
     private static let savingTime = Duration.seconds(2)
 
-    /// Where Mosquitto saves. It is in memory.
+    /// The folder in which Mosquitto saves. It is in memory.
     let folder: DataFolder
 
     private let copyPath: String
@@ -39,14 +39,14 @@ final class RetainedMessages {
         try? copy?.bytes.write(to: URL(filePath: savedPath))
     }
 
-    /// Forgets them, since the broker cannot read them.
+    /// Deletes the saved messages. It is called when the broker cannot read them.
     func discard() {
         unlink(savedPath)
         guard unlink(copyPath) == 0 else { return }
         hub.log.write("The broker cannot read its retained messages, so they are dropped. Restart your gateways.")
     }
 
-    /// From now on, has the broker save now and then, and copies that.
+    /// Asks the broker to save at intervals from now on, and copies what it saves to the disk.
     func keep(askingToSave ask: @escaping () -> Void, after wait: Duration = .zero) {
         timer.start(after: max(wait, Self.savingTime)) { [self] in
             ask()

@@ -65,7 +65,8 @@ func askHub(in folder: String, _ arguments: Arguments) throws(Reply) -> (reply: 
     return (answer["reply"], answer["display"].string)
 }
 
-/// A hub whose disk takes nothing has its socket in a stand-in, which it keeps locked.
+/// Returns the folder that holds the hub's socket. A hub that cannot write to its disk has the socket in a stand-in
+/// folder, which it keeps locked.
 private func workFolder(of folder: String) -> String {
     let standIn = DataFolder.standIn(for: folder)
     let descriptor = open(standIn, O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW)

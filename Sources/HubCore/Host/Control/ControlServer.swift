@@ -26,7 +26,7 @@ final class ControlServer {
         self.hub = hub
         self.loop = loop
         self.folder = folder
-        // The folder's lock is held, so a socket that is there is a dead hub's.
+        // This hub holds the folder's lock, so any socket that is already there was left by a dead hub.
         unlinkat(folder.descriptor, ControlSocket.name, 0)
         guard ControlSocket.withAddress(in: folder.descriptor, { bind(listener, $0, $1) }),
             fchmodat(folder.descriptor, ControlSocket.name, 0o600, 0) == 0, listen(listener, 16) == 0
@@ -109,7 +109,7 @@ final class ControlServer {
     }
 
     private static func user(of descriptor: Int32) -> String {
-        // A `ucred`, which Glibc does not export: process, user, group.
+        // The array stands for a `ucred`, which Glibc does not export: process, user, group.
         var credentials: [UInt32] = [0, .max, 0]
         var size = socklen_t(MemoryLayout<UInt32>.size * credentials.count)
         getsockopt(descriptor, SOL_SOCKET, SO_PEERCRED, &credentials, &size)

@@ -6,7 +6,7 @@ struct JournalLine {
 
     let entry: JSON
 
-    /// `at` is when it happened, where the hub only learnt of it later.
+    /// The entry's local time. An entry has `at` if the hub only learnt of the event later, and `at` then counts.
     private var time: String {
         (entry["at"].string ?? entry["time"].string).flatMap(Date.init(rfc3339:)).map { LocalTime.text($0) } ?? ""
     }

@@ -11,7 +11,7 @@ struct JournalReader {
 
     init(_ runtime: Hub) { (self.runtime, filters) = (runtime, runtime.extensions()) }
 
-    /// The entries, and in `next` where the following page starts.
+    /// Returns one page of entries, and in `next` where the following page starts.
     func page(_ arguments: Arguments, about entities: [EntityID]? = nil) throws -> Reply {
         let now = runtime.now.date
         let since = try arguments.value("--since", .time(now: now, lookingBack: true))
@@ -66,7 +66,7 @@ struct JournalReader {
 }
 
 extension Arguments {
-    /// The same question to the journal, for the page after this one.
+    /// Returns the same query of the journal, for the page after `page`.
     func continuing(after page: JSON) -> Arguments {
         var arguments = self
         arguments.values["after"] = page["next"].string.map { [$0] }

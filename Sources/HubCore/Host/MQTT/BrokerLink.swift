@@ -4,7 +4,7 @@ final class BrokerLink: Uplink {
     /// How long sent data may go unconfirmed. It is less than the shortest warning, so that a warning that never
     /// reached the broker is void before its pulse.
     private static let patience = Duration.seconds(4)
-    /// Answers that may wait to be sent before the hub stops reading even its urgent topics.
+    /// How many answers may wait to be sent before the hub stops reading even its urgent topics.
     private static let longestBacklog = 10_000
 
     /// Called when the broker takes a connection, and then says nothing on it.
@@ -18,7 +18,7 @@ final class BrokerLink: Uplink {
     private let retry: HubTimer
     private var lanes = Lanes(urgentTopics: [])
     private var general: Line?
-    /// Nil also where no topic is urgent.
+    /// The connection for urgent topics. It is nil while the broker is away, and also where no topic is urgent.
     private var urgent: Line?
     private var failures = 0
     private var lastComplaint: Failure?
@@ -69,7 +69,8 @@ final class BrokerLink: Uplink {
             let general = try Connection(
                 login, clientID: clientID, will: Message(status, "offline".utf8), listTopics: lists)
             try general.subscribeAndWait(wanted.flatMap(\.general))
-            // Last, so that no urgent command grows old while the hub subscribes to thousands of sensors.
+            // The urgent connection opens last, so that no urgent command grows old while the hub subscribes to
+            // thousands of sensors.
             let urgent = needsTwo ? try Connection(login, clientID: clientID.map { "\($0)-doors" }, will: nil) : nil
             try urgent?.subscribeAndWait(wanted.flatMap(\.urgent))
             return (general, urgent)

@@ -4,7 +4,7 @@ struct BrokerLogin: Sendable {
     var username: String?
     var password: String?
     var caFile: String?
-    /// The key of the configuration under which it is written, for advice.
+    /// The configuration key under which this login is written, so that advice can name it.
     var section = "mqtt"
 }
 
@@ -26,7 +26,7 @@ struct BrokerSettings: Sendable {
     let login: BrokerLogin
     let prefix: String
 
-    /// With `privateAddress` there is no `url`.
+    /// `privateAddress` is given when the configuration has no `url`, and the hub runs its own broker.
     init(_ config: Config, otherwise privateAddress: NetworkAddress?) {
         login = privateAddress.map { BrokerLogin(address: $0) } ?? BrokerLogin(config)
         prefix = config.value("prefix", .topic, default: "hub")

@@ -9,16 +9,16 @@ final class Connection: @unchecked Sendable {
     static let keepAlive = Duration.seconds(30)
     static let silence = Failure("it does not answer")
 
-    /// Subscriptions that may await their answer. Each can bring a retained message, and Mosquitto drops what it
+    /// How many subscriptions may await their answer. Each can bring a retained message, and Mosquitto drops what it
     /// has for a client beyond 1,000.
     private static let subscriptionsAtOnce = 100
 
     struct Subscription {
         let filter: String
-        /// Nil for a broker that may know no identifiers.
+        /// The MQTT 5 subscription identifier, or nil for a broker that may not support identifiers.
         let identifier: Int?
         let keepsRetainFlag: Bool
-        /// At QoS 1, which a broker keeps for a session that is away.
+        /// Whether the subscription is at QoS 1, whose messages a broker keeps for a session that is away.
         var isConfirmed = true
     }
 
@@ -54,7 +54,8 @@ final class Connection: @unchecked Sendable {
 
     /// Blocks until the broker has accepted or refused. It connects by name, so that TLS can check that name.
     ///
-    /// With `keepsSession` the broker keeps messages until the next connection. That one speaks MQTT 3.1.1, which all do.
+    /// With `keepsSession` the broker keeps messages until the next connection. Such a connection speaks MQTT 3.1.1,
+    /// which all brokers do.
     init(
         _ login: BrokerLogin, clientID: String?, will: Message?, listTopics: Set<String> = [],
         keepsSession: Bool = false
@@ -107,7 +108,7 @@ final class Connection: @unchecked Sendable {
 
     func takeNews() -> [News] { lock.hold { exchange(&news, with: []) } }
 
-    /// Blocks for a second at most, and returns what came. For commands, which have no loop.
+    /// Blocks for a second at most, and returns what came. It serves the command line, which has no event loop.
     func wait() throws(Failure) -> [News] {
         try check(mosquitto_loop(handle, 1000, 1))
         return exchange(&news, with: [])
@@ -152,7 +153,7 @@ final class Connection: @unchecked Sendable {
         }
     }
 
-    /// Blocks until the broker has answered each. What they bring meanwhile waits for `takeNews`.
+    /// Blocks until the broker has answered each subscription. Messages that come meanwhile wait for `takeNews`.
     func subscribeAndWait(_ subscriptions: [Subscription]) throws(Failure) {
         for subscription in subscriptions {
             try wait(while: filtersAwaited.count >= Self.subscriptionsAtOnce)
@@ -161,7 +162,7 @@ final class Connection: @unchecked Sendable {
         try wait(while: !filtersAwaited.isEmpty)
     }
 
-    /// Returns whether the socket has taken all that there is. A broken one shows at the next `exchangeData`.
+    /// Returns whether the socket has taken all pending data. A broken socket shows at the next `exchangeData`.
     @discardableResult
     func send(_ message: Message) -> Bool {
         var properties: OpaquePointer?
@@ -181,13 +182,13 @@ final class Connection: @unchecked Sendable {
         // With no thread to spare, the loop's own timer still ends the pulse.
         _ = OS.runOnThread { [self] in
             usleep(UInt32(backstop.delay / .microseconds(1)))
-            // At QoS 0, which libmosquitto writes at once, however many others await confirmation.
+            // The backstop goes at QoS 0, which libmosquitto writes at once, however many messages await confirmation.
             if backstop.isNeeded { send(Message(backstop.topic, backstop.payload.utf8)) }
         }
         return isSent
     }
 
-    /// While it is on, the kernel sends only full packets.
+    /// While gathering is on, the kernel sends only full packets.
     func gather(_ isOn: Bool) { setOption(socket, Int32(IPPROTO_TCP), TCP_CORK, to: isOn ? 1 : 0) }
 
     /// Waits a second at most for what has been sent, and says goodbye, so that the broker publishes no will.

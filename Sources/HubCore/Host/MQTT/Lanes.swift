@@ -9,7 +9,7 @@ struct Lanes {
 
     init(urgentTopics: Set<String>) { self.urgentTopics = urgentTopics }
 
-    /// What each connection must subscribe to so that the hub's filter is served. Nothing if it already is.
+    /// Returns what each connection must subscribe to for the hub's filter, or nothing if the filter is already served.
     mutating func add(_ wanted: Bus.Filter, in hub: Hub)
         -> (general: [Connection.Subscription], urgent: [Connection.Subscription])
     {

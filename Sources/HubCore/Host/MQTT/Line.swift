@@ -6,7 +6,7 @@ final class Line {
     private static let mostSilentBeats = 5
 
     let connection: Connection
-    /// Messages sent since the socket last took all that there was.
+    /// How many messages were sent since the socket last took all pending data.
     var backlog: Int { unsent > 0 && connection.wantsToWrite ? unsent : 0 }
 
     /// Called now and then, once the connection has lasted a while.

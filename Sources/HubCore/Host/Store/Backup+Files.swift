@@ -18,7 +18,7 @@ extension Backup {
         }
     }
 
-    /// Leaves each file beside its place, with `.unfinished` after its name, and returns those places.
+    /// Writes each file beside its final path, with `.unfinished` after its name, and returns the final paths.
     static func unpack(_ files: [DataFile], from backup: Database, into folder: String) -> [String] {
         guard (try? backup.tables.contains(filesTable)) == true else { return [] }
         let names: [String]
@@ -61,7 +61,7 @@ extension Backup {
         var isWhole = false
         defer {
             close(target)
-            // The key has yet to be written, and may need the room.
+            // A partial file is removed, since the key has yet to be written and may need the room.
             if !isWhole { unlink(draft) }
         }
         for row in try backup.query("SELECT rowid FROM files WHERE name = ? ORDER BY rowid", name) {

@@ -46,7 +46,7 @@ enum Backup {
             let lostCommits = try Database.inspect(source)
             if lostCommits > 0 { Console.warn("\(Database.describeLoss(of: lostCommits, in: source)).") }
             let copy = try self.copy(source, to: draft)
-            // A key is on disk before anything is sealed with it, so one that is read afterwards fits.
+            // A key is on disk before anything is sealed with it, so a key that is read after the copy fits the copy.
             let key =
                 access(settings.keyFile, F_OK) == 0 ? try KeyFile(path: settings.keyFile).key(creating: false) : []
             try copy.execute("CREATE TABLE backup (key TEXT NOT NULL)")
@@ -93,12 +93,12 @@ enum Backup {
         return report
     }
 
-    /// Leaves the database at `draft` once the plugins have read it.
+    /// Copies the backup's database to `draft`, and checks that the plugins can read it.
     private static func prepare(_ file: String, as draft: String, for setup: Setup) throws -> (
         key: Data, report: [String]
     ) {
         guard access(file, R_OK) == 0 else { throw Failure("\(OS.lastError).") }
-        // The advice that comes with a damaged database is for the hub's own.
+        // The advice in the error is meant for the hub's own database and not for a backup, so it is cut off.
         do { try Database.inspect(file) } catch {
             throw Failure(error.description.split(separator: " It was left untouched.")[0].description)
         }
@@ -116,19 +116,20 @@ enum Backup {
         return (key, try Credentials.reconcile(database, tables: hub.credentialTables, withDataIn: folder))
     }
 
-    /// One read transaction, so the copy is consistent whatever the hub writes meanwhile.
+    /// Copies the database in one read transaction, so the copy is consistent whatever the hub writes meanwhile.
     private static func copy(_ source: String, to draft: String) throws(Failure) -> Database {
         unlink(draft)
         try Database(path: source, readOnly: true).copy(to: URL(filePath: draft).path)
         return try Database(path: draft)
     }
 
-    /// It reads no page of the plugins' files, so that damage there cannot keep the PINs from coming back.
+    /// Copies a backup without reading any page of the plugins' files, so that damage there cannot keep the PINs from
+    /// coming back.
     private static func copyWithoutFiles(_ source: String, to draft: String) throws(Failure) -> Database {
         unlink(draft)
         let copy = try Database(path: draft)
         try copy.query("ATTACH ? AS source", URL(filePath: source).path)
-        // Triggers come after the rows, which would set them off.
+        // Triggers are created after the rows are copied, since the rows would set them off.
         let parts = try copy.query(
             "SELECT type, name, sql FROM source.sqlite_schema WHERE tbl_name <> ? AND sql <> '' ORDER BY type <> 'table'",
             filesTable)

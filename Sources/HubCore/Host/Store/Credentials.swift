@@ -3,7 +3,7 @@ import FoundationEssentials
 /// The stored rows that let someone in, such as PINs and logins. A restore must not bring back those that were taken back.
 struct Credentials {
     struct Table {
-        /// What the keys of its rows start with.
+        /// The prefix of the keys of this table's rows.
         let prefix: String
         /// Names each thing in a row that lets someone in, as a sentence would.
         let holders: (_ name: String, _ json: String) -> [String]
@@ -41,7 +41,7 @@ struct Credentials {
             else { continue }
             present = newer
             let isDescendant = (try? database.descends(from: backup)) == true
-            // Data that came of another backup can only tell of the rows that it has had.
+            // Data that grew from another backup can only tell of the rows that it has held.
             let itsRows: [String: UInt64] = Store(database).read(restoredRowsKey) ?? [:]
             try Credentials(in: backup, tables: tables).follow(newer, in: backup) { key, json in
                 isDescendant || itsRows[key] == json.utf8.stableHash

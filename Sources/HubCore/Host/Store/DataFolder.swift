@@ -8,7 +8,7 @@ final class DataFolder {
     let descriptor: Int32
 
     static let databaseName = "hubd.db"
-    /// What follows that name in each of the files that make up the database.
+    /// The suffixes that follow `databaseName` in the files that make up the database.
     static let databaseSuffixes = ["", "-wal", "-shm", Receipt.suffix]
 
     var database: String { "\(path)/\(Self.databaseName)" }
@@ -29,7 +29,7 @@ final class DataFolder {
         Failure("Another hubd is using the data folder \(path). Stop it, or give this one its own hub.data.")
     }
 
-    /// Root would leave files there that the folder's owner cannot read.
+    /// Throws if root runs the hub in another user's folder, since root would leave files that the owner cannot read.
     func refuseRoot() throws(Failure) {
         var status = stat()
         guard geteuid() == 0, fstat(descriptor, &status) == 0, status.st_uid != 0 else { return }
@@ -80,7 +80,7 @@ final class DataFolder {
         (try? String(contentsOfFile: "\(path)/\(name)", encoding: .utf8)) == text
     }
 
-    /// Writes a file unless it is already so, to spare SD cards.
+    /// Writes a file unless it already holds this text, to spare SD cards.
     func write(_ name: String, _ text: String) throws(Failure) {
         guard !holds(name, text) else { return }
         do { try text.write(toFile: "\(path)/\(name)", atomically: true, encoding: .utf8) } catch {

@@ -1,6 +1,6 @@
 import Glibc
 
-// Finding damage that SQLite does not notice, and saying what it cost.
+// This file finds damage that SQLite does not notice, and says what the damage cost.
 extension Database {
     /// A stored value that holds the number of lost commits until the hub has told the household.
     static let lossMark = "hub.lost_commits"
@@ -58,7 +58,7 @@ extension Database {
                 + "Use `hubd restore`, or move \(path)* away to start afresh.")
     }
 
-    /// Without its final full stop, as `hubd status` takes a problem.
+    /// Describes the loss without a final full stop, which is how `hubd status` takes a problem.
     static func describeLoss(of commits: Int, in path: String) -> String {
         "The write-ahead log \(path)-wal was damaged or missing, which lost the hub's last "
             + "\(commits == 1 ? "change" : "\(commits) changes"). PINs, keys and accounts are whole, but settings, "

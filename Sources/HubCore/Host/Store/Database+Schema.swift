@@ -22,7 +22,7 @@ extension Database {
     ]
     static let firstVersionWithTotals = 2
 
-    /// "hubd" in ASCII, in the file's header.
+    /// The mark of a hub's database in the file's header: "hubd" in ASCII.
     private static let applicationID = 0x6875_6264
 
     static func inMemory() throws(Failure) -> Database {
@@ -54,7 +54,7 @@ extension Database {
         }
     }
 
-    /// It throws if the database is not hubd's.
+    /// Returns the version of the schema, or throws if the database is not hubd's.
     func formatVersion() throws(Failure) -> Int {
         let isEmpty = try query("SELECT 1 FROM sqlite_schema").isEmpty
         let owner = try pragma("application_id")

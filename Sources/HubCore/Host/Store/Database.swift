@@ -2,14 +2,14 @@ import CSQLite
 
 /// The hub's own database, which counts its commits and keeps a checksum of its stored values.
 final class Database: SQLite {
-    /// Nil unless this is the connection through which a hub writes its data folder.
+    /// The count of commits. It is nil unless this is the connection through which a hub writes its data folder.
     private var receipt: Receipt?
 
     override init(path: String, readOnly: Bool = false) throws(Failure) {
         try super.init(path: path, readOnly: readOnly)
         try check(
             sqlite3_create_function(handle, "checksum", 1, SQLITE_UTF8 | SQLITE_INNOCUOUS, nil, checksum, nil, nil))
-        // Otherwise a row that INSERT OR REPLACE removes would stay in the checksum.
+        // Without recursive triggers, a row that INSERT OR REPLACE removes would stay in the checksum.
         try execute("PRAGMA recursive_triggers = ON")
     }
 
@@ -31,8 +31,8 @@ final class Database: SQLite {
     /// Moves all commits from the write-ahead log into the database file, where damage to the log cannot undo them.
     func checkpoint() {
         guard let commits = receipt?.commits else { return }
-        // A full disk or a running backup can prevent it. The commits then stay in the log, and if that is damaged
-        // before the next checkpoint, the receipt has the database refused.
+        // A full disk or a running backup can prevent the checkpoint. The commits then stay in the log, and if that is
+        // damaged before the next checkpoint, the receipt makes the hub refuse the database.
         try? execute("PRAGMA wal_checkpoint(TRUNCATE)")
         receipt?.commitsAtCheckpoint = commits
         receipt?.write(beside: path, syncing: true)

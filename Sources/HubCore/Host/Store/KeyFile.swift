@@ -14,7 +14,7 @@ struct KeyFile {
         guard let key = FileManager.default.contents(atPath: path), key.count == Self.length else {
             throw Failure("The key file \(path) is damaged. Restore it from a copy.")
         }
-        // A copy from a backup may have lost its mode.
+        // A key file that was copied from a backup may have lost its mode.
         chmod(path, 0o600)
         return Array(key)
     }

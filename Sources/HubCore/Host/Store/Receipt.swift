@@ -10,10 +10,10 @@ struct Receipt {
     static let suffix = "-commits"
 
     var commits = 0
-    /// The count at the last checkpoint. No later commit has changed a PIN, key or account.
+    /// The number of commits at the last checkpoint. No later commit has changed a PIN, key or account.
     var commitsAtCheckpoint = 0
 
-    /// The third number shows whether the receipt itself is damaged.
+    /// The file's content: both counts, and a third number that shows whether the receipt itself is damaged.
     private var bytes: [UInt8] {
         [commits, commitsAtCheckpoint, ~(commits ^ commitsAtCheckpoint)].map(\.littleEndian).withUnsafeBytes(Array.init)
     }
@@ -28,8 +28,8 @@ struct Receipt {
         return receipt.bytes == bytes ? receipt : Receipt()
     }
 
-    /// It overwrites the file in place, which needs no room on the disk. A failure leaves an older receipt, which
-    /// misses a loss but never reports a false one.
+    /// Overwrites the file in place, which needs no room on the disk. A failure leaves an older receipt, which misses a
+    /// loss but never reports a false one.
     func write(beside database: String, syncing: Bool) {
         let file = open(database + Self.suffix, O_WRONLY | O_CREAT | O_CLOEXEC, 0o600)
         defer { close(file) }

@@ -7,7 +7,8 @@ import Glibc
 struct Replacement: Codable {
     private static let planName = "restore.plan"
 
-    /// These are only names, so that the plan moves with its folder, and can point a root's restore at no other file.
+    /// The files to replace. They are names and not paths, so that the plan moves with its folder, and cannot point a
+    /// restore that root runs at any other file.
     private let names: [String]
     private let time: Date
 

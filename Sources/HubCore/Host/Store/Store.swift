@@ -10,22 +10,22 @@ struct JournalEntry {
 final class Store {
     /// When a change goes to disk.
     enum Urgency {
-        /// Before the event's messages leave the hub.
+        /// The change is written before the event's messages leave the hub.
         case now
-        /// Within seconds, for what a power cut may as well undo, such as a lamp's state.
+        /// The change is written within seconds. This suits what a power cut may as well undo, such as a lamp's state.
         case soon
-        /// Along with the next change that is written, or at a clean stop.
+        /// The change is written along with the next one that is, or at a clean stop.
         case lazy
     }
 
-    /// Trimming walks an index, so it is done once in so many entries.
+    /// Trimming the journal walks an index, so it is done only once in this many entries.
     private static let entriesBetweenTrims = 100
-    /// Entries kept in memory while the disk refuses them.
+    /// The most journal entries that are kept in memory while the disk refuses them.
     private static let longestBacklog = 1000
 
     let database: Database
     var onJournalGrew: () -> Void = {}
-    /// Nil deletes the key.
+    /// The values that wait to be written, by key. A nil value deletes its key.
     private var changes: [String: (any Encodable)?] = [:]
     private var entries: [JournalEntry] = []
     private var appended: [String: Int] = [:]

@@ -80,7 +80,8 @@ final class EventLoop {
                 continue
             }
             deferredSince = nil
-            // One of the loop's own timers may wait for the disk, so the others go first, and are judged by `now`.
+            // One of the loop's own timers may wait for the disk, so the timers of `other` go first. Both are judged by
+            // `now`.
             other.fireDue(by: now)
             scheduler.fireDue(by: now)
         }

@@ -1,6 +1,6 @@
 import Glibc
 
-/// For state that cannot move into a `Mutex`, such as a C library's handle and what its callbacks write.
+/// A lock for state that cannot move into a `Mutex`, such as a C library's handle and what its callbacks write.
 final class Lock {
     private let mutex = UnsafeMutablePointer<pthread_mutex_t>.allocate(capacity: 1)
 

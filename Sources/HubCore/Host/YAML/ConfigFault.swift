@@ -10,20 +10,20 @@ struct Place: Hashable {
     }
 }
 
-/// Keys joined with dots. One far longer than any valid key is cut, since every fault below it repeats it.
+/// Joins keys with dots. A key far longer than any valid one is cut, since every fault below it repeats it.
 func keyPath(_ key: String, below parent: String) -> String {
     let short = key.utf8.count > 100 ? key.abridged(to: 100) : key
     return parent.isEmpty ? short : "\(parent).\(short)"
 }
 
-/// Says where, what and how to fix it. It never holds a secret.
+/// A fault in the configuration: where it is, what is wrong and how to fix it. It never holds a secret.
 package struct ConfigFault: Error, Hashable, CustomStringConvertible {
     let place: Place
     package let key: String
     package let problem: String
     package let fix: String
     package var mark: Int32?
-    /// For a note on an entity that may yet appear.
+    /// The entity that a note is about, if the hub has not seen it and it may yet appear.
     package var unseen: EntityID?
 
     package var location: String { "\(place.file):\(place.line)" }

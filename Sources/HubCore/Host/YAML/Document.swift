@@ -1,20 +1,20 @@
 /// A configuration as one tree, with its aliases, includes and secrets resolved.
 package struct Document {
     package private(set) var root: YAMLNode
-    /// It is only a part of a configuration.
+    /// Whether the document is only a part of a configuration.
     private(set) var isFragment = false
-    /// It is made up, to see what the plugins ask for.
+    /// Whether the document is made up, to see which keys the plugins ask for.
     var isProbe = false
-    /// What is wrong before any key is read, such as a key given twice.
+    /// The faults that are found before any key is read, such as a key given twice.
     package let faults: [ConfigFault]
-    /// Where a text stands in curly quotes.
+    /// A note for each text that stands in curly quotes.
     let quoteNotes: [ConfigFault]
 
-    /// Its `secrets.yaml`, if it has used that.
+    /// The content of `secrets.yaml`, if the document has used that file.
     package private(set) var secrets: YAMLNode?
     let sideFiles: SideFiles
 
-    /// One that was put together in memory. Its side files lie beside the file that `root` names.
+    /// Makes a document from a tree that was built in memory. Its side files lie beside the file that `root` names.
     package init(root: YAMLNode) {
         self.root = root
         faults = []
@@ -36,7 +36,7 @@ package struct Document {
         sideFiles = SideFiles(beside: Place(file: path, line: 1))
     }
 
-    /// A file that holds only what would stand below `key`, unless it has that key or another of `spellings` itself.
+    /// Reads a file that holds only what would stand below `key`, unless it has that key or one of `spellings` itself.
     init(path: String, below key: String, spellings: [String]) throws {
         try self.init(path: path, text: nil)
         isFragment = true

@@ -1,9 +1,10 @@
 /// Bounds the work on hints such as "Did you mean", each of which compares a word with every known name.
 struct HintAllowance {
-    /// A house with 200 names gets a hint for every fault that is shown.
+    /// The comparisons that are left. They start at enough for a house with 200 names to get a hint for every fault
+    /// that is shown.
     private var comparisons = 200 * Limit.faultsShown
 
-    /// For a hub that goes live, whose notes nobody reads.
+    /// Turns hints off. A hub that goes live does this, since nobody reads its notes.
     mutating func waive() { comparisons = 0 }
 
     /// The names to choose a hint from, or nil once the allowance is used up.

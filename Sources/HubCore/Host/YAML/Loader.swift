@@ -17,9 +17,9 @@ func readFile(_ path: String) throws(Failure) -> [UInt8] {
 package final class Loader {
     package enum Dialect {
         case configuration
-        /// It may hold `!input`.
+        /// A blueprint, which may hold `!input`.
         case pattern
-        /// As forgiving as Home Assistant, and a file that cannot be read spoils only its own part.
+        /// This dialect is as forgiving as Home Assistant, and a file that cannot be read spoils only its own part.
         case homeAssistant
     }
 
@@ -191,7 +191,7 @@ package final class Loader {
 
     private static let folderTags = ["list", "named", "merge_list", "merge_named"].map { "!include_dir_\($0)" }
 
-    /// Its `.yaml` files at any depth, by their paths, without hidden ones and `secrets.yaml`.
+    /// Includes the folder's `.yaml` files at any depth, sorted by path, except hidden ones and `secrets.yaml`.
     private func include(folder: String, as tag: String, at place: Place, key: String, depth: Int) throws(ConfigFault)
         -> YAMLNode
     {

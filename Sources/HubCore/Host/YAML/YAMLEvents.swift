@@ -37,7 +37,8 @@ final class YAMLEvents {
         bytes.deallocate()
     }
 
-    /// libyaml compares each `%TAG` directive with all before it, and does so before it gives its first event.
+    /// Limits the number of `%TAG` directives, since libyaml compares each with all before it, and does so before it
+    /// gives its first event.
     func checkDirectives() throws(ConfigFault) {
         var rest = UnsafeRawBufferPointer(bytes)
         for _ in 0...Limit.tagDirectives {

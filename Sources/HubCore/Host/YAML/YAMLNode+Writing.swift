@@ -1,7 +1,7 @@
 import CYaml
 
 extension YAMLNode {
-    /// As a file. A secret is written as its name.
+    /// The node as the text of a YAML file. A secret is written as its name.
     package var written: String {
         var document = yaml_document_t()
         var emitter = yaml_emitter_t()

@@ -23,7 +23,8 @@ enum AppArmor {
         return text(of: "/proc/\(child)/attr/apparmor/current").trimmed
     }
 
-    /// Throws the fix, unless the broker is not confined or the profile's local additions have the rules that it needs.
+    /// Throws a failure that gives the fix, unless the broker is not confined or the profile's local additions have the
+    /// rules that it needs.
     static func check(
         label: String, dataFolder: String, certificate: Certificate?, profiles: String = "/etc/apparmor.d"
     )
@@ -44,7 +45,7 @@ enum AppArmor {
                 + "\(profiles)/local/\(file), and run `sudo apparmor_parser -r \(profiles)/\(file)`.")
     }
 
-    /// The broker's own files, those that it has in memory, and its certificate.
+    /// Returns the AppArmor rules for the broker's own files, the files that it has in memory, and its certificate.
     private static func rules(_ dataFolder: String, _ certificate: Certificate?) -> [String] {
         // AppArmor judges a file by where its links lead.
         func real(_ path: some StringProtocol) -> String { URL(filePath: String(path)).resolvingSymlinksInPath().path }

@@ -15,7 +15,7 @@ public func runCommandLine(plugins: [any Plugin.Type], commands: [Subcommand] = 
         if !(error is AlreadyReported) { Console.warn("\(error)") }
         status = error is UsageError ? 2 : 1
     }
-    // Not `exit`, whose handlers would tear down TLS beneath a thread that is still connecting.
+    // This calls `_exit`, since the handlers of `exit` would tear down TLS beneath a thread that is still connecting.
     if fflush(nil) != 0, status == 0 {
         Console.warn("Cannot write the output: \(OS.lastError).")
         status = 1

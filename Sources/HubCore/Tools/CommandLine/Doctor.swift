@@ -4,7 +4,8 @@ import Glibc
 /// Something that `hubd doctor` looks at. It returns what it found, or throws what is wrong and how to fix it.
 struct Check {
     let subject: String
-    /// It reads what the hub has heard from the broker. The others ask a device themselves, and may block.
+    /// Whether the check reads what the hub has heard from the broker. Other checks ask a device themselves, and may
+    /// block.
     let needsBroker: Bool
     let run: () throws -> String
 
@@ -56,7 +57,7 @@ final class Doctor: Uplink {
             + heard
     }
 
-    /// The clock, and the devices that need no broker.
+    /// Checks the clock, and the devices that need no broker.
     fileprivate func examineMachine() -> [KeyValuePairs<String, JSON>] {
         ([Check(subject: "clock", needsBroker: false, run: clock)] + hub.checks.filter { !$0.needsBroker }).map(\.row)
     }
@@ -135,7 +136,7 @@ final class Doctor: Uplink {
     }
 
     func subscribe(_ filter: Bus.Filter) {
-        // It has no business with commands, and must not see a secret.
+        // The doctor has no business with commands, and must not see a secret.
         guard !hub.claims.carriesCommands(topic: filter.text) else { return }
         connection?.subscribe(.init(filter: filter.text, identifier: filter.identifier, keepsRetainFlag: false))
     }

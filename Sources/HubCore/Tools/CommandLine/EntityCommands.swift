@@ -50,7 +50,7 @@ enum EntityCommands {
         return .ok(["entities": .array(entities.map(\.json))], display: listing.text(ifEmpty: "No entity fits."))
     }
 
-    /// JSON where that loses nothing of how it was typed, so that a code such as 0042 stays text.
+    /// Reads a value as JSON only where that loses nothing of how it was typed, so that a code such as 0042 stays text.
     private static func value(_ text: String) -> JSON {
         guard let json = try? JSON(parsing: Array(text.utf8)), json.scalarText == nil || json.text == text else {
             return .string(text)

@@ -14,7 +14,7 @@ enum Release {
             unreadKeys.contains(section) || faults.contains { "\($0.key).".begins(with: "\(section).") }
         }
         let path = unreadKeys.contains("hub") ? try call.dataFolder() : hub.settings.dataFolder
-        // The lock shows that no hub runs, whose warning this would cut short.
+        // Taking the lock proves that no hub is running. A release would cut a running hub's warning short.
         let folder: DataFolder
         do throws(Failure) { folder = try DataFolder(path) } catch {
             guard error == DataFolder.inUse(path) else { throw error }

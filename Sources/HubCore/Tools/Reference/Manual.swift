@@ -50,7 +50,7 @@ enum Manual {
             }
             next[command.name] = Set(command.options.map(\.name) + ["--help"])
         }
-        // The longest first, since the first pattern that fits the words typed so far counts.
+        // The longest pattern goes first, since the first one that fits the words typed so far counts.
         let cases = next.sorted { $0.key > $1.key }.map {
             (typed: $0.isEmpty ? "" : $0 + " ", words: $1.sorted().joined(separator: " "))
         }

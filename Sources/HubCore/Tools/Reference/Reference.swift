@@ -4,9 +4,9 @@ struct Reference {
         let key: String
         let layout: Layout
         let summary: String
-        /// Finding them takes a while, so it is done only for those that are shown.
+        /// Finds the part's settings. That takes a while, so it is done only for the parts that are shown.
         let findSettings: () throws -> [Setting]
-        /// What stands before a plain list of its keys, in place of a table.
+        /// The heading of a plain list of the part's keys, if that list is shown in place of a table.
         let listHeading: String?
 
         var heading: String { layout == .named ? "\(key).NAME" : key }
@@ -90,7 +90,7 @@ struct Reference {
         return "\(heading)\n\n\(names.joined(separator: " "))"
     }
 
-    /// `shown` has the sections that are listed already, by their rows, so that a device's keys stand once.
+    /// `shown` has the sections that are listed already, by their rows, so that a device's keys are listed only once.
     private static func rows(
         _ settings: [Setting], in heading: String, prefix: String = "", shown: inout [String: String]
     ) -> [[String]] {

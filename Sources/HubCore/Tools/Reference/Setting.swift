@@ -3,14 +3,14 @@ struct Setting {
     let name: String
     var order = 0
     var help = ""
-    /// Nil if it takes no single value.
+    /// An example of the key's value, or nil if the key takes no single value.
     var example: String?
     var words: [String] = []
     var fallback: JSON?
     var isRequired = false
     var isList = false
     var isSection = false
-    /// Its shape is the plugin's own business, as with the steps of a script.
+    /// Whether the value's shape is the plugin's own business, as with the steps of a script.
     var isFreeForm = false
     var children: [Setting] = []
 

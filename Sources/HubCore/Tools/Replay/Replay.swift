@@ -3,7 +3,7 @@ import Glibc
 
 /// Feeds a timeline to a virtual hub.
 final class Replay {
-    /// A wrong year in one line would otherwise run a reminder for centuries.
+    /// The longest gap between two lines. A wrong year in one line would otherwise run a reminder for centuries.
     private static let longestGap: TimeInterval = 400 * 86400
     /// Past this many bad lines the file is hardly a timeline.
     private static let mostBadLines = 20
@@ -53,7 +53,7 @@ final class Replay {
         guard faults.isEmpty else { throw Failure(faults.joined(separator: "\n")) }
     }
 
-    /// Returns false at the end.
+    /// Plays one line, and returns false if that line ends the timeline.
     private func play(_ line: TimelineLine) throws(Failure) -> Bool {
         let gap = line.time.timeIntervalSince(latest ?? line.time)
         guard gap >= 0 else { throw Failure("its time is before that of the line above") }

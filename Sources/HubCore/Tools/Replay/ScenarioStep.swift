@@ -49,7 +49,7 @@ struct ScenarioStep {
         }
     }
 
-    /// Returns the refusals of its commands.
+    /// Carries out the step, and returns the refusals of its commands.
     func act(on hub: VirtualHub) throws -> [String] {
         if let event { try hub.undergo(event) }
         for (topic, payload, isRetained) in messages { hub.receive(topic, Array(payload.utf8), retained: isRetained) }
@@ -79,7 +79,7 @@ struct ScenarioStep {
         }
     }
 
-    /// A date and time, or the next time that the clock shows a time of day.
+    /// Reads a date and time, or a time of day, which means the next time that the clock shows it.
     private static func time(after now: Date) -> Format<Date> {
         Format(example: "\"22:00\"", placeholder: now) { text throws(BadValue) in
             let days = [now, now + 12 * 3600, now + 86400].map { LocalTime.text($0, format: "%F") }
@@ -93,7 +93,7 @@ struct ScenarioStep {
 }
 
 extension YAMLNode {
-    /// Text as it is, and anything else as JSON.
+    /// The node as a payload: text stays as it is, and anything else becomes JSON.
     fileprivate var payload: String { text ?? typed.text }
 
     private var typed: JSON {

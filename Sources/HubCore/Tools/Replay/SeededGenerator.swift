@@ -1,4 +1,4 @@
-/// SplitMix64: the same numbers for the same seed. Never for secrets that leave a virtual hub.
+/// SplitMix64, which gives the same numbers for the same seed. Never use it for secrets that leave a virtual hub.
 package struct SeededGenerator: RandomNumberGenerator {
     private var state: UInt64
 

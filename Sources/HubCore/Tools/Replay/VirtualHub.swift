@@ -8,7 +8,7 @@ package final class VirtualHub: Uplink {
     private let database: Database
     private let output: (Date, Message) -> Void
     private(set) var hub: Hub?
-    /// Those of the hub that ran last.
+    /// The claims of the hub that ran last.
     private var claims: Claims?
     private var isBrokerUp = true
     /// Whether any client of the virtual broker subscribes to a topic.
@@ -46,7 +46,7 @@ package final class VirtualHub: Uplink {
         advance(to: uptime)
     }
 
-    /// As `hubd reload` does. Returns whether that was done in place.
+    /// Reloads the configuration as `hubd reload` does. Returns whether that was done in place.
     @discardableResult
     package func reload(_ changed: Setup) throws(Failure) -> Bool {
         if hub?.sections?.replace(with: changed.document) == true { return true }
@@ -58,7 +58,7 @@ package final class VirtualHub: Uplink {
         return false
     }
 
-    /// Only what was stored lasts.
+    /// Drops the hub without stopping it, so that only what was stored lasts.
     package func cutPower() { hub = nil }
 
     package func stopCleanly() {
@@ -119,7 +119,7 @@ package final class VirtualHub: Uplink {
         }
     }
 
-    /// Fires each timer on the way at its own time.
+    /// Moves the clock forward to `uptime`, and fires each timer on the way at its own time.
     package func advance(to uptime: Duration) {
         while let scheduler = hub?.scheduler, let due = scheduler.nextDue, due <= uptime {
             clock.uptime = max(clock.uptime, due)
