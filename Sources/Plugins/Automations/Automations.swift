@@ -57,7 +57,7 @@ public final class Automations: ReplaceablePlugin {
 
     public init(_ config: Config, hub: Context) {
         let engine = Engine.shared(in: hub)
-        // Without an id its content tells it from the others, since its name may depend on its place in the list.
+        // An automation without an id is identified by its content, since its name may depend on its place in the list.
         let uniqueID = config.optional("id", .text) ?? "content \(config.node.fingerprint(ignoring: "description"))"
         let entity = hub.declare(.automation, uniqueID: uniqueID)
         entity.title = config.optional("alias", .text)?.printable
@@ -75,7 +75,7 @@ extension EntityID.Domain {
 }
 
 extension Field {
-    /// Trust in the broker covers the steps as they are written, and variables could choose other steps.
+    /// The broker may not give variables: trust in it covers the steps as written, and variables could choose others.
     static var variables: Field {
         Field(
             "variables", expects: { _ in "names with their values" },

@@ -32,7 +32,7 @@ final class Labels: Plugin {
     }
 }
 
-/// Marks each entity as it comes, so also one that is discovered later.
+/// Gives each entity its area and labels as it is added, which includes entities that are discovered later.
 private final class Membership {
     private var byEntity: [EntityID: [(Entity) -> Void]] = [:]
     private var byDevice: [String: [(Entity) -> Void]] = [:]
@@ -48,7 +48,7 @@ private final class Membership {
         for name in config.list("devices", .line) { byDevice[name, default: []].append(mark) }
     }
 
-    /// What is said of the entity itself comes last, and so counts.
+    /// The marks that name the entity itself are applied last, so they override those of its device.
     private func mark(_ entity: Entity) {
         let ofDevice = [entity.device?.id, entity.device?.name].flatMap { $0.flatMap { byDevice[$0] } ?? [] }
         for mark in ofDevice + (byEntity[entity.id] ?? []) { mark(entity) }

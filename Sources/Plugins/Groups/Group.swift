@@ -45,7 +45,7 @@ final class Group: ReplaceablePlugin {
     }
 
     private static func state(of leaves: [Entity], direct members: [Entity], needsAll: Bool) -> String {
-        // A thermometer is neither on nor off.
+        // A member that is neither on nor off, such as a thermometer, does not count.
         func counts(_ entity: Entity) -> Bool {
             !entity.domain.restStates.isEmpty || ["on", "off"].contains(entity.state)
         }

@@ -8,7 +8,7 @@ public var helperPlugins: [any Plugin.Type] {
     ]
 }
 
-/// What they have in common: an entity whose state is kept across restarts.
+/// What all helpers have in common: an entity whose state is kept across restarts.
 struct Helper {
     static let help = [
         "name": "Its name on dashboards.", "initial": "Its state at each start. Otherwise it keeps its state.",
@@ -18,10 +18,11 @@ struct Helper {
     let entity: Entity
     private let kept: Stored<String?>
 
-    /// As it was before the start.
+    /// The state from before the start, or nil if there is none or it is forgotten.
     let keptState: String?
 
-    /// One that has an `initial`, or else one that does not `restore`, forgets its state at each start but a reload's.
+    /// A helper forgets its state at each start but a reload's if `restores` is false, or if `restores` is nil and the
+    /// helper has an `initial`.
     init(_ key: String, _ config: Config, hub: Context, restores: Bool? = nil) {
         entity = hub.declare(.init(word: key))
         kept = hub.stored("state", default: nil)
@@ -41,7 +42,7 @@ struct Helper {
 }
 
 extension DomainDescriptor {
-    /// With the actions of one of the hub's own domains.
+    /// Describes a domain that has the actions of `model`, which is one of the hub's own domains.
     convenience init(
         _ key: String, _ summary: String, like model: String, valueAction: String? = nil, adding more: [Action] = []
     ) {
@@ -52,7 +53,7 @@ extension DomainDescriptor {
 }
 
 extension String {
-    /// For a time of day such as `7:30` or `07:30:00`, up to `24:00`.
+    /// The seconds since midnight, for a time of day such as `7:30` or `07:30:00`, up to `24:00`.
     var secondOfDay: Int? {
         let parts = trimmed.prefix { $0 != "." }.split(separator: ":", omittingEmptySubsequences: false).map {
             Int($0) ?? -1

@@ -56,7 +56,7 @@ final class InputDatetime: ReplaceablePlugin {
         }
     }
 
-    /// Sets its attributes, and returns its state.
+    /// Sets the entity's attributes, and returns its state.
     private func show(on entity: Entity) -> String {
         let numbers = "\(day)-\(time)".split { $0 == "-" || $0 == ":" }.compactMap { Double($0) }
         let all = Array(zip(["year", "month", "day", "hour", "minute", "second"], numbers.map(JSON.number)))

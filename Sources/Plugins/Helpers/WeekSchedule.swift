@@ -26,7 +26,7 @@ final class WeekSchedule: ReplaceablePlugin {
     private let hub: Context
     private let entity: Entity
     private let timer: HubTimer
-    /// In seconds since Monday began.
+    /// The blocks in which the schedule is on, in seconds since Monday began.
     private let blocks: [(seconds: Range<Int>, data: [String: JSON])]
 
     init(_ config: Config, hub: Context) {
@@ -77,7 +77,7 @@ final class WeekSchedule: ReplaceablePlugin {
             "next_event": JSON(wait.map { Date(timeIntervalSince1970: Double(instant + $0)).rfc3339 })
         ]) { $1 }
         entity.state = block(at: second) == nil ? "off" : "on"
-        // On the hour at the latest, when summer time may begin or end.
+        // The timer fires on the next hour at the latest, since summer time may begin or end then.
         timer.start(
             after: .seconds(
                 Double(instant + min(wait ?? week, 3600 - second % 3600)) - now.timeIntervalSince1970 + 0.001), update)

@@ -38,7 +38,7 @@ extension Archive {
         return Self.split(text.utf8[...], at: "\n")
     }
 
-    /// Oldest first.
+    /// Returns an entity's points in one hour, oldest first.
     func points(of entity: Int, in hour: Int) throws(Failure) -> [Point] {
         var rows = try database.query("SELECT changes FROM hours WHERE id = ?", Self.key(hour, entity))
         if hour == currentHour {
@@ -50,7 +50,7 @@ extension Archive {
         }.sorted(by: \.time)
     }
 
-    /// The first hour or day of that table.
+    /// Returns the first hour or day that the table holds.
     func oldest(in table: String) throws(Failure) -> Int? { try database.integer("SELECT min(id) >> 32 FROM \(table)") }
 
     private static func split(_ text: Substring.UTF8View, at separator: Unicode.Scalar) -> [Substring.UTF8View] {

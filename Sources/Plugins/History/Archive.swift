@@ -45,7 +45,7 @@ final class Archive {
         ids = Dictionary(try database.query("SELECT name, id FROM entities").map { ($0[0], Int($0[1]) ?? 0) }) { $1 }
     }
 
-    /// Damage that SQLite does not notice: a missing table, or an impossible time.
+    /// Whether the file has damage that SQLite does not notice: a missing table, or an impossible time.
     static func isMangled(_ database: SQLite) throws(Failure) -> Bool {
         guard try database.integer("PRAGMA user_version") == version else { return false }
         let tables = Set(try database.query("SELECT name FROM sqlite_schema").map { $0[0] })
@@ -90,7 +90,7 @@ final class Archive {
             moving[blocked.key] = nil
         }
         let rows = moving.compactMap { old, new in ids.removeValue(forKey: old).map { (id: $0, name: new) } }
-        // Names are unique, so two that swap must both give theirs up first.
+        // Names are unique, so two entities that swap names must both give theirs up first.
         for (id, _) in rows { try database.query("UPDATE entities SET name = id WHERE id = ?", "\(id)") }
         for (id, name) in rows {
             try database.query("UPDATE entities SET name = ? WHERE id = ?", name, "\(id)")
@@ -111,7 +111,7 @@ final class Archive {
         let hour = time / Hourly.length
         runningUntil = time
         guard hour != ended else { return }
-        // A clock that is set back brings an hour twice.
+        // The row may exist already, since a clock that is set back brings an hour twice.
         try database.query(
             """
             INSERT INTO hours SELECT ? + entity, group_concat(\(Self.line), char(10))
@@ -129,7 +129,7 @@ final class Archive {
         try trim()
     }
 
-    /// A line of `days.hourly` for each hour: its lowest, mean and highest value, or nothing.
+    /// Writes a day's `days.hourly`, with a line for each hour: its lowest, mean and highest value, or nothing.
     private func summarise(day: Int) throws(Failure) {
         for entity in ids.values.sorted() {
             // A clock that is set back brings a day twice, and the changes of the first time may be gone by then.
@@ -151,7 +151,7 @@ extension Hourly {
         (low == high ? [low] : [low, mean, high]).map { JSON.number($0).text }.joined(separator: " ")
     }
 
-    /// Nil unless the state was a number at some time.
+    /// Summarises an hour's points. Returns nil unless the state was a number at some time.
     fileprivate init?(of points: [Point], until end: Int) {
         // The state that an hour inherits counts for nothing if it ends at once.
         let points = points.dropFirst(points.count > 1 && points[0].time == points[1].time ? 1 : 0)

@@ -19,7 +19,7 @@ public final class History: Plugin {
     public static var commands: [Subcommand] { [Question.command] }
 
     private static let file = DataFile("history.db")
-    /// With the time that a write takes, a power cut loses a minute at most.
+    /// The time between writes. With the time that a write takes, a power cut loses a minute at most.
     private static let interval = Duration.seconds(50)
     /// A quiet hub still writes this often, so that after a power cut it is known how long it ran.
     private static let longestSilence = Duration.seconds(600)
@@ -64,7 +64,7 @@ public final class History: Plugin {
         for path in ["/api/history", "/api/history.csv"] { hub.services.provide(route(path)) }
         guard let recorder else { return }
         hub.entities.onRename { [self] renames in
-            // What the loop still has belongs under the old ids.
+            // The changes that the loop has not handed over yet belong under the old ids.
             if !tracks.isEmpty { recorder.add(takeBatch()) }
             for id in renames.entities.keys { tracks[id] = nil }
             var batch = Batch(changes: [:], until: nil)
@@ -89,7 +89,7 @@ public final class History: Plugin {
 
     // MARK: Writing
 
-    /// Nil once the entity is gone.
+    /// Notes a change of state. `state` is nil once the entity is gone.
     private func note(_ state: String?, of id: EntityID) {
         // An entity that a reload has renamed is removed after that, and must not end a history under its old id.
         guard state != nil || tracks[id] != nil else { return }
@@ -131,7 +131,7 @@ public final class History: Plugin {
             case .success(let news):
                 hub.status.setProblem(nil)
                 for sentence in news { hub.journal.record("note", sentence, by: nil) }
-                // A new file knows nothing of the states that have not changed since.
+                // Every state is noted again, since a new file knows nothing of the states that have not changed since.
                 for entity in news.isEmpty ? [] : hub.entities.all { note(entity.shown(entity.state), of: entity.id) }
             case .failure(let failure):
                 hub.status.setProblem("nothing is recorded: \(failure)")

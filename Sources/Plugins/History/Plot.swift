@@ -18,7 +18,7 @@ struct Plot {
         guard points.contains(where: { $0.state != nil }) else { return "Nothing was recorded in that time." }
         let bounds = points.compactMap(\.bounds)
         guard let low = bounds.map(\.low).min(), let high = bounds.map(\.high).max() else { return list }
-        // Halved, so that the widest span is still a finite number.
+        // The bounds are halved, so that the widest span is still a finite number.
         let span = high / 2 - low / 2
         let eighths = columns.map {
             $0.map { span > 0 ? 1 + Int(($0 / 2 - low / 2) / span * Double(8 * Self.height - 1)) : 1 } ?? 0

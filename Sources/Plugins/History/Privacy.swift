@@ -1,6 +1,6 @@
 import HubCore
 
-/// Positions are attributes, which the history never holds. This keeps out those that a device gives as a state.
+/// Keeps out positions that a device gives as a state. Other positions are attributes, which the history never holds.
 enum Privacy {
     private static let words: Set<Substring> = ["latitude", "longitude", "lat", "lon", "lng", "coordinates", "gps"]
 

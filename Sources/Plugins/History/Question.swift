@@ -18,7 +18,7 @@ struct Question {
 
     let entity: EntityID
     let wantsCSV: Bool
-    /// Still empty.
+    /// An empty series for the span that was asked for.
     let series: Series
     private let unit: String?
 
@@ -50,7 +50,7 @@ struct Question {
         ])
     }
 
-    /// For the command line.
+    /// Returns the answer for the command line.
     func reply(_ series: Series) -> Reply {
         wantsCSV
             ? .ok([:], display: series.csv.joined(separator: "\n"))

@@ -6,9 +6,9 @@ import Synchronization
 /// The changes of about a minute, by entity.
 struct Batch {
     let changes: [String: [Point]]
-    /// The hub was running until then. Nil for a batch of renames, which may come before the clock is right.
+    /// The time until which the hub was running. It is nil for renames, which may come before the clock is right.
     let until: Int?
-    /// The new ids of entities by their old ones. They count before the changes.
+    /// The new ids of entities by their old ones. The renames are applied before the changes.
     var renames: [String: String] = [:]
 
     var count: Int { changes.values.reduce(0) { $0 + $1.count } }
@@ -17,7 +17,7 @@ struct Batch {
 /// Stands between the loop and the archive. It keeps the batches that the disk has not taken yet, and replaces a damaged file.
 final class Recorder: Sendable {
     private static let mostWaitingChanges = 200_000
-    /// What it leaves free on the disk for the PINs and the journal, unless that is over a tenth of the disk.
+    /// The bytes left free on the disk for the PINs and the journal, unless that is over a tenth of the disk.
     private static let reserve = 100_000_000
 
     private struct PendingBatches {
@@ -34,7 +34,7 @@ final class Recorder: Sendable {
 
     private let path: String
     private let retention: Retention
-    /// The loop locks only this, and nobody holds it for long.
+    /// The loop takes only this lock, and nobody holds it for long.
     private let pending = Mutex(PendingBatches())
     private let file = Mutex(OpenDatabase())
 
@@ -64,7 +64,7 @@ final class Recorder: Sendable {
 
     // MARK: Calls that block
 
-    /// Returns a sentence for each time that it has begun a new file.
+    /// Writes the pending batches. Returns a sentence for each time that the recorder has begun a new file.
     @Sendable func write() throws(Failure) -> [String] {
         try file.withLock { file throws(Failure) in
             let batches = pending.withLock {
@@ -83,7 +83,7 @@ final class Recorder: Sendable {
         }
     }
 
-    /// `latest` are the changes that the loop still has.
+    /// Reads an entity's series. `latest` are the changes that the loop has not handed over yet.
     func read(_ entity: String, into empty: Series, followedBy latest: [Point]) throws(Failure) -> Series {
         try file.withLock { file throws(Failure) in
             var series = empty
@@ -92,7 +92,7 @@ final class Recorder: Sendable {
                 series = empty
                 try archive.read(entity, into: &series, afterOutage: isFirst)
             }
-            // A write may have overtaken this, and then has some of them too.
+            // A write may have overtaken this read, and then holds some of the changes in `latest` too.
             let waiting = pending.withLock { $0.batches }
             let written = waiting.compactMap(\.until).last ?? file.archive?.runningUntil ?? .min
             for point in waiting.flatMap({ $0.changes[entity] ?? [] })
@@ -113,7 +113,7 @@ final class Recorder: Sendable {
                 file.archive = archive
                 return try work(archive)
             } catch {
-                // What it remembers may have been rolled back.
+                // The archive is dropped, since what it holds in memory may have been rolled back in the file.
                 file.archive = nil
                 guard database.isDamaged || (try? Archive.isMangled(database)) == true else { throw error }
                 let aside = "\(path).damaged-\(Date().rfc3339.filter { $0 != ":" })"

@@ -8,11 +8,11 @@ struct Retention {
 }
 
 extension Archive {
-    /// Runs once an hour, and each time takes at most a day that has expired, so that a wrong clock cannot wipe out years.
+    /// Drops expired rows, once an hour. It drops at most a day each time, so that a wrong clock cannot wipe out years.
     func trim() throws(Failure) {
         for _ in 0..<24 where try age(ofOldestIn: "hours") > 1 { try dropOldest(in: "hours") }
         if try age(ofOldestIn: "days") > 1 { try dropOldest(in: "days") }
-        // Past the cap, both kinds are shortened by the same share.
+        // Past the size limit, the changes and the hourly figures are shortened by the same share.
         while try database.integer(
             "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
         ) ?? 0 > retention.bytes {
@@ -33,7 +33,7 @@ extension Archive {
         }
     }
 
-    /// As a share of the time for which such rows are kept.
+    /// Returns the age of the table's oldest row, as a share of the time for which such rows are kept.
     private func age(ofOldestIn table: String) throws(Failure) -> Double {
         let (hours, kept) = table == "days" ? (24, retention.hourly) : (1, retention.changes)
         return try oldest(in: table).map { Double(currentHour - ($0 + 1) * hours) * 3600 / kept.seconds } ?? -.infinity

@@ -18,7 +18,7 @@ struct Hourly {
 struct Point {
     /// Milliseconds since 1970.
     var time: Int
-    /// Nil while nothing was recorded, as when the hub was down.
+    /// The state, or nil while nothing was recorded, as when the hub was down.
     var state: String?
     var hourly: Hourly?
 
@@ -28,10 +28,10 @@ struct Point {
 /// Gathers one entity's points for a span of time, oldest first, in bounded memory.
 struct Series {
     static let mostRows = 200_000
-    /// With more points than this it is thinned to the peaks of so many equal slices of its span.
+    /// A series of over `mostUnthinned` points is thinned to the peaks of `sliceCount` equal slices of its span.
     private static let (mostUnthinned, sliceCount) = (1000, 300)
 
-    /// What must survive of one slice of time.
+    /// The points of one slice of time that must survive thinning.
     private struct Slice {
         private var lowest: (point: Point, value: Double)?
         private var highest: (point: Point, value: Double)?

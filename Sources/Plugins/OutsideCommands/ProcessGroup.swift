@@ -23,7 +23,8 @@ struct ProcessGroup: Sendable {
 
     func end() { if Self.running.withLock({ $0.remove(id) }) != nil { Self.end(id) } }
 
-    /// For when the leader has ended. An empty group's number may be given out again, so it is forgotten at once.
+    /// Watches the group once its leader has ended. An empty group is forgotten at once, since its number may be given
+    /// out again.
     func watchWhatIsLeft() {
         @Sendable func watch() {
             while hasMembers, !isOverdue { usleep(50_000) }

@@ -9,7 +9,7 @@ struct Program: Sendable {
     let arguments: [String]
     let folder: String
 
-    /// Blocks. Each of its two outputs is cut at 64 KiB.
+    /// Runs the program, and blocks until it ends. Each of its two outputs is cut at 64 KiB.
     func run() throws(Failure) -> [String: JSON] {
         var output = [Int32](repeating: -1, count: 2)
         var errors = [Int32](repeating: -1, count: 2)
@@ -35,7 +35,8 @@ struct Program: Sendable {
         var hasEnded = false
         while true {
             hasEnded = hasEnded || waitpid(child, &status, WNOHANG) != 0
-            // What it has left running in the background may keep its outputs open, so those are not waited for.
+            // What the program has left running in the background may keep its outputs open, so those are not waited
+            // for.
             let ready = poll(&watched, 2, hasEnded ? 0 : 20)
             for index in watched.indices where watched[index].revents != 0 {
                 guard let bytes = OS.readSome(from: watched[index].fd), !bytes.isEmpty else {

@@ -80,7 +80,8 @@ final class RestCommand: Plugin {
         }
     }
 
-    /// Inside quotes it is escaped. Outside them it stays as it is if it is one JSON value, and is quoted if not.
+    /// Encodes a rendered value for a JSON body. Inside quotes it is escaped. Outside them it stays as it is if it is
+    /// one JSON value, and is quoted if not.
     private static func inJSON(_ text: String, after before: String) -> String {
         var isInside = false
         var isEscaped = false

@@ -11,7 +11,7 @@ final class ShellCommands: Plugin {
     private static let alwaysRunCode: Set<Substring> = [
         "ssh", "eval", "awk", "gawk", "mawk", "sed", "flock", "watch", "su", "runuser", "script", "xargs", "env",
     ]
-    /// Those that do so after an option, such as `-c`.
+    /// Programs that run an argument as code after an option, such as `-c`.
     private static let interpreters: Set<Substring> = [
         "sh", "bash", "dash", "ash", "zsh", "ksh", "fish", "python", "perl", "ruby", "node", "php", "lua",
     ]
@@ -42,7 +42,7 @@ final class ShellCommands: Plugin {
 
     private static var command: Format<[Word]> {
         Format(example: "touch /tmp/done", placeholder: []) { line throws(BadValue) in
-            // Without a template it is the owner's own text, and may use pipes.
+            // A line without a template is the owner's own text, so a shell runs it and it may use pipes.
             guard Template.isOne(line) else { return ["/bin/sh", "-c", line].map { word in { _, _ in word } } }
             let words = try split(line)
             guard !runsValueAsCode(words) else {
@@ -88,7 +88,8 @@ final class ShellCommands: Plugin {
     private static func runsValueAsCode(_ words: [String]) -> Bool {
         Template.isOne(words[0])
             || words.indices.contains { index in
-                // Without its folder and its version, as in /usr/bin/python3.13.
+                // The program's name is compared without its folder and its version: /usr/bin/python3.13 counts as
+                // python.
                 let program = String(
                     (words[index].split(separator: "/").last ?? "").reversed().drop { $0.isNumber || $0 == "." }
                         .reversed())[...]
@@ -99,7 +100,7 @@ final class ShellCommands: Plugin {
             }
     }
 
-    /// Into words as a shell would, but before any template is rendered, and keeping each whole.
+    /// Splits a line into words as a shell would, but before any template is rendered, and keeps each template whole.
     private static func split(_ line: String) throws(BadValue) -> [String] {
         var words = [String]()
         var word = nil as String?

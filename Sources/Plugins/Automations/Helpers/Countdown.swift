@@ -36,7 +36,7 @@ public final class Countdown: ReplaceablePlugin {
     }
 
     private struct Memory: Codable, Equatable {
-        /// Of this count, which may differ from the setting.
+        /// The length of this count, which may differ from the configured duration.
         var seconds: Double
         var deadline: Deadline.Saved?
         var pausedWith: Double?

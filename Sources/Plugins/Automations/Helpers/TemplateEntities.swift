@@ -52,9 +52,9 @@ private final class TemplateEntity {
     private let watch: Watch
     private var variables = Assignments()
     private var parts: [String: Dynamic] = [:]
-    /// The state that it takes when its delay is over.
+    /// The state that the entity takes when its delay is over.
     private var coming: String?
-    /// One that has triggers keeps its state across restarts, since nothing else would bring it back.
+    /// An entity that has triggers keeps its state across restarts, since nothing else would bring the state back.
     private var isTriggered = false
 
     init(_ domain: EntityID.Domain, _ config: Config, hub: Context) {
@@ -127,7 +127,7 @@ private final class TemplateEntity {
                 : entity.id.domain == .sensor ? text.printableLines : Value(reading: text).asFlag == true ? "on" : "off"
             return (state, try parts["attributes"].map(scope.value)?.json.object ?? [:])
         } catch {
-            // At the start its sources have yet to report.
+            // A failure at the start is not reported, since the template's sources have yet to report.
             if engine.isSettled { engine.hub.complain("\(entity.id) failed: \(error).") }
             return ("unavailable", entity.attributes)
         }

@@ -1,7 +1,7 @@
 import HubCore
 
 extension Config {
-    /// What an automation or a script comes to with its blueprint filled in. Its own keys count over the blueprint's.
+    /// Returns this automation or script with its blueprint filled in. Its own keys override the blueprint's.
     func expandingBlueprint(of domain: EntityID.Domain) -> Config {
         let key = "use_blueprint"
         guard let use = raw(key), !has("disabled") else { return self }
@@ -18,7 +18,7 @@ extension Config {
                 fix: "Check its first lines")
             return self
         }
-        // A section holds further inputs.
+        // An input may be a section that holds further inputs.
         let declared = (head["input"]?.value.entries ?? []).flatMap { $0.value["input"]?.value.entries ?? [$0] }
         var inputs = Dictionary(declared.compactMap { entry in entry.value["default"].map { (entry.key, $0.value) } }) {
             $1

@@ -27,8 +27,8 @@ enum Dynamic {
         }
     }
 
-    /// Its value as the variable `name`. A text that reads as a number becomes one, as in Home Assistant. If the number
-    /// is written differently, the text goes along with it, for `{{ name }}` to print.
+    /// Renders the value as the variable `name`. A text that reads as a number becomes one, as in Home Assistant. If
+    /// the number is written differently, the text goes along with it, for `{{ name }}` to print.
     func bindings(as name: String, _ variables: Variables, in world: World) throws -> [(key: String, value: Value)] {
         guard case .template(let template, let staysText) = self else {
             return [(name, try value(variables, in: world))]
@@ -41,7 +41,7 @@ enum Dynamic {
                 ? [] : [(Template.spelling(of: name), .string(text))])
     }
 
-    /// Its value as the data for a script, whose members become variables. So do those below the key `variables`.
+    /// Renders the value as a script's data, whose members become variables. So do those below the key `variables`.
     func fields(_ variables: Variables, in world: World) throws -> Value {
         guard case .dictionary(let members) = self else { return try value(variables, in: world) }
         return Value(
@@ -60,7 +60,7 @@ enum Dynamic {
         }
     }
 
-    /// Its members as far as they are known before it is rendered.
+    /// The dictionary's members, as far as they are known before it is rendered.
     var members: [(key: String, value: Dynamic)] {
         if case .dictionary(let members) = self {
             members
@@ -82,7 +82,7 @@ struct Assignments {
     var isEmpty: Bool { members.isEmpty }
     var names: [String] { members.flatMap { [$0.key, Template.spelling(of: $0.key)] } }
 
-    /// With `keepingGiven` they are only defaults.
+    /// Renders each member into `variables`. With `keepingGiven`, a variable that is already set keeps its value.
     func assign(to variables: inout Variables, in world: World, keepingGiven: Bool = false) throws {
         for (name, dynamic) in members where !keepingGiven || variables[name] == nil {
             let bindings = try dynamic.bindings(as: name, variables, in: world)

@@ -4,7 +4,7 @@ import Templates
 /// What a word such as `turned_on`, `is_open` or `no_motion` says of an entity. Dotted kinds and device automations share these.
 struct Meaning {
     let fits: (Entity, Entity.Snapshot, World) -> Bool
-    /// Each new state counts, as for a button. Otherwise only the first that fits.
+    /// Whether each new state counts, as for a button. Otherwise only the first state that fits counts.
     var isAnyChange = false
 
     private static let changes: Set = [
@@ -20,9 +20,9 @@ struct Meaning {
         "block_ended", "not_available",
     ]
 
-    /// `subject` is a domain, or a device class such as `door`. Nil for a word that it does not have.
+    /// `subject` is a domain, or a device class such as `door`. Returns nil if the subject has no such word.
     init?(_ word: String, about subject: String, domains: [DomainDescriptor]) {
-        // As in `is_open`, `blind_is_open` and `blind_opened`.
+        // The verb may have a prefix, as in `is_open`, `blind_is_open` and `blind_opened`.
         let verb = String(
             (subject == "cover" ? word.split(separator: "_").last.map(String.init) ?? word : word).trimmingPrefix("is_")
         )
@@ -46,7 +46,7 @@ struct Meaning {
     init(binary word: String) {
         let verb = word.trimmingPrefix("is_")
         let isDenied = verb.hasPrefix("no_") || verb.hasPrefix("not_") || verb.hasSuffix("off")
-        // One of the class `lock` is on while it is unlocked.
+        // A binary sensor of the class `lock` is on while it is unlocked.
         self.init { ($0 == "on") == (isDenied == verb.hasSuffix("locked")) }
     }
 
@@ -72,7 +72,7 @@ struct Meaning {
         })
     }
 
-    /// Nil while the entity's state is not known.
+    /// Returns whether the entity fits, or nil while its state is not known.
     func holds(for entity: Entity, _ snapshot: Entity.Snapshot, in world: World) -> Bool? {
         snapshot.isKnown ? fits(entity, snapshot, world) : nil
     }

@@ -23,7 +23,7 @@ struct NumericTest {
         if limits.isEmpty { config.require("above", example: "20") }
     }
 
-    /// Nil where there is no number to judge.
+    /// Returns whether the value is within the limits, or nil if there is no number to judge.
     func holds(for state: EntityState, in scope: Scope) throws -> Bool? {
         let variables = scope.variables.merging(["state": .state(state)]) { $1 }
         let value =

@@ -7,10 +7,10 @@ extension Reader {
         "and", "or", "not", "state", "numeric_state", "template", "time", "sun", "trigger", "zone",
     ]
 
-    /// All of a list.
+    /// Reads a list of conditions as one condition, which holds when all of them do.
     func conditions(_ config: Config, _ key: String) -> Condition { Self.all(list(config, key)) }
 
-    /// Nil if it is disabled, and so neither holds nor fails.
+    /// Reads one condition. Returns nil if it is disabled, since it then neither holds nor fails.
     func condition(_ config: Config) -> Condition? {
         _ = (config.raw("alias"), config.raw("note"))
         let isEnabled = isEnabled(config)
@@ -81,7 +81,7 @@ extension Reader {
         Condition { scope in try first(of: parts, in: scope) { $0 != nil } ?? nil }
     }
 
-    /// The first verdict that decides. An error counts only if none does.
+    /// Returns the first verdict that decides. A part's error is thrown only if no verdict decides.
     private static func first(of parts: [Condition], in scope: Scope, where decides: (String?) -> Bool) throws
         -> String??
     {

@@ -48,7 +48,7 @@ extension Reader {
         }
     }
 
-    /// The step that calls the same action. Nil for a device that is no entity.
+    /// Turns a device action into the step that calls the same action. Returns nil for a device that is no entity.
     func actionOfDevice(_ config: Config) -> Config? {
         let node = config.node
         let own = [
@@ -73,7 +73,7 @@ extension Reader {
         return config.standIn([("action", node.making(action)), ("data", node.making(members: data))] + common)
     }
 
-    /// The entity says it all, so the device's id is not needed.
+    /// Reads what a device trigger or condition tests. It names the entity, so the device's id is not needed.
     private func deviceMeaning(_ config: Config) -> (Meaning, [Entity])? {
         guard config.has("entity_id"), let domain = config.optional("domain", .text),
             let type = config.optional("type", .text)
@@ -125,6 +125,6 @@ extension Reader {
 }
 
 extension String {
-    /// It makes up such an id for each device and entity.
+    /// Whether this looks like the ids that Home Assistant makes up for each device and entity.
     var isHomeAssistantID: Bool { utf8.count == 32 && allSatisfy(\.isHexDigit) }
 }

@@ -25,7 +25,8 @@ extension Reader {
         return being(meaning, entities: selection(kind, config), needsAll: needsAll, period: period(options, "for"))
     }
 
-    /// Fires when an entity comes to fit. `first` is only while no other does, and `all` once every one does.
+    /// Fires when an entity comes to fit `meaning`. With the behavior `first` it fires only while no other entity fits,
+    /// and with `all` only once every entity does.
     func entering(
         _ meaning: Meaning, _ trigger: Trigger, entities: @escaping Selection, behavior: String = "each",
         period: Dynamic?
@@ -80,7 +81,7 @@ extension Reader {
         }
     }
 
-    /// The sun's times and a timer's events have triggers of their own.
+    /// Rewrites a dotted trigger on the sun's times or a timer's events as the `sun` or `event` trigger for them.
     private func olderForm(of kind: EntityID, _ config: Config) -> [(String, YAMLNode?)]? {
         let node = config.node
         let options = config.node["options"]?.value

@@ -85,7 +85,8 @@ extension Reader {
                 let isNews = !exchange(&isFirstLook, with: false) && (cause?.1.isNews ?? !engine.hub.cause.isOldNews)
                 do {
                     let isTrue = try result.get()
-                    // While the hub starts, or has lost sight of the entity, false only means that it does not know.
+                    // While the hub starts, or has lost sight of the entity, a false result only means that the state
+                    // is unknown.
                     let isInDoubt = !isTrue && (cause.map { !$0.1.new.isKnown } ?? !engine.isSettled)
                     clause.update(stillHolds: isInDoubt ? nil : isTrue, isNews: isNews)
                     guard !exchange(&wasTrue, with: isTrue), isTrue, isNews else { return }

@@ -3,13 +3,13 @@ import Templates
 
 // What triggers and conditions share.
 extension Reader {
-    /// States are words, but an attribute may be of any type.
+    /// Reads the values to compare with. States are words, but an attribute may be of any type.
     func values(_ config: Config, _ key: String, isAttribute: Bool) -> [Value]? {
         guard isAttribute else { return words(config, key)?.map(Value.string) }
         return fixed(dynamic(config, key), config, key).flatMap { $0 == .null ? nil : $0.list ?? [$0] }
     }
 
-    /// A door is never `on`, and a contact never `open`, so such a rule would silently do nothing.
+    /// Warns of states that the entities never have, such as `on` for a door. Such a rule would silently do nothing.
     func checkStates(_ states: [Value]?, of entities: [Entity], _ config: Config, _ key: String) {
         let known = entities.map { $0.domain.states.isEmpty ? nil : $0.domain.states }
         let possible = Set(known.compactMap(\.self).joined() + ["unknown", "unavailable"])

@@ -97,7 +97,7 @@ extension Reader {
         }
     }
 
-    /// Says what is accepted, but will not do all that it does in Home Assistant.
+    /// Warns of a call that the hub accepts, but that will not do all that it does in Home Assistant.
     private func warn(
         of action: String, members: [(key: String, value: Dynamic)], targets: [String], _ config: Config, _ key: String
     ) {

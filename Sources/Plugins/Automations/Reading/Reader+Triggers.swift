@@ -12,7 +12,7 @@ extension Reader {
         "time_pattern", "sun",
     ]
 
-    /// How the events of its best-known integrations start. Nothing here would ever fire one.
+    /// Prefixes of the events of Home Assistant's best-known integrations. The hub never fires such an event.
     private static let foreignEvents = [
         "zha_event", "deconz_event", "hue_event", "zwave", "ios.", "mobile_app_", "telegram_", "lutron_", "xiaomi_",
         "shelly.", "html5_notification",
@@ -204,7 +204,7 @@ extension Reader {
 }
 
 extension Value {
-    /// Whether it has all that `part` has, at any depth.
+    /// Whether this value has all that `part` has, at any depth.
     fileprivate func includes(_ part: Value) -> Bool {
         part == .null || part.pairs?.allSatisfy { self[$0.key.text]?.includes($0.value) == true } ?? equals(part)
     }

@@ -10,16 +10,16 @@ final class Reader {
     var blocks: [[Step]] = []
     /// Whether anything could read a variable. If not, a run makes none.
     var usesVariables = false
-    /// `this` costs more to make than most runs take.
+    /// Whether a template mentions `this`. Making that variable costs more than most runs take.
     var mentionsThis = false
 
-    /// As far as they can be worked out when they are read.
+    /// The `trigger_variables`, as far as they can be worked out while the configuration is read.
     var triggerVariables: Variables = [:]
 
-    /// The members of the data in hand that stay as they are written or rendered, and are not read as a number or a list.
+    /// The keys of the current call's data whose values stay text, and are not read as a number or a list.
     var textKeys = Call.textKeys
 
-    /// That of the section, so that a reload takes back what its triggers have subscribed to.
+    /// The section's own context, so that a reload takes back what the section's triggers have subscribed to.
     let hub: Context
 
     init(_ hub: Context) {
@@ -80,7 +80,7 @@ final class Reader {
         return words
     }
 
-    /// The same, where a template over `trigger_variables` may stand for one. It is worked out once, now.
+    /// Like `words`, but a word may be a template over `trigger_variables`, which is rendered once, now.
     func settledWords(_ config: Config, _ key: String) -> [String]? {
         guard let nodes = config.raw(key)?.items, nodes.contains(where: { $0.text.map(Template.isOne) == true }) else {
             return words(config, key)
@@ -95,7 +95,7 @@ final class Reader {
         }
     }
 
-    /// The entities under a key that the hub has. The others are reported.
+    /// Returns the entities that a key names, and reports the ids that the hub does not have.
     func entities(_ config: Config, _ key: String = "entity_id") -> [Entity] {
         config.require(key, example: "cover.main")
         return EntityActions.ids(in: .list((words(config, key) ?? []).map(Value.string))).compactMap {
@@ -110,7 +110,7 @@ final class Reader {
             if let entity { namedEntities.append(entity) }
             return entity
         }
-        // It changes each minute, so it exists only where it is used.
+        // `sun.sun` changes each minute, so it is declared only if something uses it.
         let entity = engine.hub.declare(.sun, "sun")
         sun(config, key)?.show(on: entity, engine: engine)
         return entity
@@ -172,7 +172,7 @@ final class Reader {
         } catch {
             let fix = error as? Failure == Template.curlyQuote ? CurlyQuotes.fix : Template.advice
             config.fault(key, at: node, "in this template, \(error)", fix: fix)
-            // Not a constant, whose value would be checked and found wanting too.
+            // The placeholder is no constant, since a constant's value would be checked and cause a second fault.
             return .list([])
         }
     }

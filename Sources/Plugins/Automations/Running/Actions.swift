@@ -3,16 +3,16 @@ import Templates
 
 /// A step that calls an action.
 struct Call {
-    /// It returns what the step must wait for.
+    /// Performs the call, and returns what the step must wait for.
     typealias Work = (Run) throws -> (any Pending)?
 
     enum Form {
-        /// It has no template, so it was looked up and checked when it was read.
+        /// The call has no template, so its action was looked up and checked when it was read.
         case ready(Work)
         case templated(name: Dynamic, data: [Dynamic])
     }
 
-    /// These stay as they were rendered, and are not read as a number, a list or a dictionary.
+    /// The values of these keys stay as they were rendered, and are not read as a number, a list or a dictionary.
     static let textKeys: Set = ["payload", "payload_template", "topic", "message", "title"]
 
     let form: Form
@@ -57,7 +57,7 @@ final class Job: Pending {
 }
 
 struct StepAction {
-    /// What its data may hold. Nil for anything.
+    /// The keys that the action's data may hold, or nil if it takes any.
     let keys: [String]?
     let prepare: (Variables) throws -> Call.Work
 
@@ -141,7 +141,8 @@ extension Engine {
         let isConfirmed = data["qos"]?.asNumber ?? 0 > 0
         return { [hub] run in
             try run.permit(nil)
-            // A gateway can say at any time that a relay has joined a group.
+            // The topic is checked at each run too, since a gateway can say at any time that a relay has joined a
+            // group.
             guard hub.claims.device(reachedBy: topic) == nil,
                 hub.claims.device(reachedBy: topic, payload: payload) == nil
             else { throw trespass }
@@ -158,7 +159,7 @@ extension Run {
         return script.begin(Trace(routine.name, at: engine.hub.now), given: { given }, actor: actor)
     }
 
-    /// Asks the hub about a step that is no command. Nil stands for one that could reach anything.
+    /// Asks the hub to permit a step that is no command. `entity` is nil for a step that could reach anything.
     func permit(_ entity: Entity?) throws(Failure) {
         do { try engine.hub.commands.permit(entity) } catch {
             throw Failure("\(caller?.name ?? actor) may not \(entity.map { "run \($0.id)" } ?? "publish messages")")

@@ -32,7 +32,7 @@ final class Automation: Routine {
         super.close()
     }
 
-    /// A reload may have changed a group that a trigger has as its target.
+    /// Arms the triggers again if a reload has changed a group that one of them has as its target.
     func followTargets() {
         guard watch?.isOutdated.contains(where: { $0() }) == true else { return }
         watch?.cancel()

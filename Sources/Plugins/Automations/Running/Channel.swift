@@ -1,4 +1,4 @@
-/// Those who listen for one entity, topic or event.
+/// The listeners for one entity, topic or event.
 final class Channel<News> {
     private var listeners: [(watch: Watch, hear: (News) throws -> Void)] = []
     private var sortedAtReload = 0
@@ -14,7 +14,7 @@ final class Channel<News> {
         listeners.first?.watch.engine.triggerQueue.run()
     }
 
-    /// The same, but not before the step or the handler in hand is over.
+    /// Like `tell`, but the triggers are tested only once the current step or handler is over.
     func queue(_ news: News) {
         if let reloads = listeners.first?.watch.engine.reloads, exchange(&sortedAtReload, with: reloads) != reloads {
             listeners.sort { $0.watch.position() < $1.watch.position() }

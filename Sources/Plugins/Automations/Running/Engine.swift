@@ -7,7 +7,7 @@ typealias Variables = [String: Value]
 
 /// What all automations, scripts and timers share: the index of triggers, the stored runs, and the limits.
 final class Engine {
-    /// Template steps in one event, where a step of an automation counts as 50: about a quarter of a second.
+    /// The most template steps in one event, about a quarter of a second. A step of an automation counts as 50.
     private static let budget = 1_000_000
 
     let hub: Context
@@ -40,14 +40,15 @@ final class Engine {
     /// The stored `for` clauses that no trigger has taken up yet.
     var unclaimedClauses: Set<String>
     var ages: [EntityID: StateAge] = [:]
-    /// By their source, so that one that an alias repeats is parsed once.
+    /// Parsed templates, by their source, so that a template that an alias repeats is parsed once.
     var templates: [String: Template] = [:]
 
     private var unstartedTemplates: [() -> Void] = []
-    /// A trigger notes how things stand when it is armed, so that waits until every derived entity has its state.
+    /// Work that arms triggers. It waits until every derived entity has its state, since a trigger notes how things
+    /// stand when it is armed.
     private var unarmed: [() -> Void] = []
     private var isStartDue = true
-    /// Those that the reload in hand has closed, by their unique ids and by their names.
+    /// The routines that the current reload has closed, by their unique ids and by their names.
     private var closed: [String: Routine] = [:]
     private var changes: [EntityID: Channel<Entity.Change>] = [:]
     private var messages: [String: (channel: Channel<Message>, subscription: Subscription, users: Int)] = [:]
@@ -185,7 +186,8 @@ final class Engine {
         messages[filter] = entry
         section.onClose { [self] in
             messages[filter]?.users -= 1
-            // Not at once, since the section that takes its place often has the same trigger.
+            // The subscription is cancelled only later, since the section that replaces this one often has the same
+            // trigger.
             hub.later(about: filter) { [self] in
                 if messages[filter]?.users == 0 { messages.removeValue(forKey: filter)?.subscription.cancel() }
             }
@@ -200,7 +202,7 @@ final class Engine {
         let subscription = hub.broker.subscribe(filter) { [hub] message in
             guard !message.isRetained, !hub.cause.isOldNews, message.topic.utf8.starts(with: signals) == wantsSignals
             else { return }
-            // A signal is raw. It also comes when a gateway returns, with the car parked all along.
+            // A signal is raw, so it is doubtful: it also comes when a gateway returns, with the car parked all along.
             if wantsSignals { hub.cause.isDoubtful = true }
             channel.tell(message)
         }
@@ -261,7 +263,7 @@ final class Engine {
 
     private func startNew() {
         isStartDue = false
-        // Both serve only the reading, and a reload must see the files as they are then.
+        // These caches serve only to read the configuration, and a reload must see the files as they are then.
         templates = [:]
         macros = nil
         for start in exchange(&unstartedTemplates, with: []) { start() }

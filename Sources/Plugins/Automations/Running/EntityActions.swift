@@ -48,7 +48,8 @@ struct EntityActions {
         }
     }
 
-    /// Not as a command, since the step waits for the run, and JSON would lose the types of its variables.
+    /// Triggers automations directly. The step must wait for the run, and a command's JSON would lose the types of the
+    /// variables.
     private func trigger(_ entities: [Entity], _ data: Variables) throws -> [Run] {
         let given = try Call.merged([data["variables"] ?? .null])
         let checks = data["skip_condition"]?.asFlag == false

@@ -9,7 +9,7 @@ import Templates
 final class ForClause {
     struct Saved: Codable, Equatable {
         var deadline: Deadline.Saved
-        /// What must stay the same.
+        /// The value that must stay the same while the time counts.
         let reference: Value
         let detail: String
         let members: Variables
@@ -42,7 +42,7 @@ final class ForClause {
         }
     }
 
-    /// The trigger's own test has passed.
+    /// Starts the count once the trigger's own test has passed. Without a `for`, the trigger fires at once.
     func begin(_ detail: String, reference: Value = .null, members: @escaping () -> Variables) throws {
         let firing = Firing(trigger: trigger, detail: detail) { members().merging(["for": .null]) { $1 } }
         guard let period else { return watch.fire(firing) }
@@ -58,7 +58,7 @@ final class ForClause {
             deadline)
     }
 
-    /// Takes what has become of the subject. `stillHolds` is nil while that cannot be known.
+    /// Tells the clause whether the subject still passes the test. `stillHolds` is nil while that cannot be known.
     func update(stillHolds: Bool?, isNews: Bool) {
         guard let saved = pending?.saved else { return }
         guard let stillHolds else {

@@ -16,7 +16,7 @@ struct Lineage {
         (chain, effort, start) = (engine.hub.cause.chain, engine.currentEffort(), engine.hub.now.uptime)
     }
 
-    /// Call it when the wait is over. Without a `length` it goes by the time that has passed.
+    /// Carries the counts over when a very short wait ends. Without a `length`, it uses the time that has passed.
     func carryOver(after length: Duration? = nil) {
         guard length ?? (engine.hub.now.uptime - start) < Self.shortestRealWait else { return }
         engine.hub.cause.chain = chain

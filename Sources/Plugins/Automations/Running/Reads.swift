@@ -6,7 +6,7 @@ import Templates
 final class Reads {
     /// Called when the time alone may have changed the result.
     var onTime: () -> Void = {}
-    /// Called with all that it now depends on. The watch is cancelled when that changes again.
+    /// Called with all the entities that the template now depends on. The watch is cancelled when they change again.
     var onNewEntities: ([Entity], Watch) -> Void = { _, _ in }
 
     private unowned let engine: Engine
@@ -26,7 +26,7 @@ final class Reads {
 
     func note<Outcome>(during work: () -> Outcome) -> Outcome {
         let (outcome, reads) = engine.world.reads(during: work)
-        // A template that was cut off may not have looked at anything, and has room in an event of its own.
+        // A template that was cut off may not have looked at anything. It is retried in an event with a fresh budget.
         guard !engine.isOverBudget else {
             retry.start(after: .seconds(1)) { [self] in onTime() }
             return outcome

@@ -4,14 +4,14 @@ import Templates
 
 /// Steps and the rule for running them more than once at a time: a script, or the working part of an automation.
 class Routine {
-    /// More turns than any deliberate exchange takes.
+    /// How often one routine may appear in a chain of causes. No deliberate exchange takes this many turns.
     private static let mostRepeats = 10
     private static let longestChain = 50
 
     let entity: Entity
     unowned let engine: Engine
     let config: Config
-    /// That of its own section.
+    /// The context of the routine's own section.
     let hub: Context
     /// Lists of steps, in the order in which they end in the file. The last is the routine's own.
     private(set) var blocks: [[Step]] = []
@@ -23,14 +23,14 @@ class Routine {
     private(set) var traces: [Trace] = []
     private(set) lazy var fingerprint = config.node.fingerprint(ignoring: "description")
     let name: String
-    /// It needs something that the hub lacks, so it is neither read nor run.
+    /// Why the routine is disabled. Such a routine needs something that the hub lacks, so it is neither read nor run.
     let whyDisabled: String?
 
     private let mode: String
     private let mostRuns: Int
     private let isQuietWhenFull: Bool
     private var lastTriggered: Date?
-    /// What set off its latest run, as the queue of triggers numbers it.
+    /// The trigger queue's number for the news that set off the latest run.
     private var lastNews = 0
     private var lastAlarm: Duration?
 
@@ -48,7 +48,7 @@ class Routine {
         isQuietWhenFull = config.optional("max_exceeded", .text)?.lowercased() == "silent"
         for key in ["description", "icon", "trace", "hide_entity", "note"] { _ = config.raw(key) }
         entity.state = "off"
-        // Its steps may open a door, for which the broker would need a PIN.
+        // The broker needs `trust_broker`, since the steps may open a door, for which it would otherwise need a PIN.
         if !config.value("trust_broker", .flag, default: false) {
             entity.limitBroker(
                 to: [],
@@ -75,7 +75,7 @@ class Routine {
     /// Reads the steps, once all entities are known.
     final func read() {
         lastTriggered = lastTriggered ?? engine.lastTriggered.rows[name]
-        // Such a key is left only where the blueprint could not be used, which has been reported.
+        // `use_blueprint` is left only if the blueprint could not be used, which has been reported.
         guard whyDisabled == nil, config.node["use_blueprint"] == nil else { return }
         let reader = Reader(hub)
         variables = reader.assignments(config, "variables")
@@ -89,7 +89,7 @@ class Routine {
 
     func start() {}
 
-    /// Ends its runs, since a reload replaces or removes it.
+    /// Ends the routine's runs, since a reload replaces or removes it.
     func close() {
         for run in runs.reversed() {
             entity.record("automation", "A waiting run of \(name) was dropped, as it has been changed.")
@@ -98,7 +98,7 @@ class Routine {
         engine.world.privateAttributes[entity.id] = nil
     }
 
-    /// Goes on from the routine of this name before a reload.
+    /// Takes over the traces and `last_triggered` of the routine that this one replaces in a reload.
     final func succeed(_ earlier: Routine) {
         traces = earlier.traces
         lastTriggered = earlier.lastTriggered
@@ -109,7 +109,7 @@ class Routine {
         begin(Trace("a command", at: engine.hub.now), given: { command.variables })
     }
 
-    /// Whether its conditions hold.
+    /// Whether the routine's conditions hold.
     func admits(_ scope: Scope, trace: Trace) -> Bool { true }
 
     func runsChanged() { entity.state = runs.isEmpty ? "off" : "on" }
@@ -171,7 +171,7 @@ class Routine {
         return run
     }
 
-    /// Nil if the steps are no longer those that it was in the middle of.
+    /// Restores a stored run. Returns nil if the routine's steps have changed since the run was stored.
     final func restore(_ saved: Run.Saved, id: Int) -> Run? {
         guard saved.fingerprint == fingerprint else { return nil }
         let run = Run(self, saved: saved, id: id, trace: Trace("a restart, with the run under way", at: engine.hub.now))
@@ -184,7 +184,7 @@ class Routine {
     final func ended(_ run: Run) {
         runs.removeAll { $0 === run }
         runsChanged()
-        // Not from here, or a long queue would be as deep on the stack.
+        // The next run starts after the commit. Starting it here would make the stack as deep as the queue is long.
         if mode == "queued", !runs.isEmpty { engine.hub.afterCommit { self.runs.first?.startFromQueue() } }
     }
 
@@ -195,7 +195,7 @@ class Routine {
         engine.hub.complain(concealing("\(name) failed: \(error)") + ".")
     }
 
-    /// An error quotes the value that it is about, which a template may have made of a secret.
+    /// Hides secrets in an outcome. An error quotes the value at fault, which a template may have made of a secret.
     final func concealing(_ outcome: String) -> String {
         let sentence = engine.hub.entities.concealingSecrets(in: outcome)
         guard let failure = sentence.firstRange(of: "failed: "),
@@ -216,7 +216,7 @@ class Routine {
         return false
     }
 
-    /// Once a minute at most, since the event may itself be a trigger.
+    /// Records an alarm once a minute at most, since the journal's event may itself be a trigger.
     private func raiseAlarm(_ sentence: String) {
         let now = engine.hub.now.uptime
         guard lastAlarm.map({ now >= $0 + .seconds(60) }) ?? true else { return }

@@ -11,21 +11,21 @@ final class Run {
         let variables: Variables
         let triggerID: String?
         let isDoubtful: Bool
-        /// Nil while it stands in the queue.
+        /// The run's place in its steps, or nil while the run is queued.
         let strand: Strand.Saved?
     }
 
     let id: Int
     let routine: Routine
     let trace: Trace
-    /// The automation for which it acts, also if it is a script's run.
+    /// The automation for which this run acts, even if it is a script's run.
     let actor: String
-    /// Who ran it by hand, and so limits its steps. A trigger's run has none.
+    /// The caller who started the run by hand, whose rights limit its steps. A trigger's run has none.
     let caller: Caller?
     var scope: Scope
     /// What a script hands to the step that called it.
     var response: Value?
-    /// Set for a step that waits for this run.
+    /// Called when the run ends. A step that waits for this run sets it.
     var onEnd: () -> Void = {}
     private(set) var failure: (any Error)?
     private(set) var isOver = false
@@ -33,9 +33,9 @@ final class Run {
     private var strand: Strand?
     private var isStored = false
     private var isRestored = false
-    /// What set it off, for when it starts only after standing in the queue.
+    /// What set the run off. It is kept for a run that starts only after standing in the queue.
     private let lineage: Lineage
-    /// The routines that led to its latest work, ending with its own.
+    /// The routines that led to this run's latest work, ending with its own routine.
     private var chain: [String] = []
 
     var engine: Engine { routine.engine }
@@ -85,12 +85,12 @@ final class Run {
         strand?.resume(among: others)
     }
 
-    /// Does some of its work, as the cause of whatever follows, and stores where that leaves it.
+    /// Does some of the run's work, with the run as the cause of whatever follows, and stores how far it got.
     func proceed(_ work: () -> Void) {
         let hub = engine.hub
         let outer = hub.cause
         isDoubtful = isDoubtful || outer.isDoubtful || outer.isOldNews
-        // Going on after its own short delay, or after a script that it called, is no further link in a chain.
+        // A run that goes on after its own short delay, or after a script that it called, adds no link to the chain.
         if chain.isEmpty || !outer.chain.starts(with: chain) { chain = outer.chain + [routine.name] }
         hub.cause = Cause(isDoubtful: isDoubtful, chain: chain)
         hub.commands.acting(for: caller, work)
@@ -121,7 +121,7 @@ final class Run {
     func dropAsOverdue() {
         let reason = "its wait ended long before the hub was back"
         routine.entity.record("automation", "A run of \(routine.name) was dropped: \(reason).")
-        // Those that queued behind it before the restart are as stale.
+        // The runs that queued behind this one before the restart are just as stale.
         for run in routine.runs where run.isRestored && run.strand == nil && run !== self {
             run.finish("dropped with the run before it")
         }

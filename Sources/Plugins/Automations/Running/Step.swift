@@ -56,7 +56,8 @@ struct Scope {
 struct Condition {
     static var always: Condition { Condition { _ in nil } }
 
-    /// Nil if it holds. It throws where it cannot be judged, which `not` must not turn into a yes.
+    /// Returns why the condition fails, or nil if it holds. It throws if the condition cannot be judged, which `not`
+    /// must not turn into a yes.
     let judge: (Scope) throws -> String?
 
     func objection(in scope: Scope) -> String? {

@@ -79,7 +79,8 @@ extension Strand {
         case .template(let template):
             watch.track(template) { [self] holds, _ in
                 guard (try? holds.get()) == true else { return }
-                // Not from here, since a restored run finds it true while the others are still being taken up.
+                // The wait completes later, since a restored run can find its template true while other runs are still
+                // being resumed.
                 engine.hub.later(about: run.routine.name) {
                     if watch.isActive { self.complete(with: [:], because: "true") }
                 }

@@ -5,7 +5,7 @@ import Templates
 final class Strand {
     struct Frame: Codable, Equatable {
         let block: Int
-        /// The step after the one in hand.
+        /// The index of the step after the current one.
         var next = 0
         var loop: Loop?
     }
@@ -27,7 +27,7 @@ final class Strand {
         let frames: [Frame]
         let wait: Value?
         let deadline: Deadline.Saved?
-        /// The id of the script's run that it waits for.
+        /// The id of the script's run that the strand waits for.
         let callee: Int?
         let branches: [Saved]
     }
@@ -48,7 +48,7 @@ final class Strand {
     var calleeID: Int?
     var job: Job?
     var branches: [Strand] = []
-    /// The first error of a branch. The others finish before it counts.
+    /// The first error of a branch. It is thrown only once the other branches have finished.
     private var branchError: (any Error)?
     private let parent: Strand?
 
@@ -71,7 +71,7 @@ final class Strand {
         Saved(frames: frames, wait: wait, deadline: deadline?.saved, callee: calleeID, branches: branches.map(\.saved))
     }
 
-    /// A restart takes longer than a wait of under a second, and the write would cost more than it saves.
+    /// A wait of under a second is not stored: a restart takes longer, and the write would cost more than it saves.
     var isWorthStoring: Bool {
         branches.isEmpty
             ? isWaiting && deadline?.saved.seconds ?? 1 >= 1 : branches.contains(where: \.isWorthStoring)
@@ -96,7 +96,7 @@ final class Strand {
 
     func advance() { advance(after: {}) }
 
-    /// Takes steps until one waits. `first` is the rest of the step in hand.
+    /// Takes steps until one waits. `first` finishes the current step.
     func advance(after first: () throws -> Void) {
         do {
             try attempt(first)

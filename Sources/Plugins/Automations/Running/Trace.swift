@@ -11,7 +11,7 @@ final class Trace {
     private let start: Duration
     private var steps: [(step: Step, outcome: String, time: Duration)] = []
     private var omitted = 0
-    /// Nil while it runs.
+    /// How the run ended, or nil while it is under way.
     var end: String?
 
     init(_ cause: String, kind: String? = nil, at start: Moment) {
@@ -20,7 +20,7 @@ final class Trace {
 
     func add(_ step: Step, _ outcome: String, at time: Duration) {
         if steps.count == Self.mostSteps {
-            // How it began and how it ended say the most.
+            // A step from the middle is dropped, since a run's first and last steps say the most.
             steps.remove(at: Self.mostSteps / 2)
             omitted += 1
         }

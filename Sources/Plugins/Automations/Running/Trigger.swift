@@ -25,9 +25,9 @@ final class Trigger {
 /// One time that a trigger fired.
 struct Firing {
     let trigger: Trigger
-    /// For the trace.
+    /// What happened, in words for the trace.
     let detail: String
-    /// Only made if a template might read them.
+    /// Makes the members of the variable `trigger`. It is called only if a template might read them.
     let members: () -> Variables
 
     var variable: Value {

@@ -7,14 +7,14 @@ final class Watch {
     unowned let engine: Engine
     /// What templates in the triggers can see.
     let variables: Variables
-    /// The start of the keys under which its `for` times are stored.
+    /// The prefix of the keys under which the triggers' `for` times are stored.
     let key: () -> String
     let fire: (Firing) -> Void
     let complain: (any Error) -> Void
     private(set) var isActive = true
-    /// Where its automation stands in the file. Those that hear the same news do so in that order.
+    /// Where the watch's automation stands in the file. Automations that hear the same news do so in that order.
     var position: () -> Int = { .max }
-    /// Each says whether a trigger's target now stands for other entities than it listens to.
+    /// Each closure says whether a trigger's target now stands for other entities than the trigger listens to.
     var isOutdated: [() -> Bool] = []
     private var undo: [() -> Void] = []
 

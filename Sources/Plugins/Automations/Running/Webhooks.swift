@@ -10,7 +10,7 @@ final class Webhooks {
     private var channels: [String: Channel<WebRequest>] = [:]
 
     init(hub: Context) {
-        // It answers alike whether or not an automation has the id, so that ids cannot be searched for.
+        // The route answers alike whether or not an automation has the id, so that ids cannot be searched for.
         hub.services.provide(
             WebRoute(nil, Self.path, for: .anyone) { [unowned self] request in
                 if let channel = channels[request.lastLevel] { hub.later(about: "webhook") { channel.tell(request) } }

@@ -27,7 +27,7 @@ struct SceneSetting {
         return .object(members)
     }
 
-    /// Those of ``commands(for:from:)`` that would change something. To some devices a repeated order is a toggle.
+    /// The commands of ``commands(for:from:)`` that would change something. Some devices take a repeat as a toggle.
     func neededCommands(for entity: Entity, from origin: Origin) -> [Command] {
         let all = commands(for: entity, from: origin)
         guard entity.state == state, !entity.domain.isAlwaysSetByScenes else { return all }
@@ -51,7 +51,7 @@ struct SceneSetting {
             return data.isEmpty ? nil : Command(action.name, data: data, from: origin)
         }
         let takesState = entity.actions.contains { $0.fields?.contains { $0.shownAs == "state" } == true }
-        // A position says it all, and opening first would overshoot.
+        // A cover with a position needs no other command, and opening it first would overshoot.
         guard !takesState, settings.first?.data["position"] == nil,
             let action = entity.actions.first(where: { $0.outcome == state })
         else { return settings }

@@ -5,7 +5,7 @@ final class Scenes {
     private static let mostCreated = 1000
 
     private let hub: Context
-    /// As JSON, by their names.
+    /// The settings of each created scene, as JSON, by the scene's name.
     private let created: StoredTable<String>
     private var creatable: Set<EntityID> = []
     private var applying: Set<EntityID> = []
@@ -37,7 +37,7 @@ final class Scenes {
         hub.onStart { [self] in for name in created.rows.keys.sorted() { _ = entity(named: name) } }
     }
 
-    /// So that an automation can name a scene that it, or another, creates.
+    /// Adds an entity for each `scene_id` in `node`, so that automations can name a scene before it is created.
     func expectThoseCreated(in node: YAMLNode) {
         if let name = node["scene_id"]?.value.text {
             if EntityID(.scene, name).isWellFormed {
@@ -80,7 +80,8 @@ final class Scenes {
                 {
                     let reply = hub.commands.perform(command, on: entity)
                     if let word = reply.error, word != "unavailable" {
-                        // Someone who may not command it may not see it either.
+                        // The refusal omits the entity's id for someone who may not command it, since they may not see
+                        // it either.
                         refusals.append((word, (word == "not_allowed" ? "" : "\(entity.id): ") + (reply.message ?? "")))
                     }
                 }

@@ -9,7 +9,7 @@ final class Deadline {
         let isDoubtful: Bool
     }
 
-    /// Long enough for a reboot or an upgrade. After that the household no longer expects it.
+    /// How late a wait may end. This allows for a reboot or an upgrade, and later the household no longer expects it.
     static let longOverdue: TimeInterval = 5 * 60
 
     private unowned let engine: Engine
@@ -17,9 +17,9 @@ final class Deadline {
     private let length: Duration
     private let lineage: Lineage
     private var due: Duration
-    /// Of what began the wait, for what follows it.
+    /// Whether the cause that began the wait was doubtful. What follows the wait inherits that.
     private var isDoubtful: Bool
-    /// What was stored. It still counts when the clock is set forward, since a Pi boots with its clock behind.
+    /// The stored due date. It still counts when the clock is set forward, since a Pi boots with its clock behind.
     private var restoredDate: Date?
 
     var saved: Saved {
@@ -44,7 +44,7 @@ final class Deadline {
         isDoubtful = saved.isDoubtful
     }
 
-    /// `moved` is called when the clock was set, so that the owner can store it anew.
+    /// Starts the timer. `moved` is called when the clock was set, so that the owner can store the deadline anew.
     func start(moved: @escaping () -> Void, then action: @escaping (_ isLongOverdue: Bool) -> Void) {
         func arm() {
             if let restoredDate { due = min(due, engine.hub.now.uptime(at: restoredDate, within: length)) }

@@ -6,7 +6,7 @@ enum Period {
     private static let longest = 400.0 * 86400
     private static let units = ["days": 86400, "hours": 3600, "minutes": 60, "seconds": 1, "milliseconds": 0.001]
 
-    /// Seconds, `HH:MM`, `HH:MM:SS`, a dictionary of units, or a duration as the rest of the configuration has them.
+    /// Reads seconds, `HH:MM`, `HH:MM:SS`, a dictionary of units, or a duration in the configuration's usual form.
     static func read(_ value: Value, signed: Bool = false) throws -> Duration {
         guard let seconds = seconds(in: value), abs(seconds) <= longest, signed || seconds >= 0 else {
             throw Failure(
@@ -15,7 +15,7 @@ enum Period {
         return .milliseconds(Int((seconds * 1000).rounded()))
     }
 
-    /// Seconds since midnight.
+    /// Reads `HH:MM` or `HH:MM:SS` as seconds since midnight.
     static func timeOfDay(_ text: String) -> Int? {
         let parts = text.split(separator: ":", omittingEmptySubsequences: false).map { Int($0) ?? -1 }
         guard (2...3).contains(parts.count), zip(parts, [24, 60, 60]).allSatisfy({ (0..<$1).contains($0) }) else {

@@ -3,7 +3,7 @@ import HubCore
 
 /// Calls back at times on the wall clock.
 final class Schedule {
-    /// A time that the clock was set past by no more than this still fires.
+    /// If the clock is set past a scheduled time by no more than this, that time still fires.
     private static let grace: TimeInterval = 60
     /// Setting the clock back by up to this does not repeat a daily time.
     private static let memory: TimeInterval = 12 * 3600
@@ -42,7 +42,7 @@ final class Schedule {
 
     private func arm(for date: Date?) {
         target = date
-        // A millisecond more, so that the clock does not read 06:59:59.999 at seven.
+        // The timer waits a millisecond more, so that the clock does not read 06:59:59.999 at seven.
         timer.start(at: date.map { hub.now.uptime + .seconds(max(0, $0.timeIntervalSince(hub.now.date)) + 0.001) }) {
             [self] in
             fired = date ?? fired

@@ -4,13 +4,13 @@ import HubCore
 
 /// Where the sun stands at a place, by the Astronomical Almanac's short formulas, which are good to about a minute.
 struct Sun {
-    /// Degrees at which its upper edge touches the horizon, with refraction.
+    /// The elevation in degrees at which the sun's upper edge touches the horizon, with refraction.
     private static let horizon = -0.833
 
     let latitude: Double
     let longitude: Double
 
-    /// Degrees above the horizon.
+    /// Returns the sun's height above the horizon, in degrees.
     func elevation(at date: Date) -> Double {
         let (declination, hourAngle) = position(at: date)
         let place = latitude.radians
@@ -91,7 +91,7 @@ struct Sun {
         return date >= turns[2] && isUp(at: WallTime(day: today + 1, second: 0).date) ? today + 1 : today
     }
 
-    /// In radians. The hour angle is 0 at noon, and negative before.
+    /// Returns the sun's position in radians. The hour angle is 0 at noon, and negative before.
     private func position(at date: Date) -> (declination: Double, hourAngle: Double) {
         let days = (date.timeIntervalSince1970 - 946_728_000) / 86400
         let anomaly = (357.529 + 0.98560028 * days).radians

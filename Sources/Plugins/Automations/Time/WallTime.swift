@@ -6,9 +6,9 @@ import Templates
 struct WallTime {
     static let weekdays = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 
-    /// Since 1970.
+    /// Days since 1970.
     let day: Int
-    /// Since midnight.
+    /// Seconds since midnight.
     let second: Int
 
     init(day: Int, second: Int) {
@@ -23,7 +23,8 @@ struct WallTime {
 
     var weekday: String { Self.weekdays[(day + 3).flooredDivision(by: 7).remainder] }
 
-    /// A time that comes twice is the first of the two. One that is skipped is the moment of the change.
+    /// The moment of this wall time. A time that comes twice gives the first, and one that is skipped gives the moment
+    /// at which the clocks change.
     var date: Date {
         let wall = day * 86400 + second
         let offset = LocalTime.offset(atWall: wall)
@@ -35,7 +36,7 @@ struct WallTime {
     /// The first time after `date` among those that `time` gives for each day.
     static func next(after date: Date, _ time: (_ day: Int) -> Date?) -> Date? {
         let today = WallTime(date).day
-        // Far north the sun may not set for months.
+        // The search covers a year, since far north the sun may not set for months.
         return (today - 2...today + 370).first { time($0) ?? date > date }.flatMap(time)
     }
 }

@@ -3,7 +3,7 @@ import Synchronization
 
 /// The short keys that small devices use. Most shorten each word by itself, so `pl_on` is `payload_on`.
 enum Abbreviations {
-    /// A house's thousands of announcements use the same few keys.
+    /// Caches the long form of each key, since a house's thousands of announcements use the same few keys.
     private static let known = Mutex<[String: String]>([:])
 
     static func expand(_ members: [String: JSON]) -> [String: JSON] {

@@ -3,16 +3,16 @@ import HubCore
 
 /// One thing that a discovery message describes: an entity, a device trigger or a tag reader.
 struct Component {
-    /// Tells it from the others of its message.
+    /// The name that tells this component from the others in its message.
     let name: String
     let platform: String
     let members: [String: JSON]
-    /// What to send when its device comes online, to learn its state.
+    /// The message to send when the component's device comes online, to learn its state.
     var question: (topic: String, payload: String)?
 
     subscript(key: String) -> JSON { members[key] ?? .null }
 
-    /// Changes with anything that decides what it sends.
+    /// A hash that changes with any member that decides what the component sends.
     var fingerprintOfCommands: String {
         let words = members.filter { key, _ in
             key.hasPrefix("payload_") || key.hasPrefix("set_") || strstr(key, "command") != nil
@@ -23,13 +23,13 @@ struct Component {
 
 /// Takes a message of Home Assistant's MQTT discovery apart, in either of its forms.
 enum Announcement {
-    /// What the components of a device take from it, unless they have their own.
+    /// The members that the components of a device take from the device, unless they have their own.
     private static let shared: Set = [
         "availability", "availability_mode", "availability_template", "availability_topic", "command_topic",
         "payload_available", "payload_not_available", "state_topic", "qos",
     ]
 
-    /// It says that the same entities are about to come in the other form.
+    /// Whether the message says that the same entities are about to come in the other form.
     static func isMigration(_ json: JSON) -> Bool { json["migrate_discovery"] == true || json["migr_discvry"] == true }
 
     /// `platform` is the level of the topic that follows the prefix.
@@ -58,7 +58,7 @@ enum Announcement {
             (components?.object ?? [:]).sorted(by: \.key).compactMap { name, json in
                 var members = Abbreviations.expand(json.object ?? [:])
                 let platform = members.removeValue(forKey: "platform")?.string ?? ""
-                // A platform alone withdraws the component.
+                // A component that has nothing but its platform is withdrawn.
                 return members.isEmpty
                     ? nil
                     : component(name, platform: platform, members.merging(common) { own, _ in own }, device: device)

@@ -2,7 +2,7 @@ import HubCore
 
 /// `hubd devices`, and discovery's part of `hubd status`.
 struct DeviceList {
-    /// More would bury the doors in `hubd status`.
+    /// The most reasons that `hubd status` lists. More would bury the doors.
     private static let mostReasons = 20
 
     static var commands: [Subcommand] {

@@ -37,7 +37,7 @@ final class Discovery: Plugin {
     private(set) var refusals: [String: String] = [:]
     private let hub: Context
     private let prefix: String
-    /// By topic, so that devices are there at the start, before any gateway has spoken.
+    /// The announcements, by topic. They are stored so that devices are there at the start, before any gateway speaks.
     private let messages: StoredTable<String>
     private var storedBytes: Int
 
@@ -66,7 +66,7 @@ final class Discovery: Plugin {
         }
     }
 
-    /// Until it is announced again.
+    /// Forgets the announcement on `topic`, until it is announced again.
     func forget(_ topic: String) {
         let topics = Tasmota.topics(ofDeviceOn: topic) ?? [topic]
         refusals[topic] = nil
@@ -78,7 +78,8 @@ final class Discovery: Plugin {
         ["\(prefix)/+/+/config", "\(prefix)/+/+/+/config", "\(Tasmota.root)/+/config", "\(Tasmota.root)/+/sensors"]
     }
 
-    /// Home Assistant's birth message. The private broker starts with the hub, so gateways come later and need it retained.
+    /// Sends Home Assistant's birth message. The private broker starts with the hub, so gateways come later and need it
+    /// retained.
     private func greet() {
         hub.broker.forwardUnheard("\(prefix)/status", "online", retain: hub.broker.isPrivate, confirmed: false)
         hub.signals.emit(GatewaysGreeted(), about: Self.key)
@@ -98,12 +99,12 @@ final class Discovery: Plugin {
     }
 
     private func restore(_ topic: String) {
-        // The prefix may have been changed since.
+        // A stored announcement may be under a prefix that has been changed since.
         guard filters.contains(where: { Topics.filter($0, matches: topic) }) else { return store(nil, on: topic) }
         do { _ = try take(messages.rows[topic], on: topic) } catch { refuse(topic, "\(error)") }
     }
 
-    /// Returns whether the message is worth keeping.
+    /// Applies an announcement to the inventory, and returns whether the message is worth keeping.
     private func take(_ text: String?, on topic: String) throws(Failure) -> Bool {
         if let pair = Tasmota.topics(ofDeviceOn: topic) {
             let parts = try pair.map { part throws(Failure) in
@@ -117,7 +118,7 @@ final class Discovery: Plugin {
         let all =
             isMigration
             ? [] : try Announcement.components(of: json, platform: topic.topicLevels[prefix.topicLevels.count])
-        // The hub's own announcements, which are for Home Assistant, hang on its status topic.
+        // The hub skips its own announcements, which are for Home Assistant. Their availability is its status topic.
         let components = all.filter { $0["availability"].array?.first?["topic"].string != hub.topics.status }
         try inventory.replace(on: topic, with: components, keepingIDs: isMigration)
         return !components.isEmpty

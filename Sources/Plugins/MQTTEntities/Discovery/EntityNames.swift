@@ -4,14 +4,14 @@ import Templates
 /// Gives discovered entities the ids that Home Assistant would, and keeps them for as long as the entities are announced.
 final class EntityNames {
     private let hub: Context
-    /// By domain and unique id.
+    /// The ids that have been given out, by domain and unique id.
     private let given: StoredTable<String>
     private var taken: Set<String>
-    /// So that a thousand entities of one name do not each count up from 2.
+    /// The last number added to each id, so that a thousand entities of one name do not each count up from 2.
     private var lastNumbers: [String: Int] = [:]
     /// The ids that the owner has given to other entities.
     private let renamings: Set<EntityID>
-    /// Those of them whose own holders are renamed too, as in a swap, so that nothing clashes.
+    /// The ids that the owner has given away and whose holders are renamed too, as in a swap, so that nothing clashes.
     private let passedOn: Set<EntityID>
 
     init(reserving reserved: [EntityID], renamed: [EntityID], hub: Context) {
@@ -22,7 +22,7 @@ final class EntityNames {
         taken = Set(given.rows.values)
     }
 
-    /// `wishes` are the texts that its id could be made of, the best first.
+    /// Returns the entity's id. `wishes` are the texts that a new id could be made of, the best first.
     func id(for key: String, uniqueID: String, in domain: EntityID.Domain, wishes: @autoclosure () -> [String])
         -> EntityID
     {
@@ -37,7 +37,7 @@ final class EntityNames {
             taken.contains(id.description) || renamings.contains(id)
                 || hub.entities[id] != nil && !passedOn.contains(id)
         }
-        // One that has been away gets back the id that it had, if that is still free.
+        // An entity that has been away gets back the id that it had, if that is still free.
         let last = hub.entities.lastID(ofDiscovered: uniqueID, in: domain)
         var id = last.flatMap { isTaken($0) || passedOn.contains($0) ? nil : $0 } ?? first
         while isTaken(id) {
@@ -56,7 +56,7 @@ final class EntityNames {
         given.setSoon(nil, as: key)
     }
 
-    /// Those of entities that were withdrawn for a migration, and never came back.
+    /// Releases the ids of entities that were withdrawn for a migration, and never came back.
     func releaseAll(except isInUse: (String) -> Bool) {
         guard given.rows.count > 2 * DiscoveryLimit.components else { return }
         for key in given.rows.keys.filter({ !isInUse($0) }) { release(key) }

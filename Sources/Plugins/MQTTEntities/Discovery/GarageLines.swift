@@ -7,7 +7,7 @@ enum GarageLines {
     private static let positionKeys = ["position_topic", "position_template", "position_closed", "position_open"]
     private static let availabilityWords = ["payload_available", "payload_not_available"]
 
-    /// Nil unless the item is a door that is not there yet.
+    /// Returns the lines, or nil unless the item is a door that is not under `garage:` yet.
     static func text(for item: Inventory.Item, hub: Context) -> String? {
         guard let door = item.door, let orders = door["command_topic"].string, !hub.claims.isReserved(topic: orders),
             let id = item.givenID
@@ -52,7 +52,7 @@ enum GarageLines {
         keys.filter { object[$0] != .null && object[$0] != "" }.map { "\($0): \(quoted(object[$0]))" }
     }
 
-    /// Templates print a flag as Python does, and an announced `true` means that word.
+    /// Quotes a value. Templates print a flag as Python does, so an announced `true` becomes `True`.
     private static func quoted(_ value: JSON) -> String {
         (value.bool.map { JSON.string($0 ? "True" : "False") } ?? value).text.printable
     }

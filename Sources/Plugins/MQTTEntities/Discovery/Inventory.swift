@@ -3,26 +3,26 @@ import HubCore
 /// Turns components into entities, and keeps track of what became of each.
 final class Inventory {
     final class Item {
-        /// Its platform and its unique id, or else where it was announced.
+        /// The component's platform with its unique id, or else with where it was announced.
         let key: String
         let topic: String
         var device: Device?
-        /// Its entity's id, or what else it is.
+        /// The entity's id, or a description of a component that is no entity.
         var label: String
-        /// Its id before the owner's renaming.
+        /// The entity's id before the owner's renaming.
         var givenID: EntityID?
         var wired: MQTTEntity?
-        /// Its entity's name, which starts with that of its device.
+        /// Makes the entity's name, which starts with the name of its device.
         fileprivate var title: (Device?) -> String? = { _ in nil }
         var isDisabled = false
-        /// The section of the door's relay that it would move, if it is that door or that relay over again.
+        /// If the component duplicates a configured door or its relay, the section of the relay that it would move.
         var twinOf: String?
         var whyLeftOut: String?
-        /// For a garage door or a gate: what it announced.
+        /// The announced component, if it is a garage door or a gate.
         var door: Component?
         fileprivate var wildcards = 0
         fileprivate var marksDoor = false
-        /// Those on which it could move a door, if its device has one.
+        /// The command topics of a switch, button or cover. They could move a garage door, if the device has one.
         fileprivate var openerTopics: [String] = []
 
         fileprivate init(key: String, topic: String, label: String) {
@@ -36,9 +36,9 @@ final class Inventory {
     private static let ignored = Failure("its device is ignored")
 
     let overrides: Overrides
-    /// By the topic of their message.
+    /// The items, by the topic of the message that announced them.
     private(set) var items: [String: [Item]] = [:]
-    /// Called with a message that was left out for a unique id that has now become free.
+    /// Called with the topic of a message that was left out over a unique id, once that id has become free.
     var onVacancy: (_ topic: String) -> Void = { _ in }
 
     private let hub: Context
@@ -67,7 +67,7 @@ final class Inventory {
 
     var all: [Item] { items.sorted(by: \.key).flatMap(\.value) }
 
-    /// Makes these all that the message on `topic` describes. An entity that was there before stays the same one.
+    /// Replaces all that the message on `topic` describes. An entity that was there before stays the same one.
     func replace(on topic: String, with components: [Component], keepingIDs: Bool = false) throws(Failure) {
         let old = items[topic] ?? []
         guard count.components - old.count + components.count <= DiscoveryLimit.components else {
@@ -81,7 +81,7 @@ final class Inventory {
         }
         for item in old where waiting[item.key] == topic { waiting[item.key] = nil }
         let keys = components.map { "\($0.platform) \($0["unique_id"].scalarText ?? "\(topic) \($0.name)")" }
-        // Those that go are taken out first, so that their ids are free for those that come.
+        // Withdrawn components are taken out first, so that their ids are free for the new ones.
         for key in Set(earlier.keys).subtracting(keys).sorted() {
             earlier.removeValue(forKey: key).map(takeOut)
             if !keepingIDs { names.release(key) }
@@ -95,7 +95,7 @@ final class Inventory {
         names.releaseAll { byKey[$0] != nil }
     }
 
-    /// A gateway may give a device's new name or room with one of its entities only.
+    /// Updates all entities of a changed device, since a gateway may give its new name or room with one entity only.
     private func followChangedDevices() {
         let changed = exchange(&parts.changedDevices, with: [])
         for item in changed.isEmpty ? [] : all where item.device.map({ changed.contains($0.id) }) == true {
@@ -203,7 +203,7 @@ final class Inventory {
             entity.takesCommands && !entity.canLetIn && !["light", "siren"].contains(entity.id.domain.word)
         }
         let device = entity.device?.id
-        // The owner trusts such an entity because its topic reaches an entrance.
+        // The owner gives an entity `trust_broker` because its topic reaches an entrance, so it counts as its own door.
         let door = device.flatMap { entrances[$0] } ?? (isTrusted ? entity.id : nil)
         entity.affectedDoor = isControl(entity) ? door : nil
         guard let device, entity.canLetIn, entrances[device].flatMap({ hub.entities[$0] }) == nil else { return }
@@ -241,7 +241,7 @@ final class Inventory {
 
     /// Sees to it that the entity moves no garage door, and opens nothing in another's name.
     ///
-    /// It runs for one that is disabled or ignored too, whose topics others could otherwise take.
+    /// This also runs for an entity that is disabled or ignored, whose topics others could otherwise take.
     private func secure(_ wiring: Wiring, of component: Component, as item: Item, isTrusted: Bool) {
         let wired = wiring.wired
         let guards = parts.guards
@@ -274,14 +274,14 @@ final class Inventory {
 /// What Home Assistant would call an entity.
 private struct Naming {
     let title: (Device?) -> String?
-    /// For its id, the best first.
+    /// The texts that the entity's id could be made of, the best first.
     let wishes: [String]
 
     init(_ settings: Settings, platform: any Platform.Type, device: Device?) {
         let own = settings.isNull("name") ? nil : settings.optional("name", .anyText) ?? platform.usualName(settings)
         let uniqueID = settings.optional("unique_id", .anyText)
         let child = settings.section("device").section("child_device").optional("name", .anyText)
-        // Without a unique id an entity belongs to no device there.
+        // In Home Assistant, an entity without a unique id belongs to no device.
         func fullName(on device: Device?) -> String {
             ((uniqueID == nil ? [] : [device?.name, child]) + [own]).compactMap(\.self).filter { !$0.isEmpty }.joined(
                 separator: " ")

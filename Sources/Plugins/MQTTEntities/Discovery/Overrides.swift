@@ -18,9 +18,9 @@ struct Overrides {
         var isIgnored = false
     }
 
-    /// By the id that the entity would have had.
+    /// The owner's settings for entities, by the id that each would have had without `rename`.
     private(set) var entities: [EntityID: ForEntity] = [:]
-    /// By the device's name or identifier.
+    /// The owner's settings for devices, by each device's name or identifier.
     private(set) var devices: [String: ForDevice] = [:]
 
     /// The ids that the owner has fixed, by platform and unique id.

@@ -16,7 +16,7 @@ extension Tasmota {
                 trigger(on: key, action: $0, kind: $1, subtype: "switch_\(index + 1)")
             }
             guard Self.reportingModes.contains(mode) else { return triggers }
-            // In a periodic report such a switch shows its level, which is no new pulse.
+            // A pulse switch is read only from `RESULT`. A periodic report shows its level, which is no new pulse.
             let isPulse = mode == 13 || mode == 14
             let members: [String: JSON] = [
                 "state_topic": isPulse ? .string(topic(.answer, "RESULT")) : sensorTopics,
@@ -33,7 +33,7 @@ extension Tasmota {
         }
     }
 
-    /// They report only with `SetOption73`.
+    /// The triggers of the device's buttons, which report only with `SetOption73`.
     var buttons: [Component] {
         let (first, second) = option(11) && !option(13) ? ("double", "short") : ("short", "double")
         let actions: [(JSON, String)] = [

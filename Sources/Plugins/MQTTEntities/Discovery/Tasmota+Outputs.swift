@@ -26,7 +26,8 @@ extension Tasmota {
     }
 
     private func lamp(_ index: Int, power: String) -> [String: JSON] {
-        // 1 dims, 2 has whites, 3 has colours, 4 has colours and one white, and 5 has colours and whites.
+        // A light of type 1 dims, 2 has whites, 3 has colours, 4 has colours and one white, and 5 has colours and
+        // whites.
         var channels = config["lt_st"].number ?? 0
         var dimmer = (order: config["ty"] == 1 ? "Dimmer3" : "Dimmer", report: "Dimmer")
         if option(68) {
@@ -40,7 +41,7 @@ extension Tasmota {
         func order(_ variable: String, _ commands: String) -> String {
             "{% if \(variable) is defined %};NoDelay;\(commands){% endif %}"
         }
-        // This speed holds for one change, and counts half seconds.
+        // `Speed2` holds for one change only, and counts half seconds.
         let fade =
             "{% if transition is defined %}NoDelay;Speed2 {{ [(transition * 2) | round | int, 40] | min }};{% endif %}"
         let on = [
@@ -64,7 +65,8 @@ extension Tasmota {
         guard hasColors else { return members }
         members["effect_list"] = ["Solid", "Wake up", "Cycle up", "Cycle down", "Random"]
         members["effect_template"] = "{{ \(members["effect_list"]?.text ?? "")[value_json.get('Scheme', 9)] }}"
-        // From hue and saturation, since its channels are dimmed and rounded.
+        // The colour is worked out from hue and saturation, since the channels that Tasmota reports are dimmed and
+        // rounded.
         for (name, offset) in [("red", 5), ("green", 3), ("blue", 1)] {
             members["\(name)_template"] = """
                 {% set h, s, b = value_json.get('HSBColor', '0,0,0').split(',') | map('int') %}{% set k = (\(offset) + h / 60) % 6 %}\
@@ -74,7 +76,7 @@ extension Tasmota {
         return members
     }
 
-    /// Each takes two relays.
+    /// The device's shutters. Each takes two relays.
     var shutters: [Component] {
         (0..<numbers("rl").count { $0 == Self.shutter } / 2).map { index in
             let number = index + 1

@@ -7,7 +7,7 @@ struct Tasmota {
     let config: JSON
     let sensors: JSON
 
-    /// A device has two messages: `config`, and then `sensors`.
+    /// Returns the topics of a device's two messages, `config` and then `sensors`, or nil if `topic` is not Tasmota's.
     static func topics(ofDeviceOn topic: String) -> [String]? {
         let levels = topic.topicLevels
         guard levels.count == 4, levels.starts(with: root.topicLevels) else { return nil }
@@ -23,7 +23,7 @@ struct Tasmota {
         }
         var outputs = relays + fan
         var inputs = shutters + switches + measurements
-        // It retains no states, so it is asked for them.
+        // Tasmota retains no states, so the hub asks for them.
         if !outputs.isEmpty { outputs[0].question = (topic(.command, "STATE"), "") }
         if !inputs.isEmpty { inputs[0].question = (topic(.command, "STATUS"), "10") }
         return outputs + inputs + buttons
@@ -38,7 +38,7 @@ struct Tasmota {
             ("%hostname%", config["hn"].string), ("%id%", config["mac"].string.map { String($0.suffix(6)) }),
             ("%prefix%", config["tp"].array?[prefix.rawValue].string), ("%topic%", config["t"].string),
         ]
-        // Cut at each step, or a short message could make a topic of gigabytes.
+        // The text is cut at each step. Otherwise a short message could make a topic of gigabytes.
         return parts.reduce(config["ft"].string ?? "") {
             $0.abridged(to: 200).replacing($1.0, with: ($1.1 ?? "").abridged(to: 200))
         } + leaf
@@ -48,7 +48,7 @@ struct Tasmota {
         config[list].array.flatMap { $0.indices.contains(index) ? $0[index] : nil } ?? .null
     }
 
-    /// Tasmota has no more than 32 of any kind.
+    /// Reads the first 32 numbers of a list, since Tasmota has no more than 32 of any kind.
     func numbers(_ list: String) -> [Int] {
         (config[list].array ?? []).prefix(32).map { $0.number.flatMap { Int(exactly: $0) } ?? -1 }
     }
@@ -62,7 +62,7 @@ struct Tasmota {
                 "identifiers": config["mac"], "name": config["dn"], "manufacturer": "Tasmota", "model": config["md"],
             ],
         ]
-        // One that sleeps between its reports is offline nearly all the time.
+        // A device that sleeps between its reports gets no availability topic, since it is offline nearly all the time.
         if config["dslp"].number ?? 0 == 0 {
             common["availability"] = [
                 [

@@ -4,7 +4,7 @@ import Templates
 
 // The two kinds of component that are no entities, and only send signals.
 extension Wiring {
-    /// Returns what `hubd devices` calls it.
+    /// Wires a device trigger, and returns its label in `hubd devices`.
     func wireTrigger(of device: Device?) -> String {
         for key in ["topic", "type", "subtype", "device"] { settings.require(key) }
         func word(_ key: String) -> String { settings.text(key, "").abridged(to: 100).printable }

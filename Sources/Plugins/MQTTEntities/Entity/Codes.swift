@@ -2,14 +2,14 @@ import HubCore
 
 /// Knows a lock's or a keypad's code by its name, since no gateway marks it as one.
 enum Codes {
-    /// Such as Zigbee2MQTT's `pin_code`, `action_code` and `admin_code`, and Z-Wave JS's `userCode`.
+    /// The names of codes, as in Zigbee2MQTT's `pin_code`, `action_code` and `admin_code`, and Z-Wave JS's `userCode`.
     private static let names =
         ["password", "passcode"]
         + ["pin", "user", "admin", "master", "action", "access", "entry", "door", "lock", "alarm", "pairing"].map {
             "\($0)code"
         }
     static let platforms = ["sensor", "text", "number"]
-    /// What an entity with a secret state may show, for the field in which it is set.
+    /// The attributes that an entity with a secret state may show, for the field in which the state is set.
     static let harmlessAttributes = ["min", "max", "step", "mode"]
 
     static func isName(_ name: String) -> Bool {
@@ -23,7 +23,8 @@ enum Codes {
     static func isState(of platform: String, _ settings: Settings) -> Bool {
         guard platforms.contains(platform), !settings.has("unit_of_measurement") else { return false }
         let words = ["name", "value_template"].compactMap { settings.optional($0, .anyText) }
-        // Other gateways' topics hold the device's name, which says nothing of this entity.
+        // Only Z-Wave JS's topic counts. Other gateways' topics hold the device's name, which says nothing of this
+        // entity.
         let topics = settings.list("state_topic", .anyText)
         return words.contains(where: isName) || topics.contains { $0.contains("/userCode/") }
     }

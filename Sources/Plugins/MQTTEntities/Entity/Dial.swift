@@ -3,23 +3,23 @@ import Templates
 
 /// One thing about a device that can be set and that it may report, such as a thermostat's target.
 struct Dial {
-    /// Nil if it is the entity's state.
+    /// The attribute that shows the dial's value, or nil if the entity's state does.
     let attribute: String?
     let outlet: Outlet?
     let isReported: Bool
-    /// It shows what was asked for, without waiting for the device.
+    /// Whether the dial shows what was asked for, without waiting for the device.
     let isAssumed: Bool
 
     var exists: Bool { outlet != nil || isReported }
 
-    /// `sent` is for a device that counts differently.
+    /// Sets the dial. `sent` is sent in place of `value` to a device that counts differently.
     func turn(to value: JSON, sending sent: Value? = nil, on wired: MQTTEntity) throws {
         guard value != .null else { return }
         if let outlet { try wired.send(outlet, sent ?? Value(value)) }
         if isAssumed { try wired.set(attribute, to: value) }
     }
 
-    /// Its value until it is set, where the device will never say.
+    /// Gives an assumed dial the value that it shows until it is set, since the device may never report one.
     func start(at value: JSON, on wired: MQTTEntity) {
         if isAssumed, exists || attribute == nil { try? wired.set(attribute, to: value) }
     }
@@ -102,7 +102,7 @@ extension String {
         return number
     }
 
-    /// Its members, if it is a JSON object.
+    /// The text's members, if it is a JSON object.
     var jsonObject: [String: JSON]? {
         utf8.first == UInt8(ascii: "{") ? (try? JSON(parsing: Array(utf8)))?.object : nil
     }

@@ -11,14 +11,15 @@ final class LastReadings {
         /// The state as it was reported, which an `off_delay` has since changed.
         let reported: String?
         let time: Date?
-        /// The topics that it came from. An entity that now has others stands for another device.
+        /// The topics that the reading came from. An entity that now has other topics stands for another device.
         let source: String
-        /// These are kept only for a reload: its attributes as JSON, and what its availability topics last said.
+        /// The entity's attributes as JSON, and what its availability topics last said. Both are kept only for a
+        /// reload.
         var attributes: String?
         var reports: [Bool]?
     }
 
-    /// Sensors report all day, and a write for each would wear out an SD card.
+    /// The least time between writes. Sensors report all day, and a write for each report would wear out an SD card.
     private static let writeInterval = Duration.seconds(300)
 
     /// The entities that are there, by their ids.
@@ -58,7 +59,7 @@ final class LastReadings {
 }
 
 extension MQTTEntity {
-    /// Its state, or the one that an `off_delay` is about to bring, since that timer does not outlast the hub.
+    /// The entity's state, or the one that an `off_delay` is about to bring, since that timer does not outlast the hub.
     private var lastingState: String { pending["off_delay"] == nil ? state : "off" }
 
     private var reading: LastReadings.Reading {

@@ -8,7 +8,7 @@ final class MQTTEntity {
 
     struct Inlet {
         let filter: String
-        /// It carries the state itself.
+        /// Whether this topic carries the entity's state itself.
         let isMain: Bool
         let handle: Handler
         var isAvailability = false
@@ -25,52 +25,52 @@ final class MQTTEntity {
 
     let parts: SharedParts
     let isDiscovered: Bool
-    /// Nil for a trigger or a tag reader.
+    /// The entity that this serves, or nil for a trigger or a tag reader.
     private(set) var entity: Entity?
 
-    // What its handlers work on. The entity gets it when they return.
+    // The handlers work on these values, and the entity gets them when the handlers return.
     var state = "unknown"
     var attributes: [String: JSON] = [:]
-    /// From `json_attributes_topic`.
+    /// The attributes that came from `json_attributes_topic`.
     var furtherAttributes: [String: JSON] = [:]
     var presence = Presence()
-    /// Its state is from before the start, so its next report may tell of a change that happened long ago.
+    /// Whether the state is from before the start. If so, the next report may tell of a change that happened long ago.
     var isRestored = false
 
-    // What its platform has said of it.
+    // The platform sets these when it wires the entity.
     var inlets: [Inlet] = []
     var outlets: [Outlet] = []
     var actions: [String: (MQTTEntity, Command) throws -> Void] = [:]
     var describe: [(Entity) -> Void] = []
     var entrance: Entrance?
     var isGarageDoor = false
-    /// Its device reports no state, so the last that was asked for is kept across restarts.
+    /// Whether the state that was last asked for is kept across restarts, because the device reports none.
     var remembersState = false
     var sending = (retain: false, confirmed: false)
-    /// Why it may not send, if its device is a stranger's word.
+    /// Returns why a discovered entity may not send commands, since a stranger may have announced it.
     var objection: (MQTTEntity) -> String? = { _ in nil }
     var onAttributes: ((MQTTEntity) -> Void)?
     var onOnline: ((MQTTEntity) -> Void)?
 
     var isTrusted = false { didSet { limitBroker() } }
 
-    /// The names of the attributes that its platform set, before any report.
+    /// The names of the attributes that the platform set, before any report.
     private var describingAttributes: [String] = []
     private var subscriptions: [Subscription] = []
     private var timers: [String: HubTimer] = [:]
-    /// What its timers will do, and when.
+    /// What the entity's timers will do, and when.
     private(set) var pending: [String: (due: Duration, action: (MQTTEntity) -> Void)] = [:]
     private var filters: [String] = []
-    /// The filters of its main inlets.
+    /// The filters of the inlets that carry the state.
     private(set) var readTopics: [String] = []
     private var stateBeforeAssuming = "unknown"
     private var outbox: [(topic: String, payload: String)] = []
-    /// Unlike `state`, it outlasts an outage.
+    /// The state that the device last reported. Unlike `state`, it outlasts an outage.
     private var lastHeard: String?
     private var lastCommand: (cause: Cause, at: Duration)?
     private var hasComplained = false
     private var reportsState = false
-    /// Set once a door has warned with it: who waits for its confirmations, and the state that was last ordered.
+    /// Who waits for confirmations, and the state that was last ordered. It is set once a door warns with this entity.
     private var warning: (entity: WarningEntity, state: String)?
 
     var hub: Context { parts.hub }
@@ -97,7 +97,7 @@ final class MQTTEntity {
         filters = inlets.map(\.filter)
         reportsState = inlets.contains(where: \.isMain)
         subscriptions = exchange(&inlets, with: []).map { inlet in
-            // What it has heard under its earlier announcement must not happen a second time.
+            // A message that the entity heard under its earlier announcement must not take effect a second time.
             let isNew = inlet.isAvailability || earlier?.filters.contains(inlet.filter) != true
             return hub.broker.subscribe(inlet.filter, startingWithLast: isNew) { [self] in
                 try hear($0, on: inlet)
@@ -105,13 +105,13 @@ final class MQTTEntity {
                 if !isDiscovered, inlet.isMain { pretend("unknown") }
             }
         }
-        // Only now, so that the filters that both have stay subscribed.
+        // The earlier entity is detached only now, so that the filters that both have stay subscribed.
         earlier?.detach()
         guard let entity else { return }
         parts.lastReadings.entities[entity.id] = self
         (entity.isDiscovered, entity.isEntrance) = (isDiscovered, entrance != nil || isGarageDoor)
         for apply in exchange(&describe, with: []) { apply(entity) }
-        // A copy from before a power cut would show a lock as it once was.
+        // These topics stay off the disk, since a copy from before a power cut would show a lock as it once was.
         if entity.isSecret || entity.canLetIn { (readTopics + outlets.map(\.topic)).forEach(hub.claims.keepOffDisk) }
         if !actions.isEmpty || earlier != nil { entity.onAction(only: Set(actions.keys), obey) }
         limitBroker()
@@ -146,7 +146,7 @@ final class MQTTEntity {
         }
     }
 
-    /// What describes the entity now counts over what it was.
+    /// Takes over attributes that were reported earlier. Those that describe the entity now are not overwritten.
     func takeReported(_ reported: [String: JSON], further: [String: JSON]) {
         attributes.merge(reported.filter { !describingAttributes.contains($0.key) }) { $1 }
         furtherAttributes = further
@@ -164,10 +164,11 @@ final class MQTTEntity {
 
     func show() {
         guard let entity else { return }
-        // A lock's list of users holds their codes.
+        // A JSON state that names a code is secret: a lock's list of users holds their codes.
         if state.utf8.first == UInt8(ascii: "{"), Codes.isName(state) { entity.isSecret = true }
         guard isAvailable else {
-            // What describes it stays, and what it has reported may be out of date.
+            // The attributes that describe the entity stay. Those that it has reported go, since they may be out of
+            // date.
             entity.attributes = attributes.filter { describingAttributes.contains($0.key) }
             entity.state = "unavailable"
             return
@@ -181,7 +182,7 @@ final class MQTTEntity {
         show()
     }
 
-    /// Runs `action` after `delay`, in place of the last of that name. Without a delay it only calls that off.
+    /// Runs `action` after `delay`, in place of the last timer of that name. A nil delay only cancels that timer.
     func after(_ delay: Duration?, as name: String, _ action: @escaping (MQTTEntity) -> Void) {
         pending[name] = delay.map { (hub.now.uptime + $0, action) }
         guard let delay else { return timers[name]?.cancel() ?? () }
@@ -215,7 +216,8 @@ final class MQTTEntity {
         }
         if inlet.isMain { noteReport(isRetained: message.isRetained) }
         if inlet.isMain, let availability = presence.lenient, state != "unknown" {
-            // A gateway repeats the state of a device that is away. A new one shows that `offline` is out of date.
+            // A gateway repeats the state of a device that is away. Only a new state shows that `offline` is out of
+            // date.
             if exchange(&lastHeard, with: state) ?? state != state, !message.isRetained {
                 availability.noteSignOfLife()
             }
@@ -230,7 +232,7 @@ final class MQTTEntity {
 
     // MARK: Commands
 
-    /// It leaves once the whole command has been worded.
+    /// Queues a message, which is sent once the whole command has been worded.
     func send(_ outlet: Outlet, _ value: Value, _ variables: [String: Value] = [:]) throws {
         send(text: try word(outlet, value, variables), to: outlet)
     }

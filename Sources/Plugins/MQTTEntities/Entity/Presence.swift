@@ -10,7 +10,7 @@ struct Presence {
     var lenient: Availability?
     var lifetime: Duration?
     var isExpired = false
-    /// Kept only with a `lifetime`.
+    /// The state that was last reported, and when. It is kept only if there is a `lifetime`.
     var lastReport: (state: String, time: Duration)?
 }
 
@@ -23,7 +23,7 @@ extension MQTTEntity {
 
     func brokerChanged() { changePresence { _ in } }
 
-    /// The retained copy of a reading that the hub has had is no newer than that.
+    /// Restarts the expiry after a report. A retained copy of the last reading is no newer, so it does not count.
     func noteReport(isRetained: Bool) {
         guard presence.lifetime != nil, !isRetained || presence.lastReport?.state != state else { return }
         startExpiry(of: state, reportedAt: hub.now.uptime)
@@ -39,7 +39,8 @@ extension MQTTEntity {
         }
     }
 
-    /// The state of an event or a button is the time of its last use. Its return must not pass for a further press.
+    /// Changes the presence and shows it. The state of an event or a button is the time of its last use, so its return
+    /// from an outage must not pass for a further press.
     fileprivate func changePresence(by change: (inout Presence) -> Void) {
         let cause = hub.cause
         change(&presence)
@@ -81,7 +82,7 @@ extension Wiring {
         for index in wired.inlets.indices { wired.inlets[index].isAvailability = true }
     }
 
-    /// For `expire_after`: it is unavailable until it reports, and again when it has been silent for that long.
+    /// Wires `expire_after`: the entity is unavailable until it reports, and again once it is silent for that long.
     func wireExpiry() {
         wired.presence.lifetime = settings.seconds("expire_after")
         wired.presence.isExpired = wired.presence.lifetime != nil
@@ -91,7 +92,7 @@ extension Wiring {
         let availability = Availability(topics: settings.list("availability_topic", .topic), hub: wired.hub)
         wired.presence.lenient = availability
         availability.onChange = { [wired, unowned availability] in
-            // It may change unseen while it is away.
+            // The device's state may change unseen while it is offline.
             if !availability.isOnline, !wired.remembersState { wired.state = "unknown" }
             wired.changePresence { _ in }
         }

@@ -25,7 +25,7 @@ final class Settings {
 
     func has(_ key: String) -> Bool { config?.has(key) ?? (members[key] ?? .null != .null) }
 
-    /// Whether it is there with no value, which switches off what has a default.
+    /// Whether the key is there with no value, which switches off a setting that has a default.
     func isNull(_ key: String) -> Bool { config?.isNull(key) ?? (members[key] == .null) }
 
     func optional<Value>(_ key: String, _ format: Format<Value>) -> Value? {
@@ -37,7 +37,7 @@ final class Settings {
         optional(key, format) ?? fallback
     }
 
-    /// A list, or one value.
+    /// Reads a list, or a single value as a list of one.
     func list<Value>(_ key: String, _ format: Format<Value>) -> [Value] {
         config?.list(key, format) ?? items(key).compactMap { parse($0, format, key: key) }
     }
@@ -81,7 +81,7 @@ final class Settings {
 extension Settings {
     func text(_ key: String, _ fallback: String) -> String { value(key, .anyText, default: fallback) }
 
-    /// Nil if it is null, which says that the device lacks the command.
+    /// Returns the payload under `key`, or nil if it is null, which says that the device lacks the command.
     func payload(_ key: String, _ fallback: String?) -> String? {
         isNull(key) ? nil : optional(key, .anyText) ?? fallback
     }
@@ -94,7 +94,7 @@ extension Settings {
 
     func words(_ key: String, _ fallback: [String] = []) -> [String] { has(key) ? list(key, .anyText) : fallback }
 
-    /// Nil for none, and for 0.
+    /// Reads a number of seconds. Returns nil if the key is absent or 0.
     func seconds(_ key: String) -> Duration? {
         optional(key, .number(0...1e9)).flatMap { $0 > 0 ? .seconds($0) : nil }
     }
@@ -109,7 +109,7 @@ extension Settings {
 }
 
 extension Format<String> {
-    /// Unlike `text`, it may be empty.
+    /// Any text. Unlike `text`, this format also takes an empty one.
     static var anyText: Format { Format(example: "a word", placeholder: "") { $0 } }
 
     /// A topic, or one with wildcards.
@@ -124,7 +124,7 @@ extension Format<String> {
 }
 
 extension Format<Bool> {
-    /// Small devices also write 0 and 1.
+    /// A flag that may also be 0 or 1, as small devices write it.
     static var flagOrBit: Format {
         Format(example: "true", placeholder: false) { text throws(BadValue) in
             if let bit = ["0": false, "1": true][text] { bit } else { try flag.parse(text) }

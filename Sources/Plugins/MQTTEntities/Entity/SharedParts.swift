@@ -9,7 +9,8 @@ final class SharedParts {
     final class CachedTemplate {
         fileprivate let template: Template
         fileprivate let mentionsEntity: Bool
-        /// Set for `{{ value_json.NAME }}`, which most devices have, and which needs no rendering.
+        /// The NAME of a template that is just `{{ value_json.NAME }}`. Most devices have one, and it needs no
+        /// rendering.
         let member: String?
 
         init(_ template: Template) {
@@ -92,7 +93,8 @@ final class SharedParts {
         second.steps += steps
     }
 
-    /// So that strangers' templates cannot hold up a door.
+    /// Throws once discovered templates have had their share of work, so that strangers' templates cannot hold up a
+    /// door.
     func checkWork() throws(Failure) {
         spend(1)
         guard event.steps > DiscoveryLimit.stepsPerMessage || second.steps > DiscoveryLimit.stepsPerSecond else {
@@ -121,7 +123,7 @@ final class SharedParts {
         return device
     }
 
-    /// Only when there are many, since it goes through them all.
+    /// Forgets the devices that nothing refers to. It goes through them all, so it does so only when there are many.
     func forgetUnusedDevices() {
         guard devices.count > 2 * DiscoveryLimit.components else { return }
         for id in Array(devices.keys) {

@@ -8,28 +8,28 @@ final class TopicGuards {
     /// What is remembered of one entity.
     struct Guard: Codable, Equatable {
         enum Kind: String, Codable {
-            /// It moves a garage door or a gate. No discovered entity may use its topics.
+            /// The entity moves a garage door or a gate. No discovered entity may use its topics.
             case opener
-            /// A lock or an alarm. Others need the owner's trust for its topics.
+            /// The entity is a lock or an alarm. Other entities need the owner's trust to use its topics.
             case entrance
-            /// It has that trust, for the commands that it had then.
+            /// The entity has the owner's trust, for the commands that it had when it got that trust.
             case trusted
         }
 
         var kind: Kind
         var topics: Set<String>
-        /// Of the topics and words that its commands first had.
+        /// A hash of the topics and words that the entity's commands first had.
         let fingerprint: String
-        /// It counts up, so that the first to have a topic stays the first.
+        /// Guards are numbered in order, so that the first entity to have a topic stays the first.
         let serial: Int
     }
 
-    /// Those of announcements, where a write could rewrite other devices.
+    /// The roots of the announcement topics, where a write could rewrite other devices.
     var announcementRoots: [String] = []
     private let hub: Context
-    /// By entity id.
+    /// The guards of announced entities, by entity id.
     private let announced: StoredTable<Guard>
-    /// The entities that have each topic, the first first.
+    /// The entities that have each topic, earliest first.
     private var owners: [String: [String]] = [:]
     private var lastSerial = 0
     private var written: Set<String> = []
@@ -53,12 +53,12 @@ final class TopicGuards {
 
     // MARK: Reading
 
-    /// Also for phones that the configuration does not name.
+    /// Whether the topic is private. That includes the topics of phones that the configuration does not name.
     func isPrivate(_ topic: String) -> Bool {
         topic.utf8.starts(with: "owntracks/".utf8) || hub.claims.isPrivate(topic: topic)
     }
 
-    /// Commands to a lock or an alarm can hold its code.
+    /// Whether the topic takes another entity's commands to a lock or an alarm, which can hold its code.
     func carriesCodes(_ topic: String, notFor entity: EntityID?) -> Bool {
         written.contains(topic)
             || owners[topic]?.contains { $0 != entity?.description && announced.rows[$0]?.kind == .entrance } == true
@@ -103,7 +103,8 @@ final class TopicGuards {
         return nil
     }
 
-    /// With the forms that Zigbee2MQTT takes for `DEVICE/set`: `DEVICE/set/PROPERTY` and `DEVICE/ENDPOINT/set`.
+    /// Returns the topic with those that it may stand for: Zigbee2MQTT takes `DEVICE/set/PROPERTY` and
+    /// `DEVICE/ENDPOINT/set` as forms of `DEVICE/set`.
     private static func aliases(of topic: String) -> [String] {
         topic.topicAncestors.suffix(2).flatMap { candidate in
             let levels = candidate.topicLevels
@@ -113,7 +114,8 @@ final class TopicGuards {
         }
     }
 
-    /// Tasmota's fallback topic, Shelly's broadcast, and the requests with which Zigbee2MQTT renames, binds or groups devices.
+    /// Whether the topic is Tasmota's fallback topic, Shelly's broadcast, or a request with which Zigbee2MQTT renames,
+    /// binds or groups devices.
     private static func reachesAnyDevice(_ topic: String) -> Bool {
         topic.contains("_fb/") || topic.hasPrefix("shellies/command")
             || ["group/", "action", "extension/", "converter/"].contains {
@@ -124,7 +126,7 @@ final class TopicGuards {
 
     // MARK: Remembering
 
-    /// The first words of an entity stand. It can only become more of a door.
+    /// Remembers an entity's command topics. Its first fingerprint stands, and an opener always stays an opener.
     func protect(_ topics: [String], for entity: String, as kind: Guard.Kind, fingerprint: String = "") {
         lastSerial += 1
         var found =
@@ -139,7 +141,7 @@ final class TopicGuards {
 
     func protectWritten(_ topics: [String]) { written.formUnion(topics) }
 
-    /// For one that the owner no longer trusts.
+    /// Drops the `trusted` guard of an entity that the owner no longer trusts.
     func endTrust(in entity: String) { if announced.rows[entity]?.kind == .trusted { release(entity) } }
 
     func release(_ entity: String) {

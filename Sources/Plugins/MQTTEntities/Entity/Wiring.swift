@@ -7,7 +7,7 @@ final class Wiring {
     struct Reader {
         let template: SharedParts.CachedTemplate?
         var variables: [String: Value] = [:]
-        /// Otherwise a discovered template that fails gives the payload itself, as in Home Assistant.
+        /// Whether a failing template throws. If not, a discovered one gives the payload itself, as in Home Assistant.
         var isStrict = false
 
         func text(of message: Message, for wired: MQTTEntity) throws -> String {
@@ -24,7 +24,7 @@ final class Wiring {
 
     let wired: MQTTEntity
     let settings: Settings
-    /// The owner's word, which counts over the device's.
+    /// The device class that the owner has set, which overrides the one that the device announces.
     var ownDeviceClass: String?
     /// The owner's word on whether the state is a secret, which counts over what its name suggests.
     var isSecret: Bool?
@@ -87,7 +87,7 @@ final class Wiring {
         Reader(template: cachedTemplate(key, in: source), isStrict: isStrict)
     }
 
-    /// Returns whether the entity has that topic.
+    /// Calls `handle` with each message on the topic under `key`. Returns whether the entity has that topic.
     @discardableResult
     func listen(to key: String, in source: Settings? = nil, _ handle: @escaping MQTTEntity.Handler) -> Bool {
         let filters = (source ?? settings).list(key, .filter)
@@ -142,7 +142,7 @@ final class Wiring {
 
     func on(_ action: String, _ obey: @escaping (MQTTEntity, Command) throws -> Void) { wired.actions[action] = obey }
 
-    /// For actions that the domain turns into others, such as `toggle`.
+    /// Allows actions that need no handler because the domain turns them into others, such as `toggle`.
     func allow(_ actions: String...) { for action in actions { on(action) { _, _ in } } }
 
     /// An action that sends one fixed payload, if the entity has it, and may then assume a state.
@@ -171,7 +171,7 @@ final class Wiring {
         if dial.outlet != nil { on(action) { try dial.turn(to: $1[member], on: $0) } }
     }
 
-    /// `turn_on`, `turn_off` and `toggle`, with the state that goes with them.
+    /// Wires `turn_on`, `turn_off` and `toggle`, with the state that goes with them.
     func wireSwitching(template: String, hasStateWords: Bool = false) {
         let on = settings.text("payload_on", "ON")
         let off = settings.text("payload_off", "OFF")
@@ -183,7 +183,7 @@ final class Wiring {
         wired.remembersState = !power.isReported
     }
 
-    /// A test of whether a text starts with the regular expression under `key`. Without one, any does.
+    /// Returns a test of whether a text starts with the regular expression under `key`. Without one, any text passes.
     func pattern(_ key: String) -> (MQTTEntity, String) throws -> Bool {
         guard let pattern = settings.optional(key, .anyText),
             let test = try? wired.parts.template.parse("{{ value | regex_match(pattern) }}")

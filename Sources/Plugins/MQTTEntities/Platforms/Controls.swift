@@ -89,7 +89,7 @@ enum TextPlatform: Platform {
 }
 
 extension Wiring {
-    /// For an entity whose state is the time of its last use.
+    /// Wires the action of an entity whose state is the time of its last use.
     fileprivate func wirePress(_ action: String, payload: String, template: String?) {
         guard let outlet = outlet("command_topic", template: template, isRequired: true) else { return }
         on(action) { wired, _ in

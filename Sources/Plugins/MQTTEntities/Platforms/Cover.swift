@@ -30,7 +30,7 @@ enum CoverPlatform: Platform {
             cover.attributes["current_position"] = .number(percent)
             if !hasState { cover.state = percent == 0 ? "closed" : "open" }
         }
-        // After the position, on which `stopped` depends if both come in one message.
+        // The state is wired after the position, since `stopped` depends on the position if both come in one message.
         wireState(wiring, settings, hasPosition: hasPosition)
         let reportsTilt = wiring.show(
             "tilt_status_topic", with: .init(template: wiring.cachedTemplate("tilt_status_template"), variables: ends),
@@ -83,7 +83,7 @@ enum CoverPlatform: Platform {
         }
     }
 
-    /// Returns whether its slats can be turned.
+    /// Wires the tilt actions, and returns whether the cover's slats can be turned.
     private static func wireTilting(
         _ wiring: Wiring, _ settings: Settings, slats: Scale, ends: [String: Value], isAssumed: Bool
     ) -> Bool {

@@ -93,7 +93,7 @@ enum AlarmPlatform: Platform {
         guard let given = command["code"].string, let id = alarm.entity?.id else { throw refusal }
         // With these two words the panel checks the code itself.
         if ["REMOTE_CODE", "REMOTE_CODE_TEXT"].contains(code) { return }
-        // Each asker has its own lock, so that a client of the broker cannot keep the household from disarming.
+        // Each asker has its own lockout, so that a client of the broker cannot keep the household from disarming.
         let lock = "code:\(id):\(command.origin.actor)"
         if let lockedOut = wrongCodes.refusal(on: lock) { throw lockedOut }
         guard !isSameSecret(given, code) else { return }

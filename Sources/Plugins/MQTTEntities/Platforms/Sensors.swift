@@ -6,7 +6,8 @@ import Templates
 
 enum SensorPlatform: NamedByClass {
     static let domain = "sensor"
-    /// A member for Tasmota's sensors, whose topics also carry other things.
+    /// The member that makes a sensor skip empty texts. Tasmota's sensors need it, as their topics carry other things
+    /// too.
     static let passesOverEmpty = "passes_over_empty"
 
     static func wire(_ wiring: Wiring, _ settings: Settings) {

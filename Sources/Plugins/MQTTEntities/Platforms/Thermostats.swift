@@ -124,7 +124,7 @@ private struct Heat {
         return dial
     }
 
-    /// Returns whether it has a topic for its power.
+    /// Wires `turn_on` and `turn_off` to the power topic, and returns whether the entity has that topic.
     func wirePower() -> Bool {
         let outlet = wiring.outlet("power_command_topic", template: "power_command_template")
         wiring.on("turn_on", send: wiring.settings.text("payload_on", "ON"), to: outlet)

@@ -17,7 +17,7 @@ enum TrackerPlatform: Platform {
             Reading { text, _ in text == reset ? .null : .string(places[text] ?? text) })
         if !settings.has("json_attributes_topic") { settings.require("state_topic") }
         wiring.wired.onAttributes = { tracker in
-            // The hub's topics and its page never show where someone is.
+            // The coordinates are removed, since the hub's topics and its page never show where someone is.
             let point = ["latitude", "longitude"].compactMap {
                 tracker.furtherAttributes.removeValue(forKey: $0)?.number
             }

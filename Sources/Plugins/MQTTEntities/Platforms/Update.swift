@@ -25,7 +25,7 @@ enum UpdatePlatform: NamedByClass {
         wiring.on("install", send: settings.payload("payload_install", nil), to: wiring.outlet("command_topic"))
     }
 
-    /// By the numbers in the two versions. Where those are equal, any difference counts as newer.
+    /// Sets the state by comparing the numbers in the two versions. If those are equal, any difference counts as newer.
     private static func compare(_ update: MQTTEntity) {
         let versions = ["installed_version", "latest_version"].compactMap { update.attributes[$0]?.scalarText }
         guard versions.count == 2 else {

@@ -5,7 +5,7 @@ import Templates
 /// A light with a topic for each thing about it.
 final class BasicLight {
     private let bulb: Bulb
-    /// By the start of their keys, such as `rgb`.
+    /// The command topics, by the start of their keys, such as `rgb`.
     private let outlets: [String: Outlet]
     private let reported: Set<String>
     private let isOptimistic: Bool
@@ -13,7 +13,7 @@ final class BasicLight {
     private let scales: (brightness: Double, white: Double)
     /// When the word for on is sent: `first`, `last`, or never, since the `brightness` does its job.
     private let order: String
-    /// A light that has a topic for its mode goes on reporting the colours of its other modes.
+    /// The last colour of each mode. A light that has a topic for its mode goes on reporting its other modes' colours.
     private var colors: [LightColor.Mode: LightColor] = [:]
     private var mode: LightColor.Mode?
 

@@ -40,7 +40,7 @@ enum JSONLight {
             } else if let color = order.state.color {
                 var values = color.values
                 if color.mode.isChannelled, !hasBrightness {
-                    // Without that flag, the channels carry the brightness.
+                    // Without the `brightness` flag, the colour's channels carry the brightness.
                     values = values.map { ($0 / 255 * Double(order.state.brightness ?? 255)).rounded(.toNearestOrEven) }
                     members["brightness"] = nil
                 }

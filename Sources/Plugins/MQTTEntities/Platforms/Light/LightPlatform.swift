@@ -25,7 +25,7 @@ enum LightPlatform: Platform {
 final class Bulb {
     let abilities: LightAbilities
     private(set) var state = LightState()
-    /// Otherwise the device counts whites in mireds.
+    /// Whether the device counts whites in kelvins. Otherwise it counts them in mireds.
     private let usesKelvin: Bool
 
     /// Any kind of colour implies a brightness.
@@ -65,7 +65,7 @@ final class Bulb {
 }
 
 extension LightOrder {
-    /// With `white`, which is a brightness in the light's white mode.
+    /// Reads an order that may also have `white`, which is a brightness in the light's white mode.
     init(withWhite command: Command) {
         self.init(command)
         if let white = command["white"].number { state.brightness = Int(white) }
@@ -73,7 +73,7 @@ extension LightOrder {
 }
 
 extension LightColor.Mode {
-    /// The names of its numbers, as a light's templates see them.
+    /// The names of the mode's numbers, as a light's templates see them.
     var channels: [String] {
         switch self {
         case .colorTemp: []
