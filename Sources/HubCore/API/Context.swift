@@ -10,9 +10,9 @@
 public final class Context {
     unowned let runtime: Hub
     let config: Config
-    /// The start of the keys of its stored values, such as `garage.main`.
+    /// The prefix of the keys of the plugin's stored values, such as `garage.main`.
     let owner: String
-    /// Nil unless a reload can close it.
+    /// What to undo when a reload closes this context. Nil if no reload can close it.
     let lifetime: Lifetime?
 
     init(runtime: Hub, config: Config, owner: String? = nil, lifetime: Lifetime? = nil) {
@@ -106,7 +106,7 @@ public final class Context {
         runtime.publish(Message(topic, payload.utf8, retained: retain, origin: .local(by: owner)))
     }
 
-    /// While it is not, messages reach only the other plugins.
+    /// Whether the hub is connected to the broker. While it is not, messages reach only the other plugins.
     public var isBrokerConnected: Bool { runtime.uplink != nil }
 
     /// Calls `handler` each time the broker comes or goes.
@@ -120,7 +120,8 @@ public final class Context {
         set { runtime.bus.cause = newValue }
     }
 
-    /// Differs for each message, timer or request from outside, and stays the same through all that follows from it.
+    /// A number that differs for each message, timer or request from outside, and stays the same through all that
+    /// follows from that event.
     public var eventNumber: Int { runtime.turns }
 
     /// Runs `action` after the messages that are already waiting. `subject` names it in the log if it is part of a loop.
@@ -144,7 +145,7 @@ public final class Context {
         return timer
     }
 
-    /// Fit for keys in a live hub, and the same on each run in virtual time.
+    /// Returns random bytes. They are fit for keys in a live hub, and the same on each run in virtual time.
     public func randomBytes(_ count: Int) -> [UInt8] { runtime.surroundings.randomBytes(count) }
 
     /// A value that survives restarts. `name` is private to this instance of the plugin.

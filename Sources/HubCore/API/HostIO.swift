@@ -13,7 +13,7 @@ public struct HostIO {
         loop.watch(descriptor, wantsToWrite: wantsToWrite) { runtime.turn(ready) }
     }
 
-    /// Call it before you close the descriptor.
+    /// Stops watching a descriptor. Call this before you close the descriptor.
     public func unwatch(_ descriptor: Int32) { loop.unwatch(descriptor) }
 
     /// Runs blocking work on a thread of its own.

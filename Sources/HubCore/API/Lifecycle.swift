@@ -25,7 +25,7 @@ public struct Lifecycle {
     /// Why the hub has started or, in ``Context/onStop(_:)``, why it stops.
     public var occasion: Occasion { runtime.occasion }
 
-    /// In a plugin's `init`: whether a reload makes it, in place or by a new start.
+    /// Whether a reload is making the plugin, in place or by a new start. Ask in the plugin's `init`.
     public var isReloading: Bool { runtime.occasion == .reload || runtime.isRunning }
 
     /// The machine has been off since the hub last ran, and the house's gateways perhaps with it.
@@ -36,7 +36,8 @@ public struct Lifecycle {
         runtime.hooks.reloadWaits.append((clause, isBusy))
     }
 
-    /// For `hubd release`, which runs after a crash: `release` switches an output off, or returns the message that does.
+    /// Registers work for `hubd release`, which runs after a crash. `release` switches an output off, or returns the
+    /// message that does.
     ///
     /// It is passed over if the section `device`, or else the plugin's own, has a fault: a guessed setting could switch
     /// the output on.

@@ -6,13 +6,13 @@ public protocol Plugin: AnyObject {
     /// What stands below the key. Unless the plugin says otherwise, it is ``Layout/named``.
     static var layout: Layout { get }
 
-    /// Its words for `hubd plugins` and `hubd schema`, which find its keys and their defaults by themselves.
+    /// The plugin's text for `hubd plugins` and `hubd schema`, which find its keys and their defaults by themselves.
     static var help: Help { get }
 
-    /// Its commands of the command line. It has none unless it says so.
+    /// The plugin's commands of the command line. By default it has none.
     static var commands: [Subcommand] { get }
 
-    /// What it adds to the program even when it is not configured: domains, drivers, kinds of signal and so on.
+    /// What the plugin adds to the program even when it is not configured: domains, drivers, kinds of signal and so on.
     static var extensions: [any Extension] { get }
 
     /// Reads the settings, declares entities and subscribes.
@@ -31,7 +31,7 @@ extension Plugin {
 
 /// Something that must be known before any plugin reads its settings, such as a ``DomainDescriptor`` or a driver.
 public protocol Extension {
-    /// What the keys mean that it adds to other plugins' settings, as in ``Help/init(_:keys:)``.
+    /// The help for the keys that the extension adds to other plugins' settings, as in ``Help/init(_:keys:)``.
     var keyHelp: [String: String] { get }
 }
 
@@ -58,10 +58,11 @@ public struct Help: Sendable {
         others = nil
     }
 
-    /// For a plugin whose keys are explained elsewhere. The reference only lists them, after the sentence `keysAre`.
+    /// Makes the help of a plugin whose keys are explained elsewhere. The reference only lists them, after the sentence
+    /// `keysAre`.
     public init(_ summary: String, keysAre: String) { (self.summary, keys, others) = (summary, [:], keysAre) }
 
-    /// With the help for keys that several plugins read in the same way.
+    /// Returns this help, plus the help for keys that several plugins read in the same way.
     public func adding(_ shared: [String: String]) -> Help {
         others == nil ? Help(summary, keys: keys.merging(shared) { own, _ in own }) : self
     }

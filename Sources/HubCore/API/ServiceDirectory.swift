@@ -7,17 +7,17 @@
 public struct ServiceDirectory {
     unowned let runtime: Hub
 
-    /// Call it in `init`, so that every plugin finds it in ``Context/onceAllDeclared(_:)``.
+    /// Offers a service. Call this in `init`, so that every plugin finds it in ``Context/onceAllDeclared(_:)``.
     public func provide<Service>(_ service: Service) {
         runtime.services[ObjectIdentifier(Service.self), default: []].append(service)
     }
 
-    /// Those of one type, in the order in which they were provided.
+    /// The services of one type, in the order in which they were provided.
     public func all<Service>(_: Service.Type) -> [Service] {
         runtime.services[ObjectIdentifier(Service.self)]?.compactMap { $0 as? Service } ?? []
     }
 
-    /// The first of one type that has this name. Ask once all plugins are made: the first call makes an index.
+    /// The first service of one type with this name. Ask once all plugins are made: the first call makes an index.
     public func first<Service>(_: Service.Type, named name: String, by naming: (Service) -> String) -> Service? {
         let index = shared("index of \(String(reflecting: Service.self))") { _ in
             Index(Dictionary(all(Service.self).map { (naming($0), $0) }) { first, _ in first })

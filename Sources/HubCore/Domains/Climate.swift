@@ -31,7 +31,7 @@ extension DomainDescriptor {
                         fields: [Field.number("humidity", from: "min_humidity", to: "max_humidity").kept().required])
                 ]
                 + Action.switching, valueAction: "set_temperature",
-            // Many are driven by infrared, and the hub does not see what their own remote does.
+            // Many air conditioners are driven by infrared, and the hub does not see what their own remote does.
             isAlwaysSetByScenes: true)
     }
 }

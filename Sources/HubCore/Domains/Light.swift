@@ -49,7 +49,7 @@ extension DomainDescriptor {
 
 /// Boils the many ways of asking down to `brightness`, `brightness_pct` and one colour of a kind that the light has.
 private struct LightRequest {
-    /// Those that Philips Hue made common.
+    /// The light profiles that Philips Hue made common.
     static let profiles: [String: (x: Double, y: Double, brightness: Double)] = [
         "relax": (0.5119, 0.4147, 144), "concentrate": (0.5119, 0.4147, 219), "energize": (0.368, 0.3686, 203),
         "reading": (0.4448, 0.4066, 240),

@@ -4,17 +4,17 @@ public struct Arguments: Codable {
     /// The words that are no options.
     public internal(set) var operands: [String] = []
     var values: [String: [String]] = [:]
-    /// What was asked for on the terminal, since an argument would show in `ps` and the shell's history.
+    /// The secret that was typed at a prompt. As an argument it would show in `ps` and the shell's history.
     public package(set) var secret: String?
     /// The account that ran the command, which the hub learns from the socket.
     public package(set) var user = ""
-    /// By what way it came.
+    /// The way by which the request came, such as the command line or the web API.
     public private(set) var via = "command line"
 
-    /// The user, for a command that they give an entity.
+    /// The origin to put on a command that this user gives an entity.
     public var origin: Origin { .local(by: user, via: via, reason: "\(user) asked on the \(via)") }
 
-    /// For the same request when it comes another way, such as through the web API. Options have their dashes.
+    /// Makes the arguments of a request that came another way, such as the web API. Option names keep their dashes.
     public init(operands: [String] = [], options: [String: [String]] = [:], by user: String, via: String) {
         (self.operands, values, self.user, self.via) = (operands, options, user, via)
     }

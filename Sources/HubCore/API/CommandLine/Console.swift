@@ -11,7 +11,7 @@ public enum Console {
 
     package static var isTerminal: Bool { isatty(STDIN_FILENO) == 1 }
 
-    /// Nil at the end of the input.
+    /// Prompts for one line and returns it, or nil at the end of the input.
     package static func ask(_ prompt: String) -> String? {
         write(STDOUT_FILENO, prompt, prompt.utf8.count)
         return readLine()?.trimmed

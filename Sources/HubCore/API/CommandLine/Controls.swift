@@ -15,7 +15,7 @@ public struct Controls {
         runtime.controls.add(command, name: name, handler)
     }
 
-    /// The same for work off the loop. Unless `start` throws, it calls `finish` within 30 s.
+    /// Answers a command whose work runs off the loop. Unless `start` throws, it must call `finish` within 30 s.
     public func answer(
         slow command: String, _ start: @escaping (Arguments, _ finish: @escaping (Reply) -> Void) throws -> Void
     ) {

@@ -14,7 +14,7 @@ public struct DistantHub {
             let connection = try Connection(settings.login, clientID: nil, will: nil)
             defer { connection.close() }
             connection.subscribe(.init(filter: topics.of(entity, "reply"), identifier: 1, keepsRetainFlag: false))
-            // QoS 0, so that no broker keeps it for later.
+            // The request goes at QoS 0, so that no broker keeps it for later.
             var request = Message(topic, payload().utf8)
             request.correlation = OS.randomBytes(16)
             connection.send(request)

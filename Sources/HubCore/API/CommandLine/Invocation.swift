@@ -48,7 +48,8 @@ public struct Invocation {
         return settings
     }
 
-    /// Where a running hub is. A typing mistake in the package's file must not keep anyone from stopping a device.
+    /// The running hub's data folder. A typo in the package's configuration must not keep anyone from stopping a
+    /// device.
     func dataFolder() throws -> String {
         do { return try hubSettings().dataFolder } catch {
             guard configPath == Self.usualConfig, access(configPath, R_OK) == 0 else { throw error }

@@ -7,10 +7,10 @@ public struct Listing {
     /// All rows must have the same keys, in the same order.
     public init(_ rows: [KeyValuePairs<String, JSON>]) { self.rows = rows }
 
-    /// A list of objects.
+    /// The rows as a list of JSON objects.
     public var json: JSON { .array(rows.map { .object(Dictionary($0.map { ($0, $1) }) { $1 }) }) }
 
-    /// `title` replaces the heading of the first column.
+    /// The rows as a table. `title` replaces the heading of the first column.
     public func text(title: String? = nil, ifEmpty: String = "") -> String {
         guard var headings = rows.first?.map(\.key) else { return ifEmpty }
         headings[0] = title ?? headings[0]

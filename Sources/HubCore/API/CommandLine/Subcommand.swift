@@ -15,7 +15,8 @@ public struct Subcommand {
         let repeats: Bool
         let secretPrompt: String?
 
-        /// With `asking` it is a switch that has ``Arguments/secret`` read from the terminal, after that prompt.
+        /// With `asking`, the option is a switch that shows that prompt and reads ``Arguments/secret`` from the
+        /// terminal.
         public init(_ name: String, _ value: String? = nil, repeats: Bool = false, asking: String? = nil, help: String)
         {
             (self.name, self.value, self.repeats, secretPrompt, self.help) = (name, value, repeats, asking, help)

@@ -1,13 +1,13 @@
 /// What led to the work in hand. The hub lets nobody in on a cause that is old or doubtful.
 public struct Cause: Sendable {
-    /// It follows from a retained message, a start or a reconnection, so nothing has just happened.
+    /// The work follows from a retained message, a start or a reconnection, so nothing has just happened.
     public var isOldNews = false
-    /// It follows from the hub's start or stop, from losing or regaining sight of something, or from a clock that
+    /// The work follows from the hub's start or stop, from losing or regaining sight of something, or from a clock that
     /// has not been set.
     public var isDoubtful = false
     /// The automations and scripts that set each other off on the way here.
     public var chain: [String] = []
-    /// Messages in a row since the event, or since the last link of `chain`, which has a limit of its own.
+    /// The number of messages in a row since the event, or since the last link of `chain`, which has its own limit.
     var depth = 0
 
     public init(isOldNews: Bool = false, isDoubtful: Bool = false, chain: [String] = []) {

@@ -5,15 +5,16 @@
 public struct Command: Sendable {
     /// One of the actions of the entity's domain, such as `turn_on`.
     public var name: String
-    /// Its members, as the action's ``Action/fields`` describe them.
+    /// The command's parameters, as the action's ``Action/fields`` describe them.
     public var data: [String: JSON]
     /// Who asked, and by what way.
     public let origin: Origin
-    /// What led to it. The hub fills it in.
+    /// What led to the command. The hub fills this in.
     public internal(set) var cause = Cause()
     /// Whoever asked is no member of the household, which the journal notes.
     public var isFromGuest = false
-    /// A person has just given it, on the page or with a PIN for instance. Without one, a door closes only as its timers would.
+    /// Whether a person has just given the command, on the page or with a PIN for instance. If not, a door closes only
+    /// as its timers would.
     public var isAttended = false
 
     public init(_ name: String, data: [String: JSON] = [:], from origin: Origin) {

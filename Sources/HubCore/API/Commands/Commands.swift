@@ -9,7 +9,7 @@ public struct Commands {
 
     private var dispatcher: Dispatcher { Dispatcher(runtime: runtime) }
 
-    /// Whose work is in hand. Keep it for commands that you give later on their behalf.
+    /// The login for whom the current work is done. Keep it for commands that you give later on their behalf.
     public var caller: Caller? { runtime.caller }
 
     /// Holds the commands of `work` to the caller's rights, with those that their handlers give in turn.
@@ -21,7 +21,8 @@ public struct Commands {
         return try work()
     }
 
-    /// For the plugin that keeps the logins. A caller's commands also need the rights that `look` gives for its name now.
+    /// Sets how the hub finds a login's current rights, which a caller's commands need as well as the caller's own. The
+    /// plugin that keeps the logins calls this.
     public func lookUpRights(with look: @escaping (_ login: String) -> Rights?) { runtime.currentRights = look }
 
     /// Throws the refusal that a command to the entity would get for its caller, for work that takes a command's place.
@@ -31,7 +32,7 @@ public struct Commands {
     /// Gives one entity a command.
     public func perform(_ command: Command, on entity: Entity) -> Reply { dispatcher.perform(command, on: entity) }
 
-    /// The same for a command as it is written on a `set` topic: a word such as `OPEN`, or a JSON object.
+    /// Gives one entity a command as it is written on a `set` topic: a word such as `OPEN`, or a JSON object.
     public func perform(written command: JSON, on entity: Entity, from origin: Origin, isAttended: Bool = false)
         -> Reply
     {
@@ -50,7 +51,8 @@ public struct Commands {
         add(OfferedAction(action: action, isSlow: false) { command, _ in perform(command) })
     }
 
-    /// The same for work off the loop. Unless `start` refuses, it calls `finish` later, and an automation waits for that.
+    /// Adds an action whose work runs off the loop. Unless `start` refuses, it calls `finish` later, and an automation
+    /// waits for that.
     public func offer(slow action: Action, _ start: @escaping (Command, _ finish: @escaping (Reply) -> Void) -> Reply) {
         add(OfferedAction(action: action, isSlow: true, perform: start))
     }
@@ -61,7 +63,7 @@ public struct Commands {
         lifetime?.onEnd { [unowned runtime] in runtime.offeredActions[name] = nil }
     }
 
-    /// Like `call`, for a caller that waits. `finish` gets the last word, at once unless the action is a slow one.
+    /// Calls an action for a caller that waits. `finish` gets the final reply, at once unless the action is a slow one.
     public func call(_ action: String, data: [String: JSON], from origin: Origin, finish: @escaping (Reply) -> Void) {
         let reply = Reply(catching: {
             try ActionCall(action, data: data, from: origin, runtime: runtime).perform(finish: finish)

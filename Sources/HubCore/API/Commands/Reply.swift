@@ -6,31 +6,31 @@ public struct Reply: Equatable, Sendable {
     public let message: String?
     /// Further members of its JSON.
     public var details: [String: JSON] = [:]
-    /// How the command line shows it, where that is not the message.
+    /// The text that the command line shows for the reply, if that is not `message`.
     var display: String?
 
-    /// Accepted.
+    /// The reply that accepts a command and says nothing more.
     public static let ok = Reply(error: nil, message: nil)
 
-    /// Accepted, with something that the sender should know.
+    /// Accepts a command, with a message that the sender should see.
     public static func accepted(_ message: String) -> Reply { Reply(error: nil, message: message) }
 
-    /// Not carried out. `error` is a word for programs, and `message` a sentence for people.
+    /// Refuses a command. `error` is a word for programs, and `message` a sentence for people.
     public static func refused(_ error: String, _ message: String) -> Reply { Reply(error: error, message: message) }
 
-    /// Accepted, with an answer. `display` is how the command line shows it without `--json`.
+    /// Accepts a command, with an answer. `display` is how the command line shows the answer without `--json`.
     public static func ok(_ details: [String: JSON], display: String? = nil) -> Reply {
         Reply(error: nil, message: nil, details: details, display: display)
     }
 
-    /// As the broker, the API and `--json` give it.
+    /// The reply as the broker, the API and `--json` give it.
     public var json: JSON {
         let members = ["ok": .bool(error == nil), "error": JSON(error), "message": JSON(message)]
         return .object(members.filter { $0.value != .null }.merging(details) { own, _ in own })
     }
 }
 
-/// Lets a handler refuse from deep inside.
+/// A reply is an error so that a handler can throw a refusal from deep inside its work.
 extension Reply: Error {
     /// The reply of `work`, or the refusal that it throws. A ``UsageError`` is `malformed`, and any other error `failed`.
     public init(catching work: () throws -> Reply) {

@@ -1,6 +1,6 @@
 /// What a login of the web page may do. With no rooms and no doors it has the whole house.
 public struct Rights: Codable, Equatable, Sendable {
-    /// By their names, as entities have them.
+    /// The names of the login's rooms, as entities have them.
     public var rooms: [String] = []
     /// The entity ids of doors and locks.
     public var doors: [String] = []
@@ -14,7 +14,7 @@ public struct Rights: Codable, Equatable, Sendable {
     /// Whether it may do what could reach anything, such as publishing a message or running a program.
     public var isUnlimited: Bool { hasWholeHouse && !onlyLooks }
 
-    /// Nil stands for an entity that is gone, or for the hub itself.
+    /// Whether the login may see the entity. Nil stands for an entity that is gone, or for the hub itself.
     public func maySee(_ entity: Entity?) -> Bool {
         hasWholeHouse || entity.map { isOfOwnDoor($0) || isInOwnRoom($0) } == true
     }

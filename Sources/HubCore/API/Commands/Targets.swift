@@ -3,14 +3,14 @@ public struct Targets {
     /// The members of an action's data that name its targets.
     public static let keys = ["entity_id"] + Grouping.allCases.map(\.key)
 
-    /// Each once, so that none is toggled twice.
+    /// The targeted entities. Each is listed once, so that none is toggled twice.
     public private(set) var entities: [Entity] = []
     /// The ids that the hub does not have.
     public private(set) var unknown: [String] = []
-    /// Such as `area_id hall`, where that holds nothing for the action.
+    /// The targets that hold no entity for the action, such as `area_id hall`.
     public private(set) var empty: [String] = []
 
-    /// `action` is such as `light.turn_off`.
+    /// Finds the targets in `data`. `action` is a full name, such as `light.turn_off`.
     public init(of action: String, in data: [String: JSON], among all: Entities) {
         guard let action = EntityID(action) else { return }
         func sweep(_ candidates: [Entity], named name: String) {

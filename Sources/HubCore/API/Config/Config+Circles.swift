@@ -5,7 +5,8 @@ extension Config {
         findings.holders[holder] = (members, self, key)
     }
 
-    /// It searches in depth without recursion, since a chain can have thousands of links.
+    /// Reports each circle of holders. The search is depth-first without recursion, since a chain can have thousands of
+    /// links.
     func reportCircles() {
         var isOnPath: [EntityID: Bool] = [:]
         for start in findings.holders.keys.sorted(by: \.description) where isOnPath[start] == nil {

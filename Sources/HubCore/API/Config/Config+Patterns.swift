@@ -10,7 +10,8 @@ extension Config {
         return section
     }
 
-    /// A YAML file that may hold `!input NAME`. Its path starts at the configuration's folder. Nil once its faults are reported.
+    /// Reads a YAML file that may hold `!input NAME`. `path` starts at the configuration's folder. If the file cannot
+    /// be used, this reports why and returns nil.
     public func pattern(at path: String, key: String) -> YAMLNode? {
         do {
             let document = try findings.sideFiles.pattern(path)
@@ -47,7 +48,8 @@ extension Config {
         return try findings.sideFiles.text(path)
     }
 
-    /// For something that the rest of a configuration may supply: a fault, but only a note where a part is checked alone.
+    /// Reports the lack of something that the rest of a configuration may supply. That is a fault, or only a note when
+    /// a part is checked alone.
     public func report(_ key: String?, _ problem: String, fix: String) {
         if findings.isFragment { note(key, problem, fix: fix) } else { fault(key, problem, fix: fix) }
     }

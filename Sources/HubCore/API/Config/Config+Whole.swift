@@ -2,7 +2,7 @@
 final class Findings {
     private(set) var root: YAMLNode
     let isFragment: Bool
-    /// What was asked for, by its path. Nil unless the reference is being made.
+    /// The settings that were asked for, by path. Nil unless the reference is being made.
     var settings: [String: Setting]?
     var faults: [ConfigFault]
     var notes: [ConfigFault] = []
@@ -111,7 +111,7 @@ extension Config {
         return value
     }
 
-    /// Curly quotes are listed among any faults, since they are often the cause.
+    /// The faults, in file order. If there are any, notes on curly quotes join them, since those are often the cause.
     var faults: [ConfigFault] { findings.faults.isEmpty ? [] : inFileOrder(findings.faults + findings.quoteNotes) }
     var notes: [ConfigFault] { inFileOrder(findings.notes + findings.quoteNotes) }
 
@@ -126,7 +126,7 @@ extension Config {
         return .object(members)
     }
 
-    /// One for each instance of a plugin.
+    /// Returns one section for each instance of a plugin.
     func sections(for type: any Plugin.Type) -> [Config] {
         switch type.layout.kind {
         case .named: has(type.key) ? instances(of: type.key) : []
@@ -135,7 +135,7 @@ extension Config {
         }
     }
 
-    /// The top level, without any other key.
+    /// Returns a copy of the top level that holds only these keys.
     private func part(holding keys: [String]) -> Config {
         let part = YAMLNode(content: .map(keys.compactMap(ask)), place: node.place)
         return Config(name: "", path: "", node: part, place: place, findings: findings)
@@ -143,7 +143,7 @@ extension Config {
 
     private func instances(of pluginKey: String) -> [Config] {
         let plugin = section(pluginKey)
-        // Not by `section`, whose search for each name would make a large file slow.
+        // The entries are read directly, since `section` searches for each name, which would make a large file slow.
         plugin.isWhollyRead = true
         return plugin.node.entries.map { entry in
             func fault(_ problem: String, _ fix: String) {
@@ -226,7 +226,7 @@ extension Config {
 }
 
 extension JSON {
-    /// A step's data can hold the code of a lock or an alarm.
+    /// The value with each `code` hidden, since a step's data can hold the code of a lock or an alarm.
     fileprivate var hidingCodes: JSON {
         guard var members = object?.mapValues(\.hidingCodes) else {
             return array.map { .array($0.map(\.hidingCodes)) } ?? self

@@ -18,7 +18,8 @@ public final class Config {
     var isWhollyRead = false
     var missing: [(key: String, example: String)] = []
     var children: [(key: String, sections: [Config], isList: Bool)] = []
-    /// At the top level: the sections of plugins that read a list, until what they have read is among `children`.
+    /// The sections of plugins that read a list. The top level holds them until what they have read is among
+    /// `children`.
     var lists: [Config] = []
     var values: [String: JSON] = [:]
 
@@ -59,7 +60,7 @@ public final class Config {
         return value ?? format.placeholder
     }
 
-    /// The valid ones of a list of values, of one value, or of none.
+    /// Reads a key that holds a list, one value or nothing, and returns the valid values.
     public func list<Value>(_ key: String, _ format: Format<Value>) -> [Value] {
         record(key) {
             $0.take(format)
@@ -70,7 +71,7 @@ public final class Config {
         return items.compactMap(\.value)
     }
 
-    /// The settings below a key. Where the key is absent, each of them is.
+    /// The settings below a key. If the key is absent, each of those settings counts as absent.
     public func section(_ key: String) -> Config {
         record(key) { $0.isSection = true }
         let entry = ask(key)
@@ -133,14 +134,14 @@ public final class Config {
         return ask(key)?.value
     }
 
-    /// The one of a key's spellings that is used, or else the first.
+    /// Returns the spelling of a key that the file uses, or else the first spelling.
     public func spelling(_ keys: String...) -> String {
         let used = keys.filter(has)
         if used.count > 1 { fault(used[1], "this is another spelling of \(used[0])", fix: "Keep one") }
         return used.first ?? keys[0]
     }
 
-    /// Reports a section as unusable. Its keys would only add noise.
+    /// Reports a section as unusable. Its unread keys are not reported, since they would only add noise.
     public func reject(_ key: String?, _ problem: String, fix: String) {
         if !isBroken { fault(key, problem, fix: fix) }
         isWhollyRead = true
@@ -157,7 +158,7 @@ public final class Config {
         return self
     }
 
-    /// The file and the line.
+    /// The file and the line at which the section is written.
     public var location: String { "\(place.file.topicLevels.last ?? ""):\(place.line)" }
 
     /// A path, which starts at the folder of the file that it is written in.

@@ -6,17 +6,17 @@ public enum CurlyQuotes {
     private static let double: Set<Unicode.Scalar> = ["“", "”", "„", "‟", "«", "»"]
     private static let all = double.union(["‘", "’", "‚", "‛"])
 
-    /// Whether the text has any.
+    /// Whether the text has any curly quotes.
     public static func occur(in text: String) -> Bool { text.unicodeScalars.contains(where: all.contains) }
 
-    /// Whether they seem meant to quote the whole text. An apostrophe, or a quotation within a sentence, does not.
+    /// Whether curly quotes seem to enclose the whole text. An apostrophe or a quotation in a sentence does not count.
     static func surround(_ text: String) -> Bool {
         let scalars = text.unicodeScalars
         guard let first = scalars.first, let last = scalars.last else { return false }
         return all.contains(first) || double.contains(last) && !scalars.dropLast().contains(where: double.contains)
     }
 
-    /// It leaves out the text, which may be a secret.
+    /// Makes the note about curly quotes. The note leaves out the text, which may be a secret.
     static func note(at place: Place, key: String) -> ConfigFault {
         ConfigFault(
             place: place, key: key, problem: "note: the curly quotes here are read as part of the text",

@@ -1,6 +1,6 @@
 /// Home Assistant's keys and domains, so that a fault can say what one is called here, or that the hub lacks it.
 enum ForeignWords {
-    /// Those whose entities come by discovery, or under `mqtt_DOMAIN`.
+    /// The domains whose entities come by discovery, or under `mqtt_DOMAIN`.
     private static let ofDevices = words(
         """
         alarm_control_panel binary_sensor button climate cover device_tracker event fan humidifier light lock number select sensor
@@ -34,7 +34,8 @@ enum ForeignWords {
         ofDevices.contains(word) || lacking.contains(word) || ownDomains.contains(word)
     }
 
-    /// For a top-level key, which there may be followed by a label, as in `automation old`.
+    /// The fault for a top-level key of Home Assistant's, where a key may be followed by a label, as in `automation
+    /// old`.
     static func fault(ofKey key: String) -> (problem: String, fix: String)? {
         if let fix = counterparts[key] { return ("this key is Home Assistant's", fix) }
         if lacking.contains(key) { return ("this is Home Assistant's, and the hub has nothing like it", "Remove it") }
@@ -49,7 +50,7 @@ enum ForeignWords {
         )
     }
 
-    /// For an action or an entity that the hub does not have.
+    /// Returns advice on an action or an entity that the hub does not have.
     static func advice(onUsing name: String) -> String? {
         let domain = String(name.prefix { $0 != "." })
         if lacking.contains(domain) {

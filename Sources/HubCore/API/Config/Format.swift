@@ -18,9 +18,9 @@ public struct Format<Value> {
     public let parse: (String) throws(BadValue) -> Value
     var show: (Value) -> JSON = { .string("\($0)") }
     var isSecret = false
-    /// All that it takes, if that is a few words.
+    /// All the words that the format accepts, if it accepts only a few.
     var words: [String] = []
-    /// For values that are public when right, but may hold a password when wrong.
+    /// Whether faults leave out the value. Some values are public when right, but may hold a password when wrong.
     var hidesFaultyValue = false
 
     /// - Parameters:

@@ -7,13 +7,13 @@ public struct YAMLNode {
         public let value: YAMLNode
     }
 
-    /// What it holds.
+    /// What a node holds.
     public enum Content {
         case empty
         case scalar(String)
         case list([YAMLNode])
         case map([Entry])
-        /// Its fault has been reported, so readers say no more about it.
+        /// The node's fault has been reported, so readers say no more about it.
         case broken
     }
 
@@ -28,20 +28,20 @@ public struct YAMLNode {
     let place: Place
     package var isSecret = false
     package var reference: Reference?
-    /// The faults of all that lies below it carry this, so that an import can tell whose they are.
+    /// A mark that the faults of everything below this node carry, so that an import can tell whose they are.
     package var mark: Int32?
     /// Whether a scalar stood in quotes, and so is surely text.
     public internal(set) var isQuoted = false
-    /// How many values it holds with aliases expanded. A long text counts as several.
+    /// How many values the node holds with aliases expanded. A long text counts as several.
     var size = 1
-    /// How many levels lie below it.
+    /// How many levels lie below the node.
     var height = 0
     /// Where each key is among the entries of a map, so that a look-up need not go through them all.
     var positions: [String: Int]?
 
-    /// Those of a map, in the order of the file.
+    /// The entries of a map, in the order of the file.
     public var entries: [Entry] { if case .map(let entries) = content { entries } else { [] } }
-    /// Those of a list. A single value counts as a list of one.
+    /// The items of a list. A single value counts as a list of one.
     public var items: [YAMLNode] {
         switch content {
         case .list(let items): items
@@ -51,10 +51,10 @@ public struct YAMLNode {
     }
     package var isBroken: Bool { if case .broken = content { true } else { false } }
 
-    /// That of a scalar.
+    /// The text of a scalar, or nil for any other node.
     public var text: String? { if case .scalar(let text) = content { text } else { nil } }
 
-    /// With secrets hidden.
+    /// The node as JSON, with secrets hidden.
     var shown: JSON {
         guard !isSecret else { return "(hidden)" }
         return switch content {
@@ -65,12 +65,12 @@ public struct YAMLNode {
         }
     }
 
-    /// The same for the same content, wherever it is written. Secrets stay out, since it may be stored.
+    /// A hash that is equal for equal content, wherever that is written. It leaves out secrets, since it may be stored.
     public func fingerprint(ignoring key: String) -> String {
         String(shown.without(key).text.utf8.stableHash, radix: 36)
     }
 
-    /// Tells contents apart, secrets and quotes included, but for some keys at the top. Do not store it.
+    /// A hash of the content, secrets and quotes included, without the top-level `keys`. Do not store it.
     func contentHash(ignoring keys: [String] = []) -> UInt64 {
         var hash = UInt64.emptyHash
         mix(into: &hash, ignoring: keys)
@@ -108,13 +108,13 @@ public struct YAMLNode {
     }
 }
 
-// New values, whose faults are reported where this one stands.
+// These methods make new nodes, whose faults are reported at this node's place in the file.
 extension YAMLNode {
     public func making(_ text: String) -> YAMLNode { YAMLNode(content: .scalar(text), place: place) }
 
     public func making(_ items: [YAMLNode]) -> YAMLNode { YAMLNode(content: .list(items), place: place) }
 
-    /// A key without a value is left out. Of one that is given twice, the first place and the last value count.
+    /// Makes a map. A key without a value is left out. A key that is given twice keeps its first place and last value.
     public func making(members: [(String, YAMLNode?)]) -> YAMLNode {
         var last = Dictionary(members) { $1 }
         return making(
@@ -139,7 +139,7 @@ extension YAMLNode {
         )
     }
 
-    /// With each value that `change` gives another for replaced, from the top down.
+    /// Returns a copy in which each node is replaced, from the top down, if `change` returns another for it.
     package func replacing(_ change: (YAMLNode) -> YAMLNode?) -> YAMLNode {
         if let new = change(self) { return new }
         switch content {
@@ -156,6 +156,6 @@ extension YAMLNode {
             size: size, height: height, positions: positions)
     }
 
-    /// Its file and line.
+    /// The file and the line at which the node is written.
     package var location: String { "\(place.file):\(place.line)" }
 }

@@ -4,15 +4,15 @@ public struct Action {
     public let name: String
     /// One sentence, for the reference.
     public let summary: String
-    /// What stands for it on a `set` topic, in upper case.
+    /// The word that stands for the action on a `set` topic, in upper case.
     public let word: String?
-    /// What its data may hold. Nil for anything.
+    /// The fields that the action's data may hold. Nil allows any data.
     public let fields: [Field]?
-    /// The trait that an entity needs for it.
+    /// The trait that an entity needs in order to take the action.
     public let trait: String?
-    /// Whether it can let someone into the house. Then an old or doubtful ``Cause`` is refused.
+    /// Whether the action can let someone into the house. If so, it is refused on an old or doubtful ``Cause``.
     public let letsIn: Bool
-    /// The state that it brings about. A scene uses it for that state.
+    /// The state that the action brings about. A scene uses the action to reach that state.
     public let outcome: String?
     let adjust: ((inout Command, Entity) throws(Failure) -> Void)?
 

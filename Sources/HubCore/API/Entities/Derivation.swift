@@ -5,14 +5,14 @@
 ///
 /// After a change the hub updates each derived entity once, after all those that it follows.
 public final class Derivation {
-    /// Entities that follow each other in a circle would rise without end.
+    /// The cap on `rank`. Without it, the ranks of entities that follow each other in a circle would rise without end.
     private static let highestRank = 200
 
     let entity: Entity
     let update: () -> Void
-    /// It is above that of each derivation that it follows, so updating in the order of ranks needs one pass.
+    /// The rank is above that of each derivation that this one follows, so updating in rank order needs one pass.
     private(set) var rank = 0
-    /// What led to the changes that it has not seen yet. Nil while it is up to date.
+    /// What led to the changes that the derivation has not seen yet. Nil while it is up to date.
     var pendingCause: Cause?
     private var sources: [Entity] = []
 

@@ -29,7 +29,7 @@ public final class DomainDescriptor: Extension {
     /// The type of the journal's event when a doubtful cause has kept one of its entities shut.
     let problemEvent: String
 
-    /// Without `restStates`, those are `idle` and the rest state of a group, as far as it has them.
+    /// If `restStates` is nil, the rest states are `idle` and the rest state of a group, as far as `states` has them.
     public init(
         _ name: EntityID.Domain, _ summary: String, states: [String] = [], traits: KeyValuePairs<String, String> = [:],
         actions: [Action] = [], valueAction: String? = nil, problemEvent: String = "problem",
@@ -52,10 +52,11 @@ public final class DomainDescriptor: Extension {
     /// The action of this name.
     public subscript(action: String) -> Action? { actions.first { $0.name == action } }
 
-    /// One of the hub's own, for a new domain that has the same actions.
+    /// Returns one of the hub's own domains, so that a new domain can have the same actions.
     public static func builtIn(_ name: String) -> DomainDescriptor? { builtIn.first { $0.name.word == name } }
 
-    /// The first of each name counts, so that no plugin can redefine what a door's actions mean.
+    /// The built-in and added domains. The first of each name counts, so that no plugin can redefine what a door's
+    /// actions mean.
     static func all(besides added: [DomainDescriptor]) -> [DomainDescriptor] {
         var seen: Set<EntityID.Domain> = []
         return (builtIn + added).filter { seen.insert($0.name).inserted }

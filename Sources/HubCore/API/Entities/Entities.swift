@@ -11,10 +11,10 @@ public struct Entities {
 
     private var registry: EntityRegistry { runtime.registry }
 
-    /// In the order in which they were added.
+    /// All entities, in the order in which they were added.
     public var all: [Entity] { registry.all }
 
-    /// Nil if the hub does not have it now.
+    /// The entity with this id, or nil if the hub does not have it now.
     public subscript(id: EntityID) -> Entity? { registry[id] }
 
     /// Every domain that this program knows.
@@ -29,7 +29,8 @@ public struct Entities {
         return registry.add(id, uniqueID: uniqueID)
     }
 
-    /// Call it in `init`. An automation that names an unknown entity of these domains is then no fault.
+    /// Says that entities of these domains may come later, so an automation that names an unknown one has no fault.
+    /// Call it in `init`.
     public func mayAddLater(in domains: some Sequence<EntityID.Domain>) { registry.openDomains.formUnion(domains) }
 
     /// The entity with this id, or one that stands in for it until a plugin adds it. Nil if none can.
@@ -53,7 +54,7 @@ public struct Entities {
 
 /// A thing in the house that has one or more entities.
 public final class Device {
-    /// It stays the same across restarts.
+    /// An id that stays the same across restarts.
     public let id: String
     /// Its name for people.
     public var name: String

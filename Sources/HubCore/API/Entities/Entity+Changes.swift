@@ -15,13 +15,14 @@ extension Entity {
     public final class Change {
         public let old: Snapshot
         public fileprivate(set) var new: Snapshot
-        /// False for what the hub learns from a retained message or by reconnecting, and for the first reading after a
-        /// start unless that differs from `stateBeforeStart`.
+        /// Whether the change is news. It is not if the hub learns it from a retained message or by reconnecting, or if
+        /// it
+        /// is the first reading after a start, unless that differs from `stateBeforeStart`.
         public let isNews: Bool
-        /// With the first reading after a start: the last state that was known before, if it was remembered.
+        /// The last state known before the start, if it was remembered. Only the first reading after a start has it.
         public let stateBeforeStart: String?
 
-        /// A command or an event has brought it about, so it is more than a first reading.
+        /// Whether a command or an event brought the change about, which makes it more than a first reading.
         let isDeliberate: Bool
 
         /// `old`, with the state from before the start in place of `unknown`.
@@ -38,7 +39,7 @@ extension Entity {
         }
     }
 
-    /// How it is now.
+    /// The entity as it is now.
     public var snapshot: Snapshot { Snapshot(state: state, attributes: attributes, times: changes.times) }
 
     /// Calls `handler` after each change. A state and attributes that are set together are one change.
@@ -57,15 +58,16 @@ final class EntityChanges {
     private(set) var times: (changed: Duration, updated: Duration)
     fileprivate var observers: [(Entity.Change) -> Void] = []
     var settledObservers: [(Entity.Change) -> Void] = []
-    /// Those that follow this entity, and this entity's own.
+    /// The derivations that follow this entity. `derivation` is the entity's own.
     var dependents: [ObjectIdentifier: Derivation] = [:]
     var derivation: Derivation?
-    /// Its last known state, across restarts. Nil unless someone has asked for that.
+    /// The entity's last known state, kept across restarts. Nil unless someone has called `remember()`.
     fileprivate var remembered: Stored<String?>?
     private var undelivered: Entity.Change?
-    /// A state that a command sets is no first reading, even if it was unknown before, as a button's is.
+    /// Whether a command is being carried out. A state that a command sets is no first reading, even if the state was
+    /// unknown before, as a button's is.
     var isObeying = false
-    /// A reload is setting it up anew.
+    /// Whether changes go unreported, because a reload is setting the entity up anew.
     var isMuted = false
     private var hasBeenKnown = false
 
@@ -106,7 +108,7 @@ final class EntityChanges {
         if isQueued, needsSettling { runtime.settling.add(change, of: entity) }
     }
 
-    /// From now on a further change is one of its own, since someone has heard of this one.
+    /// Stops merging further changes into this one, since an observer has heard of it.
     func close(_ change: Entity.Change) { if undelivered === change { undelivered = nil } }
 
     fileprivate func remember(_ snapshot: Entity.Snapshot) {

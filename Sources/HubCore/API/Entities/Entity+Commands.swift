@@ -17,13 +17,13 @@ extension Entity {
     /// Ends ``limitBroker(to:otherwise:)``.
     public func trustBroker() { brokerLimit = nil }
 
-    /// Whether its plugin takes any.
+    /// Whether the entity's plugin takes any commands for it.
     public var takesCommands: Bool { handler != nil }
 
-    /// The actions of its domain that it has.
+    /// The actions of its domain that the entity takes.
     public var actions: [Action] { takesCommands ? domain.actions.filter(takes) : [] }
 
-    /// Those of them that a dashboard can use.
+    /// The entity's actions that a client of the broker, such as a dashboard, can use.
     public var actionsForBroker: [Action] {
         actions.filter { brokerLimit?.actions.contains($0.name) != false }
     }

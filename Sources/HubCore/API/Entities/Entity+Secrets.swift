@@ -25,7 +25,7 @@ extension Entity {
 extension Entities {
     /// A sentence without the secret states that it quotes, as the error of a template may.
     public func concealingSecrets(in sentence: String) -> String {
-        // Hiding a shorter one would only garble the sentence, and show by that what it is.
+        // States of one or two characters stay. Hiding one would only garble the sentence, and so give it away.
         runtime.registry.secret.values.filter { $0.state.count > 2 }.reduce(sentence) {
             $0.replacing($1.state, with: $1.shown($1.state))
         }

@@ -30,14 +30,14 @@ public final class Entity {
     public let domain: DomainDescriptor
     /// Its plugin's name for it, which stays the same if the owner renames it.
     public private(set) var uniqueID = ""
-    /// It stays the same through restarts and renames, and no other entity has it. It is 0 until the entity is shown.
+    /// A number that is unique to the entity and survives restarts and renames. It is 0 until the entity is shown.
     public internal(set) var number = 0
     /// Its name for people. Without one, dashboards show its id.
     public var title: String?
     public var choices = Choices()
-    /// What it is a part of.
+    /// The device that the entity is a part of.
     public var device: Device?
-    /// The room that it is in. Unless it is set, that of its device.
+    /// The room that the entity is in. Unless this is set, it is the room of the entity's device.
     public var area: String? {
         get { (choices.area == "" ? nil : choices.area ?? ownArea ?? device?.area).map { runtime.registry.rooms[$0] } }
         set { ownArea = newValue }
@@ -52,31 +52,32 @@ public final class Entity {
     public var traits: Set<String> = [] { didSet { if traits != oldValue { noteNewKind() } } }
     /// Whether it can let someone into the house, if its domain has such actions. Make it false for a blind.
     public var isEntrance = true
-    /// The door that it can move, hold or arm without being one itself. Commanding it takes the right to that door.
+    /// The door that the entity can move, hold or arm without being a door itself. Commanding the entity takes the
+    /// right to that door.
     public var affectedDoor: EntityID?
-    /// Its plugin records each opening and each refusal of its own, so the hub does not.
+    /// Whether the entity's plugin records each opening and each refusal itself, so that the hub does not.
     public var journalsItself = false
-    /// Its state is a code or a password. Plugins and automations see it, and nothing that leaves the hub shows it.
+    /// Whether the state is a code or a password. Plugins and automations see it, but nothing that leaves the hub does.
     public var isSecret = false { didSet { if isSecret != oldValue { noteNewSecrecy() } } }
-    /// Picks out by their names the attributes, at any depth, that are as secret as that.
+    /// Picks out by name the attributes, at any depth, that are hidden as a secret state is.
     public var isSecretAttribute: ((_ name: String) -> Bool)?
     /// `config` or `diagnostic`, if it is not among its device's main controls and readings. `all` then leaves it out.
     public var category: String?
     /// The ids of the labels that the owner has given it.
     public var labels: Set<String> = []
-    /// The page leaves it out. It works as ever.
+    /// Whether the page leaves the entity out. A hidden entity still works.
     public var isHidden: Bool {
         get { choices.isHidden ?? hidesItself }
         set { hidesItself = newValue }
     }
-    /// A device has announced it on the broker, so all that it says of itself is a stranger's word.
+    /// Whether a device announced the entity on the broker. If so, all that it says of itself is a stranger's word.
     public var isDiscovered = false
     /// What an `event` entity can ``fire(_:)``.
     public var eventTypes = ["pressed"]
     /// Brings about a state for `hubd test`, where setting `state` alone would not reach the plugin's rules.
     public var onPretend: ((_ state: String) throws(Failure) -> Void)?
 
-    /// One word or number. It starts as `unknown`, and is published when it changes.
+    /// The entity's state: one word or number. It starts as `unknown`, and is published when it changes.
     public var state = "unavailable" {
         didSet {
             guard state != oldValue else { return }
@@ -98,7 +99,7 @@ public final class Entity {
     unowned let runtime: Hub
     let changes: EntityChanges
     var handler: ((Command) -> Reply)?
-    /// Nil if it takes all the actions for which it has the traits.
+    /// The only actions that the entity takes, or nil if it takes all those for which it has the traits.
     var ownActions: Set<String>?
     var brokerLimit: (actions: Set<String>, refusal: Reply)?
     private(set) var presence = Presence.absent
@@ -153,13 +154,13 @@ public final class Entity {
 
     // MARK: Coming and going
 
-    /// False once it is removed, and for one that is only expected.
+    /// Whether the hub has the entity now. False once it is removed, and for one that is only expected.
     public var isPresent: Bool { presence != .absent }
 
     /// Takes it out of the hub, with its subscriptions and its retained topics.
     public func remove() { runtime.registry.remove(self) }
 
-    /// Tells those who have heard of its coming that its name, its room or its device is another now.
+    /// Calls the `onAdd` handlers again, to tell them that the entity's name, room or device has changed.
     public func showAgain() { if presence == .shown { for handler in runtime.registry.onAdd { handler(self) } } }
 
     /// Runs `cleanUp` when it is removed, for instance to cancel a timer.
@@ -188,7 +189,7 @@ public final class Entity {
         state = "unknown"
     }
 
-    /// Makes it as a new one is, for a new instance of its plugin. Nobody hears of that. Returns how it was.
+    /// Resets the entity for a new instance of its plugin, without telling observers. Returns how it was before.
     func beginAnew(uniqueID: String) -> Snapshot {
         let before = snapshot
         changes.isMuted = true

@@ -2,7 +2,7 @@
 public struct EntityID: Hashable, Sendable, CustomStringConvertible {
     /// What kind of thing an entity is. The names are Home Assistant's.
     public struct Domain: Hashable, Sendable {
-        /// Such as `binary_sensor`.
+        /// The domain's name, such as `binary_sensor`.
         public let word: String
 
         /// Give a new domain a ``DomainDescriptor`` too.

@@ -1,17 +1,18 @@
 /// One member of an action's data. A number or a flag may come as text, as it does from the command line.
 public struct Field {
     public let name: String
-    /// A command without it is refused.
+    /// Whether a command that lacks the field is refused.
     public private(set) var isRequired = false
-    /// The trait without which an entity passes over it.
+    /// The trait that the field needs. An entity without that trait ignores the field.
     private(set) var trait: String?
-    /// It takes a text as it stands, so `+15555550100` or `1.50` must not be read as a number on the way to it.
+    /// Whether the field takes a text as it stands. If so, `+15555550100` or `1.50` must not be read as a number first.
     public private(set) var takesText = false
-    /// The attribute that shows what it has set, or `state` for the state. A scene keeps that, and sets it again.
+    /// The attribute that shows what the field has set, or `state` for the state. A scene keeps and restores that
+    /// value.
     public private(set) var shownAs: String?
     private(set) var isBare = false
     private(set) var isBarredToBroker = false
-    /// What it takes, as in "a number from 0 to 255". Some of that depends on the entity.
+    /// Describes what the field takes, as in "a number from 0 to 255". Some of that depends on the entity.
     let expectation: (Entity?) -> String
     let read: (JSON, Entity?) -> JSON?
     private var shape: (Entity) -> [String: JSON] = { _ in ["type": "text"] }
@@ -39,8 +40,8 @@ public struct Field {
     /// The same field, which an entity without this trait passes over.
     public func needing(_ trait: String) -> Field { changed { $0.trait = trait } }
 
-    /// For a page that draws its control: the `type` (`number`, `choice`, `flag` or `text`), and the bounds or `options`.
-    /// Nil if the entity would pass over it.
+    /// Describes the field's control for a page: the `type` (`number`, `choice`, `flag` or `text`), and the bounds or
+    /// `options`. Returns nil if the entity would ignore the field.
     public func control(for entity: Entity) -> JSON? {
         let own: [String: JSON] = ["name": .string(name), "required": .bool(isRequired), "main": .bool(isBare)]
         return entity.has(trait) ? .object(shape(entity).merging(own) { $1 }) : nil

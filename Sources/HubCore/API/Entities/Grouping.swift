@@ -9,7 +9,7 @@ public enum Grouping: String, CaseIterable, Sendable {
 /// A room with an id, a floor or labels of its own. Provide it as a service. Any other area is just a name.
 public struct Area {
     public let id: String
-    /// As entities have it.
+    /// The room's name, as entities have it.
     public let name: String
     public var floor: String?
     public var labels: Set<String> = []
@@ -19,12 +19,12 @@ public struct Area {
         self.name = name
     }
 
-    /// The same for all spellings of one room's name, such as `living_room` and `Living Room`.
+    /// A key that is the same for all spellings of one room's name, such as `living_room` and `Living Room`.
     static func key(of name: String) -> String { name.slug.flatMap { $0.isEmpty ? nil : $0 } ?? name.lowercased() }
 }
 
 extension Entities {
-    /// Those that are provided, and then those that only entities name.
+    /// The areas that plugins provide, followed by those that only entities name.
     public var areas: [Area] {
         let provided = ServiceDirectory(runtime: runtime).all(Area.self)
         let others = Set(all.compactMap(\.area)).subtracting(provided.map(\.name))

@@ -6,7 +6,7 @@ import Glibc
 ///         if let color = LightColor(in: command.data) { lamp.show(color.values) }
 ///         …
 public struct LightColor: Codable, Equatable, Sendable {
-    /// Each is also the trait of a light that takes it.
+    /// A form of colour. Each mode's name is also the trait of a light that takes it.
     public enum Mode: String, Codable, CaseIterable, Sendable {
         case colorTemp = "color_temp"
         case hs, xy, rgb, rgbw, rgbww
@@ -30,7 +30,7 @@ public struct LightColor: Codable, Equatable, Sendable {
     /// Kelvins; hue and saturation; x and y; or each channel from 0 to 255.
     public let values: [Double]
 
-    /// Nil unless the numbers fit the mode.
+    /// Makes a colour, or returns nil if the numbers do not fit the mode.
     public init?(_ mode: Mode, _ values: [Double]) {
         guard values.count == mode.ranges.count, zip(mode.ranges, values).allSatisfy({ $0.contains($1) }) else {
             return nil
@@ -49,13 +49,13 @@ public struct LightColor: Codable, Equatable, Sendable {
 
     init?(_ mode: Mode, _ json: JSON) { self.init(mode, (json.array ?? [json]).compactMap(\.number)) }
 
-    /// For a white.
+    /// The colour temperature in mireds. It has a meaning only for a white.
     public var mireds: Double { (1_000_000 / values[0]).rounded(.down) }
 
     var member: String { mode.member }
     var json: JSON { mode == .colorTemp ? .number(values[0]) : .array(values.map(JSON.number)) }
 
-    /// What a light that shows it has among its attributes.
+    /// The attributes of a light that shows this colour.
     public func attributes(whites: ClosedRange<Double>) -> [String: JSON] {
         let forms =
             [self]
@@ -86,7 +86,7 @@ public struct LightColor: Codable, Equatable, Sendable {
             ? ends[0]...ends[1] : usualWhites
     }
 
-    /// Nil for a light that has no colours and no whites.
+    /// Converts the colour to a mode among `traits`. Returns nil for a light that has no colours and no whites.
     func converted(toOneOf traits: Set<String>, whites: ClosedRange<Double>, brightness: Double) -> LightColor? {
         let order: [Mode] =
             [mode] + (mode == .xy ? [.hs] : mode == .colorTemp ? [.rgbww, .hs] : []) + [
@@ -128,7 +128,7 @@ public struct LightColor: Codable, Equatable, Sendable {
 
 // The arithmetic.
 extension LightColor {
-    /// With its strongest channel as strong as that of `original`.
+    /// Scales `channels` so that the strongest is as strong as the strongest of `original`.
     private static func scaled(_ channels: [Double], like original: [Double]) -> [Double] {
         let peak = channels.max() ?? 0
         return channels.map { peak == 0 ? 0 : ($0 * ((original.max() ?? 0) / peak)).rounded(.toNearestOrEven) }
@@ -173,7 +173,7 @@ extension LightColor {
         matrix.map { zip($0, vector).map(*).reduce(0, +) }
     }
 
-    /// By sRGB's gamma and the wide gamut of Philips Hue.
+    /// Converts RGB to x and y, using sRGB's gamma and the wide gamut of Philips Hue.
     private static func xy(_ rgb: [Double]) -> [Double] {
         let linear = rgb.map { $0 / 255 }.map { $0 > 0.04045 ? pow(($0 + 0.055) / 1.055, 2.4) : $0 / 12.92 }
         let xyz = multiply(

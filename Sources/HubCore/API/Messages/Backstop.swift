@@ -16,6 +16,6 @@ public final class Backstop: Sendable {
         self.delay = delay
     }
 
-    /// The loop has ended the pulse itself.
+    /// Cancels the backstop, because the loop has ended the pulse itself.
     public func callOff() { isCalledOff.store(true, ordering: .relaxed) }
 }

@@ -105,13 +105,13 @@ public struct Broker {
 
 /// One handler's interest in a filter.
 public final class Subscription {
-    /// Nil once it is cancelled.
+    /// The handler, or nil once the subscription is cancelled.
     var handler: ((Message) throws -> Void)?
     var onCancel: () -> Void = {}
 
     init(_ handler: @escaping (Message) throws -> Void) { self.handler = handler }
 
-    /// The handler gets nothing more, not even what is already waiting for it.
+    /// Ends the subscription. The handler gets nothing more, not even the messages that are already waiting for it.
     public func cancel() {
         handler = nil
         exchange(&onCancel, with: {})()

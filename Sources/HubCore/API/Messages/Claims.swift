@@ -7,7 +7,7 @@
 public final class Claims {
     private(set) var claimedTopics: Set<String> = []
     private(set) var urgentTopics: Set<String> = []
-    /// Each ends in a slash.
+    /// The topic prefixes below which everything is secret. Each ends in a slash.
     private(set) var secretRoots: [String] = []
     var secretTopics: Set<String> = []
     /// The topics whose messages may be larger than others.
@@ -88,6 +88,7 @@ public final class Claims {
 
     func isSecret(_ topic: String) -> Bool { secretRoots.contains(where: topic.begins) || secretTopics.contains(topic) }
 
-    /// Commands stay in too: a recording of the broker would otherwise replay them as a stranger's.
+    /// Whether messages on the topic are kept from the broker. Commands are, since a recording of the broker would
+    /// otherwise replay them as a stranger's.
     func staysInside(_ topic: String) -> Bool { topic.begins(with: Topics.local) || carriesCommands(topic: topic) }
 }

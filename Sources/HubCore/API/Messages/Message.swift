@@ -2,25 +2,26 @@
 public struct Message {
     public let topic: String
     public let payload: [UInt8]
-    /// On a message that arrives: it comes from a store, so it may be old. Learn from it, but do not act on it.
+    /// Whether an arriving message comes from a store, and so may be old. Learn from such a message, but do not act on
+    /// it.
     public internal(set) var isRetained: Bool
     public let origin: Origin
 
     /// What a local message carries in place of a payload.
     var value: Any?
-    /// Sent at QoS 1, which a broker keeps for a device that is away. Never right for a pulse.
+    /// Whether the message goes at QoS 1, which a broker keeps for a device that is away. A pulse must never go so.
     var isConfirmed = false
-    /// Told what the broker did with a confirmed message. Never called if the connection is lost first.
+    /// Receives what the broker did with a confirmed message. It is never called if the connection is lost first.
     var onConfirmation: ((Delivery) -> Void)?
-    /// For a message that starts a pulse: what ends it, should the loop not.
+    /// What ends the pulse that this message starts, in case the loop does not.
     var backstop: Backstop?
-    /// For a scenario's command, which stands for a person's.
+    /// Whether the message is a scenario's command, which stands for a person's.
     var isAttended = false
-    /// For a plugin's command that waits its turn.
+    /// The login behind a plugin's command, kept while the command waits its turn.
     var caller: Caller?
     var replyRoute: ReplyRoute?
     var correlation: [UInt8]?
-    /// Shared by the copies that its subscribers get.
+    /// The parsed forms of the payload, shared by the copies of the message that its subscribers get.
     var readings: Readings?
 
     final class Readings {
@@ -80,7 +81,7 @@ public enum Origin: Equatable, Sendable {
     public var actor: String { if case .local(let name, _, _) = self { name } else { "broker" } }
     /// By what way they asked.
     public var via: String { if case .local(_, let way, _) = self { way } else { "broker" } }
-    /// A clause that says both.
+    /// A clause that says why: the sender's own reason, or else who asked.
     public var reason: String {
         if case .local(let name, _, let reason) = self {
             reason ?? "\(name) asked"

@@ -11,13 +11,13 @@
 /// Plugins get the value itself. The broker sees `{"is_wet":true}` on `hub/signals/leak/cellar`, but what arrives from
 /// there is never believed. List `SignalKind(Leak.self)` in ``Plugin/extensions``, for automations and the reference.
 public protocol Signal: Codable {
-    /// One level of a topic.
+    /// The signal's name, which must be one level of a topic.
     static var kind: String { get }
-    /// What it means, what its subject is, and what the broker sees of it.
+    /// What the signal means, what its subject is, and what the broker sees of it.
     static var help: String { get }
     /// What the broker and automations see: all of it, unless it holds a secret or tells where someone is.
     var forBroker: any Encodable { get }
-    /// Whether it adds little to the one before it. The broker sees such repeats about once a second.
+    /// Whether this signal adds little to `earlier`. The broker sees such repeats about once a second.
     func repeats(_ earlier: Self) -> Bool
 }
 
@@ -39,7 +39,8 @@ public struct SignalKind: Extension {
 public struct SignalBus {
     let hub: Context
 
-    /// `subject` is one or more levels of a topic. Signals are not retained, so repeat what matters at the start.
+    /// Sends a signal. `subject` is one or more levels of a topic. Signals are not retained, so repeat what matters at
+    /// the start.
     public func emit<Content: Signal>(_ signal: Content, about subject: String) {
         var message = Message("\(Topics.local)\(Content.kind)/\(subject)", [], origin: .local(by: hub.owner))
         message.value = signal
@@ -55,7 +56,7 @@ public struct SignalBus {
         on(type, about: filter) { signal, _ in handler(signal) }
     }
 
-    /// The same, for a handler that needs the subject.
+    /// Calls `handler` with each matching signal and its subject.
     @discardableResult
     public func on<Content: Signal>(
         _: Content.Type, about filter: String, _ handler: @escaping (Content, _ subject: Substring) -> Void

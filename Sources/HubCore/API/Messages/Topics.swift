@@ -24,7 +24,7 @@ public struct Topics {
     public var probe: String { "\(ownRoot)probe" }
     var commands: String { "\(ownRoot)+/+/set" }
 
-    /// Such as `hub/light/porch/state`, for the leaf `state`.
+    /// One of an entity's topics, such as `hub/light/porch/state` for the leaf `state`.
     public func of(_ entity: EntityID, _ leaf: String) -> String {
         "\(ownRoot)\(entity.domain.word)/\(entity.name)/\(leaf)"
     }
@@ -46,7 +46,7 @@ public struct Topics {
         topic.begins(with: ownRoot) && topic.ends(with: "/set") && !topic.begins(with: signalRoot)
     }
 
-    /// What only the hub may say, so that nobody can forge it through the broker.
+    /// Whether only the hub may publish on the topic, so that nobody can forge such a message through the broker.
     func isHubsOwn(_ topic: String) -> Bool {
         if topic.begins(with: Self.local) { return true }
         guard topic.begins(with: ownRoot) else { return false }
@@ -61,12 +61,12 @@ public struct Topics {
         return matches
     }
 
-    /// Whether a broker would take it as a subscription.
+    /// Whether a broker would accept a subscription to the filter.
     public static func isFilter(_ filter: String) -> Bool {
         isText(filter) && mosquitto_sub_topic_check(filter) == MOSQ_ERR_SUCCESS.rawValue
     }
 
-    /// Whether a broker would take a message on it.
+    /// Whether a broker would accept a message on the topic.
     public static func isPublishable(_ topic: String) -> Bool {
         isText(topic) && mosquitto_pub_topic_check(topic) == MOSQ_ERR_SUCCESS.rawValue
     }

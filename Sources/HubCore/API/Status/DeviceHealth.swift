@@ -21,14 +21,14 @@ public final class DeviceHealth {
         retry = hub.timer()
     }
 
-    /// Runs `action` in five seconds, unless the device has recovered by then.
+    /// Reports a failure, and runs `action` in five seconds unless the device has recovered by then.
     public func failed(_ new: Failure, retrying action: @escaping () -> Void) {
         if exchange(&failure, with: new) != new { hub.log("\(subject) does not work: \(new). The hub keeps trying.") }
         hub.runtime.vitals.problems[name] = "\(subject) does not work: \(new)"
         retry.start(after: Self.retryInterval, action)
     }
 
-    /// Call it each time that the device is found to work.
+    /// Clears the failure and the retry. Call this each time that the device is found to work.
     public func recovered() {
         retry.cancel()
         hub.runtime.vitals.problems[name] = nil

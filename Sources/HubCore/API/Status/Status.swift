@@ -14,7 +14,7 @@ public struct Status {
         addRows(to: table) { [row()] }
     }
 
-    /// The same for rows that come and go.
+    /// Adds rows that come and go to a table of `hubd status`.
     public func addRows(to table: String, _ rows: @escaping () -> [KeyValuePairs<String, JSON>]) {
         runtime.controls.statusRows.append((table, rows))
     }

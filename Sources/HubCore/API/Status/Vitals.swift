@@ -1,6 +1,6 @@
 /// How the hub is doing.
 public struct Vitals {
-    /// The uptime at which the process started. A reload leaves it.
+    /// The uptime at which the process started. A reload does not change it.
     public internal(set) var started: Duration
     /// Messages from the broker.
     public internal(set) var received = 0
@@ -10,10 +10,10 @@ public struct Vitals {
     public internal(set) var dropped = 0
     /// The keys of the plugins that are on.
     public internal(set) var plugins: [String] = []
-    /// By a name that starts with its plugin's key and a dot, or is that key.
+    /// The current problems. Each is stored under its plugin's key, alone or followed by a dot and more.
     var problems: [String: String] = [:]
 
-    /// What does not work.
+    /// One sentence for each thing that does not work.
     public var sentences: [String] { problems.values.sorted().map { "\($0)." } }
 
     /// Whether the plugin with this key has no problem.

@@ -2,7 +2,7 @@
 ///
 /// List it among the plugin's `extensions`, and use it off the loop.
 public struct DataFile: Extension, Sendable {
-    /// Such as `history.db`.
+    /// The file's name, such as `history.db`.
     public let name: String
 
     public init(_ name: String) { self.name = name }

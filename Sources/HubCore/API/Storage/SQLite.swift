@@ -6,7 +6,7 @@ public class SQLite {
     /// Whether an error has shown the file to be corrupt, or no database at all.
     public private(set) var isDamaged = false
     private(set) var handle: OpaquePointer?
-    /// Preparing one costs more than running it.
+    /// Prepared statements, by their SQL. They are kept because preparing one costs more than running it.
     private var statements: [String: OpaquePointer] = [:]
 
     public init(path: String, readOnly: Bool = false) throws(Failure) {
@@ -60,7 +60,7 @@ public class SQLite {
         }
     }
 
-    /// The hub locks a file for a moment as it opens or closes it, which the copy waits out.
+    /// Copies the database to `path`. The copy waits out the brief lock that the hub takes to open or close a file.
     func copy(to path: String) throws(Failure) {
         sqlite3_busy_timeout(handle, 10_000)
         try query("VACUUM INTO ?", path)

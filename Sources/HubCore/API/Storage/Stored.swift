@@ -12,7 +12,7 @@ public final class Stored<Value: Codable & Equatable> {
         current = store.read(key) ?? initial
     }
 
-    /// A new one is on disk before the event's messages leave the hub.
+    /// The current value. A new value is on disk before the event's messages leave the hub.
     public var value: Value {
         get { current }
         set { update(newValue, .now) }

@@ -2,10 +2,11 @@
 public final class StoredTable<Row: Codable & Equatable> {
     private let prefix: String
     private let store: Store
-    /// All of them, by name.
+    /// All the rows, by name.
     public private(set) var rows: [String: Row]
 
-    /// `prefix` ends in a dot, and a slash is the character after that.
+    /// Loads the rows. `prefix` ends in a dot, and a slash is the next character in order, so it ends the range of
+    /// keys.
     init(prefix: String, store: Store) {
         self.prefix = prefix
         self.store = store

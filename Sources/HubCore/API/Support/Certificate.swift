@@ -21,7 +21,7 @@ public struct Certificate: Sendable {
         func check() {
             timer.start(after: Self.checkInterval, check)
             let current = contents
-            // The two files change one after the other, so they must have rested.
+            // The two files change one after the other, so wait until two checks in a row find the same contents.
             guard exchange(&lastSeen, with: current) == current else { return }
             guard current != inUse else { return health.recovered() }
             do throws(Failure) {

@@ -9,7 +9,7 @@ extension Date {
     /// Seconds since 1970, rounded down.
     public var wholeSeconds: Int { Int(boundedSeconds.rounded(.down)) }
 
-    /// In UTC, to the millisecond.
+    /// The date in RFC 3339, in UTC and to the millisecond.
     public var rfc3339: String {
         let milliseconds = Int((boundedSeconds * 1000).rounded())
         let fraction = (milliseconds % 1000 + 1000) % 1000

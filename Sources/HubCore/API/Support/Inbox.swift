@@ -13,13 +13,13 @@ public final class Inbox<Item: Sendable>: Sendable {
 
     deinit { close(descriptor) }
 
-    /// From any thread.
+    /// Leaves an item for the loop. Any thread may call this.
     public func post(_ item: Item) {
         items.withLock { $0.append(item) }
         eventfd_write(descriptor, 1)
     }
 
-    /// Oldest first.
+    /// Removes and returns all waiting items, oldest first.
     public func takeAll() -> [Item] {
         var count: eventfd_t = 0
         eventfd_read(descriptor, &count)

@@ -23,7 +23,7 @@ public struct JSONReader {
     private let bytes: [UInt8]
     private var position: Int
     private var depth = 0
-    /// Nothing has been read of the innermost array or object, so no comma comes next.
+    /// Whether nothing has been read of the innermost array or object, in which case no comma comes next.
     private var isAtStart = false
 
     /// Hands the reader to `build`, and throws unless that has read the whole text.
@@ -52,10 +52,10 @@ public struct JSONReader {
         }
     }
 
-    /// False at the end of the array.
+    /// Returns whether the array has another item.
     public mutating func hasItem() throws(Failure) -> Bool { try goesOn(until: "]") }
 
-    /// Nil at the end of the object.
+    /// Returns the object's next key, or nil at the end of the object.
     public mutating func nextKey() throws(Failure) -> String? {
         guard try goesOn(until: "}") else { return nil }
         guard skipSpace() == "\"" else { throw Self.invalid }
@@ -158,7 +158,7 @@ public struct JSONReader {
     private mutating func codeUnit() throws(Failure) -> UInt32 {
         let digits = bytes[position...].prefix(4)
         position += digits.count
-        // `UInt32` would also take a sign.
+        // The first digit is checked because `UInt32` would also take a sign.
         guard digits.count == 4, digits.first ?? 0 >= UInt8(ascii: "0"),
             let code = UInt32(String(decoding: digits, as: UTF8.self), radix: 16)
         else { throw Self.invalid }

@@ -15,10 +15,10 @@ public struct NetworkAddress: Sendable, CustomStringConvertible {
 
     public var description: String { host.contains(":") ? "[\(host)]:\(port)" : "\(host):\(port)" }
 
-    /// Whether only this machine can reach it.
+    /// Whether only this machine can reach the address.
     public var isLoopback: Bool { host == "localhost" || SocketAddress(self)?.scope == .loopback }
 
-    /// With this machine's name in place of "all addresses".
+    /// The address, with this machine's name in place of "all addresses".
     public var asSeenByClients: NetworkAddress {
         SocketAddress(self)?.scope == .unspecified
             ? NetworkAddress(host: "\(OS.hostName).local", port: port, usesTLS: usesTLS) : self

@@ -9,10 +9,12 @@ public enum OS {
     /// This machine's name, without its domain.
     public static var hostName: String { String(ProcessInfo.processInfo.hostName.lowercased().prefix { $0 != "." }) }
 
-    /// From the kernel's generator, for use off the loop. On it, ``Context/randomBytes(_:)`` also works in tests.
+    /// Returns bytes from the kernel's generator, for use off the loop. On the loop, use ``Context/randomBytes(_:)``,
+    /// which also works in tests.
     public static func randomBytes(_ count: Int) -> [UInt8] { (0..<count).map { _ in .random(in: .min ... .max) } }
 
-    /// What is there to read. Empty at the end or on an error, and nil if a descriptor that does not block has nothing yet.
+    /// Reads the bytes that are waiting. The result is empty at the end or on an error, and nil if a descriptor that
+    /// does not block has nothing yet.
     public static func readSome(from descriptor: Int32) -> [UInt8]? {
         var count = 0
         let bytes = [UInt8](unsafeUninitializedCapacity: 65536) { buffer, filled in
@@ -22,7 +24,8 @@ public enum OS {
         return count < 0 && errno == EAGAIN ? nil : bytes
     }
 
-    /// Opens a TCP connection, which blocks. On the socket, reading and unconfirmed data time out after `patience`, and closing discards what is unsent.
+    /// Opens a TCP connection, which blocks. On the socket, reading and unconfirmed data time out after `patience`, and
+    /// closing discards what is unsent.
     public static func connectTCP(host: String, port: Int, patience: Duration) throws(Failure) -> Int32 {
         var (hints, found): (addrinfo, UnsafeMutablePointer<addrinfo>?) = (addrinfo(), nil)
         hints.ai_socktype = Int32(SOCK_STREAM.rawValue)

@@ -1,5 +1,5 @@
 extension Sequence {
-    /// In the order of one property.
+    /// Returns the elements, sorted by one property.
     @inlinable
     public func sorted(by key: (Element) -> some Comparable) -> [Element] { sorted { key($0) < key($1) } }
 }

@@ -14,7 +14,7 @@ public final class SocketAddress {
 
     private let info: UnsafeMutablePointer<addrinfo>
 
-    /// Nil if the host is a name.
+    /// Returns nil if the host is a name rather than an IP address.
     public init?(_ address: NetworkAddress) {
         var hints = addrinfo()
         hints.ai_flags = AI_NUMERICHOST

@@ -1,7 +1,7 @@
 extension StringProtocol {
-    /// Without white space at either end.
+    /// The text without white space at either end.
     public var trimmed: String {
-        // As a String, since code that is generic over text is many times slower.
+        // The work is done on a String, since code that is generic over text is many times slower.
         let text = String(self)
         if let first = text.utf8.first, let last = text.utf8.last, (33..<127).contains(first), (33..<127).contains(last)
         {
@@ -13,10 +13,11 @@ extension StringProtocol {
         return String(text[first...last])
     }
 
-    /// On one line and with control characters replaced, so that outside text cannot forge a log line or steer a terminal.
+    /// The text on one line and with control characters replaced, so that outside text cannot forge a log line or steer
+    /// a terminal.
     public var printable: String { replacingControls { $0.properties.isWhitespace ? " " : "?" } }
 
-    /// The same for a state, which keeps its line breaks and tabs.
+    /// Like ``printable``, but it keeps line breaks and tabs, as a state needs.
     public var printableLines: String { replacingControls { "\n\r\t".unicodeScalars.contains($0) ? $0 : "?" } }
 
     private func replacingControls(with replacement: (Unicode.Scalar) -> Unicode.Scalar) -> String {
@@ -26,7 +27,7 @@ extension StringProtocol {
         return String(String.UnicodeScalarView(scalars))
     }
 
-    /// Cut to so many characters, with `...` for the rest.
+    /// Returns the text cut to `length` characters, with `...` for the rest.
     public func abridged(to length: Int) -> String {
         if case let text = String(self), text.utf8.count <= length { return text }
         // One character can be any number of code points, so those are cut too.
@@ -59,19 +60,19 @@ private func editDistance(_ a: [UInt8], _ b: [UInt8]) -> Int {
 }
 
 extension String {
-    /// As Home Assistant makes an id of a name. Nil if it has letters that are not Latin.
+    /// The id that Home Assistant would make of this name. Nil if the name has letters that are not Latin.
     public var slug: String? {
         var plain: [UInt8] = []
         for scalar in lowercased().unicodeScalars
         where scalar.isASCII || scalar.properties.generalCategory != .nonspacingMark {
             guard !scalar.isASCII, scalar.properties.isAlphabetic else {
-                // The 2 of CO₂ counts.
+                // Any kind of digit counts as a digit, such as the 2 of CO₂.
                 plain +=
                     (scalar.properties.numericType == .digit
                     ? scalar.properties.numericValue.map { "\(Int($0))" } ?? "" : String(scalar)).utf8
                 continue
             }
-            // Such as LATIN SMALL LETTER U WITH DIAERESIS.
+            // The plain letter is the fourth word of the Unicode name, as in LATIN SMALL LETTER U WITH DIAERESIS.
             let words = (scalar == "ß" ? "LATIN SMALL LETTER SS" : scalar.properties.name ?? "").split(separator: " ")
             guard words.first == "LATIN", words.count > 3, words[3].count <= 2 else { return nil }
             plain += words[3].lowercased().utf8
@@ -84,7 +85,7 @@ extension String {
 }
 
 extension [String] {
-    /// As a line of CSV, in which nothing can run as a formula.
+    /// The fields as a line of CSV, in which nothing can run as a formula.
     public var csvLine: String {
         map { field in
             var text = field.printable

@@ -14,7 +14,8 @@ public final class HubTimer {
     /// Runs `action` once at an uptime, in place of whatever was pending. With nil it only cancels.
     public func start(at uptime: Duration?, _ action: @escaping () -> Void) {
         cancel()
-        // A step of the clock may set it anew after the scheduler has taken its action, but before that runs.
+        // The generation is checked because a step of the clock may set the timer anew after the scheduler has taken
+        // its action, but before that action runs.
         ticket = uptime.map {
             scheduler.add(at: $0) { [self, mine = generation] in if generation == mine { action() } }
         }

@@ -20,13 +20,13 @@ public struct Moment: Equatable, Sendable {
 }
 
 extension Duration {
-    /// With their fraction.
+    /// The duration in seconds, with their fraction.
     public var seconds: Double {
         let (whole, attoseconds) = components
         return Double(whole) + Double(attoseconds) / 1e18
     }
 
-    /// As a setting is written, in the largest unit that divides it.
+    /// The duration as a setting is written, in the largest unit that divides it.
     public var written: String {
         let milliseconds = Int((seconds * 1000).rounded())
         let units = [("h", 3_600_000), ("m", 60_000), ("s", 1000), ("ms", 1)]
@@ -34,7 +34,7 @@ extension Duration {
         return "\(milliseconds / size)\(unit)"
     }
 
-    /// As a sentence would have it, rounded.
+    /// The duration as a sentence would have it, rounded.
     public var spoken: String {
         let whole = Int(seconds.rounded())
         if whole >= 7200 { return "\((whole + 1800) / 3600) h" }

@@ -12,7 +12,8 @@ public struct WallClock {
     /// The clock is unset, and the machine has only just booted, so a time server may be about to answer.
     public var awaitsTimeServer: Bool { runtime.boot.awaitsTimeServer }
 
-    /// Call it where the time of day decides something. If the clock is unset, the cause of what follows is doubtful.
+    /// Makes the cause of what follows doubtful if the clock is unset. Call this where the time of day decides
+    /// something.
     public func relyOnTimeOfDay() { if isUnset { runtime.bus.cause.isDoubtful = true } }
 
     /// Calls `handler` after the wall clock was set, so that stored and published dates can follow.
