@@ -10,7 +10,7 @@ enum Decision: Equatable {
     case inDoubt(evidence: String)
     case cameInOnFoot, openedAnotherWay, carWasAlreadyHome, enterWasMissed, mayHaveDrivenIn
 
-    /// The event's `decision`.
+    /// The word that the journal's event carries as its `decision`.
     var word: String {
         switch self {
         case .ready, .exitSimulated: "ready"

@@ -16,12 +16,12 @@ struct LastStretch {
         let time: Date
         /// A circle round the position, whose radius is the accuracy.
         let place: Place
-        /// In km/h.
+        /// The speed that the phone reported, in km/h.
         var speed: Double?
     }
 
     struct Verdict: Equatable {
-        /// The fastest for which there is evidence.
+        /// The fastest means of travel for which there is evidence.
         let means: Means
         /// A clause, such as "the last 300 m took 4 minutes".
         let evidence: String
@@ -35,14 +35,14 @@ struct LastStretch {
         let evidence: String
     }
 
-    /// The last stretch. It allows for a red light or a slow drive, but not for the walk from a bus stop.
+    /// The length of the last stretch. It allows for a red light or a slow drive, but not for a walk from a bus stop.
     private static let (lastSeconds, lastMetres) = (210.0, 250.0)
     /// A car may crawl at the end, but somewhere in this time it has outrun a bicycle.
     private static let approachSeconds = 600.0
     private static let (fasterThanWalking, fasterThanCycling, fasterThanAnyCar) = (8.0, 21.0, 200.0)
     /// One reading can be a spike, so alone it counts only for this long.
     private static let readingSeconds = 90.0
-    /// Over less, the error of two fixes looks like speed.
+    /// The shortest leg, in metres. Over a shorter one, the error of two fixes looks like speed.
     private static let shortestLeg = 60.0
     private static let (satelliteAccuracy, worstAccuracy) = (30.0, 100.0)
     /// A beacon is heard some 30 m before and beyond the garage.
@@ -50,7 +50,7 @@ struct LastStretch {
     private static let mostFixes = 200
 
     private let garage: Place
-    /// Oldest first. They are never stored.
+    /// The phone's latest fixes, oldest first. They are never stored.
     private var fixes: [Fix] = []
     private var activity: (kind: PhoneReport.Activity, time: Date)?
 
@@ -80,7 +80,7 @@ struct LastStretch {
         activity.map { (15...Self.approachSeconds).contains(arrival.timeIntervalSince($0.time)) } ?? false
     }
 
-    /// Nil unless they have spoken lately.
+    /// Returns the verdict of the phone's motion sensors, or nil unless they have reported lately.
     func judgeByMotionSensors(arrival: Date) -> Verdict? {
         guard let activity, abs(arrival.timeIntervalSince(activity.time)) <= Self.readingSeconds else { return nil }
         return switch activity.kind {
@@ -119,7 +119,7 @@ struct LastStretch {
         }
     }
 
-    /// From each fix to the first one that is surely `shortestLeg` away.
+    /// Returns the legs of the way. Each runs from a fix to the first one that is surely `shortestLeg` away.
     private func legs(of fixes: [Fix]) -> [Measure] {
         fixes.indices.compactMap { index in
             let start = fixes[index]

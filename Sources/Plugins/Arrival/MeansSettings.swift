@@ -5,7 +5,7 @@ import Services
 struct MeansSettings {
     let arrivesBy: Means
     private(set) var inCar: EntityID?
-    /// It is `on` while the car stands in the garage.
+    /// The entity that is `on` while the car stands in the garage.
     let parked: EntityID?
 
     init(_ config: Config, people: [String], beacon: String, hub: Context) {
@@ -35,7 +35,7 @@ struct MeansSettings {
         }
     }
 
-    /// Whether the state of such an entity means in the car, or nil if it does not tell.
+    /// Whether the state of an `in_car` entity means in the car, or nil if the state does not tell.
     static func isInCar(_ state: String) -> Bool? {
         ["on": true, "home": true, "connected": true, "off": false, "not_home": false, "disconnected": false][
             state.lowercased()]

@@ -9,7 +9,7 @@ struct Trip {
         let minDistance: Double
         let minAway: Duration
         let window: Duration
-        /// Metres to which a tag must come.
+        /// The distance in metres within which a tag must come.
         let within: Double?
         let arrivesBy: Means
     }
@@ -17,12 +17,13 @@ struct Trip {
     /// What survives a restart. Dates are the events' own.
     struct Memory: Codable, Equatable {
         var isInside = false
-        /// When they were first inside after the last sign of a trip. A position that drifts outside leaves it.
+        /// When the person was first inside after the last sign of a trip. A position that drifts outside does not
+        /// reset it.
         var homeSince: Date?
         /// When a position first showed this to be a real trip.
         var provenAt: Date?
         var readySince: Date?
-        /// Positions up to this time say nothing new.
+        /// The time of the newest position. Positions up to this time say nothing new.
         var newestPosition: Date?
         /// What `arrives_by` made of the last homecoming, as a sentence.
         var verdict: String?
@@ -35,7 +36,7 @@ struct Trip {
         case beacon(BeaconReport)
         case ranged(metres: Double)
         case phone(PhoneReport)
-        /// Nil while the entity that tells it is unknown.
+        /// Whether the person is in the car, or nil while the entity that tells it is unknown.
         case inCar(Bool?, entity: EntityID)
         /// The entity that says that the car is in the garage, if one does.
         case parked(by: EntityID?)
@@ -53,7 +54,7 @@ struct Trip {
 
     private enum Wait: Equatable {
         case closeness, phone
-        /// An iPhone sends its last fix just after the `enter`.
+        /// The arrival waits for the last fix, which an iPhone sends just after the `enter`.
         case lastFix(arrival: Date)
     }
 
@@ -63,7 +64,7 @@ struct Trip {
     private static let lastFixPatience = Duration.milliseconds(1500)
     /// A queue of old messages takes a moment to arrive whole, and its later ones may undo its first.
     private static let queueGrace = Duration.seconds(5)
-    /// By then the `leave` of driving off has been made.
+    /// This long after a rule becomes ready, the phone has made the beacon's `leave` of driving off.
     private static let longestDeparture = Duration.seconds(300)
     private static let timeToDriveIn = Duration.seconds(30)
 
@@ -83,7 +84,8 @@ struct Trip {
     private var isSimulated = false
     private var windowEnds: Duration?
     private var stretch: LastStretch?
-    /// Someone whose `window` has run out may be sitting in the car. Until then their first `enter` gets a question.
+    /// Someone whose `window` has run out may be sitting in the car. Until this time, their first `enter` gets a
+    /// question.
     private var mayBeLingeringUntil: Date?
     private var parkedBy: EntityID?
     private var inCar: (isOn: Bool, entity: EntityID)?
@@ -94,7 +96,7 @@ struct Trip {
     var isInside: Bool { memory.isInside }
     var nextDeadline: Duration? { [windowEnds, wait?.until].compactMap(\.self).min() }
 
-    /// Why it is ready or not, as things stand.
+    /// Why the rule is ready or not, as things stand.
     var why: String {
         if let wait {
             if case .lastFix = wait.for { return "The beacon is heard, and the phone's last fix is awaited." }
@@ -115,7 +117,7 @@ struct Trip {
         startWindow(now)
     }
 
-    /// Only a rule with `arrives_by` needs to know.
+    /// Tells the trip where home is. Only a rule with `arrives_by` needs to know.
     mutating func setHome(_ home: Place) { stretch = LastStretch(home: home) }
 
     mutating func handle(_ event: Event, now: Moment) -> [Effect] {
@@ -243,7 +245,8 @@ struct Trip {
         return expired + effects
     }
 
-    /// For a beacon's `leave`. The fence may have said nothing of the homecoming, if its fix was too vague.
+    /// Whether a beacon's `leave` at this time came after the trip. The fence may have said nothing of the homecoming,
+    /// if its fix was too vague.
     private func isFromAfterTheTrip(_ time: Date) -> Bool {
         guard let readySince = memory.readySince else { return false }
         return isInside && time > memory.homeSince ?? .distantFuture
@@ -373,6 +376,6 @@ struct Trip {
         return [effect]
     }
 
-    /// The next ready needs new proof of a trip, or a flickering tag would bring it straight back.
+    /// Ends readiness and forgets the proof of the trip, or a flickering tag would make the rule ready again at once.
     private mutating func endReady() { (memory.readySince, memory.provenAt, windowEnds, wait) = (nil, nil, nil, nil) }
 }

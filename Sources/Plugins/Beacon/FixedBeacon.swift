@@ -14,7 +14,8 @@ struct FixedBeacon: Codable, Equatable {
 
     private var presence: BeaconReport.Presence { isHeard ? .heard : .absent }
 
-    /// Returns whether it is news. The same with a later time is, since the message between them may have been lost.
+    /// Returns whether the report is news. The same state with a later time is news, since the message between the two
+    /// may have been lost.
     private mutating func take(isHeard: Bool, at time: Date) -> Bool {
         guard time >= newest else { return false }
         defer { (self.isHeard, newest) = (isHeard, time) }
@@ -61,7 +62,8 @@ struct FixedBeacon: Codable, Equatable {
             guard whereabouts.rulesOutHome(at: report.time) else {
                 return take(isHeard: entered, at: report.time, isRetained: report.isRetained)
             }
-            // Many beacons keep the identity that their maker or an example gave them.
+            // The phone is too far away to hear our beacon. Many beacons keep the identity that their maker or an
+            // example gave them.
             guard entered else {
                 return take(isHeard: false, at: report.time, isRetained: report.isRetained, isInferred: true)
             }

@@ -88,7 +88,7 @@ enum Gateway {
                 lastTopic = message.topic
                 report(reading, power: reading["txpower"].number ?? frame?.powerAtOneMetre, message)
             } ifUnreadable: {
-                // The topic holds only an address, so until the beacon has been heard it may be on any.
+                // The topic holds only an address, so until the beacon has been heard, any topic may be the beacon's.
                 if $0.topic == lastTopic ?? $0.topic { unreadable() }
             }
         }

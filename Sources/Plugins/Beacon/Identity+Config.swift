@@ -33,7 +33,7 @@ extension Identity {
         }.shown { .string($0.hex(digits: digits)) }
     }
 
-    /// As ESPresense and Home Assistant spell it. In base64 its bytes are the other way round.
+    /// An identity key, as ESPresense and Home Assistant spell it. In base64 its bytes are the other way round.
     private static var irk: Format<UInt128> {
         Format(example: "!secret phone_irk", placeholder: 0) { text throws(BadValue) in
             if let key = UInt128(hex: text.trimmingPrefix("irk:")) { return key }

@@ -3,7 +3,7 @@ import Sealing
 
 /// What tells a beacon from all others. A plain address does not, since many change theirs.
 public enum Identity {
-    /// A missing number stands for any.
+    /// An iBeacon or AltBeacon. A missing `major` or `minor` matches any.
     case beacon(uuid: UInt128, major: UInt16?, minor: UInt16?)
     case eddystone(namespace: UInt128, instance: UInt128?)
     /// A phone or watch, by the key to its private addresses.
@@ -11,7 +11,7 @@ public enum Identity {
 
     public static func phone(irk: UInt128) -> Identity { .phone(irk: irk, AESBlock(key: irk)) }
 
-    /// As a phone is told to listen for it.
+    /// The UUID, major and minor, in the form in which a phone is told to listen for the beacon.
     var region: [String] {
         guard case .beacon(let uuid, let major, let minor) = self else { return [] }
         return [uuid.uuidText.uppercased()] + [major, minor].prefix { $0 != nil }.compactMap { $0.map(String.init) }

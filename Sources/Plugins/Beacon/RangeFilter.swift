@@ -3,7 +3,7 @@ import Glibc
 /// Smooths noisy distances with a Kalman filter on their logarithm, where a signal's noise is even and no distance
 /// can be negative. Far away a step changes little, so it smooths more there.
 public struct RangeFilter {
-    /// Metres a second. Chosen on two recorded walks; see docs/performance.md.
+    /// How fast a beacon is taken to move, in metres a second. Chosen on two recorded walks; see docs/performance.md.
     private static let speed = 1.0
     /// One reading is off by about 6 dB, which is a factor of two.
     private static let readingVariance = 0.48
@@ -17,7 +17,7 @@ public struct RangeFilter {
     public private(set) var readings = 1
 
     public var metres: Double { exp(logMetres) }
-    /// About one standard deviation, in metres.
+    /// How far off the distance may be: about one standard deviation, in metres.
     var uncertainty: Double { metres * sinh((variance + Self.shadowVariance).squareRoot()) }
 
     public init(metres: Double, at now: Duration) {
@@ -38,7 +38,7 @@ public struct RangeFilter {
     /// The distance at which a signal has faded from `power` at 1 m to `rssi`, as it does in free space.
     public static func metres(rssi: Double, power: Double) -> Double { pow(10, (power - rssi) / 20) }
 
-    /// What most beacons send at 1 m.
+    /// The signal of most beacons at 1 m, in dBm.
     public static let usualPower = -59.0
 
     private static func logarithm(_ metres: Double) -> Double { log(min(max(metres, 0.1), 1000)) }

@@ -11,7 +11,7 @@ struct Scan {
         var signals: [Int8] = []
     }
 
-    /// Beyond this many, new ones wait for old ones to fade, so that a flood cannot fill the memory.
+    /// Beyond this many beacons, new ones wait for old ones to fade, so that a flood cannot fill the memory.
     private static let mostBeacons = 200
 
     private var beacons: [String: Seen] = [:]

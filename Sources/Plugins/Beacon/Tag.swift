@@ -8,7 +8,7 @@ final class Tag {
     private let hub: Context
     private let entity: Entity
     private let timer: HubTimer
-    /// Its signal at 1 m as measured, which outranks what it claims.
+    /// The tag's measured signal at 1 m, which outranks the one that it claims.
     private let power: Double?
     private let isShared: Bool
     private var nextShare = Duration.zero
@@ -82,7 +82,7 @@ final class Tag {
                 hub.topics.of(entity.id, "sighting"), JSON.object(numbers.compactMapValues { $0.map(JSON.number) }).text
             )
         }
-        // While it stays heard the timer is left to run out and look again, which is cheaper than moving it.
+        // While the tag stays heard, the timer is left to run out and look again, which is cheaper than moving it.
         if presence != .heard { checkAgain(isRetained: sighting.isRetained) }
         guard presence == .heard, let metres = sighting.metres(measuredPower: power) else { return }
         if ranging.take(metres: metres, from: listener, at: now) { showAttributes() }
@@ -119,7 +119,7 @@ struct Sighting {
     var rssi: Double?
     /// The signal at 1 m that the tag claims.
     var power: Double?
-    /// The listener's own figure.
+    /// The distance in metres, as the listener itself worked it out.
     var distance: Double?
     var isRetained = false
 

@@ -32,7 +32,7 @@ struct TagPresence {
 }
 
 extension BeaconReport.Presence {
-    /// That of its entity.
+    /// The state that the beacon's entity shows for this presence.
     var state: String {
         switch self {
         case .heard: "on"

@@ -4,7 +4,7 @@ import Signals
 
 /// Whether a phone can be within reach of a beacon at home, by its own newest fix.
 struct Whereabouts {
-    /// In metres a second: 200 km/h, in a straight line.
+    /// The fastest that a phone travels in a straight line, in metres a second. That is 200 km/h.
     private static let fastest = 55.0
     /// Metres that allow for the beacon's range, and for a fix that is worse than it claims.
     private static let margin = 300.0

@@ -32,7 +32,7 @@ public final class Distance: Plugin {
     private let timer: HubTimer
     private let levels: Gauge.Levels
     private var gauge: Gauge
-    /// The same readings with no levels, so that wrong ones hide nothing from a new calibration.
+    /// A second gauge with the same readings and no levels, so that wrong levels hide nothing from a new calibration.
     private var raw = (gauge: Gauge(Gauge.Levels()), count: 0)
     private var failure: Failure?
     private var isHeld = false

@@ -1,9 +1,9 @@
 import HubCore
 import Signals
 
-/// Makes of a ceiling sensor's readings what is below it. See docs/distance.md.
+/// Works out from a ceiling sensor's readings what is below it. See docs/distance.md.
 struct Gauge {
-    /// Metres from the sensor. One that is not set is never recognised.
+    /// The distances from the sensor, in metres. A level that is not set is never recognised.
     struct Levels {
         var door: Double?
         var car: Double?
@@ -18,19 +18,20 @@ struct Gauge {
     /// A door is flat and stops in the same place. A raised tailgate, a roof box or a sensor that has stuck at the near
     /// end of its range must not pass for it, so a reading may be off by a fifth of the level, within these bounds.
     private static let doorTolerance = 0.03...0.1
-    /// Beyond this, a sensor with no known floor is taken to report the end of its range.
+    /// Beyond this many metres, a sensor with no known floor is taken to report the end of its range.
     private static let highestCeiling = 4.2
     private static let fewestReadings = 3
     private static let smoothing = Duration.milliseconds(1500)
 
     private let levels: Levels
-    /// No echo is an infinite distance, so that it takes part in the median.
+    /// The latest readings. A lost echo counts as an infinite distance, so that it takes part in the median.
     private(set) var readings: [(metres: Double, at: Duration)] = []
     private var isHeld = false
     private var parking: (isParked: Bool?, since: Duration) = (nil, .zero)
-    /// Until then a reading that fits no level is taken for someone who passes below, and the door for still away.
+    /// Until this time, a reading that fits no level is taken for someone who passes below, and the door still counts
+    /// as away from the sensor.
     private var passingEnds: Duration?
-    /// Nil while the hub cannot tell.
+    /// Whether the car is parked below the sensor, or nil while the hub cannot tell.
     private(set) var isParked: Bool?
 
     init(_ levels: Levels) { self.levels = levels }
@@ -42,7 +43,7 @@ struct Gauge {
         return median.isFinite ? median : nil
     }
 
-    /// As a contact at the door's open end would read: closed while the door is below the sensor.
+    /// Returns what a contact at the door's open end would read: closed while the door is below the sensor.
     func door(at now: Duration) -> Reading {
         guard let metres, let door = levels.door, staleAt.map({ now < $0 }) ?? true else { return .silent }
         if isAtDoor { return .closed }
@@ -72,7 +73,7 @@ struct Gauge {
         catchUp(to: now)
     }
 
-    /// For a simulated sensor: a reading that stands until the next.
+    /// Takes a simulated sensor's reading, which stands until the next one.
     mutating func hold(_ metres: Double?, at now: Duration) {
         readings = []
         for _ in 0..<Self.fewestReadings { take(metres, at: now) }

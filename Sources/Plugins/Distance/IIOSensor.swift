@@ -6,10 +6,10 @@ import HubCore
 struct IIOSensor: Sendable {
     private static let root = "/sys/bus/iio/devices"
 
-    /// The name that its driver gives it, or its folder.
+    /// The name that the driver gives the sensor, or the path of the sensor's folder.
     let name: String
 
-    /// Returns what measures once, in metres or nil for no echo. That blocks.
+    /// Returns a function that measures once and blocks meanwhile. It gives metres, or nil for no echo.
     func open() throws(Failure) -> () throws(Failure) -> Double? {
         let folder = try find()
         guard let scale = Self.text("\(folder)/in_distance_scale").flatMap(Double.init) else {
@@ -24,7 +24,7 @@ struct IIOSensor: Sendable {
         }
     }
 
-    /// The numbers of the folders change from one boot to the next.
+    /// Finds the sensor's folder by name, since the numbers of the folders change from one boot to the next.
     private func find() throws(Failure) -> String {
         guard !name.hasPrefix("/") else { return name }
         let folders = ((try? FileManager.default.contentsOfDirectory(atPath: Self.root)) ?? []).map {
@@ -40,7 +40,7 @@ struct IIOSensor: Sendable {
         return named[0]
     }
 
-    /// One read, since each makes the driver measure again.
+    /// Returns a file's text from a single read, since each read makes the driver measure again.
     private static func text(_ path: String) -> String? {
         let file = Glibc.open(path, O_RDONLY | O_CLOEXEC)
         guard file >= 0 else { return nil }

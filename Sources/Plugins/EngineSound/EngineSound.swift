@@ -56,7 +56,7 @@ public final class EngineSound: Plugin {
                 if let news = try? news.get() { take(news) } else { running.state = "unavailable" }
             }
         } catch {
-            // The door and the PINs must not wait for this file.
+            // A bad sample is only a note, since the door and the PINs must not wait for this file.
             if config.has("sample") { config.note("sample", "nothing is heard: \(error)", fix: "Check the name") }
             hub.onStart { [self] in
                 hub.status.setProblem("\(error)")

@@ -32,7 +32,7 @@ final class Microphone {
 
     deinit { snd_pcm_close(handle) }
 
-    /// The next eighth of a second, or less.
+    /// Returns the next eighth of a second of sound, or less.
     func read() throws(Failure) -> [Float] {
         // ALSA's file device gives its sound as fast as it is asked for.
         if due > .now + .milliseconds(500) { usleep(125_000) }

@@ -9,7 +9,7 @@ struct Recording {
 
     private(set) var samples: [Float] = []
     let bands: Int
-    /// What makes it a poor take, as a clause.
+    /// What makes the recording a poor take, as a clause.
     private(set) var flaw: String?
 
     init(file path: String) throws(Failure) {
@@ -62,7 +62,8 @@ struct Recording {
         }
     }
 
-    /// libsndfile reads what there is of such a file, and tells only its log.
+    /// Whether the file is shorter than its header says. libsndfile reads what there is of such a file, and tells only
+    /// its log.
     private static func isCutOff(_ file: OpaquePointer) -> Bool {
         var log = [UInt8](repeating: 0, count: 4096)
         let length = Int(sf_command(file, Int32(SFC_GET_LOG_INFO), &log, Int32(log.count)))

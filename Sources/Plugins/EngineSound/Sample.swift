@@ -34,7 +34,7 @@ struct Sample: Codable {
         self = read
     }
 
-    /// It replaces nothing but an earlier sample, in case a recording was named first by mistake.
+    /// Writes the sample. It replaces no file but an earlier sample, in case a recording was named first by mistake.
     func write(to file: String) throws {
         if FileManager.default.fileExists(atPath: file), (try? Self.json(in: file))?["format"].string != Self.formatName
         {

@@ -1,7 +1,7 @@
 import HubCore
 import Services
 
-/// Anyone can play a sound, so these must agree before one opens a door.
+/// The signs that must agree with a sound before it opens a door, since anyone can play a sound.
 final class SecondSigns {
     private static let all = ["someone_home", "car_inside", "someone_entered"]
 
@@ -77,6 +77,6 @@ final class SecondSigns {
         return nil
     }
 
-    /// One coming in is good for one opening.
+    /// Forgets that someone came in, since one entry is good for only one opening.
     func spend() { enteredAt = nil }
 }

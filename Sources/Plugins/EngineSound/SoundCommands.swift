@@ -31,7 +31,7 @@ enum SoundCommands {
             guard peak > 0 else { throw Microphone.muted(device) }
             return "The microphone \(device) hears \(Int(decibels(peak * peak))) dB. \(learnt)"
         } catch {
-            // A running hub holds it, and tells of its own trouble with it.
+            // A running hub holds the microphone, and reports any trouble with it itself.
             guard error.description.contains("Another program") else { throw error }
             return "The microphone \(device) is there, and in use. \(learnt)"
         }
@@ -42,7 +42,7 @@ enum SoundCommands {
         let time = try call.arguments.value("--time", .duration(from: .seconds(1), to: .seconds(300))) ?? .seconds(20)
         guard access(file, F_OK) != 0 else { throw UsageError("\(file) is there already. Choose another name.") }
         let microphone = try Microphone(call.arguments["--microphone"] ?? "default")
-        // Better to learn of a folder that cannot be written before the car has been started.
+        // Try the file first, so that a folder that cannot be written shows before the car has been started.
         try Recording.write([], to: file)
         unlink(file)
         Console.warn("Recording for \(time.spoken). Keep quiet for 3 s, then start the car and let it idle.")
@@ -146,7 +146,7 @@ enum SoundCommands {
         guard unreadable == 0 else { throw Failure("\(unreadable) of the files could not be read.") }
     }
 
-    /// The first match, or else the best miss. Its `time` is when a live hub would have known.
+    /// Describes the first match, or else the best miss. Its `time` is when a live hub would have known.
     private static func judge(_ recording: Recording, by sample: Sample) -> [String: JSON] {
         var listener = Listener(
             sample.starts, leastScore: Likeness.usualLeastScore, bands: min(sample.bands, recording.bands))

@@ -4,7 +4,7 @@ import HubCore
 final class AutoCloseSetting {
     private struct Override: Codable, Equatable {
         let seconds: Double
-        /// What the file said then. Once it says something else, the file is the later change.
+        /// What the file said when the override was set. Once it says something else, the file is the later change.
         let fileSeconds: Double
     }
 

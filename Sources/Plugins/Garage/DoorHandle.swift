@@ -8,7 +8,7 @@ struct DoorHandle {
     /// Whether the command would ask for an opening that is not already under way.
     let wouldOpen: (Door.Command) -> Bool
 
-    /// For a person's command, by a PIN or on the command line.
+    /// Sends a person's command, which came with a PIN or from the command line.
     func send(_ command: Door.Command, from origin: Origin, isFromGuest: Bool = false) -> Reply {
         let (entity, name) = action(for: command)
         var order = Command(name, from: origin)

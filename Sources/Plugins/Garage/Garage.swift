@@ -88,7 +88,7 @@ public final class Garage: Plugin {
         watchSurroundings()
         hub.status.addRow(to: "doors", status)
         hub.lifecycle.putOffReload(until: "the doors are at rest") { [self] in
-            // A closing that is held back may wait for hours.
+            // A closing that is held back does not put off a reload, since it may wait for hours.
             door.request.map { $0.heldBackBy == nil } == true || door.state == .opening || door.state == .closing
         }
         hub.clock.onStep { self.handle(.timePassed) }

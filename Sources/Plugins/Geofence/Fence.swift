@@ -20,7 +20,7 @@ struct Fence {
         }
     }
 
-    /// Nil if the report does not tell the side.
+    /// Returns which side of the fence the phone is on, or nil if the report does not tell.
     func judge(_ report: PhoneReport) -> FenceReport? {
         func side(isInside: Bool, distance: Double? = nil, isDriving: Bool = false) -> FenceReport {
             FenceReport(

@@ -33,7 +33,8 @@ public final class Geofence: Plugin {
 
         let fences = hub.services.instances(of: Self.key)
         for person in hub.services.instances(of: "people") {
-            // It reaches the disk with the next change of side, which is all that an older position could undo.
+            // The newest time reaches the disk with the next change of side, which is all that an older position could
+            // undo.
             let newest = hub.stored("newest.\(person)", default: Date(timeIntervalSince1970: 0))
             var order = ReportOrder(newest: newest.value)
             hub.signals.on(PhoneReport.self, about: person) { report in

@@ -11,7 +11,7 @@ struct ReportOrder {
 
     /// The time of the newest report of any kind.
     private(set) var newest: Date
-    /// Fixes from before this say nothing new.
+    /// Fixes from before this time say nothing new.
     private var floor: Date
     private var crossing: FenceReport?
 

@@ -32,7 +32,7 @@ public final class HealthEntities: Plugin {
             problem.state = vitals.sentences.isEmpty ? "off" : "on"
             timer.start(after: interval, update)
         }
-        // After the other plugins have tried to start.
+        // The first update waits until the other plugins have tried to start.
         hub.onStart { hub.afterCommit(update) }
         hub.onBrokerChange(update)
     }

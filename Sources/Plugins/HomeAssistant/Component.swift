@@ -89,7 +89,7 @@ struct Component {
         members = common.merging(own) { $1 }.filter { $1 != .null || $0.hasPrefix("payload_") }
     }
 
-    /// A door whose state is unknown moves on nothing else.
+    /// Returns a TOGGLE button, since no other command moves a door whose state is unknown.
     private static func toggle(for door: Entity, topics: Topics) -> Component {
         let members: [String: JSON] = [
             "command_topic": .string(topics.of(door.id, "set")), "payload_press": "TOGGLE", "state_topic": .null,

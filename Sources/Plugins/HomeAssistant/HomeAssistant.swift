@@ -26,12 +26,12 @@ public final class HomeAssistant: Plugin {
         node = "hubd_" + String(hub.topics.prefix.map { $0.isASCII && ($0.isLetter || $0.isNumber) ? $0 : "-" })
         known = hub.stored("topics", default: [])
         hub.accounts.grant(.read, on: "\(prefix)/#", to: Self.key)
-        // There it says that it has started, which has the hub announce its entities again.
+        // On this topic Home Assistant says that it has started, which has the hub announce its entities again.
         hub.accounts.grant(.write, on: "\(prefix)/status", to: Self.key)
 
         hub.entities.onAdd(add)
         hub.entities.onRemove { [self] in send(announcements.removeValue(forKey: $0.id)?.map { ($0.topic, "") } ?? []) }
-        // Not on the state's own topic, where each reconnection would repeat the last event.
+        // An event gets a topic of its own. On the state's topic, each reconnection would repeat the last event.
         hub.entities.observe { entity, change in
             guard entity.id.domain == .event, !entity.isDiscovered, change.isNews else { return }
             hub.publish(hub.topics.of(entity.id, "fired"), entity.shown(change.new.attributes).text)
@@ -45,7 +45,7 @@ public final class HomeAssistant: Plugin {
     }
 
     private func add(_ entity: Entity) {
-        // Home Assistant hears the device's own announcement.
+        // A discovered entity is left out, since Home Assistant hears the device's own announcement.
         guard !entity.isDiscovered else { return }
         let new = Component.all(for: entity, topics: hub.topics).map {
             (topic: "\(prefix)/\($0.platform)/\(node)/\($0.objectID)/config", text: $0.text(node: node))
@@ -54,7 +54,7 @@ public final class HomeAssistant: Plugin {
         send(new)
     }
 
-    /// After the rest of this event, so that a thousand new entities are stored in one go.
+    /// Sends the messages after the rest of this event, so that a thousand new entities are stored in one go.
     private func send(_ messages: [(topic: String, text: String)]) {
         defer { unsent += messages }
         guard unsent.isEmpty else { return }

@@ -16,7 +16,7 @@ final class Announcer: Sendable {
         }
     }
 
-    /// The TXT records, each as `key=value`.
+    /// Replaces the TXT records, each given as `key=value`.
     func update(_ new: [String]) {
         records.withLock { $0 = new }
         wakeUp.post(())

@@ -38,7 +38,7 @@ final class Avahi {
         }
         sd_bus_message_new_method_call(
             bus, &call, Self.name, group ?? "/", "\(Self.name).\(group == nil ? "Server" : "EntryGroup")", method)
-        // Whoever stopped avahi-daemon meant it.
+        // D-Bus must not start avahi-daemon: whoever stopped it meant it.
         sd_bus_message_set_auto_start(call, 0)
         for value in values { append(value, to: call) }
         guard sd_bus_call(bus, call, 10_000_000, &error, &reply) >= 0 else {
@@ -60,7 +60,7 @@ final class Avahi {
     func discardSignals() { while sd_bus_process(bus, nil) > 0 {} }
 
     func waitForSignal(or descriptor: Int32) {
-        // One may have come during a call.
+        // A signal may have come during a call.
         guard sd_bus_process(bus, nil) == 0 else { return }
         var watched = [sd_bus_get_fd(bus), descriptor].map { pollfd(fd: $0, events: Int16(POLLIN), revents: 0) }
         poll(&watched, 2, -1)

@@ -56,7 +56,8 @@ public final class HomeKit: Plugin {
                 "\(try Avahi().ask("GetVersionString")) can announce it"
             }
         }
-        // Later, when every plugin has added its entities: the Home app forgets an accessory that is missing for a moment.
+        // The bridge starts only when every plugin has added its entities, since the Home app forgets an accessory that
+        // is missing for a moment.
         hub.onStart { [self] in
             hub.timer().start(after: .zero) { self.start(DeviceHealth("HomeKit at \(self.address)", hub: hub)) }
         }

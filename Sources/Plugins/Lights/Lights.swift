@@ -18,13 +18,13 @@ public final class Lights: Plugin {
 
     private struct Memory: Codable, Equatable {
         var isOn = false
-        /// In per cent, as the first release stored it. `level` counts where there is one.
+        /// The brightness in per cent, as the first release stored it. `level` counts where there is one.
         var brightness: Int?
-        /// From 1 to 255.
+        /// The brightness, from 1 to 255.
         var level: Int?
         var color: LightColor?
         var offAt: Date?
-        /// So that a lamp that a power cut left in the middle of a flash is put right.
+        /// Whether the lamp is flashing. It is stored so that a lamp that a power cut left in mid-flash is put right.
         var isFlashing: Bool?
         var openDoors: Set<String> = []
     }
@@ -38,7 +38,7 @@ public final class Lights: Plugin {
     private let flashTimer: HubTimer
     private var offAt: Duration?
     private var warningDoors: Set<String> = []
-    /// Until then a lamp's reports may be the echoes of a warning's flashes.
+    /// Until this time a lamp's reports may be the echoes of a warning's flashes.
     private var echoesEnd = Duration.zero
     private var effect: String?
 
@@ -49,7 +49,7 @@ public final class Lights: Plugin {
             ? memory.level ?? LightState.brightness(memory.brightness.map(Double.init), of: 100) : nil
     }
 
-    /// No lamp waits for the disk.
+    /// The light's stored state. A change is written soon afterwards, so that no lamp waits for the disk.
     private var memory: Memory {
         get { stored.value }
         set { stored.setSoon(newValue) }
@@ -100,7 +100,7 @@ public final class Lights: Plugin {
         effect = state.effect ?? effect
     }
 
-    /// Someone may have switched it elsewhere, which counts like a command.
+    /// Takes a lamp's own report. Someone may have switched the lamp elsewhere, which counts like a command.
     private func follow(report: LightState) {
         guard warningDoors.isEmpty, hub.now.uptime >= echoesEnd else { return }
         // A lamp that is off may still have the brightness of a warning.

@@ -8,7 +8,7 @@ import Signals
 final class Buttons {
     enum Deed: Codable, Equatable {
         case command(String, entity: String, door: String)
-        /// For automations. `data` is the JSON of the event's members.
+        /// An answer for automations. `data` is the JSON of the event's members.
         case answer(data: String)
 
         var door: String? { if case .command(_, _, let door) = self { door } else { nil } }
@@ -16,7 +16,7 @@ final class Buttons {
         var closes: Bool { if case .command("close_cover", _, _) = self { true } else { false } }
     }
 
-    /// It is stored under a hash of its token.
+    /// A button that was sent. It is stored under a hash of its token.
     struct Button: Codable, Equatable {
         let title: String
         let deed: Deed
@@ -24,21 +24,22 @@ final class Buttons {
         let person: String?
         let made: Date
         let ends: Date
-        /// Why it is no longer good, as a clause.
+        /// Why the button is no longer good, as a clause.
         var spent: String?
-        /// A late tap is told of once, so that whoever has the token cannot fill the journal.
+        /// Whether a late tap has been reported. That happens once, so that whoever has the token cannot fill the
+        /// journal.
         var wasRefused = false
     }
 
     static let path = "/api/buttons/"
     private static let most = 500
 
-    /// By the notifier's name: sends it a word on a tap that came to nothing.
+    /// For each notifier's name, a function that sends it a word on a tap that came to nothing.
     var replies: [String: (String) -> Void] = [:]
     private let hub: Context
     private let table: StoredTable<Button>
 
-    /// Nil without a web server to take the taps.
+    /// The web server's address, or nil if there is no web server to take the taps.
     var address: String? {
         hub.services.all(WebAddress.self).first.map { $0.url.hasSuffix("/") ? String($0.url.dropLast()) : $0.url }
     }
@@ -56,7 +57,7 @@ final class Buttons {
         hub.clock.onStep { [self] in
             spend(because: "the hub's clock has been changed since", evenIfOver: true) { _ in true }
         }
-        // The question was about that opening. A Hold would otherwise keep the next one open.
+        // Close and Hold were about the opening that has just ended. A Hold would otherwise keep the next one open.
         hub.signals.on(DoorClosed.self, about: "+") { [self] _, door in
             spend(because: "the door has closed since") { $0.deed.door == String(door) && !$0.deed.opens }
         }
@@ -67,7 +68,7 @@ final class Buttons {
                     $0.deed.door == String(door) && $0.deed.closes
                 }
             }
-            // They have been let in another way, and a tap would open it again behind them.
+            // The person has been let in another way, and a tap would open the door again behind them.
             guard ["opening", "closing"].contains(report.state) else { return }
             spend(because: "the door has moved since") { $0.deed.door == String(door) && $0.deed.opens }
         }

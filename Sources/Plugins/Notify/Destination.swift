@@ -71,7 +71,7 @@ struct Destination: Sendable {
         ] + extras
     }
 
-    /// An ntfy topic's name is its password.
+    /// The address is kept secret, since an ntfy topic's name is its password.
     private static var address: Format<String> {
         Format(example: "https://ntfy.sh/YOUR-SECRET-TOPIC", placeholder: "") { text throws(BadValue) in
             guard HTTPRequest.isAddress(text) else {

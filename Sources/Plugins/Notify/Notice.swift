@@ -5,11 +5,11 @@ import HubCore
 struct Notice: Codable, Equatable, Sendable {
     struct Button: Codable, Equatable {
         let title: String
-        /// A word for programs.
+        /// The button's name for programs.
         let action: String
         let url: String
         var ends: Date?
-        /// It only opens a page.
+        /// Whether the button only opens a page.
         var isLink = false
 
         var json: JSON {
@@ -29,13 +29,13 @@ struct Notice: Codable, Equatable, Sendable {
     var data: String?
     var buttons: [Button]?
 
-    /// It is about a door, so it goes ahead of routine notices and outlasts them.
+    /// Whether the notice is about a door. Such a notice goes ahead of routine ones and outlasts them.
     var isAlert: Bool { ["left_open", "stuck", "problem", "lockout", "arrival"].contains(kind) }
     var extras: JSON { data.flatMap { try? JSON(parsing: Array($0.utf8)) } ?? .null }
-    /// The last two are the names that Home Assistant's phone apps have for it.
+    /// The notice's link. `url` and `clickAction` are the names that Home Assistant's phone apps have for it.
     var link: String? { ["link", "url", "clickAction"].compactMap { extras[$0].string }.first }
 
-    /// ntfy turns a message of over 4,096 bytes into an attachment.
+    /// Cuts long texts short, since ntfy turns a message of over 4,096 bytes into an attachment.
     init(_ kind: String, _ message: String, title: String? = nil, entity: String? = nil) {
         func cut(_ text: String, to bytes: Int) -> String {
             var room = bytes

@@ -65,7 +65,7 @@ public final class Notify: Plugin {
             to: [], otherwise: .refused("not_allowed", "Clients of the broker cannot send notifications."))
         entity.isHidden = true
         entity.state = "ready"
-        // In Home Assistant that name stands for the first notifier.
+        // In Home Assistant, `notify.notify` stands for the first notifier.
         if hub.commands.offered("notify.notify") == nil {
             hub.commands.offer(Action("notify.notify", "Sends a notification.", fields: Self.fields), send)
         }

@@ -9,7 +9,7 @@ final class Outbox {
 
     private let name: String
     private let hub: Context
-    /// Blocks, and returns the HTTP status.
+    /// Posts one notice and returns the HTTP status. It blocks.
     private let post: @Sendable (Notice) throws(Failure) -> Int
     private let table: StoredTable<Notice>
     private let retry: HubTimer
@@ -22,7 +22,8 @@ final class Outbox {
     private var alerts: [Int] { waiting.filter { table.rows["\($0)"]?.isAlert == true } }
     private lazy var lastNumber = waiting.last ?? 0
 
-    /// The oldest routine notice, or else the oldest alert that a later one of its kind about its door has outdated.
+    /// The notice to drop first: the oldest routine one, or else the oldest alert that a later one of its kind about
+    /// its door has outdated.
     private var leastNeeded: Int? {
         let notices = waiting.compactMap { number in table.rows["\(number)"].map { (number: number, notice: $0) } }
         let outdated = notices.lazy.filter { old in
@@ -48,7 +49,7 @@ final class Outbox {
     func add(_ new: Notice) {
         var notice = new
         notice.time = hub.now.date
-        // Nothing can be sent in virtual time, so there a scenario or a replay sees it as a message.
+        // Nothing can be sent in virtual time, so a scenario or a replay sees the notice as a published message.
         guard hub.isLive else {
             let id = EntityID(.init(word: "notify"), name)
             if let buttons = notice.buttons, !buttons.isEmpty {
@@ -83,12 +84,12 @@ final class Outbox {
         var doubt: String?
         switch result {
         case .success(200..<300), .success(303): table.force(nil, as: "\(number)")
-        // The server may have taken it, so it must not come again. It may also have asked for a login.
+        // The server may have taken the notice, so it must not be sent again. The redirect may also ask for a login.
         case .success(302):
             table.force(nil, as: "\(number)")
             doubt = "the server answered with a redirect, so the last notification may not have arrived"
             hub.complain("notify.\(name): \(doubt ?? "").")
-        // The server will never take this one, and it must not hold up the rest.
+        // The server will never take this notice, and it must not hold up the rest.
         case .success(let status) where [400, 413, 422].contains(status): drop(number, "the server answered \(status)")
         case .success(let status): return tryAgain(because: "the server answered \(status)")
         case .failure(let failure): return tryAgain(because: "\(failure)")

@@ -26,7 +26,7 @@ struct Questions {
 
     var areAllowed: Bool { buttons != nil }
 
-    /// For an event of the journal.
+    /// Returns the buttons for a notice about an event of the journal.
     func buttons(about event: JSON, type: String) -> [Notice.Button] {
         if type == "arrival", let door = event["door"].string {
             return [doorButton("Open", "open_cover", "cover.\(door)", door: door, for: Self.timeToOpen)].compactMap(
@@ -42,7 +42,7 @@ struct Questions {
             .compactMap(\.self)
     }
 
-    /// For an automation's `data`, as Home Assistant's phone apps take it.
+    /// Returns the buttons that an automation's `data` asks for, in the form that Home Assistant's phone apps take.
     func buttons(in data: JSON) throws(Reply) -> [Notice.Button] {
         guard data["actions"] != .null else { return [] }
         guard let actions = data["actions"].array, actions.allSatisfy({ $0["action"].scalarText != nil }) else {

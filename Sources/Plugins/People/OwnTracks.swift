@@ -5,10 +5,11 @@ import Signals
 
 /// Reads and writes the messages of one phone's OwnTracks app.
 struct OwnTracks {
-    /// Faster than anyone walks or a position drifts.
+    /// This speed, in km/h, is faster than anyone walks or a position drifts.
     private static let drivingSpeed = 25.0
 
-    /// iOS may name several at once. Then the one that opens least counts.
+    /// The app's words for activities. iOS may name several at once, and then the one least likely to open a door
+    /// counts.
     private static var activities: [(word: JSON, kind: PhoneReport.Activity)] {
         [("walking", .onFoot), ("running", .onFoot), ("cycling", .cycling), ("automotive", .driving)]
     }
@@ -19,7 +20,7 @@ struct OwnTracks {
 
     func read(_ payload: [UInt8]) throws(Failure) -> JSON { try decrypted(JSON(parsing: payload)) }
 
-    /// Nil for a message that says nothing about where the phone is.
+    /// Returns nil for a message that says nothing about where the phone is.
     func report(from message: JSON, isRetained: Bool) throws(Failure) -> PhoneReport? {
         let (content, time): (PhoneReport.Content?, Double?)
         switch message["_type"].string {
@@ -28,7 +29,8 @@ struct OwnTracks {
         case "transition":
             (content, time) = (try transition(message), message["created_at"].number ?? message["tst"].number)
         case "beacon":
-            // Here `acc` is the distance. Its `tst` is that of the last fix, and it has no better one.
+            // In a beacon message `acc` is the distance. `tst` is the time of the last fix, but the message has no
+            // better one.
             guard let label = message["desc"].string, let metres = message["acc"].number, metres >= 0 else {
                 return nil
             }
@@ -97,7 +99,7 @@ struct OwnTracks {
         let entered = message["event"] == "enter"
         switch message["t"].string {
         case "b": return .beacon(name: name, entered: entered)
-        // Android works this out from one fix, and says `enter` as soon as the fix might be inside.
+        // Android works this transition out from one fix, and says `enter` as soon as the fix might be inside.
         case "l" where message["lat"] != .null: return try position(message)
         case "c", "l", nil: return .circle(name: name, entered: entered, accuracy: message["acc"].number)
         default: return nil

@@ -6,21 +6,21 @@ import Signals
 ///
 /// An iPhone changes its mode by itself, as the labels of its regions say. Android ignores those, so the hub tells it.
 final class Pace {
-    /// The app's words are "significant" and "move".
+    /// The app's monitoring modes, which it calls "significant" and "move".
     private enum Mode: Double {
         case resting = 1
         case moving = 2
     }
 
-    /// No fence can have this name, since it holds a dash.
+    /// The name of the region around home. No fence can have this name, since it holds a dash.
     static let region = "near-home"
-    /// Metres beyond the fence. A phone may take minutes to notice the crossing.
+    /// How many metres the region reaches beyond the fence. A phone may take minutes to notice the crossing.
     static let margin = 1100.0
-    /// After the name come the mode on entering and the mode on leaving.
+    /// In a region's label, the name is followed by the mode on entering and the mode on leaving.
     static let (regionLabel, homeLabel) = ("\(region)|2|1", "\(FenceReport.home)|1|1")
     private static let longestApproach = Duration.seconds(900)
 
-    /// What the app needs for this, besides the regions.
+    /// The settings that the app needs to change its pace, besides the regions.
     static var settings: [String: JSON] {
         [
             "remoteConfiguration": true, "extendedData": true, "locatorDisplacement": 50, "locatorInterval": 60,
@@ -49,7 +49,7 @@ final class Pace {
     /// Takes each message of the app, but for retained ones.
     func follow(_ message: JSON, age: TimeInterval) {
         guard message["_type"] == "transition" else {
-            // The crossing was lost, or the last order to rest was.
+            // A phone that is in moving mode near home shows that the crossing was lost, or the last order to rest was.
             let regions = message["inregions"].array?.compactMap(\.string).map(OwnTracks.regionName) ?? []
             if message["m"].number == Mode.moving.rawValue, regions.contains(Self.region) { noteMoving() }
             return

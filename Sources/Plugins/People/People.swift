@@ -71,7 +71,7 @@ public final class People: Plugin {
     private static var word: Format<String> { Format(example: "a word", placeholder: "") { $0.trimmed.lowercased() } }
 
     private static func move(_ person: String, to place: String?, fences: [String], isRetained: Bool, hub: Context) {
-        // The new place first, so that the person is not away for an instant in between.
+        // The new place is reported first, so that the person is not away for an instant in between.
         for fence in fences.sorted(by: { $0 == place ? 0 : 1 }) {
             let side = FenceReport(
                 isInside: fence == place, distance: nil, isDriving: false, time: hub.now.date, isRetained: isRetained)

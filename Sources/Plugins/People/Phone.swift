@@ -6,13 +6,14 @@ import Signals
 
 /// One person's OwnTracks app, over MQTT or HTTP.
 final class Phone {
-    /// The names of its account's role at the broker, and of its topics on the bridge.
+    /// The name of a phone's role at the broker, and the name of its topics on the bridge.
     static let (role, share) = ("phone", "phones")
 
     private static let oldest: TimeInterval = 24 * 3600
     private static let furthestAhead: TimeInterval = 5 * 60
     private static let mostMisdated = 16
-    /// It is never locked out, since that would let a stranger stop arrivals, so it must be too long to guess.
+    /// A phone is never locked out, since that would let a stranger stop arrivals, so its password must be too long to
+    /// guess.
     private static let shortestPassword = 16
 
     private let person: String
@@ -25,7 +26,7 @@ final class Phone {
     private var misdated: [PhoneReport] = []
 
     private var pace: Pace?
-    /// Over HTTP it waits for the phone's next message.
+    /// The latest order to change mode. Over HTTP it waits for the phone's next message.
     private var changeOfMode: JSON?
 
     private init(person: String, app: OwnTracks, topic: String?, hub: Context) {
@@ -107,7 +108,8 @@ final class Phone {
         }
     }
 
-    /// It may be the hub's clock that was wrong. Had the hub missed a homecoming, the rule would stay ready.
+    /// Tries the misdated reports again, since it may be the hub's clock that was wrong. Had the hub missed a
+    /// homecoming, the rule would stay ready.
     private func reconsider() {
         hub.cause.isOldNews = true
         for report in exchange(&misdated, with: []) {

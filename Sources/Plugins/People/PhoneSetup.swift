@@ -80,7 +80,8 @@ struct PhoneSetup {
             "mqttProtocolLevel": 4, "sub": true, "ws": false, "pubTopicBase": JSON(topic),
             "subTopic": "\(topic ?? "")/cmd",
             "deviceId": JSON(topic?.topicLevels.last),
-            // Android's own is the phone's model, so two of one model would throw each other off the broker.
+            // Android's own client id is the phone's model, so two phones of one model would throw each other off the
+            // broker.
             "clientId": "owntracks\(String((topic ?? "").utf8.stableHash, radix: 36))",
         ]
         guard hub.broker.isPrivate, hub.broker.bridge?.description != address.description else {

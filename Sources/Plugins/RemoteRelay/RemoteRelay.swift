@@ -18,13 +18,14 @@ public final class RemoteRelay: Plugin {
         return [DomainDescriptor(EntityID.Domain(word: key), summary, states: ["online"], actions: actions)]
     }
 
-    /// The other hub decided on a pulse for that moment, not for when a frozen broker or hub thaws.
+    /// An order older than this is refused. The other hub decided on a pulse for that moment, not for when a frozen
+    /// broker or hub thaws.
     private static let freshness: TimeInterval = 2
 
     public init(_ config: Config, hub: Context) {
         let entity = hub.declare(EntityID.Domain(word: Self.key))
         let output = config.output(.relay(nil), hub: hub)
-        // It moves a door, so a login that has only its room may not pulse it.
+        // The relay moves a door, so a login that has only the relay's room may not pulse it.
         entity.affectedDoor = entity.id
         func show() { entity.state = output.isOnline ? "online" : "unavailable" }
         output.onChange = show

@@ -4,15 +4,15 @@ import Services
 /// Keeps open pages up to date, through server-sent events. Each gets only what its login may see.
 final class Feed {
     static let path = "/api/events"
-    /// It leaves the server connections for commands and phones.
+    /// This limit on open pages leaves the server some connections for commands and phones.
     private static let mostPages = 128
-    /// After it has sent news it gathers for this long, since each sending wakes the server's thread and the phone.
+    /// After sending news, the feed gathers for this long, since each sending wakes the server's thread and the phone.
     private static let pause = Duration.milliseconds(200)
 
     private final class Page {
         let exchange: Exchange
         let request: WebRequest
-        /// It takes a `change` with only the state, where nothing else is new.
+        /// Whether the page takes a `change` with only the state, where nothing else is new.
         let isBrief: Bool
         var unsent: [UInt8] = []
 
@@ -51,7 +51,8 @@ final class Feed {
         logins.onChange = { [unowned self] in dismissStrangers() }
         preferences.onChoice = { [unowned self] entity in
             send("entity", entity.json) { $0.request.rights.hasWholeHouse }
-            // It may have come into their rooms, or left them.
+            // A page with limited rights gets the whole state again, since the entity may have entered or left its
+            // rooms.
             for page in pages where !page.request.rights.hasWholeHouse {
                 send("state", .object(state(for: page.request))) { $0 === page }
             }
@@ -89,7 +90,7 @@ final class Feed {
         pages.removeAll(where: \.exchange.isOver)
         guard pages.count < Self.mostPages else { throw .refused("busy", "\(Self.mostPages) pages are open already.") }
         var response = WebResponse(type: "text/event-stream", Self.event("state", .object(state(for: request))))
-        // Or nginx would hold the events back.
+        // Without this header, nginx would hold the events back.
         response.headers["X-Accel-Buffering"] = "no"
         exchange.respond(response, asStream: true)
         if pages.isEmpty { beatLater() }
@@ -124,7 +125,8 @@ final class Feed {
         }
     }
 
-    /// Only writing shows that a client has gone, and only hearing shows the page that the hub has not.
+    /// Schedules the next heartbeat. Only a write shows the hub that a client has gone, and only a message shows the
+    /// page that the hub is still there.
     private func beatLater() {
         heartbeat.start(after: .seconds(10)) { [self] in
             dismissStrangers()

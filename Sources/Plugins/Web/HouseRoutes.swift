@@ -55,7 +55,7 @@ struct HouseRoutes {
             matching: query, about: rights.hasWholeHouse ? nil : hub.entities.all.filter(rights.maySee).map(\.id))
     }
 
-    /// A page at a time, with the hub's other work in between.
+    /// Exports the journal a page at a time, with the hub's other work in between.
     private func export(
         _ query: [String: String], for rights: Rights, lines: [String], finish: @escaping (WebResponse) -> Void
     ) {
@@ -75,7 +75,7 @@ extension Rights {
 }
 
 extension WebRequest {
-    /// The one that its path ends in. To a login that may not see it, there is none.
+    /// Returns the entity that the request's path ends in. To a login that may not see the entity, it does not exist.
     func entity(in hub: Context) throws(Reply) -> Entity {
         guard let entity = EntityID(lastLevel).flatMap({ hub.entities[$0] }), rights.maySee(entity) else {
             throw .refused("no_such_entity", "The hub has no such entity.")

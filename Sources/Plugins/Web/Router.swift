@@ -46,7 +46,7 @@ final class Router {
     /// Nothing is answered before its changes are on disk.
     func respond(_ response: WebResponse, on exchange: Exchange) { hub.afterCommit { exchange.respond(response) } }
 
-    /// False if its method and path are taken.
+    /// Adds a route. Returns false if its method and path are taken.
     private func add(_ route: WebRoute) -> Bool {
         let key = Key(method: route.method, path: route.path)
         guard table[key] == nil, route.path != Feed.path else { return false }

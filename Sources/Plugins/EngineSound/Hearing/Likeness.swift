@@ -19,7 +19,8 @@ struct Likeness {
             }
         }
 
-        /// About 1 for the car itself. A single band that some other noise has filled cannot outvote the rest.
+        /// Returns how far the values are from the learnt ones, which is about 1 for the car itself. A single band that
+        /// some other noise has filled cannot outvote the rest.
         func distance(to values: [Float]) -> Float {
             values.indices.map { min(powf(values[$0] - mean[$0], 2) / variance[$0], 16) }.mean
         }
@@ -38,7 +39,7 @@ struct Likeness {
     private let wander: Measure
     private let idleLevel: Float
 
-    /// Only the first `bands` count.
+    /// Learns the car from its starts. Only the first `bands` bands count.
     init(_ starts: [Start], bands: Int) {
         self.bands = bands
         idleTone = Measure(starts.map { Self.tone($0.idle, bands) }, leastSpread: 1.5)
@@ -48,7 +49,7 @@ struct Likeness {
         idleLevel = starts.map { Self.level($0.idle, bands) }.median
     }
 
-    /// From 0 to 1.
+    /// Returns how like the learnt car a start is, from 0 to 1.
     func score(_ start: Start) -> Double {
         let distance =
             0.27 * idleTone.distance(to: Self.tone(start.idle, bands))
@@ -57,7 +58,8 @@ struct Likeness {
         return Double(Self.borderline / (Self.borderline + distance))
     }
 
-    /// For an engine whose start was not heard. It only ever keeps a door open, so it is lenient, and loudness counts.
+    /// Whether the car is idling, for an engine whose start was not heard. The answer only ever keeps a door open, so
+    /// the test is lenient, and loudness counts.
     func isIdling(_ levels: [Float], wander: Float) -> Bool {
         wander < 2 && abs(Self.level(levels, bands) - idleLevel) < Self.idleLeeway
             && idleTone.distance(to: Self.tone(levels, bands)) < Self.furthestIdle

@@ -7,9 +7,9 @@ struct Listener {
     }
 
     static let secondsToJudge = Double(Start.length + 1) / Spectrum.framesPerSecond
-    /// In frames: how often it listens for a running engine, and how long one may go unheard.
+    /// How often the listener checks for a running engine, and how long one may go unheard, both in frames.
     private static let (checkInterval, longestPause) = (32, 10 * 32)
-    /// Before this frame it could not have heard an idling engine, so it does not say that there is none.
+    /// Before this frame the listener could not have heard an idling engine, so it does not say that there is none.
     private static let firstVerdict = Start.idleLength + checkInterval
     /// After a match, the engine runs until the garage is this many decibels softer.
     private static let fade: Float = 10

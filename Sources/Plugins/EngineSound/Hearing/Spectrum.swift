@@ -11,7 +11,7 @@ extension Collection<Float> {
     var mean: Float { sum / Float(count) }
     var median: Float { sorted()[count / 2] }
 
-    /// Its values in runs of `length`, each as its mean. What is left over at the end is dropped.
+    /// Returns the mean of each run of `length` values. What is left over at the end is dropped.
     func means(of length: Int) -> [Float] {
         let all = Array(self)
         return (0..<count / length).map { all[$0 * length..<($0 + 1) * length].mean }
@@ -43,7 +43,7 @@ final class Spectrum {
         var bins = [kiss_fft_cpx](repeating: kiss_fft_cpx(), count: Self.size / 2 + 1)
         let frames = stride(from: 0, through: pending.count - Self.size, by: Self.hop).map { start in
             kiss_fftr(plan, zip(pending[start...], hannWindow).map(*), &bins)
-            // Digital silence has no level in decibels.
+            // Each sum starts just above zero, since digital silence has no level in decibels.
             return zip(Self.edges, Self.edges.dropFirst()).map {
                 bins[$0..<$1].reduce(1e-9) { $0 + $1.r * $1.r + $1.i * $1.i }
             }

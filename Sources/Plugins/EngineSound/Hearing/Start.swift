@@ -1,7 +1,7 @@
 /// What is kept of one start. No sound can be made from it.
 struct Start: Codable, Equatable {
-    /// In frames: a start is judged on its first 6 s. The starter turns in the first half second, and the engine has
-    /// settled in the last three.
+    /// A start is judged on this many frames, its first 6 s. The starter turns in the first half second, and the engine
+    /// has settled in the last three.
     static let length = 376
     private static let (cranking, idling) = (2..<34, 188..<length)
     static let idleLength = idling.count
@@ -19,7 +19,7 @@ struct Start: Codable, Equatable {
         wander = Self.wander(of: frames[Self.idling])
     }
 
-    /// Medians, so that a bang or a bark counts for nothing.
+    /// Returns the level of each band. The levels are medians, so that a bang or a bark counts for nothing.
     static func levels(of frames: ArraySlice<Frame>, less background: Frame) -> [Float] {
         background.indices.map { band in
             let power = frames.map { $0[band] }.means(of: 8).median
@@ -33,6 +33,6 @@ struct Start: Codable, Equatable {
         return levels.map { abs($0 - usual) }.median
     }
 
-    /// Without the lowest bands, where wind and traffic rumble.
+    /// Returns a frame's power without the lowest bands, where wind and traffic rumble.
     static func loudness(of frame: Frame) -> Float { frame.dropFirst(2).sum }
 }

@@ -2,13 +2,13 @@
 struct StartFinder {
     struct Found {
         let start: Start
-        /// Seconds from the first frame to its beginning.
+        /// The seconds from the first frame to the beginning of the start.
         let time: Double
-        /// By how many decibels it rose.
+        /// By how many decibels the sound rose.
         let rise: Float
     }
 
-    /// In frames: the most and the least of the time before a start that counts as its background.
+    /// The most and the fewest frames before a start that count as its background.
     private static let (background, leastBackground) = (125, 31)
     private static let shortestGap = 15
 
@@ -27,7 +27,7 @@ struct StartFinder {
         let onset = frames.count - Start.length
         guard dropped + onset - lastOnset >= Self.shortestGap, let quiet = quiet(before: onset) else { return nil }
         lastOnset = dropped + onset
-        // It must never fall back to the quiet, and an engine that stalls fades towards the end.
+        // The sound must never fall back to the quiet, and an engine that stalls fades towards the end.
         let levels = loudness[onset...].means(of: Start.length / 8).map(decibels)
         let leastIdle = max(quiet + 9, levels.suffix(4).median - 6)
         guard levels.allSatisfy({ $0 >= quiet + 6 }), levels.suffix(4).allSatisfy({ $0 >= leastIdle }) else {
@@ -41,7 +41,8 @@ struct StartFinder {
             rise: decibels(loudness[onset + 2..<onset + 34].median / loudness[max(0, onset - 40)..<onset - 2].median))
     }
 
-    /// For a recording that ends: the seconds since a sound rose that still goes on, if they are too few to judge it.
+    /// The seconds since a sound rose that still goes on, if they are too few to judge it. This shows that a recording
+    /// ends too early.
     var secondsOfUnfinishedStart: Double? {
         let latest = frames.indices.suffix(Start.length - 1).dropLast(12)
         let onset = latest.first { index in

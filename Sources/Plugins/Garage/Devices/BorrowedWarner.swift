@@ -16,19 +16,19 @@ final class BorrowedWarner {
     private let proof: WarningEntity
     private let before: Stored<Before?>
     private let timer: HubTimer
-    /// Doors may share it, and one must not end another's warning.
+    /// The doors that are warning now. Doors may share the entity, and one must not end another's warning.
     private var warningDoors: Set<String> = []
     private var lastOrder: (isOn: Bool, data: [String: JSON], event: Int)?
 
     private var entity: Entity? { hub.entities[id] }
     var isOnline: Bool { entity.map { $0.state != "unavailable" && $0.takesCommands } ?? false }
 
-    /// What a siren was last told besides on.
+    /// The tone, duration and volume that a siren was last given.
     private var alarm: [String: JSON] {
         entity?.attributes.filter { ["tone", "duration", "volume_level"].contains($0.key) } ?? [:]
     }
 
-    /// A siren that reports nothing still reads on when its time has run out.
+    /// Whether the siren is sounding. One that reports nothing still reads on when its time has run out.
     private var isSounding: Bool {
         guard let entity, entity.state == "on" else { return false }
         return alarm["duration"]?.number.map { hub.now.uptime < entity.snapshot.times.updated + .seconds($0) } ?? true

@@ -4,7 +4,7 @@ import Signals
 
 /// The light and the buzzer of one door's warning, or neither.
 final class WarningDevices {
-    /// Called when one of the devices comes or goes, with whether that one is online now.
+    /// Called when one of the devices comes or goes, with whether that device is online now.
     var onChange: (_ isOnline: Bool) -> Void = { _ in }
     /// A light of the plugin `lights`, which flashes on the door's signal.
     private(set) var ownLight: String?
@@ -14,7 +14,7 @@ final class WarningDevices {
     private var buzzer: (any Output)?
     private var borrowed: [BorrowedWarner] = []
     private var time = Duration.zero
-    /// By a device's name: since when it has owed a confirmation.
+    /// Since when each device has owed a confirmation, by the device's name.
     private var askedAt: [String: Duration] = [:]
     private let door: String
     private let hub: Context

@@ -44,7 +44,7 @@ extension Door {
         return state == .unknown && !waitsForSensor ? refuse(.unknownPosition, to: .close, asker) : begin(.close, asker)
     }
 
-    /// It is turned into OPEN or CLOSE at once, so that after a wait it cannot undo what the wall button did.
+    /// Turns a TOGGLE into OPEN or CLOSE at once, so that after a wait it cannot undo what the wall button did.
     private mutating func toggle(_ asker: Asker) -> Reply {
         if isWarning {
             cancelRequest(asker)

@@ -4,7 +4,7 @@ import Signals
 
 // Where the door is. Sensors outrank timers.
 extension Door {
-    /// When to judge the travel. That waits for a sensor that is about to speak.
+    /// When to judge the travel. The judgement waits for a sensor that is about to speak.
     var travelDeadline: Duration? {
         if let travelEnds, let top = loneTopReading {
             guard top.isDefinite, !sensors.isSettling else { return nil }
@@ -15,7 +15,8 @@ extension Door {
         return reading.isDefinite ? travelEnds : max(travelEnds, quietUntil)
     }
 
-    /// Nil unless a sensor on the ceiling is the door's only one. It reads closed while the open door is below it.
+    /// The ceiling sensor's reading, or nil unless that is the door's only end sensor. It reads closed while the open
+    /// door is below it.
     var loneTopReading: Reading? { sensors.closedEnd == nil ? sensors.openEnd?.reading : nil }
 
     mutating func sense(_ sensor: Sensor, _ report: SensorReport) {

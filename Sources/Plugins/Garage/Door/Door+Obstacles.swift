@@ -2,7 +2,8 @@ import Drivers
 
 // What stands in the way of a pulse.
 extension Door {
-    /// `mayClose`: the pulse is meant to lower the door, or the hub cannot be sure that it will not.
+    /// Returns what stands in the way, if anything. `mayClose` says that the pulse is meant to lower the door, or that
+    /// the hub cannot be sure that it will not.
     func obstacle(to request: Request, mayClose: Bool) -> Obstacle? {
         guard mayClose else { return isRelayOnline ? nil : .relayOffline }
         if let obstacle = lastingObstacle(to: request) { return obstacle }

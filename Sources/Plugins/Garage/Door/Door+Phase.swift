@@ -13,11 +13,11 @@ extension Door {
     struct Cycle {
         var wasOpenedByHub = false
         var isClosingByHub = false
-        /// The hub's closing pulses.
+        /// How many closing pulses the hub has given.
         var attempts = 0
-        /// It was on its way down and has not been seen at the top since, so a press may send it up.
+        /// The door was on its way down and has not been seen at the top since, so a press may send it up.
         var mayHaveStoppedFalling = false
-        /// When the household is next told that it is open.
+        /// When the household is next told that the door is open.
         var remindAt: Duration?
     }
 
@@ -34,7 +34,7 @@ extension Door {
         }
     }
 
-    /// A closed door has a fresh one, and keeps no change to it.
+    /// The current phase's cycle. A closed door has a fresh cycle, and keeps no change to it.
     var cycle: Cycle {
         get {
             switch phase {
@@ -60,7 +60,7 @@ extension Door {
         }
     }
 
-    /// Only an open door keeps one.
+    /// When an automatic closing starts its warning. Only an open door keeps this time.
     var closeAt: Duration? {
         get { if case .open(_, let closeAt) = phase { closeAt } else { nil } }
         set { if case .open(let cycle, _) = phase { phase = .open(cycle, closeAt: newValue) } }

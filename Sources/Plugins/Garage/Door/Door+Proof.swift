@@ -15,15 +15,16 @@ extension Door {
     struct Inquiry {
         let asked: Set<Part>
         var unanswered: Set<Part>
-        /// Nil until the questions have left the hub.
+        /// When the time for answers is up, or nil until the questions have left the hub.
         var ends: Duration?
     }
 
-    /// A sensor's answer must be from just before the pulse. A confirmation only has to come.
+    /// How long the door waits for answers. A sensor's answer must be from just before the pulse, but a confirmation
+    /// only has to come.
     private static let patience = (withSensors: Duration.seconds(1), otherwise: Duration.seconds(2))
     private static let intervalOfAskingAgain = Duration.seconds(5)...Duration.seconds(60)
 
-    /// Those of the sensors that can be asked.
+    /// Returns those of the given sensors that can be asked for their reading.
     func askable(of candidates: Sensor...) -> Set<Part> {
         Set(candidates.filter { sensors.proofs[$0] == .answer }.map(Part.sensor))
     }

@@ -9,7 +9,7 @@ extension Door {
 
         let aim: Aim
         let asker: Asker
-        /// A timer of the door made it.
+        /// Whether one of the door's timers made the request.
         let isAutomatic: Bool
         /// Nobody is known to be watching, so only a sensor's word that the door is open will do.
         var needsSensor: Bool
@@ -17,16 +17,19 @@ extension Door {
         var warningEnds: Duration?
         /// The warning's devices have confirmed that it is on, and `warningEnds` counts from then.
         var isWarningConfirmed = false
-        /// They left the last question unanswered. No new warning starts before they have answered one.
+        /// The warning's devices left the last question unanswered. No new warning starts before they have answered
+        /// one.
         var isWarningUnanswered = false
         var heldBackBy: Obstacle?
-        /// After `keep_open_while` has held it back: until when whoever kept the door open has time to leave.
+        /// Once `keep_open_while` stops holding the request back, whoever kept the door open has until this time to
+        /// leave.
         var resumesAt: Duration?
-        /// Warnings that were begun and cut short.
+        /// How many warnings were begun and cut short.
         var interruptions = 0
-        /// After too many of those: until when nothing may stand in the way, before the next warning starts.
+        /// After too many interruptions, nothing may stand in the way until this time. Only then does the next warning
+        /// start.
         var calmEnds: Duration?
-        /// Each cause is reported once, however often it comes and goes.
+        /// The obstacles reported so far. Each is reported once, however often it comes and goes.
         var reported: Set<Obstacle> = []
 
         init(_ aim: Aim, _ asker: Asker, isAutomatic: Bool = false) {

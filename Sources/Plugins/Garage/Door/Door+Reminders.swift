@@ -4,9 +4,9 @@ import HubCore
 extension Door {
     /// One spell in which the end sensors do not show where the door is, whatever the causes.
     struct SensorFault {
-        /// When the journal is told. The wait lets a device reconnect.
+        /// When the journal is told of the fault. The wait lets a device reconnect.
         var noticeAt: Duration?
-        /// When the household is next told.
+        /// When the household is next told of the fault.
         var remindAt: Duration?
         var reminders = 0
 

@@ -19,7 +19,8 @@ struct Door {
         case asked
         /// A `STOP` stopped the door or its closing. Nobody has said to leave it open, so the reminders go on.
         case stopped
-        /// A notification's button set it on a closed door that the hub could not see, only to end the reminders of that.
+        /// A notification's button set the hold on a closed door that the hub could not see, only to end the reminders
+        /// about that fault.
         case untilSeen = "until_seen"
     }
 
@@ -68,19 +69,20 @@ struct Door {
     var rules: DoorRules
 
     var phase: Phase
-    // These two outlast a phase: a closed door can be on hold, and `didNotOpen` stands until a sensor reads open.
+    // `problem` and `hold` outlast a phase: a closed door can be on hold, and `didNotOpen` stands until a sensor reads
+    // open.
     var problem: Problem?
     var hold: Hold?
 
-    // What surrounds it.
+    // What the door knows of its sensors and other devices.
     var sensors: DoorSensors
     var sensorFault: SensorFault?
     var isRelayOnline = false
     var areWarningDevicesOnline = false
     var keepOpen = KeepOpen.no
-    /// The last that was known for sure of `keepOpen` was yes.
+    /// Whether the last sure value of `keepOpen` was yes.
     var wasKeptOpen = false
-    /// Until then the door may be moving from a pulse or a press that the hub did not see.
+    /// Until this time the door may be moving from a pulse or a press that the hub did not see.
     var quietUntil: Duration
     var relayFreeAt: Duration
 
@@ -88,7 +90,7 @@ struct Door {
     /// Who has asked to stop the door, while its sensors are being asked whether it still moves.
     var stopper: Asker?
     var inquiry: Inquiry?
-    /// When to ask again those who have left a question unanswered, and how long the wait for that was.
+    /// When to ask again the devices that have left a question unanswered, and how long the wait for that was.
     var reminderToAnswer: (at: Duration, interval: Duration)?
     var now: Duration
     var effects: [Effect] = []
@@ -104,7 +106,7 @@ struct Door {
 
     mutating func handle(_ event: Event, now: Duration) -> [Effect] {
         self.now = now
-        // This comes first, so that an answer which is late counts as late.
+        // An overdue inquiry ends before the event is handled, so that a late answer counts as late.
         endOverdueInquiry()
         switch event {
         case .commanded(let command, let asker):
@@ -143,7 +145,8 @@ struct Door {
     var isWarning: Bool { request?.warningEnds != nil }
     var isHeld: Bool { hold != nil }
 
-    /// The end that it is at, on its way to or about to leave for. A request that may be held back for long does not count.
+    /// The end that the door is at, on its way to or about to leave for. A request that may be held back for long does
+    /// not count.
     var target: Position? {
         if let request, request.aim != .toggle, request.heldBackBy ?? .justStarted == .justStarted {
             return request.aim == .open ? .open : .closed
@@ -151,7 +154,7 @@ struct Door {
         return state == .unknown ? nil : state == .open || state == .opening ? .open : .closed
     }
 
-    /// Something is in its beam, or has turned it back.
+    /// Whether something is in the door's beam, or has turned the door back.
     var isObstructed: Bool { sensors.beam?.reading == .open || cycle.attempts > 0 && state == .open }
 
     /// When the closing pulse is due, if nothing stands in its way.

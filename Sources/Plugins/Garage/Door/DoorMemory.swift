@@ -11,7 +11,7 @@ struct DoorMemory: Codable, Equatable {
     let attempts: Int
     let problem: Door.Problem?
     let isHeld: Bool
-    /// Nil where a hold is the usual kind, which someone asked for.
+    /// The kind of hold, or nil for the usual kind, which someone asked for.
     let hold: Door.Hold?
     /// The closed sensor's reading, if it is in doubt. The broker would otherwise hand it back as new.
     let doubted: Reading?
@@ -34,8 +34,8 @@ struct DoorMemory: Codable, Equatable {
         remindAt = door.cycle.remindAt.map(now.date(atUptime:))
     }
 
-    /// `wasWatching`: no time has passed in which the door could have moved unseen.
-    /// `hasRebooted`: the power may have failed, for the opener too.
+    /// Puts the memory back into a door. `wasWatching` says that no time has passed in which the door could have moved
+    /// unseen. `hasRebooted` says that the power may have failed, for the opener too.
     func restore(into door: inout Door, now: Moment, wasWatching: Bool, hasRebooted: Bool) {
         let rules = door.rules
         door.hold = isHeld ? hold ?? .asked : nil

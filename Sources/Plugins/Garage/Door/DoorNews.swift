@@ -13,7 +13,8 @@ enum DoorNews: Equatable {
     case closed(isAssumed: Bool)
     case leftOpen(isCertain: Bool, heldBackBy: Obstacle?, canClose: Bool)
     case didNotOpen, stuck
-    /// The reminders of one spell count from 1. The first notice, which only the journal needs, is none.
+    /// `reminder` counts the reminders of one spell from 1. It is nil for the first notice, which only the journal
+    /// needs.
     case sensorFault(Obstacle, reminder: Int?)
     case didNotClose(isCertain: Bool, willRetry: Bool)
     case heldBack(Door.Request.Aim, Obstacle, needsHelp: Bool)
@@ -72,7 +73,7 @@ enum DoorNews: Equatable {
                 obstacle.rawValue, "is not \(aim.doing) yet: \(explain(obstacle))",
                 needsHelp: needsHelp || obstacle == .interrupted)
         case .refused(let aim, let asker, let obstacle):
-            // A person has the reply. Of any other closing that is given up, nobody would learn.
+            // A person who asked gets the reply. Nobody would learn of any other closing that is given up.
             let isUnnoticed =
                 aim != .open && !asker.isAttended || [.stuck, .interrupted, .stoppedPartWay].contains(obstacle)
             problem(

@@ -13,7 +13,8 @@ struct DoorRules {
     static let shortestWarning = Duration.seconds(5)
     static let mostAttempts = 2
     static let slack = Duration.seconds(5)
-    /// An automation's closing has no countdown of its own to start afresh when `keep_open_while` ends, so it takes this.
+    /// How long an automation's closing waits after `keep_open_while` ends, since it has no countdown of its own to
+    /// start afresh.
     static let timeToLeave = Duration.seconds(30)
     static let longestDelay = Duration.seconds(86400)
 
@@ -30,9 +31,10 @@ struct DoorRules {
     var allowsBlindClosing = false
     var leftOpenAlert: Duration? = .seconds(600)
 
-    /// By then a moving door has surely come to rest.
+    /// The time after which a moving door has surely come to rest.
     var travelLimit: Duration { travel + Self.slack }
-    /// A sensor on the ceiling misses a door that has come to rest short of it, which a pulse would start again.
+    /// Whether the hub may stop the door. A sensor on the ceiling misses a door that has come to rest short of it,
+    /// which a pulse would start again.
     var canHalt: Bool { takesStop && !isOpenEndOverhead }
     var warningTime: Duration { if case .byHub(let time) = warning { time } else { .zero } }
 

@@ -8,7 +8,7 @@ struct DoorSensors {
     var beam: SensorReport?
     /// When each end sensor's reading last changed.
     var changedAt: [Door.Sensor: Duration] = [:]
-    /// From an opener that reports a door between its ends.
+    /// How the door moves, if its opener reports that between the ends.
     var motion: Motion?
 
     var proofs: [Door.Sensor: Proof] = [:]
@@ -42,7 +42,7 @@ struct DoorSensors {
         if bottom == .unclear || top == .unclear { return .sensorUnclear }
         // The door may be down or may have turned back, and one pulse does the opposite in each case.
         if missedTravel(from: .open) { return .sensorSilent }
-        // An overhead sensor alone, with no echo.
+        // The door's only end sensor is overhead, and it has no echo.
         if bottom == nil, top == .silent { return .sensorSilent }
         return bottom == .closed && top == .closed ? .sensorsDisagree : nil
     }

@@ -24,7 +24,7 @@ enum Obstacle: String {
     case hubStopping = "hub_stopping"
     case tookTooLong = "took_too_long"
 
-    /// It will not clear by waiting.
+    /// Whether the obstacle will not clear by waiting.
     var isLasting: Bool { [.noWarning, .noSensor, .stuck, .stoppedPartWay].contains(self) }
 
     var clause: String {

@@ -6,10 +6,10 @@ import Services
 final class Doorkeeper {
     /// A way for PINs to reach the hub. Each has a lockout of its own.
     struct Channel {
-        /// The `via` of events.
+        /// The channel's name, which events carry as `via`.
         let name: String
         let phrase: String
-        /// Nobody but the sender gets the reply.
+        /// Whether nobody but the sender gets the reply.
         var isPrivate = false
 
         static let broker = Channel(name: "broker", phrase: "through the broker")

@@ -15,10 +15,10 @@ struct Guest: Codable, Equatable {
 
     var isLimited: Bool { from != nil || canRunOut || usesLeft != nil }
 
-    /// Whether a clock that is behind could let it in after its time.
+    /// Whether a clock that is behind could let the PIN in after its time.
     var canRunOut: Bool { until != nil || !windows.isEmpty }
 
-    /// Why it is not valid at that time, if it is not.
+    /// Returns why the PIN is not valid at that time, or nil if it is valid.
     func lapse(at time: Date) -> String? {
         if hasExpired || time >= until ?? .distantFuture { return "expired" }
         if usesLeft == 0 { return "used up" }

@@ -7,7 +7,7 @@ import Services
 /// The PINs of all doors. Slots are numbered across the hub, so that one PIN can open several doors.
 final class Keyring {
     static let capacity = 10_000
-    /// Their bytes end lines.
+    /// These slots stay empty, because their numbers are the bytes that end a line.
     private static let emptySlots = [10, 13]
     /// A PIN is padded, so that its sealed length tells nothing.
     private static let paddedLength = Pin.lengths.upperBound
@@ -19,7 +19,7 @@ final class Keyring {
 
     private let hub: Context
     private let table: StoredTable<Guest>
-    /// By door, the slots that opened it since it was last closed.
+    /// The slots whose PINs opened each door since it was last closed, by door.
     private let visitors: Stored<[String: Set<Int>]>
     private let expiry: HubTimer
     private var slotsByFingerprint: [[UInt8]: Int] = [:]
@@ -61,7 +61,7 @@ final class Keyring {
         (masters[door] ?? nil).map { isSameSecret(pin, $0) } ?? false
     }
 
-    /// For a PIN that comes without a door: the first that it opens, or else any, which will refuse it.
+    /// Returns the door for a PIN that comes without one: the first that it opens, or else any, which will refuse it.
     func likeliestDoor(for pin: String) -> String {
         let doors = masters.keys.sorted()
         let own = slot(of: pin).flatMap { self[$0]?.doors } ?? []
@@ -135,7 +135,7 @@ final class Keyring {
             guest.hasExpired = until <= now
             if guest.hasExpired { table.force(guest, as: name) } else { next = min(until, next ?? until) }
         }
-        // A millisecond more, so that rounding cannot fire it just short of its date for ever.
+        // The timer gets a millisecond more, so that rounding cannot fire it just short of its date for ever.
         expiry.start(
             at: next.map { hub.now.uptime + .seconds($0.timeIntervalSince(now)) + .milliseconds(1) }, markExpired)
     }

@@ -13,7 +13,8 @@ enum Pin {
         return isValid(text) ? text : nil
     }
 
-    /// Among the first that anyone would try: even steps, two digits only, a repeated start, or a mirror image.
+    /// Whether a PIN is among the first that anyone would try: even steps, two digits only, a repeated start, or a
+    /// mirror image.
     static func isGuessable(_ pin: String) -> Bool {
         let digits = pin.utf8.map(Int.init)
         let steps = zip(digits, digits.dropFirst()).map { ($1 - $0 + 10) % 10 }

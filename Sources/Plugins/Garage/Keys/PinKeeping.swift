@@ -62,7 +62,7 @@ struct PinKeeping {
         return guest
     }
 
-    /// One door's master has no say over another's.
+    /// Returns the guest's doors that have another master PIN. One door's master has no say over another's.
     private func otherMastersDoors(of guest: Guest) -> [String] {
         guest.doors.filter { keyring.masters[$0] != nil && !keyring.isMaster(master, of: $0) }
     }

@@ -62,7 +62,7 @@ extension PinMessage {
         }
     }
 
-    /// Raw bytes end below the ASCII digits, so both spellings can be taken.
+    /// Reads a slot given as a raw byte or as a digit. Raw bytes end below the ASCII digits, so both can be taken.
     private static func slot(of byte: UInt8) -> Int? {
         byte < 48 ? Int(byte) : Pin.isDigit(byte) ? Int(byte - 48) : nil
     }

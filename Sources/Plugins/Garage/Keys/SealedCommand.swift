@@ -12,7 +12,7 @@ struct SealedCommand {
         JSON.object(["client": .string(client), "box": .string(Data(box).base64EncodedString())]).text
     }
 
-    /// Nil for a payload that does not claim to be one.
+    /// Returns nil for a payload that does not claim to be a sealed command.
     init?(_ json: JSON) {
         guard let client = json["client"].string, let box = json["box"].string
         else { return nil }

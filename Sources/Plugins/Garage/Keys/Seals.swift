@@ -41,7 +41,7 @@ final class Seals {
         }
     }
 
-    /// The message inside, once its nonce is on disk.
+    /// Returns the message inside a sealed command, once its nonce is on disk.
     func open(_ command: SealedCommand, door: String) throws(Reply) -> [UInt8] {
         guard var client = table.rows[command.client], let key = vault.open(client.sealedKey),
             let content = command.open(key: key), content.door == door

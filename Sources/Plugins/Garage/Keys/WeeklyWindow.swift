@@ -4,9 +4,9 @@ import HubCore
 struct WeeklyWindow: Codable, Equatable, CustomStringConvertible {
     private static let dayNames = ["sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"]
 
-    /// The days on which it starts, from 0 for Sunday.
+    /// The days on which the window starts, from 0 for Sunday.
     let days: [Int]
-    /// Minutes of the day.
+    /// The window's start and end, in minutes since midnight.
     let start: Int
     let end: Int
 

@@ -26,7 +26,7 @@ final class Accessory {
         characteristic.value.map { wishes[characteristic.kind] ?? $0 }
     }
 
-    /// False if a command was refused.
+    /// Carries out a controller's write. Returns false if a command was refused.
     func write(_ values: Service.Values, for controller: String) -> Bool {
         defer { changed(isMoving: true) }
         let reason = "someone asked through HomeKit (controller \(controller.prefix(8).description.printable))"

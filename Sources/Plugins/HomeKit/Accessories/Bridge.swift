@@ -27,7 +27,7 @@ final class Bridge {
     private var byEntity: [EntityID: Accessory] = [:]
     private let hub: Context
     private let selection: Selection
-    /// By the numbers of the entities. None is ever given out again, since people's scenes hang on them.
+    /// Accessory ids, by entity number. No id is ever given out again, since people's scenes depend on them.
     private let ids: StoredTable<Int>
     private let edition: Stored<Edition>
     private let rebuilding: HubTimer
@@ -106,14 +106,15 @@ final class Bridge {
         countEdition()
     }
 
-    /// Devices announce their entities in bursts.
+    /// Rebuilds after a short wait, since devices announce their entities in bursts.
     private func rebuildSoon() {
         if !exchange(&isRebuildDue, with: true) { rebuilding.start(after: .seconds(2), rebuild) }
     }
 
     private func key(_ entity: Entity) -> String { "\(entity.number)" }
 
-    /// Version 2 of the database has them by domain and unique id, which for all but discovered entities was their id.
+    /// Version 2 of the database keeps accessory ids by domain and unique id. For all but discovered entities, the
+    /// unique id was the entity's id.
     private func migrateID(of entity: Entity) {
         let old = "\(entity.id.domain.word).\(entity.isDiscovered ? entity.uniqueID : entity.id.description)"
         let oldKey = ids.rows[old] == nil ? "\(entity.id.domain.word).\(entity.uniqueID)" : old

@@ -2,7 +2,7 @@ import HubCore
 
 /// One value of an accessory, such as a door's target. To HomeKit even a flag or a state is a number.
 struct Characteristic {
-    /// By the number in Apple's UUID for it.
+    /// The raw value is the number in Apple's UUID for the characteristic.
     enum Kind: Int {
         case brightness = 0x08
         case coolingThreshold = 0x0D
@@ -33,11 +33,11 @@ struct Characteristic {
     let kind: Kind
     var range: ClosedRange<Double>
     var step: Double
-    /// Nil if all of `range` is allowed.
+    /// The allowed values, or nil if all of `range` is allowed.
     var choices: [Double]?
     /// What an event says once the value is no longer known, since an event cannot say "No Response".
     var whileUnknown: Double?
-    /// Nil while it is not known.
+    /// Returns the current value, or nil while it is not known.
     private let read: () -> Double?
 
     init(
@@ -50,10 +50,10 @@ struct Characteristic {
         self.read = read
     }
 
-    /// Its number within its accessory. It follows from its kind, so it never changes.
+    /// The characteristic's number within its accessory. It follows from the kind, so it never changes.
     var id: Int { 0x100 + kind.rawValue }
 
-    /// Brought within the range, since the Home app drops a whole bridge for one value outside it.
+    /// The value, brought within the range, since the Home app drops a whole bridge for one value outside it.
     var value: Double? {
         read().map {
             min(

@@ -8,7 +8,7 @@ extension Service {
             light.onOrOff.map { _ in light.attributes["hs_color"]?.array?.dropFirst(index).first?.number ?? 0 }
         }
         if light.traits.contains("brightness") {
-            // At 0 the Home app would switch the lamp on at full brightness.
+            // The brightness is at least 1. At 0 the Home app would switch the lamp on at full brightness.
             characteristics.append(
                 Characteristic(.brightness) { light.number("brightness", or: 100).map { max(1, $0) } })
         }
@@ -76,7 +76,7 @@ extension Service {
                     numbers[climate.state] ?? (climate.snapshot.isKnown && choices.contains(2) ? 2 : choices.first ?? 0)
                 }
             },
-            // HomeKit needs one. Only a thermostat that has no sensor shows its target there.
+            // HomeKit needs a current temperature. Only a thermostat that has no sensor shows its target there.
             Characteristic(.temperature) {
                 climate.state == "unavailable"
                     ? nil

@@ -2,7 +2,7 @@ import HubCore
 
 /// What an entity is to HomeKit: its values, and the commands that writing to them gives.
 struct Service {
-    /// By the number in Apple's UUID for it.
+    /// The raw value is the number in Apple's UUID for the service.
     enum Kind: Int {
         case garageDoor = 0x41
         case light = 0x43
@@ -25,12 +25,14 @@ struct Service {
     let characteristics: [Characteristic]
     /// How long a written value stands in for the real one that has yet to follow, so that sliders do not jump back.
     var patience = Duration.seconds(5)
-    /// The Home app writes values that belong together, such as hue and saturation, in one request.
+    /// Turns written values into commands. The Home app writes values that belong together, such as hue and saturation,
+    /// in one request.
     var orders: (Values) -> [Order] = { _ in [] }
 }
 
 extension Service {
-    /// Nil if HomeKit has nothing like it. A plugin's own domain counts as a switch if it has a switch's states and actions.
+    /// Returns nil if HomeKit has nothing like the entity. A plugin's own domain counts as a switch if it has a
+    /// switch's states and actions.
     init?(for entity: Entity) {
         let service: Service? =
             switch entity.id.domain.word {
@@ -54,7 +56,7 @@ extension Service {
         }
     }
 
-    /// A scene or a button, as a switch that falls back.
+    /// Offers a scene or a button as a switch that turns itself off again.
     private static func trigger(_ entity: Entity) -> Service? {
         guard entity.domain.states.isEmpty, let action = ["turn_on", "press"].first(where: entity.has) else {
             return nil
@@ -90,7 +92,7 @@ extension Service {
         }
     }
 
-    /// Any other unit's value stays as it is.
+    /// Converts °F and K to degrees Celsius. A value in any other unit stays as it is.
     static func celsius(_ value: Double, in unit: String?) -> Double {
         unit == "°F" ? (value - 32) / 1.8 : unit == "K" ? value - 273.15 : value
     }
@@ -99,7 +101,8 @@ extension Service {
 extension Entity {
     func has(_ action: String) -> Bool { actions.contains { $0.name == action } }
 
-    /// One that has never reported counts as off, since the Home app cannot switch what does not respond.
+    /// 1 for on, 0 for off, and nil while unavailable. An entity that has never reported counts as off, since the Home
+    /// app cannot switch what does not respond.
     var onOrOff: Double? { state == "unavailable" ? nil : state == "on" ? 1 : 0 }
 
     /// A number among its attributes, or `fallback` while it has none. Nil while the entity is unavailable.

@@ -24,7 +24,7 @@ struct Address: Hashable {
 
 /// `/characteristics` and `/prepare`: a verified controller's reads, writes and events.
 struct Values {
-    /// Enough for every characteristic of a full bridge.
+    /// This many items are enough for every characteristic of a full bridge.
     private static let mostInOneRequest = 1200
 
     let bridge: Bridge

@@ -15,7 +15,7 @@ final class Identity {
     }
 
     struct Record: Codable, Equatable {
-        /// It is written like a MAC address, but is none.
+        /// The bridge's id. It is written like a MAC address, but is not one.
         let deviceID: String
         /// Four characters by which the Home app finds the bridge whose QR code it has scanned.
         let setupID: String
@@ -51,7 +51,7 @@ final class Identity {
         vault.dependents.append { [unowned self] in controllers.count }
     }
 
-    /// Makes the keys on first use.
+    /// Returns the record with its secrets unsealed. It makes the keys on first use.
     func unsealed() throws(Failure) -> Unsealed {
         if let record, let secrets = vault.open(record.sealedSecrets),
             let code = SetupCode(String(decoding: secrets.dropFirst(32), as: UTF8.self))
@@ -68,7 +68,7 @@ final class Identity {
 
     /// Becomes a new bridge, which nobody is paired with.
     func renew() throws(Failure) {
-        // First, since the vault replaces a lost key file only when nothing depends on it.
+        // The pairings go first, since the vault replaces a lost key file only when nothing depends on it.
         try change { $0.controllers = [] }
         let deviceID = hub.randomBytes(6).map { String(0x100 + Int($0), radix: 16, uppercase: true).dropFirst() }
         let setupID = hub.randomBytes(4).map { String($0 % 36, radix: 36, uppercase: true) }
@@ -103,7 +103,7 @@ enum PairingError: UInt8, Error {
 }
 
 extension Identity.Controller {
-    /// Nil unless the message has an id and a key of the right size.
+    /// Returns nil unless the message has an id and a key of the right size.
     init?(in message: TLV, isAdmin: Bool, added: Date) {
         guard let id = message.controllerID, let key = message[.publicKey], key.count == 32 else { return nil }
         self.init(id: id, publicKey: Data(key), isAdmin: isAdmin, added: added)

@@ -60,7 +60,8 @@ final class PairSetup {
         throws
     {
         guard let proof = message[.proof], let key = message[.publicKey] else { throw PairingError.unknown }
-        // It counts as wrong until it is found right, so that neither a power cut nor a full disk gives a free guess.
+        // A code counts as wrong until it is found right, so that neither a power cut nor a full disk gives a free
+        // guess.
         try identity.change { $0.wrongCodes += 1 }
         calculate(for: connection, finish: finish) {
             srp.check(proof, publicKey: key)

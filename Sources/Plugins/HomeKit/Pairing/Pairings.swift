@@ -56,7 +56,7 @@ struct Pairings {
         return answer
     }
 
-    /// For one that is known, it changes only whether that is an admin.
+    /// Adds a controller. For one that is already known, it changes only whether that controller is an admin.
     private func add(_ message: TLV) throws {
         guard let new = Identity.Controller(in: message, isAdmin: message[.permissions] == [1], added: hub.now.date)
         else { throw PairingError.unknown }
@@ -76,7 +76,7 @@ struct Pairings {
         try keep(identity.controllers.filter { $0.id != id }, "The HomeKit controller \(id.printable) was removed.")
     }
 
-    /// Without an admin nobody could remove the others, so they go with the last one.
+    /// Stores the controllers. Without an admin nobody could remove the others, so they all go with the last admin.
     private func keep(_ controllers: [Identity.Controller], _ news: String) throws(Failure) {
         guard controllers != identity.controllers else { return }
         let hasAdmin = controllers.contains(where: \.isAdmin)

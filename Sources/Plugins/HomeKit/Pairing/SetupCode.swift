@@ -4,7 +4,7 @@ import HubCore
 struct SetupCode {
     let digits: String
 
-    /// Nil for those that HomeKit forbids as too easy to guess.
+    /// Returns nil unless there are eight digits, and for codes that HomeKit forbids as too easy to guess.
     init?(_ digits: String) {
         guard digits.utf8.count == 8, digits.allSatisfy("0123456789".contains), Set(digits).count > 1,
             !["12345678", "87654321"].contains(digits)

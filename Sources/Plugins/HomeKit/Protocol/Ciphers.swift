@@ -21,7 +21,7 @@ struct SessionKey {
         bytes = key
     }
 
-    /// For one step of pairing, whose name gives the salt and the info.
+    /// Derives the key for one step of pairing, whose name gives the salt and the info.
     init(from secret: [UInt8], for step: String) { self.init(from: secret, salt: "\(step)-Salt", info: "\(step)-Info") }
 
     /// `nonce` has 8 bytes.
@@ -73,7 +73,7 @@ struct KeyExchange {
     let ours: [UInt8]
     let shared: [UInt8]
 
-    /// Nil for a key that is malformed, or that would make the secret known to anyone.
+    /// Returns nil for a key that is malformed, or that would make the secret known to anyone.
     init?(with theirs: [UInt8], secret: [UInt8]) {
         var ours = [UInt8](repeating: 0, count: 32)
         var shared = [UInt8](repeating: 0, count: 32)

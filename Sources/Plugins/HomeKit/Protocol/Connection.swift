@@ -12,11 +12,11 @@ final class Connection {
     var controller: String?
     /// The first half of a pair-verify.
     var keyExchange: KeyExchange?
-    /// The characteristics of which it wants events, each with the value that it last learnt.
+    /// The characteristics for which the controller wants events, each with the value that it last learnt.
     var subscriptions: [Address: Double?] = [:]
-    /// A write that it has announced.
+    /// A write that the controller has announced.
     var prepared: (id: JSON, until: Duration)?
-    /// The uptime at which it came, or last asked something as a verified controller.
+    /// The uptime at which the connection opened, or last asked something as a verified controller.
     var lastActive: Duration
     var isAwaitingAnswer = false
     private(set) var isOpen = true
@@ -37,7 +37,7 @@ final class Connection {
         }
     }
 
-    /// It leaves once the changes so far are on disk.
+    /// Sends the response once the changes so far are on disk.
     func send(_ response: Response) {
         let bytes = wire.encode(response)
         hub.afterCommit { [self] in
@@ -47,7 +47,7 @@ final class Connection {
         }
     }
 
-    /// Its rights end at once, and it is closed when the answer in hand has left.
+    /// Ends the controller's rights at once, and closes the connection when the current answer has left.
     func dismiss() {
         controller = nil
         subscriptions = [:]

@@ -38,7 +38,8 @@ struct SRP: Sendable {
         else { return nil }
         let premaster = group.power(group.product(theirs, group.power(verifier, sha512(theirs + publicKey))), secret)
         let start = zip(sha512(group.prime), sha512(Group.generator)).map(^) + sha512(Self.user) + salt
-        // Apple's ADK hashes these two numbers without leading zeros, and aiohomekit with them.
+        // Apple's ADK hashes the premaster secret and the controller's key without leading zeros, and aiohomekit hashes
+        // them with the zeros.
         for written: ([UInt8]) -> [UInt8] in [{ Array($0.drop { $0 == 0 }) }, { $0 }] {
             let key = sha512(written(premaster))
             if sodium_memcmp(sha512(start + written(theirs) + publicKey + key), proof, proof.count) == 0 {

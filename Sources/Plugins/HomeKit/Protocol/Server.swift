@@ -3,11 +3,11 @@ import HubCore
 
 /// Takes connections, and hands over their requests in turn.
 ///
-/// It runs on the hub's loop. So that no client can keep that from the door, it rests after each request.
+/// The server runs on the hub's loop. It rests after each request, so that no client can keep the loop from the door.
 final class Server {
     private static let rest = Duration.milliseconds(5)
     private static let (mostVerified, mostStrangers) = (32, 16)
-    /// Time enough to find the setup code and type it.
+    /// How long an unverified connection may stay, which is time enough to find the setup code and type it.
     private static let strangersStay = Duration.seconds(180)
 
     private let hub: Context
@@ -38,7 +38,7 @@ final class Server {
         let descriptor = Glibc.accept(listener, nil, nil)
         guard descriptor >= 0 else { return }
         _ = (fcntl(descriptor, F_SETFL, O_NONBLOCK), fcntl(descriptor, F_SETFD, FD_CLOEXEC))
-        // A phone that leaves the house does not say so.
+        // Keep-alive finds dead connections, since a phone that leaves the house does not say so.
         for (level, option) in [(SOL_SOCKET, SO_KEEPALIVE), (Int32(IPPROTO_TCP), TCP_NODELAY)] {
             setsockopt(descriptor, level, option, [Int32(1)], 4)
         }
@@ -46,7 +46,8 @@ final class Server {
         sweep()
     }
 
-    /// Makes room by closing those that have been idle longest. A stranger never pushes out a verified controller.
+    /// Makes room by closing the connections that have been idle longest. A stranger never pushes out a verified
+    /// controller.
     private func sweep() {
         let newestFirst = connections.sorted(by: \.lastActive).reversed()
         let strangers = newestFirst.filter { $0.controller == nil }

@@ -12,7 +12,7 @@ struct TLV {
 
     init(_ items: KeyValuePairs<Tag, [UInt8]>) { self.items = items.map { ($0.rawValue, $1) } }
 
-    /// Nil if it is cut off.
+    /// Returns nil if the bytes are cut off.
     init?(parsing bytes: [UInt8]) {
         var rest = bytes[...]
         var goesOn = false

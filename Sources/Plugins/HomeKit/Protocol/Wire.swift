@@ -38,7 +38,7 @@ struct Response {
 enum Outcome: Int, Error {
     case success = 0
     case notVerified = -70401
-    /// The Home app shows it as "No Response".
+    /// The Home app shows this status as "No Response".
     case failed = -70402
     case readOnly = -70404
     case writeOnly = -70405
@@ -68,7 +68,8 @@ struct Wire {
             SessionKey(from: secret, salt: "Control-Salt", info: "Control-Write-Encryption-Key"),
             SessionKey(from: secret, salt: "Control-Salt", info: "Control-Read-Encryption-Key")
         )
-        // Or a stranger's plain request, slipped in behind pair-verify, would count as the controller's.
+        // Bytes that are already here count as encrypted. Otherwise a stranger's plain request, slipped in behind
+        // pair-verify, would count as the controller's.
         sealed = exchange(&plain, with: [])
     }
 
@@ -79,7 +80,7 @@ struct Wire {
         if keys == nil { plain += bytes } else { sealed += bytes }
     }
 
-    /// Nil until one is complete. After a failure the connection is of no more use.
+    /// Returns the next request, or nil until one is complete. After a failure the connection is of no more use.
     mutating func nextRequest() throws(Failure) -> Request? {
         try openFrames()
         guard let gap = plain.prefix(Self.longestHead).firstRange(of: Array("\r\n\r\n".utf8)) else {

@@ -9,7 +9,7 @@ final class Accounts {
 
     struct Account: Codable, Equatable {
         let kind: Kind
-        /// Of its password or token.
+        /// The hash of the account's password or token.
         var hash: String
         var rights: Rights
         let added: Date
@@ -89,7 +89,7 @@ final class Accounts {
         }
     }
 
-    /// With `rights` they change too, but only if the password does.
+    /// Changes a login's password. If `rights` are given they change too, but only if the password does.
     func setPassword(
         _ password: String, rights: Rights? = nil, of name: String, by arguments: Arguments,
         finish: @escaping (Reply) -> Void
@@ -173,7 +173,7 @@ final class Accounts {
         for flag in ["look", "master"] where body[flag] != .null && body[flag].bool == nil {
             throw .refused("malformed", "\(flag) is true or false.")
         }
-        // Without a password an edit sets the limits afresh, so a faulty one must not count as none.
+        // Without a password an edit sets the limits afresh, so a faulty password must not count as none.
         guard body.object?["password"] == nil || body["password"].string != nil else {
             throw .refused("malformed", "password is a text.")
         }

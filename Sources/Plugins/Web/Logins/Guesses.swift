@@ -9,15 +9,16 @@ import Services
 /// All wrong guesses count towards the lock of the shared secrets. A person's own login is spared that lock, and has
 /// one for each address instead.
 final class Guesses {
-    /// Further addresses share one lock, so that a guesser gains little from having many.
+    /// How many addresses get a lock of their own for one login. Further addresses share one lock, so that a guesser
+    /// gains little from having many.
     private static let addressesOfOneLogin = 4
 
     private let hub: Context
     private let wrongPins: WrongPins
     private var isCheckingPassword = false
-    /// Each holds a connection, so the server's limit bounds them.
+    /// The requests that wait for their turn. Each holds a connection, so the server's limit bounds their number.
     private var waiting: [() -> Void] = []
-    /// By login: the last addresses from which it came with the right password. A stranger cannot use up their locks.
+    /// The last addresses from which each login came with the right password. A stranger cannot use up their locks.
     private let knownAddresses: StoredTable<[String]>
 
     init(hub: Context) {
@@ -73,7 +74,7 @@ final class Guesses {
         if let refusal = wrongPins.refusal(on: ownLock ?? WrongPins.webLogin) { throw refusal }
         let guess = [name, password, accounts.all[name]?.hash ?? ""]
         let refusal = "The name or the password is wrong."
-        // Hashing a repeat again would let one script keep the check busy for everyone.
+        // A repeated guess is not hashed again, or one script could keep the check busy for everyone.
         if !wrongPins.isNew(guess) { throw countWrong(guess, on: ownLock, refusal) }
         isCheckingPassword = true
         // A name that is not known takes as long as one that is.
@@ -118,7 +119,7 @@ final class Guesses {
         let isNew = wrongPins.noteIfNew(guess)
         if isNew, let ownLock {
             wrongPins.countGuess(on: ownLock)
-            // Otherwise the shared lock begins too, and tells of it.
+            // If the shared lock does not hold yet, it begins together with this one and reports that itself.
             if lockedOut != nil { wrongPins.recordLock(on: ownLock, phrase: "for the login \(guess[0]) from there") }
         }
         if isNew, lockedOut == nil {

@@ -5,14 +5,14 @@ import Services
 
 /// Finds out who a request is from: by a cookie, a password, the master PIN or a token.
 final class Logins {
-    /// A session has ended, or someone's rights have changed.
+    /// Called when a session has ended, or someone's rights have changed.
     var onChange: () -> Void = {}
 
     private let hub: Context
     private let accounts: Accounts
     private let sessions: Sessions
     private let guesses: Guesses
-    /// Those of the configuration, under the names `master` and `household`.
+    /// The secrets from the configuration, under the names `master` and `household`.
     private var sharedSecrets: [(name: String, text: String)] = []
     private var phones: [String: String] = [:]
 
@@ -66,13 +66,14 @@ final class Logins {
         return known
     }
 
-    /// For a request that was let in earlier. A secret of the configuration cannot lapse while the hub runs.
+    /// Whether a request that was let in earlier still has the same rights. A secret of the configuration cannot lapse
+    /// while the hub runs.
     func isStillValid(_ request: WebRequest) -> Bool {
         request.credentials("bearer")?.hasPrefix(Accounts.tokenPrefix) == false
             || (try? identified(request))?.rights == request.rights
     }
 
-    /// The person whose phone this is.
+    /// Returns the person whose phone sent the request.
     func person(of request: WebRequest) throws(Reply) -> String {
         guard let (name, given) = request.basicLogin, let password = phones[name],
             try guesses.check(given, isPassword: password, ofPhone: name, from: request)

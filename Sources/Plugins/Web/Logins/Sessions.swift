@@ -6,7 +6,7 @@ import Services
 /// The browsers that are logged in. Each is stored under a hash of its cookie, so the database gives no cookie away.
 final class Sessions {
     private struct Session: Codable, Equatable {
-        /// `household`, `master` or a login's name.
+        /// Whose session it is: `household`, `master` or a login's name.
         let role: String
         let ends: Date
         /// A hash of the cookie and the secret, so that a new secret ends the old one's sessions.
@@ -30,7 +30,7 @@ final class Sessions {
         }
     }
 
-    /// The answer that sets the cookie.
+    /// Begins a session, and returns the response that sets its cookie.
     func begin(for name: String, secret: String, _ request: WebRequest) -> WebResponse {
         let token = Data(hub.randomBytes(24)).base64EncodedString()
         // Each login has its own count, so that nobody can push out the others' sessions.

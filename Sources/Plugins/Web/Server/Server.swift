@@ -8,7 +8,8 @@ import Services
 /// out of `inbox`. It runs until the process ends.
 final class Server {
     static let connections: UInt32 = 256
-    /// On loopback all clients have one address, such as that of a proxy, so there it does not count.
+    /// The most connections from one address. The limit is off on loopback, where all clients have one address, such as
+    /// that of a proxy.
     static let connectionsPerAddress: UInt32 = 48
     static let headerBytes = 16 * 1024
     static let idleSeconds: UInt32 = 15
@@ -23,7 +24,8 @@ final class Server {
     private let listener: Int32
     private let isLoopback: Bool
     private let certificate: Certificate?
-    /// The last one takes the new connections. Earlier ones have an old certificate, and serve those that they have.
+    /// The last daemon takes the new connections. Earlier ones have an old certificate, and serve the connections that
+    /// they have.
     private var daemons: [Daemon] = []
 
     init(on address: NetworkAddress, certificate: Certificate?) throws(Failure) {
@@ -48,7 +50,7 @@ final class Server {
         func text(_ path: String?) -> UnsafeMutablePointer<CChar>? {
             path.flatMap { strdup((try? String(contentsOfFile: $0, encoding: .utf8)) ?? "") }
         }
-        // A daemon that cannot start closes its socket.
+        // The daemon gets a copy of the socket, since one that cannot start closes its socket.
         let copy = fcntl(listener, F_DUPFD_CLOEXEC, 0)
         let texts = [text(certificate?.file), text(certificate?.key)]
         let started = hubd_start_server(
@@ -153,7 +155,8 @@ extension WebRequest {
         var address = [CChar](repeating: 0, count: 64)
         hubd_client_address(connection, &address, 64)
         let headers = values(.HEADER_KIND)
-        // Cookies are shared by all ports of a host, and libmicrohttpd stops reading at another program's irregular one.
+        // The header is parsed here, since cookies are shared by all ports of a host, and libmicrohttpd stops reading
+        // at another program's irregular cookie.
         let cookies = (headers["cookie"] ?? "").utf8.split(separator: UInt8(ascii: ";")).compactMap { cookie in
             cookie.firstIndex(of: UInt8(ascii: "=")).map {
                 (Substring(cookie[..<$0]).trimmed, Substring(cookie[$0...].dropFirst()).trimmed)
