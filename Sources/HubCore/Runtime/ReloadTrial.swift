@@ -3,7 +3,7 @@ import Glibc
 
 /// Tries all that could keep a changed configuration from running, since afterwards the old one is gone.
 ///
-/// The trial makes a whole hub, so it runs in a process of its own, where it holds up no door and leaks no memory.
+/// The trial makes a whole hub, so it runs in its own process, where it holds up no door and leaves no memory behind.
 struct ReloadTrial: Codable {
     /// A configuration that has passed the trial. Only the loop uses it once the worker has handed it over.
     struct Passed: @unchecked Sendable { let document: Document }
