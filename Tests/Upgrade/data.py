@@ -10,6 +10,10 @@ from home import MASTER, Home, position
 GRANDMAS_PIN = "58203914"
 
 
+def accessories(home):
+    return {accessory["entity"]: accessory["id"] for accessory in home.ask("homekit")["accessories"]}
+
+
 def furnish(home):
     """Stores something of each kind. Returns the header of a web session, and the password of a broker account."""
     home.hubd("pin", "add", "Grandma", "--ask", typed=f"{GRANDMAS_PIN}\n")
@@ -24,8 +28,13 @@ def furnish(home):
         home.hubd("login", "add", "anna", "--room", "Garage")
         home.hubd("token", "add", "wall", "--look")
         home.http("POST", "/api/choices/light.ceiling", {"name": "Top", "area": "Garage"}, {"Authorization": f"Bearer {MASTER}"})
+        # The toaster leaves a gap among HomeKit's numbers, which numbering afresh would close.
+        home.publish("homeassistant/switch/toaster/config", {"name": "Toaster", "unique_id": "t", "command_topic": "toaster"})
+        eventually("the toaster in HomeKit", lambda: "switch.toaster" in accessories(home))
+        home.publish("homeassistant/switch/toaster/config", "")
         home.publish("homeassistant/switch/kettle/config", {"name": "Kettle", "unique_id": "k", "command_topic": "kettle"})
         home.wait_for("hub/switch/kettle/state", "unknown")
+        eventually("the kettle in HomeKit", lambda: "switch.kettle" in accessories(home))
     return home.log_in(), home.ask("client", "add", "tablet", "--role", "dashboard")["password"]
 
 
@@ -36,6 +45,7 @@ def belongings(home, session):
         "tokens": [token["name"] for token in home.ask("token", "list")["tokens"]],
         "names": {entity["id"]: [entity["name"], entity["area"]] for entity in entities},
         "homekit": home.ask("homekit")["code"],
+        "accessories": accessories(home),
     }
     return {
         "more": more,

@@ -73,7 +73,9 @@ final class Reloader {
     private func tryFile() {
         guard !askers.isEmpty, !exchange(&isTrying, with: true) else { return }
         let served = exchange(&askers, with: [])
-        loop.worker.run({ [trial] () throws(Failure) in try trial.run() }) { [self] outcome in
+        loop.worker.run { [trial] () throws(Failure) in
+            try trial.run()
+        } then: { [self] outcome in
             let reply = Reply(catching: { try take(outcome.get()) })
             hub.turn { for asker in served { asker(reply) } }
             isTrying = false

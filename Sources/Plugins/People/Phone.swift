@@ -12,8 +12,8 @@ final class Phone {
     private static let oldest: TimeInterval = 24 * 3600
     private static let furthestAhead: TimeInterval = 5 * 60
     private static let mostMisdated = 16
-    /// A phone is never locked out, since that would let a stranger stop arrivals, so its password must be too long to
-    /// guess.
+    /// A phone is spared the shared lockout, since that would let a stranger stop arrivals, so its password must be too
+    /// long to guess.
     private static let shortestPassword = 16
 
     private let person: String

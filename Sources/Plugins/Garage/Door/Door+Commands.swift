@@ -44,7 +44,8 @@ extension Door {
         return state == .unknown && !waitsForSensor ? refuse(.unknownPosition, to: .close, asker) : begin(.close, asker)
     }
 
-    /// Turns a TOGGLE into OPEN or CLOSE at once, so that after a wait it cannot undo what the wall button did.
+    /// For a door at rest in a known position, a TOGGLE becomes OPEN or CLOSE at once, so that after a wait it cannot
+    /// undo what the wall button did.
     private mutating func toggle(_ asker: Asker) -> Reply {
         if isWarning {
             cancelRequest(asker)

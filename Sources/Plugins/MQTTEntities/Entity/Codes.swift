@@ -1,3 +1,4 @@
+import Glibc
 import HubCore
 
 /// Knows a lock's or a keypad's code by its name, since no gateway marks it as one.
@@ -14,10 +15,11 @@ enum Codes {
 
     static func isName(_ name: String) -> Bool {
         let letters = String(decoding: name.lowercased().utf8.filter { $0 >= UInt8(ascii: "a") }, as: UTF8.self)
+        if names.contains(where: { strstr(letters, $0) != nil }) { return true }
+        guard strstr(letters, "pin") != nil else { return false }
         // The last word decides, so that `master_pin` is a code and `max_pin_length` is not.
         let phrases = name.lowercased().split { !$0.isLetter && !$0.isNumber && $0 != "_" && $0 != " " }
-        return names.contains { letters.contains($0) }
-            || phrases.contains { $0.split { $0 == "_" || $0 == " " }.last == "pin" }
+        return phrases.contains { $0.split { $0 == "_" || $0 == " " }.last == "pin" }
     }
 
     static func isState(of platform: String, _ settings: Settings) -> Bool {
