@@ -220,4 +220,19 @@ import Testing
         #expect(try reload(house, rule) && reload(house.at(103), "timer: {t: {}}\n\(rule)"))
         #expect(told(by: house.at(110).hub) == [] && house.state("timer.t") == "idle")
     }
+
+    @Test func anUnchangedAutomationsTraceNamesTheLinesThatItHasMovedTo() throws {
+        let rule = "automation:\n  - alias: a\n    triggers: {trigger: mqtt, topic: go}\n    actions:\n      - delay: 1"
+        let house = try House.discovering(more: rule)
+        func line() throws -> Int {
+            house.send("go", "")
+            let place = try house.hubd("trace", "a")["runs"].array?.last?["steps"].array?.first?["place"].string
+            return try #require(place?.split(separator: ":").last.flatMap { Int($0) })
+        }
+        let first = try line()
+        for (time, blanks) in [(110.0, 3), (120, 1)] {
+            #expect(try reload(house.at(time), String(repeating: "\n", count: blanks) + rule))
+            #expect(try line() == first + blanks)
+        }
+    }
 }

@@ -45,6 +45,9 @@ final class Sections {
         var unread: Set<ObjectIdentifier> = []
         let wanted = types.filter { $0 is any ReplaceablePlugin.Type }.flatMap { read($0, in: root) }.map { new in
             guard let kept = old[new.fingerprint]?.popLast() else { return new }
+            var moves: [Place: Place] = [:]
+            kept.config.node.noteMoves(to: new.config.node, in: &moves)
+            kept.lifetime?.moves = moves
             unread.insert(ObjectIdentifier(new.config))
             return kept
         }

@@ -3,6 +3,8 @@ struct Place: Hashable {
     let file: String
     let line: Int
 
+    var shortText: String { "\(file.topicLevels.last ?? ""):\(line)" }
+
     /// Resolves a path that was written at this place.
     func resolve(_ path: String) -> String {
         guard !path.hasPrefix("/"), let slash = file.lastIndex(of: "/") else { return path }

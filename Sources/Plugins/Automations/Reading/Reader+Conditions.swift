@@ -20,7 +20,7 @@ extension Reader {
 
     func judged(_ config: Config) -> Condition {
         let shorthand = ["and", "or", "not"].first(where: config.has)
-        if let shorthand { return logic(shorthand, list(config, shorthand), at: config.location) }
+        if let shorthand { return logic(shorthand, list(config, shorthand), at: hub.location(of: config)) }
         config.require("condition", example: "state")
         guard let kind = config.raw("condition")?.text else {
             if config.has("condition") { return conditions(config, "condition") }
@@ -31,7 +31,7 @@ extension Reader {
         switch kind {
         case "and", "or", "not":
             config.require("conditions", example: "[{condition: state, entity_id: cover.main, state: open}]")
-            return logic(kind, list(config, "conditions"), at: config.location)
+            return logic(kind, list(config, "conditions"), at: hub.location(of: config))
         case "state": test = state(config)
         case "numeric_state": test = numericState(config)
         case "template": test = template(required(config, "value_template", example: "\"{{ true }}\""))
@@ -61,7 +61,7 @@ extension Reader {
             }
             test = found
         }
-        let location = config.location
+        let location = hub.location(of: config)
         return Condition { scope in
             do { return try test(scope).map { "the condition at \(location) says no: \($0)" } } catch {
                 throw Failure("the condition at \(location) failed: \(error)")
@@ -95,7 +95,7 @@ extension Reader {
         return .none
     }
 
-    private func logic(_ kind: String, _ parts: [Condition], at location: String) -> Condition {
+    private func logic(_ kind: String, _ parts: [Condition], at location: Location) -> Condition {
         guard kind != "and" else { return Self.all(parts) }
         return Condition { scope in
             let anyHolds = try Self.first(of: parts, in: scope) { $0 == nil } != nil

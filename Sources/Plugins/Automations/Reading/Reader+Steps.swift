@@ -41,7 +41,8 @@ extension Reader {
             key == "action" || key == "service"
             ? config.node[key]?.value.text.flatMap { Template.isOne($0) ? nil : $0 } : nil
         return Step(
-            kind(of: config, key), label: config.optional("alias", .text) ?? name ?? key, location: config.location,
+            kind(of: config, key), label: config.optional("alias", .text) ?? name ?? key,
+            location: hub.location(of: config),
             isEnabled: dynamic(config, "enabled"),
             goesOnAfterError: config.optional("continue_on_error", .flag) ?? false)
     }

@@ -30,11 +30,11 @@ final class Step {
 
     let kind: Kind
     let label: String
-    let location: String
+    let location: Location
     let isEnabled: Dynamic?
     let goesOnAfterError: Bool
 
-    init(_ kind: Kind, label: String, location: String, isEnabled: Dynamic?, goesOnAfterError: Bool) {
+    init(_ kind: Kind, label: String, location: Location, isEnabled: Dynamic?, goesOnAfterError: Bool) {
         self.kind = kind
         self.label = label
         self.location = location

@@ -55,7 +55,7 @@ final class Trace {
     private func json(_ now: Moment) -> JSON {
         let rows = steps.map { step, outcome, time -> JSON in
             [
-                "time": .string(now.date(atUptime: time).rfc3339), "place": .string(step.location),
+                "time": .string(now.date(atUptime: time).rfc3339), "place": "\(step.location)",
                 "step": .string(step.label), "outcome": .string(outcome),
             ]
         }
@@ -67,7 +67,7 @@ final class Trace {
 
     private func text(_ now: Moment) -> String {
         var rows = steps.map { step, outcome, time in
-            ["  " + LocalTime.text(now.date(atUptime: time), format: "%T"), step.location, step.label, outcome]
+            ["  " + LocalTime.text(now.date(atUptime: time), format: "%T"), "\(step.location)", step.label, outcome]
         }
         if omitted > 0 { rows.insert(["", "", "(\(omitted) more steps)", ""], at: Self.mostSteps / 2) }
         let heading = "\(LocalTime.text(now.date(atUptime: start)))  set off by \(fired)".printable
