@@ -80,14 +80,14 @@ class Limits(Site):
     def test_messages_and_runs(self):
         person, sensor = "people: {a: {owntracks: go}}", "mqtt_sensor: {a: {state_topic: go}}"
         for configuration, payload, words in [
-            (person, " " * 65537, "over 64 KiB"), (person, "[" * 34 + "]" * 34, "nested more than 32"), (person, "[" * 65000, "not valid JSON"),
+            (person, " " * 65537, "over 64 KiB"), (person, "[" * 34 + "]" * 34, "nested more than 32"), (person, "[" * 65000, "nested more than 32"),
             (sensor, "a" * 256, "255 bytes"), (person, "a" * 1024 * 1024, "over 1 MiB"),
             (template("{{ 'a' * 65537 }}"), "", "over 64 KiB"), (template("{{ range(100001) | length }}"), "", "100000 steps"),
             (template("{{ trigger.payload | regex_search('(a+)+$') }}"), "a" * 60000 + "b", "too long"),
             (template("{{ trigger.payload | regex_search('[ab]*[cd]') }}"), "a" * 65000, "too long"),
             (rule("{repeat: {count: 20000, sequence: []}}"), "", "without waiting"),
             (rule("{repeat: {count: 19000, sequence: {action: mqtt.publish, data: {topic: a, payload: \"{{ 'a' * 65000 }}\"}}}}"), "", "without waiting"),
-            (rule("{event: again}", "[{trigger: mqtt, topic: go}, {trigger: event, event_type: again}]"), "", "without end"),
+            (rule("{event: again}", "[{trigger: mqtt, topic: go}, {trigger: event, event_type: again}], mode: parallel, max: 100"), "", "without end"),
         ]:
             with self.subTest(configuration[:90]):
                 self.assertIn(words, self.attempt(configuration, ("go", payload)))

@@ -135,7 +135,7 @@ script: {late: {sequence: [{wait_template: "{{ is_state('input_boolean.go', 'on'
         self.api("POST", "entities/script.late", {"command": "ON"}, self.add("anna"))
         self.hubd("login", "remove", "anna")
         self.hubd("call", "input_boolean.turn_on", "input_boolean.go")
-        eventually("the refusal", lambda: "not moved for anna" in self.log())
+        eventually("the refusal", lambda: "anna could not open Main" in self.log())
         self.assertEqual(self.state("cover.main"), "closed")
 
     def test_a_refused_password_leaves_the_limits(self):

@@ -17,10 +17,8 @@ final class Identities {
     private let table: StoredTable<String>
     private let lastNumber: Stored<Int>
     /// The keys of the entities' rows, by their ids. It is made on first use, since most starts bring nothing new.
-    private lazy var keysByID = Dictionary(table.rows.keys.compactMap { key in row(key).map { ($0.label, key) } }) {
-        $1
-    }
-    private var hasIndex = false
+    /// It is no `lazy` variable, since each change to one of those would copy the dictionary.
+    private var keysByID: [String: String]?
 
     init(_ store: Store) {
         table = StoredTable(prefix: "hub.identities.", store: store)
@@ -87,8 +85,10 @@ final class Identities {
     }
 
     private func holder(of id: String) -> (key: String, row: Row)? {
-        hasIndex = true
-        guard let key = keysByID[id], let row = row(key), row.label == id else { return nil }
+        if keysByID == nil {
+            keysByID = Dictionary(table.rows.keys.compactMap { key in row(key).map { ($0.label, key) } }) { $1 }
+        }
+        guard let key = keysByID?[id], let row = row(key), row.label == id else { return nil }
         return (key, row)
     }
 
@@ -107,7 +107,7 @@ final class Identities {
 
     private func save(_ row: Row, as key: String) {
         table.setSoon("\(row.number) \(row.label)", as: key)
-        if hasIndex { keysByID[row.label] = key }
+        keysByID?[row.label] = key
     }
 
     private func newNumber() -> Int {

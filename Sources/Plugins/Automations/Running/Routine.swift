@@ -202,7 +202,7 @@ class Routine {
             let first = sentence[failure.upperBound...].firstIndex(where: "'\"".contains),
             let last = sentence.lastIndex(where: "'\"".contains), namedEntities.contains(where: \.holdsSecret)
         else { return sentence }
-        return sentence[..<first] + Entity.hiddenState + sentence[last...].dropFirst()
+        return "\(sentence[..<first])\(Entity.hiddenState)\(sentence[sentence.index(after: last)...])"
     }
 
     private func hasRoom(_ trace: Trace, isTriggered: Bool) -> Bool {
