@@ -116,7 +116,7 @@ format:
 	swift format --in-place --recursive --parallel $(SWIFT_CODE)
 
 bench: build
-	@scripts/install-packages python3 chromium chromium-driver python3-selenium
+	@scripts/install-packages python3 chromium chromium-driver python3-selenium libcjson-dev
 	Tests/Comparison/home-assistant install
 	/usr/bin/python3 -B Benchmarks/house/contest.py $(HUBD)
 	/usr/bin/python3 -B Benchmarks/house/page_speed.py $(HUBD)

@@ -1,4 +1,4 @@
-"""Usage: contest.py HUBD [PART...]   Measures hubd beside Home Assistant in a house. See docs/performance.md for the method.
+"""Usage: contest.py HUBD [PART...]   Measures hubd beside a bare C client and Home Assistant in a house. See docs/performance.md for the method.
 
 The parts are house, writes, growth, arrival and reload. Without any it runs them all, in about 25 minutes.
 """
@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
-from stage import Stage
+from stage import FLOOR, Stage
 
 ROOMS, ROUNDS, TURNS, TURN_SECONDS, BUSY_RATE, USUAL_RATE = 25, 3, 12, 10, 100, 5
 Figures = dict[str, list[float]]
@@ -53,7 +53,8 @@ def compare(entrants: dict[str, tuple[str | None, int]], rounds: int) -> None:
                 stage.play(TURN_SECONDS, BUSY_RATE)
                 stage.serve(0.2)
             for name, stage in stages.items():
-                assert stage.page_bytes > stage.messages and len(stage.delays) > stage.messages / 20, f"{name} did not do its work"
+                assert stage.page_bytes > stage.messages or not stage.page, f"{name} did not keep its page up to date"
+                assert len(stage.delays) > stage.messages / 20, f"{name} did not switch the lights"
                 results[name]["CPU µs"].append((stage.cpu_seconds() - before[name]) / stage.messages * 1e6)
                 results[name]["MiB"].append(stage.figure("status", "VmRSS") / 1024)
                 delays[name] += stage.delays
@@ -126,7 +127,7 @@ def measure_reload(hubd: str) -> None:
 def main() -> None:
     hubd = str(Path(sys.argv[1]).resolve())
     parts = {
-        "house": lambda: compare({"hubd": (hubd, ROOMS), "Home Assistant": (None, ROOMS)}, ROUNDS),
+        "house": lambda: compare({"C floor": (FLOOR, ROOMS), "hubd": (hubd, ROOMS), "Home Assistant": (None, ROOMS)}, ROUNDS),
         "writes": lambda: measure_writes(hubd),
         "growth": lambda: compare({"hubd, the house": (hubd, ROOMS), "hubd, ten houses": (hubd, 10 * ROOMS)}, 1),
         "arrival": lambda: measure_arrival(hubd),

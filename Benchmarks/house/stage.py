@@ -13,6 +13,7 @@ from pathlib import Path
 from dwelling import Dwelling
 
 HOME_ASSISTANT = Path(__file__).resolve().parents[2] / "Tests/Comparison/home-assistant"
+FLOOR = "the C floor"
 PASSWORD = "a benchmark"
 GARAGE = """
 people: {mira: {owntracks: owntracks/mira/phone}}
@@ -72,7 +73,7 @@ class Gateway:
 
 
 class Stage:
-    """`hubd` is the program, or None for Home Assistant."""
+    """`hubd` is the program, FLOOR for the bare C client, or None for Home Assistant."""
 
     def __init__(self, hubd: str | None, rooms: int, stack: ExitStack) -> None:
         self.hubd, self.stack, self.house = hubd, stack, Dwelling(rooms)
@@ -96,6 +97,16 @@ class Stage:
         (self.folder / "hubd.yaml").write_text(
             f"mqtt: {{url: 'mqtt://127.0.0.1:{self.broker_port}'}}\nweb: {{listen: '127.0.0.1:{self.port}', password: {PASSWORD}}}\n"
             f"discovery: {{}}\nhistory: {{}}\nautomations: !include rules.yaml\n{GARAGE}")
+        if hubd == FLOOR:
+            subprocess.run(["cc", "-O2", "-o", self.folder / "floor", Path(__file__).with_name("floor.c"), "-lmosquitto", "-lcjson"], check=True)
+
+    def command(self) -> list[object]:
+        if self.hubd == FLOOR:
+            return [self.folder / "floor", self.broker_port]
+        if self.hubd:
+            return [self.hubd, "run", "--config", self.folder / "hubd.yaml"]
+        return [HOME_ASSISTANT, "run", "--broker-port", self.broker_port, "--http-port", self.port, "--dir", self.folder / "ha",
+                "--automations", self.folder / "rules.yaml", "--configuration", self.folder / "more.yaml"]
 
     def spawn(self, words: list[object]) -> "subprocess.Popen[bytes]":
         with open(self.folder / "log", "a") as log:
@@ -107,9 +118,7 @@ class Stage:
     def start(self) -> float:
         """Returns the seconds until motion in the last room switches its light."""
         began, motion = time.perf_counter(), self.house.of_kind["motion"][-1]
-        self.hub = self.spawn([self.hubd, "run", "--config", self.folder / "hubd.yaml"] if self.hubd else [
-            HOME_ASSISTANT, "run", "--broker-port", self.broker_port, "--http-port", self.port, "--dir", self.folder / "ha",
-            "--automations", self.folder / "rules.yaml", "--configuration", self.folder / "more.yaml"])
+        self.hub = self.spawn(self.command())
         while not self.serve(0.01):
             assert self.hub.poll() is None and time.perf_counter() < began + 300, (self.folder / "log").read_text()[-3000:]
             self.gateway.publish(*self.house.report(motion, occupancy=not self.house.states[motion]["occupancy"]))
@@ -123,7 +132,9 @@ class Stage:
             pass
 
     def open_page(self) -> None:
-        """Follows every entity, as each hub's own page does."""
+        """Follows every entity, as each hub's own page does. The floor has no page."""
+        if self.hubd == FLOOR:
+            return
         self.page = page = self.stack.enter_context(connect(self.port))
         if self.hubd:
             page.sendall(f"GET /api/events?brief HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {PASSWORD}\r\n\r\n".encode())
