@@ -9,13 +9,21 @@ TEST_PACKAGES := openssl python3-paho-mqtt python3-yaml python3-jsonschema \
 	chromium chromium-driver python3-selenium zbar-tools curl
 UNITTEST := cd Tests/Live && HUBD=$(abspath $(HUBD)) /usr/bin/python3 -B -m unittest
 SWIFT_FLAGS ?=
+# docs/performance.md says what these are for. The tests run with the checks of exclusive access on.
+RELEASE_FLAGS := -Xfrontend -function-sections -enforce-exclusivity=unchecked -use-ld=lld \
+	-Xlinker --icf=safe -Xlinker --no-export-dynamic -Xlinker -zpack-relative-relocs \
+	-Xlinker --script=$(CURDIR)/packaging/helpers.ld \
+	-Xlinker --symbol-ordering-file=$(CURDIR)/packaging/function-order -Xlinker --no-warn-symbol-ordering
+RELEASE := swift build -c release --static-swift-stdlib $(addprefix -Xswiftc ,$(RELEASE_FLAGS) -L$(CURDIR)/.build/static) $(SWIFT_FLAGS)
 SWIFT_CODE := Package.swift Plugins Sources Tests Benchmarks Simulation $(wildcard Examples/*/Package.swift Examples/*/Sources Examples/*/Tests)
 
-.PHONY: build demo test compare test-homekit test-upgrade test-hardware deb test-package deb-arm64 test-arm64 test-example test-faults simulate mutate fuzz reference lint format bench clean
+.PHONY: build demo test compare test-homekit test-upgrade test-hardware deb test-package deb-arm64 test-arm64 test-example test-faults simulate mutate fuzz reference lint format bench layout clean
 
+# Swift's runtime needs little of libstdc++. In a folder without its shared form, the linker takes only that little.
 build:
 	@scripts/install-packages $(PACKAGES)
-	swift build -c release --static-swift-stdlib --product hubd $(SWIFT_FLAGS)
+	@mkdir -p .build/static && ln -sf "$$(cc -print-file-name=libstdc++.a)" .build/static/
+	$(RELEASE) --product hubd
 
 demo: build
 	@$(HUBD) demo
@@ -69,7 +77,8 @@ PACKAGE ?= .
 PRODUCT ?= hubd
 RELEASES ?= 12 13
 deb-arm64:
-	python3 -B packaging/arm64/build.py $(LIBRARIES) $(MORE_LIBRARIES) --package '$(PACKAGE)' --product '$(PRODUCT)' --releases $(RELEASES)
+	python3 -B packaging/arm64/build.py $(LIBRARIES) $(MORE_LIBRARIES) --package '$(PACKAGE)' --product '$(PRODUCT)' --releases $(RELEASES) \
+		--flags='$(RELEASE_FLAGS)'
 
 # Installs each of those packages in an emulated arm64 machine.
 test-arm64: build deb-arm64
@@ -100,7 +109,7 @@ test-faults: build
 HOUSEHOLDS ?= 180
 DAYS ?= 365
 simulate: build
-	swift build -c release --static-swift-stdlib --product hubd-simulate $(SWIFT_FLAGS)
+	$(RELEASE) --product hubd-simulate
 	.build/release/hubd-simulate $(HOUSEHOLDS) $(DAYS)
 
 mutate: build
@@ -122,8 +131,15 @@ bench: build
 	/usr/bin/python3 -B Benchmarks/house/page_speed.py $(HUBD)
 	python3 Benchmarks/peers/race.py $(HUBD)
 	python3 Benchmarks/bench.py $(HUBD)
-	swift build -c release --static-swift-stdlib --product hubd-bench
+	$(RELEASE) --product hubd-bench
 	.build/release/hubd-bench
+
+# Puts the functions that a working hub runs next to each other. Run it after a change to the start or to the path of a message.
+layout: build
+	@scripts/install-packages python3 valgrind binutils
+	/usr/bin/python3 -B Benchmarks/house/layout.py $(HUBD) packaging/function-order
+	rm $(HUBD)
+	$(RELEASE) --product hubd
 
 clean:
 	rm -rf .build

@@ -5,6 +5,11 @@ func library(_ name: String, in folder: String, pkgConfig: String, apt: String) 
     .systemLibrary(name: name, path: "Sources/\(folder)/\(name)", pkgConfig: pkgConfig, providers: [.apt([apt])])
 }
 
+/// The headers of a library that is loaded at its first use, and not linked. `on_demand.h` says how.
+func headers(_ name: String, in folder: String) -> Target {
+    .systemLibrary(name: name, path: "Sources/\(folder)/\(name)")
+}
+
 /// A part of PluginKit. Like a plugin it sees only what is public, so an outside package can do all that it does.
 func kit(_ name: String, uses others: [String] = ["HubCore"], wraps libraries: [String] = [], in folder: String = "")
     -> Target
@@ -75,7 +80,7 @@ let package = Package(
         .executableTarget(name: "hubd", dependencies: ["HubCore", "BuiltInPlugins"]),
         .target(
             name: "HubCore",
-            dependencies: ["CLinux", "CMosquitto", "CSQLite", "CSystemd", "CYaml", "Sealing"],
+            dependencies: ["CLinux", "CMosquitto", "CSQLite", "CYaml", "Sealing"],
             exclude: [
                 "Host/System/CLinux", "Host/System/CSystemd", "Host/MQTT/CMosquitto",
                 "Host/Store/CSQLite", "Host/YAML/CYaml",
@@ -109,11 +114,11 @@ let package = Package(
         library("CYaml", in: "HubCore/Host/YAML", pkgConfig: "yaml-0.1", apt: "libyaml-dev"),
         library("CGPIO", in: "PluginKit/Drivers/GPIO", pkgConfig: "libgpiod", apt: "libgpiod-dev"),
         library("CBluetooth", in: "PluginKit/Bluetooth", pkgConfig: "bluez", apt: "libbluetooth-dev"),
-        library("CSystemd", in: "HubCore/Host/System", pkgConfig: "libsystemd", apt: "libsystemd-dev"),
-        library("CCurl", in: "PluginKit/HTTPClient", pkgConfig: "libcurl", apt: "libcurl4-openssl-dev"),
-        library("CMicroHTTPD", in: "Plugins/Web", pkgConfig: "libmicrohttpd", apt: "libmicrohttpd-dev"),
+        headers("CSystemd", in: "HubCore/Host/System"),
+        headers("CCurl", in: "PluginKit/HTTPClient"),
+        headers("CMicroHTTPD", in: "Plugins/Web"),
         library("CQREncode", in: "PluginKit/QRCodes", pkgConfig: "libqrencode", apt: "libqrencode-dev"),
-        library("CSound", in: "Plugins/EngineSound", pkgConfig: "sndfile", apt: "libsndfile1-dev"),
+        headers("CSound", in: "Plugins/EngineSound"),
         library("CPCRE2", in: "PluginKit/Templates", pkgConfig: "libpcre2-8", apt: "libpcre2-dev"),
         library("CCrypto", in: "PluginKit/Sealing", pkgConfig: "libcrypto", apt: "libssl-dev"),
         library("CSodium", in: "PluginKit/Sealing", pkgConfig: "libsodium", apt: "libsodium-dev"),

@@ -83,9 +83,16 @@ private func converse(_ bytes: [UInt8]) {
     hub.advance(by: .milliseconds(100))
 }
 
-/// Adverts, Tinkerforge's packets, timelines, and the small formats.
+/// Adverts, the packets of Tinkerforge and MQTT, timelines, and the small formats.
 private func decode(_ bytes: [UInt8], _ text: String) {
     bytes.withUnsafeBytes { Advert.forEach(inEvent: $0) { _ = $0.frame?.powerAtOneMetre } }
+    for isVersion5 in [true, false] {
+        var reader = PacketReader(isVersion5: isVersion5, listTopics: [])
+        for half in [bytes[..<(bytes.count / 2)], bytes[(bytes.count / 2)...]] {
+            half.withUnsafeBytes { try? reader.take($0) { _ in } }
+        }
+    }
+    _ = JSONReader.scanObject(bytes) { _, value in _ = PayloadMember.printed(bytes[value]) }
     for secret in [nil, "secret"] {
         var relay = QuadRelay(uid: 1, channel: 0, secret: secret, clientNonce: [0, 0, 0, 0])
         try? relay.take(bytes)

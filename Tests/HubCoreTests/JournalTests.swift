@@ -36,7 +36,8 @@ import Testing
         var arguments = try Arguments(options.split(separator: " ").map(String.init), for: .log(filters: filters))
         var entries: [JSON] = []
         while true {
-            let page = try JournalReader(hub).page(arguments).json
+            var page = JSON.null
+            try JournalReader(arguments, in: hub).read(with: hub.longWork) { page = $0.json }
             entries += page["entries"].array ?? []
             if page["complete"] == true { break }
             arguments = arguments.continuing(after: page)

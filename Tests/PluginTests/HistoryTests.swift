@@ -27,7 +27,7 @@ import Testing
             let points = part.compactMap { minute in state(minute).map { Point(time: time(minute), state: $0) } }
             recorder.add(Batch(changes: ["sensor.a": points], until: time(part.upperBound)))
         }
-        return try recorder.write()
+        return try recorder.write().news
     }
 
     private func restart() {

@@ -105,8 +105,10 @@ final class House {
         guard let command = commands.first(where: { words.starts(with: $0.words) }) else {
             return .null
         }
-        var arguments = try Arguments(Array(words.dropFirst(command.words.count)), for: command)
-        (arguments.secret, arguments.user) = (secret, "pi")
+        var arguments = try Arguments(
+            Array(words.dropFirst(command.words.count)) + (words[0] == "states" ? ["--json"] : []), for: command)
+        arguments.secret = secret
+        arguments.user = "pi"
         return hub.virtual.control(arguments)?.json ?? .null
     }
 

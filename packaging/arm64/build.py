@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import platform
+import shutil
 import subprocess
 import sys
 import time
@@ -57,6 +58,10 @@ def compile_hub(suite: str, options: argparse.Namespace, tools: Path, libraries:
     target = "aarch64-unknown-linux-gnu"
     # SwiftPM 6.0 does not pass `sdk` on to the compiler.
     flags = ["-sdk", str(libraries), "-resource-dir", f"{runtime}/usr/libexec/swift/lib/swift_static", "-use-ld=lld"]
+    # As in the Makefile, the linker finds libstdc++ in a folder without its shared form.
+    (scratch / "static").mkdir(exist_ok=True)
+    shutil.copy(max(libraries.glob("usr/lib/gcc/*/*/libstdc++.a")), scratch / "static")
+    flags += [*options.flags.split(), f"-L{scratch}/static"]
     if suite == "bookworm":
         source, missing = Path(__file__).with_name("glibc-2.36.c"), scratch / "glibc-2.36.o"
         run_with(tools, libraries, "clang", f"--target={target}", f"--sysroot={libraries}", "-fPIC", "-c", source, "-o", missing)
@@ -77,6 +82,7 @@ def compile_hub(suite: str, options: argparse.Namespace, tools: Path, libraries:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--flags", default="", help="further options for the Swift compiler")
     parser.add_argument("--package", default=PROJECT, help="the folder of a Swift package that builds a hub")
     parser.add_argument("--product", default="hubd", help="its executable")
     parser.add_argument("--releases", nargs="+", choices=RELEASES, default=list(RELEASES))

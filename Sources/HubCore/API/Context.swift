@@ -52,8 +52,10 @@ public final class Context {
     public var clock: WallClock { WallClock(runtime: runtime, lifetime: lifetime) }
     /// Reloads, reboots and crashes.
     public var lifecycle: Lifecycle { Lifecycle(runtime: runtime, section: config.path, lifetime: lifetime) }
+    /// Work that would hold up the loop if it were done in one go.
+    public var longWork: LongWork { runtime.longWork }
     /// Descriptors and threads. Nil unless ``isLive``.
-    public var io: HostIO? { runtime.surroundings.loop.map { HostIO(runtime: runtime, loop: $0) } }
+    public var io: HostIO? { runtime.surroundings.loop.map { HostIO(runtime: runtime, loop: $0, owner: owner) } }
 
     // MARK: Entities
 
@@ -83,14 +85,16 @@ public final class Context {
     ) {
         let origin = Origin.local(by: actor, via: String(owner.prefix { $0 != "." }), reason: reason)
         var message = Message(topics.of(entity, "set"), command.utf8, origin: origin)
-        (message.caller, message.replyRoute) = (runtime.caller, .handler(handler))
+        (message.extras.caller, message.extras.replyRoute) = (runtime.caller, .handler(handler))
         runtime.publish(message)
     }
 
     /// Commands an entity once the messages that are waiting have been handled. The reply also goes to the broker.
     public func send(_ command: Command, to entity: EntityID, then handler: @escaping (Reply) -> Void = { _ in }) {
         var message = Message(topics.of(entity, "set"), command.name.utf8, origin: command.origin)
-        (message.value, message.caller, message.replyRoute) = (command, runtime.caller, .handler(handler))
+        (message.extras.value, message.extras.caller, message.extras.replyRoute) = (
+            command, runtime.caller, .handler(handler)
+        )
         runtime.publish(message)
     }
 
@@ -140,7 +144,7 @@ public final class Context {
 
     /// Makes a timer that is not yet running.
     public func timer() -> HubTimer {
-        let timer = HubTimer(runtime.scheduler)
+        let timer = HubTimer(runtime.scheduler, owner: owner)
         lifetime?.onEnd(timer.cancel)
         return timer
     }

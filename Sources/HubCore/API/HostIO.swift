@@ -6,11 +6,14 @@
 public struct HostIO {
     unowned let runtime: Hub
     let loop: EventLoop
+    let owner: String
 
     /// Calls `ready` whenever the descriptor can be read, or written while `wantsToWrite` says so.
-    public func watch(_ descriptor: Int32, wantsToWrite: @escaping () -> Bool = { false }, ready: @escaping () -> Void)
-    {
-        loop.watch(descriptor, wantsToWrite: wantsToWrite) { runtime.turn(ready) }
+    public func watch(_ descriptor: Int32, wantsToWrite: (() -> Bool)? = nil, ready: @escaping () -> Void) {
+        let interest = wantsToWrite.map { wants -> () -> EventLoop.Interest in
+            { wants() ? [.reading, .writing] : .reading }
+        }
+        loop.watch(descriptor, for: owner, interest: interest) { runtime.turn(ready) }
     }
 
     /// Stops watching a descriptor. Call this before you close the descriptor.
@@ -20,6 +23,12 @@ public struct HostIO {
     public func run<Value: Sendable>(
         _ work: @escaping @Sendable () throws(Failure) -> Value, then finish: @escaping (Result<Value, Failure>) -> Void
     ) {
-        loop.worker.run(work) { result in runtime.turn { finish(result) } }
+        loop.worker.run(work) { result in
+            loop.meter.work = .input(owner)
+            runtime.turn { finish(result) }
+        }
     }
+
+    /// Says what the work in hand is, such as `GET /api/state`, for the log in case it holds the loop for long.
+    public func describeWork(as words: String) { loop.meter.work = .other(words) }
 }

@@ -26,8 +26,28 @@ final class Bus {
         }
     }
 
-    /// Retained payloads, by topic. A `Message` would take six times the memory, and a house has thousands.
-    private var kept: [String: (payload: [UInt8], sender: String)] = [:]
+    private struct Entry {
+        let job: Job
+        let cause: Cause
+
+        init(_ job: Job, _ cause: Cause) {
+            self.job = job
+            self.cause = cause
+        }
+    }
+
+    private enum Job {
+        case deliver(Message, Subscription)
+        case tell(Entity.Change, of: Entity)
+        case run(() -> Void)
+    }
+
+    /// Gives the retained messages of the entities that a filter matches. The bus keeps no copy of those.
+    var entityMessages: (_ filter: String) -> [Message] = { _ in [] }
+    /// A number that changes whenever a topic that nobody listened to may have got a listener.
+    private(set) var lastIdentifier = 0
+    /// What plugins have retained, by topic.
+    private var kept: [String: Message] = [:]
     /// The cause of the handler that is running. Whatever the handler publishes inherits this cause.
     var cause = Cause()
     /// Called when a filter gets its first subscription, and when it loses its last.
@@ -36,8 +56,7 @@ final class Bus {
     private var byIdentifier: [Int: Filter] = [:]
     /// The filters with a wildcard, by their stem, so that a message is not tried against each of them.
     private var wildcards: [UInt64: [Filter]] = [:]
-    private var lastIdentifier = 0
-    private var queue: [(message: Message, subscription: Subscription, cause: Cause)] = []
+    private var queue: [Entry] = []
     private let claims: Claims
     private let log: Log
 
@@ -56,26 +75,30 @@ final class Bus {
         let filter = known ?? add(text)
         filter.subscriptions.append(subscription)
         subscription.onCancel = { [weak self, weak filter] in if let filter { self?.noteCancellation(in: filter) } }
-        let stored =
-            filter.stem == nil
-            ? [retained(on: text)].compactMap(\.self) : retained { Topics.filter(text, matches: $0) }
-        for message in stored { queue.append((message, subscription, cause)) }
-        // The broker sends what it has retained only to a new filter.
-        if startingWithLast, let (topic, payload) = filter.latest {
-            queue.append(
-                (Message(topic, payload, retained: true, origin: .broker), subscription, Cause(isOldNews: true)))
-        }
+        replay(text, startingWithLast: startingWithLast, to: subscription)
         if known == nil { onFilterChange(filter, true) }
         return subscription
     }
 
-    /// Returns what plugins have retained on the topics that pass `isWanted`, sorted by topic.
-    func retained(where isWanted: (_ topic: String) -> Bool) -> [Message] {
-        kept.keys.filter(isWanted).sorted().compactMap(retained(on:))
+    /// Queues what a new subscriber to the filter learns at once.
+    func replay(_ filter: String, startingWithLast: Bool, to subscription: Subscription) {
+        for message in retained(matching: filter) { queue.append(Entry(.deliver(message, subscription), cause)) }
+        // The broker sends what it has retained only to a new filter.
+        guard startingWithLast, let (topic, payload) = byText[filter]?.latest else { return }
+        let last = Message(topic, payload, retained: true, origin: .broker)
+        queue.append(Entry(.deliver(last, subscription), Cause(isOldNews: true)))
     }
 
-    private func retained(on topic: String) -> Message? {
-        kept[topic].map { Message(topic, $0.payload, retained: true, origin: .local(by: $0.sender)) }
+    /// Returns what plugins and entities have retained on the topics that pass `isWanted`, sorted by topic.
+    func retained(where isWanted: (_ topic: String) -> Bool) -> [Message] {
+        (kept.values + entityMessages("#")).filter { isWanted($0.topic) }.sorted { $0.topic < $1.topic }
+    }
+
+    private func retained(matching filter: String) -> [Message] {
+        guard filter.hasWildcard else { return (kept[filter].map { [$0] } ?? []) + entityMessages(filter) }
+        return (kept.values.filter { Topics.filter(filter, matches: $0.topic) } + entityMessages(filter)).sorted {
+            $0.topic < $1.topic
+        }
     }
 
     /// Returns whether anyone listens to the topic through a filter other than `#`.
@@ -110,26 +133,37 @@ final class Bus {
     /// Queues a plugin's message. As with a broker, those who already listen do not see it as retained.
     func publish(_ message: Message) {
         if message.isRetained {
-            kept[message.topic] = message.payload.isEmpty ? nil : (message.payload, message.origin.actor)
+            let copy = Message(message.topic, message.payload, retained: true, origin: .local(by: message.origin.actor))
+            kept[message.topic] = message.payload.isEmpty ? nil : copy
         }
-        var live = message
-        live.isRetained = false
-        enqueue(live)
+        enqueueAsLive(message)
     }
 
-    /// Queues a message for the filters that it names, or without `identifiers` for all that match.
-    func enqueue(_ message: Message, identifiers: [Int] = []) {
-        var message = message
-        guard identifiers.isEmpty else {
-            for identifier in identifiers {
-                if let filter = byIdentifier[identifier] { enqueue(&message, for: filter) }
-            }
-            return
+    /// Queues a message without its retain flag, and returns whether any filter matches it.
+    @discardableResult
+    func enqueueAsLive(_ message: Message) -> Bool {
+        var live = message
+        live.isRetained = false
+        return enqueue(live)
+    }
+
+    /// Queues a message for the filter that it names, or without `identifier` for all that match. Returns whether there
+    /// is such a filter.
+    @discardableResult
+    func enqueue(_ message: Message, identifier: Int? = nil) -> Bool {
+        var isMatched = false
+        func enqueue(for filter: Filter) {
+            isMatched = true
+            self.enqueue(message, for: filter)
         }
-        if let exact = byText[message.topic] { enqueue(&message, for: exact) }
+        if let identifier {
+            byIdentifier[identifier].map(enqueue(for:))
+            return isMatched
+        }
+        byText[message.topic].map(enqueue(for:))
         func enqueueForWildcards(after levels: UInt64) {
             for wildcard in wildcards[levels] ?? [] where Topics.filter(wildcard.text, matches: message.topic) {
-                enqueue(&message, for: wildcard)
+                enqueue(for: wildcard)
             }
         }
         var hash = UInt64.emptyHash
@@ -140,6 +174,7 @@ final class Bus {
         }
         enqueueForWildcards(after: hash)
         enqueueForWildcards(after: Self.hashOfLastLevel(message.topic))
+        return isMatched
     }
 
     /// The hash is inverted, so that it never equals the hash of the same word at the start of a topic.
@@ -152,45 +187,54 @@ final class Bus {
         return ~hash
     }
 
-    /// Runs `action` in its turn among the messages. `subject` names it if it is dropped, and the result is then false.
-    @discardableResult
-    func enqueue(about subject: String, _ action: @escaping () -> Void) -> Bool {
-        guard hasRoom(for: subject) else { return false }
-        queue.append((Message(subject, []), Subscription { _ in action() }, cause))
+    /// Runs `action` in its turn among the messages. `subject` names it if it is dropped.
+    func enqueue(about subject: @autoclosure () -> String, _ action: @escaping () -> Void) {
+        if hasRoom(for: subject()) { queue.append(Entry(.run(action), cause)) }
+    }
+
+    /// Tells an entity's observers of a change, in its turn among the messages. Returns false if it is dropped.
+    func enqueue(_ change: Entity.Change, of entity: Entity) -> Bool {
+        guard hasRoom(for: entity.id.description) else { return false }
+        queue.append(Entry(.tell(change, of: entity), cause))
         return true
     }
 
     func drain() {
+        guard !queue.isEmpty else { return }
         var next = 0
         let outer = cause
         while next < queue.count {
-            let (message, subscription, earlier) = queue[next]
+            let entry = queue[next]
             next += 1
-            cause = earlier
+            cause = entry.cause
             cause.depth += 1
-            do { try subscription.handler?(message) } catch { log.dropped(message.topic, because: "\(error)") }
+            switch entry.job {
+            case .deliver(let message, let subscription):
+                do { try subscription.handler?(message) } catch { log.dropped(message.topic, because: "\(error)") }
+            case .tell(let change, let entity): entity.changes.tell(change, of: entity)
+            case .run(let action): action()
+            }
         }
         queue.removeAll(keepingCapacity: queue.count < 256)
         cause = outer
     }
 
-    private func enqueue(_ message: inout Message, for filter: Filter) {
+    private func enqueue(_ message: Message, for filter: Filter) {
         if claims.isSecret(message.topic) {
             // A wide filter must not overhear a secret.
             guard filter.stem == nil else { return }
-        } else if case .broker = message.origin {
+        } else if message.isFromBroker {
             // A large payload is not kept: a gateway's list can have megabytes, and all who want it have subscribed
             // from the start.
             filter.latest = message.payload.count > Limit.payloadBytes + 1 ? nil : (message.topic, message.payload)
         }
         guard hasRoom(for: message.topic) else { return }
-        if message.readings == nil, !message.payload.isEmpty { message.readings = Message.Readings() }
-        for subscription in filter.subscriptions { queue.append((message, subscription, cause)) }
+        for subscription in filter.subscriptions { queue.append(Entry(.deliver(message, subscription), cause)) }
     }
 
-    private func hasRoom(for topic: String) -> Bool {
+    private func hasRoom(for topic: @autoclosure () -> String) -> Bool {
         if cause.depth < Limit.cascadeDepth, queue.count < Limit.cascadeSize { return true }
-        log.dropped(topic, because: "plugins keep answering each other in a loop")
+        log.dropped(topic(), because: "plugins keep answering each other in a loop")
         return false
     }
 }

@@ -9,8 +9,8 @@ struct Dispatcher {
         guard let entity = runtime.registry[id] else {
             return .refused("no_such_entity", "The hub has no such entity.")
         }
-        return Commands(runtime: runtime).acting(for: message.caller) {
-            if let command = message.value as? Command { return perform(command, on: entity) }
+        return Commands(runtime: runtime).acting(for: message.extras.caller) {
+            if let command = message.extras.value as? Command { return perform(command, on: entity) }
             let text = message.text.trimmed
             let object = text.hasPrefix("{") ? try? message.json() : nil
             let isValue = object.map(WrittenCommand(entity: entity, origin: message.origin).takesAsText) ?? true

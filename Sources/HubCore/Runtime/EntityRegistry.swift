@@ -3,7 +3,7 @@ final class EntityRegistry {
     /// All entities, in the order in which they were added.
     var all: [Entity] {
         if let inOrder { return inOrder }
-        let sorted = byID.values.sorted(by: \.serial).map(\.entity)
+        let sorted = byID.values.sorted { $0.serial < $1.serial }
         inOrder = sorted
         return sorted
     }
@@ -22,7 +22,7 @@ final class EntityRegistry {
     var onChange: [(Entity, Entity.Change) -> Void] = []
 
     private unowned let runtime: Hub
-    private var byID: [EntityID: (entity: Entity, serial: Int, owner: String?)] = [:]
+    private var byID: [EntityID: Entity] = [:]
     /// The cache for `all`. A change sets it to nil, so that removing a thousand entities does not go through the list
     /// a thousand times.
     private var inOrder: [Entity]?
@@ -44,16 +44,16 @@ final class EntityRegistry {
         past = PastEntities(runtime.store)
     }
 
-    subscript(id: EntityID) -> Entity? { byID[id]?.entity }
+    subscript(id: EntityID) -> Entity? { byID[id] }
 
     func descriptor(of domain: EntityID.Domain) -> DomainDescriptor? { domains[domain] }
 
     /// Adds an entity. Its `owner` may declare it anew while the hub runs, but anyone else who does so gets an entity
     /// that is not in the hub.
     func add(_ id: EntityID, uniqueID: String, owner: String? = nil) -> Entity {
-        if vacated.remove(id) != nil, let (entity, serial, _) = byID[id] {
+        if vacated.remove(id) != nil, let entity = byID[id] {
             heldBack?.append((entity, entity.beginAnew(uniqueID: uniqueID)))
-            byID[id] = (entity, serial, owner)
+            entity.owner = owner
             return entity
         }
         if runtime.isRunning, let old = byID[id] {
@@ -61,12 +61,14 @@ final class EntityRegistry {
                 runtime.log.complain("\(owner ?? "A plugin") cannot declare \(id), which is another plugin's.")
                 return makeEntity(id)
             }
-            remove(old.entity)
+            remove(old)
         }
         let entity = expected[id] ?? makeEntity(id)
         entity.arrive(uniqueID: uniqueID)
         additions += 1
-        byID[id] = (entity, additions, owner)
+        entity.serial = additions
+        entity.owner = owner
+        byID[id] = entity
         inOrder = nil
         // The entity is not shown at once, since its plugin has yet to give it a name and a state.
         if heldBack != nil {
@@ -112,10 +114,11 @@ final class EntityRegistry {
         inOrder = nil
         let wasShown = entity.presence == .shown
         entity.depart()
+        entity.outlet = EntityOutlet()
         guard wasShown else { return }
-        let root = runtime.topics.of(entity.id, "")
-        for message in PastEntities.clearings(of: root) { runtime.publish(message) }
-        past.noteGone(root, isCleared: runtime.uplink != nil)
+        let topic = runtime.topics.of(entity.id, "state")
+        for message in PastEntities.clearings(of: topic) { runtime.publish(message) }
+        past.noteGone(topic, isCleared: runtime.uplink != nil)
         for handler in onRemove { handler(entity) }
     }
 
@@ -135,6 +138,16 @@ final class EntityRegistry {
         }
     }
 
+    func hasSeenSubject(of note: ConfigFault) -> Bool {
+        note.unseen.map { past.known.contains(runtime.topics.of($0, "state")) } ?? false
+    }
+
+    func retainedMessages(matching filter: String) -> [Message] {
+        guard runtime.topics.mayReachOwn(filter) else { return [] }
+        let entities = filter.hasWildcard ? all : self[runtime.topics.entity(of: filter)].map { [$0] } ?? []
+        return entities.flatMap(\.retainedMessages).filter { filter == "#" || Topics.filter(filter, matches: $0.topic) }
+    }
+
     /// Empties the retained topics of entities that went while the hub or the broker was away.
     func clearings() -> [Message] { past.takeGone().flatMap(PastEntities.clearings) }
 
@@ -145,8 +158,8 @@ final class EntityRegistry {
     private func show(_ entity: Entity) {
         guard entity.presence == .added else { return }
         if entity.number == 0 { identities.enrol([entity], among: self) }
-        past.noteShown(runtime.topics.of(entity.id, ""))
         entity.show()
+        past.noteShown(entity.outlet.stateTopic)
         for handler in onAdd { handler(entity) }
     }
 }

@@ -36,9 +36,9 @@ extension Hub {
 
     private func answer(_ request: Message, as entity: EntityID, _ reply: Reply) {
         var answer = Message(topics.of(entity, "reply"), reply.json.text.utf8)
-        answer.correlation = request.correlation
+        answer.extras.correlation = request.extras.correlation
         publish(answer)
-        switch request.replyRoute {
+        switch request.extras.replyRoute {
         case .handler(let handler): handler(reply)
         case .topic(let topic):
             // A stranger picks this topic, and must not get the hub to write to a device or to its own topics.
@@ -47,7 +47,7 @@ extension Hub {
                 !bus.isWatched(topic), accounts?.isDevices(topic) != true
             else { return }
             answer = Message(topic, answer.payload)
-            answer.correlation = request.correlation
+            answer.extras.correlation = request.extras.correlation
             sendToBroker(answer)
         case nil: break
         }

@@ -48,6 +48,7 @@ final class Hub {
     let claims: Claims
     private(set) lazy var registry = EntityRegistry(self)
     private(set) lazy var settling = Settling(self)
+    private(set) lazy var longWork = LongWork(self)
     private(set) lazy var entrances = EntranceJournal(self)
     private(set) lazy var mirror = SignalMirror(self)
     private(set) lazy var instanceNames = Dictionary(root.node.entries.map { ($0.key, $0.value.entries.map(\.key)) }) {
@@ -92,7 +93,7 @@ final class Hub {
         vitals = Vitals(started: surroundings.clock.uptime)
         occasion = store.read(Backup.restoredMark) == true ? .restore : surroundings.isReload ? .reload : .ordinary
         root = Config(root: document)
-        if surroundings.loop != nil { root.findings.hints.waive() }
+        if surroundings.loop != nil { root.findings.makeLive() }
         settings = HubSettings(root, plugins: types)
         topics = Topics(prefix: settings.mqtt.prefix)
         allExtensions = types.flatMap { $0.extensions }
@@ -104,13 +105,14 @@ final class Hub {
         commits = Commits(store: store, scheduler: scheduler, surroundings: surroundings)
         scheduler.perform = { [unowned self] in turn($0) }
 
+        bus.entityMessages = { [unowned self] in registry.retainedMessages(matching: $0) }
         bus.onFilterChange = { [unowned self] filter, isWanted in
             guard !topics.isHubsOwn(filter.text) else { return }
             if isWanted { uplink?.subscribe(filter) } else { uplink?.unsubscribe(filter) }
         }
-        subscribeToCommands(topics.commands, answeringAs: topics.entity(commandedOn:)) { [unowned self] message in
-            Dispatcher(runtime: self, isAttended: message.isAttended).perform(
-                message, on: topics.entity(commandedOn: message.topic))
+        subscribeToCommands(topics.commands, answeringAs: topics.entity(of:)) { [unowned self] message in
+            Dispatcher(runtime: self, isAttended: message.extras.isAttended).perform(
+                message, on: topics.entity(of: message.topic))
         }
         addOwnControls()
         sections = Sections(of: types, runtime: self)
@@ -177,20 +179,22 @@ final class Hub {
         }
     }
 
-    /// Carries out a command of the command line. Its changes are on disk when this returns.
-    func control(_ arguments: Arguments) -> Reply {
-        var reply = Reply.ok
+    /// Carries out a command of the command line. Its changes are on disk before `finish` is called.
+    func control(_ arguments: Arguments, then finish: @escaping (Reply) -> Void) {
+        surroundings.loop?.meter.work = .other("`hubd \(arguments.command.abridged(to: 40))`")
         turn {
-            commitAtOnce()
-            reply = controls.answer(arguments)
+            controls.answer(arguments) { [self] reply in
+                commitAtOnce()
+                afterCommit { finish(reply) }
+            }
         }
-        return reply
     }
 
-    func receive(_ message: Message, identifiers: [Int] = []) {
+    func receive(_ message: Message, identifier: Int? = nil) {
         guard !topics.isHubsOwn(message.topic) else { return }
         vitals.received += 1
-        turn(isOldNews: message.isRetained) { bus.enqueue(message, identifiers: identifiers) }
+        surroundings.loop?.meter.work = .message(topic: message.topic)
+        turn(isOldNews: message.isRetained) { bus.enqueue(message, identifier: identifier) }
     }
 
     /// Handles one event: its work, the messages that follow, one commit, and only then the effects outside.
@@ -240,9 +244,7 @@ final class Hub {
 
     /// Publishes a message that the hub does not keep, and so does not send again on reconnecting.
     func publishOnce(_ message: Message) {
-        var live = message
-        live.isRetained = false
-        bus.enqueue(live)
+        bus.enqueueAsLive(message)
         if !claims.staysInside(message.topic) { commits.outbox.append(message) }
     }
 
@@ -257,7 +259,6 @@ final class Hub {
         store.append(JournalEntry(time: time, type: type, body: body))
         var message = Message(topics.event(type), body.utf8)
         message.isConfirmed = true
-        message.readings = Message.Readings()
         _ = message.read { Result<JSON, Failure>.success(.object(members)) }
         publish(message)
         log.write(reason)

@@ -95,13 +95,15 @@ final class Identities {
     /// Returns the key of an entity's row. A discovered unique id comes from a stranger, so it must not pass for one
     /// from the configuration.
     private static func key(_ uniqueID: String, in domain: EntityID.Domain, isDiscovered: Bool) -> String {
-        "\(isDiscovered ? "found" : "own") \(domain.word) \(uniqueID.abridged(to: 300).printable)"
+        String(joining: isDiscovered ? "found " : "own ", domain.word, " ", uniqueID.abridged(to: 300).printable)
     }
 
     private func row(_ key: String) -> Row? {
-        guard let text = table.rows[key]?.utf8, let space = text.firstIndex(of: UInt8(ascii: " ")) else { return nil }
-        return Int(Substring(text[..<space])).map {
-            Row(number: $0, label: String(Substring(text[space...].dropFirst())))
+        table.rows[key]?.withBytes { bytes in
+            guard let space = bytes.firstIndex(of: UInt8(ascii: " ")) else { return nil }
+            return Int(String(utf8: bytes[..<space])).map {
+                Row(number: $0, label: String(utf8: bytes[(space + 1)...]))
+            }
         }
     }
 

@@ -1,13 +1,18 @@
+import CLinux
 import FoundationEssentials
 
 /// Joins a hub to the real clock, disk, broker and command line.
 package enum LiveHub {
     /// Runs until SIGTERM or SIGINT.
     package static func run(_ setup: Setup, log sink: @escaping (Date, String) -> Void) throws {
+        // Left to itself, glibc raises this bound after each large block, and the next ones then stay in the heap.
+        mallopt(M_MMAP_THRESHOLD, 128 * 1024)
+        // Each further arena would keep the room that a thread's work has once needed.
+        mallopt(M_ARENA_MAX, 1)
         let clock = SystemClock()
         let inherited = Handover.take()
         let log = Log(clock: clock, sink: sink)
-        let loop = try EventLoop(clock: clock)
+        let loop = try EventLoop(clock: clock, log: log)
         let data = try DataFolder(setup.settings.dataFolder)
         try data.refuseRoot()
         try Replacement.finish(in: data, for: setup)
@@ -17,6 +22,9 @@ package enum LiveHub {
             secretKey: KeyFile(path: setup.settings.keyFile).key
         )
         let hub = try setup.makeHub(database: data.openDatabase(workingIn: folder), surroundings: surroundings)
+        for note in setup.isTried ? [] : hub.root.notes where !hub.registry.hasSeenSubject(of: note) {
+            Console.warn(note.description)
+        }
         let accounts = try Accounts(hub: hub)
         hub.accounts = accounts
         if setup.settings.privateBroker == nil { inherited?.broker?.stop() }
@@ -41,6 +49,7 @@ package enum LiveHub {
         }
         hub.reportLostCommits()
         hub.start()
+        hub.root.forgetReading()
         loop.onClockSet { hub.turn {} }
         let link = BrokerLink(broker?.login ?? setup.settings.mqtt.login, hub: hub, loop: loop)
         if let broker { link.onSilence = broker.replace }

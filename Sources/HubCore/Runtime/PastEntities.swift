@@ -1,43 +1,49 @@
 /// Remembers which entities the broker has been told of, so that the retained topics of those that have gone are cleared.
+///
+/// It goes by their state topics, which the entities keep anyway. What is stored lacks the last level.
 final class PastEntities: Encodable {
     private static let key = "hub.entities"
+    private static let leaf = "state"
 
     private let store: Store
-    /// The topic roots of the entities that the broker has been told of.
     private(set) var known: Set<String>
     private var gone: Set<String>
 
     init(_ store: Store) {
         self.store = store
-        known = store.read(Self.key) ?? []
+        known = Set((store.read(Self.key) ?? [String]()).map { String(joining: $0, Self.leaf) })
         gone = known
     }
 
-    static func clearings(of root: String) -> [Message] {
-        ["state", "attributes"].map { Message(root + $0, [], retained: true) }
+    static func clearings(of stateTopic: String) -> [Message] {
+        [stateTopic, root(of: stateTopic) + "attributes"].map { Message($0, [], retained: true) }
     }
 
-    func noteShown(_ root: String) {
-        gone.remove(root)
-        if known.insert(root).inserted { store.write(Self.key, self, .soon) }
+    func noteShown(_ stateTopic: String) {
+        gone.remove(stateTopic)
+        if known.update(with: stateTopic) == nil { store.write(Self.key, self, .soon) }
     }
 
-    func noteGone(_ root: String, isCleared: Bool) {
-        if isCleared { forget([root]) } else { gone.insert(root) }
+    func noteGone(_ stateTopic: String, isCleared: Bool) {
+        if isCleared { forget([stateTopic]) } else { gone.insert(stateTopic) }
     }
 
-    /// Returns the topic roots of the entities that have gone, and forgets them. Call it when the broker is connected.
+    /// Returns the state topics of the entities that have gone, and forgets them. Call it when the broker is connected.
     func takeGone() -> [String] {
         forget(gone)
         return exchange(&gone, with: []).sorted()
     }
 
     /// The store holds this object until its next commit, so that a thousand new entities cost one encoding.
-    func encode(to encoder: any Encoder) throws { try known.sorted().encode(to: encoder) }
+    func encode(to encoder: any Encoder) throws { try known.map(Self.root).encode(to: encoder) }
 
-    private func forget(_ roots: Set<String>) {
-        guard !roots.isEmpty else { return }
-        known.subtract(roots)
+    private static func root(of stateTopic: String) -> String {
+        stateTopic.withBytes { String(utf8: $0.dropLast(leaf.utf8.count)) }
+    }
+
+    private func forget(_ topics: Set<String>) {
+        guard !topics.isEmpty else { return }
+        known.subtract(topics)
         store.write(Self.key, self, .lazy)
     }
 }

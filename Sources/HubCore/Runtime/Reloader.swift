@@ -76,6 +76,7 @@ final class Reloader {
         loop.worker.run { [trial] () throws(Failure) in
             try trial.run()
         } then: { [self] outcome in
+            loop.meter.work = .other("a reload")
             let reply = Reply(catching: { try take(outcome.get()) })
             hub.turn { for asker in served { asker(reply) } }
             isTrying = false

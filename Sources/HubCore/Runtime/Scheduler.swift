@@ -10,6 +10,8 @@ final class Scheduler {
     let clock: any HubClock
     /// Runs each action, so that the owner can do its bookkeeping around it.
     var perform: (() -> Void) -> Void = { $0() }
+    /// Hears whose timer is about to fire.
+    var noteOwner: (String) -> Void = { _ in }
     /// The timers, sorted with the soonest last, where removing it is cheap.
     private var pending: [(ticket: Ticket, action: () -> Void)] = []
     private var serial = 0
@@ -30,9 +32,10 @@ final class Scheduler {
         if index < pending.count, pending[index].ticket == ticket { pending.remove(at: index) }
     }
 
-    func fireDue(by time: Duration? = nil) {
+    /// Fires the timers that are due, for as long as `goesOn` allows.
+    func fireDue(by time: Duration? = nil, while goesOn: () -> Bool = { true }) {
         let now = time ?? clock.uptime
-        while let due = nextDue, due <= now { perform(pending.removeLast().action) }
+        while let due = nextDue, due <= now, goesOn() { perform(pending.removeLast().action) }
     }
 
     private func place(of ticket: Ticket) -> Int {

@@ -39,7 +39,7 @@ final class Sections {
             return false
         }
         let root = Config(root: document)
-        root.findings.hints.waive()
+        root.findings.makeLive()
         root.isWhollyRead = true
         var old = Dictionary(grouping: instances.filter { $0.lifetime != nil }, by: \.fingerprint)
         var unread: Set<ObjectIdentifier> = []
@@ -70,6 +70,7 @@ final class Sections {
             for hook in runtime.hooks.reloaded { hook() }
         }
         for note in root.notes where note.unseen == nil { runtime.log.write(note.description) }
+        root.forgetReading()
         root.findings.letGoOfFiles()
         return !needsFreshStart
     }

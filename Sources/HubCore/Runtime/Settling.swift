@@ -4,13 +4,21 @@ final class Settling {
     /// An entity that is due more often than this in one pass follows itself through others.
     private static let mostUpdates = 10
 
+    private struct Entry {
+        let entity: Entity
+        let change: Entity.Change
+        let cause: Cause
+    }
+
     private unowned let runtime: Hub
-    private var changes: [(entity: Entity, change: Entity.Change, cause: Cause)] = []
+    private var changes: [Entry] = []
     private var isUnderWay = false
 
     init(_ runtime: Hub) { self.runtime = runtime }
 
-    func add(_ change: Entity.Change, of entity: Entity) { changes.append((entity, change, runtime.bus.cause)) }
+    func add(_ change: Entity.Change, of entity: Entity) {
+        changes.append(Entry(entity: entity, change: change, cause: runtime.bus.cause))
+    }
 
     func settle() {
         guard !changes.isEmpty, !isUnderWay else { return }
@@ -18,10 +26,10 @@ final class Settling {
         let outer = runtime.bus.cause
         Commands(runtime: runtime).acting(for: nil) {
             updateDerived()
-            for (entity, change, cause) in exchange(&changes, with: []) {
-                runtime.bus.cause = cause.leading(to: change)
+            for entry in exchange(&changes, with: []) {
+                runtime.bus.cause = entry.cause.leading(to: entry.change)
                 runtime.bus.cause.depth += 1
-                for observer in entity.changes.settledObservers { observer(change) }
+                for observer in entry.entity.changes.settledObservers { observer(entry.change) }
             }
         }
         runtime.bus.cause = outer
@@ -33,15 +41,17 @@ final class Settling {
         var updates: [ObjectIdentifier: Int] = [:]
         var seen = 0
         while true {
-            for (entity, change, cause) in changes[seen...] {
-                entity.changes.close(change)
-                for derivation in entity.changes.dependents.values {
+            for entry in changes[seen...] {
+                entry.entity.changes.close(entry.change)
+                for derivation in entry.entity.changes.dependents.values {
                     if derivation.pendingCause == nil { dueByRank[derivation.rank, default: []].append(derivation) }
-                    derivation.pendingCause = cause.leading(to: change).joined(with: derivation.pendingCause)
+                    derivation.pendingCause = entry.cause.leading(to: entry.change).joined(
+                        with: derivation.pendingCause)
                 }
             }
             seen = changes.count
-            guard let due = dueByRank.keys.min().flatMap({ dueByRank.removeValue(forKey: $0) }) else { return }
+            guard !dueByRank.isEmpty, let due = dueByRank.keys.min().flatMap({ dueByRank.removeValue(forKey: $0) })
+            else { return }
             // The order within a rank is arbitrary, but must be the same on each run.
             for derivation in due.sorted(by: \.entity.id.description) {
                 runtime.bus.cause = exchange(&derivation.pendingCause, with: nil) ?? runtime.bus.cause

@@ -1,18 +1,20 @@
 import FoundationEssentials
 
-/// A configuration without faults, from which hubs can be made.
+/// A configuration from which hubs can be made.
 package struct Setup {
     let settings: HubSettings
     /// Advice that does not stop the hub.
-    package let notes: [ConfigFault]
+    package private(set) var notes: [ConfigFault] = []
     /// The settings with their defaults filled in and their secrets hidden.
     package var effective: JSON { get throws { try trial().root.effective } }
-    let entities: [String]
-    let grants: Grants
+    private(set) var entities: [String] = []
+    private(set) var grants: Grants
     let document: Document
     /// The path of the configuration, or nil if it did not come from a file.
     private(set) var path: String?
     let plugins: [any Plugin.Type]
+    /// Whether the plugins have been tried on the document. If not, it may yet have faults.
+    private(set) var isTried = true
 
     /// Reads the file at `path`, or takes `text` as its content, and tries the plugins on it without starting them.
     package init(path: String, text: String? = nil, plugins: [any Plugin.Type]) throws {
@@ -21,14 +23,32 @@ package struct Setup {
     }
 
     init(_ document: Document, plugins: [any Plugin.Type]) throws {
-        self.plugins = plugins
-        self.document = document
         let trial = try Self.trial(document, plugins: plugins)
         guard trial.root.faults.isEmpty else { throw ConfigFaults(all: trial.root.faults) }
-        settings = trial.settings
+        self.init(document, plugins: plugins, settings: trial.settings)
         grants = trial.grants
         entities = (trial.registry.all + trial.registry.expected.values).map(\.id.description)
         notes = trial.root.notes
+    }
+
+    /// Reads only the hub's own settings, for a start at which the live hub itself finds any other fault. Nil unless those
+    /// are right and name a data folder that has been used before, since a faulty file must leave no new one behind.
+    init?(forRestartWith document: Document, at path: String, plugins: [any Plugin.Type]) {
+        let root = Config(root: document)
+        let settings = HubSettings(root, plugins: plugins)
+        let database = try? Database(path: "\(settings.dataFolder)/\(DataFolder.databaseName)", readOnly: true)
+        // Nor may it bring the database to a format that the last release cannot read.
+        guard root.faults.isEmpty, (try? database?.formatVersion()) == Database.migrations.count else { return nil }
+        self.init(document, plugins: plugins, settings: settings)
+        self.path = path
+        isTried = false
+    }
+
+    private init(_ document: Document, plugins: [any Plugin.Type], settings: HubSettings) {
+        self.plugins = plugins
+        self.document = document
+        self.settings = settings
+        grants = Grants(Topics(prefix: settings.mqtt.prefix))
     }
 
     /// The notes, without those on entities that the hub in the data folder has seen before.
@@ -38,7 +58,7 @@ package struct Setup {
         else { return notes }
         let seen = PastEntities(Store(database)).known
         let topics = Topics(prefix: settings.mqtt.prefix)
-        return notes.filter { $0.unseen.map { !seen.contains(topics.of($0, "")) } ?? true }
+        return notes.filter { $0.unseen.map { !seen.contains(topics.of($0, "state")) } ?? true }
     }
 
     /// Returns all the faults and notes that `hubd check` would report.
@@ -60,6 +80,7 @@ package struct Setup {
         let hub = Hub(document, plugins: plugins, store: Store(database), surroundings: surroundings)
         // Starting on defaults would overwrite what could not be read.
         if let failure = hub.store.readFailure { throw failure }
+        guard isTried || hub.root.faults.isEmpty else { throw Failure("The configuration has faults.") }
         return hub
     }
 }

@@ -2,6 +2,8 @@ import CSystemd
 import Glibc
 import HubCore
 
+private nonisolated(unsafe) let systemd = hubd_systemd_load()
+
 /// A value on D-Bus, of the types that BlueZ needs.
 indirect enum BusValue {
     case string(String)
@@ -36,17 +38,18 @@ indirect enum BusValue {
     /// Appends this value to a message. A mistake here poisons the message, so that sending it fails.
     fileprivate func append(to message: OpaquePointer?) {
         func container(_ kind: Unicode.Scalar, _ contents: String, _ fill: () -> Void) {
-            sd_bus_message_open_container(message, CChar(kind.value), contents)
+            _ = systemd.sd_bus_message_open_container(message, CChar(kind.value), contents)
             fill()
-            sd_bus_message_close_container(message)
+            _ = systemd.sd_bus_message_close_container(message)
         }
         let type = CChar(signature.utf8.first ?? 0)
         switch self {
-        case .string(let text), .path(let text): sd_bus_message_append_basic(message, type, text)
-        case .flag(let flag): sd_bus_message_append_basic(message, type, [Int32(flag ? 1 : 0)])
-        case .uint16(let number): sd_bus_message_append_basic(message, type, [number])
-        case .uint32(let number): sd_bus_message_append_basic(message, type, [number])
-        case .bytes(let bytes): sd_bus_message_append_array(message, CChar(UInt8(ascii: "y")), bytes, bytes.count)
+        case .string(let text), .path(let text): _ = systemd.sd_bus_message_append_basic(message, type, text)
+        case .flag(let flag): _ = systemd.sd_bus_message_append_basic(message, type, [Int32(flag ? 1 : 0)])
+        case .uint16(let number): _ = systemd.sd_bus_message_append_basic(message, type, [number])
+        case .uint32(let number): _ = systemd.sd_bus_message_append_basic(message, type, [number])
+        case .bytes(let bytes):
+            _ = systemd.sd_bus_message_append_array(message, CChar(UInt8(ascii: "y")), bytes, bytes.count)
         case .strings(let texts):
             container("a", "s") { for text in texts { BusValue.string(text).append(to: message) } }
         case .variant(let value): container("v", value.signature) { value.append(to: message) }
@@ -64,19 +67,19 @@ indirect enum BusValue {
 struct BusMessage {
     fileprivate let handle: OpaquePointer?
 
-    var path: String { sd_bus_message_get_path(handle).map { String(cString: $0) } ?? "" }
-    var member: String { sd_bus_message_get_member(handle).map { String(cString: $0) } ?? "" }
+    var path: String { systemd.sd_bus_message_get_path(handle).map { String(cString: $0) } ?? "" }
+    var member: String { systemd.sd_bus_message_get_member(handle).map { String(cString: $0) } ?? "" }
     var error: (name: String, text: String)? {
-        sd_bus_message_get_error(handle).map {
+        systemd.sd_bus_message_get_error(handle).map {
             (String(cString: $0.pointee.name), $0.pointee.message.map { String(cString: $0) } ?? "")
         }
     }
 
-    func readPath(under key: String) -> String? { hubd_bus_read_path(handle, key).map { String(cString: $0) } }
+    func readPath(under key: String) -> String? { hubd_bus_read_path(systemd, handle, key).map { String(cString: $0) } }
 
     func readBytes() -> [UInt8] {
         var (start, count): (UnsafeRawPointer?, Int) = (nil, 0)
-        guard sd_bus_message_read_array(handle, CChar(UInt8(ascii: "y")), &start, &count) > 0 else { return [] }
+        guard systemd.sd_bus_message_read_array(handle, CChar(UInt8(ascii: "y")), &start, &count) > 0 else { return [] }
         return Array(UnsafeRawBufferPointer(start: start, count: count))
     }
 }
@@ -94,23 +97,25 @@ final class SystemBus {
 
     private var handle: OpaquePointer?
 
-    var descriptor: Int32 { sd_bus_get_fd(handle) }
-    var wantsToWrite: Bool { sd_bus_get_events(handle) & POLLOUT != 0 }
+    var descriptor: Int32 { systemd.sd_bus_get_fd(handle) }
+    var wantsToWrite: Bool { systemd.sd_bus_get_events(handle) & POLLOUT != 0 }
 
     /// The uptime at which `process` must run although nothing has come. Only there does a call time out.
     var deadline: Duration? {
         var due = UInt64.max
-        return sd_bus_get_timeout(handle, &due) >= 0 && due != .max ? .microseconds(due) : nil
+        return systemd.sd_bus_get_timeout(handle, &due) >= 0 && due != .max ? .microseconds(due) : nil
     }
 
     init() throws(Failure) {
-        guard sd_bus_open_system(&handle) >= 0 else { throw Failure("D-Bus does not run. Install the package bluez") }
+        guard systemd.is_loaded, systemd.sd_bus_open_system(&handle) >= 0 else {
+            throw Failure("D-Bus does not run. Install the package bluez")
+        }
     }
 
-    deinit { sd_bus_close_unref(handle) }
+    deinit { if handle != nil { _ = systemd.sd_bus_close_unref(handle) } }
 
     func process() throws(Failure) {
-        while case let result = sd_bus_process(handle, nil), result != 0 {
+        while case let result = systemd.sd_bus_process(handle, nil), result != 0 {
             if result < 0 { throw Failure("D-Bus closed the connection") }
         }
     }
@@ -118,7 +123,7 @@ final class SystemBus {
     /// Waits up to a second for messages, and handles them. This is for commands, which have no loop.
     func waitASecond() throws(Failure) {
         try process()
-        sd_bus_wait(handle, 1_000_000)
+        _ = systemd.sd_bus_wait(handle, 1_000_000)
         try process()
     }
 
@@ -127,11 +132,11 @@ final class SystemBus {
         attach { [unowned self] call in
             guard let values = answer(call) else { return false }
             var reply: OpaquePointer?
-            sd_bus_message_new_method_return(call.handle, &reply)
-            send(reply, values) { sd_bus_send(handle, $0, nil) }
+            _ = systemd.sd_bus_message_new_method_return(call.handle, &reply)
+            send(reply, values) { _ = systemd.sd_bus_send(handle, $0, nil) }
             return true
         } with: {
-            sd_bus_add_fallback(handle, $0, root, onMessage, $1)
+            systemd.sd_bus_add_fallback(handle, $0, root, onMessage, $1)
         }
     }
 
@@ -140,7 +145,7 @@ final class SystemBus {
             handler()
             return false
         } with: {
-            sd_bus_add_match_async(handle, $0, rule, onMessage, nil, $1)
+            systemd.sd_bus_add_match_async(handle, $0, rule, onMessage, nil, $1)
         }
     }
 
@@ -149,29 +154,29 @@ final class SystemBus {
         then: @escaping (BusMessage) -> Void
     ) {
         var call: OpaquePointer?
-        sd_bus_message_new_method_call(handle, &call, "org.bluez", path, interface, member)
+        _ = systemd.sd_bus_message_new_method_call(handle, &call, "org.bluez", path, interface, member)
         // The call must not start bluetoothd, since whoever stopped it meant to.
-        sd_bus_message_set_auto_start(call, 0)
+        _ = systemd.sd_bus_message_set_auto_start(call, 0)
         send(call, values) { call in
             attach { reply in
                 then(reply)
                 return true
             } with: {
-                sd_bus_call_async(handle, $0, call, onMessage, $1, Self.patienceInMicroseconds)
+                systemd.sd_bus_call_async(handle, $0, call, onMessage, $1, Self.patienceInMicroseconds)
             }
         }
     }
 
     func signal(_ path: String, _ interface: String, _ member: String, _ values: [BusValue]) {
         var signal: OpaquePointer?
-        sd_bus_message_new_signal(handle, &signal, path, interface, member)
-        send(signal, values) { sd_bus_send(handle, $0, nil) }
+        _ = systemd.sd_bus_message_new_signal(handle, &signal, path, interface, member)
+        send(signal, values) { _ = systemd.sd_bus_send(handle, $0, nil) }
     }
 
     private func send(_ message: OpaquePointer?, _ values: [BusValue], _ transmit: (OpaquePointer?) -> Void) {
         for value in values { value.append(to: message) }
         transmit(message)
-        sd_bus_message_unref(message)
+        _ = systemd.sd_bus_message_unref(message)
     }
 
     /// Gives a closure to sd-bus, which frees it when it is done with it.
@@ -182,9 +187,9 @@ final class SystemBus {
         let handler = Unmanaged.passRetained(Handler(run))
         var slot: OpaquePointer?
         guard add(&slot, handler.toOpaque()) >= 0 else { return handler.release() }
-        sd_bus_slot_set_destroy_callback(slot, releaseHandler)
-        sd_bus_slot_set_floating(slot, 1)
-        sd_bus_slot_unref(slot)
+        _ = systemd.sd_bus_slot_set_destroy_callback(slot, releaseHandler)
+        _ = systemd.sd_bus_slot_set_floating(slot, 1)
+        _ = systemd.sd_bus_slot_unref(slot)
     }
 }
 

@@ -2,6 +2,8 @@ import CCurl
 import FoundationEssentials
 import HubCore
 
+private nonisolated(unsafe) let curl = hubd_curl_load()
+
 /// A request to another server. It follows no redirect and uses no proxy, so that a token goes nowhere but to `url`.
 ///
 ///     hub.io?.run({ () throws(Failure) in try HTTPRequest("GET", "http://pump.local/status").send() }) { result in … }
@@ -30,39 +32,40 @@ public struct HTTPRequest: Sendable {
         guard headers.allSatisfy({ $0.name == $0.name.printable && $0.value == $0.value.printable }) else {
             throw Failure("a header holds a line break")
         }
-        guard let request = curl_easy_init() else { throw Failure("curl could not start") }
+        guard curl.is_loaded else { throw Failure("libcurl is missing. Install the package libcurl4") }
+        guard let request = curl.curl_easy_init() else { throw Failure("curl could not start") }
         let lines = headers.reduce(nil as UnsafeMutablePointer<curl_slist>?) {
-            curl_slist_append($0, "\($1.name): \($1.value)")
+            curl.curl_slist_append($0, "\($1.name): \($1.value)")
         }
         defer {
-            curl_easy_cleanup(request)
-            curl_slist_free_all(lines)
+            curl.curl_easy_cleanup(request)
+            curl.curl_slist_free_all(lines)
         }
-        hubd_curl_set_pointer(request, CURLOPT_HTTPHEADER, lines)
+        hubd_curl_set_pointer(curl, request, CURLOPT_HTTPHEADER, lines)
         for case (let option, let text?) in [
             (CURLOPT_URL, url), (CURLOPT_CUSTOMREQUEST, method), (CURLOPT_COPYPOSTFIELDS, body),
             (CURLOPT_PROTOCOLS_STR, "http,https"), (CURLOPT_PROXY, ""),
         ] {
-            text.withCString { hubd_curl_set_pointer(request, option, $0) }
+            text.withCString { hubd_curl_set_pointer(curl, request, option, $0) }
         }
         let numbers = [
             (CURLOPT_TIMEOUT_MS, Int(timeout.seconds * 1000)), (CURLOPT_NOSIGNAL, 1),
             (CURLOPT_SSL_VERIFYPEER, checksCertificate ? 1 : 0), (CURLOPT_SSL_VERIFYHOST, checksCertificate ? 2 : 0),
         ]
-        for (option, number) in numbers { hubd_curl_set_number(request, option, number) }
+        for (option, number) in numbers { hubd_curl_set_number(curl, request, option, number) }
         var answer: [UInt8] = []
         let code = withUnsafeMutablePointer(to: &answer) { answer in
             hubd_curl_set_writer(
-                request,
+                curl, request,
                 { bytes, _, count, owner in
                     guard let answer = owner?.assumingMemoryBound(to: [UInt8].self) else { return 0 }
                     answer.pointee += UnsafeRawBufferPointer(start: bytes, count: count).prefix(
                         Limit.payloadBytes - answer.pointee.count)
                     return count
                 }, answer)
-            return curl_easy_perform(request)
+            return curl.curl_easy_perform(request)
         }
-        guard code == CURLE_OK else { throw Failure(String(cString: curl_easy_strerror(code))) }
-        return (hubd_curl_status(request), answer)
+        guard code == CURLE_OK else { throw Failure(curl.curl_easy_strerror(code).map { String(cString: $0) } ?? "") }
+        return (hubd_curl_status(curl, request), answer)
     }
 }

@@ -94,7 +94,8 @@ extension Parser {
         } else {
             try expect("as")
             let prefix = try name()
-            for (name, macro) in offered { macros["\(prefix).\(name)"] = macro }
+            // What the file has imported is not passed on, as in Jinja. It would multiply at each level.
+            for (name, macro) in offered where !name.includes(".") { macros["\(prefix).\(name)"] = macro }
         }
         try expect("%}")
         return { [variables] rendering in

@@ -11,12 +11,15 @@ public struct Template {
     public let source: String
     /// The ids of the entities that the template names outright.
     public let entities: [String]
+    public let payloadMember: PayloadMember?
     private let body: Statement
 
     /// Throws for a mistake, and for any feature outside the subset.
     public init(_ source: String, macros: MacroFiles? = nil) throws {
         guard source.utf8.count <= TemplateLimit.textBytes else { throw TemplateLimit.tooLong }
-        var parser = Parser(try Lexer.tokens(ofTemplate: source), macroFiles: macros)
+        let tokens = try Lexer.tokens(ofTemplate: source)
+        var parser = Parser(tokens, macroFiles: macros)
+        payloadMember = source.includes("value_json") ? PayloadMember(in: tokens) : nil
         self.source = source
         body = try parser.template()
         entities = parser.entities
@@ -24,7 +27,7 @@ public struct Template {
 
     /// Whether a text has any Jinja in it.
     public static func isOne(_ text: String) -> Bool {
-        zip(text.utf8, text.utf8.dropFirst()).contains { $0 == UInt8(ascii: "{") && "{%#".utf8.contains($1) }
+        text.includes("{{") || text.includes("{%") || text.includes("{#")
     }
 
     /// The name under which the text of a variable is kept, where reading it as a number changes how it is written.

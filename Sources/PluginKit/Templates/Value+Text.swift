@@ -80,26 +80,10 @@ extension Value {
 
     /// A message's payload under `name`, and under `name_json` too if it is JSON. It is parsed once for all who ask.
     public static func variables(of message: Message, as name: String) -> [String: Value] {
-        let (text, json) = readings(of: message)
+        let (text, json) = message.read { (Value.string(message.text), Value(json: message.payload)) }
         var variables = [name: text]
         variables["\(name)_json"] = json
         return variables
-    }
-
-    /// What `{{ value_json.NAME }}` gives, if the payload has such a member and that is a number, a flag or a short text.
-    public static func text(ofMember name: String, in message: Message) -> String? {
-        guard let pairs = readings(of: message).json?.pairs, pairs.count <= 64,
-            let value = pairs.first(where: { $0.key.string == name })?.value
-        else { return nil }
-        switch value {
-        case .int, .float, .bool: return value.text
-        case .string(let text) where text.utf8.count <= 64: return text.trimmed
-        default: return nil
-        }
-    }
-
-    private static func readings(of message: Message) -> (text: Value, json: Value?) {
-        message.read { (Value.string(message.text), Value(json: message.payload)) }
     }
 
     public init(_ json: JSON) {

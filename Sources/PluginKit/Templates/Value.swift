@@ -83,6 +83,7 @@ public enum Value: Codable, Equatable {
     /// The value as a number, if it is a number or a text that reads as one.
     public var asNumber: Double? {
         guard let text = string?.trimmed else { return number }
+        if text.isPlainNumber { return Double(text) }
         return text.utf8.contains(where: "xX(\0".utf8.contains) ? nil : Double(text.filter { $0 != "_" })
     }
 

@@ -11,6 +11,8 @@ public final class World {
     }
 
     public var steps = 0
+    /// How often a template has asked for the time, chance or the house, and so for more than its variables.
+    public private(set) var outsideLooks = 0
     /// Attributes that only templates see, since publishing them would cost a message for each change.
     public var privateAttributes: [EntityID: () -> [String: JSON]] = [:]
     private let hub: Context
@@ -24,44 +26,58 @@ public final class World {
     }
 
     public var now: Date {
+        outsideLooks += 1
         reads?.time = true
         hub.clock.relyOnTimeOfDay()
         return hub.now.date
     }
 
-    var entities: Entities? { seesEntities ? hub.entities : nil }
-    var places: [Place] { seesEntities ? hub.services.all(Place.self) : [] }
+    var entities: Entities? {
+        guard seesEntities else { return nil }
+        outsideLooks += 1
+        return hub.entities
+    }
+
+    var places: [Place] { entities == nil ? [] : hub.services.all(Place.self) }
 
     func members(ofGroup id: String) -> [String] {
         EntityID(id).flatMap { entities?[$0] }.map { hub.entities.expanding($0).map(\.id.description) } ?? []
     }
 
-    var entityIDs: [String] { seesEntities ? hub.entities.all.map(\.id.description) : [] }
+    var entityIDs: [String] { entities?.all.map(\.id.description) ?? [] }
 
     public func state(of id: String) -> EntityState? { entity(id).map { state(of: $0, $0.snapshot) } }
 
     func entity(_ id: String) -> Entity? {
-        guard seesEntities, let id = EntityID(id.lowercased()) else { return nil }
+        guard let entities, let id = EntityID(id.lowercased()) else { return nil }
         // The read is noted even for an entity that the hub does not have, since it may yet come.
         reads?.entities.insert(id.description)
-        return hub.entities[id]
+        return entities[id]
     }
 
     public func state(of entity: Entity, _ snapshot: Entity.Snapshot) -> EntityState {
-        var attributes = snapshot.attributes.merging(privateAttributes[entity.id]?() ?? [:]) { $1 }
-        if entity.id.domain == .light, let level = attributes.removeValue(forKey: "brightness_255") {
-            attributes["brightness"] = snapshot.state == "on" ? level : .null
+        var members: [(key: String, value: Value)] = []
+        members.reserveCapacity(snapshot.attributes.count + 3)
+        for (key, value) in snapshot.attributes { members.append((key, Value(value))) }
+        func set(_ key: String, to value: Value) {
+            members.removeAll { $0.key == key }
+            members.append((key, value))
         }
-        attributes["friendly_name"] = .string(entity.title ?? entity.id.name)
-        if let unit = entity.unit { attributes["unit_of_measurement"] = .string(unit) }
-        if let kind = entity.deviceClass { attributes["device_class"] = .string(kind) }
-        var members = attributes.mapValues(Value.init)
-        if case .string(let text)? = members["last_triggered"], let date = Date(rfc3339: text) {
-            members["last_triggered"] = .time(Timestamp(utc: date))
+        for (key, value) in privateAttributes[entity.id]?() ?? [:] { set(key, to: Value(value)) }
+        if entity.id.domain == .light, let place = members.firstIndex(where: { $0.key == "brightness_255" }) {
+            let level = members.remove(at: place).value
+            set("brightness", to: snapshot.state == "on" ? level : .null)
         }
+        set("friendly_name", to: .string(entity.title ?? entity.id.name))
+        if let unit = entity.unit { set("unit_of_measurement", to: .string(unit)) }
+        if let kind = entity.deviceClass { set("device_class", to: .string(kind)) }
+        if let date = members.first(where: { $0.key == "last_triggered" })?.value.string.flatMap(Date.init(rfc3339:)) {
+            set("last_triggered", to: .time(Timestamp(utc: date)))
+        }
+        members.sort { $0.key < $1.key }
         let now = hub.now
         return EntityState(
-            id: entity.id.description, state: snapshot.state, attributes: Value(members: members.sorted(by: \.key)),
+            id: entity.id.description, state: snapshot.state, attributes: Value(members: members),
             changed: now.date(atUptime: snapshot.times.changed), updated: now.date(atUptime: snapshot.times.updated))
     }
 
@@ -70,5 +86,8 @@ public final class World {
         return (work(), exchange(&reads, with: nil) ?? Reads())
     }
 
-    func random(below limit: Int) -> Int { hub.randomBytes(4).reduce(0) { $0 << 8 | Int($1) } % limit }
+    func random(below limit: Int) -> Int {
+        outsideLooks += 1
+        return hub.randomBytes(4).reduce(0) { $0 << 8 | Int($1) } % limit
+    }
 }

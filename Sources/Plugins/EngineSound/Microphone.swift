@@ -2,6 +2,8 @@ import CSound
 import Glibc
 import HubCore
 
+private let alsa = hubd_alsa_load()
+
 /// An ALSA device that records. Its calls block, so use it off the loop.
 final class Microphone {
     private static let blockLength = 2048
@@ -11,9 +13,10 @@ final class Microphone {
     private var due = ContinuousClock.now
 
     init(_ name: String) throws(Failure) {
-        hubd_alsa_be_quiet()
+        guard alsa.is_loaded else { throw Failure("ALSA is missing. Install the package libasound2") }
+        hubd_alsa_be_quiet(alsa)
         var opened: OpaquePointer?
-        let status = snd_pcm_open(&opened, name, SND_PCM_STREAM_CAPTURE, SND_PCM_NONBLOCK)
+        let status = alsa.snd_pcm_open(&opened, name, SND_PCM_STREAM_CAPTURE, SND_PCM_NONBLOCK)
         guard let opened else {
             let advice =
                 status == -EBUSY
@@ -24,13 +27,13 @@ final class Microphone {
         (self.name, handle) = (name, opened)
         let halfASecond: UInt32 = 500_000
         guard
-            snd_pcm_set_params(
+            alsa.snd_pcm_set_params(
                 handle, SND_PCM_FORMAT_S16, SND_PCM_ACCESS_RW_INTERLEAVED, 1, UInt32(Spectrum.sampleRate), 1,
                 halfASecond) == 0
         else { throw Failure("the microphone \(name) cannot give 16 kHz mono. Write plughw: in place of hw:") }
     }
 
-    deinit { snd_pcm_close(handle) }
+    deinit { _ = alsa.snd_pcm_close(handle) }
 
     /// Returns the next eighth of a second of sound, or less.
     func read() throws(Failure) -> [Float] {
@@ -38,16 +41,16 @@ final class Microphone {
         if due > .now + .milliseconds(500) { usleep(125_000) }
         var block = [Int16](repeating: 0, count: Self.blockLength)
         for _ in 0..<4 {
-            let count = snd_pcm_readi(handle, &block, snd_pcm_uframes_t(block.count))
+            let count = alsa.snd_pcm_readi(handle, &block, snd_pcm_uframes_t(block.count))
             if count > 0 {
                 due = max(due, .now) + .seconds(Double(count) / Double(Spectrum.sampleRate))
                 return block.prefix(count).map { Float($0) / 32768 }
             }
             // Recording starts by itself only for a read as large as the whole buffer.
-            if snd_pcm_state(handle) == SND_PCM_STATE_PREPARED { snd_pcm_start(handle) }
+            if alsa.snd_pcm_state(handle) == SND_PCM_STATE_PREPARED { _ = alsa.snd_pcm_start(handle) }
             // After an overrun some sound is lost, and recording goes on.
-            let status = count == 0 || count == -EAGAIN ? snd_pcm_wait(handle, 1000) : Int32(count)
-            guard status >= 0 || snd_pcm_recover(handle, status, 1) == 0 else {
+            let status = count == 0 || count == -EAGAIN ? alsa.snd_pcm_wait(handle, 1000) : Int32(count)
+            guard status >= 0 || alsa.snd_pcm_recover(handle, status, 1) == 0 else {
                 throw Failure("the microphone \(name) has failed: \(Self.words(status))")
             }
         }
@@ -58,5 +61,7 @@ final class Microphone {
         Failure("the microphone \(name) is muted. Raise its level in `alsamixer`")
     }
 
-    private static func words(_ status: Int32) -> String { String(cString: snd_strerror(status)).lowercased() }
+    private static func words(_ status: Int32) -> String {
+        alsa.snd_strerror(status).map { String(cString: $0).lowercased() } ?? ""
+    }
 }

@@ -1,9 +1,12 @@
 import CSound
 import HubCore
 
+private let sndfile = hubd_sndfile_load()
+
 /// A sound file, as mono at the listener's rate.
 struct Recording {
     private static let rates = 8000...384_000
+    private static let noLibrary = Failure("libsndfile is missing. Install the package libsndfile1")
     private static let mostSeconds = 600
     private static let (silence, fullScale): (Float, Float) = (0.0003, 0.985)
 
@@ -13,13 +16,14 @@ struct Recording {
     private(set) var flaw: String?
 
     init(file path: String) throws(Failure) {
+        guard sndfile.is_loaded else { throw Self.noLibrary }
         var info = SF_INFO()
-        guard let file = sf_open(path, Int32(SFM_READ), &info) else {
+        guard let file = sndfile.sf_open(path, Int32(SFM_READ), &info) else {
             throw Failure(
-                "it cannot be read as sound: \(String(cString: sf_strerror(nil)).trimmed.lowercased().prefix { $0 != "." })"
+                "it cannot be read as sound: \(Self.lastError(of: nil).trimmed.lowercased().prefix { $0 != "." })"
             )
         }
-        defer { sf_close(file) }
+        defer { _ = sndfile.sf_close(file) }
         let rate = Int(info.samplerate)
         let channels = Int(info.channels)
         guard Self.rates.contains(rate) else { throw Failure("its rate is \(rate) Hz. Record at 16000 Hz or more") }
@@ -28,7 +32,7 @@ struct Recording {
         var peak = Float(0)
         var clipped = 0
         var block = [Float](repeating: 0, count: 4096 * channels)
-        while case let count = Int(sf_readf_float(file, &block, 4096)), count > 0 {
+        while case let count = Int(sndfile.sf_readf_float(file, &block, 4096)), count > 0 {
             let read = block.prefix(count * channels)
             // A float file may hold anything, and what is far past full scale is no sound.
             guard read.allSatisfy({ abs($0) <= 100 }) else { throw Failure("it holds values that are no sound") }
@@ -51,22 +55,27 @@ struct Recording {
     }
 
     static func write(_ samples: [Float], to path: String) throws(Failure) {
+        guard sndfile.is_loaded else { throw Self.noLibrary }
         var info = SF_INFO()
         info.samplerate = Int32(Spectrum.sampleRate)
         info.channels = 1
         info.format = Int32(SF_FORMAT_WAV | SF_FORMAT_PCM_16)
-        let file = sf_open(path, Int32(SFM_WRITE), &info)
-        defer { sf_close(file) }
-        guard file != nil, sf_write_float(file, samples, sf_count_t(samples.count)) == samples.count else {
-            throw Failure("Cannot write \(path): \(String(cString: sf_strerror(file)))")
+        let file = sndfile.sf_open(path, Int32(SFM_WRITE), &info)
+        defer { _ = sndfile.sf_close(file) }
+        guard file != nil, sndfile.sf_write_float(file, samples, sf_count_t(samples.count)) == samples.count else {
+            throw Failure("Cannot write \(path): \(lastError(of: file))")
         }
+    }
+
+    private static func lastError(of file: OpaquePointer?) -> String {
+        sndfile.sf_strerror(file).map { String(cString: $0) } ?? ""
     }
 
     /// Whether the file is shorter than its header says. libsndfile reads what there is of such a file, and tells only
     /// its log.
     private static func isCutOff(_ file: OpaquePointer) -> Bool {
         var log = [UInt8](repeating: 0, count: 4096)
-        let length = Int(sf_command(file, Int32(SFC_GET_LOG_INFO), &log, Int32(log.count)))
+        let length = Int(sndfile.sf_command(file, Int32(SFC_GET_LOG_INFO), &log, Int32(log.count)))
         return String(decoding: log.prefix(length), as: UTF8.self).split(separator: "\n").contains { line in
             let sizes = line.split { !$0.isNumber }.compactMap { Int($0) }
             // A program that wrote into a pipe could not know the size, and left a huge one.

@@ -2,7 +2,8 @@ import HubCore
 
 extension Archive {
     /// Gives the hourly figures for the time from which no changes are left, and then the changes.
-    func read(_ name: String, into series: inout Series, afterOutage: Bool) throws(Failure) {
+    func read(_ name: String, into series: inout Series, afterOutage: Bool, while isWanted: () -> Bool) throws(Failure)
+    {
         guard let entity = ids[name] else { return }
         series.isKnown = true
         let first = series.span.lowerBound / Hourly.length
@@ -23,6 +24,7 @@ extension Archive {
             }
         }
         for hour in stride(from: max(first, firstWithChanges), through: min(last, currentHour), by: 1) {
+            guard isWanted(), !series.isOverfull else { return }
             let points = try points(of: entity, in: hour)
             if points.first?.time != hour * Hourly.length { series.add(Point(time: hour * Hourly.length)) }
             for point in points { series.add(point) }

@@ -24,6 +24,7 @@ final class Archive {
     /// The time of the last change or batch.
     private(set) var runningUntil: Int
     private(set) var ids: [String: Int]
+    private var goneAtLastSweep = 0
 
     var currentHour: Int { runningUntil / Hourly.length }
 
@@ -37,7 +38,7 @@ final class Archive {
         try database.execute(
             """
             PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF;
-            PRAGMA cache_size = -256; PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 4500000
+            PRAGMA cache_size = -64; PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 4500000
             """)
         if found == 0 { try database.transaction { () throws(Failure) in try database.execute(Self.schema) } }
         guard try !Self.isMangled(database) else { throw Failure("its tables are not as hubd left them") }
@@ -56,8 +57,12 @@ final class Archive {
 
     static func key(_ period: Int, _ entity: Int = 0) -> String { String(period << 32 + entity) }
 
-    /// With `afterOutage`, nothing is known of the time between the last batch and these.
-    func write(_ batches: [Batch], afterOutage: Bool) throws(Failure) {
+    /// With `afterOutage`, nothing is known of the time between the last batch and these. Returns whether
+    /// changes of the current hour had to go for the file to keep to its size.
+    @discardableResult
+    func write(_ batches: [Batch], afterOutage: Bool) throws(Failure) -> Bool {
+        let day = currentHour / 24
+        var isCut = false
         try database.transaction { () throws(Failure) in
             if afterOutage {
                 try database.query("INSERT INTO recent SELECT DISTINCT entity, ?, NULL FROM recent", "\(runningUntil)")
@@ -80,7 +85,10 @@ final class Archive {
                 if let until = batch.until { try advance(to: until) }
             }
             try database.query("UPDATE progress SET running_until = ?", "\(runningUntil)")
+            isCut = try keepToSize()
+            if currentHour / 24 != day { try forgetUnusedNames() }
         }
+        return isCut
     }
 
     /// An entity that takes the id of one that has gone goes on with that one's history, as a replaced sensor should.
@@ -96,6 +104,19 @@ final class Archive {
             try database.query("UPDATE entities SET name = ? WHERE id = ?", name, "\(id)")
             ids[name] = id
         }
+    }
+
+    /// Forgets the entities of which no row is left. That reads the whole file, so it waits until many have gone.
+    private func forgetUnusedNames() throws(Failure) {
+        let present = try database.integer("SELECT count(DISTINCT entity) FROM recent") ?? 0
+        guard ids.count - present > goneAtLastSweep * 2 + 1000 else { return }
+        let names = try database.query(
+            """
+            DELETE FROM entities WHERE id NOT IN (SELECT entity FROM recent
+                UNION SELECT id & 0xFFFFFFFF FROM hours UNION SELECT id & 0xFFFFFFFF FROM days) RETURNING name
+            """)
+        for name in names { ids[name[0]] = nil }
+        goneAtLastSweep = ids.count - present
     }
 
     private func id(of name: String) throws(Failure) -> Int {
@@ -126,7 +147,7 @@ final class Archive {
             try database.query("INSERT INTO recent VALUES (?, ?, ?)", row[0], "\(hour * Hourly.length)", row[1])
         }
         if hour / 24 != ended / 24 { try summarise(day: ended / 24) }
-        try trim()
+        try dropExpired()
     }
 
     /// Writes a day's `days.hourly`, with a line for each hour: its lowest, mean and highest value, or nothing.

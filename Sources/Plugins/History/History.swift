@@ -25,6 +25,12 @@ public final class History: Plugin {
     private static let longestSilence = Duration.seconds(600)
     private static let (mostChanges, mostChangesOfOne) = (100_000, 2000)
 
+    private struct Note {
+        let entity: Entity
+        let uptime: Duration
+        let state: String
+    }
+
     /// One entity's changes since the last write.
     private final class Track {
         let isKept: Bool
@@ -40,9 +46,12 @@ public final class History: Plugin {
     private let excluded: [String]
     private var recorder: Recorder?
     private var tracks: [EntityID: Track] = [:]
+    /// The changes that are not in their tracks yet. Sorting many into those at once costs far less than each alone.
+    private var unsorted: [Note] = []
     private var waiting = 0
     private var lastWrite: Duration?
-    private var questions = 0
+    /// The questions that wait for the file. The first is being answered, and the others take no memory meanwhile.
+    private var questions: [() -> Void] = []
 
     public init(_ config: Config, hub: Context) {
         self.hub = hub
@@ -59,12 +68,13 @@ public final class History: Plugin {
         }
         hub.commandLine.answer(slow: "history") { [self] arguments, finish in
             let question = try Question(arguments, hub: hub)
-            try ask(question) { finish($0.map(question.reply).outcome) }
+            try ask(question, answering: { Reply(catching: $0.map(question.reply).get) }, then: finish)
         }
         for path in ["/api/history", "/api/history.csv"] { hub.services.provide(route(path)) }
         guard let recorder else { return }
         hub.entities.onRename { [self] renames in
             // The changes that the loop has not handed over yet belong under the old ids.
+            sortChanges()
             if !tracks.isEmpty { recorder.add(takeBatch()) }
             for id in renames.entities.keys { tracks[id] = nil }
             var batch = Batch(changes: [:], until: nil)
@@ -72,13 +82,17 @@ public final class History: Plugin {
             recorder.add(batch)
             timer.start(after: .zero, writeRegularly)
         }
-        hub.entities.onAdd { [self] in note($0.state, of: $0.id) }
+        hub.entities.onAdd { [self] in note($0.shown($0.state), of: $0.id) }
         hub.entities.observe { [self] entity, change in
-            if change.old.state != change.new.state { note(entity.shown(change.new.state), of: entity.id) }
+            guard change.old.state != change.new.state else { return }
+            unsorted.append(
+                Note(entity: entity, uptime: change.new.times.changed, state: entity.shown(change.new.state)))
+            if unsorted.count >= 200 { sortChanges() }
         }
         hub.entities.onRemove { [self] in note(nil, of: $0.id) }
         hub.onStart { [self] in timer.start(after: recorder.isBehind ? .zero : .seconds(5), writeRegularly) }
         hub.onStop { [self] in
+            recorder.stopReading()
             recorder.add(takeBatch())
             do throws(Failure) { _ = try recorder.write() } catch {
                 hub.log("The last of the history is lost: \(error).")
@@ -91,10 +105,22 @@ public final class History: Plugin {
 
     /// Notes a change of state. `state` is nil once the entity is gone.
     private func note(_ state: String?, of id: EntityID) {
+        sortChanges()
+        add(state, of: id, at: hub.now.uptime)
+    }
+
+    private func sortChanges() {
+        for note in unsorted { add(note.state, of: note.entity.id, at: note.uptime) }
+        unsorted.removeAll(keepingCapacity: true)
+    }
+
+    private func add(_ state: String?, of id: EntityID, at uptime: Duration) {
         // An entity that a reload has renamed is removed after that, and must not end a history under its old id.
         guard state != nil || tracks[id] != nil else { return }
         let track = tracks[id] ?? addTrack(for: id)
-        guard track.isKept, track.hasBeenKnown || ![nil, "unknown", "unavailable"].contains(state) else { return }
+        guard track.isKept, track.hasBeenKnown || state != nil && state != "unknown" && state != "unavailable" else {
+            return
+        }
         track.hasBeenKnown = true
         if track.changes.count >= Self.mostChangesOfOne || waiting >= Self.mostChanges, track.changes.popLast() != nil {
             waiting -= 1
@@ -102,7 +128,7 @@ public final class History: Plugin {
                 "States change too often for the history, so it leaves some out. Add the busiest entities to history.exclude."
             )
         }
-        track.changes.append((hub.now.uptime, state))
+        track.changes.append((uptime, state))
         waiting += 1
     }
 
@@ -115,6 +141,7 @@ public final class History: Plugin {
 
     private func writeRegularly() {
         timer.start(after: Self.interval, writeRegularly)
+        sortChanges()
         // The changes get their dates only now, so those after a boot wait until the clock is right.
         let isDue =
             waiting > 0 || recorder?.isBehind == true
@@ -128,8 +155,12 @@ public final class History: Plugin {
         lastWrite = hub.now.uptime
         hub.io?.run(recorder.write) { [self] result in
             switch result {
-            case .success(let news):
+            case .success(let (news, isThinned)):
                 hub.status.setProblem(nil)
+                if isThinned {
+                    hub.complain(
+                        "The history has no room for all changes. Add the busiest entities to history.exclude.")
+                }
                 for sentence in news { hub.journal.record("note", sentence, by: nil) }
                 // Every state is noted again, since a new file knows nothing of the states that have not changed since.
                 for entity in news.isEmpty ? [] : hub.entities.all { note(entity.shown(entity.state), of: entity.id) }
@@ -142,6 +173,7 @@ public final class History: Plugin {
     }
 
     private func takeBatch() -> Batch {
+        sortChanges()
         var changes: [String: [Point]] = [:]
         for (id, track) in tracks where !track.changes.isEmpty {
             changes[id.description] = points(of: track)
@@ -170,19 +202,25 @@ public final class History: Plugin {
             options["csv"] = path.hasSuffix(".csv") ? "" : nil
             let question = try Question(
                 request.arguments([id], options: ["since", "until", "csv"], in: .object(options)), hub: hub)
-            try ask(question) { result in
+            @Sendable func response(_ result: Result<Series, Reply>) -> WebResponse {
                 guard question.wantsCSV, case .success(let series) = result else {
-                    return finish(WebResponse(result.map(question.json).outcome))
+                    return WebResponse(Reply(catching: result.map(question.json).get))
                 }
-                finish(WebResponse(csv: series.csv, named: question.entity.description))
+                return WebResponse(csv: series.csv, named: question.entity.description)
             }
+            try ask(question, answering: response, then: finish)
         }
     }
 
-    private func ask(_ question: Question, then finish: @escaping (Result<Series, Reply>) -> Void) throws(Reply) {
-        guard let recorder, let io = hub.io, questions < 16 else {
+    /// `answer` puts the series into words on a thread, since that can take a second.
+    private func ask<Answer: Sendable>(
+        _ question: Question, answering answer: @escaping @Sendable (Result<Series, Reply>) -> Answer,
+        then finish: @escaping (Answer) -> Void
+    ) throws(Reply) {
+        guard let recorder, hub.isLive, questions.count < 16 else {
             throw .refused("busy", "The history is busy. Try again.")
         }
+        sortChanges()
         let track = tracks[question.entity]
         guard track?.isKept != false, hub.entities[question.entity]?.isSecret != true else {
             throw .refused(
@@ -190,25 +228,15 @@ public final class History: Plugin {
         }
         let latest = track.map(points) ?? []
         let isPresent = hub.entities[question.entity] != nil
-        let name = question.entity.description
-        let empty = question.series
-        questions += 1
-        io.run { () throws(Failure) in
-            try recorder.read(name, into: empty, followedBy: latest)
-        } then: { [self] result in
-            questions -= 1
-            switch result {
-            case .success(let series) where series.isOverfull:
-                finish(
-                    .failure(.refused("too_large", "That is over \(Series.mostRows) changes. Ask for a shorter time.")))
-            case .success(let series):
-                finish(isPresent || series.isKnown ? .success(series) : .failure(Question.noSuchEntity))
-            case .failure(let failure): finish(.failure(.refused("failed", "The history cannot be read: \(failure).")))
+        questions.append { [self] in
+            hub.longWork.compute {
+                answer(question.series(from: recorder, followedBy: latest, isPresent: isPresent))
+            } then: { [self] in
+                finish($0)
+                questions.removeFirst()
+                questions.first?()
             }
         }
+        if questions.count == 1 { questions[0]() }
     }
-}
-
-extension Result<Reply, Reply> {
-    fileprivate var outcome: Reply { Reply(catching: get) }
 }

@@ -2,10 +2,11 @@ import HubCore
 
 /// Keeps out positions that a device gives as a state. Other positions are attributes, which the history never holds.
 enum Privacy {
-    private static let words: Set<Substring> = ["latitude", "longitude", "lat", "lon", "lng", "coordinates", "gps"]
+    private static let words: Set<String> = ["latitude", "longitude", "lat", "lon", "lng", "coordinates", "gps"]
 
     static func isNamedLikeAPlace(_ id: EntityID) -> Bool {
-        id.domain == .sensor && id.name.split(separator: "_").contains(where: words.contains)
+        id.domain == .sensor && words.contains(where: id.name.includes)
+            && id.name.split(separator: "_").contains { words.contains(String($0)) }
     }
 
     /// The state on one line, unless it holds two numbers that are as exact as a position's.

@@ -19,7 +19,7 @@ struct Question {
     let entity: EntityID
     let wantsCSV: Bool
     /// An empty series for the span that was asked for.
-    let series: Series
+    private let empty: Series
     private let unit: String?
 
     init(_ arguments: Arguments, hub: Context) throws {
@@ -29,7 +29,21 @@ struct Question {
         let until = min(try arguments.value("--until", .time(now: now, lookingBack: true, endOfDay: true)) ?? now, now)
         let since = try arguments.value("--since", .time(now: now, lookingBack: true)) ?? until - 86400
         guard since <= until else { throw UsageError("The start is in the future, or after the end.") }
-        series = Series(span: since.milliseconds..<until.milliseconds + 1, thins: !wantsCSV)
+        empty = Series(span: since.milliseconds..<until.milliseconds + 1, thins: !wantsCSV)
+    }
+
+    /// Reads the series, which blocks. `latest` are the changes that the loop has not handed over yet.
+    func series(from recorder: Recorder, followedBy latest: [Point], isPresent: Bool) -> Result<Series, Reply> {
+        do {
+            let series = try recorder.read(entity.description, into: empty, followedBy: latest)
+            guard !series.isOverfull else {
+                return .failure(
+                    .refused("too_large", "That is over \(Series.mostRows) changes. Ask for a shorter time."))
+            }
+            return isPresent || series.isKnown ? .success(series) : .failure(Self.noSuchEntity)
+        } catch {
+            return .failure(.refused("failed", "The history cannot be read: \(error)."))
+        }
     }
 
     func json(_ series: Series) -> Reply {

@@ -12,6 +12,19 @@ struct Batch {
     var renames: [String: String] = [:]
 
     var count: Int { changes.values.reduce(0) { $0 + $1.count } }
+    /// About what the changes take in the file.
+    var bytes: Int { changes.values.joined().reduce(0) { $0 + 24 + ($1.state?.utf8.count ?? 0) } }
+}
+
+extension Batch {
+    /// Keeps only each entity's last state, after a gap for all that is lost.
+    init(lastOf batches: [Batch]) {
+        var latest: [String: [Point]] = [:]
+        for (entity, points) in batches.flatMap(\.changes) {
+            latest[entity] = [Point(time: (latest[entity] ?? points)[0].time)] + points.suffix(1)
+        }
+        self.init(changes: latest, until: batches.last?.until, renames: Dictionary(batches.flatMap(\.renames)) { $1 })
+    }
 }
 
 /// Stands between the loop and the archive. It keeps the batches that the disk has not taken yet, and replaces a damaged file.
@@ -37,6 +50,7 @@ final class Recorder: Sendable {
     /// The loop takes only this lock, and nobody holds it for long.
     private let pending = Mutex(PendingBatches())
     private let file = Mutex(OpenDatabase())
+    private let isStopping = Atomic(false)
 
     init(path: String, retention: Retention) {
         self.path = path
@@ -52,34 +66,40 @@ final class Recorder: Sendable {
             guard !pending.isWriting, pending.batches.reduce(0, { $0 + $1.count + 20 }) > Self.mostWaitingChanges else {
                 return
             }
-            // Only each entity's last state is kept, after a gap for all that is lost.
-            var latest: [String: [Point]] = [:]
-            let renames = Dictionary(pending.batches.flatMap(\.renames)) { $1 }
-            for (entity, points) in pending.batches.flatMap(\.changes) {
-                latest[entity] = [Point(time: (latest[entity] ?? points)[0].time)] + points.suffix(1)
-            }
-            pending.batches = [Batch(changes: latest, until: batch.until, renames: renames)]
+            pending.batches = [Batch(lastOf: pending.batches)]
         }
     }
 
+    /// Cuts short the reading that is under way, so that the hub's last write need not wait for it.
+    func stopReading() { isStopping.store(true, ordering: .relaxed) }
+
     // MARK: Calls that block
 
-    /// Writes the pending batches. Returns a sentence for each time that the recorder has begun a new file.
-    @Sendable func write() throws(Failure) -> [String] {
+    /// Writes the pending batches. Returns a sentence for each time that the recorder has begun a new file, and
+    /// whether it has left out changes for lack of room.
+    @Sendable func write() throws(Failure) -> (news: [String], isThinned: Bool) {
         try file.withLock { file throws(Failure) in
             let batches = pending.withLock {
                 $0.isWriting = true
                 return $0.batches
             }
             defer { pending.withLock { $0.isWriting = false } }
-            guard hasRoom else {
+            // A change is on the disk twice for a while, in the write-ahead log and in the file.
+            let room = room / 3
+            let isThinned = batches.reduce(0) { $0 + $1.bytes } > room
+            let written = isThinned ? [Batch(lastOf: batches)] : batches
+            guard !isThinned || written[0].bytes <= room else {
                 throw Failure("the disk is nearly full, and the rest is left for the PINs and the journal")
             }
             let isFirst = !file.hasWritten
-            try withArchive(on: &file) { archive throws(Failure) in try archive.write(batches, afterOutage: isFirst) }
+            var isCut = false
+            try withArchive(on: &file) { archive throws(Failure) in
+                isCut = try archive.write(written, afterOutage: isFirst)
+            }
             pending.withLock { $0.batches.removeFirst(batches.count) }
             file.hasWritten = true
-            return exchange(&file.news, with: [])
+            try? file.archive?.database.execute("PRAGMA shrink_memory")
+            return (exchange(&file.news, with: []), isThinned || isCut)
         }
     }
 
@@ -90,8 +110,9 @@ final class Recorder: Sendable {
             let isFirst = !file.hasWritten
             try withArchive(on: &file) { archive throws(Failure) in
                 series = empty
-                try archive.read(entity, into: &series, afterOutage: isFirst)
+                try archive.read(entity, into: &series, afterOutage: isFirst) { !isStopping.load(ordering: .relaxed) }
             }
+            guard !isStopping.load(ordering: .relaxed) else { throw Failure("the hub is stopping") }
             // A write may have overtaken this read, and then holds some of the changes in `latest` too.
             let waiting = pending.withLock { $0.batches }
             let written = waiting.compactMap(\.until).last ?? file.archive?.runningUntil ?? .min
@@ -115,7 +136,9 @@ final class Recorder: Sendable {
             } catch {
                 // The archive is dropped, since what it holds in memory may have been rolled back in the file.
                 file.archive = nil
-                guard database.isDamaged || (try? Archive.isMangled(database)) == true else { throw error }
+                guard database.isDamaged || (try? Archive.isMangled(database)) == true || hasImpossibleHeader else {
+                    throw error
+                }
                 let aside = "\(path).damaged-\(Date().rfc3339.filter { $0 != ":" })"
                 for suffix in ["", "-wal", "-shm"] { rename(path + suffix, aside + suffix) }
                 file.news.append(
@@ -125,9 +148,20 @@ final class Recorder: Sendable {
         throw Failure("even a new file is damaged at once")
     }
 
-    private var hasRoom: Bool {
+    /// Whether the header names a way of writing or a schema format that SQLite does not have. It takes such a file for
+    /// a future version's, and not for a damaged one.
+    private var hasImpossibleHeader: Bool {
+        var header = [UInt8](repeating: 0, count: 48)
+        let descriptor = open(path, O_RDONLY | O_CLOEXEC)
+        defer { Glibc.close(descriptor) }
+        guard Glibc.read(descriptor, &header, header.count) == header.count else { return false }
+        return header[18...19].contains { $0 > 2 } || header[44...46].contains { $0 > 0 } || header[47] > 4
+    }
+
+    /// The bytes that are free beyond the reserve.
+    private var room: Int {
         var disk = statvfs()
         statvfs(URL(filePath: path).deletingLastPathComponent().path, &disk)
-        return Int(disk.f_bavail * disk.f_frsize) >= min(Self.reserve, Int(disk.f_blocks * disk.f_frsize) / 10)
+        return Int(disk.f_bavail * disk.f_frsize) - min(Self.reserve, Int(disk.f_blocks * disk.f_frsize) / 10)
     }
 }

@@ -9,13 +9,23 @@ struct Retention {
 
 extension Archive {
     /// Drops expired rows, once an hour. It drops at most a day each time, so that a wrong clock cannot wipe out years.
-    func trim() throws(Failure) {
+    func dropExpired() throws(Failure) {
         for _ in 0..<24 where try age(ofOldestIn: "hours") > 1 { try dropOldest(in: "hours") }
         if try age(ofOldestIn: "days") > 1 { try dropOldest(in: "days") }
-        // Past the size limit, the changes and the hourly figures are shortened by the same share.
+    }
+
+    /// Shortens the changes and the hourly figures by the same share, until the file is within its size. Returns whether
+    /// that has cost changes of the current hour.
+    func keepToSize() throws(Failure) -> Bool {
+        var isCut = false
         while try database.integer(
             "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
         ) ?? 0 > retention.bytes {
+            // A flood in this hour must not push out years.
+            if try halveRecent(ifOver: retention.bytes / 4) {
+                isCut = true
+                continue
+            }
             let hours = try age(ofOldestIn: "hours")
             let days = try age(ofOldestIn: "days")
             guard max(hours, days) > -.infinity else { break }
@@ -31,6 +41,20 @@ extension Archive {
         {
             try database.execute("PRAGMA incremental_vacuum")
         }
+        return isCut
+    }
+
+    /// Drops the older half of this hour's changes, but no entity's last. Returns whether any were dropped.
+    private func halveRecent(ifOver bytes: Int) throws(Failure) -> Bool {
+        guard try database.integer("SELECT sum(24 + coalesce(length(CAST(state AS BLOB)), 0)) FROM recent") ?? 0 > bytes
+        else { return false }
+        try database.execute(
+            """
+            DELETE FROM recent WHERE rowid IN (SELECT rowid FROM recent
+                WHERE rowid NOT IN (SELECT max(rowid) FROM recent GROUP BY entity)
+                ORDER BY rowid LIMIT (SELECT count(*) / 2 FROM recent))
+            """)
+        return try database.integer("SELECT changes()") ?? 0 > 0
     }
 
     /// Returns the age of the table's oldest row, as a share of the time for which such rows are kept.

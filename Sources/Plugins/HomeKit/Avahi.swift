@@ -2,6 +2,8 @@ import CSystemd
 import Glibc
 import HubCore
 
+private nonisolated(unsafe) let systemd = hubd_systemd_load()
+
 /// A connection to avahi-daemon over D-Bus. Its calls block.
 final class Avahi {
     enum Value {
@@ -20,28 +22,30 @@ final class Avahi {
     private var bus: OpaquePointer?
 
     init() throws(Failure) {
-        guard sd_bus_open_system(&bus) >= 0 else { throw Failure("D-Bus does not run. \(Self.advice)") }
+        guard systemd.is_loaded, systemd.sd_bus_open_system(&bus) >= 0 else {
+            throw Failure("D-Bus does not run. \(Self.advice)")
+        }
         for rule in ["sender='\(Self.name)',member='StateChanged'", "member='NameOwnerChanged',arg0='\(Self.name)'"] {
-            sd_bus_add_match(bus, nil, "type='signal',\(rule)", nil, nil)
+            _ = systemd.sd_bus_add_match(bus, nil, "type='signal',\(rule)", nil, nil)
         }
     }
 
-    deinit { sd_bus_close_unref(bus) }
+    deinit { if bus != nil { _ = systemd.sd_bus_close_unref(bus) } }
 
     /// Calls a method of the server, or of the entry group at `group`. Returns the first value of the answer as text.
     @discardableResult
     func ask(_ method: String, of group: String? = nil, _ values: [Value] = []) throws(Failure) -> String {
         var (call, reply, error): (OpaquePointer?, OpaquePointer?, sd_bus_error) = (nil, nil, sd_bus_error())
         defer {
-            for message in [call, reply] { sd_bus_message_unref(message) }
-            sd_bus_error_free(&error)
+            for message in [call, reply] { _ = systemd.sd_bus_message_unref(message) }
+            systemd.sd_bus_error_free(&error)
         }
-        sd_bus_message_new_method_call(
+        _ = systemd.sd_bus_message_new_method_call(
             bus, &call, Self.name, group ?? "/", "\(Self.name).\(group == nil ? "Server" : "EntryGroup")", method)
         // D-Bus must not start avahi-daemon: whoever stopped it meant it.
-        sd_bus_message_set_auto_start(call, 0)
+        _ = systemd.sd_bus_message_set_auto_start(call, 0)
         for value in values { append(value, to: call) }
-        guard sd_bus_call(bus, call, 10_000_000, &error, &reply) >= 0 else {
+        guard systemd.sd_bus_call(bus, call, 10_000_000, &error, &reply) >= 0 else {
             let isAvahis = error.name.map { String(cString: $0) }?.hasPrefix(Self.name) == true
             throw Failure(
                 isAvahis
@@ -49,33 +53,37 @@ final class Avahi {
                     : "Avahi does not answer. \(Self.advice)")
         }
         var (type, number, text): (CChar, Int32, UnsafePointer<CChar>?) = (0, 0, nil)
-        guard sd_bus_message_peek_type(reply, &type, nil) > 0 else { return "" }
-        if type == Self.code("i") { return sd_bus_message_read_basic(reply, type, &number) > 0 ? String(number) : "" }
+        guard systemd.sd_bus_message_peek_type(reply, &type, nil) > 0 else { return "" }
+        if type == Self.code("i") {
+            return systemd.sd_bus_message_read_basic(reply, type, &number) > 0 ? String(number) : ""
+        }
         guard [Self.code("s"), Self.code("o")].contains(type) else { return "" }
-        withUnsafeMutablePointer(to: &text) { _ = sd_bus_message_read_basic(reply, type, $0) }
+        withUnsafeMutablePointer(to: &text) { _ = systemd.sd_bus_message_read_basic(reply, type, $0) }
         return text.map { String(cString: $0) } ?? ""
     }
 
     /// A signal only says that it is time to ask again.
-    func discardSignals() { while sd_bus_process(bus, nil) > 0 {} }
+    func discardSignals() { while systemd.sd_bus_process(bus, nil) > 0 {} }
 
     func waitForSignal(or descriptor: Int32) {
         // A signal may have come during a call.
-        guard sd_bus_process(bus, nil) == 0 else { return }
-        var watched = [sd_bus_get_fd(bus), descriptor].map { pollfd(fd: $0, events: Int16(POLLIN), revents: 0) }
+        guard systemd.sd_bus_process(bus, nil) == 0 else { return }
+        var watched = [systemd.sd_bus_get_fd(bus), descriptor].map { pollfd(fd: $0, events: Int16(POLLIN), revents: 0) }
         poll(&watched, 2, -1)
     }
 
     private func append(_ value: Value, to call: OpaquePointer?) {
         switch value {
-        case .int(let number): sd_bus_message_append_basic(call, Self.code("i"), [number])
-        case .flags: sd_bus_message_append_basic(call, Self.code("u"), [UInt32(0)])
-        case .port(let port): sd_bus_message_append_basic(call, Self.code("q"), [port])
-        case .text(let text): sd_bus_message_append_basic(call, Self.code("s"), text)
+        case .int(let number): _ = systemd.sd_bus_message_append_basic(call, Self.code("i"), [number])
+        case .flags: _ = systemd.sd_bus_message_append_basic(call, Self.code("u"), [UInt32(0)])
+        case .port(let port): _ = systemd.sd_bus_message_append_basic(call, Self.code("q"), [port])
+        case .text(let text): _ = systemd.sd_bus_message_append_basic(call, Self.code("s"), text)
         case .records(let records):
-            sd_bus_message_open_container(call, Self.code("a"), "ay")
-            for record in records { sd_bus_message_append_array(call, Self.code("y"), record, record.utf8.count) }
-            sd_bus_message_close_container(call)
+            _ = systemd.sd_bus_message_open_container(call, Self.code("a"), "ay")
+            for record in records {
+                _ = systemd.sd_bus_message_append_array(call, Self.code("y"), record, record.utf8.count)
+            }
+            _ = systemd.sd_bus_message_close_container(call)
         }
     }
 

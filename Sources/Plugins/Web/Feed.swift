@@ -15,6 +15,8 @@ final class Feed {
         /// Whether the page takes a `change` with only the state, where nothing else is new.
         let isBrief: Bool
         var unsent: [UInt8] = []
+        /// Whether the page has been sent the whole state. Until then its news waits.
+        var hasState = false
 
         init(_ exchange: Exchange, _ request: WebRequest) {
             (self.exchange, self.request, isBrief) = (exchange, request, request.query["brief"] != nil)
@@ -27,7 +29,10 @@ final class Feed {
     private let heartbeat: HubTimer
     private let gathering: HubTimer
     private var isGathering = false
-    private var pages: [Page] = []
+    private var pages: [Page] = [] { didSet { hasVerbosePage = pages.contains { !$0.isBrief } } }
+    private var hasVerbosePage = false
+    /// New states that have not been put into words. Doing that for many at once costs far less than for each.
+    private var newStates: [(entity: Entity, state: String)] = []
 
     init(logins: Logins, preferences: Preferences, hub: Context) {
         self.hub = hub
@@ -53,13 +58,30 @@ final class Feed {
             send("entity", entity.json) { $0.request.rights.hasWholeHouse }
             // A page with limited rights gets the whole state again, since the entity may have entered or left its
             // rooms.
-            for page in pages where !page.request.rights.hasWholeHouse {
-                send("state", .object(state(for: page.request))) { $0 === page }
+            for page in pages where !page.request.rights.hasWholeHouse && page.hasState {
+                sendState(to: page) { page.exchange.write($0) }
             }
         }
     }
 
-    func state(for request: WebRequest) -> [String: JSON] {
+    /// Writes all that a page shows as a JSON object, with `further` members. A large house takes many parts.
+    func state(for request: WebRequest, with further: [String: JSON] = [:], then finish: @escaping ([UInt8]) -> Void) {
+        var bytes: [UInt8] = []
+        JSON.object(surroundings(for: request).merging(further) { $1 }).write(to: &bytes)
+        bytes.removeLast()
+        bytes.append(text: #","entities":["#)
+        let start = bytes.count
+        hub.longWork.forEach(of: hub.entities.all, about: "the state for a page") { entity in
+            guard entity.isPresent, request.rights.maySee(entity) else { return }
+            if bytes.count > start { bytes.append(UInt8(ascii: ",")) }
+            entity.json.write(to: &bytes)
+        } then: {
+            bytes.append(text: "]}")
+            finish(exchange(&bytes, with: []))
+        }
+    }
+
+    private func surroundings(for request: WebRequest) -> [String: JSON] {
         let domains = hub.entities.domains.map { domain -> (String, JSON) in
             let buttons = domain.actions.filter { $0.fields?.contains(where: \.isRequired) != true }
             return (
@@ -77,7 +99,6 @@ final class Feed {
             "look": .bool(rights.onlyLooks),
             "rooms": .array(rights.rooms.map(JSON.string)), "doors": .array(rights.doors.map(JSON.string)),
             "favourites": preferences.favourites(of: request.sender), "hub": status(withProblems: rights.hasWholeHouse),
-            "entities": .array(hub.entities.all.filter(rights.maySee).map(\.json)),
             "domains": .object(Dictionary(domains) { $1 }),
             "routes": .array(
                 ["history", "automations", "homekit"].filter { name in
@@ -89,21 +110,48 @@ final class Feed {
     func open(_ exchange: Exchange, for request: WebRequest) throws(Reply) {
         pages.removeAll(where: \.exchange.isOver)
         guard pages.count < Self.mostPages else { throw .refused("busy", "\(Self.mostPages) pages are open already.") }
-        var response = WebResponse(type: "text/event-stream", Self.event("state", .object(state(for: request))))
-        // Without this header, nginx would hold the events back.
-        response.headers["X-Accel-Buffering"] = "no"
-        exchange.respond(response, asStream: true)
         if pages.isEmpty { beatLater() }
-        pages.append(Page(exchange, request))
+        putNewStatesIntoWords()
+        let page = Page(exchange, request)
+        pages.append(page)
+        sendState(to: page) { event in
+            var response = WebResponse(type: "text/event-stream", event)
+            // Without this header, nginx would hold the events back.
+            response.headers["X-Accel-Buffering"] = "no"
+            exchange.respond(response, asStream: true)
+        }
+    }
+
+    /// What changes while the state is being written follows it, so the page ends up right.
+    private func sendState(to page: Page, with deliver: @escaping ([UInt8]) -> Void) {
+        putNewStatesIntoWords()
+        if !page.unsent.isEmpty { page.exchange.write(exchange(&page.unsent, with: [])) }
+        page.hasState = false
+        state(for: page.request) { [self] state in
+            deliver(Array("event: state\ndata: ".utf8) + state + "\n\n".utf8)
+            page.hasState = true
+            if !page.unsent.isEmpty { flushSoon() }
+        }
     }
 
     private func tell(of entity: Entity, _ change: Entity.Change) {
         guard !pages.isEmpty else { return }
-        let isOnlyState = change.old.isKnown && change.new.isKnown && change.old.attributes == change.new.attributes
-        send("change", [.string(entity.id.description), .string(entity.shown(change.new.state))]) {
-            isOnlyState && $0.isBrief && $0.request.rights.maySee(entity)
+        guard change.old.isKnown && change.new.isKnown && change.old.attributes == change.new.attributes else {
+            return send("entity", entity.json) { $0.request.rights.maySee(entity) }
         }
-        send("entity", entity.json) { !(isOnlyState && $0.isBrief) && $0.request.rights.maySee(entity) }
+        newStates.append((entity, entity.shown(change.new.state)))
+        if hasVerbosePage { send("entity", entity.json) { !$0.isBrief && $0.request.rights.maySee(entity) } }
+        if newStates.count >= 200 { putNewStatesIntoWords() }
+        flushSoon()
+    }
+
+    private func putNewStatesIntoWords() {
+        guard !newStates.isEmpty else { return }
+        for (entity, state) in exchange(&newStates, with: []) {
+            add("change", [.string(entity.id.description), .string(state)]) {
+                $0.isBrief && $0.request.rights.maySee(entity)
+            }
+        }
     }
 
     /// A page whose rights have changed is dismissed too, and comes back with the new ones.
@@ -136,21 +184,34 @@ final class Feed {
     }
 
     private func send(_ name: String, _ data: @autoclosure () -> JSON, to isFor: (Page) -> Bool) {
-        var bytes: [UInt8]?
-        for page in pages where isFor(page) {
-            bytes = bytes ?? Self.event(name, data())
-            page.unsent += bytes ?? []
-        }
-        if bytes != nil, !exchange(&isGathering, with: true) { hub.afterCommit(flush) }
+        putNewStatesIntoWords()
+        if add(name, data(), to: isFor) { flushSoon() }
     }
+
+    /// Returns whether the event is for any page.
+    @discardableResult
+    private func add(_ name: String, _ data: @autoclosure () -> JSON, to isFor: (Page) -> Bool) -> Bool {
+        var event: [UInt8] = []
+        for page in pages where isFor(page) {
+            if event.isEmpty {
+                for part in ["event: ", name, "\ndata: "] { event.append(text: part) }
+                data().write(to: &event)
+                event.append(text: "\n\n")
+            }
+            page.unsent += event
+        }
+        return !event.isEmpty
+    }
+
+    private func flushSoon() { if !exchange(&isGathering, with: true) { hub.afterCommit(flush) } }
 
     private func flush() {
-        isGathering = pages.contains { !$0.unsent.isEmpty }
-        for page in pages where !page.unsent.isEmpty { page.exchange.write(exchange(&page.unsent, with: [])) }
+        putNewStatesIntoWords()
+        isGathering = false
+        for page in pages where page.hasState && !page.unsent.isEmpty {
+            page.exchange.write(exchange(&page.unsent, with: []))
+            isGathering = true
+        }
         if isGathering { gathering.start(after: Self.pause) { [self] in hub.afterCommit(flush) } }
-    }
-
-    private static func event(_ name: String, _ data: JSON) -> [UInt8] {
-        Array("event: \(name)\ndata: \(data.text)\n\n".utf8)
     }
 }

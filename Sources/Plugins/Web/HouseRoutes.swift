@@ -11,7 +11,9 @@ struct HouseRoutes {
             WebRoute("GET", "/metrics", for: .household) { _ in
                 WebResponse(type: "text/plain; version=0.0.4", metrics(of: hub).utf8)
             },
-            WebRoute("GET", "/api/state", for: .anyLogin) { WebResponse(.ok(feed.state(for: $0))) },
+            WebRoute(slow: "GET", "/api/state", for: .anyLogin) { request, finish in
+                feed.state(for: request, with: ["ok": true]) { finish(WebResponse(type: "application/json", $0)) }
+            },
             WebRoute("GET", "/api/entities/*", for: .anyLogin, answer: describe),
             WebRoute("POST", "/api/entities/*", for: .anyLogin) { request in
                 let entity = try request.entity(in: hub)
@@ -20,11 +22,13 @@ struct HouseRoutes {
                     hub.commands.perform(written: command, on: entity, from: request.origin, isAttended: true))
             },
             WebRoute("POST", "/api/services/*/*", for: .anyLogin, answer: call),
-            WebRoute("GET", "/api/journal", for: .anyLogin) { WebResponse(journalPage($0.query, for: $0.rights)) },
+            WebRoute(slow: "GET", "/api/journal", for: .anyLogin) { request, finish in
+                hub.journal.page(matching: request.query, about: subjects(for: request.rights)) {
+                    finish(WebResponse($0))
+                }
+            },
             WebRoute(slow: "GET", "/api/journal.csv", for: .anyLogin) { request, finish in
-                export(
-                    request.query.merging(["csv": ""]) { $1 }, for: request.rights, lines: [Journal.csvHeading],
-                    finish: finish)
+                export(request.query.merging(["csv": ""]) { $1 }, about: subjects(for: request.rights), finish: finish)
             },
         ]
     }
@@ -50,21 +54,25 @@ struct HouseRoutes {
         return WebResponse(hub.commands.call(action, data: data, from: request.origin, isAttended: true))
     }
 
-    private func journalPage(_ query: [String: String], for rights: Rights) -> Reply {
-        hub.journal.page(
-            matching: query, about: rights.hasWholeHouse ? nil : hub.entities.all.filter(rights.maySee).map(\.id))
+    /// The entities whose entries the login may read, or nil for all entries.
+    private func subjects(for rights: Rights) -> [EntityID]? {
+        rights.hasWholeHouse ? nil : hub.entities.all.filter(rights.maySee).map(\.id)
     }
 
     /// Exports the journal a page at a time, with the hub's other work in between.
-    private func export(
-        _ query: [String: String], for rights: Rights, lines: [String], finish: @escaping (WebResponse) -> Void
-    ) {
-        let page = journalPage(query, for: rights)
-        guard page.error == nil else { return finish(WebResponse(page)) }
-        let lines = lines + (page.details["entries"]?.array ?? []).map(Journal.csv)
-        guard page.details["complete"] != true else { return finish(WebResponse(csv: lines, named: "journal")) }
-        let rest = query.merging(["after": page.details["next"]?.string ?? ""]) { $1 }
-        hub.timer().start(after: .milliseconds(1)) { export(rest, for: rights, lines: lines, finish: finish) }
+    private func export(_ query: [String: String], about subjects: [EntityID]?, finish: @escaping (WebResponse) -> Void)
+    {
+        var lines = [Journal.csvHeading]
+        func add(_ page: Reply) {
+            guard page.error == nil else { return finish(WebResponse(page)) }
+            lines += (page.details["entries"]?.array ?? []).map(Journal.csv)
+            guard page.details["complete"] != true else {
+                return hub.longWork.compute({ [lines] in WebResponse(csv: lines, named: "journal") }, then: finish)
+            }
+            let rest = query.merging(["after": page.details["next"]?.string ?? ""]) { $1 }
+            hub.timer().start(after: .milliseconds(1)) { hub.journal.page(matching: rest, about: subjects, then: add) }
+        }
+        hub.journal.page(matching: query, about: subjects, then: add)
     }
 }
 

@@ -38,6 +38,8 @@ final class Router {
         // A stranger does not even learn which routes there are.
         let request = try admit(request, to: route?.access ?? .anyLogin)
         guard let route else { throw Reply.refused("not_found", "There is no such route.") }
+        // The route's path stands for the request's, which may hold a secret.
+        hub.io?.describeWork(as: "a request for \(route.path)")
         let isLogin = [.anyLogin, .household, .master].contains(route.access)
         let caller = isLogin ? Caller(name: request.sender, rights: request.rights) : nil
         try hub.commands.acting(for: caller) { try route.start(request) { self.respond($0, on: exchange) } }

@@ -46,7 +46,9 @@ public final class Web: Plugin {
             guard let io = hub.io else { return }
             do {
                 let server = try Server(on: address, certificate: certificate)
-                io.watch(server.inbox.descriptor) { server.inbox.takeAll().forEach(self.serve) }
+                io.watch(server.inbox.descriptor) {
+                    hub.longWork.forEach(of: server.inbox.takeAll(), about: "the web page", self.serve)
+                }
                 certificate?.watch(for: "the web page", hub: hub, renew: server.startDaemon)
                 health.recovered()
                 hub.log("The web page is at \(publicAddress).")

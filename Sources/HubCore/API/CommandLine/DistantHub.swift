@@ -13,15 +13,16 @@ public struct DistantHub {
         do {
             let connection = try Connection(settings.login, clientID: nil, will: nil)
             defer { connection.close() }
-            connection.subscribe(.init(filter: topics.of(entity, "reply"), identifier: 1, keepsRetainFlag: false))
+            connection.request(
+                .subscribe(.init(filter: topics.of(entity, "reply"), identifier: 1, keepsRetainFlag: false)))
             // The request goes at QoS 0, so that no broker keeps it for later.
             var request = Message(topic, payload().utf8)
-            request.correlation = OS.randomBytes(16)
+            request.extras.correlation = OS.randomBytes(16)
             connection.send(request)
             let deadline = ContinuousClock.now + .seconds(10)
             while ContinuousClock.now < deadline {
-                for case .message(let reply, _) in try connection.wait() where reply.correlation == request.correlation
-                {
+                for case .message(let reply, _) in try connection.wait()
+                where reply.extras.correlation == request.extras.correlation {
                     return try reply.json()
                 }
             }

@@ -32,6 +32,16 @@ public struct Invocation {
         return setup
     }
 
+    /// Like `setup`, but it leaves the plugins untried where the live hub can safely do that.
+    func setupForRun() throws -> Setup {
+        let document = try? Document(path: configPath, text: nil)
+        guard let setup = document.flatMap({ Setup(forRestartWith: $0, at: configPath, plugins: plugins) }) else {
+            return try self.setup()
+        }
+        LocalTime.use(zone: setup.settings.timeZone)
+        return setup
+    }
+
     func setup(automations path: String) throws(UsageError) -> Setup {
         do {
             let document = try Document(path: path, below: "automations", spellings: ["automations", "automation"])

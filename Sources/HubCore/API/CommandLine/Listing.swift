@@ -1,7 +1,7 @@
 import FoundationEssentials
 
 /// Rows with the same columns, for people as a table and for programs as JSON.
-public struct Listing {
+public struct Listing: Sendable {
     private let rows: [KeyValuePairs<String, JSON>]
 
     /// All rows must have the same keys, in the same order.
@@ -36,7 +36,8 @@ extension Listing {
         return rows.map { row in
             let padded = zip(row, widths).map { $0.printable + String(repeating: " ", count: $1 - $0.count + 2) }
                 .joined()
-            return String(padded.reversed().drop { $0 == " " }.reversed())
+            let last = padded.utf8.lastIndex { $0 != UInt8(ascii: " ") }
+            return last.map { String(Substring(padded.utf8[...$0])) } ?? ""
         }.joined(separator: "\n")
     }
 }

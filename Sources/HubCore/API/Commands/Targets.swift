@@ -18,8 +18,8 @@ public struct Targets {
             if fitting.isEmpty { empty.append(name) }
             entities += fitting
         }
-        for id in Self.words(data["entity_id"]).flatMap({ $0.split(separator: ",") }).map({ $0.trimmed.lowercased() })
-        where !["", "none"].contains(id) {
+        let ids = Self.words(data["entity_id"]).flatMap { $0.split(separator: ",") }.map { $0.trimmed.lowercased() }
+        for id in Array(inOrderWithoutRepeats: ids) where !id.isEmpty && id != "none" {
             if id == "all" {
                 sweep(all.all, named: id)
             } else if let entity = EntityID(id).flatMap({ all[$0] }) {
@@ -33,10 +33,13 @@ public struct Targets {
             }
         }
         for grouping in Grouping.allCases {
-            for name in Self.words(data[grouping.key]) where !["", "none"].contains(name) {
-                sweep(all.members(of: grouping, name), named: "\(grouping.key) \(name)")
+            let names = Self.words(data[grouping.key]).filter { !$0.isEmpty && $0 != "none" }
+            guard !names.isEmpty else { continue }
+            for (name, members) in all.members(of: grouping, names) {
+                sweep(members, named: "\(grouping.key) \(name)")
             }
         }
+        guard entities.count > 1 else { return }
         var seen: Set<EntityID> = []
         entities = entities.filter { seen.insert($0.id).inserted }
     }
@@ -47,7 +50,7 @@ public struct Targets {
 
     private static func fits(_ entity: Entity, _ action: EntityID) -> Bool {
         (entity.id.domain == action.domain || action.domain.word == "homeassistant")
-            && entity.actions.contains { $0.name == action.name }
+            && entity.takesCommands && entity.domain[action.name].map(entity.takes) == true
     }
 
     /// Nobody who says "all", or names a room, means to move the garage door, unlock the house or change a setting.

@@ -11,6 +11,8 @@ final class Findings {
     /// The files that plugins read by themselves. A reload starts the hub afresh if one has changed.
     var namedFiles: Set<String> = []
     var patternValues = 0
+    /// Whether the effective settings may be asked for, as they are of no live hub.
+    var showsValues = true
     var hints = HintAllowance()
     var claims: [String: (owner: String, sharedAs: String?)] = [:]
     var entityReferences: [(id: String, section: Config, key: String)] = []
@@ -23,13 +25,16 @@ final class Findings {
         (faults, quoteNotes) = (document.faults, document.quoteNotes)
     }
 
+    /// Leaves out the work that only `hubd check` needs.
+    func makeLive() {
+        hints.waive()
+        showsValues = false
+    }
+
     /// A section that a reload has put in place outlives its file, and must not keep all of that in memory.
     func letGoOfFiles() {
         root = YAMLNode(content: .empty, place: root.place)
         sideFiles = SideFiles(beside: root.place)
-        claims = [:]
-        entityReferences = []
-        holders = [:]
     }
 }
 
@@ -124,6 +129,17 @@ extension Config {
             members[key] = isList ? .array(sections.map(\.effective)) : sections.first?.effective
         }
         return .object(members)
+    }
+
+    /// Lets go of what only served to find faults, which takes more memory than the sections themselves.
+    func forgetReading() {
+        findings.notes = []
+        findings.claims = [:]
+        findings.entityReferences = []
+        findings.holders = [:]
+        asked = []
+        values = [:]
+        for (_, sections, _) in exchange(&children, with: []) { for section in sections { section.forgetReading() } }
     }
 
     /// Returns one section for each instance of a plugin.

@@ -46,7 +46,7 @@ public final class Config {
     /// A value that may be left out in favour of `fallback`.
     public func value<Value>(_ key: String, _ format: Format<Value>, default fallback: Value) -> Value {
         if let value = optional(key, format) { return value }
-        values[key] = format.isSecret ? "(hidden)" : format.show(fallback)
+        if findings.showsValues { values[key] = format.isSecret ? "(hidden)" : format.show(fallback) }
         record(key) { $0.fallback = values[key] }
         return fallback
     }
@@ -56,7 +56,7 @@ public final class Config {
         record(key) { $0.take(format) }
         guard let node = ask(key)?.value else { return nil }
         let (value, shown) = read(node, format, key: key)
-        values[key] = shown
+        if findings.showsValues { values[key] = shown }
         return value ?? format.placeholder
     }
 
@@ -67,7 +67,7 @@ public final class Config {
             $0.isList = true
         }
         let items = items(key).map { read($0, format, key: key) }
-        values[key] = isScalar(key) ? items[0].shown : .array(items.map(\.shown))
+        if findings.showsValues { values[key] = isScalar(key) ? items[0].shown : .array(items.map(\.shown)) }
         return items.compactMap(\.value)
     }
 
@@ -228,7 +228,7 @@ public final class Config {
         case .scalar(let text):
             do {
                 let value = try format.parse(text)
-                return (value, isSecret ? "(hidden)" : format.show(value))
+                return (value, isSecret || !findings.showsValues ? "(hidden)" : format.show(value))
             } catch {
                 let subject = isSecret || format.hidesFaultyValue ? "the value" : "\"\(text.abridged(to: 60))\""
                 refuse("\(subject) \(error.problem)", error.fix)

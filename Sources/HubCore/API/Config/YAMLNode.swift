@@ -103,8 +103,8 @@ public struct YAMLNode {
 
     /// The entry of a map.
     public subscript(key: String) -> Entry? {
-        guard let positions else { return entries.first { $0.key == key } }
-        return positions[key].map { entries[$0] }
+        guard case .map(let entries) = content else { return nil }
+        return (positions.map { $0[key] } ?? entries.indices.first { entries[$0].key == key }).map { entries[$0] }
     }
 }
 

@@ -16,21 +16,26 @@ extension Entity {
         public let old: Snapshot
         public fileprivate(set) var new: Snapshot
         /// Whether the change is news. It is not if the hub learns it from a retained message or by reconnecting, or if
-        /// it
-        /// is the first reading after a start, unless that differs from `stateBeforeStart`.
+        /// it is the first reading after a start, unless that differs from `stateBeforeStart`.
         public let isNews: Bool
         /// The last state known before the start, if it was remembered. Only the first reading after a start has it.
         public let stateBeforeStart: String?
 
         /// Whether a command or an event brought the change about, which makes it more than a first reading.
         let isDeliberate: Bool
+        /// Whether those who observe all entities had been told of this one.
+        fileprivate let isOfShownEntity: Bool
 
         /// `old`, with the state from before the start in place of `unknown`.
         public var lastKnown: Snapshot {
             Snapshot(state: stateBeforeStart ?? old.state, attributes: old.attributes, times: old.times)
         }
 
-        fileprivate init(old: Snapshot, new: Snapshot, isNews: Bool, stateBeforeStart: String?, isDeliberate: Bool) {
+        fileprivate init(
+            old: Snapshot, new: Snapshot, isNews: Bool, stateBeforeStart: String?, isDeliberate: Bool,
+            isOfShownEntity: Bool
+        ) {
+            self.isOfShownEntity = isOfShownEntity
             self.isDeliberate = isDeliberate
             self.old = old
             self.new = new
@@ -78,7 +83,7 @@ final class EntityChanges {
         let runtime = entity.runtime
         let state = entity.state
         let isEvent = entity.id.domain == .event
-        let now = runtime.now.uptime
+        let now = runtime.surroundings.clock.uptime
         times = (old.state == state ? times.changed : now, now)
         let new = entity.snapshot
         let before = !hasBeenKnown && new.isKnown ? remembered?.value : nil
@@ -87,25 +92,30 @@ final class EntityChanges {
             && !runtime.bus.cause.isOldNews
         hasBeenKnown = entity.isPresent && (hasBeenKnown || new.isKnown)
         remember(new)
-        let observersOfAll = entity.presence == .shown ? runtime.registry.onChange : []
+        let isShown = entity.presence == .shown
         let needsSettling = !dependents.isEmpty || !settledObservers.isEmpty
-        guard runtime.isRunning, needsSettling || !observers.isEmpty || !observersOfAll.isEmpty else { return }
+        guard runtime.isRunning, needsSettling || !observers.isEmpty || isShown && !runtime.registry.onChange.isEmpty
+        else { return }
         if let change = undelivered, before == nil, old.state == state || change.old.state == change.new.state {
             change.new = new
             return
         }
         let change = Entity.Change(
-            old: old, new: new, isNews: isNews, stateBeforeStart: before, isDeliberate: isEvent || isObeying)
+            old: old, new: new, isNews: isNews, stateBeforeStart: before, isDeliberate: isEvent || isObeying,
+            isOfShownEntity: isShown)
+        guard runtime.bus.enqueue(change, of: entity) else { return }
         undelivered = change
-        runtime.afterCommit { self.undelivered = nil }
-        let isQueued = runtime.bus.enqueue(about: entity.id.description) { [self] in
-            runtime.settling.settle()
-            close(change)
-            runtime.bus.cause = runtime.bus.cause.leading(to: change)
-            for observer in observers { observer(change) }
-            for observer in observersOfAll where entity.isPresent { observer(entity, change) }
-        }
-        if isQueued, needsSettling { runtime.settling.add(change, of: entity) }
+        if needsSettling { runtime.settling.add(change, of: entity) }
+    }
+
+    func tell(_ change: Entity.Change, of entity: Entity) {
+        let runtime = entity.runtime
+        runtime.settling.settle()
+        close(change)
+        runtime.bus.cause = runtime.bus.cause.leading(to: change)
+        for observer in observers { observer(change) }
+        guard change.isOfShownEntity else { return }
+        for observer in runtime.registry.onChange where entity.isPresent { observer(entity, change) }
     }
 
     /// Stops merging further changes into this one, since an observer has heard of it.
@@ -114,7 +124,7 @@ final class EntityChanges {
     fileprivate func remember(_ snapshot: Entity.Snapshot) {
         guard let remembered, snapshot.isKnown else { return }
         // A measurement changes all day, and is not worth a write of its own.
-        if Double(snapshot.state) == nil {
+        if !snapshot.state.isPlainNumber, Double(snapshot.state) == nil {
             remembered.setSoon(snapshot.state)
         } else {
             remembered.setLazily(snapshot.state)

@@ -1,3 +1,14 @@
+/// What clients of the broker may do with an entity. It is a class so that it takes little room in entities without one.
+final class BrokerLimit {
+    let actions: Set<String>
+    let refusal: Reply
+
+    init(actions: Set<String>, refusal: Reply) {
+        self.actions = actions
+        self.refusal = refusal
+    }
+}
+
 // Taking commands.
 extension Entity {
     /// Takes the actions of its domain, from wherever they come. Each is allowed, and its data has been checked.
@@ -11,7 +22,7 @@ extension Entity {
 
     /// Lets clients of the broker, who could be anyone, have only these actions. For any other they get `refusal`.
     public func limitBroker(to actions: some Sequence<String>, otherwise refusal: Reply) {
-        brokerLimit = (Set(actions), refusal)
+        brokerLimit = BrokerLimit(actions: Set(actions), refusal: refusal)
     }
 
     /// Ends ``limitBroker(to:otherwise:)``.

@@ -5,11 +5,11 @@ extension Entity {
 
     /// One of its states, as pages, topics and traces may have it.
     public func shown(_ state: String) -> String {
-        isSecret && !["", "unknown", "unavailable"].contains(state) ? Self.hiddenState : state
+        isSecret && !state.isEmpty && state != "unknown" && state != "unavailable" ? Self.hiddenState : state
     }
 
     /// Whether its state or one of its attributes is a secret.
-    public var holdsSecret: Bool { isSecret || shown(attributes) != .object(attributes) }
+    public var holdsSecret: Bool { isSecret || isSecretAttribute != nil && shown(attributes) != .object(attributes) }
 
     /// Whether an attribute is or holds a secret. Nil stands for the state.
     public func isSecret(attribute: String?) -> Bool {
@@ -26,7 +26,10 @@ extension Entities {
     /// A sentence without the secret states that it quotes, as the error of a template may.
     public func concealingSecrets(in sentence: String) -> String {
         // States of one or two characters stay. Hiding one would only garble the sentence, and so give it away.
-        runtime.registry.secret.values.filter { $0.state.count > 2 }.reduce(sentence) {
+        guard !runtime.registry.secret.isEmpty else { return sentence }
+        return runtime.registry.secret.values.filter { sentence.includes($0.state) && $0.state.count > 2 }.reduce(
+            sentence
+        ) {
             $0.replacing($1.state, with: $1.shown($1.state))
         }
     }

@@ -24,6 +24,8 @@ public final class Entity {
         public init() {}
     }
 
+    private static let usualEventTypes = ["pressed"]
+
     /// Such as `cover.main`.
     public let id: EntityID
     /// What kind of thing it is: its states, traits and actions.
@@ -73,7 +75,7 @@ public final class Entity {
     /// Whether a device announced the entity on the broker. If so, all that it says of itself is a stranger's word.
     public var isDiscovered = false
     /// What an `event` entity can ``fire(_:)``.
-    public var eventTypes = ["pressed"]
+    public var eventTypes = Entity.usualEventTypes
     /// Brings about a state for `hubd test`, where setting `state` alone would not reach the plugin's rules.
     public var onPretend: ((_ state: String) throws(Failure) -> Void)?
 
@@ -101,10 +103,15 @@ public final class Entity {
     var handler: ((Command) -> Reply)?
     /// The only actions that the entity takes, or nil if it takes all those for which it has the traits.
     var ownActions: Set<String>?
-    var brokerLimit: (actions: Set<String>, refusal: Reply)?
+    var brokerLimit: BrokerLimit?
     private(set) var presence = Presence.absent
     private var ownArea: String?
     private var hidesItself = false
+    var outlet = EntityOutlet()
+    /// Where the entity stands in the order in which all were added.
+    var serial = 0
+    /// The instance of a plugin that has declared the entity, and may declare it anew.
+    var owner: String?
     private var cleanUps: [() -> Void] = []
 
     init(_ id: EntityID, domain: DomainDescriptor, runtime: Hub) {
@@ -182,7 +189,8 @@ public final class Entity {
         isHidden = false
         isDiscovered = false
         labels = []
-        (category, eventTypes) = (nil, ["pressed"])
+        category = nil
+        eventTypes = Self.usualEventTypes
         number = 0
         isSecretAttribute = nil
         journalsItself = false
@@ -207,6 +215,7 @@ public final class Entity {
 
     func show() {
         presence = .shown
+        outlet.stateTopic = runtime.topics.of(id, "state")
         publishState()
         if !attributes.isEmpty { publishAttributes() }
     }
@@ -228,13 +237,5 @@ public final class Entity {
     private func noteNewSecrecy() {
         runtime.registry.secret[id] = isSecret ? self : nil
         if presence == .shown { publishState() }
-    }
-
-    private func publishState() {
-        runtime.publish(Message(runtime.topics.of(id, "state"), shown(state).utf8, retained: true))
-    }
-
-    private func publishAttributes() {
-        runtime.publish(Message(runtime.topics.of(id, "attributes"), shown(attributes).text.utf8, retained: true))
     }
 }

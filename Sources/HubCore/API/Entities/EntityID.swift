@@ -30,16 +30,20 @@ public struct EntityID: Hashable, Sendable, CustomStringConvertible {
 
     /// Reads a text such as `cover.main`.
     public init?(_ text: String) {
-        let parts = text.split(separator: ".", omittingEmptySubsequences: false).map(String.init)
-        guard parts.count == 2 else { return nil }
-        self.init(Domain(word: parts[0]), parts[1])
+        let parts: (domain: String, name: String)? = text.withBytes { bytes in
+            guard let dot = bytes.firstIndex(of: UInt8(ascii: ".")), dot == bytes.lastIndex(of: UInt8(ascii: "."))
+            else { return nil }
+            return (String(utf8: bytes[..<dot]), String(utf8: bytes[(dot + 1)...]))
+        }
+        guard let parts else { return nil }
+        self.init(Domain(word: parts.domain), parts.name)
     }
 
     /// Whether its name can be a level of a topic.
     public var isWellFormed: Bool {
         (1...255).contains(name.utf8.count)
-            && name.utf8.allSatisfy("abcdefghijklmnopqrstuvwxyz0123456789_".utf8.contains)
+            && name.utf8.allSatisfy { (97...122).contains($0) || (48...57).contains($0) || $0 == UInt8(ascii: "_") }
     }
 
-    public var description: String { "\(domain.word).\(name)" }
+    public var description: String { String(joining: domain.word, ".", name) }
 }

@@ -3,7 +3,7 @@ public enum Grouping: String, CaseIterable, Sendable {
     case device, area, floor, label
 
     /// Its member in the data of an action, such as `area_id`.
-    public var key: String { "\(rawValue)_id" }
+    public var key: String { rawValue + "_id" }
 }
 
 /// A room with an id, a floor or labels of its own. Provide it as a service. Any other area is just a name.
@@ -33,15 +33,42 @@ extension Entities {
 
     /// The entities of a device, an area, a floor or a label, which goes by its id or its name.
     public func members(of grouping: Grouping, _ name: String) -> [Entity] {
-        guard grouping != .device else { return all.filter { $0.device?.id == name || $0.device?.name == name } }
-        let id = name.slug ?? name
-        let rooms = areas.filter { area in
-            grouping == .area
-                ? area.id == id || area.name == name || area.name.slug == id
-                : grouping == .floor ? area.floor == id : area.labels.contains(id)
+        members(of: grouping, [name])[0].entities
+    }
+
+    /// The members for each name, in one pass through the entities. A name that only respells an earlier one is left
+    /// out.
+    func members(of grouping: Grouping, _ names: [String]) -> [(
+        name: String, entities: [Entity]
+    )] {
+        var found: [(name: String, entities: [Entity])] = []
+        var places: [String: Int] = [:]
+        for name in Array(inOrderWithoutRepeats: names) {
+            let key = grouping == .device ? name : name.slug ?? name
+            if places[key] == nil {
+                places[key] = found.count
+                found.append((name, []))
+            }
         }
-        let names = Set(rooms.map(\.name))
-        return all.filter { $0.area.map(names.contains) == true || grouping == .label && $0.labels.contains(id) }
+        var placesByRoom: [String: [Int]] = [:]
+        for area in grouping == .device ? [] : areas {
+            let keys =
+                grouping == .area
+                ? [area.id, area.name.slug ?? area.name] : grouping == .floor ? [area.floor] : area.labels.map(\.self)
+            placesByRoom[area.name, default: []] += keys.compactMap { $0.flatMap { places[$0] } }
+        }
+        for entity in all {
+            func add(at place: Int?) {
+                if let place, found[place].entities.last !== entity { found[place].entities.append(entity) }
+            }
+            if grouping == .device, let device = entity.device {
+                add(at: places[device.id])
+                add(at: places[device.name])
+            }
+            if grouping != .device { entity.area.flatMap { placesByRoom[$0] }?.forEach(add) }
+            if grouping == .label { for label in entity.labels { add(at: places[label]) } }
+        }
+        return found
     }
 
     /// The entities that a `group` lists under its attribute `entity_id`, with those of its groups. Any other stands for itself.

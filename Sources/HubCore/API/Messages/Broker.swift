@@ -41,6 +41,13 @@ public struct Broker {
         return subscription
     }
 
+    /// Gives `handler` what a new subscription to the filter would get at once, for a subscriber that serves many.
+    public func replay(
+        _ filter: String, startingWithLast: Bool, to handler: @escaping (Message) throws -> Void
+    ) {
+        runtime.bus.replay(filter, startingWithLast: startingWithLast, to: Subscription(handler))
+    }
+
     /// Subscribes to one topic whose messages may have ``Limit/listBytes``, such as a gateway's list of its devices.
     ///
     /// Call it in `init`, and parse such a message off the loop.
@@ -67,14 +74,14 @@ public struct Broker {
     public func publishOrder(_ topic: String, _ payload: String, then: @escaping (Delivery) -> Void) {
         var message = Message(topic, payload.utf8, origin: .local(by: owner))
         message.isConfirmed = true
-        message.onConfirmation = then
+        message.extras.onConfirmation = then
         runtime.publish(message)
     }
 
     /// Publishes the message that starts a pulse, at QoS 0 so that no broker keeps it for a device that is away.
     public func publishPulse(_ topic: String, _ payload: String, backstop: Backstop?) {
         var message = Message(topic, payload.utf8, origin: .local(by: owner))
-        message.backstop = backstop
+        message.extras.backstop = backstop
         runtime.publish(message)
     }
 
@@ -87,7 +94,7 @@ public struct Broker {
     ) {
         var message = Message(topic, payload.utf8, retained: retain, origin: origin)
         message.isConfirmed = confirmed || then != nil
-        message.onConfirmation = then
+        if let then { message.extras.onConfirmation = then }
         runtime.publishOnce(message)
     }
 
@@ -98,7 +105,7 @@ public struct Broker {
         guard !runtime.claims.staysInside(topic) else { return }
         var message = Message(topic, payload.utf8, retained: retain, origin: .local(by: owner))
         message.isConfirmed = confirmed || then != nil
-        message.onConfirmation = then
+        if let then { message.extras.onConfirmation = then }
         runtime.sendToBroker(message)
     }
 }

@@ -86,7 +86,9 @@ public final class Claims {
         !isPrivate(topic: topic) && !isClaimed(topic) && !transientTopics.contains(topic)
     }
 
-    func isSecret(_ topic: String) -> Bool { secretRoots.contains(where: topic.begins) || secretTopics.contains(topic) }
+    func isSecret(_ topic: String) -> Bool {
+        secretRoots.contains { topic.begins(with: $0) } || secretTopics.contains(topic)
+    }
 
     /// Whether messages on the topic are kept from the broker. Commands are, since a recording of the broker would
     /// otherwise replay them as a stranger's.

@@ -43,7 +43,7 @@ public struct SignalBus {
     /// the start.
     public func emit<Content: Signal>(_ signal: Content, about subject: String) {
         var message = Message("\(Topics.local)\(Content.kind)/\(subject)", [], origin: .local(by: hub.owner))
-        message.value = signal
+        message.extras.value = signal
         hub.runtime.bus.enqueue(message)
         if hub.runtime.surroundings.mirrorsSignals { hub.runtime.mirror.show(signal, about: subject) }
     }
@@ -63,7 +63,7 @@ public struct SignalBus {
     ) -> Subscription {
         let root = "\(Topics.local)\(Content.kind)/"
         return hub.broker.subscribe(root + filter) { message in
-            guard let signal = message.value as? Content else { return }
+            guard let signal = message.extras.value as? Content else { return }
             handler(signal, Substring(message.topic.utf8.dropFirst(root.utf8.count)))
         }
     }

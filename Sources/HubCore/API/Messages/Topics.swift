@@ -13,11 +13,12 @@ public struct Topics {
 
     init(prefix: String) {
         self.prefix = prefix
+        status = "\(prefix)/status"
         (ownRoot, eventRoot, signalRoot) = ("\(prefix)/", "\(prefix)/events/", "\(prefix)/signals/")
     }
 
     /// Where the hub says `online` or `offline`.
-    public var status: String { "\(ownRoot)status" }
+    public let status: String
     /// Where the hub says 1 or 0 for whether its bridge is up.
     var bridgeState: String { "\(ownRoot)bridge" }
     /// A driver writes here to learn that the broker works, where it must not write to the device itself.
@@ -26,7 +27,7 @@ public struct Topics {
 
     /// One of an entity's topics, such as `hub/light/porch/state` for the leaf `state`.
     public func of(_ entity: EntityID, _ leaf: String) -> String {
-        "\(ownRoot)\(entity.domain.word)/\(entity.name)/\(leaf)"
+        String(joining: ownRoot, entity.domain.word, "/", entity.name, "/", leaf)
     }
 
     /// Where signals of one kind are shown. `subject` may be a filter.
@@ -34,7 +35,8 @@ public struct Topics {
 
     func event(_ type: String) -> String { eventRoot + type }
 
-    func entity(commandedOn topic: String) -> EntityID {
+    /// The entity that a topic such as `hub/light/porch/state` is about.
+    func entity(of topic: String) -> EntityID {
         let words = Array(topic.topicLevels.suffix(3))
         return EntityID(EntityID.Domain(word: words[0]), words.count > 1 ? words[1] : "")
     }
@@ -61,19 +63,35 @@ public struct Topics {
         return matches
     }
 
-    /// Whether a broker would accept a subscription to the filter.
-    public static func isFilter(_ filter: String) -> Bool {
+    /// Whether a broker would accept a subscription to the filter, and it is none of the broker's own.
+    public static func isFilter(_ filter: String) -> Bool { !filter.begins(with: "$") && isWellFormed(filter: filter) }
+
+    /// Whether a broker would accept a message on the topic, and it is none of the broker's own.
+    public static func isPublishable(_ topic: String) -> Bool { !topic.begins(with: "$") && isWellFormed(topic: topic) }
+
+    static func isWellFormed(filter: String) -> Bool {
         isText(filter) && mosquitto_sub_topic_check(filter) == MOSQ_ERR_SUCCESS.rawValue
     }
 
-    /// Whether a broker would accept a message on the topic.
-    public static func isPublishable(_ topic: String) -> Bool {
-        isText(topic) && mosquitto_pub_topic_check(topic) == MOSQ_ERR_SUCCESS.rawValue
-    }
+    static func isWellFormed(topic: String) -> Bool { isText(topic) && !topic.hasWildcard }
 
     private static func isText(_ topic: String) -> Bool {
-        !topic.isEmpty && !topic.begins(with: "$")
-            && mosquitto_validate_utf8(topic, Int32(topic.utf8.count)) == MOSQ_ERR_SUCCESS.rawValue
+        (1...65535).contains(topic.utf8.count)
+            && (topic.isPrintableASCII
+                || mosquitto_validate_utf8(topic, Int32(topic.utf8.count)) == MOSQ_ERR_SUCCESS.rawValue)
+    }
+
+    /// Whether the filter could match a topic below the hub's prefix.
+    func mayReachOwn(_ filter: String) -> Bool {
+        filter.withBytes { filter in
+            ownRoot.withBytes { root in
+                var place = 0
+                while place < min(filter.count, root.count), filter[place] == root[place] { place += 1 }
+                return place == root.count
+                    || place < filter.count
+                        && (filter[place] == UInt8(ascii: "+") || filter[place] == UInt8(ascii: "#"))
+            }
+        }
     }
 }
 
@@ -81,17 +99,24 @@ public struct Topics {
 extension String {
     /// The parts of a topic between its slashes.
     public var topicLevels: [String] {
-        utf8.split(separator: UInt8(ascii: "/"), omittingEmptySubsequences: false).map { String(Substring($0)) }
+        withBytes { bytes in
+            var levels: [String] = []
+            var start = 0
+            for index in bytes.indices where bytes[index] == UInt8(ascii: "/") {
+                levels.append(String(utf8: bytes[exchange(&start, with: index + 1)..<index]))
+            }
+            levels.append(String(utf8: bytes[start...]))
+            return levels
+        }
     }
 
     /// The topic itself, and each that it lies below.
     public var topicAncestors: [String] {
-        utf8.indices.filter { utf8[$0] == UInt8(ascii: "/") }.map { String(Substring(utf8[..<$0])) } + [self]
+        withBytes { bytes in bytes.indices.filter { bytes[$0] == UInt8(ascii: "/") }.map { String(utf8: bytes[..<$0]) }
+        } + [self]
     }
 
     /// Whether it is a filter with `+` or `#`.
-    public var hasWildcard: Bool { utf8.contains(where: "+#".utf8.contains) }
+    public var hasWildcard: Bool { withBytes { $0.contains { $0 == UInt8(ascii: "+") || $0 == UInt8(ascii: "#") } } }
 
-    func begins(with prefix: String) -> Bool { utf8.starts(with: prefix.utf8) }
-    func ends(with suffix: String) -> Bool { utf8.reversed().starts(with: suffix.utf8.reversed()) }
 }

@@ -28,14 +28,19 @@ public struct Journal {
     ///
     /// The keys of `query` are `after` and the filters of `hubd log`, without their dashes. With `entities` it reads
     /// only the entries about those.
-    public func page(matching query: [String: String], about entities: [EntityID]? = nil) -> Reply {
-        let reader = JournalReader(hub.runtime)
-        let known = ["since", "until", "last", "type"] + reader.filters.map(\.name) + ["by", "csv", "after"]
+    public func page(
+        matching query: [String: String], about entities: [EntityID]? = nil, then finish: @escaping (Reply) -> Void
+    ) {
+        let filters: [JournalFilter] = hub.runtime.extensions()
+        let known = ["since", "until", "last", "type"] + filters.map(\.name) + ["by", "csv", "after"]
         guard query.keys.allSatisfy(known.contains) else {
-            return .refused("malformed", "This takes only \(known.joined(separator: ", ")).")
+            return finish(.refused("malformed", "This takes only \(known.joined(separator: ", "))."))
         }
         let options = Dictionary(uniqueKeysWithValues: query.map { ($0 == "after" ? $0 : "--\($0)", [$1]) })
-        return Reply(catching: { try reader.page(Arguments(options: options, by: "", via: ""), about: entities) })
+        do {
+            try JournalReader(Arguments(options: options, by: "", via: ""), about: entities, in: hub.runtime)
+                .read(with: hub.longWork, then: finish)
+        } catch { finish(Reply(catching: { throw error })) }
     }
 
     /// An entry as a line of CSV, in which nothing can run as a formula.

@@ -1,5 +1,14 @@
 /// How the hub is doing.
 public struct Vitals {
+    /// One piece of work, during which the hub did nothing else.
+    public struct Turn {
+        public let length: Duration
+        /// What the work was, such as `a message on hall/motion`.
+        public let cause: String
+    }
+
+    /// The longest turn since the start, or nil unless the hub is live.
+    public internal(set) var longestTurn: Turn?
     /// The uptime at which the process started. A reload does not change it.
     public internal(set) var started: Duration
     /// Messages from the broker.
@@ -24,6 +33,7 @@ extension Hub {
     var currentVitals: Vitals {
         var vitals = vitals
         vitals.dropped = log.drops
+        vitals.longestTurn = surroundings.loop?.meter.longest
         vitals.problems["hub.store"] = store.writeFailure.map {
             "The hub cannot write its data, so a restart would lose changes: \($0)"
         }

@@ -26,7 +26,9 @@ public class SQLite {
 
     /// Runs one statement. Values go in and come out as text, and each column's type converts them. NULL is empty.
     @discardableResult
-    public func query(_ sql: String, _ values: String...) throws(Failure) -> [[String]] {
+    public func query(_ sql: String, _ values: String...) throws(Failure) -> [[String]] { try query(sql, values) }
+
+    func query(_ sql: String, _ values: [String]) throws(Failure) -> [[String]] {
         var statement = statements[sql]
         if statement == nil {
             try check(sqlite3_prepare_v2(handle, sql, -1, &statement, nil))
@@ -68,7 +70,7 @@ public class SQLite {
 
     @discardableResult
     func check(_ code: Int32) throws(Failure) -> Int32 {
-        guard [SQLITE_OK, SQLITE_ROW, SQLITE_DONE].contains(code) else {
+        guard code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE else {
             if code == SQLITE_CORRUPT || code == SQLITE_NOTADB { isDamaged = true }
             throw Failure(String(cString: sqlite3_errmsg(handle)))
         }

@@ -11,6 +11,9 @@ public struct Storage {
         StoredTable(prefix: "\(owner).\(name).", store: runtime.store)
     }
 
+    /// Texts that are too many to keep in memory. `name` is private to this instance of the plugin.
+    public func texts(_ name: String) -> StoredTexts { StoredTexts(prefix: "\(owner).\(name).", store: runtime.store) }
+
     /// A table whose rows let someone in. A restore revives none that was removed or changed since the backup.
     ///
     /// Record each change in the journal. `holders` names what a row stands for, such as `Anna's PIN`.

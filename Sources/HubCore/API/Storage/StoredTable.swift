@@ -5,13 +5,12 @@ public final class StoredTable<Row: Codable & Equatable> {
     /// All the rows, by name.
     public private(set) var rows: [String: Row]
 
-    /// Loads the rows. `prefix` ends in a dot, and a slash is the next character in order, so it ends the range of
-    /// keys.
+    /// Loads the rows. `prefix` ends in a dot.
     init(prefix: String, store: Store) {
         self.prefix = prefix
         self.store = store
-        let stored: [String: Row] = store.read(from: prefix, before: prefix.dropLast() + "/")
-        rows = Dictionary(uniqueKeysWithValues: stored.map { (String($0.dropFirst(prefix.count)), $1) })
+        rows = [:]
+        store.forEach(below: prefix) { rows.updateValue($1, forKey: $0) }
     }
 
     /// Writes a row, or with nil removes it. If the disk refuses, nothing changes.

@@ -27,17 +27,19 @@ extension JSON {
     /// The value on one line, with sorted keys, so that equal values give equal text.
     public var text: String {
         var bytes: [UInt8] = []
+        bytes.reserveCapacity(64)
         write(to: &bytes)
         return String(decoding: bytes, as: UTF8.self)
     }
 
-    private func write(to bytes: inout [UInt8]) {
+    /// Appends the value's ``text``.
+    public func write(to bytes: inout [UInt8]) {
         switch self {
-        case .null: bytes += "null".utf8
-        case .bool(let flag): bytes += (flag ? "true" : "false").utf8
+        case .null: bytes.append(text: "null")
+        case .bool(let flag): bytes.append(text: flag ? "true" : "false")
         case .number(let number):
-            bytes += (Int(exactly: number).map(String.init) ?? (number.isFinite ? "\(number)" : "null")).utf8
-        case .digits(let digits): bytes += digits.utf8
+            bytes.append(text: Int(exactly: number)?.description ?? (number.isFinite ? number.description : "null"))
+        case .digits(let digits): bytes.append(text: digits)
         case .string(let text): Self.write(text, to: &bytes)
         case .array(let items):
             bytes.append(UInt8(ascii: "["))
@@ -48,11 +50,11 @@ extension JSON {
             bytes.append(UInt8(ascii: "]"))
         case .object(let members):
             bytes.append(UInt8(ascii: "{"))
-            for (index, key) in members.keys.sorted().enumerated() {
+            for (index, (key, member)) in members.sorted(by: { $0.key < $1.key }).enumerated() {
                 if index > 0 { bytes.append(UInt8(ascii: ",")) }
                 Self.write(key, to: &bytes)
                 bytes.append(UInt8(ascii: ":"))
-                members[key]?.write(to: &bytes)
+                member.write(to: &bytes)
             }
             bytes.append(UInt8(ascii: "}"))
         }
@@ -60,6 +62,11 @@ extension JSON {
 
     private static func write(_ text: String, to bytes: inout [UInt8]) {
         bytes.append(UInt8(ascii: "\""))
+        defer { bytes.append(UInt8(ascii: "\"")) }
+        let isPlain = text.withBytes {
+            $0.allSatisfy { $0 >= 32 && $0 != UInt8(ascii: "\"") && $0 != UInt8(ascii: "\\") }
+        }
+        guard !isPlain else { return bytes.append(text: text) }
         for byte in text.utf8 {
             switch Unicode.Scalar(byte) {
             case "\"", "\\": bytes += [UInt8(ascii: "\\"), byte]
@@ -72,6 +79,5 @@ extension JSON {
             default: bytes += "\\u00\(byte >> 4)\(String(byte & 15, radix: 16))".utf8
             }
         }
-        bytes.append(UInt8(ascii: "\""))
     }
 }

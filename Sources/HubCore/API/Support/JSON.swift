@@ -47,6 +47,7 @@ public enum JSON: Equatable, Sendable {
     }
 
     package static func encode(_ value: some Encodable, pretty: Bool = false) -> String {
+        if let text = value as? String { return JSON.string(text).text }
         let encoder = JSONEncoder()
         encoder.outputFormatting = [.sortedKeys, .withoutEscapingSlashes, pretty ? .prettyPrinted : []]
         encoder.nonConformingFloatEncodingStrategy = .convertToString(
@@ -56,8 +57,13 @@ public enum JSON: Equatable, Sendable {
     }
 
     package static func decode<Value: Decodable>(_ bytes: some Sequence<UInt8>) throws -> Value {
-        // A house's announcements are stored as texts, for which JSONDecoder takes ten times as long.
+        // Most stored values are texts, for which JSONDecoder takes ten times as long.
         if Value.self == String.self, let text = try JSON(parsing: Array(bytes)).string as? Value { return text }
+        if Value.self == [String].self, let items = try JSON(parsing: Array(bytes)).array,
+            case let texts = items.compactMap(\.string), texts.count == items.count, let value = texts as? Value
+        {
+            return value
+        }
         let decoder = JSONDecoder()
         decoder.nonConformingFloatDecodingStrategy = .convertFromString(
             positiveInfinity: "inf", negativeInfinity: "-inf", nan: "nan")

@@ -30,11 +30,60 @@ public struct JSONReader {
     public static func read<Value>(_ bytes: [UInt8], with build: (inout JSONReader) throws(Failure) -> Value)
         throws(Failure) -> Value
     {
-        var reader = JSONReader(bytes: bytes, position: bytes.starts(with: "\u{FEFF}".utf8) ? 3 : 0)
+        var reader = JSONReader(bytes)
         let value = try build(&reader)
         guard reader.skipSpace() == nil else { throw invalid }
         return value
     }
+
+    /// Tells where each member of an object has its key, without the quotes, and its value. It builds neither.
+    ///
+    /// Returns false for anything but a valid object, and also if a key holds an escape.
+    public static func scanObject(_ bytes: [UInt8], _ found: (_ key: Range<Int>, _ value: Range<Int>) -> Void) -> Bool {
+        var reader = JSONReader(bytes)
+        guard reader.skipSpace() == "{", (try? reader.next()) != nil else { return false }
+        do {
+            while try reader.goesOn(until: "}") {
+                guard let key = reader.plainString(), reader.take(":"), reader.skipSpace() != nil else { return false }
+                let start = reader.position
+                try reader.skipValue()
+                found(key, start..<reader.position)
+            }
+        } catch { return false }
+        return reader.skipSpace() == nil
+    }
+
+    private init(_ bytes: [UInt8]) {
+        self.bytes = bytes
+        position = bytes.count >= 3 && (bytes[0], bytes[1], bytes[2]) == (0xEF, 0xBB, 0xBF) ? 3 : 0
+    }
+
+    private mutating func skipValue() throws(Failure) {
+        if depth <= Limit.nesting {
+            guard plainString() == nil else { return }
+            let start = position
+            _ = skipNumber()
+            if bytes.withUnsafeBufferPointer({ UnsafeBufferPointer(rebasing: $0[start..<position]).isPlainNumber }) {
+                return
+            }
+            position = start
+        }
+        switch try next() {
+        case .array: while try hasItem() { try skipValue() }
+        case .object: while try nextKey() != nil { try skipValue() }
+        default: break
+        }
+    }
+
+    /// Takes a string that has no escape, if one comes next, and returns where its content lies.
+    private mutating func plainString() -> Range<Int>? {
+        guard skipSpace() == "\"" else { return nil }
+        let end = endOfRun(from: position + 1)
+        guard end < bytes.count, bytes[end] == UInt8(ascii: "\"") else { return nil }
+        return exchange(&position, with: end + 1) + 1..<end
+    }
+
+    private func text(in range: Range<Int>) -> String { bytes.withUnsafeBufferPointer { String(utf8: $0[range]) } }
 
     public mutating func next() throws(Failure) -> Token {
         guard depth <= Limit.nesting else { throw Failure("it is nested more than \(Limit.nesting) deep") }
@@ -86,13 +135,16 @@ public struct JSONReader {
         return true
     }
 
-    private mutating func word(_ word: String, _ token: Token) throws(Failure) -> Token {
-        guard bytes[position...].starts(with: word.utf8) else { throw Self.invalid }
-        position += word.utf8.count
+    private mutating func word(_ word: StaticString, _ token: Token) throws(Failure) -> Token {
+        for index in 0..<word.utf8CodeUnitCount {
+            guard position < bytes.count, bytes[position] == word.utf8Start[index] else { throw Self.invalid }
+            position += 1
+        }
         return token
     }
 
-    private mutating func number() throws(Failure) -> Token {
+    /// Goes past all that could be part of a number, and returns whether that is a whole one.
+    private mutating func skipNumber() -> Bool {
         let start = position
         var isWhole = true
         scan: while position < bytes.count {
@@ -106,29 +158,39 @@ public struct JSONReader {
             }
             position += 1
         }
-        let text = String(decoding: bytes[start..<position], as: UTF8.self)
+        return isWhole
+    }
+
+    private mutating func number() throws(Failure) -> Token {
+        let start = position
+        let isWhole = skipNumber()
+        let text = text(in: start..<position)
         if isWhole, let whole = Int(text) { return .integer(whole) }
         guard let number = Double(text) else { throw Self.invalid }
         return isWhole ? .digits(text) : .float(number)
     }
 
     private mutating func string() throws(Failure) -> String {
+        if let content = plainString() { return text(in: content) }
         position += 1
         var unescaped: [UInt8] = []
-        var start = position
-        while position < bytes.count {
-            let byte = bytes[position]
-            position += 1
-            if byte == UInt8(ascii: "\"") {
-                let tail = bytes[start..<position - 1]
-                return String(decoding: unescaped.isEmpty ? tail : unescaped[...] + tail, as: UTF8.self)
-            }
-            guard byte == UInt8(ascii: "\\") else { continue }
-            unescaped += bytes[start..<position - 1]
+        while true {
+            let end = endOfRun(from: position)
+            guard end < bytes.count else { throw Self.invalid }
+            bytes.withUnsafeBufferPointer { unescaped += UnsafeBufferPointer(rebasing: $0[position..<end]) }
+            position = end + 1
+            if bytes[end] == UInt8(ascii: "\"") { return String(decoding: unescaped, as: UTF8.self) }
             UTF8.encode(try escape()) { unescaped.append($0) }
-            start = position
         }
-        throw Self.invalid
+    }
+
+    /// The place of the next quote or backslash, or else the end.
+    private func endOfRun(from start: Int) -> Int {
+        bytes.withUnsafeBufferPointer { bytes in
+            var end = start
+            while end < bytes.count, bytes[end] != UInt8(ascii: "\""), bytes[end] != UInt8(ascii: "\\") { end += 1 }
+            return end
+        }
     }
 
     private mutating func escape() throws(Failure) -> Unicode.Scalar {

@@ -4,6 +4,13 @@ extension Sequence {
     public func sorted(by key: (Element) -> some Comparable) -> [Element] { sorted { key($0) < key($1) } }
 }
 
+extension Array where Element: Hashable {
+    init(inOrderWithoutRepeats elements: [Element]) {
+        var seen: Set<Element> = []
+        self = elements.count < 2 ? elements : elements.filter { seen.insert($0).inserted }
+    }
+}
+
 extension Sequence<UInt8> {
     /// FNV-1a, which unlike `hashValue` is the same in each run.
     public var stableHash: UInt64 { reduce(into: .emptyHash) { $0.mix($1) } }

@@ -22,7 +22,7 @@ extension StringProtocol {
 
     private func replacingControls(with replacement: (Unicode.Scalar) -> Unicode.Scalar) -> String {
         let text = String(self)
-        if text.utf8.allSatisfy({ (32..<127).contains($0) }) { return text }
+        if text.isPrintableASCII { return text }
         let scalars = text.unicodeScalars.map { $0.properties.generalCategory == .control ? replacement($0) : $0 }
         return String(String.UnicodeScalarView(scalars))
     }
@@ -41,13 +41,14 @@ extension StringProtocol {
         func mostSlips(_ word: String) -> Int { Swift.max(2, word.utf8.count / 3) }
         // Each letter too many or too few is a slip, which rules out a very long word without comparing it.
         let scored = candidates.filter { abs($0.utf8.count - typed.count) <= mostSlips($0) }
-            .map { (word: $0, slips: editDistance(typed, Array($0.utf8))) }
+            .map { (word: $0, slips: editDistance(typed, Array($0.utf8), upTo: mostSlips($0))) }
         let best = scored.min { ($0.slips, $0.word) < ($1.slips, $1.word) }
         return best.flatMap { $0.slips <= mostSlips($0.word) ? $0.word : nil }
     }
 }
 
-private func editDistance(_ a: [UInt8], _ b: [UInt8]) -> Int {
+/// A distance above `most` is not worked out to the end.
+private func editDistance(_ a: [UInt8], _ b: [UInt8], upTo most: Int) -> Int {
     var row = Array(0...b.count)
     for (i, letter) in a.enumerated() {
         var diagonal = exchange(&row[0], with: i + 1)
@@ -55,6 +56,7 @@ private func editDistance(_ a: [UInt8], _ b: [UInt8]) -> Int {
             let slips = min(row[j] + 1, row[j + 1] + 1, diagonal + (letter == b[j] ? 0 : 1))
             diagonal = exchange(&row[j + 1], with: slips)
         }
+        if row.allSatisfy({ $0 > most }) { return .max }
     }
     return row[b.count]
 }

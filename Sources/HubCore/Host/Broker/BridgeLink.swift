@@ -46,12 +46,13 @@ final class BridgeLink {
     func send(_ messages: [Message]) {
         for message in messages where goesOut(message.topic) {
             var copy = Message(message.topic, message.payload, retained: message.isRetained)
-            copy.correlation = plan.isKept ? nil : message.correlation
+            if !plan.isKept, let correlation = message.extras.correlation { copy.extras.correlation = correlation }
             copy.isConfirmed = plan.isKept
             if plan.isKept { unconfirmed[copy.topic] = copy }
             if line == nil, copy.isRetained, copy.payload.isEmpty { clearings.insert(copy.topic) }
-            line?.send(copy)
+            line?.queue(copy)
         }
+        line?.flush()
         if line?.backlog ?? 0 > Self.longestBacklog { lose(Failure("the line is too slow for the hub's messages")) }
     }
 
@@ -78,13 +79,12 @@ final class BridgeLink {
         for filter in plan.incoming {
             let subscription = Connection.Subscription(
                 filter: filter, identifier: nil, keepsRetainFlag: true, isConfirmed: plan.isKept)
-            connection.request(.subscribe(subscription))
+            line?.request(.subscribe(subscription))
         }
         send(exchange(&clearings, with: []).map { Message($0, [], retained: true) })
         let status = Message(hub.topics.status, "online".utf8, retained: true)
         send(Array(unconfirmed.values) + hub.bus.retained(where: goesOut) + [status])
         onChange()
-        connection.takeNews().forEach(take)
     }
 
     private func take(_ news: Connection.News) {
@@ -95,7 +95,7 @@ final class BridgeLink {
                     "The outside broker sent a topic that the bridge does not share. It is dropped.")
             }
             // A response topic would have the hub publish at home for a stranger.
-            message.replyRoute = nil
+            message.extras.replyRoute = nil
             hub.receive(message)
             guard !hub.claims.isSecret(message.topic), message.payload.count <= Limit.payloadBytes else { return }
             hub.uplink?.send([Message(message.topic, message.payload, retained: message.isRetained)])

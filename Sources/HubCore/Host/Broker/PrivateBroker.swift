@@ -137,7 +137,7 @@ final class PrivateBroker {
         watch(ends[0])
     }
 
-    private func watch(_ output: Int32) { loop.watch(output) { self.relay(output) } }
+    private func watch(_ output: Int32) { loop.watch(output, for: "the private broker") { self.relay(output) } }
 
     /// Passes on what Mosquitto prints. The end of its output is the end of the process.
     private func relay(_ output: Int32) {

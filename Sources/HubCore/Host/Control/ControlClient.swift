@@ -35,7 +35,9 @@ extension Reply {
     /// Throws the refusal that a reply in JSON holds, if it is one.
     public static func check(_ reply: JSON) throws(Reply) {
         if reply["ok"] != true {
-            throw .refused(reply["error"].string ?? "failed", reply["message"].string?.printable ?? "")
+            throw .refused(
+                reply["error"].string ?? "failed",
+                reply["message"].string?.split(separator: "\n").map(\.printable).joined(separator: "\n") ?? "")
         }
     }
 }

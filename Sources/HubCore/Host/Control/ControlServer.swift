@@ -31,7 +31,7 @@ final class ControlServer {
         guard ControlSocket.withAddress(in: folder.descriptor, { bind(listener, $0, $1) }),
             fchmodat(folder.descriptor, ControlSocket.name, 0o600, 0) == 0, listen(listener, 16) == 0
         else { throw Failure("Cannot make the control socket in \(folder.path): \(OS.lastError).") }
-        loop.watch(listener, ready: admit)
+        loop.watch(listener, for: "the command line", ready: admit)
 
         let wakeFollowers = loop.timer()
         hub.store.onJournalGrew = { [unowned self] in
@@ -51,7 +51,9 @@ final class ControlServer {
         let client = Client(descriptor, deadline: loop.timer())
         clients[descriptor] = client
         client.deadline.start(after: .seconds(30)) { self.dismiss(client) }
-        loop.watch(descriptor, wantsToWrite: { !client.unsent.isEmpty }, ready: { self.serve(client) })
+        loop.watch(
+            descriptor, for: "the command line", interest: { client.unsent.isEmpty ? .reading : .writing },
+            ready: { self.serve(client) })
     }
 
     private func serve(_ client: Client) {
@@ -78,27 +80,28 @@ final class ControlServer {
     }
 
     private func answer(_ arguments: Arguments, to client: Client) {
-        if let start = hub.controls.slowHandlers[arguments.command] {
-            return hub.turn {
-                do {
-                    try start(arguments) { [self] reply in
-                        hub.afterCommit {
-                            if self.clients[client.descriptor] === client { self.send(reply, to: client) }
-                        }
-                    }
-                } catch { send(Reply(catching: { throw error }), to: client) }
-            }
+        client.parked = nil
+        hub.control(arguments) { [self] reply in
+            guard clients[client.descriptor] === client else { return }
+            guard arguments.has("--follow"), reply.details["entries"] == [] else { return send(reply, to: client) }
+            client.deadline.cancel()
+            client.parked = arguments.continuing(after: reply.json)
         }
-        let reply = hub.control(arguments)
-        guard arguments.has("--follow"), reply.details["entries"] == [] else { return send(reply, to: client) }
-        client.deadline.cancel()
-        client.parked = arguments.continuing(after: reply.json)
     }
 
+    /// A long list is put into words on a thread.
     private func send(_ reply: Reply, to client: Client) {
-        client.parked = nil
-        client.unsent = Array(JSON.object(["reply": reply.json, "display": JSON(reply.display)]).text.utf8)[...]
         client.deadline.start(after: .seconds(30)) { self.dismiss(client) }
+        let words = { @Sendable in
+            var bytes: [UInt8] = []
+            JSON.object(["reply": reply.json, "display": JSON(reply.display)]).write(to: &bytes)
+            return bytes
+        }
+        guard reply.details.values.contains(where: { $0.array?.count ?? 0 > 100 }) else {
+            client.unsent = words()[...]
+            return
+        }
+        loop.worker.run(words) { client.unsent = ((try? $0.get()) ?? words())[...] }
     }
 
     private func dismiss(_ client: Client) {

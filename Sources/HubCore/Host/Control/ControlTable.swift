@@ -10,9 +10,12 @@ struct ControlTable {
         handlers[command, default: []].append((name, handler))
     }
 
-    func answer(_ arguments: Arguments) -> Reply {
-        if arguments.command == "status" { return status }
-        return Reply(catching: { try handler(for: arguments)(arguments) })
+    func answer(_ arguments: Arguments, then finish: @escaping (Reply) -> Void) {
+        if arguments.command == "status" { return finish(status) }
+        guard let start = slowHandlers[arguments.command] else {
+            return finish(Reply(catching: { try handler(for: arguments)(arguments) }))
+        }
+        do { try start(arguments, finish) } catch { finish(Reply(catching: { throw error })) }
     }
 
     private func handler(for arguments: Arguments) throws -> (Arguments) throws -> Reply {
@@ -53,9 +56,25 @@ extension Hub {
                     [["address": .string(settings.mqtt.login.address.description), "connected": .bool(uplink != nil)]]
                 }
             ))
-        controls.add("log", name: nil) { [unowned self] in try JournalReader(self).page($0) }
+        controls.statusRows.append(
+            (
+                "longest_turn",
+                { [unowned self] in
+                    currentVitals.longestTurn.map {
+                        [
+                            [
+                                "cause": .string($0.cause),
+                                "milliseconds": .number(($0.length.seconds * 1e4).rounded() / 10),
+                            ]
+                        ]
+                    } ?? []
+                }
+            ))
+        controls.slowHandlers["log"] = { [unowned self] in
+            try JournalReader($0, in: self).read(with: longWork, then: $1)
+        }
         controls.add("call", name: nil) { [unowned self] in try EntityCommands.call($0, in: self) }
-        controls.add("states", name: nil) { [unowned self] in EntityCommands.states($0, in: self) }
+        controls.slowHandlers["states"] = { [unowned self] in EntityCommands.states($0, in: self, then: $1) }
         controls.problems = { [unowned self] in currentVitals.sentences }
         controls.add("doctor", name: nil) { [unowned self] _ in
             // Root may be able to use a device that the hub's own user cannot.

@@ -38,19 +38,22 @@ final class BrokerLink: Uplink {
     func subscribe(_ filter: Bus.Filter) {
         let new = lanes.add(filter, in: hub)
         for (line, entries) in [(general, new.general), (urgent, new.urgent)] {
-            for entry in entries { line?.connection.request(.subscribe(entry)) }
+            for entry in entries { line?.request(.subscribe(entry)) }
         }
     }
 
     /// An urgent topic stays subscribed, since it was claimed for as long as the hub runs.
-    func unsubscribe(_ filter: Bus.Filter) { general?.connection.request(.unsubscribe(filter.text)) }
+    func unsubscribe(_ filter: Bus.Filter) { general?.request(.unsubscribe(filter.text)) }
 
     func send(_ messages: [Message]) {
-        // One report changes several entities, and a packet for each would cost more than all the work before it.
-        let gatherer = messages.count > 1 && !messages.contains { $0.backstop != nil } ? general?.connection : nil
-        gatherer?.gather(true)
-        for message in messages { (isUrgent(message) ? urgent : general)?.send(message) }
-        gatherer?.gather(false)
+        var hasUrgent = false
+        for message in messages {
+            let isUrgent = lanes.urgentTopics.contains(message.topic)
+            hasUrgent = hasUrgent || isUrgent
+            (isUrgent ? urgent : general)?.queue(message)
+        }
+        if hasUrgent { urgent?.flush(isUrgent: true) }
+        general?.flush(isUrgent: hub.settings.hasOneConnection)
     }
 
     func close() { for line in lines { line.connection.close() } }
@@ -88,7 +91,9 @@ final class BrokerLink: Uplink {
             let room = isUrgent ? Self.longestBacklog : 0
             return Line(
                 connection, loop: loop, patience: Self.patience,
-                mayRead: { [unowned self] in general?.backlog ?? 0 <= room },
+                takesNews: { [unowned self] in
+                    general?.backlog ?? 0 <= room && (isUrgent || !hub.longWork.holdsMessages)
+                },
                 onNews: { [unowned self] in pass($0, fromUrgentLine: isUrgent) }, onLoss: lose)
         }
         general = line(generalConnection, isUrgent: false)
@@ -97,21 +102,21 @@ final class BrokerLink: Uplink {
         // Only a connection that has lasted ends the back-off, so a broker that drops each one at once is spared.
         general?.onLasting = { [unowned self] in failures = 0 }
         hub.log.write("Connected to the \(isPrivate ? "private " : "")broker at \(address).")
+        loop.meter.work = .other("the new connection to the broker")
         hub.brokerConnected(self)
-        for line in lines {
-            for news in line.connection.takeNews() { pass(news, fromUrgentLine: line === urgent) }
-        }
+        // A door learns how it stands before the house's thousands of retained messages are handled.
+        while let news = urgent?.connection.nextNews() { pass(news, fromUrgentLine: true) }
     }
 
     private func pass(_ news: Connection.News, fromUrgentLine: Bool) {
         switch news {
         case .message(let message, _) where fromUrgentLine: hub.receive(message)
         // A wide filter brings a second copy of an urgent message, or the echo of the hub's own.
-        case .message(let message, let identifiers):
-            if !isUrgent(message) { hub.receive(message, identifiers: identifiers) }
+        case .message(let message, let identifier):
+            if !isUrgent(message) { hub.receive(message, identifier: identifier) }
         case .confirmed(let message, let delivery):
             if delivery == .refused { hub.log.complain("The broker does not let the hub publish on \(message.topic).") }
-            if let confirm = message.onConfirmation { hub.turn { confirm(delivery) } }
+            if let confirm = message.extras.onConfirmation { hub.turn { confirm(delivery) } }
         case .subscriptionRefused(let filter):
             hub.log.complain("The broker does not let the hub subscribe to \(filter).")
         }
@@ -123,6 +128,7 @@ final class BrokerLink: Uplink {
         general = nil
         urgent = nil
         hub.log.write("Lost the broker at \(address): \(failure). Its devices are offline until it is back.")
+        loop.meter.work = .other("the loss of the broker")
         hub.brokerDisconnected()
         tryAgain(after: nil)
     }

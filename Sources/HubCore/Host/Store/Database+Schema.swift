@@ -39,7 +39,7 @@ extension Database {
             // With a write-ahead log a commit is one append, and FULL syncs it before returning.
             try database.execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")
             // The hub keeps what it reads, and the kernel caches the file, so a further copy would only cost memory.
-            try database.execute("PRAGMA cache_size = -256")
+            try database.execute("PRAGMA cache_size = -64")
             try database.migrate(migrations)
             if lostCommits > 0 {
                 // What is left is old, as a backup is, so a trip that it remembers must not open a door.

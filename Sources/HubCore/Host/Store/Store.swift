@@ -37,21 +37,48 @@ final class Store {
 
     init(_ database: Database) { self.database = database }
 
-    func read<Value: Decodable>(_ key: String) -> Value? { read(from: key, before: key + "\0")[key] }
-
-    /// The values whose keys lie in a range.
-    func read<Value: Decodable>(from first: String, before end: String) -> [String: Value] {
-        var values = [String: Value]()
-        var current = first
+    func read<Value: Decodable>(_ key: String) -> Value? {
         do {
-            for row in try database.query("SELECT key, value FROM state WHERE key >= ? AND key < ?", first, end) {
-                current = row[0]
-                values.updateValue(try JSON.decode(row[1].utf8), forKey: current)
+            return try database.query("SELECT value FROM state WHERE key = ?", key).first.map {
+                try JSON.decode($0[0].withBytes(Array.init)) as Value
             }
         } catch {
-            readFailure = Database.damaged(database.path, "its entry \(current) makes no sense")
+            noteUnreadable(key)
+            return nil
         }
-        return values
+    }
+
+    /// Reads a text, also one that still waits to be written.
+    func latestText(_ key: String) -> String? { changes[key].map { $0 as? String } ?? read(key) }
+
+    /// Calls `handle` with the rest of each key that starts with `prefix`, in order, and with its value.
+    func forEach<Value: Decodable>(below prefix: String, _ handle: (String, Value) -> Void) {
+        forEachBatch(below: prefix) { rows in
+            for (name, json) in rows {
+                guard let value = try? JSON.decode(json) as Value else { return noteUnreadable(prefix + name) }
+                handle(name, value)
+            }
+        }
+    }
+
+    /// Reads a few rows at a time, so that they are not all in memory and `handle` may read others.
+    ///
+    /// `prefix` ends in a dot, and a slash is the next character in order, so that ends the range of keys.
+    func forEachBatch(below prefix: String, _ handle: ([(name: String, json: [UInt8])]) -> Void) {
+        let end = "\(prefix.dropLast())/"
+        var first = prefix
+        while true {
+            let sql = "SELECT key, value FROM state WHERE key >= ? AND key < ? ORDER BY key LIMIT 100"
+            guard let rows = try? database.query(sql, first, end) else { return noteUnreadable(first) }
+            guard let last = rows.last?[0] else { return }
+            first = last + "\0"
+            handle(
+                rows.map { ($0[0].withBytes { String(utf8: $0[prefix.utf8.count...]) }, $0[1].withBytes(Array.init)) })
+        }
+    }
+
+    func noteUnreadable(_ key: String) {
+        readFailure = Database.damaged(database.path, "its entry \(key) makes no sense")
     }
 
     func write(_ key: String, _ value: (any Encodable)?, _ urgency: Urgency) {
@@ -79,7 +106,9 @@ final class Store {
             try database.transaction { () throws(Failure) in
                 for (key, value) in changes {
                     if let value {
-                        try database.query("INSERT OR REPLACE INTO state VALUES (?, ?)", key, JSON.encode(value))
+                        try database.query(
+                            "INSERT INTO state VALUES (?1, ?2) ON CONFLICT DO UPDATE SET value = ?2", key,
+                            JSON.encode(value))
                     } else {
                         try database.query("DELETE FROM state WHERE key = ?", key)
                     }

@@ -3,7 +3,10 @@ struct Place: Hashable {
     let file: String
     let line: Int
 
-    var shortText: String { "\(file.topicLevels.last ?? ""):\(line)" }
+    var shortText: String {
+        file.withBytes { String(utf8: $0[($0.lastIndex(of: UInt8(ascii: "/")).map { $0 + 1 } ?? 0)...]) } + ":"
+            + String(line)
+    }
 
     /// Resolves a path that was written at this place.
     func resolve(_ path: String) -> String {

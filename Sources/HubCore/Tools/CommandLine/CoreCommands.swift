@@ -12,10 +12,14 @@ extension Subcommand {
 
     private static var runHub: Subcommand {
         Subcommand("run", summary: "Run the hub in the foreground, until SIGTERM or Ctrl-C.", options: [.config]) {
-            let setup = try $0.setup()
-            if let trial = ReloadTrial.requested { return try trial.judge(setup) }
+            if let trial = ReloadTrial.requested { return try trial.judge($0.setup()) }
+            let setup = try $0.setupForRun()
             for note in setup.notesForThisHouse { Console.warn(note.description) }
-            try LiveHub.run(setup, log: Console.logWithoutWaiting)
+            do { try LiveHub.run(setup, log: Console.logWithoutWaiting) } catch {
+                // Only the trial gives each fault its hints, and a fault goes before whatever else is wrong.
+                if !setup.isTried { _ = try $0.setup() }
+                throw error
+            }
         }
     }
 

@@ -90,8 +90,8 @@ final class Doctor: Uplink {
             hub.brokerConnected(self)
             let enough = ContinuousClock.now + .seconds(1)
             while ContinuousClock.now < enough {
-                for case .message(let message, let identifiers) in try connection?.wait() ?? [] {
-                    hub.receive(message, identifiers: identifiers)
+                for case .message(let message, let identifier) in try connection?.wait() ?? [] {
+                    hub.receive(message, identifier: identifier)
                 }
             }
             connection?.close()
@@ -138,7 +138,8 @@ final class Doctor: Uplink {
     func subscribe(_ filter: Bus.Filter) {
         // The doctor has no business with commands, and must not see a secret.
         guard !hub.claims.carriesCommands(topic: filter.text) else { return }
-        connection?.subscribe(.init(filter: filter.text, identifier: filter.identifier, keepsRetainFlag: false))
+        connection?.request(
+            .subscribe(.init(filter: filter.text, identifier: filter.identifier, keepsRetainFlag: false)))
     }
 
     func unsubscribe(_ filter: Bus.Filter) {}

@@ -34,20 +34,30 @@ enum EntityCommands {
             arguments.operands.first ?? "", data: data, from: arguments.origin, isAttended: true)
     }
 
-    static func states(_ arguments: Arguments, in runtime: Hub) -> Reply {
+    static func states(_ arguments: Arguments, in runtime: Hub, then finish: @escaping (Reply) -> Void) {
         let word = arguments.operands.first?.lowercased() ?? ""
         let pattern = word.contains(where: "*?[".contains) ? word : "*\(word)*"
-        let entities = runtime.registry.all.filter { fnmatch(pattern, $0.id.description, 0) == 0 }.sorted(
-            by: \.id.description)
-        let listing = Listing(
-            entities.map { entity in
-                let unit = entity.snapshot.isKnown ? entity.unit.map { " \($0)" } : nil
-                return [
-                    "entity": "\(entity.id)", "state": .string(entity.shown(entity.state) + (unit ?? "")),
-                    "name": .string(entity.label),
-                ]
-            })
-        return .ok(["entities": .array(entities.map(\.json))], display: listing.text(ifEmpty: "No entity fits."))
+        let wantsJSON = arguments.has("--json")
+        var found: [(id: String, row: KeyValuePairs<String, JSON>, whole: JSON?)] = []
+        runtime.longWork.forEach(of: runtime.registry.all, about: "`hubd states`") { entity in
+            let id = entity.id.description
+            guard fnmatch(pattern, id, 0) == 0 else { return }
+            let unit = entity.snapshot.isKnown ? entity.unit.map { " \($0)" } : nil
+            let state = entity.shown(entity.state) + (unit ?? "")
+            found.append(
+                (
+                    id, ["entity": .string(id), "state": .string(state), "name": .string(entity.label)],
+                    wantsJSON ? entity.json : nil
+                ))
+        } then: {
+            runtime.longWork.compute(
+                { [found = exchange(&found, with: [])] in
+                    let sorted = found.sorted { $0.id < $1.id }
+                    return .ok(
+                        ["entities": .array(sorted.compactMap(\.whole))],
+                        display: Listing(sorted.map(\.row)).text(ifEmpty: "No entity fits."))
+                }, then: finish)
+        }
     }
 
     /// Reads a value as JSON only where that loses nothing of how it was typed, so that a code such as 0042 stays text.

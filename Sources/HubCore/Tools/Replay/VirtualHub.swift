@@ -86,14 +86,18 @@ package final class VirtualHub: Uplink {
         guard let hub else { return nil }
         var reply: Reply?
         var message = Message(hub.topics.of(entity, "set"), command.utf8, origin: .local(by: actor, via: ""))
-        message.isAttended = surroundings.isScenario
-        message.replyRoute = .handler { reply = $0 }
+        message.extras.isAttended = surroundings.isScenario
+        message.extras.replyRoute = .handler { reply = $0 }
         hub.turn { hub.publish(message) }
         return reply
     }
 
     /// Runs a command of the command line. Returns nil while the hub is stopped.
-    package func control(_ arguments: Arguments) -> Reply? { hub?.control(arguments) }
+    package func control(_ arguments: Arguments) -> Reply? {
+        var reply: Reply?
+        hub?.control(arguments) { reply = $0 }
+        return reply
+    }
 
     package func entity(named id: String) -> Entity? { EntityID(id).flatMap { hub?.registry[$0] } }
 
@@ -144,7 +148,7 @@ package final class VirtualHub: Uplink {
     func send(_ messages: [Message]) {
         for message in messages {
             output(now, message)
-            guard let confirm = message.onConfirmation else { continue }
+            guard let confirm = message.extras.onConfirmation else { continue }
             let delivery: Delivery = hasSubscriber(message.topic) ? .passedOn : .unheard
             hub?.afterCommit { confirm(delivery) }
         }

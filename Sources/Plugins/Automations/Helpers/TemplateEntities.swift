@@ -147,8 +147,14 @@ private final class TemplateEntity {
     }
 
     private func settle(on state: String, after wait: Duration) {
+        let name = entity.id.description
+        if wait < Lineage.shortestRealWait, let circle = engine.hub.cause.circle(through: name) {
+            return engine.hub.complain("\(name) was stopped: these set each other off without end: \(circle).")
+        }
         coming = state
-        delay.start(after: wait) { [self, cause = engine.hub.cause] in
+        delay.start(after: wait) { [self, cause = engine.hub.cause, lineage = Lineage(engine)] in
+            lineage.carryOver(after: wait)
+            engine.hub.cause.chain.append(name)
             engine.hub.cause.isDoubtful = cause.isDoubtful || cause.isOldNews
             settle(on: state)
         }

@@ -18,7 +18,8 @@ extension Reader {
         let mustStayAway = config.has("from") && !config.has("to")
         return { [unowned engine] watch in
             for entity in entities {
-                let clause = ForClause(period, trigger: trigger, subject: "\(entity.id)", watch: watch)
+                let name = entity.id.description
+                let clause = ForClause(period, trigger: trigger, subject: name, watch: watch)
                 func update(_ snapshot: Entity.Snapshot, isNews: Bool) {
                     guard let reference = clause.reference else { return }
                     let holds =
@@ -33,10 +34,10 @@ extension Reader {
                     guard change.isNews, takesAnyChange || !old.equals(new), fitsFrom(old), fitsTo(new) else { return }
                     let detail =
                         entity.isSecret(attribute: attribute)
-                        ? "\(entity.id) changed"
-                        : "\(entity.id) went from \(old.text.abridged(to: 60)) to \(new.text.abridged(to: 60))"
+                        ? "\(name) changed"
+                        : "\(name) went from \(old.text.abridged(to: 60)) to \(new.text.abridged(to: 60))"
                     try clause.begin(detail, reference: mustStayAway ? old : new) {
-                        engine.members(entity, change).merging(["attribute": Value(attribute)]) { $1 }
+                        engine.members(entity, change).setting("attribute", to: Value(attribute))
                     }
                 }
             }
@@ -127,7 +128,7 @@ extension Reader {
 extension Engine {
     func members(_ entity: Entity, _ change: Entity.Change) -> Variables {
         [
-            "entity_id": "\(entity.id)", "from_state": .state(world.state(of: entity, change.old)),
+            "entity_id": .string(entity.id.description), "from_state": .state(world.state(of: entity, change.old)),
             "to_state": .state(world.state(of: entity, change.new)),
         ]
     }

@@ -12,6 +12,8 @@ final class Reader {
     var usesVariables = false
     /// Whether a template mentions `this`. Making that variable costs more than most runs take.
     var mentionsThis = false
+    /// The same for `trigger`.
+    var mentionsTrigger = false
 
     /// The `trigger_variables`, as far as they can be worked out while the configuration is read.
     var triggerVariables: Variables = [:]
@@ -161,8 +163,9 @@ final class Reader {
         -> Dynamic
     {
         usesVariables = true
-        mentionsThis = mentionsThis || text.contains("this")
-        if text.contains("last_triggered") { engine.keepsLastTriggered = true }
+        mentionsThis = mentionsThis || text.includes("this")
+        mentionsTrigger = mentionsTrigger || text.includes("trigger")
+        if text.includes("last_triggered") { engine.keepsLastTriggered = true }
         do {
             engine.macros = engine.macros ?? MacroFiles { try config.text(ofFile: "custom_templates/\($0)") }
             let template = try engine.templates[text] ?? Template(text, macros: engine.macros)

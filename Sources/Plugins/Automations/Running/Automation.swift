@@ -77,7 +77,7 @@ final class Automation: Routine {
             [self, shared] firing in
             func given() throws -> Variables {
                 var all = shared
-                all["trigger"] = firing.variable
+                if mentionsTrigger { all["trigger"] = firing.variable }
                 try firing.trigger.variables.assign(to: &all, in: engine.world)
                 return all
             }

@@ -1,10 +1,15 @@
 /// The listeners for one entity, topic or event.
 final class Channel<News> {
-    private var listeners: [(watch: Watch, hear: (News) throws -> Void)] = []
+    private struct Listener {
+        let watch: Watch
+        let hear: (News) throws -> Void
+    }
+
+    private var listeners: [Listener] = []
     private var sortedAtReload = 0
 
     func listen(for watch: Watch, _ hear: @escaping (News) throws -> Void) {
-        listeners.append((watch, hear))
+        listeners.append(Listener(watch: watch, hear: hear))
         watch.onCancel { [self] in listeners.removeAll { $0.watch === watch } }
     }
 
@@ -16,12 +21,15 @@ final class Channel<News> {
 
     /// Like `tell`, but the triggers are tested only once the current step or handler is over.
     func queue(_ news: News) {
-        if let reloads = listeners.first?.watch.engine.reloads, exchange(&sortedAtReload, with: reloads) != reloads {
+        guard let engine = listeners.first?.watch.engine else { return }
+        if exchange(&sortedAtReload, with: engine.reloads) != engine.reloads {
             listeners.sort { $0.watch.position() < $1.watch.position() }
         }
-        listeners.first?.watch.engine.triggerQueue.add(
-            listeners.map { watch, hear in
-                { do { if watch.isActive { try hear(news) } } catch { watch.complain(error) } }
-            })
+        engine.triggerQueue.add { [listeners] index in
+            guard index < listeners.count else { return false }
+            let listener = listeners[index]
+            do { if listener.watch.isActive { try listener.hear(news) } } catch { listener.watch.complain(error) }
+            return true
+        }
     }
 }

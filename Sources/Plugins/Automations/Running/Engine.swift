@@ -5,6 +5,13 @@ import Templates
 
 typealias Variables = [String: Value]
 
+extension Variables {
+    consuming func setting(_ name: String, to value: Value) -> Variables {
+        self[name] = value
+        return self
+    }
+}
+
 /// What all automations, scripts and timers share: the index of triggers, the stored runs, and the limits.
 final class Engine {
     /// The most template steps in one event, about a quarter of a second. A step of an automation counts as 50.

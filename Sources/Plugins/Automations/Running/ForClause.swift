@@ -44,14 +44,14 @@ final class ForClause {
 
     /// Starts the count once the trigger's own test has passed. Without a `for`, the trigger fires at once.
     func begin(_ detail: String, reference: Value = .null, members: @escaping () -> Variables) throws {
-        let firing = Firing(trigger: trigger, detail: detail) { members().merging(["for": .null]) { $1 } }
+        let firing = Firing(trigger: trigger, detail: detail) { members().setting("for", to: .null) }
         guard let period else { return watch.fire(firing) }
         guard pending == nil || isInDoubt else { return }
         cancel()
         let variables = watch.variables.merging(["trigger": firing.variable]) { $1 }
         let length = try Period.read(period.value(variables, in: engine.world))
         let deadline = Deadline(after: length, engine: engine)
-        let all = members().merging(["for": Value(length)]) { $1 }
+        let all = members().setting("for", to: Value(length))
         count(
             Saved(
                 deadline: deadline.saved, reference: reference, detail: "\(detail), for \(length.spoken)", members: all),

@@ -23,3 +23,17 @@ struct Lineage {
         engine.resume(effort)
     }
 }
+
+extension Cause {
+    /// How often one name may appear in a chain of causes. No deliberate exchange takes this many turns.
+    private static let mostRepeats = 10
+    private static let longestChain = 50
+
+    /// Names those that set each other off without end, if the chain has come round to `name` too often.
+    func circle(through name: String) -> String? {
+        guard chain.count >= Self.longestChain || chain.count(where: { $0 == name }) >= Self.mostRepeats else {
+            return nil
+        }
+        return Set(chain.drop { $0 != name }).union([name]).sorted().joined(separator: ", ")
+    }
+}

@@ -4,10 +4,6 @@ import Templates
 
 /// Steps and the rule for running them more than once at a time: a script, or the working part of an automation.
 class Routine {
-    /// How often one routine may appear in a chain of causes. No deliberate exchange takes this many turns.
-    private static let mostRepeats = 10
-    private static let longestChain = 50
-
     let entity: Entity
     unowned let engine: Engine
     let config: Config
@@ -18,6 +14,7 @@ class Routine {
     private(set) var variables = Assignments()
     private(set) var usesVariables = false
     private var mentionsThis = false
+    private(set) var mentionsTrigger = false
     private var namedEntities: [Entity] = []
     private(set) var runs: [Run] = []
     private(set) var traces: [Trace] = []
@@ -81,6 +78,7 @@ class Routine {
         variables = reader.assignments(config, "variables")
         read(with: reader)
         mentionsThis = reader.mentionsThis
+        mentionsTrigger = reader.mentionsTrigger
         namedEntities = reader.namedEntities
         (blocks, usesVariables) = (reader.blocks, reader.usesVariables || !variables.isEmpty)
     }
@@ -128,9 +126,7 @@ class Routine {
             complain(Failure("it is disabled: \(whyDisabled.printable)"))
             return nil
         }
-        let cause = engine.hub.cause
-        guard cause.chain.count < Self.longestChain, cause.chain.count(where: { $0 == name }) < Self.mostRepeats else {
-            let circle = Set(cause.chain.drop { $0 != name }).union([name]).sorted().joined(separator: ", ")
+        if let circle = engine.hub.cause.circle(through: name) {
             raiseAlarm("\(name) was stopped: these set each other off without end: \(circle).")
             trace.end = "stopped, as part of an endless loop"
             return nil
@@ -197,8 +193,9 @@ class Routine {
 
     /// Hides secrets in an outcome. An error quotes the value at fault, which a template may have made of a secret.
     final func concealing(_ outcome: String) -> String {
+        guard !outcome.isEmpty else { return outcome }
         let sentence = engine.hub.entities.concealingSecrets(in: outcome)
-        guard let failure = sentence.firstRange(of: "failed: "),
+        guard sentence.includes("failed: "), let failure = sentence.firstRange(of: "failed: "),
             let first = sentence[failure.upperBound...].firstIndex(where: "'\"".contains),
             let last = sentence.lastIndex(where: "'\"".contains), namedEntities.contains(where: \.holdsSecret)
         else { return sentence }

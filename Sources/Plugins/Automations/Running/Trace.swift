@@ -6,16 +6,24 @@ final class Trace {
     static let kept = 5
     private static let mostSteps = 100
 
+    private struct Entry {
+        let step: Step
+        let outcome: String
+        let time: Duration
+    }
+
     private let cause: String
     private let kind: String?
     private let start: Duration
-    private var steps: [(step: Step, outcome: String, time: Duration)] = []
+    private var steps: [Entry] = []
     private var omitted = 0
     /// How the run ended, or nil while it is under way.
     var end: String?
 
     init(_ cause: String, kind: String? = nil, at start: Moment) {
-        (self.cause, self.kind, self.start) = (cause, kind, start.uptime)
+        self.cause = cause
+        self.kind = kind
+        self.start = start.uptime
     }
 
     func add(_ step: Step, _ outcome: String, at time: Duration) {
@@ -24,7 +32,7 @@ final class Trace {
             steps.remove(at: Self.mostSteps / 2)
             omitted += 1
         }
-        steps.append((step, outcome, time))
+        steps.append(Entry(step: step, outcome: outcome, time: time))
     }
 
     static func answer(_ name: String?, routines: [Routine], now: Moment) throws -> Reply {
@@ -53,10 +61,10 @@ final class Trace {
     private var fired: String { kind.map { "the \($0) trigger: \(cause)" } ?? cause }
 
     private func json(_ now: Moment) -> JSON {
-        let rows = steps.map { step, outcome, time -> JSON in
+        let rows = steps.map { entry -> JSON in
             [
-                "time": .string(now.date(atUptime: time).rfc3339), "place": "\(step.location)",
-                "step": .string(step.label), "outcome": .string(outcome),
+                "time": .string(now.date(atUptime: entry.time).rfc3339), "place": "\(entry.step.location)",
+                "step": .string(entry.step.label), "outcome": .string(entry.outcome),
             ]
         }
         return [
@@ -66,8 +74,11 @@ final class Trace {
     }
 
     private func text(_ now: Moment) -> String {
-        var rows = steps.map { step, outcome, time in
-            ["  " + LocalTime.text(now.date(atUptime: time), format: "%T"), "\(step.location)", step.label, outcome]
+        var rows = steps.map {
+            [
+                "  " + LocalTime.text(now.date(atUptime: $0.time), format: "%T"), "\($0.step.location)", $0.step.label,
+                $0.outcome,
+            ]
         }
         if omitted > 0 { rows.insert(["", "", "(\(omitted) more steps)", ""], at: Self.mostSteps / 2) }
         let heading = "\(LocalTime.text(now.date(atUptime: start)))  set off by \(fired)".printable

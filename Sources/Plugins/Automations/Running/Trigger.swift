@@ -32,7 +32,7 @@ struct Firing {
 
     var variable: Value {
         let common: [(key: String, value: Value)] = [
-            ("id", .string(trigger.id)), ("idx", "\(trigger.index)"), ("alias", Value(trigger.alias)),
+            ("id", .string(trigger.id)), ("idx", .string(String(trigger.index))), ("alias", Value(trigger.alias)),
             ("platform", .string(trigger.kind)), ("description", .string(detail)),
         ]
         return Value(members: common + members().sorted { $0.key < $1.key })

@@ -46,10 +46,12 @@ final class Scenes {
                 hub.entities.mayAddLater(in: [.scene])
             }
         }
-        guard node.text == nil else { return }
-        for inner in node.entries.isEmpty
-            ? node.items.filter({ $0.text == nil && !$0.entries.isEmpty }) : node.entries.map(\.value)
-        { expectThoseCreated(in: inner) }
+        switch node.content {
+        case .map(let entries):
+            for entry in entries where entry.value.text == nil { expectThoseCreated(in: entry.value) }
+        case .list(let items): for item in items { expectThoseCreated(in: item) }
+        case .scalar, .empty, .broken: break
+        }
     }
 
     func serve(_ scene: Entity, settings: @escaping () -> [String: JSON]?) {

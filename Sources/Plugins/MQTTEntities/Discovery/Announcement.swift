@@ -1,4 +1,3 @@
-import Glibc
 import HubCore
 
 /// One thing that a discovery message describes: an entity, a device trigger or a tag reader.
@@ -15,25 +14,47 @@ struct Component {
     /// A hash that changes with any member that decides what the component sends.
     var fingerprintOfCommands: String {
         let words = members.filter { key, _ in
-            key.hasPrefix("payload_") || key.hasPrefix("set_") || strstr(key, "command") != nil
+            key.hasPrefix("payload_") || key.hasPrefix("set_") || key.includes("command")
         }
         return String(JSON.object(words).text.utf8.stableHash, radix: 36)
     }
 }
 
-/// Takes a message of Home Assistant's MQTT discovery apart, in either of its forms.
+/// A message of discovery, taken apart. That needs nothing of the hub, so any thread can do it.
 enum Announcement {
+    /// Home Assistant's MQTT discovery, in either of its forms.
+    case components([Component])
+    /// The same entities are about to come in the other form.
+    case migration
+    /// One of the two messages that describe a Tasmota device, with the topics of both.
+    case tasmota(JSON, topics: [String])
+
     /// The members that the components of a device take from the device, unless they have their own.
     private static let shared: Set = [
         "availability", "availability_mode", "availability_template", "availability_topic", "command_topic",
         "payload_available", "payload_not_available", "state_topic", "qos",
     ]
 
-    /// Whether the message says that the same entities are about to come in the other form.
-    static func isMigration(_ json: JSON) -> Bool { json["migrate_discovery"] == true || json["migr_discvry"] == true }
+    /// `text` is nil for an empty message, which withdraws what was there.
+    init(_ text: String?, on topic: String, below prefix: String) throws(Failure) {
+        let json = try Self.parse(text)
+        if let pair = Tasmota.topics(ofDeviceOn: topic) {
+            self = .tasmota(json, topics: pair)
+        } else if json["migrate_discovery"] == true || json["migr_discvry"] == true {
+            self = .migration
+        } else {
+            let platform = topic.topicLevels.dropFirst(prefix.topicLevels.count).first ?? ""
+            self = .components(try Self.components(of: json, platform: platform))
+        }
+    }
+
+    static func parse(_ text: String?) throws(Failure) -> JSON {
+        guard let text else { return [:] }
+        return try JSON(parsing: Array(text.utf8))
+    }
 
     /// `platform` is the level of the topic that follows the prefix.
-    static func components(of json: JSON, platform: String) throws(Failure) -> [Component] {
+    private static func components(of json: JSON, platform: String) throws(Failure) -> [Component] {
         guard let whole = json.object.map(Abbreviations.expand) else { throw Failure("it is no JSON object") }
         guard !whole.isEmpty else { return [] }
         let device = Abbreviations.expandDevice(whole["device"])

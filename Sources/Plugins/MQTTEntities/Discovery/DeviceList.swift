@@ -19,12 +19,13 @@ struct DeviceList {
     unowned let discovery: Discovery
     let hub: Context
 
-    private var items: [Inventory.Item] { discovery.inventory.all }
+    /// The items, in no order.
+    private var items: [Inventory.Item] { discovery.inventory.items.values.flatMap(\.self) }
 
     private var guards: TopicGuards { SharedParts.shared(in: hub).guards }
 
     func register() {
-        hub.commandLine.answer("devices") { list(matching: $0.operands.first?.lowercased() ?? "") }
+        hub.commandLine.answer(slow: "devices") { list(matching: $0.operands.first?.lowercased() ?? "", then: $1) }
         hub.commandLine.answer("devices forget") { forget($0.operands.first ?? "") }
         hub.status.addRow(to: "discovery") {
             let all = items
@@ -43,7 +44,9 @@ struct DeviceList {
     private func reasons() -> [KeyValuePairs<String, JSON>] {
         let all =
             discovery.refusals.sorted(by: \.key).map { ($0.key, $0.value) }
-            + items.compactMap { item in item.whyLeftOut.map { (item.label, $0) } }
+            + items.filter { $0.whyLeftOut != nil }.sorted { ($0.topic, $0.label) < ($1.topic, $1.label) }.map {
+                ($0.label, $0.whyLeftOut ?? "")
+            }
         let groups = Dictionary(grouping: all, by: \.1).sorted { ($1.value.count, $0.key) < ($0.value.count, $1.key) }
         return groups.prefix(Self.mostReasons).map { reason, group in
             [
@@ -54,38 +57,45 @@ struct DeviceList {
         }
     }
 
-    private func list(matching word: String) -> Reply {
-        let refused = discovery.refusals.filter { word.isEmpty || $0.key.lowercased().contains(word) }.sorted(by: \.key)
-            .map {
+    private func list(matching word: String, then finish: @escaping (Reply) -> Void) {
+        let all = items
+        var rows: [(order: (String, String), cells: KeyValuePairs<String, JSON>)] = []
+        var doors: [(order: (String, String), lines: String)] = []
+        hub.longWork.forEach(of: all, about: "`hubd devices`") { item in
+            let entity = item.wired?.entity
+            let texts = [item.label, item.device?.name, item.device?.id, entity?.area]
+            guard word.isEmpty || texts.contains(where: { $0?.lowercased().includes(word) == true }) else { return }
+            let order = (item.device?.name ?? "", item.label)
+            rows.append((order, row(device: item.device, label: item.label, entity: entity, note: note(on: item))))
+            if let lines = GarageLines.text(for: item, hub: hub) { doors.append((order, lines)) }
+        } then: {
+            let refused = discovery.refusals.filter { $0.key.lowercased().includes(word) }.sorted(by: \.key).map {
                 row(device: nil, label: $0.key, note: "left out: \($0.value)")
             }
-        let sorted = items.sorted { ($0.device?.name ?? "", $0.label) < ($1.device?.name ?? "", $1.label) }
-        let chosen = sorted.filter { item in
-            word.isEmpty
-                || [item.label, item.device?.name, item.device?.id, item.wired?.entity?.area].contains {
-                    $0?.lowercased().contains(word) == true
-                }
+            let further = refused + (word.isEmpty ? withdrawn(besides: all) : [])
+            let notes =
+                (word.isEmpty ? unmatchedOverrides(among: all) : [])
+                + Self.advice(on: doors.sorted { $0.order < $1.order }.map(\.lines))
+            let empty =
+                word.isEmpty
+                ? "No device has announced itself. Check that its gateway uses this broker, with Home Assistant discovery on."
+                : "No device fits."
+            hub.longWork.compute(
+                { [rows = exchange(&rows, with: [])] in
+                    let listing = Listing(rows.sorted { $0.order < $1.order }.map(\.cells) + further)
+                    return .ok(
+                        ["devices": listing.json, "notes": JSON(words: notes)],
+                        display: ([listing.text(ifEmpty: empty)] + notes).joined(separator: "\n\n"))
+                }, then: finish)
         }
-        let rows =
-            chosen.map { row(device: $0.device, label: $0.label, entity: $0.wired?.entity, note: note(on: $0)) }
-            + refused + (word.isEmpty ? withdrawn(besides: sorted) : [])
-        let listing = Listing(rows)
-        let doors = chosen.compactMap { GarageLines.text(for: $0, hub: hub) }
-        let advice =
-            doors.isEmpty
-            ? []
-            : [
-                "To move these doors, add them to the configuration, set each one's `travel`, and reload.\nThe hub closes a door only after a warning, so give each one `warning: {light: light.NAME, buzzer: siren.NAME}`,\nwith a lamp and a siren or switch from this list. The opener's own lamp will not do.\n\ngarage:\n"
-                    + doors.joined(separator: "\n")
-            ]
-        let empty =
-            word.isEmpty
-            ? "No device has announced itself. Check that its gateway uses this broker, with Home Assistant discovery on."
-            : "No device fits."
-        let unmatched = word.isEmpty ? unmatchedOverrides(among: sorted) : []
-        return .ok(
-            ["devices": listing.json, "notes": JSON(words: unmatched + advice)],
-            display: ([listing.text(ifEmpty: empty)] + unmatched + advice).joined(separator: "\n\n"))
+    }
+
+    private static func advice(on doors: [String]) -> [String] {
+        guard !doors.isEmpty else { return [] }
+        return [
+            "To move these doors, add them to the configuration, set each one's `travel`, and reload.\nThe hub closes a door only after a warning, so give each one `warning: {light: light.NAME, buzzer: siren.NAME}`,\nwith a lamp and a siren or switch from this list. The opener's own lamp will not do.\n\ngarage:\n"
+                + doors.joined(separator: "\n")
+        ]
     }
 
     private func withdrawn(besides items: [Inventory.Item]) -> [KeyValuePairs<String, JSON>] {
@@ -116,6 +126,7 @@ struct DeviceList {
 
     private func unmatchedOverrides(among items: [Inventory.Item]) -> [String] {
         let overrides = discovery.inventory.overrides
+        guard !overrides.entities.isEmpty || !overrides.devices.isEmpty else { return [] }
         let ids = Set(items.compactMap(\.givenID))
         let devices = Set(items.compactMap(\.device).flatMap { [$0.id, $0.name] })
         let names =

@@ -37,17 +37,23 @@ final class Discovery: Plugin {
     private(set) var refusals: [String: String] = [:]
     private let hub: Context
     private let prefix: String
+    private let filters: [String]
     /// The announcements, by topic. They are stored so that devices are there at the start, before any gateway speaks.
-    private let messages: StoredTable<String>
-    private var storedBytes: Int
+    private let messages: StoredTexts
 
     init(_ config: Config, hub: Context) {
         self.hub = hub
         prefix = config.value("prefix", .topic, default: "homeassistant")
         inventory = Inventory(overrides: Overrides(config), hub: hub)
-        messages = hub.storage.table("messages")
-        storedBytes = messages.rows.reduce(0) { $0 + $1.key.utf8.count + $1.value.utf8.count }
-        inventory.onVacancy = { [unowned self] topic in hub.later(about: Self.key) { self.restore(topic) } }
+        messages = hub.storage.texts("messages")
+        filters = [
+            "\(prefix)/+/+/config", "\(prefix)/+/+/+/config", "\(Tasmota.root)/+/config", "\(Tasmota.root)/+/sensors",
+        ]
+        inventory.onVacancy = { [unowned self] topic in
+            hub.later(about: Self.key) {
+                self.restore(topic, Self.read(self.messages[topic], on: topic, below: self.prefix))
+            }
+        }
         let parts = SharedParts.shared(in: hub)
         parts.guards.announcementRoots = [prefix, Tasmota.root]
         parts.prefersFahrenheit = config.value("temperature_unit", .word("c", "f"), default: "c") == "f"
@@ -55,7 +61,7 @@ final class Discovery: Plugin {
         for root in [prefix, Tasmota.root] { hub.accounts.grant(.readwrite, on: "\(root)/#", to: Self.gatewayRole) }
         DeviceList(discovery: self, hub: hub).register()
 
-        hub.onStart { [self] in for topic in messages.rows.keys.sorted() { restore(topic) } }
+        hub.onStart { [self] in restoreAll() }
         for filter in filters {
             hub.broker.subscribe(filter, hear) { [self] in
                 refuse($0.topic, "it is over \(Limit.payloadBytes / 1024) KiB")
@@ -70,12 +76,8 @@ final class Discovery: Plugin {
     func forget(_ topic: String) {
         let topics = Tasmota.topics(ofDeviceOn: topic) ?? [topic]
         refusals[topic] = nil
-        for topic in topics { store(nil, on: topic) }
+        for topic in topics { messages.setSoon(nil, as: topic) }
         try? inventory.replace(on: topics[0], with: [])
-    }
-
-    private var filters: [String] {
-        ["\(prefix)/+/+/config", "\(prefix)/+/+/+/config", "\(Tasmota.root)/+/config", "\(Tasmota.root)/+/sensors"]
     }
 
     /// Sends Home Assistant's birth message. The private broker starts with the hub, so gateways come later and need it
@@ -89,50 +91,54 @@ final class Discovery: Plugin {
         let topic = message.topic
         let text = message.payload.isEmpty ? nil : message.text
         refusals[topic] = nil
-        guard text != messages.rows[topic] else { return }
-        guard text == nil || storedBytes + topic.utf8.count + message.payload.count <= DiscoveryLimit.storedBytes else {
+        guard !messages.holds(text, as: topic) else { return }
+        guard text == nil || messages.bytes + topic.utf8.count + message.payload.count <= DiscoveryLimit.storedBytes
+        else {
             return refuse(topic, "the hub keeps \(DiscoveryLimit.storedBytes >> 20) MiB of announcements at most")
         }
         // Nothing has happened in the house just because a device describes itself anew.
         hub.cause.isOldNews = true
-        do { store(try take(text, on: topic) ? text : nil, on: topic) } catch { refuse(topic, "\(error)") }
+        do {
+            let content = try Announcement(text, on: topic, below: prefix)
+            messages.setSoon(try take(content, on: topic) ? text : nil, as: topic)
+        } catch { refuse(topic, "\(error)") }
     }
 
-    private func restore(_ topic: String) {
+    private func restoreAll() {
+        messages.forEach(preparing: { [prefix] in Self.read($1, on: $0, below: prefix) }, restore)
+    }
+
+    private static func read(_ text: String?, on topic: String, below prefix: String) -> Result<Announcement, Failure> {
+        Result { () throws(Failure) in try Announcement(text, on: topic, below: prefix) }
+    }
+
+    private func restore(_ topic: String, _ content: Result<Announcement, Failure>) {
         // A stored announcement may be under a prefix that has been changed since.
-        guard filters.contains(where: { Topics.filter($0, matches: topic) }) else { return store(nil, on: topic) }
-        do { _ = try take(messages.rows[topic], on: topic) } catch { refuse(topic, "\(error)") }
+        guard filters.contains(where: { Topics.filter($0, matches: topic) }) else {
+            return messages.setSoon(nil, as: topic)
+        }
+        do { _ = try take(content.get(), on: topic, isStored: true) } catch { refuse(topic, "\(error)") }
     }
 
     /// Applies an announcement to the inventory, and returns whether the message is worth keeping.
-    private func take(_ text: String?, on topic: String) throws(Failure) -> Bool {
-        if let pair = Tasmota.topics(ofDeviceOn: topic) {
+    private func take(_ content: Announcement, on topic: String, isStored: Bool = false) throws(Failure) -> Bool {
+        switch content {
+        case .tasmota(let json, let pair):
             let parts = try pair.map { part throws(Failure) in
-                try Self.parse(part == topic ? text : messages.rows[part])
+                part == topic ? json : try Announcement.parse(messages[part])
             }
-            try inventory.replace(on: pair[0], with: try Tasmota(config: parts[0], sensors: parts[1]).components())
-            return true
+            let components = try Tasmota(config: parts[0], sensors: parts[1]).components()
+            try inventory.replace(on: pair[0], with: components, isStored: isStored)
+            return !inventory.lacksGuards(on: pair[0])
+        case .migration:
+            try inventory.replace(on: topic, with: [], keepingIDs: true)
+            return false
+        case .components(let all):
+            // The hub skips its own announcements, which are for Home Assistant. Their availability is its status topic.
+            let components = all.filter { $0["availability"].array?.first?["topic"].string != hub.topics.status }
+            try inventory.replace(on: topic, with: components, isStored: isStored)
+            return !components.isEmpty && !inventory.lacksGuards(on: topic)
         }
-        let json = try Self.parse(text)
-        let isMigration = Announcement.isMigration(json)
-        let all =
-            isMigration
-            ? [] : try Announcement.components(of: json, platform: topic.topicLevels[prefix.topicLevels.count])
-        // The hub skips its own announcements, which are for Home Assistant. Their availability is its status topic.
-        let components = all.filter { $0["availability"].array?.first?["topic"].string != hub.topics.status }
-        try inventory.replace(on: topic, with: components, keepingIDs: isMigration)
-        return !components.isEmpty
-    }
-
-    private static func parse(_ text: String?) throws(Failure) -> JSON {
-        guard let text else { return [:] }
-        return try JSON(parsing: Array(text.utf8))
-    }
-
-    private func store(_ text: String?, on topic: String) {
-        func size(_ text: String?) -> Int { text.map { topic.utf8.count + $0.utf8.count } ?? 0 }
-        storedBytes += size(text) - size(messages.rows[topic])
-        messages.setSoon(text, as: topic)
     }
 
     private func refuse(_ topic: String, _ reason: String) {

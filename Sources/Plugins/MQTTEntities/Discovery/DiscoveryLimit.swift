@@ -10,6 +10,10 @@ enum DiscoveryLimit {
     /// The most filters with wildcards, since each is tried against many messages.
     static let wildcardFilters = 2000
     static let attributeBytes = 16 * 1024
+    /// The most memory for the attributes of all entities, which take up to 25 times the bytes of their JSON.
+    static let allAttributeBytes = 64 * 1024 * 1024
+    /// The most text in all different templates. A parsed one takes up to 50 times that.
+    static let templateBytes = 2 * 1024 * 1024
     /// The most template steps for one message, which take about 40 ms.
     static let stepsPerMessage = 200_000
     static let stepsPerSecond = 1_000_000

@@ -49,6 +49,11 @@ final class EntityNames {
         return id
     }
 
+    /// Returns the key and the id as the table has them, if it does. Keeping those takes no further memory.
+    func stored(for key: String) -> (key: String, id: String)? {
+        given.rows.index(forKey: key).map { (given.rows[$0].key, given.rows[$0].value) }
+    }
+
     func release(_ key: String) {
         guard let id = given.rows[key] else { return }
         taken.remove(id)

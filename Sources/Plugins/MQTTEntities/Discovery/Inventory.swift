@@ -2,7 +2,7 @@ import HubCore
 
 /// Turns components into entities, and keeps track of what became of each.
 final class Inventory {
-    final class Item {
+    final class Item: Hashable {
         /// The component's platform with its unique id, or else with where it was announced.
         let key: String
         let topic: String
@@ -12,14 +12,16 @@ final class Inventory {
         /// The entity's id before the owner's renaming.
         var givenID: EntityID?
         var wired: MQTTEntity?
-        /// Makes the entity's name, which starts with the name of its device.
-        fileprivate var title: (Device?) -> String? = { _ in nil }
+        /// Makes the entity's name, which starts with the name of its device. Nil if the owner has named the entity.
+        fileprivate var naming: Naming?
         var isDisabled = false
         /// If the component duplicates a configured door or its relay, the section of the relay that it would move.
         var twinOf: String?
         var whyLeftOut: String?
         /// The announced component, if it is a garage door or a gate.
-        var door: Component?
+        var door: Component? { doors.first }
+        /// Holds `door`, which would take ten times the room in the items that have none.
+        fileprivate var doors: [Component] = []
         fileprivate var wildcards = 0
         fileprivate var marksDoor = false
         /// The command topics of a switch, button or cover. They could move a garage door, if the device has one.
@@ -30,10 +32,15 @@ final class Inventory {
             self.topic = topic
             self.label = label
         }
+
+        static func == (a: Item, b: Item) -> Bool { a === b }
+
+        func hash(into hasher: inout Hasher) { hasher.combine(ObjectIdentifier(self)) }
     }
 
     private static let guardedPlatforms = ["lock", "alarm_control_panel", "cover", "switch", "button", "binary_sensor"]
     private static let ignored = Failure("its device is ignored")
+    private static let unguarded = Failure("the hub has seen too many locks and doors")
 
     let overrides: Overrides
     /// The items, by the topic of the message that announced them.
@@ -53,6 +60,9 @@ final class Inventory {
     private var openers: [String: [String: [String]]] = [:]
     /// For each device with a lock, an alarm or a door, the first of those.
     private var entrances: [String: EntityID] = [:]
+    private var needsGuards = true
+    /// The items of each device, by its id.
+    private var byDevice: [String: Set<Item>] = [:]
     private var count = (components: 0, entities: 0, wildcards: 0)
 
     init(overrides: Overrides, hub: Context) {
@@ -62,13 +72,22 @@ final class Inventory {
         names = EntityNames(
             reserving: overrides.entities.values.compactMap(\.rename) + overrides.fixedIDs.values,
             renamed: overrides.entities.compactMap { $1.rename == nil ? nil : $0 }, hub: hub)
-        hub.onBrokerChange { [self] in for item in all { item.wired?.brokerChanged() } }
+        hub.onBrokerChange { [self] in
+            hub.longWork.forEach(of: all, about: "the broker's coming or going", holdingMessages: true) {
+                $0.wired?.brokerChanged()
+            }
+        }
     }
 
-    var all: [Item] { items.sorted(by: \.key).flatMap(\.value) }
+    var all: [Item] { items.sorted { $0.key < $1.key }.flatMap(\.value) }
 
     /// Replaces all that the message on `topic` describes. An entity that was there before stays the same one.
-    func replace(on topic: String, with components: [Component], keepingIDs: Bool = false) throws(Failure) {
+    ///
+    /// A message that `isStored` was taken while every lock could still be guarded, so it is taken again.
+    func replace(on topic: String, with components: [Component], keepingIDs: Bool = false, isStored: Bool = false)
+        throws(Failure)
+    {
+        needsGuards = !isStored
         let old = items[topic] ?? []
         guard count.components - old.count + components.count <= DiscoveryLimit.components else {
             throw Failure("the hub takes \(DiscoveryLimit.components) components at most")
@@ -80,14 +99,19 @@ final class Inventory {
             tally(item, by: -1)
         }
         for item in old where waiting[item.key] == topic { waiting[item.key] = nil }
-        let keys = components.map { "\($0.platform) \($0["unique_id"].scalarText ?? "\(topic) \($0.name)")" }
+        let keys = components.map {
+            let key = $0.platform + " " + ($0["unique_id"].scalarText ?? "\(topic) \($0.name)")
+            return names.stored(for: key)?.key ?? key
+        }
         // Withdrawn components are taken out first, so that their ids are free for the new ones.
-        for key in Set(earlier.keys).subtracting(keys).sorted() {
+        for key in earlier.isEmpty ? [] : Set(earlier.keys).subtracting(keys).sorted() {
             earlier.removeValue(forKey: key).map(takeOut)
             if !keepingIDs { names.release(key) }
             waiting.removeValue(forKey: key).map(onVacancy)
         }
-        let new = zip(keys, components).map { take($1, as: $0, on: topic, replacing: earlier.removeValue(forKey: $0)) }
+        let new = keys.indices.map {
+            take(components[$0], as: keys[$0], on: topic, replacing: earlier.removeValue(forKey: keys[$0]))
+        }
         items[topic] = new.isEmpty ? nil : new
         count.components += new.count - old.count
         followChangedDevices()
@@ -95,17 +119,25 @@ final class Inventory {
         names.releaseAll { byKey[$0] != nil }
     }
 
+    /// Whether the message has an entity that was left out since no more locks can be guarded. It must not be stored.
+    func lacksGuards(on topic: String) -> Bool {
+        parts.guards.isFull && items[topic]?.contains { $0.whyLeftOut == Self.unguarded.description } == true
+    }
+
     /// Updates all entities of a changed device, since a gateway may give its new name or room with one entity only.
     private func followChangedDevices() {
-        let changed = exchange(&parts.changedDevices, with: [])
-        for item in changed.isEmpty ? [] : all where item.device.map({ changed.contains($0.id) }) == true {
-            item.wired?.entity?.title = item.title(item.device)
+        for item in exchange(&parts.changedDevices, with: []).sorted().flatMap(items(ofDevice:)) {
+            if let naming = item.naming { item.wired?.entity?.title = naming.title(on: item.device) }
             item.wired?.entity?.showAgain()
         }
     }
 
+    private func items(ofDevice id: String) -> [Item] { byDevice[id]?.sorted { $0.key < $1.key } ?? [] }
+
     private func take(_ component: Component, as key: String, on topic: String, replacing earlier: Item?) -> Item {
-        let item = Item(key: key, topic: topic, label: "\(topic) \(component.name)".trimmed.abridged(to: 200))
+        let item = Item(
+            key: key, topic: topic,
+            label: (component.name.isEmpty ? topic : "\(topic) \(component.name)").trimmed.abridged(to: 200))
         guard byKey[key] == nil else {
             (item.whyLeftOut, waiting[key]) = ("another entity has its unique_id", topic)
             return item
@@ -130,6 +162,8 @@ final class Inventory {
         if item.wired != nil, item.givenID != nil { count.entities += step }
         count.wildcards += step * item.wildcards
         guard let id = item.device?.id else { return }
+        if step > 0 { byDevice[id, default: []].insert(item) } else { byDevice[id]?.remove(item) }
+        if byDevice[id]?.isEmpty == true { byDevice[id] = nil }
         if !item.openerTopics.isEmpty { openers[id, default: [:]][item.label] = step > 0 ? item.openerTopics : nil }
         if openers[id]?.isEmpty == true { openers[id] = nil }
         let before = doorDevices[id] ?? 0
@@ -158,15 +192,19 @@ final class Inventory {
             return wiring.wired.attach(to: nil, replacing: earlier)
         }
         let uniqueID = component["unique_id"].scalarText ?? item.key
-        let naming = Naming(settings, platform: platform, device: item.device)
+        let naming = Naming(settings, platform: platform)
         let given =
             overrides.fixedIDs[item.key]
-            ?? names.id(for: item.key, uniqueID: uniqueID, in: .init(word: platform.domain), wishes: naming.wishes)
+            ?? names.id(
+                for: item.key, uniqueID: uniqueID, in: .init(word: platform.domain),
+                wishes: naming.wishes(settings, on: item.device))
         let own = overrides.entities[given] ?? .init()
         let id = own.rename ?? given
         wiring.ownDeviceClass = own.deviceClass
         wiring.isSecret = own.isSecret
-        (item.givenID, item.label) = (given, id.description)
+        item.givenID = given
+        item.label = id.description
+        if let stored = names.stored(for: item.key)?.id, stored == item.label { item.label = stored }
         item.isDisabled = !(own.isEnabled ?? settings.flag("enabled_by_default", true))
         if !item.isDisabled && !isIgnored || Self.guardedPlatforms.contains(component.platform) {
             wiring.wire(platform)
@@ -188,8 +226,8 @@ final class Inventory {
             throw Failure("another entity has the id \(id)")
         }
         wiring.wired.attach(to: entity, replacing: earlier)
-        item.title = own.name.map { name in { _ in name } } ?? naming.title
-        entity.title = item.title(item.device)
+        item.naming = own.name == nil ? naming : nil
+        entity.title = own.name ?? naming.title(on: item.device)
         entity.device = item.device
         if let isHidden = own.isHidden { entity.isHidden = isHidden }
         if let area = own.area ?? overrides[item.device].area { entity.area = area }
@@ -208,7 +246,7 @@ final class Inventory {
         entity.affectedDoor = isControl(entity) ? door : nil
         guard let device, entity.canLetIn, entrances[device].flatMap({ hub.entities[$0] }) == nil else { return }
         entrances[device] = entity.id
-        for other in hub.entities.all where other.device?.id == device && isControl(other) {
+        for other in items(ofDevice: device).compactMap(\.wired?.entity) where isControl(other) {
             other.affectedDoor = entity.id
         }
     }
@@ -232,9 +270,7 @@ final class Inventory {
         guard count.wildcards + wildcards <= DiscoveryLimit.wildcardFilters else {
             throw Failure("the hub takes \(DiscoveryLimit.wildcardFilters) topics with wildcards at most")
         }
-        guard !parts.guards.isFull || wired.outlets.isEmpty else {
-            throw Failure("the hub has seen too many locks and doors")
-        }
+        guard !needsGuards || !parts.guards.isFull || wired.outlets.isEmpty else { throw Self.unguarded }
         item.wired = wired
         item.wildcards = wildcards
     }
@@ -250,7 +286,7 @@ final class Inventory {
         let fingerprint = topics.isEmpty ? "" : component.fingerprintOfCommands
         if wired.isGarageDoor {
             guards.protect(topics, for: id, as: .opener)
-            item.door = component
+            item.doors = [component]
         } else if wired.entrance != nil || isTrusted {
             guards.protect(topics, for: id, as: wired.entrance == nil ? .trusted : .entrance, fingerprint: fingerprint)
         }
@@ -268,30 +304,5 @@ final class Inventory {
             else { return }
             wired.hub.broker.forwardUnheard(topic, payload, retain: false, confirmed: false)
         }
-    }
-}
-
-/// What Home Assistant would call an entity.
-private struct Naming {
-    let title: (Device?) -> String?
-    /// The texts that the entity's id could be made of, the best first.
-    let wishes: [String]
-
-    init(_ settings: Settings, platform: any Platform.Type, device: Device?) {
-        let own = settings.isNull("name") ? nil : settings.optional("name", .anyText) ?? platform.usualName(settings)
-        let uniqueID = settings.optional("unique_id", .anyText)
-        let child = settings.section("device").section("child_device").optional("name", .anyText)
-        // In Home Assistant, an entity without a unique id belongs to no device.
-        func fullName(on device: Device?) -> String {
-            ((uniqueID == nil ? [] : [device?.name, child]) + [own]).compactMap(\.self).filter { !$0.isEmpty }.joined(
-                separator: " ")
-        }
-        let name = fullName(on: device)
-        let asked = settings.optional("default_entity_id", .anyText).map { String($0.drop { $0 != "." }.dropFirst()) }
-        title = { fullName(on: $0).isEmpty ? nil : fullName(on: $0).abridged(to: 200).printable }
-        wishes = [
-            asked, name.isEmpty ? nil : "\(uniqueID == nil ? "" : device?.area ?? "") \(name)",
-            uniqueID.map { "mqtt \($0)" },
-        ].compactMap(\.self)
     }
 }

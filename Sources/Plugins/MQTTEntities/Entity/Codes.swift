@@ -1,4 +1,3 @@
-import Glibc
 import HubCore
 
 /// Knows a lock's or a keypad's code by its name, since no gateway marks it as one.
@@ -15,8 +14,8 @@ enum Codes {
 
     static func isName(_ name: String) -> Bool {
         let letters = String(decoding: name.lowercased().utf8.filter { $0 >= UInt8(ascii: "a") }, as: UTF8.self)
-        if names.contains(where: { strstr(letters, $0) != nil }) { return true }
-        guard strstr(letters, "pin") != nil else { return false }
+        if letters.includes("pass") || letters.includes("code"), names.contains(where: letters.includes) { return true }
+        guard letters.includes("pin") else { return false }
         // The last word decides, so that `master_pin` is a code and `max_pin_length` is not.
         let phrases = name.lowercased().split { !$0.isLetter && !$0.isNumber && $0 != "_" && $0 != " " }
         return phrases.contains { $0.split { $0 == "_" || $0 == " " }.last == "pin" }
@@ -28,6 +27,6 @@ enum Codes {
         // Only Z-Wave JS's topic counts. Other gateways' topics hold the device's name, which says nothing of this
         // entity.
         let topics = settings.list("state_topic", .anyText)
-        return words.contains(where: isName) || topics.contains { $0.contains("/userCode/") }
+        return words.contains(where: isName) || topics.contains { $0.includes("/userCode/") }
     }
 }

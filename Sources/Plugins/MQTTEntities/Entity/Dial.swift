@@ -92,7 +92,11 @@ extension MQTTEntity {
     func set(_ attribute: String?, to value: JSON) throws {
         let text = value.scalarText ?? "unknown"
         guard text.utf8.count <= 255 else { throw Failure("a state has 255 bytes at most") }
-        if let attribute { attributes[attribute] = value } else { state = text.printableLines }
+        if let attribute {
+            if attributes[attribute] != value { attributes[attribute] = value }
+        } else if case let shown = text.printableLines, shown != state {
+            state = shown
+        }
     }
 }
 

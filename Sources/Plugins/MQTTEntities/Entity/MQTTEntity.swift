@@ -10,8 +10,19 @@ final class MQTTEntity {
         let filter: String
         /// Whether this topic carries the entity's state itself.
         let isMain: Bool
-        let handle: Handler
+        let handling: Handling
         var isAvailability = false
+
+        /// The only member of a JSON payload that the inlet looks at.
+        var member: String? {
+            if case .text(let reader, _, _) = handling { reader.template?.member?.name } else { nil }
+        }
+    }
+
+    enum Handling {
+        case message(Handler)
+        /// With `onlySets` the handler does nothing but set values from the text, so it need not hear a repeat.
+        case text(Wiring.Reader, onlySets: Bool, (MQTTEntity, String) throws -> Void)
     }
 
     /// How an entity lets someone into the house.
@@ -29,10 +40,14 @@ final class MQTTEntity {
     private(set) var entity: Entity?
 
     // The handlers work on these values, and the entity gets them when the handlers return.
-    var state = "unknown"
-    var attributes: [String: JSON] = [:]
+    var state = "unknown" { didSet { revision += 1 } }
+    var attributes: [String: JSON] = [:] { didSet { revision += 1 } }
     /// The attributes that came from `json_attributes_topic`.
     var furtherAttributes: [String: JSON] = [:]
+    /// The memory that a discovered entity's further attributes are counted as.
+    var attributeBytes = 0
+    /// A count that rises with each change or command, after which even a repeated report may be news.
+    private(set) var revision = 0
     var presence = Presence()
     /// Whether the state is from before the start. If so, the next report may tell of a change that happened long ago.
     var isRestored = false
@@ -55,14 +70,11 @@ final class MQTTEntity {
     var isTrusted = false { didSet { limitBroker() } }
 
     /// The names of the attributes that the platform set, before any report.
-    private var describingAttributes: [String] = []
-    private var subscriptions: [Subscription] = []
+    private var describingAttributes: Set<String> = []
+    private var rows: [TopicPlan.Row] = []
     private var timers: [String: HubTimer] = [:]
     /// What the entity's timers will do, and when.
     private(set) var pending: [String: (due: Duration, action: (MQTTEntity) -> Void)] = [:]
-    private var filters: [String] = []
-    /// The filters of the inlets that carry the state.
-    private(set) var readTopics: [String] = []
     private var stateBeforeAssuming = "unknown"
     private var outbox: [(topic: String, payload: String)] = []
     /// The state that the device last reported. Unlike `state`, it outlasts an outage.
@@ -74,6 +86,8 @@ final class MQTTEntity {
     private var warning: (entity: WarningEntity, state: String)?
 
     var hub: Context { parts.hub }
+    /// The filters of the inlets that carry the state.
+    var readTopics: [String] { (inlets + rows.map(\.inlet)).filter(\.isMain).map(\.filter) }
 
     init(parts: SharedParts, isDiscovered: Bool) {
         self.parts = parts
@@ -85,8 +99,8 @@ final class MQTTEntity {
     /// `earlier` is what served the entity under its last announcement.
     func attach(to entity: Entity?, replacing earlier: MQTTEntity? = nil) {
         self.entity = entity
-        describingAttributes = attributes.filter { $0.value != .null }.map(\.key)
-        readTopics = inlets.filter(\.isMain).map(\.filter)
+        attributes = parts.shared(attributes)
+        describingAttributes = parts.shared(Set(attributes.lazy.filter { $0.value != .null }.map(\.key)))
         stateBeforeAssuming = state
         if let earlier {
             takeOver(from: earlier)
@@ -94,16 +108,11 @@ final class MQTTEntity {
             recallAssumedState()
             restoreReading(of: entity)
         }
-        filters = inlets.map(\.filter)
         reportsState = inlets.contains(where: \.isMain)
-        subscriptions = exchange(&inlets, with: []).map { inlet in
+        rows = exchange(&inlets, with: []).map { inlet in
             // A message that the entity heard under its earlier announcement must not take effect a second time.
-            let isNew = inlet.isAvailability || earlier?.filters.contains(inlet.filter) != true
-            return hub.broker.subscribe(inlet.filter, startingWithLast: isNew) { [self] in
-                try hear($0, on: inlet)
-            } ifUnreadable: { [self] _ in
-                if !isDiscovered, inlet.isMain { pretend("unknown") }
-            }
+            let isNew = inlet.isAvailability || earlier?.rows.contains { $0.inlet.filter == inlet.filter } != true
+            return parts.plan(for: inlet.filter).add(inlet, of: self, startingWithLast: isNew)
         }
         // The earlier entity is detached only now, so that the filters that both have stay subscribed.
         earlier?.detach()
@@ -113,14 +122,15 @@ final class MQTTEntity {
         for apply in exchange(&describe, with: []) { apply(entity) }
         // These topics stay off the disk, since a copy from before a power cut would show a lock as it once was.
         if entity.isSecret || entity.canLetIn { (readTopics + outlets.map(\.topic)).forEach(hub.claims.keepOffDisk) }
-        if !actions.isEmpty || earlier != nil { entity.onAction(only: Set(actions.keys), obey) }
+        if !actions.isEmpty || earlier != nil { entity.onAction(only: parts.shared(Set(actions.keys)), obey) }
         limitBroker()
         show()
     }
 
     func detach() {
-        for subscription in exchange(&subscriptions, with: []) { subscription.cancel() }
+        for row in exchange(&rows, with: []) { row.plan.remove(row) }
         for timer in timers.values { timer.cancel() }
+        parts.attributeBytes -= exchange(&attributeBytes, with: 0)
         if let id = entity?.id { parts.lastReadings.entities[id] = nil }
         entity = nil
     }
@@ -132,6 +142,7 @@ final class MQTTEntity {
     private func takeOver(from earlier: MQTTEntity) {
         state = earlier.state
         isRestored = earlier.isRestored
+        attributeBytes = exchange(&earlier.attributeBytes, with: 0)
         if earlier.presence.reports.count == presence.reports.count { presence.reports = earlier.presence.reports }
         takeReported(
             earlier.attributes.filter { !earlier.describingAttributes.contains($0.key) },
@@ -169,7 +180,10 @@ final class MQTTEntity {
         guard isAvailable else {
             // The attributes that describe the entity stay. Those that it has reported go, since they may be out of
             // date.
-            entity.attributes = attributes.filter { describingAttributes.contains($0.key) }
+            entity.attributes =
+                attributes.count == describingAttributes.count
+                    && attributes.keys.allSatisfy(describingAttributes.contains)
+                ? attributes : attributes.filter { describingAttributes.contains($0.key) }
             entity.state = "unavailable"
             return
         }
@@ -184,6 +198,7 @@ final class MQTTEntity {
 
     /// Runs `action` after `delay`, in place of the last timer of that name. A nil delay only cancels that timer.
     func after(_ delay: Duration?, as name: String, _ action: @escaping (MQTTEntity) -> Void) {
+        guard delay != nil || !timers.isEmpty else { return }
         pending[name] = delay.map { (hub.now.uptime + $0, action) }
         guard let delay else { return timers[name]?.cancel() ?? () }
         timers[name] = timers[name] ?? hub.timer()
@@ -194,10 +209,16 @@ final class MQTTEntity {
         }
     }
 
-    private func hear(_ message: Message, on inlet: Inlet) throws {
+    /// A written entity no longer knows its state once a report of it could not be read.
+    func missed(_ inlet: Inlet) { if !isDiscovered, inlet.isMain { pretend("unknown") } }
+
+    /// Takes a message, given the JSON of the inlet's member where that is at hand. Returns whether the same member
+    /// again would change nothing.
+    @discardableResult
+    func hear(_ message: Message, on inlet: Inlet, member: ArraySlice<UInt8>? = nil) throws -> Bool {
         if isDiscovered {
-            if inlet.filter.hasWildcard, parts.guards.isPrivate(message.topic) { return }
-            if parts.guards.carriesCodes(message.topic, notFor: entity?.id) { return }
+            if inlet.filter.hasWildcard, parts.guards.isPrivate(message.topic) { return false }
+            if parts.guards.carriesCodes(message.topic, notFor: entity?.id) { return false }
             try parts.checkWork()
         }
         if inlet.isMain {
@@ -206,7 +227,12 @@ final class MQTTEntity {
             }
             if exchange(&isRestored, with: false) { hub.cause.isDoubtful = true }
         }
-        do { try inlet.handle(self, message) } catch  where isDiscovered {
+        var isSettled = false
+        do { isSettled = try handle(message, on: inlet, member: member) } catch {
+            guard isDiscovered else {
+                missed(inlet)
+                throw error
+            }
             // Gateways often send what an entity cannot use, and that must not crowd out the hub's other complaints.
             if !exchange(&hasComplained, with: true) {
                 hub.complain(
@@ -227,6 +253,19 @@ final class MQTTEntity {
         if let warning, inlet.isMain, !message.isRetained, state == warning.state || warning.entity.id.domain == .light
         {
             warning.entity.confirmations.arrive()
+        }
+        return isSettled && warning == nil && presence.lifetime == nil
+    }
+
+    private func handle(_ message: Message, on inlet: Inlet, member: ArraySlice<UInt8>?) throws -> Bool {
+        switch inlet.handling {
+        case .message(let handle):
+            try handle(self, message)
+            return false
+        case .text(let reader, let onlySets, let handle):
+            let looks = parts.outsideLooks
+            try handle(self, reader.text(of: message, for: self, member: member))
+            return onlySets && parts.outsideLooks == looks
         }
     }
 
@@ -251,6 +290,7 @@ final class MQTTEntity {
             return .refused("not_allowed", "\(entity.id) takes no commands: \(objection).")
         }
         guard isAvailable else { return .refused("unavailable", "\(entity.id) is offline.") }
+        revision += 1
         let before = (state, attributes)
         defer { outbox = [] }
         do {
@@ -299,5 +339,5 @@ final class MQTTEntity {
 struct Outlet {
     let key: String
     let topic: String
-    var template: SharedParts.CachedTemplate?
+    var template: CachedTemplate?
 }

@@ -21,23 +21,26 @@ extension Platform {
     }
 }
 
+private let irregularNames = [
+    "aqi": "Air quality index", "pm25": "PM2.5", "energy_storage": "Stored energy", "volume_storage": "Stored volume",
+    "monetary": "Monetary balance", "energy_distance": "Energy per distance", "battery_charging": "Charging",
+]
+
 /// An entity of such a platform is named after its device class, if it has one.
 protocol NamedByClass: Platform {}
 
 extension NamedByClass {
     static func usualName(_ settings: Settings) -> String? {
-        let irregular = [
-            "aqi": "Air quality index", "pm25": "PM2.5", "energy_storage": "Stored energy",
-            "volume_storage": "Stored volume",
-            "monetary": "Monetary balance", "energy_distance": "Energy per distance", "battery_charging": "Charging",
-        ]
         let name = settings.optional("device_class", .anyText).map {
-            irregular[$0] ?? $0.asWords
+            irregularNames[$0] ?? $0.asWords
         }
         return name ?? nameByDomain
     }
 }
 
 extension String {
-    fileprivate var asWords: String { prefix(1).uppercased() + dropFirst().replacing("_", with: " ") }
+    fileprivate var asWords: String {
+        let spaced = String(decoding: utf8.map { $0 == UInt8(ascii: "_") ? UInt8(ascii: " ") : $0 }, as: UTF8.self)
+        return (spaced.first?.uppercased() ?? "") + String(spaced.dropFirst())
+    }
 }

@@ -39,12 +39,18 @@ extension MQTTEntity {
         }
     }
 
+    fileprivate func hear(_ word: String, at slot: Int, as words: (online: String, offline: String)) {
+        guard word == words.online || word == words.offline else { return }
+        changePresence { $0.reports[slot] = word == words.online }
+        if word == words.online { onOnline?(self) }
+    }
+
     /// Changes the presence and shows it. The state of an event or a button is the time of its last use, so its return
     /// from an outage must not pass for a further press.
     fileprivate func changePresence(by change: (inout Presence) -> Void) {
         let cause = hub.cause
         change(&presence)
-        if let domain = entity?.id.domain.word, ["event", "button", "scene"].contains(domain) {
+        if let domain = entity?.id.domain.word, domain == "event" || domain == "button" || domain == "scene" {
             hub.cause.isOldNews = true
         }
         show()
@@ -72,11 +78,15 @@ extension Wiring {
             let offline = source.text("payload_not_available", "offline")
             let slot = mode == "latest" ? 0 : index
             let reader = reader(templateKey, in: source)
-            listen(to: topicKey, in: source) { wired, message in
-                let word = try reader.text(of: message, for: wired)
-                guard word == online || word == offline else { return }
-                wired.changePresence { $0.reports[slot] = word == online }
-                if word == online { wired.onOnline?(wired) }
+            if slot == 0, online == "online", offline == "offline" {
+                // Nearly all entities have these, and a closure that captures nothing takes no memory.
+                readEach(topicKey, in: source, with: reader, onlySets: false) {
+                    $0.hear($1, at: 0, as: ("online", "offline"))
+                }
+            } else {
+                readEach(topicKey, in: source, with: reader, onlySets: false) {
+                    $0.hear($1, at: slot, as: (online, offline))
+                }
             }
         }
         for index in wired.inlets.indices { wired.inlets[index].isAvailability = true }

@@ -28,18 +28,19 @@ final class Settings {
     /// Whether the key is there with no value, which switches off a setting that has a default.
     func isNull(_ key: String) -> Bool { config?.isNull(key) ?? (members[key] == .null) }
 
-    func optional<Value>(_ key: String, _ format: Format<Value>) -> Value? {
-        if let config { return config.optional(key, format) }
-        return members[key].flatMap { parse($0, format, key: key) }
+    /// The format is made only if it is needed, since an announcement lacks most of the keys that are asked for.
+    func optional<Value>(_ key: String, _ format: @autoclosure () -> Format<Value>) -> Value? {
+        if let config { return config.optional(key, format()) }
+        return members[key].flatMap { parse($0, format(), key: key) }
     }
 
-    func value<Value>(_ key: String, _ format: Format<Value>, default fallback: Value) -> Value {
-        optional(key, format) ?? fallback
+    func value<Value>(_ key: String, _ format: @autoclosure () -> Format<Value>, default fallback: Value) -> Value {
+        optional(key, format()) ?? fallback
     }
 
     /// Reads a list, or a single value as a list of one.
-    func list<Value>(_ key: String, _ format: Format<Value>) -> [Value] {
-        config?.list(key, format) ?? items(key).compactMap { parse($0, format, key: key) }
+    func list<Value>(_ key: String, _ format: @autoclosure () -> Format<Value>) -> [Value] {
+        config?.list(key, format()) ?? items(key).compactMap { parse($0, format(), key: key) }
     }
 
     func section(_ key: String) -> Settings {

@@ -5,26 +5,7 @@ import Templates
 
 /// What all MQTT entities share: parsed templates and the limit on their work, devices, and assumed states.
 final class SharedParts {
-    /// A parsed template. Hundreds of entities have the same one.
-    final class CachedTemplate {
-        fileprivate let template: Template
-        fileprivate let mentionsEntity: Bool
-        /// The NAME of a template that is just `{{ value_json.NAME }}`. Most devices have one, and it needs no
-        /// rendering.
-        let member: String?
-
-        init(_ template: Template) {
-            self.template = template
-            mentionsEntity = ["this", "entity_id", "name"].contains(where: template.source.contains)
-            let inside = template.source.filter { $0 != " " }.trimmingPrefix("{{value_json.").dropLast(2)
-            let isPlain =
-                template.source.trimmed == "{{ value_json.\(inside) }}"
-                || template.source.trimmed == "{{value_json.\(inside)}}"
-            member =
-                isPlain && EntityID(.sensor, inside.lowercased()).isWellFormed && inside.first?.isNumber == false
-                ? String(inside) : nil
-        }
-    }
+    private static let mostShared = 1000
 
     let hub: Context
     let wrongCodes: WrongPins
@@ -33,6 +14,12 @@ final class SharedParts {
     /// The ids of the devices whose name or room an announcement has just changed.
     var changedDevices: Set<String> = []
     var prefersFahrenheit = false
+    /// The plans, by their filters.
+    var plans: [String: TopicPlan] = [:]
+    /// How often a template has failed, and the payload has stood in for its text.
+    var wholePayloadsTaken = 0
+    /// The memory that the further attributes of discovered entities are counted as.
+    var attributeBytes = 0
     /// The last states of entities whose devices report none, by their ids.
     let assumed: StoredTable<String>
 
@@ -41,7 +28,9 @@ final class SharedParts {
 
     private let world: World
     private let blindWorld: World
-    private var templates: [String: CachedTemplate] = [:]
+    private let templates = TemplateCache()
+    private var nameSets: Set<Set<String>> = []
+    private var attributeSets: [String: [String: JSON]] = [:]
     private var devices: [String: Device] = [:]
     private var event = (number: 0, steps: 0)
     private var second = (end: Duration.zero, steps: 0)
@@ -65,13 +54,44 @@ final class SharedParts {
         }
     }
 
-    var template: Format<CachedTemplate?> {
-        Format(example: "\"{{ value_json.state }}\"", placeholder: nil) { [self] text throws(BadValue) in
-            if let known = templates[text] { return known }
-            if templates.count >= DiscoveryLimit.entities { templates = [:] }
-            templates[text] = text.isEmpty ? nil : try Format.template.parse(text).map(CachedTemplate.init)
-            return templates[text]
-        }.shown { JSON($0?.template.source) }
+    /// Rises whenever a text is made from more than a template's variables, or from a whole payload in place of one.
+    var outsideLooks: Int { world.outsideLooks + blindWorld.outsideLooks + wholePayloadsTaken }
+
+    func template(isDiscovered: Bool) -> Format<CachedTemplate?> {
+        isDiscovered ? templates.announced : templates.written
+    }
+
+    func plan(for filter: String) -> TopicPlan {
+        if let known = plans[filter] { return known }
+        let plan = TopicPlan(filter: filter, parts: self)
+        plans[filter] = plan
+        return plan
+    }
+
+    /// Returns an equal value that other entities have, so that equal devices keep one copy between them.
+    func shared(_ names: Set<String>) -> Set<String> {
+        if nameSets.count > Self.mostShared { nameSets = [] }
+        return nameSets.insert(names).memberAfterInsert
+    }
+
+    func shared(_ attributes: [String: JSON]) -> [String: JSON] {
+        guard !attributes.isEmpty, case let text = JSON.object(attributes).text, text.utf8.count < 1000 else {
+            return attributes
+        }
+        if attributeSets.count > Self.mostShared { attributeSets = [:] }
+        if let known = attributeSets[text] { return known }
+        attributeSets[text] = attributes
+        return attributes
+    }
+
+    /// Counts a discovered entity's attributes against the memory that all of them may take.
+    func admit(attributes: [String: JSON], of wired: MQTTEntity) throws(Failure) {
+        let bytes = JSON.object(attributes).bytesInMemory
+        guard attributeBytes - wired.attributeBytes + bytes <= DiscoveryLimit.allAttributeBytes else {
+            throw Failure(
+                "the attributes of all discovered entities may take \(DiscoveryLimit.allAttributeBytes >> 20) MiB")
+        }
+        attributeBytes += bytes - exchange(&wired.attributeBytes, with: bytes)
     }
 
     func render(_ cached: CachedTemplate, _ given: [String: Value], for wired: MQTTEntity) throws -> String {
@@ -129,6 +149,17 @@ final class SharedParts {
         for id in Array(devices.keys) {
             guard var device = devices.removeValue(forKey: id), !isKnownUniquelyReferenced(&device) else { continue }
             devices[id] = device
+        }
+    }
+}
+
+extension JSON {
+    /// A generous estimate, which counts the room that arrays and dictionaries keep free.
+    fileprivate var bytesInMemory: Int {
+        switch self {
+        case .array(let items): items.reduce(80) { $0 + $1.bytesInMemory }
+        case .object(let members): members.reduce(120) { $0 + 48 + $1.key.utf8.count + $1.value.bytesInMemory }
+        default: 48 + (string?.utf8.count ?? 0)
         }
     }
 }

@@ -55,7 +55,7 @@ final class TopicGuards {
 
     /// Whether the topic is private. That includes the topics of phones that the configuration does not name.
     func isPrivate(_ topic: String) -> Bool {
-        topic.utf8.starts(with: "owntracks/".utf8) || hub.claims.isPrivate(topic: topic)
+        topic.begins(with: "owntracks/") || hub.claims.isPrivate(topic: topic)
     }
 
     /// Whether the topic takes another entity's commands to a lock or an alarm, which can hold its code.
@@ -66,6 +66,7 @@ final class TopicGuards {
 
     func objection(toReading filter: String) -> String? {
         if isPrivate(filter) { return "it would read the hub's own topics, PINs or positions" }
+        guard filter.hasWildcard else { return nil }
         let levels = filter.topicLevels
         return levels[0].hasWildcard && levels[levels.count - 1].hasWildcard
             ? "a filter must start or end with a word" : nil
@@ -117,11 +118,12 @@ final class TopicGuards {
     /// Whether the topic is Tasmota's fallback topic, Shelly's broadcast, or a request with which Zigbee2MQTT renames,
     /// binds or groups devices.
     private static func reachesAnyDevice(_ topic: String) -> Bool {
-        topic.contains("_fb/") || topic.hasPrefix("shellies/command")
-            || ["group/", "action", "extension/", "converter/"].contains {
-                topic.lowercased().contains("/bridge/request/\($0)")
-            }
-            || topic.contains("/bridge/request/device/") && !topic.contains("/bridge/request/device/ota_update/")
+        topic.includes("_fb/") || topic.hasPrefix("shellies/command")
+            || topic.lowercased().includes("/bridge/request/")
+                && ["group/", "action", "extension/", "converter/"].contains {
+                    topic.lowercased().includes("/bridge/request/\($0)")
+                }
+            || topic.includes("/bridge/request/device/") && !topic.includes("/bridge/request/device/ota_update/")
     }
 
     // MARK: Remembering

@@ -5,18 +5,20 @@ import Templates
 final class Wiring {
     /// Takes the text of a message through the entity's template, if it has one.
     struct Reader {
-        let template: SharedParts.CachedTemplate?
+        let template: CachedTemplate?
         var variables: [String: Value] = [:]
         /// Whether a failing template throws. If not, a discovered one gives the payload itself, as in Home Assistant.
         var isStrict = false
 
-        func text(of message: Message, for wired: MQTTEntity) throws -> String {
+        /// `member` is the JSON of the template's member, where that is at hand.
+        func text(of message: Message, for wired: MQTTEntity, member: ArraySlice<UInt8>? = nil) throws -> String {
             guard let template else { return wired.isDiscovered ? message.text : message.text.trimmed }
-            if let member = template.member, let text = Value.text(ofMember: member, in: message) { return text }
+            if template.member?.isOnlyPrinted == true, let text = member.flatMap(PayloadMember.printed) { return text }
             do {
                 return try wired.parts.render(
                     template, Value.variables(of: message, as: "value").merging(variables) { $1 }, for: wired)
             } catch  where wired.isDiscovered && !isStrict {
+                wired.parts.wholePayloadsTaken += 1
                 return message.text
             }
         }
@@ -48,9 +50,12 @@ final class Wiring {
         let category = settings.optional("entity_category", .word("config", "diagnostic"))
         let isHidden = !settings.flag("visible_by_default", true)
         describe {
-            ($0.deviceClass, $0.category, $0.isHidden, $0.traits, $0.unit, $0.range) = (
-                kind, category, isHidden, [], nil, nil
-            )
+            $0.deviceClass = kind
+            $0.category = category
+            $0.isHidden = isHidden
+            $0.traits = []
+            $0.unit = nil
+            $0.range = nil
         }
         wireSecrecy(of: platform.domain)
         wirePresence()
@@ -79,8 +84,8 @@ final class Wiring {
 
     // MARK: Reading
 
-    func cachedTemplate(_ key: String?, in source: Settings? = nil) -> SharedParts.CachedTemplate? {
-        key.flatMap { (source ?? settings).optional($0, wired.parts.template) } ?? nil
+    func cachedTemplate(_ key: String?, in source: Settings? = nil) -> CachedTemplate? {
+        key.flatMap { (source ?? settings).optional($0, wired.parts.template(isDiscovered: wired.isDiscovered)) } ?? nil
     }
 
     func reader(_ key: String?, in source: Settings? = nil, isStrict: Bool = false) -> Reader {
@@ -90,24 +95,43 @@ final class Wiring {
     /// Calls `handle` with each message on the topic under `key`. Returns whether the entity has that topic.
     @discardableResult
     func listen(to key: String, in source: Settings? = nil, _ handle: @escaping MQTTEntity.Handler) -> Bool {
-        let filters = (source ?? settings).list(key, .filter)
-        wired.inlets += filters.map { MQTTEntity.Inlet(filter: $0, isMain: key == "state_topic", handle: handle) }
-        return !filters.isEmpty
+        addInlets(on: key, in: source, .message(handle))
+    }
+
+    /// Calls `handle` with each text, an empty one too. `onlySets` promises that it does nothing but set values from
+    /// the text.
+    @discardableResult
+    func readEach(
+        _ key: String, in source: Settings? = nil, with reader: Reader, onlySets: Bool,
+        _ handle: @escaping (MQTTEntity, String) throws -> Void
+    ) -> Bool {
+        addInlets(on: key, in: source, .text(reader, onlySets: onlySets, handle))
     }
 
     /// Calls `handle` with each text that is not empty.
     @discardableResult
-    func read(_ key: String, with reader: Reader, _ handle: @escaping (MQTTEntity, String) throws -> Void) -> Bool {
-        listen(to: key) { wired, message in
-            let text = try reader.text(of: message, for: wired)
-            if !text.isEmpty { try handle(wired, text) }
-        }
+    func read(
+        _ key: String, with reader: Reader, onlySets: Bool = false,
+        _ handle: @escaping (MQTTEntity, String) throws -> Void
+    ) -> Bool {
+        readEach(key, with: reader, onlySets: onlySets) { wired, text in if !text.isEmpty { try handle(wired, text) } }
     }
 
     /// Shows what comes on a topic as an attribute or, without one, as the state.
     @discardableResult
     func show(_ key: String, with reader: Reader, as attribute: String? = nil, _ reading: Reading) -> Bool {
-        read(key, with: reader) { wired, text in try wired.set(attribute, to: reading.read(text, !wired.isDiscovered)) }
+        read(key, with: reader, onlySets: true) { wired, text in
+            try wired.set(attribute, to: reading.read(text, !wired.isDiscovered))
+        }
+    }
+
+    private func addInlets(on key: String, in source: Settings?, _ handling: MQTTEntity.Handling) -> Bool {
+        let filters = (source ?? settings).list(key, .filter)
+        wired.inlets += filters.map {
+            MQTTEntity.Inlet(
+                filter: wired.parts.plans[$0]?.filter ?? $0, isMain: key == "state_topic", handling: handling)
+        }
+        return !filters.isEmpty
     }
 
     private func wireAttributes() {
@@ -125,6 +149,7 @@ final class Wiring {
             guard let members = try (reader.template == nil ? message.json() : JSON(parsing: bytes)).object else {
                 throw Failure("it is no JSON object")
             }
+            if wired.isDiscovered { try wired.parts.admit(attributes: members, of: wired) }
             wired.furtherAttributes = members
             wired.onAttributes?(wired)
         }
@@ -186,7 +211,7 @@ final class Wiring {
     /// Returns a test of whether a text starts with the regular expression under `key`. Without one, any text passes.
     func pattern(_ key: String) -> (MQTTEntity, String) throws -> Bool {
         guard let pattern = settings.optional(key, .anyText),
-            let test = try? wired.parts.template.parse("{{ value | regex_match(pattern) }}")
+            let test = try? wired.parts.template(isDiscovered: false).parse("{{ value | regex_match(pattern) }}")
         else { return { _, _ in true } }
         return { try $0.parts.render(test, ["value": .string($1), "pattern": .string(pattern)], for: $0) == "True" }
     }

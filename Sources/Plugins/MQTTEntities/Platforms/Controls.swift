@@ -75,7 +75,9 @@ enum TextPlatform: Platform {
             "mode": .string(settings.text("mode", "text")),
         ]
         // Unlike other states, a text may be empty.
-        let isReported = wiring.listen(to: "state_topic") { try $0.set(nil, to: .string(reader.text(of: $1, for: $0))) }
+        let isReported = wiring.readEach("state_topic", with: reader, onlySets: true) {
+            try $0.set(nil, to: .string($1))
+        }
         let outlet = wiring.outlet("command_topic", template: "command_template", isRequired: true)
         let dial = Dial(
             attribute: nil, outlet: outlet, isReported: isReported, isAssumed: wiring.isOptimistic || !isReported)

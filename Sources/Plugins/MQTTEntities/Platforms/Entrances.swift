@@ -34,7 +34,7 @@ enum LockPlatform: Platform {
         }
         dial.start(at: "unlocked", on: wiring.wired)
         for topic in settings.list("state_topic", .filter) {
-            wiring.wired.inlets.append(MQTTEntity.Inlet(filter: topic, isMain: false, handle: takeAccount))
+            wiring.wired.inlets.append(MQTTEntity.Inlet(filter: topic, isMain: false, handling: .message(takeAccount)))
         }
     }
 

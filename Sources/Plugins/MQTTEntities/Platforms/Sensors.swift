@@ -37,15 +37,17 @@ enum SensorPlatform: NamedByClass {
         // A discovered text may be empty, as a remote's `action` is between presses.
         let takesEmpty = !settings.isWritten && !isMeasured && options.isEmpty && !settings.flag(passesOverEmpty)
         let reader = wiring.reader("value_template", isStrict: true)
-        wiring.listen(to: "state_topic") { sensor, message in
-            let text = try reader.text(of: message, for: sensor)
+        wiring.readEach("state_topic", with: reader, onlySets: true) { sensor, text in
             if takesEmpty || !text.isEmpty { try sensor.set(nil, to: reading.read(text, !sensor.isDiscovered)) }
         }
     }
 
     /// A number, with its digits as the device wrote them.
     private static var measurement: Reading {
-        Reading { text, _ in try Reading.number().read(text, false) == .null ? .null : .string(text.trimmed) }
+        Reading { text, _ in
+            if text.isPlainNumber { return .string(text) }
+            return try Reading.number().read(text, false) == .null ? .null : .string(text.trimmed)
+        }
     }
 
     private static func time(isDay: Bool) -> Reading {
@@ -66,7 +68,7 @@ enum BinarySensorPlatform: NamedByClass {
         wiring.wireExpiry()
         let reading = Reading.onOff(settings.text("payload_on", "ON"), settings.text("payload_off", "OFF"))
         let delay = settings.seconds("off_delay")
-        wiring.read("state_topic", with: wiring.reader("value_template")) { sensor, text in
+        wiring.read("state_topic", with: wiring.reader("value_template"), onlySets: delay == nil) { sensor, text in
             try sensor.set(nil, to: reading.read(text, !sensor.isDiscovered))
             sensor.after(sensor.state == "on" ? delay : nil, as: "off_delay") { $0.state = "off" }
         }

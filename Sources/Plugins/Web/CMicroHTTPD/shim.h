@@ -1,9 +1,17 @@
-// What takes variable arguments, or is a macro that Swift cannot read.
 #include <microhttpd.h>
 #include <netdb.h>
+#include "../../../HubCore/Host/System/CLinux/on_demand.h"
 
+#define HUBD_MHD(F) \
+    F(MHD_add_response_header) F(MHD_create_response_from_buffer) F(MHD_create_response_from_callback) \
+    F(MHD_destroy_response) F(MHD_get_connection_info) F(MHD_get_connection_values) F(MHD_get_daemon_info) \
+    F(MHD_queue_response) F(MHD_quiesce_daemon) F(MHD_resume_connection) F(MHD_start_daemon) F(MHD_stop_daemon) \
+    F(MHD_suspend_connection)
+HUBD_ON_DEMAND(hubd_mhd, "libmicrohttpd.so.12", HUBD_MHD)
+
+// The rest takes variable arguments, or is a macro that Swift cannot read.
 static inline struct MHD_Daemon *hubd_start_server(
-    int listener, const char *certificate, const char *key, unsigned connections, unsigned per_address,
+    hubd_mhd mhd, int listener, const char *certificate, const char *key, unsigned connections, unsigned per_address,
     size_t header_bytes, unsigned idle_seconds, MHD_AccessHandlerCallback handle,
     MHD_RequestCompletedCallback completed, void *owner
 ) {
@@ -13,7 +21,7 @@ static inline struct MHD_Daemon *hubd_start_server(
         {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"},
         {MHD_OPTION_END, 0, NULL},
     };
-    return MHD_start_daemon(
+    return mhd.MHD_start_daemon(
         MHD_USE_POLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME | (certificate ? MHD_USE_TLS : 0), 0, NULL, NULL,
         handle, owner, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT, connections,
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, header_bytes, MHD_OPTION_CONNECTION_TIMEOUT, idle_seconds,
@@ -21,12 +29,12 @@ static inline struct MHD_Daemon *hubd_start_server(
         MHD_OPTION_ARRAY, tls, MHD_OPTION_END);
 }
 
-static inline unsigned hubd_connection_count(struct MHD_Daemon *daemon) {
-    return MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_CURRENT_CONNECTIONS)->num_connections;
+static inline unsigned hubd_connection_count(hubd_mhd mhd, struct MHD_Daemon *daemon) {
+    return mhd.MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_CURRENT_CONNECTIONS)->num_connections;
 }
 
-static inline void hubd_client_address(struct MHD_Connection *connection, char *text, socklen_t room) {
-    const struct sockaddr *address = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
+static inline void hubd_client_address(hubd_mhd mhd, struct MHD_Connection *connection, char *text, socklen_t room) {
+    const struct sockaddr *address = mhd.MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
     getnameinfo(address, sizeof(struct sockaddr_in6), text, room, NULL, 0, NI_NUMERICHOST);
 }
 

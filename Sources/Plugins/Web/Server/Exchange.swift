@@ -39,7 +39,9 @@ final class Exchange: Sendable {
     /// With `asStream` the body goes on, through `write`, until the client leaves.
     func respond(_ response: WebResponse, asStream: Bool = false) {
         resume {
-            ($0.response, $0.request.body, $0.isStream) = (response, [], asStream)
+            $0.response = response
+            $0.request.body = []
+            $0.isStream = asStream
             guard asStream else { return }
             $0.unsent = response.body[...]
             $0.mostUnsent += response.body.count
@@ -62,7 +64,7 @@ final class Exchange: Sendable {
     private func resume(after change: (inout State) -> Void) {
         state.withLock {
             change(&$0)
-            if exchange(&$0.isSuspended, with: false) { MHD_resume_connection(connection) }
+            if exchange(&$0.isSuspended, with: false) { mhd.MHD_resume_connection(connection) }
         }
     }
 
@@ -100,6 +102,6 @@ final class Exchange: Sendable {
 
     private func suspend(_ state: inout State) {
         state.isSuspended = true
-        MHD_suspend_connection(connection)
+        mhd.MHD_suspend_connection(connection)
     }
 }

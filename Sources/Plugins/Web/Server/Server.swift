@@ -4,6 +4,8 @@ import Glibc
 import HubCore
 import Services
 
+nonisolated(unsafe) let mhd = hubd_mhd_load()
+
 /// libmicrohttpd on a thread of its own, so that no client and no handshake can hold up the loop. Whole requests come
 /// out of `inbox`. It runs until the process ends.
 final class Server {
@@ -29,6 +31,7 @@ final class Server {
     private var daemons: [Daemon] = []
 
     init(on address: NetworkAddress, certificate: Certificate?) throws(Failure) {
+        guard mhd.is_loaded else { throw Failure("libmicrohttpd is missing. Install the package libmicrohttpd12") }
         guard let listener = try SocketAddress(address)?.bound(), listen(listener, SOMAXCONN) == 0 else {
             throw Failure(OS.lastError)
         }
@@ -54,7 +57,7 @@ final class Server {
         let copy = fcntl(listener, F_DUPFD_CLOEXEC, 0)
         let texts = [text(certificate?.file), text(certificate?.key)]
         let started = hubd_start_server(
-            copy, texts[0], texts[1], Self.connections,
+            mhd, copy, texts[0], texts[1], Self.connections,
             isLoopback ? 0 : Self.connectionsPerAddress, Self.headerBytes, Self.idleSeconds, handle, completed,
             Unmanaged.passRetained(inbox).toOpaque())
         guard let started else {
@@ -62,7 +65,7 @@ final class Server {
             throw Failure("the web server cannot use cert_file and key_file")
         }
         if let previous = daemons.popLast() {
-            MHD_quiesce_daemon(previous.handle)
+            _ = mhd.MHD_quiesce_daemon(previous.handle)
             daemons.removeAll(where: stopIfIdle)
             daemons.append(previous)
         }
@@ -70,8 +73,8 @@ final class Server {
     }
 
     private func stopIfIdle(_ daemon: Daemon) -> Bool {
-        guard hubd_connection_count(daemon.handle) == 0 else { return false }
-        MHD_stop_daemon(daemon.handle)
+        guard hubd_connection_count(mhd, daemon.handle) == 0 else { return false }
+        mhd.MHD_stop_daemon(daemon.handle)
         close(daemon.listener)
         return true
     }
@@ -116,11 +119,11 @@ private func send(_ response: WebResponse, on connection: OpaquePointer, streami
     var body = response.body
     let made =
         exchange != nil
-        ? MHD_create_response_from_callback(.max, 4096, readStream, exchange, nil)
-        : MHD_create_response_from_buffer(body.count, &body, .RESPMEM_MUST_COPY)
-    defer { MHD_destroy_response(made) }
-    for (name, value) in response.headers { MHD_add_response_header(made, name, value) }
-    return MHD_queue_response(connection, UInt32(response.status), made)
+        ? mhd.MHD_create_response_from_callback(.max, 4096, readStream, exchange, nil)
+        : mhd.MHD_create_response_from_buffer(body.count, &body, .RESPMEM_MUST_COPY)
+    defer { mhd.MHD_destroy_response(made) }
+    for (name, value) in response.headers { _ = mhd.MHD_add_response_header(made, name, value) }
+    return mhd.MHD_queue_response(connection, UInt32(response.status), made)
 }
 
 private func readStream(exchange: Pointer, _: UInt64, buffer: UnsafeMutablePointer<CChar>?, room: Int) -> Int {
@@ -149,11 +152,11 @@ extension WebRequest {
     fileprivate init(_ connection: OpaquePointer, method: String, path: String) {
         func values(_ kind: MHD_ValueKind) -> [String: String] {
             var values: [String: String] = [:]
-            withUnsafeMutablePointer(to: &values) { _ = MHD_get_connection_values(connection, kind, collect, $0) }
+            withUnsafeMutablePointer(to: &values) { _ = mhd.MHD_get_connection_values(connection, kind, collect, $0) }
             return values
         }
         var address = [CChar](repeating: 0, count: 64)
-        hubd_client_address(connection, &address, 64)
+        hubd_client_address(mhd, connection, &address, 64)
         let headers = values(.HEADER_KIND)
         // The header is parsed here, since cookies are shared by all ports of a host, and libmicrohttpd stops reading
         // at another program's irregular cookie.
