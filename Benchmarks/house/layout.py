@@ -4,6 +4,7 @@ Those that handle messages come first, and then those of the start. Together the
 program stays out of memory, and a hub that wakes finds its code in few places. See docs/performance.md.
 """
 
+import json
 import re
 import subprocess
 import sys
@@ -41,15 +42,21 @@ def main(hubd: str, file: str) -> None:
         # This valgrind cannot read Swift's debugging information.
         stage.hubd = str(stage.folder / "hubd")
         subprocess.run(["strip", "--strip-debug", "-o", stage.hubd, hubd], check=True)
+        echo = {"alias": "echo", "mode": "parallel", "triggers": {"trigger": "mqtt", "topic": "ping"},
+                "actions": {"action": "mqtt.publish", "data": {"topic": "pong", "payload": "pong"}}}
+        (stage.folder / "rules.yaml").write_text(json.dumps([*stage.house.automations(), echo]))
         stage.start()
-        stage.play(8, 20)
+        stage.play(6, 20)
         first_start = stage.take_calls()
         stage.stop()
         stage.start()
         stage.open_page()
-        stage.play(15, 20)
+        stage.play(8, 20)
         start = stage.take_calls()
-        stage.play(60, 20)
+        # The history is written once in this time.
+        for _ in range(250):
+            stage.gateway.publish("ping", "")
+            stage.play(0.2, 25)
         traffic = stage.take_calls()
     # Functions that are called about as often are called together, and those of one module have names that begin alike.
     busiest = sorted(traffic, key=lambda name: (-min(traffic[name], 1000).bit_length() // 2, name))

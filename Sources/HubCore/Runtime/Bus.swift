@@ -94,8 +94,13 @@ final class Bus {
         (kept.values + entityMessages("#")).filter { isWanted($0.topic) }.sorted { $0.topic < $1.topic }
     }
 
+    var keptTopics: some Sequence<String> { kept.keys }
+
+    /// Returns the message that a plugin has retained on the topic, if there is one.
+    func kept(on topic: String) -> [Message] { kept[topic].map { [$0] } ?? [] }
+
     private func retained(matching filter: String) -> [Message] {
-        guard filter.hasWildcard else { return (kept[filter].map { [$0] } ?? []) + entityMessages(filter) }
+        guard filter.hasWildcard else { return kept(on: filter) + entityMessages(filter) }
         return (kept.values.filter { Topics.filter(filter, matches: $0.topic) } + entityMessages(filter)).sorted {
             $0.topic < $1.topic
         }

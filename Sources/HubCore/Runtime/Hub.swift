@@ -163,11 +163,19 @@ final class Hub {
             for filter in bus.filters { bus.onFilterChange(filter, true) }
             for hook in hooks.brokerChange { hook() }
             bus.drain()
-            let states = bus.retained { !claims.staysInside($0) }
-            commits.outbox =
-                commits.outbox.filter { !$0.isRetained } + registry.clearings() + states + [
-                    Message(topics.status, "online".utf8, retained: true)
-                ]
+            commits.outbox = commits.outbox.filter { !$0.isRetained } + registry.clearings()
+            let kept = bus.keptTopics.map { topic in (topic: topic, messages: { [bus] in bus.kept(on: topic) }) }
+            let entities = registry.all.map { entity in
+                (topic: entity.outlet.stateTopic, messages: { entity.retainedMessages })
+            }
+            longWork.forEach(
+                of: (kept + entities).sorted { $0.topic < $1.topic }, about: "the states for the broker",
+                holdingMessages: true
+            ) { [self] in
+                commits.outbox += $0.messages().filter { !claims.staysInside($0.topic) }
+            } then: { [self] in
+                commits.outbox.append(Message(topics.status, "online".utf8, retained: true))
+            }
         }
     }
 

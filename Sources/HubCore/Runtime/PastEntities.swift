@@ -1,7 +1,7 @@
 /// Remembers which entities the broker has been told of, so that the retained topics of those that have gone are cleared.
 ///
 /// It goes by their state topics, which the entities keep anyway. What is stored lacks the last level.
-final class PastEntities: Encodable {
+final class PastEntities {
     private static let key = "hub.entities"
     private static let leaf = "state"
 
@@ -21,7 +21,7 @@ final class PastEntities: Encodable {
 
     func noteShown(_ stateTopic: String) {
         gone.remove(stateTopic)
-        if known.update(with: stateTopic) == nil { store.write(Self.key, self, .soon) }
+        if known.update(with: stateTopic) == nil { save() }
     }
 
     func noteGone(_ stateTopic: String, isCleared: Bool) {
@@ -34,8 +34,9 @@ final class PastEntities: Encodable {
         return exchange(&gone, with: []).sorted()
     }
 
-    /// The store holds this object until its next commit, so that a thousand new entities cost one encoding.
-    func encode(to encoder: any Encoder) throws { try known.map(Self.root).encode(to: encoder) }
+    private func save() {
+        store.writeOnceSettled(Self.key) { [self] in .array(known.map { .string(Self.root(of: $0)) }) }
+    }
 
     private static func root(of stateTopic: String) -> String {
         stateTopic.withBytes { String(utf8: $0.dropLast(leaf.utf8.count)) }
@@ -44,6 +45,6 @@ final class PastEntities: Encodable {
     private func forget(_ topics: Set<String>) {
         guard !topics.isEmpty else { return }
         known.subtract(topics)
-        store.write(Self.key, self, .lazy)
+        save()
     }
 }

@@ -1,10 +1,16 @@
 /// A YAML value and where it was written. Scalars stay text until a key says what type it expects.
 public struct YAMLNode {
-    /// A key and its value.
-    public struct Entry {
+    /// A key and its value. It is a class since readers pass entries round, and a copy would cost six references.
+    public final class Entry {
         public let key: String
         let place: Place
         public let value: YAMLNode
+
+        init(key: String, place: Place, value: YAMLNode) {
+            self.key = key
+            self.place = place
+            self.value = value
+        }
     }
 
     /// What a node holds.
@@ -83,14 +89,14 @@ public struct YAMLNode {
         case .empty, .broken: hash.mix(0xF8)
         case .scalar(let text):
             hash.mix(isQuoted ? 0xF9 : 0xFA)
-            for byte in text.utf8 { hash.mix(byte) }
+            text.withBytes { for byte in $0 { hash.mix(byte) } }
         case .list(let items):
             hash.mix(0xFB)
             for item in items { item.mix(into: &hash) }
         case .map(let entries):
             hash.mix(0xFC)
             for entry in entries where !keys.contains(entry.key) {
-                for byte in entry.key.utf8 { hash.mix(byte) }
+                entry.key.withBytes { for byte in $0 { hash.mix(byte) } }
                 entry.value.mix(into: &hash)
             }
         }

@@ -10,7 +10,7 @@ struct EntityOutlet {
 extension Entity {
     var retainedMessages: [Message] {
         guard presence == .shown else { return [] }
-        return (state.isEmpty ? [] : [stateMessage]) + (outlet.hasPublishedAttributes ? [attributesMessage] : [])
+        return (outlet.hasPublishedAttributes ? [attributesMessage] : []) + (state.isEmpty ? [] : [stateMessage])
     }
 
     func publishState() {

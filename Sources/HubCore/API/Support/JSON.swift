@@ -47,7 +47,7 @@ public enum JSON: Equatable, Sendable {
     }
 
     package static func encode(_ value: some Encodable, pretty: Bool = false) -> String {
-        if let text = value as? String { return JSON.string(text).text }
+        if !pretty, let json = value as? JSON ?? (value as? String).map(JSON.string) { return json.text }
         let encoder = JSONEncoder()
         encoder.outputFormatting = [.sortedKeys, .withoutEscapingSlashes, pretty ? .prettyPrinted : []]
         encoder.nonConformingFloatEncodingStrategy = .convertToString(

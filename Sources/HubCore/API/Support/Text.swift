@@ -67,7 +67,11 @@ extension String {
         var plain: [UInt8] = []
         for scalar in lowercased().unicodeScalars
         where scalar.isASCII || scalar.properties.generalCategory != .nonspacingMark {
-            guard !scalar.isASCII, scalar.properties.isAlphabetic else {
+            if scalar.isASCII {
+                plain.append(UInt8(scalar.value))
+                continue
+            }
+            guard scalar.properties.isAlphabetic else {
                 // Any kind of digit counts as a digit, such as the 2 of CO₂.
                 plain +=
                     (scalar.properties.numericType == .digit

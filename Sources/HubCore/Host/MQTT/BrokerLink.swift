@@ -102,10 +102,10 @@ final class BrokerLink: Uplink {
         // Only a connection that has lasted ends the back-off, so a broker that drops each one at once is spared.
         general?.onLasting = { [unowned self] in failures = 0 }
         hub.log.write("Connected to the \(isPrivate ? "private " : "")broker at \(address).")
-        loop.meter.work = .other("the new connection to the broker")
         hub.brokerConnected(self)
         // A door learns how it stands before the house's thousands of retained messages are handled.
         while let news = urgent?.connection.nextNews() { pass(news, fromUrgentLine: true) }
+        loop.meter.work = .other("the new connection to the broker")
     }
 
     private func pass(_ news: Connection.News, fromUrgentLine: Bool) {

@@ -20,6 +20,8 @@ final class Store {
 
     /// Trimming the journal walks an index, so it is done only once in this many entries.
     private static let entriesBetweenTrims = 100
+    /// More changes than this are not left to wait, since writing a new house's thousands would hold the loop for seconds.
+    private static let mostSoonChanges = 300
     /// The most journal entries that are kept in memory while the disk refuses them.
     private static let longestBacklog = 1000
 
@@ -27,6 +29,8 @@ final class Store {
     var onJournalGrew: () -> Void = {}
     /// The values that wait to be written, by key. A nil value deletes its key.
     private var changes: [String: (any Encodable)?] = [:]
+    private var settling: [String: () -> JSON] = [:]
+    private var soonChanges = 0
     private var entries: [JournalEntry] = []
     private var appended: [String: Int] = [:]
     private(set) var needsCommit = false
@@ -83,8 +87,15 @@ final class Store {
 
     func write(_ key: String, _ value: (any Encodable)?, _ urgency: Urgency) {
         changes.updateValue(value, forKey: key)
-        if urgency == .now { needsCommit = true }
+        if urgency == .soon { soonChanges += 1 }
+        if urgency == .now || soonChanges > Self.mostSoonChanges { needsCommit = true }
         if urgency == .soon { needsCommitSoon = true }
+    }
+
+    /// Writes within seconds what `value` gives then. This suits a large value that changes many times in a row.
+    func writeOnceSettled(_ key: String, _ value: @escaping () -> JSON) {
+        settling[key] = value
+        needsCommitSoon = true
     }
 
     func append(_ entry: JournalEntry) {
@@ -94,6 +105,7 @@ final class Store {
     }
 
     func includeLazyChanges() {
+        for (key, value) in exchange(&settling, with: [:]) { changes[key] = value() }
         if !changes.isEmpty { needsCommit = true }
     }
 
@@ -101,7 +113,8 @@ final class Store {
     func commit() throws(Failure) {
         guard needsCommit else { return }
         needsCommit = false
-        needsCommitSoon = false
+        needsCommitSoon = !settling.isEmpty
+        soonChanges = 0
         do {
             try database.transaction { () throws(Failure) in
                 for (key, value) in changes {

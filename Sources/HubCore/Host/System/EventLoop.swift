@@ -157,9 +157,10 @@ final class EventLoop {
             watch.interest = nil
             changeable.removeAll { $0 === watch }
         }
-        let mayRest = due.isEmpty && parts.isEmpty && next ?? .seconds(Int32.max) > meter.start
-        let milliseconds = mayRest ? next.map { Int((($0 - meter.start).seconds * 1000).rounded(.up)) } ?? -1 : 0
+        let mayRest = due.isEmpty && parts.isEmpty && next.map { $0 > meter.start } != false
         if mayRest { meter.rest() }
+        let milliseconds =
+            mayRest ? next.map { max(0, Int((($0 - meter.start).seconds * 1000).rounded(.up))) } ?? -1 : 0
         let count = epoll_wait(poller, &events, Int32(events.count), Int32(clamping: milliseconds))
         meter.begin()
         if count == 1, due.isEmpty, let watch = watches[Int(events[0].data.fd)] {

@@ -34,6 +34,8 @@ final class TurnMeter {
     private let log: Log
     private var longestLength = Duration.zero
     private var sinceRest = Duration.zero
+    private var isTrimDue = false
+    private var nextTrim = Duration.zero
 
     init(clock: any HubClock, log: Log) {
         self.clock = clock
@@ -52,7 +54,14 @@ final class TurnMeter {
     }
 
     /// Call this before the loop sleeps.
-    func rest() { if exchange(&sinceRest, with: .zero) > Self.worthTrimming { malloc_trim(0) } }
+    func rest() {
+        if exchange(&sinceRest, with: .zero) > Self.worthTrimming { isTrimDue = true }
+        guard isTrimDue, start >= nextTrim else { return }
+        isTrimDue = false
+        measure(.other("its memory")) { malloc_trim(0) }
+        nextTrim = start + .seconds(2)
+        sinceRest = .zero
+    }
 
     private func note(_ length: Duration) {
         let cause = work.words.printable
@@ -61,6 +70,7 @@ final class TurnMeter {
             longest = Vitals.Turn(length: length, cause: cause)
         }
         guard length > Self.long else { return }
-        log.complain(about: "a long turn", "For \(length.written) the hub did nothing but handle \(cause).")
+        log.complain(
+            about: "a long turn", "For \(Int(length.seconds * 1000)) ms the hub did nothing but handle \(cause).")
     }
 }

@@ -138,7 +138,9 @@ final class Engine {
         startSoon()
     }
 
-    private var inOrder: [Routine] { routines.values.sorted(by: \.hub.lifecycle.position) }
+    private var inOrder: [Routine] {
+        routines.values.map { ($0.hub.lifecycle.position, $0) }.sorted { $0.0 < $1.0 }.map(\.1)
+    }
 
     func newRunID() -> Int {
         lastRunID += 1
