@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
+from dwelling import Dwelling
 from stage import FLOOR, Stage
 
 ROOMS, ROUNDS, TURNS, TURN_SECONDS, BUSY_RATE, USUAL_RATE = 25, 3, 12, 10, 100, 5
@@ -25,7 +26,7 @@ def percentile(values: list[float], rank: int) -> float:
 
 def settle_in(hubd: str | None, rooms: int, stack: ExitStack) -> tuple[Stage, float]:
     """The first start only lets the hub learn the house. The second is the one that is timed."""
-    stage = Stage(hubd, rooms, stack)
+    stage = Stage(hubd, Dwelling(rooms), stack)
     stage.start()
     stage.play(5, BUSY_RATE)
     stage.stop()

@@ -12,6 +12,7 @@ from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 
+from dwelling import Dwelling
 from stage import Stage
 
 
@@ -38,7 +39,7 @@ class WatchedStage(Stage):
 def main(hubd: str, file: str) -> None:
     symbols = subprocess.run(["nm", "--defined-only", "--format=just-symbols", hubd], check=True, capture_output=True, text=True)
     with ExitStack() as stack:
-        stage = WatchedStage(hubd, 3, stack)
+        stage = WatchedStage(hubd, Dwelling(3), stack)
         # This valgrind cannot read Swift's debugging information.
         stage.hubd = str(stage.folder / "hubd")
         subprocess.run(["strip", "--strip-debug", "-o", stage.hubd, hubd], check=True)

@@ -14,6 +14,7 @@ import urllib.request
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+from dwelling import Dwelling
 from selenium import webdriver  # type: ignore[import-not-found, unused-ignore]
 from selenium.webdriver.chrome.service import Service  # type: ignore[import-not-found, unused-ignore]
 from stage import PASSWORD, Stage
@@ -97,7 +98,7 @@ def measure_page(stage: Stage, pictures: str | None) -> None:
 
 def main() -> None:
     with ExitStack() as stack:
-        stage = Stage(str(Path(sys.argv[1]).resolve()), ROOMS, stack)
+        stage = Stage(str(Path(sys.argv[1]).resolve()), Dwelling(ROOMS), stack)
         stage.start()
         stage.play(2, 50)
         stage.stop()

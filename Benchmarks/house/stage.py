@@ -75,8 +75,8 @@ class Gateway:
 class Stage:
     """`hubd` is the program, FLOOR for the bare C client, or None for Home Assistant."""
 
-    def __init__(self, hubd: str | None, rooms: int, stack: ExitStack) -> None:
-        self.hubd, self.stack, self.house = hubd, stack, Dwelling(rooms)
+    def __init__(self, hubd: str | None, house: Dwelling, stack: ExitStack) -> None:
+        self.hubd, self.stack, self.house = hubd, stack, house
         # /tmp may be in memory, where a sync costs nothing.
         self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir="/var/tmp")))
         self.broker_port, self.port = free_port(), free_port()

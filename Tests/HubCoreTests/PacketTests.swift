@@ -87,4 +87,18 @@ import Testing
     func aMalformedPacketEndsTheConnection(bytes: [UInt8]) {
         #expect(throws: Failure("it sent a malformed packet")) { try heard(bytes, inPiecesOf: 3) }
     }
+
+    @Test func noDamageMakesTheReaderTrap() {
+        var chance = SeededGenerator(seed: 1)
+        var message = Message("a/b", "payload".utf8)
+        message.extras.correlation = [1, 2]
+        let whole =
+            written { $0.publish(message, id: 7, isRetained: false) } + [0x90, 4, 0, 7, 0, 1, 0x40, 3, 0, 6, 0x10]
+        let refused = (0..<5000).count { _ in
+            var bytes = whole
+            for _ in 0..<2 { bytes[.random(in: bytes.indices, using: &chance)] = .random(in: 0...255, using: &chance) }
+            return (try? heard(bytes, inPiecesOf: .random(in: 1...40, using: &chance))) == nil
+        }
+        #expect((500..<5000).contains(refused))
+    }
 }

@@ -74,4 +74,18 @@ struct AutomationLoopTests {
         hub.receive("alarm", state)
         #expect(hub.state(of: "sensor.alarm") == state)
     }
+
+    @Test(arguments: [(0.001, 20), (1, 120)])
+    func templatesThatSetEachOtherOffAreStoppedUnlessTheyReallyWait(delay: Double, mostChanges: Int) throws {
+        let hub = try TestHub(
+            """
+            template:
+              - binary_sensor:
+                  - {name: a, state: "{{ not is_state('binary_sensor.b', 'on') }}", delay_on: \(delay), delay_off: \(delay)}
+                  - {name: b, state: "{{ is_state('binary_sensor.a', 'on') }}"}
+            """, plugins: builtInPlugins)
+        hub.advance(by: .seconds(100))
+        #expect((mostChanges / 4...mostChanges).contains(hub.sent.count { $0.topic == "hub/binary_sensor/a/state" }))
+        #expect(hub.log.contains { $0.hasPrefix("binary_sensor.a was stopped") } == (delay < 1))
+    }
 }

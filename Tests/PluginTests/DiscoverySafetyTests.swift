@@ -180,4 +180,29 @@ import Testing
             #""dev":{"ids":"d"},"avty":[\#(sources.joined(separator: ","))],"cmps":{\#(parts.joined(separator: ","))}"#)
         #expect(try house.deviceNotes() == ["left out: what its components share comes to over 512 KiB"])
     }
+
+    @Test func templatesCountTowardsTheirLimitOnlyWhileAnEntityHasThem() throws {
+        let house = try House.discovering()
+        func announce(_ name: String, _ edition: Int) {
+            let template = "\(edition)" + String(repeating: "x", count: 60000)
+            house.announce("sensor/\(name)", #""name":"\#(name)","stat_t":"s","val_tpl":"\#(template)""#)
+        }
+        for edition in 0..<50 { announce("one", edition) }
+        #expect(try house.deviceNotes().isEmpty)
+        for edition in 50..<90 { announce("s\(edition)", edition) }
+        #expect(try house.deviceNotes().count { $0.includes("2 MiB of different templates") } == 7)
+    }
+
+    @Test func theAttributesOfAllAreBoundedAndFreedWithTheirEntity() throws {
+        let house = try House.discovering()
+        let large = #"{"l":[\#(Array(repeating: "1", count: 8000).joined(separator: ","))]}"#
+        for number in 0..<176 {
+            house.announce("sensor/s\(number)", #""name":"s\#(number)","stat_t":"s","json_attr_t":"j/\#(number)""#)
+            house.send("j/\(number)", large)
+        }
+        #expect(house.hub.attributes(of: "sensor.s175").isEmpty && house.hub.log.contains { $0.includes("64 MiB") })
+        house.withdraw("sensor/s0")
+        house.send("j/175", large)
+        #expect(house.hub.attributes(of: "sensor.s175")["l"]?.array?.count == 8000)
+    }
 }

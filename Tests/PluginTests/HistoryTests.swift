@@ -156,4 +156,36 @@ import Testing
             ])
         #expect(["car_latitude", "plate"].map { Privacy.isNamedLikeAPlace(EntityID(.sensor, $0)) } == [true, false])
     }
+
+    @Test func aFloodWithinOneHourKeepsToTheCapAndSparesTheDaysBefore() throws {
+        retention = Retention(changes: retention.changes, hourly: retention.hourly, bytes: 200_000)
+        try run(0..<1440) { $0 == 0 ? "1" : nil }
+        let flood = (0..<5000).map {
+            Point(time: time(1441) + $0, state: "\($0) " + String(repeating: "x", count: 200))
+        }
+        recorder.add(Batch(changes: ["sensor.a": flood], until: time(1442)))
+        #expect(try recorder.write().isThinned)
+        restart()
+        #expect(try FileManager.default.attributesOfItem(atPath: path)[.size] as? UInt ?? .max < 220_000)
+        #expect(try story(0..<1440) == ["0 1"] && read(1441..<1442).points.last?.state?.hasPrefix("4999 ") == true)
+    }
+
+    @Test(arguments: [18, 19, 47])
+    func anImpossibleHeaderCountsAsDamage(place: Int) throws {
+        try run(0..<10) { "\($0)" }
+        restart()
+        var bytes = try Data(contentsOf: URL(filePath: path))
+        bytes[place] = 0x55
+        try bytes.write(to: URL(filePath: path))
+        #expect(try run(10..<20) { "\($0)" }.first?.hasPrefix("The history was damaged") == true)
+    }
+
+    @Test func theNamesOfThoseThatAreGoneGoWithTheirLastRows() throws {
+        let passing = (0..<1500).map {
+            ("event.car_\($0)", [Point(time: time(1), state: "here"), Point(time: time(2))])
+        }
+        recorder.add(Batch(changes: Dictionary(uniqueKeysWithValues: passing), until: time(2)))
+        try run(2..<4 * 1440) { $0 == 2 ? "1" : nil }
+        #expect(try SQLite(path: path).query("SELECT name FROM entities") == [["sensor.a"]])
+    }
 }
