@@ -7,7 +7,7 @@ import ssl
 import subprocess
 from pathlib import Path
 
-from harness import eventually, running
+from harness import eventually, running, running_broker
 from house import PASSWORD, Site, bearer
 
 ECHO = """
@@ -66,6 +66,21 @@ class FirstRecord(Site):
             heard = heard[2 + heard[1]:]
         while b"y" * 10 not in heard:
             heard += link.recv(4096) or self.fail(self.log())
+
+
+class LargeHouse(Site):
+    def test_the_start_trigger_waits_until_all_retained_states_are_handled(self):
+        self.enterContext(running_broker(self.broker_port, self.folder))
+        slow = "{% for n in range(3000) %}{% endfor %}{{ value }}"
+        sensors = {f"s{n}": {"state_topic": f"s/{n // 10}", "value_template": slow} for n in range(1500)}
+        for number in range(150):
+            subprocess.run(["mosquitto_pub", "-p", str(self.broker_port), "-r", "-t", f"s/{number}", "-m", "7"], check=True)
+        note = {"action": "logbook.log", "data": {"message": "{{ states.sensor | selectattr('state', 'eq', '7') | list | count }} known"}}
+        (self.folder / "hubd.yaml").write_text(json.dumps({
+            "mqtt": {"url": f"mqtt://127.0.0.1:{self.broker_port}"}, "mqtt_sensor": sensors,
+            "automations": [{"triggers": {"trigger": "homeassistant", "event": "start"}, "actions": note}]}))
+        self.spawn_hub()
+        self.assertEqual(eventually("the start trigger", lambda: re.findall(r"(\d+) known", self.log())), ["1500"])
 
 
 class Costs(Site):

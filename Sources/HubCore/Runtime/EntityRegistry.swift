@@ -132,6 +132,7 @@ final class EntityRegistry {
 
     func start() {
         identities.enrol(all, among: self)
+        identities.letGoOfRows()
         for entity in all { show(entity) }
         for id in expected.keys.sorted(by: \.description) where byID[id] == nil {
             runtime.bus.enqueue(Message(runtime.topics.of(id, "state"), "unavailable".utf8))

@@ -5,6 +5,11 @@ protocol Uplink: AnyObject {
     func subscribe(_ filter: Bus.Filter)
     func unsubscribe(_ filter: Bus.Filter)
     func send(_ messages: [Message])
+    var isCatchingUp: Bool { get }
+}
+
+extension Uplink {
+    var isCatchingUp: Bool { false }
 }
 
 /// What differs between a live hub and one in virtual time.

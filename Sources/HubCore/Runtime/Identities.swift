@@ -2,6 +2,7 @@
 final class Identities {
     /// The most rows in the table. The rows of entities that have gone are kept, in case they return.
     private static let mostRows = 100_000
+    private static let prefix = "hub.identities."
 
     private struct Row {
         let number: Int
@@ -13,17 +14,25 @@ final class Identities {
     }
 
     var onRename: [(Renames) -> Void] = []
+    private let store: Store
+    /// All rows, until the hub has started. The few that are needed after that are read from the disk.
+    ///
     /// A row is its number, a space and its label. As a text it loads several times as fast, and a house has thousands.
-    private let table: StoredTable<String>
+    private var loaded: [String: String]? = [:]
+    private var count = 0
     private let lastNumber: Stored<Int>
     /// The keys of the entities' rows, by their ids. It is made on first use, since most starts bring nothing new.
     /// It is no `lazy` variable, since each change to one of those would copy the dictionary.
     private var keysByID: [String: String]?
 
     init(_ store: Store) {
-        table = StoredTable(prefix: "hub.identities.", store: store)
+        self.store = store
         lastNumber = Stored(key: "hub.last_identity", initial: 0, store: store)
+        store.forEach(below: Self.prefix) { loaded?.updateValue($1, forKey: $0) }
+        count = loaded?.count ?? 0
     }
+
+    func letGoOfRows() { loaded = nil }
 
     /// Returns the id that the entity had when it was last in the hub.
     func lastID(of uniqueID: String, in domain: EntityID.Domain, isDiscovered: Bool) -> EntityID? {
@@ -58,16 +67,16 @@ final class Identities {
         for (entity, key) in newcomers {
             // An entity that takes the id of one that has gone, as a replaced sensor does, inherits its number.
             let earlier = holder(of: entity.id.description)
-            if let earlier { table.setSoon(nil, as: earlier.key) }
+            if let earlier { write(nil, as: earlier.key) }
             entity.number = earlier?.row.number ?? newNumber()
-            if table.rows.count < Self.mostRows {
+            if count < Self.mostRows {
                 save(Row(number: entity.number, label: entity.id.description), as: key)
             }
         }
         for room in rooms {
             let known = row("room \(room.id)")
             if let known, known.label != room.name { renames.rooms[known.label] = room.name }
-            table.setSoon("\(known?.number ?? newNumber()) \(room.name)", as: "room \(room.id)")
+            write("\(known?.number ?? newNumber()) \(room.name)", as: "room \(room.id)")
         }
         if !renames.entities.isEmpty || !renames.rooms.isEmpty { for handler in onRename { handler(renames) } }
     }
@@ -86,7 +95,11 @@ final class Identities {
 
     private func holder(of id: String) -> (key: String, row: Row)? {
         if keysByID == nil {
-            keysByID = Dictionary(table.rows.keys.compactMap { key in row(key).map { ($0.label, key) } }) { $1 }
+            // No entity's row can be waiting for the disk, since each is written only after this has been made.
+            keysByID = [:]
+            store.forEach(below: Self.prefix) { key, text in
+                if let row = Self.row(in: text) { keysByID?[row.label] = key }
+            }
         }
         guard let key = keysByID?[id], let row = row(key), row.label == id else { return nil }
         return (key, row)
@@ -99,7 +112,21 @@ final class Identities {
     }
 
     private func row(_ key: String) -> Row? {
-        table.rows[key]?.withBytes { bytes in
+        text(key).flatMap(Self.row)
+    }
+
+    private func text(_ key: String) -> String? { loaded.map { $0[key] } ?? store.latestText(Self.prefix + key) }
+
+    private func write(_ text: String?, as key: String) {
+        let earlier = self.text(key)
+        guard text != earlier else { return }
+        count += (text == nil ? 0 : 1) - (earlier == nil ? 0 : 1)
+        loaded?[key] = text
+        store.write(Self.prefix + key, text, .soon)
+    }
+
+    private static func row(in text: String) -> Row? {
+        text.withBytes { bytes in
             guard let space = bytes.firstIndex(of: UInt8(ascii: " ")) else { return nil }
             return Int(String(utf8: bytes[..<space])).map {
                 Row(number: $0, label: String(utf8: bytes[(space + 1)...]))
@@ -108,7 +135,7 @@ final class Identities {
     }
 
     private func save(_ row: Row, as key: String) {
-        table.setSoon("\(row.number) \(row.label)", as: key)
+        write("\(row.number) \(row.label)", as: key)
         keysByID?[row.label] = key
     }
 

@@ -38,10 +38,10 @@ extension Value {
 
     /// A number, flag, list or dictionary where the text is one as Python writes it, and otherwise the text.
     public init(reading text: String) {
-        let digits = text.utf8.dropFirst(text.hasPrefix("-") || text.hasPrefix("+") ? 1 : 0)
+        let digits = text.utf8.dropFirst(text.begins(with: "-") || text.begins(with: "+") ? 1 : 0)
         if digits.allSatisfy({ $0.isDigit || $0 == UInt8(ascii: ".") }) {
             let hasLeadingZero = digits.first == UInt8(ascii: "0") && digits.dropFirst().first?.isDigit == true
-            let number = text.contains(".") ? Double(text).map(Value.float) : Int(text).map(Value.int)
+            let number = text.includes(".") ? Double(text).map(Value.float) : Int(text).map(Value.int)
             self = hasLeadingZero ? .string(text) : number ?? .string(text)
         } else if ["True", "False", "None"].contains(text)
             || text.utf8.first.map({ "[{(".utf8.contains($0) || $0.isDigit && text.contains(",") }) == true

@@ -137,7 +137,7 @@ public struct EntityState: Codable, Equatable {
     }
 
     subscript(member: String) -> Value? {
-        let objectID = String(id.drop { $0 != "." }.dropFirst())
+        var objectID: String { String(id.drop { $0 != "." }.dropFirst()) }
         return switch member {
         case "entity_id": .string(id)
         case "state": .string(state)

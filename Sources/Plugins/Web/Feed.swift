@@ -17,6 +17,8 @@ final class Feed {
         var unsent: [UInt8] = []
         /// Whether the page has been sent the whole state. Until then its news waits.
         var hasState = false
+        /// Whether entities may have entered or left the page's rooms since its state was begun.
+        var isStale = false
 
         init(_ exchange: Exchange, _ request: WebRequest) {
             (self.exchange, self.request, isBrief) = (exchange, request, request.query["brief"] != nil)
@@ -58,8 +60,9 @@ final class Feed {
             send("entity", entity.json) { $0.request.rights.hasWholeHouse }
             // A page with limited rights gets the whole state again, since the entity may have entered or left its
             // rooms.
-            for page in pages where !page.request.rights.hasWholeHouse && page.hasState {
-                sendState(to: page) { page.exchange.write($0) }
+            for page in pages where !page.request.rights.hasWholeHouse {
+                page.isStale = true
+                refreshIfStale(page)
             }
         }
     }
@@ -130,8 +133,13 @@ final class Feed {
         state(for: page.request) { [self] state in
             deliver(Array("event: state\ndata: ".utf8) + state + "\n\n".utf8)
             page.hasState = true
+            refreshIfStale(page)
             if !page.unsent.isEmpty { flushSoon() }
         }
+    }
+
+    private func refreshIfStale(_ page: Page) {
+        if page.hasState, exchange(&page.isStale, with: false) { sendState(to: page, with: page.exchange.write) }
     }
 
     private func tell(of entity: Entity, _ change: Entity.Change) {

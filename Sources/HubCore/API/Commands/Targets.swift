@@ -18,7 +18,7 @@ public struct Targets {
             if fitting.isEmpty { empty.append(name) }
             entities += fitting
         }
-        let ids = Self.words(data["entity_id"]).flatMap { $0.split(separator: ",") }.map { $0.trimmed.lowercased() }
+        let ids = Self.words(data["entity_id"]).flatMap(\.commaSeparated).map { $0.lowercased() }
         for id in Array(inOrderWithoutRepeats: ids) where !id.isEmpty && id != "none" {
             if id == "all" {
                 sweep(all.all, named: id)

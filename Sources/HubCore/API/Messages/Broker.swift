@@ -20,6 +20,9 @@ public struct Broker {
     /// Whether the hub runs the broker itself.
     public var isPrivate: Bool { runtime.settings.privateBroker != nil }
 
+    /// Whether the hub is still working through what the broker had retained, or through a whole gateway's return.
+    public var isCatchingUp: Bool { runtime.uplink?.isCatchingUp == true }
+
     /// The outside broker to which the private one is bridged, if it is.
     public var bridge: NetworkAddress? { runtime.settings.privateBroker?.bridge?.login.address }
 

@@ -13,6 +13,9 @@ extension String {
     /// Whether the text is digits with at most a minus sign and a point between them, and is a finite number.
     public var isPlainNumber: Bool { withBytes(\.isPlainNumber) }
 
+    /// The parts between the commas, without their surrounding white space.
+    public var commaSeparated: [String] { includes(",") ? split(separator: ",").map(\.trimmed) : [trimmed] }
+
     var isPrintableASCII: Bool { withBytes { $0.allSatisfy { (32..<127).contains($0) } } }
 
     init(utf8 bytes: Slice<UnsafeBufferPointer<UInt8>>) {

@@ -10,12 +10,25 @@ public final class LongWork {
     /// How long a part may go on. What it has set off is done after that, and may take several times as long.
     private static let share = Duration.milliseconds(3)
 
+    /// The most work that may wait while messages are held. Urgent ones still come, and a flood of those would add to
+    /// it for ever, so more is done at once.
+    private static let mostHolding = 10
+
+    private struct Job {
+        let subject: String
+        let cause: Cause
+        let caller: Caller?
+        let step: () -> Bool
+    }
+
     private unowned let runtime: Hub
-    /// The work that holds back the broker's messages, in its order. The first is under way.
-    private var holding: [() -> Void] = []
+    /// The work that holds back the broker's messages, in its order.
+    private var holding: [Job] = []
+    private var isInHolding = false
+    private var isHoldingDue = false
 
     /// Whether some work is holding back the broker's messages.
-    public var holdsMessages: Bool { !holding.isEmpty }
+    var holdsMessages: Bool { !holding.isEmpty }
 
     init(_ runtime: Hub) { self.runtime = runtime }
 
@@ -27,25 +40,47 @@ public final class LongWork {
             while step() {}
             return
         }
-        let cause = runtime.bus.cause
-        let caller = runtime.caller
-        func doPart() {
-            while Commands(runtime: runtime).acting(for: caller, step) {
-                if loop.stretch > Self.share { return loop.later(goOn) }
-            }
-            guard holdingMessages else { return }
+        let job = Job(subject: subject, cause: runtime.bus.cause, caller: runtime.caller, step: step)
+        guard holdingMessages else { return goOn(with: job, on: loop) }
+        holding.append(job)
+        if holding.count == 1 || holding.count > Self.mostHolding { goOnHolding(on: loop) }
+    }
+
+    private func goOn(with job: Job, on loop: EventLoop) {
+        guard !work(on: job, while: { loop.stretch < Self.share }) else { return }
+        inLaterTurn(of: job, on: loop) { self.goOn(with: job, on: loop) }
+    }
+
+    private func goOnHolding(on loop: EventLoop) {
+        guard !exchange(&isInHolding, with: true) else { return }
+        func hasTime() -> Bool { holding.count > Self.mostHolding || loop.stretch < Self.share }
+        while let job = holding.first, work(on: job, while: hasTime) {
             holding.removeFirst()
-            holding.first.map(loop.later)
+            guard hasTime() else { break }
         }
-        func goOn() {
-            loop.meter.work = .other(subject)
-            runtime.turn(isOldNews: cause.isOldNews) {
-                runtime.bus.cause = cause
-                doPart()
-            }
+        isInHolding = false
+        guard let next = holding.first, !exchange(&isHoldingDue, with: true) else { return }
+        inLaterTurn(of: next, on: loop) { [self] in
+            isHoldingDue = false
+            goOnHolding(on: loop)
         }
-        if holdingMessages { holding.append(goOn) }
-        if !holdingMessages || holding.count == 1 { doPart() }
+    }
+
+    /// Takes at least one step, and returns whether the job is done.
+    private func work(on job: Job, while hasTime: () -> Bool) -> Bool {
+        let outer = exchange(&runtime.bus.cause, with: job.cause)
+        defer { runtime.bus.cause = outer }
+        return Commands(runtime: runtime).acting(for: job.caller) {
+            while job.step() { guard hasTime() else { return false } }
+            return true
+        }
+    }
+
+    private func inLaterTurn(of job: Job, on loop: EventLoop, _ work: @escaping () -> Void) {
+        loop.later { [runtime] in
+            loop.meter.work = .other(job.subject)
+            runtime.turn(isOldNews: job.cause.isOldNews, work)
+        }
     }
 
     /// Calls `handle` with each item, and then `finish`.

@@ -20,8 +20,12 @@ final class BrokerLink: Uplink {
     private var general: Line?
     /// The connection for urgent topics. It is nil while the broker is away, and also where no topic is urgent.
     private var urgent: Line?
+    /// How much of what came with the subscriptions has yet to be handled.
+    private var firstNews = 0
     private var failures = 0
     private var lastComplaint: Failure?
+
+    var isCatchingUp: Bool { firstNews > 0 || hub.longWork.holdsMessages }
 
     private var lines: [Line] { [urgent, general].compactMap(\.self) }
 
@@ -98,6 +102,7 @@ final class BrokerLink: Uplink {
         }
         general = line(generalConnection, isUrgent: false)
         urgent = urgentConnection.map { line($0, isUrgent: true) }
+        firstNews = generalConnection.newsCount
         lastComplaint = nil
         // Only a connection that has lasted ends the back-off, so a broker that drops each one at once is spared.
         general?.onLasting = { [unowned self] in failures = 0 }
@@ -109,6 +114,7 @@ final class BrokerLink: Uplink {
     }
 
     private func pass(_ news: Connection.News, fromUrgentLine: Bool) {
+        if !fromUrgentLine, firstNews > 0 { firstNews -= 1 }
         switch news {
         case .message(let message, _) where fromUrgentLine: hub.receive(message)
         // A wide filter brings a second copy of an urgent message, or the echo of the hub's own.

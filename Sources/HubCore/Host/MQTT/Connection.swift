@@ -60,6 +60,7 @@ final class Connection: @unchecked Sendable {
     var wantsToWrite: Bool { isBlocked.load(ordering: .relaxed) }
     var awaitsConfirmation: Bool { !unconfirmed.isEmpty }
     var hasNews: Bool { !news.isEmpty }
+    var newsCount: Int { news.count - taken }
 
     /// Blocks until the broker has accepted or refused.
     ///

@@ -68,7 +68,10 @@ final class EventLoop {
             _ = read(descriptor, &news, MemoryLayout<signalfd_siginfo>.size)
             if news.ssi_signo == SIGHUP, let onHangUp { onHangUp() } else { stop() }
         }
-        watch(worker.descriptor, for: "a thread", ready: worker.deliverResults)
+        watch(worker.descriptor, for: "a thread") { [unowned self] in
+            worker.deliverResults()
+            meter.isTrimDue = true
+        }
     }
 
     func timer() -> HubTimer { HubTimer(scheduler) }

@@ -28,13 +28,14 @@ final class TurnMeter {
     var work = Work.other("")
     /// When the work in hand began. Between two pieces of work it is the time, as of the first one's end.
     private(set) var start = Duration.zero
+    /// Whether memory has been freed that glibc should give back.
+    var isTrimDue = false
     private(set) var longest: Vitals.Turn?
 
     private let clock: any HubClock
     private let log: Log
     private var longestLength = Duration.zero
     private var sinceRest = Duration.zero
-    private var isTrimDue = false
     private var nextTrim = Duration.zero
 
     init(clock: any HubClock, log: Log) {

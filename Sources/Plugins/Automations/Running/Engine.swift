@@ -46,6 +46,8 @@ final class Engine {
     var keepsLastTriggered = false
     /// The stored `for` clauses that no trigger has taken up yet.
     var unclaimedClauses: Set<String>
+    /// The keys that the data of each domain's actions may hold. A templated step asks for them at each run.
+    var dataKeys: [EntityID.Domain: [String]] = [:]
     var ages: [EntityID: StateAge] = [:]
     /// Parsed templates, by their source, so that a template that an alias repeats is parsed once.
     var templates: [String: Template] = [:]
@@ -206,10 +208,10 @@ final class Engine {
 
     private func subscribe(to filter: String) -> (channel: Channel<Message>, subscription: Subscription, users: Int) {
         let channel = Channel<Message>()
-        let signals = "\(hub.topics.prefix)/signals/".utf8
-        let wantsSignals = filter.utf8.starts(with: signals)
+        let signals = "\(hub.topics.prefix)/signals/"
+        let wantsSignals = filter.begins(with: signals)
         let subscription = hub.broker.subscribe(filter) { [hub] message in
-            guard !message.isRetained, !hub.cause.isOldNews, message.topic.utf8.starts(with: signals) == wantsSignals
+            guard !message.isRetained, !hub.cause.isOldNews, message.topic.begins(with: signals) == wantsSignals
             else { return }
             // A signal is raw, so it is doubtful: it also comes when a gateway returns, with the car parked all along.
             if wantsSignals { hub.cause.isDoubtful = true }
@@ -310,6 +312,7 @@ final class Engine {
 
         let settling = hub.timer()
         func settle() {
+            guard !hub.broker.isCatchingUp else { return settling.start(after: .milliseconds(100), settle) }
             isSettled = true
             for handler in exchange(&whenSettled, with: Handlers()).inOrder { handler() }
             if hub.lifecycle.occasion != .reload { started.tell(()) }

@@ -9,7 +9,7 @@ struct EntityActions {
 
     /// The ids in a list, or in a text with commas.
     static func ids(in target: Value) -> [String] {
-        (target.list ?? [target]).flatMap { $0.text.split(separator: ",") }.map { $0.trimmed.lowercased() }
+        (target.list ?? [target]).flatMap(\.text.commaSeparated).map { $0.lowercased() }
             .filter { !$0.isEmpty && $0 != "none" }
     }
 
@@ -20,8 +20,9 @@ struct EntityActions {
         guard let domain = hub.entities.domains.first(where: { $0.name == (isForAnyDomain ? .light : id.domain) }),
             domain[id.name] != nil
         else { return nil }
-        let keys = domain.actions.flatMap { $0.fields ?? [] }.map(\.name)
-        return StepAction(keys: domain[id.name]?.fields == nil ? nil : Targets.keys + keys) { data in
+        let keys = engine.dataKeys[domain.name] ?? Targets.keys + domain.actions.flatMap { $0.fields ?? [] }.map(\.name)
+        engine.dataKeys[domain.name] = keys
+        return StepAction(keys: domain[id.name]?.fields == nil ? nil : keys) { data in
             let target = data.filter { Targets.keys.contains($0.key) }.mapValues(\.json)
             guard !target.isEmpty else { throw Mistake("\(name) needs an entity_id") }
             for entity in Self.ids(in: data["entity_id"] ?? "").compactMap({ EntityID($0).flatMap { hub.entities[$0] } }

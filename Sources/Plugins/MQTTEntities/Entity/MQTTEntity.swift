@@ -254,7 +254,7 @@ final class MQTTEntity {
         {
             warning.entity.confirmations.arrive()
         }
-        return isSettled && warning == nil && presence.lifetime == nil
+        return isSettled && warning == nil && presence.expiry == nil
     }
 
     private func handle(_ message: Message, on inlet: Inlet, member: ArraySlice<UInt8>?) throws -> Bool {

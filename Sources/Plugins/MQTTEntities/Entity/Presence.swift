@@ -8,10 +8,20 @@ struct Presence {
     var needsAll = true
     /// A written entity with a plain `availability_topic` is online until it is told otherwise, in any usual word.
     var lenient: Availability?
-    var lifetime: Duration?
     var isExpired = false
-    /// The state that was last reported, and when. It is kept only if there is a `lifetime`.
+    var expiry: Expiry?
+
+    var lifetime: Duration? { expiry?.lifetime }
+    var lastReport: (state: String, time: Duration)? { expiry?.lastReport }
+}
+
+/// What an entity with `expire_after` keeps. It is a class so that it takes little room in the others.
+final class Expiry {
+    let lifetime: Duration
+    /// The state that was last reported, and when.
     var lastReport: (state: String, time: Duration)?
+
+    init(lifetime: Duration) { self.lifetime = lifetime }
 }
 
 extension MQTTEntity {
@@ -32,7 +42,7 @@ extension MQTTEntity {
 
     func startExpiry(of state: String, reportedAt time: Duration) {
         guard let lifetime = presence.lifetime else { return }
-        presence.lastReport = (state, time)
+        presence.expiry?.lastReport = (state, time)
         presence.isExpired = time + lifetime <= hub.now.uptime
         after(presence.isExpired ? nil : time + lifetime - hub.now.uptime, as: "expiry") {
             $0.presence.isExpired = true
@@ -94,7 +104,7 @@ extension Wiring {
 
     /// Wires `expire_after`: the entity is unavailable until it reports, and again once it is silent for that long.
     func wireExpiry() {
-        wired.presence.lifetime = settings.seconds("expire_after")
+        wired.presence.expiry = settings.seconds("expire_after").map(Expiry.init)
         wired.presence.isExpired = wired.presence.lifetime != nil
     }
 

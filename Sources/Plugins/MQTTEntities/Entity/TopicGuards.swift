@@ -118,7 +118,7 @@ final class TopicGuards {
     /// Whether the topic is Tasmota's fallback topic, Shelly's broadcast, or a request with which Zigbee2MQTT renames,
     /// binds or groups devices.
     private static func reachesAnyDevice(_ topic: String) -> Bool {
-        topic.includes("_fb/") || topic.hasPrefix("shellies/command")
+        topic.includes("_fb/") || topic.begins(with: "shellies/command")
             || topic.lowercased().includes("/bridge/request/")
                 && ["group/", "action", "extension/", "converter/"].contains {
                     topic.lowercased().includes("/bridge/request/\($0)")

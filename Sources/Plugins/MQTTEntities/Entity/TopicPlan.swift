@@ -38,6 +38,8 @@ final class TopicPlan {
     private var rows: [Row] = []
     /// How many of `rows` have been removed. They are swept out in bulk, since thousands may share a filter.
     private var removed = 0
+    /// How many messages are being heard in parts. A later one must not overtake them.
+    private var heardInParts = 0
     private var members: [Member] = []
     /// The last payload, if that was a JSON object.
     private var earlier: [UInt8]?
@@ -94,7 +96,8 @@ final class TopicPlan {
         let isObject = !members.isEmpty && findMembers(in: payload)
         let before = exchange(&earlier, with: isObject ? payload : nil)
         let cause = hub.cause
-        guard rows.count <= Self.mostAtOnce && !hub.longWork.holdsMessages else {
+        guard rows.count <= Self.mostAtOnce, heardInParts == 0 else {
+            heardInParts += 1
             earlier = nil
             let places = isObject ? members.map(\.place) : nil
             let work = rows.map { (row: $0, place: $0.member.flatMap { places?[$0] }) }
@@ -105,6 +108,8 @@ final class TopicPlan {
                 do { try row.wired?.hear(message, on: row.inlet, member: place.map { payload[$0] }) } catch {
                     hub.complain("Dropped a message on \(message.topic.abridged(to: 200)): \(error).")
                 }
+            } then: { [self] in
+                heardInParts -= 1
             }
         }
         var failure: (any Error)?
