@@ -11,10 +11,12 @@ UNITTEST := cd Tests/Live && HUBD=$(abspath $(HUBD)) /usr/bin/python3 -B -m unit
 SWIFT_FLAGS ?=
 # docs/performance.md says what these are for. The tests run with the checks of exclusive access on.
 RELEASE_FLAGS := -Xfrontend -function-sections -enforce-exclusivity=unchecked -use-ld=lld \
-	-Xlinker --icf=safe -Xlinker --no-export-dynamic -Xlinker -zpack-relative-relocs \
-	-Xlinker --script=$(CURDIR)/packaging/helpers.ld \
+	-Xlinker --no-export-dynamic -Xlinker -zpack-relative-relocs \
 	-Xlinker --symbol-ordering-file=$(CURDIR)/packaging/function-order -Xlinker --no-warn-symbol-ordering
-RELEASE := swift build -c release --static-swift-stdlib $(addprefix -Xswiftc ,$(RELEASE_FLAGS) -L$(CURDIR)/.build/static) $(SWIFT_FLAGS)
+# The linker that comes with Swift 6.0 crashes on this script.
+HELPERS = $(if $(findstring version 6.0,$(shell swiftc --version 2>&1)),,-Xlinker --script=$(CURDIR)/packaging/helpers.ld)
+RELEASE = swift build -c release --static-swift-stdlib \
+	$(addprefix -Xswiftc ,$(RELEASE_FLAGS) $(HELPERS) -L$(CURDIR)/.build/static) $(SWIFT_FLAGS)
 SWIFT_CODE := Package.swift Plugins Sources Tests Benchmarks Simulation $(wildcard Examples/*/Package.swift Examples/*/Sources Examples/*/Tests)
 
 .PHONY: build demo test compare test-homekit test-upgrade test-hardware deb test-package deb-arm64 test-arm64 test-example test-faults simulate mutate fuzz reference lint format bench layout clean
@@ -23,7 +25,7 @@ SWIFT_CODE := Package.swift Plugins Sources Tests Benchmarks Simulation $(wildca
 build:
 	@scripts/install-packages $(PACKAGES)
 	@mkdir -p .build/static && ln -sf "$$(cc -print-file-name=libstdc++.a)" .build/static/
-	$(RELEASE) --product hubd
+	@$(RELEASE) --product hubd
 
 demo: build
 	@$(HUBD) demo
@@ -140,7 +142,7 @@ layout: build
 	@scripts/install-packages python3 valgrind binutils
 	/usr/bin/python3 -B Benchmarks/house/layout.py $(HUBD) packaging/function-order
 	rm $(HUBD)
-	$(RELEASE) --product hubd
+	@$(RELEASE) --product hubd
 
 clean:
 	rm -rf .build

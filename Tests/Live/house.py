@@ -63,7 +63,7 @@ def serve(test, status=lambda: 200, port=0):
         def log_message(self, *_):
             pass
 
-    server = test.enterContext(http.server.HTTPServer(("127.0.0.1", port), Handler))
+    server = test.enterContext(http.server.HTTPServer(("127.0.0.1", port or free_port()), Handler))
     threading.Thread(target=server.serve_forever, daemon=True).start()
     test.addCleanup(server.shutdown)
     return f"http://127.0.0.1:{server.server_port}/topic", got

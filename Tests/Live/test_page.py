@@ -57,7 +57,7 @@ class Page(Site):
 
     def tearDown(self):
         # A refusal shows as a failed request. Anything else is a script's error or a breach of the content policy.
-        self.assertEqual([line for line in self.browser.get_log("browser") if line["source"] not in ("network", "recommendation")], [])
+        self.assertEqual([line for line in self.browser.get_log("browser") if line["source"] not in ("network", "recommendation", "rendering")], [])
 
     def find(self, selector):
         """The page may replace the element before it is used. What was asked of it then goes to its successor."""

@@ -6,7 +6,10 @@ extension String {
     /// Whether the text holds `part`, byte for byte.
     public func includes(_ part: String) -> Bool {
         withBytes { whole in
-            part.withBytes { memmem(whole.baseAddress, whole.count, $0.baseAddress, $0.count) != nil || $0.isEmpty }
+            part.withBytes { part in
+                guard let start = whole.baseAddress, let sought = part.baseAddress else { return part.isEmpty }
+                return memmem(start, whole.count, sought, part.count) != nil
+            }
         }
     }
 
