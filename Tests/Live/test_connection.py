@@ -71,7 +71,7 @@ class FirstRecord(Site):
 class LargeHouse(Site):
     def test_the_start_trigger_waits_until_all_retained_states_are_handled(self):
         self.enterContext(running_broker(self.broker_port, self.folder))
-        slow = "{% for n in range(3000) %}{% endfor %}{{ value }}"
+        slow = "{% for n in range(6000) %}{% endfor %}{{ value }}"
         sensors = {f"s{n}": {"state_topic": f"s/{n // 10}", "value_template": slow} for n in range(1500)}
         for number in range(150):
             subprocess.run(["mosquitto_pub", "-p", str(self.broker_port), "-r", "-t", f"s/{number}", "-m", "7"], check=True)
