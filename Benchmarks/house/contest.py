@@ -1,6 +1,6 @@
 """Usage: contest.py HUBD [PART...]   Measures hubd beside a bare C client and Home Assistant in a house. See docs/performance.md for the method.
 
-The parts are house, writes, growth, arrival and reload. Without any it runs them all, in about 25 minutes.
+The parts are house, bare, writes, growth, arrival and reload. Without any it runs them all, in about 35 minutes.
 """
 
 import json
@@ -17,6 +17,7 @@ from dwelling import Dwelling
 from stage import FLOOR, Stage
 
 ROOMS, ROUNDS, TURNS, TURN_SECONDS, BUSY_RATE, USUAL_RATE = 25, 3, 12, 10, 100, 5
+BARE = "hubd, with only the floor's job"
 Figures = dict[str, list[float]]
 
 
@@ -24,9 +25,9 @@ def percentile(values: list[float], rank: int) -> float:
     return sorted(values)[len(values) * rank // 100]
 
 
-def settle_in(hubd: str | None, rooms: int, stack: ExitStack) -> tuple[Stage, float]:
+def settle_in(hubd: str | None, rooms: int, stack: ExitStack, is_bare: bool = False) -> tuple[Stage, float]:
     """The first start only lets the hub learn the house. The second is the one that is timed."""
-    stage = Stage(hubd, Dwelling(rooms), stack)
+    stage = Stage(hubd, Dwelling(rooms), stack, is_bare)
     stage.start()
     stage.play(5, BUSY_RATE)
     stage.stop()
@@ -45,7 +46,7 @@ def compare(entrants: dict[str, tuple[str | None, int]], rounds: int) -> None:
         with ExitStack() as stack:
             stages = {}
             for name in sorted(entrants, reverse=number % 2 == 1):
-                stages[name], seconds = settle_in(*entrants[name], stack)
+                stages[name], seconds = settle_in(*entrants[name], stack, is_bare=name == BARE)
                 results[name]["start ms"].append(seconds * 1000)
             before = {name: stage.cpu_seconds() for name, stage in stages.items()}
             for stage in stages.values():
@@ -129,6 +130,7 @@ def main() -> None:
     hubd = str(Path(sys.argv[1]).resolve())
     parts = {
         "house": lambda: compare({"C floor": (FLOOR, ROOMS), "hubd": (hubd, ROOMS), "Home Assistant": (None, ROOMS)}, ROUNDS),
+        "bare": lambda: compare({"C floor": (FLOOR, ROOMS), BARE: (hubd, ROOMS), "hubd": (hubd, ROOMS)}, 1),
         "writes": lambda: measure_writes(hubd),
         "growth": lambda: compare({"hubd, the house": (hubd, ROOMS), "hubd, ten houses": (hubd, 10 * ROOMS)}, 1),
         "arrival": lambda: measure_arrival(hubd),

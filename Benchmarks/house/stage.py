@@ -73,10 +73,13 @@ class Gateway:
 
 
 class Stage:
-    """`hubd` is the program, FLOOR for the bare C client, or None for Home Assistant."""
+    """`hubd` is the program, FLOOR for the bare C client, or None for Home Assistant.
 
-    def __init__(self, hubd: str | None, house: Dwelling, stack: ExitStack) -> None:
-        self.hubd, self.stack, self.house = hubd, stack, house
+    A hub that `is_bare` does only the floor's job: it has only the lights' automations, no history and no open page.
+    """
+
+    def __init__(self, hubd: str | None, house: Dwelling, stack: ExitStack, is_bare: bool = False) -> None:
+        self.hubd, self.stack, self.house, self.is_bare = hubd, stack, house, is_bare
         # /tmp may be in memory, where a sync costs nothing.
         self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir="/var/tmp")))
         self.broker_port, self.port = free_port(), free_port()
@@ -92,11 +95,12 @@ class Stage:
         self.gateway = Gateway(self.broker_port)
         for topic, payload in [*self.house.retained(), ("garage/reed", "closed")]:
             self.gateway.publish(topic, payload, retain=True)
-        (self.folder / "rules.yaml").write_text(json.dumps(self.house.automations(), indent=1))
+        rules = [rule for rule in self.house.automations() if not is_bare or " light " in rule["alias"]]
+        (self.folder / "rules.yaml").write_text(json.dumps(rules, indent=1))
         (self.folder / "more.yaml").write_text("recorder:\nwebsocket_api:\n")
         (self.folder / "hubd.yaml").write_text(
             f"mqtt: {{url: 'mqtt://127.0.0.1:{self.broker_port}'}}\nweb: {{listen: '127.0.0.1:{self.port}', password: {PASSWORD}}}\n"
-            f"discovery: {{}}\nhistory: {{}}\nautomations: !include rules.yaml\n{GARAGE}")
+            f"discovery: {{}}\nautomations: !include rules.yaml\n{GARAGE}" + ("" if is_bare else "history: {}\n"))
         if hubd == FLOOR:
             subprocess.run(["cc", "-O2", "-o", self.folder / "floor", Path(__file__).with_name("floor.c"), "-lmosquitto", "-lcjson"], check=True)
 
@@ -133,7 +137,7 @@ class Stage:
 
     def open_page(self) -> None:
         """Follows every entity, as each hub's own page does. The floor has no page."""
-        if self.hubd == FLOOR:
+        if self.hubd == FLOOR or self.is_bare:
             return
         self.page = page = self.stack.enter_context(connect(self.port))
         if self.hubd:

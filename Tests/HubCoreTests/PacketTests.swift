@@ -48,7 +48,7 @@ import Testing
         let others: [UInt8] = [0xD0, 0, 0x40, 2, 0, 5, 0x40, 3, 0, 6, 0x10, 0x90, 4, 0, 7, 0, 0x87, 0xE0, 1, 0x8E]
         #expect(
             try heard(publish + others, inPiecesOf: size) == [
-                "confirmationDue(258)", "a on true 129 [7]", "a on true 3 [7]", "confirmed(5, reason: 0)",
+                "confirmationDue(258)", "a on true 129 [7]", "a on true 3 [7]", "pong", "confirmed(5, reason: 0)",
                 "confirmed(6, reason: 16)", "subscribed(7, reason: 135)", "goodbye(reason: 142)",
             ])
     }

@@ -2,6 +2,7 @@
 
 import base64
 import collections
+import functools
 import http.client
 import http.server
 import json
@@ -35,6 +36,11 @@ garage:
     master_pin: {MASTER}
 arrival: {{mira: {{person: mira, beacon: driveway, door: main, arrives_by: anything}}}}
 """
+
+
+def checksum(text):
+    """The hub's SQL function, without which its stored values cannot be changed: the low 40 bits of FNV-1a."""
+    return functools.reduce(lambda total, byte: (total ^ byte) * 0x100000001B3 % 2**40, text.encode(), 0xCBF29CE484222325)
 
 
 def basic(name, password):

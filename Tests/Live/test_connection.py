@@ -60,10 +60,13 @@ class FirstRecord(Site):
         link.settimeout(30)
         link.recv(4096)
         link.sendall(b"\x20\x03\x00\x00\x00" + b"\x30\x06\x00\x02in\x00y")
+        subscribe, ping = b"\x82", b"\xc0"
         heard = link.recv(4096)
-        while heard[:1] == b"\x82":
+        while heard[:1] != ping:
+            self.assertEqual(heard[:1], subscribe)
             link.sendall(b"\x90\x04" + heard[2:4] + b"\x00\x01")
-            heard = heard[2 + heard[1]:]
+            heard = heard[2 + heard[1]:] or link.recv(4096)
+        link.sendall(b"\xd0\x00")
         while b"y" * 10 not in heard:
             heard += link.recv(4096) or self.fail(self.log())
 

@@ -1,9 +1,11 @@
 """What the hub, `doctor` and `backup` make of a damaged data folder. DamageTests.swift tries each place in the log."""
 
 import json
+import sqlite3
 import subprocess
 
-from house import HUBD, Site
+from harness import eventually
+from house import HUBD, Site, checksum
 
 
 class Damage(Site):
@@ -66,3 +68,23 @@ class Damage(Site):
         self.hubd("restore", self.folder / "good")
         self.start()
         self.assertEqual(self.names(), ["Anna"])
+
+    def test_a_stored_announcement_that_cannot_be_read_refuses_the_start(self):
+        self.start("discovery: {}")
+        self.publish("homeassistant/sensor/rain/config", '{"name": "Rain", "state_topic": "rain"}')
+        eventually("the sensor", lambda: "sensor.rain" in self.hubd("states"))
+        self.stop()
+        with sqlite3.connect(self.folder / "data/hubd.db") as database:
+            database.create_function("checksum", 1, checksum)
+            changed = database.execute("UPDATE state SET value = '7' WHERE key LIKE 'discovery.messages.%'").rowcount
+        database.close()
+        done = self.run_hubd("run")
+        self.assertEqual((changed, done.returncode), (1, 1))
+        self.assertIn("homeassistant/sensor/rain/config", done.stderr)
+
+    def test_a_faulty_first_start_leaves_no_data_folder(self):
+        (self.folder / "hubd.yaml").write_text(f"mqtt: {{listen: '127.0.0.1:{self.broker_port}'}}\ncounter: {{visits: {{step: many}}}}\n")
+        done = self.run_hubd("run")
+        self.assertEqual(done.returncode, 2)
+        self.assertIn("counter.visits.step", done.stderr)
+        self.assertFalse((self.folder / "data").exists())

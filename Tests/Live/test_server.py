@@ -3,7 +3,6 @@
 import base64
 import csv
 import email.header
-import functools
 import io
 import json
 import re
@@ -17,14 +16,9 @@ import urllib.request
 from pathlib import Path
 
 from harness import eventually, free_port
-from house import HOUSE, MASTER, PASSWORD, PHONE, Site, basic, bearer, serve
+from house import HOUSE, MASTER, PASSWORD, PHONE, Site, basic, bearer, checksum, serve
 
 DOCUMENTED = re.findall(r"^\| `(GET|POST|DELETE) (/\S+)`", (Path(__file__).parents[2] / "docs/web.md").read_text(), re.M)
-
-
-def checksum(text):
-    """The hub's SQL function, without which its stored values cannot be changed: the low 40 bits of FNV-1a."""
-    return functools.reduce(lambda total, byte: (total ^ byte) * 0x100000001B3 % 2**40, text.encode(), 0xCBF29CE484222325)
 
 
 class Lock(Site):

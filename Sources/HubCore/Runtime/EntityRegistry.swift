@@ -134,7 +134,7 @@ final class EntityRegistry {
         identities.enrol(all, among: self)
         identities.letGoOfRows()
         for entity in all { show(entity) }
-        for id in expected.keys.sorted(by: \.description) where byID[id] == nil {
+        for id in expected.keys.filter({ byID[$0] == nil }).sorted(by: \.description) {
             runtime.bus.enqueue(Message(runtime.topics.of(id, "state"), "unavailable".utf8))
         }
     }

@@ -49,6 +49,8 @@ package enum LiveHub {
         }
         hub.reportLostCommits()
         hub.start()
+        // Much of what is stored is first read by the plugins' start.
+        if let failure = hub.store.readFailure { throw failure }
         hub.root.forgetReading()
         loop.onClockSet { hub.turn {} }
         let link = BrokerLink(broker?.login ?? setup.settings.mqtt.login, hub: hub, loop: loop)

@@ -11,7 +11,7 @@ final class PastEntities {
 
     init(_ store: Store) {
         self.store = store
-        known = Set((store.read(Self.key) ?? [String]()).map { String(joining: $0, Self.leaf) })
+        known = Set(store.readTexts(Self.key).map { String(joining: $0, Self.leaf) })
         gone = known
     }
 

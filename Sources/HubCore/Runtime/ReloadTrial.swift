@@ -2,6 +2,7 @@ import FoundationEssentials
 import Glibc
 
 /// Tries all that could keep a changed configuration from running, since afterwards the old one is gone.
+/// A first start uses it too.
 ///
 /// The trial makes a whole hub, so it runs in its own process, where it holds up no door and leaves no memory behind.
 struct ReloadTrial: Codable {
@@ -39,14 +40,9 @@ struct ReloadTrial: Codable {
     /// Starts the trial from the hub's process, and blocks until it ends. Meanwhile the hub reads the file too.
     func run() throws(Failure) -> Result<Passed, Reply> {
         for _ in 0..<3 {
-            let (child, output) = try spawn()
+            let trial = try spawn()
             let document = try? Document(path: path, text: nil)
-            var bytes: [UInt8] = []
-            while let part = OS.readSome(from: output), !part.isEmpty { bytes += part }
-            close(output)
-            var status: Int32 = 0
-            waitpid(child, &status, 0)
-            let said = String(decoding: bytes, as: UTF8.self).trimmed
+            let (status, said) = outcome(of: trial)
             guard status == 0 else {
                 // Exit status 2 means a fault in the file.
                 let reason = said.isEmpty ? "The trial of the configuration was cut short." : said
@@ -55,6 +51,20 @@ struct ReloadTrial: Codable {
             if let document, said == "\(document.root.contentHash())" { return .success(Passed(document: document)) }
         }
         throw Failure("The configuration keeps changing while it is read.")
+    }
+
+    /// Whether the file is without fault and is still this document. It blocks until the trial ends.
+    func passes(_ document: Document) -> Bool {
+        (try? spawn()).map { outcome(of: $0) == (0, "\(document.root.contentHash())") } ?? false
+    }
+
+    private func outcome(of trial: (child: pid_t, output: Int32)) -> (status: Int32, said: String) {
+        var bytes: [UInt8] = []
+        while let part = OS.readSome(from: trial.output), !part.isEmpty { bytes += part }
+        close(trial.output)
+        var status: Int32 = 0
+        waitpid(trial.child, &status, 0)
+        return (status, String(decoding: bytes, as: UTF8.self).trimmed)
     }
 
     /// Starts the very program that the hub is running, even if an upgrade has replaced it on disk.

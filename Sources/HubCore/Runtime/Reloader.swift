@@ -79,6 +79,8 @@ final class Reloader {
             loop.meter.work = .other("a reload")
             let reply = Reply(catching: { try take(outcome.get()) })
             hub.turn { for asker in served { asker(reply) } }
+            // Freeing a large document takes a while, so the doors get a turn before it.
+            loop.later { withExtendedLifetime(outcome) {} }
             isTrying = false
             tryFile()
         }

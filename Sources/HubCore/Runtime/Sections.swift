@@ -7,9 +7,17 @@ final class Sections {
         let config: Config
         /// The lifetime that a reload can end, or nil unless the plugin is replaceable.
         let lifetime: Lifetime?
+        let fingerprint: String
         var plugin: (any Plugin)?
 
-        var fingerprint: String { "\(type.key) \(config.name) \(config.node.contentHash(ignoring: ["description"]))" }
+        init(type: any Plugin.Type, config: Config, lifetime: Lifetime?) {
+            self.type = type
+            self.config = config
+            self.lifetime = lifetime
+            fingerprint =
+                lifetime == nil
+                ? "" : "\(type.key) \(config.name) \(config.node.contentHash(ignoring: ["description"]))"
+        }
     }
 
     private unowned let runtime: Hub

@@ -31,14 +31,18 @@ package struct Setup {
         notes = trial.root.notes
     }
 
-    /// Reads only the hub's own settings, for a start at which the live hub itself finds any other fault. Nil unless those
-    /// are right and name a data folder that has been used before, since a faulty file must leave no new one behind.
-    init?(forRestartWith document: Document, at path: String, plugins: [any Plugin.Type]) {
+    /// Reads only the hub's own settings, for a start at which the live hub itself finds any other fault. Nil if those
+    /// settings are faulty, or if the file has a fault that must not be found so late.
+    init?(forStartWith document: Document, at path: String, plugins: [any Plugin.Type]) {
         let root = Config(root: document)
         let settings = HubSettings(root, plugins: plugins)
+        guard root.faults.isEmpty else { return nil }
         let database = try? Database(path: "\(settings.dataFolder)/\(DataFolder.databaseName)", readOnly: true)
-        // Nor may it bring the database to a format that the last release cannot read.
-        guard root.faults.isEmpty, (try? database?.formatVersion()) == Database.migrations.count else { return nil }
+        // A faulty file must not leave a new data folder behind, nor a database that the last release cannot read.
+        guard
+            (try? database?.formatVersion()) == Database.migrations.count
+                || ReloadTrial(of: path, replacing: settings).passes(document)
+        else { return nil }
         self.init(document, plugins: plugins, settings: settings)
         self.path = path
         isTried = false

@@ -113,7 +113,12 @@ struct Lexer {
 
     private mutating func string() throws -> String {
         let quote = rest.removeFirst()
-        var units: [UInt16] = []
+        let start = take { $0 != quote && $0 != UInt8(ascii: "\\") }
+        if rest.first == quote {
+            rest.removeFirst()
+            return start
+        }
+        var units = Array(start.utf16)
         while true {
             units += take { $0 != quote && $0 != UInt8(ascii: "\\") }.utf16
             if rest.popFirst() == quote { return String(decoding: units, as: UTF16.self) }

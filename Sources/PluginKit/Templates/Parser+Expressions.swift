@@ -266,7 +266,8 @@ extension Parser {
         let function = try library.named(name)
         let arguments = try [subject, bare].compactMap { $0.map { Argument(value: $0) } } + self.arguments()
         try function.check(
-            arguments.filter { !$0.isSpread }.map { ($0.name, $0.value.constant) }, as: "the \(library) \(name)")
+            arguments.filter { !$0.isSpread }.map { ($0.name, $0.value.constant) },
+            as: "the \(library.rawValue) \(name)")
         if function.parameters.first == "entity_id", let id = arguments.first?.value.constant?.string {
             entities.append(id)
         }

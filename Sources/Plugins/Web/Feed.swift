@@ -33,6 +33,8 @@ final class Feed {
     private var isGathering = false
     private var pages: [Page] = [] { didSet { hasVerbosePage = pages.contains { !$0.isBrief } } }
     private var hasVerbosePage = false
+    /// The event that is being written. It is kept for its room.
+    private var event: [UInt8] = []
     /// New states that have not been put into words. Doing that for many at once costs far less than for each.
     private var newStates: [(entity: Entity, state: String)] = []
 
@@ -199,14 +201,14 @@ final class Feed {
     /// Returns whether the event is for any page.
     @discardableResult
     private func add(_ name: String, _ data: @autoclosure () -> JSON, to isFor: (Page) -> Bool) -> Bool {
-        var event: [UInt8] = []
+        event.removeAll(keepingCapacity: event.count < 4096)
         for page in pages where isFor(page) {
             if event.isEmpty {
                 for part in ["event: ", name, "\ndata: "] { event.append(text: part) }
                 data().write(to: &event)
                 event.append(text: "\n\n")
             }
-            page.unsent += event
+            page.unsent.append(contentsOf: event)
         }
         return !event.isEmpty
     }

@@ -67,8 +67,8 @@ public final class Config {
             $0.isList = true
         }
         let items = items(key).map { read($0, format, key: key) }
-        if findings.showsValues { values[key] = isScalar(key) ? items[0].shown : .array(items.map(\.shown)) }
-        return items.compactMap(\.value)
+        if findings.showsValues { values[key] = isScalar(key) ? items[0].shown : .array(items.map { $0.shown }) }
+        return items.compactMap { $0.value }
     }
 
     /// The settings below a key. If the key is absent, each of those settings counts as absent.

@@ -33,6 +33,7 @@ extension Entity {
 
     private var attributesMessage: Message {
         var payload: [UInt8] = []
+        payload.reserveCapacity(32 * attributes.count)
         shown(attributes).write(to: &payload)
         return Message(runtime.topics.of(id, "attributes"), payload, retained: true)
     }

@@ -57,7 +57,10 @@ public final class StoredTexts {
         var earlier: Background<[Row]>?
         func handleEarlier(_ rows: [Row]?) {
             for (name, content) in rows ?? [] {
-                guard let content else { return store.noteUnreadable(prefix + name) }
+                guard let content else {
+                    store.noteUnreadable(prefix + name)
+                    continue
+                }
                 if isFirst { note(content.digest, as: name) }
                 handle(name, content.prepared)
             }

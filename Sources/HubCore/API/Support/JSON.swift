@@ -59,11 +59,6 @@ public enum JSON: Equatable, Sendable {
     package static func decode<Value: Decodable>(_ bytes: some Sequence<UInt8>) throws -> Value {
         // Most stored values are texts, for which JSONDecoder takes ten times as long.
         if Value.self == String.self, let text = try JSON(parsing: Array(bytes)).string as? Value { return text }
-        if Value.self == [String].self, let items = try JSON(parsing: Array(bytes)).array,
-            case let texts = items.compactMap(\.string), texts.count == items.count, let value = texts as? Value
-        {
-            return value
-        }
         let decoder = JSONDecoder()
         decoder.nonConformingFloatDecodingStrategy = .convertFromString(
             positiveInfinity: "inf", negativeInfinity: "-inf", nan: "nan")

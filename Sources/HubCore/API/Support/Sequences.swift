@@ -13,7 +13,10 @@ extension Array where Element: Hashable {
 
 extension Sequence<UInt8> {
     /// FNV-1a, which unlike `hashValue` is the same in each run.
-    public var stableHash: UInt64 { reduce(into: .emptyHash) { $0.mix($1) } }
+    public var stableHash: UInt64 {
+        withContiguousStorageIfAvailable { bytes in bytes.reduce(into: .emptyHash) { $0.mix($1) } }
+            ?? Array(self).stableHash
+    }
 }
 
 extension UInt64 {

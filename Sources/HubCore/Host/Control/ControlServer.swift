@@ -101,7 +101,7 @@ final class ControlServer {
             client.unsent = words()[...]
             return
         }
-        loop.worker.run(words) { client.unsent = ((try? $0.get()) ?? words())[...] }
+        hub.longWork.compute(words) { client.unsent = $0[...] }
     }
 
     private func dismiss(_ client: Client) {

@@ -47,6 +47,7 @@ final class Connection: @unchecked Sendable {
     private var news: [News] = []
     private var taken = 0
     private var failure: Failure?
+    private var awaitsPong = false
     private var lastID: UInt16 = 0
     private var filtersAwaited: [UInt16: String] = [:]
     /// The QoS 1 messages that the broker has not yet confirmed, by id.
@@ -124,6 +125,7 @@ final class Connection: @unchecked Sendable {
             guard let filter = filtersAwaited.removeValue(forKey: id) else { return }
             if reason >= Packet.firstFailure { news.append(.subscriptionRefused(filter: filter)) }
             writeRequests()
+        case .pong: awaitsPong = false
         case .goodbye(let reason):
             if reason >= Packet.firstFailure {
                 failure = Failure(String(cString: mosquitto_reason_string(Int32(reason))))
@@ -136,15 +138,14 @@ final class Connection: @unchecked Sendable {
     /// Changes subscriptions, in order and without blocking.
     func request(_ new: Request...) { request(new) }
 
-    /// Blocks until the broker has answered each subscription. Messages that come meanwhile wait for `nextNews`.
+    /// Blocks until the broker has answered each subscription and sent its retained messages, which wait for `nextNews`.
     func subscribeAndWait(_ subscriptions: [Subscription]) throws(Failure) {
         request(subscriptions.map(Request.subscribe))
-        var deadline = ContinuousClock.now + .seconds(10)
-        while case let open = filtersAwaited.count + requests.count, open > 0 {
-            guard ContinuousClock.now < deadline else { throw Self.silence }
-            try exchangeData(within: 1000)
-            if filtersAwaited.count + requests.count < open { deadline = .now + .seconds(10) }
-        }
+        try waitForAnswers { filtersAwaited.count + requests.count }
+        // Retained messages follow their subscription's confirmation, and the answer to a ping follows them.
+        awaitsPong = true
+        ping()
+        try waitForAnswers { awaitsPong ? 1 : 0 }
     }
 
     /// Sends a message at once, with any that are queued. A broken socket shows at the next `read`.
@@ -194,6 +195,15 @@ final class Connection: @unchecked Sendable {
         }
         lock.hold { writer.disconnect() }
         flush()
+    }
+
+    private func waitForAnswers(_ countOpen: () -> Int) throws(Failure) {
+        var deadline = ContinuousClock.now + .seconds(10)
+        while case let open = countOpen(), open > 0 {
+            guard ContinuousClock.now < deadline else { throw Self.silence }
+            try exchangeData(within: 1000)
+            if countOpen() < open { deadline = .now + .seconds(10) }
+        }
     }
 
     private func request(_ new: [Request]) {

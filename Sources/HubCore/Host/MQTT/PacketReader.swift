@@ -7,6 +7,7 @@ struct PacketReader {
         case confirmationDue(UInt16)
         case confirmed(UInt16, reason: UInt8)
         case subscribed(UInt16, reason: UInt8)
+        case pong
         case goodbye(reason: UInt8)
     }
 
@@ -62,7 +63,8 @@ struct PacketReader {
                 if isVersion5 { _ = try body.part(body.length()) }
                 hear(.subscribed(id, reason: try body.byte()))
             case Packet.disconnect: hear(.goodbye(reason: body.left > 0 ? try body.byte() : 0))
-            // The answers to a ping and to an unsubscription say nothing but that the broker is there.
+            case Packet.pingResponse: hear(.pong)
+            // The answer to an unsubscription says nothing but that the broker is there.
             default: break
             }
         }

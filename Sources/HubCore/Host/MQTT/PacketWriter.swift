@@ -1,7 +1,13 @@
 /// The numbers of MQTT 3.1.1 and 5 that a client needs once it has logged in.
 enum Packet {
-    static let (publish, publishAck, subscribe, subscribeAck): (UInt8, UInt8, UInt8, UInt8) = (0x30, 0x40, 0x80, 0x90)
-    static let (unsubscribe, ping, disconnect): (UInt8, UInt8, UInt8) = (0xA0, 0xC0, 0xE0)
+    static let publish: UInt8 = 0x30
+    static let publishAck: UInt8 = 0x40
+    static let subscribe: UInt8 = 0x80
+    static let subscribeAck: UInt8 = 0x90
+    static let unsubscribe: UInt8 = 0xA0
+    static let ping: UInt8 = 0xC0
+    static let pingResponse: UInt8 = 0xD0
+    static let disconnect: UInt8 = 0xE0
     /// Reason codes from this one up are failures.
     static let firstFailure: UInt8 = 0x80
     static let noSubscribers: UInt8 = 0x10

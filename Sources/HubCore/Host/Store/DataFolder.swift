@@ -40,7 +40,9 @@ final class DataFolder {
     /// Where the control socket and the broker's files go: this folder, or one in memory if its disk takes nothing.
     func workFolder() throws(Failure) -> DataFolder {
         defer { unlinkat(descriptor, ".probe", 0) }
-        if (try? write(".probe", String(repeating: " ", count: 16384))) != nil { return self }
+        if (try? write(".probe", String(decoding: [UInt8](repeating: 32, count: 16384), as: UTF8.self))) != nil {
+            return self
+        }
         do { return try .inMemory(at: Self.standIn(for: path)) } catch {
             throw Failure("Cannot write in \(path). \(error)")
         }

@@ -41,10 +41,22 @@ final class Store {
 
     init(_ database: Database) { self.database = database }
 
-    func read<Value: Decodable>(_ key: String) -> Value? {
+    func read<Value: Decodable>(_ key: String) -> Value? { read(key) { try JSON.decode($0) } }
+
+    /// Reads a long list of texts, for which `JSONDecoder` would take ten times as long.
+    func readTexts(_ key: String) -> [String] {
+        read(key) { json in
+            guard let items = try JSON(parsing: json).array, items.allSatisfy({ $0.string != nil }) else {
+                throw Failure("it is no list of texts")
+            }
+            return items.compactMap(\.string)
+        } ?? []
+    }
+
+    private func read<Value>(_ key: String, with decode: ([UInt8]) throws -> Value) -> Value? {
         do {
             return try database.query("SELECT value FROM state WHERE key = ?", key).first.map {
-                try JSON.decode($0[0].withBytes(Array.init)) as Value
+                try decode($0[0].withBytes(Array.init))
             }
         } catch {
             noteUnreadable(key)

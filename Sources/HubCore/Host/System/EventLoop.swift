@@ -70,6 +70,7 @@ final class EventLoop {
         }
         watch(worker.descriptor, for: "a thread") { [unowned self] in
             worker.deliverResults()
+            // Work on a thread, such as the history's write or a long answer, leaves free memory behind unseen.
             meter.isTrimDue = true
         }
     }
@@ -129,19 +130,16 @@ final class EventLoop {
             let next = scheduler.nextDue.map { min($0, other.nextDue ?? $0) } ?? other.nextDue
             let hadInput = handleInput(waitingUntil: next)
             let now = meter.start
-            if isRunning, let next, next <= now {
-                deferredSince = hadInput ? deferredSince ?? now : nil
-                if deferredSince.map({ now >= $0 + Self.longestDeferral }) ?? true {
-                    deferredSince = nil
-                    // One of the loop's own timers may wait for the disk, so the timers of `other` go first. Both are
-                    // judged by `now`.
-                    meter.measure(.timer("the hub")) {
-                        other.fireDue(by: now) { stretch < Self.longestDeferral }
-                        scheduler.fireDue(by: now)
-                    }
-                }
-            } else {
+            let isTimerDue = isRunning && next.map { $0 <= now } == true
+            deferredSince = isTimerDue && hadInput ? deferredSince ?? now : nil
+            if isTimerDue, deferredSince.map({ now >= $0 + Self.longestDeferral }) ?? true {
                 deferredSince = nil
+                // One of the loop's own timers may wait for the disk, so the timers of `other` go first. Both are
+                // judged by `now`.
+                meter.measure(.timer("the hub")) {
+                    other.fireDue(by: now) { stretch < Self.longestDeferral }
+                    scheduler.fireDue(by: now)
+                }
             }
             if isRunning, let part = parts.popFirst() {
                 if parts.isEmpty { parts = [] }

@@ -94,7 +94,7 @@ struct Call {
 }
 
 /// The four places where a name can stand for a function.
-enum Library {
+enum Library: String {
     case function, filter, test, method
 
     /// Members of Home Assistant's objects that hubd's lack. They would otherwise be undefined without a word.

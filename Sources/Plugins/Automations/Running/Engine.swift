@@ -311,12 +311,8 @@ final class Engine {
         }
 
         let settling = hub.timer()
-        var wasCatchingUp = false
         func settle() {
-            // The last subscription's retained message comes after its confirmation, so the engine waits once more.
-            guard !exchange(&wasCatchingUp, with: hub.broker.isCatchingUp), !wasCatchingUp else {
-                return settling.start(after: .milliseconds(100), settle)
-            }
+            guard !hub.broker.isCatchingUp else { return settling.start(after: .milliseconds(100), settle) }
             isSettled = true
             for handler in exchange(&whenSettled, with: Handlers()).inOrder { handler() }
             if hub.lifecycle.occasion != .reload { started.tell(()) }

@@ -28,6 +28,7 @@ final class SharedParts {
 
     private let world: World
     private let blindWorld: World
+    private let anyText = Format.anyText
     private let templates = TemplateCache()
     private var nameSets: Set<Set<String>> = []
     private var attributeSets: [String: [String: JSON]] = [:]
@@ -128,9 +129,9 @@ final class SharedParts {
     /// The device that these members describe. A gateway may give its details with one of its entities only.
     func device(_ settings: Settings) -> Device? {
         func line(_ key: String) -> String? {
-            settings.optional(key, .anyText).flatMap { $0.isEmpty ? nil : $0.abridged(to: 200).printable }
+            settings.optional(key, anyText).flatMap { $0.isEmpty ? nil : $0.abridged(to: 200).printable }
         }
-        guard let id = settings.list("identifiers", .anyText).first?.abridged(to: 200).printable ?? line("name") else {
+        guard let id = settings.list("identifiers", anyText).first?.abridged(to: 200).printable ?? line("name") else {
             return nil
         }
         let device = devices[id] ?? Device(id: id, name: "")

@@ -108,10 +108,10 @@ final class TopicGuards {
     /// `DEVICE/ENDPOINT/set` as forms of `DEVICE/set`.
     private static func aliases(of topic: String) -> [String] {
         topic.topicAncestors.suffix(2).flatMap { candidate in
-            let levels = candidate.topicLevels
-            return [candidate]
-                + (levels.count > 3 && levels.last == "set"
-                    ? [(levels.dropLast(2) + ["set"]).joined(separator: "/")] : [])
+            guard candidate.utf8.count(where: { $0 == UInt8(ascii: "/") }) > 2, case let levels = candidate.topicLevels,
+                levels.last == "set"
+            else { return [candidate] }
+            return [candidate, (levels.dropLast(2) + ["set"]).joined(separator: "/")]
         }
     }
 

@@ -25,6 +25,7 @@ enum LightPlatform: Platform {
 final class Bulb {
     let abilities: LightAbilities
     private(set) var state = LightState()
+    private var attributes: [String: JSON]
     /// Whether the device counts whites in kelvins. Otherwise it counts them in mireds.
     private let usesKelvin: Bool
 
@@ -45,16 +46,22 @@ final class Bulb {
         abilities.effects = settings.words("effect_list")
         self.abilities = abilities
         usesKelvin = settings.flag("color_temp_kelvin")
-        wiring.wired.attributes = abilities.attributes
+        attributes = abilities.attributes
+        wiring.wired.attributes = attributes
         wiring.describe { [all = abilities.traits] in
             ($0.traits, $0.range) = (all, all.contains("brightness") ? 0...100 : nil)
         }
     }
 
     func show(_ news: LightState, on light: MQTTEntity) {
+        let before = state
         state.update(with: news)
         if let isOn = news.isOn { light.state = isOn ? "on" : "off" }
-        light.attributes = state.attributes(for: abilities)
+        // Most reports only switch the light, and converting its colour is most of a report's work.
+        let looksTheSame =
+            (before.brightness, before.color, before.effect) == (state.brightness, state.color, state.effect)
+        if !looksTheSame { attributes = state.attributes(for: abilities) }
+        light.attributes = attributes
     }
 
     func white(_ number: Double?) -> LightColor? {
