@@ -35,6 +35,7 @@ test: build
 	@scripts/install-packages $(TEST_PACKAGES)
 	HUBD=$(abspath $(HUBD)) swift test $(SWIFT_FLAGS)
 	Tests/Comparison/compare.py $(HUBD) --recorded
+	/usr/bin/python3 -B Tests/Comparison/generated/compare.py $(HUBD) --recorded
 	$(UNITTEST) discover
 
 # Asks a real Home Assistant afresh. It needs micromamba, and 1 GB in ~/.cache.
@@ -42,6 +43,7 @@ compare: build
 	@scripts/install-packages $(TEST_PACKAGES) iproute2
 	Tests/Comparison/home-assistant install
 	Tests/Comparison/compare.py $(HUBD)
+	/usr/bin/python3 -B Tests/Comparison/generated/compare.py $(HUBD) --seeds 0 2000
 	$(UNITTEST) discovery
 	unshare --map-root-user --net sh -c 'ip link set lo up && $(UNITTEST) discovery_with_account'
 

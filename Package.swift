@@ -61,6 +61,7 @@ let plugins = [
     plugin("Helpers", uses: ["Templates"]),
     plugin("Groups"),
     plugin("OutsideCommands", uses: ["CLinux", "HTTPClient", "Templates"]),
+    plugin("Cameras", uses: ["HTTPClient"]),
     plugin("History"),
     plugin("CheckIn"),
     plugin("Health"),

@@ -1,6 +1,7 @@
 import ArrivalPlugin
 import AutomationsPlugin
 import BeaconPlugin
+import CamerasPlugin
 import CheckInPlugin
 import DistancePlugin
 import DoorSensorPlugin
@@ -30,7 +31,7 @@ public var builtInPlugins: [any Plugin.Type] {
         People.self, Geofence.self, Beacon.self, DoorSensor.self, Lights.self, Garage.self, Arrival.self, Distance.self,
         EngineSound.self,
     ]
-    return garage + mqttEntityPlugins + helperPlugins + groupPlugins + outsideCommandPlugins + [
+    return garage + mqttEntityPlugins + helperPlugins + groupPlugins + outsideCommandPlugins + cameraPlugins + [
         Scene.self, TemplateEntities.self,
         InputBoolean.self, Countdown.self, Script.self, Automations.self, CheckIn.self, Notify.self, HomeAssistant.self,
         HomeKit.self, Web.self, History.self, HealthEntities.self, RemoteRelay.self,

@@ -1,5 +1,4 @@
 import FoundationEssentials
-import Glibc
 import HubCore
 
 /// `hubd import home-assistant`.
@@ -50,33 +49,36 @@ enum HomeAssistantImport {
         for (index, piece) in translation.pieces.enumerated() {
             translation.pieces[index].node = keeper.hide(in: piece.node, owner: piece.label)
         }
+        guard case .secret(let masterSecret)? = translation.pieces.last?.node.value("master_password")?.reference else {
+            throw Failure("The master's password was not hidden, so nothing was written.")
+        }
         let unreadable = Dictionary(document.faults.map { ($0.location, $0.problem) }) { first, _ in first }
         let sifting = try Sifting(translation, secrets: keeper.names, unreadable: unreadable, plugins: plugins)
 
-        try write(
-            files(
-                for: sifting.pieces, at: document.root, keeper: keeper, folder: folder,
-                main: URL(filePath: path).lastPathComponent), in: target, isService: path == Invocation.usualConfig)
+        let files = ImportedFiles(
+            sifting.pieces.configuration(at: document.root), leavingOut: sifting.pieces, keeper: keeper, source: folder)
+        try files.write(
+            in: target, main: URL(filePath: path).lastPathComponent, isService: path == Invocation.usualConfig)
         do { _ = try Setup(path: path, plugins: plugins) } catch {
             throw Reply.refused("failed", "\(path) was written, but needs mending:\n\(error)")
         }
         let unread = document.faults.filter { !$0.problem.contains("secrets.yaml") }.map { ($0.location, $0.problem) }
         let dropped = sifting.droppedKeys.sorted(by: \.key).map {
-            ("the key \($0) of \($1[0])\($1.count > 1 ? " and \($1.count - 1) more" : "")", "the hub does not use it")
+            ("the key \($0) of \($1[0])\($1.count > 1 ? " and \($1.count - 1) more" : "")", "the hub cannot use it")
         }
         return ImportReport(
             path: path, pieces: sifting.pieces, leftOut: translation.leftOut + unread + dropped,
-            advice: translation.advice)
+            advice: [
+                "Once the hub runs, its page is at http://\(OS.hostName).local:8484. The master's password is \(masterSecret) in \(target)/secrets.yaml."
+            ] + translation.advice)
     }
 
-    /// The notifiers and the web server that automations need.
+    /// The notifiers that automations need, and then the page, which the household reached from the network before too.
     private static func services(for translation: Translation, ntfy: String?) -> [Piece] {
         var names = Set<String>()
-        var hasWebhook = false
-        for piece in translation.pieces where piece.isRoutine {
+        for piece in translation.pieces where piece.isRoutine || piece.key == "template" {
             names.formUnion(piece.mentions.compactMap(EntityID.init).filter { $0.domain.word == "notify" }.map(\.name))
             piece.node.visit { part in
-                hasWebhook = hasWebhook || part["webhook_id"] != nil
                 if part.value("domain")?.text == "mobile_app", let phone = part.value("device_id")?.text?.slug {
                     names.insert("mobile_app_\(phone)")
                 }
@@ -88,72 +90,10 @@ enum HomeAssistantImport {
             }
         }
         let password = Data(OS.randomBytes(18)).base64EncodedString()
-        return (notifiers ?? [])
-            + (hasWebhook ? [Piece("web", nil, translation.root.making(json: ["password": .string(password)]))] : [])
-    }
-
-    /// Returns the files to write, each with its path below the configuration's folder.
-    private static func files(
-        for pieces: [Piece], at root: YAMLNode, keeper: SecretKeeper, folder: String, main: String
-    ) -> [(path: String, text: String)] {
-        let whole = pieces.configuration(at: root)
-        var files: [(path: String, text: String)] = []
-        let sections = whole.entries.map { entry -> (String, YAMLNode?) in
-            guard
-                let file = ["automations": "automations.yaml", "script": "scripts.yaml", "scene": "scenes.yaml"][
-                    entry.key]
-            else { return (entry.key, entry.value) }
-            files.append((file, entry.value.written))
-            var include = entry.value
-            include.reference = .include(file)
-            return (entry.key, include)
-        }
-        let rest = root.making(
-            pieces.filter { !$0.isRoutine }.compactMap { piece in
-                piece.missing.map {
-                    root.making(members: [
-                        ("what", root.making(piece.label)), ("missing", root.making($0)),
-                        ("key", root.making(piece.key)), ("settings", piece.node),
-                    ])
-                }
-            })
-        if !rest.items.isEmpty {
-            files.append(("left-out.yaml", "# The hub does not read this file.\n" + rest.written))
-        }
-        for kind in ["blueprints", "custom_templates"] {
-            for path in ((try? FileManager.default.subpathsOfDirectory(atPath: "\(folder)/\(kind)")) ?? []).sorted()
-            where [".yaml", ".yml", ".jinja"].contains(where: path.hasSuffix) {
-                if let text = try? String(contentsOfFile: "\(folder)/\(kind)/\(path)", encoding: .utf8) {
-                    files.append(("\(kind)/\(path)", text))
-                }
-            }
-        }
-        let secrets = keeper.file(for: root.making([whole, rest]))
-        return files
-            + (secrets.entries.isEmpty ? [] : [("secrets.yaml", "# Keep this file to yourself.\n" + secrets.written)])
-            + [(main, root.making(members: sections).written)]
-    }
-
-    private static func write(_ files: [(path: String, text: String)], in folder: String, isService: Bool) throws {
-        if let present = files.last(where: { access("\(folder)/\($0.path)", F_OK) == 0 }) {
-            throw Reply.refused(
-                "exists",
-                "\(folder)/\(present.path) is there already, so nothing was written. Choose another folder with --config."
-            )
-        }
-        for (path, text) in files {
-            let file = URL(filePath: "\(folder)/\(path)")
-            try? FileManager.default.createDirectory(
-                at: file.deletingLastPathComponent(), withIntermediateDirectories: true)
-            do {
-                try OS.createFile(
-                    file.path, text, mode: ["secrets.yaml", "left-out.yaml"].contains(path) ? 0o600 : 0o644)
-            } catch {
-                throw Reply.refused("failed", "\(error) Use sudo, or choose a file with --config.")
-            }
-            if isService, path == "secrets.yaml", let user = getpwnam("hubd")?.pointee {
-                _ = chown(file.path, user.pw_uid, user.pw_gid)
-            }
-        }
+        return (notifiers ?? []) + [
+            Piece(
+                "web", nil,
+                translation.root.making(json: ["listen": "0.0.0.0:8484", "master_password": .string(password)]))
+        ]
     }
 }

@@ -6,7 +6,7 @@ struct HomeAssistantStorage {
     /// Integrations whose entities the hub can have too.
     private static let ownPlatforms: Set = [
         "mqtt", "tasmota", "automation", "script", "homeassistant", "template", "group", "person", "zone", "sun",
-        "timer", "counter", "schedule",
+        "timer", "counter", "schedule", "time_date", "generic", "mjpeg",
         "input_boolean", "input_number", "input_select", "input_text", "input_datetime", "input_button",
     ]
 
@@ -17,6 +17,10 @@ struct HomeAssistantStorage {
     private(set) var unreadable: [String] = []
     /// Entities that are disabled, or were last `off`.
     private(set) var switchedOff: Set<String> = []
+    /// The states that Home Assistant would restore, by their entities' ids.
+    private(set) var lastStates: [String: String] = [:]
+    /// The registry's entries, by their entities' ids.
+    private(set) var entries: [String: JSON] = [:]
     private var files: [String: JSON] = [:]
     private var idsByUniqueID: [String: String] = [:]
 
@@ -35,7 +39,10 @@ struct HomeAssistantStorage {
         }
         entities = list("core.entity_registry", "entities")
         devices = Dictionary(list("core.device_registry", "devices").map { ($0["id"].string ?? "", $0) }) { $1 }
-        let lastOff = (self["core.restore_state"].array ?? []).map { $0["state"] }.filter { $0["state"] == "off" }
+        let restored = (self["core.restore_state"].array ?? []).map { $0["state"] }
+        let lastOff = restored.filter { $0["state"] == "off" }
+        lastStates = Dictionary(restored.map { ($0["entity_id"].string ?? "", $0["state"].string ?? "unknown") }) { $1 }
+        entries = Dictionary(entities.map { ($0["entity_id"].string ?? "", $0) }) { $1 }
         switchedOff = Set(
             (lastOff + entities.filter { $0["disabled_by"] != .null }).compactMap { $0["entity_id"].string })
         for entity in entities {
@@ -53,6 +60,8 @@ struct HomeAssistantStorage {
     func configEntries(of domain: String) -> [JSON] {
         list("core.config_entries", "entries").filter { $0["domain"].string == domain }
     }
+
+    var integrations: Set<String> { Set(list("core.config_entries", "entries").compactMap { $0["domain"].string }) }
 
     /// The second half of an entity's id, which the owner may have changed.
     func name(in domain: String, platform: String, uniqueID: String?) -> String? {

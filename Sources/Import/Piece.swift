@@ -9,8 +9,12 @@ struct Piece {
     var node: YAMLNode
     /// The id of the entity or the action that the piece makes.
     var id: String?
-    /// The one reason for which the piece is switched off or left out.
-    var missing: String?
+    /// The other entities that it makes.
+    var furtherIDs: [String] = []
+    /// The reasons for which the piece is switched off or left out.
+    var obstacles: [Obstacle] = []
+    /// The reasons for which a piece that is on does less than it did.
+    var shortfalls: [Obstacle] = []
     /// An entity that the piece names and that nothing has defined, which discovery may yet bring.
     var awaited: String?
 
@@ -21,6 +25,11 @@ struct Piece {
         self.id = id
     }
 
+    /// The key of a piece that holds the owner's settings for one discovered entity.
+    static let discoveredEntity = "discovery.entities"
+
+    var missing: String? { obstacles.first?.reason }
+
     /// Whether the piece is an automation or a script. Those stay in the configuration, switched off, when something is
     /// missing.
     var isRoutine: Bool { key == "automations" || key == "script" }
@@ -29,7 +38,7 @@ struct Piece {
     /// Each pair of words with a dot between them, which covers every entity and action that the piece names.
     var mentions: Set<String> {
         var found: Set<String> = []
-        node.visit { part in
+        node.renaming(["alias": nil, "description": nil]).visit { part in
             for text in [part.text].compactMap(\.self) + part.entries.map(\.key) where part.reference == nil {
                 _ = text.replacingIDs {
                     if $0.contains(".") { found.insert($0) }
@@ -50,7 +59,7 @@ struct Piece {
 }
 
 extension [Piece] {
-    private static let lists = ["automations", "scene", "template"]
+    private static let lists = ["automations", "scene", "template", Piece.discoveredEntity]
 
     /// The whole configuration. The mark of each piece is its index.
     func configuration(at root: YAMLNode) -> YAMLNode {
@@ -62,16 +71,16 @@ extension [Piece] {
             if members[piece.key] == nil { keys.append(piece.key) }
             members[piece.key, default: []].append((piece.name, node))
         }
-        return root.making(
-            members: keys.map { key in
-                let all = members[key] ?? []
-                return (
-                    key,
-                    Self.lists.contains(key)
-                        ? root.making(all.map(\.1))
-                        : all[0].0 == nil ? all[0].1 : root.making(members: all.map { ($0 ?? "", $1) })
-                )
-            })
+        func section(_ key: String) -> YAMLNode? {
+            guard let all = members[key] else { return nil }
+            if Self.lists.contains(key) { return root.making(all.map(\.1)) }
+            if key == "discovery" {
+                return all[0].1.renaming([:], adding: [("entities", section(Piece.discoveredEntity))]).marked(
+                    like: all[0].1)
+            }
+            return all[0].0 == nil ? all[0].1 : root.making(members: all.map { ($0 ?? "", $1) })
+        }
+        return root.making(members: keys.filter { $0 != Piece.discoveredEntity }.map { ($0, section($0)) })
     }
 }
 
@@ -83,6 +92,18 @@ extension YAMLNode {
     }
 
     func value(_ key: String) -> YAMLNode? { self[key]?.value }
+
+    fileprivate func marked(like other: YAMLNode) -> YAMLNode {
+        var node = self
+        node.mark = other.mark
+        return node
+    }
+
+    /// Returns the map with these keys set, or left as they are where the value is nil.
+    func setting(_ members: [(String, YAMLNode?)]) -> YAMLNode {
+        let given = members.filter { $0.1 != nil }
+        return given.isEmpty ? self : making(members: entries.map { ($0.key, $0.value) } + given)
+    }
 
     /// Returns the map with some keys renamed, or left out where their new name is nil.
     func renaming(_ names: [String: String?], adding more: [(String, YAMLNode?)] = []) -> YAMLNode {

@@ -2,7 +2,9 @@ import HubCore
 
 /// Collects the secrets that an import uses, and turns those that were written in plain sight into named secrets.
 struct SecretKeeper {
-    private static let secretKeys = ["password", "token", "api_key", "webhook_id", "code", "ntfy"]
+    private static let secretKeys = [
+        "password", "token", "api_key", "webhook_id", "code", "ntfy", "master_password", "still_image_url",
+    ]
     private static let plainKeys = [
         "method", "content_type", "content-type", "accept", "timeout", "verify_ssl", "username",
     ]
@@ -26,7 +28,7 @@ struct SecretKeeper {
                 guard entry.value.reference == nil, let text = entry.value.text else { return false }
                 if owner.hasPrefix("rest_command.") { return !Self.plainKeys.contains(entry.key.lowercased()) }
                 return Self.secretKeys.contains(entry.key) && !text.contains("{")
-                    || entry.key == "initial" && part.value("mode")?.text == "password"
+                    || ["initial", "first_state"].contains(entry.key) && part.value("mode")?.text == "password"
             }
             guard part.reference == nil, part.entries.contains(where: isBare) else { return nil }
             return part.making(

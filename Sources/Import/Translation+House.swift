@@ -3,7 +3,7 @@ import HubCore
 // This file translates the house itself: its place, broker, people and rooms, and what was made in Home Assistant's
 // interface.
 extension Translation {
-    private func setting(_ key: String) -> YAMLNode? {
+    func setting(_ key: String) -> YAMLNode? {
         [root.value("homeassistant"), root.making(json: storage["core.config"])].compactMap { $0?.value(key) }.first {
             $0.text != nil
         }
@@ -43,38 +43,72 @@ extension Translation {
                 root.making(members: [
                     ("name", root.making("home")), ("latitude", latitude), ("longitude", longitude),
                     ("radius", setting("radius")),
-                ]))
+                ]), title: setting("name") ?? setting("location_name") ?? root.making("Home"))
         } else {
             advice.append("The house's place was not found. Add it under geofence as home, for people and the sun.")
         }
     }
 
-    mutating func takeDiscovery(coverClasses: [String: String]) {
-        let isImperial = ["imperial", "us_customary"].contains(
-            (setting("unit_system") ?? setting("unit_system_v2"))?.text)
-        let known = storage.entities.filter {
-            ["mqtt", "tasmota"].contains($0["platform"])
-                && Self.mqttDomains.contains(EntityID($0["entity_id"].string ?? "")?.domain.word ?? "")
+    /// Home Assistant keeps a history under any of these keys.
+    mutating func takeHistory() {
+        guard sections.contains(where: { ["default_config", "history", "recorder"].contains($0.domain) }) else {
+            return
         }
-        var overrides = known.map { entity -> JSON in
-            let isHidden: JSON = entity["hidden_by"] == .null ? .null : true
-            return [
-                "entity": entity["entity_id"], "unique_id": entity["unique_id"], "name": entity["name"],
-                "enabled": .bool(entity["disabled_by"] == .null), "hidden": isHidden,
-                "device_class": JSON(coverClasses[entity["entity_id"].string ?? ""]),
-            ]
+        let recorders = sections.filter { $0.domain == "recorder" }.map(\.node)
+        let days = recorders.compactMap { $0.value("purge_keep_days")?.text.flatMap { Int($0) } }.last.map {
+            "\(min(max($0, 1), 400))d"
         }
-        let listed = Set(known.compactMap { $0["entity_id"].string })
-        overrides += coverClasses.filter { !listed.contains($0.key) }.sorted(by: \.key).map {
-            ["entity": .string($0), "device_class": .string($1)]
+        let excluded = recorders.compactMap { $0.value("exclude") }.flatMap { filter in
+            func words(_ key: String) -> [String] { filter.value(key)?.items.compactMap(\.text) ?? [] }
+            return words("entities") + words("entity_globs") + words("domains").map { "\($0).*" }
         }
-        let discovery: JSON = [
-            "temperature_unit": isImperial ? "F" : .null, "entities": overrides.isEmpty ? .null : .array(overrides),
-        ]
-        pieces.append(Piece("discovery", nil, root.making(json: discovery)))
+        if recorders.contains(where: { $0["include"] != nil }) {
+            leftOut.append(("recorder.include", "the hub's history keeps all that is not excluded"))
+        }
+        pieces.append(
+            Piece(
+                "history", nil,
+                root.making(json: [
+                    "keep": JSON(days), "exclude": excluded.isEmpty ? .null : .array(excluded.map(JSON.string)),
+                ])))
     }
 
-    mutating func takeZone(_ node: YAMLNode, name known: String? = nil) {
+    /// The hub is one bridge, so it offers what any of Home Assistant's did. Without a filter that was everything.
+    mutating func takeHomeKit() {
+        let bridges =
+            sections.filter { $0.domain == "homekit" }.flatMap { $0.node.items.isEmpty ? [$0.node] : $0.node.items }
+            + storage.configEntries(of: "homekit").filter { $0["source"] != "import" }.map {
+                root.making(json: $0["options"])
+            }
+        guard !bridges.isEmpty else { return }
+        let offered = [
+            "light", "switch", "input_boolean", "fan", "cover", "lock", "climate", "sensor", "binary_sensor",
+        ]
+        func words(_ keys: String..., of bridges: [YAMLNode]) -> [String] {
+            bridges.flatMap { bridge in
+                keys.flatMap { bridge.value("filter")?.value($0)?.items.compactMap(\.text) ?? [] }
+            }
+        }
+        func rule(_ verb: String, of bridges: [YAMLNode], everything: Bool = false) -> JSON {
+            let named = words("\(verb)_domains", of: bridges)
+            let lists = [
+                "entities": words("\(verb)_entities", "\(verb)_entity_globs", of: bridges),
+                "domains": offered.filter { everything || named.contains($0) },
+            ]
+            return .object(lists.filter { !$0.value.isEmpty }.mapValues { .array($0.map(JSON.string)) })
+        }
+        let hasAll = bridges.contains {
+            words("include_domains", "include_entities", "include_entity_globs", of: [$0]).isEmpty
+        }
+        let homeKit: JSON = [
+            "listen": "0.0.0.0:51826", "include": rule("include", of: bridges, everything: hasAll),
+            "exclude": rule("exclude", of: bridges),
+        ]
+        pieces.append(Piece("homekit", nil, root.making(json: homeKit)))
+        advice.append("To Apple Home the hub is a new bridge. `hubd homekit` shows its code.")
+    }
+
+    mutating func takeZone(_ node: YAMLNode, name known: String? = nil, title: YAMLNode? = nil) {
         let wish = known ?? node.value("name")?.text
         let name = wish?.slug == "home" ? "home" : freeName(wish, in: "zone")
         if node.value("passive")?.text == "true" {
@@ -84,7 +118,8 @@ extension Translation {
             node.making("\(JSON.number($0.rounded()).text)m")
         }
         let fence = node.making(members: [
-            ("latitude", node.value("latitude")), ("longitude", node.value("longitude")), ("radius", radius),
+            ("name", title ?? node.value("name")), ("latitude", node.value("latitude")),
+            ("longitude", node.value("longitude")), ("radius", radius),
         ])
         // A zone named home takes the place of the house's own.
         if let index = pieces.firstIndex(where: { $0.id == "zone.\(name)" }) {
@@ -94,12 +129,22 @@ extension Translation {
         add("geofence", name, fence, domain: "zone")
     }
 
-    mutating func takePerson(_ title: String?, name known: String? = nil) {
+    /// A person stands in for their only tracker, if that is of an integration that the hub lacks.
+    mutating func takePerson(_ node: YAMLNode, name known: String? = nil) {
+        let title = node.value("name")?.text
         let name = freeName(known ?? title, in: "person")
-        if !pieces.contains(where: { $0.key == "people" }) {
-            advice.append("The hub follows people by OwnTracks. Set up each phone with `hubd phone NAME`.")
+        if let trackers = node.value("device_trackers")?.items.compactMap(\.text), trackers.count == 1,
+            storage.entries[trackers[0]]?["platform"] != "mqtt"
+        {
+            renamings[trackers[0]] = "person.\(name)"
         }
-        add("people", name, root.making(json: ["owntracks": "owntracks/\(name)/phone"]), domain: "person")
+        var piece = Piece(
+            "people", name, root.making(json: ["owntracks": "owntracks/\(name)/phone"]), id: "person.\(name)")
+        piece.shortfalls = [
+            Obstacle(
+                "person.\(name) has no place yet", change: "give \(title ?? name) a phone, with `hubd phone \(name)`")
+        ]
+        pieces.append(piece)
     }
 
     mutating func takeStorage() {
@@ -107,12 +152,11 @@ extension Translation {
             storage.name(in: domain, platform: domain, uniqueID: item["id"].string)
         }
         for item in storage.list("zone") { takeZone(root.making(json: item), name: name(item, in: "zone")) }
-        for item in storage.list("person") { takePerson(item["name"].string, name: name(item, in: "person")) }
+        for item in storage.list("person") { takePerson(root.making(json: item), name: name(item, in: "person")) }
         for domain in Self.helpers {
             for item in storage.list(domain) {
-                add(
-                    domain, name(item, in: domain) ?? item["name"].string?.slug ?? item["id"].string ?? domain,
-                    root.making(json: item.without("id")))
+                let own = name(item, in: domain) ?? item["name"].string?.slug ?? item["id"].string ?? domain
+                add(domain, own, helper("\(domain).\(own)", root.making(json: item.without("id"))))
             }
         }
         for entry in storage.configEntries(of: "group") {
@@ -122,17 +166,34 @@ extension Translation {
         }
         for entry in storage.configEntries(of: "template") {
             let options = root.making(json: entry["options"]).renaming(
-                ["template_type": nil, "advanced_options": nil],
-                adding: [("unique_id", entry["entry_id"].string.map(root.making))])
+                ["template_type": nil, "advanced_options": nil, "additional_options": nil, "value_template": "state"],
+                adding: [("unique_id", entry["entry_id"].string.map(root.making))]
+                    + ["advanced_options", "additional_options"].flatMap {
+                        root.making(json: entry["options"][$0]).entries
+                    }.map { ($0.key, $0.value) })
             takeTemplates(root.making(members: [(entry["options"]["template_type"].string ?? "", options)]))
         }
-        takeRoomsAndLabels()
-        let integrations = Set(storage.list("core.config_entries", "entries").compactMap { $0["domain"].string })
-        leftOut += integrations.subtracting(["mqtt", "tasmota", "group", "template", "sun"]).sorted().map {
-            ("the integration \($0)", "the hub has nothing like it")
+        for subentry in storage.configEntries(of: "mqtt").flatMap({ $0["subentries"].array ?? [] }) {
+            takeSubentry(subentry)
         }
-        if pieces.contains(where: { Self.helpers.contains($0.key) }) {
-            advice.append("Helpers start afresh, without the values that they had in Home Assistant.")
+        for entry in storage.configEntries(of: "time_date") {
+            guard let option = entry["options"]["display_options"].string else { continue }
+            takeClocks([option])
+            if let theirs = storage.name(in: "sensor", platform: "time_date", uniqueID: entry["entry_id"].string) {
+                renamings["sensor.\(theirs)"] = "sensor.\(option)"
+            }
+        }
+        for platform in ["generic", "mjpeg"] {
+            for entry in storage.configEntries(of: platform) {
+                takeCamera(
+                    root.making(json: entry["options"]).setting([("name", entry["title"].string.map(root.making))]),
+                    name: storage.name(in: "camera", platform: platform, uniqueID: entry["entry_id"].string))
+            }
+        }
+        takeRoomsAndLabels()
+        let known = ["mqtt", "tasmota", "group", "template", "sun", "time_date", "generic", "mjpeg", "homekit"]
+        leftOut += storage.integrations.subtracting(known).sorted().map {
+            ("the integration \($0)", "the hub has nothing like it")
         }
         if storage.entities.isEmpty {
             advice.append(
@@ -151,7 +212,10 @@ extension Translation {
             if let room = entity["area_id"].string ?? device["area_id"].string {
                 rooms[room, default: []].append(entity["entity_id"])
             }
-            for label in Set([entity, device].flatMap { $0["labels"].array ?? [] }.compactMap(\.string)) {
+            let isSetting = entity["entity_category"] == "config"
+            for label in Set(
+                [entity, isSetting ? .null : device].flatMap { $0["labels"].array ?? [] }.compactMap(\.string))
+            {
                 labels[label, default: []].append(entity["entity_id"])
             }
         }

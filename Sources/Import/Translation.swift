@@ -7,7 +7,8 @@ struct Translation {
         "timer", "schedule",
     ]
     static let mqttDomains = [
-        "alarm_control_panel", "binary_sensor", "button", "climate", "cover", "device_tracker", "event", "fan",
+        "alarm_control_panel", "binary_sensor", "button", "camera", "image", "climate", "cover", "device_tracker",
+        "event", "fan",
         "humidifier", "light", "lock", "number", "scene",
         "select", "sensor", "siren", "switch", "text", "update", "vacuum", "valve", "water_heater",
     ]
@@ -21,22 +22,31 @@ struct Translation {
     var advice: [String] = []
     /// The ids that differ in hubd, by their ids in Home Assistant.
     var renamings: [String: String]
+    /// The sections of the configuration and of its packages. A key may have a label, as in `automation old`.
+    let sections: [(domain: String, node: YAMLNode)]
+    /// Looks up a key of an entity under `customize`.
+    let customized: (_ id: String, _ key: String) -> String?
+    /// The domains in which a platform was left out, each with one such platform. Entities of no known origin may be theirs.
+    var lostPlatforms: [String: String] = [:]
     private var taken: Set<String> = []
 
-    init(_ root: YAMLNode, folder: String) {
-        self.root = root
+    init(_ written: YAMLNode, folder: String) {
+        root = written.withOlderMeanings
         storage = HomeAssistantStorage(beside: folder, lists: Self.helpers + ["zone", "person"])
         renamings = storage.madeUpIDs
         leftOut = storage.unreadable.map { ($0, "it is no JSON") }
         let packages = root.value("homeassistant")?.value("packages")?.entries.map(\.value) ?? []
-        // A key may have a label, as in `automation old`.
-        let sections = ([root] + packages).flatMap(\.entries).map {
+        sections = ([root] + packages).flatMap(\.entries).map {
             (domain: String($0.key.prefix { $0 != " " }), node: $0.value)
         }
+        customized = Self.customizer(of: sections)
         takeHouse(mqtt: sections.first { $0.domain == "mqtt" && $0.node["broker"] != nil }?.node)
         for (domain, node) in sections { take(domain, node) }
         takeStorage()
-        applyDeviceClasses()
+        takeHistory()
+        takeHomeKit()
+        applyChoices()
+        applyNotificationPriorities()
         applyRenamings()
     }
 
@@ -61,7 +71,7 @@ struct Translation {
 
     private mutating func take(_ domain: String, _ node: YAMLNode) {
         switch domain {
-        case "homeassistant", "default_config", "sun": break
+        case "homeassistant", "default_config", "sun", "history", "recorder", "homekit": break
         case "automation": for item in node.items { takeAutomation(item) }
         case _ where (Self.helpers + ["script", "rest_command", "shell_command"]).contains(domain):
             for entry in node.entries { takeNamed(domain, entry.key, entry.value) }
@@ -72,7 +82,7 @@ struct Translation {
             }
         case "template": for block in node.items { takeTemplates(block) }
         case "zone": for item in node.items { takeZone(item) }
-        case "person": for item in node.items { takePerson(item.value("name")?.text) }
+        case "person": for item in node.items { takePerson(item) }
         case "mqtt":
             for entry in node.items.flatMap(\.entries) where entry.value.text == nil {
                 for item in entry.value.items { takeMQTT(entry.key, item) }
@@ -90,7 +100,16 @@ struct Translation {
         if domain == "shell_command", node.text?.contains("/config/") == true {
             advice.append("shell_command.\(name) names /config, which is a folder inside Home Assistant.")
         }
-        add(domain, name, node)
+        let theirs = storage.name(in: domain, platform: domain, uniqueID: name) ?? name
+        add(domain, name, Self.helpers.contains(domain) ? helper("\(domain).\(theirs)", node) : node)
+    }
+
+    /// Returns a helper with the owner's choices, and with the value that it had when Home Assistant last stored it.
+    func helper(_ id: String, _ node: YAMLNode) -> YAMLNode {
+        let state = id.hasPrefix("input_") || id.hasPrefix("counter.") ? storage.lastStates[id] : nil
+        return chosen(for: id, node).setting([
+            ("first_state", state.flatMap { ["unknown", "unavailable", ""].contains($0) ? nil : root.making($0) })
+        ])
     }
 
     private mutating func takeAutomation(_ node: YAMLNode) {
@@ -102,7 +121,10 @@ struct Translation {
         var piece = Piece("automations", nil, node, id: "automation.\(name)")
         // Someone who has retired a rule does not want it back.
         if storage.switchedOff.contains("automation.\(theirs)"), node["initial_state"] == nil {
-            piece.missing = "it was switched off in Home Assistant"
+            piece.obstacles = [
+                Obstacle(
+                    "it was switched off in Home Assistant", change: "remove `disabled` from what you had switched off")
+            ]
         }
         pieces.append(piece)
     }
@@ -115,84 +137,6 @@ struct Translation {
         pieces.append(Piece("scene", nil, node.renaming([:], adding: [("default_entity_id", id)]), id: "scene.\(name)"))
     }
 
-    /// Makes one piece for each template entity, so that one that fails does not take the others with it.
-    mutating func takeTemplates(_ block: YAMLNode) {
-        let shared = ["trigger", "triggers", "condition", "conditions", "action", "actions", "variables", "unique_id"]
-        for entry in block.entries where !shared.contains(entry.key) {
-            for item in entry.value.items {
-                let known = storage.name(in: entry.key, platform: "template", uniqueID: item.value("unique_id")?.text)
-                let wish =
-                    known ?? item.value("default_entity_id")?.text.flatMap(EntityID.init)?.name
-                    ?? item.value("name")?.text
-                let name = freeName(wish, in: entry.key)
-                let id = name == item.value("name")?.text?.slug ? nil : item.making("\(entry.key).\(name)")
-                let own = item.renaming(["default_entity_id": nil], adding: [("default_entity_id", id)])
-                var piece = Piece(
-                    "template", nil, block.making(members: shared.map { ($0, block.value($0)) } + [(entry.key, own)]),
-                    id: "\(entry.key).\(name)")
-                if !["sensor", "binary_sensor"].contains(entry.key) {
-                    piece.missing = "the hub has no template \(entry.key)"
-                }
-                if block["action"] != nil || block["actions"] != nil {
-                    piece.missing = "the hub runs no actions for a template"
-                }
-                pieces.append(piece)
-            }
-        }
-    }
-
-    private mutating func takeMQTT(_ domain: String, _ node: YAMLNode) {
-        guard Self.mqttDomains.contains(domain) else {
-            return leftOut.append(("mqtt.\(domain)", "the hub has no such domain"))
-        }
-        let words = [node.value("device")?.value("name"), node.value("name")].compactMap { $0?.text }.joined(
-            separator: " ")
-        let asked = node.value("default_entity_id")?.text.flatMap(EntityID.init)?.name ?? node.value("object_id")?.text
-        let name =
-            storage.name(in: domain, platform: "mqtt", uniqueID: node.value("unique_id")?.text)
-            ?? freeName(asked ?? words, in: domain)
-        add(
-            "mqtt_\(domain)", name, node.renaming(["platform": nil, "object_id": nil, "default_entity_id": nil]),
-            domain: domain)
-    }
-
-    /// Translates Home Assistant's older form, such as `sensor: [{platform: template, …}]`.
-    private mutating func takePlatform(_ domain: String, _ node: YAMLNode) {
-        switch node.value("platform")?.text {
-        case "mqtt": takeMQTT(domain, node)
-        case "group" where domain != "sensor": takeGroup(of: domain, node, uniqueID: node.value("unique_id")?.text)
-        case "template" where node["sensors"] != nil:
-            let names = [
-                "value_template": "state", "friendly_name": "name", "attribute_templates": "attributes",
-                "availability_template": "availability", "icon_template": "icon", "entity_picture_template": "picture",
-                "entity_id": nil, "friendly_name_template": nil,
-            ]
-            for entry in node.value("sensors")?.entries ?? [] {
-                takeTemplates(
-                    node.making(members: [
-                        (
-                            domain,
-                            entry.value.renaming(
-                                names, adding: [("default_entity_id", node.making("\(domain).\(entry.key)"))])
-                        )
-                    ]))
-            }
-        case let platform:
-            leftOut.append(("\(domain), platform \(platform ?? "unknown")", "the hub has nothing like it"))
-        }
-    }
-
-    /// In Home Assistant a group of lights is itself a light. In hubd it is a group, which still takes a light's
-    /// actions.
-    mutating func takeGroup(of domain: String, _ node: YAMLNode, uniqueID: String?) {
-        let theirs =
-            storage.name(in: domain, platform: "group", uniqueID: uniqueID) ?? node.value("name")?.text?.slug
-            ?? "\(domain)_group"
-        let name = "\(theirs)_\(domain)".abridged(to: 200)
-        renamings["\(domain).\(theirs)"] = "group.\(name)"
-        add("group", name, node.making(members: ["name", "entities", "all"].map { ($0, node.value($0)) }))
-    }
-
     /// Translates a group, whose members may stand alone, as a list or with commas.
     private static func group(_ node: YAMLNode) -> YAMLNode {
         let members = node.entries.isEmpty ? node : node.value("entities") ?? node
@@ -202,21 +146,18 @@ struct Translation {
         return node.making(members: ["name", "all"].map { ($0, node.value($0)) } + [("entities", node.making(ids))])
     }
 
-    /// A cover that the owner has called a garage door must stay one, so that it is not opened with the blinds.
-    private mutating func applyDeviceClasses() {
-        let customized = root.value("homeassistant")?.value("customize")?.entries ?? []
-        if !customized.isEmpty {
-            leftOut.append(("homeassistant.customize", "only its device classes are carried over"))
+    /// Pushover counts priorities from -2 to 2, where ntfy would take its emergency for a low one.
+    private mutating func applyNotificationPriorities() {
+        let words = ["-2": "min", "-1": "low", "0": "default", "1": "high", "2": "max"]
+        func translate(_ node: YAMLNode) -> YAMLNode? {
+            guard let action = (node.value("action") ?? node.value("service"))?.text, action.hasPrefix("notify."),
+                !action.contains("ntfy")
+            else { return nil }
+            return node.replacing { part in
+                part.value("priority")?.text.flatMap { words[$0] }.map { part.setting([("priority", part.making($0))]) }
+            }
         }
-        let shownAs = storage.entities.map { ($0["entity_id"].string ?? "", $0["device_class"].string) }
-        let given = shownAs + customized.map { ($0.key, $0.value.value("device_class")?.text) }
-        var classes = Dictionary(given.compactMap { id, kind in kind.map { (id, $0) } }) { $1 }
-        for (index, piece) in pieces.enumerated() where piece.key.hasPrefix("mqtt_") {
-            guard let kind = classes.removeValue(forKey: piece.label) else { continue }
-            pieces[index].node = piece.node.renaming(
-                ["device_class": nil], adding: [("device_class", root.making(kind))])
-        }
-        takeDiscovery(coverClasses: classes.filter { $0.key.hasPrefix("cover.") })
+        for index in pieces.indices { pieces[index].node = pieces[index].node.replacing(translate) }
     }
 
     private mutating func applyRenamings() {

@@ -87,7 +87,7 @@ private func converse(_ bytes: [UInt8]) {
 private func decode(_ bytes: [UInt8], _ text: String) {
     bytes.withUnsafeBytes { Advert.forEach(inEvent: $0) { _ = $0.frame?.powerAtOneMetre } }
     for isVersion5 in [true, false] {
-        var reader = PacketReader(isVersion5: isVersion5, listTopics: [])
+        var reader = PacketReader(isVersion5: isVersion5, largeTopics: LargeTopics())
         for half in [bytes[..<(bytes.count / 2)], bytes[(bytes.count / 2)...]] {
             half.withUnsafeBytes { try? reader.take($0) { _ in } }
         }

@@ -5,7 +5,9 @@ import Testing
 /// The bytes are laid out as chapter 3 of the MQTT 5 standard has them. Tests/Live tries the same code on Mosquitto.
 @Suite struct PacketTests {
     private func heard(_ bytes: [UInt8], inPiecesOf size: Int, lists: Set<String> = []) throws -> [String] {
-        var reader = PacketReader(isVersion5: true, listTopics: lists)
+        let large = LargeTopics()
+        for topic in lists { large.count(1, on: topic) }
+        var reader = PacketReader(isVersion5: true, largeTopics: large)
         var lines: [String] = []
         for start in stride(from: 0, to: bytes.count, by: size) {
             try bytes[start..<min(start + size, bytes.count)].withUnsafeBytes {

@@ -60,7 +60,7 @@ def serve(test, status=lambda: 200, port=0):
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_POST(self):
-            request = Request(self.path, self.headers, self.rfile.read(int(self.headers["Content-Length"])).decode(), status())
+            request = Request(self.path, self.headers, self.rfile.read(int(self.headers["Content-Length"])).decode(errors="replace"), status())
             got.append(request)
             self.send_response(request.status)
             self.send_header("Location", "/elsewhere")

@@ -45,6 +45,14 @@ class History(Site):
         self.assertEqual(self.states(), ["12.5", "-3", "14", "15"])
         self.assertEqual([self.api("GET", "entities/sensor.cellar")["entity"][key] for key in ("name", "area")], ["Wine", "Below"])
 
+    def test_old_readings_are_shown_in_a_new_unit(self):
+        self.start(MORE)
+        self.report("20")
+        self.start(MORE.replace("°C", "°C, shown_unit: °F"))
+        self.publish("cellar", "10")
+        eventually("the reading", lambda: self.state("sensor.cellar") == "50.0")
+        self.assertEqual(self.states(), ["68", "50.0"])
+
     def test_csv_is_text_and_positions_and_mistakes_are_refused(self):
         self.start(MORE)
         self.publish("where", "47.123456")

@@ -80,7 +80,7 @@ class Import(unittest.TestCase):
             "automation.retired": ("off", "it was switched off in Home Assistant"),
             "automation.hue": ("off", "light.hue comes from the integration hue"),
             "automation.sings": ("off", 'script.sing is disabled: the hub has no action "tts.speak"')})
-        self.assertLessEqual({"recorder", "cover.side"}, {row["what"] for row in report["left_out"]})
+        self.assertLessEqual({"cover.side"}, {row["what"] for row in report["left_out"]})
         self.assertIn("tts.speak", (self.config.parent / "scripts.yaml").read_text())
 
     def test_secrets_go_only_into_their_file_and_nothing_is_overwritten(self):
@@ -92,6 +92,31 @@ class Import(unittest.TestCase):
         self.assertEqual((self.config.parent / "secrets.yaml").stat().st_mode & 0o777, 0o600)
         self.assertIn("is there already", hubd("import", "home-assistant", self.source, "--config", self.config).stderr)
         self.assertEqual((contents(self.config.parent), contents(self.source)), (written, self.before))
+
+    def moved(self, configuration, name="other"):
+        (self.source / "configuration.yaml").write_text(configuration)
+        return hubd("import", "home-assistant", self.source, "--config", self.folder / name / "hubd.yaml")
+
+    def test_the_report_starts_with_the_totals_and_the_most_useful_change(self):
+        rules = [{"alias": f"Hue {number}", "triggers": [], "conditions": "{{ ['light.hue'] | map('states') | first == 'on' }}", "actions": []} for number in range(3)]
+        report = self.moved(f"automation: {json.dumps([{'triggers': [], 'actions': {'action': 'tts.speak'}}, *rules])}").stdout
+        self.assertRegex(report, r"^Wrote .* 4 are switched off(?s:.*)master's password(?s:.*)turn on 3: replace the entities of the integration hue(?s:.*)turn on 1: do without tts")
+
+    def test_it_keeps_what_bare_words_and_priorities_meant(self):
+        self.moved("automation: [{triggers: {trigger: time, at: 22:30}, actions: [{delay: 1:30}, {action: notify.pushover, data: {message: on, data: {priority: 2}}}]}]")
+        self.assertRegex((self.folder / "other/automations.yaml").read_text(), r"(?s)at: 22:30.*delay: 90.*message: True.*priority: max")
+
+    def test_a_package_can_call_a_cover_a_garage_door(self):
+        report = self.moved("homeassistant: {packages: {yard: {homeassistant: {customize_glob: {cover.l*: {device_class: garage}}}, "
+                            "mqtt: {cover: [{name: Left, command_topic: left}]}}}}").stdout
+        self.assertRegex(report, "cover.left .*needs the door rules")
+
+    def test_what_a_killed_import_has_left_is_not_in_the_way(self):
+        (self.folder / "other/.import").mkdir(parents=True)
+        (self.folder / "other/.import/secrets.yaml").write_text("cut: sho")
+        (self.folder / "other/secrets.yaml").hardlink_to(self.folder / "other/.import/secrets.yaml")
+        self.assertEqual(self.moved("default_config:").returncode, 0)
+        self.assertFalse((self.folder / "other/.import").exists())
 
     def test_a_broker_with_tls_keeps_it(self):
         entries = self.source / ".storage/core.config_entries"

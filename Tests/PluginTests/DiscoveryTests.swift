@@ -103,7 +103,7 @@ import Testing
     }
 
     @Test(arguments: [
-        ("camera/c", #""t":"c""#, "the hub has no domain camera"),
+        ("lawn_mower/c", #""t":"c""#, "the hub has no domain lawn_mower"),
         ("switch/s", #""name":"s""#, "command_topic: it is missing"),
         ("sensor/s", #""stat_t":"s","val_tpl":"{{ 1 + }}""#, "value_template: it cannot be used"),
         ("sensor/s", "no", "not valid JSON"),
@@ -180,7 +180,7 @@ import Testing
         house.announce("climate/t", #""name":"t","temp_unit":"F","temp_cmd_t":"target""#)
         house.send("t", "68")
         #expect(
-            try house.state("sensor.co2_room") == "20"
+            try house.state("sensor.co2_room") == "20.0"
                 && house.call("climate.set_temperature climate.t temperature=20") == ["target 68.0"])
     }
 }

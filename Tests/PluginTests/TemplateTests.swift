@@ -24,7 +24,7 @@ struct TemplateTests {
         ("{{ [1] | selectattr('a', 'callable') }}", "the test callable is not supported"),
         ("{{ 'a'.zfill(2) }}", "the method zfill is not supported"),
         ("{% call a() %}{% endcall %}", "the statement call is not supported"),
-        ("{{ trigger.to_state.context.user_id }}", "the attribute context is not supported"),
+        ("{{ trigger.to_state.last_reported }}", "the attribute last_reported is not supported"),
         ("{{ 1 | to_json(pretty_print=true) }}", "the argument pretty_print of the filter to_json is not supported"),
         ("{{ 'a' | regex_match('(') }}", "the pattern ( is malformed"),
         ("{{ states(‘light.a’) }}", "a curly quote stands where a straight one is needed"),

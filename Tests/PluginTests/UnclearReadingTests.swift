@@ -172,8 +172,8 @@ import Testing
         #expect(house.at(2000).times("hub/notify/family/sent") == [600, 1200, 1800])
     }
 
-    @Test(arguments: [("OFF", false, ["wet"]), ("ON", false, []), ("OFF", true, [])])
-    func theFirstLiveReadingIsNewsIfItDiffers(before: String, isRetained: Bool, alarms: [String]) throws {
+    @Test(arguments: [("OFF", false, ["wet"]), ("ON", false, []), ("OFF", true, ["wet"]), ("ON", true, [])])
+    func theFirstReadingIsNewsIfItDiffers(before: String, isRetained: Bool, alarms: [String]) throws {
         let rules = """
             mqtt_binary_sensor: {leak: {state_topic: leak}}
             automations:

@@ -23,6 +23,9 @@ extension DomainDescriptor {
         return DomainDescriptor(
             .init(word: "climate"), "A thermostat or an air conditioner.",
             states: ["off", "heat", "cool", "heat_cool", "auto", "dry", "fan_only"],
+            traits: [
+                "target": "It takes one `temperature`.", "range": "It takes `target_temp_low` and `target_temp_high`.",
+            ],
             actions: [choosing("hvac_mode"), setTemperature]
                 + ["preset_mode", "fan_mode", "swing_mode", "swing_horizontal_mode"].map(choosing)
                 + [

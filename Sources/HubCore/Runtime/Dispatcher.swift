@@ -34,6 +34,9 @@ struct Dispatcher {
             guard let handler = entity.handler else { throw Self.takesNone(entity) }
             let (action, checked) = try check(command, on: entity)
             entity.changes.isObeying = true
+            if entity.state != "unavailable" {
+                entity.changes.noteCommand(Commands(runtime: runtime).provenance, at: runtime.now.uptime)
+            }
             let reply = runtime.entrances.recording(action, on: entity, from: command.origin) {
                 Commands(runtime: runtime).acting(for: caller(within: entity)) { handler(checked) }
             }
@@ -49,6 +52,14 @@ struct Dispatcher {
     /// no entity, since the caller may not be allowed to see it.
     func permit(_ entity: Entity?, to action: String? = nil) throws(Reply) {
         guard let caller = runtime.caller else { return }
+        if let limit = caller.doorLimit, let entity, entity.reachesDoor(by: action),
+            limit.door != (entity.affectedDoor ?? entity.id).description
+        {
+            throw .refused(
+                "not_allowed",
+                "\(limit.holder) may do that only with door: \(entity.affectedDoor ?? entity.id) among its keys.")
+        }
+        guard caller.isLogin else { return }
         func allows(_ rights: Rights?) -> Bool { rights.map { entity.map($0.mayCommand) ?? $0.isUnlimited } == true }
         // A run that has waited may belong to a login that has been narrowed or removed since.
         let isStillAllowed = runtime.currentRights.map { allows($0(caller.name)) } ?? true
@@ -118,7 +129,11 @@ struct Dispatcher {
                 command.data = command.data.filter { name, _ in fields.contains { $0.name == name } }
             }
             command = try checked(command, for: action, on: entity)
-            do { try action.adjust?(&command, entity) } catch { throw .refused("malformed", "\(error)") }
+            do { try action.adjust?(&command, entity) } catch {
+                // An entity that is offline may have lost what the action needs, such as its options.
+                throw entity.state == "unavailable"
+                    ? .refused("unavailable", "\(entity.id) is offline.") : .refused("malformed", "\(error)")
+            }
             // What the entity lacks is removed only after `adjust`, since a brightness of 0 switches off even a light
             // that does not dim.
             for field in action.fields ?? [] where !entity.has(field.trait) { command.data[field.name] = nil }

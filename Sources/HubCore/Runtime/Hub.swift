@@ -75,6 +75,7 @@ final class Hub {
     private(set) var uplink: (any Uplink)?
     private(set) var isRunning = false
     private(set) var turns = 0
+    var lastProvenanceID = 0
 
     /// Who gave the commands that are being handled. It is nil between handlers, so that no reaction inherits a login's
     /// limits.

@@ -22,9 +22,9 @@ package enum LiveHub {
             secretKey: KeyFile(path: setup.settings.keyFile).key
         )
         let hub = try setup.makeHub(database: data.openDatabase(workingIn: folder), surroundings: surroundings)
-        for note in setup.isTried ? [] : hub.root.notes where !hub.registry.hasSeenSubject(of: note) {
-            Console.warn(note.description)
-        }
+        let notes =
+            setup.isTried ? [] : hub.root.notes.filter { !$0.isAboutLooks && !hub.registry.hasSeenSubject(of: $0) }
+        notes.summarized.forEach(Console.warn)
         let accounts = try Accounts(hub: hub)
         hub.accounts = accounts
         if setup.settings.privateBroker == nil { inherited?.broker?.stop() }

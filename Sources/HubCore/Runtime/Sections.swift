@@ -77,7 +77,7 @@ final class Sections {
             }
             for hook in runtime.hooks.reloaded { hook() }
         }
-        for note in root.notes where note.unseen == nil { runtime.log.write(note.description) }
+        for line in root.notes.filter({ $0.unseen == nil && !$0.isAboutLooks }).summarized { runtime.log.write(line) }
         root.forgetReading()
         root.findings.letGoOfFiles()
         return !needsFreshStart

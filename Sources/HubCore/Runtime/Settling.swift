@@ -71,6 +71,11 @@ extension Cause {
     /// A change to or from an unknown state only tells what the hub can see, and not that anything has happened.
     func leading(to change: Entity.Change) -> Cause {
         var cause = self
+        cause.provenance = change.new.provenance
+        if change.isNews, cause.isOldNews {
+            cause.isOldNews = false
+            cause.isDoubtful = true
+        }
         if !change.new.isKnown || !change.old.isKnown && !change.isDeliberate { cause.isDoubtful = true }
         return cause
     }

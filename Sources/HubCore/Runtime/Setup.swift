@@ -62,7 +62,15 @@ package struct Setup {
         else { return notes }
         let seen = PastEntities(Store(database)).known
         let topics = Topics(prefix: settings.mqtt.prefix)
-        return notes.filter { $0.unseen.map { !seen.contains(topics.of($0, "state")) } ?? true }
+        var hints = HintAllowance()
+        return notes.filter { $0.unseen.map { !seen.contains(topics.of($0, "state")) } ?? true }.map { note in
+            guard let id = note.unseen, let known = hints.take(seen.lazy.map(topics.entity(of:))) else { return note }
+            var hinted = note
+            hinted.fix =
+                ConfigFault.advice(onUnseen: id, among: known.filter { $0.domain == id.domain }.map(\.description))
+                ?? note.fix
+            return hinted
+        }
     }
 
     /// Returns all the faults and notes that `hubd check` would report.

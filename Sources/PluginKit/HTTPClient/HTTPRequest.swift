@@ -11,7 +11,11 @@ public struct HTTPRequest: Sendable {
     public let method: String
     public let url: String
     public var headers: [(name: String, value: String)] = []
-    public var body: String?
+    public var body: [UInt8]?
+    /// A name and a password, for whichever of Basic and Digest authentication the server asks for.
+    public var login: (name: String, password: String)?
+    /// The answer's body is cut at this size.
+    public var mostAnswerBytes = Limit.payloadBytes
     public var timeout = Duration.seconds(15)
     public var checksCertificate = true
 
@@ -27,7 +31,7 @@ public struct HTTPRequest: Sendable {
             && !text.contains(where: \.isWhitespace)
     }
 
-    /// Sends the request, and blocks until the answer comes. The body of the answer is cut at 64 KiB.
+    /// Sends the request, and blocks until the answer comes.
     public func send() throws(Failure) -> (status: Int, body: [UInt8]) {
         guard headers.allSatisfy({ $0.name == $0.name.printable && $0.value == $0.value.printable }) else {
             throw Failure("a header holds a line break")
@@ -43,7 +47,8 @@ public struct HTTPRequest: Sendable {
         }
         hubd_curl_set_pointer(curl, request, CURLOPT_HTTPHEADER, lines)
         for case (let option, let text?) in [
-            (CURLOPT_URL, url), (CURLOPT_CUSTOMREQUEST, method), (CURLOPT_COPYPOSTFIELDS, body),
+            (CURLOPT_URL, url), (CURLOPT_CUSTOMREQUEST, method), (CURLOPT_USERAGENT, "hubd/\(hubdVersion)"),
+            (CURLOPT_USERNAME, login?.name), (CURLOPT_PASSWORD, login?.password),
             (CURLOPT_PROTOCOLS_STR, "http,https"), (CURLOPT_PROXY, ""),
         ] {
             text.withCString { hubd_curl_set_pointer(curl, request, option, $0) }
@@ -53,19 +58,42 @@ public struct HTTPRequest: Sendable {
             (CURLOPT_SSL_VERIFYPEER, checksCertificate ? 1 : 0), (CURLOPT_SSL_VERIFYHOST, checksCertificate ? 2 : 0),
         ]
         for (option, number) in numbers { hubd_curl_set_number(curl, request, option, number) }
-        var answer: [UInt8] = []
+        // The number stands for CURLAUTH_BASIC and CURLAUTH_DIGEST, whose macros Swift cannot read.
+        if login != nil { hubd_curl_set_number(curl, request, CURLOPT_HTTPAUTH, 3) }
+        if let body {
+            hubd_curl_set_number(curl, request, CURLOPT_POSTFIELDSIZE, body.count)
+            hubd_curl_set_pointer(curl, request, CURLOPT_COPYPOSTFIELDS, body + [0])
+        }
+        var answer = Answer(room: mostAnswerBytes)
         let code = withUnsafeMutablePointer(to: &answer) { answer in
             hubd_curl_set_writer(
                 curl, request,
                 { bytes, _, count, owner in
-                    guard let answer = owner?.assumingMemoryBound(to: [UInt8].self) else { return 0 }
-                    answer.pointee += UnsafeRawBufferPointer(start: bytes, count: count).prefix(
-                        Limit.payloadBytes - answer.pointee.count)
+                    guard let answer = owner?.assumingMemoryBound(to: Answer.self) else { return 0 }
+                    answer.pointee.bytes += UnsafeRawBufferPointer(start: bytes, count: count).prefix(
+                        answer.pointee.room - answer.pointee.bytes.count)
                     return count
                 }, answer)
             return curl.curl_easy_perform(request)
         }
         guard code == CURLE_OK else { throw Failure(curl.curl_easy_strerror(code).map { String(cString: $0) } ?? "") }
-        return (hubd_curl_status(curl, request), answer)
+        return (hubd_curl_status(curl, request), answer.bytes)
+    }
+}
+
+private struct Answer {
+    let room: Int
+    var bytes: [UInt8] = []
+}
+
+extension Format<String> {
+    /// A whole `http` or `https` address. It is kept secret, since it may hold a token.
+    public static func webAddress(example: String) -> Format {
+        Format(example: example, placeholder: "") { text throws(BadValue) in
+            guard HTTPRequest.isAddress(text) else {
+                throw BadValue("is not an address", fix: "Write it whole, starting with https://")
+            }
+            return text
+        }.secret
     }
 }

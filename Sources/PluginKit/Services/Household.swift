@@ -12,9 +12,15 @@ public struct Place {
     public let longitude: Double
     /// The fence's radius, in metres.
     public let radius: Double
+    /// The fence's name for people.
+    public var title: String
+
+    /// The state of someone who is inside.
+    public var state: String { name == "home" ? name : title }
 
     public init(name: String, latitude: Double, longitude: Double, radius: Double) {
         self.name = name
+        title = name
         self.latitude = latitude
         self.longitude = longitude
         self.radius = radius

@@ -14,13 +14,23 @@ public struct DeviceTriggered: Signal {
     public let type: String
     /// The trigger's subtype, such as `button_1`.
     public let subtype: String
+    /// The topic and the payload of the message that the device has sent.
+    public let topic: String
+    public let payload: String
 
-    public init(deviceID: String, device: String, type: String, subtype: String) {
+    public init(
+        deviceID: String, device: String, type: String, subtype: String, topic: String = "", payload: String = ""
+    ) {
+        self.topic = topic
+        self.payload = payload
         self.deviceID = deviceID
         self.device = device
         self.type = type
         self.subtype = subtype
     }
+
+    /// The broker is not told the payload again, since a keypad's may hold a code.
+    public var forBroker: any Encodable { ["device_id": deviceID, "device": device, "type": type, "subtype": subtype] }
 }
 
 /// A reader has seen an NFC tag or a QR code.

@@ -184,3 +184,11 @@ public struct Timestamp: Codable, Equatable {
             ? printed("\(offset < 0 ? "-" : "+")%02ld\(separator)%02ld", abs(offset) / 3600, abs(offset) / 60 % 60) : ""
     }
 }
+
+extension Timestamp {
+    /// The state of a sensor of the class `date` or, in UTC and whole seconds, of the class `timestamp`.
+    public func asState(isDay: Bool) -> String {
+        let whole = Timestamp(utc: Date(timeIntervalSince1970: date.timeIntervalSince1970.rounded(.down)))
+        return isDay ? String(Value.time(self).text.prefix(10)) : Value.time(whole).text.replacing(" ", with: "T")
+    }
+}

@@ -57,6 +57,16 @@ public enum Value: Codable, Equatable {
 
     public init(_ duration: Duration) { self = .span(microseconds: Int((duration.seconds * 1e6).rounded())) }
 
+    /// Makes Home Assistant's `context`.
+    public init(_ provenance: Provenance) {
+        func text(_ id: Int) -> String { String(id, radix: 36, uppercase: true) }
+        self = [
+            "id": .string(text(provenance.id)),
+            "parent_id": provenance.parentID == 0 ? .null : .string(text(provenance.parentID)),
+            "user_id": Value(provenance.login?.name),
+        ]
+    }
+
     public var string: String? { if case .string(let text) = self { text } else { nil } }
 
     public var list: [Value]? {
@@ -127,8 +137,12 @@ public struct EntityState: Codable, Equatable {
     public let attributes: Value
     public let changed: Date
     public let updated: Date
+    public var provenance: Provenance?
 
-    public init(id: String, state: String, attributes: Value, changed: Date, updated: Date) {
+    public init(
+        id: String, state: String, attributes: Value, changed: Date, updated: Date, provenance: Provenance? = nil
+    ) {
+        self.provenance = provenance
         self.id = id
         self.state = state
         self.attributes = attributes
@@ -146,6 +160,7 @@ public struct EntityState: Codable, Equatable {
         case "object_id": .string(objectID)
         case "name": attributes["friendly_name"] ?? .string(objectID)
         case "state_with_unit": .string(state + (attributes["unit_of_measurement"].map { " \($0.text)" } ?? ""))
+        case "context": Value(provenance ?? .unknown)
         case "last_changed": .time(Timestamp(utc: changed))
         case "last_updated": .time(Timestamp(utc: updated))
         default: nil

@@ -8,6 +8,8 @@ public final class World {
     public struct Reads: Equatable {
         public var entities: Set<String> = []
         public var time = false
+        /// Whether it went through the entities, so that one that comes or goes can change it.
+        public var members = false
     }
 
     public var steps = 0
@@ -35,13 +37,16 @@ public final class World {
     var entities: Entities? {
         guard seesEntities else { return nil }
         outsideLooks += 1
+        reads?.members = true
         return hub.entities
     }
 
-    var places: [Place] { entities == nil ? [] : hub.services.all(Place.self) }
+    var places: [Place] { seesEntities ? hub.services.all(Place.self) : [] }
 
-    func members(ofGroup id: String) -> [String] {
-        EntityID(id).flatMap { entities?[$0] }.map { hub.entities.expanding($0).map(\.id.description) } ?? []
+    /// The members of a group of any kind, or nil if the entity is no group.
+    func members(ofGroup id: String) -> [String]? {
+        guard let group = entity(id), !group.isDiscovered else { return nil }
+        return group.attributes["entity_id"]?.array?.compactMap(\.string)
     }
 
     var entityIDs: [String] { entities?.all.map(\.id.description) ?? [] }
@@ -49,10 +54,11 @@ public final class World {
     public func state(of id: String) -> EntityState? { entity(id).map { state(of: $0, $0.snapshot) } }
 
     func entity(_ id: String) -> Entity? {
-        guard let entities, let id = EntityID(id.lowercased()) else { return nil }
+        guard seesEntities, let id = EntityID(id.lowercased()) else { return nil }
+        outsideLooks += 1
         // The read is noted even for an entity that the hub does not have, since it may yet come.
         reads?.entities.insert(id.description)
-        return entities[id]
+        return hub.entities[id]
     }
 
     public func state(of entity: Entity, _ snapshot: Entity.Snapshot) -> EntityState {
@@ -68,7 +74,8 @@ public final class World {
             let level = members.remove(at: place).value
             set("brightness", to: snapshot.state == "on" ? level : .null)
         }
-        set("friendly_name", to: .string(entity.title ?? entity.id.name))
+        set("friendly_name", to: .string(entity.choices.name ?? entity.title ?? entity.id.name))
+        for (key, value) in impliedAttributes(of: entity, in: snapshot) { set(key, to: value) }
         if let unit = entity.unit { set("unit_of_measurement", to: .string(unit)) }
         if let kind = entity.deviceClass { set("device_class", to: .string(kind)) }
         if let date = members.first(where: { $0.key == "last_triggered" })?.value.string.flatMap(Date.init(rfc3339:)) {
@@ -78,7 +85,26 @@ public final class World {
         let now = hub.now
         return EntityState(
             id: entity.id.description, state: snapshot.state, attributes: Value(members: members),
-            changed: now.date(atUptime: snapshot.times.changed), updated: now.date(atUptime: snapshot.times.updated))
+            changed: now.date(atUptime: snapshot.times.changed), updated: now.date(atUptime: snapshot.times.updated),
+            provenance: snapshot.provenance)
+    }
+
+    /// The attributes that Home Assistant publishes, and that follow from what the hub knows anyway.
+    private func impliedAttributes(of entity: Entity, in snapshot: Entity.Snapshot) -> [(String, Value)] {
+        switch entity.id.domain.word {
+        case "light":
+            let colors = (LightColor.Mode.allCases.map(\.rawValue) + ["white"]).filter(entity.traits.contains).sorted()
+            let modes = colors.isEmpty ? [entity.traits.contains("brightness") ? "brightness" : "onoff"] : colors
+            return [("supported_color_modes", .list(modes.map(Value.string)))]
+        case "cover", "valve": return [("is_closed", snapshot.isKnown ? .bool(snapshot.state == "closed") : .null)]
+        case "zone":
+            guard let place = places.first(where: { $0.name == entity.id.name }) else { return [] }
+            return [
+                ("friendly_name", .string(place.title)), ("latitude", .float(place.latitude)),
+                ("longitude", .float(place.longitude)), ("radius", .float(place.radius)),
+            ]
+        default: return []
+        }
     }
 
     public func reads<Outcome>(during work: () -> Outcome) -> (Outcome, Reads) {

@@ -41,7 +41,7 @@ public final class Script: ReplaceablePlugin {
         if ["turn_on", "turn_off", "toggle"].contains(config.name) {
             config.fault(nil, "script.\(config.name) is already an action", fix: "Choose another name")
         }
-        _ = config.raw("fields")
+        config.passOver("fields")
         engine.add(routine)
         hub.commands.offer(Action(routine.name, "Runs it, with its data as variables.", fields: nil)) {
             hub.commands.perform(

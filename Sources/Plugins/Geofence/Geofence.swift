@@ -9,6 +9,7 @@ public final class Geofence: Plugin {
     public static let help = Help(
         "A circle on the map. The one named home is the house.",
         keys: [
+            "name": "What people call it. Except at home, it is the state of whoever is inside.",
             "latitude": "Of the centre, in decimal degrees.", "longitude": "Of the centre, in decimal degrees.",
             "radius": "From the centre to the fence.", "max_accuracy": "A vaguer position says nothing.",
         ])
@@ -26,8 +27,10 @@ public final class Geofence: Plugin {
             longitude: config.value("longitude", .number(-180...180)),
             radius: config.value("radius", .length(1...100_000), default: 100),
             maxAccuracy: config.value("max_accuracy", .length(1...100_000), default: 200))
-        hub.services.provide(fence.place)
-        if ["not_home", "unknown", "unavailable"].contains(config.name) {
+        var place = fence.place
+        place.title = config.optional("name", .line) ?? place.name
+        hub.services.provide(place)
+        if ["not_home", "unknown", "unavailable"].contains(where: [place.name, place.state].contains) {
             config.fault(nil, "this name already has a meaning as a person's state", fix: "Choose another")
         }
 
@@ -45,7 +48,7 @@ public final class Geofence: Plugin {
             }
         }
         let zone = hub.declare(Self.zone)
-        zone.title = "People at \(config.name)"
+        zone.title = "People at \(place.title)"
         hub.onceAllDeclared { Self.count(hub.entities.all.filter { $0.id.domain == .person }, in: zone, hub: hub) }
     }
 

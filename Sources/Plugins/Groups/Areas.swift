@@ -28,7 +28,7 @@ final class Labels: Plugin {
         keys: ["entities": "Entity ids.", "devices": "Names or identifiers of devices, with all their entities."])
 
     init(_ config: Config, hub: Context) {
-        Membership.shared(in: hub).add(config) { [name = config.name] in $0.labels.insert(name) }
+        Membership.shared(in: hub).add(config, marksSettings: false) { [name = config.name] in $0.labels.insert(name) }
     }
 }
 
@@ -43,9 +43,14 @@ private final class Membership {
         hub.entities.onAdd(mark)
     }
 
-    func add(_ config: Config, mark: @escaping (Entity) -> Void) {
+    /// Without `marksSettings`, a device's settings are left out, so that only naming one brings it into a target.
+    func add(_ config: Config, marksSettings: Bool = true, mark: @escaping (Entity) -> Void) {
         for id in config.entities("entities") { byEntity[id, default: []].append(mark) }
-        for name in config.list("devices", .line) { byDevice[name, default: []].append(mark) }
+        for name in config.list("devices", .line) {
+            byDevice[name, default: []].append {
+                if marksSettings || $0.category == nil || !$0.takesCommands { mark($0) }
+            }
+        }
     }
 
     /// The marks that name the entity itself are applied last, so they override those of its device.

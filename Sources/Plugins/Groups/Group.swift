@@ -1,7 +1,15 @@
 import HubCore
 
 /// The ways to name many entities at once.
-public var groupPlugins: [any Plugin.Type] { [Group.self, Areas.self, Labels.self] }
+public var groupPlugins: [any Plugin.Type] {
+    [
+        Group.self, DomainGroup<BinarySensors>.self, DomainGroup<Buttons>.self, DomainGroup<Covers>.self,
+        DomainGroup<Fans>.self,
+        DomainGroup<Lamps>.self, DomainGroup<Locks>.self, DomainGroup<Sensors>.self, DomainGroup<Switches>.self,
+        DomainGroup<Valves>.self,
+        Areas.self, Labels.self,
+    ]
+}
 
 /// Several entities as one. A command to it goes to each member, as if from the same sender.
 final class Group: ReplaceablePlugin {
@@ -29,12 +37,16 @@ final class Group: ReplaceablePlugin {
         config.require("entities", example: "[light.hall, light.porch]")
         let ids = config.entities("entities")
         config.declare(group.id, holding: ids, key: "entities")
-        _ = config.raw("icon")
+        config.passOver("icon")
         (group.title, group.attributes) = (config.optional("name", .line), ["entity_id": .array(ids.map { "\($0)" })])
         hub.onceAllDeclared {
             let members = ids.compactMap(hub.entities.expect)
             func update() {
-                group.state = Self.state(of: hub.entities.expanding(group), direct: members, needsAll: needsAll)
+                let state = Self.state(of: hub.entities.expanding(group), direct: members, needsAll: needsAll)
+                // As in Home Assistant, a group whose members are all lost is off. But it never says so of doors and locks.
+                let rest = ["on": "off", "off": "off", "home": "not_home", "not_home": "not_home"][group.state]
+                group.state =
+                    ["unknown", "unavailable"].contains(state) && hub.isBrokerConnected ? rest ?? state : state
             }
             group.derive(with: update).follow(members)
             hub.onStart { hub.later(about: "\(group.id)", update) }

@@ -4,7 +4,7 @@ import HubCore
 public var helperPlugins: [any Plugin.Type] {
     [
         InputNumber.self, InputSelect.self, InputText.self, InputDatetime.self, InputButton.self, Counter.self,
-        WeekSchedule.self,
+        WeekSchedule.self, TimeAndDate.self,
     ]
 }
 
@@ -12,6 +12,8 @@ public var helperPlugins: [any Plugin.Type] {
 struct Helper {
     static let help = [
         "name": "Its name on dashboards.", "initial": "Its state at each start. Otherwise it keeps its state.",
+        "first_state": "Its state until it is first set.",
+        "hidden": "Keeps it off the page.",
         "icon": "Taken from Home Assistant's files, and not used.",
     ]
 
@@ -27,10 +29,12 @@ struct Helper {
         entity = hub.declare(.init(word: key))
         kept = hub.stored("state", default: nil)
         let forgets = !(restores ?? !config.has("initial")) && !hub.lifecycle.isReloading
-        keptState = forgets ? nil : kept.value
+        let first = config.optional("first_state", .text.secret)
+        keptState = forgets ? nil : kept.value ?? first?.printableLines
         if forgets { hub.onStart { [kept] in kept.setSoon(nil) } }
         entity.title = config.optional("name", .line)
-        _ = config.raw("icon")
+        entity.isHidden = config.value("hidden", .flag, default: false)
+        config.passOver("icon")
     }
 
     @discardableResult

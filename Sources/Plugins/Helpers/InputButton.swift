@@ -13,6 +13,6 @@ final class InputButton: ReplaceablePlugin {
     init(_ config: Config, hub: Context) {
         let helper = Helper(Self.key, config, hub: hub)
         helper.entity.state = helper.keptState ?? "unknown"
-        helper.entity.onAction { _ in helper.set(hub.now.date.rfc3339) }
+        helper.entity.onAction { _ in helper.set(hub.now.date.stamp(after: helper.entity.state)) }
     }
 }

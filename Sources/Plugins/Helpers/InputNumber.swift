@@ -26,7 +26,7 @@ final class InputNumber: ReplaceablePlugin {
         let step = config.value("step", .number(1e-9...1e15), default: 1)
         if least > most { config.fault("min", "it is above max", fix: "Swap them") }
         let range = least...max(least, most)
-        _ = config.raw("mode")
+        config.passOver("mode")
         helper.entity.range = range
         helper.entity.unit = config.optional("unit_of_measurement", .line)
         helper.entity.attributes = ["min": .number(least), "max": .number(most), "step": .number(step)]
@@ -35,7 +35,7 @@ final class InputNumber: ReplaceablePlugin {
         helper.entity.state = "\(kept ?? initial ?? least)"
         helper.entity.onAction { command in
             let stepped = (Double(helper.entity.state) ?? least) + (command.name == "increment" ? step : -step)
-            return helper.set("\(command["value"].number ?? min(max(stepped, least), most))")
+            return helper.set("\(command["value"].number ?? min(max(stepped.withoutNoise, least), most))")
         }
     }
 }

@@ -53,12 +53,7 @@ final class WeekSchedule: ReplaceablePlugin {
                 return (day * 86400 + from..<day * 86400 + max(from, to), Dictionary(data) { $1 })
             }
         }
-        hub.onStart(update)
-        hub.clock.onStep { [self] in
-            // Nothing has happened in the house just because the clock was set.
-            hub.cause.isDoubtful = true
-            update()
-        }
+        hub.onStartAndClockStep(update)
     }
 
     private func update() {

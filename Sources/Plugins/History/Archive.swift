@@ -42,6 +42,10 @@ final class Archive {
             """)
         if found == 0 { try database.transaction { () throws(Failure) in try database.execute(Self.schema) } }
         guard try !Self.isMangled(database) else { throw Failure("its tables are not as hubd left them") }
+        // The first release has no such table, and passes over it.
+        try database.execute(
+            "CREATE TABLE IF NOT EXISTS units (entity INTEGER, since INTEGER, unit TEXT NOT NULL, PRIMARY KEY (entity, since)) WITHOUT ROWID"
+        )
         runningUntil = try database.integer("SELECT running_until FROM progress") ?? 0
         ids = Dictionary(try database.query("SELECT name, id FROM entities").map { ($0[0], Int($0[1]) ?? 0) }) { $1 }
     }
@@ -69,6 +73,10 @@ final class Archive {
             }
             for batch in batches {
                 try rename(batch.renames)
+                for (name, point) in batch.units where try units(of: name).last?.state != point.state {
+                    try database.query(
+                        "REPLACE INTO units VALUES (?, ?, ?)", "\(id(of: name))", "\(point.time)", point.state ?? "")
+                }
                 var changes: [(entity: String, point: Point)] = []
                 for (name, points) in batch.changes {
                     let entity = String(try id(of: name))
@@ -89,6 +97,14 @@ final class Archive {
             if currentHour / 24 != day { try forgetUnusedNames() }
         }
         return isCut
+    }
+
+    /// The units that the entity has had, oldest first.
+    func units(of name: String) throws(Failure) -> [Point] {
+        guard let id = ids[name] else { return [] }
+        return try database.query("SELECT since, unit FROM units WHERE entity = ? ORDER BY since", "\(id)").map {
+            Point(time: Int($0[0]) ?? 0, state: $0[1])
+        }
     }
 
     /// An entity that takes the id of one that has gone goes on with that one's history, as a replaced sensor should.
@@ -115,6 +131,7 @@ final class Archive {
             DELETE FROM entities WHERE id NOT IN (SELECT entity FROM recent
                 UNION SELECT id & 0xFFFFFFFF FROM hours UNION SELECT id & 0xFFFFFFFF FROM days) RETURNING name
             """)
+        try database.query("DELETE FROM units WHERE entity NOT IN (SELECT id FROM entities)")
         for name in names { ids[name[0]] = nil }
         goneAtLastSweep = ids.count - present
     }

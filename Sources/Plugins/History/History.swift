@@ -37,6 +37,7 @@ public final class History: Plugin {
         /// Until its first reading an entity is `unknown` or `unavailable`, which says nothing of the house.
         var hasBeenKnown = false
         var changes: [(uptime: Duration, state: String?)] = []
+        var unit: String?
 
         init(isKept: Bool) { self.isKept = isKept }
     }
@@ -48,6 +49,7 @@ public final class History: Plugin {
     private var tracks: [EntityID: Track] = [:]
     /// The changes that are not in their tracks yet. Sorting many into those at once costs far less than each alone.
     private var unsorted: [Note] = []
+    private var newUnits: [(id: EntityID, uptime: Duration, unit: String)] = []
     private var waiting = 0
     private var lastWrite: Duration?
     /// The questions that wait for the file. The first is being answered, and the others take no memory meanwhile.
@@ -82,7 +84,13 @@ public final class History: Plugin {
             recorder.add(batch)
             timer.start(after: .zero, writeRegularly)
         }
-        hub.entities.onAdd { [self] in note($0.shown($0.state), of: $0.id) }
+        hub.entities.onAdd { [self] entity in
+            note(entity.shown(entity.state), of: entity.id)
+            guard let track = tracks[entity.id], track.isKept, let unit = entity.unit,
+                exchange(&track.unit, with: unit) != unit
+            else { return }
+            newUnits.append((entity.id, hub.now.uptime, unit))
+        }
         hub.entities.observe { [self] entity, change in
             guard change.old.state != change.new.state else { return }
             unsorted.append(
@@ -180,7 +188,15 @@ public final class History: Plugin {
             track.changes = []
         }
         waiting = 0
-        return Batch(changes: changes, until: hub.now.date.milliseconds)
+        defer { newUnits = [] }
+        return Batch(changes: changes, until: hub.now.date.milliseconds, units: unitChanges)
+    }
+
+    private var unitChanges: [(entity: String, point: Point)] {
+        let now = hub.now
+        return newUnits.map {
+            ($0.id.description, Point(time: now.date(atUptime: $0.uptime).milliseconds, state: $0.unit))
+        }
     }
 
     private func points(of track: Track) -> [Point] {
@@ -228,9 +244,11 @@ public final class History: Plugin {
         }
         let latest = track.map(points) ?? []
         let isPresent = hub.entities[question.entity] != nil
-        questions.append { [self] in
+        var asked = question
+        asked.empty.units = unitChanges.filter { $0.entity == "\(question.entity)" }.map(\.point)
+        questions.append { [self, asked] in
             hub.longWork.compute {
-                answer(question.series(from: recorder, followedBy: latest, isPresent: isPresent))
+                answer(asked.series(from: recorder, followedBy: latest, isPresent: isPresent))
             } then: { [self] in
                 finish($0)
                 questions.removeFirst()

@@ -19,7 +19,7 @@ struct Question {
     let entity: EntityID
     let wantsCSV: Bool
     /// An empty series for the span that was asked for.
-    private let empty: Series
+    var empty: Series
     private let unit: String?
 
     init(_ arguments: Arguments, hub: Context) throws {

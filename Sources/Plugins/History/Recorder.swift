@@ -10,6 +10,8 @@ struct Batch {
     let until: Int?
     /// The new ids of entities by their old ones. The renames are applied before the changes.
     var renames: [String: String] = [:]
+    /// The units that entities have from some moment on, each as the state of a point.
+    var units: [(entity: String, point: Point)] = []
 
     var count: Int { changes.values.reduce(0) { $0 + $1.count } }
     /// About what the changes take in the file.
@@ -23,7 +25,9 @@ extension Batch {
         for (entity, points) in batches.flatMap(\.changes) {
             latest[entity] = [Point(time: (latest[entity] ?? points)[0].time)] + points.suffix(1)
         }
-        self.init(changes: latest, until: batches.last?.until, renames: Dictionary(batches.flatMap(\.renames)) { $1 })
+        self.init(
+            changes: latest, until: batches.last?.until, renames: Dictionary(batches.flatMap(\.renames)) { $1 },
+            units: Array(batches.flatMap(\.units).suffix(100_000)))
     }
 }
 
@@ -110,6 +114,9 @@ final class Recorder: Sendable {
             let isFirst = !file.hasWritten
             try withArchive(on: &file) { archive throws(Failure) in
                 series = empty
+                let unwritten = pending.withLock { $0.batches }.flatMap(\.units).filter { $0.entity == entity }.map(
+                    \.point)
+                series.units = try archive.units(of: entity) + unwritten + empty.units
                 try archive.read(entity, into: &series, afterOutage: isFirst) { !isStopping.load(ordering: .relaxed) }
             }
             guard !isStopping.load(ordering: .relaxed) else { throw Failure("the hub is stopping") }

@@ -61,6 +61,8 @@ struct Series {
     private let thins: Bool
     /// Whether the archive has ever had this entity.
     var isKnown = false
+    /// The units that the entity has had, oldest first. Numbers are converted to the last.
+    var units: [Point] = []
     private(set) var isOverfull = false
     private(set) var gaps: [Range<Int>] = []
     private var whole: [Point]? = []
@@ -98,7 +100,8 @@ struct Series {
     }
 
     /// The last point from before the span gives the state at its start.
-    mutating func add(_ point: Point) {
+    mutating func add(_ recorded: Point) {
+        let point = converted(recorded)
         guard point.time < span.upperBound,
             point.state != standing.state || point.hourly != nil || standing.hourly != nil
         else { return }
@@ -107,6 +110,15 @@ struct Series {
     }
 
     mutating func finish() { keepStanding(until: span.upperBound) }
+
+    private func converted(_ point: Point) -> Point {
+        guard units.count > 1, let own = (units.last { $0.time <= point.time } ?? units.first)?.state,
+            let shown = units.last?.state,
+            own != shown, let number = JSON(point.state).number, let convert = UnitConversion(from: own, to: shown)
+        else { return point }
+        let hourly = point.hourly.map { Hourly(low: convert($0.low), mean: convert($0.mean), high: convert($0.high)) }
+        return Point(time: point.time, state: JSON.number(convert(number)).text, hourly: hourly)
+    }
 
     private mutating func keepStanding(until end: Int) {
         guard standing.state != nil else {

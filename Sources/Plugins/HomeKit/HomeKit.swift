@@ -107,6 +107,8 @@ public final class HomeKit: Plugin {
                 let (answer, secret) = try pairings.verify(message, on: connection)
                 finish(Response(answer))
                 if let secret { connection.wire.encrypt(with: secret) }
+            case ("POST", "/identify", nil):
+                finish(!identity.controllers.isEmpty ? Response(.notVerified, code: 400) : .done)
             case (_, _, nil): finish(Response(.notVerified, code: 470))
             case ("POST", "/pairings", let sender?): finish(Response(try pairings.manage(message, for: sender)))
             case ("GET", "/accessories", _): finish(Response(bridge.json))

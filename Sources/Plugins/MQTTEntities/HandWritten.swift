@@ -20,11 +20,12 @@ final class HandWritten<Kind: Platform>: Plugin {
         }
         wiring.wire(Kind.self)
         wired.attach(to: entity)
+        if let isHidden = config.optional("hidden", .flag) { entity.isHidden = isHidden }
         entity.title = config.optional("name", .line)
         entity.device = config.has("device") ? parts.device(settings.section("device")) : nil
         entity.area = config.optional("area", .line)
         entity.onPretend = { wired.pretend($0) }
-        for unused in ["unique_id", "icon"] { _ = config.raw(unused) }
+        config.passOver("unique_id", "icon")
         hub.onBrokerChange(wired.brokerChanged)
         if wired.isGarageDoor, !wired.outlets.isEmpty {
             config.fault(

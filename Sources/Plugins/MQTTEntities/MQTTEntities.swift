@@ -13,8 +13,10 @@ var platforms: [any Platform.Type] {
 
 private var furtherPlatforms: [any Platform.Type] {
     [
-        AlarmPlatform.self, ButtonPlatform.self, ClimatePlatform.self, CoverPlatform.self, EventPlatform.self,
-        FanPlatform.self, HumidifierPlatform.self, LockPlatform.self, NumberPlatform.self, ScenePlatform.self,
+        AlarmPlatform.self, ButtonPlatform.self, CameraPlatform.self, ClimatePlatform.self, CoverPlatform.self,
+        EventPlatform.self,
+        FanPlatform.self, HumidifierPlatform.self, ImagePlatform.self, LockPlatform.self, NumberPlatform.self,
+        ScenePlatform.self,
         SelectPlatform.self, SirenPlatform.self, TextPlatform.self, TrackerPlatform.self, UpdatePlatform.self,
         VacuumPlatform.self, ValvePlatform.self, WaterHeaterPlatform.self,
     ]

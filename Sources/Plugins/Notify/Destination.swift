@@ -1,6 +1,7 @@
 import FoundationEssentials
 import HTTPClient
 import HubCore
+import Services
 
 /// An ntfy topic or a webhook.
 struct Destination: Sendable {
@@ -15,16 +16,22 @@ struct Destination: Sendable {
         if !isNtfy, config.has("ntfy") {
             config.fault("webhook", "this is a second destination, after ntfy", fix: "Give each its own name")
         }
-        url = config.value(isNtfy ? "ntfy" : "webhook", Self.address)
+        url = config.value(isNtfy ? "ntfy" : "webhook", .webAddress(example: "https://ntfy.sh/YOUR-SECRET-TOPIC"))
         token = config.optional("token", .line.secret)
     }
 
-    @Sendable func post(_ notice: Notice) throws(Failure) -> Int {
+    @Sendable func post(_ notice: Notice, picture: Picture?) throws(Failure) -> Int {
         var request = HTTPRequest("POST", url)
-        (request.body, request.headers) =
-            isNtfy
-            ? (notice.message, Self.ntfyHeaders(notice))
-            : (Self.event(notice).text, [("Content-Type", "application/json")])
+        if !isNtfy {
+            request.body = Array(Self.event(notice, picture: picture).text.utf8)
+            request.headers = [("Content-Type", "application/json")]
+        } else if notice.kind == Notice.withdrawal {
+            request = HTTPRequest(
+                "DELETE", url.prefix { $0 != "?" } + "/\(notice.sequenceID ?? "")" + url.drop { $0 != "?" })
+        } else {
+            request.body = picture?.bytes ?? Array(notice.message.utf8)
+            request.headers = Self.ntfyHeaders(notice, picture: picture)
+        }
         if let token { request.headers.append(("Authorization", "Bearer \(token)")) }
         let status = try request.send().status
         // Only a form's server answers with a redirect once it has taken the message.
@@ -34,11 +41,12 @@ struct Destination: Sendable {
         return status
     }
 
-    private static func event(_ notice: Notice) -> JSON {
+    private static func event(_ notice: Notice, picture: Picture?) -> JSON {
         var members: [String: JSON] = [
             "kind": .string(notice.kind), "message": .string(notice.message), "title": JSON(notice.title),
             "entity": JSON(notice.entity), "time": .string(notice.time.rfc3339),
         ]
+        members["image"] = picture.map { "data:image/\($0.format);base64,\(Data($0.bytes).base64EncodedString())" }
         if let buttons = notice.buttons, !buttons.isEmpty { members["actions"] = .array(buttons.map(\.json)) }
         guard notice.extras != .null else { return .object(members) }
         (members["priority"], members["tag"], members["link"], members["data"]) = (
@@ -47,14 +55,10 @@ struct Destination: Sendable {
         return .object(members)
     }
 
-    private static func ntfyHeaders(_ notice: Notice) -> [(name: String, value: String)] {
+    private static func ntfyHeaders(_ notice: Notice, picture: Picture?) -> [(name: String, value: String)] {
         // In RFC 2047's encoding no text can end its header.
         func encoded(_ text: String) -> String { "=?UTF-8?B?\(Data(text.utf8).base64EncodedString())?=" }
-        let asked = notice.extras["priority"].scalarText?.lowercased() ?? ""
-        let level =
-            ["min": 1, "low": 2, "default": 3, "normal": 3, "high": 4, "max": 5, "urgent": 5][asked]
-            ?? Int(asked).map { min(max($0, 1), 5) }
-        let priority = level ?? (["left_open", "stuck", "lockout", "arrival"].contains(notice.kind) ? 4 : 3)
+        let priority = notice.priority ?? (["left_open", "stuck", "lockout", "arrival"].contains(notice.kind) ? 4 : 3)
         let actions = (notice.buttons ?? []).map { button -> JSON in
             let common: [String: JSON] = ["label": .string(button.title), "url": .string(button.url), "clear": true]
             return .object(
@@ -62,6 +66,8 @@ struct Destination: Sendable {
         }
         let extras = [
             ("Tags", notice.extras["tag"].scalarText), ("Click", notice.link),
+            ("Message", picture.map { _ in notice.message }), ("Filename", picture.map { "picture.\($0.format)" }),
+            ("Attach", picture == nil ? notice.pictureAddress : nil), ("X-Sequence-ID", notice.sequenceID),
             ("Actions", actions.isEmpty ? nil : JSON.array(actions).text),
         ].compactMap { name, text in
             text.map { (name, encoded($0)) }
@@ -69,15 +75,5 @@ struct Destination: Sendable {
         return [
             ("Content-Type", "text/plain"), ("Title", encoded(notice.title ?? "hubd")), ("Priority", "\(priority)"),
         ] + extras
-    }
-
-    /// The address is kept secret, since an ntfy topic's name is its password.
-    private static var address: Format<String> {
-        Format(example: "https://ntfy.sh/YOUR-SECRET-TOPIC", placeholder: "") { text throws(BadValue) in
-            guard HTTPRequest.isAddress(text) else {
-                throw BadValue("is not an address", fix: "Write it whole, starting with https://")
-            }
-            return text
-        }.secret
     }
 }

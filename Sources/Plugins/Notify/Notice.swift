@@ -20,6 +20,9 @@ struct Notice: Codable, Equatable, Sendable {
         }
     }
 
+    /// The kind of a notice that takes back the one with its tag.
+    static let withdrawal = "clear"
+
     let kind: String
     var message: String
     let title: String?
@@ -28,12 +31,36 @@ struct Notice: Codable, Equatable, Sendable {
     /// The `data` that an automation gave, as JSON.
     var data: String?
     var buttons: [Button]?
+    /// The camera, image or snapshot whose picture goes with the notice.
+    var picture: String?
 
     /// Whether the notice is about a door. Such a notice goes ahead of routine ones and outlasts them.
     var isAlert: Bool { ["left_open", "stuck", "problem", "lockout", "arrival"].contains(kind) }
     var extras: JSON { data.flatMap { try? JSON(parsing: Array($0.utf8)) } ?? .null }
     /// The notice's link. `url` and `clickAction` are the names that Home Assistant's phone apps have for it.
     var link: String? { ["link", "url", "clickAction"].compactMap { extras[$0].string }.first }
+
+    /// The address of a picture that the phone fetches by itself.
+    var pictureAddress: String? { extras.picture.flatMap { $0.hasPrefix("http") ? $0 : nil } }
+
+    /// ntfy replaces or withdraws the earlier notification that has this id.
+    var sequenceID: String? { extras["tag"].scalarText.map { String($0.utf8.stableHash, radix: 36) } }
+
+    /// The priority that an automation has asked for, from 1 to 5, also in the words of Home Assistant's phone apps.
+    var priority: Int? {
+        let push = extras["push"]
+        guard push["sound"]["critical"].number != 1, extras["channel"].string?.hasPrefix("alarm_stream") != true else {
+            return 5
+        }
+        let levels = [
+            "min": 1, "low": 2, "passive": 2, "default": 3, "normal": 3, "active": 3, "high": 4, "time-sensitive": 4,
+            "max": 5, "urgent": 5, "critical": 5,
+        ]
+        return [extras["priority"], extras["importance"], push["interruption-level"]].compactMap {
+            $0.scalarText?.lowercased()
+        }
+        .compactMap { levels[$0] ?? Int($0).map { min(max($0, 1), 5) } }.max()
+    }
 
     /// Cuts long texts short, since ntfy turns a message of over 4,096 bytes into an attachment.
     init(_ kind: String, _ message: String, title: String? = nil, entity: String? = nil) {
@@ -49,4 +76,9 @@ struct Notice: Codable, Equatable, Sendable {
             kind, cut(message, to: 4000), title.map { cut($0, to: 200) }, entity
         )
     }
+}
+
+extension JSON {
+    /// The picture that a notification's data names, under any of the keys that Home Assistant's phone apps have.
+    var picture: String? { [self["image"], self["attachment"]["url"], self["entity_id"]].compactMap(\.string).first }
 }

@@ -11,6 +11,7 @@ public final class Notify: Plugin {
             "token": "Sent as a bearer token.", "events": "What to tell of. The first five if left out.",
             "person":
                 "Whose it is. They get the questions about their own arrivals, and the journal names them for a tap.",
+            "cameras": "For each door, the camera whose picture goes with its alerts, as in `main: camera.garage`.",
             "buttons": "Whether its notifications may carry buttons.",
         ])
 
@@ -20,7 +21,7 @@ public final class Notify: Plugin {
     private static var fields: [Field] {
         [
             Field.any("message", "a text").required, .any("title", "a text"),
-            .any("data", "`priority`, `tag`, `link`, and `actions` for buttons"), .any("target"),
+            .any("data", "`priority`, `tag`, `link`, `image`, and `actions` for buttons"), .any("target"),
         ]
     }
 
@@ -46,8 +47,17 @@ public final class Notify: Plugin {
         if questions.areAllowed, wanted.contains("arrival") { hub.services.provide(ArrivalAsker(person: person)) }
 
         let send: (Command) -> Reply = { [outbox] command in
-            var notice = Notice(
-                "message", command["message"].string ?? command["message"].text, title: command["title"].scalarText)
+            let message = command["message"].string ?? command["message"].text
+            guard !PhoneAppCommand.isUnsupported(message) else {
+                return .accepted(
+                    "\(message.abridged(to: 60)) is a command for Home Assistant's phone app, so nothing was sent.")
+            }
+            let withdraws = message == PhoneAppCommand.clear
+            guard !withdraws || command["data"]["tag"].scalarText != nil else {
+                return .accepted("\(message) needs the tag of the notification, so nothing was sent.")
+            }
+            var notice = Notice(withdraws ? Notice.withdrawal : "message", message, title: command["title"].scalarText)
+            notice.picture = command["data"].picture.flatMap { $0.hasPrefix("http") ? nil : $0 }
             notice.data = command["data"] == .null ? nil : command["data"].text
             guard notice.data?.utf8.count ?? 0 <= 4000 else {
                 return .refused("malformed", "data may have 4000 bytes.")
@@ -73,12 +83,14 @@ public final class Notify: Plugin {
             outbox.add(Notice("message", "This is a test."))
             return .accepted("It is on its way. `hubd status` shows whether it is still waiting.")
         }
+        let cameras = Self.cameras(config)
         hub.journal.onEvent { [outbox] type, members in
             let event = JSON.object(members)
             guard let kind = Self.kinds(of: event, type: type).first(where: wanted.contains) else { return }
             guard kind != "arrival" || Self.speaks(to: event["by"].string, for: person, hub: hub) else { return }
             var notice = Notice(kind, event["reason"].string ?? "", entity: event["entity"].string)
             notice.buttons = questions.buttons(about: event, type: type)
+            notice.picture = notice.entity.flatMap { cameras[$0] }
             // A sensor's flat battery is no reason to wake the house every ten minutes.
             if event["reminder"].number ?? 0 > 1 { notice.data = JSON.object(["priority": "low"]).text }
             outbox.add(notice)
@@ -94,6 +106,23 @@ public final class Notify: Plugin {
 
     public static var commands: [Subcommand] {
         [.remote("notify", operands: ["[NAME]"], summary: "Send a test notification.")]
+    }
+
+    /// Reads the camera for each door, by the door's entity id.
+    private static func cameras(_ config: Config) -> [String: String] {
+        guard config.raw("cameras")?.entries.isEmpty == false || config.isScalar("cameras") else { return [:] }
+        let section = config.section("cameras")
+        let pairs = section.node.entries.compactMap { door -> (String, String)? in
+            do throws(BadValue) { _ = try config.reference(to: "garage").parse(door.key) } catch {
+                section.fault(door.key, "this \(error.problem)", fix: error.fix)
+            }
+            guard let camera = section.entities(door.key).first else { return nil }
+            if !["camera", "image"].contains(camera.domain.word) {
+                section.fault(door.key, "it is no camera", fix: "Write one like camera.garage")
+            }
+            return ("cover.\(door.key)", camera.description)
+        }
+        return Dictionary(pairs) { $1 }
     }
 
     /// The household's notifier stands in for someone who has none of their own.

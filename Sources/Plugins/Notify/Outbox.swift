@@ -1,5 +1,6 @@
 import FoundationEssentials
 import HubCore
+import Services
 
 /// Notices on disk until they are delivered, alerts first, and otherwise oldest first.
 final class Outbox {
@@ -10,7 +11,7 @@ final class Outbox {
     private let name: String
     private let hub: Context
     /// Posts one notice and returns the HTTP status. It blocks.
-    private let post: @Sendable (Notice) throws(Failure) -> Int
+    private let post: @Sendable (Notice, Picture?) throws(Failure) -> Int
     private let table: StoredTable<Notice>
     private let retry: HubTimer
     private var isBusy = false
@@ -34,7 +35,7 @@ final class Outbox {
         return (notices.first { !$0.notice.isAlert } ?? outdated.first)?.number
     }
 
-    init(name: String, hub: Context, post: @escaping @Sendable (Notice) throws(Failure) -> Int) {
+    init(name: String, hub: Context, post: @escaping @Sendable (Notice, Picture?) throws(Failure) -> Int) {
         self.name = name
         self.hub = hub
         self.post = post
@@ -55,7 +56,8 @@ final class Outbox {
             if let buttons = notice.buttons, !buttons.isEmpty {
                 hub.publish(hub.topics.of(id, "buttons"), JSON.array(buttons.map(\.json)).text)
             }
-            return hub.publish(hub.topics.of(id, "sent"), notice.message)
+            if let picture = notice.picture { hub.publish(hub.topics.of(id, "picture"), picture) }
+            return hub.publish(hub.topics.of(id, notice.kind == Notice.withdrawal ? "cleared" : "sent"), notice.message)
         }
         lastNumber += 1
         table.force(notice, as: "\(lastNumber)")
@@ -76,8 +78,26 @@ final class Outbox {
         if age > 120 { notice.message += " (\(LocalTime.text(notice.time, format: "%a %R")))" }
         notice.buttons?.removeAll { $0.ends ?? .distantFuture < hub.now.date }
         isBusy = true
-        hub.io?.run(
-            { [post, notice] () throws(Failure) in try post(notice) }, then: { [self] in finish(number, $0) })
+        guard let name = notice.picture else { return send(notice, picture: nil, number: number) }
+        Pictures.shared(in: hub).take(name) { [self, notice] result in
+            if case .failure(let failure) = result { hub.complain("notify.\(self.name) sends no picture: \(failure).") }
+            send(notice, picture: try? result.get(), number: number)
+        }
+    }
+
+    /// The words matter more than the picture, so they go alone if the two together do not get through.
+    private func send(_ notice: Notice, picture: Picture?, number: Int) {
+        hub.io?.run { [post] () throws(Failure) in
+            try post(notice, picture)
+        } then: { [self] result in
+            let status = try? result.get()
+            if picture != nil, status ?? 400 >= 400 {
+                hub.complain("notify.\(name) did not get a picture through, and tries without it.")
+                return send(notice, picture: nil, number: number)
+            }
+            // An ntfy server from before 2.16 cannot withdraw a notification, and never will on a retry.
+            finish(number, notice.kind == Notice.withdrawal && [404, 405].contains(status) ? .success(400) : result)
+        }
     }
 
     private func finish(_ number: Int, _ result: Result<Int, Failure>) {

@@ -52,15 +52,18 @@ final class RestCommand: Plugin {
             let type = request.headers.last { $0.name.lowercased() == "content-type" }?.value.lowercased() ?? ""
             let isJSON = type.contains("json") || type.isEmpty && looksLikeJSON
             let encode = isJSON ? Self.inJSON : type.contains("urlencoded") ? { text, _ in text.percentEncoded } : nil
-            request.body =
+            let body =
                 try payload?.text(data, in: errands.world, encode: encode)
                 ?? (["POST", "PUT", "PATCH"].contains(method) ? "" : nil)
+            request.body = body.map { Array($0.utf8) }
+            // Home Assistant sends this type too. Left to itself, curl would call the body a form.
+            if body != nil, type.isEmpty { request.headers.append(("Content-Type", "application/octet-stream")) }
             if let login {
                 request.headers.append(("Authorization", "Basic \(Data(login.utf8).base64EncodedString())"))
             }
             (request.timeout, request.checksCertificate) = (.seconds(timeout), checks)
             return (
-                ["method": .string(method), "body": JSON(request.body)],
+                ["method": .string(method), "body": JSON(body)],
                 { [request] () throws(Failure) in
                     let (status, body) = try request.send()
                     return [

@@ -83,15 +83,18 @@ public final class People: Plugin {
         let isInside = hub.stored("inside", default: [String: Bool]())
         func state() -> String {
             if isInside.value[FenceReport.home] == true, fences.contains(FenceReport.home) { return FenceReport.home }
-            if let fence = fences.first(where: { isInside.value[$0] == true }) { return fence }
+            if let fence = fences.first(where: { isInside.value[$0] == true }) {
+                return hub.services.all(Place.self).first { $0.name == fence }?.state ?? fence
+            }
             return isInside.value[FenceReport.home] == false ? "not_home" : "unknown"
         }
         func showZones() {
             person.attributes["in_zones"] = .array(fences.filter { isInside.value[$0] == true }.map { "zone.\($0)" })
         }
-        person.state = state()
+        hub.onceAllDeclared { person.state = state() }
         showZones()
-        person.onPretend = { place throws(Failure) in
+        person.onPretend = { state throws(Failure) in
+            let place = hub.services.all(Place.self).first { $0.state == state }?.name ?? state
             guard (fences + ["not_home"]).contains(place) else {
                 throw Failure("it is not_home or the name of a fence")
             }

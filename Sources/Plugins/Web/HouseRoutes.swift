@@ -21,6 +21,15 @@ struct HouseRoutes {
                 return WebResponse(
                     hub.commands.perform(written: command, on: entity, from: request.origin, isAttended: true))
             },
+            WebRoute(slow: "GET", "/api/pictures/*", for: .anyLogin) { request, finish in
+                Pictures.shared(in: hub).take(try request.entity(in: hub).id.description) { result in
+                    switch result {
+                    case .success(let picture): finish(WebResponse(type: "image/\(picture.format)", picture.bytes))
+                    case .failure(let failure):
+                        finish(WebResponse(.refused("not_found", "There is no picture: \(failure).")))
+                    }
+                }
+            },
             WebRoute("POST", "/api/services/*/*", for: .anyLogin, answer: call),
             WebRoute(slow: "GET", "/api/journal", for: .anyLogin) { request, finish in
                 hub.journal.page(matching: request.query, about: subjects(for: request.rights)) {

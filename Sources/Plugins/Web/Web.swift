@@ -12,6 +12,7 @@ public final class Web: Plugin {
             "key_file": "Its key.", "url": "How phones reach the page, such as `https://hub.example`.",
             "hosts": "Further names that the page goes by.",
             "password": "The household's login, of 8 characters or more.",
+            "master_password": "The master's login, in place of the master PIN.",
             "keypad": "Whether guests' PINs work on the page.",
         ])
     public static let layout = Layout.single

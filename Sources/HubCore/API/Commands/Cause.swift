@@ -7,6 +7,8 @@ public struct Cause: Sendable {
     public var isDoubtful = false
     /// The automations and scripts that set each other off on the way here.
     public var chain: [String] = []
+    /// The change or the run that the work follows from.
+    public var provenance = Provenance.unknown
     /// The number of messages in a row since the event, or since the last link of `chain`, which has its own limit.
     var depth = 0
 

@@ -21,7 +21,7 @@ public struct Targets {
         let ids = Self.words(data["entity_id"]).flatMap(\.commaSeparated).map { $0.lowercased() }
         for id in Array(inOrderWithoutRepeats: ids) where !id.isEmpty && id != "none" {
             if id == "all" {
-                sweep(all.all, named: id)
+                sweep(all.all.filter { $0.category == nil }, named: id)
             } else if let entity = EntityID(id).flatMap({ all[$0] }) {
                 let members =
                     entity.id.domain == .group && action.domain != .group
@@ -36,7 +36,7 @@ public struct Targets {
             let names = Self.words(data[grouping.key]).filter { !$0.isEmpty && $0 != "none" }
             guard !names.isEmpty else { continue }
             for (name, members) in all.members(of: grouping, names) {
-                sweep(members, named: "\(grouping.key) \(name)")
+                sweep(members.filter { grouping.reaches($0, under: name) }, named: "\(grouping.key) \(name)")
             }
         }
         guard entities.count > 1 else { return }
@@ -53,11 +53,11 @@ public struct Targets {
             && entity.takesCommands && entity.domain[action.name].map(entity.takes) == true
     }
 
-    /// Nobody who says "all", or names a room, means to move the garage door, unlock the house or change a setting.
+    /// Nobody who says "all", or names a room, means to move the garage door or to unlock the house.
     private static func isSwept(_ entity: Entity, by action: EntityID) -> Bool {
-        guard entity.category == nil,
+        guard
             action.domain == entity.id.domain || ["light", "switch", "fan"].contains(entity.id.domain.word)
         else { return false }
-        return !entity.isEntrance || entity.id.domain != .cover && entity.domain[action.name]?.letsIn != true
+        return !entity.reachesDoor(by: action.name)
     }
 }

@@ -197,12 +197,8 @@ extension Config {
             return nil
         }
         if !entity.isPresent {
-            let nearest = findings.hints.take(known).flatMap {
-                id.nearest(of: $0.filter { $0.begins(with: "\(entity.id.domain.word).") })
-            }
-            note(
-                key, "the hub has not yet seen \(id)",
-                fix: "This works once it appears\(nearest.map { ". Or did you mean \($0)" } ?? "")")
+            let advice = findings.hints.take(known).flatMap { ConfigFault.advice(onUnseen: entity.id, among: $0) }
+            note(key, "the hub has not yet seen \(id)", fix: advice ?? "This works once it appears")
             findings.notes[findings.notes.count - 1].unseen = entity.id
         }
         return entity
@@ -224,7 +220,7 @@ extension Config {
             let fix =
                 nearest.map { $0 == name ? "Write a colon and a space after it" : "Write \"\($0)\"" }
                 ?? "Remove it, or check its indentation" + (known.isEmpty ? "" : "; known here: ")
-                + known.sorted().joined(separator: ", ")
+                + known.sorted().joined(separator: ", ").abridged(to: 700)
             findings.faults.append(finding(name, "unknown key", fix, at: entry.place))
         }
         for (key, example) in missing where !misspelt.contains(key) {

@@ -98,6 +98,14 @@ public final class Config {
         findings.notes.append(finding(key, "note: \(problem)", fix))
     }
 
+    /// Takes keys that only Home Assistant's interface uses. `hubd check` says that they do nothing.
+    public func passOver(_ keys: String...) {
+        for key in keys where raw(key) != nil {
+            note(key, "the hub does not use it", fix: "It does no harm")
+            findings.notes[findings.notes.count - 1].isAboutLooks = true
+        }
+    }
+
     /// Reports the key as missing, with an example of its value, unless it is there.
     public func require(_ key: String, example: String) {
         record(key) { $0.isRequired = true }

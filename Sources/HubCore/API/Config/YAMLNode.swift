@@ -28,6 +28,8 @@ public struct YAMLNode {
         case secret(String)
         case input(String)
         case include(String)
+        /// A folder whose files each hold a part of the list or the map.
+        case includeFolder(String)
     }
 
     public let content: Content

@@ -14,7 +14,7 @@ public final class Derivation {
     private(set) var rank = 0
     /// What led to the changes that the derivation has not seen yet. Nil while it is up to date.
     var pendingCause: Cause?
-    private var sources: [Entity] = []
+    private(set) var sources: [Entity] = []
 
     fileprivate init(of entity: Entity, update: @escaping () -> Void) {
         self.entity = entity
@@ -26,6 +26,7 @@ public final class Derivation {
         for source in sources { source.changes.dependents[ObjectIdentifier(self)] = nil }
         sources = entities.filter { $0 !== entity }
         for source in sources { source.changes.dependents[ObjectIdentifier(self)] = self }
+        if entity.changes.isRemembered { for source in sources { source.remember() } }
         raise(above: sources.compactMap(\.changes.derivation?.rank).max() ?? 0)
     }
 

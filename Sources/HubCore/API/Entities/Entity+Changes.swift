@@ -6,6 +6,8 @@ extension Entity {
         public let attributes: [String: JSON]
         /// The uptimes at which its state last changed, and at which its state or its attributes did.
         public let times: (changed: Duration, updated: Duration)
+        /// Where its last change came from.
+        public let provenance: Provenance
 
         /// Whether its state is other than `unknown` and `unavailable`.
         public var isKnown: Bool { state != "unknown" && state != "unavailable" }
@@ -15,8 +17,8 @@ extension Entity {
     public final class Change {
         public let old: Snapshot
         public fileprivate(set) var new: Snapshot
-        /// Whether the change is news. It is not if the hub learns it from a retained message or by reconnecting, or if
-        /// it is the first reading after a start, unless that differs from `stateBeforeStart`.
+        /// Whether the change is news. The first reading after a start is news only if it differs from
+        /// `stateBeforeStart`, and a retained message only if it differs from a remembered state.
         public let isNews: Bool
         /// The last state known before the start, if it was remembered. Only the first reading after a start has it.
         public let stateBeforeStart: String?
@@ -28,7 +30,9 @@ extension Entity {
 
         /// `old`, with the state from before the start in place of `unknown`.
         public var lastKnown: Snapshot {
-            Snapshot(state: stateBeforeStart ?? old.state, attributes: old.attributes, times: old.times)
+            Snapshot(
+                state: stateBeforeStart ?? old.state, attributes: old.attributes, times: old.times,
+                provenance: old.provenance)
         }
 
         fileprivate init(
@@ -45,7 +49,7 @@ extension Entity {
     }
 
     /// The entity as it is now.
-    public var snapshot: Snapshot { Snapshot(state: state, attributes: attributes, times: changes.times) }
+    public var snapshot: Snapshot { changes.snapshot(state: state, attributes: attributes) }
 
     /// Calls `handler` after each change. A state and attributes that are set together are one change.
     public func observe(_ handler: @escaping (Change) -> Void) { changes.observers.append(handler) }
@@ -55,7 +59,14 @@ extension Entity {
         guard changes.remembered == nil, id.domain != .event else { return }
         changes.remembered = Stored(key: "hub.states.\(id)", initial: nil, store: runtime.store)
         changes.remember(snapshot)
+        for source in changes.derivation?.sources ?? [] { source.remember() }
     }
+
+    /// Tells observers that the device has reported the same state again.
+    public func repeatState() { changes.noteChange(of: self, from: snapshot, isRepeat: true) }
+
+    /// Says that the state is truly `unknown`, and not just unread, so that the first value is news.
+    public func countFirstValueAsNews() { changes.hasBeenKnown = true }
 }
 
 /// Works out whether an entity's changes are news, and hands them to its observers.
@@ -74,22 +85,53 @@ final class EntityChanges {
     var isObeying = false
     /// Whether changes go unreported, because a reload is setting the entity up anew.
     var isMuted = false
-    private var hasBeenKnown = false
+    fileprivate var hasBeenKnown = false
+    private var provenance = Provenance.unknown
+    private var lastCommand: LastCommand?
+
+    /// Home Assistant takes what an entity does within five seconds of a command as the effect of that command.
+    private final class LastCommand {
+        let provenance: Provenance
+        let ends: Duration
+
+        init(_ provenance: Provenance, at uptime: Duration) {
+            self.provenance = provenance
+            ends = uptime + .seconds(5)
+        }
+    }
+
+    var isRemembered: Bool { remembered != nil }
 
     init(at uptime: Duration) { times = (uptime, uptime) }
 
-    func noteChange(of entity: Entity, from old: Entity.Snapshot) {
+    func snapshot(state: String, attributes: [String: JSON]) -> Entity.Snapshot {
+        Entity.Snapshot(state: state, attributes: attributes, times: times, provenance: provenance)
+    }
+
+    func noteCommand(_ provenance: Provenance, at uptime: Duration) {
+        lastCommand = LastCommand(provenance, at: uptime)
+    }
+
+    func noteChange(of entity: Entity, from old: Entity.Snapshot, isRepeat: Bool = false) {
         guard !isMuted else { return }
         let runtime = entity.runtime
         let state = entity.state
         let isEvent = entity.id.domain == .event
         let now = runtime.surroundings.clock.uptime
-        times = (old.state == state ? times.changed : now, now)
+        times = (old.state == state && !isRepeat ? times.changed : now, now)
+        if derivation != nil, !isObeying, runtime.bus.cause.provenance.id != 0 {
+            provenance = runtime.bus.cause.provenance
+        } else if let lastCommand, now <= lastCommand.ends {
+            provenance = lastCommand.provenance
+        } else {
+            provenance = runtime.newProvenance()
+        }
         let new = entity.snapshot
         let before = !hasBeenKnown && new.isKnown ? remembered?.value : nil
         let isNews =
             (hasBeenKnown || isObeying || isEvent && entity.presence == .shown || before ?? state != state)
-            && !runtime.bus.cause.isOldNews
+            && (!runtime.bus.cause.isOldNews
+                || entity.hasLateNews && new.isKnown && remembered?.value ?? state != state)
         hasBeenKnown = entity.isPresent && (hasBeenKnown || new.isKnown)
         remember(new)
         let isShown = entity.presence == .shown

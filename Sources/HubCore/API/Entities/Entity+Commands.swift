@@ -39,6 +39,11 @@ extension Entity {
         actions.filter { brokerLimit?.actions.contains($0.name) != false }
     }
 
+    /// Whether the action moves a door, lets someone in, or reaches a door in some other way. Locking is harmless.
+    public func reachesDoor(by action: String?) -> Bool {
+        affectedDoor != nil || canLetIn && (id.domain == .cover || action.flatMap { domain[$0]?.letsIn } != false)
+    }
+
     func takes(_ action: Action) -> Bool { has(action.trait) && ownActions?.contains(action.name) != false }
 
     func has(_ trait: String?) -> Bool { trait.map(traits.contains) != false }

@@ -48,6 +48,10 @@ public final class Entity {
     public var deviceClass: String? { didSet { if deviceClass != oldValue { noteNewKind() } } }
     /// The unit of its state, such as `°C`.
     public var unit: String?
+    /// The decimals with which people are shown its state.
+    public var precision: Int?
+    /// Whether a retained report that differs from the remembered state tells of a change that the hub has missed.
+    public var hasLateNews = false
     /// The least and the most that it can be set to: the value of a number, or the brightness of a light.
     public var range: ClosedRange<Double>?
     /// Which of its domain's ``DomainDescriptor/traits`` it has.
@@ -83,7 +87,7 @@ public final class Entity {
     public var state = "unavailable" {
         didSet {
             guard state != oldValue else { return }
-            changes.noteChange(of: self, from: Snapshot(state: oldValue, attributes: attributes, times: changes.times))
+            changes.noteChange(of: self, from: changes.snapshot(state: oldValue, attributes: attributes))
             if presence == .shown { publishState() }
             if isEntrance, !domain.openStates.isEmpty { runtime.entrances.noteState(of: self) }
         }
@@ -93,7 +97,7 @@ public final class Entity {
     public var attributes: [String: JSON] = [:] {
         didSet {
             guard attributes != oldValue else { return }
-            changes.noteChange(of: self, from: Snapshot(state: state, attributes: oldValue, times: changes.times))
+            changes.noteChange(of: self, from: changes.snapshot(state: state, attributes: oldValue))
             if presence == .shown { publishAttributes() }
         }
     }
@@ -134,7 +138,7 @@ public final class Entity {
             "range": range.map { [.number($0.lowerBound), .number($0.upperBound)] } ?? .null,
             "category": JSON(category), "hidden": .bool(isHidden), "discovered": .bool(isDiscovered),
             "unique_id": .string(uniqueID), "device": JSON(device?.name), "lets_in": .bool(canLetIn),
-            "area": JSON(area), "secret": .bool(isSecret),
+            "precision": precision.map { .number(Double($0)) } ?? .null, "area": JSON(area), "secret": .bool(isSecret),
             "actions": .array(actions.map { .string($0.name) }), "traits": .array(traits.sorted().map(JSON.string)),
         ]
     }
@@ -145,7 +149,7 @@ public final class Entity {
     /// Says that something has happened to an `event` entity. Its state becomes the time of that.
     public func fire(_ type: String = "pressed") {
         attributes["event_type"] = .string(type)
-        state = runtime.now.date.rfc3339
+        state = runtime.now.date.stamp(after: state)
     }
 
     /// Publishes an event, keeps it in the journal and logs its reason.
@@ -182,6 +186,8 @@ public final class Entity {
         ownArea = nil
         deviceClass = nil
         unit = nil
+        precision = nil
+        hasLateNews = false
         range = nil
         traits = []
         isEntrance = true

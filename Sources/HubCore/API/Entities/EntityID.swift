@@ -45,5 +45,12 @@ public struct EntityID: Hashable, Sendable, CustomStringConvertible {
             && name.utf8.allSatisfy { (97...122).contains($0) || (48...57).contains($0) || $0 == UInt8(ascii: "_") }
     }
 
+    /// The id among `known` that this one is most likely a slip for. The domain, which is no slip, does not count as likeness.
+    public func nearest(of known: some Sequence<String>) -> String? {
+        let start = domain.word + "."
+        return name.nearest(of: known.lazy.filter { $0.begins(with: start) }.map { String($0.dropFirst(start.count)) })
+            .map { start + $0 }
+    }
+
     public var description: String { String(joining: domain.word, ".", name) }
 }

@@ -4,6 +4,13 @@ public enum Grouping: String, CaseIterable, Sendable {
 
     /// Its member in the data of an action, such as `area_id`.
     public var key: String { rawValue + "_id" }
+
+    /// Whether a member counts as a target. A hidden one does not, nor does a setting or a diagnostic that lacks the label itself.
+    public func reaches(_ member: Entity, under name: String, withDiagnostics: Bool = false) -> Bool {
+        !member.isHidden
+            && (member.category == nil || withDiagnostics
+                || self == .label && member.labels.contains(name.slug ?? name))
+    }
 }
 
 /// A room with an id, a floor or labels of its own. Provide it as a service. Any other area is just a name.

@@ -51,12 +51,18 @@ public struct Broker {
         runtime.bus.replay(filter, startingWithLast: startingWithLast, to: Subscription(handler))
     }
 
-    /// Subscribes to one topic whose messages may have ``Limit/listBytes``, such as a gateway's list of its devices.
+    /// Subscribes to one topic whose messages may have ``Limit/listBytes``, such as a gateway's list or a picture.
     ///
-    /// Call it in `init`, and parse such a message off the loop.
-    public func subscribeToList(_ topic: String, _ handler: @escaping (Message) -> Void) {
-        runtime.claims.listTopics.insert(topic)
-        runtime.subscribe(topic, upTo: Limit.listBytes, handler)
+    /// Parse such a message off the loop.
+    @discardableResult
+    public func subscribeToList(_ topic: String, _ handler: @escaping (Message) throws -> Void) -> Subscription {
+        runtime.claims.largeTopics.count(1, on: topic)
+        let subscription = runtime.subscribe(topic, upTo: Limit.listBytes, handler)
+        subscription.onCancel = { [topics = runtime.claims.largeTopics, leaveBus = subscription.onCancel] in
+            topics.count(-1, on: topic)
+            leaveBus()
+        }
+        return subscription
     }
 
     /// Takes commands that hold a secret, and answers them on the entity's `reply` topic.

@@ -11,7 +11,7 @@ public final class Claims {
     private(set) var secretRoots: [String] = []
     var secretTopics: Set<String> = []
     /// The topics whose messages may be larger than others.
-    var listTopics: Set<String> = []
+    let largeTopics = LargeTopics()
     private var transientTopics: Set<String> = []
     private var privateFilters: Set<String> = []
     private var relaysByTopic: [String: String] = [:]

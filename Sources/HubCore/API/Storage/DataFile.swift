@@ -12,6 +12,11 @@ public struct DataFile: Extension, Sendable {
 }
 
 extension Storage {
+    /// Where a folder of the plugin's own would be, or nil unless the hub is live. No backup has it.
+    public func path(ofFolder name: String) -> String? {
+        runtime.surroundings.loop == nil ? nil : "\(runtime.settings.dataFolder)/\(name)"
+    }
+
     /// Where the file is, or nil unless the hub is live. Before a backup, `save` writes what is still in memory.
     public func path(of file: DataFile, save: @escaping (_ finish: @escaping (Reply) -> Void) -> Void) -> String? {
         Controls(runtime: runtime).answer(slow: file.saveCommand) { _, finish in save(finish) }

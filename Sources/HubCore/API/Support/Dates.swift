@@ -19,6 +19,12 @@ extension Date {
         return "\(fields.formatted("%FT%T")).\(String(1000 + fraction).dropFirst())Z"
     }
 
+    /// The state of a button or an event that happens now. It differs from `last`, so that two in a millisecond are two.
+    public func stamp(after last: String) -> String {
+        let text = rfc3339
+        return text == last ? addingTimeInterval(0.001).rfc3339 : text
+    }
+
     /// Reads RFC 3339, and Mosquitto's form of it, which has a `Z` before the true offset.
     public init?(rfc3339 text: String) {
         var fields = tm()

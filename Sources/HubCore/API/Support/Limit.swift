@@ -11,7 +11,7 @@ public enum Limit {
     static let cascadeDepth = 32
     /// The number of messages that one event may set off. This stops loops that fan out before they get deep.
     static let cascadeSize = 100_000
-    static let configFileBytes = 4 * 1024 * 1024
+    package static let configFileBytes = 4 * 1024 * 1024
     /// The values in a configuration, counted with aliases and includes expanded, since those multiply a small file.
     static let configValues = 200_000
     /// The size of all files that a configuration includes. One that is included twice is read twice, and counts twice.

@@ -56,11 +56,16 @@ public enum OS {
     package static func createFile(_ path: String, _ text: String, mode: mode_t) throws {
         let file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)
         defer { close(file) }
-        guard file >= 0, fchmod(file, mode) == 0, write(file, text, text.utf8.count) == text.utf8.count,
-            fsync(file) == 0
-        else {
-            throw Failure("Cannot write \(path): \(lastError).")
+        var failure: Failure { Failure("Cannot write \(path): \(lastError).") }
+        guard file >= 0, fchmod(file, mode) == 0 else { throw failure }
+        // A short write sets no error, so only the next write tells why the file did not fit.
+        var rest = Array(text.utf8)[...]
+        while !rest.isEmpty {
+            let written = rest.withUnsafeBytes { write(file, $0.baseAddress, $0.count) }
+            guard written > 0 else { throw failure }
+            rest = rest.dropFirst(written)
         }
+        guard fsync(file) == 0 else { throw failure }
     }
 
     /// Runs `work` on a new thread. Returns false if the system has none to give.

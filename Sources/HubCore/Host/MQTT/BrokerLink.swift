@@ -71,10 +71,10 @@ final class BrokerLink: Uplink {
         lanes = Lanes(urgentTopics: hub.settings.hasOneConnection ? [] : hub.claims.urgentTopics)
         let wanted = hub.bus.filters.map { lanes.add($0, in: hub) }
         let needsTwo = !lanes.urgentTopics.isEmpty
-        let lists = hub.claims.listTopics
+        let lists = hub.claims.largeTopics
         loop.worker.run { [login, status = hub.topics.status] () throws(Failure) -> (Connection, Connection?) in
             let general = try Connection(
-                login, clientID: clientID, will: Message(status, "offline".utf8), listTopics: lists)
+                login, clientID: clientID, will: Message(status, "offline".utf8), largeTopics: lists)
             try general.subscribeAndWait(wanted.flatMap(\.general))
             // The urgent connection opens last, so that no urgent command grows old while the hub subscribes to
             // thousands of sensors.

@@ -68,13 +68,13 @@ final class Connection: @unchecked Sendable {
     /// With `keepsSession` the broker keeps messages until the next connection. Such a connection speaks MQTT 3.1.1,
     /// which all brokers do.
     init(
-        _ login: BrokerLogin, clientID: String?, will: Message?, listTopics: Set<String> = [],
+        _ login: BrokerLogin, clientID: String?, will: Message?, largeTopics: LargeTopics = LargeTopics(),
         keepsSession: Bool = false
     ) throws(Failure) {
         stream = try BrokerStream(login, clientID: clientID, will: will, keepsSession: keepsSession)
         socket = stream.socket
         terms = stream.terms
-        reader = PacketReader(isVersion5: !keepsSession, listTopics: listTopics)
+        reader = PacketReader(isVersion5: !keepsSession, largeTopics: largeTopics)
         writer = PacketWriter(isVersion5: !keepsSession)
         try stream.firstBytes.withUnsafeBytes { bytes in Result { () throws(Failure) in try reader.take(bytes, hear) } }
             .get()

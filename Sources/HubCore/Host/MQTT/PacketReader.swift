@@ -18,14 +18,14 @@ struct PacketReader {
 
     private let isVersion5: Bool
     /// The topics whose payloads may have ``Limit/listBytes``.
-    private let listTopics: Set<String>
+    private let largeTopics: LargeTopics
     /// The start of a packet that has not come whole.
     private var partial: [UInt8] = []
     private var toSkip = 0
 
-    init(isVersion5: Bool, listTopics: Set<String>) {
+    init(isVersion5: Bool, largeTopics: LargeTopics) {
         self.isVersion5 = isVersion5
-        self.listTopics = listTopics
+        self.largeTopics = largeTopics
     }
 
     mutating func take(_ bytes: UnsafeRawBufferPointer, _ hear: (Incoming) -> Void) throws(Failure) {
@@ -81,7 +81,7 @@ struct PacketReader {
         // Any client can send megabytes of properties, and that must not cost the hub its connection.
         if isCut, body.left - propertyBytes <= Limit.listBytes { return }
         var properties = try body.part(propertyBytes)
-        let isList = body.left > Limit.payloadBytes && listTopics.contains(topic)
+        let isList = body.left > Limit.payloadBytes && largeTopics.contains(topic)
         // One byte past the limit is enough for the hub to refuse it.
         let payload = try body.part(min(body.left, (isList ? Limit.listBytes : Limit.payloadBytes) + 1))
         var message = Message(topic, Array(payload.bytes), retained: flags & 1 != 0, origin: .broker)

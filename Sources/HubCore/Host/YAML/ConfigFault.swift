@@ -26,15 +26,45 @@ package struct ConfigFault: Error, Hashable, CustomStringConvertible {
     let place: Place
     package let key: String
     package let problem: String
-    package let fix: String
+    package var fix: String
     package var mark: Int32?
     /// The entity that a note is about, if the hub has not seen it and it may yet appear.
     package var unseen: EntityID?
+    /// Whether a note only says that a key for Home Assistant's interface is not used. A hub that starts does not log it.
+    package var isAboutLooks = false
+
+    static func advice(onUnseen id: EntityID, among known: [String]) -> String? {
+        id.nearest(of: known).map { "This works once it appears. Or did you mean \($0)" }
+    }
 
     package var location: String { "\(place.file):\(place.line)" }
 
     package var description: String {
         "\(place.file):\(place.line): \(key.isEmpty ? "top level" : key): \(problem). \(fix).".printable
+    }
+}
+
+extension [ConfigFault] {
+    private static let mostOfOneKind = 5
+
+    /// The notes as lines. Many of one kind are one line. A guess at a misspelt entity is a kind of its own.
+    var summarized: [String] {
+        var kinds: [[ConfigFault]] = []
+        var places: [String: Int] = [:]
+        for note in self {
+            let kind =
+                note.fix.includes("did you mean") && kinds.count < Limit.faultsShown / 10
+                ? note.problem : String(note.fix.prefix { $0 != "." })
+            if places[kind] == nil {
+                places[kind] = kinds.count
+                kinds.append([])
+            }
+            kinds[places[kind] ?? 0].append(note)
+        }
+        return kinds.prefix(Limit.faultsShown).flatMap { notes in
+            notes.count <= (notes[0].isAboutLooks ? 1 : Self.mostOfOneKind)
+                ? notes.map(\.description) : ["\(notes[0]) There are \(notes.count - 1) more notes of this kind."]
+        } + (kinds.count > Limit.faultsShown ? ["And \(kinds.count - Limit.faultsShown) more kinds of note."] : [])
     }
 }
 

@@ -8,7 +8,7 @@ struct HintAllowance {
     mutating func waive() { comparisons = 0 }
 
     /// The names to choose a hint from, or nil once the allowance is used up.
-    mutating func take(_ names: @autoclosure () -> some Sequence<String>) -> [String]? {
+    mutating func take<Name>(_ names: @autoclosure () -> some Sequence<Name>) -> [Name]? {
         guard comparisons > 0 else { return nil }
         let all = Array(names())
         comparisons -= all.count

@@ -36,6 +36,8 @@ extension YAMLNode {
         case (.secret(let name)?, _): return scalar(name, tag: "!secret")
         case (.input(let name)?, _): return scalar(name, tag: "!input")
         case (.include(let path)?, _): return scalar(path, tag: "!include")
+        case (.includeFolder(let path)?, _):
+            return scalar(path, tag: entries.isEmpty ? "!include_dir_merge_list" : "!include_dir_merge_named")
         case (nil, .empty), (nil, .broken): return scalar("null")
         case (nil, .scalar(let text)): return scalar(text, isQuoted: isQuoted || text == "null" || text == "~")
         case (nil, .list(let items)):

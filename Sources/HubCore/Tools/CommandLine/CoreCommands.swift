@@ -14,7 +14,7 @@ extension Subcommand {
         Subcommand("run", summary: "Run the hub in the foreground, until SIGTERM or Ctrl-C.", options: [.config]) {
             if let trial = ReloadTrial.requested { return try trial.judge($0.setup()) }
             let setup = try $0.setupForRun()
-            for note in setup.notesForThisHouse { Console.warn(note.description) }
+            setup.notesForThisHouse.filter { !$0.isAboutLooks }.summarized.forEach(Console.warn)
             do { try LiveHub.run(setup, log: Console.logWithoutWaiting) } catch {
                 // Only the trial gives each fault its hints, and a fault goes before whatever else is wrong.
                 if !setup.isTried { _ = try $0.setup() }
@@ -32,7 +32,7 @@ extension Subcommand {
             ]
         ) { call in
             let setup = try call.arguments["--automations"].map(call.setup(automations:)) ?? call.setup()
-            for note in setup.notesForThisHouse { Console.warn(note.description) }
+            setup.notesForThisHouse.summarized.forEach(Console.warn)
             Console.say(
                 call.arguments.has("--print")
                     ? JSON.encode(try setup.effective, pretty: true) : "The configuration is fine.")

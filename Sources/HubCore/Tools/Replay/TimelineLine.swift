@@ -4,6 +4,7 @@ import FoundationEssentials
 package struct TimelineLine {
     package enum HubEvent: String, CaseIterable {
         case stop, start, end
+        case shutDown = "shut_down"
         case brokerDown = "broker_down"
         case brokerUp = "broker_up"
     }

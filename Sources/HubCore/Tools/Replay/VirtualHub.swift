@@ -119,6 +119,7 @@ package final class VirtualHub: Uplink {
         switch event {
         case .stop, .end: cutPower()
         case .start: try start()
+        case .shutDown: stopCleanly()
         case .brokerDown, .brokerUp: setBroker(up: event == .brokerUp)
         }
     }

@@ -3,8 +3,18 @@ extension Library {
     /// be checked.
     static let entityReaders: [String: Function] = [
         "states": Function("entity_id rounded with_unit") { call in
-            try (call.flag("with_unit") ? call.entity()?["state_with_unit"] : call.state().map(Value.string))
-                ?? "unknown"
+            guard let state = try call.state() else { return "unknown" }
+            guard call["rounded"]?.isTrue ?? call.flag("with_unit") || call.flag("with_unit"),
+                let entity = call.rendering.world.entity(try call.string("entity_id"))
+            else { return .string(state) }
+            let decimals = call["rounded"]?.isTrue == false ? nil : entity.precision
+            let number = try decimals.flatMap { decimals in
+                try Double(state).map {
+                    try Library.filter.named("format")(["%.\(decimals)f", .float($0)], in: call.rendering).text
+                }
+            }
+            return .string(
+                [number ?? state, call.flag("with_unit") ? entity.unit : nil].compactMap(\.self).joined(separator: " "))
         },
         "state_attr": Function("entity_id name") { try $0.entity()?.attributes[$0.string("name")] ?? .null },
         "is_state": Function("entity_id state") { call in
@@ -25,12 +35,18 @@ extension Library {
             let named = try given.compactMap { item in
                 if case .state(let entity) = item { entity } else { try call.rendering.state(of: item.text) }
             }
-            let found = try named.flatMap { entity in
-                try entity.id.hasPrefix("group.")
-                    ? call.rendering.world.members(ofGroup: entity.id).compactMap(call.rendering.state(of:)) : [entity]
+            // Home Assistant takes the entities from the end.
+            var waiting = named
+            var found: [Value] = []
+            while let entity = waiting.popLast() {
+                guard seen.insert(entity.id).inserted else { continue }
+                if let members = call.rendering.world.members(ofGroup: entity.id) {
+                    waiting += try members.compactMap(call.rendering.state(of:))
+                } else {
+                    found.append(.state(entity))
+                }
             }
-            // The list is reversed, since Home Assistant takes the entities from the end.
-            return .list(found.reversed().filter { seen.insert($0.id).inserted }.map(Value.state))
+            return .list(found)
         },
     ]
 }

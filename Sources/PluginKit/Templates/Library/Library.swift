@@ -98,7 +98,7 @@ enum Library: String {
     case function, filter, test, method
 
     /// Members of Home Assistant's objects that hubd's lack. They would otherwise be undefined without a word.
-    static let missingMembers: Set = ["context", "last_reported", "tzinfo", "fold"]
+    static let missingMembers: Set = ["last_reported", "tzinfo", "fold"]
 
     private static let slow: Set = [
         "title", "capitalize", "slugify", "tojson", "from_json", "format", "strftime", "strptime", "timestamp_custom",

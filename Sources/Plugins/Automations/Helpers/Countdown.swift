@@ -8,6 +8,7 @@ public final class Countdown: ReplaceablePlugin {
         "A countdown for automations.",
         keys: [
             "name": "Its name on dashboards.", "duration": "Such as `00:05:00`.",
+            "hidden": "Keeps it off the page.",
             "icon": "Taken from Home Assistant's files, and not used.",
             "restore": "Not used: a timer always survives a restart.",
         ])
@@ -47,6 +48,7 @@ public final class Countdown: ReplaceablePlugin {
     private let setting: Duration
     private let memory: Stored<Memory?>
     private var deadline: Deadline?
+    private var lastTransition: String?
 
     private var remaining: Double? { deadline?.remaining.seconds.rounded() ?? memory.value?.pausedWith }
 
@@ -56,7 +58,9 @@ public final class Countdown: ReplaceablePlugin {
         engine = Engine.shared(in: hub)
         setting = Reader(hub).fixedPeriod(config, "duration") ?? .zero
         memory = hub.stored("state", default: nil)
-        _ = (config.raw("icon"), config.optional("restore", .flag))
+        entity.isHidden = config.value("hidden", .flag, default: false)
+        config.passOver("icon")
+        if config.optional("restore", .flag) == false { config.passOver("restore") }
         entity.onAction { [unowned self] in obey($0) }
         hub.onClose(close)
         hub.onStart { [self] in count(to: memory.value?.deadline.map { Deadline($0, engine: engine) }) }
@@ -94,6 +98,7 @@ public final class Countdown: ReplaceablePlugin {
 
     private func change(to new: Memory?, counting seconds: Double? = nil, event: String) {
         memory.value = new
+        if event != "changed" { lastTransition = event }
         count(to: seconds.map { Deadline(after: .seconds($0), engine: engine) })
         engine.fire(event: "timer.\(event)", data: ["entity_id": "\(entity.id)"])
     }
@@ -114,6 +119,7 @@ public final class Countdown: ReplaceablePlugin {
         func clock(_ seconds: Double) -> JSON { .string(Value(Duration.seconds(seconds.rounded())).text) }
         memory.value?.deadline = deadline?.saved
         var attributes = ["duration": clock(memory.value?.seconds ?? setting.seconds)]
+        attributes["last_transition"] = lastTransition.map(JSON.string)
         attributes["remaining"] = remaining.map(clock)
         attributes["finishes_at"] = deadline.map { .string($0.saved.due.rfc3339) }
         entity.attributes = attributes

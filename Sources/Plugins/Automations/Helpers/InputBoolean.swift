@@ -7,6 +7,8 @@ public final class InputBoolean: ReplaceablePlugin {
         "A flag for automations to remember something by.",
         keys: [
             "name": "Its name on dashboards.", "initial": "Its state at each start. Otherwise it keeps its state.",
+            "first_state": "Its state until it is first set.",
+            "hidden": "Keeps it off the page.",
             "icon": "Taken from Home Assistant's files, and not used.",
         ])
 
@@ -19,10 +21,12 @@ public final class InputBoolean: ReplaceablePlugin {
         let isOn = hub.stored("on", default: nil as Bool?)
         let initial = config.optional("initial", .flag)
         entity.title = config.optional("name", .line)
-        _ = config.raw("icon")
+        entity.isHidden = config.value("hidden", .flag, default: false)
+        config.passOver("icon")
         let forgets = initial != nil && !hub.lifecycle.isReloading
         if forgets { hub.onStart { isOn.setSoon(nil) } }
-        entity.state = (forgets ? nil : isOn.value) ?? initial ?? false ? "on" : "off"
+        let first = config.optional("first_state", .flag)
+        entity.state = (forgets ? nil : isOn.value) ?? initial ?? first ?? false ? "on" : "off"
         entity.onAction { [unowned entity] command in
             let new = command.name == "turn_on"
             isOn.value = new

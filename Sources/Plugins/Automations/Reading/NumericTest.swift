@@ -8,7 +8,7 @@ struct NumericTest {
     private let template: Dynamic?
 
     init(_ config: Config, reader: Reader) {
-        attribute = config.optional("attribute", .text)
+        attribute = reader.attribute(config)
         template = reader.dynamic(config, "value_template")
         limits = ["above", "below"].compactMap { key in
             guard let text = config.optional(key, .text) else { return nil }

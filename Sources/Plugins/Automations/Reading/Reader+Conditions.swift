@@ -56,7 +56,10 @@ extension Reader {
                     "condition",
                     kind == "device"
                         ? Self.foreignDevice(config) : "the condition \(kind.abridged(to: 60)) is not supported",
-                    fix: kind == "device" ? Self.deviceAdvice : Self.advice(kind, Self.conditionKinds))
+                    fix: kind == "device"
+                        ? Self.deviceAdvice
+                        : Self.advice(
+                            kind, kind.contains(".") ? engine.meanings.conditions.keys : nil, Self.conditionKinds))
                 return .always
             }
             test = found
@@ -71,6 +74,12 @@ extension Reader {
 
     static func advice(_ word: String, _ known: [String]) -> String {
         word.nearest(of: known).map { "Write \($0)" } ?? "Use one of \(known.joined(separator: ", "))"
+    }
+
+    /// For a dotted kind, the advice names those that have the same first word, if there are any.
+    static func advice(_ word: String, _ dotted: Dictionary<String, Meaning>.Keys?, _ plain: [String]) -> String {
+        let family = (dotted.map(Array.init) ?? []).filter { $0.prefix { $0 != "." } == word.prefix { $0 != "." } }
+        return advice(word, family.isEmpty ? plain : family.sorted())
     }
 
     private func list(_ config: Config, _ key: String) -> [Condition] {
@@ -113,15 +122,13 @@ extension Reader {
 
     private func state(_ config: Config) -> (Scope) throws -> String? {
         let entities = entities(config)
-        let attribute = config.optional("attribute", .text)
+        let attribute = attribute(config)
         let period = period(config, "for")
         let needsAll = config.optional("match", .word("all", "any")) != "any"
         config.require("state", example: "open")
         let wanted = values(config, "state", isAttribute: attribute != nil) ?? []
         if attribute == nil { checkStates(wanted, of: entities, config, "state") }
-        for entity in entities where period != nil && engine.ages[entity.id] == nil {
-            engine.ages[entity.id] = StateAge(entity, engine: engine)
-        }
+        if period != nil { entities.forEach(engine.keepAge) }
         return { [unowned engine] scope in
             let least = try period.map { try Period.read(scope.value(of: $0)) }
             let objections = entities.compactMap { entity -> String? in

@@ -14,6 +14,7 @@ extension Reader {
             config.note(
                 "device_id", "only Home Assistant knows this id", fix: "Write the device's name, from `hubd devices`")
         }
+        trigger.platform = config.node["domain"]?.value.text == "mqtt" ? "mqtt" : nil
         let channel = Channel<DeviceTriggered>()
         hub.signals.on(DeviceTriggered.self, about: "+") {
             if [$0.deviceID, $0.device].contains(device), $0.type == type, $0.subtype == subtype { channel.tell($0) }
@@ -22,7 +23,11 @@ extension Reader {
             channel.listen(for: watch) { press in
                 watch.fire(
                     Firing(trigger: trigger, detail: "\(press.device): \(type) \(subtype)") {
-                        ["device_id": .string(press.deviceID)]
+                        [
+                            "device_id": .string(press.deviceID), "topic": .string(press.topic),
+                            "payload": .string(press.payload),
+                            "payload_json": Value(json: Array(press.payload.utf8)) ?? .undefined("payload_json"),
+                        ]
                     })
             }
         }
@@ -36,16 +41,19 @@ extension Reader {
             + (words.isEmpty ? "" : " (\(words.joined(separator: ", ")))")
     }
 
+    /// A device trigger about an entity is a state, numeric or zone trigger in other words.
     func entityTriggerOfDevice(_ trigger: Trigger, _ config: Config) -> Arming? {
-        deviceMeaning(config).map { meaning, entities in
-            entering(meaning, trigger, entities: { entities }, period: period(config, "for"))
-        }
+        guard let test = DeviceTest(config, domains: hub.entities.domains) else { return nil }
+        guard namesEntity(config) else { return { _ in } }
+        let plain = config.standIn(test.keysOfTrigger)
+        return plain.has("zone")
+            ? zoneChange(trigger, plain) : test.isNumeric ? crossing(trigger, plain) : stateChange(trigger, plain)
     }
 
     func entityConditionOfDevice(_ config: Config) -> ((Scope) throws -> String?)? {
-        deviceMeaning(config).map { meaning, entities in
-            being(meaning, entities: { entities }, period: period(config, "for"))
-        }
+        guard let keys = DeviceTest(config, domains: hub.entities.domains)?.keysOfCondition else { return nil }
+        return namesEntity(config)
+            ? judged(config.standIn(keys)).judge : { _ in "only Home Assistant knows its entity" }
     }
 
     /// Turns a device action into the step that calls the same action. Returns nil for a device that is no entity.
@@ -73,32 +81,13 @@ extension Reader {
         return config.standIn([("action", node.making(action)), ("data", node.making(members: data))] + common)
     }
 
-    /// Reads what a device trigger or condition tests. It names the entity, so the device's id is not needed.
-    private func deviceMeaning(_ config: Config) -> (Meaning, [Entity])? {
-        guard config.has("entity_id"), let domain = config.optional("domain", .text),
-            let type = config.optional("type", .text)
-        else { return nil }
-        _ = (config.raw("device_id"), config.raw("metadata"))
-        let above = config.optional("above", .text)
-        let below = config.optional("below", .text)
-        let attribute =
-            ["position": "current_position", "tilt_position": "current_tilt_position"][
-                String(type.trimmingPrefix("is_"))] ?? type.replacing("_changed", with: "")
-        let choice = ["to", "option", "hvac_mode"].compactMap { config.optional($0, .text) }.first
-        let meaning: Meaning? =
-            if above != nil || below != nil {
-                Meaning(above: above, below: below, attribute: attribute)
-            } else if let choice { Meaning { $0 == choice } } else if domain == "binary_sensor" {
-                Meaning(binary: type)
-            } else { Meaning(type, about: domain, domains: hub.entities.domains) }
-        guard let meaning else { return nil }
-        guard config.node["entity_id"]?.value.text?.contains(".") != false else {
-            config.report(
-                "entity_id", "only Home Assistant knows this id",
-                fix: "Write the entity's id. `hubd import home-assistant` does that, given the folder .storage")
-            return (meaning, [])
-        }
-        return (meaning, entities(config))
+    private func namesEntity(_ config: Config) -> Bool {
+        guard config.node["entity_id"]?.value.text?.contains(".") == false else { return true }
+        config.report(
+            "entity_id", "only Home Assistant knows this id",
+            fix: "Write the entity's id. `hubd import home-assistant` does that, given the folder .storage")
+        _ = config.standIn([])
+        return false
     }
 
     func tagScan(_ trigger: Trigger, _ config: Config) -> Arming {
@@ -114,14 +103,18 @@ extension Reader {
         }
         return { watch in
             channel.listen(for: watch) { scan in
-                let data: Value = ["tag_id": .string(scan.tagID), "device_id": .string(scan.deviceID)]
                 watch.fire(
                     Firing(trigger: trigger, detail: "a tag") {
-                        ["event": ["event_type": "tag_scanned", "data": data]]
+                        ["event": ["event_type": "tag_scanned", "data": Value(scan)], "tag_id": .string(scan.tagID)]
                     })
             }
         }
     }
+}
+
+extension Value {
+    /// Makes the data of the event `tag_scanned`.
+    init(_ scan: TagScanned) { self = ["tag_id": .string(scan.tagID), "device_id": .string(scan.deviceID)] }
 }
 
 extension String {

@@ -3,58 +3,34 @@ import Templates
 
 // Triggers and conditions such as `light.turned_on` and `door.is_closed`.
 extension Reader {
-    typealias Selection = () -> [Entity]
-
+    /// Fires when an entity comes to fit. With the behavior `first` it fires only while no other entity fits, and with
+    /// `all` only once every entity does.
     func dottedTrigger(_ trigger: Trigger, _ config: Config) -> Arming? {
-        guard let kind = EntityID(trigger.kind) else { return nil }
-        if let older = olderForm(of: kind, config) {
-            return arming(Trigger(kind: kind.domain == .sun ? "sun" : "event", like: trigger), config.standIn(older))
-        }
+        if trigger.kind == "sun.sunrise" || trigger.kind == "sun.sunset" { return dottedSunEvent(trigger, config) }
+        guard let meaning = engine.meanings.triggers[trigger.kind] else { return nil }
         let options = config.section("options")
-        guard let meaning = meaning(kind, options) else { return nil }
+        let test = DottedTest(meaning, options: options, reader: self)
         let behavior = options.value("behavior", .word("each", "any", "first", "all", "last"), default: "each")
-        return entering(
-            meaning, trigger, entities: selection(kind, config), behavior: behavior, period: period(options, "for"))
-    }
-
-    func dottedCondition(_ text: String, _ config: Config) -> ((Scope) throws -> String?)? {
-        guard let kind = EntityID(text), case let options = config.section("options"),
-            let meaning = meaning(kind, options)
-        else { return nil }
-        let needsAll = options.value("behavior", .word("any", "all"), default: "any") == "all"
-        return being(meaning, entities: selection(kind, config), needsAll: needsAll, period: period(options, "for"))
-    }
-
-    /// Fires when an entity comes to fit `meaning`. With the behavior `first` it fires only while no other entity fits,
-    /// and with `all` only once every entity does.
-    func entering(
-        _ meaning: Meaning, _ trigger: Trigger, entities: @escaping Selection, behavior: String = "each",
-        period: Dynamic?
-    ) -> Arming {
-        { [unowned engine] watch in
-            let all = entities()
-            let world = engine.world
-            watch.isOutdated.append { entities().map(\.id) != all.map(\.id) }
-            let isTogether = ["all", "last"].contains(behavior)
-            var shared: ForClause?
-            for entity in all {
-                let clause = shared ?? ForClause(period, trigger: trigger, subject: "\(entity.id)", watch: watch)
-                if isTogether { shared = clause }
-                func verdicts() -> [Bool?] { all.map { meaning.holds(for: $0, $0.snapshot, in: world) } }
-                clause.update(stillHolds: meaning.holds(for: entity, entity.snapshot, in: world), isNews: false)
-                engine.changes(of: entity).listen(for: watch) { change in
-                    let old = meaning.holds(for: entity, change.lastKnown, in: world)
-                    let new = meaning.holds(for: entity, change.new, in: world)
-                    clause.update(stillHolds: new, isNews: change.isNews)
-                    let hasEntered =
-                        meaning.isAnyChange
-                        ? change.old.state != change.new.state && change.old.state != "unavailable" : old == false
-                    guard change.isNews, new == true, hasEntered else { return }
-                    guard
-                        isTogether
-                            ? !verdicts().contains(false)
-                            : behavior != "first" || verdicts().count(where: { $0 == true }) == 1
+        let period = period(options, "for")
+        let select = selection(for: meaning, config)
+        return { [unowned engine] watch in
+            let isEach = behavior == "each" || behavior == "any"
+            let shared = isEach ? nil : ForClause(period, trigger: trigger, subject: behavior, watch: watch)
+            _ = FollowedTarget(select, for: watch) { target, entity, part in
+                let clause = shared ?? ForClause(period, trigger: trigger, subject: "\(entity.id)", watch: part)
+                func verdicts() -> [Bool] { target.entities.compactMap { test.fits($0, $0.snapshot) } }
+                func stillHolds(_ snapshot: Entity.Snapshot) -> Bool? {
+                    guard !isEach, case let all = verdicts(), !all.isEmpty else { return test.fits(entity, snapshot) }
+                    return behavior == "first" ? all.contains(true) : !all.contains(false)
+                }
+                if clause.isCounting { clause.update(stillHolds: stillHolds(entity.snapshot), isNews: false) }
+                engine.changes(of: entity).listen(for: part) { change in
+                    if clause.isCounting { clause.update(stillHolds: stillHolds(change.new), isNews: change.isNews) }
+                    guard change.isNews, test.fits(entity, change.new) == true,
+                        test.isArrival(of: entity, from: change.lastKnown, to: change.new),
+                        isEach || (behavior == "first" ? verdicts().count { $0 } == 1 : !verdicts().contains(false))
                     else { return }
+                    clause.cancel()
                     try clause.begin("\(entity.id) is \(entity.shown(change.new.state).abridged(to: 60))") {
                         engine.members(entity, change)
                     }
@@ -63,110 +39,85 @@ extension Reader {
         }
     }
 
-    func being(_ meaning: Meaning, entities: @escaping Selection, needsAll: Bool = true, period: Dynamic?) -> (Scope)
-        throws -> String?
-    {
-        for entity in entities() where period != nil && engine.ages[entity.id] == nil {
-            engine.ages[entity.id] = StateAge(entity, engine: engine)
-        }
-        return { [unowned engine] scope in
-            let all = entities()
+    func dottedCondition(_ kind: String, _ config: Config) -> ((Scope) throws -> String?)? {
+        guard let meaning = engine.meanings.conditions[kind] else { return nil }
+        let options = config.section("options")
+        let test = DottedTest(meaning, options: options, reader: self)
+        let needsAll = options.value("behavior", .word("any", "all"), default: "any") == "all"
+        let period = period(options, "for")
+        let select = selection(for: meaning, config)
+        let age = period.map { _ in ages(ofFitting: test, among: select) }
+        return { scope in
             let least = try period.map { try Period.read(scope.value(of: $0)) } ?? .zero
-            let misfits = all.filter { entity in
-                let age = engine.ages[entity.id]?.age ?? engine.hub.now.uptime - entity.snapshot.times.changed
-                return meaning.holds(for: entity, entity.snapshot, in: scope.world) != true || age < least
+            let judged = select().compactMap { entity in
+                test.fits(entity, entity.snapshot).map { (entity: entity, holds: $0 && age?(entity) ?? .zero >= least) }
             }
-            guard needsAll ? !misfits.isEmpty : misfits.count == all.count else { return nil }
-            return misfits.first.map { "\($0.id) is \($0.shown($0.state))" } ?? "its target holds no entity"
-        }
-    }
-
-    /// Rewrites a dotted trigger on the sun's times or a timer's events as the `sun` or `event` trigger for them.
-    private func olderForm(of kind: EntityID, _ config: Config) -> [(String, YAMLNode?)]? {
-        let node = config.node
-        let options = config.node["options"]?.value
-        if kind.domain == .sun, ["sunrise", "sunset"].contains(kind.name), options?.entries.isEmpty != false {
-            return [("event", node.making(kind.name))]
-        }
-        guard kind.domain == .timer, ["finished", "started", "cancelled", "paused", "restarted"].contains(kind.name),
-            let timers = node["target"]?.value["entity_id"]?.value.items, timers.count == 1
-        else { return nil }
-        return [
-            ("event_type", node.making("\(kind)")), ("event_data", node.making(members: [("entity_id", timers[0])])),
-        ]
-    }
-
-    private func meaning(_ kind: EntityID, _ options: Config) -> Meaning? {
-        let subject = kind.domain.word
-        if subject == "zone" {
-            guard let isInside = ["entered": true, "in_zone": true, "left": false, "not_in_zone": false][kind.name]
-            else { return nil }
-            let zones = entities(options, "zone")
-            return Meaning(fits: { _, person, _ in zones.contains(where: person.isIn) == isInside })
-        }
-        if subject == "sun", let state = ["is_up": "above_horizon", "is_set": "below_horizon"][kind.name] {
-            return Meaning { $0 == state }
-        }
-        if kind.name.hasSuffix("crossed_threshold") || ["is_value", "is_level", "elevation"].contains(kind.name) {
-            let quantity =
-                kind.name.hasSuffix("_crossed_threshold")
-                ? String(kind.name.dropLast("_crossed_threshold".count)) : kind.name
-            return threshold(
-                options.section("threshold"),
-                attribute: ["target_temperature": "temperature", "elevation": "elevation", "brightness": "brightness"][
-                    quantity] ?? "current_\(subject)")
-        }
-        if subject == "event", let types = words(options, "event_type") {
-            return Meaning(
-                fits: { _, event, _ in event.attributes["event_type"]?.string.map(types.contains) == true },
-                isAnyChange: true)
-        }
-        return Meaning(kind.name, about: subject, domains: hub.entities.domains)
-    }
-
-    private func threshold(_ config: Config, attribute: String) -> Meaning {
-        func bound(_ key: String) -> String? {
-            config.require(key, example: "{number: 20}")
-            let section = config.section(key)
-            let number = section.optional("number", .number(-1e15...1e15))
-            let id = section.optional("entity", .text)
-            _ = section.raw("unit_of_measurement")
-            guard let id, section.optional("active_choice", .text) != "number" else {
-                _ = section.raw("active_choice")
-                section.require("number", example: "20")
-                return number.map { "\($0)" }
+            guard needsAll ? judged.contains(where: { !$0.holds }) : !judged.contains(where: \.holds) else {
+                return nil
             }
-            entity(id, section, "entity")
-            return id
-        }
-        switch config.value("type", .word("above", "below", "between", "outside")) {
-        case "above": return Meaning(above: bound("value"), below: nil, attribute: attribute)
-        case "below": return Meaning(above: nil, below: bound("value"), attribute: attribute)
-        case let type:
-            return Meaning(
-                above: bound("value_min"), below: bound("value_max"), isOutside: type == "outside", attribute: attribute
-            )
+            return judged.first { !$0.holds }.map { "\($0.entity.id) is \($0.entity.shown($0.entity.state))" }
+                ?? "its target holds no entity whose state is known"
         }
     }
 
-    /// The entities that the target names, and those of its areas and the like that are of the kind's domain or device class.
-    private func selection(_ kind: EntityID, _ config: Config) -> Selection {
-        guard kind.domain != .sun else {
+    /// Returns how long an entity has fitted without a break, which may be through several states.
+    private func ages(ofFitting test: DottedTest, among select: @escaping () -> [Entity]) -> (Entity) -> Duration {
+        var since: [EntityID: Duration] = [:]
+        let watch = Watch(engine)
+        func ownStart(_ entity: Entity, _ snapshot: Entity.Snapshot) -> Duration {
+            test.meaning.subject(for: entity)?.attribute == nil ? snapshot.times.changed : snapshot.times.updated
+        }
+        for entity in select() where test.meaning.subject(for: entity)?.attribute == nil { engine.keepAge(of: entity) }
+        hub.onClose(watch.cancel)
+        engine.whenArming { [unowned engine] in
+            _ = FollowedTarget(select, for: watch) { _, entity, part in
+                engine.changes(of: entity).listen(for: part) { change in
+                    let goesOn = test.fits(entity, change.old) == true && test.fits(entity, change.new) == true
+                    since[entity.id] = goesOn ? since[entity.id] ?? ownStart(entity, change.old) : nil
+                }
+            }
+        }
+        return { [unowned engine] entity in
+            let stored = test.meaning.subject(for: entity)?.attribute == nil ? engine.ages[entity.id]?.age : nil
+            return max(stored ?? .zero, engine.hub.now.uptime - (since[entity.id] ?? ownStart(entity, entity.snapshot)))
+        }
+    }
+
+    private func dottedSunEvent(_ trigger: Trigger, _ config: Config) -> Arming {
+        let options = config.section("options")
+        let isBefore = options.value("offset_type", .word("before", "after"), default: "before") == "before"
+        let offset = fixedPeriod(options, "offset", signed: true) ?? .zero
+        return sunEvent(
+            trigger, String(trigger.kind.dropFirst("sun.".count)), offset: isBefore ? .zero - offset : offset,
+            sun: sun(config, "trigger"))
+    }
+
+    /// The entities of a target that the meaning is about. One that is named itself counts whatever its device class.
+    private func selection(for meaning: Meaning, _ config: Config) -> () -> [Entity] {
+        guard meaning.subjects[0].domain != "sun" else {
             return { [sun = entity("sun.sun", config, "target")] in [sun].compactMap(\.self) }
         }
         config.require("target", example: "{entity_id: light.hall}")
         let target = config.section("target")
         let named = target.has("entity_id") ? entities(target) : []
+        for entity in named where entity.id.domain != .group && meaning.subject(for: entity) == nil {
+            target.note(
+                "entity_id", "\(entity.id) is passed over, since this is about another domain",
+                fix: "Use a state trigger or condition")
+        }
         let groupings = Grouping.allCases.flatMap { grouping in
             (words(target, grouping.key) ?? []).map { (grouping, $0) }
         }
-        let subject = kind.domain.word == "zone" ? "person" : kind.domain.word
         return { [hub] in
-            var seen: Set<EntityID> = []
-            let swept = groupings.flatMap { hub.entities.members(of: $0, $1) }.filter {
-                $0.category == nil && ($0.id.domain.word == subject || $0.deviceClass == subject)
+            let swept = groupings.flatMap { grouping, name in
+                hub.entities.members(of: grouping, name).filter {
+                    meaning.isAbout($0) && grouping.reaches($0, under: name, withDiagnostics: meaning.takesDiagnostics)
+                }
             }
-            return (named.flatMap(hub.entities.expanding) + swept).filter { seen.insert($0.id).inserted }
+            var seen: Set<EntityID> = []
+            return (named.flatMap(hub.entities.expanding).filter { meaning.subject(for: $0) != nil } + swept).filter {
+                seen.insert($0.id).inserted
+            }
         }
     }
 }

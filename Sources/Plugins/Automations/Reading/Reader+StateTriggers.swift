@@ -2,9 +2,12 @@ import HubCore
 import Templates
 
 extension Reader {
+    /// The counts of `for` that one trigger keeps at a time for one entity.
+    private static let mostCounts = 20
+
     func stateChange(_ trigger: Trigger, _ config: Config) -> Arming {
         let entities = entities(config)
-        let attribute = config.optional("attribute", .text)
+        let attribute = attribute(config)
         let period = period(config, "for")
         func test(_ key: String) -> (Value) -> Bool {
             let used = config.spelling(key, "not_\(key)")
@@ -19,12 +22,24 @@ extension Reader {
         return { [unowned engine] watch in
             for entity in entities {
                 let name = entity.id.description
-                let clause = ForClause(period, trigger: trigger, subject: name, watch: watch)
+                // Each change of an attribute starts a count of its own, while the earlier ones go on.
+                let mostCounts = takesAnyChange && period != nil ? Self.mostCounts : 1
+                var clauses: [ForClause] = []
+                func addClause() -> ForClause {
+                    clauses.append(
+                        ForClause(
+                            period, trigger: trigger, subject: name + (clauses.isEmpty ? "" : " \(clauses.count)"),
+                            watch: watch))
+                    return clauses[clauses.count - 1]
+                }
+                for _ in 0..<(engine.unclaimedClauses.isEmpty ? 1 : mostCounts) { _ = addClause() }
                 func update(_ snapshot: Entity.Snapshot, isNews: Bool) {
-                    guard let reference = clause.reference else { return }
-                    let holds =
-                        engine.value(of: entity, snapshot, attribute: attribute).equals(reference) != mustStayAway
-                    clause.update(stillHolds: holds || snapshot.isKnown ? holds : nil, isNews: isNews)
+                    for clause in clauses {
+                        guard let reference = clause.reference else { continue }
+                        let holds =
+                            engine.value(of: entity, snapshot, attribute: attribute).equals(reference) != mustStayAway
+                        clause.update(stillHolds: holds || snapshot.isKnown ? holds : nil, isNews: isNews)
+                    }
                 }
                 if entity.snapshot.isKnown { update(entity.snapshot, isNews: false) }
                 engine.changes(of: entity).listen(for: watch) { change in
@@ -36,6 +51,8 @@ extension Reader {
                         entity.isSecret(attribute: attribute)
                         ? "\(name) changed"
                         : "\(name) went from \(old.text.abridged(to: 60)) to \(new.text.abridged(to: 60))"
+                    let clause =
+                        clauses.first(where: \.isFree) ?? (clauses.count < mostCounts ? addClause() : clauses[0])
                     try clause.begin(detail, reference: mustStayAway ? old : new) {
                         engine.members(entity, change).setting("attribute", to: Value(attribute))
                     }
@@ -60,7 +77,13 @@ extension Reader {
                 var wasMet = try? test.holds(for: engine.world.state(of: entity, entity.snapshot), in: scope)
                 clause.update(stillHolds: wasMet, isNews: false)
                 engine.changes(of: entity).listen(for: watch) { change in
-                    let isMet = try test.holds(for: engine.world.state(of: entity, change.new), in: scope)
+                    let isMet: Bool?
+                    do { isMet = try test.holds(for: engine.world.state(of: entity, change.new), in: scope) } catch {
+                        clause.cancel()
+                        // A first reading that is no number does not tell on which side of the limit the value was.
+                        if !change.isNews, wasMet == nil { wasMet = true }
+                        throw error
+                    }
                     clause.update(stillHolds: isMet, isNews: change.isNews)
                     if change.stateBeforeStart != nil {
                         wasMet = try? test.holds(for: engine.world.state(of: entity, change.lastKnown), in: scope)
@@ -109,7 +132,9 @@ extension Reader {
             for (person, zone) in people.flatMap({ person in zones.map { (person, $0) } }) {
                 engine.changes(of: person).listen(for: watch) { change in
                     let isInside = change.new.isIn(zone)
-                    guard change.isNews, change.old.isIn(zone) != isInside, isInside == (event == "enter") else {
+                    guard change.isNews, change.new.state != "unavailable", change.old.state != "unavailable",
+                        change.old.isIn(zone) != isInside, isInside == (event == "enter")
+                    else {
                         return
                     }
                     watch.fire(

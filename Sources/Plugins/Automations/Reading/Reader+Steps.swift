@@ -132,11 +132,37 @@ extension Reader {
         if extras.contains("actions"), hub.services.all(WebAddress.self).isEmpty {
             config.note(key, "its buttons need the hub's web server", fix: "Add the key web")
         }
-        let known = ["priority", "tag", "link", "url", "clickAction", "actions", "action_data", "timeout"]
+        if let message = members.first(where: { $0.key == "message" })?.value.constant?.string,
+            PhoneAppCommand.isUnsupported(message)
+        {
+            return config.note(
+                key, "\(message.abridged(to: 60)) is a command for Home Assistant's phone app, so nothing is sent",
+                fix: "Remove this step")
+        }
+        let known = [
+            "priority", "importance", "push", "ttl", "tag", "link", "url", "clickAction", "actions", "action_data",
+            "timeout", "image", "attachment", "entity_id",
+        ]
         if let first = extras.first(where: { !known.contains($0) }) {
             config.note(
-                key, "\(first.abridged(to: 60)) does not reach ntfy, which gets only priority, tag, link and actions",
+                key,
+                "\(first.abridged(to: 60)) does not reach ntfy, which gets only priority, tag, link, image and actions",
                 fix: "Remove it, unless a webhook reads it")
+        }
+    }
+
+    private func check(_ entities: [Entity], asTargetsOf name: String) throws {
+        guard let action = EntityID(name), EntityActions(engine: engine).action(named: name) != nil else { return }
+        for entity in entities {
+            guard EntityActions.works(action, on: entity) else {
+                throw Mistake("\(name) does not work on \(entity.id)")
+            }
+            let door = entity.affectedDoor ?? entity.id
+            if let commandedEntity, entity.isPresent, entity.reachesDoor(by: action.name),
+                commandedEntity.affectedDoor != door
+            {
+                throw Mistake("\(commandedEntity.id) may do that only with door: \(door) among its keys")
+            }
         }
     }
 
@@ -158,7 +184,7 @@ extension Reader {
             return templated
         }
         let targets = members.filter { $0.key == "entity_id" }.flatMap(\.value.constants).flatMap(EntityActions.ids)
-        for id in targets where id != "all" { entity(id, config, "entity_id") }
+        let named = targets.filter { $0 != "all" }.compactMap { entity($0, config, "entity_id") }
         guard let text = name.constant?.text else { return templated }
         warn(of: text, members: members, targets: targets, config, key)
         guard let action = engine.action(named: text) else {
@@ -167,6 +193,7 @@ extension Reader {
         }
         do {
             try action.check(keys: members.map(\.key), of: text)
+            try check(named, asTargetsOf: text)
             let constants = parts.compactMap(\.constant)
             guard constants.count == parts.count else { return templated }
             return Call(form: .ready(try action.prepare(Call.merged(constants))), responseVariable: response)

@@ -54,9 +54,12 @@ extension Reader {
     }
 
     func sunEvent(_ trigger: Trigger, _ config: Config) -> Arming {
-        let sun = sun(config, "event")
-        let event = config.value("event", .word("sunset", "sunrise"))
         let offset = fixedPeriod(config, "offset", signed: true) ?? .zero
+        return sunEvent(
+            trigger, config.value("event", .word("sunset", "sunrise")), offset: offset, sun: sun(config, "event"))
+    }
+
+    func sunEvent(_ trigger: Trigger, _ event: String, offset: Duration, sun: Sun?) -> Arming {
         func next(after date: Date) -> Date? {
             WallTime.next(after: date) { day in
                 sun?.event(isRising: event == "sunrise", day: day - Int(offset.seconds / 86400)).map {

@@ -39,7 +39,10 @@ extension Reader {
                     key,
                     kind == "device"
                         ? Self.foreignDevice(config) : "the trigger \(kind.abridged(to: 60)) is not supported",
-                    fix: kind == "device" ? Self.deviceAdvice : Self.advice(kind, Self.triggerKinds))
+                    fix: kind == "device"
+                        ? Self.deviceAdvice
+                        : Self.advice(kind, kind.contains(".") ? engine.meanings.triggers.keys : nil, Self.triggerKinds)
+                )
                 return nil
             }
             trigger.arm = arm
@@ -147,9 +150,10 @@ extension Reader {
                     guard !watch.engine.hub.cause.isOldNews,
                         try wanted.map({ data.includes(try $0.value(watch.variables, in: watch.engine.world)) }) ?? true
                     else { return }
+                    let provenance = watch.engine.hub.cause.provenance
                     watch.fire(
                         Firing(trigger: trigger, detail: type) {
-                            ["event": ["event_type": .string(type), "data": data]]
+                            ["event": ["event_type": .string(type), "data": data, "context": Value(provenance)]]
                         })
                 }
             }

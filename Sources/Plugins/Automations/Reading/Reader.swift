@@ -14,7 +14,11 @@ final class Reader {
     var mentionsThis = false
     /// The same for `trigger`.
     var mentionsTrigger = false
+    /// The same for `context`.
+    var mentionsContext = false
 
+    /// The template entity whose commands these steps carry out. They may reach only its door.
+    var commandedEntity: Entity?
     /// The `trigger_variables`, as far as they can be worked out while the configuration is read.
     var triggerVariables: Variables = [:]
 
@@ -164,6 +168,7 @@ final class Reader {
     {
         usesVariables = true
         mentionsThis = mentionsThis || text.includes("this")
+        mentionsContext = mentionsContext || text.includes("context")
         mentionsTrigger = mentionsTrigger || text.includes("trigger")
         if text.includes("last_triggered") { engine.keepsLastTriggered = true }
         do {
@@ -171,6 +176,11 @@ final class Reader {
             let template = try engine.templates[text] ?? Template(text, macros: engine.macros)
             engine.templates[text] = template
             for id in template.entities { entity(id, config, key) }
+            if text.includes("attr") {
+                checkAttributes(of: template.entities, config, key) { name in
+                    ["'\(name)'", "\"\(name)\"", "attributes.\(name)"].contains(where: text.includes)
+                }
+            }
             return .template(template, staysText: staysText)
         } catch {
             let fix = error as? Failure == Template.curlyQuote ? CurlyQuotes.fix : Template.advice

@@ -32,13 +32,6 @@ final class Automation: Routine {
         super.close()
     }
 
-    /// Arms the triggers again if a reload has changed a group that one of them has as its target.
-    func followTargets() {
-        guard watch?.isOutdated.contains(where: { $0() }) == true else { return }
-        watch?.cancel()
-        arm()
-    }
-
     override func obey(_ command: Command) {
         guard command.name == "trigger" else {
             return turn(on: command.name == "turn_on", stoppingRuns: command["stop_actions"] != false)
@@ -86,6 +79,9 @@ final class Automation: Routine {
         }
         watch.position = { [hub] in hub.lifecycle.position }
         self.watch = watch
-        for trigger in triggers { trigger.arm(watch) }
+        for trigger in triggers {
+            watch.triggerIndex = trigger.index
+            trigger.arm(watch)
+        }
     }
 }

@@ -2,6 +2,7 @@
 final class Channel<News> {
     private struct Listener {
         let watch: Watch
+        let triggerIndex: Int
         let hear: (News) throws -> Void
     }
 
@@ -9,7 +10,9 @@ final class Channel<News> {
     private var sortedAtReload = 0
 
     func listen(for watch: Watch, _ hear: @escaping (News) throws -> Void) {
-        listeners.append(Listener(watch: watch, hear: hear))
+        listeners.append(Listener(watch: watch, triggerIndex: watch.triggerIndex, hear: hear))
+        // An entity joins a room after the triggers that name it have begun to listen.
+        if watch.isPart { sortedAtReload = -1 }
         watch.onCancel { [self] in listeners.removeAll { $0.watch === watch } }
     }
 
@@ -23,7 +26,7 @@ final class Channel<News> {
     func queue(_ news: News) {
         guard let engine = listeners.first?.watch.engine else { return }
         if exchange(&sortedAtReload, with: engine.reloads) != engine.reloads {
-            listeners.sort { $0.watch.position() < $1.watch.position() }
+            listeners.sort { ($0.watch.position(), $0.triggerIndex) < ($1.watch.position(), $1.triggerIndex) }
         }
         engine.triggerQueue.add { [listeners] index in
             guard index < listeners.count else { return false }

@@ -1,6 +1,7 @@
 import FoundationEssentials
 import HubCore
 import Services
+import Signals
 import Templates
 
 typealias Variables = [String: Value]
@@ -32,6 +33,11 @@ final class Engine {
     let lastTriggered: StoredTable<Date>
     let changedAt: StoredTable<StateAge.Saved>
     let templateStates: StoredTable<String>
+    /// The attributes of template entities that nothing would bring back after a restart, as JSON.
+    let templateAttributes: StoredTable<String>
+    private(set) lazy var meanings = Meaning.all
+    /// The runs that template entities have begun in obeying the current step, which must wait for them.
+    var runsOfStep: [Run]?
     private(set) var routines: [EntityID: Routine] = [:]
     /// Whether retained states have had time to arrive.
     private(set) var isSettled = false
@@ -42,13 +48,15 @@ final class Engine {
     var onClockStep = Handlers()
     var whenSettled = Handlers()
     var onReload = Handlers()
+    /// Called soon after entities have come or gone, or have changed their room.
+    var onNewMembers = Handlers()
     /// Whether anything reads `last_triggered`, which is otherwise not worth storing.
     var keepsLastTriggered = false
     /// The stored `for` clauses that no trigger has taken up yet.
     var unclaimedClauses: Set<String>
     /// The keys that the data of each domain's actions may hold. A templated step asks for them at each run.
     var dataKeys: [EntityID.Domain: [String]] = [:]
-    var ages: [EntityID: StateAge] = [:]
+    private(set) var ages: [EntityID: StateAge] = [:]
     /// Parsed templates, by their source, so that a template that an alias repeats is parsed once.
     var templates: [String: Template] = [:]
 
@@ -83,6 +91,7 @@ final class Engine {
         switchedOff = hub.storage.table("off")
         lastTriggered = hub.storage.table("triggered")
         templateStates = hub.storage.table("template")
+        templateAttributes = hub.storage.table("template_attributes")
         triggerQueue = TriggerQueue(hub: hub)
         unclaimedClauses = Set(forClauses.rows.keys)
         lastRunID = runs.rows.keys.compactMap { Int($0) }.max() ?? 0
@@ -91,7 +100,10 @@ final class Engine {
             lastTriggered.follow(renames)
             changedAt.follow(renames)
             templateStates.follow(renames)
+            templateAttributes.follow(renames)
         }
+        followMembers()
+        hub.status.addRows(to: "automations") { [self] in Awaited.rows(for: inOrder, among: hub.entities) }
         hub.lifecycle.onReloadInPlace { [self] in
             reloads += 1
             closed = [:]
@@ -116,13 +128,14 @@ final class Engine {
     }
 
     func add(_ routine: Routine) {
-        routines[routine.entity.id] = routine
-        let identity = "\(routine.entity.id.domain.word) \(routine.entity.uniqueID)"
+        routines[routine.id] = routine
+        let identity =
+            "\(routine.entity.id.domain.word) \(routine.entity.uniqueID)\(routine.id.name.drop { $0 != ":" })"
         (closed[identity] ?? closed[routine.name]).map(routine.succeed)
         whenArming(routine.start)
         hub.onceAllDeclared(routine.read)
         routine.hub.onClose { [self] in
-            routines[routine.entity.id] = nil
+            routines[routine.id] = nil
             for key in [identity, routine.name] { closed[key] = routine }
             routine.close()
         }
@@ -143,6 +156,8 @@ final class Engine {
     private var inOrder: [Routine] {
         routines.values.map { ($0.hub.lifecycle.position, $0) }.sorted { $0.0 < $1.0 }.map(\.1)
     }
+
+    func keepAge(of entity: Entity) { if ages[entity.id] == nil { ages[entity.id] = StateAge(entity, engine: self) } }
 
     func newRunID() -> Int {
         lastRunID += 1
@@ -225,6 +240,7 @@ final class Engine {
             if type == "state_changed" {
                 hub.entities.observe { [self] in if $1.isNews { channel.tell(stateChange($0, $1)) } }
             }
+            if type == "tag_scanned" { hub.signals.on(TagScanned.self, about: "+") { channel.tell(Value($0)) } }
             if type == "call_service" {
                 hub.commands.observe { [self] in fire(event: type, data: Self.serviceCall($0, $1, $2)) }
             }
@@ -288,7 +304,23 @@ final class Engine {
     private func finishReload() {
         for handler in onReload.inOrder { handler() }
         armNew()
-        for case let automation as Automation in inOrder { automation.followTargets() }
+        for handler in onNewMembers.inOrder { handler() }
+    }
+
+    /// A gateway announces hundreds of entities in a row, so the handlers hear of them together.
+    private func followMembers() {
+        let gathering = hub.timer()
+        var isDue = false
+        func gather(_: Entity) {
+            guard !onNewMembers.isEmpty, !exchange(&isDue, with: true) else { return }
+            gathering.start(after: .milliseconds(200)) { [self] in
+                isDue = false
+                hub.cause.isOldNews = true
+                hub.longWork.forEach(of: onNewMembers.owners, about: "new entities") { [self] in onNewMembers[$0]?() }
+            }
+        }
+        hub.entities.onAdd(gather)
+        hub.entities.onRemove(gather)
     }
 
     private func start() {

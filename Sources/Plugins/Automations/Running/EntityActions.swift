@@ -25,28 +25,40 @@ struct EntityActions {
         return StepAction(keys: domain[id.name]?.fields == nil ? nil : keys) { data in
             let target = data.filter { Targets.keys.contains($0.key) }.mapValues(\.json)
             guard !target.isEmpty else { throw Mistake("\(name) needs an entity_id") }
-            for entity in Self.ids(in: data["entity_id"] ?? "").compactMap({ EntityID($0).flatMap { hub.entities[$0] } }
-            )
-            where ![id.domain, .group].contains(entity.id.domain) && !(isForAnyDomain && entity.domain[id.name] != nil)
-            {
-                throw Mistake("\(name) does not work on \(entity.id)")
-            }
             return { run in
                 let targets = Targets(of: name, in: target, among: hub.entities)
-                for id in targets.unknown {
-                    hub.complain("\(run.routine.name) passed over \(id.abridged(to: 60)), which the hub does not have.")
-                }
+                for id in targets.unknown { run.passOver("the hub has no entity \(id.abridged(to: 60).printable)") }
                 for empty in targets.empty {
-                    hub.complain("For \(run.routine.name), \(name) has no entity for \(empty.abridged(to: 80)).")
+                    run.passOver("\(name) has no entity for \(empty.abridged(to: 80).printable)")
                 }
+                for misfit in targets.entities where !Self.works(id, on: misfit) {
+                    run.passOver("\(name) does not work on \(misfit.id)")
+                }
+                let entities = targets.entities.filter { Self.works(id, on: $0) }
                 guard name != "automation.trigger" else {
-                    for entity in targets.entities { try run.permit(entity) }
-                    return try trigger(targets.entities, data).last { !$0.isOver }
+                    for entity in entities { try run.permit(entity) }
+                    return try trigger(entities, data).last { !$0.isOver }
                 }
-                for entity in targets.entities { try perform(id.name, on: entity, data, for: run) }
-                return nil
+                return try perform(id.name, on: entities, data, for: run)
             }
         }
+    }
+
+    static func works(_ action: EntityID, on entity: Entity) -> Bool {
+        [action.domain, .group].contains(entity.id.domain)
+            || action.domain.word == "homeassistant" && entity.domain[action.name] != nil
+    }
+
+    /// Tries every entity, whatever the others answer. Returns a template entity's run that the step must wait for.
+    private func perform(_ action: String, on entities: [Entity], _ data: Variables, for run: Run) throws -> Run? {
+        let outer = exchange(&engine.runsOfStep, with: [])
+        defer { engine.runsOfStep = outer }
+        var failure: (any Error)?
+        for entity in entities {
+            do { try perform(action, on: entity, data, for: run) } catch { failure = failure ?? error }
+        }
+        if let failure { throw failure }
+        return engine.runsOfStep?.last { !$0.isOver }
     }
 
     /// Triggers automations directly. The step must wait for the run, and a command's JSON would lose the types of the
@@ -70,7 +82,7 @@ struct EntityActions {
         var reply = hub.commands.perform(command, on: entity)
         // A lamp that comes on in the wrong colour is better than a dark stair.
         if entity.id.domain == .light, reply.error == "malformed", !command.data.isEmpty {
-            hub.complain("For \(run.routine.name), \(entity.id) is switched without its data: \(reply.message ?? "")")
+            run.passOver("\(entity.id) is switched without its data: \((reply.message ?? "").dropLast())")
             command.data = [:]
             reply = hub.commands.perform(command, on: entity)
         }
@@ -78,7 +90,7 @@ struct EntityActions {
         let sentence = "\(entity.id) refused: \((reply.message ?? "").dropLast())"
         // Home Assistant passes over an entity that is offline.
         guard reply.error == "unavailable" else { throw Failure(sentence) }
-        hub.complain("For \(run.routine.name), \(sentence).")
+        run.passOver(sentence)
     }
 
     private func members(of data: Variables, for action: Action?, on entity: Entity) throws -> [String: JSON] {

@@ -20,11 +20,14 @@ final class ForClause {
     private let subject: String
     private let period: Dynamic?
     private var pending: (saved: Saved, deadline: Deadline)?
+    private var provenance = Provenance.unknown
     private var isInDoubt = false
     private var isDue = false
 
     private var engine: Engine { watch.engine }
     private var key: String { "\(watch.key()).\(trigger.index).\(subject)" }
+    var isFree: Bool { pending == nil || isInDoubt }
+    var isCounting: Bool { pending != nil }
     var reference: Value? { pending?.saved.reference }
 
     init(_ period: Dynamic?, trigger: Trigger, subject: String, watch: Watch) {
@@ -46,11 +49,12 @@ final class ForClause {
     func begin(_ detail: String, reference: Value = .null, members: @escaping () -> Variables) throws {
         let firing = Firing(trigger: trigger, detail: detail) { members().setting("for", to: .null) }
         guard let period else { return watch.fire(firing) }
-        guard pending == nil || isInDoubt else { return }
+        guard isFree else { return }
         cancel()
         let variables = watch.variables.merging(["trigger": firing.variable]) { $1 }
         let length = try Period.read(period.value(variables, in: engine.world))
         let deadline = Deadline(after: length, engine: engine)
+        provenance = engine.hub.cause.provenance
         let all = members().setting("for", to: Value(length))
         count(
             Saved(
@@ -85,6 +89,7 @@ final class ForClause {
                 return engine.hub.journal.record(
                     "automation", "A trigger was dropped as long overdue: \(saved.detail).", by: nil)
             }
+            engine.hub.cause.provenance = provenance
             watch.fire(Firing(trigger: trigger, detail: saved.detail) { saved.members })
         }
         save()
@@ -95,7 +100,7 @@ final class ForClause {
         engine.forClauses.force(pending?.saved, as: key)
     }
 
-    private func cancel() {
+    func cancel() {
         guard let deadline = exchange(&pending, with: nil)?.deadline else { return }
         deadline.cancel()
         isInDoubt = false

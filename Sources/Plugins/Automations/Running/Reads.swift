@@ -36,18 +36,18 @@ final class Reads {
         exchange(&listening, with: watch)?.cancel()
         let entities = reads.entities.sorted().compactMap { EntityID($0).flatMap(engine.hub.entities.expect) }
         onNewEntities(entities, watch)
-        if entities.count < reads.entities.count { lookAgainAfterReload(for: watch) }
+        if reads.members || entities.count < reads.entities.count { lookAgainAtNewMembers(for: watch) }
         if reads.time { Schedule(for: watch, isDaily: false, next: Date.nextMinute) { [self] in onTime() } }
         return outcome
     }
 
-    /// A reload may bring an entity that the template has asked for in vain.
-    private func lookAgainAfterReload(for watch: Watch) {
+    /// A reload or a gateway may bring an entity that the template has asked for in vain, or one more of those it goes through.
+    private func lookAgainAtNewMembers(for watch: Watch) {
         let key = ObjectIdentifier(watch)
-        engine.onReload[key] = { [self] in
+        engine.onNewMembers[key] = { [self] in
             known = nil
             onTime()
         }
-        watch.onCancel { [unowned engine] in engine.onReload[key] = nil }
+        watch.onCancel { [unowned engine] in engine.onNewMembers[key] = nil }
     }
 }

@@ -14,11 +14,14 @@ class Routine {
     private(set) var variables = Assignments()
     private(set) var usesVariables = false
     private var mentionsThis = false
+    private var mentionsContext = false
     private(set) var mentionsTrigger = false
     private var namedEntities: [Entity] = []
     private(set) var runs: [Run] = []
     private(set) var traces: [Trace] = []
     private(set) lazy var fingerprint = config.node.fingerprint(ignoring: "description")
+    /// The entity's id. For the steps of a template entity, a colon and their key follow it.
+    let id: EntityID
     let name: String
     /// Why the routine is disabled. Such a routine needs something that the hub lacks, so it is neither read nor run.
     let whyDisabled: String?
@@ -29,9 +32,26 @@ class Routine {
     private var lastTriggered: Date?
     /// The trigger queue's number for the news that set off the latest run.
     private var lastNews = 0
-    private var lastAlarm: Duration?
+    private var lastProvenance = Provenance.unknown
+    /// When each sentence was last put in the journal, for as long as that keeps it out.
+    private var journalled: [String: Duration] = [:]
+
+    /// Makes the routine for the steps under one key of a template entity.
+    init(stepsUnder key: String, of entity: Entity, _ config: Config, hub: Context) {
+        self.entity = entity
+        self.config = config
+        self.hub = hub
+        engine = Engine.shared(in: hub)
+        id = EntityID(entity.id.domain, "\(entity.id.name):\(key)")
+        name = id.description
+        whyDisabled = nil
+        mode = "single"
+        mostRuns = 1
+        isQuietWhenFull = false
+    }
 
     init(_ entity: Entity, _ config: Config, hub: Context) {
+        id = entity.id
         self.entity = entity
         self.config = config
         self.hub = hub
@@ -43,7 +63,8 @@ class Routine {
         mode = config.value("mode", .word("single", "restart", "queued", "parallel"), default: "single")
         mostRuns = config.value("max", .integer(1...10_000), default: 10)
         isQuietWhenFull = config.optional("max_exceeded", .text)?.lowercased() == "silent"
-        for key in ["description", "icon", "trace", "hide_entity", "note"] { _ = config.raw(key) }
+        _ = (config.raw("description"), config.raw("note"))
+        config.passOver("icon", "trace", "hide_entity")
         entity.state = "off"
         // The broker needs `trust_broker`, since the steps may open a door, for which it would otherwise need a PIN.
         if !config.value("trust_broker", .flag, default: false) {
@@ -67,7 +88,15 @@ class Routine {
         }
     }
 
-    final var this: Value? { mentionsThis ? engine.world.state(of: name).map(Value.state) : nil }
+    /// The variable `this`. An automation's has the context of its last run, by which it knows its own doing.
+    final var this: Value? {
+        guard mentionsThis, var state = engine.world.state(of: entity.id.description) else { return nil }
+        if id == entity.id { state.provenance = lastProvenance }
+        return .state(state)
+    }
+
+    /// The first entity that the routine names, and that the hub does not have.
+    final var awaited: EntityID? { namedEntities.first { !$0.isPresent }?.id }
 
     /// Reads the steps, once all entities are known.
     final func read() {
@@ -79,6 +108,7 @@ class Routine {
         read(with: reader)
         mentionsThis = reader.mentionsThis
         mentionsTrigger = reader.mentionsTrigger
+        mentionsContext = reader.mentionsContext
         namedEntities = reader.namedEntities
         (blocks, usesVariables) = (reader.blocks, reader.usesVariables || !variables.isEmpty)
     }
@@ -93,7 +123,7 @@ class Routine {
             entity.record("automation", "A waiting run of \(name) was dropped, as it has been changed.")
             run.finish("dropped, as it has been changed", failure: Failure("\(name) has been changed"))
         }
-        engine.world.privateAttributes[entity.id] = nil
+        engine.world.privateAttributes[id] = nil
     }
 
     /// Takes over the traces and `last_triggered` of the routine that this one replaces in a reload.
@@ -109,6 +139,8 @@ class Routine {
 
     /// Whether the routine's conditions hold.
     func admits(_ scope: Scope, trace: Trace) -> Bool { true }
+
+    func didFinish(_ run: Run) {}
 
     func runsChanged() { entity.state = runs.isEmpty ? "off" : "on" }
 
@@ -132,11 +164,13 @@ class Routine {
             return nil
         }
         var scope = Scope(world: engine.world, triggerID: triggerID)
+        let provenance = self is Automation ? engine.hub.commands.provenanceOfNewRun() : engine.hub.commands.provenance
         do {
             try engine.spendStep()
             if usesVariables {
                 scope.variables = try given()
                 scope.variables["this"] = this
+                if mentionsContext { scope.variables["context"] = Value(provenance) }
                 try variables.assign(to: &scope.variables, in: engine.world, keepingGiven: true)
             }
         } catch {
@@ -152,9 +186,13 @@ class Routine {
         lastTriggered = engine.hub.now.date
         if engine.keepsLastTriggered { engine.lastTriggered.force(lastTriggered, as: name, lazily: true) }
         let run = Run(self, scope: scope, actor: actor ?? name, caller: engine.hub.commands.caller, trace: trace)
-        engine.fire(
-            event: entity.id.domain == .script ? "script_started" : "automation_triggered",
-            data: ["name": .string(entity.label), "entity_id": .string(name)])
+        run.provenance = provenance
+        lastProvenance = provenance
+        if id == entity.id {
+            engine.fire(
+                event: id.domain == .script ? "script_started" : "automation_triggered",
+                data: ["name": .string(entity.label), "entity_id": .string(name)])
+        }
         runs.append(run)
         runsChanged()
         if mode == "queued", runs.count > 1 {
@@ -179,6 +217,7 @@ class Routine {
 
     final func ended(_ run: Run) {
         runs.removeAll { $0 === run }
+        didFinish(run)
         runsChanged()
         // The next run starts after the commit. Starting it here would make the stack as deep as the queue is long.
         if mode == "queued", !runs.isEmpty { engine.hub.afterCommit { self.runs.first?.startFromQueue() } }
@@ -190,6 +229,9 @@ class Routine {
         if error is Engine.Runaway { return raiseAlarm("\(name) was stopped: \(error).") }
         engine.hub.complain(concealing("\(name) failed: \(error)") + ".")
     }
+
+    /// Tells the journal of a step that has not done its work.
+    final func report(_ problem: String) { raiseAlarm(concealing("\(name) \(problem)").abridged(to: 1000) + ".") }
 
     /// Hides secrets in an outcome. An error quotes the value at fault, which a template may have made of a secret.
     final func concealing(_ outcome: String) -> String {
@@ -213,11 +255,12 @@ class Routine {
         return false
     }
 
-    /// Records an alarm once a minute at most, since the journal's event may itself be a trigger.
+    /// Records each sentence once a minute at most, and five in all, since the journal's event may itself be a trigger.
     private func raiseAlarm(_ sentence: String) {
         let now = engine.hub.now.uptime
-        guard lastAlarm.map({ now >= $0 + .seconds(60) }) ?? true else { return }
-        lastAlarm = now
+        journalled = journalled.filter { now < $0.value + .seconds(60) }
+        guard journalled.count < 5, journalled[sentence] == nil else { return }
+        journalled[sentence] = now
         entity.record("automation", sentence)
     }
 

@@ -13,6 +13,7 @@ final class Run {
         let isDoubtful: Bool
         /// The run's place in its steps, or nil while the run is queued.
         let strand: Strand.Saved?
+        let provenance: Provenance?
     }
 
     let id: Int
@@ -23,6 +24,9 @@ final class Run {
     /// The caller who started the run by hand, whose rights limit its steps. A trigger's run has none.
     let caller: Caller?
     var scope: Scope
+    var provenance = Provenance.unknown
+    /// Whether a step has left something undone, and the run has gone on.
+    private(set) var hasPassedOver = false
     /// What a script hands to the step that called it.
     var response: Value?
     /// Called when the run ends. A step that waits for this run sets it.
@@ -60,6 +64,7 @@ final class Run {
         let scope = Scope(world: routine.engine.world, variables: saved.variables, triggerID: saved.triggerID)
         self.init(routine, scope: scope, actor: saved.actor, caller: saved.caller, trace: trace, id: id)
         isDoubtful = saved.isDoubtful
+        provenance = saved.provenance ?? .unknown
         isStored = true
         isRestored = true
         strand = saved.strand.map { Strand($0, run: self, parent: nil) }
@@ -93,9 +98,17 @@ final class Run {
         // A run that goes on after its own short delay, or after a script that it called, adds no link to the chain.
         if chain.isEmpty || !outer.chain.starts(with: chain) { chain = outer.chain + [routine.name] }
         hub.cause = Cause(isDoubtful: isDoubtful, chain: chain)
+        hub.cause.provenance = provenance
         hub.commands.acting(for: caller, work)
         hub.cause = outer
         if isStored || strand?.isWorthStoring == true { save() }
+    }
+
+    /// Notes, in the trace and the journal, what the current step has left undone.
+    func passOver(_ problem: String) {
+        hasPassedOver = true
+        trace.amendLastStep(routine.concealing("passed over: \(problem)"))
+        routine.report("passed over a step: \(problem)")
     }
 
     func save() {
@@ -104,7 +117,7 @@ final class Run {
         let saved = Saved(
             routine: routine.name, fingerprint: routine.fingerprint, actor: actor, caller: caller,
             variables: scope.variables,
-            triggerID: scope.triggerID, isDoubtful: isDoubtful, strand: strand?.saved)
+            triggerID: scope.triggerID, isDoubtful: isDoubtful, strand: strand?.saved, provenance: provenance)
         engine.runs.force(saved, as: "\(id)")
     }
 

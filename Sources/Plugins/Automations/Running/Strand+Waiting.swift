@@ -28,6 +28,9 @@ extension Strand {
             return
         }
         if reply.error != nil { throw Failure(String((reply.message ?? "").dropLast())) }
+        if let remark = reply.message, reply.details.isEmpty, step?.label.hasPrefix("notify.") == true {
+            run.passOver(String(remark.dropLast()))
+        }
         if case .call(let call)? = step?.kind, let name = call.responseVariable {
             run.scope.variables[name] = Value(.object(reply.details))
         }

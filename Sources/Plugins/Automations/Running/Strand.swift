@@ -134,6 +134,7 @@ final class Strand {
             else {
                 throw error
             }
+            run.routine.report("went on after a step that failed: \(error)")
             frames.removeSubrange((level + 1)...)
         }
     }
@@ -141,8 +142,10 @@ final class Strand {
     private func end(with error: (any Error)?) {
         guard !run.isOver else { return }
         guard let parent else {
-            guard let error, !(error is Stop) else { return run.finish((error as? Stop)?.outcome ?? "done") }
-            run.routine.complain(error)
+            guard let error, !(error is Stop) else {
+                return run.finish((error as? Stop)?.outcome ?? (run.hasPassedOver ? "partly done" : "done"))
+            }
+            if error is Engine.Runaway { run.routine.complain(error) } else { run.routine.report("failed: \(error)") }
             return run.finish("failed", failure: error)
         }
         parent.branches.removeAll { $0 === self }

@@ -8,7 +8,7 @@ final class Trace {
 
     private struct Entry {
         let step: Step
-        let outcome: String
+        var outcome: String
         let time: Duration
     }
 
@@ -35,6 +35,12 @@ final class Trace {
         steps.append(Entry(step: step, outcome: outcome, time: time))
     }
 
+    func amendLastStep(_ remark: String) {
+        guard let last = steps.indices.last else { return }
+        steps[last].outcome = (steps[last].outcome.isEmpty ? remark : "\(steps[last].outcome); \(remark)").abridged(
+            to: 1000)
+    }
+
     static func answer(_ name: String?, routines: [Routine], now: Moment) throws -> Reply {
         guard let name else {
             let listing = Listing(
@@ -43,11 +49,12 @@ final class Trace {
                     return [
                         "name": .string(routine.name), "state": .string(routine.entity.state),
                         "last_fired": last["time"], "result": last["result"],
+                        "waits_for": JSON(routine.awaited?.description),
                     ]
                 })
             return .ok(["automations": listing.json], display: listing.text(ifEmpty: "There are no automations."))
         }
-        let found = routines.first { [$0.name, $0.entity.id.name, $0.config.node["id"]?.value.text].contains(name) }
+        let found = routines.first { [$0.name, $0.id.name, $0.config.node["id"]?.value.text].contains(name) }
         guard let routine = found ?? routines.first(where: { $0.entity.id.name == name.slug }) else {
             let hint = name.nearest(of: routines.map(\.entity.id.name)).map { "Did you mean \($0)?" }
             throw UsageError("No automation or script has that name. \(hint ?? "`hubd trace` lists them.")")

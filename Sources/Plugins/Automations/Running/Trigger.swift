@@ -3,6 +3,8 @@ import Templates
 /// One trigger, as it was read.
 final class Trigger {
     let kind: String
+    /// What `trigger.platform` gives, where that is not the kind.
+    var platform: String?
     let id: String
     let index: Int
     let alias: String?
@@ -14,11 +16,6 @@ final class Trigger {
         self.id = id
         self.index = index
         self.alias = alias
-    }
-
-    convenience init(kind: String, like other: Trigger) {
-        self.init(kind: kind, id: other.id, index: other.index, alias: other.alias)
-        variables = other.variables
     }
 }
 
@@ -33,7 +30,7 @@ struct Firing {
     var variable: Value {
         let common: [(key: String, value: Value)] = [
             ("id", .string(trigger.id)), ("idx", .string(String(trigger.index))), ("alias", Value(trigger.alias)),
-            ("platform", .string(trigger.kind)), ("description", .string(detail)),
+            ("platform", .string(trigger.platform ?? trigger.kind)), ("description", .string(detail)),
         ]
         return Value(members: common + members().sorted { $0.key < $1.key })
     }

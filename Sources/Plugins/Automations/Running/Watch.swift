@@ -14,8 +14,9 @@ final class Watch {
     private(set) var isActive = true
     /// Where the watch's automation stands in the file. Automations that hear the same news do so in that order.
     var position: () -> Int = { .max }
-    /// Each closure says whether a trigger's target now stands for other entities than the trigger listens to.
-    var isOutdated: [() -> Bool] = []
+    /// The place, among its automation's triggers, of the one that is being armed.
+    var triggerIndex = 0
+    private(set) var isPart = false
     private var undo: [() -> Void] = []
 
     init(
@@ -29,11 +30,19 @@ final class Watch {
         self.fire = fire
     }
 
+    /// Makes a watch for some of another's triggers, which can be cancelled without the rest.
+    convenience init(partOf whole: Watch, triggerIndex: Int) {
+        self.init(
+            whole.engine, variables: whole.variables, key: whole.key(), complain: whole.complain, fire: whole.fire)
+        position = whole.position
+        self.triggerIndex = triggerIndex
+        isPart = true
+    }
+
     func onCancel(_ action: @escaping () -> Void) { undo.append(action) }
 
     func cancel() {
         isActive = false
-        isOutdated = []
         for action in exchange(&undo, with: []) { action() }
     }
 

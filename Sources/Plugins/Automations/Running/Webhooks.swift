@@ -29,8 +29,27 @@ final class Webhooks {
             "webhook_id": .string(request.lastLevel), "query": Value(.object(request.query.mapValues(JSON.string))),
         ]
         if let json = Value(json: request.body) { return common.merging(["json": json]) { $1 } }
-        let body = String(decoding: request.body, as: UTF8.self).replacing("+", with: "%20")
-        let form = (URLComponents(string: "?" + body)?.queryItems ?? []).map { ($0.name, JSON.string($0.value ?? "")) }
-        return common.merging(["data": Value(.object(Dictionary(form) { $1 }))]) { $1 }
+        let body = String(decoding: request.body, as: UTF8.self)
+        let form =
+            parameter("boundary", in: request.headers["content-type"] ?? "").map { parts(of: body, between: $0) }
+            ?? (URLComponents(string: "?" + body.replacing("+", with: "%20"))?.queryItems ?? []).map {
+                ($0.name, $0.value ?? "")
+            }
+        return common.merging(["data": Value(.object(Dictionary(form) { $1 }.mapValues(JSON.string)))]) { $1 }
+    }
+
+    /// The fields of a body of the type `multipart/form-data`, without its files.
+    private static func parts(of body: String, between boundary: String) -> [(String, String)] {
+        ("\r\n" + body).split(separator: "\r\n--\(boundary)").compactMap { part in
+            guard let gap = part.firstRange(of: "\r\n\r\n"), case let head = String(part[..<gap.lowerBound]),
+                parameter("filename", in: head) == nil
+            else { return nil }
+            return parameter("name", in: head).map { ($0, String(part[gap.upperBound...])) }
+        }
+    }
+
+    private static func parameter(_ name: String, in header: String) -> String? {
+        header.split { $0 == ";" || $0.isNewline }.map { $0.trimmed }.first { $0.lowercased().hasPrefix("\(name)=") }
+            .map { $0.dropFirst(name.count + 1).filter { $0 != "\"" } }
     }
 }

@@ -20,7 +20,8 @@ public final class Scene: ReplaceablePlugin {
         }
         let entity = hub.declare(.scene, slug ?? "scene", uniqueID: config.optional("id", .text))
         entity.title = name
-        _ = (config.raw("icon"), config.raw("metadata"))
+        _ = config.raw("metadata")
+        config.passOver("icon")
         config.require("entities", example: "{light.hall: on}")
         hub.onceAllDeclared {
             let reader = Reader(hub)
@@ -30,6 +31,9 @@ public final class Scene: ReplaceablePlugin {
             }
             config.declare(entity.id, holding: settings.keys.sorted().compactMap(EntityID.init), key: "entities")
             for (id, setting) in settings.sorted(by: \.key) {
+                if let (key, meant) = SceneSetting.misspeltKey(in: setting) {
+                    config.note("entities", "\(key.abridged(to: 60)) of \(id) is no setting", fix: "Write \(meant)")
+                }
                 guard let member = reader.entity(id, config, "entities"), member.isPresent,
                     SceneSetting(setting).commands(for: member, from: .broker).isEmpty
                 else { continue }

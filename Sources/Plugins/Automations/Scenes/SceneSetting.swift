@@ -18,6 +18,22 @@ struct SceneSetting {
         )
     }
 
+    /// Home Assistant's editor stores all of an entity's attributes, so only a near miss of a setting is taken for a slip.
+    static func misspeltKey(in setting: JSON) -> (key: String, meant: String)? {
+        let settings =
+            colors + [
+                "state", "brightness", "brightness_pct", "effect", "current_position", "temperature", "percentage",
+                "preset_mode",
+            ]
+        let misnamed = ["position": "current_position", "colour_temp": "color_temp", "kelvin": "color_temp_kelvin"]
+        return (setting.object ?? [:]).keys.sorted().filter { !settings.contains($0) && $0 != "preset_modes" }.lazy
+            .compactMap { key in
+                (misnamed[key]
+                    ?? key.nearest(of: settings.filter { abs($0.count - key.count) <= 1 && $0.first == key.first })).map
+                { (key, $0) }
+            }.first
+    }
+
     static func snapshot(of entity: Entity) -> JSON {
         let settable = entity.domain.actions.flatMap { $0.fields ?? [] }.compactMap(\.shownAs)
         let kept = Set(colors + ["color_mode", "effect"] + settable)

@@ -7,12 +7,15 @@ final class Scenes {
     private let hub: Context
     /// The settings of each created scene, as JSON, by the scene's name.
     private let created: StoredTable<String>
+    private let lastUses: StoredTable<String>
     private var creatable: Set<EntityID> = []
     private var applying: Set<EntityID> = []
 
     init(hub: Context) {
         self.hub = hub
         created = hub.storage.table("scenes")
+        lastUses = hub.storage.table("scene_uses")
+        hub.entities.onRename(lastUses.follow)
         let entities = Field(
             "entities", expects: { _ in "entities with their states" },
             read: { value, _ in value.object.map(JSON.object) })
@@ -31,6 +34,7 @@ final class Scenes {
         { [unowned self] command in
             for id in Targets(of: "scene.turn_on", in: command.data, among: hub.entities).entities.map(\.id) {
                 created.setSoon(nil, as: id.name)
+                lastUses.setSoon(nil, as: "\(id)")
             }
             return .ok
         }
@@ -55,6 +59,7 @@ final class Scenes {
     }
 
     func serve(_ scene: Entity, settings: @escaping () -> [String: JSON]?) {
+        scene.state = lastUses.rows["\(scene.id)"] ?? "unknown"
         scene.onAction { [unowned self, unowned scene] command in
             guard let settings = settings() else {
                 return .refused("unavailable", "\(scene.id) has not been created yet.")
@@ -63,12 +68,13 @@ final class Scenes {
                 return .refused("failed", "\(scene.id) is a part of itself.")
             }
             defer { applying.remove(scene.id) }
-            scene.state = hub.now.date.rfc3339
+            scene.state = hub.now.date.stamp(after: scene.state)
+            lastUses.force(scene.state, as: "\(scene.id)", lazily: true)
             return apply(settings, for: command)
         }
     }
 
-    /// Every entity is tried. One that is offline or missing is passed over, as in Home Assistant.
+    /// Every entity is tried. One that is offline, is missing or lacks the option is passed over, as in Home Assistant.
     private func apply(_ settings: [String: JSON], for order: Command) -> Reply {
         var refusals: [(word: String, sentence: String)] = []
         for (id, setting) in settings.sorted(by: \.key) {
@@ -81,7 +87,9 @@ final class Scenes {
                     for: entity, from: order.origin)
                 {
                     let reply = hub.commands.perform(command, on: entity)
-                    if let word = reply.error, word != "unavailable" {
+                    if command.name == "select_option", reply.error == "malformed" {
+                        hub.complain("A scene passed over \(entity.id), which does not have its option.")
+                    } else if let word = reply.error, word != "unavailable" {
                         // The refusal omits the entity's id for someone who may not command it, since they may not see
                         // it either.
                         refusals.append((word, (word == "not_allowed" ? "" : "\(entity.id): ") + (reply.message ?? "")))

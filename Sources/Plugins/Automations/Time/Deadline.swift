@@ -88,5 +88,7 @@ struct Handlers {
         }
     }
 
+    var isEmpty: Bool { all.isEmpty }
+    var owners: [ObjectIdentifier] { all.sorted(by: \.value.serial).map(\.key) }
     var inOrder: [() -> Void] { all.values.sorted(by: \.serial).map(\.run) }
 }

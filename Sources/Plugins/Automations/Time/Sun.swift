@@ -5,16 +5,26 @@ import HubCore
 /// Where the sun stands at a place, by the Astronomical Almanac's short formulas, which are good to about a minute.
 struct Sun {
     /// The elevation in degrees at which the sun's upper edge touches the horizon, with refraction.
-    private static let horizon = -0.833
+    private static let sunriseElevation = -0.833
+    private static let civilTwilight = -6.0
 
     let latitude: Double
     let longitude: Double
+    /// The elevation above which the sun counts as up.
+    var horizon = Sun.sunriseElevation
 
     /// Returns the sun's height above the horizon, in degrees.
     func elevation(at date: Date) -> Double {
         let (declination, hourAngle) = position(at: date)
         let place = latitude.radians
         return asin(sin(place) * sin(declination) + cos(place) * cos(declination) * cos(hourAngle)) / 1.0.radians
+    }
+
+    /// Returns the sun's direction, in degrees clockwise from the north.
+    func azimuth(at date: Date) -> Double {
+        let (declination, hourAngle) = position(at: date)
+        let place = latitude.radians
+        return 180 + atan2(sin(hourAngle), cos(hourAngle) * sin(place) - tan(declination) * cos(place)) / 1.0.radians
     }
 
     /// Sunrise or sunset of a local day. Nil where there is none. Far north a day's sunset can come after midnight.
@@ -47,22 +57,28 @@ struct Sun {
     /// Keeps `sun.sun` up to date, each minute.
     func show(on entity: Entity, engine: Engine) {
         // In polar night the search for the next sunrise goes through months, so its result is kept until then.
-        var upcoming: [Bool: Range<Date>] = [:]
+        var upcoming: [String: Range<Date>] = [:]
+        let twilight = Sun(latitude: latitude, longitude: longitude, horizon: Self.civilTwilight)
         func update() {
             let now = engine.hub.now.date
-            func next(isRising: Bool) -> JSON {
-                if upcoming[isRising]?.contains(now) != true {
-                    upcoming[isRising] = WallTime.next(after: now) { event(isRising: isRising, day: $0) }.map {
-                        now..<$0
-                    }
-                }
-                return JSON(upcoming[isRising]?.upperBound.rfc3339)
-            }
-            entity.attributes = [
-                "elevation": .number((elevation(at: now) * 100).rounded() / 100),
-                "rising": .bool(position(at: now).hourAngle < 0),
-                "next_rising": next(isRising: true), "next_setting": next(isRising: false),
+            let events: [String: (Int) -> Date?] = [
+                "next_rising": { event(isRising: true, day: $0) }, "next_setting": { event(isRising: false, day: $0) },
+                "next_dawn": { twilight.event(isRising: true, day: $0) },
+                "next_dusk": { twilight.event(isRising: false, day: $0) },
+                "next_noon": { turningPoints(of: $0)[1] }, "next_midnight": { turningPoints(of: $0)[2] },
             ]
+            var attributes: [String: JSON] = [
+                "elevation": .number((elevation(at: now) * 100).rounded() / 100),
+                "azimuth": .number((azimuth(at: now) * 100).rounded() / 100),
+                "rising": .bool(position(at: now).hourAngle < 0),
+            ]
+            for (name, event) in events {
+                if upcoming[name]?.contains(now) != true {
+                    upcoming[name] = WallTime.next(after: now, event).map { now..<$0 }
+                }
+                attributes[name] = JSON(upcoming[name]?.upperBound.rfc3339)
+            }
+            entity.attributes = attributes
             entity.state = isUp(at: now) ? "above_horizon" : "below_horizon"
         }
         engine.hub.onStart {
@@ -71,7 +87,7 @@ struct Sun {
         }
     }
 
-    private func isUp(at date: Date) -> Bool { elevation(at: date) > Self.horizon }
+    private func isUp(at date: Date) -> Bool { elevation(at: date) > horizon }
 
     /// When the sun is lowest before a day, highest on it, and lowest after it.
     private func turningPoints(of day: Int) -> [Date] {

@@ -52,7 +52,9 @@ struct Selection {
             if match != .name, entity.category != nil || entity.isHidden { match = .none }
             if match == .area, isOpening { match = include.domains.contains(entity.id.domain.word) ? .domain : .none }
             // Anyone on the broker can announce a door, so only those of the configuration are offered unasked.
-            if entity.id.domain == .cover, entity.isEntrance, !entity.isDiscovered { match = max(match, .domain) }
+            if entity.id.domain == .cover, entity.isEntrance, !entity.isDiscovered, entity.affectedDoor == nil {
+                match = max(match, .domain)
+            }
             return match > excluded(entity) ? (entity, match == .name) : nil
         }
     }

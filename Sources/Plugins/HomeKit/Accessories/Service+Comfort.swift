@@ -85,7 +85,8 @@ extension Service {
             target(.temperatureTarget, "temperature", "target_temp_low"),
             Characteristic(.temperatureUnit, choices: [unit == "°F" ? 1 : 0]) { unit == "°F" ? 1 : 0 },
         ]
-        if modes.contains("heat_cool") {
+        let hasRange = climate.traits.contains("range")
+        if hasRange {
             characteristics += [
                 target(.heatingThreshold, "target_temp_low", "temperature"),
                 target(.coolingThreshold, "target_temp_high", "temperature"),
@@ -99,8 +100,15 @@ extension Service {
             if let mode = modes.first(where: { numbers[$0] == values[.heatingTarget] }) {
                 orders.append(("set_hvac_mode", ["hvac_mode": .string(mode)]))
             }
-            if let target = own(.temperatureTarget) { orders.append(("set_temperature", ["temperature": target])) }
-            let ends = [("target_temp_low", own(.heatingThreshold)), ("target_temp_high", own(.coolingThreshold))]
+            var ends = [("target_temp_low", own(.heatingThreshold)), ("target_temp_high", own(.coolingThreshold))]
+            // The Home app sends a target along with a range. Alone, it moves the end that the mode works to.
+            if let target = own(.temperatureTarget), !ends.contains(where: { $0.1 != nil }) {
+                if !hasRange || climate.traits.contains("target") {
+                    orders.append(("set_temperature", ["temperature": target]))
+                } else {
+                    ends[(values[.heatingTarget] ?? numbers[climate.state]) == 2 ? 1 : 0].1 = target
+                }
+            }
             if ends.contains(where: { $0.1 != nil }) {
                 orders.append(
                     ("set_temperature", Dictionary(ends.map { ($0, $1 ?? climate.attributes[$0] ?? .null) }) { $1 }))

@@ -25,8 +25,13 @@ extension Service {
     static func lock(_ lock: Entity) -> Service {
         let jammed = 2.0
         let unknown = 3.0
+        // A lock that is told to lock again reports `locking`, though it has never been open.
+        var wasLocked = false
         let state = Characteristic(.lockState, whileUnknown: unknown) {
-            let states = ["locked": 1, "unlocking": 1, "jammed": jammed, "unknown": unknown]
+            if lock.state != "locking" { wasLocked = lock.state == "locked" }
+            let states = [
+                "locked": 1, "unlocking": 1, "locking": wasLocked ? 1 : 0, "jammed": jammed, "unknown": unknown,
+            ]
             return lock.state == "unavailable" ? nil : states[lock.state] ?? 0
         }
         let target = Characteristic(.lockTarget) {

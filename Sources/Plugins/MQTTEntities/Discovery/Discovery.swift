@@ -13,6 +13,8 @@ final class Discovery: Plugin {
             "temperature_unit": "What thermometers and thermostats are converted to.",
             "entities": "Your changes to single entities.", "entity": "The id that it has without `rename`.",
             "rename": "Its new id.", "device_class": "What it is. `garage` marks a cover that does not say so itself.",
+            "shown_unit": "The unit that a sensor or a number is converted to, such as `kW`.",
+            "precision": "The decimals that a sensor is shown with.",
             "unique_id": "Gives the id under `entity` to the one that announces this.",
             "name": "Its name on dashboards.", "area": "The room that it is in.", "hidden": "Keeps it off the page.",
             "enabled": "`true` takes one that is disabled by default, and `false` leaves one out.",
@@ -56,7 +58,7 @@ final class Discovery: Plugin {
         }
         let parts = SharedParts.shared(in: hub)
         parts.guards.announcementRoots = [prefix, Tasmota.root]
-        parts.prefersFahrenheit = config.value("temperature_unit", .word("c", "f"), default: "c") == "f"
+        parts.temperatureUnit = "°" + config.value("temperature_unit", .word("c", "f"), default: "c").uppercased()
         hub.entities.mayAddLater(in: platforms.map { .init(word: $0.domain) })
         for root in [prefix, Tasmota.root] { hub.accounts.grant(.readwrite, on: "\(root)/#", to: Self.gatewayRole) }
         DeviceList(discovery: self, hub: hub).register()

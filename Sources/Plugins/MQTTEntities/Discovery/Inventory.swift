@@ -201,6 +201,8 @@ final class Inventory {
         let own = overrides.entities[given] ?? .init()
         let id = own.rename ?? given
         wiring.ownDeviceClass = own.deviceClass
+        wiring.ownUnit = own.shownUnit
+        wiring.ownPrecision = own.precision
         wiring.isSecret = own.isSecret
         item.givenID = given
         item.label = id.description

@@ -7,6 +7,8 @@ struct Overrides {
         var name: String?
         var area: String?
         var deviceClass: String?
+        var shownUnit: String?
+        var precision: Int?
         var isHidden: Bool?
         var isEnabled: Bool?
         var isSecret: Bool?
@@ -39,6 +41,8 @@ struct Overrides {
             entities[id] = ForEntity(
                 rename: rename, name: section.optional("name", .line), area: section.optional("area", .line),
                 deviceClass: section.optional("device_class", .name),
+                shownUnit: section.optional("shown_unit", .line),
+                precision: section.optional("precision", .integer(0...12)),
                 isHidden: section.optional("hidden", .flag),
                 isEnabled: section.optional("enabled", .flag), isSecret: section.optional("secret", .flag),
                 trustsBroker: section.value("trust_broker", .flag, default: false))

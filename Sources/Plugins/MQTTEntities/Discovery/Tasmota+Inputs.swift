@@ -47,6 +47,13 @@ extension Tasmota {
         }
     }
 
+    /// A meter that has announced a list of phases sends a single number while it measures only one.
+    private static func measurement(at path: [JSON]) -> String {
+        guard let phase = path.last?.number else { return "{{ \(reading(path)) }}" }
+        return
+            "{% set r = \(reading(Array(path.dropLast()))) %}{{ r[\(Int(phase))] if r is list else \(phase == 0 ? "r" : "''") }}"
+    }
+
     var measurements: [Component] {
         let groups = (sensors["sn"].object ?? [:]).filter {
             $0.value.object != nil && !["PN532", "RDM6300"].contains($0.key)
@@ -58,7 +65,7 @@ extension Tasmota {
                 quantity(String($0.prefix { !$0.isNumber })) ?? quantity($0)
             }.first
             let members: [String: JSON] = [
-                "state_topic": sensorTopics, "value_template": "{{ \(Self.reading(path)) }}",
+                "state_topic": sensorTopics, "value_template": .string(Self.measurement(at: path)),
                 SensorPlatform.passesOverEmpty: true, "device_class": JSON(kind?.deviceClass),
                 "unit_of_measurement": JSON(kind?.unit),
             ]

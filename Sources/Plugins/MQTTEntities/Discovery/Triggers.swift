@@ -16,7 +16,9 @@ extension Wiring {
             guard let device, !message.isRetained, try wanted == nil || wanted == reader.text(of: message, for: wired)
             else { return }
             wired.hub.signals.emit(
-                DeviceTriggered(deviceID: device.id, device: device.name, type: type, subtype: subtype),
+                DeviceTriggered(
+                    deviceID: device.id, device: device.name, type: type, subtype: subtype, topic: message.topic,
+                    payload: message.text),
                 about: device.subject)
         }
         return "trigger: \(type) \(subtype)"

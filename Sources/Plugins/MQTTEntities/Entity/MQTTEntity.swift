@@ -12,6 +12,8 @@ final class MQTTEntity {
         let isMain: Bool
         let handling: Handling
         var isAvailability = false
+        /// Whether a message may be as large as a picture.
+        var isLarge = false
 
         /// The only member of a JSON payload that the inlet looks at.
         var member: String? {
@@ -36,6 +38,8 @@ final class MQTTEntity {
 
     let parts: SharedParts
     let isDiscovered: Bool
+    /// Whether messages are read as Home Assistant reads them, which passes over one that it cannot use.
+    var readsAsDiscovered = false
     /// The entity that this serves, or nil for a trigger or a tag reader.
     private(set) var entity: Entity?
 
@@ -61,6 +65,8 @@ final class MQTTEntity {
     var isGarageDoor = false
     /// Whether the state that was last asked for is kept across restarts, because the device reports none.
     var remembersState = false
+    /// Whether the state is a moment that has passed, such as a press, so that a retained report of it is never news.
+    var isMomentary = false
     var sending = (retain: false, confirmed: false)
     /// Returns why a discovered entity may not send commands, since a stranger may have announced it.
     var objection: (MQTTEntity) -> String? = { _ in nil }
@@ -72,6 +78,7 @@ final class MQTTEntity {
     /// The names of the attributes that the platform set, before any report.
     private var describingAttributes: Set<String> = []
     private var rows: [TopicPlan.Row] = []
+    private var largeSubscriptions: [Subscription] = []
     private var timers: [String: HubTimer] = [:]
     /// What the entity's timers will do, and when.
     private(set) var pending: [String: (due: Duration, action: (MQTTEntity) -> Void)] = [:]
@@ -109,7 +116,10 @@ final class MQTTEntity {
             restoreReading(of: entity)
         }
         reportsState = inlets.contains(where: \.isMain)
-        rows = exchange(&inlets, with: []).map { inlet in
+        largeSubscriptions = inlets.filter(\.isLarge).map { inlet in
+            hub.broker.subscribeToList(inlet.filter) { [self] in try hear($0, on: inlet) }
+        }
+        rows = exchange(&inlets, with: []).filter { !$0.isLarge }.map { inlet in
             // A message that the entity heard under its earlier announcement must not take effect a second time.
             let isNew = inlet.isAvailability || earlier?.rows.contains { $0.inlet.filter == inlet.filter } != true
             return parts.plan(for: inlet.filter).add(inlet, of: self, startingWithLast: isNew)
@@ -119,6 +129,7 @@ final class MQTTEntity {
         guard let entity else { return }
         parts.lastReadings.entities[entity.id] = self
         (entity.isDiscovered, entity.isEntrance) = (isDiscovered, entrance != nil || isGarageDoor)
+        entity.hasLateNews = !isMomentary
         for apply in exchange(&describe, with: []) { apply(entity) }
         // These topics stay off the disk, since a copy from before a power cut would show a lock as it once was.
         if entity.isSecret || entity.canLetIn { (readTopics + outlets.map(\.topic)).forEach(hub.claims.keepOffDisk) }
@@ -129,6 +140,7 @@ final class MQTTEntity {
 
     func detach() {
         for row in exchange(&rows, with: []) { row.plan.remove(row) }
+        for subscription in exchange(&largeSubscriptions, with: []) { subscription.cancel() }
         for timer in timers.values { timer.cancel() }
         parts.attributeBytes -= exchange(&attributeBytes, with: 0)
         if let id = entity?.id { parts.lastReadings.entities[id] = nil }
@@ -191,6 +203,13 @@ final class MQTTEntity {
         entity.state = state
     }
 
+    /// Sets the state. With `isForced`, observers also hear of a live report that only repeats it.
+    func report(_ value: JSON, isForced: Bool) throws {
+        let before = entity?.state
+        try set(nil, to: value)
+        if isForced, state == before, !hub.cause.isOldNews { entity?.repeatState() }
+    }
+
     func pretend(_ state: String) {
         self.state = state
         show()
@@ -210,7 +229,7 @@ final class MQTTEntity {
     }
 
     /// A written entity no longer knows its state once a report of it could not be read.
-    func missed(_ inlet: Inlet) { if !isDiscovered, inlet.isMain { pretend("unknown") } }
+    func missed(_ inlet: Inlet) { if !readsAsDiscovered, inlet.isMain { pretend("unknown") } }
 
     /// Takes a message, given the JSON of the inlet's member where that is at hand. Returns whether the same member
     /// again would change nothing.
@@ -229,7 +248,7 @@ final class MQTTEntity {
         }
         var isSettled = false
         do { isSettled = try handle(message, on: inlet, member: member) } catch {
-            guard isDiscovered else {
+            guard readsAsDiscovered else {
                 missed(inlet)
                 throw error
             }

@@ -60,7 +60,9 @@ extension MQTTEntity {
     fileprivate func changePresence(by change: (inout Presence) -> Void) {
         let cause = hub.cause
         change(&presence)
-        if let domain = entity?.id.domain.word, domain == "event" || domain == "button" || domain == "scene" {
+        if let domain = entity?.id.domain.word,
+            domain == "event" || domain == "button" || domain == "scene" || domain == "image"
+        {
             hub.cause.isOldNews = true
         }
         show()
@@ -73,7 +75,7 @@ extension Wiring {
         let strictKeys = [
             "availability", "availability_mode", "availability_template", "payload_available", "payload_not_available",
         ]
-        guard !settings.isWritten || !strictKeys.filter(settings.has).isEmpty else { return wireLenientPresence() }
+        guard wired.readsAsDiscovered || !strictKeys.filter(settings.has).isEmpty else { return wireLenientPresence() }
         let mode = settings.value("availability_mode", .word("latest", "all", "any"), default: "latest")
         var sources = settings.sections("availability").map { ($0, "topic", "value_template") }
         if settings.has("availability_topic") {

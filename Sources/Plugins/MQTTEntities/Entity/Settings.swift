@@ -56,6 +56,8 @@ final class Settings {
         if !has(key) { refuse(key, "it is missing", fix: "") }
     }
 
+    func passOver(_ key: String) { config?.passOver(key) }
+
     func refuse(_ key: String, _ problem: String, fix: String) {
         if let config { return config.fault(key, problem, fix: fix) }
         if let parent { return parent.refuse(key, problem, fix: fix) }

@@ -13,7 +13,7 @@ final class SharedParts {
     let lastReadings: LastReadings
     /// The ids of the devices whose name or room an announcement has just changed.
     var changedDevices: Set<String> = []
-    var prefersFahrenheit = false
+    var temperatureUnit = "°C"
     /// The plans, by their filters.
     var plans: [String: TopicPlan] = [:]
     /// How often a template has failed, and the payload has stood in for its text.

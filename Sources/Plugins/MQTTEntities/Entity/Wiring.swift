@@ -12,12 +12,12 @@ final class Wiring {
 
         /// `member` is the JSON of the template's member, where that is at hand.
         func text(of message: Message, for wired: MQTTEntity, member: ArraySlice<UInt8>? = nil) throws -> String {
-            guard let template else { return wired.isDiscovered ? message.text : message.text.trimmed }
+            guard let template else { return wired.readsAsDiscovered ? message.text : message.text.trimmed }
             if template.member?.isOnlyPrinted == true, let text = member.flatMap(PayloadMember.printed) { return text }
             do {
                 return try wired.parts.render(
                     template, Value.variables(of: message, as: "value").merging(variables) { $1 }, for: wired)
-            } catch  where wired.isDiscovered && !isStrict {
+            } catch  where wired.readsAsDiscovered && !isStrict {
                 wired.parts.wholePayloadsTaken += 1
                 return message.text
             }
@@ -28,12 +28,16 @@ final class Wiring {
     let settings: Settings
     /// The device class that the owner has set, which overrides the one that the device announces.
     var ownDeviceClass: String?
+    /// The unit and the decimals in which the owner wants a discovered entity shown.
+    var ownUnit: String?
+    var ownPrecision: Int?
     /// The owner's word on whether the state is a secret, which counts over what its name suggests.
     var isSecret: Bool?
 
     init(_ settings: Settings, parts: SharedParts) {
         self.settings = settings
         wired = MQTTEntity(parts: parts, isDiscovered: !settings.isWritten)
+        wired.readsAsDiscovered = !settings.isWritten || settings.flag("read_as_discovered")
     }
 
     /// Whether a command counts at once, even where the device reports.
@@ -55,6 +59,7 @@ final class Wiring {
             $0.isHidden = isHidden
             $0.traits = []
             $0.unit = nil
+            $0.precision = nil
             $0.range = nil
         }
         wireSecrecy(of: platform.domain)
@@ -121,7 +126,7 @@ final class Wiring {
     @discardableResult
     func show(_ key: String, with reader: Reader, as attribute: String? = nil, _ reading: Reading) -> Bool {
         read(key, with: reader, onlySets: true) { wired, text in
-            try wired.set(attribute, to: reading.read(text, !wired.isDiscovered))
+            try wired.set(attribute, to: reading.read(text, !wired.readsAsDiscovered))
         }
     }
 
@@ -137,7 +142,7 @@ final class Wiring {
     private func wireAttributes() {
         let reader = reader("json_attributes_template", isStrict: true)
         listen(to: "json_attributes_topic") { wired, message in
-            if !wired.isDiscovered { wired.furtherAttributes = [:] }
+            if !wired.readsAsDiscovered { wired.furtherAttributes = [:] }
             let bytes = reader.template == nil ? message.payload : Array(try reader.text(of: message, for: wired).utf8)
             guard !bytes.isEmpty else { return }
             if wired.isDiscovered {

@@ -31,17 +31,21 @@ enum NumberPlatform: NamedByClass {
     static let domain = "number"
 
     static func wire(_ wiring: Wiring, _ settings: Settings) {
-        let range = settings.range(("min", 0), ("max", 100))
-        let unit = settings.optional("unit_of_measurement", .anyText)?.abridged(to: 64).printable
-        wiring.describe { ($0.range, $0.unit) = (range, unit) }
+        let own = settings.range(("min", 0), ("max", 100))
+        let scale = wiring.shownUnit
+        let range = scale.shown(own.lowerBound)...scale.shown(own.upperBound)
+        wiring.describe { ($0.range, $0.unit) = (range, scale.unit) }
         wiring.wired.attributes = [
             "min": .number(range.lowerBound), "max": .number(range.upperBound),
             "step": .number(settings.number("step", 1)), "mode": .string(settings.text("mode", "auto")),
         ]
         let dial = wiring.dial(
             nil, stem: "", template: "value_template",
-            .number(within: range, reset: settings.text("payload_reset", "None")))
-        wiring.on("set_value", turn: dial, to: "value")
+            .number(within: range, reset: settings.text("payload_reset", "None"), convert: scale.shown))
+        wiring.on("set_value") { number, command in
+            let sent = command["value"].number.map { Value(JSON.number(scale.sent($0))) }
+            try dial.turn(to: command["value"], sending: sent, on: number)
+        }
         wiring.wired.remembersState = !dial.isReported
     }
 }
@@ -94,9 +98,11 @@ extension Wiring {
     /// Wires the action of an entity whose state is the time of its last use.
     fileprivate func wirePress(_ action: String, payload: String, template: String?) {
         guard let outlet = outlet("command_topic", template: template, isRequired: true) else { return }
+        wired.isMomentary = true
+        wired.remembersState = true
         on(action) { wired, _ in
             try wired.send(outlet, .string(payload))
-            wired.state = wired.hub.now.date.rfc3339
+            wired.state = wired.hub.now.date.stamp(after: wired.state)
         }
     }
 }

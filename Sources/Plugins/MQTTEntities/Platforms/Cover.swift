@@ -31,12 +31,13 @@ enum CoverPlatform: Platform {
             if !hasState { cover.state = percent == 0 ? "closed" : "open" }
         }
         // The state is wired after the position, since `stopped` depends on the position if both come in one message.
-        wireState(wiring, settings, hasPosition: hasPosition)
+        let toggle = CoverToggle()
+        wireState(wiring, settings, hasPosition: hasPosition, toggle: toggle)
         let reportsTilt = wiring.show(
             "tilt_status_topic", with: .init(template: wiring.cachedTemplate("tilt_status_template"), variables: ends),
             as: "current_tilt_position", .number(convert: slats.percent))
         let isAssumed = wiring.isOptimistic || !hasState && !hasPosition && !reportsTilt
-        wireMoving(wiring, settings, isAssumed: isAssumed)
+        wireMoving(wiring, settings, isAssumed: isAssumed, toggle: toggle)
         let positioner = wiring.outlet("set_position_topic", template: "set_position_template")
         if let positioner {
             wiring.on("set_cover_position") { cover, command in
@@ -55,18 +56,19 @@ enum CoverPlatform: Platform {
         wiring.describe { $0.traits = Set((positioner == nil ? [] : ["position"]) + (tilts ? ["tilt"] : [])) }
     }
 
-    private static func wireState(_ wiring: Wiring, _ settings: Settings, hasPosition: Bool) {
+    private static func wireState(_ wiring: Wiring, _ settings: Settings, hasPosition: Bool, toggle: CoverToggle) {
         let reading = Reading.words(
             ["stopped", "opening", "closing", "open", "closed"].map { (settings.text("state_\($0)", $0), .string($0)) })
         wiring.read("state_topic", with: wiring.reader("value_template")) { cover, text in
-            let state = try reading.read(text, !cover.isDiscovered)
+            let state = try reading.read(text, !cover.readsAsDiscovered)
             let isShut =
                 hasPosition ? cover.attributes["current_position"] == 0 : ["closed", "closing"].contains(cover.state)
             try cover.set(nil, to: state == "stopped" ? isShut ? "closed" : "open" : state)
+            toggle.note(cover.state)
         }
     }
 
-    private static func wireMoving(_ wiring: Wiring, _ settings: Settings, isAssumed: Bool) {
+    private static func wireMoving(_ wiring: Wiring, _ settings: Settings, isAssumed: Bool, toggle: CoverToggle) {
         let outlet = wiring.outlet("command_topic")
         wiring.on(
             "open_cover", send: settings.payload("payload_open", "OPEN"), to: outlet, assuming: isAssumed ? "open" : nil
@@ -77,9 +79,10 @@ enum CoverPlatform: Platform {
         wiring.on("stop_cover", send: settings.payload("payload_stop", "STOP"), to: outlet)
         guard wiring.wired.actions["open_cover"] != nil, wiring.wired.actions["close_cover"] != nil else { return }
         wiring.on("toggle") { cover, command in
-            let stop = ["opening", "closing"].contains(cover.state) ? cover.actions["stop_cover"] : nil
-            try (stop ?? cover.actions[["closed", "closing"].contains(cover.state) ? "open_cover" : "close_cover"])?(
-                cover, command)
+            let action = toggle.action(
+                state: cover.state, position: cover.attributes["current_position"],
+                canStop: cover.actions["stop_cover"] != nil)
+            try cover.actions[action]?(cover, command)
         }
     }
 

@@ -1,4 +1,3 @@
-import FoundationEssentials
 import HubCore
 import Templates
 
@@ -13,33 +12,44 @@ enum SensorPlatform: NamedByClass {
     static func wire(_ wiring: Wiring, _ settings: Settings) {
         settings.require("state_topic")
         wiring.wireExpiry()
-        let unit = settings.optional("unit_of_measurement", .anyText).flatMap {
-            $0.trimmed.isEmpty ? nil : $0.abridged(to: 64).printable
-        }
+        let scale = wiring.shownUnit
+        let unit = scale.unit
         let kind = wiring.deviceClass
         let stateClass = settings.optional("state_class", .anyText)
         let options = settings.words("options")
-        let hasPrecision = settings.has("suggested_display_precision")
-        let degrees = Degrees(
-            fahrenheit: kind == "temperature" ? ["°C": false, "°F": true][unit] : nil, for: wiring.wired)
-        wiring.describe { $0.unit = degrees.converts ? degrees.unit : unit }
-        let isMeasured = unit != nil || stateClass != nil || hasPrecision || kind != nil && kind != "enum"
+        let suggested = settings.optional("suggested_display_precision", .integer(0...100)).map { min($0, 12) }
+        let precision = wiring.ownPrecision ?? suggested.map(scale.precision)
+        let isForced = settings.flag("force_update")
+        wiring.describe {
+            $0.unit = unit
+            $0.precision = precision
+        }
+        let isMeasured = unit != nil || stateClass != nil || suggested != nil || kind != nil && kind != "enum"
         wiring.wired.attributes["state_class"] = stateClass.map(JSON.string)
         if !options.isEmpty { wiring.wired.attributes["options"] = JSON(words: options) }
         let reading: Reading =
-            if !options.isEmpty { .oneOf(options) } else if settings.isWritten {
+            if !options.isEmpty { .oneOf(options) } else if scale.converts {
+                converted(by: scale)
+            } else if !wiring.wired.readsAsDiscovered {
                 .text
             } else if ["timestamp", "uptime", "date"].contains(kind) {
                 time(isDay: kind == "date")
-            } else if degrees.converts { .number(convert: degrees.shown) } else if isMeasured {
+            } else if isMeasured {
                 measurement
             } else { .text }
         // A discovered text may be empty, as a remote's `action` is between presses.
-        let takesEmpty = !settings.isWritten && !isMeasured && options.isEmpty && !settings.flag(passesOverEmpty)
+        let takesEmpty =
+            wiring.wired.readsAsDiscovered && !isMeasured && options.isEmpty && !settings.flag(passesOverEmpty)
         let reader = wiring.reader("value_template", isStrict: true)
-        wiring.readEach("state_topic", with: reader, onlySets: true) { sensor, text in
-            if takesEmpty || !text.isEmpty { try sensor.set(nil, to: reading.read(text, !sensor.isDiscovered)) }
+        wiring.readEach("state_topic", with: reader, onlySets: !isForced) { sensor, text in
+            guard takesEmpty || !text.isEmpty else { return }
+            try sensor.report(reading.read(text, !sensor.readsAsDiscovered), isForced: isForced)
         }
+    }
+
+    /// A converted number always has a decimal point, as in Home Assistant.
+    private static func converted(by scale: ShownUnit) -> Reading {
+        Reading { text, _ in text == "None" ? .null : .string(Value.float(scale.shown(try text.number())).text) }
     }
 
     /// A number, with its digits as the device wrote them.
@@ -52,10 +62,7 @@ enum SensorPlatform: NamedByClass {
 
     private static func time(isDay: Bool) -> Reading {
         Reading { text, _ in
-            guard let time = Timestamp(text) else { return .null }
-            let whole = Timestamp(utc: Date(timeIntervalSince1970: time.date.timeIntervalSince1970.rounded(.down)))
-            return .string(
-                isDay ? String(Value.time(time).text.prefix(10)) : Value.time(whole).text.replacing(" ", with: "T"))
+            JSON(Timestamp(text)?.asState(isDay: isDay))
         }
     }
 }
@@ -68,8 +75,11 @@ enum BinarySensorPlatform: NamedByClass {
         wiring.wireExpiry()
         let reading = Reading.onOff(settings.text("payload_on", "ON"), settings.text("payload_off", "OFF"))
         let delay = settings.seconds("off_delay")
-        wiring.read("state_topic", with: wiring.reader("value_template"), onlySets: delay == nil) { sensor, text in
-            try sensor.set(nil, to: reading.read(text, !sensor.isDiscovered))
+        let isForced = settings.flag("force_update")
+        wiring.wired.isMomentary = delay != nil
+        wiring.read("state_topic", with: wiring.reader("value_template"), onlySets: delay == nil && !isForced) {
+            sensor, text in
+            try sensor.report(reading.read(text, !sensor.readsAsDiscovered), isForced: isForced)
             sensor.after(sensor.state == "on" ? delay : nil, as: "off_delay") { $0.state = "off" }
         }
     }
@@ -84,6 +94,8 @@ enum EventPlatform: NamedByClass {
         let types = settings.words("event_types")
         let reader = wiring.reader("value_template", isStrict: true)
         wiring.describe { $0.eventTypes = types }
+        wiring.wired.isMomentary = true
+        wiring.wired.remembersState = true
         wiring.wired.attributes["event_types"] = JSON(words: types)
         wiring.listen(to: "state_topic") { event, message in
             guard !message.isRetained, case let text = try reader.text(of: message, for: event),
@@ -95,7 +107,8 @@ enum EventPlatform: NamedByClass {
                 throw Failure("it is no JSON with one of the event_types")
             }
             event.attributes = members.merging(["event_types": JSON(words: types)]) { $1 }
-            event.state = event.hub.now.date.rfc3339
+            event.state = event.hub.now.date.stamp(after: event.state)
+            if let id = event.entity?.id { event.parts.assumed.force(event.state, as: id.description, lazily: true) }
         }
     }
 }

@@ -20,6 +20,8 @@ enum ClimatePlatform: Platform {
             ("temperature", "temperature_"), ("target_temp_low", "temperature_low_"),
             ("target_temp_high", "temperature_high_"),
         ].map { heat.target($0, stem: $1) }
+        let traits = Set(zip(["target", "range"], targets).filter(\.1.exists).map(\.0))
+        wiring.describe { $0.traits = traits }
         if targets.contains(where: \.exists) {
             wiring.on("set_temperature", heat.setting(targets, mode: mode, from: "hvac_mode"))
         }
@@ -79,20 +81,22 @@ enum WaterHeaterPlatform: Platform {
 private struct Heat {
     private let wiring: Wiring
     private let initial: Double
-    private let degrees: Degrees
+    private let degrees: ShownUnit
 
     init(_ wiring: Wiring, _ settings: Settings, celsius: (least: Double, most: Double, initial: Double)) {
-        degrees = Degrees(
-            fahrenheit: settings.optional("temperature_unit", .word("c", "f")).map { $0 == "f" }, for: wiring.wired)
-        let isFahrenheit = degrees.isDeviceFahrenheit
+        let unit =
+            settings.optional("temperature_unit", .word("c", "f")).map { "°\($0.uppercased())" }
+            ?? (wiring.wired.isDiscovered ? wiring.wired.parts.temperatureUnit : "°C")
+        degrees = wiring.scale(of: unit, isTemperature: true)
+        let isFahrenheit = unit == "°F"
         func own(_ degrees: Double) -> Double { isFahrenheit ? (degrees * 1.8 + 32).rounded() : degrees }
         let range = settings.range(("min_temp", own(celsius.least)), ("max_temp", own(celsius.most)))
         self.wiring = wiring
         initial = settings.number("initial", own(celsius.initial))
-        _ = settings.has("precision")
+        settings.passOver("precision")
         wiring.wired.attributes = [
             "min_temp": .number(degrees.shown(range.lowerBound)), "max_temp": .number(degrees.shown(range.upperBound)),
-            "temperature_unit": .string(degrees.unit),
+            "temperature_unit": JSON(degrees.unit),
         ]
         let hasSensor = wiring.show(
             "current_temperature_topic", with: reader("current_temperature_template"), as: "current_temperature",

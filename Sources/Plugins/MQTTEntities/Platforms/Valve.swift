@@ -19,7 +19,7 @@ enum ValvePlatform: Platform {
             let members = text.jsonObject
             let word = members?["state"]?.scalarText ?? text
             guard hasPosition, let position = try? (members?["position"]?.scalarText ?? text).number() else {
-                return try valve.set(nil, to: reading.read(word, !valve.isDiscovered))
+                return try valve.set(nil, to: reading.read(word, !valve.readsAsDiscovered))
             }
             show(scale.percent(of: position), on: valve)
             if let moving = try? reading.read(word, false).string, moving.hasSuffix("ing") { valve.state = moving }

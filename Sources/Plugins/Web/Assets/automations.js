@@ -3,13 +3,14 @@ import { call, find, make, when } from "/common.js";
 import { byName, entities, longList, redraw } from "/house.js";
 import { entityRow } from "/rows.js";
 
-/** @type {Map<string, {last_fired: ?string, result: ?string}>} */
+/** @type {Map<string, {last_fired: ?string, result: ?string, waits_for: ?string}>} */
 let lastRuns = new Map();
 
 /** @type {(entity: import("./common.js").Entity) => string} */
 function lastRun({ id, attributes }) {
   if (attributes.disabled) return `Disabled: ${attributes.disabled}`;
-  const { last_fired, result } = lastRuns.get(id) ?? {};
+  const { last_fired, result, waits_for } = lastRuns.get(id) ?? {};
+  if (waits_for) return `Waits for ${waits_for}`;
   return last_fired ? `${when(last_fired)} · ${result.split(":")[0]}` : "Not run since the hub started";
 }
 
@@ -36,7 +37,7 @@ export function traceView(id) {
       make("details", { open: index === 0 }, make("summary", {}, when(run.time)), make("ol", {},
         step(`Set off by ${run.cause}`, ""),
         ...run.steps.map((/** @type {any} */ done) => step(done.step, [done.outcome, done.place].filter(Boolean).join(" · "))),
-        step(run.result, run.omitted ? `${run.omitted} steps in the middle are not shown` : "", /^(not run|failed|stopped)/.test(run.result)))));
+        step(run.result, run.omitted ? `${run.omitted} steps in the middle are not shown` : "", /^(not run|failed|stopped|partly)/.test(run.result)))));
     runs.replaceChildren(...(drawn.length ? drawn : [make("p", { className: "muted" }, reply.message ?? "Nothing has set it off since the hub started.")]));
   }
   load();

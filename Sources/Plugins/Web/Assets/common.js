@@ -2,7 +2,7 @@
 
 /**
  * @typedef {{ok: boolean, error?: string, message?: string, [more: string]: any}} Reply
- * @typedef {{id: string, name: string, state: string, attributes: Record<string, any>, secret: boolean, device_class: ?string, unit: ?string,
+ * @typedef {{id: string, name: string, state: string, attributes: Record<string, any>, secret: boolean, device_class: ?string, unit: ?string, precision: ?number,
  *   takes_commands: boolean, range: ?[number, number], hidden: boolean, discovered: boolean, lets_in: boolean,
  *   category: ?string, device: ?string, area: ?string, actions: string[], traits: string[]}} Entity
  * @typedef {{states: string[], rest: string[], buttons: string[]}} Domain

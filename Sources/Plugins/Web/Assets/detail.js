@@ -14,7 +14,7 @@ import { entityRow, mainControl } from "/rows.js";
  */
 
 /** Actions that only say again what another control does. */
-const REDUNDANT = /^(toggle.*|(in|de)crease_speed|set_options|send_command|alarm_trigger|change|finish)$/;
+const REDUNDANT = /^(toggle.*|(in|de)crease_speed|set_options|send_command|alarm_trigger|change|finish|snapshot)$/;
 const LABELS = { brightness_pct: "Brightness", hvac_mode: "Mode", percentage: "Speed", trigger: "Run now", tilt_position: "Slats" };
 
 /** @type {(name: string) => string} */

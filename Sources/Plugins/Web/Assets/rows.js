@@ -37,6 +37,25 @@ export function mainControl(entity) {
   return { controls, covers };
 }
 
+/** A picture that is fetched again every ten seconds, for as long as it is in sight. @type {(entity: Entity) => HTMLElement} */
+function picture({ id, name }) {
+  const [image, lack] = [make("img", { alt: `The picture of ${name}`, hidden: true }), make("small", { className: "muted" })];
+  const frame = make("figure", { className: "picture" }, image, lack);
+  const load = () => { if (!document.hidden) image.src = `/api/pictures/${id}?at=${Date.now()}`; };
+  image.onload = image.onerror = (/** @type {Event} */ { type }) => {
+    image.hidden = type === "error";
+    show(lack, image.hidden ? "No picture now" : "");
+  };
+  let timer = 0;
+  new IntersectionObserver((sightings) => {
+    clearInterval(timer);
+    if (!sightings.at(-1).isIntersecting) return;
+    load();
+    timer = setInterval(load, 10000);
+  }).observe(frame);
+  return frame;
+}
+
 /** @type {(id: string, options?: {name?: string, place?: string, remark?: (entity: Entity) => string, isPlain?: boolean}) => HTMLElement} */
 export function entityRow(id, { name = entities.get(id).name, place = "", remark = reading, isPlain = false } = {}) {
   const entity = entities.get(id);
@@ -46,7 +65,8 @@ export function entityRow(id, { name = entities.get(id).name, place = "", remark
   if (!isPlain) label.href = `#${id}`;
   const dims = !isPlain && entity.traits.includes("brightness") && covers.includes("turn_off");
   const slider = dims ? fieldControl(id, "turn_on", { name: "brightness_pct", type: "range", min: 1, max: 100 }, `${entity.name} brightness`) : null;
-  const element = make("li", { className: "entity" }, icon(entity), label, make("span", { className: "controls" }, ...controls), slider ?? "");
+  const element = make("li", { className: "entity" }, icon(entity), label, make("span", { className: "controls" }, ...controls), slider ?? "",
+    /^(camera|image)\./.test(id) ? picture(entity) : "");
   const isShownByControl = /^(input_)?(number|text|select)\./.test(id) && controls.length > 0;
   return follow(id, element, (now) => {
     const isKnown = !/^(unknown|unavailable)$/.test(now.state);

@@ -15,6 +15,7 @@ const WORDS = {
 
 /** Strokes on a square of 24, by a pattern for the domain or the device class. @type {[RegExp, string][]} */
 const ICONS = [
+  [/^(camera|image)$/, "M3 8h4l2-3h6l2 3h4v11H3zm9 8a3 3 0 1 0 0-6 3 3 0 0 0 0 6z"],
   [/^light$/, "M9 18h6m-5 3h4M9 15a6 6 0 1 1 6 0v3H9z"],
   [/^(switch|input_boolean|group|outlet)$/, "M12 3v9m-5-6a8 8 0 1 0 10 0"],
   [/^(lock|alarm_control_panel)$/, "M5 11h14v10H5zm3 0V7a4 4 0 0 1 8 0v4m-4 4v2"],
@@ -59,11 +60,18 @@ export function isLit(entity) {
   return rest.length > 0 && ![...rest, "unknown", "unavailable"].includes(entity.state);
 }
 
+/** A reading with the decimals that its device suggests, or else without those of a conversion. @type {(state: string, decimals: ?number) => string} */
+function rounded(state, decimals) {
+  if (!/^-?\d+(\.\d+)?$/.test(state)) return state;
+  if (decimals != null) return (Number(Number(state).toFixed(decimals)) + 0).toFixed(decimals);
+  return /\.\d{5}/.test(state) ? String(Number(Math.abs(Number(state)) < 1 ? Number(state).toPrecision(3) : Number(state).toFixed(2))) : state;
+}
+
 /** One of the entity's states. @type {(entity: Entity, state: string) => string} */
-export function stateInWords({ id, unit, device_class }, state) {
+export function stateInWords({ id, unit, precision, device_class }, state) {
   if (state === "unknown" || state === "unavailable") return spoken(state);
   if (/^\d{4}-\d\d-\d\dT/.test(state) && Date.parse(state)) return when(state);
-  if (unit || /^(sensor|text|input_text|select|input_select)\./.test(id)) return `${state} ${unit ?? ""}`.trim();
+  if (unit || /^(sensor|text|input_text|select|input_select)\./.test(id)) return `${unit || precision != null ? rounded(state, precision) : state} ${unit ?? ""}`.trim();
   return (/^(on|off)$/.test(state) && WORDS[device_class]?.[state === "on" ? 0 : 1]) || (state === "not_home" ? "Away" : spoken(state));
 }
 
@@ -71,12 +79,13 @@ export function stateInWords({ id, unit, device_class }, state) {
 export function reading(entity) {
   const { id, state, attributes } = entity;
   if (state === "unknown" && /^(event|scene|button|input_button)\./.test(id)) return id.startsWith("event.") ? "Never" : "";
+  if (id.startsWith("camera.") && state === "idle") return "";
   if (isOnBoard(entity) && /^(on|off)$/.test(state)) return (state === "on" ? "In" : "Out") + (attributes.since ? ` since ${when(attributes.since)}` : "");
   if (attributes.finishes_at) return `Until ${when(attributes.finishes_at)}`;
   const percent = isLit(entity) ? attributes.brightness ?? attributes.current_position ?? attributes.percentage : null;
   const parts = [
     stateInWords(entity, state), typeof percent === "number" && `${Math.round(percent)}%`, id.startsWith("event.") && attributes.event_type,
-    typeof attributes.current_temperature === "number" && `${attributes.current_temperature}° now`,
+    typeof attributes.current_temperature === "number" && `${rounded(String(attributes.current_temperature), null)}° now`,
   ];
   return parts.filter(Boolean).join(" · ");
 }

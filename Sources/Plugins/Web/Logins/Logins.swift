@@ -22,6 +22,10 @@ final class Logins {
         sessions = Sessions(usesTLS: usesTLS, hub: hub)
         guesses = Guesses(hub: hub)
         let password = config.optional("password", Self.password)
+        let masterPassword = config.optional("master_password", Self.password)
+        if password != nil, password == masterPassword {
+            config.fault("master_password", "it is also the household's password", fix: "Choose another")
+        }
         var hashes = accounts.all.mapValues(\.hash)
         accounts.onChange = { [unowned self] name in
             let hash = accounts.all[name]?.hash
@@ -34,7 +38,7 @@ final class Logins {
         routes.forEach(hub.services.provide)
         hub.onceAllDeclared { [self] in
             let master = MasterPin.login(among: hub.services.all(MasterPin.self).map(\.digits))
-            sharedSecrets = [("master", master), ("household", password)].compactMap {
+            sharedSecrets = [("master", masterPassword ?? master), ("household", password)].compactMap {
                 name, text in
                 text.map { (name, $0) }
             }

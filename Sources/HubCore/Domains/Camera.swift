@@ -1,0 +1,16 @@
+extension DomainDescriptor {
+    static var camera: DomainDescriptor {
+        DomainDescriptor(
+            .init(word: "camera"), "A camera's still picture.", states: ["idle"],
+            actions: [
+                Action(
+                    "snapshot", "Keeps its picture under a name.",
+                    fields: [Field.text("filename").required.notFromBroker])
+            ])
+    }
+
+    static var image: DomainDescriptor {
+        DomainDescriptor(
+            .init(word: "image"), "A picture. Its state is the time of its last change.", actions: camera.actions)
+    }
+}

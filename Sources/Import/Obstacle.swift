@@ -1,0 +1,23 @@
+import HubCore
+
+/// Why a piece does not do what it did.
+struct Obstacle: Hashable {
+    let reason: String
+    /// What the owner can do about it, as an order. The report groups the pieces by this.
+    let change: String
+
+    init(_ reason: String, change: String? = nil) {
+        self.reason = reason
+        self.change = change ?? "mend this: \(reason)"
+    }
+
+    static func foreign(_ id: String, integration: String) -> Obstacle {
+        Obstacle(
+            "\(id) comes from the integration \(integration)",
+            change: "replace the entities of the integration \(integration)")
+    }
+
+    static func leftOut(_ id: String, because reason: String) -> Obstacle {
+        Obstacle("\(id) was left out: \(reason.abridged(to: 150))", change: "replace \(id), which was left out")
+    }
+}

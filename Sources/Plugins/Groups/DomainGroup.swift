@@ -1,0 +1,88 @@
+import HubCore
+
+/// How the entities of one domain add up to one. Each follows that platform of Home Assistant's group integration.
+protocol GroupRule {
+    static var domain: String { get }
+    /// The keys that it reads, with their meanings.
+    static var keys: [String: String] { get }
+    init(_ config: Config)
+    /// Sets the group's state and attributes. At least one of the members is available.
+    func show(_ members: [Entity], on group: Entity, attributes: inout [String: JSON]) -> String?
+}
+
+/// Several entities of one domain as one more entity of that domain, such as a `light`.
+final class DomainGroup<Rule: GroupRule>: ReplaceablePlugin {
+    static var key: String { "\(Rule.domain)_group" }
+    static var help: Help {
+        let keys = [
+            "name": "Its name on dashboards.", "entities": "Its members, which are of the same domain.",
+            "device_class": "What it is.", "hidden": "Keeps it off the page.",
+        ]
+        return Help("Several entities as one `\(Rule.domain)`.", keys: keys.merging(Rule.keys) { $1 })
+    }
+
+    private let hub: Context
+    private let group: Entity
+    private let rule: Rule
+    private let toggle = CoverToggle()
+    private var members: [Entity] = []
+
+    init(_ config: Config, hub: Context) {
+        self.hub = hub
+        group = hub.declare(.init(word: Rule.domain))
+        group.title = config.optional("name", .line)
+        group.deviceClass = config.optional("device_class", .name)
+        group.isHidden = config.value("hidden", .flag, default: false)
+        // The members' own openings and refusals are in the journal.
+        group.journalsItself = true
+        rule = Rule(config)
+        config.require("entities", example: "[\(Rule.domain).hall, \(Rule.domain).porch]")
+        let ids = config.entities("entities")
+        let domains = [Rule.domain] + (Rule.domain == "sensor" ? ["number", "input_number"] : [])
+        if let stray = ids.first(where: { !domains.contains($0.domain.word) }) {
+            config.fault("entities", "\(stray) is no \(Rule.domain)", fix: "Remove it, or put them all under group")
+        }
+        config.declare(group.id, holding: ids, key: "entities")
+        if !group.domain.actions.isEmpty { group.onAction { [unowned self] in obey($0) } }
+        hub.onceAllDeclared { [self] in
+            members = ids.compactMap(hub.entities.expect)
+            group.derive(with: update).follow(members)
+            hub.onStart { [self] in
+                update()
+                hub.later(about: "\(group.id)", update)
+            }
+        }
+    }
+
+    /// A group that holds a door is guarded as a door is: no room, label or `all` opens it.
+    private func update() {
+        group.affectedDoor = members.contains { $0.isPresent && $0.affectedDoor != nil } ? group.id : nil
+        group.isEntrance = group.affectedDoor != nil || members.contains { $0.isPresent && $0.canLetIn }
+        group.traits = members.reduce([]) { $0.union($1.traits) }
+        var attributes = ["entity_id": JSON.array(members.map { "\($0.id)" })]
+        let isAvailable = members.contains { $0.state != "unavailable" }
+        let state = isAvailable ? rule.show(members, on: group, attributes: &attributes) ?? "unknown" : "unavailable"
+        group.attributes = attributes
+        group.state = state
+        toggle.note(state)
+        if members.allSatisfy(\.snapshot.isKnown) { group.countFirstValueAsNews() }
+    }
+
+    /// Each member that can take the command gets it, as if from the same sender.
+    private func obey(_ given: Command) -> Reply {
+        guard group.state != "unavailable" else { return .refused("unavailable", "\(group.id) is offline.") }
+        var command = Command(given.name, data: given.data, from: given.origin)
+        // The brightness in per cent would count over the exact one.
+        command.data["brightness_pct"] = nil
+        if command.name == "toggle" {
+            let canStop = members.contains { $0.actions.contains { $0.name == "stop_cover" } }
+            command.name = toggle.action(
+                state: group.state, position: group.attributes["current_position"], canStop: canStop)
+        }
+        if group.id.domain == .button { group.state = hub.now.date.stamp(after: group.state) }
+        let refusals = members.filter { $0.actions.contains { $0.name == command.name } }.map {
+            hub.commands.perform(command, on: $0)
+        }
+        return refusals.first { $0.error != nil && $0.error != "unavailable" } ?? .ok
+    }
+}
