@@ -79,6 +79,9 @@ enum HomeAssistantImport {
         for piece in translation.pieces where piece.isRoutine || piece.key == "template" {
             names.formUnion(piece.mentions.compactMap(EntityID.init).filter { $0.domain.word == "notify" }.map(\.name))
             piece.node.visit { part in
+                // Home Assistant takes an action's name in any case.
+                let action = (part.value("action") ?? part.value("service"))?.text.flatMap { EntityID($0.lowercased()) }
+                if let action, action.domain.word == "notify", action.isWellFormed { names.insert(action.name) }
                 if part.value("domain")?.text == "mobile_app", let phone = part.value("device_id")?.text?.slug {
                     names.insert("mobile_app_\(phone)")
                 }
@@ -86,7 +89,9 @@ enum HomeAssistantImport {
         }
         let notifiers = ntfy.map { url in
             names.subtracting(["send_message", "persistent_notification", ""]).sorted().map {
-                Piece("notify", $0, translation.root.making(json: ["ntfy": .string(url), "events": []]))
+                var piece = Piece("notify", $0, translation.root.making(json: ["ntfy": .string(url), "events": []]))
+                piece.shortfalls = translation.shortfall(ofNotifier: $0).map { [$0] } ?? []
+                return piece
             }
         }
         let password = Data(OS.randomBytes(18)).base64EncodedString()

@@ -17,7 +17,10 @@ struct Obstacle: Hashable {
             change: "replace the entities of the integration \(integration)")
     }
 
-    static func leftOut(_ id: String, because reason: String) -> Obstacle {
-        Obstacle("\(id) was left out: \(reason.abridged(to: 150))", change: "replace \(id), which was left out")
+    /// The change is the one that would bring the piece back, where there is one.
+    static func leftOut(_ id: String, because cause: Obstacle) -> Obstacle {
+        Obstacle(
+            "\(id) was left out: \(cause.reason.abridged(to: 150))",
+            change: cause.change.hasPrefix("mend this") ? "replace \(id), which was left out" : cause.change)
     }
 }

@@ -3,7 +3,7 @@ import HubCore
 /// Collects the secrets that an import uses, and turns those that were written in plain sight into named secrets.
 struct SecretKeeper {
     private static let secretKeys = [
-        "password", "token", "api_key", "webhook_id", "code", "ntfy", "master_password", "still_image_url",
+        "password", "token", "api_key", "webhook_id", "code", "ntfy", "master_password",
     ]
     private static let plainKeys = [
         "method", "content_type", "content-type", "accept", "timeout", "verify_ssl", "username",
@@ -27,7 +27,10 @@ struct SecretKeeper {
             func isBare(_ entry: YAMLNode.Entry) -> Bool {
                 guard entry.value.reference == nil, let text = entry.value.text else { return false }
                 if owner.hasPrefix("rest_command.") { return !Self.plainKeys.contains(entry.key.lowercased()) }
-                return Self.secretKeys.contains(entry.key) && !text.contains("{")
+                // A template in a step stays readable, but a camera's address can hold a token whatever else it has.
+                let isOfPicture = owner.hasPrefix("camera.") || owner.hasPrefix("image.")
+                if isOfPicture, entry.key.hasSuffix("url") { return true }
+                return Self.secretKeys.contains(entry.key) && !text.includes("{{") && !text.includes("{%")
                     || ["initial", "first_state"].contains(entry.key) && part.value("mode")?.text == "password"
             }
             guard part.reference == nil, part.entries.contains(where: isBare) else { return nil }

@@ -39,12 +39,26 @@ struct Sifting {
         repeat {
             for piece in pieces where !piece.isRoutine {
                 for id in [piece.label] + piece.furtherIDs {
-                    lost[id] = piece.missing.map { .leftOut(id, because: $0) }
+                    lost[id] = piece.obstacles.first.map { .leftOut(id, because: $0) }
                 }
             }
         } while try sift(mentions: mentions, plugins: plugins, notes: &notes)
         for note in notes where !note.isAboutLooks { if let mark = note.mark { heed(note, on: Int(mark)) } }
+        noteCallsOfWhatIsOff(mentions)
         spreadThroughUses(mentions)
+    }
+
+    /// A check sees only a script that a step names outright, but not one in a template, nor a triggered automation.
+    private mutating func noteCallsOfWhatIsOff(_ mentions: [[String]]) {
+        let off = Set(pieces.filter { $0.isRoutine && $0.missing != nil }.map(\.label))
+        for index in pieces.indices {
+            let runsAutomations = ["trigger", "turn_on", "toggle"].contains {
+                mentions[index].contains("automation.\($0)")
+            }
+            for id in mentions[index] where off.contains(id) && (runsAutomations || id.hasPrefix("script.")) {
+                pieces[index].shortfalls.append(Obstacle("it uses \(id), which is switched off", change: "mend \(id)"))
+            }
+        }
     }
 
     /// Checks the configuration once, and mends or switches off what has a fault. Returns whether that changed anything.
@@ -119,9 +133,13 @@ struct Sifting {
         }
         if let known = absence(of: named) { return known }
         if fault.problem.hasPrefix("the hub has no "), let id = EntityID(named) {
+            let isLacking = fault.fix.contains("nothing like it")
+            let canBeDefined =
+                !fault.problem.contains("no action")
+                || ["script", "shell_command", "rest_command"].contains(id.domain.word)
             return Obstacle(
                 fault.problem,
-                change: fault.fix.contains("nothing like it") ? "do without \(id.domain.word)" : "define \(id)")
+                change: isLacking ? "do without \(id.domain.word)" : "\(canBeDefined ? "define" : "do without") \(id)")
         }
         let key = fault.key.split(separator: ".").last ?? ""
         if fault.key.hasPrefix("mqtt_") || fault.key.hasPrefix("shell_command") {
@@ -150,7 +168,7 @@ struct Sifting {
             pieces[index].shortfalls.append(
                 Obstacle(
                     "nothing shows that a gateway announces \(id)",
-                    change: "import with the folder .storage, which lists the entities"))
+                    change: "import with .storage/core.entity_registry, which tells whose the entities are"))
         } else {
             pieces[index].shortfalls.append(
                 Obstacle("Home Assistant's list has no enabled \(id) either", change: "remove or correct \(id)"))

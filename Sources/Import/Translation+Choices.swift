@@ -7,16 +7,16 @@ extension Translation {
         ["imperial", "us_customary"].contains((setting("unit_system") ?? setting("unit_system_v2"))?.text) ? "°F" : "°C"
     }
 
-    private func customizations(under key: String) -> [YAMLNode.Entry] {
+    private static func customizations(_ key: String, in sections: [(domain: String, node: YAMLNode)]) -> [YAMLNode
+        .Entry]
+    {
         sections.filter { $0.domain == "homeassistant" }.flatMap { $0.node.value(key)?.entries ?? [] }
     }
 
     /// Reads `customize`, which counts over `customize_glob`, which counts over `customize_domain`.
     static func customizer(of sections: [(domain: String, node: YAMLNode)]) -> (_ id: String, _ key: String) -> String?
     {
-        func entries(_ key: String) -> [YAMLNode.Entry] {
-            sections.filter { $0.domain == "homeassistant" }.flatMap { $0.node.value(key)?.entries ?? [] }
-        }
+        let entries = { customizations($0, in: sections) }
         let byID = Dictionary(grouping: entries("customize"), by: \.key)
         let patterns =
             entries("customize_domain").map { ("\($0.key).*", $0.value) }
@@ -71,7 +71,9 @@ extension Translation {
         ]
         pieces.append(Piece("discovery", nil, root.making(json: discovery)))
         let defined = Set(pieces.compactMap(\.id) + pieces.flatMap(\.furtherIDs))
-        let unregistered = customizations(under: "customize").map(\.key).filter { storage.entries[$0] == nil }
+        let unregistered = Self.customizations("customize", in: sections).map(\.key).filter {
+            storage.entries[$0] == nil
+        }
         let announced = storage.entities.filter { ["mqtt", "tasmota"].contains($0["platform"]) }.compactMap {
             $0["entity_id"].string
         }
@@ -91,9 +93,9 @@ extension Translation {
             piece.id = "the settings of \(id)"
             pieces.append(piece)
         }
-        let others = ["customize", "customize_glob", "customize_domain"].flatMap(customizations).flatMap(
-            \.value.entries
-        ).map(\.key)
+        let others = ["customize", "customize_glob", "customize_domain"].flatMap {
+            Self.customizations($0, in: sections).flatMap(\.value.entries).map(\.key)
+        }
         for key in Set(others).subtracting(["device_class", "friendly_name"]).sorted() {
             leftOut.append(("\(key) under customize", "only device_class and friendly_name are carried over"))
         }

@@ -29,7 +29,12 @@ extension Translation {
                     add("image", name, item.making(members: [("name", item.value("name")), ("url", url)]))
                     continue
                 }
+                // Only these take their state from before a start. The others work it out at once.
+                let remembers =
+                    ["trigger", "triggers"].contains { block[$0] != nil }
+                    || ["delay_on", "delay_off"].contains { item[$0] != nil }
                 let own = chosen(for: id, item).setting([
+                    ("first_state", remembers && entry.key.hasSuffix("sensor") ? lastState(of: id) : nil),
                     ("default_entity_id", item.making(id)), ("unique_id", uniqueID.map(item.making)),
                     ("door", Self.lockOpened(by: item)),
                 ])

@@ -48,6 +48,7 @@ struct Translation {
         applyChoices()
         applyNotificationPriorities()
         applyRenamings()
+        noteShortfalls()
     }
 
     /// Adds a piece that stands under its name.
@@ -97,19 +98,19 @@ struct Translation {
         if let theirs = storage.name(in: domain, platform: domain, uniqueID: name), theirs != name {
             renamings["\(domain).\(theirs)"] = "\(domain).\(name)"
         }
-        if domain == "shell_command", node.text?.contains("/config/") == true {
-            advice.append("shell_command.\(name) names /config, which is a folder inside Home Assistant.")
-        }
         let theirs = storage.name(in: domain, platform: domain, uniqueID: name) ?? name
         add(domain, name, Self.helpers.contains(domain) ? helper("\(domain).\(theirs)", node) : node)
     }
 
     /// Returns a helper with the owner's choices, and with the value that it had when Home Assistant last stored it.
     func helper(_ id: String, _ node: YAMLNode) -> YAMLNode {
-        let state = id.hasPrefix("input_") || id.hasPrefix("counter.") ? storage.lastStates[id] : nil
-        return chosen(for: id, node).setting([
-            ("first_state", state.flatMap { ["unknown", "unavailable", ""].contains($0) ? nil : root.making($0) })
+        chosen(for: id, node).setting([
+            ("first_state", id.hasPrefix("input_") || id.hasPrefix("counter.") ? lastState(of: id) : nil)
         ])
+    }
+
+    func lastState(of id: String) -> YAMLNode? {
+        storage.lastStates[id].flatMap { ["unknown", "unavailable", ""].contains($0) ? nil : root.making($0) }
     }
 
     private mutating func takeAutomation(_ node: YAMLNode) {

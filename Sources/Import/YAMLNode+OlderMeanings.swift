@@ -18,7 +18,10 @@ extension YAMLNode {
             let isText = { (entry: Entry) in
                 Self.textKeys.contains(entry.key) && entry.value.entries.isEmpty && self["attribute"] == nil
             }
-            return making(members: entries.map { ($0.key, isText($0) ? $0.value : $0.value.withOlderMeanings) })
+            return making(
+                members: entries.map {
+                    ($0.key, $0.printedFlag ?? (isText($0) ? $0.value : $0.value.withOlderMeanings))
+                })
         case .empty, .broken: return self
         }
     }
@@ -43,5 +46,17 @@ extension YAMLNode {
             digits.hasPrefix("0x")
             ? Int(digits.dropFirst(2), radix: 16) : Int(digits, radix: digits.first == "0" ? 8 : 10)
         return number.map(String.init)
+    }
+}
+
+extension YAMLNode.Entry {
+    /// Home Assistant sends a bare `true` in a payload as Python prints it.
+    fileprivate var printedFlag: YAMLNode? {
+        guard key.hasPrefix("payload") || key.hasPrefix("state_"), !value.isQuoted, value.reference == nil else {
+            return nil
+        }
+        return value.text.flatMap { ["true": "True", "false": "False"][$0.lowercased()] }.map {
+            value.with(.scalar($0))
+        }
     }
 }

@@ -106,6 +106,27 @@ class Import(unittest.TestCase):
         self.moved("automation: [{triggers: {trigger: time, at: 22:30}, actions: [{delay: 1:30}, {action: notify.pushover, data: {message: on, data: {priority: 2}}}]}]")
         self.assertRegex((self.folder / "other/automations.yaml").read_text(), r"(?s)at: 22:30.*delay: 90.*message: True.*priority: max")
 
+    def test_what_relied_on_home_assistant_is_not_said_to_run(self):
+        def rule(alias, action, trigger="{trigger: time, at: '07:00'}"):
+            return f"{{alias: {alias}, triggers: {trigger}, actions: {action}}}"
+
+        rules = [rule("event", "[]", "{trigger: event, event_type: system_log_event}"),
+                 rule("template", "{action: switch.turn_on, entity_id: '{% if true %}switch.nowhere{% endif %}'}"),
+                 rule("room", "{action: light.turn_on, target: {area_id: nowhere}}"),
+                 rule("shell", "{action: shell_command.chores}"),
+                 rule("other", "{action: automation.trigger, entity_id: automation.retired}"),
+                 rule("tweet", "{action: notify.twitter, data: {message: Hello}}"),
+                 rule("fine", "[{action: notify.My_Phone, data: {message: Hello}}, {action: tts.speak, enabled: false}]", "{trigger: mqtt, options: {topic: a}}"),
+                 rule("retired", "[]")]
+        (self.source / "configuration.yaml").write_text(f"shell_command: {{chores: sh /config/chores}}\nautomation: [{', '.join(rules)}]")
+        answer = hubd("import", "home-assistant", self.source, "--config", self.folder / "other/hubd.yaml", "--json", "--notify", "http://127.0.0.1:9/t")
+        self.assertEqual([row["status"] for row in json.loads(answer.stdout)["automations"]], ["partly"] * 6 + ["runs", "off"], answer.stdout)
+
+    def test_the_addresses_of_pictures_are_secrets(self):
+        self.moved("camera: [{platform: generic, name: Gate, still_image_url: 'http://127.0.0.1:9/?k=gate-secret&t={{now().second}}', password: 'odd{secret'}]\n"
+                   "template: [{image: [{name: Map, url: 'http://127.0.0.1:9/?k=map-secret'}]}]")
+        self.assertEqual([name for name, text in contents(self.folder / "other").items() if "-secret" in text or "{secret" in text], ["secrets.yaml"])
+
     def test_a_package_can_call_a_cover_a_garage_door(self):
         report = self.moved("homeassistant: {packages: {yard: {homeassistant: {customize_glob: {cover.l*: {device_class: garage}}}, "
                             "mqtt: {cover: [{name: Left, command_topic: left}]}}}}").stdout

@@ -67,6 +67,14 @@ script:
         self.assertIn("a small picture", request.body)
         self.assertEqual((self.folder / "data/snapshots/door.jpg").read_bytes(), SMALL)
 
+    def test_a_failed_snapshot_removes_the_earlier_one(self):
+        self.start(self.camera(b"<html>"))
+        earlier = self.folder / "data/snapshots/front_门.jpg"
+        earlier.parent.mkdir()
+        earlier.write_bytes(SMALL)
+        self.hubd("call", "camera.snapshot", "camera.garage", "filename=/config/www/front/门.jpg")
+        eventually("the removal", lambda: not earlier.exists())
+
     def test_the_words_go_alone_if_the_server_takes_no_attachment(self):
         statuses = iter([400, 200])
         address, got = serve(self, status=lambda: next(statuses))

@@ -80,4 +80,96 @@ import Testing
         house.send("cellar", "41")
         #expect(house.state("sensor.coldest") == "5.0")
     }
+
+    @Test func aSnapshotHoldsNoEntityThatMovesADoor() throws {
+        let house = try house(opener("door: cover.main", steps: opening))
+        _ = try house.call("switch.turn_on switch.opener")
+        _ = try house.call("scene.create scene_id=before snapshot_entities=switch.opener")
+        #expect(house.hub.log.contains { $0.contains("leaves out switch.opener") })
+    }
+
+    @Test func aLoginForOneDoorKeepsItsLimitsInTheStepsAndIsNamed() throws {
+        let flag = "{action: input_boolean.turn_on, target: {entity_id: input_boolean.flag}}"
+        let house = try house(
+            opener("door: cover.main", steps: "[\(opening), \(flag)]") + "\ninput_boolean: {flag: {}}\nvisitor: {}")
+        var rights = Rights()
+        rights.doors = ["cover.main"]
+        try house.call("switch.turn_on", ["entity_id": "switch.opener"], as: "guest", with: rights)
+        #expect(house.pulses == [100] && house.state("input_boolean.flag") == "off")
+        #expect(house.hub.log.contains { $0.contains("opening") && $0.contains("a login") })
+    }
+
+    @Test func stepsDoNotUnlockThroughTheLocksOwnTopic() throws {
+        let publishing = "{action: mqtt.publish, data: {topic: front/set, payload: UNLOCK}}"
+        for (keys, sent) in [("", 0), ("door: lock.front", 1)] {
+            let house = try house(opener(keys, steps: publishing) + "\nmqtt_lock: {front: {command_topic: front/set}}")
+            _ = try house.call("switch.turn_on switch.opener")
+            #expect(house.times("front/set").count == sent)
+        }
+    }
+
+    @Test func aGroupIsGuardedOnceAMemberTurnsOutToBelongToALock() throws {
+        let house = try House.discovering(more: "switch_group: {some: {entities: [switch.buzz]}}")
+        let device = #""device": {"identifiers": "front"}"#
+        house.announce(
+            "switch/buzz", #""default_entity_id": "switch.buzz", "unique_id": "b", "command_topic": "buzz", \#(device)"#
+        )
+        house.announce("lock/front", #""unique_id": "l", "command_topic": "front", \#(device)"#)
+        #expect(try !house.call("switch.turn_on all").contains("buzz ON"))
+    }
+
+    @Test func aMemberOfSeveralInnerGroupsGetsACommandOnce() throws {
+        let house = try house(
+            "mqtt_button: {p: {command_topic: p}}\nbutton_group: {a: {entities: [button.p]}, b: {entities: [button.p, button.a]}}"
+        )
+        #expect(try house.call("button.press button.b") == ["p PRESS"])
+    }
+
+    @Test func nobodyAttendsAClosingThatAGroupPassesOn() throws {
+        let more = "input_boolean: {busy: {initial: true}}\ncover_group: {doors: {entities: [cover.main]}}\narrival:"
+        let house = try House(
+            door: "trust_broker: true", "keep_open_while: [input_boolean.busy]", edits: ["arrival:": more])
+        house.openAt100()
+        house.at(120).send("hub/cover/doors/set", "CLOSE")
+        #expect(house.at(140).pulses == [100])
+        house.send("hub/cover/main/set", "CLOSE")
+        #expect(house.at(150).pulses == [100, 145])
+    }
+
+    @Test func aSensorGroupKeepsItsUnitWhileAMemberIsAway() throws {
+        let house = try house(
+            """
+            mqtt_sensor: {a: {state_topic: a, unit_of_measurement: W}, b: {state_topic: b, unit_of_measurement: kW}}
+            sensor_group: {most: {type: max, ignore_non_numeric: true, entities: [sensor.a, sensor.b]}}
+            """)
+        house.send("b", "2")
+        #expect(house.state("sensor.most") == "2000.0")
+    }
+
+    @Test func aNewUnitConvertsTheLastReadingAndFiresNothing() throws {
+        func configuration(_ keys: String) -> String {
+            House.configuration + """
+
+                mqtt_sensor: {air: {state_topic: air, unit_of_measurement: °F, expire_after: 600, \(keys)}}
+                automations: [{triggers: {trigger: numeric_state, entity_id: sensor.air, below: 40}, actions: {action: mqtt.publish, data: {topic: cold}}}]
+                """
+        }
+        let house = try House()
+        try house.restart(at: 10, reed: "closed", configuration: configuration(""))
+        house.at(20).send("air", "68")
+        house.at(30).command("OPEN")
+        try house.restart(at: 40, reed: "closed", configuration: configuration("shown_unit: °C"))
+        #expect(house.at(41).state("sensor.air") == "20.0")
+        house.hub.receive("air", "68", retained: true)
+        #expect(house.at(50).times("cold").isEmpty)
+    }
+
+    @Test func aSensorThatIsAnnouncedInAnotherUnitConvertsItsReading() throws {
+        let house = try House.discovering()
+        let members = #""name": "Oven", "state_topic": "oven", "unit_of_measurement": "#
+        house.announce("sensor/oven", members + #""W""#)
+        house.send("oven", "1500")
+        house.announce("sensor/oven", members + #""kW""#)
+        #expect(house.state("sensor.oven") == "1.5")
+    }
 }

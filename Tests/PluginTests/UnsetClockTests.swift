@@ -4,9 +4,15 @@ import Testing
 /// The house starts at 16:00 UTC. Its power fails for seven hours, and its clock goes on from where it stood.
 @Suite struct UnsetClockTests {
     private static let open = "{action: cover.open_cover, target: {entity_id: cover.main}}"
+    private static let clocks = """
+        time_date: {}
+        template: [{binary_sensor: [{name: Day, state: "{{ states('sensor.time') < '17:00' }}"}]}]
+        """
 
     private func house(_ rule: String, hub: String = "", before: (House) throws -> Void = { _ in }) throws -> House {
-        let house = try House(edits: ["arrival:": "hub: {time_zone: UTC\(hub)}\nautomations: [{\(rule)}]\narrival:"])
+        let house = try House(edits: [
+            "arrival:": "hub: {time_zone: UTC\(hub)}\nautomations: [{\(rule)}]\n\(Self.clocks)\narrival:"
+        ])
         try before(house)
         house.at(60).hub.cutPower()
         house.at(25260).hub.stepClock(by: .seconds(-25200))
@@ -20,6 +26,8 @@ import Testing
         "triggers: {trigger: mqtt, topic: early}, actions: [{delay: 120}, \(open)]",
         "triggers: {trigger: mqtt, topic: late}, conditions: {condition: time, before: '17:00'}, actions: \(open)",
         "triggers: {trigger: mqtt, topic: late}, conditions: '{{ now().hour == 16 }}', actions: \(open)",
+        "triggers: {trigger: mqtt, topic: late}, conditions: \"{{ states('sensor.time') < '17:00' }}\", actions: \(open)",
+        "triggers: {trigger: mqtt, topic: late}, conditions: {condition: state, entity_id: binary_sensor.day, state: 'on'}, actions: \(open)",
     ])
     func noRuleOpensTheDoorByIt(rule: String) throws {
         let house = try house(rule) { $0.send("early", "") }

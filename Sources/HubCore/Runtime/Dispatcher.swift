@@ -38,7 +38,9 @@ struct Dispatcher {
                 entity.changes.noteCommand(Commands(runtime: runtime).provenance, at: runtime.now.uptime)
             }
             let reply = runtime.entrances.recording(action, on: entity, from: command.origin) {
-                Commands(runtime: runtime).acting(for: caller(within: entity)) { handler(checked) }
+                runtime.commandsUnderWay += 1
+                defer { runtime.commandsUnderWay -= 1 }
+                return Commands(runtime: runtime).acting(for: caller(within: entity)) { handler(checked) }
             }
             entity.changes.isObeying = false
             for hook in runtime.hooks.command where reply.error == nil {
@@ -67,7 +69,7 @@ struct Dispatcher {
         let refusal = Reply.refused(
             "not_allowed", caller.rights.onlyLooks ? "This login may only look." : "This login may not do that.")
         // Any login can cause this refusal at will, so it is no `door_problem`, which would alert the household.
-        if let entity, entity.canLetIn || entity.affectedDoor != nil {
+        if let entity, entity.reachesDoor() {
             runtime.entrances.noteRefusal(
                 refusal, of: action.flatMap { entity.domain[$0]?.name }, on: entity,
                 from: .local(by: caller.name, via: "web"))
@@ -84,8 +86,10 @@ struct Dispatcher {
     func checked(_ given: Command, for action: Action, on entity: Entity?) throws(Reply) -> Command {
         var command = given
         command.cause = runtime.bus.cause
-        // The hub cannot tell a dashboard from another client, and the owner has said what the broker may do.
-        if isAttended || command.origin == .broker { command.isAttended = true }
+        command.caller = runtime.caller
+        // The hub cannot tell a dashboard from another client, and the owner has said what the broker may do. But
+        // nobody attends each door to which a group passes a command on.
+        if isAttended || command.origin == .broker && runtime.commandsUnderWay == 0 { command.isAttended = true }
         guard let fields = action.fields else { return command }
         if let stray = command.data.keys.filter({ name in !fields.contains { $0.name == name } }).min() {
             let known = fields.map(\.name)

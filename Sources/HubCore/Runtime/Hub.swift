@@ -80,6 +80,8 @@ final class Hub {
     /// Who gave the commands that are being handled. It is nil between handlers, so that no reaction inherits a login's
     /// limits.
     var caller: Caller?
+    /// How many entities' handlers are running, one within another.
+    var commandsUnderWay = 0
     var currentRights: ((_ login: String) -> Rights?)?
     private(set) var sections: Sections?
     private let commits: Commits

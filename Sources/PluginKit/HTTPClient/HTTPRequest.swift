@@ -91,7 +91,7 @@ extension Format<String> {
     public static func webAddress(example: String) -> Format {
         Format(example: example, placeholder: "") { text throws(BadValue) in
             guard HTTPRequest.isAddress(text) else {
-                throw BadValue("is not an address", fix: "Write it whole, starting with https://")
+                throw BadValue("is not an address", fix: "Write it whole, starting with https:// or http://")
             }
             return text
         }.secret

@@ -42,10 +42,21 @@ public final class Pictures {
     /// Has `fetch` get the entity's picture whenever one is wanted.
     public func serve(_ entity: Entity, fetch: @escaping (@escaping Receiver) -> Void) { sources[entity.id] = fetch }
 
-    /// Gets a picture by a path that ends in the id of a camera or an image, or in the name of a snapshot.
+    /// The camera or the image in whose id a path ends. Nil for the path of a snapshot.
+    public func entity(at path: String) -> Entity? { Self.entityID(in: path).flatMap { hub.entities[$0] } }
+
+    /// The id in which a path ends, if it is that of a camera or an image.
+    public static func entityID(in path: String) -> EntityID? {
+        levels(of: path).last.flatMap { EntityID(String($0)) }.flatMap {
+            ["camera", "image"].contains($0.domain.word) && !["jpg", "jpeg", "png", "gif", "webp"].contains($0.name)
+                ? $0 : nil
+        }
+    }
+
+    /// Gets a picture by the id of a camera or an image, or by the path of a snapshot.
     public func take(_ path: String, then receive: @escaping Receiver) {
         let name = Self.name(in: path)
-        if let entity = EntityID(name).flatMap({ hub.entities[$0] }) {
+        if let entity = entity(at: path) {
             if let fetch = sources[entity.id] { return fetch(receive) }
             guard let picture = kept[entity.id], entity.state != "unavailable" else {
                 return receive(.failure(Failure("\(entity.id) has no picture now")))
@@ -63,7 +74,7 @@ public final class Pictures {
             }, then: receive)
     }
 
-    /// Keeps the entity's picture in the folder `snapshots`, under the last part of `path`.
+    /// Keeps the entity's picture in the folder `snapshots`, under a name made of `path`.
     public func snapshot(_ entity: Entity, as path: String) throws(Reply) {
         let name = Self.name(in: path)
         guard let first = name.first, first != "." else {
@@ -74,8 +85,12 @@ public final class Pictures {
             throw .refused("busy", "\(Self.mostUnsaved) snapshots are being taken already.")
         }
         unsaved[name] = []
+        var knownFailure: Failure?
         let finish: Receiver = { [self] result in
             if case .failure(let failure) = result {
+                knownFailure = failure
+                // The earlier picture must not pass for this one.
+                try? FileManager.default.removeItem(atPath: "\(folder)/\(name)")
                 entity.record("note", "The snapshot \(name) was not taken: \(failure).")
             }
             for receive in unsaved.removeValue(forKey: name) ?? [] { receive(result) }
@@ -84,12 +99,17 @@ public final class Pictures {
             guard case .success(let picture) = result else { return finish(result) }
             io.run({ () throws(Failure) in try Self.save(picture, as: name, in: folder) }, then: finish)
         }
+        if let knownFailure { throw .refused("unavailable", "\(knownFailure).") }
     }
 
+    private static func levels(of path: String) -> [Substring] { path.prefix { $0 != "?" }.split(separator: "/") }
+
+    /// Home Assistant writes a file under one root and serves it under another, so those roots do not count.
     private static func name(in path: String) -> String {
-        let last = path.prefix { $0 != "?" }.split(separator: "/").last ?? ""
-        return String(
-            last.suffix(200).map { $0.isASCII && ($0.isLetter || $0.isNumber || "._-".contains($0)) ? $0 : "_" })
+        let roots = [".", "..", "config", "homeassistant", "www", "local", "media", "media-source:", "media_source"]
+        let own = levels(of: path).drop { roots.contains(String($0)) }.joined(separator: "_")
+        let plain = String(own.map { $0.isLetter || $0.isNumber || "._-".contains($0) ? $0 : "_" })
+        return String(decoding: plain.utf8.suffix(200), as: UTF8.self)
     }
 
     /// Saves a snapshot, and removes the oldest ones, so that a rule that puts the time in each name cannot fill the disk.

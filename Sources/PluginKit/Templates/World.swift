@@ -58,10 +58,13 @@ public final class World {
         outsideLooks += 1
         // The read is noted even for an entity that the hub does not have, since it may yet come.
         reads?.entities.insert(id.description)
-        return hub.entities[id]
+        let entity = hub.entities[id]
+        entity.map(hub.clock.rely)
+        return entity
     }
 
     public func state(of entity: Entity, _ snapshot: Entity.Snapshot) -> EntityState {
+        hub.clock.rely(on: entity)
         var members: [(key: String, value: Value)] = []
         members.reserveCapacity(snapshot.attributes.count + 3)
         for (key, value) in snapshot.attributes { members.append((key, Value(value))) }

@@ -47,6 +47,9 @@ private final class WebPicture {
         self.hub = hub
         entity.title = config.optional("name", .line)
         request = HTTPRequest("GET", config.value(addressKey, .webAddress(example: "http://camera.local/still.jpg")))
+        if let address = config.node[addressKey]?.value.text, address.includes("{{") || address.includes("{%") {
+            config.fault(addressKey, "a template is not supported here", fix: "Write the address itself")
+        }
         let password = config.optional("password", .text.secret)
         request.login = config.optional("username", .line).map { ($0, password ?? "") }
         request.checksCertificate = config.value("verify_ssl", .flag, default: true)

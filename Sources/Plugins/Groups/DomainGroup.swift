@@ -8,6 +8,32 @@ protocol GroupRule {
     init(_ config: Config)
     /// Sets the group's state and attributes. At least one of the members is available.
     func show(_ members: [Entity], on group: Entity, attributes: inout [String: JSON]) -> String?
+    /// Notes what is odd about the members, as far as the configuration shows it.
+    func check(_ members: [Entity], _ config: Config)
+}
+
+extension GroupRule {
+    func check(_: [Entity], _: Config) {}
+}
+
+/// The members of all groups of one domain, by the groups' ids.
+private final class Memberships {
+    var members: [EntityID: [Entity]] = [:]
+
+    /// The members that are no groups, each once, however many of the inner groups hold it.
+    func leaves(of group: Entity) -> [Entity] {
+        var found: [Entity] = []
+        var waiting = [group]
+        var seen = Set([group.id])
+        while let next = waiting.popLast() {
+            if let inner = members[next.id] {
+                waiting += inner.filter { seen.insert($0.id).inserted }.reversed()
+            } else {
+                found.append(next)
+            }
+        }
+        return found
+    }
 }
 
 /// Several entities of one domain as one more entity of that domain, such as a `light`.
@@ -25,10 +51,12 @@ final class DomainGroup<Rule: GroupRule>: ReplaceablePlugin {
     private let group: Entity
     private let rule: Rule
     private let toggle = CoverToggle()
+    private let memberships: Memberships
     private var members: [Entity] = []
 
     init(_ config: Config, hub: Context) {
         self.hub = hub
+        memberships = hub.services.shared("groups") { _ in Memberships() }
         group = hub.declare(.init(word: Rule.domain))
         group.title = config.optional("name", .line)
         group.deviceClass = config.optional("device_class", .name)
@@ -44,8 +72,11 @@ final class DomainGroup<Rule: GroupRule>: ReplaceablePlugin {
         }
         config.declare(group.id, holding: ids, key: "entities")
         if !group.domain.actions.isEmpty { group.onAction { [unowned self] in obey($0) } }
+        hub.onClose { [self] in memberships.members[group.id] = nil }
         hub.onceAllDeclared { [self] in
             members = ids.compactMap(hub.entities.expect)
+            memberships.members[group.id] = members
+            rule.check(members, config)
             group.derive(with: update).follow(members)
             hub.onStart { [self] in
                 update()
@@ -56,7 +87,10 @@ final class DomainGroup<Rule: GroupRule>: ReplaceablePlugin {
 
     /// A group that holds a door is guarded as a door is: no room, label or `all` opens it.
     private func update() {
-        group.affectedDoor = members.contains { $0.isPresent && $0.affectedDoor != nil } ? group.id : nil
+        let movesDoor = members.contains {
+            $0.isPresent && ($0.affectedDoor != nil || $0.canLetIn && $0.id.domain == .cover)
+        }
+        group.affectedDoor = movesDoor ? group.id : nil
         group.isEntrance = group.affectedDoor != nil || members.contains { $0.isPresent && $0.canLetIn }
         group.traits = members.reduce([]) { $0.union($1.traits) }
         var attributes = ["entity_id": JSON.array(members.map { "\($0.id)" })]
@@ -80,7 +114,7 @@ final class DomainGroup<Rule: GroupRule>: ReplaceablePlugin {
                 state: group.state, position: group.attributes["current_position"], canStop: canStop)
         }
         if group.id.domain == .button { group.state = hub.now.date.stamp(after: group.state) }
-        let refusals = members.filter { $0.actions.contains { $0.name == command.name } }.map {
+        let refusals = memberships.leaves(of: group).filter { $0.actions.contains { $0.name == command.name } }.map {
             hub.commands.perform(command, on: $0)
         }
         return refusals.first { $0.error != nil && $0.error != "unavailable" } ?? .ok

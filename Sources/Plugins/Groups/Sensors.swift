@@ -6,11 +6,13 @@ struct Sensors: GroupRule {
     static let keys = [
         "type": "The figure that it gives.", "ignore_non_numeric": "Goes on without a member that has no number.",
         "unit_of_measurement": "The unit that members are converted to. The first member's if left out.",
+        "precision": "The decimals that it is shown with.",
     ]
 
     private let type: String
     private let ignoresOthers: Bool
     private let unit: String?
+    private let precision: Int?
     private let hasOwnClass: Bool
 
     init(_ config: Config) {
@@ -19,27 +21,32 @@ struct Sensors: GroupRule {
         )
         ignoresOthers = config.value("ignore_non_numeric", .flag, default: false)
         unit = config.optional("unit_of_measurement", .line)
+        precision = config.optional("precision", .precision)
         hasOwnClass = config.has("device_class")
     }
 
+    func check(_ members: [Entity], _ config: Config) {
+        let units = [unit].compactMap(\.self) + members.compactMap(\.unit)
+        guard let odd = units.first(where: { UnitConversion(from: $0, to: units[0]) == nil }) else { return }
+        config.note("entities", "\(odd) cannot be converted to \(units[0])", fix: "Group sensors of one quantity")
+    }
+
+    /// The unit is that of all members, and not of those that have a number now, so that it stays while one is away.
     func show(_ members: [Entity], on group: Entity, attributes: inout [String: JSON]) -> String? {
-        let numeric = members.compactMap { member in
-            Double(member.state).flatMap { $0.isFinite ? (entity: member, number: $0) : nil }
-        }
-        guard let first = numeric.first?.entity, ignoresOthers || numeric.count == members.count else { return nil }
-        let conversions = numeric.map { UnitConversion(from: $0.entity.unit ?? "", to: unit ?? first.unit ?? "") }
-        let isOneQuantity = conversions.allSatisfy { $0 != nil }
+        let present = members.filter(\.isPresent)
+        guard let first = present.first else { return nil }
         let before = [group.unit, group.deviceClass]
+        let isOneQuantity = present.allSatisfy { UnitConversion(from: $0.unit ?? "", to: first.unit ?? "") != nil }
         group.unit = unit ?? (isOneQuantity ? first.unit : nil)
-        group.precision = first.unit == group.unit ? first.precision : nil
+        group.precision = precision ?? (first.unit == group.unit ? first.precision : nil)
         if !hasOwnClass {
-            group.deviceClass =
-                numeric.allSatisfy { $0.entity.deviceClass == first.deviceClass } ? first.deviceClass : nil
+            group.deviceClass = present.allSatisfy { $0.deviceClass == first.deviceClass } ? first.deviceClass : nil
         }
         if before != [group.unit, group.deviceClass] { group.showAgain() }
-        let readings = zip(numeric, conversions).map {
-            (entity: $0.entity, number: isOneQuantity ? $1?($0.number) ?? $0.number : $0.number)
+        let readings = members.compactMap { member in
+            number(of: member, in: group.unit).map { (entity: member, number: $0) }
         }
+        guard !readings.isEmpty, ignoresOthers || readings.count == members.count else { return nil }
         let chosen =
             [
                 "min": readings.min { $0.number < $1.number }, "max": readings.reversed().max { $0.number < $1.number },
@@ -47,7 +54,16 @@ struct Sensors: GroupRule {
                 "first_available": readings.first,
             ][type] ?? nil
         attributes["\(type)_entity_id"] = chosen.map { "\($0.entity.id)" }
-        return (chosen?.number ?? figure(of: readings.map(\.number).sorted())).map { "\($0.withoutNoise)" }
+        return (chosen?.number ?? figure(of: readings.map(\.number).sorted())).flatMap {
+            $0.isFinite ? "\($0.withoutNoise)" : nil
+        }
+    }
+
+    /// A member of another quantity than the group's has no number for it.
+    private func number(of member: Entity, in unit: String?) -> Double? {
+        guard let number = Double(member.state), number.isFinite else { return nil }
+        guard let unit, let own = member.unit else { return number }
+        return UnitConversion(from: own, to: unit)?(number)
     }
 
     private func figure(of sorted: [Double]) -> Double? {

@@ -25,6 +25,7 @@ final class TimeAndDate: ReplaceablePlugin {
         let names =
             config.has("display_options") ? config.list("display_options", .word(Self.formats.keys.sorted())) : ["time"]
         sensors = names.map { hub.declare(.sensor, $0) }
+        for sensor in sensors { sensor.isFromClock = true }
         hub.onStartAndClockStep(update)
     }
 

@@ -32,6 +32,7 @@ final class WeekSchedule: ReplaceablePlugin {
     init(_ config: Config, hub: Context) {
         self.hub = hub
         entity = Helper(Self.key, config, hub: hub).entity
+        entity.isFromClock = true
         timer = hub.timer()
         let time = Format(example: "07:00", placeholder: 0) { text throws(BadValue) in
             guard let second = text.secondOfDay else {

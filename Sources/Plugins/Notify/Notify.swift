@@ -46,6 +46,7 @@ public final class Notify: Plugin {
         }
         if questions.areAllowed, wanted.contains("arrival") { hub.services.provide(ArrivalAsker(person: person)) }
 
+        let pictures = Pictures.shared(in: hub)
         let send: (Command) -> Reply = { [outbox] command in
             let message = command["message"].string ?? command["message"].text
             guard !PhoneAppCommand.isUnsupported(message) else {
@@ -58,6 +59,9 @@ public final class Notify: Plugin {
             }
             var notice = Notice(withdraws ? Notice.withdrawal : "message", message, title: command["title"].scalarText)
             notice.picture = command["data"].picture.flatMap { $0.hasPrefix("http") ? nil : $0 }
+            if let path = notice.picture, command.caller?.rights.maySee(pictures.entity(at: path)) == false {
+                return .refused("not_allowed", "This login may not see that picture.")
+            }
             notice.data = command["data"] == .null ? nil : command["data"].text
             guard notice.data?.utf8.count ?? 0 <= 4000 else {
                 return .refused("malformed", "data may have 4000 bytes.")

@@ -11,6 +11,8 @@ public struct Command: Sendable {
     public let origin: Origin
     /// What led to the command. The hub fills this in.
     public internal(set) var cause = Cause()
+    /// The login that asked. The hub fills this in, even where the right to a door covers all that the door then does.
+    public internal(set) var caller: Caller?
     /// Whoever asked is no member of the household, which the journal notes.
     public var isFromGuest = false
     /// Whether a person has just given the command, on the page or with a PIN for instance. If not, a door closes only

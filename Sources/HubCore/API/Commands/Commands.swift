@@ -29,6 +29,15 @@ public struct Commands {
     /// Nil stands for work that could reach anything.
     public func permit(_ entity: Entity?) throws(Reply) { try dispatcher.permit(entity) }
 
+    /// Throws unless the caller may publish on the topic, which for a lock's own topic takes the right to open that lock.
+    public func permit(publishingOn topic: String) throws(Reply) {
+        try dispatcher.permit(nil)
+        guard runtime.caller?.doorLimit != nil else { return }
+        for id in topic.topicAncestors.compactMap({ runtime.claims.entrancesByTopic[$0] }) {
+            if let entrance = runtime.registry[id] { try dispatcher.permit(entrance) }
+        }
+    }
+
     /// Gives one entity a command.
     public func perform(_ command: Command, on entity: Entity) -> Reply { dispatcher.perform(command, on: entity) }
 

@@ -36,7 +36,7 @@ public struct Rights: Codable, Equatable, Sendable {
     public func mayCommand(_ entity: Entity) -> Bool {
         !onlyLooks
             && (hasWholeHouse || isOfOwnDoor(entity) && !entity.isSecret
-                || maySee(entity) && !entity.canLetIn && entity.affectedDoor == nil)
+                || maySee(entity) && !entity.reachesDoor())
     }
 
     func isOfOwnDoor(_ entity: Entity) -> Bool {

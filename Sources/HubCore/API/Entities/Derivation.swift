@@ -50,6 +50,17 @@ extension Entity {
         return derivation
     }
 
+    /// Has all that follows the entity worked out again, although its state is the same. A group must learn at once
+    /// that a member reaches a door.
+    func updateDependents() {
+        guard runtime.isRunning else { return }
+        for derivation in changes.dependents.values.sorted(by: \.entity.id.description) {
+            runtime.bus.enqueue(about: id.description) {
+                if derivation.entity.changes.derivation === derivation { derivation.update() }
+            }
+        }
+    }
+
     /// Like ``observe(_:)``, but also heard in ``Entities/settle()``, and so in the middle of another handler.
     ///
     /// Have `handler` only take note of the change.

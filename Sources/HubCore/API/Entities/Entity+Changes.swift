@@ -79,6 +79,7 @@ final class EntityChanges {
     var derivation: Derivation?
     /// The entity's last known state, kept across restarts. Nil unless someone has called `remember()`.
     fileprivate var remembered: Stored<String?>?
+    private var rememberedUnit: String?
     private var undelivered: Entity.Change?
     /// Whether a command is being carried out. A state that a command sets is no first reading, even if the state was
     /// unknown before, as a button's is.
@@ -127,6 +128,7 @@ final class EntityChanges {
             provenance = runtime.newProvenance()
         }
         let new = entity.snapshot
+        if remembered != nil, new.isKnown, entity.unit != rememberedUnit { followUnit(of: entity) }
         let before = !hasBeenKnown && new.isKnown ? remembered?.value : nil
         let isNews =
             (hasBeenKnown || isObeying || isEvent && entity.presence == .shown || before ?? state != state)
@@ -162,6 +164,16 @@ final class EntityChanges {
 
     /// Stops merging further changes into this one, since an observer has heard of it.
     func close(_ change: Entity.Change) { if undelivered === change { undelivered = nil } }
+
+    /// Converts the remembered state when the unit has changed, since the same warmth in another unit is no news.
+    private func followUnit(of entity: Entity) {
+        let stored = Stored<String?>(key: "hub.units.\(entity.id)", initial: nil, store: entity.runtime.store)
+        if let old = stored.value, old != entity.unit, let state = remembered?.value {
+            remembered?.setSoon(UnitConversion(from: old, to: entity.unit ?? "")?(state: state))
+        }
+        stored.setLazily(entity.unit)
+        rememberedUnit = entity.unit
+    }
 
     fileprivate func remember(_ snapshot: Entity.Snapshot) {
         guard let remembered, snapshot.isKnown else { return }

@@ -39,8 +39,9 @@ extension Entity {
         actions.filter { brokerLimit?.actions.contains($0.name) != false }
     }
 
-    /// Whether the action moves a door, lets someone in, or reaches a door in some other way. Locking is harmless.
-    public func reachesDoor(by action: String?) -> Bool {
+    /// Whether the action, or without one any action, moves a door, lets someone in, or reaches a door in some other
+    /// way. Locking is harmless.
+    public func reachesDoor(by action: String? = nil) -> Bool {
         affectedDoor != nil || canLetIn && (id.domain == .cover || action.flatMap { domain[$0]?.letsIn } != false)
     }
 

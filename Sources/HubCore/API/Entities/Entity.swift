@@ -57,10 +57,12 @@ public final class Entity {
     /// Which of its domain's ``DomainDescriptor/traits`` it has.
     public var traits: Set<String> = [] { didSet { if traits != oldValue { noteNewKind() } } }
     /// Whether it can let someone into the house, if its domain has such actions. Make it false for a blind.
-    public var isEntrance = true
+    public var isEntrance = true { didSet { if isEntrance != oldValue { updateDependents() } } }
     /// The door that the entity can move, hold or arm without being a door itself. Commanding the entity takes the
     /// right to that door.
-    public var affectedDoor: EntityID?
+    public var affectedDoor: EntityID? { didSet { if affectedDoor != oldValue { updateDependents() } } }
+    /// Whether its state follows from the time of day, so that reading it relies on the clock.
+    public var isFromClock = false
     /// Whether the entity's plugin records each opening and each refusal itself, so that the hub does not.
     public var journalsItself = false
     /// Whether the state is a code or a password. Plugins and automations see it, but nothing that leaves the hub does.
@@ -200,6 +202,7 @@ public final class Entity {
         number = 0
         isSecretAttribute = nil
         journalsItself = false
+        isFromClock = false
         state = "unknown"
     }
 

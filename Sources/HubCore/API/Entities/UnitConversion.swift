@@ -65,6 +65,11 @@ public struct UnitConversion: Sendable {
         from == to ? number : ((number - zeros.from) * factor + zeros.to).withoutNoise
     }
 
+    /// Converts a state. The result has a decimal point, as in Home Assistant. It is nil if either is no finite number.
+    public func callAsFunction(state: String) -> String? {
+        Double(state).map { self($0) }.flatMap { $0.isFinite ? "\($0)" : nil }
+    }
+
     /// The decimals that show a converted number as exactly as `decimals` show the original.
     public func precision(for decimals: Int) -> Int {
         max(0, decimals + Int((log10(1 / factor) + 1e-9).rounded(.down)))
@@ -81,15 +86,23 @@ extension Double {
     }
 }
 
+extension Format<Int> {
+    /// The decimals with which a reading is shown.
+    public static var precision: Format { .integer(0...12) }
+}
+
 extension Format<String> {
     /// A unit into which `unit` can be converted.
     public static func unit(like unit: String?) -> Format {
         Format(example: "kW", placeholder: unit ?? "") { text throws(BadValue) in
             guard let unit else { throw BadValue("has nothing to be converted from", fix: "Add unit_of_measurement") }
             guard UnitConversion(from: unit, to: text) != nil else {
+                let others = UnitConversion.units(like: unit)
                 throw BadValue(
                     "cannot be made from \(unit)",
-                    fix: "Write one of \(UnitConversion.units(like: unit).joined(separator: ", "))")
+                    fix: others.count > 1
+                        ? "Write one of \(others.joined(separator: ", "))"
+                        : "Write unit_of_measurement as docs/units.md has it, such as °F")
             }
             return text
         }

@@ -12,6 +12,7 @@ public final class Claims {
     var secretTopics: Set<String> = []
     /// The topics whose messages may be larger than others.
     let largeTopics = LargeTopics()
+    private(set) var entrancesByTopic: [String: EntityID] = [:]
     private var transientTopics: Set<String> = []
     private var privateFilters: Set<String> = []
     private var relaysByTopic: [String: String] = [:]
@@ -35,6 +36,9 @@ public final class Claims {
 
     /// Marks the topic on which the relay of a section takes orders, so that discovery does not show that relay again.
     public func claimOrders(on topic: String, for section: Config) { relaysByTopic[topic] = section.path }
+
+    /// Marks a topic on which a lock or an alarm takes orders, so that a template entity must declare it to publish there.
+    public func noteOrders(on topic: String, to entrance: EntityID) { entrancesByTopic[topic] = entrance }
 
     /// The path of the section whose relay takes orders on this very topic.
     public func relay(takingOrdersOn topic: String) -> String? { relaysByTopic[topic] }

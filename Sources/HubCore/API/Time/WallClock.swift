@@ -16,6 +16,17 @@ public struct WallClock {
     /// something.
     public func relyOnTimeOfDay() { if isUnset { runtime.bus.cause.isDoubtful = true } }
 
+    /// Does what ``relyOnTimeOfDay()`` does if the entity, or one that it is worked out from, follows the clock.
+    public func rely(on entity: Entity) {
+        guard entity.isFromClock || entity.changes.derivation != nil, isUnset else { return }
+        var waiting = [entity]
+        var seen = Set([entity.id])
+        while let next = waiting.popLast() {
+            if next.isFromClock { return relyOnTimeOfDay() }
+            waiting += next.changes.derivation?.sources.filter { seen.insert($0.id).inserted } ?? []
+        }
+    }
+
     /// Calls `handler` after the wall clock was set, so that stored and published dates can follow.
     public func onStep(_ handler: @escaping () -> Void) {
         runtime.hooks.clockStep.append((lifetime, handler))

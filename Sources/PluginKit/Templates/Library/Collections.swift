@@ -82,6 +82,8 @@ extension Library {
             return .list(lines.dropLast(lines.last?.isEmpty == true ? 1 : 0).map { .string(String($0)) })
         },
         "as_dict": Function("self") { call in
+            // An event is a dictionary already.
+            if call.value["event_type"] != nil, call.value.pairs != nil { return call.value }
             guard case .state(let entity) = call.value else { throw call.value.misfit("is no state") }
             let times = [("last_changed", entity.changed), ("last_updated", entity.updated)].map {
                 ($0, Value.string(Timestamp(utc: $1).text(separator: "T")))

@@ -57,6 +57,10 @@ extension Library {
         "date": Function("self") { .time(try $0.time().part(.date)) },
         "time": Function("self") { .time(try $0.time().part(.time)) },
         "astimezone": Function("self") { .time(try $0.time().inZone(.local)) },
+        "utcoffset": Function("self") { call in
+            let time = try call.time()
+            return time.kind == .local || time.kind == .fixed ? .span(microseconds: time.offset * 1_000_000) : .null
+        },
         "total_seconds": Function("self") { call in
             guard case .span(let length) = call.value else { throw call.value.misfit("is no length of time") }
             return .float(Double(length) / 1e6)

@@ -21,7 +21,7 @@ extension Reader {
     func checkAttributes(of ids: [String], _ config: Config, _ key: String, isRead: (String) -> Bool) {
         let isOfPerson = ids.contains { $0.hasPrefix("person.") || $0.hasPrefix("device_tracker.") }
         let lacking =
-            ["supported_features", "assumed_state", "entity_picture", "editable", "min_mireds", "max_mireds"]
+            ["supported_features", "assumed_state", "entity_picture", "editable", "min_mireds", "max_mireds", "icon"]
             + (isOfPerson ? ["latitude", "longitude", "device_trackers"] : [])
             + (ids.contains { $0.hasPrefix("person.") } ? ["gps_accuracy", "source"] : [])
         for name in lacking where isRead(name) {
@@ -45,7 +45,8 @@ extension Reader {
 
 extension Engine {
     func value(of entity: Entity, _ snapshot: Entity.Snapshot, attribute: String?) -> Value {
-        attribute.map { world.state(of: entity, snapshot).attributes[$0] ?? .null } ?? .string(snapshot.state)
+        hub.clock.rely(on: entity)
+        return attribute.map { world.state(of: entity, snapshot).attributes[$0] ?? .null } ?? .string(snapshot.state)
     }
 }
 

@@ -1,5 +1,4 @@
 import HubCore
-import Services
 import Templates
 
 extension Reader {
@@ -37,13 +36,17 @@ extension Reader {
             return nil
         }
         _ = (config.raw("metadata"), config.raw("note"))
+        let isEnabled = dynamic(config, "enabled")
         let name =
             key == "action" || key == "service"
             ? config.node[key]?.value.text.flatMap { Template.isOne($0) ? nil : $0 } : nil
+        // A step that is switched off may well need what the hub lacks.
+        let isOff = isEnabled?.constant?.asFlag == false
+        if isOff { _ = config.standIn([]) }
         return Step(
-            kind(of: config, key), label: config.optional("alias", .text) ?? name ?? key,
+            isOff ? .choose([]) : kind(of: config, key), label: config.optional("alias", .text) ?? name ?? key,
             location: hub.location(of: config),
-            isEnabled: dynamic(config, "enabled"),
+            isEnabled: isEnabled,
             goesOnAfterError: config.optional("continue_on_error", .flag) ?? false)
     }
 
@@ -98,74 +101,6 @@ extension Reader {
         }
     }
 
-    /// Warns of a call that the hub accepts, but that will not do all that it does in Home Assistant.
-    private func warn(
-        of action: String, members: [(key: String, value: Dynamic)], targets: [String], _ config: Config, _ key: String
-    ) {
-        let id = EntityID(action)
-        if let script = (targets.compactMap(EntityID.init) + [id]).compactMap({ $0.flatMap { engine.routines[$0] } })
-            .first(where: { $0.entity.id.domain == .script && $0.whyDisabled != nil })
-        {
-            config.fault(
-                key, "\(script.name) is disabled: \(script.whyDisabled?.abridged(to: 150) ?? "")",
-                fix: "Mend that first")
-        }
-        if id?.domain == .cover, targets.contains("all"),
-            hub.entities.all.contains(where: { $0.id.domain == .cover && $0.isEntrance })
-        {
-            config.note(key, "all leaves out garage doors", fix: "Name each door that you mean")
-        }
-        if action == "homeassistant.update_entity",
-            !targets.allSatisfy({ EntityID($0).flatMap { engine.refreshers[$0] } != nil })
-        {
-            config.note(
-                key, "only a template is worked out anew, since devices report by themselves", fix: "Remove this step")
-        }
-        let devices = members.filter { $0.key == "device_id" }.flatMap(\.value.constants).flatMap { $0.list ?? [$0] }
-        if id?.domain.word != "script", devices.contains(where: { $0.text.isHomeAssistantID }) {
-            config.note(key, "only Home Assistant knows this device's id", fix: "Write its name, from `hubd devices`")
-        }
-        guard id?.domain.word == "notify" else { return }
-        let extras = members.flatMap {
-            $0.key == "data" ? $0.value.members.map(\.key) : $0.key == "target" ? ["target"] : []
-        }
-        if extras.contains("actions"), hub.services.all(WebAddress.self).isEmpty {
-            config.note(key, "its buttons need the hub's web server", fix: "Add the key web")
-        }
-        if let message = members.first(where: { $0.key == "message" })?.value.constant?.string,
-            PhoneAppCommand.isUnsupported(message)
-        {
-            return config.note(
-                key, "\(message.abridged(to: 60)) is a command for Home Assistant's phone app, so nothing is sent",
-                fix: "Remove this step")
-        }
-        let known = [
-            "priority", "importance", "push", "ttl", "tag", "link", "url", "clickAction", "actions", "action_data",
-            "timeout", "image", "attachment", "entity_id",
-        ]
-        if let first = extras.first(where: { !known.contains($0) }) {
-            config.note(
-                key,
-                "\(first.abridged(to: 60)) does not reach ntfy, which gets only priority, tag, link, image and actions",
-                fix: "Remove it, unless a webhook reads it")
-        }
-    }
-
-    private func check(_ entities: [Entity], asTargetsOf name: String) throws {
-        guard let action = EntityID(name), EntityActions(engine: engine).action(named: name) != nil else { return }
-        for entity in entities {
-            guard EntityActions.works(action, on: entity) else {
-                throw Mistake("\(name) does not work on \(entity.id)")
-            }
-            let door = entity.affectedDoor ?? entity.id
-            if let commandedEntity, entity.isPresent, entity.reachesDoor(by: action.name),
-                commandedEntity.affectedDoor != door
-            {
-                throw Mistake("\(commandedEntity.id) may do that only with door: \(door) among its keys")
-            }
-        }
-    }
-
     private func call(_ config: Config, _ key: String) -> Call {
         let name = required(config, key, example: "")
         textKeys = Call.textKeys.union(name.constant.map { engine.hub.commands.textFields(of: $0.text) } ?? [])
@@ -185,7 +120,11 @@ extension Reader {
         }
         let targets = members.filter { $0.key == "entity_id" }.flatMap(\.value.constants).flatMap(EntityActions.ids)
         let named = targets.filter { $0 != "all" }.compactMap { entity($0, config, "entity_id") }
-        guard let text = name.constant?.text else { return templated }
+        checkTargets(config, members: members)
+        guard let text = name.constant?.text.lowercased() else {
+            checkTemplatedName(config, key)
+            return templated
+        }
         warn(of: text, members: members, targets: targets, config, key)
         guard let action = engine.action(named: text) else {
             config.reportUnknown("action", text, among: engine.actionNames, key: key)
@@ -193,7 +132,7 @@ extension Reader {
         }
         do {
             try action.check(keys: members.map(\.key), of: text)
-            try check(named, asTargetsOf: text)
+            try check(named, asTargetsOf: text, config)
             let constants = parts.compactMap(\.constant)
             guard constants.count == parts.count else { return templated }
             return Call(form: .ready(try action.prepare(Call.merged(constants))), responseVariable: response)

@@ -24,7 +24,8 @@ extension Reader {
                 $0.has("triggers") && !$0.isScalar("triggers") ? flattened($0, "triggers") : [$0]
             }
         }
-        return flattened(config, key).enumerated().compactMap { index, config in
+        return flattened(config, key).enumerated().compactMap { index, written in
+            let config = withOptionsInline(written)
             let key = config.spelling("trigger", "platform")
             guard let kind = config.optional(key, .text) else {
                 config.reject(nil, "it does not say which trigger it is", fix: "Add trigger: state, or another kind")
@@ -48,6 +49,14 @@ extension Reader {
             trigger.arm = arm
             return isEnabled(config) ? trigger : nil
         }
+    }
+
+    /// Home Assistant also takes the keys of an older trigger under `options`, where the dotted kinds have theirs.
+    private func withOptionsInline(_ config: Config) -> Config {
+        guard let options = config.node["options"]?.value.entries,
+            (config.node["trigger"] ?? config.node["platform"])?.value.text?.includes(".") == false
+        else { return config }
+        return config.standIn((config.node.entries.filter { $0.key != "options" } + options).map { ($0.key, $0.value) })
     }
 
     func arming(_ trigger: Trigger, _ config: Config) -> Arming? {
@@ -134,6 +143,10 @@ extension Reader {
         config.require("event_type", example: "left_open")
         let types = settledWords(config, "event_type") ?? []
         let wanted = dynamic(config, "event_data")
+        if config.raw("context")?.entries.isEmpty == false {
+            config.fault(
+                "context", "an event cannot be chosen by its user", fix: "Test trigger.event.context in a condition")
+        }
         for type in types where type != Engine.buttonEvent && Self.foreignEvents.contains(where: type.hasPrefix) {
             config.note(
                 "event_type",

@@ -176,6 +176,11 @@ final class Reader {
             let template = try engine.templates[text] ?? Template(text, macros: engine.macros)
             engine.templates[text] = template
             for id in template.entities { entity(id, config, key) }
+            if text.includes("integration_entities") {
+                config.note(
+                    key, "integration_entities finds none of an integration that the hub lacks",
+                    fix: "Name the entities themselves")
+            }
             if text.includes("attr") {
                 checkAttributes(of: template.entities, config, key) { name in
                     ["'\(name)'", "\"\(name)\"", "attributes.\(name)"].contains(where: text.includes)

@@ -23,7 +23,7 @@ struct Call {
         case .ready(let work): return try work(run)
         case .templated(let dynamicName, let parts):
             let scope = scope()
-            let name = try scope.value(of: dynamicName).text
+            let name = try scope.value(of: dynamicName).text.lowercased()
             guard let action = run.engine.action(named: name) else {
                 throw Mistake("the hub has no action \(name.abridged(to: 60))")
             }
@@ -140,7 +140,11 @@ extension Engine {
         let retain = data["retain"]?.asFlag == true
         let isConfirmed = data["qos"]?.asNumber ?? 0 > 0
         return { [hub] run in
-            try run.permit(nil)
+            do throws(Reply) { try hub.commands.permit(publishingOn: topic) } catch {
+                throw Failure(
+                    "\(run.caller?.name ?? run.actor) may not publish messages there: \((error.message ?? "").dropLast())"
+                )
+            }
             // The topic is checked at each run too, since a gateway can say at any time that a relay has joined a
             // group.
             guard hub.claims.device(reachedBy: topic) == nil,
@@ -159,10 +163,10 @@ extension Run {
         return script.begin(Trace(routine.name, at: engine.hub.now), given: { given }, actor: actor)
     }
 
-    /// Asks the hub to permit a step that is no command. `entity` is nil for a step that could reach anything.
-    func permit(_ entity: Entity?) throws(Failure) {
+    /// Asks the hub to permit a step that runs a routine without a command.
+    func permit(_ entity: Entity) throws(Failure) {
         do { try engine.hub.commands.permit(entity) } catch {
-            throw Failure("\(caller?.name ?? actor) may not \(entity.map { "run \($0.id)" } ?? "publish messages")")
+            throw Failure("\(caller?.name ?? actor) may not run \(entity.id)")
         }
     }
 }

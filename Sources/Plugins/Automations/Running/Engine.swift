@@ -60,6 +60,14 @@ final class Engine {
     /// Parsed templates, by their source, so that a template that an alias repeats is parsed once.
     var templates: [String: Template] = [:]
 
+    /// The ids and names of the rooms, as slugs. They are gathered once for all steps of a configuration.
+    var roomIDs: Set<String> {
+        let ids = knownRoomIDs ?? Set(hub.entities.areas.flatMap { [$0.id, $0.name.slug ?? $0.name] })
+        knownRoomIDs = ids
+        return ids
+    }
+
+    private var knownRoomIDs: Set<String>?
     private var unstartedTemplates: [() -> Void] = []
     /// Work that arms triggers. It waits until every derived entity has its state, since a trigger notes how things
     /// stand when it is armed.
@@ -293,6 +301,7 @@ final class Engine {
         // These caches serve only to read the configuration, and a reload must see the files as they are then.
         templates = [:]
         macros = nil
+        knownRoomIDs = nil
         for start in exchange(&unstartedTemplates, with: []) { start() }
     }
 

@@ -14,6 +14,8 @@ final class Reads {
     private var listening: Watch?
     private lazy var retry = engine.hub.timer()
 
+    var includesTime: Bool { known?.time == true }
+
     init(for watch: Watch) {
         engine = watch.engine
         watch.onCancel { [self] in

@@ -116,7 +116,7 @@ final class Scenes {
             .entities.flatMap(hub.entities.expanding)
         {
             // Putting things back as they were must never open a door that has been shut since.
-            guard !entity.isEntrance || !entity.domain.actions.contains(where: \.letsIn) else {
+            guard !entity.reachesDoor() else {
                 hub.complain("scene.\(name) leaves out \(entity.id), which a snapshot may not open.")
                 continue
             }

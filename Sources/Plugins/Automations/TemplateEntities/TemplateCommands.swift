@@ -38,7 +38,7 @@ final class TemplateCommands {
         if isGarage, entity.affectedDoor == nil {
             config.fault("device_class", "a garage door or a gate needs the door rules", fix: "Put it under garage")
         }
-        guard entity.canLetIn || entity.affectedDoor != nil, !config.value("trust_broker", .flag, default: false) else {
+        guard entity.reachesDoor(), !config.value("trust_broker", .flag, default: false) else {
             return
         }
         entity.limitBroker(
@@ -62,8 +62,8 @@ final class TemplateCommands {
                 try sharedVariables.assign(to: &all, in: engine.world, keepingGiven: true)
                 return all
             }
-            let run = hub.commands.acting(for: Caller(hub.commands.caller, actingAs: entity)) {
-                steps[order.key]?.begin(Trace("a command", at: hub.now), given: variables)
+            let run = hub.commands.acting(for: Caller(command.caller, actingAs: entity)) {
+                steps[order.key]?.begin(Trace("a command", at: hub.now), given: variables, actor: command.origin.actor)
             }
             if let failure = run?.failure {
                 return .refused("failed", run?.routine.concealing("\(entity.id) failed: \(failure).") ?? "")

@@ -59,6 +59,7 @@ final class TemplateEntity {
         }
         let shownUnit = kind.domain == .sensor ? config.optional("shown_unit", .unit(like: unit)) : nil
         entity.unit = shownUnit ?? unit
+        if kind.domain == .sensor { entity.precision = config.optional("precision", .precision) }
         conversion = shownUnit == unit ? nil : shownUnit.flatMap { UnitConversion(from: unit ?? "", to: $0) }
         fixedAttributes = kind.describe(entity, config)
         config.passOver("icon", "picture", "device_id")
@@ -86,8 +87,9 @@ final class TemplateEntity {
         for key in ["delay_on", "delay_off", "auto_off"] where kind.domain == .binarySensor {
             parts[key] = reader.period(config, key)
         }
+        let firstState = config.optional("first_state", .line)
         if isKept {
-            shown.state = engine.templateStates.rows["\(entity.id)"]
+            shown.state = engine.templateStates.rows["\(entity.id)"] ?? firstState
             shown.attributes =
                 engine.templateAttributes.rows["\(entity.id)"].flatMap { try? JSON(parsing: Array($0.utf8)).object }
                 ?? [:]
@@ -110,9 +112,7 @@ final class TemplateEntity {
             // What a command has made the entity show stays until a template gives something new.
             let isNew = exchange(&lastValues, with: rendered.values) != rendered.values
             if isNew || isTriggered || kind.stepKeys.isEmpty { kind.show(rendered.values, entity, &next) }
-            if let conversion, let number = next.state.flatMap(Double.init) {
-                next.state = Value.float(conversion(number)).text
-            }
+            if let conversion, let state = next.state, Double(state) != nil { next.state = conversion(state: state) }
             shown.attributes = next.attributes
             change(to: next.state, in: rendered.scope)
             // An attribute may be made from the entity's own new state. With triggers it sees the one before.
@@ -129,7 +129,10 @@ final class TemplateEntity {
 
     private func follow() {
         let reads = Reads(for: watch)
-        func refresh() { reads.note { update([:]) } }
+        func refresh() {
+            reads.note { update([:]) }
+            entity.isFromClock = reads.includesTime
+        }
         let derivation = entity.derive(with: refresh)
         reads.onTime = refresh
         reads.onNewEntities = { entities, _ in derivation.follow(entities) }

@@ -56,6 +56,7 @@ struct Sun {
 
     /// Keeps `sun.sun` up to date, each minute.
     func show(on entity: Entity, engine: Engine) {
+        entity.isFromClock = true
         // In polar night the search for the next sunrise goes through months, so its result is kept until then.
         var upcoming: [String: Range<Date>] = [:]
         let twilight = Sun(latitude: latitude, longitude: longitude, horizon: Self.civilTwilight)

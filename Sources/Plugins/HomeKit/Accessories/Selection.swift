@@ -47,10 +47,11 @@ struct Selection {
         let excluded = exclude.matcher(among: entities)
         return entities.all.compactMap { entity in
             var match = included(entity)
-            let isOpening = entity.canLetIn || entity.affectedDoor != nil
             // A room's lights do not bring its door along, and a domain does not bring every setting of every device.
             if match != .name, entity.category != nil || entity.isHidden { match = .none }
-            if match == .area, isOpening { match = include.domains.contains(entity.id.domain.word) ? .domain : .none }
+            if match == .area, entity.reachesDoor() {
+                match = include.domains.contains(entity.id.domain.word) ? .domain : .none
+            }
             // Anyone on the broker can announce a door, so only those of the configuration are offered unasked.
             if entity.id.domain == .cover, entity.isEntrance, !entity.isDiscovered, entity.affectedDoor == nil {
                 match = max(match, .domain)

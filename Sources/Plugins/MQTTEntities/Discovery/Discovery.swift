@@ -58,7 +58,8 @@ final class Discovery: Plugin {
         }
         let parts = SharedParts.shared(in: hub)
         parts.guards.announcementRoots = [prefix, Tasmota.root]
-        parts.temperatureUnit = "°" + config.value("temperature_unit", .word("c", "f"), default: "c").uppercased()
+        parts.temperatureUnit =
+            "°" + config.value("temperature_unit", .word("c", "f", "°c", "°f"), default: "c").suffix(1).uppercased()
         hub.entities.mayAddLater(in: platforms.map { .init(word: $0.domain) })
         for root in [prefix, Tasmota.root] { hub.accounts.grant(.readwrite, on: "\(root)/#", to: Self.gatewayRole) }
         DeviceList(discovery: self, hub: hub).register()

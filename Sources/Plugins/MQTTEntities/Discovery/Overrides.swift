@@ -42,7 +42,7 @@ struct Overrides {
                 rename: rename, name: section.optional("name", .line), area: section.optional("area", .line),
                 deviceClass: section.optional("device_class", .name),
                 shownUnit: section.optional("shown_unit", .line),
-                precision: section.optional("precision", .integer(0...12)),
+                precision: section.optional("precision", .precision),
                 isHidden: section.optional("hidden", .flag),
                 isEnabled: section.optional("enabled", .flag), isSecret: section.optional("secret", .flag),
                 trustsBroker: section.value("trust_broker", .flag, default: false))

@@ -17,6 +17,8 @@ final class LastReadings {
         /// reload.
         var attributes: String?
         var reports: [Bool]?
+        /// The unit of `state`, which the owner may have changed since.
+        var unit: String?
     }
 
     /// The least time between writes. Sensors report all day, and a write for each report would wear out an SD card.
@@ -65,7 +67,8 @@ extension MQTTEntity {
     private var reading: LastReadings.Reading {
         LastReadings.Reading(
             state: lastingState, reported: presence.lastReport.flatMap { $0.state == lastingState ? nil : $0.state },
-            time: presence.lastReport.map { hub.now.date(atUptime: $0.time) }, source: source)
+            time: presence.lastReport.map { hub.now.date(atUptime: $0.time) }, source: source,
+            unit: entity?.unit)
     }
 
     private var source: String { (readTopics.isEmpty ? outlets.map(\.topic) : readTopics).joined(separator: " ") }
@@ -85,10 +88,10 @@ extension MQTTEntity {
     func restoreReading(of entity: Entity) {
         guard let reading = parts.lastReadings[entity, expires: presence.lifetime != nil], reading.source == source
         else { return }
-        state = reading.state
+        take(reading.state, in: reading.unit)
         isRestored = true
         if let parts = reading.attributes.flatMap({ try? JSON(parsing: Array($0.utf8)) })?.array?.compactMap(\.object),
-            parts.count == 2
+            parts.count == 2, parts[0]["temperature_unit"] == attributes["temperature_unit"]
         {
             takeReported(parts[0], further: parts[1])
         }

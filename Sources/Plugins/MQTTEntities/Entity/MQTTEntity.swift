@@ -109,8 +109,14 @@ final class MQTTEntity {
         attributes = parts.shared(attributes)
         describingAttributes = parts.shared(Set(attributes.lazy.filter { $0.value != .null }.map(\.key)))
         stateBeforeAssuming = state
+        let earlierUnit = entity?.unit
+        if let entity {
+            (entity.isDiscovered, entity.isEntrance) = (isDiscovered, entrance != nil || isGarageDoor)
+            entity.hasLateNews = !isMomentary
+            for apply in exchange(&describe, with: []) { apply(entity) }
+        }
         if let earlier {
-            takeOver(from: earlier)
+            takeOver(from: earlier, unit: earlierUnit)
         } else if let entity {
             recallAssumedState()
             restoreReading(of: entity)
@@ -128,9 +134,7 @@ final class MQTTEntity {
         earlier?.detach()
         guard let entity else { return }
         parts.lastReadings.entities[entity.id] = self
-        (entity.isDiscovered, entity.isEntrance) = (isDiscovered, entrance != nil || isGarageDoor)
-        entity.hasLateNews = !isMomentary
-        for apply in exchange(&describe, with: []) { apply(entity) }
+        if entity.canLetIn { for outlet in outlets { hub.claims.noteOrders(on: outlet.topic, to: entity.id) } }
         // These topics stay off the disk, since a copy from before a power cut would show a lock as it once was.
         if entity.isSecret || entity.canLetIn { (readTopics + outlets.map(\.topic)).forEach(hub.claims.keepOffDisk) }
         if !actions.isEmpty || earlier != nil { entity.onAction(only: parts.shared(Set(actions.keys)), obey) }
@@ -151,14 +155,25 @@ final class MQTTEntity {
         if remembersState, let entity { state = parts.assumed.rows[entity.id.description] ?? stateBeforeAssuming }
     }
 
-    private func takeOver(from earlier: MQTTEntity) {
-        state = earlier.state
+    /// Takes over an earlier state. A number in another unit than the entity's present one is converted, or else dropped.
+    func take(_ earlier: String, in unit: String?) {
+        guard let unit, unit != entity?.unit, Double(earlier) != nil else {
+            state = earlier
+            return
+        }
+        state = UnitConversion(from: unit, to: entity?.unit ?? "")?(state: earlier) ?? "unknown"
+    }
+
+    private func takeOver(from earlier: MQTTEntity, unit: String?) {
+        take(earlier.state, in: unit)
         isRestored = earlier.isRestored
         attributeBytes = exchange(&earlier.attributeBytes, with: 0)
         if earlier.presence.reports.count == presence.reports.count { presence.reports = earlier.presence.reports }
-        takeReported(
-            earlier.attributes.filter { !earlier.describingAttributes.contains($0.key) },
-            further: earlier.furtherAttributes)
+        if earlier.attributes["temperature_unit"] == attributes["temperature_unit"] {
+            takeReported(
+                earlier.attributes.filter { !earlier.describingAttributes.contains($0.key) },
+                further: earlier.furtherAttributes)
+        }
         for (name, timer) in earlier.pending where name != "expiry" {
             after(timer.due - hub.now.uptime, as: name, timer.action)
         }
@@ -308,7 +323,10 @@ final class MQTTEntity {
         if let objection = objection(self) {
             return .refused("not_allowed", "\(entity.id) takes no commands: \(objection).")
         }
-        guard isAvailable else { return .refused("unavailable", "\(entity.id) is offline.") }
+        // A snapshot of a camera that is offline must go ahead and fail, so that the earlier one is removed.
+        guard isAvailable || command.name == "snapshot" else {
+            return .refused("unavailable", "\(entity.id) is offline.")
+        }
         revision += 1
         let before = (state, attributes)
         defer { outbox = [] }

@@ -1,13 +1,21 @@
+import Glibc
 import HubCore
 
 /// Converts between a device's own unit and the one that the house shows.
 struct ShownUnit {
     let unit: String?
-    fileprivate let conversion: UnitConversion?
+    let conversion: UnitConversion?
 
     var converts: Bool { conversion != nil }
 
     func shown(_ number: Double) -> Double { conversion?(number) ?? number }
+
+    /// A setting is shown with one decimal more than a whole step of the device needs.
+    func shownSetting(_ number: Double, step: Double) -> Double {
+        guard converts, step > 0 else { return shown(number) }
+        let scale = pow(10, Double(min(precision(for: max(0, Int(-log10(step).rounded(.down)))) + 1, 12)))
+        return (shown(number) * scale).rounded() / scale
+    }
 
     /// A device gets three decimals at most, since it may not take the digits of a third.
     func sent(_ number: Double) -> Double { conversion.map { ($0.inverse(number) * 1000).rounded() / 1000 } ?? number }

@@ -33,17 +33,21 @@ enum NumberPlatform: NamedByClass {
     static func wire(_ wiring: Wiring, _ settings: Settings) {
         let own = settings.range(("min", 0), ("max", 100))
         let scale = wiring.shownUnit
-        let range = scale.shown(own.lowerBound)...scale.shown(own.upperBound)
+        let step = settings.number("step", 1)
+        let shown = { scale.shownSetting($0, step: step) }
+        let range = shown(own.lowerBound)...shown(own.upperBound)
         wiring.describe { ($0.range, $0.unit) = (range, scale.unit) }
         wiring.wired.attributes = [
             "min": .number(range.lowerBound), "max": .number(range.upperBound),
-            "step": .number(settings.number("step", 1)), "mode": .string(settings.text("mode", "auto")),
+            "step": .number(step), "mode": .string(settings.text("mode", "auto")),
         ]
         let dial = wiring.dial(
             nil, stem: "", template: "value_template",
-            .number(within: range, reset: settings.text("payload_reset", "None"), convert: scale.shown))
+            .number(within: range, reset: settings.text("payload_reset", "None"), convert: shown))
         wiring.on("set_value") { number, command in
-            let sent = command["value"].number.map { Value(JSON.number(scale.sent($0))) }
+            let sent = command["value"].number.map {
+                Value(JSON.number(min(max(scale.sent($0), own.lowerBound), own.upperBound)))
+            }
             try dial.turn(to: command["value"], sending: sent, on: number)
         }
         wiring.wired.remembersState = !dial.isReported

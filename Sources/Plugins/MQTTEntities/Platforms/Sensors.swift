@@ -18,7 +18,8 @@ enum SensorPlatform: NamedByClass {
         let stateClass = settings.optional("state_class", .anyText)
         let options = settings.words("options")
         let suggested = settings.optional("suggested_display_precision", .integer(0...100)).map { min($0, 12) }
-        let precision = wiring.ownPrecision ?? suggested.map(scale.precision)
+        let chosen = settings.isWritten ? settings.optional("precision", .precision) : wiring.ownPrecision
+        let precision = chosen ?? suggested.map(scale.precision)
         let isForced = settings.flag("force_update")
         wiring.describe {
             $0.unit = unit
@@ -47,9 +48,8 @@ enum SensorPlatform: NamedByClass {
         }
     }
 
-    /// A converted number always has a decimal point, as in Home Assistant.
     private static func converted(by scale: ShownUnit) -> Reading {
-        Reading { text, _ in text == "None" ? .null : .string(Value.float(scale.shown(try text.number())).text) }
+        Reading { text, _ in text == "None" ? .null : JSON(scale.conversion?(state: "\(try text.number())")) }
     }
 
     /// A number, with its digits as the device wrote them.
