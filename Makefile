@@ -1,6 +1,6 @@
 HUBD := .build/release/hubd
 LIBRARIES := libmosquitto-dev libsodium-dev libsqlite3-dev libyaml-dev \
-	libbluetooth-dev libgpiod-dev libpcre2-dev libssl-dev libsystemd-dev libcurl4-openssl-dev libmicrohttpd-dev libqrencode-dev \
+	libbluetooth-dev libgpiod-dev libpcre2-dev libssl-dev libsystemd-dev libcurl4-openssl-dev libmicrohttpd-dev libqrencode-dev libprotobuf-c-dev \
 	libasound2-dev libkissfft-dev libsamplerate0-dev libsndfile1-dev
 # Debian's own Swift keeps its static runtime in a further package.
 DEBIANS_SWIFT := $(if $(wildcard /usr/libexec/swift/bin/swiftc),swiftlang-dev g++)
@@ -19,7 +19,7 @@ RELEASE = swift build -c release --static-swift-stdlib \
 	$(addprefix -Xswiftc ,$(RELEASE_FLAGS) $(HELPERS) -L$(CURDIR)/.build/static) $(SWIFT_FLAGS)
 SWIFT_CODE := Package.swift Plugins Sources Tests Benchmarks Simulation $(wildcard Examples/*/Package.swift Examples/*/Sources Examples/*/Tests)
 
-.PHONY: build demo test compare test-homekit test-upgrade test-hardware deb test-package deb-arm64 test-arm64 test-example test-faults simulate mutate fuzz reference lint format bench layout clean
+.PHONY: build demo test compare test-homekit test-esphome test-upgrade test-hardware deb test-package deb-arm64 test-arm64 test-example test-faults simulate mutate fuzz reference lint format bench layout clean
 
 # Swift's runtime needs little of libstdc++. In a folder without its shared form, the linker takes only that little.
 build:
@@ -38,12 +38,15 @@ test: build
 	/usr/bin/python3 -B Tests/Comparison/generated/compare.py $(HUBD) --recorded
 	$(UNITTEST) discover
 
-# Asks a real Home Assistant afresh. It needs micromamba, and 1 GB in ~/.cache.
+# Asks a real Home Assistant afresh. It needs root, micromamba, and 1 GB in ~/.cache.
 compare: build
 	@scripts/install-packages $(TEST_PACKAGES) iproute2
 	Tests/Comparison/home-assistant install
 	Tests/Comparison/compare.py $(HUBD)
 	/usr/bin/python3 -B Tests/Comparison/generated/compare.py $(HUBD) --seeds 0 2000
+	Tests/Comparison/home-assistant install-esphome
+	Tests/ESPHome/firmware
+	Tests/ESPHome/alone ../Comparison/home-assistant python compare.py $(abspath $(HUBD))
 	$(UNITTEST) discovery
 	unshare --map-root-user --net sh -c 'ip link set lo up && $(UNITTEST) discovery_with_account'
 
@@ -54,6 +57,12 @@ test-homekit: build
 	.build/homekit/bin/pip install --quiet aiohomekit==4.0.1
 	unshare --net --mount sh -c 'ip link set lo up && mount -t tmpfs none /run && \
 		HUBD=$(abspath $(HUBD)) .build/homekit/bin/python -B Tests/Live/apple_home.py'
+
+# Against ESPHome's own firmware, built for Linux, in a network of its own. It needs root and micromamba.
+test-esphome: build
+	@scripts/install-packages g++ iproute2 dbus avahi-daemon avahi-utils
+	Tests/ESPHome/firmware
+	HUBD=$(abspath $(HUBD)) Tests/ESPHome/alone /usr/bin/python3 -B -m unittest discover
 
 # It builds each commit in Tests/Upgrade/releases once. RELEASED_HUBD=FILE takes a ready binary for the newest.
 test-upgrade: build

@@ -5,6 +5,7 @@ import CamerasPlugin
 import CheckInPlugin
 import DistancePlugin
 import DoorSensorPlugin
+import ESPHomePlugin
 import EngineSoundPlugin
 import GaragePlugin
 import GeofencePlugin
@@ -32,7 +33,7 @@ public var builtInPlugins: [any Plugin.Type] {
         EngineSound.self,
     ]
     return garage + mqttEntityPlugins + helperPlugins + groupPlugins + outsideCommandPlugins + cameraPlugins + [
-        Scene.self, TemplateEntities.self,
+        ESPHome.self, Scene.self, TemplateEntities.self,
         InputBoolean.self, Countdown.self, Script.self, Automations.self, CheckIn.self, Notify.self, HomeAssistant.self,
         HomeKit.self, Web.self, History.self, HealthEntities.self, RemoteRelay.self,
     ]

@@ -5,7 +5,8 @@ import HubCore
 struct HomeAssistantStorage {
     /// Integrations whose entities the hub can have too.
     private static let ownPlatforms: Set = [
-        "mqtt", "tasmota", "automation", "script", "homeassistant", "template", "group", "person", "zone", "sun",
+        "mqtt", "tasmota", "esphome", "automation", "script", "homeassistant", "template", "group", "person", "zone",
+        "sun",
         "timer", "counter", "schedule", "time_date", "generic", "mjpeg",
         "input_boolean", "input_number", "input_select", "input_text", "input_datetime", "input_button",
     ]

@@ -27,6 +27,7 @@ struct SecretKeeper {
             func isBare(_ entry: YAMLNode.Entry) -> Bool {
                 guard entry.value.reference == nil, let text = entry.value.text else { return false }
                 if owner.hasPrefix("rest_command.") { return !Self.plainKeys.contains(entry.key.lowercased()) }
+                if owner.hasPrefix("esphome.") { return entry.key == "key" }
                 // A template in a step stays readable, but a camera's address can hold a token whatever else it has.
                 let isOfPicture = owner.hasPrefix("camera.") || owner.hasPrefix("image.")
                 if isOfPicture, entry.key.hasSuffix("url") { return true }

@@ -74,7 +74,7 @@ extension Translation {
         let unregistered = Self.customizations("customize", in: sections).map(\.key).filter {
             storage.entries[$0] == nil
         }
-        let announced = storage.entities.filter { ["mqtt", "tasmota"].contains($0["platform"]) }.compactMap {
+        let announced = storage.entities.filter { ["mqtt", "tasmota", "esphome"].contains($0["platform"]) }.compactMap {
             $0["entity_id"].string
         }
         for id in Set(unregistered).sorted() + announced
@@ -86,7 +86,7 @@ extension Translation {
                 continue
             }
             members["entity"] = .string(id)
-            members["unique_id"] = entry["unique_id"]
+            members["unique_id"] = Self.uniqueID(of: entry)
             members["enabled"] = entry == .null ? nil : .bool(entry["disabled_by"] == .null)
             members["precision"] = entry["options"]["sensor"]["display_precision"]
             var piece = Piece(Piece.discoveredEntity, nil, root.making(json: .object(members)))

@@ -191,7 +191,9 @@ extension Translation {
             }
         }
         takeRoomsAndLabels()
-        let known = ["mqtt", "tasmota", "group", "template", "sun", "time_date", "generic", "mjpeg", "homekit"]
+        let known = [
+            "mqtt", "tasmota", "esphome", "group", "template", "sun", "time_date", "generic", "mjpeg", "homekit",
+        ]
         leftOut += storage.integrations.subtracting(known).sorted().map {
             ("the integration \($0)", "the hub has nothing like it")
         }

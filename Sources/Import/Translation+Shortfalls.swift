@@ -17,6 +17,10 @@ extension Translation {
     mutating func noteShortfalls() {
         var fired = Self.sharedEvents
         for piece in pieces { piece.node.visit { if let type = $0.value("event")?.text { fired.insert(type) } } }
+        let doors = storage.entities.filter {
+            ["garage", "gate"].contains($0["device_class"].string ?? $0["original_device_class"].string)
+        }
+        .compactMap { $0["entity_id"].string }
         for (index, piece) in pieces.enumerated() {
             if piece.key == "shell_command", piece.node.text?.contains("/config/") == true {
                 pieces[index].shortfalls.append(
@@ -25,6 +29,15 @@ extension Translation {
                         change: "bring over what the shell commands need from /config"))
             }
             guard piece.isRoutine || piece.key == "template" else { continue }
+            let mentions = piece.mentions
+            if mentions.contains(where: { $0.hasPrefix("cover.") && ($0.hasSuffix("_cover") || $0 == "cover.toggle") })
+            {
+                pieces[index].shortfalls += doors.filter(mentions.contains).map {
+                    Obstacle(
+                        "\($0) is a garage door, which moves only under garage",
+                        change: "put \($0) under garage, as `hubd devices` shows")
+                }
+            }
             piece.node.renaming(["id": nil]).visit { pieces[index].shortfalls += Self.shortfalls(of: $0, given: fired) }
         }
     }
@@ -44,7 +57,9 @@ extension Translation {
         var found: [Obstacle] = []
         if (node.value("trigger") ?? node.value("platform"))?.text == "event" {
             let types = (node.value("options") ?? node).value("event_type")?.items.compactMap(\.text) ?? []
-            found += types.filter { !fired.contains($0) && !$0.hasPrefix("timer.") && !$0.contains("{") }.map {
+            found += types.filter {
+                !fired.contains($0) && !$0.contains("{") && !["timer.", "esphome."].contains(where: $0.hasPrefix)
+            }.map {
                 Obstacle("nothing in the hub fires the event \($0)", change: "replace the event \($0)")
             }
         }

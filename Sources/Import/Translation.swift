@@ -43,6 +43,7 @@ struct Translation {
         takeHouse(mqtt: sections.first { $0.domain == "mqtt" && $0.node["broker"] != nil }?.node)
         for (domain, node) in sections { take(domain, node) }
         takeStorage()
+        takeESPHome()
         takeHistory()
         takeHomeKit()
         applyChoices()

@@ -15,11 +15,15 @@ struct DeviceQuestion {
 
     private static let inputs = ["gpio", "shelly", "tasmota", "zigbee2mqtt", "mqtt"]
     private static let outputs = ["gpio", "tasmota", "shelly", "zigbee2mqtt", "mqtt", "tinkerforge"]
-    private static let placeholders = ["gpio": "LINE", "shelly": "PREFIX", "zigbee2mqtt": "NAME", "tinkerforge": "UID"]
+    private static let placeholders = [
+        "gpio": "LINE", "shelly": "PREFIX", "zigbee2mqtt": "NAME", "tinkerforge": "UID", "esphome": "BOARD",
+        "ratgdo_esphome": "HOST", "konnected": "HOST",
+    ]
     private static let keys = ["gpio": "line", "zigbee2mqtt": "name", "tinkerforge": "uid"]
 
     static let relay = DeviceQuestion(
-        "--relay", "The relay across the opener's button", kinds: outputs + ["ratgdo"], words: ["simulated"])
+        "--relay", "The relay across the opener's button", kinds: outputs + ["ratgdo"] + NewBoard.kinds,
+        words: ["simulated"])
     static let sensor = DeviceQuestion("--sensor", "The contact that shows the door closed", kinds: inputs)
     static let openSensor = DeviceQuestion(
         "--open-sensor", "A second contact, which shows the door fully open", kinds: inputs)
@@ -84,6 +88,7 @@ struct DeviceQuestion {
             guard !name.hasSuffix("/") else {
                 throw BadValue("ends in a slash", fix: "Remove it, and include the device's name")
             }
+            if NewBoard.kinds.contains(kind) { return Answer(kind: kind, name: name) }
             let key = Self.keys[kind] ?? "topic"
             if key == "topic" { _ = try Format.topic.parse(name) }
             return Answer(kind: kind, name: name, yaml: "\(kind): {\(key): \(JSON.string(name).text)}")

@@ -6,6 +6,9 @@ struct Interview {
         [DeviceQuestion.relay, .sensor, .openSensor, .light, .buzzer].map { .init($0.flag, "DEVICE", help: $0.text) }
             + [
                 .init(
+                    "--board-key", "KEY", help: "The ESPHome board's key, from `api: encryption:` in its YAML; or none."
+                ),
+                .init(
                     "--auto-close", "yes|no",
                     help:
                         "Whether the door closes by itself, 2 minutes after the hub opened it. Read door-safety.md first."
@@ -24,6 +27,7 @@ struct Interview {
     }
 
     let arguments: Arguments
+    let plugins: [any Plugin.Type]
 
     /// Returns the answer to one question. On a terminal it asks again after a mistake. With no answer at all,
     /// `fallback` counts.

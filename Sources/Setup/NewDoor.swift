@@ -4,7 +4,8 @@ import HubCore
 struct NewDoor {
     typealias Device = DeviceQuestion.Answer
 
-    private let relay: Device
+    private var relay: Device
+    private var board: NewBoard?
     private var sensor: Device?
     private var openSensor: Device?
     private var light: Device?
@@ -12,16 +13,18 @@ struct NewDoor {
     private var closesByItself = false
 
     var hasWarning: Bool { light?.kind == "by_opener" || light?.isDevice == true || buzzer?.isDevice == true }
+    var secrets: [(String, String)] { board?.secrets ?? [] }
     var needsDiscovery: Bool { devices.contains(where: \.isDiscovered) }
     var needsNetwork: Bool { !brokerAccounts.isEmpty }
 
     private var devices: [Device] { [relay, sensor, openSensor, light, buzzer].compactMap(\.self).filter(\.isDevice) }
-    private var seesDoor: Bool { sensor?.isDevice == true || relay.kind == "ratgdo" }
+    private var seesDoor: Bool { sensor?.isDevice == true || reportsItself }
+    private var reportsItself: Bool { relay.kind == "ratgdo" || board != nil }
 
     /// What follows `hubd client add` for each device that must log in to the hub's broker.
     var brokerAccounts: [String] {
         var accounts: [String] = []
-        for device in devices where !["gpio", "simulated", "tinkerforge"].contains(device.kind) {
+        for device in devices where !(["gpio", "simulated", "tinkerforge"] + NewBoard.kinds).contains(device.kind) {
             let filters =
                 switch device.kind {
                 case "tasmota": ["cmnd", "stat", "tele"].map { "\($0)/\(device.name)/#" }
@@ -40,12 +43,23 @@ struct NewDoor {
     }
 
     init(_ interview: Interview) throws {
+        let given = interview.arguments["--relay"]?.lowercased()
+        let mayBeBoard =
+            given.map { given in NewBoard.kinds.contains { given.hasPrefix("\($0):") } } ?? Console.isTerminal
+        let boards = mayBeBoard ? NewBoard.find(with: interview.plugins) : []
+        if given == nil, !boards.isEmpty {
+            Console.say("\nOn the network: \(boards.map { "esphome:\($0.name.printable)" }.joined(separator: ", ")).")
+        }
         relay = try Self.output(.relay, in: interview, otherwise: nil)
+        if NewBoard.kinds.contains(relay.kind) {
+            board = try NewBoard(relay, among: boards, interview)
+            relay.yaml = board?.relay
+        }
         // A real door must not rely on a made-up sensor or warning.
         let unreal = relay.kind == "simulated" ? [] : ["simulated"]
         // One Shelly or Tasmota can be both the relay and the contact, but one GPIO line cannot.
         let ownLine = ["gpio", "mqtt"].contains(relay.kind) ? relay : nil
-        if relay.kind != "ratgdo" {
+        if !reportsItself {
             sensor = try interview.ask(.sensor.without(unreal, besides: [ownLine]))
         }
         if sensor?.kind == "gpio" || interview.arguments.has("--open-sensor") {
@@ -58,7 +72,11 @@ struct NewDoor {
     }
 
     private mutating func askForWarning(in interview: Interview, without unreal: [String]) throws {
-        let isRatgdo = relay.kind == "ratgdo"
+        if board?.warnsByItself == true, !["--light", "--buzzer"].contains(where: interview.arguments.has) {
+            light = Device(kind: "by_opener")
+            return
+        }
+        let isRatgdo = reportsItself && board?.warnsByItself != true
         if isRatgdo, Console.isTerminal {
             Console.say(
                 """
@@ -99,6 +117,7 @@ struct NewDoor {
             device?.yaml.map { "\n  \(name):\n    \($0)" }
         }
         let parts = [
+            board?.section,
             sensors.isEmpty ? nil : "door_sensor:" + sensors.joined(),
             light?.yaml.map { "lights:\n  ceiling:\n    \($0)\n    follows: main" }, garage,
         ]

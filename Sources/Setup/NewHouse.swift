@@ -26,7 +26,7 @@ struct NewHouse {
                     "Cannot write beside \(path.path): \(OS.lastError). Use sudo, or choose a file with --config.")
             }
             let isService = path.path == Invocation.usualConfig
-            let house = try NewHouse(Interview(arguments: call.arguments))
+            let house = try NewHouse(Interview(arguments: call.arguments, plugins: call.plugins))
             let text = house.text(data: isService ? Invocation.usualData : "data")
             let pin = "\(Int.random(in: 10_000_000...99_999_999))"
             let values = [("master_pin", pin)] + house.newSecrets()
@@ -97,7 +97,7 @@ struct NewHouse {
         func word() -> String {
             String((0..<26).compactMap { _ in "abcdefghijkmnpqrstuvwxyz23456789".randomElement() })
         }
-        return people.map { ("\($0)_key", word()) }
+        return door.secrets + people.map { ("\($0)_key", word()) }
             + people.prefix(1).map { ("\($0)_ntfy", "https://ntfy.sh/\(word())") }
     }
 

@@ -91,7 +91,7 @@ class Costs(Site):
         self.start()
         loaded = Path(f"/proc/{self.hub.pid}/maps").read_text()
         self.assertIn("libmicrohttpd", loaded)
-        self.assertEqual(re.findall("libcurl|libasound|libsndfile|libsystemd", loaded), [])
+        self.assertEqual(re.findall("libcurl|libasound|libsndfile|libsystemd|libprotobuf", loaded), [])
 
     def test_the_longest_turn_is_shown(self):
         self.start()

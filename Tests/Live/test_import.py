@@ -122,6 +122,20 @@ class Import(unittest.TestCase):
         answer = hubd("import", "home-assistant", self.source, "--config", self.folder / "other/hubd.yaml", "--json", "--notify", "http://127.0.0.1:9/t")
         self.assertEqual([row["status"] for row in json.loads(answer.stdout)["automations"]], ["partly"] * 6 + ["runs", "off"], answer.stdout)
 
+    def test_esphome_devices_come_with_their_keys_and_ids(self):
+        key, mac = "A" * 43 + "=", "06:00:00:00:00:01"
+        entry = {"domain": "esphome", "unique_id": mac, "data": {"host": "127.0.0.1", "port": 9, "noise_psk": key, "device_name": "side-door"}, "options": {"allow_service_calls": False}}
+        entities = [{"entity_id": "light.mine", "platform": "esphome", "unique_id": f"{mac}-light-lamp", "original_name": "Lamp"},
+                    {"entity_id": "cover.side", "platform": "esphome", "unique_id": f"{mac}/0/cover/Door", "original_device_class": "garage"}]
+        (self.source / ".storage/core.config_entries").write_text(json.dumps({"data": {"entries": [entry]}}))
+        (self.source / ".storage/core.entity_registry").write_text(json.dumps({"data": {"entities": entities}}))
+        report = self.moved("automation: [{triggers: [], actions: {action: cover.open_cover, entity_id: cover.side}}]").stdout
+        written = contents(self.folder / "other")
+        self.assertIn("put cover.side under garage", report)
+        self.assertEqual([name for name, text in written.items() if key in text], ["secrets.yaml"])
+        self.assertRegex(written["hubd.yaml"], rf"(?s)side_door:.*esphome:{mac}/0/light/Lamp")
+        self.assertNotIn("allow_actions", written["hubd.yaml"])
+
     def test_the_addresses_of_pictures_are_secrets(self):
         self.moved("camera: [{platform: generic, name: Gate, still_image_url: 'http://127.0.0.1:9/?k=gate-secret&t={{now().second}}', password: 'odd{secret'}]\n"
                    "template: [{image: [{name: Map, url: 'http://127.0.0.1:9/?k=map-secret'}]}]")

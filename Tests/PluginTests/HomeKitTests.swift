@@ -1,4 +1,5 @@
 import HubCore
+import Sealing
 import Testing
 
 @testable import HomeKitPlugin

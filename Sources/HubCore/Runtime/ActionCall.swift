@@ -15,7 +15,7 @@ struct ActionCall {
     /// Every entity is tried, whatever the others answer. The reply has the first refusal's word.
     func perform(isAttended: Bool = false, finish: @escaping (Reply) -> Void = { _ in }) throws(Reply) -> Reply {
         let dispatcher = Dispatcher(runtime: runtime, isAttended: isAttended)
-        if let offered = runtime.offeredActions[name] {
+        if let offered = runtime.offeredAction(named: name) {
             // An action such as `script.bedtime` needs the right to the entity of the same name.
             try dispatcher.permit(EntityID(name).flatMap { runtime.registry[$0] })
             let command = try dispatcher.checked(Command(name, data: data, from: origin), for: offered.action, on: nil)
@@ -71,4 +71,14 @@ struct OfferedAction {
     let action: Action
     let isSlow: Bool
     let perform: (Command, _ finish: @escaping (Reply) -> Void) -> Reply
+}
+
+extension Hub {
+    func offeredAction(named name: String) -> OfferedAction? {
+        if let offered = offeredActions[name] { return offered }
+        guard !actionFamilies.isEmpty, let start = EntityID(name).flatMap({ actionFamilies[$0.domain.word] }) else {
+            return nil
+        }
+        return OfferedAction(action: Action(name, "", fields: nil), isSlow: true, perform: start)
+    }
 }

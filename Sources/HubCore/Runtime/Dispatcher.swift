@@ -59,7 +59,9 @@ struct Dispatcher {
         {
             throw .refused(
                 "not_allowed",
-                "\(limit.holder) may do that only with door: \(entity.affectedDoor ?? entity.id) among its keys.")
+                limit.door == Caller.DoorLimit.never
+                    ? "\(limit.holder) may not move a door or open a lock."
+                    : "\(limit.holder) may do that only with door: \(entity.affectedDoor ?? entity.id) among its keys.")
         }
         guard caller.isLogin else { return }
         func allows(_ rights: Rights?) -> Bool { rights.map { entity.map($0.mayCommand) ?? $0.isUnlimited } == true }

@@ -70,6 +70,7 @@ final class Hub {
     var checks: [Check] = []
     var credentialTables: [Credentials.Table] = []
     var offeredActions: [String: OfferedAction] = [:]
+    var actionFamilies: [String: (Command, _ finish: @escaping (Reply) -> Void) -> Reply] = [:]
     var services: [ObjectIdentifier: [Any]] = [:]
     var sharedParts: [String: AnyObject] = [:]
     private(set) var uplink: (any Uplink)?

@@ -58,6 +58,10 @@ public struct Advert: Equatable {
     public let rssi: Int8?
     public let frame: Frame?
 
+    public init(address: UInt64, isRandomAddress: Bool, rssi: Int8?, frame: Frame?) {
+        (self.address, self.isRandomAddress, self.rssi, self.frame) = (address, isRandomAddress, rssi, frame)
+    }
+
     /// Hands over each whole report in an HCI event packet, legacy or extended.
     public static func forEach(inEvent packet: UnsafeRawBufferPointer, _ body: (Advert) -> Void) {
         guard packet.count > 5, packet[0] == 0x04, packet[1] == 0x3E, packet[3] == 0x02 || packet[3] == 0x0D else {

@@ -1,8 +1,30 @@
 import Glibc
 import HubCore
 
+/// Something that hears adverts: one of this machine's adapters, or a device that passes them on.
+public protocol AdvertSource: AnyObject {
+    /// Whether silence would mean that nothing is in range.
+    var isListening: Bool { get }
+    /// `changed` is called when `isListening` changes, and `heard` with each advert.
+    func listen(changed: @escaping () -> Void, heard: @escaping (Advert) -> Void)
+}
+
+/// A kind of device that passes adverts on. List it in a plugin's `extensions`, and a beacon's `heard_by` takes
+/// `KEY: NAME`, for a name under that plugin's key.
+public struct AdvertProxies: Extension {
+    public let pluginKey: String
+    public let keyHelp: [String: String]
+    public let source: (_ name: String, Context) -> any AdvertSource
+
+    public init(pluginKey: String, help: String, source: @escaping (_ name: String, Context) -> any AdvertSource) {
+        self.pluginKey = pluginKey
+        keyHelp = ["heard_by.\(pluginKey)": help]
+        self.source = source
+    }
+}
+
 /// Keeps one adapter scanning, for all the tags that it listens for.
-public final class AdvertScanner {
+public final class AdvertScanner: AdvertSource {
     /// A stalled scan looks like an empty street, so after this much silence it is started afresh.
     private static let longestSilence = Duration.seconds(10)
 
@@ -32,7 +54,6 @@ public final class AdvertScanner {
         hub.status.addCheck("scanning on \(adapter)", needsBroker: false, adapter.finding)
     }
 
-    /// `changed` is called when `isListening` changes, and `heard` with each advert.
     public func listen(changed: @escaping () -> Void, heard: @escaping (Advert) -> Void) {
         listeners.append((changed, heard))
     }

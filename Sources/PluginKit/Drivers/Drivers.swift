@@ -12,6 +12,7 @@ public struct OutputDriver: Extension {
     let name: String
     let isOnlyForDoors: Bool
     private(set) var sensesDoor = false
+    private(set) var ownWarning = Duration.zero
     let make: (Config, OutputRole, Context) -> any Output
 
     /// With `isOnlyForDoors` the driver is offered only as a door's relay.
@@ -26,12 +27,15 @@ public struct OutputDriver: Extension {
     }
 
     /// Makes the driver of an opener that reports its door itself. Such a door takes no other sensors.
+    ///
+    /// `warningFor` is for an opener that flashes and beeps for so long after an order to close, and only then moves.
     public init(
-        sensingOpener name: String, keyHelp: [String: String] = [:],
+        sensingOpener name: String, keyHelp: [String: String] = [:], warningFor ownWarning: Duration = .zero,
         make: @escaping (Config, OutputRole, Context) -> any SensingOpener
     ) {
         self.init(name, keyHelp: keyHelp, isOnlyForDoors: true) { make($0, $1, $2) }
         sensesDoor = true
+        self.ownWarning = ownWarning
     }
 }
 
@@ -61,6 +65,8 @@ public enum OutputRole {
     public var isLight: Bool { if case .light = self { true } else { false } }
     /// The `sharedAs` argument for `config.claim`. Doors may share a buzzer, but nothing else.
     public var sharedAs: String? { if case .buzzer = self { "buzzer" } else { nil } }
+    /// The time that the relay's door takes from one end to the other.
+    public var travel: Duration? { wiring?.travel }
     var wiring: DoorWiring? { if case .relay(let wiring) = self { wiring } else { nil } }
 }
 
@@ -88,6 +94,11 @@ extension Config {
     /// Whether this section names an opener that reports its own state.
     public func namesSensingOpener(hub: Context) -> Bool {
         Self.outputDrivers(hub).contains { $0.sensesDoor && has($0.name) }
+    }
+
+    /// How long the opener that this section names warns by itself before it closes.
+    public func openersOwnWarning(hub: Context) -> Duration {
+        Self.outputDrivers(hub).first { has($0.name) }?.ownWarning ?? .zero
     }
 
     /// Whether this section names a simulated device.

@@ -43,11 +43,14 @@ public protocol SensingOpener: Output {
     var canHalt: Bool { get }
     /// Called as a warning begins. If the opener powers its beam down at rest, this is the time to wake it.
     func wakeBeam()
+    /// Calls off a closing of which the opener is still warning by itself. It must never move the door.
+    func recallClosing()
 }
 
 extension SensingOpener {
     public var canHalt: Bool { true }
     public func wakeBeam() {}
+    public func recallClosing() {}
 }
 
 /// What an opener says of a door that is between its ends.

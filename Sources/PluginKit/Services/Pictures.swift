@@ -40,7 +40,11 @@ public final class Pictures {
     }
 
     /// Has `fetch` get the entity's picture whenever one is wanted.
-    public func serve(_ entity: Entity, fetch: @escaping (@escaping Receiver) -> Void) { sources[entity.id] = fetch }
+    public func serve(_ entity: Entity, fetch: @escaping (@escaping Receiver) -> Void) {
+        if sources.updateValue(fetch, forKey: entity.id) == nil {
+            entity.onRemove { [self, id = entity.id] in sources[id] = nil }
+        }
+    }
 
     /// The camera or the image in whose id a path ends. Nil for the path of a snapshot.
     public func entity(at path: String) -> Entity? { Self.entityID(in: path).flatMap { hub.entities[$0] } }

@@ -33,6 +33,25 @@ public struct DeviceTriggered: Signal {
     public var forBroker: any Encodable { ["device_id": deviceID, "device": device, "type": type, "subtype": subtype] }
 }
 
+/// A device has fired an event under a name of its own, such as `esphome.doorbell`. An `event` trigger hears it.
+public struct DeviceEvent: Signal {
+    public static let kind = "device_event"
+    public static let help =
+        "A device has fired an event. The subject is the device's name as an id. It shows `type`, but not the data."
+
+    public let type: String
+    /// The event's data, as JSON.
+    public let data: String
+
+    public init(type: String, data: [String: JSON]) {
+        self.type = type
+        self.data = JSON.object(data).text
+    }
+
+    /// The broker is not told the data, since a keypad's may hold a code.
+    public var forBroker: any Encodable { ["type": type] }
+}
+
 /// A reader has seen an NFC tag or a QR code.
 public struct TagScanned: Signal {
     public static let kind = "tag"

@@ -58,10 +58,14 @@ public final class Beacon: Plugin {
         for listener in config.sections("heard_by") {
             let adapter = listener.optional("bluetooth", Adapter.format)
             let gateways = Gateway.all(in: listener, for: identity, named: config.name)
-            if adapter == nil, gateways.isEmpty, !listener.isBroken {
+            let proxies = hub.services.extensions(AdvertProxies.self).compactMap { kind in
+                listener.optional(kind.pluginKey, listener.reference(to: kind.pluginKey)).map { kind.source($0, hub) }
+            }
+            if adapter == nil, gateways.isEmpty, proxies.isEmpty, !listener.isBroken {
                 listener.fault(nil, "this names no listener", fix: Self.advice)
             }
-            if let adapter { tag.listen(with: .shared(adapter, hub: hub), for: identity) }
+            if let adapter { tag.listen(with: AdvertScanner.shared(adapter, hub: hub), for: identity) }
+            for proxy in proxies { tag.listen(with: proxy, for: identity) }
             for gateway in gateways { tag.listen(with: gateway, for: identity) }
         }
     }

@@ -32,7 +32,7 @@ final class Tag {
         if isShared { hub.onStart(listenersChanged) }
     }
 
-    func listen(with scanner: AdvertScanner, for identity: Identity) {
+    func listen(with scanner: any AdvertSource, for identity: Identity) {
         let listener = listeners.count
         listeners.append { [unowned scanner] in scanner.isListening }
         var address: UInt64?

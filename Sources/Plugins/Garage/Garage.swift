@@ -58,7 +58,7 @@ public final class Garage: Plugin {
         self.hub = hub
         config.require("relay", example: "{mqtt: {topic: garage/relay}}")
         let device = config.section("relay")
-        settings = GarageSettings(config, hasOwnSensors: device.namesSensingOpener(hub: hub), hub: hub)
+        settings = GarageSettings(config, relay: device, hub: hub)
         let relay = device.output(.relay(settings.wiring(door: config.name)), hub: hub)
         devices = DoorDevices(door: config.name, relay: relay, settings: settings, hub: hub)
         cover = hub.declare(.cover)
@@ -74,7 +74,6 @@ public final class Garage: Plugin {
         let autoClose = AutoCloseSetting(door: config.name, rules: settings.rules, hub: hub)
         door = Door(settings.rules, now: hub.now.uptime)
         door.rules.autoClose = autoClose.delay
-        door.rules.takesStop = (relay as? any SensingOpener)?.canHalt ?? true
         memory.value?.restore(
             into: &door, now: hub.now, wasWatching: hub.lifecycle.occasion == .reload,
             hasRebooted: hub.lifecycle.hasRebooted)
@@ -143,11 +142,13 @@ public final class Garage: Plugin {
         let now = hub.now
         var reply = Reply.ok
         door.sensors.proofs = devices.proofs
+        door.rules.takesStop = devices.opener?.canHalt ?? true
         for effect in door.handle(event, now: now.uptime) {
             switch effect {
             case .pulse(let direction):
                 hub.storage.commitAtOnce()
                 devices.relay.pulse(for: door.rules.pulse, to: direction)
+            case .recall: devices.opener?.recallClosing()
             case .ask(let parts): devices.ask(parts)
             case .warn(let isOn): devices.warn(isOn)
             case .answer(let answer): reply = answer

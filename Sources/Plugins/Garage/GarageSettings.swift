@@ -15,7 +15,9 @@ struct GarageSettings {
     private var measurer: EntityID?
     let keepOpenWhile: [EntityID]
 
-    init(_ config: Config, hasOwnSensors: Bool, hub: Context) {
+    init(_ config: Config, relay: Config, hub: Context) {
+        let hasOwnSensors = relay.namesSensingOpener(hub: hub)
+        rules.openersWarning = relay.openersOwnWarning(hub: hub)
         warning = WarningDevices(door: config.name, hub: hub)
         keepOpenWhile = config.entities("keep_open_while")
         let delay = Format.duration(from: .seconds(1), to: DoorRules.longestDelay).orOff
@@ -35,7 +37,9 @@ struct GarageSettings {
             readSensors(config, hub: hub)
         }
         readWarning(config)
-        if hasOwnSensors, rules.warning == .byOpener {
+        if rules.openersWarning > .zero {
+            if rules.warning == .none { rules.warning = .byOpener }
+        } else if hasOwnSensors, rules.warning == .byOpener {
             rules.warning = .none
             config.note(
                 "warning",

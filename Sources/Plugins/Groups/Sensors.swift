@@ -31,16 +31,19 @@ struct Sensors: GroupRule {
         config.note("entities", "\(odd) cannot be converted to \(units[0])", fix: "Group sensors of one quantity")
     }
 
-    /// The unit is that of all members, and not of those that have a number now, so that it stays while one is away.
+    /// The unit is that of the first member of the right quantity, even while that one has no number, so that a
+    /// threshold keeps its meaning.
     func show(_ members: [Entity], on group: Entity, attributes: inout [String: JSON]) -> String? {
-        let present = members.filter(\.isPresent)
-        guard let first = present.first else { return nil }
+        let numeric = members.filter { number(of: $0, in: nil) != nil }
+        func fits(_ member: Entity) -> Bool {
+            UnitConversion(from: member.unit ?? "", to: numeric[0].unit ?? "") != nil
+        }
+        guard !numeric.isEmpty, let first = members.first(where: { $0.isPresent && fits($0) }) else { return nil }
         let before = [group.unit, group.deviceClass]
-        let isOneQuantity = present.allSatisfy { UnitConversion(from: $0.unit ?? "", to: first.unit ?? "") != nil }
-        group.unit = unit ?? (isOneQuantity ? first.unit : nil)
+        group.unit = unit ?? (numeric.allSatisfy(fits) ? first.unit : nil)
         group.precision = precision ?? (first.unit == group.unit ? first.precision : nil)
         if !hasOwnClass {
-            group.deviceClass = present.allSatisfy { $0.deviceClass == first.deviceClass } ? first.deviceClass : nil
+            group.deviceClass = numeric.allSatisfy { $0.deviceClass == first.deviceClass } ? first.deviceClass : nil
         }
         if before != [group.unit, group.deviceClass] { group.showAgain() }
         let readings = members.compactMap { member in

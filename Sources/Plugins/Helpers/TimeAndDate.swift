@@ -40,6 +40,7 @@ final class TimeAndDate: ReplaceablePlugin {
                 ? format.replacing("%F", with: utc.prefix(10)).replacing("%H:%M", with: utc.dropFirst(11).prefix(5))
                 : LocalTime.text(now, format: format)
         }
-        timer.start(after: .seconds(60.001 - now.timeIntervalSince1970.truncatingRemainder(dividingBy: 60)), update)
+        // Other timers of the same minute wait a whole millisecond, and so find the new time.
+        timer.start(after: .seconds(60.0005 - now.timeIntervalSince1970.truncatingRemainder(dividingBy: 60)), update)
     }
 }

@@ -1,6 +1,7 @@
 import Drivers
 import HubCore
 import Synchronization
+import Zeroconf
 
 /// Has avahi-daemon announce the bridge by multicast DNS, which is how the Home app finds it.
 final class Announcer: Sendable {

@@ -2,6 +2,7 @@ import FoundationEssentials
 import HubCore
 import Sealing
 import Services
+import Zeroconf
 
 /// A bridge to Apple Home, by the HomeKit Accessory Protocol over IP.
 public final class HomeKit: Plugin {

@@ -66,6 +66,14 @@ public struct Commands {
         add(OfferedAction(action: action, isSlow: true, perform: start))
     }
 
+    /// Adds all actions of a domain whose names are known only once a device has listed them. Each is a slow one, and
+    /// takes any data.
+    public func offer(
+        anyOf domain: String, _ start: @escaping (Command, _ finish: @escaping (Reply) -> Void) -> Reply
+    ) {
+        runtime.actionFamilies[domain] = start
+    }
+
     private func add(_ offered: OfferedAction) {
         let name = offered.action.name
         runtime.offeredActions[name] = offered
@@ -77,7 +85,7 @@ public struct Commands {
         let reply = Reply(catching: {
             try ActionCall(action, data: data, from: origin, runtime: runtime).perform(finish: finish)
         })
-        if reply.error != nil || runtime.offeredActions[action]?.isSlow != true { finish(reply) }
+        if reply.error != nil || runtime.offeredAction(named: action)?.isSlow != true { finish(reply) }
     }
 
     /// Calls `handler` after each command that was accepted, with the name of its action, such as `light.turn_on`.
@@ -86,7 +94,7 @@ public struct Commands {
     }
 
     /// The action that a plugin offers under this name.
-    public func offered(_ name: String) -> Action? { runtime.offeredActions[name]?.action }
+    public func offered(_ name: String) -> Action? { runtime.offeredAction(named: name)?.action }
 
     /// The fields that take a text as it stands, for an action such as `input_text.set_value`.
     public func textFields(of name: String) -> [String] {

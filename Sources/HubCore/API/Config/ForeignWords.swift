@@ -9,7 +9,7 @@ enum ForeignWords {
 
     private static let lacking = words(
         """
-        ai_task alert alexa assist_satellite backup calendar cloud command_line conversation esphome frontend google_assistant
+        ai_task alert alexa assist_satellite backup calendar cloud command_line conversation frontend google_assistant
         hassio history influxdb intent_script lawn_mower logbook logger lovelace media_player mobile_app python_script recorder
         remote rest shopping_list stream telegram_bot todo tts utility_meter wake_on_lan weather zha zwave_js
         """)
@@ -26,7 +26,7 @@ enum ForeignWords {
 
     private static let ownDomains = words(
         """
-        automation camera counter group homeassistant image input_boolean input_button input_datetime input_number input_select input_text mqtt
+        automation camera counter esphome group homeassistant image input_boolean input_button input_datetime input_number input_select input_text mqtt
         notify person rest_command scene schedule script shell_command timer zone
         """)
 

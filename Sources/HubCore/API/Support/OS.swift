@@ -15,10 +15,10 @@ public enum OS {
 
     /// Reads the bytes that are waiting. The result is empty at the end or on an error, and nil if a descriptor that
     /// does not block has nothing yet.
-    public static func readSome(from descriptor: Int32) -> [UInt8]? {
+    public static func readSome(from descriptor: Int32, upTo most: Int = 65536) -> [UInt8]? {
         var count = 0
-        let bytes = [UInt8](unsafeUninitializedCapacity: 65536) { buffer, filled in
-            count = read(descriptor, buffer.baseAddress, 65536)
+        let bytes = [UInt8](unsafeUninitializedCapacity: most) { buffer, filled in
+            count = read(descriptor, buffer.baseAddress, most)
             filled = max(0, count)
         }
         return count < 0 && errno == EAGAIN ? nil : bytes
@@ -30,7 +30,8 @@ public enum OS {
         var (hints, found): (addrinfo, UnsafeMutablePointer<addrinfo>?) = (addrinfo(), nil)
         hints.ai_socktype = Int32(SOCK_STREAM.rawValue)
         guard getaddrinfo(host, String(port), &hints, &found) == 0, let found else {
-            throw Failure("the host \(host) is not known")
+            let advice = host.hasSuffix(".local") ? ". Such a name needs the packages avahi-daemon and libnss-mdns" : ""
+            throw Failure("the host \(host) is not known\(advice)")
         }
         defer { freeaddrinfo(found) }
         let milliseconds = Int(patience / .milliseconds(1))

@@ -6,7 +6,10 @@ final class MQTTOpener: SensingOpener {
     /// ratgdo's firmware ignores commands for its first ten seconds.
     private static let waitBeforeAsking = Duration.seconds(15)
 
-    var onMotion: (Motion?) -> Void = { _ in }
+    var onMotion: (Motion?) -> Void {
+        get { contacts.onMotion }
+        set { contacts.onMotion = newValue }
+    }
     var closedEnd: any Input { contacts.closedEnd }
     var openEnd: any Input { contacts.openEnd }
     var beam: any Input { contacts.beam }
@@ -17,27 +20,17 @@ final class MQTTOpener: SensingOpener {
         set { commands.onChange = newValue }
     }
 
-    private let contacts = (closedEnd: Contact(), openEnd: Contact(), beam: Contact())
+    private let contacts: ReportedDoor
     private let opener: OpenerDialect
     private let commands: MQTTOutput
     private let hub: Context
-    private let timer: HubTimer
-    private let memory: Stored<OpenerAccount.Memory>
     private var door: MQTTInput?
-    private var account: OpenerAccount
     private var beamMaySleep: () -> Bool = { false }
-
-    private final class Contact: Witness {
-        let proof = Proof.lastWord
-        var onChange: () -> Void = {}
-        var onWord: () -> Void = {}
-        var reading = Reading.offline { didSet { if reading != oldValue { onChange() } } }
-    }
 
     init(_ opener: OpenerDialect, config: Config, role: OutputRole, hub: Context) {
         self.opener = opener
         self.hub = hub
-        timer = hub.timer()
+        contacts = ReportedDoor(role, proof: .lastWord, mayReadReeds: !opener.serialTopics.isEmpty, hub: hub)
         let orders = opener.commandTopic
         let dialect = OutputDialect(
             availability: opener.availability, on: (orders, opener.open), off: nil,
@@ -46,24 +39,18 @@ final class MQTTOpener: SensingOpener {
                 return order.map { [(orders, $0)] } ?? []
             })
         commands = MQTTOutput(dialect, config: config, role: role, hub: hub)
-        let wasStoppedFalling = hub.stored("stopped_falling", default: false)
-        memory = hub.stored("account", default: OpenerAccount.Memory())
-        account = OpenerAccount(
-            travel: role.wiring?.travel ?? .zero, mayReadReeds: !opener.serialTopics.isEmpty,
-            wasStoppedFalling: wasStoppedFalling.value, memory: memory.value)
 
         let status = InputDialect(availability: opener.availability, topics: [opener.stateTopic]) { [self] message in
-            guard let word = try opener.word(message), account.take(word, at: hub.now.uptime) else { return nil }
-            wasStoppedFalling.value = account.wasStoppedFalling
+            guard let word = try opener.word(message), let bottom = contacts.take(word) else { return nil }
             // From `opening` to `open` the input's reading stays the same, so its `onChange` would not be called.
             hub.later(about: message.topic) { self.showDoor() }
-            return account.bottom
+            return bottom
         }
         followDoor(MQTTInput(status, config: config, part: " (door)", hub: hub))
         for topic in opener.serialTopics {
             hub.subscribe(topic) { [self] message in
                 guard ["on", "off", "locked", "unlocked"].contains(message.text.trimmed) else { return }
-                account.noteSerialLink()
+                contacts.account.noteSerialLink()
                 showDoor()
             }
         }
@@ -82,14 +69,14 @@ final class MQTTOpener: SensingOpener {
 
     func pulse(for length: Duration, to direction: Direction) {
         commands.pulse(for: length, to: direction)
-        hub.afterCommit { [self] in account.noteOrder(direction, at: hub.now.uptime) }
+        hub.afterCommit { [self] in contacts.account.noteOrder(direction, at: hub.now.uptime) }
     }
 
     private func followDoor(_ door: MQTTInput) {
         self.door = door
         let asking = hub.timer()
         let noteSight = { [unowned self, unowned door] in
-            if door.reading == .offline || door.reading == .silent { account.forget(at: hub.now.uptime) }
+            if door.reading == .offline || door.reading == .silent { contacts.forget() }
             showDoor()
             guard let question = opener.question else { return }
             asking.start(at: door.reading == .silent ? hub.now.uptime + Self.waitBeforeAsking : nil) { [self] in
@@ -105,16 +92,7 @@ final class MQTTOpener: SensingOpener {
         }
     }
 
-    private func showDoor() {
-        guard let said = door?.reading else { return }
-        let now = hub.now.uptime
-        memory.value = account.memory
-        let bottom = said.isDefinite && account.memory.isInDoubt ? .unclear : said
-        contacts.closedEnd.reading = bottom
-        contacts.openEnd.reading = bottom.isDefinite ? account.isAtTop(at: now) ? .closed : .open : bottom
-        onMotion(bottom.isDefinite ? account.motion(at: now) : nil)
-        timer.start(at: account.nextChange(after: now)) { self.showDoor() }
-    }
+    private func showDoor() { if let said = door?.reading { contacts.show(said) } }
 
     /// A board with no beam wired never says a word about one, and a board with one says nothing while it sleeps.
     private func followBeam(on topic: String, _ config: Config) {
@@ -134,7 +112,7 @@ final class MQTTOpener: SensingOpener {
         input.onChange = { [unowned self, unowned input] in
             contacts.beam.reading = hasBeam || input.reading == .open ? input.reading : .closed
             guard input.reading == .open else { return }
-            account.noteBrokenBeam(at: hub.now.uptime)
+            contacts.account.noteBrokenBeam(at: hub.now.uptime)
             showDoor()
         }
     }

@@ -15,12 +15,10 @@ extension Reader {
                 "device_id", "only Home Assistant knows this id", fix: "Write the device's name, from `hubd devices`")
         }
         trigger.platform = config.node["domain"]?.value.text == "mqtt" ? "mqtt" : nil
-        let channel = Channel<DeviceTriggered>()
-        hub.signals.on(DeviceTriggered.self, about: "+") {
-            if [$0.deviceID, $0.device].contains(device), $0.type == type, $0.subtype == subtype { channel.tell($0) }
-        }
-        return { watch in
+        return { [channel = engine.presses] watch in
             channel.listen(for: watch) { press in
+                guard [press.deviceID, press.device].contains(device), press.type == type, press.subtype == subtype
+                else { return }
                 watch.fire(
                     Firing(trigger: trigger, detail: "\(press.device): \(type) \(subtype)") {
                         [
@@ -94,15 +92,11 @@ extension Reader {
         config.require("tag_id", example: "04-A3-5F-12")
         let tags = words(config, "tag_id") ?? []
         let readers = words(config, "device_id")
-        let channel = Channel<TagScanned>()
-        hub.signals.on(TagScanned.self, about: "+") { scan, reader in
-            guard tags.contains(scan.tagID),
-                readers?.contains(where: { $0 == scan.deviceID || $0.slug == String(reader) }) != false
-            else { return }
-            channel.tell(scan)
-        }
-        return { watch in
-            channel.listen(for: watch) { scan in
+        return { [channel = engine.scans] watch in
+            channel.listen(for: watch) { scan, reader in
+                guard tags.contains(scan.tagID),
+                    readers?.contains(where: { $0 == scan.deviceID || $0.slug == reader }) != false
+                else { return }
                 watch.fire(
                     Firing(trigger: trigger, detail: "a tag") {
                         ["event": ["event_type": "tag_scanned", "data": Value(scan)], "tag_id": .string(scan.tagID)]

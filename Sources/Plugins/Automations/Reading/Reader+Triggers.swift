@@ -15,7 +15,7 @@ extension Reader {
     /// Prefixes of the events of Home Assistant's best-known integrations. The hub never fires such an event.
     private static let foreignEvents = [
         "zha_event", "deconz_event", "hue_event", "zwave", "ios.", "mobile_app_", "telegram_", "lutron_", "xiaomi_",
-        "shelly.", "html5_notification",
+        "html5_notification",
     ]
 
     func triggers(_ config: Config, _ key: String) -> [Trigger] {

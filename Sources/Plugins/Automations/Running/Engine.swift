@@ -82,6 +82,14 @@ final class Engine {
     private var turn = 0
     private var effort = Effort()
 
+    // All triggers of a kind share one channel, so that a step which begins to wait does not hear what set off its run.
+    private(set) lazy var presses = channel(for: DeviceTriggered.self) { press, _ in press }
+    private(set) lazy var scans = channel(for: TagScanned.self) { [hub] scan, reader in
+        // A scan is an event, and so the parent of the runs that it sets off.
+        hub.cause.provenance = hub.commands.provenance
+        return (scan: scan, reader: String(reader))
+    }
+
     /// Home Assistant's name for the journal's `button`.
     static let buttonEvent = "mobile_app_notification_action"
 
@@ -248,10 +256,31 @@ final class Engine {
             if type == "state_changed" {
                 hub.entities.observe { [self] in if $1.isNews { channel.tell(stateChange($0, $1)) } }
             }
-            if type == "tag_scanned" { hub.signals.on(TagScanned.self, about: "+") { channel.tell(Value($0)) } }
+            if type == "tag_scanned" { tell(channel, of: TagScanned.self) { Value($0) } }
+            if type.hasPrefix("esphome.") || type.hasPrefix("shelly.") {
+                tell(channel, of: DeviceEvent.self) { $0.type == type ? Value(json: Array($0.data.utf8)) : nil }
+            }
             if type == "call_service" {
                 hub.commands.observe { [self] in fire(event: type, data: Self.serviceCall($0, $1, $2)) }
             }
+        }
+    }
+
+    private func channel<Content: Signal, News>(for type: Content.Type, news: @escaping (Content, Substring) -> News)
+        -> Channel<News>
+    {
+        let channel = Channel<News>()
+        hub.signals.on(type, about: "+") { channel.tell(news($0, $1)) }
+        return channel
+    }
+
+    /// Passes on each signal for which `data` gives an event's data.
+    private func tell<Content: Signal>(
+        _ channel: Channel<Value>, of type: Content.Type, data: @escaping (Content) -> Value?
+    ) {
+        hub.signals.on(type, about: "+") { [hub] (signal: Content) in
+            hub.cause.provenance = hub.commands.provenance
+            data(signal).map(channel.tell)
         }
     }
 

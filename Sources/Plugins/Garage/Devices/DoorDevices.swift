@@ -8,6 +8,8 @@ final class DoorDevices {
     private static let openersDebounce = Duration.seconds(1)
 
     let relay: any Output
+    /// The relay, if it reports its door itself.
+    let opener: (any SensingOpener)?
     let warning: WarningDevices
     var tell: (Door.Event) -> Void = { _ in }
     private let name: String
@@ -19,6 +21,7 @@ final class DoorDevices {
     init(door name: String, relay: any Output, settings: GarageSettings, hub: Context) {
         self.name = name
         self.relay = relay
+        opener = relay as? any SensingOpener
         self.hub = hub
         warning = settings.warning
         relay.onChange = { [unowned self] in noteChange(isOnline: self.relay.isOnline) }
@@ -34,12 +37,12 @@ final class DoorDevices {
                 }
             }
         }
-        if let opener = relay as? any SensingOpener { follow(opener) }
+        if let opener { follow(opener) }
     }
 
     func warn(_ isOn: Bool) {
         warning.set(on: isOn)
-        if isOn { (relay as? any SensingOpener)?.wakeBeam() }
+        if isOn { opener?.wakeBeam() }
     }
 
     func ask(_ parts: Set<Door.Part>) {

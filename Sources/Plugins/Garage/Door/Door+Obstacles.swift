@@ -29,6 +29,10 @@ extension Door {
 
     private func lastingObstacle(to request: Request) -> Obstacle? {
         if rules.warning == .none { return .noWarning }
+        // An opener that warns by itself does so only when it is told to close.
+        if rules.warning == .byOpener, rules.openersWarning > .zero, request.aim == .open, state != .open {
+            return .noWarning
+        }
         if cycle.attempts >= DoorRules.mostAttempts { return .stuck }
         // The last pulse may have opened the door unseen, and this one would then lower it onto whoever is arriving.
         if sensors.missedTravel(from: .closed), request.aim == .open, !request.asker.isAttended {

@@ -20,6 +20,8 @@ extension Door {
         /// The warning's devices left the last question unanswered. No new warning starts before they have answered
         /// one.
         var isWarningUnanswered = false
+        /// The opener has its order and is warning by itself. Until `warningEnds` the order can be recalled.
+        var isOrdered = false
         var heldBackBy: Obstacle?
         /// Once `keep_open_while` stops holding the request back, whoever kept the door open has until this time to
         /// leave.
@@ -42,6 +44,8 @@ extension Door {
 
     /// A timer this late means that the hub stood still, and its light with it.
     private static let longestStall = Duration.seconds(2)
+    /// A recall that is sent later than this before the opener's press may arrive after it, and then stop the door.
+    private static let timeForRecall = Duration.milliseconds(500)
     /// A beam that blips would otherwise sound the buzzer all night. From the first of these counts the hub waits for
     /// a calm of 30 s, then twice as long each time, and at the last it gives up.
     private static let interruptionsOfBackOff = 4...9
@@ -94,6 +98,10 @@ extension Door {
             if now < request.calmEnds ?? now + calm { return holdBack(request, by: .interrupted) }
         }
         self.request?.heldBackBy = nil
+        if request.isOrdered {
+            if now >= request.warningEnds ?? now { pulse(for: request) }
+            return .ok
+        }
         if mayClose, rules.warningTime > .zero, !hasWarned(for: request) { return .ok }
         // The broker must confirm a message to the relay. A frozen one would deliver the pulse whenever it thaws. And
         // since a broker delivers in order, any report that it was still holding reaches the hub before that confirmation.
@@ -101,8 +109,18 @@ extension Door {
             mayClose
             ? askable(of: .closedEnd, .openEnd, .beam).union(isWarning ? [.relay, .warning] : [.relay])
             : askable(of: .closedEnd)
-        if haveAnswered(parts) { pulse(for: request) }
+        guard haveAnswered(parts) else { return .ok }
+        if rules.openersWarning > .zero, request.aim != .open { order(request) } else { pulse(for: request) }
         return .ok
+    }
+
+    /// Such an opener does not look again, so its warning counts as the hub's own: whatever voids that recalls the order.
+    private mutating func order(_ request: Request) {
+        if !isWarning { effects += [.warn(true), .tell(.warning(request.aim, request.asker, rules.openersWarning))] }
+        effects.append(.pulse(.down))
+        inquiry = nil
+        self.request?.isOrdered = true
+        self.request?.warningEnds = now + rules.openersWarning - Self.timeForRecall
     }
 
     /// Takes the warning a step further, and returns whether it has run for its whole time just now.
@@ -131,7 +149,11 @@ extension Door {
     }
 
     private mutating func pulse(for request: Request) {
-        pressButton(request.aim == .open ? .up : request.aim == .close ? .down : .either)
+        if request.isOrdered {
+            self.request?.isOrdered = false
+        } else {
+            pressButton(request.aim == .open ? .up : request.aim == .close ? .down : .either)
+        }
         effects.append(.tell(.pulsed(request.aim, request.asker)))
         dropRequest()
         if request.aim == .open { return beginOpening(byHub: true) }
@@ -211,6 +233,11 @@ extension Door {
     }
 
     private mutating func voidWarning() {
+        if request?.isOrdered == true {
+            request?.isOrdered = false
+            // An opener that is out of reach goes ahead, so that is one of the two attempts.
+            if isRelayOnline { effects.append(.recall) } else { cycle.attempts += 1 }
+        }
         if isWarning { effects.append(.warn(false)) }
         request?.warningEnds = nil
         request?.isWarningConfirmed = false

@@ -60,6 +60,8 @@ struct Door {
     enum Effect: Equatable {
         case ask(Set<Part>)
         case pulse(Direction)
+        /// The opener is to give up the closing of which it is still warning.
+        case recall
         case warn(Bool)
         case answer(Reply)
         case tell(DoorNews)

@@ -24,7 +24,8 @@ struct DoorMemory: Codable, Equatable {
         travelEnds = door.travelEnds.map(now.date(atUptime:))
         wasOpenedByHub = door.cycle.wasOpenedByHub
         isClosingByHub = door.cycle.isClosingByHub
-        attempts = door.cycle.attempts
+        // The opener carries out its order even if the hub dies now.
+        attempts = door.cycle.attempts + (door.request?.isOrdered == true ? 1 : 0)
         problem = door.problem
         isHeld = door.isHeld
         hold = door.hold == .asked ? nil : door.hold

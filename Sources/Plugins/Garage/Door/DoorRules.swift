@@ -24,6 +24,8 @@ struct DoorRules {
     var isOpenEndOverhead = false
     /// False for an opener that takes no order to stop.
     var takesStop = true
+    /// How long the opener warns by itself after an order to close. It then presses without looking again.
+    var openersWarning = Duration.zero
     var travel = Duration.seconds(15)
     var pulse = Duration.milliseconds(300)
     var autoClose: Duration?

@@ -1,4 +1,5 @@
 import HubCore
+import Sealing
 
 /// `/pair-setup`, by which the first controller proves the setup code and swaps long-term keys with the bridge.
 final class PairSetup {

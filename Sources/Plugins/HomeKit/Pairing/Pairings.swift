@@ -1,5 +1,6 @@
 import FoundationEssentials
 import HubCore
+import Sealing
 
 /// `/pair-verify`, by which a paired controller opens each connection, and `/pairings`, by which an admin manages others.
 struct Pairings {

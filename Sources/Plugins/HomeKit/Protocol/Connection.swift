@@ -1,5 +1,6 @@
 import Glibc
 import HubCore
+import Sealing
 
 /// One controller's socket, and what it has proved and asked for so far.
 final class Connection {

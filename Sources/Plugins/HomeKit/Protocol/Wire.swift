@@ -1,4 +1,5 @@
 import HubCore
+import Sealing
 
 struct Request {
     let method: String

@@ -9,6 +9,16 @@ struct Component {
     /// The message to send when the component's device comes online, to learn its state.
     var question: (topic: String, payload: String)?
 
+    var hints = Hints()
+
+    /// What the plugin behind a ``Link`` knows of a component and a garage door.
+    struct Hints {
+        var twinOf: String?
+        var marksDoor = false
+        var isHarmless = false
+        var garageLines: String?
+    }
+
     subscript(key: String) -> JSON { members[key] ?? .null }
 
     /// A hash that changes with any member that decides what the component sends.

@@ -1,4 +1,5 @@
 import HubCore
+import Services
 
 /// `hubd devices`, and discovery's part of `hubd status`.
 struct DeviceList {
@@ -16,16 +17,21 @@ struct DeviceList {
         ]
     }
 
-    unowned let discovery: Discovery
+    unowned let inventory: Inventory
     let hub: Context
 
     /// The items, in no order.
-    private var items: [Inventory.Item] { discovery.inventory.items.values.flatMap(\.self) }
+    private var items: [Inventory.Item] { inventory.items.values.flatMap(\.self) }
 
     private var guards: TopicGuards { SharedParts.shared(in: hub).guards }
 
     func register() {
-        hub.commandLine.answer(slow: "devices") { list(matching: $0.operands.first?.lowercased() ?? "", then: $1) }
+        hub.commandLine.answer(slow: "devices") { arguments, finish in
+            guard let word = arguments.operands.first?.lowercased() else {
+                return lookAround { list(matching: "", offering: $0, then: finish) }
+            }
+            list(matching: word, offering: [], then: finish)
+        }
         hub.commandLine.answer("devices forget") { forget($0.operands.first ?? "") }
         hub.status.addRow(to: "discovery") {
             let all = items
@@ -35,7 +41,7 @@ struct DeviceList {
                 "entities": number(all.count { $0.wired?.entity != nil }),
                 "triggers": number(all.count { $0.wired != nil && $0.givenID == nil }),
                 "disabled": number(all.count(where: \.isDisabled)),
-                "left_out": number(all.count { $0.whyLeftOut != nil } + discovery.refusals.count),
+                "left_out": number(all.count { $0.whyLeftOut != nil } + inventory.refusals.count),
             ]
         }
         hub.status.addRows(to: "left_out", reasons)
@@ -43,7 +49,7 @@ struct DeviceList {
 
     private func reasons() -> [KeyValuePairs<String, JSON>] {
         let all =
-            discovery.refusals.sorted(by: \.key).map { ($0.key, $0.value) }
+            inventory.refusals.sorted(by: \.key).map { ($0.key, $0.value) }
             + items.filter { $0.whyLeftOut != nil }.sorted { ($0.topic, $0.label) < ($1.topic, $1.label) }.map {
                 ($0.label, $0.whyLeftOut ?? "")
             }
@@ -57,7 +63,23 @@ struct DeviceList {
         }
     }
 
-    private func list(matching word: String, then finish: @escaping (Reply) -> Void) {
+    /// Gives a note for each plugin that has found devices on the network to which the hub is not connected.
+    private func lookAround(then finish: @escaping ([String]) -> Void) {
+        guard let io = hub.io else { return finish([]) }
+        let known = Set(inventory.links.keys.flatMap { inventory.items[$0] ?? [] }.compactMap(\.device?.id))
+        io.run { [finders = hub.services.extensions(DeviceFinder.self)] in
+            finders.compactMap { finder -> String? in
+                let lines = finder.find().filter { !known.contains($0.id) }.map(\.line)
+                guard !lines.isEmpty else { return nil }
+                return "These are on the network. To connect to one, add its line to the configuration, and reload.\n\n"
+                    + (["\(finder.pluginKey):"] + lines).joined(separator: "\n")
+            }
+        } then: {
+            finish((try? $0.get()) ?? [])
+        }
+    }
+
+    private func list(matching word: String, offering offers: [String], then finish: @escaping (Reply) -> Void) {
         let all = items
         var rows: [(order: (String, String), cells: KeyValuePairs<String, JSON>)] = []
         var doors: [(order: (String, String), lines: String)] = []
@@ -69,13 +91,13 @@ struct DeviceList {
             rows.append((order, row(device: item.device, label: item.label, entity: entity, note: note(on: item))))
             if let lines = GarageLines.text(for: item, hub: hub) { doors.append((order, lines)) }
         } then: {
-            let refused = discovery.refusals.filter { $0.key.lowercased().includes(word) }.sorted(by: \.key).map {
+            let refused = inventory.refusals.filter { $0.key.lowercased().includes(word) }.sorted(by: \.key).map {
                 row(device: nil, label: $0.key, note: "left out: \($0.value)")
             }
             let further = refused + (word.isEmpty ? withdrawn(besides: all) : [])
             let notes =
                 (word.isEmpty ? unmatchedOverrides(among: all) : [])
-                + Self.advice(on: doors.sorted { $0.order < $1.order }.map(\.lines))
+                + Self.advice(on: doors.sorted { $0.order < $1.order }.map(\.lines)) + offers
             let empty =
                 word.isEmpty
                 ? "No device has announced itself. Check that its gateway uses this broker, with Home Assistant discovery on."
@@ -125,7 +147,7 @@ struct DeviceList {
     }
 
     private func unmatchedOverrides(among items: [Inventory.Item]) -> [String] {
-        let overrides = discovery.inventory.overrides
+        let overrides = inventory.overrides
         guard !overrides.entities.isEmpty || !overrides.devices.isEmpty else { return [] }
         let ids = Set(items.compactMap(\.givenID))
         let devices = Set(items.compactMap(\.device).flatMap { [$0.id, $0.name] })
@@ -143,14 +165,17 @@ struct DeviceList {
         let all = items
         let topics = Set(
             all.filter { [$0.label, $0.device?.name, $0.device?.id].contains(name) }.map(\.topic)
-                + discovery.refusals.keys.filter { $0 == name })
+                + inventory.refusals.keys.filter { $0 == name })
+        if let section = topics.first(where: { inventory.links[$0] != nil }) {
+            return .refused("not_allowed", "It is \(section) in the configuration. Remove it there, and reload.")
+        }
         let gone = all.filter { topics.contains($0.topic) }
         // An entity that has long been withdrawn may still have a topic kept for it.
         guard !topics.isEmpty || guards.guardedEntities.contains(name) else {
             return .refused("not_found", "Nothing of that name was discovered. `hubd devices` lists what was.")
         }
         for entity in gone.map(\.label) + [name] { guards.release(entity) }
-        for topic in topics.sorted() { discovery.forget(topic) }
+        for topic in topics.sorted() { inventory.onForget(topic) }
         return .accepted(
             "Forgot \(name). If its gateway still announces it, or the broker has retained that, it comes back.")
     }

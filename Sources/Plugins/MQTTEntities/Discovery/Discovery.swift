@@ -1,4 +1,5 @@
 import HubCore
+import Services
 import Signals
 
 /// Takes in the devices that announce themselves on the broker.
@@ -26,7 +27,9 @@ final class Discovery: Plugin {
     static var commands: [Subcommand] { DeviceList.commands }
     static var extensions: [any Extension] {
         [
-            SignalKind(DeviceTriggered.self), SignalKind(TagScanned.self), SignalKind(GatewaysGreeted.self),
+            SignalKind(DeviceTriggered.self), SignalKind(TagScanned.self), SignalKind(DeviceEvent.self),
+            SignalKind(GatewaysGreeted.self),
+            EntityHost { Link(section: $0, hub: $1) },
             BrokerRole(
                 gatewayRole, hasOwnTopics: true, advice: "Add `discovery: {}` to its configuration, and reload."),
         ]
@@ -34,9 +37,7 @@ final class Discovery: Plugin {
 
     private static let gatewayRole = "gateway"
 
-    let inventory: Inventory
-    /// Why a whole message was left out, by its topic.
-    private(set) var refusals: [String: String] = [:]
+    private let inventory: Inventory
     private let hub: Context
     private let prefix: String
     private let filters: [String]
@@ -46,7 +47,8 @@ final class Discovery: Plugin {
     init(_ config: Config, hub: Context) {
         self.hub = hub
         prefix = config.value("prefix", .topic, default: "homeassistant")
-        inventory = Inventory(overrides: Overrides(config), hub: hub)
+        inventory = .shared(in: hub)
+        inventory.overrides = Overrides(config)
         messages = hub.storage.texts("messages")
         filters = [
             "\(prefix)/+/+/config", "\(prefix)/+/+/+/config", "\(Tasmota.root)/+/config", "\(Tasmota.root)/+/sensors",
@@ -56,18 +58,17 @@ final class Discovery: Plugin {
                 self.restore(topic, Self.read(self.messages[topic], on: topic, below: self.prefix))
             }
         }
+        inventory.onForget = { [unowned self] in forget($0) }
         let parts = SharedParts.shared(in: hub)
         parts.guards.announcementRoots = [prefix, Tasmota.root]
         parts.temperatureUnit =
             "°" + config.value("temperature_unit", .word("c", "f", "°c", "°f"), default: "c").suffix(1).uppercased()
-        hub.entities.mayAddLater(in: platforms.map { .init(word: $0.domain) })
         for root in [prefix, Tasmota.root] { hub.accounts.grant(.readwrite, on: "\(root)/#", to: Self.gatewayRole) }
-        DeviceList(discovery: self, hub: hub).register()
 
         hub.onStart { [self] in restoreAll() }
         for filter in filters {
             hub.broker.subscribe(filter, hear) { [self] in
-                refuse($0.topic, "it is over \(Limit.payloadBytes / 1024) KiB")
+                inventory.refuse($0.topic, "it is over \(Limit.payloadBytes / 1024) KiB")
             }
         }
         if config.value("birth", .flag, default: true) {
@@ -76,9 +77,9 @@ final class Discovery: Plugin {
     }
 
     /// Forgets the announcement on `topic`, until it is announced again.
-    func forget(_ topic: String) {
+    private func forget(_ topic: String) {
         let topics = Tasmota.topics(ofDeviceOn: topic) ?? [topic]
-        refusals[topic] = nil
+        inventory.refusals[topic] = nil
         for topic in topics { messages.setSoon(nil, as: topic) }
         try? inventory.replace(on: topics[0], with: [])
     }
@@ -93,18 +94,19 @@ final class Discovery: Plugin {
     private func hear(_ message: Message) {
         let topic = message.topic
         let text = message.payload.isEmpty ? nil : message.text
-        refusals[topic] = nil
+        inventory.refusals[topic] = nil
         guard !messages.holds(text, as: topic) else { return }
         guard text == nil || messages.bytes + topic.utf8.count + message.payload.count <= DiscoveryLimit.storedBytes
         else {
-            return refuse(topic, "the hub keeps \(DiscoveryLimit.storedBytes >> 20) MiB of announcements at most")
+            return inventory.refuse(
+                topic, "the hub keeps \(DiscoveryLimit.storedBytes >> 20) MiB of announcements at most")
         }
         // Nothing has happened in the house just because a device describes itself anew.
         hub.cause.isOldNews = true
         do {
             let content = try Announcement(text, on: topic, below: prefix)
             messages.setSoon(try take(content, on: topic) ? text : nil, as: topic)
-        } catch { refuse(topic, "\(error)") }
+        } catch { inventory.refuse(topic, "\(error)") }
     }
 
     private func restoreAll() {
@@ -120,7 +122,7 @@ final class Discovery: Plugin {
         guard filters.contains(where: { Topics.filter($0, matches: topic) }) else {
             return messages.setSoon(nil, as: topic)
         }
-        do { _ = try take(content.get(), on: topic, isStored: true) } catch { refuse(topic, "\(error)") }
+        do { _ = try take(content.get(), on: topic, isStored: true) } catch { inventory.refuse(topic, "\(error)") }
     }
 
     /// Applies an announcement to the inventory, and returns whether the message is worth keeping.
@@ -142,10 +144,5 @@ final class Discovery: Plugin {
             try inventory.replace(on: topic, with: components, isStored: isStored)
             return !components.isEmpty && !inventory.lacksGuards(on: topic)
         }
-    }
-
-    private func refuse(_ topic: String, _ reason: String) {
-        if refusals.count < DiscoveryLimit.refusals { refusals[topic] = reason }
-        hub.complain("The announcement on \(topic.abridged(to: 200).printable) was left out: \(reason).")
     }
 }

@@ -9,6 +9,7 @@ enum GarageLines {
 
     /// Returns the lines, or nil unless the item is a door that is not under `garage:` yet.
     static func text(for item: Inventory.Item, hub: Context) -> String? {
+        if let lines = item.door?.hints.garageLines { return item.twinOf == nil ? lines : nil }
         guard let door = item.door, let orders = door["command_topic"].string, !hub.claims.isReserved(topic: orders),
             let id = item.givenID
         else { return nil }

@@ -27,6 +27,9 @@ final class Inventory {
         /// The command topics of a switch, button or cover. They could move a garage door, if the device has one.
         fileprivate var openerTopics: [String] = []
 
+        /// Whether the item is of a ``Link``. All of such a device counts as one, whatever parts it divides itself into.
+        fileprivate var isLinked = false
+
         fileprivate init(key: String, topic: String, label: String) {
             self.key = key
             self.topic = topic
@@ -42,7 +45,14 @@ final class Inventory {
     private static let ignored = Failure("its device is ignored")
     private static let unguarded = Failure("the hub has seen too many locks and doors")
 
-    let overrides: Overrides
+    /// The owner's settings. `discovery` sets them before the first entity is made.
+    var overrides = Overrides()
+    /// Why a whole message was left out, by its topic.
+    var refusals: [String: String] = [:]
+    /// Called to forget the announcement on a topic.
+    var onForget: (_ topic: String) -> Void = { _ in }
+    /// The devices that other plugins speak to, by their sections.
+    private(set) var links: [String: Link] = [:]
     /// The items, by the topic of the message that announced them.
     private(set) var items: [String: [Item]] = [:]
     /// Called with the topic of a message that was left out over a unique id, once that id has become free.
@@ -50,7 +60,11 @@ final class Inventory {
 
     private let hub: Context
     private let parts: SharedParts
-    private let names: EntityNames
+    private lazy var names = EntityNames(
+        reserving: overrides.entities.values.compactMap(\.rename) + overrides.fixedIDs.values,
+        renamed: overrides.entities.compactMap { $1.rename == nil ? nil : $0 }, hub: hub)
+    /// How the unique ids of linked devices begin.
+    private var reservedPrefixes: Set<String> = []
     private let kinds = Dictionary(platforms.map { ($0.domain, $0) }) { $1 }
     private var byKey: [String: Item] = [:]
     private var waiting: [String: String] = [:]
@@ -65,13 +79,13 @@ final class Inventory {
     private var byDevice: [String: Set<Item>] = [:]
     private var count = (components: 0, entities: 0, wildcards: 0)
 
-    init(overrides: Overrides, hub: Context) {
+    static func shared(in hub: Context) -> Inventory { hub.services.shared(Discovery.key, Inventory.init) }
+
+    private init(hub: Context) {
         self.hub = hub
-        self.overrides = overrides
         parts = SharedParts.shared(in: hub)
-        names = EntityNames(
-            reserving: overrides.entities.values.compactMap(\.rename) + overrides.fixedIDs.values,
-            renamed: overrides.entities.compactMap { $1.rename == nil ? nil : $0 }, hub: hub)
+        hub.entities.mayAddLater(in: platforms.map { .init(word: $0.domain) })
+        DeviceList(inventory: self, hub: hub).register()
         hub.onBrokerChange { [self] in
             hub.longWork.forEach(of: all, about: "the broker's coming or going", holdingMessages: true) {
                 $0.wired?.brokerChanged()
@@ -80,6 +94,18 @@ final class Inventory {
     }
 
     var all: [Item] { items.sorted { $0.key < $1.key }.flatMap(\.value) }
+
+    func add(_ link: Link) {
+        links[link.section] = link
+        reservedPrefixes.insert(link.section.prefix { $0 != "." } + ":")
+    }
+
+    func hasDoor(_ section: String) -> Bool { doorDevices[section] != nil }
+
+    func refuse(_ topic: String, _ reason: String) {
+        if refusals.count < DiscoveryLimit.refusals { refusals[topic] = reason }
+        hub.complain("The announcement on \(topic.abridged(to: 200).printable) was left out: \(reason).")
+    }
 
     /// Replaces all that the message on `topic` describes. An entity that was there before stays the same one.
     ///
@@ -138,6 +164,11 @@ final class Inventory {
         let item = Item(
             key: key, topic: topic,
             label: (component.name.isEmpty ? topic : "\(topic) \(component.name)").trimmed.abridged(to: 200))
+        item.isLinked = links[topic] != nil
+        guard item.isLinked || !reservedPrefixes.contains(where: (component["unique_id"].string ?? "").begins) else {
+            item.whyLeftOut = "its unique_id is that of a device which the hub connects to itself"
+            return item
+        }
         guard byKey[key] == nil else {
             (item.whyLeftOut, waiting[key]) = ("another entity has its unique_id", topic)
             return item
@@ -161,9 +192,10 @@ final class Inventory {
     private func tally(_ item: Item, by step: Int) {
         if item.wired != nil, item.givenID != nil { count.entities += step }
         count.wildcards += step * item.wildcards
-        guard let id = item.device?.id else { return }
-        if step > 0 { byDevice[id, default: []].insert(item) } else { byDevice[id]?.remove(item) }
-        if byDevice[id]?.isEmpty == true { byDevice[id] = nil }
+        guard let device = item.device?.id else { return }
+        if step > 0 { byDevice[device, default: []].insert(item) } else { byDevice[device]?.remove(item) }
+        if byDevice[device]?.isEmpty == true { byDevice[device] = nil }
+        let id = item.isLinked ? item.topic : device
         if !item.openerTopics.isEmpty { openers[id, default: [:]][item.label] = step > 0 ? item.openerTopics : nil }
         if openers[id]?.isEmpty == true { openers[id] = nil }
         let before = doorDevices[id] ?? 0
@@ -179,6 +211,8 @@ final class Inventory {
     private func build(_ item: Item, from component: Component, replacing earlier: MQTTEntity?) throws(Failure) {
         let settings = Settings(component.members)
         let wiring = Wiring(settings, parts: parts)
+        wiring.wired.link = links[item.topic]
+        item.marksDoor = component.hints.marksDoor
         item.device = parts.device(settings.section("device"))
         let isIgnored = overrides[item.device].isIgnored
         guard let platform = kinds[component.platform] else {
@@ -213,8 +247,8 @@ final class Inventory {
             secure(wiring, of: component, as: item, isTrusted: own.trustsBroker)
         }
         guard !isIgnored else { throw Self.ignored }
-        item.twinOf = relay(behind: wiring.wired, platform: component.platform)
-        if item.twinOf != nil, own.isEnabled != true { item.isDisabled = true }
+        item.twinOf = component.hints.twinOf ?? relay(behind: wiring.wired, platform: component.platform)
+        if item.twinOf != nil, own.isEnabled != true || item.isLinked { item.isDisabled = true }
         guard !item.isDisabled else { return }
         guard count.entities < DiscoveryLimit.entities else {
             throw Failure("the hub takes \(DiscoveryLimit.entities) discovered entities at most")
@@ -285,7 +319,10 @@ final class Inventory {
         let guards = parts.guards
         let id = item.label
         let topics = wiring.wired.outlets.map(\.topic)
-        let fingerprint = topics.isEmpty ? "" : component.fingerprintOfCommands
+        // The owner has chosen a linked device, so an update of its firmware may change its commands.
+        let fingerprint = topics.isEmpty || item.isLinked ? "" : component.fingerprintOfCommands
+        let isHarmless = component.hints.isHarmless && !wired.isGarageDoor
+        if isHarmless { guards.release(id) }
         if wired.isGarageDoor {
             guards.protect(topics, for: id, as: .opener)
             item.doors = [component]
@@ -293,8 +330,8 @@ final class Inventory {
             guards.protect(topics, for: id, as: wired.entrance == nil ? .trusted : .entrance, fingerprint: fingerprint)
         }
         if !isTrusted { guards.endTrust(in: id) }
-        item.marksDoor = wired.isGarageDoor || wiring.deviceClass == "garage_door"
-        item.openerTopics = ["switch", "button", "cover"].contains(component.platform) ? topics : []
+        item.marksDoor = item.marksDoor || wired.isGarageDoor || wiring.deviceClass == "garage_door"
+        item.openerTopics = ["switch", "button", "cover"].contains(component.platform) && !isHarmless ? topics : []
         wired.isTrusted = isTrusted
         wired.objection = { _ in
             guards.objection(toCommandsOf: id, on: topics, fingerprint: fingerprint, isTrusted: isTrusted)

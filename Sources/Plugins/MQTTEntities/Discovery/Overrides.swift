@@ -28,6 +28,8 @@ struct Overrides {
     /// The ids that the owner has fixed, by platform and unique id.
     private(set) var fixedIDs: [String: EntityID] = [:]
 
+    init() {}
+
     init(_ config: Config) {
         for section in config.sections("entities") {
             let id = section.value("entity", Self.entityID)

@@ -40,6 +40,8 @@ final class MQTTEntity {
     let isDiscovered: Bool
     /// Whether messages are read as Home Assistant reads them, which passes over one that it cannot use.
     var readsAsDiscovered = false
+    /// The way to a device that another plugin speaks to, and that is not behind the broker.
+    var link: Link?
     /// The entity that this serves, or nil for a trigger or a tag reader.
     private(set) var entity: Entity?
 
@@ -100,6 +102,8 @@ final class MQTTEntity {
         self.parts = parts
         self.isDiscovered = isDiscovered
     }
+
+    func wholeTopic(_ topic: String) -> String { link?.wholeTopic(topic) ?? topic }
 
     // MARK: Coming and going
 
@@ -338,11 +342,13 @@ final class MQTTEntity {
             {
                 throw Reply.refused("not_allowed", "That would switch \(relay), and get round its door's rules.")
             }
+            try link?.deliver(exchange(&outbox, with: []))
         } catch {
             (state, attributes) = before
             return error as? Reply ?? .refused("failed", "\(entity.id) could not word the command: \(error).")
         }
         let onDelivery = followWarning(command, to: entity.id, isOptimistic: state != before.0)
+        if let onDelivery { link?.probe { onDelivery(.passedOn) } }
         for (topic, payload) in outbox {
             if isDiscovered {
                 hub.broker.forwardUnheard(

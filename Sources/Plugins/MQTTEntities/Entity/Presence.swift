@@ -26,7 +26,9 @@ final class Expiry {
 
 extension MQTTEntity {
     var isAvailable: Bool {
-        guard hub.isBrokerConnected, !presence.isExpired, presence.lenient?.isOnline != false else { return false }
+        guard hub.isBrokerConnected || link != nil, !presence.isExpired, presence.lenient?.isOnline != false else {
+            return false
+        }
         return presence.reports.isEmpty
             || (presence.needsAll ? !presence.reports.contains(false) : presence.reports.contains(true))
     }

@@ -131,7 +131,7 @@ final class Wiring {
     }
 
     private func addInlets(on key: String, in source: Settings?, _ handling: MQTTEntity.Handling) -> Bool {
-        let filters = (source ?? settings).list(key, .filter)
+        let filters = (source ?? settings).list(key, .filter).map(wired.wholeTopic)
         wired.inlets += filters.map {
             MQTTEntity.Inlet(
                 filter: wired.parts.plans[$0]?.filter ?? $0, isMain: key == "state_topic", handling: handling)
@@ -166,7 +166,7 @@ final class Wiring {
         if isRequired { settings.require(key) }
         let template = cachedTemplate(template)
         guard let topic = settings.optional(key, .topic) else { return nil }
-        wired.outlets.append(Outlet(key: key, topic: topic, template: template))
+        wired.outlets.append(Outlet(key: key, topic: wired.wholeTopic(topic), template: template))
         return wired.outlets.last
     }
 

@@ -33,7 +33,7 @@ enum LockPlatform: Platform {
             }
         }
         dial.start(at: "unlocked", on: wiring.wired)
-        for topic in settings.list("state_topic", .filter) {
+        for topic in settings.list("state_topic", .filter) where wiring.wired.link == nil {
             wiring.wired.inlets.append(MQTTEntity.Inlet(filter: topic, isMain: false, handling: .message(takeAccount)))
         }
     }

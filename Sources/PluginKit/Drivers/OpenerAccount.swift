@@ -55,7 +55,6 @@ struct OpenerAccount {
 
     mutating func noteOrder(_ direction: Direction, at now: Duration) { order = (direction, now) }
 
-    /// Forgets the opener's word, when it has gone out of sight, or has come back and not yet spoken.
     mutating func forget(at now: Duration) {
         word = ""
         wordSince = now

@@ -2,11 +2,11 @@ import CSystemd
 import Glibc
 import HubCore
 
-private nonisolated(unsafe) let systemd = hubd_systemd_load()
+nonisolated(unsafe) let systemd = hubd_systemd_load()
 
 /// A connection to avahi-daemon over D-Bus. Its calls block.
-final class Avahi {
-    enum Value {
+public final class Avahi {
+    public enum Value: Sendable {
         case int(Int32)
         case flags
         case port(UInt16)
@@ -15,13 +15,13 @@ final class Avahi {
     }
 
     /// Another program on this machine has announced that name.
-    static let localCollision = Failure("Avahi says: Local name collision")
+    public static let localCollision = Failure("Avahi says: Local name collision")
     private static let name = "org.freedesktop.Avahi"
     private static let advice = "Install the package avahi-daemon, or the Home app cannot find the hub"
 
-    private var bus: OpaquePointer?
+    private(set) var bus: OpaquePointer?
 
-    init() throws(Failure) {
+    public init() throws(Failure) {
         guard systemd.is_loaded, systemd.sd_bus_open_system(&bus) >= 0 else {
             throw Failure("D-Bus does not run. \(Self.advice)")
         }
@@ -34,7 +34,15 @@ final class Avahi {
 
     /// Calls a method of the server, or of the entry group at `group`. Returns the first value of the answer as text.
     @discardableResult
-    func ask(_ method: String, of group: String? = nil, _ values: [Value] = []) throws(Failure) -> String {
+    public func ask(_ method: String, of group: String? = nil, _ values: [Value] = []) throws(Failure) -> String {
+        try ask(method, of: group, values, reading: Self.takeValue)
+    }
+
+    func ask<Answer>(
+        _ method: String, of group: String? = nil, _ values: [Value], reading read: (OpaquePointer?) -> Answer
+    )
+        throws(Failure) -> Answer
+    {
         var (call, reply, error): (OpaquePointer?, OpaquePointer?, sd_bus_error) = (nil, nil, sd_bus_error())
         defer {
             for message in [call, reply] { _ = systemd.sd_bus_message_unref(message) }
@@ -52,20 +60,26 @@ final class Avahi {
                     ? "Avahi says: \(error.message.map { String(cString: $0) } ?? "")"
                     : "Avahi does not answer. \(Self.advice)")
         }
-        var (type, number, text): (CChar, Int32, UnsafePointer<CChar>?) = (0, 0, nil)
-        guard systemd.sd_bus_message_peek_type(reply, &type, nil) > 0 else { return "" }
-        if type == Self.code("i") {
-            return systemd.sd_bus_message_read_basic(reply, type, &number) > 0 ? String(number) : ""
+        return read(reply)
+    }
+
+    /// Takes a message's next value, as text. It is empty unless that is a whole number, a string or a path.
+    static func takeValue(from message: OpaquePointer?) -> String {
+        var (type, number, port, text): (CChar, Int32, UInt16, UnsafePointer<CChar>?) = (0, 0, 0, nil)
+        guard systemd.sd_bus_message_peek_type(message, &type, nil) > 0 else { return "" }
+        if type == code("i") {
+            return systemd.sd_bus_message_read_basic(message, type, &number) > 0 ? String(number) : ""
         }
-        guard [Self.code("s"), Self.code("o")].contains(type) else { return "" }
-        withUnsafeMutablePointer(to: &text) { _ = systemd.sd_bus_message_read_basic(reply, type, $0) }
+        if type == code("q") { return systemd.sd_bus_message_read_basic(message, type, &port) > 0 ? String(port) : "" }
+        guard [code("s"), code("o")].contains(type) else { return "" }
+        withUnsafeMutablePointer(to: &text) { _ = systemd.sd_bus_message_read_basic(message, type, $0) }
         return text.map { String(cString: $0) } ?? ""
     }
 
     /// A signal only says that it is time to ask again.
-    func discardSignals() { while systemd.sd_bus_process(bus, nil) > 0 {} }
+    public func discardSignals() { while systemd.sd_bus_process(bus, nil) > 0 {} }
 
-    func waitForSignal(or descriptor: Int32) {
+    public func waitForSignal(or descriptor: Int32) {
         // A signal may have come during a call.
         guard systemd.sd_bus_process(bus, nil) == 0 else { return }
         var watched = [systemd.sd_bus_get_fd(bus), descriptor].map { pollfd(fd: $0, events: Int16(POLLIN), revents: 0) }
@@ -87,5 +101,5 @@ final class Avahi {
         }
     }
 
-    private static func code(_ letter: Unicode.Scalar) -> CChar { CChar(letter.value) }
+    static func code(_ letter: Unicode.Scalar) -> CChar { CChar(letter.value) }
 }

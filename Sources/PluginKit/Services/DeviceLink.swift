@@ -1,0 +1,93 @@
+import HubCore
+
+/// Gives a plugin that speaks to a device itself the entities that discovery makes, with their ids, units and guards.
+///
+///     let link = EntityHost.link(for: config.path, in: hub)
+///     link?.describe([EntityDescription("pump", platform: "switch", ["command_topic": "pump", "state_topic": "pump/is"])])
+///     link?.onOrders = { orders in … }
+///     link?.report("ON", on: "pump/is")
+///
+/// A description has the members of Home Assistant's MQTT discovery, but its topics exist only within the link.
+public protocol DeviceLink: AnyObject {
+    /// Gets all that one command has an entity send.
+    var onOrders: ([(topic: String, payload: String)]) throws -> Void { get set }
+    /// Calls back once the device has just shown that it is there. A door's warning relies on that.
+    var probe: (@escaping () -> Void) -> Void { get set }
+
+    /// Replaces all of the device's entities. With `movesDoor` its switches, buttons and covers take no commands.
+    func describe(_ entities: [EntityDescription], movesDoor: Bool)
+    func report(_ payload: String, on topic: String)
+    /// The entity for a description, unless that is disabled or was left out.
+    func entity(named name: String) -> Entity?
+    /// Whether the device has a garage door or a gate, by its own word or the owner's.
+    var hasDoor: Bool { get }
+}
+
+public struct EntityDescription {
+    /// The name that tells the entity from the device's others.
+    public let name: String
+    public let platform: String
+    /// A `unique_id` must start with the plugin's key and a colon. No client of the broker can announce such a one.
+    public let members: [String: JSON]
+    /// The section of the configuration that drives this very thing, so that it is left out here.
+    public var twinOf: String?
+    /// Whether the owner has said that it cannot move the device's door.
+    public var isHarmless = false
+    /// For a garage door, the lines below `garage:` that drive it, or a comment on how to.
+    public var garageLines: String?
+
+    public init(_ name: String, platform: String, _ members: [String: JSON]) {
+        self.name = name
+        self.platform = platform
+        self.members = members
+    }
+}
+
+/// The extension by which discovery offers its entities, whether or not it is configured.
+public struct EntityHost: Extension {
+    private let make: (_ section: String, Context) -> any DeviceLink
+
+    public init(make: @escaping (_ section: String, Context) -> any DeviceLink) { self.make = make }
+
+    /// Call this in `init`. `section` is the instance's path. Returns nil in a program without the MQTT entities.
+    public static func link(for section: String, in hub: Context) -> (any DeviceLink)? {
+        hub.services.extensions(EntityHost.self).first?.make(section, hub)
+    }
+}
+
+/// Looks on the network for devices that its plugin could connect to, for `hubd devices` and `hubd init`.
+public struct DeviceFinder: Extension, Sendable {
+    public struct Found: Sendable {
+        /// The device's own name, and the id that its ``Device`` would have.
+        public let name: String
+        public let id: String
+        public let address: NetworkAddress
+        public let needsKey: Bool
+        /// The driver under `relay:` for a garage door's board.
+        public let driver: String?
+
+        public init(name: String, id: String, address: NetworkAddress, needsKey: Bool, driver: String?) {
+            (self.name, self.id, self.address, self.needsKey, self.driver) = (name, id, address, needsKey, driver)
+        }
+
+        /// The name for the device in the configuration.
+        public var label: String {
+            name.abridged(to: 50).slug.flatMap { $0.first?.isLetter == true ? $0 : nil } ?? "device"
+        }
+
+        /// The device's line below its plugin's key. The host is quoted, since a stranger wrote it.
+        public var line: String {
+            let key = needsKey ? ", key: !secret \(label)_key" : ""
+            return "  \(label): {host: \(JSON.string(address.host).text.printable), port: \(address.port)\(key)}"
+        }
+    }
+
+    public let pluginKey: String
+    /// Looks for devices, and blocks for about a second. It connects to none.
+    public let find: @Sendable () -> [Found]
+
+    public init(pluginKey: String, find: @escaping @Sendable () -> [Found]) {
+        self.pluginKey = pluginKey
+        self.find = find
+    }
+}

@@ -1,0 +1,46 @@
+import HubCore
+import Services
+
+/// A ratgdo or a Konnected that runs ESPHome, as the relay of `hubd init`.
+struct NewBoard {
+    /// With `esphome` the board itself tells which of the two drivers it needs.
+    static let kinds = ["esphome", "ratgdo_esphome", "konnected"]
+
+    let driver: String
+    private let board: DeviceFinder.Found
+    private let key: String?
+
+    var warnsByItself: Bool { driver == "konnected" }
+    var relay: String { "\(driver): {node: \(board.label)}" }
+    var section: String { "esphome:\n\(board.line)" }
+    var secrets: [(String, String)] { key.map { [("\(board.label)_key", $0)] } ?? [] }
+
+    /// Returns the garage doors' boards on the network.
+    static func find(with plugins: [any Plugin.Type]) -> [DeviceFinder.Found] {
+        plugins.flatMap { $0.extensions }.compactMap { $0 as? DeviceFinder }.flatMap { $0.find() }.filter {
+            $0.driver != nil
+        }
+    }
+
+    init(_ answer: DeviceQuestion.Answer, among found: [DeviceFinder.Found], _ interview: Interview) throws {
+        let name = answer.name.lowercased()
+        let seen = found.first { [$0.name.lowercased(), $0.address.host.lowercased()].contains(name) }
+        // The makers' own names begin so. The driver checks the board again when it connects.
+        let guess = name.hasPrefix("ratgdo") ? "ratgdo_esphome" : name.hasPrefix("konnected") ? "konnected" : nil
+        guard let driver = answer.kind == "esphome" ? seen?.driver ?? guess : answer.kind else {
+            throw UsageError(
+                "No ratgdo or Konnected named \(answer.name) was found on the network. Write ratgdo_esphome:\(answer.name) or konnected:\(answer.name)."
+            )
+        }
+        self.driver = driver
+        let isKnownToHaveNone = seen?.needsKey == false && !interview.arguments.has("--board-key")
+        let given =
+            isKnownToHaveNone
+            ? "none" : try interview.ask("--board-key", .text.secret, otherwise: seen == nil ? "none" : nil)
+        key = given == "none" ? nil : given
+        let host = name.contains(".") || name.contains(":") ? name : "\(name).local"
+        board = DeviceFinder.Found(
+            name: seen?.name ?? String(name.prefix { $0 != "." }), id: "",
+            address: seen?.address ?? NetworkAddress(host: host, port: 6053), needsKey: key != nil, driver: driver)
+    }
+}
