@@ -97,11 +97,12 @@ let package = Package(
             dependencies: ["HubCore", "HouseImport", "HouseSetup"] + plugins.map { .target(name: $0.name) }),
         .plugin(name: "EmbedAssets", capability: .buildTool()),
         .executableTarget(
-            name: "hubd-simulate", dependencies: ["BuiltInPlugins", "Drivers", "ESPHomeAPI", "Signals"],
+            name: "hubd-simulate", dependencies: ["BuiltInPlugins", "Drivers", "ESPHomeAPI", "Signals", "StandIns"],
             path: "Simulation"),
         .executableTarget(
             name: "hubd-bench", dependencies: ["HubCore", "Bluetooth", "BeaconPlugin"], path: "Benchmarks/Radio"),
 
+        .target(name: "StandIns", dependencies: ["HubCore", "Drivers", "ESPHomeAPI"], path: "Tests/StandIns"),
         .testTarget(name: "HubCoreTests", dependencies: ["HubCore", "HubTesting", "BuiltInPlugins"]),
         .testTarget(
             name: "PluginTests",
@@ -109,7 +110,7 @@ let package = Package(
                 "HubTesting", "BuiltInPlugins", "GaragePlugin", "BeaconPlugin", "EngineSoundPlugin", "HistoryPlugin",
                 "HomeKitPlugin", "Services",
                 "Signals", "Templates",
-                "Bluetooth", "Drivers", "ESPHomeAPI", "Sealing",
+                "Bluetooth", "Drivers", "ESPHomeAPI", "Sealing", "StandIns",
             ]),
         .testTarget(name: "EndToEndTests", dependencies: ["HubCore"]),
 
@@ -135,6 +136,6 @@ let package = Package(
 if Context.environment["HUBD_FUZZ"] != nil {
     package.targets.append(
         .executableTarget(
-            name: "hubd-fuzz", dependencies: ["BuiltInPlugins", "HubTesting"], path: "Tests/Fuzz",
+            name: "hubd-fuzz", dependencies: ["BuiltInPlugins", "HubTesting", "StandIns"], path: "Tests/Fuzz",
             exclude: ["house.yaml", "run.py"]))
 }

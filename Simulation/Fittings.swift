@@ -9,8 +9,16 @@ struct Fittings {
         case pjZGD01 = "PJ-ZGD01"
         case ratgdoSecurityPlus = "ratgdo, Security+"
         case ratgdoDryContacts = "ratgdo, dry contacts"
-        case wired
+        case wired, esphome
+        case espRatgdo = "ratgdo on ESPHome, Security+"
+        case espRatgdoDryContacts = "ratgdo on ESPHome, dry contacts"
+        case blaQ = "Konnected blaQ"
+        case konnectedWithContact = "Konnected GDOv2-S"
 
+        static let boards: [Relay] = [.espRatgdo, .blaQ, .espRatgdoDryContacts, .konnectedWithContact]
+
+        var isKonnected: Bool { self == .blaQ || self == .konnectedWithContact }
+        var talksToOpener: Bool { [.ratgdoSecurityPlus, .espRatgdo, .blaQ].contains(self) }
         var isRatgdo: Bool { self == .ratgdoSecurityPlus || self == .ratgdoDryContacts }
         var isZigbeeController: Bool { self == .loraTap || self == .pjZGD01 }
     }
@@ -19,14 +27,17 @@ struct Fittings {
         case plain = "mqtt"
         case shelly
         case zigbee = "zigbee2mqtt"
-        case ratgdo, wired, tasmota
+        case wired, tasmota, esphome
+        /// The relay's own board reports the door.
+        case board
         case zigbeeOnMains = "zigbee2mqtt on mains"
     }
 
     enum Warner: String {
         case plain = "mqtt"
         case reporting = "mqtt with state_topic"
-        case wired, shelly, tasmota
+        case wired, shelly, tasmota, esphome
+        case board = "of the board"
         case zigbee = "zigbee2mqtt"
     }
 
@@ -51,25 +62,34 @@ struct Fittings {
     /// The hub's own broker stops when the hub does, and keeps no reading of a door or a phone across a restart.
     let hasPrivateBroker: Bool
 
-    /// Every third house has proof. In the others the relays take turns, so that even a short run meets each.
+    /// Every third house has proof, half of them from a board on ESPHome. In the others the relays take turns, so that even a short run meets each.
     init(seed: Int, world: World) {
         hasProof = seed.isMultiple(of: 3)
         if hasProof {
-            relay = world.pick(.wired, .wired, .shelly, .tasmota, .zigbeeSwitch, .plainWithAvailability)
-            sensor = [.wired, .shelly, .tasmota, .zigbeeOnMains][seed / 3 % 4]
-            light = world.pick(.wired, .shelly, .tasmota, .zigbee, .reporting)
-            buzzer = world.pick(.wired, .shelly, .tasmota, .zigbee, .reporting)
+            let hasBoard = !seed.isMultiple(of: 6)
+            relay =
+                hasBoard
+                ? Relay.boards[seed / 6 % 4]
+                : world.pick(.wired, .wired, .shelly, .tasmota, .zigbeeSwitch, .plainWithAvailability, .esphome)
+            sensor = hasBoard ? .board : [.wired, .esphome, .shelly, .tasmota, .zigbeeOnMains][seed / 6 % 5]
+            light = relay.isKonnected ? .board : world.pick(.wired, .shelly, .tasmota, .zigbee, .reporting, .esphome)
+            buzzer = relay.isKonnected ? .board : world.pick(.wired, .shelly, .tasmota, .zigbee, .reporting, .esphome)
         } else {
-            let kinds = Relay.allCases.filter { $0 != .wired }
+            let kinds = Array(Relay.allCases.prefix { $0 != .wired })
             relay = kinds[(seed - seed / 3) % kinds.count]
             sensor =
                 relay.isRatgdo
-                ? .ratgdo : relay.isZigbeeController ? .zigbee : world.pick(.plain, .plain, .shelly, .zigbee)
+                ? .board : relay.isZigbeeController ? .zigbee : world.pick(.plain, .plain, .shelly, .zigbee)
             (light, buzzer) = (.plain, .plain)
         }
         plainSensorAvailability = world.pick(.none, .retained, .retained, .staleOffline)
-        hasOpenSensor = relay.isRatgdo || world.chance(0.5)
-        hasBeamSensor = relay == .ratgdoSecurityPlus || world.chance(relay.isRatgdo ? 0.5 : 0.3)
+        hasOpenSensor = sensor == .board ? relay != .konnectedWithContact : world.chance(0.5)
+        hasBeamSensor =
+            switch relay {
+            case .ratgdoSecurityPlus, .blaQ: true
+            case .konnectedWithContact, .espRatgdoDryContacts: false
+            default: world.chance(sensor == .board ? 0.5 : 0.3)
+            }
         usesTags = world.chance(0.2)
         // OwnTracks on Android cannot hear a fixed beacon.
         usesAndroid = usesTags && world.chance(0.5)
@@ -94,7 +114,7 @@ struct Fittings {
     }
 
     private var sensorKind: String {
-        if relay.isRatgdo { return relay.rawValue }
+        if sensor == .board { return relay.rawValue }
         if sensor == .plain, plainSensorAvailability == .none { return "mqtt with no availability" }
         return sensor == .shelly && !hasProof ? "shelly, with an mqtt warning" : sensor.rawValue
     }
@@ -118,13 +138,15 @@ struct Fittings {
             beacon: {\(usesTags ? tags.joined(separator: ", ") : "driveway: {uuid: \(Self.uuid), heard_by: phones}")}
             door_sensor: {\(sensors.map { "\($0.name): \(sensorDevice($0.name))" }.joined(separator: ", "))}
             \(hasCeilingSensor ? "distance: {ceiling: \(CeilingSensor.configuration)}" : "")
-            lights: {ceiling: \(device(light, named: "light"))}
+            \(relay.isKonnected ? "" : "lights: {ceiling: \(device(light, named: "light"))}")
+            stand_ins: {}
+            esphome: {\(nodes.map { "\($0): {host: \($0)}" }.joined(separator: ", "))}
             notify: {family: {webhook: "http://127.0.0.1:9/"}}
             arrival: {\(rules.joined(separator: ", "))}
             garage:
               main:
                 relay: \(relayDevice)
-                warning: {light: ceiling, buzzer: \(device(buzzer, named: "buzzer"))}
+                \(relay.isKonnected ? "" : "warning: {light: ceiling, buzzer: \(device(buzzer, named: "buzzer"))}")
                 auto_close: 2m
                 close_if_left_open: \(closesIfLeftOpen ? "5m" : "off")
                 master_pin: 90817263
@@ -136,9 +158,18 @@ struct Fittings {
     func shellyPrefix(ofSensor name: String) -> String { relay == .shelly && name == "reed" ? "opener" : name }
 
     private var sensors: [(key: String, name: String)] {
-        guard sensor != .ratgdo else { return [] }
+        guard sensor != .board else { return [] }
         return [("closed_sensor", "reed")] + (hasOpenSensor || hasCeilingSensor ? [("open_sensor", "top")] : [])
             + (hasBeamSensor ? [("obstruction_sensor", "beam")] : [])
+    }
+
+    /// The names of the devices that run ESPHome.
+    private var nodes: [String] {
+        let others = [
+            ("opener", relay == .esphome || Relay.boards.contains(relay)), ("light", light == .esphome),
+            ("buzzer", buzzer == .esphome),
+        ]
+        return others.filter(\.1).map(\.0) + (sensor == .esphome ? sensors.map(\.name) : [])
     }
 
     private var relayDevice: String {
@@ -150,6 +181,9 @@ struct Fittings {
         case .loraTap, .pjZGD01: "{zigbee2mqtt: {name: opener, property: trigger}}"
         case .ratgdoSecurityPlus, .ratgdoDryContacts: "{ratgdo: {topic: opener}}"
         case .wired: "{wire: {name: opener}}"
+        case .esphome: device(.esphome, named: "opener")
+        case .espRatgdo, .espRatgdoDryContacts: "{ratgdo_esphome: {node: opener}}"
+        case .blaQ, .konnectedWithContact: "{konnected: {node: opener}}"
         }
     }
 
@@ -160,13 +194,15 @@ struct Fittings {
         case .wired: "{wire: {name: \(name)}}"
         case .shelly, .tasmota: "{\(kind.rawValue): {topic: \(name)}}"
         case .zigbee: "{zigbee2mqtt: {name: \(name)}}"
+        case .esphome, .board: "{esphome: {node: \(name), entity: Output}}"
         }
     }
 
     private func sensorDevice(_ name: String) -> String {
         switch sensor {
         case _ where hasCeilingSensor && name == "top": "{distance: {sensor: ceiling}}"
-        case .plain, .ratgdo: plainSensorAvailability.configuration(topic: name)
+        case .esphome: "{esphome: {node: \(name), entity: Contact}}"
+        case .plain, .board: plainSensorAvailability.configuration(topic: name)
         case .shelly: "{shelly: {topic: \(shellyPrefix(ofSensor: name))}}"
         case .zigbee where relay.isZigbeeController && name == "reed":
             "{zigbee2mqtt: {name: opener, property: garage_door_contact}}"

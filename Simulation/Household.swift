@@ -1,5 +1,6 @@
 import BuiltInPlugins
 import HubCore
+import StandIns
 
 /// One house with its own fittings, two people, and bad luck.
 final class Household {
@@ -14,7 +15,8 @@ final class Household {
     init(seed: Int, keepsTimeline: Bool) throws {
         world = World(seed: seed)
         fittings = Fittings(seed: seed, world: world)
-        let setup = try Setup(path: "hubd.yaml", text: fittings.configuration, plugins: builtInPlugins + [Wires.self])
+        let setup = try Setup(
+            path: "hubd.yaml", text: fittings.configuration, plugins: builtInPlugins + [Wires.self, StandIns.self])
         network = try Network(
             setup, world: world, hasPrivateBroker: fittings.hasPrivateBroker, keepsTimeline: keepsTimeline)
         opener = Opener(world: world)

@@ -7,6 +7,7 @@ final class Installation {
     let tagGateway: ESPresense?
     private(set) var ratgdo: Ratgdo?
     private(set) var zigbee: Zigbee2MQTT?
+    private var line: SecurityPlus?
     private let top: Reed?
     private let beam: Reed?
     private let fittings: Fittings
@@ -36,11 +37,13 @@ final class Installation {
         bottom.set(touched: opener.touchesBottom)
         top?.set(touched: opener.touchesTop)
         ratgdo?.openerChanged()
+        line?.openerChanged()
     }
 
     func beamChanged() {
         beam?.set(touched: opener.beamBrokenAt == nil)
         ratgdo?.readBeam()
+        line?.readBeam()
     }
 
     private func install(_ coil: Coil, as kind: Fittings.Warner, named name: String) {
@@ -52,6 +55,8 @@ final class Installation {
         case .shelly: Shelly(name, coil: coil, reed: nil, network: network)
         case .tasmota: Tasmota(name, coil: coil, network: network)
         case .zigbee: zigbee?.pairPlug(name, coil: coil)
+        case .esphome: ESPHomeNode(name, network: network).addSwitch(coil)
+        case .board: break
         }
     }
 
@@ -68,6 +73,20 @@ final class Installation {
         case .zigbeeSwitch: zigbee?.pairSwitch("opener", coil: relay, selfOff: selfOff)
         case .loraTap: zigbee?.pairLoraTap("opener", coil: relay, reed: bottom)
         case .pjZGD01: zigbee?.pairPJZGD01("opener", coil: relay, reed: bottom)
+        case .esphome: ESPHomeNode("opener", network: network).addSwitch(relay, selfOff: selfOff)
+        case .espRatgdo, .espRatgdoDryContacts:
+            line =
+                ESPHomeRatgdo(
+                    "opener", coil: relay, opener: opener,
+                    limitSwitches: fittings.relay == .espRatgdo ? nil : top.map { (bottom, $0) },
+                    hasBeam: fittings.hasBeamSensor, network: network
+                ).line
+        case .blaQ, .konnectedWithContact:
+            line =
+                Konnected(
+                    "opener", coils: (relay, light, buzzer), opener: opener,
+                    contact: fittings.relay == .blaQ ? nil : bottom, network: network
+                ).line
         case .ratgdoSecurityPlus, .ratgdoDryContacts:
             ratgdo = Ratgdo(
                 "opener", coil: relay, opener: opener,
@@ -89,7 +108,10 @@ final class Installation {
         case .zigbeeOnMains: zigbee?.pairInput(name, reed: reed)
         case .tasmota: Tasmota(name, coil: nil, reed: reed, network: network)
         case .wired: Wires.reeds[name] = reed
-        case .ratgdo: break
+        case .esphome:
+            let node = ESPHomeNode(name, network: network)
+            node.onBoot = node.addContact("Contact", reed, isOnWhenClosed: false, filter: 0)
+        case .board: break
         }
     }
 }

@@ -88,7 +88,7 @@ final class Judge {
         if opener.motion == .none || press.wasAtASensor {
             press.wasAtASensor =
                 opener.touchesBottom || fittings.hasOpenSensor && opener.touchesTop
-                || fittings.relay == .ratgdoSecurityPlus
+                || fittings.relay.talksToOpener
         }
         press.at = now
         attend()
@@ -164,7 +164,9 @@ final class Judge {
         let overZigbee = [
             fittings.sensor == .zigbee, fittings.relay == .zigbeeSwitch || fittings.relay.isZigbeeController,
         ]
-        return now - press.at < 400 + 120 * overZigbee.count(where: \.self) ? .crossedPress : nil
+        // These firmwares report a contact only once it has been still for so long.
+        let filter = [.espRatgdoDryContacts: 500, .konnectedWithContact: 200][fittings.relay] ?? 0
+        return now - press.at < 400 + filter + 120 * overZigbee.count(where: \.self) ? .crossedPress : nil
     }
 
     private func judgeClosing() {

@@ -17,6 +17,8 @@ final class Opener {
     var isBlocked = false
     /// Someone or something in the beam. The opener's own protection sees it.
     var beamBrokenAt: Time? { didSet { if beamBrokenAt != nil, motion == .down { move(.up) } } }
+    /// What the next press does, where that stands for an order of Security+ and not for the button.
+    var orderedMotion: Motion?
     var onChange: () -> Void = {}
 
     init(world: World) {
@@ -25,6 +27,7 @@ final class Opener {
     }
 
     var height: Int { lastHeight + (motion == .up ? 1 : motion == .down ? -1 : 0) * (world.now - since) }
+    var position: Double { Double(height) / Double(travel) }
     var isClosed: Bool { height == 0 && motion == .none }
     var isAtRestOpen: Bool { height == travel && motion == .none }
     /// The magnets reach a few centimetres.
@@ -35,6 +38,7 @@ final class Opener {
     /// A rising door stops, a falling one reverses or stops, and a standing one goes the other way.
     func press() {
         guard hasPower else { return }
+        if let orderedMotion { return orderedMotion == .down && beamBrokenAt != nil ? () : move(orderedMotion) }
         switch motion {
         case .up: move(.none)
         case .down: move(stopsWhileClosing ? .none : .up)

@@ -111,6 +111,8 @@ if folder == "-" {
     try again.network.story.joined(separator: "\n").write(
         toFile: "\(folder)/story.txt", atomically: true, encoding: .utf8)
     print(worst.map { "It ends with \($0.finding.rawValue), at \(World.date($0.time))." } ?? "Nothing went wrong.")
-    print("\(folder)/story.txt has the hub's log beside what happened. Unless a device is wired, this replays it:")
+    print(
+        "\(folder)/story.txt has the hub's log beside what happened. Unless a device is wired or runs ESPHome, this replays it:"
+    )
     print("hubd replay \(folder)/timeline.jsonl --config \(folder)/hubd.yaml")
 }

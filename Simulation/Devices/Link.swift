@@ -13,7 +13,11 @@ final class Link {
     var onConnect: () -> Void = {}
     /// The device loses whatever it holds in memory.
     var onPowerLoss: () -> Void = {}
+    var onPower: () -> Void = {}
+    var onInterruption: () -> Void = {}
     private(set) var isConnected = false
+    /// Without the broker, this stands for the device's Wi-Fi alone.
+    private let usesBroker: Bool
     private let will: Will?
     private let keepAlive: Time
     private let longestReconnect: Time
@@ -26,10 +30,14 @@ final class Link {
     var world: World { network.world }
     var hasPower: Bool { powerCuts == 0 }
     /// A device needs a while to notice that its Wi-Fi has gone.
-    var believesItIsConnected: Bool { isConnected || world.now < noticesInterruptionAt }
+    var believesItIsConnected: Bool { isConnected || !hasNoticedInterruption }
+    var hasNoticedInterruption: Bool { world.now >= noticesInterruptionAt }
 
-    init(_ name: String, on network: Network, will: Will?, keepAlive: Time, longestReconnect: Time) {
-        self.name = name
+    init(
+        _ name: String, on network: Network, will: Will?, keepAlive: Time, longestReconnect: Time,
+        usesBroker: Bool = true
+    ) {
+        (self.name, self.usesBroker) = (name, usesBroker)
         (self.network, self.will, self.keepAlive, self.longestReconnect) = (network, will, keepAlive, longestReconnect)
         network.add(self)
         reconnect()
@@ -50,6 +58,7 @@ final class Link {
     /// The broker sends the will once it has heard nothing for one and a half keep-alive periods.
     func interrupt(for length: Time) {
         interruptions += 1
+        onInterruption()
         if exchange(&isConnected, with: false) {
             isWillPending = true
             noticesInterruptionAt = world.now + world.between(5 * second, 15 * second)
@@ -68,7 +77,10 @@ final class Link {
         interrupt(for: length + world.between(5 * second, 20 * second))
         noticesInterruptionAt = 0
         onPowerLoss()
-        world.after(length) { self.powerCuts -= 1 }
+        world.after(length) { [self] in
+            powerCuts -= 1
+            if hasPower { onPower() }
+        }
     }
 
     /// For a program that has ended: its machine closes the connection, so the broker need not wait.
@@ -78,6 +90,7 @@ final class Link {
     }
 
     func brokerStops(sendingWills: Bool) {
+        guard usesBroker else { return }
         if exchange(&isConnected, with: false) { isWillPending = true }
         if sendingWills { sendPendingWill() } else { isWillPending = false }
     }
@@ -85,7 +98,7 @@ final class Link {
     /// It tries at intervals, so after a broker's restart it comes later than the hub.
     func reconnect() {
         world.after(world.between(second, longestReconnect)) { [self] in
-            guard !isConnected, interruptions == 0, network.isBrokerUp else { return }
+            guard !isConnected, interruptions == 0, network.isBrokerUp || !usesBroker else { return }
             sendPendingWill()
             (isConnected, connections) = (true, connections + 1)
             onConnect()

@@ -74,7 +74,7 @@ struct HomeAssistantStorage {
         Dictionary(
             entities.compactMap { entity in
                 guard let id = entity["entity_id"].string, let platform = entity["platform"].string,
-                    !Self.ownPlatforms.contains(platform)
+                    !Self.ownPlatforms.contains(platform), Self.shellyID(of: entity) == nil
                 else { return nil }
                 return (id, platform)
             }
@@ -84,7 +84,9 @@ struct HomeAssistantStorage {
     /// What the ids that Home Assistant made up stand for in hubd: an entity's id, or a device's identifier or name.
     var madeUpIDs: [String: String] {
         let ofDevices = devices.compactMapValues { device in
-            let identifier = device["identifiers"].array?.first { $0.array?.first == "mqtt" }?.array?.last?.string
+            let identifier = device["identifiers"].array?.first {
+                $0.array?.first == "mqtt" || $0.array?.first == "shelly"
+            }?.array?.last?.string
             return identifier ?? device["name"].string
         }
         let ofEntities = entities.compactMap { entity in

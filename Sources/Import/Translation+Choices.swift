@@ -74,7 +74,9 @@ extension Translation {
         let unregistered = Self.customizations("customize", in: sections).map(\.key).filter {
             storage.entries[$0] == nil
         }
-        let announced = storage.entities.filter { ["mqtt", "tasmota", "esphome"].contains($0["platform"]) }.compactMap {
+        let announced = storage.entities.filter {
+            ["mqtt", "tasmota", "esphome"].contains($0["platform"]) || HomeAssistantStorage.shellyID(of: $0) != nil
+        }.compactMap {
             $0["entity_id"].string
         }
         for id in Set(unregistered).sorted() + announced

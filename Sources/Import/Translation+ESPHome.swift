@@ -26,6 +26,7 @@ extension Translation {
 
     /// The unique id that an entity of the registry has in the hub. ESPHome's older ones held no name, but the entry does.
     static func uniqueID(of entry: JSON) -> JSON {
+        if let id = HomeAssistantStorage.shellyID(of: entry) { return .string(id) }
         guard entry["platform"] == "esphome", let id = entry["unique_id"].string else { return entry["unique_id"] }
         let (mac, rest) = (id.prefix(17).uppercased(), id.dropFirst(17))
         guard rest.hasPrefix("-") else { return "esphome:\(mac)\(rest)" }

@@ -195,7 +195,11 @@ extension Translation {
             "mqtt", "tasmota", "esphome", "group", "template", "sun", "time_date", "generic", "mjpeg", "homekit",
         ]
         leftOut += storage.integrations.subtracting(known).sorted().map {
-            ("the integration \($0)", "the hub has nothing like it")
+            $0 == "shelly"
+                ? (
+                    "Shellies of the first generation, and the others' settings, updates and thermostats",
+                    "the hub does not find those"
+                ) : ("the integration \($0)", "the hub has nothing like it")
         }
         if storage.entities.isEmpty {
             advice.append(

@@ -58,7 +58,8 @@ extension Translation {
         if (node.value("trigger") ?? node.value("platform"))?.text == "event" {
             let types = (node.value("options") ?? node).value("event_type")?.items.compactMap(\.text) ?? []
             found += types.filter {
-                !fired.contains($0) && !$0.contains("{") && !["timer.", "esphome."].contains(where: $0.hasPrefix)
+                !fired.contains($0) && !$0.contains("{")
+                    && !["timer.", "esphome.", "shelly.click"].contains(where: $0.hasPrefix)
             }.map {
                 Obstacle("nothing in the hub fires the event \($0)", change: "replace the event \($0)")
             }

@@ -44,6 +44,7 @@ struct Translation {
         for (domain, node) in sections { take(domain, node) }
         takeStorage()
         takeESPHome()
+        takeShellies()
         takeHistory()
         takeHomeKit()
         applyChoices()

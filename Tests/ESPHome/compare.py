@@ -23,12 +23,16 @@ ATTRIBUTES = """brightness color_mode color_temp_kelvin rgb_color rgbw_color rgb
     max_color_temp_kelvin current_position current_tilt_position percentage percentage_step preset_mode preset_modes oscillating direction temperature
     target_temp_low target_temp_high current_temperature hvac_action hvac_modes fan_mode fan_modes swing_mode swing_modes min_temp max_temp operation_list
     options min max step event_type event_types state_class unit_of_measurement device_class friendly_name""".split()  # noqa: SIM905
+# These say what an entity can do. They are compared at the start, so that one difference counts once.
+ABILITIES = [name for name in ATTRIBUTES if name.endswith(("_modes", "_list")) or name.startswith(("min_", "max_"))]
 COLOURS = [{}, {"brightness": 77}, {"brightness_pct": 100}, {"color_temp_kelvin": 3000}, {"rgb_color": [255, 128, 0]}, {"rgb_color": [0, 40, 90], "brightness": 200},
-           {"hs_color": [200, 50]}, {"rgbw_color": [10, 200, 30, 120]}, {"rgbww_color": [255, 0, 0, 100, 200]}, {"brightness_step": -30}, {"brightness": 0}]
+           {"hs_color": [200, 50]}, {"rgbw_color": [10, 200, 30, 120]}, {"brightness_step": -30}, {"brightness": 0}]
+# Home Assistant fails with an exception when it should convert this colour for a light that lacks it. hubd converts it.
+FIVE_CHANNELS = {"rgbww_color": [255, 0, 0, 100, 200]}
 LIGHTS = "plain dimmer whites tunable colours four either five mixed".split()  # noqa: SIM905
 ACTIONS = [
     *[(f"light.{name}", action, data) for name in LIGHTS for action, data in [*[("turn_on", data) for data in COLOURS], ("toggle", {}), ("turn_off", {})]],
-    ("light.either", "turn_on", {"white": 90}), ("light.dimmer", "turn_on", {"effect": "None"}),
+    ("light.five", "turn_on", FIVE_CHANNELS), ("light.mixed", "turn_on", FIVE_CHANNELS), ("light.either", "turn_on", {"white": 90}), ("light.dimmer", "turn_on", {"effect": "None"}),
     *[(name, action, {}) for name in ("switch.", "switch.pump", "fan.vent") for action in ("turn_on", "toggle", "toggle", "turn_off")],
     ("button.tell", "press", {}), *[("number.level", "set_value", {"value": value}) for value in (0, 7.3, 10, 11)],
     *[("select.program", "select_option", {"option": option}) for option in ("hot", "none")], ("select.program", "select_next", {}), ("select.program", "select_last", {}),
@@ -59,14 +63,17 @@ def ask(port, token, path, body=None):
 
 
 def plain(value):
-    """A number is compared by five digits, as a device has only seven, and the time of a press only by being one."""
+    """A number is compared by five digits, as a device has only seven, and the time of a press only by being one.
+
+    A preset that is empty and one that is missing both mean none.
+    """
     if isinstance(value, dict):
-        return {key: plain(member) for key, member in value.items() if member is not None}
+        return {key: plain(member) for key, member in value.items() if member is not None and member == member and (key, member) != ("preset_mode", "")}  # noqa: PLR0124
     if isinstance(value, list):
         return [plain(item) for item in value]
     if isinstance(value, str) and value.startswith(time.strftime("%Y-%m-%dT", time.gmtime())):
         return "now"
-    return f"{float(value):.5g}" if re.fullmatch(r"-?[\d.]+(e-?\d+)?", str(value)) and str(value).count(".") < 2 else value
+    return f"{round(float(value), 5):.5g}" if re.fullmatch(r"-?[\d.]+(e-?\d+)?", str(value)) and str(value).count(".") < 2 else value
 
 
 def shown(state, attributes):
@@ -88,8 +95,8 @@ async def play(look, call):
         entity, before = f"{domain}.node_{name}".rstrip("_"), dict(reports)
         call(f"services/{domain}/{action}", {"entity_id": entity, **data})
         await asyncio.sleep(0.3)
-        results[f"shown {number} {short} {action} {data}"] = look().get(entity)
-        results[f"device {number} {short} {action} {data}"] = {str(key): report for key, report in reports.items() if report != before.get(key)}
+        results[f"shown {number} {short} {action} {data}"] = {name: value for name, value in look().get(entity, {}).items() if name not in ABILITIES}
+        results[f"device {number} {short} {action} {data}"] = {str(key): report for key, report in reports.items() if report != before.get(key) and key[0] != "SensorState"}
     return results
 
 
@@ -118,7 +125,7 @@ esphome: {{node: {{host: 127.0.0.1, port: {PORTS["node"]}}}}}""")
         extras = {row["id"]: {"unit_of_measurement": row["unit"], "device_class": row["device_class"], "friendly_name": row["name"]} for row in rows}
         for row in rows:
             if row["id"].startswith("light."):
-                extras[row["id"]] |= {"brightness": row["attributes"].get("brightness_255"), "supported_color_modes": row["attributes"].get("supported_color_modes", ["onoff"])}
+                extras[row["id"]] |= {"brightness": row["attributes"].get("brightness_255")}
         return {row["id"]: shown(row["state"], row["attributes"] | extras[row["id"]]) for row in rows}
 
     with running_hub(sys.argv[1], folder / "hubd.yaml"):

@@ -1,6 +1,8 @@
 import BuiltInPlugins
+import ESPHomeAPI
 import FoundationEssentials
 import HubTesting
+import StandIns
 
 @testable import Bluetooth
 @testable import Drivers
@@ -23,6 +25,8 @@ func testOneInput(data: UnsafePointer<UInt8>, count: Int) -> Int32 {
     case "configuration": run(configuration: text)
     case "message": deliver(bytes)
     case "homekit": converse(bytes)
+    case "esphome": speakAsDevice(bytes)
+    case "shelly": speakAsShelly(bytes)
     case "sample":
         let file = ".build/fuzz/sample.json"
         _ = FileManager.default.createFile(atPath: file, contents: Data(bytes))
@@ -81,6 +85,37 @@ private func converse(_ bytes: [UInt8]) {
         }
     }
     hub.advance(by: .milliseconds(100))
+}
+
+private nonisolated(unsafe) let node = NodeStandIn("node")
+private nonisolated(unsafe) let hubOfDevices = try! TestHub(
+    """
+    stand_ins: {}
+    discovery: {}
+    esphome: {node: {host: node, allow_states: ["*"], allow_actions: ["*"]}}
+    beacon: {car: {uuid: 5b1e7a90-3c42-4d8f-9a61-0e2f7c55d3b4, major: 7, minor: 258, heard_by: [{esphome: node}]}}
+    """, plugins: builtInPlugins + [StandIns.self])
+
+/// The bytes of an ESPHome device: as its list of entities, as what follows that, and as an encrypted one's handshake.
+private func speakAsDevice(_ bytes: [UInt8]) {
+    var encrypted = Frames(key: Array(repeating: 1, count: 32), secret: Array(repeating: 2, count: 32))
+    encrypted.receive(bytes)
+    while (try? encrypted.next()) != nil {}
+    node.onMessage = { id, _ in if id == Schema.askEntities.id || id == Schema.askStates.id { node.send(bytes: bytes) }
+    }
+    node.forgetConnection()
+    hubOfDevices.advance(by: .seconds(90))
+}
+
+/// A Shelly's settings and status, on a line each. Further lines are its notifications.
+private func speakAsShelly(_ bytes: [UInt8]) {
+    let lines = bytes.split(separator: UInt8(ascii: "\n")).map { String(decoding: $0, as: UTF8.self) }
+    hubOfDevices.receive("sh/online", "true")
+    for (id, result) in ([#"{"mac":"A8032AB12345"}"#] + lines.prefix(2)).enumerated() {
+        hubOfDevices.receive("sh/hubd-discovery/rpc", #"{"id":\#(id),"result":\#(result)}"#)
+    }
+    for line in lines.dropFirst(2) { hubOfDevices.receive("sh/events/rpc", line) }
+    hubOfDevices.receive("sh/online", "false")
 }
 
 /// Adverts, the packets of Tinkerforge and MQTT, timelines, and the small formats.

@@ -60,7 +60,33 @@ def homekit_seeds():
     ]
 
 
+def esphome_seeds():
+    """Each is an entity's listing and its state, with one key, or else a message of another kind."""
+
+    def frame(kind, body):
+        return bytes([0, len(body), *([kind] if kind < 128 else [kind, 1])]) + body
+
+    key, numbers = b"\1\0\0\0", b"".join(bytes([field << 3 | 5, 0, 0, 128, 63]) for field in (3, 4))
+    kinds = [(12, 21), (13, 22), (14, 23), (15, 24), (16, 25), (17, 26), (18, 27), (46, 47), (49, 50), (52, 53), (58, 59), (94, 95), (97, 98),
+             (107, 108), (109, 110), (116, 117), (132, 133)]
+    pairs = [frame(listing, b"\x15" + key + b"\x1a\1A") + frame(state, b"\x0d" + key + rest) for listing, state in kinds for rest in (b"", numbers)]
+    return [*pairs, frame(35, b"\x0a\x09esphome.a\x1a\x0c\x0a\1a\x12\7{{ 1 }}\x28\1"), frame(39, b"\x0a\7sun.sun"), frame(41, b"\x0a\1a\x1a\3\x0a\1b"),
+            frame(93, b"\x0a\x24\x08\1\x10\x77\x22\x1e" + bytes.fromhex(ADVERT)), b"\1\0\5\1a\0b\0\1\0\x31" + bytes(49)]
+
+
+def shelly_seeds():
+    parts = [("switch:0", {}, {"output": True, "apower": 1.5, "aenergy": {"total": 3}, "errors": ["overtemp"]}), ("input:0", {"type": "button"}, {"state": None}),
+             ("cover:0", {"slat": {"enable": True}}, {"state": "open", "pos_control": True, "current_pos": 5, "slat_pos": 0}),
+             ("rgbcct:0", {"ct_range": [2700, 6500]}, {"output": True, "brightness": 5, "rgb": [1, 2, 3], "ct": 3000, "mode": "cct"}),
+             ("em:0", {}, {"a_act_power": 1}), ("temperature:100", {"name": "A"}, {"tC": 3})]
+    return ["\n".join(map(json.dumps, [{key: config}, {key: status, "sys": {"wakeup_period": 0}}, {"method": "NotifyStatus", "params": {key: status}},
+                                       {"method": "NotifyEvent", "params": {"events": [{"component": key, "event": "btn_up"}]}}])).encode()
+            for key, config, status in parts]
+
+
 def seeds(target):
+    if target in ("esphome", "shelly"):
+        return esphome_seeds() if target == "esphome" else shelly_seeds()
     if target == "template":
         return [line.encode() for line in Path("Tests/Comparison/templates.yaml").read_text().splitlines() if "{" in line]
     if target == "configuration":
@@ -104,4 +130,4 @@ def fuzz(program, target, seconds):
     return True
 
 
-sys.exit(not all([fuzz(sys.argv[1], target, int(sys.argv[2])) for target in sys.argv[3:] or ["template", "configuration", "message", "bytes", "homekit", "sample"]]))
+sys.exit(not all([fuzz(sys.argv[1], target, int(sys.argv[2])) for target in sys.argv[3:] or ["template", "configuration", "message", "bytes", "homekit", "sample", "esphome", "shelly"]]))

@@ -23,14 +23,14 @@ public struct LightAbilities {
 
     public init(_ traits: Set<String> = []) { self.traits = traits }
 
+    fileprivate var modes: [String] {
+        let colors = (LightColor.Mode.allCases.map(\.rawValue) + ["white"]).filter(traits.contains).sorted()
+        return colors.isEmpty ? [traits.contains("brightness") ? "brightness" : "onoff"] : colors
+    }
+
     /// The abilities as attributes of an entity, in Home Assistant's form.
     public var attributes: [String: JSON] {
-        let colors = (LightColor.Mode.allCases.map(\.rawValue) + ["white"]).filter(traits.contains).sorted()
-        guard traits.contains("brightness") || !effects.isEmpty else { return [:] }
-        var attributes: [String: JSON] = [
-            "supported_color_modes": .array(
-                (colors.isEmpty ? [traits.contains("brightness") ? "brightness" : "onoff"] : colors).map(JSON.string))
-        ]
+        var attributes: [String: JSON] = ["supported_color_modes": .array(modes.map(JSON.string))]
         if !effects.isEmpty { attributes["effect_list"] = .array(effects.map(JSON.string)) }
         if traits.contains("color_temp") || traits.contains("rgbww") {
             attributes["min_color_temp_kelvin"] = .number(whites.lowerBound)
@@ -76,6 +76,9 @@ public struct LightState: Equatable {
     /// its place.
     public func attributes(for abilities: LightAbilities) -> [String: JSON] {
         var attributes = abilities.attributes.merging(color?.attributes(whites: abilities.whites) ?? [:]) { $1 }
+        if color == nil, let plain = ["white", "brightness", "onoff"].first(where: abilities.modes.contains) {
+            attributes["color_mode"] = .string(plain)
+        }
         if abilities.traits.contains("brightness") {
             attributes["brightness"] = level(of: 100).map(JSON.number)
             attributes["brightness_255"] = level(of: 255).map(JSON.number)

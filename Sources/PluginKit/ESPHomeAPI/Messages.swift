@@ -13,7 +13,8 @@ extension Schema {
     public static let device = Schema(
         10, .text(2, "name"), .text(3, "mac"), .text(4, "version"), .text(6, "model"), .flag(7, "sleeps"),
         .text(8, "project"), .text(12, "manufacturer"), .text(13, "title"), .text(16, "suggested_area"),
-        .message(20, "devices", Schema(0, .device(1), .text(2, "name"), .unsigned(3, "area"))).list,
+        .message(20, "devices", Schema(0, .device(1), .text(2, "name"), .unsigned(3, "area"), .flag(4, "is_child")))
+            .list,
         .message(21, "areas", area).list, .message(22, "area", area))
     public static let askEntities = Schema(11)
     public static let endOfEntities = Schema(19)

@@ -71,7 +71,7 @@ struct Lamps: SwitchedRule {
     /// The group has the mean brightness of the lamps that are on, and the colour of the first of those that has one.
     func show(_ members: [Entity], on group: Entity, attributes: inout [String: JSON]) -> String? {
         let lit = members.filter { $0.state == "on" }
-        let looks = lit.first { $0.attributes["color_mode"] != nil }?.attributes ?? [:]
+        let looks = (lit.first { $0.attributes["hs_color"] != nil } ?? lit.first)?.attributes ?? [:]
         attributes.merge(looks.filter { $0.key.contains("color") || $0.key == "effect" }) { $1 }
         for name in ["brightness", "brightness_255"] { attributes[name] = lit.mean(of: name) }
         attributes["min_color_temp_kelvin"] = members.compactMap { $0.attributes["min_color_temp_kelvin"]?.number }

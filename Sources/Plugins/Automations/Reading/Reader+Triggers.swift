@@ -70,7 +70,7 @@ extension Reader {
         case "sun": sunEvent(trigger, config)
         case "mqtt": message(trigger, config)
         case "signal": signal(trigger, config)
-        case "device" where ["mqtt", "tasmota"].contains(config.node["domain"]?.value.text):
+        case "device" where ["mqtt", "tasmota", "shelly"].contains(config.node["domain"]?.value.text):
             deviceTrigger(trigger, config)
         case "device": entityTriggerOfDevice(trigger, config)
         case "persistent_notification": noticeChange(trigger, config)

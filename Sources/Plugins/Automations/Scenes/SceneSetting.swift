@@ -85,6 +85,7 @@ struct SceneSetting {
         for case let name? in ["brightness", "brightness_pct", color, effect] where attributes[name] != .null {
             data[name] = attributes[name]
         }
+        if attributes["color_mode"] == "white" { data["white"] = true }
         return data
     }
 }

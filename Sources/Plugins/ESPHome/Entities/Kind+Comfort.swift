@@ -53,9 +53,7 @@ extension Kind {
             if !has.measures { members["current_temperature_topic"] = nil }
             for (name, words) in choices {
                 let offered = words.words(listing.wholes("\(name)s")) + (listing["own_\(name)s"].array ?? [])
-                // The platform has the preset `none` by itself.
-                let named = offered.filter { name != "preset_mode" || $0 != "none" }
-                members = members.with(topics(name).with(["\(name)s": .array(named)]), if: !named.isEmpty)
+                members = members.with(topics(name).with(["\(name)s": .array(offered)]), if: !offered.isEmpty)
             }
             return members
         },

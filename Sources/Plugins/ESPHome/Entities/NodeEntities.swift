@@ -76,9 +76,13 @@ final class NodeEntities {
             own.map { own in whole.records("areas").filter { $0["area"] == own["area"] }.map { $0.text("name") } }
             ?? whole.records("area").map { $0.text("name") } + [whole.text("suggested_area")]
         let project = whole.text("project").split(separator: ".").map(String.init)
+        // Home Assistant puts the whole device's name before that of a part which is not a device of its own.
+        let names = [own?.flag("is_child") == true ? contents.title : "", own?.text("name") ?? ""].filter {
+            !$0.isEmpty
+        }
         return [
             "identifiers": .string(contents.deviceID + (own.map { "_\($0.whole("device"))" } ?? "")),
-            "name": .string(own.map { $0.text("name") }.flatMap { $0.isEmpty ? nil : $0 } ?? contents.title),
+            "name": .string(names.isEmpty ? contents.title : names.joined(separator: " ")),
             "suggested_area": JSON(areas.first { !$0.isEmpty }),
             "manufacturer": .string(project.count == 2 ? project[0] : whole.text("manufacturer")),
             "model": .string(project.count == 2 ? project[1] : whole.text("model")),

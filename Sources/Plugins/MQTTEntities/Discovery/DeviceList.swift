@@ -166,7 +166,7 @@ struct DeviceList {
         let topics = Set(
             all.filter { [$0.label, $0.device?.name, $0.device?.id].contains(name) }.map(\.topic)
                 + inventory.refusals.keys.filter { $0 == name })
-        if let section = topics.first(where: { inventory.links[$0] != nil }) {
+        if let section = topics.first(where: { inventory.links[$0].map { $0.onForget == nil } == true }) {
             return .refused("not_allowed", "It is \(section) in the configuration. Remove it there, and reload.")
         }
         let gone = all.filter { topics.contains($0.topic) }
@@ -175,7 +175,7 @@ struct DeviceList {
             return .refused("not_found", "Nothing of that name was discovered. `hubd devices` lists what was.")
         }
         for entity in gone.map(\.label) + [name] { guards.release(entity) }
-        for topic in topics.sorted() { inventory.onForget(topic) }
+        for topic in topics.sorted() { inventory.links[topic]?.onForget?() ?? inventory.onForget(topic) }
         return .accepted(
             "Forgot \(name). If its gateway still announces it, or the broker has retained that, it comes back.")
     }

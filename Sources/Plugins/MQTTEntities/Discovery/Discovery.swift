@@ -7,10 +7,11 @@ final class Discovery: Plugin {
     static let key = "discovery"
     static let layout = Layout.single
     static let help = Help(
-        "Takes in the devices that announce themselves, by Home Assistant's MQTT discovery or by Tasmota's.",
+        "Takes in the devices that announce themselves, by Home Assistant's MQTT discovery or by Tasmota's, and Shellies.",
         keys: [
             "prefix": "As it is set in the gateways.",
             "birth": "`false` does not ask gateways to announce their devices again at each connection.",
+            "shelly": "`false` leaves Shellies alone, for a house in which a script announces them.",
             "temperature_unit": "What thermometers and thermostats are converted to.",
             "entities": "Your changes to single entities.", "entity": "The id that it has without `rename`.",
             "rename": "Its new id.", "device_class": "What it is. `garage` marks a cover that does not say so itself.",
@@ -43,6 +44,7 @@ final class Discovery: Plugin {
     private let filters: [String]
     /// The announcements, by topic. They are stored so that devices are there at the start, before any gateway speaks.
     private let messages: StoredTexts
+    private let shellies: Shellies?
 
     init(_ config: Config, hub: Context) {
         self.hub = hub
@@ -50,6 +52,7 @@ final class Discovery: Plugin {
         inventory = .shared(in: hub)
         inventory.overrides = Overrides(config)
         messages = hub.storage.texts("messages")
+        shellies = config.value("shelly", .flag, default: true) ? Shellies(hub: hub) : nil
         filters = [
             "\(prefix)/+/+/config", "\(prefix)/+/+/+/config", "\(Tasmota.root)/+/config", "\(Tasmota.root)/+/sensors",
         ]

@@ -17,6 +17,9 @@ enum DiscoveryLimit {
     /// The most template steps for one message, which take about 40 ms.
     static let stepsPerMessage = 200_000
     static let stepsPerSecond = 1_000_000
+    /// The most Shellies, with those devices that are being asked whether they are one.
+    static let shellies = 1000
+    static let shellyBytes = 8 * 1024 * 1024
     /// The most messages that were refused whole for which the hub keeps the reason.
     static let refusals = 1000
 }

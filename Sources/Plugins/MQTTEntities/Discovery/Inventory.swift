@@ -100,6 +100,11 @@ final class Inventory {
         reservedPrefixes.insert(link.section.prefix { $0 != "." } + ":")
     }
 
+    func removeLink(_ section: String) {
+        try? replace(on: section, with: [])
+        links[section] = nil
+    }
+
     func hasDoor(_ section: String) -> Bool { doorDevices[section] != nil }
 
     func refuse(_ topic: String, _ reason: String) {
@@ -318,7 +323,8 @@ final class Inventory {
         let wired = wiring.wired
         let guards = parts.guards
         let id = item.label
-        let topics = wiring.wired.outlets.map(\.topic)
+        var topics = wired.outlets.map(\.topic)
+        if !topics.isEmpty, let topic = wired.link?.brokerTopic { topics.append(topic) }
         // The owner has chosen a linked device, so an update of its firmware may change its commands.
         let fingerprint = topics.isEmpty || item.isLinked ? "" : component.fingerprintOfCommands
         let isHarmless = component.hints.isHarmless && !wired.isGarageDoor

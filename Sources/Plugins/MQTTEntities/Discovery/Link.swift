@@ -5,7 +5,12 @@ import Services
 final class Link: DeviceLink {
     var onOrders: ([(topic: String, payload: String)]) throws -> Void = { _ in }
     var probe: (@escaping () -> Void) -> Void = { _ in }
-    /// The section of the configuration that has the device. It stands where an announcement has its topic.
+    /// The topic on which the device takes orders, if it is behind the broker. It is guarded like an entity's own.
+    var brokerTopic: String?
+    /// What `hubd devices forget` does, for a device that is not in the configuration.
+    var onForget: (() -> Void)?
+    /// The section of the configuration that has the device, or a name of that form. It stands where an announcement
+    /// has its topic.
     let section: String
     private let root: String
     private let hub: Context

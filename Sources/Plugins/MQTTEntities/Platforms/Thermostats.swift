@@ -47,7 +47,9 @@ enum ClimatePlatform: Platform {
         ]
         for (name, usual, first) in choices {
             let isPreset = name == "preset_mode"
-            let words = (isPreset ? ["none"] : []) + settings.words("\(name)s", usual)
+            let listed = settings.words("\(name)s", usual)
+            // Every announced thermostat takes `none`. A linked one lists all that it takes.
+            let words = (isPreset && wiring.wired.link == nil ? ["none"] : []) + listed
             let reading = Reading.words(words.map { ($0, .string($0)) } + (isPreset ? [("None", "none")] : []))
             let dial = wiring.dial(
                 name, stem: "\(name)_", template: isPreset ? "value_template" : "state_template",

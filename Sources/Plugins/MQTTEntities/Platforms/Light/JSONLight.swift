@@ -25,7 +25,7 @@ enum JSONLight {
                 isOn: word == "ON" ? true : word == "OFF" ? false : nil,
                 brightness: LightState.brightness(json["brightness"].number, of: scale),
                 color: color(in: json, bulb), effect: json["effect"].string?.abridged(to: 255))
-            bulb.show(news, on: light)
+            bulb.show(news, isWhite: json["color_mode"] == "white", on: light)
         }
         let isAssumed = wiring.isOptimistic || !isReported
         guard let outlet = wiring.outlet("command_topic", isRequired: true) else { return }
@@ -50,7 +50,7 @@ enum JSONLight {
             members["flash"] = order.flash.flatMap { flashes[$0] }.map(JSON.number)
             members["effect"] = order.state.effect.map(JSON.string)
             light.send(text: JSON.object(members).text, to: outlet)
-            if isAssumed { bulb.show(order.state, on: light) }
+            if isAssumed { bulb.show(order.state, isWhite: isWhite, on: light) }
         }
         for action in ["turn_on", "turn_off"] { wiring.on(action, obey) }
     }

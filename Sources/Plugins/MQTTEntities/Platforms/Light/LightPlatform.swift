@@ -46,16 +46,18 @@ final class Bulb {
         abilities.effects = settings.words("effect_list")
         self.abilities = abilities
         usesKelvin = settings.flag("color_temp_kelvin")
-        attributes = abilities.attributes
+        attributes = state.attributes(for: abilities)
         wiring.wired.attributes = attributes
         wiring.describe { [all = abilities.traits] in
             ($0.traits, $0.range) = (all, all.contains("brightness") ? 0...100 : nil)
         }
     }
 
-    func show(_ news: LightState, on light: MQTTEntity) {
+    /// `isWhite` says that the light is in its white mode, which has no colour.
+    func show(_ news: LightState, isWhite: Bool = false, on light: MQTTEntity) {
         let before = state
         state.update(with: news)
+        if isWhite { state.color = nil }
         if let isOn = news.isOn { light.state = isOn ? "on" : "off" }
         // Most reports only switch the light, and converting its colour is most of a report's work.
         let looksTheSame =
