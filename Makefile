@@ -145,6 +145,8 @@ bench: build
 	/usr/bin/python3 -B Benchmarks/house/rounds.py $(HUBD)
 	python3 Benchmarks/peers/race.py $(HUBD)
 	python3 Benchmarks/bench.py $(HUBD)
+	Tests/Comparison/home-assistant install-esphome
+	Tests/ESPHome/alone python3 -B $(abspath Benchmarks/esphome.py $(HUBD))
 	$(RELEASE) --product hubd-bench
 	.build/release/hubd-bench
 

@@ -1,5 +1,6 @@
 import FoundationEssentials
 import HubCore
+import StandIns
 
 /// The broker, the hub and its clock, and their failures.
 final class Network {
@@ -123,6 +124,7 @@ final class Network {
     private func undergo(_ event: TimelineLine.HubEvent) {
         note(["hub": .string(event.rawValue)])
         tell(event.rawValue)
+        if event == .stop { for node in NodeStandIn.network.nodes.values { node.loseHub() } }
         do { try hub?.undergo(event) } catch { fatalError("the hub does not start: \(error)") }
         if isInService {
             for (topic, payload) in retained.sorted(by: \.key) { deliver(topic, payload, isRetained: true) }

@@ -131,4 +131,20 @@ import Testing
         board.house.wait(60)
         #expect(board.orders.isEmpty && board.house.state("cover.main") == "closed")
     }
+
+    /// A hand has closed the door meanwhile, and the board's press comes just as it lands.
+    @Test func aDoorThatTheClosingPressRaisesIsClosedAgain() throws {
+        let board = Board("konnected.garage-door-gdov2-s")
+        let contact = board.house.node.add(.binarySensor, "Wired Sensor")
+        try board.house.start("garage: {main: {relay: {konnected: {node: node}}, master_pin: 04726, auto_close: 1m}}")
+        contact.state = ["state": true]
+        board.house.wait(60)
+        board.command("CLOSE")
+        board.house.wait(4.8)
+        contact.state = ["state": false]
+        board.house.wait(1.5)
+        contact.state = ["state": true]
+        board.house.wait(90)
+        #expect(board.orders == ["close", "close"] && board.house.logged("is opening again"))
+    }
 }

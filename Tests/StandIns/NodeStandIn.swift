@@ -66,6 +66,9 @@ public final class NodeStandIn {
     /// The device forgets its connection, and tells the hub only when that next sends something.
     public func forgetConnection() { connection?.forget() }
 
+    /// The hub has lost its power, and with it all that it had yet to send.
+    public func loseHub() { connection?.close(discarding: true) }
+
     private func report(_ part: Part) {
         guard connection?.wantsStates == true, let schema = part.kind.state else { return }
         send(schema, part.state.merging(["key": part.listing["key"] ?? 0]) { $1 })
@@ -178,6 +181,6 @@ private final class Connection: ByteStream {
     }
 
     private func inHub(_ action: @escaping () -> Void) {
-        hub.timer().start(after: .zero) { if self.isOpen { action() } }
+        if isOpen { hub.timer().start(after: .zero) { if self.isOpen { action() } } }
     }
 }

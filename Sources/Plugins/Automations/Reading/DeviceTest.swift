@@ -50,7 +50,9 @@ struct DeviceTest {
         if node["zone"] != nil {
             return copying("zone") + [("event", node.making(type == "leaves" ? "leave" : "enter"))]
         }
-        if isNumeric { return copying("above", "below", "for") + [("attribute", attribute)] }
+        // A template fails while the device is away, so that its return is no crossing. An attribute would count as outside.
+        let reading = attribute?.text.map { node.making("{{ state.attributes.\($0) }}") }
+        if isNumeric { return copying("above", "below", "for") + [("value_template", reading)] }
         // A thermostat that comes back from an outage has not changed its mode.
         let outage = type == "hvac_mode_changed" ? node.making(["unknown", "unavailable"].map(node.making)) : nil
         return copying("from", "for") + [

@@ -192,11 +192,11 @@ extension Reader {
     }
 
     private func noticeChange(_ trigger: Trigger, _ config: Config) -> Arming {
-        let kinds = words(config, "update_type")
+        let kinds = words(config, "update_type") ?? []
         let wanted = config.optional("notification_id", .text)
         return { [unowned engine] watch in
             engine.notices.changes.listen(for: watch) { kind, id, notice in
-                guard kinds?.contains(kind) != false, wanted ?? id == id else { return }
+                guard kinds.isEmpty || kinds.contains(kind), wanted ?? id == id else { return }
                 let shown: Value = [
                     "notification_id": .string(id), "title": Value(notice.title), "message": .string(notice.message),
                 ]

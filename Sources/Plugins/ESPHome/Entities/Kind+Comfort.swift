@@ -66,11 +66,8 @@ extension Kind {
             let degrees = ["current_temperature", "temperature_low", "temperature_high"].map {
                 ($0, state.rounded($0, to: parts))
             }
-            // A choice that was never made reads as the first word of its enum, which the device may not even offer.
             let chosen = choices.map { name, words in
-                let usual =
-                    listing.wholes("\(name)s").contains(state.whole(name)) ? words.word(state.whole(name)) : "None"
-                return (name, state.text("own_\(name)").isEmpty ? usual : state.text("own_\(name)"))
+                (name, state.text("own_\(name)").isEmpty ? words.word(state.whole(name)) : state.text("own_\(name)"))
             }
             let actions = ["off", "None", "cooling", "heating", "idle", "drying", "fan", "defrosting"]
             return degrees + chosen + ["current_humidity", "target_humidity"].map { ($0, state.rounded($0, to: 1)) } + [

@@ -58,8 +58,9 @@ extension Door {
             let mayYetLeave = position == .opening && isFirstReading && now < travelEnds ?? now
             if !mayYetLeave { reachClosed() }
         } else if reading == .open, position == .closed || position == .unknown {
-            effects.append(.tell(isFirstReading ? .foundOpen : .openedByHand))
-            beginOpening(byHub: false)
+            let isByHub = !isFirstReading && now < closingPulseActsUntil
+            effects.append(.tell(isFirstReading ? .foundOpen : isByHub ? .raisedByClosingPulse : .openedByHand))
+            beginOpening(byHub: isByHub)
             // A door that is found open at the hub's start has most likely stood so for a while. If it is moving after
             // all, `quietUntil` keeps pulses away.
             if isFirstReading, now < quietUntil { reachOpen() }

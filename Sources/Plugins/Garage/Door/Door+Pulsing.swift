@@ -157,6 +157,7 @@ extension Door {
         effects.append(.tell(.pulsed(request.aim, request.asker)))
         dropRequest()
         if request.aim == .open { return beginOpening(byHub: true) }
+        if request.aim == .close { closingPulseActsUntil = now + min(.seconds(4), rules.travel / 2) }
         // Without a sensor, a door is unknown only if it was open at a restart. So a TOGGLE counts as closing it, or it
         // would stay unknown for ever.
         // A TOGGLE after a closing that the sensor missed is the second attempt, if the door is still open.

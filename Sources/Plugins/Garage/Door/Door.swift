@@ -87,6 +87,8 @@ struct Door {
     /// Until this time the door may be moving from a pulse or a press that the hub did not see.
     var quietUntil: Duration
     var relayFreeAt: Duration
+    /// No door comes down so fast. One that leaves the floor before this time was there already when the hub pressed.
+    var closingPulseActsUntil = Duration.zero
 
     var request: Request?
     /// Who has asked to stop the door, while its sensors are being asked whether it still moves.

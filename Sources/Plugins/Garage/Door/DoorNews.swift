@@ -9,7 +9,7 @@ enum DoorNews: Equatable {
     case notStopped(Door.Asker)
     case held(Door.Asker)
     case released(Door.Asker)
-    case openedByHand, foundOpen
+    case openedByHand, foundOpen, raisedByClosingPulse
     case closed(isAssumed: Bool)
     case leftOpen(isCertain: Bool, heldBackBy: Obstacle?, canClose: Bool)
     case didNotOpen, stuck
@@ -46,6 +46,8 @@ enum DoorNews: Equatable {
         case .held(let asker): action("hold", "is on hold", asker)
         case .released(let asker): action("release", "is no longer on hold", asker)
         case .openedByHand: action("open", "is opening, by its wall button, a remote or a hand")
+        case .raisedByClosingPulse:
+            action("open", "is opening again, since it had just reached the floor when the hub pressed")
         case .foundOpen: action("open", "was found open")
         case .closed(let isAssumed): action("closed", isAssumed ? "should be closed by now" : "is closed")
         case .leftOpen(let isCertain, let obstacle, let canClose):

@@ -50,7 +50,9 @@ enum ClimatePlatform: Platform {
             let listed = settings.words("\(name)s", usual)
             // Every announced thermostat takes `none`. A linked one lists all that it takes.
             let words = (isPreset && wiring.wired.link == nil ? ["none"] : []) + listed
-            let reading = Reading.words(words.map { ($0, .string($0)) } + (isPreset ? [("None", "none")] : []))
+            let reading =
+                wiring.wired.link != nil
+                ? .text : Reading.words(words.map { ($0, .string($0)) } + (isPreset ? [("None", "none")] : []))
             let dial = wiring.dial(
                 name, stem: "\(name)_", template: isPreset ? "value_template" : "state_template",
                 fallback: "value_template", reading)

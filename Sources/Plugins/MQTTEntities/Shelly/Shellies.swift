@@ -13,7 +13,7 @@ final class Shellies {
         self.hub = hub
         inventory = .shared(in: hub)
         profiles = hub.storage.texts("shellies")
-        hub.onStart { [self] in restore() }
+        hub.onStart { [self] in restoreAll() }
         for filter in ["+/online", "+/+/online", "+/+/+/online"] { hub.broker.subscribe(filter, hear) }
         hub.onBrokerChange { [self] in
             for (_, device) in devices.sorted(by: \.key) {
@@ -55,12 +55,14 @@ final class Shellies {
 
     private func drop(_ device: ShellyDevice) { devices.removeValue(forKey: device.prefix)?.leave() }
 
-    private func restore() {
-        profiles.forEach(preparing: { try? ShellyProfile(JSON(parsing: Array($1.utf8))) }) { _, profile in
-            guard let profile, let device = device(on: profile.prefix) else { return }
-            device.show(profile)
-            if hub.isBrokerConnected { device.ask() }
-        }
+    private func restoreAll() {
+        profiles.forEach(preparing: { try? ShellyProfile(JSON(parsing: Array($1.utf8))) }, restore)
+    }
+
+    private func restore(_ mac: String, _ profile: ShellyProfile?) {
+        guard let profile, let device = device(on: profile.prefix) else { return }
+        device.show(profile)
+        if hub.isBrokerConnected { device.ask() }
     }
 
     private func hear(_ message: Message) {
