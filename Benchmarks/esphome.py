@@ -1,6 +1,6 @@
-"""Usage: esphome.py HUBD   Measures the CPU that 100 ESPHome devices cost hubd and Home Assistant. See docs/performance.md.
+"""Usage: esphome.py HUBD [lean]   Measures the CPU that 100 ESPHome devices cost hubd and Home Assistant. See docs/performance.md.
 
-Home Assistant's integration multicasts, so run it through Tests/ESPHome/alone.
+With `lean` neither keeps a history. Home Assistant's integration multicasts, so run it through Tests/ESPHome/alone.
 """
 
 import asyncio
@@ -83,9 +83,12 @@ async def measure(folder: Path, stack: ExitStack) -> None:
         await asyncio.start_server(partial(be_device, number), "127.0.0.1", FIRST_PORT + number)
     start(stack, "/usr/sbin/mosquitto", "-p", str(BROKER))
     devices = {f"d{number}": {"host": "127.0.0.1", "port": FIRST_PORT + number} for number in range(DEVICES)}
-    (folder / "hubd.yaml").write_text(json.dumps({"mqtt": {"url": f"mqtt://127.0.0.1:{BROKER}"}, "esphome": devices,
+    is_lean = "lean" in sys.argv
+    (folder / "more.yaml").write_text("" if is_lean else "recorder:\n")
+    history: dict[str, object] = {} if is_lean else {"history": {}}
+    (folder / "hubd.yaml").write_text(json.dumps({**history, "mqtt": {"url": f"mqtt://127.0.0.1:{BROKER}"}, "esphome": devices,
                                                   "web": {"listen": f"127.0.0.1:{OUR_PORT}", "master_password": PASSWORD}}))
-    flags = [word for number in range(DEVICES) for word in ("--esphome", mac(number), str(FIRST_PORT + number))]
+    flags = ["--configuration", str(folder / "more.yaml")] + [word for number in range(DEVICES) for word in ("--esphome", mac(number), str(FIRST_PORT + number))]
     hubs = {"hubd": start(stack, sys.argv[1], "run", "--config", folder / "hubd.yaml"),
             "Home Assistant": start(stack, HOME_ASSISTANT, "run", "--broker-port", str(BROKER), "--http-port", str(THEIR_PORT), "--dir", folder / "theirs", *flags)}
     await asyncio.sleep(45)
