@@ -50,6 +50,7 @@ final class ESPHomeRatgdo {
     }
 
     private func wire(_ switches: (bottom: Reed, top: Reed)) {
+        node.api.add(.binarySensor, "Obstruction")
         let readers = [(switches.bottom, "Close"), (switches.top, "Open")].map { reed, end in
             node.addContact("\(end) limit switch", reed, isOnWhenClosed: true, filter: 500) { [self] isClosed in
                 let before = limits

@@ -12,7 +12,7 @@ extension HomeAssistantStorage {
     private static let shellyOutputs = ["switch", "cover", "light", "cct", "rgb", "rgbw", "rgbcct"]
     private static let shellyReadings = """
         power aprt_power pf voltage current freq energy ret_energy temperature temperature_tc humidity_rh illuminance voltmeter battery
-        external_power smoke flood motion occupancy presencezone_state input analoginput pulse_counter counter_frequency overtemp
+        external_power smoke flood motion occupancy input analoginput pulse_counter counter_frequency overtemp
         overpower overvoltage overcurrent act_power total_act total_act_ret total_act_energy total_act_ret_energy total_act_power
         total_aprt_power total_current
         """.split(whereSeparator: \.isWhitespace).map(String.init)

@@ -1,3 +1,4 @@
+import FoundationEssentials
 import HubCore
 import Services
 
@@ -22,6 +23,17 @@ struct NewBoard {
         }
     }
 
+    /// People copy the key out of the board's YAML, with its quotes.
+    private static var key: Format<String> {
+        Format(example: "", placeholder: "") { text throws(BadValue) in
+            let key = String(text.trimmed.filter { $0 != "\"" && $0 != "'" })
+            guard key == "none" || Data(base64Encoded: key)?.count == 32 else {
+                throw BadValue("is no key of ESPHome's", fix: "Copy its 44 characters alone, with the = at the end")
+            }
+            return key
+        }.secret
+    }
+
     init(_ answer: DeviceQuestion.Answer, among found: [DeviceFinder.Found], _ interview: Interview) throws {
         let name = answer.name.lowercased()
         let seen = found.first { [$0.name.lowercased(), $0.address.host.lowercased()].contains(name) }
@@ -36,7 +48,7 @@ struct NewBoard {
         let isKnownToHaveNone = seen?.needsKey == false && !interview.arguments.has("--board-key")
         let given =
             isKnownToHaveNone
-            ? "none" : try interview.ask("--board-key", .text.secret, otherwise: seen == nil ? "none" : nil)
+            ? "none" : try interview.ask("--board-key", Self.key, otherwise: seen == nil ? "none" : nil)
         key = given == "none" ? nil : given
         let host = name.contains(".") || name.contains(":") ? name : "\(name).local"
         board = DeviceFinder.Found(

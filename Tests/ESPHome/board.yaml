@@ -37,4 +37,5 @@ cover:
       - script.execute: press
       - cover.template.publish: {id: door, current_operation: CLOSING}
     stop_action:
+      - logger.log: {format: STOP, level: INFO}
       - if: {condition: {lambda: "return id(door).current_operation != COVER_OPERATION_IDLE;"}, then: [{script.execute: press}]}

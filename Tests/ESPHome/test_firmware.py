@@ -130,6 +130,49 @@ garage: {main: {relay: {esphome: {node: node, entity: Relay}}, closed_sensor: re
         on, off = eventually(self.log, lambda: re.findall(r"(?s)RELAY on (\d+).*RELAY off (\d+)", self.device_log()[before:]))[0]
         self.assertGreaterEqual(int(off) - int(on), 350)
 
+    def test_two_pulses_at_once_keep_their_length_and_a_stop_ends_one(self):
+        self.device("node"), self.device("front")
+        warning = "warning: {buzzer: {mqtt: {topic: buzzer}}}"
+        self.start(section("node", "front", f"key: {KEY}, harmless: [set_beam]") + f"""
+door_sensor: {{reed: {{esphome: {{node: node, entity: Obstruction}}}}, other: {{esphome: {{node: node, entity: Status, closed: "on"}}}}}}
+garage:
+  a: {{relay: {{esphome: {{node: node, entity: Pump}}}}, closed_sensor: other, pulse: 400ms, {warning}}}
+  b: {{relay: {{esphome: {{node: node, entity: Relay}}}}, closed_sensor: reed, pulse: 2s}}
+""", house="")
+        self.expect("sensor.node_temperature", "21.5")
+        self.call("esphome.test_node_set_beam", blocked=False)
+        self.expect("cover.b", "closed")
+        before = len(self.device_log())
+        self.call("cover.open_cover", entity_id=["cover.a", "cover.b"])
+        eventually(self.log, lambda: "RELAY on" in self.device_log()[before:])
+        self.assertNotIn("RELAY off", self.device_log()[before:])
+        self.stop()
+        eventually("the end of the pulse", lambda: "RELAY off" in self.device_log()[before:], 10)
+
+    def test_a_second_section_for_a_doors_device_gets_no_entities(self):
+        self.device("node")
+        self.start(section("node"), house="")
+        self.expect("switch.node_relay", "off")
+        self.start(f"""
+esphome: {{node: {{host: 127.0.0.1, port: {PORTS["node"]}}}, garage: {{host: localhost, port: {PORTS["node"]}}}}}
+door_sensor: {{reed: {{esphome: {{node: garage, entity: Obstruction}}}}}}
+garage: {{main: {{relay: {{esphome: {{node: garage, entity: Relay}}}}, closed_sensor: reed}}}}""", house="")
+        eventually(self.log, lambda: "the same device as esphome.garage" in self.log())
+        self.expect("switch.node_pump", "off")
+        self.assertNotIn("switch.node_relay", self.states())
+        self.assertIn("esphome.garage.harmless", self.call("switch.turn_on", entity_id="switch.node_pump")["message"])
+
+    def test_a_hub_that_stops_recalls_a_konnecteds_closing(self):
+        self.device("board")
+        self.start(section("board") + "garage: {main: {relay: {konnected: {node: board}}, travel: 3s}}", house="")
+        self.expect("cover.main", "closed")
+        self.call("cover.open_cover", entity_id="cover.main")
+        self.expect("cover.main", "open")
+        self.call("cover.close_cover", entity_id="cover.main")
+        eventually("the board's warning", lambda: "WARNING" in self.device_log())
+        self.stop()
+        eventually("the recall", lambda: "STOP" in self.device_log(), 10)
+
     def test_a_konnected_door_opens_and_closes_and_a_closing_is_recalled(self):
         self.device("board")
         self.start(section("board") + "garage: {main: {relay: {konnected: {node: board}}, travel: 3s}}", house="")
@@ -176,7 +219,7 @@ class Finding(Bench):
         self.assertRegex(self.hubd("devices"), r'esphome:\n  side_door: {host: "[^"]+.local", port: 6053, key: !secret side_door_key}\n$')
 
     def test_init_sets_up_a_board_from_its_name(self):
-        done = subprocess.run([HUBD, "init", "--config", self.folder / "new/hubd.yaml", "--relay", "esphome:side-door", "--board-key", KEY], capture_output=True, text=True, check=False)
+        done = subprocess.run([HUBD, "init", "--config", self.folder / "new/hubd.yaml", "--relay", "esphome:side-door", "--board-key", f'"{KEY}"'], capture_output=True, text=True, check=False)
         self.assertEqual(done.returncode, 0, done.stderr)
         self.assertIn("ratgdo_esphome: {node: side_door}", (self.folder / "new/hubd.yaml").read_text())
         self.assertIn(f'side_door_key: "{KEY}"', (self.folder / "new/secrets.yaml").read_text())

@@ -147,4 +147,41 @@ import Testing
         board.house.wait(90)
         #expect(board.orders == ["close", "close"] && board.house.logged("is opening again"))
     }
+
+    @Test func aBlaQThatLosesItsOpenerForAMomentIsRecalledBeforeItIsToldAgain() throws {
+        let board = Board("konnected.garage-door-gdov2-q")
+        let synced = board.house.node.add(.binarySensor, "Synced", state: ["state": true])
+        try board.start("konnected")
+        board.command("CLOSE")
+        for isSynced in [false, true] {
+            board.house.wait(1)
+            synced.state = ["state": .bool(isSynced)]
+        }
+        board.house.wait(0.1)
+        #expect(board.orders.prefix(2) == ["close", "stop"])
+    }
+
+    @Test func aRecallDoesNotWaitForAPing() throws {
+        let board = try blaQ()
+        board.command("CLOSE")
+        board.house.wait(2)
+        var heard: [Int] = []
+        board.house.node.onMessage = { id, _ in heard.append(id) }
+        board.command("HOLD")
+        #expect(heard.first == EntityMessages.cover.order?.id && board.orders == ["close", "stop"])
+    }
+
+    @Test func aBoardWithoutItsBeamIsNotUsed() throws {
+        let board = Board("ratgdo.esphome")
+        board.house.node.parts.removeLast()
+        try board.start("ratgdo_esphome", warning)
+        #expect(board.house.logged("no binary sensor named Obstruction"))
+    }
+
+    @Test func aRelayThatIsListedUnderAnotherNameTakesNoCommands() throws {
+        let house = NodeHouse()
+        house.node.add(.light, "Opener", ["modes": [1]])
+        try house.start("garage: {main: {relay: {esphome: {node: node, entity: Relay}}, \(warning)}}")
+        #expect(house.hub.send("ON", to: EntityID(.light, "node_opener"))?.json["error"] == "not_allowed")
+    }
 }

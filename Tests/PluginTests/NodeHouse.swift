@@ -13,10 +13,11 @@ final class NodeHouse {
         node = NodeStandIn.$network.withValue(network) { NodeStandIn("node", project: project) }
     }
 
-    func start(_ more: String = "") throws {
+    func start(_ more: String = "", others: String = "") throws {
         try NodeStandIn.$network.withValue(network) {
             hub = try TestHub(
-                "stand_ins: {}\nesphome: {node: {host: node}}\n" + more, plugins: builtInPlugins + [StandIns.self])
+                "stand_ins: {}\nesphome: {\(others)node: {host: node}}\n" + more,
+                plugins: builtInPlugins + [StandIns.self])
         }
         wait(0)
     }

@@ -53,25 +53,27 @@ import Testing
                 && call(house, "switch.turn_on switch.hall") == ["unavailable"])
     }
 
-    @Test func aShellyIsRememberedFollowsItsPrefixAndCanBeForgotten() throws {
+    @Test func aShellyIsRememberedAndKeepsToItsPrefixUntilItIsForgotten() throws {
         let house = try House.discovering()
         connect(house, status: plug)
         try house.at(110).restart(at: 120, reed: "closed")
         #expect(house.state("switch.hall") == "unavailable" && house.times("sh/rpc").last == 120)
         connect(house, on: "home/hall", status: plug)
-        #expect(try house.call("switch.turn_on switch.hall").first?.hasPrefix("home/hall/rpc") == true)
-        connect(house, on: "twin", status: plug)
-        #expect(try house.deviceNotes().contains("left out: the Shelly on home/hall has the same MAC address"))
+        #expect(
+            try house.state("switch.hall") == "unavailable" && house.deviceNotes().joined().contains("it was on sh."))
         try house.hubd("devices", "forget", "Hall")
         #expect(house.state("switch.hall") == nil)
         try house.at(130).restart(at: 140, reed: "closed")
         #expect(house.state("switch.hall") == nil)
+        connect(house, on: "home/hall", status: plug)
+        #expect(try house.call("switch.turn_on switch.hall").first?.hasPrefix("home/hall/rpc") == true)
     }
 
-    @Test func whatIsNoShellyIsAskedThreeTimesAndPrivateTopicsNever() throws {
+    @Test func whatIsNoShellyIsAskedFourTimesAndPrivateTopicsNever() throws {
         let house = try House.discovering()
         for prefix in ["thing", "owntracks/mira"] { house.send("\(prefix)/online", "true") }
-        #expect(house.at(900).times("thing/rpc") == [100, 102, 112] && house.times("owntracks/mira/rpc").isEmpty)
+        #expect(
+            house.at(900).times("thing/rpc") == [100, 100.5, 102.5, 112.5] && house.times("owntracks/mira/rpc").isEmpty)
         let other = try House.discovering("{shelly: false}")
         other.send("thing/online", "true")
         #expect(other.times("thing/rpc").isEmpty)
@@ -164,5 +166,27 @@ import Testing
         let notes = try house.deviceNotes().joined()
         #expect(notes.contains("for a Shelly's thermostat") && notes.contains("Turn on RPC status notifications"))
         #expect(house.hub.log.contains { $0.contains("refused a request: Overpower") })
+    }
+
+    @Test func aPollBringsWhatWasNotNotifiedAndOvercomesAStaleWill() throws {
+        let house = try House.discovering()
+        connect(house, status: plug)
+        house.at(160).send("sh/hubd-discovery/rpc", #"{"id":4,"result":{"switch:0":{"output":true}}}"#)
+        #expect(house.times("sh/rpc").last == 160 && house.state("switch.hall") == "on")
+        house.send("sh/online", "false")
+        house.at(220).send("sh/hubd-discovery/rpc", #"{"id":4,"result":{}}"#)
+        #expect(house.last("sh/rpc")?.contains("Shelly.GetDeviceInfo") == true)
+    }
+
+    @Test func aWallDisplaysMissingSensorAndItsThermostatsRelayAreLeftOut() throws {
+        let house = try House.discovering()
+        connect(
+            house,
+            status: [
+                "sys": ["relay_in_thermostat": true], "switch:0": ["output": false], "illuminance:0": ["lux": 3],
+                "temperature:0": ["tC": -275, "errors": ["Sensor driver missing from firmware"]],
+            ])
+        #expect(
+            ["switch.hall", "sensor.hall_temperature", "sensor.hall_illuminance"].map(house.state) == [nil, nil, "3"])
     }
 }

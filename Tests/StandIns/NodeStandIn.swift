@@ -57,8 +57,7 @@ public final class NodeStandIn {
     }
 
     public func send(_ schema: Schema, _ values: [String: JSON] = [:]) {
-        var frames = Frames()
-        send(bytes: frames.frame(schema, values))
+        send(bytes: Frames().writer.frame(schema, values))
     }
 
     public func send(bytes: [UInt8]) { if connection?.isForgotten == false { connection?.toHub(bytes) } }
@@ -127,19 +126,19 @@ private final class Connection: ByteStream {
     private let hub: Context
     private var frames = Frames()
     private var waiting: (forNode: [UInt8], forHub: [UInt8]) = ([], [])
-    /// The hub's bytes that wait for their delay, or behind such.
-    private var held: [(bytes: [UInt8], delay: Duration)] = []
 
     init(_ node: NodeStandIn, hub: Context) { (self.node, self.hub) = (node, hub) }
 
-    func send(_ bytes: [UInt8], after delay: Duration) {
-        held.append((bytes, delay))
-        if held.count == 1 { release() }
+    /// The delay is a timer of the hub's, so that it dies with the hub's power.
+    func send(after delay: Duration, _ make: @escaping @Sendable () -> [UInt8]) {
+        guard delay == .zero else { return hub.timer().start(after: delay) { self.send(after: .zero, make) } }
+        if isOpen { waiting.forNode += make() }
+        flush()
     }
 
     func close(discarding: Bool) {
         isOpen = false
-        if discarding { (waiting, held) = (([], []), []) }
+        if discarding { waiting = ([], []) }
     }
 
     func toHub(_ bytes: [UInt8]) {
@@ -161,18 +160,6 @@ private final class Connection: ByteStream {
             guard !isForgotten else { return inHub { [self] in onLoss(Failure("connection reset by peer")) } }
             frames.receive(forNode)
             while case .message(let id, let body)? = try? frames.next() { node.take(id, body) }
-        }
-    }
-
-    /// The delay is a timer of the hub's, so that it dies with the hub's power.
-    private func release() {
-        while let next = held.first {
-            guard next.delay == .zero else {
-                held[0].delay = .zero
-                return hub.timer().start(after: next.delay, release)
-            }
-            waiting.forNode += held.removeFirst().bytes
-            flush()
         }
     }
 

@@ -10,11 +10,25 @@ public struct Frames {
         case message(id: Int, body: [UInt8])
     }
 
+    /// The sending half. Once the handshake is done any thread may use it, but only one at a time.
+    public final class Writer: @unchecked Sendable {
+        fileprivate var isPlain = true
+        fileprivate var cipher: NoiseCipher?
+
+        /// Returns the frame for a message. It is empty until the handshake is done, and for a message that is too long.
+        public func frame(_ schema: Schema, _ values: [String: JSON] = [:]) -> [UInt8] {
+            let body = schema.pack(values)
+            guard body.count <= mostBytes - 20 else { return [] }
+            if isPlain { return [0] + varint(body.count) + varint(schema.id) + body }
+            return (cipher?.seal(twoBytes(schema.id) + twoBytes(body.count) + body)).map(noiseFrame) ?? []
+        }
+    }
+
     private enum Stage {
         case plain
         case awaitingGreeting(NoiseHandshake)
         case awaitingAnswer(NoiseHandshake)
-        case encrypted(sending: NoiseCipher, receiving: NoiseCipher)
+        case encrypted(NoiseCipher)
     }
 
     public static let needsKey = Failure("it needs a key. Add the one under `api: encryption:` in its YAML, as `key`")
@@ -26,6 +40,7 @@ public struct Frames {
 
     /// What the client must send first.
     public let opening: [UInt8]
+    public let writer = Writer()
     private var stage = Stage.plain
     private var unread: ArraySlice<UInt8> = []
 
@@ -36,6 +51,7 @@ public struct Frames {
         let handshake = NoiseHandshake(key: key, prologue: Array("NoiseAPIInit\0\0".utf8), secret: secret)
         stage = .awaitingGreeting(handshake)
         opening = Self.noiseFrame([]) + Self.noiseFrame([0] + handshake.firstMessage)
+        writer.isPlain = false
     }
 
     public mutating func receive(_ bytes: [UInt8]) {
@@ -58,16 +74,6 @@ public struct Frames {
         let body = Array(unread.dropFirst(3).prefix(length))
         unread = unread.dropFirst(3 + length)
         return try take(noise: body)
-    }
-
-    /// Returns the frame for a message. It is empty until the handshake is done, and for a message that is too long.
-    public mutating func frame(_ schema: Schema, _ values: [String: JSON] = [:]) -> [UInt8] {
-        let body = schema.pack(values)
-        guard body.count <= Self.mostBytes - 20 else { return [] }
-        if case .plain = stage { return [0] + Self.varint(body.count) + Self.varint(schema.id) + body }
-        guard case .encrypted(var sending, let receiving) = stage else { return [] }
-        defer { stage = .encrypted(sending: sending, receiving: receiving) }
-        return Self.noiseFrame(sending.seal(Self.twoBytes(schema.id) + Self.twoBytes(body.count) + body))
     }
 
     private mutating func nextPlain() throws(Failure) -> Event? {
@@ -97,11 +103,11 @@ public struct Frames {
             guard let (sending, receiving) = handshake.finish(with: Array(body.dropFirst())) else {
                 throw Self.wrongKey
             }
-            stage = .encrypted(sending: sending, receiving: receiving)
+            (writer.cipher, stage) = (sending, .encrypted(receiving))
             return .handshakeDone
-        case .encrypted(let sending, var receiving):
+        case .encrypted(var receiving):
             guard let message = receiving.open(body), message.count >= 4 else { throw Self.garbled }
-            stage = .encrypted(sending: sending, receiving: receiving)
+            stage = .encrypted(receiving)
             return .message(id: Self.number(in: message[...]), body: Array(message.dropFirst(4)))
         case .plain: throw Self.garbled
         }

@@ -6,8 +6,10 @@ public protocol ByteStream: AnyObject {
     /// Called once, if the connection ends without `close`.
     var onLoss: (Failure) -> Void { get set }
 
-    /// Sends the bytes after a delay that no stalled loop can stretch. Whatever is sent meanwhile waits behind them.
-    func send(_ bytes: [UInt8], after delay: Duration)
+    /// Sends what `make` gives, after a delay that no stalled loop can stretch. So `make` may run on another thread.
+    ///
+    /// The bytes are made only as they go out, since those of an encrypted connection are good only in their order.
+    func send(after delay: Duration, _ make: @escaping @Sendable () -> [UInt8])
     /// Ends the connection. With `discarding`, what has not reached the device yet never will.
     func close(discarding: Bool)
 }

@@ -32,6 +32,7 @@ final class Connector {
         health = DeviceHealth("The ESPHome device \(node.name)", hub: hub)
         timer = hub.timer()
         stored = hub.stored("contents", default: [])
+        Connectors.shared(in: hub).all.append(self)
         hub.onStart(start)
         // The goodbye waits for the drivers, which switch their outputs off.
         hub.onStop { [self] in hub.later(about: node.name) { hub.afterCommit { self.session?.leave() } } }
@@ -72,9 +73,25 @@ final class Connector {
         )
     }
 
+    /// Two sections may name one device, by its name and by its address. Only the one that a door knows of is guarded.
+    private func standAlone(as mac: String) throws(Failure) {
+        for rival in Connectors.shared(in: hub).all where rival !== self && rival.node.contents?.mac == mac {
+            guard rival.node.claims.isEmpty, !node.claims.isEmpty else { throw rival.sameDevice }
+            rival.session?.end(sameDevice)
+            rival.stored.setSoon([])
+            rival.node.contents = nil
+        }
+    }
+
+    private var sameDevice: Failure {
+        Failure("it is the same device as \(ESPHome.key).\(node.name). Remove one of the two")
+    }
+
     private func take(_ entries: [Contents.Entry]) throws(Failure) {
         if entries != node.contents?.entries {
-            node.contents = Contents(entries)
+            let contents = Contents(entries)
+            try standAlone(as: contents?.mac ?? "")
+            node.contents = contents
             stored.setSoon(entries)
         }
         node.session = session
@@ -140,5 +157,13 @@ final class Connector {
         guard hub.isLive else { return "Start the hub to see whether it answers." }
         if let failure { throw failure }
         return node.isOnline ? "It is connected." : node.isAsleep ? "It is asleep." : "The hub is connecting to it."
+    }
+}
+
+private final class Connectors {
+    var all: [Connector] = []
+
+    static func shared(in hub: Context) -> Connectors {
+        hub.services.shared("esphome connectors") { _ in Connectors() }
     }
 }

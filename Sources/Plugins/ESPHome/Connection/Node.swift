@@ -75,7 +75,12 @@ final class Node {
     }
 
     /// Gives an order that moves a door, now or not at all. `ending` follows after its delay, whatever the loop does.
-    func orderAtOnce(_ part: Part, _ values: [String: JSON], ending: (values: [String: JSON], delay: Duration)? = nil) {
+    ///
+    /// One that `isUrgent` does not wait for a sign of life, since it is the last chance to keep the door from moving.
+    func orderAtOnce(
+        _ part: Part, _ values: [String: JSON], ending: (values: [String: JSON], delay: Duration)? = nil,
+        isUrgent: Bool = false
+    ) {
         hub.afterCommit { [self, session] in
             guard let session, let schema = part.kind.messages.order else { return }
             let deadline = hub.now.uptime + .milliseconds(500)
@@ -91,7 +96,11 @@ final class Node {
                 session.pingAnew(then: watchdog.cancel)
                 if let ending { session.send(schema, part.address.merging(ending.values) { $1 }, after: ending.delay) }
             }
-            if hub.now.uptime <= session.lastHeard + .milliseconds(100) { send() } else { session.ping(then: send) }
+            if isUrgent || hub.now.uptime <= session.lastHeard + .milliseconds(100) {
+                send()
+            } else {
+                session.ping(then: send)
+            }
         }
     }
 }

@@ -41,11 +41,15 @@ final class Session {
         stream.onBytes = { [self] in take($0) }
         stream.onLoss = { [self] in end($0) }
         timer.start(after: Self.patience) { [self] in end(Failure("it does not answer as an ESPHome device does")) }
-        if frames.opening.isEmpty { greet() } else { stream.send(frames.opening, after: .zero) }
+        if frames.opening.isEmpty {
+            greet()
+        } else {
+            stream.send(after: .zero) { [opening = frames.opening] in opening }
+        }
     }
 
     func send(_ schema: Schema, _ values: [String: JSON] = [:], after delay: Duration = .zero) {
-        if isOpen { stream.send(frames.frame(schema, values), after: delay) }
+        if isOpen { stream.send(after: delay) { [writer = frames.writer] in writer.frame(schema, values) } }
     }
 
     /// Calls back when the device has answered, and never if it does not. Those who ask in one event share a ping.

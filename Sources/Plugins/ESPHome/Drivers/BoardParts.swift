@@ -61,6 +61,12 @@ struct BoardParts {
         openingTime = part("Opening duration", .number)
         closingTime = part("Closing duration", .number)
         closingDelay = part("Closing Delay", .number)
+        if maker == .ratgdo || synced != nil, obstruction == nil {
+            throw Failure("it has no binary sensor named Obstruction, as its maker's firmware has")
+        }
+        if project.contains("drycontact"), floor == nil || top == nil {
+            throw Failure("it has dry contacts without both limit switches. Use the firmware for those")
+        }
         if maker == .konnected, synced == nil, floor == nil {
             throw Failure("it has no binary sensor named Synced or Wired Sensor, as Konnected's own firmware has")
         }

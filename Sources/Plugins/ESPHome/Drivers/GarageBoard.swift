@@ -65,7 +65,6 @@ final class GarageBoard: SensingOpener {
         node.onContents.append(findParts)
         node.onChange.append { [self] in
             ratgdoWords.connected(at: hub.now.uptime)
-            closing = nil
             look()
         }
         node.onState.append { [self] _, _ in if node.isOnline { look() } }
@@ -105,13 +104,13 @@ final class GarageBoard: SensingOpener {
             hub.now.uptime < closing.until - .milliseconds(250)
         else { return }
         if parts.synced != nil {
-            if state["position"] == closing.position { node.orderAtOnce(parts.cover, ["stop": true]) }
+            if state["position"] == closing.position { node.orderAtOnce(parts.cover, ["stop": true], isUrgent: true) }
         } else if state["operation"] == 0 {
-            node.orderAtOnce(parts.cover, ["stop": true])
+            node.orderAtOnce(parts.cover, ["stop": true], isUrgent: true)
         } else if !closing.wasAtRest, state["position"] == 1 {
             // The board still believes in an earlier closing, so a stop would press. Any order ends its warning, and it
             // does not open an open door.
-            node.orderAtOnce(parts.cover, ["position": 1])
+            node.orderAtOnce(parts.cover, ["position": 1], isUrgent: true)
         }
     }
 
@@ -148,7 +147,11 @@ final class GarageBoard: SensingOpener {
         let isUsable = node.isOnline && trouble == nil && parts?.cover.state != nil
         // The door learns first that it can no longer recall a closing.
         let canMove = isUsable && (parts?.synced == nil || parts?.synced?.isOn == true)
-        if exchange(&isOnline, with: canMove) != canMove { onChange() }
+        if exchange(&isOnline, with: canMove) != canMove {
+            // The door gave its closing up when the board went away, and the board has gone on warning.
+            if canMove { recallClosing() }
+            onChange()
+        }
         guard isUsable, let parts, let cover = parts.cover.state else {
             door.beam.reading = .offline
             return lose(.offline)

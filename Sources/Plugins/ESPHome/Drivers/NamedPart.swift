@@ -39,7 +39,9 @@ final class NamedPart {
         guard contents.parts(named: name, of: kinds).isEmpty else {
             return Failure("\(node.name) has several entities named \(name). Give each its own name")
         }
-        let others = contents.parts.filter { part in kinds.contains { part.isOne(of: $0) } }.map(\.name)
+        let others = contents.parts.filter { part in kinds.contains { part.isOne(of: $0) } }.map(\.name).filter {
+            !$0.isEmpty
+        }
         let hint = others.isEmpty ? "" : ". It has \(others.joined(separator: ", ").abridged(to: 300).printable)"
         return Failure("\(node.name) has no \(kinds.map(\.name).joined(separator: " or ")) named \(name)\(hint)")
     }

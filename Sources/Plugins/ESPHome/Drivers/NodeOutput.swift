@@ -37,7 +37,9 @@ final class NodeOutput: Output {
         node.onState.append { [self] part, _ in
             if part === output.part, role.isLight || part.isOn == isOn { confirmations.arrive() }
         }
-        hub.onStop { [self] in if !role.isLight, isOn || output.part?.isOn == true { set(on: false) } }
+        hub.onStop { [self] in
+            if role.isRelay || !role.isLight && (isOn || output.part?.isOn == true) { set(on: false) }
+        }
     }
 
     func set(on: Bool) {

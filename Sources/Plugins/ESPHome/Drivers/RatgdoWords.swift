@@ -23,7 +23,6 @@ struct RatgdoWords {
     mutating func connected(at now: Duration) {
         connectedAt = now
         isSynced = false
-        orderedDownAt = nil
         if last?.isStop != true { last = nil }
     }
 

@@ -34,7 +34,7 @@ final class NodeEntities {
     }
 
     private func describe() {
-        guard let contents = node.contents else { return }
+        guard let contents = node.contents else { return link?.describe([], movesDoor: false) ?? () }
         partsByStem = Dictionary(contents.parts.map { ($0.stem, $0) }) { first, _ in first }
         let claimed = node.claims.compactMap { claim in claim.part(contents).map { (part: $0, section: claim.section) }
         }
@@ -94,7 +94,8 @@ final class NodeEntities {
             return
                 "  # \(node.name) is no ratgdo and no Konnected. Give its door a relay and a sensor, as docs/esphome.md shows."
         }
-        return "  \(node.name):\n    relay:\n      \(maker.driver): {node: \(node.name)}"
+        let remark = maker == .konnected ? "    # It warns by itself, so it needs no `warning`." : ""
+        return "  \(node.name):\(remark)\n    relay:\n      \(maker.driver): {node: \(node.name)}"
     }
 
     /// A sleeper's entities keep their last readings.
@@ -107,10 +108,16 @@ final class NodeEntities {
         guard node.isOnline else {
             throw Reply.refused("unavailable", "\(node.name) is \(node.isAsleep ? "asleep" : "offline").")
         }
+        let hasLostRelay = node.claims.contains { $0.movesDoor && node.contents.flatMap($0.part) == nil }
         var orders: [(part: Part, values: [String: JSON])] = []
         for (topic, payload) in messages {
             guard case let levels = topic.topicLevels, levels.count == 2, let part = partsByStem[levels[0]] else {
                 continue
+            }
+            guard !hasLostRelay || harmless.contains(where: part.name.isSpelling) else {
+                throw Reply.refused(
+                    "not_allowed",
+                    "\(node.name) no longer lists its door's relay, which may now be any of its entities.")
             }
             orders.append((part, try part.kind.order(levels[1], payload, part)))
         }

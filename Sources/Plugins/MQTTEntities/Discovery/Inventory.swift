@@ -339,8 +339,10 @@ final class Inventory {
         item.marksDoor = item.marksDoor || wired.isGarageDoor || wiring.deviceClass == "garage_door"
         item.openerTopics = ["switch", "button", "cover"].contains(component.platform) && !isHarmless ? topics : []
         wired.isTrusted = isTrusted
-        wired.objection = { _ in
-            guards.objection(toCommandsOf: id, on: topics, fingerprint: fingerprint, isTrusted: isTrusted)
+        wired.objection = { [topics] wired in
+            guards.objection(toCommandsOf: id, on: topics, fingerprint: fingerprint, isTrusted: isTrusted).map {
+                wired.isGarageDoor ? $0 : wired.link?.whyGuarded ?? $0
+            }
         }
         guard let (topic, payload) = component.question else { return }
         wired.onOnline = { wired in

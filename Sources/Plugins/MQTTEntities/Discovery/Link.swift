@@ -19,6 +19,13 @@ final class Link: DeviceLink {
 
     var hasDoor: Bool { inventory.hasDoor(section) }
 
+    /// Why an entity beside the device's door takes no commands, and what to do about that.
+    var whyGuarded: String {
+        brokerTopic == nil
+            ? "it could move the garage door. If it cannot, add its name to \(section).harmless"
+            : "its device also serves a door, a lock or a light of the configuration. To use this channel, put it under lights"
+    }
+
     init(section: String, hub: Context) {
         self.section = section
         self.hub = hub

@@ -22,6 +22,10 @@ enum CoverPlatform: Platform {
             "position_topic", with: .init(template: wiring.cachedTemplate("position_template"), variables: ends)
         ) {
             cover, text in
+            guard text != "None" || cover.link == nil else {
+                cover.attributes["current_position"] = nil
+                return
+            }
             let members = text.jsonObject
             if let tilt = members?["tilt_position"]?.number {
                 cover.attributes["current_tilt_position"] = .number(slats.percent(of: tilt))

@@ -22,18 +22,18 @@ final class Shellies {
         }
     }
 
-    /// Takes a device's word of itself. A device that has changed its prefix keeps its entities, and one that has taken
-    /// another's prefix replaces that.
+    /// Takes a device's word of itself. One that has taken another's prefix replaces that. A device keeps to its own prefix,
+    /// since any account could otherwise take over its entities by naming its MAC address.
     func admit(_ profile: ShellyProfile, from device: ShellyDevice) throws(Failure) {
         let text = profile.json.text
-        guard profiles.bytes + text.utf8.count <= DiscoveryLimit.shellyBytes || profiles[profile.mac] != nil else {
+        guard profiles.bytes - (profiles[profile.mac]?.utf8.count ?? 0) + text.utf8.count <= DiscoveryLimit.shellyBytes
+        else {
             throw Failure("the hub keeps \(DiscoveryLimit.shellyBytes >> 20) MiB about Shellies at most")
         }
         if let twin = devices.values.first(where: { $0 !== device && $0.profile?.mac == profile.mac }) {
-            guard !twin.isOnline else {
-                throw Failure("the Shelly on \(twin.prefix.printable) has the same MAC address")
-            }
-            drop(twin)
+            throw Failure(
+                "it was on \(twin.prefix.printable). If you have changed its prefix, run `hubd devices forget \(profile.mac)`, and restart it"
+            )
         }
         if let earlier = device.profile, earlier.mac != profile.mac { withdraw(earlier) }
         profiles.setSoon(text, as: profile.mac)
@@ -45,15 +45,13 @@ final class Shellies {
 
     func forget(_ device: ShellyDevice) {
         device.profile.map(withdraw)
-        drop(device)
+        devices.removeValue(forKey: device.prefix)?.leave()
     }
 
     private func withdraw(_ profile: ShellyProfile) {
         profiles.setSoon(nil, as: profile.mac)
         inventory.removeLink(profile.section)
     }
-
-    private func drop(_ device: ShellyDevice) { devices.removeValue(forKey: device.prefix)?.leave() }
 
     private func restoreAll() {
         profiles.forEach(preparing: { try? ShellyProfile(JSON(parsing: Array($1.utf8))) }, restore)

@@ -5,8 +5,10 @@ import Signals
 final class ShellyDevice {
     /// The hub's questions, in order. A request's id is its place here, and an order's is past the end.
     private static let questions = ["Shelly.GetDeviceInfo", "Shelly.GetConfig", "Shelly.GetStatus"]
-    /// How long the hub waits for each try. A device says that it is online a moment before it listens.
-    private static let patience: [Duration] = [.seconds(2), .seconds(10), .seconds(30)]
+    /// How long the hub waits for each try. A device may say that it is online before it listens, and a sleeper listens for 2 s.
+    private static let patience: [Duration] = [.milliseconds(500), .seconds(2), .seconds(10), .seconds(30)]
+    /// A Shelly does not notify of every reading, such as its voltage and its temperature.
+    private static let poll = (interval: Duration.seconds(60), id: questions.count + 1)
 
     let prefix: String
     private(set) var profile: ShellyProfile?
@@ -54,6 +56,7 @@ final class ShellyDevice {
         answers = nil
         isOnline = false
         guard let profile else { return shellies.forget(self) }
+        keepPolling()
         link?.report(profile.sleep == nil ? "offline" : "online", on: "presence")
     }
 
@@ -77,9 +80,24 @@ final class ShellyDevice {
 
     private func askNext(try attempt: Int = 0) {
         guard let next = answers?.count else { return }
-        guard attempt < Self.patience.count else { return lose() }
+        guard attempt < Self.patience.count else {
+            // Many other devices have a topic `online`, and the hub has nothing to say about those.
+            if profile == nil, prefix.lowercased().hasPrefix("shelly"), !prefix.hasPrefix("shellies/") {
+                shellies.inventory.refuse(requests, "it does not answer. Turn on RPC over MQTT in its settings")
+            }
+            return lose()
+        }
         send(request(Self.questions[next], id: next))
         timer.start(after: Self.patience[attempt]) { [self] in askNext(try: attempt + 1) }
+    }
+
+    /// This goes on while the device is offline, since the broker may send the will of an old connection after the new one is up.
+    private func keepPolling() {
+        guard profile?.sleep == nil else { return }
+        timer.start(after: Self.poll.interval) { [self] in
+            if hub.isBrokerConnected { send(request("Shelly.GetStatus", id: Self.poll.id)) }
+            keepPolling()
+        }
     }
 
     private func takeAnswer(_ message: Message) throws {
@@ -88,6 +106,7 @@ final class ShellyDevice {
             let reason = (json["error"]["message"].string ?? "it gave no reason").abridged(to: 200).printable
             return hub.complain("The Shelly on \(prefix.printable) refused a request: \(reason).")
         }
+        if id == Double(Self.poll.id), profile != nil { return isOnline ? take(json["result"], isWhole: true) : ask() }
         guard id == answers.map({ Double($0.count) }), json["result"].object != nil else { return }
         answers?.append(json["result"])
         guard let all = answers, all.count == Self.questions.count else { return askNext() }
@@ -107,6 +126,7 @@ final class ShellyDevice {
         if new.json != profile?.json { show(new) }
         take(status, isWhole: true)
         isOnline = true
+        keepPolling()
         link?.report("online", on: "presence")
     }
 

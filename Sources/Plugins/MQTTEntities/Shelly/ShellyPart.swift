@@ -138,9 +138,7 @@ final class ShellyPart {
 
     private func state(_ status: JSON) -> Reports {
         if kind == "cover" {
-            let heights = ["current_pos", "slat_pos"].compactMap { name in
-                status[name].number.map { _ in (name, status[name].text) }
-            }
+            let heights = ["current_pos", "slat_pos"].map { ($0, status[$0].number == nil ? "None" : status[$0].text) }
             return heights + [("state", Self.word(ofCover: status))]
         }
         let power = status["output"].bool.map { $0 ? "ON" : "OFF" }

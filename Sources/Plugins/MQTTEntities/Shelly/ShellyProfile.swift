@@ -29,7 +29,12 @@ struct ShellyProfile {
         guard config["mqtt"]["rpc_ntf"] != false else {
             throw Failure("it would report no change. Turn on RPC status notifications in its settings for MQTT")
         }
-        let keys = (status.object ?? [:]).keys.filter { $0.contains(":") && !$0.hasPrefix("script:") }
+        let keys = (status.object ?? [:]).keys.filter {
+            // A Wall Display lists sensors that it lacks, and a relay that belongs to its thermostat.
+            let isMissing = status[$0]["errors"].array?.contains("Sensor driver missing from firmware") == true
+            let isThermostats = $0.hasPrefix("switch:") && status["sys"]["relay_in_thermostat"] == true
+            return $0.contains(":") && $0.utf8.count <= 30 && !$0.hasPrefix("script:") && !isMissing && !isThermostats
+        }
         guard keys.count <= Self.mostParts else { throw Failure("it has over \(Self.mostParts) components") }
         let uses = config["sys"]["ui_data"]["consumption_types"].array ?? []
         func text(_ value: JSON) -> JSON { JSON(value.string?.abridged(to: 100)) }

@@ -94,11 +94,12 @@ extension ShellyReading {
         Self("flood", of: ["flood"], "alarm", as: .flag("Flood", "moisture")),
         Self("motion", of: ["motion"], "motion", as: .flag("Motion", "motion")),
         Self("occupancy", of: ["occupancy"], "value", as: .flag("Occupancy", "occupancy")),
-        Self("presencezone_state", of: ["presencezone"], "value", as: .flag("Occupancy", "occupancy")),
     ]
 
     private static let inputs: [Self] = [
-        Self("input", of: ["input"], "state", as: .flag("", "power")).only { config, _ in config["type"] == "switch" },
+        Self("input", of: ["input"], "state", as: .flag("", "power")).only {
+            $0["type"] == "switch" && $1.object?["state"] != nil
+        },
         Self(
             "analoginput", of: ["input"], "percent",
             as: Quantity(name: "Analog", members: ["unit_of_measurement": "%", "state_class": "measurement"])),
