@@ -167,7 +167,8 @@ class Pairing(Bridge):
         strangers = [self.enterContext(socket.create_connection(("127.0.0.1", self.bridge_port), 10)) for _ in range(100)]
         for start in ("GET /accessories", "PUT /characteristics", "POST /pairings", "POST /identify"):
             strangers[-1].sendall(f"{start} HTTP/1.1\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode())
-            self.assertIn(b" 470 ", strangers[-1].recv(1000))
+            # The specification has a paired accessory answer a stranger's `identify` with 400.
+            self.assertIn(b" 400 " if "identify" in start else b" 470 ", strangers[-1].recv(1000))
         strangers[-1].sendall(b"POST /pair-setup HTTP/1.1\r\nContent-Length: 5000\r\n\r\n")
         self.assertEqual([strangers[index].recv(1) for index in (0, -1)], [b"", b""])
         self.assertEqual(self.read(pairing, door[Kind.DOOR_STATE_CURRENT]), [CLOSED])

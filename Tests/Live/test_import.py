@@ -1,6 +1,7 @@
 """`hubd import home-assistant`, and the commands that reach outside the hub, with the release binary."""
 
 import json
+import re
 import subprocess
 import tempfile
 import unittest
@@ -135,6 +136,14 @@ class Import(unittest.TestCase):
         self.assertEqual([name for name, text in written.items() if key in text], ["secrets.yaml"])
         self.assertRegex(written["hubd.yaml"], rf"(?s)side_door:.*esphome:{mac}/0/light/Lamp")
         self.assertNotIn("allow_actions", written["hubd.yaml"])
+
+    def test_a_shellys_entities_keep_their_ids_unless_the_hub_lacks_them(self):
+        ids = {"sensor.mine": "cover:0-power_cover", "switch.old": "relay_0", "update.mine": "sys-fwupdate"}
+        entities = [{"entity_id": entity, "platform": "shelly", "unique_id": f"A8032AB12345-{rest}"} for entity, rest in ids.items()]
+        (self.source / ".storage/core.entity_registry").write_text(json.dumps({"data": {"entities": entities}}))
+        self.assertIn("Turn on MQTT in each Shelly", self.moved("default_config:").stdout)
+        written = contents(self.folder / "other")["hubd.yaml"]
+        self.assertEqual(re.findall(r"shelly:[\w:-]+", written), ["shelly:A8032AB12345-cover:0-power"])
 
     def test_the_addresses_of_pictures_are_secrets(self):
         self.moved("camera: [{platform: generic, name: Gate, still_image_url: 'http://127.0.0.1:9/?k=gate-secret&t={{now().second}}', password: 'odd{secret'}]\n"
