@@ -30,9 +30,9 @@ extension TemplateKind {
                     ["stop_cover_tilt"] + (keys.contains("stop_cover") ? [] : ["stop_cover"]))
             },
             orders: { command, keys in
-                if let tilt = ["open_cover_tilt": 100, "close_cover_tilt": 0][command.name]
-                    ?? command["tilt_position"].number
-                {
+                let tilts: [String: Double] = ["open_cover_tilt": 100, "close_cover_tilt": 0]
+                let ends: [String: Double] = ["open_cover": 100, "close_cover": 0]
+                if let tilt = tilts[command.name] ?? command["tilt_position"].number {
                     let outcome = Shown(attributes: ["current_tilt_position": .number(tilt)])
                     return [
                         Order(
@@ -40,7 +40,7 @@ extension TemplateKind {
                             templateKey: "tilt")
                     ]
                 }
-                guard let position = ["open_cover": 100, "close_cover": 0][command.name] ?? command["position"].number
+                guard let position = ends[command.name] ?? command["position"].number
                 else { return [Order(key: command.name)] }
                 let outcome = Shown(
                     state: position == 0 ? "closed" : "open", attributes: ["current_position": .number(position)])
