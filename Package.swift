@@ -59,7 +59,7 @@ let plugins = [
     plugin("Automations", uses: ["Templates"]),
     plugin("HomeAssistant"),
     plugin("HomeKit", uses: ["CCrypto", "CSodium", "Drivers", "QRCodes", "Sealing", "Zeroconf"]),
-    plugin("Web", uses: ["Lockouts", "Sealing"], wraps: "CMicroHTTPD", hasAssets: true),
+    plugin("Web", uses: ["Lockouts", "QRCodes", "Sealing"], wraps: "CMicroHTTPD", hasAssets: true),
     plugin("Notify", uses: ["HTTPClient", "Sealing"]),
     plugin("Helpers", uses: ["Templates"]),
     plugin("Groups"),

@@ -76,7 +76,7 @@ def measure_page(stage: Stage, pictures: str | None) -> None:
         browser.execute_cdp_cmd("Emulation.setCPUThrottlingRate", {"rate": 4})
         times = [load() for _ in range(9)]
         print(f"page usable, at a quarter of the CPU: median {statistics.median(times):.0f} ms, worst {max(times):.0f} ms of 9")
-        browser.execute_script("[...document.querySelectorAll('.room > summary')].slice(0, 3).forEach((room) => room.click())")
+        browser.execute_script("[...document.querySelectorAll('.room > details > summary')].slice(0, 3).forEach((room) => room.click())")
         browser.execute_script("document.querySelector('.room').scrollIntoView()")
         time.sleep(1)
         browser.execute_script(NOTE_FRAMES)

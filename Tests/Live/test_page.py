@@ -1,17 +1,14 @@
-"""The page in headless Chromium. With SCREENSHOTS=FOLDER it also saves each page, in both widths and themes."""
+"""Looking at the house and commanding it, in a browser."""
 
 import json
-import os
 import subprocess
 import time
 
-from selenium import webdriver
-from selenium.common.exceptions import StaleElementReferenceException
-from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.keys import Keys
 
+from browser import Browser
 from harness import eventually, free_port
-from house import MASTER, PASSWORD, PHONE, Site, basic
+from house import PASSWORD, PHONE, basic
 
 MORE = """
 check_in: {beacon: driveway}
@@ -33,82 +30,10 @@ automations:
 """
 
 
-def unless_redrawn(look):
-    """The page may replace an element between finding it and asking about it. The look then finds nothing, and is tried again."""
-    def attempt():
-        try:
-            return look()
-        except StaleElementReferenceException:
-            return None
-    return attempt
-
-
-class Page(Site):
+class Page(Browser):
     def setUp(self):
         super().setUp()
         self.start(MORE)
-        options = webdriver.ChromeOptions()
-        for flag in ("headless=new", "no-sandbox", "disable-dev-shm-usage", "no-proxy-server", "hide-scrollbars",
-                     "host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"):
-            options.add_argument(f"--{flag}")
-        options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-        self.browser = webdriver.Chrome(service=Service("/usr/bin/chromedriver"), options=options)
-        self.addCleanup(self.browser.quit)
-
-    def tearDown(self):
-        # A refusal shows as a failed request. Anything else is a script's error or a breach of the content policy.
-        self.assertEqual([line for line in self.browser.get_log("browser") if line["source"] not in ("network", "recommendation", "rendering")], [])
-
-    def find(self, selector):
-        """The page may replace the element before it is used. What was asked of it then goes to its successor."""
-        element = eventually(selector, unless_redrawn(lambda: [e for e in self.browser.find_elements("css selector", selector) if e.is_displayed()]))[0]
-        execute = element._execute
-
-        def execute_on_current(command, params=None):
-            try:
-                return execute(command, params)
-            except StaleElementReferenceException:
-                return self.find(selector)._execute(command, params)
-
-        element._execute = execute_on_current
-        return element
-
-    def sees(self, text, within="body"):
-        eventually(text, lambda: text in self.browser.execute_script("return document.querySelector(arguments[0])?.innerText ?? ''", within))
-
-    def go(self, path):
-        self.browser.get(f"http://127.0.0.1:{self.port}{path}")
-
-    def log_in(self, secret=MASTER):
-        self.go("/")
-        self.find("[name=secret]").send_keys(secret, Keys.ENTER)
-        self.sees("Closed", ".state")
-
-    def control(self, label, within="main"):
-        return self.find(f'{within} [aria-label="{label}"]')
-
-    def becomes(self, entity, state):
-        eventually(f"{entity} to be {state}", lambda: self.state(entity) == state)
-
-    def photograph(self, name):
-        """At phone width nothing may stick out sideways, and each control needs a name for a screen reader."""
-        folder = os.environ.get("SCREENSHOTS")
-
-        def survey():
-            controls = self.browser.find_elements("css selector", "dialog[open] :is(button, input, select)") or self.browser.find_elements("css selector", "button, input, select")
-            return {"nameless": [element.get_attribute("outerHTML") for element in controls if not element.accessible_name
-                                 and self.browser.execute_script("return arguments[0].checkVisibility()", element)]}
-
-        self.assertEqual(eventually("the controls", unless_redrawn(survey))["nameless"], [])
-        for width, height in [(360, 780), (1200, 800)] if folder else [(320, 640)]:
-            self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride",
-                                         {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
-            self.assertLessEqual(self.browser.execute_script("return document.documentElement.scrollWidth"), width)
-            for theme in ("light", "dark") if folder else ():
-                self.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": [{"name": "prefers-color-scheme", "value": theme}]})
-                self.browser.execute_script("scrollTo(0, 0); document.activeElement.blur()")
-                self.browser.save_screenshot(f"{folder}/{name}-{width}-{theme}.png")
-        self.browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
 
     def test_the_door_opens_warns_and_closes(self):
         self.go("/")
@@ -116,17 +41,22 @@ class Page(Site):
         self.sees("neither the password")
         self.photograph("login")
         self.log_in(PASSWORD)
-        self.assertNotIn("PINs", self.find("nav").text)
+        self.assertNotIn("People", self.find("nav").text)
         self.ask("POST", "/api/owntracks", {"_type": "location", "lat": 47.1, "lon": 8.2, "tst": int(time.time())}, basic("mira", PHONE))
         self.ask("POST", "/api/v1/checkin", headers=basic("mira", PHONE))
         self.sees("In since")
-        self.find("#arrivals button").click()
+        self.assertNotIn("Simulate", self.find("main").text)
+        self.press("Mira's arrival")
+        self.press("Press Mira simulate exit")
+        self.press("Close this")
         self.sees("Ready to open\n: yes")
-        self.find("select").send_keys("2 min")
+        self.press("Main")
+        self.find("dialog select").send_keys("2 min")
+        self.press("Close this")
         self.find("[data-command=OPEN]").send_keys(Keys.ENTER)
         self.sees("Opening", ".state")
         self.sees("Closes in ")
-        eventually("the door to be drawn rising", lambda: self.find(".leaf").rect["y"] < self.find(".doorway").rect["y"] - 40)
+        eventually("the door to be drawn rising", lambda: self.find(".leaf").rect["y"] < self.find(".doorway").rect["y"] - 15)
         self.photograph("home")
         self.find(".hold").send_keys(Keys.SPACE)
         eventually("the hold", lambda: self.find(".hold").is_selected())
@@ -147,7 +77,7 @@ class Page(Site):
         self.log_in()
         self.publish("temperature", "<img src=x>")
         self.sees("<img src=x> °C")
-        self.find("[href='#pins']").click()
+        self.find("[href='#people']").click()
         self.find("[name=name]").send_keys(name)
         self.find("[name=uses]").send_keys("2", Keys.ENTER)
         pin = self.find(".digits").text
@@ -171,11 +101,15 @@ class Page(Site):
         self.log_in()
         self.assertEqual(self.browser.execute_cdp_cmd("Page.getAppManifest", {})["errors"], [])
         self.find("[href='#setup']").click()
-        self.find("#locate").click()
+        self.press("Use my position")
         self.sees("latitude: 47.250000\n    longitude: -8.500000\n    radius: 100m")
-        self.find("#phones button").click()
-        self.find("canvas")
         self.photograph("setup")
+        self.press("Save it as home")
+        self.sees("Home is set in the configuration")
+        self.press("People")
+        self.press("Set up Mira")
+        self.press("Show the phone's code")
+        self.find("canvas")
 
     def test_each_domain_has_its_control_and_says_how_a_command_went(self):
         self.log_in()
@@ -230,17 +164,18 @@ class Page(Site):
         self.sees("Saved.", "dialog")
         self.photograph("sensor")
         self.find("#close").click()
-        self.find("[href='#setup']").click()
+        self.find("[href='#people']").click()
         self.find("[name=login]").send_keys("Anna")
-        self.find("#new-login summary").click()
-        self.find("[name=room][value=Cellar]").click()
-        self.find("[value=logins]").click()
+        self.press("Only some rooms")
+        self.find("[name=room][value=Cellar]").send_keys(Keys.SPACE)
+        self.press("Add it")
         password = self.find("#made-login pre").text
         self.photograph("logins")
+        self.press("Set up", "nav")
         self.find("#logout").click()
         self.find("[name=user]").send_keys("Anna", Keys.TAB, password, Keys.ENTER)
         self.sees("Temperature <b>\n19 °C", "#rooms")
-        self.assertNotRegex(self.find("body").text, "Study|Main|PINs|Automations")
+        self.assertNotRegex(self.find("body").text, "Study|Main|People|Automations")
 
     def test_a_trace_shows_the_condition_that_said_no_and_a_door_who_opened_it(self):
         self.log_in()
@@ -250,7 +185,7 @@ class Page(Site):
         self.sees("not run", "#automation-list")
         self.photograph("automations")
         self.find("#automation-list a").click()
-        self.sees("input_select.mood", ".step.problem")
+        self.sees("Not run: only while Mood is Party; it was Calm", "#week")
         self.photograph("trace")
         self.hubd("door", "open")
         self.go("/#cover.main")

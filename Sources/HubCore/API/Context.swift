@@ -52,6 +52,8 @@ public final class Context {
     public var clock: WallClock { WallClock(runtime: runtime, lifetime: lifetime) }
     /// Reloads, reboots and crashes.
     public var lifecycle: Lifecycle { Lifecycle(runtime: runtime, section: config.path, lifetime: lifetime) }
+    /// The part of the configuration that the page can change.
+    public var edits: Edits { Edits(runtime: runtime) }
     /// Work that would hold up the loop if it were done in one go.
     public var longWork: LongWork { runtime.longWork }
     /// Descriptors and threads. Nil unless ``isLive``.

@@ -37,7 +37,7 @@ struct Dispatcher {
             if entity.state != "unavailable" {
                 entity.changes.noteCommand(Commands(runtime: runtime).provenance, at: runtime.now.uptime)
             }
-            let reply = runtime.entrances.recording(action, on: entity, from: command.origin) {
+            let reply = runtime.entrances.recording(action, on: entity, for: command) {
                 runtime.commandsUnderWay += 1
                 defer { runtime.commandsUnderWay -= 1 }
                 return Commands(runtime: runtime).acting(for: caller(within: entity)) { handler(checked) }

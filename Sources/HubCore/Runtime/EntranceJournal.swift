@@ -23,7 +23,8 @@ final class EntranceJournal {
     }
 
     /// Runs the handler of a command that can let someone in.
-    func recording(_ action: Action, on entity: Entity, from origin: Origin, obey: () -> Reply) -> Reply {
+    func recording(_ action: Action, on entity: Entity, for command: Command, obey: () -> Reply) -> Reply {
+        let origin = command.origin
         guard action.letsIn, entity.isEntrance, !entity.journalsItself else { return obey() }
         // The opening is marked as explained first, since the handler may assume the new state at once.
         let before = explainedUntil.updateValue(runtime.now.uptime + Self.effectTime, forKey: entity.id)
@@ -34,7 +35,11 @@ final class EntranceJournal {
             return reply
         }
         commandedUntil[entity.id] = explainedUntil[entity.id] ?? runtime.now.uptime + Self.effectTime
-        record(action.name, of: entity, "was told to \(Self.words(for: action.name))", from: origin)
+        var details: [String: JSON] = ["action": .string(action.name), "via": .string(origin.via)]
+        if command.isFromGuest { details["guest"] = true }
+        entity.record(
+            "entrance", "\(entity.label) was told to \(Self.words(for: action.name)): \(origin.reason).",
+            by: origin.actor, details: details)
         return reply
     }
 
@@ -84,12 +89,6 @@ final class EntranceJournal {
             "entrance", "\(entity.label) says that it was unlocked\(user.map { " by \($0)" } ?? "") (\(way)).",
             by: user,
             details: ["action": "unlocked", "via": .string("device:\(way)")])
-    }
-
-    private func record(_ action: String, of entity: Entity, _ deed: String, from origin: Origin) {
-        entity.record(
-            "entrance", "\(entity.label) \(deed): \(origin.reason).", by: origin.actor,
-            details: ["action": .string(action), "via": .string(origin.via)])
     }
 
     /// Returns an action's verb for the journal: `disarm` for `alarm_disarm`, and `move` for `set_cover_position`.

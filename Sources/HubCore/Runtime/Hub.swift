@@ -62,6 +62,8 @@ final class Hub {
     var grants: Grants
     /// The broker's accounts, or nil unless the hub is live.
     var accounts: Accounts?
+    /// What changes the files that the hub owns, or nil unless the hub is live and runs on a file.
+    var editor: Editor?
     var hooks = Hooks()
     var controls = ControlTable()
     var vitals: Vitals

@@ -40,9 +40,11 @@ struct HubSettings {
     /// The settings of the private broker, or nil if the hub uses a broker of the user's.
     let privateBroker: PrivateBrokerSettings?
 
+    static func dataFolder(in hub: Config) -> String { hub.path("data", default: "data") }
+
     init(_ root: Config, plugins: [any Plugin.Type]) {
         let hub = root.section("hub")
-        dataFolder = hub.path("data", default: "data")
+        dataFolder = Self.dataFolder(in: hub)
         keyFile = hub.has("key_file") ? hub.path("key_file", default: "") : "\(dataFolder)/hubd.key"
         timeZone = hub.optional("time_zone", .timeZone)
         hasBatteryClock = hub.value("battery_clock", .flag, default: false)

@@ -13,12 +13,16 @@ package struct Setup {
     /// The path of the configuration, or nil if it did not come from a file.
     private(set) var path: String?
     let plugins: [any Plugin.Type]
+    /// The command that runs this hub. Its trials run under it too, since it knows the plugins.
+    package var command = "run"
     /// Whether the plugins have been tried on the document. If not, it may yet have faults.
     private(set) var isTried = true
 
     /// Reads the file at `path`, or takes `text` as its content, and tries the plugins on it without starting them.
     package init(path: String, text: String? = nil, plugins: [any Plugin.Type]) throws {
-        try self.init(Document(path: path, text: text), plugins: plugins)
+        try self.init(
+            text.map { try Document(path: path, text: $0) } ?? Document(configurationAt: path, plugins: plugins),
+            plugins: plugins)
         self.path = text == nil ? path : nil
     }
 
@@ -41,7 +45,7 @@ package struct Setup {
         // A faulty file must not leave a new data folder behind, nor a database that the last release cannot read.
         guard
             (try? database?.formatVersion()) == Database.migrations.count
-                || ReloadTrial(of: path, replacing: settings).passes(document)
+                || ReloadTrial(of: path, replacing: settings).passes(document, command: "run")
         else { return nil }
         self.init(document, plugins: plugins, settings: settings)
         self.path = path

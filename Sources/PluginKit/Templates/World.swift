@@ -17,6 +17,10 @@ public final class World {
     public private(set) var outsideLooks = 0
     /// Attributes that only templates see, since publishing them would cost a message for each change.
     public var privateAttributes: [EntityID: () -> [String: JSON]] = [:]
+    /// Whether codes and passwords are hidden, as they are from what the page has made.
+    public var hidesSecrets = false
+    /// Hears of each entity whose state is read.
+    public var onRead: ((Entity) -> Void)?
     private let hub: Context
     private let seesEntities: Bool
     private var reads: Reads?
@@ -60,14 +64,17 @@ public final class World {
         reads?.entities.insert(id.description)
         let entity = hub.entities[id]
         entity.map(hub.clock.rely)
+        if let entity { onRead?(entity) }
         return entity
     }
 
     public func state(of entity: Entity, _ snapshot: Entity.Snapshot) -> EntityState {
         hub.clock.rely(on: entity)
+        onRead?(entity)
         var members: [(key: String, value: Value)] = []
         members.reserveCapacity(snapshot.attributes.count + 3)
-        for (key, value) in snapshot.attributes { members.append((key, Value(value))) }
+        let attributes = hidesSecrets ? entity.shown(snapshot.attributes).object ?? [:] : snapshot.attributes
+        for (key, value) in attributes { members.append((key, Value(value))) }
         func set(_ key: String, to value: Value) {
             members.removeAll { $0.key == key }
             members.append((key, value))
@@ -77,7 +84,7 @@ public final class World {
             let level = members.remove(at: place).value
             set("brightness", to: snapshot.state == "on" ? level : .null)
         }
-        set("friendly_name", to: .string(entity.choices.name ?? entity.title ?? entity.id.name))
+        set("friendly_name", to: .string(entity.chosenTitle ?? entity.id.name))
         for (key, value) in impliedAttributes(of: entity, in: snapshot) { set(key, to: value) }
         if let unit = entity.unit { set("unit_of_measurement", to: .string(unit)) }
         if let kind = entity.deviceClass { set("device_class", to: .string(kind)) }
@@ -87,7 +94,8 @@ public final class World {
         members.sort { $0.key < $1.key }
         let now = hub.now
         return EntityState(
-            id: entity.id.description, state: snapshot.state, attributes: Value(members: members),
+            id: entity.id.description, state: hidesSecrets ? entity.shown(snapshot.state) : snapshot.state,
+            attributes: Value(members: members),
             changed: now.date(atUptime: snapshot.times.changed), updated: now.date(atUptime: snapshot.times.updated),
             provenance: snapshot.provenance)
     }

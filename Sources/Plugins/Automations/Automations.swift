@@ -25,7 +25,12 @@ public final class Automations: ReplaceablePlugin {
             .toggle(fields: stopping),
             Action("trigger", "Runs it now.", word: "TRIGGER", fields: [.flag("skip_condition"), .variables]),
         ]
+        var editable = Editable(key, noun: "automation")
+        editable.describe = Wording.describe
+        var blueprints = Editable(FormRoutes.addedBlueprints.key, noun: "blueprint")
+        blueprints.sideFolder = "\(FormRoutes.blueprintFolder)/\(FormRoutes.addedBlueprints.folder)"
         return [
+            editable, blueprints, Rehearsal(of: key, with: Understudy.self), PagePart { _ = Engine.shared(in: $0) },
             WebRoute(nil, Webhooks.path, for: .anyone) { _ in WebResponse() },
             DomainDescriptor(
                 .automation, "A rule, which is `on` while it listens.", states: ["on", "off"], actions: actions),

@@ -26,7 +26,10 @@ public final class Script: ReplaceablePlugin {
             Action("turn_off", "Stops its runs.", word: "OFF"),
             .toggle(fields: [.variables]),
         ]
+        var editable = Editable(key, noun: "script")
+        editable.describe = Wording.describe
         return [
+            editable,
             DomainDescriptor(
                 .script, "Steps with a name, which are `on` while they run.", states: ["on", "off"], actions: actions)
         ]

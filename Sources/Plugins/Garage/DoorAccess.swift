@@ -21,7 +21,7 @@ struct DoorAccess {
         let access = DoorAccess(config: config, door: door, keyring: keyring, keeper: keeper, hub: hub)
         access.readMasterPin()
         access.takePins()
-        hub.services.shared("keypads") { KeypadRoute(keyring: keyring, hub: $0) }.keepers[config.name] = keeper
+        KeypadRoute.shared(in: hub).keepers[config.name] = keeper
         for command in Door.Command.allCases {
             hub.commandLine.answer("door \(command.rawValue.lowercased())", named: config.name) {
                 door.send(command, from: $0.origin)

@@ -36,8 +36,8 @@ public final class Garage: Plugin {
         [
             SignalKind(DoorReport.self), SignalKind(WarningReport.self), SignalKind(DoorClosed.self),
             BrokerRole(DoorAccess.remoteRole, advice: "It only sends PINs, so add a door under garage."),
-            BridgeShare(DoorAccess.share), KeypadRoute.withoutDoors,
-            JournalFilter("door", domain: .cover, summary: "Only what concerns this door."),
+            BridgeShare(DoorAccess.share), PagePart { _ = KeypadRoute.shared(in: $0) },
+            JournalFilter("door", domain: .cover, summary: "Only what concerns this door, or this lock by its entity id."),
         ]
     }
 
@@ -69,7 +69,7 @@ public final class Garage: Plugin {
         (hold.category, hold.affectedDoor) = ("config", cover.id)
         memory = hub.stored("state", default: nil)
         timer = hub.timer()
-        keyring = hub.services.shared("keys", Self.makeKeyring)
+        keyring = .shared(in: hub)
 
         let autoClose = AutoCloseSetting(door: config.name, rules: settings.rules, hub: hub)
         door = Door(settings.rules, now: hub.now.uptime)
@@ -92,12 +92,6 @@ public final class Garage: Plugin {
         }
         hub.clock.onStep { self.handle(.timePassed) }
         hub.onStop { self.handle(.hubStopping) }
-    }
-
-    private static func makeKeyring(hub: Context) -> Keyring {
-        let keyring = Keyring(hub: hub)
-        PinControls(keyring: keyring, hub: hub).register()
-        return keyring
     }
 
     private func status() -> KeyValuePairs<String, JSON> {

@@ -14,7 +14,10 @@ public final class Geofence: Plugin {
             "radius": "From the centre to the fence.", "max_accuracy": "A vaguer position says nothing.",
         ])
     public static var extensions: [any Extension] {
-        [SignalKind(FenceReport.self), DomainDescriptor(zone, "A fence. Its state is the number of people inside.")]
+        [
+            SignalKind(FenceReport.self), DomainDescriptor(zone, "A fence. Its state is the number of people inside."),
+            Editable(key, noun: "place"),
+        ]
     }
 
     private static let zone = EntityID.Domain(word: "zone")

@@ -16,6 +16,7 @@ final class WeekSchedule: ReplaceablePlugin {
 
     static var extensions: [any Extension] {
         [
+            Editable(key, noun: "schedule"),
             DomainDescriptor(
                 .init(word: key), "Hours of the week. `next_event` is when it next changes.", states: ["on", "off"])
         ]

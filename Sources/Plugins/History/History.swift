@@ -73,6 +73,7 @@ public final class History: Plugin {
             try ask(question, answering: { Reply(catching: $0.map(question.reply).get) }, then: finish)
         }
         for path in ["/api/history", "/api/history.csv"] { hub.services.provide(route(path)) }
+        hub.services.provide(RecordedStates(read: readChanges))
         guard let recorder else { return }
         hub.entities.onRename { [self] renames in
             // The changes that the loop has not handed over yet belong under the old ids.
@@ -226,6 +227,15 @@ public final class History: Plugin {
             }
             try ask(question, answering: response, then: finish)
         }
+    }
+
+    private func readChanges(
+        of id: EntityID, since: Date, then finish: @escaping (Result<[RecordedStates.Change], Reply>) -> Void
+    ) {
+        let arguments = Arguments(operands: ["\(id)"], options: ["--since": [since.rfc3339], "--csv": [""]], by: "", via: "")
+        do {
+            try ask(Question(arguments, hub: hub), answering: { $0.map(\.changes) }, then: finish)
+        } catch { finish(.failure(Reply(catching: { throw error }))) }
     }
 
     /// `answer` puts the series into words on a thread, since that can take a second.

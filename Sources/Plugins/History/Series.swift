@@ -89,6 +89,11 @@ struct Series {
             }.map { thinned[$0] }
     }
 
+    /// The points and the gaps together.
+    var changes: [(time: Date, state: String?)] {
+        (gaps.map { Point(time: $0.lowerBound) } + points).sorted(by: \.time).map { (Date(milliseconds: $0.time), $0.state) }
+    }
+
     var csv: [String] {
         let rows = (points + gaps.filter { $0.lowerBound > span.lowerBound }.map { Point(time: $0.lowerBound) }).sorted(
             by: \.time)

@@ -27,6 +27,7 @@ public final class Notify: Plugin {
 
     public static var extensions: [any Extension] {
         [
+            Editable(key, noun: "notifier", isPrivate: true),
             DomainDescriptor(
                 domain, "A notifier. `notify.NAME` is also an action by itself.",
                 actions: [Action("send_message", "Sends a notification.", fields: fields)])
@@ -84,9 +85,10 @@ public final class Notify: Plugin {
             hub.commands.offer(Action("notify.notify", "Sends a notification.", fields: Self.fields), send)
         }
         hub.commandLine.answer("notify", named: config.name) { [outbox] _ in
-            outbox.add(Notice("message", "This is a test."))
+            outbox.add(.test)
             return .accepted("It is on its way. `hubd status` shows whether it is still waiting.")
         }
+        hub.services.shared("notifiers", NotifierRoutes.init).notifiers[config.name] = (outbox, person)
         let cameras = Self.cameras(config)
         hub.journal.onEvent { [outbox] type, members in
             let event = JSON.object(members)
@@ -142,6 +144,7 @@ public final class Notify: Plugin {
         case "door_problem" where event["needs_help"] == true: ["stuck", "problem"]
         case "door_problem": ["problem"]
         case "door" where event["guest"] == true && ["open", "toggle"].contains(event["action"]): ["guest"]
+        case "entrance" where event["guest"] == true: ["guest"]
         default: []
         }
     }

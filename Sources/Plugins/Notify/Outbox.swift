@@ -17,8 +17,12 @@ final class Outbox {
     private var isBusy = false
     private var isPausing = false
     private var failures = 0
-    private var problem: String? { didSet { hub.status.setProblem(problem) } }
+    private(set) var problem: String? { didSet { hub.status.setProblem(problem) } }
 
+    /// Why the last notice was given up, unless a later one has got through.
+    private(set) var lastLoss: String?
+
+    var count: Int { table.rows.count }
     private var waiting: [Int] { table.rows.keys.compactMap { Int($0) }.sorted() }
     private var alerts: [Int] { waiting.filter { table.rows["\($0)"]?.isAlert == true } }
     private lazy var lastNumber = waiting.last ?? 0
@@ -63,7 +67,7 @@ final class Outbox {
         table.force(notice, as: "\(lastNumber)")
         if table.rows.count > Self.capacity, let number = leastNeeded { drop(number, "\(Self.capacity) were waiting") }
         // Someone is waiting for an alert or a question, so it does not sit out the pause after a failure.
-        if notice.isAlert || notice.buttons?.isEmpty == false, exchange(&isPausing, with: false) { retry.cancel() }
+        if notice.isAlert || notice.buttons?.isEmpty == false || new == .test, exchange(&isPausing, with: false) { retry.cancel() }
         hub.afterCommit(sendNext)
     }
 
@@ -103,7 +107,9 @@ final class Outbox {
     private func finish(_ number: Int, _ result: Result<Int, Failure>) {
         var doubt: String?
         switch result {
-        case .success(200..<300), .success(303): table.force(nil, as: "\(number)")
+        case .success(200..<300), .success(303):
+            table.force(nil, as: "\(number)")
+            lastLoss = nil
         // The server may have taken the notice, so it must not be sent again. The redirect may also ask for a login.
         case .success(302):
             table.force(nil, as: "\(number)")
@@ -133,6 +139,7 @@ final class Outbox {
 
     private func drop(_ number: Int, _ reason: String) {
         table.force(nil, as: "\(number)")
+        lastLoss = reason
         hub.complain("notify.\(name) dropped a notification: \(reason).")
     }
 }

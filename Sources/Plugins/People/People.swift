@@ -22,6 +22,7 @@ public final class People: Plugin {
         [
             SignalKind(PhoneReport.self), SignalKind(PlaceLost.self), SignalKind(LocationRequest.self),
             BrokerRole(Phone.role, isPersonal: true), BridgeShare(Phone.share, isUsual: true, isKept: true),
+            Editable(key, noun: "person", isPrivate: true),
         ]
     }
 

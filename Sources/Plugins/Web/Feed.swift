@@ -58,8 +58,8 @@ final class Feed {
         }
         hub.onBrokerChange(sendStatus)
         logins.onChange = { [unowned self] in dismissStrangers() }
-        preferences.onChoice = { [unowned self] entity in
-            send("entity", entity.json) { $0.request.rights.hasWholeHouse }
+        preferences.onChoice = { [unowned self] entities in
+            for entity in entities { send("entity", entity.json) { $0.request.rights.hasWholeHouse } }
             // A page with limited rights gets the whole state again, since the entity may have entered or left its
             // rooms.
             for page in pages where !page.request.rights.hasWholeHouse {
@@ -101,12 +101,13 @@ final class Feed {
         let rights = request.rights
         return [
             "role": rights.isMaster ? "master" : "household", "name": .string(request.sender),
-            "look": .bool(rights.onlyLooks),
+            "look": .bool(rights.onlyLooks), "token": .bool(logins.isToken(request.sender)),
+            "cards": preferences.cards(of: request.sender),
             "rooms": .array(rights.rooms.map(JSON.string)), "doors": .array(rights.doors.map(JSON.string)),
             "favourites": preferences.favourites(of: request.sender), "hub": status(withProblems: rights.hasWholeHouse),
             "domains": .object(Dictionary(domains) { $1 }),
             "routes": .array(
-                ["history", "automations", "homekit"].filter { name in
+                ["history", "automations", "homekit", "devices"].filter { name in
                     hub.services.all(WebRoute.self).contains { $0.path == "/api/\(name)" }
                 }.map(JSON.string)),
         ]

@@ -1,4 +1,5 @@
 import HubCore
+import QRCodes
 import Services
 
 /// The routes that show and command entities, and read the journal, each within the rights of the login.
@@ -30,6 +31,12 @@ struct HouseRoutes {
                     }
                 }
             },
+            WebRoute("POST", "/api/qr", for: .master) { request in
+                guard let code = try request.json()["text"].string.flatMap(QRCode.init) else {
+                    throw UsageError("Send a text that fits a QR code.")
+                }
+                return WebResponse(.ok(["qr": code.json]))
+            },
             WebRoute("POST", "/api/services/*/*", for: .anyLogin, answer: call),
             WebRoute(slow: "GET", "/api/journal", for: .anyLogin) { request, finish in
                 hub.journal.page(matching: request.query, about: subjects(for: request.rights)) {
@@ -52,7 +59,8 @@ struct HouseRoutes {
             ]
         }
         return WebResponse(
-            .ok(["entity": entity.json, "controls": .array(request.rights.mayCommand(entity) ? actions : [])]))
+            .ok(["entity": entity.json, "controls": .array(request.rights.mayCommand(entity) ? actions : []),
+            "event_types": .array(entity.id.domain == .event ? entity.eventTypes.map(JSON.string) : [])]))
     }
 
     private func call(_ request: WebRequest) throws -> WebResponse {

@@ -20,7 +20,7 @@ public final class Web: Plugin {
 
     private static let types = [
         "html": "text/html; charset=utf-8", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml",
-        "png": "image/png", "webmanifest": "application/manifest+json",
+        "png": "image/png", "webmanifest": "application/manifest+json", "yaml": "text/plain; charset=utf-8",
     ]
 
     private let hub: Context
@@ -38,6 +38,8 @@ public final class Web: Plugin {
         let logins = Logins(config, usesTLS: certificate != nil, hub: hub)
         let feed = Feed(logins: logins, preferences: Preferences(hub: hub), hub: hub)
         HouseRoutes(hub: hub, feed: feed).all.forEach(hub.services.provide)
+        EditRoutes(hub: hub).all.forEach(hub.services.provide)
+        for part in hub.services.extensions(PagePart.self) { part.make(hub) }
         router = Router(config, logins: logins, feed: feed, hub: hub)
 
         let publicAddress = url ?? "\(certificate == nil ? "http" : "https")://\(address.asSeenByClients)"

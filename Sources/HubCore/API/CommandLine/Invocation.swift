@@ -34,7 +34,7 @@ public struct Invocation {
 
     /// Like `setup`, but it leaves the plugins untried where the live hub can safely do that.
     func setupForRun() throws -> Setup {
-        let document = try? Document(path: configPath, text: nil)
+        let document = try? Document(configurationAt: configPath, plugins: plugins)
         guard let setup = document.flatMap({ Setup(forStartWith: $0, at: configPath, plugins: plugins) }) else {
             return try self.setup()
         }

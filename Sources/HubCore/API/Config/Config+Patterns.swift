@@ -6,6 +6,7 @@ extension Config {
         made.isSecret = node.isSecret
         isWhollyRead = true
         let section = Config(name: name, path: path, node: made, place: place, findings: findings, mark: mark)
+        section.original = original ?? YAMLNode.Entry(key: name, place: place, value: node)
         children.append(("read_as", [section], false))
         return section
     }

@@ -6,7 +6,7 @@ final class Findings {
     var settings: [String: Setting]?
     var faults: [ConfigFault]
     var notes: [ConfigFault] = []
-    let quoteNotes: [ConfigFault]
+    let looseNotes: [ConfigFault]
     private(set) var sideFiles: SideFiles
     /// The files that plugins read by themselves. A reload starts the hub afresh if one has changed.
     var namedFiles: Set<String> = []
@@ -22,7 +22,8 @@ final class Findings {
         (root, sideFiles) = (document.root, document.sideFiles)
         isFragment = document.isFragment
         settings = document.isProbe ? [:] : nil
-        (faults, quoteNotes) = (document.faults, document.quoteNotes)
+        faults = document.faults
+        looseNotes = document.looseNotes
     }
 
     /// Leaves out the work that only `hubd check` needs.
@@ -117,8 +118,8 @@ extension Config {
     }
 
     /// The faults, in file order. If there are any, notes on curly quotes join them, since those are often the cause.
-    var faults: [ConfigFault] { findings.faults.isEmpty ? [] : inFileOrder(findings.faults + findings.quoteNotes) }
-    var notes: [ConfigFault] { inFileOrder(findings.notes + findings.quoteNotes) }
+    var faults: [ConfigFault] { findings.faults.isEmpty ? [] : inFileOrder(findings.faults + findings.looseNotes) }
+    var notes: [ConfigFault] { inFileOrder(findings.notes + findings.looseNotes) }
 
     var effective: JSON {
         // What was read as it stands has no entry in `values`.

@@ -11,6 +11,9 @@ public final class Config {
     public let path: String
     /// The section as it was written.
     public let node: YAMLNode
+    /// The section as it stands in the file. It differs from `node` in a stand-in.
+    var written: YAMLNode { original?.value ?? node }
+    var original: YAMLNode.Entry?
     let place: Place
     let findings: Findings
     let mark: Int32?
@@ -36,6 +39,9 @@ public final class Config {
             fault(nil, "this needs settings below it", fix: "Write each as key: value, indented, on a line of its own")
         }
     }
+
+    /// Whether the page has made the section, which must then learn no secret.
+    public var isFromPage: Bool { written.isConfined }
 
     /// A value that must be there.
     public func value<Value>(_ key: String, _ format: Format<Value>) -> Value {

@@ -128,9 +128,12 @@ extension Format<Date> {
             if let span = try? Format<Duration>.duration(to: .seconds(3650 * 86400)).parse(text) {
                 return now + (lookingBack ? -span.seconds : span.seconds)
             }
-            let day = text == "today" ? LocalTime.text(now, format: "%F") : text
+            // A day may have 23 or 25 hours, so its neighbours are found from its noon.
+            let noon = LocalTime.date(LocalTime.text(now, format: "%F 12:00"), endOfDay: false) ?? now
+            let daysAhead: [String: Double] = ["yesterday": -1, "today": 0, "tomorrow": 1]
+            let day = daysAhead[text.lowercased()].map { LocalTime.text(noon + $0 * 86400, format: "%F") } ?? text
             guard let date = Date(rfc3339: text) ?? LocalTime.date(day, endOfDay: endOfDay) else {
-                throw BadValue("is not a time", fix: "Write it like 2026-03-02, \"2026-03-02 18:00\", today, 2h or 3d")
+                throw BadValue("is not a time", fix: "Write it like 2026-03-02, \"2026-03-02 18:00\", today, yesterday, 2h or 3d")
             }
             return date
         }

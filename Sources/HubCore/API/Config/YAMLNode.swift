@@ -35,6 +35,8 @@ public struct YAMLNode {
     public let content: Content
     let place: Place
     package var isSecret = false
+    /// Whether the node is a section that the page has made.
+    var isConfined = false
     package var reference: Reference?
     /// A mark that the faults of everything below this node carry, so that an import can tell whose they are.
     package var mark: Int32?

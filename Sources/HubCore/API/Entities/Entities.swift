@@ -62,6 +62,11 @@ public final class Device {
     public var model: String?
     /// The room that it is in.
     public var area: String?
+    /// The name and the room that the owner has chosen, which outrank those above.
+    public var choices = Entity.Choices()
+
+    /// The name that people are shown.
+    public var label: String { choices.name ?? name }
 
     public init(id: String, name: String) {
         self.id = id

@@ -41,7 +41,10 @@ public final class Entity {
     public var device: Device?
     /// The room that the entity is in. Unless this is set, it is the room of the entity's device.
     public var area: String? {
-        get { (choices.area == "" ? nil : choices.area ?? ownArea ?? device?.area).map { runtime.registry.rooms[$0] } }
+        get {
+            let room = choices.area ?? device?.choices.area ?? ownArea ?? device?.area
+            return room == "" ? nil : room.map { runtime.registry.rooms[$0] }
+        }
         set { ownArea = newValue }
     }
     /// Home Assistant's word for what it is, such as `garage_door` or `temperature`.
@@ -129,7 +132,15 @@ public final class Entity {
 
     /// Its ``title``, or else its name in words.
     public var label: String {
-        choices.name ?? title ?? id.name.prefix(1).uppercased() + id.name.dropFirst().replacing("_", with: " ")
+        chosenTitle ?? id.name.prefix(1).uppercased() + id.name.dropFirst().replacing("_", with: " ")
+    }
+
+    /// Its ``title``, after the owner's choices. One that starts with the name of its device follows a new name for that.
+    public var chosenTitle: String? {
+        guard choices.name == nil, let title, let device, let name = device.choices.name, !device.name.isEmpty,
+            title == device.name || title.begins(with: "\(device.name) ")
+        else { return choices.name ?? title }
+        return name + title.dropFirst(device.name.count)
     }
 
     /// All that the web API and `hubd states` say of it.
@@ -139,7 +150,7 @@ public final class Entity {
             "device_class": JSON(deviceClass), "unit": JSON(unit), "takes_commands": .bool(takesCommands),
             "range": range.map { [.number($0.lowerBound), .number($0.upperBound)] } ?? .null,
             "category": JSON(category), "hidden": .bool(isHidden), "discovered": .bool(isDiscovered),
-            "unique_id": .string(uniqueID), "device": JSON(device?.name), "lets_in": .bool(canLetIn),
+            "unique_id": .string(uniqueID), "device": JSON(device?.label), "device_id": JSON(device?.id), "lets_in": .bool(canLetIn),
             "precision": precision.map { .number(Double($0)) } ?? .null, "area": JSON(area), "secret": .bool(isSecret),
             "actions": .array(actions.map { .string($0.name) }), "traits": .array(traits.sorted().map(JSON.string)),
         ]

@@ -15,7 +15,7 @@ public struct Field {
     /// Describes what the field takes, as in "a number from 0 to 255". Some of that depends on the entity.
     let expectation: (Entity?) -> String
     let read: (JSON, Entity?) -> JSON?
-    private var shape: (Entity) -> [String: JSON] = { _ in ["type": "text"] }
+    private var shape: (Entity?) -> [String: JSON] = { _ in ["type": "text"] }
 
     /// `read` returns the value as the entity gets it, or nil if it does not fit. `expects` says what would.
     public init(_ name: String, expects: @escaping (Entity?) -> String, read: @escaping (JSON, Entity?) -> JSON?) {
@@ -41,10 +41,10 @@ public struct Field {
     public func needing(_ trait: String) -> Field { changed { $0.trait = trait } }
 
     /// Describes the field's control for a page: the `type` (`number`, `choice`, `flag` or `text`), and the bounds or
-    /// `options`. Returns nil if the entity would ignore the field.
-    public func control(for entity: Entity) -> JSON? {
+    /// `options`. Returns nil if the entity would ignore the field. An offered action has no entity.
+    public func control(for entity: Entity?) -> JSON? {
         let own: [String: JSON] = ["name": .string(name), "required": .bool(isRequired), "main": .bool(isBare)]
-        return entity.has(trait) ? .object(shape(entity).merging(own) { $1 }) : nil
+        return entity?.has(trait) != false ? .object(shape(entity).merging(own) { $1 }) : nil
     }
 
     private func shaped(like other: Field) -> Field { changed { $0.shape = other.shape } }

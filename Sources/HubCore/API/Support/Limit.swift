@@ -18,6 +18,10 @@ public enum Limit {
     static let includedBytes = 32 * 1024 * 1024
     /// The number of blueprints and files of macros.
     static let sideFiles = 200
+    /// The number of files of one kind that the page can make.
+    static let madeFiles = 2000
+    /// The number of files that one save may change.
+    static let editsAtOnce = 10
     /// The number of values in all the uses of blueprints together.
     static let patternValues = 1_000_000
     /// The number of YAML `%TAG` directives in one file. No configuration needs any.

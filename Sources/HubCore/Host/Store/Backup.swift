@@ -18,13 +18,18 @@ enum Backup {
                         (gaps + ["The rest is in it, with the key to all PINs, so keep it safe."]).joined(
                             separator: "\n"))
                 }
-                Console.say("Done. It holds the key to all PINs, so keep it safe. The configuration is not in it.")
+                Console.say(
+                    "Done. It holds the key to all PINs, so keep it safe. The configuration is not in it, except for what was made on the page."
+                )
             },
             Subcommand(
                 "restore", operands: ["FILE"], summary: "Check a backup, and put it in place of a stopped hub's data.",
                 options: [.config]
             ) {
-                let report = try restore($0.arguments.operands[0], for: $0.setup())
+                let file = $0.arguments.operands[0]
+                let made = try madeFiles(in: file, for: $0.hubSettings().dataFolder, kinds: $0.plugins.extensions())
+                let (setup, faults) = try setup(for: $0, with: made)
+                let report = try restore(file, with: made, for: setup) + faults
                 Console.say("Done. Any data that was there is kept beside it, with .before-TIME in its name.")
                 report.forEach(Console.say)
             },
@@ -51,6 +56,7 @@ enum Backup {
                 access(settings.keyFile, F_OK) == 0 ? try KeyFile(path: settings.keyFile).key(creating: false) : []
             try copy.execute("CREATE TABLE backup (key TEXT NOT NULL)")
             try copy.query("INSERT INTO backup VALUES (?)", Data(key).base64EncodedString())
+            try packMadeFiles(from: settings.dataFolder, into: copy)
             let gaps = pack(files, from: settings.dataFolder, into: copy)
             try Database.inspect(draft)
             guard rename(draft, file) == 0 else { throw Failure(OS.lastError) }
@@ -60,8 +66,19 @@ enum Backup {
         }
     }
 
+    /// The configuration may need what the backup brings. If the two do not fit, the PINs still come back.
+    private static func setup(for call: Invocation, with made: MadeFiles) throws -> (Setup, faults: [String]) {
+        do {
+            let document = try Document(configurationAt: call.configPath, plugins: call.plugins) { $0 = made }
+            return (try Setup(document, plugins: call.plugins), [])
+        } catch {
+            let advice = "What was made on the page does not fit the configuration. Correct this before you start the hub:"
+            return (try call.setup(), [advice, "\(error)"])
+        }
+    }
+
     /// Returns what the owner should know of the PINs, logins and the like.
-    private static func restore(_ file: String, for setup: Setup) throws -> [String] {
+    private static func restore(_ file: String, with made: MadeFiles, for setup: Setup) throws -> [String] {
         let folder: DataFolder
         do { folder = try DataFolder(setup.settings.dataFolder) } catch {
             throw Failure("Nothing was replaced. \(error)")
@@ -73,7 +90,7 @@ enum Backup {
         defer {
             for path in Replacement.places(in: folder, for: setup)
             where !Replacement.isUnderWay(in: folder.path) {
-                unlink("\(path).unfinished")
+                try? FileManager.default.removeItem(atPath: "\(path).unfinished")
             }
         }
         var places = [folder.database]
@@ -82,6 +99,10 @@ enum Backup {
             let key: Data
             (key, report) = try prepare(file, as: draft, for: setup)
             places += unpack(files, from: try Database(path: file, readOnly: true), into: folder.path)
+            if !made.contents.isEmpty || access(made.folder, F_OK) == 0 {
+                try unpack(made)
+                places.append(made.folder)
+            }
             if !key.isEmpty {
                 try key.write(to: URL(filePath: "\(keyFile).unfinished"), options: .atomic)
                 places.append(keyFile)
@@ -131,8 +152,8 @@ enum Backup {
         try copy.query("ATTACH ? AS source", URL(filePath: source).path)
         // Triggers are created after the rows are copied, since the rows would set them off.
         let parts = try copy.query(
-            "SELECT type, name, sql FROM source.sqlite_schema WHERE tbl_name <> ? AND sql <> '' ORDER BY type <> 'table'",
-            filesTable)
+            "SELECT type, name, sql FROM source.sqlite_schema WHERE tbl_name NOT IN (?, ?) AND sql <> '' ORDER BY type <> 'table'",
+            filesTable, madeTable)
         for part in parts {
             try copy.query(part[2])
             let name = Database.quoted(part[1])

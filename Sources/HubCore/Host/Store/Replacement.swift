@@ -16,7 +16,7 @@ struct Replacement: Codable {
 
     /// All the files that a restore can replace.
     static func places(in folder: DataFolder, for setup: Setup) -> [String] {
-        [folder.database, setup.settings.keyFile]
+        [folder.database, setup.settings.keyFile, MadeFiles.folder(in: folder.path)]
             + (setup.plugins.extensions() as [DataFile]).map { "\(folder.path)/\($0.name)" }
     }
 
@@ -58,7 +58,7 @@ struct Replacement: Codable {
         sync(URL(filePath: place).deletingLastPathComponent().path)
     }
 
-    private static func sync(_ path: String) {
+    static func sync(_ path: String) {
         let descriptor = open(path, O_RDONLY | O_CLOEXEC)
         fsync(descriptor)
         close(descriptor)

@@ -1,38 +1,47 @@
 /// A configuration as one tree, with its aliases, includes and secrets resolved.
 package struct Document {
-    package private(set) var root: YAMLNode
+    package internal(set) var root: YAMLNode
+    /// The tree without the sections that the hub owns.
+    let written: YAMLNode
     /// Whether the document is only a part of a configuration.
     private(set) var isFragment = false
     /// Whether the document is made up, to see which keys the plugins ask for.
     var isProbe = false
     /// The faults that are found before any key is read, such as a key given twice.
-    package let faults: [ConfigFault]
-    /// A note for each text that stands in curly quotes.
-    let quoteNotes: [ConfigFault]
+    package internal(set) var faults: [ConfigFault]
+    /// The notes that may also explain a fault, such as one for each text that stands in curly quotes.
+    var looseNotes: [ConfigFault]
 
     /// The content of `secrets.yaml`, if the document has used that file.
     package private(set) var secrets: YAMLNode?
     let sideFiles: SideFiles
 
     /// Makes a document from a tree that was built in memory. Its side files lie beside the file that `root` names.
-    package init(root: YAMLNode) {
+    package init(root: YAMLNode) { self.init(root: root, sideFiles: SideFiles(beside: root.place)) }
+
+    init(root: YAMLNode, sideFiles: SideFiles) {
         self.root = root
+        written = root
         faults = []
-        quoteNotes = []
-        sideFiles = SideFiles(beside: root.place)
+        looseNotes = []
+        self.sideFiles = sideFiles
     }
 
-    package init(path: String, text: String?, dialect: Loader.Dialect = .configuration) throws {
+    package init(path: String, text: String?, dialect: Loader.Dialect = .configuration, isConfined: Bool = false) throws {
         let content: [UInt8]
         do { content = try text.map { Array($0.utf8) } ?? readFile(path) } catch {
             throw Failure("Cannot read the configuration \(path): \(error).")
         }
-        let loader = Loader(secretsPath: Place(file: path, line: 1).resolve("secrets.yaml"), dialect: dialect)
+        let secretsPath = Place(file: path, line: 1).resolve("secrets.yaml")
+        let loader = isConfined ? Loader(confinedAs: dialect) : Loader(secretsPath: secretsPath, dialect: dialect)
         do { root = try loader.load(content, file: path, key: "", depth: 0) } catch {
             // A fault that stopped the file from being read is listed first, since a long list is cut short.
             throw ConfigFaults(all: [error] + loader.faults + loader.quoteNotes)
         }
-        (faults, quoteNotes, secrets) = (loader.faults, loader.quoteNotes, loader.secrets)
+        written = root
+        faults = loader.faults
+        looseNotes = loader.quoteNotes
+        secrets = loader.secrets
         sideFiles = SideFiles(beside: Place(file: path, line: 1))
     }
 

@@ -35,9 +35,17 @@ package final class Loader {
     private var includedBytes = 0
     private var hints = HintAllowance()
 
+    /// Whether the text comes from the page, and so may reach no secret and no other file.
+    private var isConfined = false
+
     init(secretsPath: String, dialect: Dialect) {
         self.secretsPath = secretsPath
         self.dialect = dialect
+    }
+
+    convenience init(confinedAs dialect: Dialect) {
+        self.init(secretsPath: "", dialect: dialect)
+        isConfined = true
     }
 
     func load(_ content: [UInt8], file: String, key: String, depth: Int) throws(ConfigFault) -> YAMLNode {
@@ -72,6 +80,8 @@ package final class Loader {
         var node = try untagged(event, events, key: key, depth: depth)
         switch (event.tag, node.content) {
         case (nil, _), ("tag:yaml.org,2002:str", .scalar): break
+        case (let tag?, _) where isConfined && tag != "!input":
+            node = broken(place, key, "the page cannot use \(tag.abridged(to: 40))", "Write the value itself")
         case ("!secret", .scalar(let name)): node = try secret(name, at: place, key: key, depth: depth)
         case ("!include", .scalar(let path)): node = try include(place.resolve(path), at: place, key: key, depth: depth)
         case (let tag?, .scalar(let path)) where Self.folderTags.contains(tag):

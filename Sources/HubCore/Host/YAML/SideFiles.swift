@@ -3,15 +3,27 @@ final class SideFiles {
     private let root: Place
     private var patterns: [String: Result<Document, Failure>] = [:]
     private var texts: [String: Result<String, Failure>] = [:]
+    /// Where each file really lies that the hub owns.
+    private var madePaths: [String: String] = [:]
 
     init(beside root: Place) { self.root = root }
+
+    /// Adds a file that the hub owns, as if it lay at `path`.
+    func add(_ content: [UInt8], as path: String, from madePath: String) {
+        texts[path] = .success(String(decoding: content, as: UTF8.self))
+        madePaths[path] = madePath
+    }
 
     func pattern(_ path: String) throws(Failure) -> Document {
         let result =
             patterns[path]
             ?? Result { () throws(Failure) in
                 let text = try text(path)
-                do { return try Document(path: root.resolve(path), text: text, dialect: .pattern) } catch {
+                let made = madePaths[path]
+                do {
+                    return try Document(
+                        path: made ?? root.resolve(path), text: text, dialect: .pattern, isConfined: made != nil)
+                } catch {
                     throw Failure("\(error)")
                 }
             }

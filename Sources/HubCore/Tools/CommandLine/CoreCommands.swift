@@ -12,7 +12,7 @@ extension Subcommand {
 
     private static var runHub: Subcommand {
         Subcommand("run", summary: "Run the hub in the foreground, until SIGTERM or Ctrl-C.", options: [.config]) {
-            if let trial = ReloadTrial.requested { return try trial.judge($0.setup()) }
+            guard try !Trial.answerIfAsked(plugins: $0.plugins) else { return }
             let setup = try $0.setupForRun()
             setup.notesForThisHouse.filter { !$0.isAboutLooks }.summarized.forEach(Console.warn)
             do { try LiveHub.run(setup, log: Console.logWithoutWaiting) } catch {

@@ -3,7 +3,7 @@ extension Subcommand {
         Subcommand(
             "log", summary: "Show the journal: who did what, when and how, and why the hub did or did not act.",
             options: [
-                Option("--since", "TIME", help: "Such as 2h, 3d, today or \"2026-03-02 18:00\"."),
+                Option("--since", "TIME", help: "Such as 2h, 3d, today, yesterday or \"2026-03-02 18:00\"."),
                 Option("--until", "TIME", help: "The same."),
                 Option("--last", "N", help: "Only the newest N. Without --since or --csv it is 50."),
                 Option("--type", "TYPE", repeats: true, help: "Only events of this type, which is the second column."),

@@ -55,7 +55,8 @@ extension Call {
     /// The state alone, without the work of converting the attributes.
     fileprivate func state() throws -> String? {
         try rendering.spend(4)
-        return rendering.world.entity(try string("entity_id"))?.state
+        let world = rendering.world
+        return world.entity(try string("entity_id")).map { world.hidesSecrets ? $0.shown($0.state) : $0.state }
     }
 
     fileprivate func entity() throws -> EntityState? { try rendering.state(of: string("entity_id")) }

@@ -7,7 +7,19 @@ struct NumericTest {
     private let attribute: String?
     private let template: Dynamic?
 
+    private let node: YAMLNode
+
+    /// Whether the number is the entity's state itself.
+    var isAboutState: Bool { attribute == nil && template == nil }
+
+    /// What follows the entity in a sentence, such as ` is above 20`.
+    var words: String {
+        let bounds = ["above", "below"].compactMap { key in node.withoutSecrets[key]?.value.text.map { "\(key) \($0)" } }
+        return "\(attribute.map { "'s \($0)" } ?? "") is \(bounds.joined(separator: " and "))"
+    }
+
     init(_ config: Config, reader: Reader) {
+        node = config.node
         attribute = reader.attribute(config)
         template = reader.dynamic(config, "value_template")
         limits = ["above", "below"].compactMap { key in

@@ -3,9 +3,7 @@ import HubCore
 import Templates
 
 extension Reader {
-    private static let conditionKinds = [
-        "and", "or", "not", "state", "numeric_state", "template", "time", "sun", "trigger", "zone",
-    ]
+    private static let conditionKinds = Form.plainKinds(of: Form.conditions)
 
     /// Reads a list of conditions as one condition, which holds when all of them do.
     func conditions(_ config: Config, _ key: String) -> Condition { Self.all(list(config, key)) }
@@ -41,9 +39,11 @@ extension Reader {
         case "zone":
             let people = entities(config)
             let zones = entities(config, "zone")
-            test = { _ in
-                people.first { person in !zones.contains { person.snapshot.isIn($0) } }.map {
-                    "\($0.id) is \($0.shown($0.state))"
+            test = { scope in
+                for person in people { scope.world.onRead?(person) }
+                return people.first { person in !zones.contains { person.snapshot.isIn($0) } }.map {
+                    let places = zones.map(\.id.description).joined(separator: " or ")
+                    return "only while \($0.id) is in \(places)\(Outcomes.reading)\($0.shown($0.state))"
                 }
             }
         case "trigger":
@@ -129,6 +129,7 @@ extension Reader {
         let wanted = values(config, "state", isAttribute: attribute != nil) ?? []
         if attribute == nil { checkStates(wanted, of: entities, config, "state") }
         if period != nil { entities.forEach(engine.keepAge) }
+        let written = config.node["state"]?.value
         return { [unowned engine] scope in
             let least = try period.map { try Period.read(scope.value(of: $0)) }
             let objections = entities.compactMap { entity -> String? in
@@ -140,10 +141,13 @@ extension Reader {
                 }
                 guard resolved.contains(where: value.equals) else {
                     let shown = entity.isSecret(attribute: attribute) ? "another value" : value.text
-                    return "\(entity.id)\(attribute.map { "'s \($0)" } ?? "") is \(shown)"
+                    let wishes = written?.withoutSecrets.items.compactMap(\.text) ?? []
+                    let wish = entity.isSecret(attribute: attribute) ? "right" : wishes.joined(separator: " or ")
+                    return "only while \(entity.id)\(attribute.map { "'s \($0)" } ?? "") is \(wish)\(Outcomes.reading)\(shown)"
                 }
                 guard let least, let age = engine.ages[entity.id]?.age, age < least else { return nil }
-                return "\(entity.id) has been \(entity.shown(entity.state)) for only \(age.spoken)"
+                let wish = "only once \(entity.id) has been \(entity.shown(entity.state)) for \(Wording.length(least))"
+                return wish + Outcomes.reading + age.spoken
             }
             return needsAll || objections.count == entities.count ? objections.first : nil
         }
@@ -154,7 +158,10 @@ extension Reader {
         let test = NumericTest(config, reader: self)
         return { scope in
             try entities.first { try test.holds(for: scope.world.state(of: $0, $0.snapshot), in: scope) != true }
-                .map { "\($0.id) is \($0.shown($0.state))" }
+                .map { entity in
+                    let reading = test.isAboutState ? entity.shown(entity.state) : "not"
+                    return "only while \(entity.id)\(test.words)\(Outcomes.reading)\(reading)"
+                }
         }
     }
 
@@ -172,7 +179,14 @@ extension Reader {
             }
             let isBetween =
                 after < before ? (after..<before).contains(now.second) : !(before..<after).contains(now.second)
-            return isBetween && days.contains(now.weekday) ? nil : "it is \(LocalTime.text(date, format: "%a %T"))"
+            guard days.contains(now.weekday) else {
+                return "only on \(Wording.days(days))\(Outcomes.reading)\(Wording.days([now.weekday]))"
+            }
+            guard !isBetween else { return nil }
+            let hours = Wording.hours(after: bounds[0] == nil ? nil : Wording.clock(after), before: bounds[1] == nil ? nil : Wording.clock(before))
+            // Seconds are shown only where the minute alone would seem to fit.
+            let isClose = [after, before].contains { $0 % 60 != 0 && $0 / 60 == now.second / 60 }
+            return "only \(hours)\(Outcomes.reading)\(Wording.clock(now.second - (isClose ? 0 : now.second % 60)))"
         }
     }
 
@@ -192,8 +206,12 @@ extension Reader {
             let met = bounds.map { isAfter, isRising, offset in
                 (now >= (isRising ? sunrise : sunset) + offset.seconds) == isAfter
             }
-            return (spansNight ? met.contains(true) : !met.contains(false))
-                ? nil : "it is \(LocalTime.text(now, format: "%T"))"
+            guard spansNight ? !met.contains(true) : met.contains(false) else { return nil }
+            let wishes = bounds.map { isAfter, isRising, offset in
+                let time = LocalTime.text((isRising ? sunrise : sunset) + offset.seconds, format: "%R")
+                return "\(isAfter ? "after" : "before") \(Wording.sunEvent(isRising ? "sunrise" : "sunset", offset: offset)) (\(time))"
+            }
+            return "only \(wishes.joined(separator: spansNight ? " or " : " and "))\(Outcomes.reading)\(LocalTime.text(now, format: "%R"))"
         }
     }
 }

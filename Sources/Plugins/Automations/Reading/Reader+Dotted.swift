@@ -50,7 +50,8 @@ extension Reader {
         return { scope in
             let least = try period.map { try Period.read(scope.value(of: $0)) } ?? .zero
             let judged = select().compactMap { entity in
-                test.fits(entity, entity.snapshot).map { (entity: entity, holds: $0 && age?(entity) ?? .zero >= least) }
+                scope.world.onRead?(entity)
+                return test.fits(entity, entity.snapshot).map { (entity: entity, holds: $0 && age?(entity) ?? .zero >= least) }
             }
             guard needsAll ? judged.contains(where: { !$0.holds }) : !judged.contains(where: \.holds) else {
                 return nil

@@ -46,7 +46,9 @@ extension Reader {
 extension Engine {
     func value(of entity: Entity, _ snapshot: Entity.Snapshot, attribute: String?) -> Value {
         hub.clock.rely(on: entity)
-        return attribute.map { world.state(of: entity, snapshot).attributes[$0] ?? .null } ?? .string(snapshot.state)
+        world.onRead?(entity)
+        return attribute.map { world.state(of: entity, snapshot).attributes[$0] ?? .null }
+            ?? .string(world.hidesSecrets ? entity.shown(snapshot.state) : snapshot.state)
     }
 }
 

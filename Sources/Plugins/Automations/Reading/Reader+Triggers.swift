@@ -6,11 +6,7 @@ import Templates
 extension Reader {
     typealias Arming = (Watch) -> Void
 
-    private static let triggerKinds = [
-        "state", "numeric_state", "template", "zone", "mqtt", "signal", "device", "tag", "event", "webhook",
-        "homeassistant", "time",
-        "time_pattern", "sun",
-    ]
+    private static let triggerKinds = Form.plainKinds(of: Form.triggers)
 
     /// Prefixes of the events of Home Assistant's best-known integrations. The hub never fires such an event.
     private static let foreignEvents = [

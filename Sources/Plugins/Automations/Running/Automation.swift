@@ -9,6 +9,9 @@ final class Automation: Routine {
     private var watch: Watch?
     private var initialState: Bool?
 
+    /// The kinds of its triggers. One about a device's entity counts as a state trigger.
+    var triggerKinds: [String] { triggers.map { $0.kind == "device" && $0.platform != "mqtt" ? "state" : $0.kind } }
+
     override func read(with reader: Reader) {
         initialState = config.optional("initial_state", .flag)
         entity.state = initialState ?? (engine.switchedOff.rows[name] == nil) ? "on" : "off"
@@ -41,7 +44,7 @@ final class Automation: Routine {
 
     override func admits(_ scope: Scope, trace: Trace) -> Bool {
         guard let objection = conditions.objection(in: scope) else { return true }
-        trace.end = concealing("not run: \(objection)")
+        end(trace, with: concealing("not run: \(objection)"))
         return false
     }
 
@@ -63,6 +66,8 @@ final class Automation: Routine {
     }
 
     private func arm() {
+        let wasHiding = exchange(&engine.world.hidesSecrets, with: isFromPage)
+        defer { engine.world.hidesSecrets = wasHiding }
         var shared: Variables = [:]
         shared["this"] = this
         do { try triggerVariables.assign(to: &shared, in: engine.world) } catch { complain(error) }

@@ -31,6 +31,9 @@ final class Channel<News> {
         engine.triggerQueue.add { [listeners] index in
             guard index < listeners.count else { return false }
             let listener = listeners[index]
+            // A trigger is tested between the steps of any run, and sees what its own automation may.
+            let wasHiding = exchange(&engine.world.hidesSecrets, with: listener.watch.hidesSecrets)
+            defer { engine.world.hidesSecrets = wasHiding }
             do { if listener.watch.isActive { try listener.hear(news) } } catch { listener.watch.complain(error) }
             return true
         }

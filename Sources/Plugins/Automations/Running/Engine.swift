@@ -24,6 +24,9 @@ final class Engine {
     let scenes: Scenes
     let notices: Notices
     let triggerQueue: TriggerQueue
+    let outcomes: Outcomes
+    /// Hears how each run has ended, or why it has not begun.
+    var onOutcome: ((Trace) -> Void)?
     /// What `homeassistant.update_entity` does for an entity.
     var refreshers: [EntityID: () -> Void] = [:]
     var macros: MacroFiles?
@@ -109,6 +112,7 @@ final class Engine {
         templateStates = hub.storage.table("template")
         templateAttributes = hub.storage.table("template_attributes")
         triggerQueue = TriggerQueue(hub: hub)
+        outcomes = Outcomes(hub: hub)
         unclaimedClauses = Set(forClauses.rows.keys)
         lastRunID = runs.rows.keys.compactMap { Int($0) }.max() ?? 0
         hub.entities.onRename { [self] renames in
@@ -128,14 +132,8 @@ final class Engine {
         hub.onStart { [self] in hub.later(about: "automations", start) }
         hub.onStop { [self] in if hub.lifecycle.occasion != .reload { stopping.tell(()) } }
         hub.clock.onStep { [self] in for handler in onClockStep.inOrder { handler() } }
-        hub.commandLine.answer("trace") { [self] in try Trace.answer($0.operands.first, routines: inOrder, now: hub.now)
-        }
-        for path in ["/api/automations", "/api/automations/*"] {
-            hub.services.provide(
-                WebRoute("GET", path, for: .household) { [self] in
-                    WebResponse(try Trace.answer($0.path == path ? nil : $0.lastLevel, routines: inOrder, now: hub.now))
-                })
-        }
+        TraceReport(engine: self).register()
+        FormRoutes(engine: self).all.forEach(hub.services.provide)
         hub.journal.onEvent { [self] type, event in
             for name in type == "button" ? [type, Self.buttonEvent] : [type] {
                 events[name]?.tell(Value(.object(event.merging(["entity_id": event["entity"] ?? .null]) { $1 })))
@@ -169,7 +167,7 @@ final class Engine {
         startSoon()
     }
 
-    private var inOrder: [Routine] {
+    var inOrder: [Routine] {
         routines.values.map { ($0.hub.lifecycle.position, $0) }.sorted { $0.0 < $1.0 }.map(\.1)
     }
 
@@ -210,6 +208,9 @@ final class Engine {
     }
 
     // MARK: The index
+
+    /// The entities whose changes any trigger hears.
+    var watched: [EntityID] { Array(changes.keys) }
 
     func changes(of entity: Entity) -> Channel<Entity.Change> {
         channel(in: &changes, entity.id) {

@@ -35,7 +35,8 @@ struct EntityActions {
                     run.passOver("\(name) does not work on \(misfit.id)")
                 }
                 let entities = targets.entities.filter { Self.works(id, on: $0) }
-                guard name != "automation.trigger" else {
+                // A rehearsal has only stand-ins for the other automations, and those take a command.
+                if name == "automation.trigger", entities.allSatisfy({ engine.routines[$0.id] != nil }) {
                     for entity in entities { try run.permit(entity) }
                     return try trigger(entities, data).last { !$0.isOver }
                 }
@@ -72,9 +73,10 @@ struct EntityActions {
     }
 
     private func perform(_ action: String, on entity: Entity, _ data: Variables, for run: Run) throws {
-        if entity.id.domain == .script, action == "turn_on" || action == "toggle" && entity.state != "on" {
-            let given = try Call.merged([data["variables"] ?? .null])
-            _ = try engine.routines[entity.id].map { try run.start($0, given: given) }
+        if entity.id.domain == .script, action == "turn_on" || action == "toggle" && entity.state != "on",
+            let script = engine.routines[entity.id]
+        {
+            try run.start(script, given: Call.merged([data["variables"] ?? .null]))
             return
         }
         var command = Command(

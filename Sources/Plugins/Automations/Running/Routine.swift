@@ -16,7 +16,7 @@ class Routine {
     private var mentionsThis = false
     private var mentionsContext = false
     private(set) var mentionsTrigger = false
-    private var namedEntities: [Entity] = []
+    private(set) var namedEntities: [Entity] = []
     private(set) var runs: [Run] = []
     private(set) var traces: [Trace] = []
     private(set) lazy var fingerprint = config.node.fingerprint(ignoring: "description")
@@ -25,6 +25,9 @@ class Routine {
     let name: String
     /// Why the routine is disabled. Such a routine needs something that the hub lacks, so it is neither read nor run.
     let whyDisabled: String?
+
+    /// Whether the page has made the routine, whose templates then see no secret.
+    let isFromPage: Bool
 
     private let mode: String
     private let mostRuns: Int
@@ -45,6 +48,7 @@ class Routine {
         id = EntityID(entity.id.domain, "\(entity.id.name):\(key)")
         name = id.description
         whyDisabled = nil
+        isFromPage = false
         mode = "single"
         mostRuns = 1
         isQuietWhenFull = false
@@ -57,6 +61,7 @@ class Routine {
         self.hub = hub
         engine = Engine.shared(in: hub)
         name = entity.id.description
+        isFromPage = config.isFromPage
         whyDisabled = config.optional("disabled", .text)
         let config = whyDisabled == nil ? config : config.standIn([])
         entity.attributes["disabled"] = whyDisabled.map { .string($0.printable) }
@@ -152,15 +157,17 @@ class Routine {
         _ trace: Trace, given: () throws -> Variables, triggerID: String? = nil, actor: String? = nil,
         checksConditions: Bool = true
     ) -> Run? {
+        let wasHiding = exchange(&engine.world.hidesSecrets, with: isFromPage)
+        defer { engine.world.hidesSecrets = wasHiding }
         keep(trace)
         if let whyDisabled {
-            trace.end = "not run: it is disabled"
+            end(trace, with: "not run: it is disabled")
             complain(Failure("it is disabled: \(whyDisabled.printable)"))
             return nil
         }
         if let circle = engine.hub.cause.circle(through: name) {
             raiseAlarm("\(name) was stopped: these set each other off without end: \(circle).")
-            trace.end = "stopped, as part of an endless loop"
+            end(trace, with: "stopped, as part of an endless loop")
             return nil
         }
         var scope = Scope(world: engine.world, triggerID: triggerID)
@@ -174,7 +181,7 @@ class Routine {
                 try variables.assign(to: &scope.variables, in: engine.world, keepingGiven: true)
             }
         } catch {
-            trace.end = concealing("failed: \(error)")
+            end(trace, with: concealing("failed: \(error)"))
             complain(error)
             return nil
         }
@@ -223,6 +230,14 @@ class Routine {
         if mode == "queued", !runs.isEmpty { engine.hub.afterCommit { self.runs.first?.startFromQueue() } }
     }
 
+    final func end(_ trace: Trace, with result: String) {
+        trace.end = result
+        guard id == entity.id else { return }
+        engine.outcomes.note(
+            trace.account, of: entity, cause: trace.cause, startedAt: hub.now.date(atUptime: trace.start))
+        engine.onOutcome?(trace)
+    }
+
     final func stopRuns() { for run in runs.reversed() { run.finish("stopped from outside") } }
 
     final func complain(_ error: any Error) {
@@ -250,7 +265,7 @@ class Routine {
         guard mode != "restart", runs.count + (hasJustRun ? 1 : 0) >= (mode == "single" ? 1 : mostRuns) else {
             return true
         }
-        trace.end = "not run: it is already running, and its mode is \(mode)"
+        end(trace, with: "not run: it is already running, and its mode is \(mode)")
         if !isQuietWhenFull { engine.hub.complain("\(name) was \(trace.end ?? "").") }
         return false
     }

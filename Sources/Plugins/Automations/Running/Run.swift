@@ -99,7 +99,9 @@ final class Run {
         if chain.isEmpty || !outer.chain.starts(with: chain) { chain = outer.chain + [routine.name] }
         hub.cause = Cause(isDoubtful: isDoubtful, chain: chain)
         hub.cause.provenance = provenance
+        let wasHiding = exchange(&engine.world.hidesSecrets, with: routine.isFromPage)
         hub.commands.acting(for: caller, work)
+        engine.world.hidesSecrets = wasHiding
         hub.cause = outer
         if isStored || strand?.isWorthStoring == true { save() }
     }
@@ -123,7 +125,7 @@ final class Run {
 
     func finish(_ outcome: String, failure: (any Error)? = nil) {
         guard !exchange(&isOver, with: true) else { return }
-        trace.end = outcome
+        routine.end(trace, with: outcome)
         self.failure = failure
         exchange(&strand, with: nil)?.abandon()
         if isStored { engine.runs.force(nil, as: "\(id)") }

@@ -12,9 +12,9 @@ final class Trace {
         let time: Duration
     }
 
-    private let cause: String
+    let cause: String
     private let kind: String?
-    private let start: Duration
+    let start: Duration
     private var steps: [Entry] = []
     private var omitted = 0
     /// How the run ended, or nil while it is under way.
@@ -41,33 +41,17 @@ final class Trace {
             to: 1000)
     }
 
-    static func answer(_ name: String?, routines: [Routine], now: Moment) throws -> Reply {
-        guard let name else {
-            let listing = Listing(
-                routines.map { routine in
-                    let last = routine.traces.last?.json(now) ?? .null
-                    return [
-                        "name": .string(routine.name), "state": .string(routine.entity.state),
-                        "last_fired": last["time"], "result": last["result"],
-                        "waits_for": JSON(routine.awaited?.description),
-                    ]
-                })
-            return .ok(["automations": listing.json], display: listing.text(ifEmpty: "There are no automations."))
+    /// How the run ended, with the step that ended it early, if one did.
+    var account: String {
+        guard let outcome = steps.last?.outcome, outcome.begins(with: "no: ") || outcome.begins(with: "failed: ") else {
+            return end ?? "still running"
         }
-        let found = routines.first { [$0.name, $0.id.name, $0.config.node["id"]?.value.text].contains(name) }
-        guard let routine = found ?? routines.first(where: { $0.entity.id.name == name.slug }) else {
-            let hint = name.nearest(of: routines.map(\.entity.id.name)).map { "Did you mean \($0)?" }
-            throw UsageError("No automation or script has that name. \(hint ?? "`hubd trace` lists them.")")
-        }
-        let shown = routine.traces.map { $0.text(now) }.joined(separator: "\n\n")
-        return .ok(
-            ["runs": .array(routine.traces.map { $0.json(now) })],
-            display: shown.isEmpty ? "Nothing has set off \(routine.name) since the hub started." : shown)
+        return end == "failed" ? outcome : "stopped early: \(outcome.trimmingPrefix("no: "))"
     }
 
     private var fired: String { kind.map { "the \($0) trigger: \(cause)" } ?? cause }
 
-    private func json(_ now: Moment) -> JSON {
+    func json(_ now: Moment) -> JSON {
         let rows = steps.map { entry -> JSON in
             [
                 "time": .string(now.date(atUptime: entry.time).rfc3339), "place": "\(entry.step.location)",
@@ -80,7 +64,7 @@ final class Trace {
         ]
     }
 
-    private func text(_ now: Moment) -> String {
+    func text(_ now: Moment) -> String {
         var rows = steps.map {
             [
                 "  " + LocalTime.text(now.date(atUptime: $0.time), format: "%T"), "\($0.step.location)", $0.step.label,

@@ -17,6 +17,8 @@ final class Watch {
     /// The place, among its automation's triggers, of the one that is being armed.
     var triggerIndex = 0
     private(set) var isPart = false
+    /// Whether the triggers are those of a routine that the page has made.
+    private(set) var hidesSecrets: Bool
     private var undo: [() -> Void] = []
 
     init(
@@ -24,6 +26,7 @@ final class Watch {
         complain: @escaping (any Error) -> Void = { _ in }, fire: @escaping (Firing) -> Void = { _ in }
     ) {
         self.engine = engine
+        hidesSecrets = engine.world.hidesSecrets
         self.variables = variables
         self.key = key
         self.complain = complain
@@ -37,6 +40,7 @@ final class Watch {
         position = whole.position
         self.triggerIndex = triggerIndex
         isPart = true
+        hidesSecrets = whole.hidesSecrets
     }
 
     func onCancel(_ action: @escaping () -> Void) { undo.append(action) }

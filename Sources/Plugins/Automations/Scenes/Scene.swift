@@ -7,6 +7,12 @@ public final class Scene: ReplaceablePlugin {
     public static let help = Help("A list of scenes, as Home Assistant writes them: each with `name` and `entities`.")
     public static let layout = Layout.list(alsoSpelt: "scenes")
 
+    public static var extensions: [any Extension] {
+        var editable = Editable(key, noun: "scene")
+        editable.describe = Wording.describeScene
+        return [editable]
+    }
+
     public static func instances(in root: Config) -> [Config] { root.sections(root.spelling(key, "scenes")) }
 
     public init(_ config: Config, hub: Context) {

@@ -77,7 +77,7 @@ final class Doorkeeper {
 
     /// The web page's login takes the master PIN too, where the doors have only one and it is long, and has a lockout of its own. If
     /// the page's keypad went on taking it as well, someone who is guessing would get twice as many tries.
-    private func takesMasterPin(on channel: Channel) -> Bool {
+    func takesMasterPin(on channel: Channel) -> Bool {
         let masterLogsIn = MasterPin.login(among: keyring.masters.values.compactMap(\.self)) != nil
         return !(channel.name == Channel.web.name && masterLogsIn && keyring.lockouts.isWebPageBeingGuessedAt)
     }
@@ -89,10 +89,7 @@ final class Doorkeeper {
         let opens =
             door.wouldOpen(command)
             || !isVisiting && cover.attributes["warning"] == true && [.open, .toggle].contains(command)
-        if opens, guest.canRunOut, !guest.hasExpired, hub.clock.awaitsTimeServer {
-            return .refused(
-                "clock_unset", "The hub has just booted, and does not know the time yet. Try again shortly.")
-        }
+        if opens, let refusal = keyring.refusalForUnsetClock(of: guest) { return refusal }
         if let lapse = guest.lapse(at: hub.now.date) {
             // Whoever opened the door may still close it.
             let mayFinish = isVisiting && !opens && [.open, .close, .toggle].contains(command)
@@ -111,9 +108,7 @@ final class Doorkeeper {
         }
         // Only a new opening spends a use, so a command that is delivered twice spends one.
         if opens {
-            var spent = guest
-            spent.usesLeft = guest.usesLeft.map { $0 - 1 }
-            try keyring.save(spent, in: slot)
+            try keyring.spendUse(of: guest, in: slot)
             keyring.beginVisit(of: slot, door: name)
         }
         let origin = Origin.local(

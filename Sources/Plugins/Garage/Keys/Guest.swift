@@ -1,5 +1,6 @@
 import FoundationEssentials
 import HubCore
+import Services
 
 /// A PIN other than the master, and its limits. A family member's is one with none.
 struct Guest: Codable, Equatable {
@@ -23,8 +24,11 @@ struct Guest: Codable, Equatable {
         if hasExpired || time >= until ?? .distantFuture { return "expired" }
         if usesLeft == 0 { return "used up" }
         if time < from ?? .distantPast { return "not valid yet" }
-        let (weekday, minute) = LocalTime.weekTime(time)
-        return windows.isEmpty || windows.contains { $0.contains(weekday: weekday, minute: minute) }
-            ? nil : "outside its hours"
+        return windows.allow(time) ? nil : "outside its hours"
     }
+}
+
+extension String {
+    /// Whether this door of a guest is a lock, which goes by its entity id. A garage's door goes by its name.
+    var isLock: Bool { hasPrefix("lock.") }
 }

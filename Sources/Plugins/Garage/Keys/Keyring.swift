@@ -29,7 +29,20 @@ final class Keyring {
         table.rows.compactMap { name, guest in Int(name).map { ($0, guest) } }.sorted(by: \.slot)
     }
 
-    init(hub: Context) {
+    /// The doors and locks to which a PIN has let someone in, and that have not been closed since.
+    var visitedDoors: [String] { Array(visitors.value.keys) }
+
+    var anyLock: String? { table.rows.values.lazy.compactMap { $0.doors.first(where: \.isLock) }.first }
+
+    static func shared(in hub: Context) -> Keyring {
+        hub.services.shared("keys") { hub in
+            let keyring = Keyring(hub: hub)
+            PinControls(keyring: keyring, hub: hub).register()
+            return keyring
+        }
+    }
+
+    private init(hub: Context) {
         self.hub = hub
         vault = .shared(in: hub)
         lockouts = .shared(in: hub)
@@ -42,6 +55,14 @@ final class Keyring {
             indexPins()
         }
         hub.clock.onStep { [unowned self] in markExpired() }
+        // A PIN stays with its lock, and never passes to another that is given the same id.
+        hub.entities.onRename { [table] renames in
+            guard renames.entities.keys.contains(where: { "\($0)".isLock }) else { return }
+            for case (let slot, var guest) in table.rows {
+                guest.doors = guest.doors.map { $0.isLock ? renames.entity($0) : $0 }
+                table.force(guest, as: slot)
+            }
+        }
     }
 
     subscript(slot: Int) -> Guest? { table.rows["\(slot)"] }
@@ -61,11 +82,16 @@ final class Keyring {
         (masters[door] ?? nil).map { isSameSecret(pin, $0) } ?? false
     }
 
-    /// Returns the door for a PIN that comes without one: the first that it opens, or else any, which will refuse it.
-    func likeliestDoor(for pin: String) -> String {
-        let doors = masters.keys.sorted()
+    /// The doors that a PIN is for, the garage's before the locks.
+    func doors(for pin: String) -> [String] {
         let own = slot(of: pin).flatMap { self[$0]?.doors } ?? []
-        return doors.first { own.contains($0) || isMaster(pin, of: $0) } ?? doors.first ?? ""
+        return masters.keys.sorted().filter { own.contains($0) || isMaster(pin, of: $0) } + own.filter(\.isLock)
+    }
+
+    /// A clock that stood still through a power cut could let a PIN in after its time.
+    func refusalForUnsetClock(of guest: Guest) -> Reply? {
+        guest.canRunOut && !guest.hasExpired && hub.clock.awaitsTimeServer
+            ? .refused("clock_unset", "The hub has just booted, and does not know the time yet. Try again shortly.") : nil
     }
 
     func isTaken(_ pin: String) -> Bool { slot(of: pin) != nil || masters.keys.contains { isMaster(pin, of: $0) } }
@@ -103,6 +129,12 @@ final class Keyring {
         }
         if guest == nil { lowestMaybeFree = min(lowestMaybeFree, slot) }
         if guest?.until != old?.until { markExpired() }
+    }
+
+    func spendUse(of guest: Guest, in slot: Int) throws(Reply) {
+        var spent = guest
+        spent.usesLeft = guest.usesLeft.map { $0 - 1 }
+        try save(spent, in: slot)
     }
 
     // MARK: Visits

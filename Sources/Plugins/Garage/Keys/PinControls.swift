@@ -37,7 +37,8 @@ struct PinControls {
     private func add(_ arguments: Arguments) throws -> Reply {
         let doors = keyring.masters.keys.sorted()
         guard doors.count == 1 || arguments.has("--door") else {
-            throw UsageError("Say which doors it opens, with --door for each: \(doors.joined(separator: ", ")).")
+            let all = (doors + locks.map(\.id.description)).joined(separator: ", ")
+            throw UsageError(all.isEmpty ? "The hub has no door and no lock." : "Say which doors it opens, with --door for each: \(all).")
         }
         let guest = try limited(Guest(name: arguments.operand("NAME", Self.name), doors: doors), by: arguments)
         return try save(guest, pin: try newPin(arguments), in: keyring.freeSlot(), action: "add", arguments)
@@ -140,11 +141,18 @@ struct PinControls {
         }
     }
 
+    private var locks: [Entity] { hub.entities.all.filter { "\($0.id)".isLock && $0.takesCommands } }
+
     private var door: Format<String> {
-        let doors = keyring.masters.keys.sorted()
-        return Format(example: "main", placeholder: "") { name throws(BadValue) in
+        let locks = locks
+        let doors = keyring.masters.keys.sorted() + locks.map(\.id.description)
+        return Format(example: "main", placeholder: "") { given throws(BadValue) in
+            let name = String(given.trimmingPrefix("cover."))
             guard doors.contains(name) else {
-                throw BadValue("is no door", fix: "Write \(doors.joined(separator: " or "))")
+                throw BadValue("is no door", fix: doors.isEmpty ? "Add one first" : "Write \(doors.joined(separator: " or ").abridged(to: 500))")
+            }
+            guard locks.first(where: { "\($0.id)" == name })?.attributes["code_format"]?.string == nil else {
+                throw BadValue("asks for a code of its own, which the hub does not have", fix: "Give the guest a code of that lock")
             }
             return name
         }

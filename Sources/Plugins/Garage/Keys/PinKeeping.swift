@@ -29,7 +29,7 @@ struct PinKeeping {
         case .replace(let slot, let pin):
             let guest = try guest(in: slot)
             guard otherMastersDoors(of: guest).isEmpty else {
-                throw .refused("not_master", "That PIN also opens a door with another master PIN.")
+                throw .refused("not_master", "That PIN also opens a lock, or a door with another master PIN.")
             }
             try countAsGuess()
             try keyring.save(guest, pin: pin, in: slot)
@@ -44,7 +44,9 @@ struct PinKeeping {
 
     /// New digits are refused if they are in use, so each try tells this master whether they open another master's door.
     private func countAsGuess() throws(Reply) {
-        guard keyring.masters.keys.contains(where: { !keyring.isMaster(master, of: $0) }) else { return }
+        guard keyring.masters.keys.contains(where: { !keyring.isMaster(master, of: $0) }) || keyring.anyLock != nil else {
+            return
+        }
         let lock = "master:\(door)"
         if let wait = keyring.lockouts.remaining(on: lock) {
             throw .refused(
@@ -62,9 +64,9 @@ struct PinKeeping {
         return guest
     }
 
-    /// Returns the guest's doors that have another master PIN. One door's master has no say over another's.
+    /// Returns the guest's doors that have another master PIN, and the locks. One door's master has no say over another's.
     private func otherMastersDoors(of guest: Guest) -> [String] {
-        guest.doors.filter { keyring.masters[$0] != nil && !keyring.isMaster(master, of: $0) }
+        guest.doors.filter { $0.isLock || keyring.masters[$0] != nil && !keyring.isMaster(master, of: $0) }
     }
 
     private func done(_ action: String, _ deed: String, _ slot: Int) -> Reply {

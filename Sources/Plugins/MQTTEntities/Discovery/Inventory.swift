@@ -86,6 +86,7 @@ final class Inventory {
         parts = SharedParts.shared(in: hub)
         hub.entities.mayAddLater(in: platforms.map { .init(word: $0.domain) })
         DeviceList(inventory: self, hub: hub).register()
+        DeviceRoutes(inventory: self, hub: hub).register()
         hub.onBrokerChange { [self] in
             hub.longWork.forEach(of: all, about: "the broker's coming or going", holdingMessages: true) {
                 $0.wired?.brokerChanged()
@@ -94,6 +95,8 @@ final class Inventory {
     }
 
     var all: [Item] { items.sorted { $0.key < $1.key }.flatMap(\.value) }
+
+    var deviceIDs: [String] { Array(byDevice.keys) }
 
     func add(_ link: Link) {
         links[link.section] = link
@@ -163,7 +166,7 @@ final class Inventory {
         }
     }
 
-    private func items(ofDevice id: String) -> [Item] { byDevice[id]?.sorted { $0.key < $1.key } ?? [] }
+    func items(ofDevice id: String) -> [Item] { byDevice[id]?.sorted { $0.key < $1.key } ?? [] }
 
     private func take(_ component: Component, as key: String, on topic: String, replacing earlier: Item?) -> Item {
         let item = Item(

@@ -4,6 +4,9 @@ import Templates
 
 // The two kinds of component that are no entities, and only send signals.
 extension Wiring {
+    /// What the label of a device trigger begins with. Its type and its subtype follow.
+    static let triggerLabel = "trigger: "
+
     /// Wires a device trigger, and returns its label in `hubd devices`.
     func wireTrigger(of device: Device?) -> String {
         for key in ["topic", "type", "subtype", "device"] { settings.require(key) }
@@ -21,7 +24,7 @@ extension Wiring {
                     payload: message.text),
                 about: device.subject)
         }
-        return "trigger: \(type) \(subtype)"
+        return "\(Self.triggerLabel)\(type) \(subtype)"
     }
 
     func wireTagReader(of device: Device?) -> String {

@@ -96,6 +96,9 @@ final class MQTTEntity {
 
     var hub: Context { parts.hub }
     /// The filters of the inlets that carry the state.
+    /// When the device last reported on any of the entity's topics. Its gateway's word that it is online does not count.
+    var heardAt: Duration? { rows.filter { !$0.inlet.isAvailability }.compactMap(\.plan.heardAt).max() }
+
     var readTopics: [String] { (inlets + rows.map(\.inlet)).filter(\.isMain).map(\.filter) }
 
     init(parts: SharedParts, isDiscovered: Bool) {

@@ -13,6 +13,8 @@ final class SharedParts {
     let lastReadings: LastReadings
     /// The ids of the devices whose name or room an announcement has just changed.
     var changedDevices: Set<String> = []
+    /// The uptime until which gateways may be answering the hub's greeting with the states that they have kept.
+    var repeatsEnd = Duration.zero
     var temperatureUnit = "°C"
     /// The plans, by their filters.
     var plans: [String: TopicPlan] = [:]

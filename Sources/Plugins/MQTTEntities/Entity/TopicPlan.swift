@@ -44,6 +44,9 @@ final class TopicPlan {
     /// The last payload, if that was a JSON object.
     private var earlier: [UInt8]?
 
+    /// The uptime at which a device last spoke on the filter. What a broker or a gateway has kept does not count.
+    private(set) var heardAt: Duration?
+
     init(filter: String, parts: SharedParts) {
         self.filter = filter
         self.parts = parts
@@ -93,6 +96,7 @@ final class TopicPlan {
     private func hear(_ message: Message) throws {
         let hub = parts.hub
         let payload = message.payload
+        if !message.isRetained, case let now = hub.now.uptime, now >= parts.repeatsEnd || earlier != nil && earlier != payload { heardAt = now }
         let isObject = !members.isEmpty && findMembers(in: payload)
         let before = exchange(&earlier, with: isObject ? payload : nil)
         let cause = hub.cause

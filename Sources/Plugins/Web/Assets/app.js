@@ -1,27 +1,32 @@
 // Logs in, follows the hub's events, and shows the page that the address names.
-import { drawAutomations, loadLastRuns } from "/automations.js";
+import { drawAutomations, loadLastRuns, loadSources } from "/automations.js";
 import { call, find, show } from "/common.js";
 import { openDetail } from "/detail.js";
 import { clock } from "/doors.js";
 import { drawHome, search, summarise } from "/home.js";
 import { domains, endWaiting, entities, forgetUndrawn, hasWholeHouse, me, redraw } from "/house.js";
 import { addToJournal, loadDecisions, loadJournal } from "/journal.js";
-import { loadHomeKit } from "/homekit.js";
-import { loadLogins } from "/logins.js";
-import { loadPins, offerDoorsAndPeople } from "/manage.js";
 
 /** The hub speaks every 10 s. */
 const LONGEST_SILENCE = 25000;
 /** What of an entity decides where and how it is drawn. */
-const SHAPE = ["name", "area", "device", "hidden", "category", "actions", "traits", "range"];
+const SHAPE = ["name", "area", "device", "device_class", "hidden", "category", "actions", "traits", "range"];
+
+/** What only some people need is fetched when they first do, so that Home is there sooner. @type {(path: string, name: string) => () => Promise<void>} */
+const from = (path, name) => async () => (await import(path))[name]();
 
 /** What to do when a page comes into view. @type {Record<string, (() => void)[]>} */
-const ON_SHOW = { automations: [drawAutomations, loadLastRuns], journal: [loadJournal], pins: [offerDoorsAndPeople, loadPins], setup: [offerDoorsAndPeople, loadLogins, loadHomeKit] };
+const ON_SHOW = {
+  automations: [drawAutomations, loadLastRuns, loadSources], journal: [loadJournal], devices: [from("/devices.js", "showDevices")],
+  people: [from("/household.js", "showHousehold"), from("/manage.js", "showPins"), from("/logins.js", "loadLogins")],
+  setup: [from("/logins.js", "loadSessions"), from("/manage.js", "showFence"), from("/homekit.js", "loadHomeKit"), () => me.role === "master" && from("/changes.js", "showChanges")()],
+};
 
 /** @type {?EventSource} */
 let stream = null;
 /** @type {Set<string>} */
 const changed = new Set();
+let isEdited = false;
 let [page, isSheetFromPage, isReshaped, isSummaryOld, watchdog, seconds] = ["", false, false, false, 0, 0];
 
 /** @type {(id: string) => void} */
@@ -71,11 +76,15 @@ function pause() {
 
 async function lose() {
   pause();
-  const isStranger = (await call("GET", "journal?last=0")).error === "login_required";
+  const { error, message } = await call("GET", "journal?last=0");
+  const isStranger = error === "login_required" || error === "outside_hours";
   [find("#login").hidden, find("#app").hidden] = [!isStranger, isStranger];
   if (!isStranger) return void (watchdog = setTimeout(connect, 2000));
-  find("#detail").close();
-  find("#login input").focus();
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  if (error === "login_required") return find("#login input").focus();
+  // The session is still good, so the page comes back by itself when the login's hours begin.
+  show(find("#login .error"), message);
+  watchdog = setTimeout(connect, 30000);
 }
 
 /** @type {(state: Record<string, any>) => void} */
@@ -87,11 +96,31 @@ function takeState({ entities: all, domains: known, hub, ...login }) {
   [find("#login").hidden, find("#app").hidden] = [true, false];
   for (const element of document.querySelectorAll("[data-master]")) element.hidden = me.role !== "master";
   find("nav [href='#automations']").hidden = !hasWholeHouse();
+  find("nav [href='#devices']").hidden ||= !me.routes.includes("devices");
+  if (me.token) renewSession();
   heardFrom(hub);
   drawHome();
   if (page) showPage();
   route();
   loadDecisions();
+  dispatchEvent(new Event("hubstate"));
+}
+
+/** A wall tablet stays logged in for as long as it is used. */
+function renewSession() {
+  if (Date.now() - Number(localStorage.getItem("renewed")) < 864e5) return;
+  localStorage.setItem("renewed", String(Date.now()));
+  call("POST", "sessions", {});
+}
+
+/** A tablet's link has its token after the `#`, which no server or proxy sees. */
+async function begin() {
+  const token = location.hash.match(/^#token=(.*)/)?.[1];
+  if (token) {
+    history.replaceState(null, "", "/");
+    show(find("#login .error"), (await call("POST", "login", { secret: token })).message ?? "");
+  }
+  connect();
 }
 
 function connect() {
@@ -120,7 +149,8 @@ function connect() {
   });
   on("journal", (entry) => {
     addToJournal(entry);
-    if (entry.type === "pin" && page === "pins") loadPins();
+    if (entry.type === "pin" && page === "people") from("/manage.js", "loadPins")();
+    isEdited ||= entry.type === "setting";
   });
 }
 
@@ -128,8 +158,10 @@ function eachSecond() {
   if (document.hidden || find("#app").hidden) return;
   if (isReshaped) drawHome();
   else if (isSummaryOld) summarise();
-  if (isReshaped && find("#search").value.trim()) showPage();
-  [isReshaped, isSummaryOld, seconds] = [false, false, seconds + 1];
+  const followsHouse = page === "automations" || page === "devices";
+  if ((isReshaped && find("#search").value.trim()) || (isEdited && page === "setup") || ((isReshaped || isEdited) && followsHouse)) showPage();
+  [isReshaped, isSummaryOld, isEdited, seconds] = [false, false, false, seconds + 1];
+  if (me.token && seconds % 3600 === 0) renewSession();
   if (seconds % 5 === 0 && page === "automations") loadLastRuns();
   if (seconds % 30 === 0) forgetUndrawn();
 }
@@ -145,6 +177,8 @@ find("#logout").onclick = async () => {
   await call("POST", "logout", {});
   location.replace("/");
 };
+find("#arrange").onclick = from("/arrange.js", "arrangeHome");
+find("#make").onclick = from("/changes.js", "chooseWhatToMake");
 find("#search").oninput = showPage;
 find("nav").onclick = () => {
   find("#search").value = "";
@@ -157,6 +191,7 @@ find("#detail").onclose = () => {
   else history.replaceState(null, "", `#${page}`);
 };
 addEventListener("hashchange", () => {
+  if (location.hash.startsWith("#token=")) return void begin();
   isSheetFromPage = true;
   route();
 });
@@ -164,4 +199,4 @@ addEventListener("hashchange", () => {
 document.addEventListener("visibilitychange", () => (document.hidden ? pause() : connect()));
 setInterval(eachSecond, 1000);
 setInterval(() => document.querySelectorAll(".door").forEach((door) => redraw(door.dataset.id)), 500);
-connect();
+begin();

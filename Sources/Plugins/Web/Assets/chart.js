@@ -1,7 +1,7 @@
 // An entity's history: a line for a number, and a band for anything else.
 import { call, make, show, when } from "/common.js";
 import { domainOf, domains } from "/house.js";
-import { stateInWords, svg } from "/words.js";
+import { amount, stateInWords, svg } from "/words.js";
 
 /**
  * @typedef {import("./common.js").Entity} Entity
@@ -35,7 +35,7 @@ function line(spells, x, unit) {
     svg("path", { class: "grid", d: `M${LEFT} ${y(value)}H${WIDTH}` }), svg("text", { x: LEFT - 4, y: y(value) + 4, "text-anchor": "end" }, short.format(value)),
   ]);
   const shapes = [...grid, svg("path", { class: "range", d: ranges.join("") }), svg("path", { class: "line", d: path.join("") })];
-  return { shapes, height: HEIGHT, summary: `Lowest ${low}${unit}, highest ${high}${unit}` };
+  return { shapes, height: HEIGHT, summary: `Lowest ${amount(String(low), unit)}, highest ${amount(String(high), unit)}` };
 }
 
 /** @type {(spells: Spell[], x: Scale, entity: Entity) => {shapes: SVGElement[], height: number, summary: string, legend: HTMLElement[]}} */
@@ -59,7 +59,7 @@ function chart(entity, history) {
   const isNumber = spells.some(({ value }) => isFinite(value));
   const left = isNumber ? LEFT : 0;
   const x = (/** @type {number} */ time) => Math.round((left + ((time - since) / (until - since)) * (WIDTH - left)) * 10) / 10;
-  const { shapes, height, summary, legend = [] } = isNumber ? line(spells, x, entity.unit ? ` ${entity.unit}` : "") : band(spells, x, entity);
+  const { shapes, height, summary, legend = [] } = isNumber ? line(spells, x, entity.unit ?? "") : band(spells, x, entity);
   const gaps = history.gaps.map((/** @type {any} */ gap) => [x(Date.parse(gap.from)), x(Date.parse(gap.until))]).filter(([from, to]) => to > from);
   const format = until - since > 2e8 ? { day: "numeric", month: "short" } : { hour: "numeric", minute: "2-digit" };
   const times = [0, 0.5, 1].map((share, index) => svg("text", { x: left + share * (WIDTH - left), y: height + 15, "text-anchor": ["start", "middle", "end"][index] },

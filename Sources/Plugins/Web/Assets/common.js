@@ -4,7 +4,7 @@
  * @typedef {{ok: boolean, error?: string, message?: string, [more: string]: any}} Reply
  * @typedef {{id: string, name: string, state: string, attributes: Record<string, any>, secret: boolean, device_class: ?string, unit: ?string, precision: ?number,
  *   takes_commands: boolean, range: ?[number, number], hidden: boolean, discovered: boolean, lets_in: boolean,
- *   category: ?string, device: ?string, area: ?string, actions: string[], traits: string[]}} Entity
+ *   category: ?string, device: ?string, device_id: ?string, area: ?string, actions: string[], traits: string[]}} Entity
  * @typedef {{states: string[], rest: string[], buttons: string[]}} Domain
  * @typedef {{time: string, type: string, reason: string, entity: ?string, by?: string}} Entry
  */
@@ -37,11 +37,11 @@ export function when(time) {
   return date.toLocaleString([], { dateStyle: day, timeStyle: "short" });
 }
 
-/** @type {(method: string, path: string, body?: object) => Promise<Reply>} */
-export async function call(method, path, body) {
+/** @type {(method: string, path: string, body?: object, seconds?: number) => Promise<Reply>} */
+export async function call(method, path, body, seconds = 8) {
   const headers = { "Content-Type": "application/json" };
   try {
-    const signal = AbortSignal.timeout(8000);
+    const signal = AbortSignal.timeout(seconds * 1000);
     if (body && ("command" in body || "entity_id" in body)) {
       // A tap must not open the door a minute later, when the network is back. The hub's own clock says what is late.
       const now = Date.parse((await fetch("/icon.svg", { method: "HEAD", signal })).headers.get("Date"));
@@ -55,11 +55,11 @@ export async function call(method, path, body) {
 
 let toastTimer = 0;
 
-/** @type {(reply: Reply) => Reply} */
-export function tell(reply) {
-  show(find("#toast"), reply.message ?? "");
+/** @type {(reply: Reply, button?: HTMLElement) => Reply} */
+export function tell(reply, button) {
+  find("#toast").replaceChildren(...(reply.message ? [reply.message, button ?? ""] : []));
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => show(find("#toast"), ""), 8000);
+  toastTimer = setTimeout(() => find("#toast").replaceChildren(), button ? 15000 : 8000);
   return reply;
 }
 

@@ -1,11 +1,13 @@
 // The sheet for one entity: all its controls, its history, and what the master can choose for it.
-import { traceView } from "/automations.js";
+import { sourceView, traceView } from "/automations.js";
 import { historyView } from "/chart.js";
 import { call, find, make, show, spoken, tell } from "/common.js";
 import { actionButton, fieldControl, inputFor, stepper, typedIn } from "/controls.js";
+import { doorView } from "/doors.js";
 import { drawFavourites } from "/home.js";
 import { act, entities, follow, hasWholeHouse, isDoor, me } from "/house.js";
 import { timeline } from "/journal.js";
+import { exitButtonOf } from "/people.js";
 import { entityRow, mainControl } from "/rows.js";
 
 /**
@@ -100,10 +102,10 @@ export async function openDetail(id) {
   const [dialog, entity, star] = [find("#detail"), entities.get(id), find("#star")];
   const [controls, events] = [make("div", { className: "fields" }), make("section")];
   const loadEvents = async (/** @type {string} */ since) => {
-    if (!isDoor(entity)) return;
-    const { entries = [] } = await call("GET", `journal?door=${id.split(".")[1]}&type=door&since=${since}&last=100`);
+    if (!entity.lets_in) return;
+    const { entries = [] } = await call("GET", `journal?door=${id}&type=${isDoor(entity) ? "door" : "entrance"}&since=${since === "24h" ? "yesterday" : since}&last=100`);
     const moves = entries.filter((/** @type {any} */ { action }) => action !== "warn");
-    events.replaceChildren(make("h3", {}, "Who moved it"), moves.length ? make("ol", {}, ...timeline(moves)) : make("p", { className: "muted" }, "Nobody, in that time."));
+    events.replaceChildren(make("h3", {}, isDoor(entity) ? "Who moved it" : "Who opened it"), moves.length ? make("ol", {}, ...timeline(moves)) : make("p", { className: "muted" }, "Nobody, in that time."));
   };
   star.ariaPressed = String(me.favourites.includes(id));
   star.onclick = async () => {
@@ -112,16 +114,21 @@ export async function openDetail(id) {
     drawFavourites();
   };
   const hasHistory = me.routes.includes("history");
-  const line = make("ul", {}, entityRow(id, { isPlain: true }));
+  const line = isDoor(entity) ? doorView(id, true) : make("ul", {}, entityRow(id, { isPlain: true }));
+  const exit = Array.isArray(entity.attributes.travellers) && entities.has(exitButtonOf(id)) ? make("ul", {}, entityRow(exitButtonOf(id), { name: "Simulate exit" })) : "";
+  const openDevice = async () => (await import("/devices.js")).openDevice(entity.device_id);
+  const isDeviceShown = me.role === "master" && entity.discovered && entity.device_id;
   find(".content", dialog).replaceChildren(
     follow(id, line, ({ name, area, device }) => {
       show(find("h2", dialog), name);
       show(find("header small", dialog), [area, device !== name && device, id].filter(Boolean).join(" · "));
     }),
-    controls, /^(automation|script)\./.test(id) && hasWholeHouse() ? traceView(id) : hasHistory ? historyView(entity, loadEvents) : "",
-    events, me.role === "master" ? choicesView(entity) : "");
+    /^(automation|script|scene|schedule)\./.test(id) && hasWholeHouse() ? sourceView(id) : "", controls, exit,
+    /^(automation|script)\./.test(id) && hasWholeHouse() ? traceView(id) : hasHistory ? historyView(entity, loadEvents) : "",
+    events, me.role === "master" ? choicesView(entity) : "",
+    isDeviceShown ? make("button", { className: "quiet", onclick: openDevice }, `The whole device: ${entity.device}`) : "");
   if (!dialog.open) dialog.showModal();
   if (!hasHistory) loadEvents("24h");
   const described = await call("GET", `entities/${id}`);
-  if (described.ok) controls.append(...allControls(entity, described.controls));
+  if (described.ok && !isDoor(entity)) controls.append(...allControls(entity, described.controls));
 }

@@ -18,8 +18,8 @@ function countdown({ attributes }) {
 /** @type {(id: string) => string[]} */
 export const partsOfDoor = (id) => [`switch.${id.split(".")[1]}_hold`, `number.${id.split(".")[1]}_auto_close`];
 
-/** @type {(id: string) => HTMLElement} */
-export function doorView(id) {
+/** Home leaves out the timer, which only the door's own sheet has. @type {(id: string, isWhole?: boolean) => HTMLElement} */
+export function doorView(id, isWhole = false) {
   const element = find("#door").content.firstElementChild.cloneNode(true);
   const [holdID, delayID] = partsOfDoor(id);
   const [hold, delay] = [find(".hold", element), find("select", element)];
@@ -31,8 +31,7 @@ export function doorView(id) {
   };
   const isAllowed = mayCommand(entities.get(id));
   [element.dataset.id, find("h2 a", element).href, find(".buttons", element).hidden] = [id, `#${id}`, !isAllowed];
-  hold.parentElement.hidden = !isAllowed || !entities.has(holdID);
-  delay.parentElement.hidden = !isAllowed || !entities.has(delayID);
+  delay.parentElement.hidden = !isAllowed || !entities.has(delayID) || !isWhole;
   delay.onchange = async () => {
     if (!(await command(delayID, delay.value)).ok) delay.value = delay.dataset.shown;
   };
@@ -45,6 +44,7 @@ export function doorView(id) {
     element.classList.toggle("warning", warning === true);
     element.style.setProperty("--travel", `${travel ?? 15}s`);
     show(find("h2 a", element), door.name);
+    find("h2", element).hidden = isWhole;
     const state = spoken(door.state) + (assumed ? " (assumed)" : "");
     show(find(".state", element), state + (warning ? ", warning" : ""));
     show(find(".countdown", element), countdown(door));
@@ -54,6 +54,7 @@ export function doorView(id) {
     button("OPEN").classList.toggle("primary", door.state.startsWith("clos"));
     button("CLOSE").classList.toggle("primary", door.state.startsWith("open"));
     hold.checked = entities.get(holdID)?.state === "on";
+    hold.parentElement.hidden = !isAllowed || !entities.has(holdID) || (door.state === "closed" && !hold.checked);
 
     const seconds = Number(entities.get(delayID)?.state) || 0;
     if (delay.dataset.shown === String(seconds)) return;

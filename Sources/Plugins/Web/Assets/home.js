@@ -1,25 +1,29 @@
 // The home page: doors, what needs attention, who is in, favourites and rooms. And the search.
-import { find, make, show, spoken } from "/common.js";
+import { call, find, make, show, spoken, tell } from "/common.js";
 import { doorView, partsOfDoor } from "/doors.js";
-import { byName, domainOf, entities, hasWholeHouse, isDoor, longList, me } from "/house.js";
+import { byName, domainOf, entities, hasWholeHouse, isDoor, longList, mayCommand, me } from "/house.js";
 import { arrivalView, exitButtonOf } from "/people.js";
-import { entityRow } from "/rows.js";
-import { isOnBoard, reading } from "/words.js";
+import { entityRow, shortRow } from "/rows.js";
+import { isOnBoard, reading, weight } from "/words.js";
 
 /** @typedef {import("./common.js").Entity} Entity */
 
 const NO_ROOM = "Not in a room";
 /** A house with no more entities than this starts with its rooms unfolded. */
 const SMALL_HOUSE = 80;
-const ORDER = ["light", "cover", "climate", "lock", "fan", "switch", "scene"];
+/** The least width of a column of cards, in pixels. */
+const COLUMN = 330;
 
 /** Which rooms have been folded or unfolded in this browser. @type {Record<string, boolean>} */
 const unfolded = JSON.parse(localStorage.getItem("rooms") ?? "{}");
-/** @type {{members: Entity[], summary: HTMLElement}[]} */
+/** @type {{members: Entity[], summary: HTMLElement, lights: Entity[], power: ?HTMLInputElement}[]} */
 let rooms = [];
 /** @type {Entity[]} */
 let watched = [];
 let shownWorries = "";
+let columnCount = 0;
+const attention = make("div", { id: "attention" });
+const favouritesPlace = make("div", { id: "favourites" });
 
 /** @type {<T>(items: T[], key: (item: T) => string) => Map<string, T[]>} */
 function grouped(items, key) {
@@ -32,7 +36,7 @@ function grouped(items, key) {
 const card = (title, ...content) => make("section", { className: "card" }, make("h2", {}, title), ...content);
 
 /** From 1 for the most urgent, or 0 if all is well. @type {(entity: Entity) => number} */
-function urgency({ id, state, device_class, lets_in, category, discovered, unit }) {
+function urgency({ id, name, state, device_class, lets_in, category, discovered, unit }) {
   if (state === "unavailable") return category ? 0 : 4;
   if (id.startsWith("binary_sensor.")) {
     if (state !== "on") return 0;
@@ -42,7 +46,9 @@ function urgency({ id, state, device_class, lets_in, category, discovered, unit 
     return /^(battery|problem|tamper)$/.test(device_class) ? 3 : 0;
   }
   if (device_class === "battery") return unit === "%" && parseFloat(state) <= 15 ? 3 : 0;
-  return !lets_in ? 0 : /^(triggered|jammed)$/.test(state) ? 1 : /^(open|unlocked)$/.test(state) ? 2 : 0;
+  // A lock that only shuts out remotes or a child's fingers is at rest while it is unlocked.
+  const isSetting = category || (id.startsWith("lock.") && /remote|child|lock.?out|key.?(pad )?lock/i.test(name));
+  return !lets_in || isSetting ? 0 : /^(triggered|jammed)$/.test(state) ? 1 : /^(open|unlocked)$/.test(state) ? 2 : 0;
 }
 
 /** Those parts that depend on many entities. Call it now and then, and not at each change. */
@@ -58,11 +64,12 @@ export function summarise() {
       element.classList.add(rank === 1 ? "urgent" : "worry");
       return element;
     };
-    find("#attention").replaceChildren(...(distinct.length ? [card("Needs attention", longList(distinct, row, 4))] : []));
+    attention.replaceChildren(...(distinct.length ? [card("Needs attention", longList(distinct, row, 2))] : []));
   }
   shownWorries = key;
-  for (const { members, summary } of rooms) {
-    const lit = members.filter(({ id, state }) => state === "on" && id.startsWith("light.")).length;
+  for (const { members, summary, lights, power } of rooms) {
+    const lit = lights.filter(({ state }) => state === "on").length;
+    if (power) power.checked = lit > 0;
     const warmth = members.find(({ device_class, category, state }) => device_class === "temperature" && !category && !isNaN(parseFloat(state)));
     show(summary, [lit && `${lit} ${lit === 1 ? "light" : "lights"} on`, warmth && reading(warmth)].filter(Boolean).join(" · "));
   }
@@ -75,63 +82,112 @@ function fold(summary, draw, isOpen = false) {
   return element;
 }
 
-/** @type {(entity: Entity) => number} */
-const weight = (entity) => (entity.category ? 40 : ORDER.indexOf(domainOf(entity)) + 1 || (entity.takes_commands ? 20 : 30));
+/** Gateways do not mark all that is a mere setting, such as the speed of a lamp's effect. @type {(entity: Entity, foremost: Entity) => boolean} */
+function isMinor(entity, foremost) {
+  if (entity.category || entity === foremost) return !!entity.category;
+  if (/^(voltage|current|frequency|power_factor|signal_strength|battery|apparent_power|reactive_power|tamper)$/.test(entity.device_class)) return true;
+  if (/^(lock|switch)\./.test(entity.id)) return domainOf(entity) !== domainOf(foremost) || /child|lock.?out/i.test(entity.name);
+  return weight(entity) >= 30 && weight(foremost) < 30;
+}
 
 /** @type {(members: Entity[]) => HTMLElement} */
 function deviceView(members) {
   const { device, category, id } = members[0];
   if (!device && !category) return entityRow(id);
-  const [main, folded] = [members.filter(({ category }) => !category), members.filter(({ category }) => category)];
-  const shortRow = (/** @type {Entity} */ { id, name }) =>
-    entityRow(id, { name: device && name.startsWith(`${device} `) ? spoken(name.slice(device.length + 1)) : name });
-  const summary = make("summary", { ariaLabel: `Settings and diagnostics${device ? ` of ${device}` : ""}` }, "Settings and diagnostics");
-  return make("li", { className: "device" }, main.length !== 1 && device ? make("h3", {}, device) : "",
-    longList(main, main.length === 1 ? ({ id }) => entityRow(id) : shortRow, 12), folded.length ? fold(summary, () => longList(folded, shortRow)) : "");
+  const [main, folded] = [members.filter((entity) => !isMinor(entity, members[0])), members.filter((entity) => isMinor(entity, members[0]))];
+  const summary = make("summary", { ariaLabel: `More${device ? ` of ${device}` : ""}` }, `${folded.length} more`);
+  const startsWithName = main[0]?.name === device || main.length === 1;
+  return make("li", { className: "device" }, !startsWithName && device ? make("h3", {}, device) : "",
+    longList(main, main.length === 1 ? ({ id }) => entityRow(id) : shortRow, 6), folded.length ? fold(summary, () => longList(folded, shortRow)) : "");
+}
+
+/** One switch for all the lights of a room, which works while the room is folded too. @type {(name: string, lights: Entity[]) => HTMLInputElement} */
+function roomSwitch(name, lights) {
+  const input = make("input", { type: "checkbox", role: "switch", ariaLabel: `The lights in ${name}` });
+  input.onclick = async (/** @type {Event} */ event) => {
+    event.preventDefault();
+    const entity_id = lights.filter(({ state }) => state !== "unavailable").map(({ id }) => id);
+    const action = lights.some(({ state }) => state === "on") ? "turn_off" : "turn_on";
+    tell(entity_id.length ? await call("POST", `services/light/${action}`, { entity_id }) : { ok: false, message: `The lights in ${name} are offline.` });
+    setTimeout(summarise, 300);
+  };
+  return input;
 }
 
 /** @type {(name: string, members: Entity[], isOpen: boolean) => HTMLElement} */
 function roomView(name, members, isOpen) {
   const summary = make("small");
-  rooms.push({ members, summary });
+  const lights = members.filter(({ id, category }) => id.startsWith("light.") && !category);
+  const own = lights.filter((light) => light.takes_commands && mayCommand(light));
+  const power = own.length && name !== NO_ROOM ? roomSwitch(name, own) : null;
+  rooms.push({ members, summary, lights, power });
   const draw = () => {
     members.sort((a, b) => weight(a) - weight(b) || byName(a, b));
-    return longList([...grouped(members, ({ device, category, id }) => (device ? `device ${device}` : category ? "settings" : id)).values()], deviceView);
+    return longList([...grouped(members, ({ device, category, id }) => (device ? `device ${device}` : category ? "settings" : id)).values()], deviceView, 20);
   };
-  const element = fold(make("summary", {}, make("h2", {}, name), summary), draw, unfolded[name] ?? isOpen);
-  element.className = "card room";
+  const element = fold(make("summary", {}, make("span", {}, make("h2", {}, name), summary)), draw, isOpen);
   element.firstElementChild.onclick = () => localStorage.setItem("rooms", JSON.stringify(Object.assign(unfolded, { [name]: !element.open })));
-  return element;
+  return make("div", { className: "card room" }, power ?? "", element);
 }
 
 export function drawFavourites() {
   const favourites = me.favourites.filter((id) => entities.has(id));
-  find("#favourites").replaceChildren(...(favourites.length ? [card("Favourites", longList(favourites, (id) => entityRow(id)))] : []));
+  favouritesPlace.replaceChildren(...(favourites.length ? [card("Favourites", longList(favourites, (id) => entityRow(id)))] : []));
 }
 
-export function drawHome() {
+/**
+ * The cards of Home in this login's order. `rows` is about how tall each is.
+ * @type {() => {id: string, title: string, rows: number, draw: () => HTMLElement}[]}
+ */
+export function cardsOfHome() {
   const all = [...entities.values()].filter(({ hidden }) => !hidden);
-  const doors = all.filter(isDoor).map(({ id }) => id);
+  const doors = all.filter(isDoor);
   const rules = all.filter(({ attributes, discovered }) => !discovered && Array.isArray(attributes.travellers));
   const people = all.filter((entity) => entity.id.startsWith("person.") || isOnBoard(entity));
-  const drawn = new Set([...doors, ...doors.flatMap(partsOfDoor), ...rules.flatMap(({ id }) => [id, exitButtonOf(id)]), ...people.map(({ id }) => id)]);
-  const rest = all.filter(({ id, area }) => !drawn.has(id) && (area || !id.startsWith("automation.")));
-  const history = people.some(isOnBoard) ? make("a", { href: "/api/journal.csv?type=check_in", download: "" }, "Check-ins as CSV") : "";
+  const drawn = new Set([...doors.flatMap(({ id }) => [id, ...partsOfDoor(id)]), ...rules.flatMap(({ id }) => [id, exitButtonOf(id)]), ...people.map(({ id }) => id)]);
+  watched = all.filter(({ id, area }) => !drawn.has(id) && (area || !/^(automation|zone)\./.test(id)));
   const personRow = (/** @type {Entity} */ entity) => entityRow(entity.id, { name: isOnBoard(entity) ? `${spoken(entity.attributes.person)}, on the board` : entity.name });
-  const byRoom = [...grouped(rest, ({ area }) => area ?? NO_ROOM)].map(([name, members]) => ({ name, members }));
+  const history = people.some(isOnBoard) ? make("a", { href: "/api/journal.csv?type=check_in", download: "" }, "Check-ins as CSV") : "";
+  const byRoom = [...grouped(watched, ({ area }) => area ?? NO_ROOM)].map(([name, members]) => ({ name, members }));
   byRoom.sort((a, b) => Number(a.name === NO_ROOM) - Number(b.name === NO_ROOM) || byName(a, b));
-  [rooms, watched, shownWorries] = [[], rest, "none yet"];
-  find("#doors").replaceChildren(...doors.map(doorView));
-  find("#people").replaceChildren(...(people.length ? [card("Who is in", longList(people, personRow), history)] : []));
-  find("#arrivals").replaceChildren(...rules.flatMap(({ id, attributes }) => [...attributes.travellers.keys()].map((index) => arrivalView(id, index))));
-  find("#rooms").replaceChildren(...byRoom.map(({ name, members }) => roomView(name, members, rest.length <= SMALL_HOUSE)));
-  find("#empty").hidden = doors.length + people.length + rest.length > 0;
+  const cards = [
+    ...doors.map(({ id, name }) => ({ id, title: name, rows: 4, draw: () => doorView(id) })),
+    { id: "attention", title: "Needs attention", rows: Math.min(watched.filter(urgency).length * 2, 4), draw: () => attention },
+    { id: "favourites", title: "Favourites", rows: me.favourites.length && me.favourites.length + 1, draw: () => favouritesPlace },
+    ...(people.length ? [{ id: "people", title: "Who is in", rows: people.length + 1, draw: () => card("Who is in", longList(people, personRow), history) }] : []),
+    ...byRoom.map(({ name, members }) => {
+      const isOpen = unfolded[name] ?? watched.length <= SMALL_HOUSE;
+      return { id: `room ${name}`, title: name, rows: 1.5 + (isOpen ? Math.min(members.filter(({ category }) => !category).length, 30) : 0), draw: () => roomView(name, members, isOpen) };
+    }),
+    ...rules.flatMap(({ id, attributes }) => attributes.travellers.map((/** @type {any} */ { person }, /** @type {number} */ index) =>
+      ({ id: `${id} ${person}`, title: `${spoken(person)}'s arrival`, rows: 4, draw: () => arrivalView(id, index) }))),
+  ];
+  const places = new Map(me.cards.order.map((id, index) => [id, index]));
+  return cards.sort((a, b) => (places.get(a.id) ?? places.size) - (places.get(b.id) ?? places.size));
+}
+
+const fittingColumns = () => Math.min(Math.max(Math.floor((innerWidth - 16) / (COLUMN + 16)), 1), 4);
+
+/** Each card goes into the column that is shortest so far, and stays there when a room is unfolded. */
+export function drawHome() {
+  const all = cardsOfHome();
+  [rooms, shownWorries, columnCount] = [[], "none yet", fittingColumns()];
+  const columns = Array.from({ length: columnCount }, () => ({ element: make("div"), rows: 0 }));
+  for (const { rows, draw } of all.filter(({ id }) => id === "attention" || !me.cards.hidden.includes(id))) {
+    const shortest = columns.reduce((best, column) => (column.rows < best.rows ? column : best));
+    shortest.element.append(draw());
+    shortest.rows += rows;
+  }
+  find("#rooms").replaceChildren(...columns.map(({ element }) => element));
+  find("#arrange").hidden = !(find("#empty").hidden = all.length > 2);
   show(find("#empty p"), hasWholeHouse()
     ? "Add a garage to the configuration. Or add “discovery: {}”, and the devices of Zigbee2MQTT, ESPHome and Tasmota appear here by themselves."
     : "Your rooms hold nothing yet. The master can put devices in them.");
   drawFavourites();
   summarise();
 }
+
+addEventListener("resize", () => void (columnCount && columnCount !== fittingColumns() && drawHome()));
 
 /** Only the master finds what is hidden, to show it again. @type {(text: string) => void} */
 export function search(text) {

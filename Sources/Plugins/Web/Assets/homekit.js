@@ -1,6 +1,7 @@
 // On the page Set up: the code for Apple Home, and who is paired.
 import { call, find, make, qrCode, tell, when } from "/common.js";
 import { me } from "/house.js";
+import { ask } from "/sheet.js";
 
 export async function loadHomeKit() {
   const isOffered = me.role === "master" && me.routes.includes("homekit");
@@ -18,7 +19,7 @@ export async function loadHomeKit() {
 }
 
 find("#homekit-reset").onclick = async () => {
-  if (!confirm("Remove every pairing? The Home app then loses its rooms and scenes for this hub.")) return;
+  if (!await ask("Remove every pairing? The Home app then loses its rooms and scenes for this hub.", "Remove")) return;
   tell(await call("DELETE", "homekit"));
   loadHomeKit();
 };

@@ -11,7 +11,8 @@ export const domains = new Map();
 
 /** Who is logged in, and which optional routes the hub has. */
 export const me = {
-  name: "", role: "", look: false, rooms: /** @type {string[]} */ ([]), doors: /** @type {string[]} */ ([]),
+  cards: { order: /** @type {string[]} */ ([]), hidden: /** @type {string[]} */ ([]) },
+  name: "", role: "", look: false, token: false, rooms: /** @type {string[]} */ ([]), doors: /** @type {string[]} */ ([]),
   favourites: /** @type {string[]} */ ([]), routes: /** @type {string[]} */ ([]),
 };
 

@@ -1,18 +1,23 @@
-// The pages for PINs and for setting up.
-import { call, find, make, qrCode, spoken, tell, when } from "/common.js";
+// The guests' PINs, and where home is.
+import { call, find, make, spoken, tell, when } from "/common.js";
 import { entities, isDoor } from "/house.js";
+import { hoursInput, spokenWindow } from "/inputs.js";
+import { ask } from "/sheet.js";
 
-/** @type {(domain: string) => string[]} */
-const namesIn = (domain) => [...entities.keys()].filter((id) => id.startsWith(`${domain}.`)).map((id) => id.split(".")[1]);
+const hours = hoursInput();
+find("#pin-hours").append(hours.element);
+
+/** A garage's door goes by its name, and a lock by its id. @type {(door: string) => string} */
+const nameOf = (door) => (entities.get(door) ?? entities.get(`cover.${door}`))?.name ?? door;
 
 /** @type {(pin: Record<string, any>) => HTMLElement} */
 function pinRow(pin) {
   const limits = [
-    pin.now === "valid" ? "" : spoken(pin.now), pin.doors.join(", "), pin.until && `until ${when(pin.until)}`, ...pin.windows,
+    pin.now === "valid" ? "" : spoken(pin.now), pin.doors.map(nameOf).join(", "), pin.until && `until ${when(pin.until)}`, ...pin.windows.map(spokenWindow),
     pin.uses_left !== null && `${pin.uses_left} left`,
   ];
   const remove = async () => {
-    if (confirm(`Take back the PIN of ${pin.name}?`)) tell(await call("DELETE", `pins/${pin.slot}`));
+    if (await ask(`Take back the PIN of ${pin.name}?`, "Take it back")) tell(await call("DELETE", `pins/${pin.slot}`));
   };
   return make("li", { className: "row" },
     make("span", {}, pin.name, make("small", {}, limits.filter(Boolean).join(" · "))),
@@ -30,46 +35,41 @@ find("#new-pin").onsubmit = async (/** @type {SubmitEvent} */ event) => {
   const form = new FormData(find("#new-pin"));
   const given = Object.fromEntries([...form].filter(([, value]) => value !== ""));
   const door = form.getAll("door");
+  const refuse = (/** @type {string} */ message) => find("#made-pin").replaceChildren(make("p", { className: "error" }, message));
+  try {
+    Object.assign(given, hours.read());
+  } catch ({ message }) {
+    return refuse(message);
+  }
   const reply = door.length ? await call("POST", "pins", { ...given, door }) : { ok: false, message: "Choose a door." };
-  if (!reply.ok) return find("#made-pin").replaceChildren(make("p", { className: "error" }, reply.message));
-  const links = reply.doors.map((/** @type {string} */ name) => `${location.origin}/keypad?door=${name}`);
+  if (!reply.ok) return refuse(reply.message);
   find("#made-pin").replaceChildren(
     make("p", {}, `The PIN of ${reply.name}, which this page does not show again:`),
-    make("strong", { className: "digits" }, reply.pin), make("p", { className: "muted" }, `It works at ${links.join(" and ")}`));
+    make("strong", { className: "digits" }, reply.pin), make("p", { className: "muted" }, `It works at ${location.origin}/keypad`));
   find("#new-pin").reset();
+  hours.reset();
 };
 
-/** @type {(person: string, renew?: boolean) => Promise<void>} */
-async function showCode(person, renew = false) {
-  const reply = await call("POST", `phones/${person}`, { renew });
-  if (reply.error === "duplicate" && confirm("A new code signs out the phone that has the old one. Go on?")) {
-    return showCode(person, true);
-  }
-  if (!reply.ok) return find("#phone-code").replaceChildren(make("p", { className: "error" }, reply.message));
-  find("#phone-code").replaceChildren(
-    qrCode(reply.qr, `QR code for ${person}`), ...reply.notes.map((/** @type {string} */ note) => make("p", { className: "muted" }, note)),
-    make("a", { href: reply.link }, "This is the phone: open OwnTracks"));
-}
-
-/** @type {() => void} */
-export function offerDoorsAndPeople() {
-  const doors = namesIn("cover").filter((name) => isDoor(entities.get(`cover.${name}`)));
-  find("#pin-doors").hidden = doors.length < 2;
-  find("#pin-doors").replaceChildren(make("legend", {}, "Doors"), ...doors.map((value) =>
-    make("label", { className: "row" }, spoken(value), make("input", { type: "checkbox", name: "door", value, defaultChecked: doors.length < 2 }))));
-  find("#phones").parentElement.classList.toggle("unneeded", !namesIn("person").length);
-  find("#phones").replaceChildren(...namesIn("person").map((name) => make("button", { onclick: () => showCode(name) }, spoken(name))));
+export function showPins() {
+  const locks = [...entities.values()].filter(({ id, lets_in, takes_commands, category }) => id.startsWith("lock.") && lets_in && takes_commands && !category);
+  const doors = [...[...entities.values()].filter(isDoor).map(({ id }) => id.split(".")[1]), ...locks.map(({ id }) => id)];
+  const ticked = new FormData(find("#new-pin")).getAll("door");
+  find("#new-pin").classList.toggle("unneeded", !doors.length);
+  find("#pin-doors").replaceChildren(make("legend", {}, "Opens"), ...doors.map((value) => make("label", { className: "row" }, nameOf(value),
+    make("input", { type: "checkbox", role: "switch", name: "door", value, defaultChecked: doors.length < 2, checked: doors.length < 2 || ticked.includes(value) }))));
+  loadPins();
 }
 
 /** @type {HTMLFormElement} */
 const fence = find("#fence");
 
 /** @type {(remark?: string) => void} */
-function showFence(remark = "") {
+export function showFence(remark = "") {
   const { latitude, longitude, radius } = Object.fromEntries(new FormData(fence));
   const lines = `geofence:\n  home:\n    latitude: ${latitude}\n    longitude: ${longitude}\n    radius: ${radius}m`;
   const isWhole = latitude && longitude && radius && fence.checkValidity();
-  find("#fence-lines").replaceChildren(isWhole ? make("pre", {}, lines) : "", make("p", { className: "muted" }, remark));
+  const onclick = async () => (await import("/household.js")).saveHome({ latitude: Number(latitude), longitude: Number(longitude), radius: `${radius}m` });
+  find("#fence-lines").replaceChildren(...(isWhole ? [make("pre", {}, lines), make("button", { type: "button", onclick }, "Save it as home")] : []), make("p", { className: "muted" }, remark));
 }
 
 fence.oninput = () => showFence();
@@ -78,7 +78,7 @@ find("#locate").onclick = () => navigator.geolocation.getCurrentPosition(
   ({ coords }) => {
     fence.latitude.value = coords.latitude.toFixed(6);
     fence.longitude.value = coords.longitude.toFixed(6);
-    showFence(`Good to about ${Math.round(coords.accuracy)} m. Put these lines in the configuration.`);
+    showFence(`Good to about ${Math.round(coords.accuracy)} m.`);
   },
   (error) => showFence(isSecureContext ? `The browser gives no position: ${error.message}` : "Browsers give a position only over HTTPS. Type it in."),
   { enableHighAccuracy: true, timeout: 20000 });

@@ -1,5 +1,5 @@
 import { make, show, spoken, when } from "/common.js";
-import { command, entities, follow, me } from "/house.js";
+import { entities, follow } from "/house.js";
 
 /**
  * The last decision of each arrival rule for each person, by "ENTITY PERSON".
@@ -17,10 +17,8 @@ export function arrivalView(id, index) {
   const { name, person } = entities.get(id).attributes.travellers[index];
   const lamps = LAMPS.map(([, label]) => make("li", {}, label, make("span", { className: "unseen" })));
   const [why, decision] = [make("p"), make("p", { className: "muted" })];
-  const simulate = make("button", { className: "quiet", hidden: me.look || !entities.has(exitButtonOf(id)), onclick: () => command(exitButtonOf(id), "PRESS") }, "Simulate exit");
-  const title = make("h2", {}, `${spoken(person)}'s arrival${name === person ? "" : ` (${name})`}`);
-  const element = make("article", { className: "card" },
-    make("div", { className: "row" }, title, simulate), make("ul", { className: "lamps" }, ...lamps), why, decision);
+  const title = make("h2", {}, make("a", { href: `#${id}` }, `${spoken(person)}'s arrival${name === person ? "" : ` (${name})`}`));
+  const element = make("article", { className: "card arrival" }, title, make("ul", { className: "lamps" }, ...lamps), why, decision);
 
   function update() {
     const traveller = entities.get(id).attributes.travellers[index];

@@ -78,3 +78,6 @@ export function entityRow(id, { name = entities.get(id).name, place = "", remark
     if (slider) slider.hidden = now.state !== "on";
   });
 }
+
+/** A line among those of its device, without that device's name. @type {(entity: Entity) => HTMLElement} */
+export const shortRow = ({ id, name, device }) => entityRow(id, { name: device && name.startsWith(`${device} `) ? spoken(name.slice(device.length + 1)) : name });

@@ -60,18 +60,43 @@ export function isLit(entity) {
   return rest.length > 0 && ![...rest, "unknown", "unavailable"].includes(entity.state);
 }
 
-/** A reading with the decimals that its device suggests, or else without those of a conversion. @type {(state: string, decimals: ?number) => string} */
-function rounded(state, decimals) {
-  if (!/^-?\d+(\.\d+)?$/.test(state)) return state;
-  if (decimals != null) return (Number(Number(state).toFixed(decimals)) + 0).toFixed(decimals);
-  return /\.\d{5}/.test(state) ? String(Number(Math.abs(Number(state)) < 1 ? Number(state).toPrecision(3) : Number(state).toFixed(2))) : state;
+/** The larger unit for a reading of 10,000 or more. @type {Record<string, string>} */
+const THOUSANDS = { Wh: "kWh", W: "kW", mV: "V", mA: "A", Pa: "kPa", m: "km", mL: "L", B: "kB", kB: "MB" };
+
+/** By their fewest and most decimals. Making one takes far longer than using it. @type {Map<string, Intl.NumberFormat>} */
+const formats = new Map();
+
+/** A reading with the decimals that its device suggests, or else with as many as anyone reads. @type {(state: string, unit: ?string, decimals?: ?number) => string} */
+export function amount(state, unit, decimals) {
+  let number = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/.test(state) ? Number(state) : NaN;
+  // A bare number may be a code or a version.
+  if (!isFinite(number) || (!unit && decimals == null && !/\.\d{5}/.test(state))) return `${state} ${unit ?? ""}`.trim();
+  if (Math.abs(number) >= 1e4 && THOUSANDS[unit]) [number, unit, decimals] = [number / 1000, THOUSANDS[unit], null];
+  const size = Math.abs(number);
+  const usual = unit?.startsWith("°") ? 1 : size >= 1000 ? 0 : size >= 10 ? 1 : size >= 1 || !size ? 2 : Math.min(2 - Math.floor(Math.log10(size)), 10);
+  const key = `${decimals ?? 0} ${decimals ?? usual}`;
+  if (!formats.has(key)) formats.set(key, new Intl.NumberFormat([], { minimumFractionDigits: decimals ?? 0, maximumFractionDigits: decimals ?? usual }));
+  return `${formats.get(key).format(Number(number.toFixed(decimals ?? usual)) + 0)} ${unit ?? ""}`.trim();
 }
+
+/** The domains that are what a device is for, the foremost first. */
+const PURPOSES = ["light", "cover", "climate", "lock", "fan", "valve", "vacuum", "water_heater", "humidifier", "alarm_control_panel", "siren", "switch", "scene"];
+
+/** Lower for what is shown first. @type {(entity: Entity) => number} */
+export function weight(entity) {
+  const isReading = /^(binary_)?sensor\./.test(entity.id);
+  return entity.category ? 50 : PURPOSES.indexOf(domainOf(entity)) + 1 || (isReading ? (entity.device_class ? 20 : 30) : 40);
+}
+
+/** @type {(a: Entity, b: Entity) => number} */
+export const mainFirst = (a, b) => weight(a) - weight(b) || a.name.length - b.name.length;
 
 /** One of the entity's states. @type {(entity: Entity, state: string) => string} */
 export function stateInWords({ id, unit, precision, device_class }, state) {
   if (state === "unknown" || state === "unavailable") return spoken(state);
   if (/^\d{4}-\d\d-\d\dT/.test(state) && Date.parse(state)) return when(state);
-  if (unit || /^(sensor|text|input_text|select|input_select)\./.test(id)) return `${unit || precision != null ? rounded(state, precision) : state} ${unit ?? ""}`.trim();
+  if (/^(text|input_text|select|input_select)\./.test(id)) return state;
+  if (unit || id.startsWith("sensor.")) return amount(state, unit, precision);
   return (/^(on|off)$/.test(state) && WORDS[device_class]?.[state === "on" ? 0 : 1]) || (state === "not_home" ? "Away" : spoken(state));
 }
 
@@ -85,7 +110,8 @@ export function reading(entity) {
   const percent = isLit(entity) ? attributes.brightness ?? attributes.current_position ?? attributes.percentage : null;
   const parts = [
     stateInWords(entity, state), typeof percent === "number" && `${Math.round(percent)}%`, id.startsWith("event.") && attributes.event_type,
-    typeof attributes.current_temperature === "number" && `${rounded(String(attributes.current_temperature), null)}° now`,
+    id.startsWith("schedule.") && typeof attributes.temperature === "number" && `${attributes.temperature}°`,
+    typeof attributes.current_temperature === "number" && `${amount(String(attributes.current_temperature), "°").replace(" °", "°")} now`,
   ];
   return parts.filter(Boolean).join(" · ");
 }

@@ -13,16 +13,19 @@ final class Accounts {
         var hash: String
         var rights: Rights
         let added: Date
+        var hours: Hours?
     }
 
     static let tokenPrefix = "hubd-token-"
     private static let most = 200
-    private static let limits = ["room", "door", "look", "master"]
+    private static let limits = ["room", "door", "look", "master"] + Hours.options
 
     static var commands: [Subcommand] {
         let limits: [Subcommand.Option] = [
             .init("--room", "ROOM", repeats: true, help: "Only what is in this room, and no door unless it is named."),
             .init("--door", "DOOR", repeats: true, help: "Only this door, or this lock by its entity id."),
+            .init("--window", "WINDOW", repeats: true, help: "Only at these hours, such as \"tue 08:00-12:00\"."),
+            .init("--until", "TIME", help: "Its end, such as 2026-03-02 or 14d. A day counts whole."),
             .init("--look", help: "It may command nothing."),
             .init("--master", help: "It may do all that the master PIN does on the page."),
         ]
@@ -89,14 +92,25 @@ final class Accounts {
         }
     }
 
-    /// Changes a login's password. If `rights` are given they change too, but only if the password does.
+    /// Why the account does not work now, if it has hours and this is outside them.
+    func lapse(of name: String) -> Reply? {
+        guard var account = all[name], let hours = account.hours else { return nil }
+        if !hours.hasEnded, hub.now.date >= hours.until ?? .distantFuture {
+            account.hours?.hasEnded = true
+            table.force(account, as: name)
+        }
+        return hours.refusal(in: hub)
+    }
+
+    /// Changes a login's password. If `limits` are given they change too, but only if the password does.
     func setPassword(
-        _ password: String, rights: Rights? = nil, of name: String, by arguments: Arguments,
+        _ password: String, limits: (rights: Rights, hours: Hours?)? = nil, of name: String, by arguments: Arguments,
         finish: @escaping (Reply) -> Void
     ) throws {
         try hash(password, finish: finish) { [self] hash in
             var account = try existing(.login, name)
-            (account.hash, account.rights) = (hash, rights ?? account.rights)
+            account.hash = hash
+            if let limits { (account.rights, account.hours) = limits }
             try save(account, as: name, "has a new password", arguments)
             return .accepted("The password is changed, and the sessions of \(name) have ended.")
         }
@@ -108,6 +122,7 @@ final class Accounts {
     {
         let name = try arguments.operand("NAME", .name)
         let rights = try rights(in: arguments)
+        let hours = try Hours(arguments, now: hub.now.date)
         let secret = kind == .token ? Self.tokenPrefix + randomText(groups: 8) : password ?? randomText(groups: 3)
         func store(_ hash: String) throws -> Reply {
             guard all[name] == nil, !["household", "master", "broker", "timer", "homekit"].contains(name) else {
@@ -117,7 +132,7 @@ final class Accounts {
                 throw Reply.refused("full", "There are \(Self.most) logins and tokens already.")
             }
             try save(
-                Account(kind: kind, hash: hash, rights: rights, added: hub.now.date), as: name, "was added", arguments)
+                Account(kind: kind, hash: hash, rights: rights, added: hub.now.date, hours: hours), as: name, "was added", arguments)
             let member = kind == .token ? "token" : "password"
             let isMadeUp = secret != password
             return .ok(
@@ -136,13 +151,14 @@ final class Accounts {
         let name = try arguments.operand("NAME", .name)
         var account = try existing(.login, name)
         account.rights = try rights(in: arguments)
+        account.hours = try Hours(arguments, now: hub.now.date)
         if let password {
             let hasLimits = Self.limits.contains { arguments.has("--\($0)") }
             return try setPassword(
-                password, rights: hasLimits ? account.rights : nil, of: name, by: arguments, finish: finish)
+                password, limits: hasLimits ? (account.rights, account.hours) : nil, of: name, by: arguments, finish: finish)
         }
         try save(account, as: name, "was changed", arguments)
-        finish(.accepted("\(name) \(Self.words(for: account.rights))."))
+        finish(.accepted("\(name) \(Self.words(for: account))."))
     }
 
     private func remove(_ kind: Kind, _ arguments: Arguments) throws -> Reply {
@@ -159,6 +175,8 @@ final class Accounts {
                     "name": .string(name), "rooms": .array(account.rights.rooms.map(JSON.string)),
                     "doors": .array(account.rights.doors.map(JSON.string)), "look": .bool(account.rights.onlyLooks),
                     "master": .bool(account.rights.isMaster), "added": .string(account.added.rfc3339),
+                    "windows": .array((account.hours?.windows ?? []).map { .string($0.description) }),
+                    "until": JSON(account.hours?.until?.rfc3339),
                 ]
             })
         return .ok(
@@ -201,15 +219,16 @@ final class Accounts {
         }
         rights.doors = try arguments.list("--door", .line).map { try find($0, among: doors, kind: "door") }
         (rights.onlyLooks, rights.isMaster) = (arguments.has("--look"), arguments.has("--master"))
-        if rights.isMaster, rights.onlyLooks || !rights.hasWholeHouse {
+        if rights.isMaster, rights.onlyLooks || !rights.hasWholeHouse || Hours.options.contains(where: { arguments.has("--\($0)") }) {
             throw UsageError("A master cannot be limited.")
         }
         return rights
     }
 
-    private static func words(for rights: Rights) -> String {
+    private static func words(for account: Account) -> String {
+        let rights = account.rights
         let place = rights.hasWholeHouse ? "the whole house" : (rights.rooms + rights.doors).joined(separator: ", ")
-        return rights.isMaster ? "is a master" : "may \(rights.onlyLooks ? "look at" : "use") \(place)"
+        return rights.isMaster ? "is a master" : "may \(rights.onlyLooks ? "look at" : "use") \(place)\(account.hours?.words ?? "")"
     }
 
     private func existing(_ kind: Kind, _ name: String) throws(Reply) -> Account {
@@ -222,7 +241,7 @@ final class Accounts {
     private func save(_ account: Account?, as name: String, _ what: String, _ arguments: Arguments) throws(Failure) {
         let kind = (account ?? all[name])?.kind ?? .login
         try table.save(account, as: name)
-        let rights = account.map { " It \(Self.words(for: $0.rights))." } ?? ""
+        let rights = account.map { " It \(Self.words(for: $0))." } ?? ""
         hub.journal.record(
             "login", "The \(kind) of \(name) \(what).\(rights)", by: arguments.user,
             details: ["via": .string(arguments.via)])

@@ -33,7 +33,7 @@ final class Logins {
             onChange()
         }
         hub.commands.lookUpRights { [unowned self] name in
-            sharedSecrets.contains { $0.name == name } ? Rights() : accounts.all[name]?.rights
+            sharedSecrets.contains { $0.name == name } ? Rights() : accounts.lapse(of: name) == nil ? accounts.all[name]?.rights : nil
         }
         routes.forEach(hub.services.provide)
         hub.onceAllDeclared { [self] in
@@ -56,14 +56,14 @@ final class Logins {
         let name: String?
         if let secret = request.credentials("bearer") {
             // A token cannot be guessed, and a script that keeps using an old one must not lock the family out.
-            let hash = fingerprint(secret)
             name =
                 secret.hasPrefix(Accounts.tokenPrefix)
-                ? accounts.all.first { $0.value.hash == hash }?.key : try guesses.match(secret, among: sharedSecrets)
+                ? holder(ofToken: secret) : try guesses.match(secret, among: sharedSecrets)
         } else {
             name = sessions.name(in: request, secret: secret)
         }
         guard let name else { throw .refused("login_required", "Log in first.") }
+        if let refusal = accounts.lapse(of: name) { throw refusal }
         var known = request
         (known.sender, known.rights) = (name, accounts.all[name]?.rights ?? Rights())
         if name == "master" { known.rights.isMaster = true }
@@ -96,6 +96,7 @@ final class Logins {
                 let body = try request.json()
                 let name = body["name"].string?.trimmed.lowercased() ?? ""
                 let given = body["secret"].string ?? ""
+                if name.isEmpty, given.hasPrefix(Accounts.tokenPrefix) { return finish(try beginSession(token: given, request)) }
                 guard
                     accounts.all[name] != nil
                         || !(name.isEmpty || sharedSecrets.contains { isSameSecret(given, $0.text) })
@@ -105,12 +106,17 @@ final class Logins {
                 }
                 try guesses.check(given, of: name, among: accounts, from: request, finish: finish) {
                     [self] in
-                    finish(sessions.begin(for: name, secret: $0, request))
+                    finish(accounts.lapse(of: name).map(WebResponse.init) ?? sessions.begin(for: name, secret: $0, request))
                 }
             },
             WebRoute("POST", "/api/logout", for: .anyLogin) { [unowned self] request in
                 defer { onChange() }
                 return sessions.end(request)
+            },
+            WebRoute("POST", "/api/sessions", for: .anyLogin) { [unowned self] request in
+                _ = try request.json()
+                guard isToken(request.sender) else { throw Reply.refused("not_allowed", "Only a token's session is renewed.") }
+                return sessions.renew(request)
             },
             WebRoute("GET", "/api/sessions", for: .anyLogin) { [sessions] in WebResponse(sessions.list(for: $0)) },
             WebRoute("DELETE", "/api/sessions/*", for: .anyLogin) { [unowned self] request in
@@ -133,6 +139,19 @@ final class Logins {
                 }
             },
         ]
+    }
+
+    func isToken(_ name: String) -> Bool { accounts.all[name]?.kind == .token }
+
+    private func holder(ofToken token: String) -> String? {
+        let hash = fingerprint(token)
+        return accounts.all.first { $0.value.hash == hash }?.key
+    }
+
+    /// Logs a browser in with a token, as a wall tablet's is.
+    private func beginSession(token: String, _ request: WebRequest) throws(Reply) -> WebResponse {
+        guard let name = holder(ofToken: token) else { throw .refused("wrong_pin", "That token does not work, or no more.") }
+        return sessions.begin(for: name, secret: fingerprint(token), request)
     }
 
     private func secret(of name: String) -> String? {

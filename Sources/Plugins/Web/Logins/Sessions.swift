@@ -8,10 +8,14 @@ final class Sessions {
     private struct Session: Codable, Equatable {
         /// Whose session it is: `household`, `master` or a login's name.
         let role: String
-        let ends: Date
+        var ends: Date
         /// A hash of the cookie and the secret, so that a new secret ends the old one's sessions.
         let proof: String
         var device: String?
+        /// When the session began, if it has been renewed since.
+        var began: Date?
+
+        var since: Date { began ?? ends - Double(Sessions.lifetime) }
     }
 
     private static let cookie = "hubd_session"
@@ -45,6 +49,17 @@ final class Sessions {
         return settingCookie(token, for: Self.lifetime, request)
     }
 
+    /// Gives the request's session its whole life again, so that a tablet that is in use never has to log in.
+    func renew(_ request: WebRequest) -> WebResponse {
+        guard let token = request.cookies[Self.cookie], var session = table.rows[fingerprint(token)],
+            session.role == request.sender
+        else { return WebResponse(.refused("not_found", "There is no such session.")) }
+        session.began = session.since
+        session.ends = hub.now.date + Double(Self.lifetime)
+        table.force(session, as: fingerprint(token))
+        return settingCookie(token, for: Self.lifetime, request)
+    }
+
     func end(_ request: WebRequest) -> WebResponse {
         request.cookies[Self.cookie].map { table.force(nil, as: fingerprint($0)) }
         return settingCookie("", for: 0, request)
@@ -65,7 +80,7 @@ final class Sessions {
             [
                 "id": .string(Self.id(key)), "name": .string(session.role), "device": JSON(session.device),
                 "current": .bool(key == own),
-                "since": .string((session.ends - Double(Self.lifetime)).rfc3339),
+                "since": .string(session.since.rfc3339),
             ]
         }
         return .ok(["sessions": .array(rows)])

@@ -85,7 +85,7 @@ struct DeviceList {
         var doors: [(order: (String, String), lines: String)] = []
         hub.longWork.forEach(of: all, about: "`hubd devices`") { item in
             let entity = item.wired?.entity
-            let texts = [item.label, item.device?.name, item.device?.id, entity?.area]
+            let texts = [item.label, item.device?.name, item.device?.label, item.device?.id, entity?.area]
             guard word.isEmpty || texts.contains(where: { $0?.lowercased().includes(word) == true }) else { return }
             let order = (item.device?.name ?? "", item.label)
             rows.append((order, row(device: item.device, label: item.label, entity: entity, note: note(on: item))))
@@ -130,13 +130,13 @@ struct DeviceList {
         String, JSON
     > {
         [
-            "device": JSON(device.map { ($0.name.isEmpty ? $0.id : $0.name) }), "area": JSON(entity?.area),
+            "device": JSON(device.map { ($0.label.isEmpty ? $0.id : $0.label) }), "area": JSON(entity?.area),
             "entity": .string(label),
             "state": JSON(entity.map { $0.shown($0.state).abridged(to: 25) }), "note": JSON(note),
         ]
     }
 
-    private func note(on item: Inventory.Item) -> String? {
+    func note(on item: Inventory.Item) -> String? {
         if item.isDisabled {
             return item.twinOf.map { "left out: it is \($0.split(separator: ".").prefix(2).joined(separator: "."))" }
                 ?? "disabled"
@@ -161,7 +161,7 @@ struct DeviceList {
             ]
     }
 
-    private func forget(_ name: String) -> Reply {
+    func forget(_ name: String) -> Reply {
         let all = items
         let topics = Set(
             all.filter { [$0.label, $0.device?.name, $0.device?.id].contains(name) }.map(\.topic)

@@ -1,7 +1,8 @@
+import FoundationEssentials
 import HubCore
 
 /// Hours on some days of the week. One that ends before it starts runs over midnight, into the next day.
-struct WeeklyWindow: Codable, Equatable, CustomStringConvertible {
+public struct WeeklyWindow: Codable, Equatable, Sendable, CustomStringConvertible {
     private static let dayNames = ["sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"]
 
     /// The days on which the window starts, from 0 for Sunday.
@@ -10,12 +11,12 @@ struct WeeklyWindow: Codable, Equatable, CustomStringConvertible {
     let start: Int
     let end: Int
 
-    func contains(weekday: Int, minute: Int) -> Bool {
+    public func contains(weekday: Int, minute: Int) -> Bool {
         if start < end { return days.contains(weekday) && (start..<end).contains(minute) }
         return minute >= start && days.contains(weekday) || minute < end && days.contains((weekday + 6) % 7)
     }
 
-    var description: String {
+    public var description: String {
         func clock(_ minute: Int) -> String {
             "\(String(100 + minute / 60).dropFirst()):\(String(100 + minute % 60).dropFirst())"
         }
@@ -24,7 +25,7 @@ struct WeeklyWindow: Codable, Equatable, CustomStringConvertible {
     }
 
     /// Days, hours or both: `mon-fri 08:00-17:00`, `sat,sun`, `22:00-02:00`.
-    static var format: Format<WeeklyWindow> {
+    public static var format: Format<WeeklyWindow> {
         Format(example: "mon-fri 08:00-17:00", placeholder: WeeklyWindow(days: [], start: 0, end: 0)) {
             text throws(BadValue) in
             let compact = text.lowercased().replacing("–", with: "-").filter { !$0.isWhitespace }
@@ -63,5 +64,13 @@ struct WeeklyWindow: Codable, Equatable, CustomStringConvertible {
             days.formUnion((0...(last - first + 7) % 7).map { (first + $0) % 7 })
         }
         return days.isEmpty ? nil : days.sorted { ($0 + 6) % 7 < ($1 + 6) % 7 }
+    }
+}
+
+extension [WeeklyWindow] {
+    /// Whether the time is within one of the windows. Without any, every time is.
+    public func allow(_ time: Date) -> Bool {
+        let (weekday, minute) = LocalTime.weekTime(time)
+        return isEmpty || contains { $0.contains(weekday: weekday, minute: minute) }
     }
 }

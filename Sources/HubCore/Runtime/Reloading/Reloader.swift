@@ -35,7 +35,11 @@ final class Reloader {
 
     /// Whether the loop has been stopped for a new start.
     private(set) var isDue = false
-    private let trial: ReloadTrial
+    let trial: ReloadTrial
+    let program: ReloadTrial.Program
+    /// A hash of what people have written of the running configuration.
+    private(set) lazy var writtenHash = firstDocument.written.contentHash()
+    private let firstDocument: Document
     private let hub: Hub
     private let loop: EventLoop
     private let timer: HubTimer
@@ -45,6 +49,8 @@ final class Reloader {
     private var isTrying = false
     /// The callbacks of those who have asked for a reload since the trial began, and so may mean a newer file.
     private var askers: [(Reply) -> Void] = []
+    /// The saves that wait for the trial that is under way.
+    private var waiting: [() -> Void] = []
 
     private var state: Reply {
         .ok([
@@ -55,59 +61,96 @@ final class Reloader {
 
     init(_ running: Setup, hub: Hub, loop: EventLoop) {
         trial = ReloadTrial(of: running.path ?? "", replacing: running.settings)
+        program = ReloadTrial.Program(command: running.command, plugins: running.plugins)
+        firstDocument = running.document
         self.hub = hub
         self.loop = loop
         timer = loop.timer()
         generation = .string("\(hub.now.uptime)")
         guard running.path != nil else { return }
+        hub.editor = Editor(hub: hub, reloader: self, worker: loop.worker)
         loop.onHangUp = { [unowned self] in request(telling: logRefusal) }
         hub.controls.slowHandlers["reload"] = { [unowned self] _, finish in request(telling: finish) }
         hub.controls.add("reload state", name: nil) { [unowned self] _ in state }
     }
 
-    private func request(telling asker: @escaping (Reply) -> Void) {
-        askers.append(asker)
-        tryFile()
+    /// Calls `work` once no trial is under way. It must call ``apply(notingFaults:_:then:)``.
+    func whenFree(_ work: @escaping () -> Void) {
+        waiting.append(work)
+        goOn()
     }
 
-    private func tryFile() {
-        guard !askers.isEmpty, !exchange(&isTrying, with: true) else { return }
-        let served = exchange(&askers, with: [])
-        loop.worker.run { [trial] () throws(Failure) in
-            try trial.run()
-        } then: { [self] outcome in
+    /// Runs a trial on a thread, and puts in force what has passed it. With `notingFaults` the trial is of the files
+    /// on disk, so that a fault is the hub's problem too.
+    func apply(
+        notingFaults: Bool, _ work: @escaping @Sendable () throws(Failure) -> Result<ReloadTrial.Passed, Reply>,
+        then finish: @escaping (Reply) -> Void
+    ) {
+        isTrying = true
+        loop.worker.run(work) { [self] outcome in
             loop.meter.work = .other("a reload")
-            let reply = Reply(catching: { try take(outcome.get()) })
-            hub.turn { for asker in served { asker(reply) } }
+            let reply = Reply(catching: {
+                let result = try outcome.get()
+                return notingFaults ? take(result) : take(try result.get())
+            })
+            hub.turn { finish(reply) }
             // Freeing a large document takes a while, so the doors get a turn before it.
             loop.later { withExtendedLifetime(outcome) {} }
             isTrying = false
-            tryFile()
+            goOn()
+        }
+    }
+
+    private func request(telling asker: @escaping (Reply) -> Void) {
+        askers.append(asker)
+        goOn()
+    }
+
+    private func goOn() {
+        guard !isTrying else { return }
+        guard !askers.isEmpty else { return waiting.isEmpty ? () : waiting.removeFirst()() }
+        let served = exchange(&askers, with: [])
+        apply(notingFaults: true) { [trial, program] () throws(Failure) in
+            try trial.run(program)
+        } then: { reply in
+            for asker in served { asker(reply) }
         }
     }
 
     private func take(_ outcome: Result<ReloadTrial.Passed, Reply>) -> Reply {
+        if case .success(let passed) = outcome, hub.store.writeFailure == nil {
+            _ = take(passed)
+            return state
+        }
+        deadline = nil
+        timer.cancel()
+        hub.vitals.problems["hub.file"] = nil
+        guard case .failure(let refusal) = outcome else {
+            let cause = hub.store.writeFailure?.description ?? ""
+            return .refused("malformed", "The hub cannot write its data (\(cause)), so it would forget what it knows.")
+        }
+        if refusal.error == "malformed" {
+            hub.vitals.problems["hub.file"] =
+                "The configuration on disk is faulty, so the hub would not start again after a crash or a power cut"
+        }
+        return .refused("malformed", "\(refusal.message ?? "")\n\(Self.staysInForce)")
+    }
+
+    private func take(_ passed: ReloadTrial.Passed) -> Reply {
         let wasWaiting = exchange(&deadline, with: nil)
         timer.cancel()
         hub.vitals.problems["hub.file"] = nil
-        switch outcome {
-        case .failure(let refusal):
-            if refusal.error == "malformed" {
-                hub.vitals.problems["hub.file"] =
-                    "The configuration on disk is faulty, so the hub would not start again after a crash or a power cut"
-            }
-            return .refused("malformed", "\(refusal.message ?? "")\n\(Self.staysInForce)")
-        case .success where hub.store.writeFailure != nil:
-            let cause = hub.store.writeFailure?.description ?? ""
-            return .refused("malformed", "The hub cannot write its data (\(cause)), so it would forget what it knows.")
-        case .success(let passed) where wasWaiting == nil && hub.sections?.replace(with: passed.document) == true:
+        writtenHash = passed.writtenHash
+        if wasWaiting == nil, hub.sections?.replace(with: passed.document) == true {
             hub.log.write("Reloaded the configuration.")
-        case .success:
+        } else {
             deadline = wasWaiting ?? hub.now.uptime + Self.patience
             // The new start waits a moment, so that the answer goes out first.
             timer.start(after: .milliseconds(20)) { [self] in startAfresh(hasWaited: false) }
         }
-        return state
+        var reply = passed.verdict.reply
+        reply.details["waiting"] = .bool(deadline != nil)
+        return reply
     }
 
     private func startAfresh(hasWaited: Bool) {

@@ -1,4 +1,3 @@
-import Glibc
 import HubCore
 
 /// A few rooms of made-up devices for `hubd demo`, which obey after a moment as real ones do.
@@ -26,7 +25,7 @@ final class DemoRooms: Plugin {
         }
         addBlind(in: living)
         addThermostat(in: living)
-        addThermometer(in: hall)
+        addLight("Hall light", in: hall, traits: ["brightness"])
     }
 
     @discardableResult
@@ -48,9 +47,10 @@ final class DemoRooms: Plugin {
             light.state = command.name == "turn_on" ? "on" : "off"
             light.attributes.merge(command.data.filter { ["color_temp_kelvin", "hs_color"].contains($0.key) }) { $1 }
             light.attributes["brightness"] = command.data["brightness_pct"] ?? light.attributes["brightness"]
+            light.attributes["brightness_255"] = light.attributes["brightness"]?.number.map { .number(($0 * 2.55).rounded()) }
         }
         (light.traits, light.range) = (traits, 0...100)
-        light.attributes = ["brightness": 70, "min_color_temp_kelvin": 2200, "max_color_temp_kelvin": 6500]
+        light.attributes = ["brightness": 70, "brightness_255": 179, "min_color_temp_kelvin": 2200, "max_color_temp_kelvin": 6500]
     }
 
     private func addBlind(in room: String) {
@@ -74,24 +74,5 @@ final class DemoRooms: Plugin {
             thermostat.attributes["temperature"] = command.data["temperature"] ?? thermostat.attributes["temperature"]
             return .ok
         }
-    }
-
-    private func addThermometer(in room: String) {
-        let warmth = add("sensor", "Hall temperature", in: room, state: "19.5")
-        let battery = add("sensor", "Thermometer battery", in: room, state: "12")
-        warmth.deviceClass = "temperature"
-        warmth.unit = "°C"
-        battery.deviceClass = "battery"
-        battery.unit = "%"
-        battery.category = "diagnostic"
-        let device = Device(id: "thermometer", name: "Thermometer")
-        let timer = hub.timer()
-        warmth.device = device
-        battery.device = device
-        func drift() {
-            warmth.state = JSON.number((195 + 10 * sin(hub.now.uptime.seconds / 120)).rounded() / 10).text
-            timer.start(after: .seconds(10), drift)
-        }
-        hub.onStart(drift)
     }
 }

@@ -16,7 +16,7 @@ final class DemoPhone: Plugin {
         self.hub = hub
         timer = hub.timer()
         let stays = config.value("stay", .flag)
-        hub.onStart { [self] in drive(trip[...]) }
+        hub.onStart { [self] in if hub.lifecycle.occasion != .reload { drive(trip[...]) } }
         hub.watch(EntityID(.light, "ceiling")) { [self] state in
             guard state == "off", exchange(&isBack, with: false) else { return }
             hub.log(

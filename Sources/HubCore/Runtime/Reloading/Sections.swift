@@ -30,6 +30,9 @@ final class Sections {
 
     var plugins: [any Plugin] { instances.compactMap(\.plugin) }
 
+    /// The trees that the running instances were made of.
+    var nodes: [YAMLNode] { instances.map(\.config.written) }
+
     init(of types: [any Plugin.Type], runtime: Hub) {
         self.types = types
         self.runtime = runtime
@@ -81,6 +84,20 @@ final class Sections {
         root.forgetReading()
         root.findings.letGoOfFiles()
         return !needsFreshStart
+    }
+
+    func sources(of kinds: [Editable]) -> [Source] {
+        let made = MadeFiles.folder(in: runtime.settings.dataFolder)
+        return kinds.flatMap { kind in
+            let folder = "\(made)/\(kind.key)/"
+            return instances.filter { $0.type.key == kind.key }.compactMap { instance -> Source? in
+                guard let entity = instance.lifetime?.entities.first else { return nil }
+                let written = instance.config.written
+                let place = instance.lifetime?.moves[written.place] ?? written.place
+                let name = place.file.begins(with: folder) ? String(place.file.dropFirst(folder.count).dropLast(5)) : nil
+                return Source(entity: entity, kind: kind, name: name, location: place.shortText, written: written)
+            }
+        }
     }
 
     private func changesOnlyReplaceable(_ document: Document) -> Bool {
