@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import time
 
 from harness import eventually
 from house import MASTER, PHONE, Site, basic, bearer
@@ -35,6 +36,22 @@ class Logins(Site):
         self.addCleanup(connection.close)
         connection.request("GET", "/api/events", headers=headers)
         return connection.getresponse()
+
+    def test_a_login_works_only_in_its_hours_and_until_its_end(self):
+        def window(start, end):
+            return "-".join(time.strftime("%H:%M", time.localtime(time.time() + hours * 3600)) for hours in (start, end))
+
+        password = json.loads(self.hubd("login", "add", "sitter", "--window", window(-1, 1), "--json"))["password"]
+        sitter = self.log_in("sitter", password)
+        stream = self.stream(sitter)
+        self.assertTrue(self.api("POST", "entities/input_boolean.safe", {"command": "ON"}, sitter)["ok"])
+        self.hubd("login", "edit", "sitter", "--window", window(2, 3))
+        self.assertIn(b"event: state", stream.read())
+        self.assertEqual(self.api("POST", "entities/cover.main", {"command": "OPEN"}, sitter)["error"], "outside_hours")
+        self.assertIn("works only daily", self.api("POST", "login", {"name": "sitter", "secret": password})["message"])
+        token = bearer(json.loads(self.hubd("token", "add", "brief", "--until", "3s", "--json"))["token"])
+        eventually("the token's end", lambda: self.api("GET", "state", headers=token).get("message") == "This login has ended.")
+        self.assertEqual(self.api("POST", "logins", {"name": "boss", "master": True, "until": "2d"})["error"], "malformed")
 
     def test_a_room_is_all_that_its_login_sees_and_commands(self):
         kid = self.add("kid", "--room", "nursery")

@@ -321,7 +321,8 @@ struct AutomationTests {
         let runs = try #require(hub.virtual.control(Arguments(["Fill"], for: command))?.details["runs"]?.array)
         #expect(
             runs.map { $0["result"] } == [
-                "not run: the condition at hubd.yaml:7 says no: only while input_boolean.a is on; it was off", "still running",
+                "not run: the condition at hubd.yaml:7 says no: only while input_boolean.a is on; it was off",
+                "still running",
             ])
         #expect(runs[1]["cause"] == "the mqtt trigger: go" && runs[1]["steps"].array?.first?["step"] == "delay")
     }

@@ -1,5 +1,6 @@
 import FoundationEssentials
 import HubCore
+import Services
 import Testing
 
 @testable import GaragePlugin
@@ -99,7 +100,7 @@ import Testing
     ])
     func aWindowOverMidnightBelongsToItsFirstDay(weekday: Int, minute: Int, isInside: Bool) throws {
         #expect(
-            WeeklyWindow(days: [5], start: 22 * 60, end: 120).contains(weekday: weekday, minute: minute) == isInside)
+            try WeeklyWindow.format.parse("fri 22:00-02:00").contains(weekday: weekday, minute: minute) == isInside)
     }
 
     @Test(

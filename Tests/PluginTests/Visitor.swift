@@ -17,7 +17,10 @@ final class Visitor: Plugin {
         }
         hub.subscribe("visitor/ask") { message in
             let order = try message.json()
-            let request = WebRequest(method: order["method"].string ?? "", path: order["path"].string ?? "")
+            var request = WebRequest(
+                method: order["method"].string ?? "", path: order["path"].string ?? "",
+                headers: order["body"] == .null ? [:] : ["content-type": "application/json"])
+            request.body = Array(order["body"].string?.utf8 ?? "".utf8)
             let route = hub.services.all(WebRoute.self).first {
                 request.path.hasPrefix($0.path.replacing("*", with: ""))
             }
@@ -42,8 +45,10 @@ extension House {
 
     /// The `status` and `text` of the answer.
     @discardableResult
-    func visit(_ method: String, _ url: String) -> JSON {
+    func visit(_ method: String, _ url: String, body: JSON? = nil) -> JSON {
         let path = "/" + url.split(separator: "/").dropFirst(2).joined(separator: "/")
-        return ask("visitor/ask", JSON.object(["method": .string(method), "path": .string(path)]).text)
+        return ask(
+            "visitor/ask",
+            JSON.object(["method": .string(method), "path": .string(path), "body": JSON(body?.text)]).text)
     }
 }

@@ -18,8 +18,9 @@ public struct RecordedStates {
     /// Hands over every change of an entity since a time, oldest first, or else the reason why it cannot.
     public let read: (EntityID, _ since: Date, _ finish: @escaping (Result<[Change], Reply>) -> Void) -> Void
 
-    public init(read: @escaping (EntityID, _ since: Date, _ finish: @escaping (Result<[Change], Reply>) -> Void) -> Void)
-    {
+    public init(
+        read: @escaping (EntityID, _ since: Date, _ finish: @escaping (Result<[Change], Reply>) -> Void) -> Void
+    ) {
         self.read = read
     }
 }

@@ -79,7 +79,8 @@ public struct WebRequest: Sendable {
 /// The answer of a ``WebRoute``.
 public struct WebResponse: Sendable {
     private static let statuses = [
-        "malformed": 400, "login_required": 401, "wrong_pin": 403, "not_master": 403, "not_allowed": 403, "outside_hours": 403,
+        "malformed": 400, "login_required": 401, "wrong_pin": 403, "not_master": 403, "not_allowed": 403,
+        "outside_hours": 403,
         "not_found": 404, "no_such_entity": 404, "no_such_action": 404, "no_such_slot": 404, "too_late": 410,
         "too_large": 413,
         "wrong_host": 421, "locked_out": 429, "busy": 503,

@@ -31,7 +31,7 @@ public final class Script: ReplaceablePlugin {
         return [
             editable,
             DomainDescriptor(
-                .script, "Steps with a name, which are `on` while they run.", states: ["on", "off"], actions: actions)
+                .script, "Steps with a name, which are `on` while they run.", states: ["on", "off"], actions: actions),
         ]
     }
 

@@ -37,7 +37,8 @@ public final class Garage: Plugin {
             SignalKind(DoorReport.self), SignalKind(WarningReport.self), SignalKind(DoorClosed.self),
             BrokerRole(DoorAccess.remoteRole, advice: "It only sends PINs, so add a door under garage."),
             BridgeShare(DoorAccess.share), PagePart { _ = KeypadRoute.shared(in: $0) },
-            JournalFilter("door", domain: .cover, summary: "Only what concerns this door, or this lock by its entity id."),
+            JournalFilter(
+                "door", domain: .cover, summary: "Only what concerns this door, or this lock by its entity id."),
         ]
     }
 

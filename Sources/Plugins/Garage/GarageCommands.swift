@@ -19,7 +19,9 @@ extension Garage {
 
     private static var pinCommands: [Subcommand] {
         let limits: [Subcommand.Option] = [
-            .init("--door", "DOOR", repeats: true, help: "A door that it opens, or a lock by its entity id. Repeat it for several."),
+            .init(
+                "--door", "DOOR", repeats: true,
+                help: "A door that it opens, or a lock by its entity id. Repeat it for several."),
             .init("--from", "TIME", help: "Its start, such as 2026-03-02, \"2026-03-02 18:00\" or 2h; or none."),
             .init("--until", "TIME", help: "Its end. A day counts whole."),
             .init(

@@ -18,7 +18,7 @@ final class WeekSchedule: ReplaceablePlugin {
         [
             Editable(key, noun: "schedule"),
             DomainDescriptor(
-                .init(word: key), "Hours of the week. `next_event` is when it next changes.", states: ["on", "off"])
+                .init(word: key), "Hours of the week. `next_event` is when it next changes.", states: ["on", "off"]),
         ]
     }
 

@@ -232,7 +232,8 @@ public final class History: Plugin {
     private func readChanges(
         of id: EntityID, since: Date, then finish: @escaping (Result<[RecordedStates.Change], Reply>) -> Void
     ) {
-        let arguments = Arguments(operands: ["\(id)"], options: ["--since": [since.rfc3339], "--csv": [""]], by: "", via: "")
+        let arguments = Arguments(
+            operands: ["\(id)"], options: ["--since": [since.rfc3339], "--csv": [""]], by: "", via: "")
         do {
             try ask(Question(arguments, hub: hub), answering: { $0.map(\.changes) }, then: finish)
         } catch { finish(.failure(Reply(catching: { throw error }))) }

@@ -91,7 +91,9 @@ struct Series {
 
     /// The points and the gaps together.
     var changes: [(time: Date, state: String?)] {
-        (gaps.map { Point(time: $0.lowerBound) } + points).sorted(by: \.time).map { (Date(milliseconds: $0.time), $0.state) }
+        (gaps.map { Point(time: $0.lowerBound) } + points).sorted(by: \.time).map {
+            (Date(milliseconds: $0.time), $0.state)
+        }
     }
 
     var csv: [String] {

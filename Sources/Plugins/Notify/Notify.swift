@@ -30,7 +30,7 @@ public final class Notify: Plugin {
             Editable(key, noun: "notifier", isPrivate: true),
             DomainDescriptor(
                 domain, "A notifier. `notify.NAME` is also an action by itself.",
-                actions: [Action("send_message", "Sends a notification.", fields: fields)])
+                actions: [Action("send_message", "Sends a notification.", fields: fields)]),
         ]
     }
 

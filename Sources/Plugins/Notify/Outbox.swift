@@ -67,7 +67,9 @@ final class Outbox {
         table.force(notice, as: "\(lastNumber)")
         if table.rows.count > Self.capacity, let number = leastNeeded { drop(number, "\(Self.capacity) were waiting") }
         // Someone is waiting for an alert or a question, so it does not sit out the pause after a failure.
-        if notice.isAlert || notice.buttons?.isEmpty == false || new == .test, exchange(&isPausing, with: false) { retry.cancel() }
+        if notice.isAlert || notice.buttons?.isEmpty == false || new == .test, exchange(&isPausing, with: false) {
+            retry.cancel()
+        }
         hub.afterCommit(sendNext)
     }
 

@@ -59,8 +59,10 @@ struct HouseRoutes {
             ]
         }
         return WebResponse(
-            .ok(["entity": entity.json, "controls": .array(request.rights.mayCommand(entity) ? actions : []),
-            "event_types": .array(entity.id.domain == .event ? entity.eventTypes.map(JSON.string) : [])]))
+            .ok([
+                "entity": entity.json, "controls": .array(request.rights.mayCommand(entity) ? actions : []),
+                "event_types": .array(entity.id.domain == .event ? entity.eventTypes.map(JSON.string) : []),
+            ]))
     }
 
     private func call(_ request: WebRequest) throws -> WebResponse {

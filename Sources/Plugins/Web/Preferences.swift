@@ -108,11 +108,13 @@ final class Preferences {
     private func arrange(_ request: WebRequest) throws -> WebResponse {
         let body = try request.json()
         func texts(_ key: String, most: Int) throws -> [String] {
-            guard let items = body[key].array, items.count <= most, items.allSatisfy({ $0.string?.utf8.count ?? .max <= 500 })
+            guard let items = body[key].array, items.count <= most,
+                items.allSatisfy({ $0.string?.utf8.count ?? .max <= 500 })
             else { throw UsageError("\(key) is a list of up to \(most) names.") }
             return items.compactMap(\.string)
         }
-        let arranged = Cards(order: try texts("order", most: Self.mostCards), hidden: try texts("hidden", most: Self.mostCards))
+        let arranged = Cards(
+            order: try texts("order", most: Self.mostCards), hidden: try texts("hidden", most: Self.mostCards))
         favourites.force(try texts("favourites", most: Self.mostFavourites), as: request.sender)
         cards.force(arranged, as: request.sender)
         return WebResponse(.ok)

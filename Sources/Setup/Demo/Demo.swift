@@ -30,11 +30,16 @@ enum Demo {
     /// Writes the configuration into a new folder, and returns that.
     private static func makeHouse(_ arguments: Arguments) throws -> String {
         let wanted = try arguments.value("--port", .integer(1...65535))
-        guard let webPort = freePort(preferring: wanted ?? 8484), let port = freePort(preferring: webPort == 1884 ? 1885 : 1884) else {
+        guard let webPort = freePort(preferring: wanted ?? 8484),
+            let port = freePort(preferring: webPort == 1884 ? 1885 : 1884)
+        else {
             throw Failure("No port is free on 127.0.0.1.")
         }
-        guard wanted ?? webPort == webPort else { throw UsageError("The port \(wanted ?? 0) is not free. Choose another.") }
-        let folder = FileManager.default.temporaryDirectory.appending(path: "hubd-demo-\(UUID().uuidString.prefix(8))").path
+        guard wanted ?? webPort == webPort else {
+            throw UsageError("The port \(wanted ?? 0) is not free. Choose another.")
+        }
+        let folder = FileManager.default.temporaryDirectory.appending(path: "hubd-demo-\(UUID().uuidString.prefix(8))")
+            .path
         guard mkdir(folder, 0o700) == 0 else { throw Failure("Cannot make \(folder): \(OS.lastError).") }
         let text = configuration(port: port, webPort: webPort, staysAfterTrip: !arguments.has("--once"))
         try OS.createFile("\(folder)/hubd.yaml", text, mode: 0o600)

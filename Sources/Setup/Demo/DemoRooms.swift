@@ -47,10 +47,14 @@ final class DemoRooms: Plugin {
             light.state = command.name == "turn_on" ? "on" : "off"
             light.attributes.merge(command.data.filter { ["color_temp_kelvin", "hs_color"].contains($0.key) }) { $1 }
             light.attributes["brightness"] = command.data["brightness_pct"] ?? light.attributes["brightness"]
-            light.attributes["brightness_255"] = light.attributes["brightness"]?.number.map { .number(($0 * 2.55).rounded()) }
+            light.attributes["brightness_255"] = light.attributes["brightness"]?.number.map {
+                .number(($0 * 2.55).rounded())
+            }
         }
         (light.traits, light.range) = (traits, 0...100)
-        light.attributes = ["brightness": 70, "brightness_255": 179, "min_color_temp_kelvin": 2200, "max_color_temp_kelvin": 6500]
+        light.attributes = [
+            "brightness": 70, "brightness_255": 179, "min_color_temp_kelvin": 2200, "max_color_temp_kelvin": 6500,
+        ]
     }
 
     private func addBlind(in room: String) {

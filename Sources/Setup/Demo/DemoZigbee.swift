@@ -55,7 +55,9 @@ final class DemoZigbee: Plugin {
         hub.subscribe("\(Self.base)/bridge/request/\(request)") { [hub] message in
             let asked = try message.json()
             let error = work(asked)
-            let answer: JSON = ["status": error == nil ? "ok" : "error", "error": JSON(error), "transaction": asked["transaction"]]
+            let answer: JSON = [
+                "status": error == nil ? "ok" : "error", "error": JSON(error), "transaction": asked["transaction"],
+            ]
             hub.publish("\(Self.base)/bridge/response/\(request)", answer.text)
         }
     }
@@ -66,10 +68,13 @@ final class DemoZigbee: Plugin {
             return nil
         }
         joining.start(after: .seconds(3)) { [self] in
-            let address = "0x00158d00" + hub.randomBytes(4).map { String(256 + Int($0), radix: 16).dropFirst() }.joined()
+            let address =
+                "0x00158d00" + hub.randomBytes(4).map { String(256 + Int($0), radix: 16).dropFirst() }.joined()
             sensors.value[address] = Sensor(name: address)
             let definition: JSON = ["vendor": "Demo", "description": "Temperature sensor"]
-            let data: JSON = ["ieee_address": .string(address), "status": "successful", "supported": true, "definition": definition]
+            let data: JSON = [
+                "ieee_address": .string(address), "status": "successful", "supported": true, "definition": definition,
+            ]
             hub.publish("\(Self.base)/bridge/event", JSON.object(["type": "device_interview", "data": data]).text)
             announce(address)
         }
@@ -78,7 +83,9 @@ final class DemoZigbee: Plugin {
 
     private func rename(_ request: JSON) -> String? {
         guard let address = request["from"].string, let name = request["to"].string else { return "Invalid payload" }
-        guard !sensors.value.values.contains(where: { $0.name == name }) else { return "friendly_name '\(name)' is already in use" }
+        guard !sensors.value.values.contains(where: { $0.name == name }) else {
+            return "friendly_name '\(name)' is already in use"
+        }
         sensors.value[address]?.name = name
         announce(address)
         return nil
@@ -86,7 +93,9 @@ final class DemoZigbee: Plugin {
 
     private func remove(_ request: JSON) -> String? {
         let address = request["id"].string ?? ""
-        guard sensors.value[address]?.isDead != true || request["force"] == true else { return "Failed to remove device" }
+        guard sensors.value[address]?.isDead != true || request["force"] == true else {
+            return "Failed to remove device"
+        }
         sensors.value[address] = nil
         return nil
     }
@@ -107,14 +116,18 @@ final class DemoZigbee: Plugin {
             "model": sensor.seesMotion ? "Motion sensor" : "Temperature sensor", "suggested_area": JSON(sensor.room),
         ]
         let main: (platform: String, kind: String, more: [String: JSON]) =
-            sensor.seesMotion ? ("binary_sensor", "motion", [:]) : ("sensor", "temperature", ["unit_of_measurement": "°C"])
-        for (platform, kind, more) in [main, ("sensor", "battery", ["unit_of_measurement": "%", "entity_category": "diagnostic"])] {
+            sensor.seesMotion
+            ? ("binary_sensor", "motion", [:]) : ("sensor", "temperature", ["unit_of_measurement": "°C"])
+        for (platform, kind, more) in [
+            main, ("sensor", "battery", ["unit_of_measurement": "%", "entity_category": "diagnostic"]),
+        ] {
             let members: [String: JSON] = [
                 "device": device, "device_class": .string(kind), "unique_id": "\(address)_\(kind)",
                 "state_topic": "\(Self.base)/\(sensor.name)", "value_template": "{{ value_json.\(kind) }}",
             ]
             let named = kind == "battery" ? members : members.merging(["name": .null]) { $1 }
-            hub.publish("homeassistant/\(platform)/\(address)/\(kind)/config", JSON.object(named.merging(more) { $1 }).text)
+            hub.publish(
+                "homeassistant/\(platform)/\(address)/\(kind)/config", JSON.object(named.merging(more) { $1 }).text)
         }
         hub.later(about: Self.key) { [self] in report(sensor) }
     }
@@ -122,7 +135,8 @@ final class DemoZigbee: Plugin {
     private func report(_ sensor: Sensor) {
         guard !sensor.isDead else { return }
         let reading: JSON = [
-            "temperature": .number((195 + 10 * sin(Double(reports) / 12)).rounded() / 10), "motion": reports % 3 == 1 ? "ON" : "OFF",
+            "temperature": .number((195 + 10 * sin(Double(reports) / 12)).rounded() / 10),
+            "motion": reports % 3 == 1 ? "ON" : "OFF",
             "battery": sensor.name == "Hall thermometer" ? 12 : 90,
         ]
         hub.publish("\(Self.base)/\(sensor.name)", reading.text)

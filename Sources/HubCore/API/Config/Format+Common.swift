@@ -133,7 +133,8 @@ extension Format<Date> {
             let daysAhead: [String: Double] = ["yesterday": -1, "today": 0, "tomorrow": 1]
             let day = daysAhead[text.lowercased()].map { LocalTime.text(noon + $0 * 86400, format: "%F") } ?? text
             guard let date = Date(rfc3339: text) ?? LocalTime.date(day, endOfDay: endOfDay) else {
-                throw BadValue("is not a time", fix: "Write it like 2026-03-02, \"2026-03-02 18:00\", today, yesterday, 2h or 3d")
+                throw BadValue(
+                    "is not a time", fix: "Write it like 2026-03-02, \"2026-03-02 18:00\", today, yesterday, 2h or 3d")
             }
             return date
         }

@@ -150,7 +150,8 @@ public final class Entity {
             "device_class": JSON(deviceClass), "unit": JSON(unit), "takes_commands": .bool(takesCommands),
             "range": range.map { [.number($0.lowerBound), .number($0.upperBound)] } ?? .null,
             "category": JSON(category), "hidden": .bool(isHidden), "discovered": .bool(isDiscovered),
-            "unique_id": .string(uniqueID), "device": JSON(device?.label), "device_id": JSON(device?.id), "lets_in": .bool(canLetIn),
+            "unique_id": .string(uniqueID), "device": JSON(device?.label), "device_id": JSON(device?.id),
+            "lets_in": .bool(canLetIn),
             "precision": precision.map { .number(Double($0)) } ?? .null, "area": JSON(area), "secret": .bool(isSecret),
             "actions": .array(actions.map { .string($0.name) }), "traits": .array(traits.sorted().map(JSON.string)),
         ]

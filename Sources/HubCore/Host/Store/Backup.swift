@@ -72,7 +72,8 @@ enum Backup {
             let document = try Document(configurationAt: call.configPath, plugins: call.plugins) { $0 = made }
             return (try Setup(document, plugins: call.plugins), [])
         } catch {
-            let advice = "What was made on the page does not fit the configuration. Correct this before you start the hub:"
+            let advice =
+                "What was made on the page does not fit the configuration. Correct this before you start the hub:"
             return (try call.setup(), [advice, "\(error)"])
         }
     }

@@ -46,7 +46,9 @@ struct MadeFiles {
         }
     }
 
-    mutating func apply(_ edits: [Edit]) { for edit in edits { contents[edit.path] = edit.text.map { Array($0.utf8) } } }
+    mutating func apply(_ edits: [Edit]) {
+        for edit in edits { contents[edit.path] = edit.text.map { Array($0.utf8) } }
+    }
 
     /// Writes or removes one file below `folder`, so that a power cut leaves either the old or the new one.
     static func write(_ content: [UInt8]?, as path: String, below folder: String) throws(Failure) {

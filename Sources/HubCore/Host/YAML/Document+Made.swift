@@ -1,7 +1,8 @@
 // The sections that the hub owns join those that people have written.
 extension Document {
     /// Reads a configuration with the hub's own files, after `change` has had its say on those.
-    init(configurationAt path: String, plugins: [any Plugin.Type], change: (inout MadeFiles) -> Void = { _ in }) throws {
+    init(configurationAt path: String, plugins: [any Plugin.Type], change: (inout MadeFiles) -> Void = { _ in }) throws
+    {
         try self.init(path: path, text: nil)
         var made = try MadeFiles(reading: HubSettings.dataFolder(in: Config(root: self).section("hub")))
         change(&made)

@@ -27,7 +27,8 @@ package struct Document {
         self.sideFiles = sideFiles
     }
 
-    package init(path: String, text: String?, dialect: Loader.Dialect = .configuration, isConfined: Bool = false) throws {
+    package init(path: String, text: String?, dialect: Loader.Dialect = .configuration, isConfined: Bool = false) throws
+    {
         let content: [UInt8]
         do { content = try text.map { Array($0.utf8) } ?? readFile(path) } catch {
             throw Failure("Cannot read the configuration \(path): \(error).")

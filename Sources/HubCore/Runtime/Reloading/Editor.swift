@@ -131,7 +131,9 @@ final class Editor {
     }
 
     private func takePlace() throws(Reply) {
-        guard underWay < Self.mostUnderWay else { throw .refused("busy", "The hub is checking other edits. Try again.") }
+        guard underWay < Self.mostUnderWay else {
+            throw .refused("busy", "The hub is checking other edits. Try again.")
+        }
         underWay += 1
     }
 }

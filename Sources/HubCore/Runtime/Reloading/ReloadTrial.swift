@@ -59,14 +59,17 @@ struct ReloadTrial: Codable {
             let verdict = Self.verdict(of: trial)
             guard verdict.refusal == nil else { return .failure(verdict.reply) }
             if let document, verdict.hash == document.root.contentHash() {
-                return .success(Passed(document: document, writtenHash: document.written.contentHash(), verdict: verdict))
+                return .success(
+                    Passed(document: document, writtenHash: document.written.contentHash(), verdict: verdict))
             }
         }
         throw Failure("The configuration keeps changing while it is read.")
     }
 
     /// Blocks until the trial ends.
-    func verdict(command: String) throws(Failure) -> Verdict { Self.verdict(of: try Trial(.reload(self), command: command)) }
+    func verdict(command: String) throws(Failure) -> Verdict {
+        Self.verdict(of: try Trial(.reload(self), command: command))
+    }
 
     /// Whether the file is without fault and is still this document. It blocks until the trial ends.
     func passes(_ document: Document, command: String) -> Bool {

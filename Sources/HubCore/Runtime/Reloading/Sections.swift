@@ -94,7 +94,8 @@ final class Sections {
                 guard let entity = instance.lifetime?.entities.first else { return nil }
                 let written = instance.config.written
                 let place = instance.lifetime?.moves[written.place] ?? written.place
-                let name = place.file.begins(with: folder) ? String(place.file.dropFirst(folder.count).dropLast(5)) : nil
+                let name =
+                    place.file.begins(with: folder) ? String(place.file.dropFirst(folder.count).dropLast(5)) : nil
                 return Source(entity: entity, kind: kind, name: name, location: place.shortText, written: written)
             }
         }

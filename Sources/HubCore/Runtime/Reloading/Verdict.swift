@@ -27,12 +27,15 @@ struct Finding: Codable {
 
     var isInEditedFile: Bool { key != nil }
 
-    var json: JSON { ["text": .string(text), "key": JSON(key), "name": JSON(name), "line": line.map { JSON($0) } ?? .null] }
+    var json: JSON {
+        ["text": .string(text), "key": JSON(key), "name": JSON(name), "line": line.map { JSON($0) } ?? .null]
+    }
 
     init(_ fault: ConfigFault, key: String, name: String) {
         // The first level of the path is the plugin's key, which an editor does not show.
         let path = key.isEmpty ? fault.key[...] : fault.key.drop { $0 != "." }.dropFirst()
-        text = "\(path.isEmpty ? "" : "\(path): ")\(fault.problem.replacing("note: ", with: "")). \(fault.fix).".printable
+        text =
+            "\(path.isEmpty ? "" : "\(path): ")\(fault.problem.replacing("note: ", with: "")). \(fault.fix).".printable
         self.key = key
         self.name = name
         line = fault.place.line

@@ -29,7 +29,8 @@ struct Form {
     private static let what = Entry("entity_id", "What", "entities", required: true)
     private static let lasting = Entry("for", "For at least", "duration")
     private static let limits = [
-        Entry("entity_id", "What", "entities", required: true, options: ["sensor", "number", "input_number", "counter"]),
+        Entry(
+            "entity_id", "What", "entities", required: true, options: ["sensor", "number", "input_number", "counter"]),
         Entry("above", "Above", "number"), Entry("below", "Below", "number"),
     ]
     private static let whereabouts = [
@@ -45,12 +46,17 @@ struct Form {
         Form(kind: "time", title: "At a time", entries: [Entry("at", "At", "time", required: true), weekdays]),
         Form(
             kind: "sun", title: "At sunset or sunrise",
-            entries: [Entry("event", "At", "choice", required: true, options: sunEvents), Entry("offset", "Minutes later", "offset")]),
+            entries: [
+                Entry("event", "At", "choice", required: true, options: sunEvents),
+                Entry("offset", "Minutes later", "offset"),
+            ]),
         Form(kind: "numeric_state", title: "A reading passes a limit", entries: limits + [lasting]),
         Form(
             kind: "zone", title: "Someone comes or goes",
             entries: whereabouts + [Entry("event", "Does", "choice", required: true, options: ["enter", "leave"])]),
-        Form(kind: "device", title: "A remote is pressed", entries: [Entry("device_id", "Button", "press", required: true)]),
+        Form(
+            kind: "device", title: "A remote is pressed",
+            entries: [Entry("device_id", "Button", "press", required: true)]),
         Form(
             kind: "event.received", title: "A button reports",
             entries: [
@@ -80,7 +86,8 @@ struct Form {
         Form(
             kind: "sun", title: "By day or in the dark",
             entries: [
-                Entry("after", "After", "choice", options: sunEvents), Entry("before", "Before", "choice", options: sunEvents),
+                Entry("after", "After", "choice", options: sunEvents),
+                Entry("before", "Before", "choice", options: sunEvents),
             ]),
         Form(kind: "numeric_state", title: "A reading is within limits", entries: limits),
         Form(kind: "zone", title: "Someone is somewhere", entries: whereabouts),

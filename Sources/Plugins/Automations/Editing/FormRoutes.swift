@@ -21,7 +21,9 @@ struct FormRoutes {
             WebRoute(slow: "GET", "/api/blueprints", for: .master) { _, finish in listBlueprints(then: finish) },
             WebRoute("POST", "/api/snapshot", for: .master) { WebResponse(try snapshot($0.json())) },
             WebRoute(slow: "POST", "/api/rehearsal", for: .master) { request, finish in
-                guard let draft = try request.json()["text"].string else { throw UsageError("Send the automation as text.") }
+                guard let draft = try request.json()["text"].string else {
+                    throw UsageError("Send the automation as text.")
+                }
                 LastWeek(draft: draft, hub: hub) { finish(WebResponse($0)) }.begin()
             },
         ]
@@ -35,14 +37,17 @@ struct FormRoutes {
             ]
         }
         return .ok([
-            "triggers": .array(Form.triggers.compactMap(\.json)), "conditions": .array(Form.conditions.compactMap(\.json)),
+            "triggers": .array(Form.triggers.compactMap(\.json)),
+            "conditions": .array(Form.conditions.compactMap(\.json)),
             "steps": .array(Form.steps.compactMap(\.json)), "actions": .array(offered),
         ])
     }
 
     /// The settings of a scene that brings the entities back to how they are now.
     private func snapshot(_ body: JSON) throws -> Reply {
-        guard let ids = body["entities"].array?.compactMap(\.string) else { throw UsageError("Send a list of entities.") }
+        guard let ids = body["entities"].array?.compactMap(\.string) else {
+            throw UsageError("Send a list of entities.")
+        }
         var settings: [String: JSON] = [:]
         var leftOut: [JSON] = []
         for id in ids {
@@ -51,7 +56,8 @@ struct FormRoutes {
                 let members = SceneSetting.snapshot(of: entity).object ?? [:]
                 settings[id] = entity.state == "off" ? ["state": "off"] : .object(members.filter { $0.value != .null })
             } else {
-                let reason = entity?.snapshot.isKnown == true ? "a snapshot holds no door and no code" : "its state is not known"
+                let reason =
+                    entity?.snapshot.isKnown == true ? "a snapshot holds no door and no code" : "its state is not known"
                 leftOut.append("\(entity?.label ?? id) is left out: \(reason).")
             }
         }

@@ -72,7 +72,8 @@ final class LastWeek {
         }
         history.read(id, end - Self.week) { [self] result in
             switch result {
-            case .success(let found) where changes + found.count > Self.mostChanges: lacks[name] = "there are too many changes"
+            case .success(let found) where changes + found.count > Self.mostChanges:
+                lacks[name] = "there are too many changes"
             case .success(let found) where found.contains { $0.state != nil }:
                 histories[name] = found
                 changes += found.count
@@ -86,14 +87,20 @@ final class LastWeek {
 
     private func completed(_ reply: Reply) -> Reply {
         func names(_ ids: [String]) -> String {
-            ids.map { id in EntityID(id).flatMap { hub.entities[$0]?.label } ?? id }.sorted().joined(separator: ", ").abridged(to: 300)
+            ids.map { id in EntityID(id).flatMap { hub.entities[$0]?.label } ?? id }.sorted().joined(separator: ", ")
+                .abridged(to: 300)
         }
         var limits = reply.details["limits"]?.array?.compactMap(\.string) ?? []
-        if start > end - Self.week + 3600 { limits.append("The history begins only at \(LocalTime.text(start, format: "%a %R")).") }
+        if start > end - Self.week + 3600 {
+            limits.append("The history begins only at \(LocalTime.text(start, format: "%a %R")).")
+        }
         for (reason, ids) in Dictionary(grouping: lacks.keys, by: { lacks[$0] ?? "" }).sorted(by: \.key) {
             limits.append("The state of \(names(ids)) counts as unknown, since \(reason).")
         }
-        let patchy = histories.filter { $0.value.contains { $0.state == nil && $0.time > start } || $0.value.first { $0.state != nil }?.time ?? end > start + 3600 }
+        let patchy = histories.filter {
+            $0.value.contains { $0.state == nil && $0.time > start }
+                || $0.value.first { $0.state != nil }?.time ?? end > start + 3600
+        }
         if !patchy.isEmpty {
             limits.append("The history of \(names(Array(patchy.keys))) has gaps, in which nothing was seen.")
         }

@@ -12,7 +12,8 @@ final class Understudy: Plugin {
     /// The triggers that hear what no history holds.
     private static let unrecorded = [
         "mqtt": "MQTT messages", "signal": "signals", "tag": "scanned tags", "event": "events", "webhook": "webhooks",
-        "device": "the presses of remotes", "persistent_notification": "notices", "event.received": "what a button has reported",
+        "device": "the presses of remotes", "persistent_notification": "notices",
+        "event.received": "what a button has reported",
     ]
 
     private let hub: Context
@@ -33,17 +34,24 @@ final class Understudy: Plugin {
 
     static func part(of entity: Entity) -> JSON {
         [
-            "entity": entity.json, "labels": .array(entity.labels.map(JSON.string)), "device": JSON(entity.device?.name),
+            "entity": entity.json, "labels": .array(entity.labels.map(JSON.string)),
+            "device": JSON(entity.device?.name),
             "event_types": .array(entity.eventTypes.map(JSON.string)),
         ]
     }
 
     static func surroundings(of draft: String, in hub: Context) -> [String: JSON] {
         let places = hub.services.all(Place.self).map { place -> JSON in
-            [.string(place.name), .string(place.title), .number(place.latitude), .number(place.longitude), .number(place.radius)]
+            [
+                .string(place.name), .string(place.title), .number(place.latitude), .number(place.longitude),
+                .number(place.radius),
+            ]
         }
         let areas = hub.services.all(Area.self).map { area -> JSON in
-            ["id": .string(area.id), "name": .string(area.name), "floor": JSON(area.floor), "labels": .array(area.labels.map(JSON.string))]
+            [
+                "id": .string(area.id), "name": .string(area.name), "floor": JSON(area.floor),
+                "labels": .array(area.labels.map(JSON.string)),
+            ]
         }
         // A device's own actions are in no list, so they are looked for in the draft.
         let words = draft.split { !$0.isLetter && !$0.isNumber && $0 != "." && $0 != "_" }.map(String.init)
@@ -64,7 +72,9 @@ final class Understudy: Plugin {
         hub.onceAllDeclared { [self] in
             for part in input["entities"].array ?? [] { add(part) }
             for (id, changes) in input["history"].object ?? [:] {
-                guard let entity = EntityID(id).flatMap({ hub.entities[$0] }), entity.uniqueID == Self.key + id else { continue }
+                guard let entity = EntityID(id).flatMap({ hub.entities[$0] }), entity.uniqueID == Self.key + id else {
+                    continue
+                }
                 coming += (changes.array ?? []).compactMap(\.array).map { ($0[0].number ?? 0, entity, $0[1].string) }
             }
             coming = coming.sorted(by: \.time).reversed()
@@ -140,7 +150,9 @@ final class Understudy: Plugin {
         engine.onOutcome = { [self] in note($0) }
         hub.commands.observe { [self] action, command, entity in
             if let entity { commanded.insert(entity.id) }
-            let data = command.data.sorted(by: \.key).map { ($0.key, ($0.value.scalarText ?? $0.value.text).abridged(to: 80)) }
+            let data = command.data.sorted(by: \.key).map {
+                ($0.key, ($0.value.scalarText ?? $0.value.text).abridged(to: 80))
+            }
             note("did", Wording(hub: hub).call(action, on: entity?.label ?? "", data: data))
         }
         hub.subscribe("#") { [self] message in
@@ -167,7 +179,9 @@ final class Understudy: Plugin {
     private func report() -> Reply {
         let draft = engine.inOrder.first
         for run in draft?.runs ?? [] { note(run.trace) }
-        let inOrder = events.suffix(Self.mostEvents).sorted { ($0.time, $0.kind == "did" ? 1 : 0) < ($1.time, $1.kind == "did" ? 1 : 0) }
+        let inOrder = events.suffix(Self.mostEvents).sorted {
+            ($0.time, $0.kind == "did" ? 1 : 0) < ($1.time, $1.kind == "did" ? 1 : 0)
+        }
         let rows = inOrder.map { event -> JSON in
             [
                 "time": .string(event.time.rfc3339), "kind": .string(event.kind), "text": .string(event.text),
@@ -175,10 +189,13 @@ final class Understudy: Plugin {
             ]
         }
         let watched = read.union(engine.watched)
-        let recorded = watched.filter { hub.entities[$0]?.uniqueID.begins(with: Self.key) == true && $0.domain.word != "zone" }
+        let recorded = watched.filter {
+            hub.entities[$0]?.uniqueID.begins(with: Self.key) == true && $0.domain.word != "zone"
+        }
         return .ok([
             "events": .array(rows), "counts": .object(counts.mapValues { JSON($0) }),
-            "read": .array(recorded.map { "\($0)" }), "limits": .array(limits(of: draft, watching: watched).map(JSON.string)),
+            "read": .array(recorded.map { "\($0)" }),
+            "limits": .array(limits(of: draft, watching: watched).map(JSON.string)),
         ])
     }
 
@@ -187,11 +204,16 @@ final class Understudy: Plugin {
         let text = draft?.config.node.orderedJSON ?? ""
         let kinds = (draft as? Automation)?.triggerKinds ?? []
         let unheard = Set(kinds.compactMap { Self.unrecorded[$0] }).sorted()
-        func names(_ ids: Set<EntityID>) -> String { ids.compactMap { hub.entities[$0]?.label }.sorted().joined(separator: ", ") }
+        func names(_ ids: Set<EntityID>) -> String {
+            ids.compactMap { hub.entities[$0]?.label }.sorted().joined(separator: ", ")
+        }
         let doors = commanded.filter { hub.entities[$0]?.canLetIn == true }
         let both = commanded.intersection(watched)
         let limits: [(applies: Bool, sentence: String)] = [
-            (!unheard.isEmpty, "The history does not hold \(unheard.joined(separator: " or ")), so those triggers are not tried."),
+            (
+                !unheard.isEmpty,
+                "The history does not hold \(unheard.joined(separator: " or ")), so those triggers are not tried."
+            ),
             (kinds.contains("homeassistant"), "The hub counts as started once, at the beginning."),
             (text.includes("attr"), "The history holds no attributes, so they count as they are now."),
             (text.includes("response_variable"), "No action gives an answer here."),

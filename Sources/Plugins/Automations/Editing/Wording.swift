@@ -37,7 +37,7 @@ struct Wording {
 
     static func describeScene(_ scene: YAMLNode, hub: Context) -> [String: JSON] {
         let names = (scene["entities"]?.value.entries ?? []).map { Wording(hub: hub).name(of: $0.key) }
-        return ["sentence": "Sets \(joined(names, by: ", "))."]
+        return ["sentence": names.isEmpty ? "" : "Sets \(joined(names, by: ", "))."]
     }
 
     // MARK: Words that traces use too
@@ -51,7 +51,10 @@ struct Wording {
     /// A length of time without rounding, such as `2 h 30 min`.
     static func length(_ duration: Duration) -> String {
         let whole = Int(duration.seconds)
-        let parts = [(Double(whole / 3600), "h"), (Double(whole / 60 % 60), "min"), (duration.seconds - Double(whole - whole % 60), "s")]
+        let parts = [
+            (Double(whole / 3600), "h"), (Double(whole / 60 % 60), "min"),
+            (duration.seconds - Double(whole - whole % 60), "s"),
+        ]
         let words = parts.filter { $0.0 != 0 }.map { "\(JSON.number(($0 * 1000).rounded() / 1000).text) \($1)" }
         return words.isEmpty ? "0 s" : words.joined(separator: " ")
     }
@@ -67,7 +70,8 @@ struct Wording {
     }
 
     static func sunEvent(_ event: String, offset: Duration) -> String {
-        offset == .zero ? event : offset < .zero ? "\(length(.zero - offset)) before \(event)" : "\(length(offset)) after \(event)"
+        offset == .zero
+            ? event : offset < .zero ? "\(length(.zero - offset)) before \(event)" : "\(length(offset)) after \(event)"
     }
 
     /// An action's call, such as `turn on Hall light (brightness 40%)`.
@@ -100,9 +104,11 @@ struct Wording {
             return "\(subject)\(node.word("attribute").map { "'s \($0.spaced)" } ?? "") \(change)\(lasting(node))"
         case "numeric_state": return "\(subject) goes \(limits(node))\(lasting(node))"
         case "time": return "it is \(Self.joined(node.list("at").map(time), by: " or "))\(onDays(node))"
-        case "sun": return "it is \(Self.sunEvent(node.word("event") ?? "…", offset: period(node["offset"]?.value) ?? .zero))"
+        case "sun":
+            return "it is \(Self.sunEvent(node.word("event") ?? "…", offset: period(node["offset"]?.value) ?? .zero))"
         case "zone":
-            return "\(subject) \(node.word("event") == "leave" ? "leaves" : "comes to") \(name(of: node.word("zone") ?? "…"))"
+            return
+                "\(subject) \(node.word("event") == "leave" ? "leaves" : "comes to") \(name(of: node.word("zone") ?? "…"))"
         case "time_pattern":
             let units = ["hours", "minutes", "seconds"].compactMap { unit in
                 node.word(unit).flatMap { $0.hasPrefix("/") ? "\($0.dropFirst()) \(unit)" : nil }
@@ -126,10 +132,12 @@ struct Wording {
         switch kind {
         case "state":
             let owner = node.word("attribute").map { "'s \($0.spaced)" } ?? ""
-            return "while \(subject)\(owner) \(verb(for: node.words("state"), of: node, isChange: false))\(lasting(node))"
+            return
+                "while \(subject)\(owner) \(verb(for: node.words("state"), of: node, isChange: false))\(lasting(node))"
         case "numeric_state": return "while \(subject) is \(limits(node))"
         case "time":
-            let hours = Self.hours(after: node["after"].map { time($0.value) }, before: node["before"].map { time($0.value) })
+            let hours = Self.hours(
+                after: node["after"].map { time($0.value) }, before: node["before"].map { time($0.value) })
             return (hours + onDays(node)).trimmed
         case "sun":
             let ends = ["after", "before"].map { key in
@@ -151,8 +159,12 @@ struct Wording {
         func inner(_ node: YAMLNode, _ key: String) -> String { Self.joined(node.list(key).map(step), by: ", then ") }
         if let alias = node.word("alias") { return alias }
         if let action = node.word("action") ?? node.word("service") ?? node.word("service_template") {
-            let members = (node["data"] ?? node["data_template"])?.value.entries.filter { !Targets.keys.contains($0.key) }
-            return call(action, on: names(in: node, by: " and ", otherwise: ""), data: (members ?? []).map { ($0.key, shown($0.value)) })
+            let members = (node["data"] ?? node["data_template"])?.value.entries.filter {
+                !Targets.keys.contains($0.key)
+            }
+            return call(
+                action, on: names(in: node, by: " and ", otherwise: ""),
+                data: (members ?? []).map { ($0.key, shown($0.value)) })
         }
         if let delay = node["delay"] { return "wait \(period(delay.value).map(Self.length) ?? "a while")" }
         if node["wait_for_trigger"] != nil {
@@ -163,10 +175,14 @@ struct Wording {
             return "\(Self.joined(node.list("if").map(condition), by: " and ")) \(inner(node, "then"))\(otherwise)"
         }
         if let loop = node["repeat"] { return "repeat: \(inner(loop.value, "sequence"))" }
-        if node["choose"] != nil { return "choose among \(node.list("choose").count + (node["default"] == nil ? 0 : 1)) ways" }
+        if node["choose"] != nil {
+            return "choose among \(node.list("choose").count + (node["default"] == nil ? 0 : 1)) ways"
+        }
         if let key = ["sequence", "parallel"].first(where: { node[$0] != nil }) { return inner(node, key) }
         if let scene = node.word("scene") { return "use \(name(of: scene))" }
-        if node["device_id"] != nil, node["condition"] == nil { return "\(node.word("type")?.spaced ?? "…") \(names(in: node, by: " and "))" }
+        if node["device_id"] != nil, node["condition"] == nil {
+            return "\(node.word("type")?.spaced ?? "…") \(names(in: node, by: " and "))"
+        }
         let others = [
             "wait_template": "wait until a template is true", "variables": "work out some values", "stop": "stop",
             "event": "send the event \(node.word("event") ?? "")",
@@ -178,13 +194,15 @@ struct Wording {
         let file = use.word("path")?.topicLevels.last?.prefix { $0 != "." } ?? "…"
         let named = (use["input"]?.value.entries ?? []).flatMap { ($0.value["entity_id"]?.value ?? $0.value).items }
             .compactMap { $0.text.flatMap(EntityID.init).flatMap { hub.entities[$0]?.label } }
-        return "Follows the blueprint “\(file.spaced)”\(named.isEmpty ? "" : ", with \(Self.joined(named, by: " and "))")."
+        return
+            "Follows the blueprint “\(file.spaced)”\(named.isEmpty ? "" : ", with \(Self.joined(named, by: " and "))")."
     }
 
     // MARK: Their words
 
     private static func joined(_ parts: [String], by word: String) -> String {
-        let shown = parts.count > mostParts ? parts.prefix(mostParts - 1) + ["\(parts.count - mostParts + 1) more"] : parts[...]
+        let shown =
+            parts.count > mostParts ? parts.prefix(mostParts - 1) + ["\(parts.count - mostParts + 1) more"] : parts[...]
         return shown.joined(separator: word).abridged(to: 400).printable
     }
 
@@ -198,7 +216,9 @@ struct Wording {
         let holders = [node["target"]?.value, node["data"]?.value].compactMap(\.self)
         let entities = ([node] + holders).flatMap { $0.words("entity_id") }.map(name)
         let groups = Grouping.allCases.flatMap { grouping in
-            holders.flatMap { $0.words(grouping.key) }.map { "the \(grouping == .area ? "room" : grouping.rawValue) \($0.spaced)" }
+            holders.flatMap { $0.words(grouping.key) }.map {
+                "the \(grouping == .area ? "room" : grouping.rawValue) \($0.spaced)"
+            }
         }
         return entities.isEmpty && groups.isEmpty ? otherwise : Self.joined(entities + groups, by: word)
     }
@@ -233,7 +253,9 @@ struct Wording {
         return Period.timeOfDay(text).map(Self.clock) ?? name(of: text)
     }
 
-    private func onDays(_ node: YAMLNode) -> String { node["weekday"] == nil ? "" : " on \(Self.days(node.words("weekday")))" }
+    private func onDays(_ node: YAMLNode) -> String {
+        node["weekday"] == nil ? "" : " on \(Self.days(node.words("weekday")))"
+    }
 
     private func lasting(_ node: YAMLNode) -> String {
         node["for"].map { " for \(period($0.value).map(Self.length) ?? "a while")" } ?? ""
@@ -254,7 +276,9 @@ extension YAMLNode {
     fileprivate func words(_ key: String) -> [String] { list(key).compactMap(\.text) }
 
     /// The items under the first of these keys that is there.
-    fileprivate func list(_ keys: String...) -> [YAMLNode] { keys.lazy.compactMap { self[$0] }.first?.value.items ?? [] }
+    fileprivate func list(_ keys: String...) -> [YAMLNode] {
+        keys.lazy.compactMap { self[$0] }.first?.value.items ?? []
+    }
 }
 
 extension StringProtocol {

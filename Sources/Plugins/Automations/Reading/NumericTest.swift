@@ -14,7 +14,8 @@ struct NumericTest {
 
     /// What follows the entity in a sentence, such as ` is above 20`.
     var words: String {
-        let bounds = ["above", "below"].compactMap { key in node.withoutSecrets[key]?.value.text.map { "\(key) \($0)" } }
+        let bounds = ["above", "below"].compactMap { key in node.withoutSecrets[key]?.value.text.map { "\(key) \($0)" }
+        }
         return "\(attribute.map { "'s \($0)" } ?? "") is \(bounds.joined(separator: " and "))"
     }
 

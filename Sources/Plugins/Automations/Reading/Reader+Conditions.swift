@@ -143,7 +143,8 @@ extension Reader {
                     let shown = entity.isSecret(attribute: attribute) ? "another value" : value.text
                     let wishes = written?.withoutSecrets.items.compactMap(\.text) ?? []
                     let wish = entity.isSecret(attribute: attribute) ? "right" : wishes.joined(separator: " or ")
-                    return "only while \(entity.id)\(attribute.map { "'s \($0)" } ?? "") is \(wish)\(Outcomes.reading)\(shown)"
+                    return
+                        "only while \(entity.id)\(attribute.map { "'s \($0)" } ?? "") is \(wish)\(Outcomes.reading)\(shown)"
                 }
                 guard let least, let age = engine.ages[entity.id]?.age, age < least else { return nil }
                 let wish = "only once \(entity.id) has been \(entity.shown(entity.state)) for \(Wording.length(least))"
@@ -183,7 +184,9 @@ extension Reader {
                 return "only on \(Wording.days(days))\(Outcomes.reading)\(Wording.days([now.weekday]))"
             }
             guard !isBetween else { return nil }
-            let hours = Wording.hours(after: bounds[0] == nil ? nil : Wording.clock(after), before: bounds[1] == nil ? nil : Wording.clock(before))
+            let hours = Wording.hours(
+                after: bounds[0] == nil ? nil : Wording.clock(after),
+                before: bounds[1] == nil ? nil : Wording.clock(before))
             // Seconds are shown only where the minute alone would seem to fit.
             let isClose = [after, before].contains { $0 % 60 != 0 && $0 / 60 == now.second / 60 }
             return "only \(hours)\(Outcomes.reading)\(Wording.clock(now.second - (isClose ? 0 : now.second % 60)))"
@@ -209,9 +212,11 @@ extension Reader {
             guard spansNight ? !met.contains(true) : met.contains(false) else { return nil }
             let wishes = bounds.map { isAfter, isRising, offset in
                 let time = LocalTime.text((isRising ? sunrise : sunset) + offset.seconds, format: "%R")
-                return "\(isAfter ? "after" : "before") \(Wording.sunEvent(isRising ? "sunrise" : "sunset", offset: offset)) (\(time))"
+                return
+                    "\(isAfter ? "after" : "before") \(Wording.sunEvent(isRising ? "sunrise" : "sunset", offset: offset)) (\(time))"
             }
-            return "only \(wishes.joined(separator: spansNight ? " or " : " and "))\(Outcomes.reading)\(LocalTime.text(now, format: "%R"))"
+            return
+                "only \(wishes.joined(separator: spansNight ? " or " : " and "))\(Outcomes.reading)\(LocalTime.text(now, format: "%R"))"
         }
     }
 }

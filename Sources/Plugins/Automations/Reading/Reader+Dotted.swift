@@ -51,7 +51,9 @@ extension Reader {
             let least = try period.map { try Period.read(scope.value(of: $0)) } ?? .zero
             let judged = select().compactMap { entity in
                 scope.world.onRead?(entity)
-                return test.fits(entity, entity.snapshot).map { (entity: entity, holds: $0 && age?(entity) ?? .zero >= least) }
+                return test.fits(entity, entity.snapshot).map {
+                    (entity: entity, holds: $0 && age?(entity) ?? .zero >= least)
+                }
             }
             guard needsAll ? judged.contains(where: { !$0.holds }) : !judged.contains(where: \.holds) else {
                 return nil

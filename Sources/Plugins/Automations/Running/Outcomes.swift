@@ -15,7 +15,9 @@ final class Outcomes {
         var count = 1
 
         /// The result without the reading at which a condition failed.
-        fileprivate var kind: Substring { result[..<(result.firstRange(of: Outcomes.reading)?.lowerBound ?? result.endIndex)] }
+        fileprivate var kind: Substring {
+            result[..<(result.firstRange(of: Outcomes.reading)?.lowerBound ?? result.endIndex)]
+        }
 
         var json: JSON {
             [
@@ -55,7 +57,8 @@ final class Outcomes {
         if !exchange(&isUnsaved, with: true) {
             timer.start(after: .seconds(min(Self.longestUnsaved, 3600 - second % 3600))) { [self] in save() }
         }
-        Self.add(Spell(first: start, last: start, cause: cause, result: result), to: &spells[entity.number, default: []])
+        Self.add(
+            Spell(first: start, last: start, cause: cause, result: result), to: &spells[entity.number, default: []])
     }
 
     /// Hands over the spells of one routine, oldest first.
@@ -84,7 +87,8 @@ final class Outcomes {
     }
 
     private static func add(_ new: Spell, to spells: inout [Spell]) {
-        let like = spells.lastIndex { $0.result == new.result } ?? spells.lastIndex { [kind = new.kind] in $0.kind == kind }
+        let like =
+            spells.lastIndex { $0.result == new.result } ?? spells.lastIndex { [kind = new.kind] in $0.kind == kind }
         guard let like else {
             if spells.count == mostSpellsInAnHour { spells.remove(at: mostSpellsInAnHour / 2) }
             return spells.append(new)
@@ -105,7 +109,9 @@ final class Outcomes {
         return lines.first == "\(hour)" ? lines.dropFirst() : []
     }
 
-    private func forEachStoredHour(_ handle: @escaping (ArraySlice<Substring>) -> Void, then finish: @escaping () -> Void) {
+    private func forEachStoredHour(
+        _ handle: @escaping (ArraySlice<Substring>) -> Void, then finish: @escaping () -> Void
+    ) {
         let now = hub.now.date.wholeSeconds / 3600
         hub.longWork.forEach(
             of: Array(now - Self.hoursKept + 1...now), about: "the automations' outcomes",
@@ -127,11 +133,22 @@ final class Outcomes {
         let lines = spells.sorted(by: \.key).flatMap { number, spells in
             spells.sorted(by: \.last).map { spell in
                 let times = [spell.first, spell.last].map { JSON($0.wholeSeconds) }
-                let words = [spell.cause, spell.result].map { JSON.string($0.abridged(to: 400)) }
+                let words = [spell.cause, spell.result].map { JSON.string(Self.blurred($0).abridged(to: 400)) }
                 return "\(number) \(JSON.array(times + [JSON(spell.count)] + words).text)"
             }
         }
         open.text.value = (["\(open.hour)"] + lines).joined(separator: "\n")
+    }
+
+    /// Keeps two decimals of each number, since a sensor's state may be a position, which is kept off the disk.
+    private static func blurred(_ text: String) -> String {
+        var decimals: Int?
+        var followsDigit = false
+        return text.filter { character in
+            decimals = character == "." && followsDigit ? 0 : character.isNumber ? decimals.map { $0 + 1 } : nil
+            followsDigit = character.isNumber
+            return decimals ?? 0 <= 2
+        }
     }
 
     private static func read(_ line: Substring) -> (number: Int, spell: Spell)? {

@@ -17,7 +17,9 @@ final class KeypadRoute {
         keyring = .shared(in: hub)
         locks = LockKeeper(keyring: keyring, hub: hub)
         hub.services.provide(
-            WebRoute("POST", "/api/keypad", for: .guest) { [unowned self] in WebResponse(try answer($0.order(at: hub.now))) })
+            WebRoute("POST", "/api/keypad", for: .guest) { [unowned self] in
+                WebResponse(try answer($0.order(at: hub.now)))
+            })
     }
 
     private func answer(_ body: JSON) throws(Reply) -> Reply {
@@ -28,7 +30,9 @@ final class KeypadRoute {
             keepers[door] != nil || door.isLock
         else { throw Self.noKeypad }
         guard let message else { throw .refused("malformed", "A PIN is 5 to 12 digits.") }
-        if body["ask"] == true, body["door"] == .null, let question = question(for: message.pin, among: own) { return question }
+        if body["ask"] == true, body["door"] == .null, let question = question(for: message.pin, among: own) {
+            return question
+        }
         if let keeper = keepers[door] { return keeper.answer(message, on: .web) }
         guard let id = EntityID(door) else { throw Self.noKeypad }
         return try locks.answer(message, for: id)

@@ -91,7 +91,8 @@ final class Keyring {
     /// A clock that stood still through a power cut could let a PIN in after its time.
     func refusalForUnsetClock(of guest: Guest) -> Reply? {
         guest.canRunOut && !guest.hasExpired && hub.clock.awaitsTimeServer
-            ? .refused("clock_unset", "The hub has just booted, and does not know the time yet. Try again shortly.") : nil
+            ? .refused("clock_unset", "The hub has just booted, and does not know the time yet. Try again shortly.")
+            : nil
     }
 
     func isTaken(_ pin: String) -> Bool { slot(of: pin) != nil || masters.keys.contains { isMaster(pin, of: $0) } }

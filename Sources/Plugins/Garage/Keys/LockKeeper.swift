@@ -15,7 +15,8 @@ final class LockKeeper {
     init(keyring: Keyring, hub: Context) {
         self.keyring = keyring
         self.hub = hub
-        hub.onStart { [self] in for id in keyring.visitedDoors.filter(\.isLock).compactMap(EntityID.init) { follow(id) } }
+        hub.onStart { [self] in for id in keyring.visitedDoors.filter(\.isLock).compactMap(EntityID.init) { follow(id) }
+        }
     }
 
     func answer(_ message: PinMessage, for id: EntityID) throws(Reply) -> Reply {
@@ -27,7 +28,8 @@ final class LockKeeper {
             return .refused("wrong_pin", message)
         }
         guard let slot = keyring.slot(of: message.pin), let guest = keyring[slot], guest.doors.contains("\(id)") else {
-            return refuse("A wrong PIN came for \(lock?.label ?? "a lock") \(channel.phrase).", message: "That PIN is wrong.")
+            return refuse(
+                "A wrong PIN came for \(lock?.label ?? "a lock") \(channel.phrase).", message: "That PIN is wrong.")
         }
         guard let lock else { return .refused("unavailable", "The lock is not there now.") }
         guard case .command(let command) = message.request, [.open, .close].contains(command) else {

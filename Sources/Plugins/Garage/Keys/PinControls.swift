@@ -38,7 +38,9 @@ struct PinControls {
         let doors = keyring.masters.keys.sorted()
         guard doors.count == 1 || arguments.has("--door") else {
             let all = (doors + locks.map(\.id.description)).joined(separator: ", ")
-            throw UsageError(all.isEmpty ? "The hub has no door and no lock." : "Say which doors it opens, with --door for each: \(all).")
+            throw UsageError(
+                all.isEmpty
+                    ? "The hub has no door and no lock." : "Say which doors it opens, with --door for each: \(all).")
         }
         let guest = try limited(Guest(name: arguments.operand("NAME", Self.name), doors: doors), by: arguments)
         return try save(guest, pin: try newPin(arguments), in: keyring.freeSlot(), action: "add", arguments)
@@ -149,10 +151,14 @@ struct PinControls {
         return Format(example: "main", placeholder: "") { given throws(BadValue) in
             let name = String(given.trimmingPrefix("cover."))
             guard doors.contains(name) else {
-                throw BadValue("is no door", fix: doors.isEmpty ? "Add one first" : "Write \(doors.joined(separator: " or ").abridged(to: 500))")
+                throw BadValue(
+                    "is no door",
+                    fix: doors.isEmpty ? "Add one first" : "Write \(doors.joined(separator: " or ").abridged(to: 500))")
             }
             guard locks.first(where: { "\($0.id)" == name })?.attributes["code_format"]?.string == nil else {
-                throw BadValue("asks for a code of its own, which the hub does not have", fix: "Give the guest a code of that lock")
+                throw BadValue(
+                    "asks for a code of its own, which the hub does not have", fix: "Give the guest a code of that lock"
+                )
             }
             return name
         }

@@ -44,7 +44,8 @@ struct PinKeeping {
 
     /// New digits are refused if they are in use, so each try tells this master whether they open another master's door.
     private func countAsGuess() throws(Reply) {
-        guard keyring.masters.keys.contains(where: { !keyring.isMaster(master, of: $0) }) || keyring.anyLock != nil else {
+        guard keyring.masters.keys.contains(where: { !keyring.isMaster(master, of: $0) }) || keyring.anyLock != nil
+        else {
             return
         }
         let lock = "master:\(door)"

@@ -23,7 +23,9 @@ final class DeviceRoutes {
         routes.forEach(hub.services.provide)
     }
 
-    private func route(_ path: String, _ start: @escaping (JSON, _ user: String, @escaping (Reply) -> Void) throws -> Void)
+    private func route(
+        _ path: String, _ start: @escaping (JSON, _ user: String, @escaping (Reply) -> Void) throws -> Void
+    )
         -> WebRoute
     {
         WebRoute(slow: "POST", path, for: .master) { request, finish in
@@ -40,8 +42,12 @@ final class DeviceRoutes {
             let items = inventory.items(ofDevice: id)
             if let device = items.first?.device { rows.append(describe(device, items, among: bridges)) }
         } then: { [self] in
-            let refused = inventory.refusals.sorted(by: \.key).map { ["what": .string($0), "why": .string($1)] as JSON }
-            let details: [String: JSON] = ["devices": .array(rows), "left_out": .array(refused), "bridges": .array(bridges.map(\.json))]
+            let refused = inventory.refusals.sorted(by: \.key).map {
+                ["what": .string($0), "why": .string($1)] as JSON
+            }
+            let details: [String: JSON] = [
+                "devices": .array(rows), "left_out": .array(refused), "bridges": .array(bridges.map(\.json)),
+            ]
             hub.longWork.compute({ WebResponse(.ok(details)) }, then: finish)
         }
     }
@@ -52,7 +58,8 @@ final class DeviceRoutes {
             guard let note = list.note(on: item), note != "hidden" else { return nil }
             return ["what": .string(item.label), "why": .string(String(note.trimmingPrefix("left out: ")))]
         }
-        let presses = items.filter { $0.wired != nil && $0.label.begins(with: Wiring.triggerLabel) }.map { item -> JSON in
+        let presses = items.filter { $0.wired != nil && $0.label.begins(with: Wiring.triggerLabel) }.map {
+            item -> JSON in
             let words = item.label.dropFirst(Wiring.triggerLabel.count)
             return ["type": "\(words.prefix { $0 != " " })", "subtype": "\(words.drop { $0 != " " }.dropFirst())"]
         }
@@ -60,7 +67,8 @@ final class DeviceRoutes {
         return [
             "id": .string(device.id), "name": .string(device.label.isEmpty ? device.id : device.label),
             "manufacturer": JSON(device.manufacturer), "model": JSON(device.model), "last_heard": JSON(heard),
-            "zigbee": .bool(bridge(of: device, among: bridges) != nil), "left_out": .array(leftOut), "presses": .array(presses),
+            "zigbee": .bool(bridge(of: device, among: bridges) != nil), "left_out": .array(leftOut),
+            "presses": .array(presses),
         ]
     }
 
@@ -68,7 +76,8 @@ final class DeviceRoutes {
 
     /// Each Zigbee2MQTT announces a switch that lets devices join, whose topic gives its base topic away.
     private func findBridges() -> [ZigbeeBridge] {
-        let own = inventory.deviceIDs.filter { $0.begins(with: "zigbee2mqtt_bridge_") }.flatMap(inventory.items(ofDevice:))
+        let own = inventory.deviceIDs.filter { $0.begins(with: "zigbee2mqtt_bridge_") }.flatMap(
+            inventory.items(ofDevice:))
         let bases = own.flatMap { $0.wired?.outlets ?? [] }.compactMap { ZigbeeBridge.base(ofJoiningOn: $0.topic) }
         return Set(bases).filter { !hub.claims.isPrivate(topic: "\($0)/bridge") }.sorted().prefix(8).map { base in
             let bridge = bridges[base] ?? ZigbeeBridge(base: base, hub: hub)
@@ -79,10 +88,20 @@ final class DeviceRoutes {
 
     private func bridge(of device: Device, among bridges: [ZigbeeBridge]) -> ZigbeeBridge? {
         guard device.zigbeeAddress != nil else { return nil }
-        let wired = inventory.items(ofDevice: device.id).compactMap(\.wired)
-        let topics = wired.flatMap { $0.readTopics + $0.outlets.map(\.topic) }
+        let topics = topics(of: device)
         let fitting = bridges.last { bridge in topics.contains { $0.begins(with: "\(bridge.base)/") } }
         return fitting ?? (bridges.count == 1 ? bridges[0] : nil)
+    }
+
+    private func topics(of device: Device) -> [String] {
+        inventory.items(ofDevice: device.id).compactMap(\.wired).flatMap { $0.readTopics + $0.outlets.map(\.topic) }
+    }
+
+    /// The names that the device goes by. Its owner may have Zigbee2MQTT announce another than the one in its topics.
+    private func names(of device: Device, below base: String) -> Set<String> {
+        let inTopics = topics(of: device).filter { $0.begins(with: "\(base)/") }.flatMap { $0.topicAncestors + [$0] }
+        return Set(inTopics.map { String($0.dropFirst(base.count + 1)) } + [device.name, device.zigbeeAddress ?? ""])
+            .subtracting([""])
     }
 
     private func pair(_ body: JSON, by user: String, then finish: @escaping (Reply) -> Void) throws {
@@ -101,19 +120,25 @@ final class DeviceRoutes {
             throw Reply.refused("not_allowed", "Only a device of Zigbee2MQTT is renamed at its gateway.")
         }
         let name = body["name"].string?.trimmed ?? ""
+        guard name != device.name else { return finish(.ok) }
         guard (1...100).contains(name.count), name == name.printable, !name.contains(where: "+#/".contains) else {
             throw Reply.refused("in_use", "Zigbee2MQTT makes a topic of the name, so it cannot hold +, # or /.")
         }
         // The name is the device's topic, so a new one would cut off whatever reads the old, or feed whatever reads the new.
-        for taken in [device.name, name] where isNamedInConfiguration(taken, below: bridge.base) {
+        for taken in names(of: device, below: bridge.base).subtracting([address]).sorted() + [name]
+        where isNamedInConfiguration(taken, below: bridge.base) {
             throw Reply.refused("in_use", "The configuration knows a device by the name \(taken).")
         }
         let old = device.name
+        SharedParts.shared(in: hub).expectRepeats(for: .seconds(5))
         bridge.ask("device/rename", ["from": .string(address), "to": .string(name)]) { [hub] reply in
             if reply.error == nil {
-                hub.journal.record("setting", "\(user) renamed the device \(old) to \(name).", by: user, details: ["via": "web"])
+                hub.journal.record(
+                    "setting", "\(user) renamed the device \(old) to \(name).", by: user, details: ["via": "web"])
             }
-            finish(reply)
+            finish(
+                reply.message?.includes("already in use") == true
+                    ? .refused("in_use", "Another device has that name there.") : reply)
         }
     }
 
@@ -122,8 +147,10 @@ final class DeviceRoutes {
         guard let address = device.zigbeeAddress, let bridge = bridge(of: device, among: findBridges()) else {
             return finish(forget(device, by: user))
         }
-        guard ![device.name, address].contains(where: { isPartOfDoor("\(bridge.base)/\($0)") }) else {
-            throw Reply.refused("in_use", "The configuration relies on \(device.label), for a door or a light. Take it out there first.")
+        guard !names(of: device, below: bridge.base).contains(where: { isPartOfDoor("\(bridge.base)/\($0)") }) else {
+            throw Reply.refused(
+                "in_use", "The configuration relies on \(device.label), for a door or a light. Take it out there first."
+            )
         }
         bridge.ask("device/remove", ["id": .string(address), "force": .bool(body["force"] == true)]) { [self] reply in
             let isGone = reply.error == nil || reply.message?.includes("does not exist") == true
@@ -151,7 +178,9 @@ final class DeviceRoutes {
         return device
     }
 
-    private func isPartOfDoor(_ topic: String) -> Bool { [topic, "\(topic)/set"].contains(where: hub.claims.isOffLimitsToStrangers) }
+    private func isPartOfDoor(_ topic: String) -> Bool {
+        [topic, "\(topic)/set"].contains(where: hub.claims.isOffLimitsToStrangers)
+    }
 
     private func isNamedInConfiguration(_ name: String, below base: String) -> Bool {
         let topic = "\(base)/\(name)"

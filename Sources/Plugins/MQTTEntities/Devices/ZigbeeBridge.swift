@@ -49,14 +49,18 @@ final class ZigbeeBridge {
             // An interview's event holds the device's whole definition.
             hub.broker.subscribeToList("\(base)/bridge/event") { [self] message in
                 guard !message.isRetained else { return }
-                hub.longWork.compute({ [payload = message.payload] in (try? JSON(parsing: payload)) ?? .null }, then: hear)
+                hub.longWork.compute(
+                    { [payload = message.payload] in (try? JSON(parsing: payload)) ?? .null }, then: hear)
             }
         }
         if seconds > 0, joiningEnds < hub.now.uptime { arrivals = [] }
         ask("permit_join", ["time": JSON(seconds)]) { [self] reply in
             if reply.error == nil {
                 joiningEnds = hub.now.uptime + .seconds(seconds)
-                let deed = seconds == 0 ? "ended the pairing of Zigbee devices" : "let Zigbee devices pair for \(Duration.seconds(seconds).spoken)"
+                let deed =
+                    seconds == 0
+                    ? "ended the pairing of Zigbee devices"
+                    : "let Zigbee devices pair for \(Duration.seconds(seconds).spoken)"
                 hub.journal.record("setting", "\(user) \(deed).", by: user, details: ["via": "web"])
             }
             finish(reply)

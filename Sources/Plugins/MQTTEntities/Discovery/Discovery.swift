@@ -91,8 +91,7 @@ final class Discovery: Plugin {
     /// retained.
     private func greet() {
         hub.broker.forwardUnheard("\(prefix)/status", "online", retain: hub.broker.isPrivate, confirmed: false)
-        // Zigbee2MQTT answers after half a minute, for its dead devices too.
-        SharedParts.shared(in: hub).repeatsEnd = hub.now.uptime + .seconds(45)
+        SharedParts.shared(in: hub).expectRepeats()
         hub.signals.emit(GatewaysGreeted(), about: Self.key)
     }
 

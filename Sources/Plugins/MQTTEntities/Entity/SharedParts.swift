@@ -13,8 +13,8 @@ final class SharedParts {
     let lastReadings: LastReadings
     /// The ids of the devices whose name or room an announcement has just changed.
     var changedDevices: Set<String> = []
-    /// The uptime until which gateways may be answering the hub's greeting with the states that they have kept.
-    var repeatsEnd = Duration.zero
+    /// The uptime until which gateways may be repeating the states that they have kept.
+    private(set) var repeatsEnd = Duration.zero
     var temperatureUnit = "°C"
     /// The plans, by their filters.
     var plans: [String: TopicPlan] = [:]
@@ -59,6 +59,9 @@ final class SharedParts {
 
     /// Rises whenever a text is made from more than a template's variables, or from a whole payload in place of one.
     var outsideLooks: Int { world.outsideLooks + blindWorld.outsideLooks + wholePayloadsTaken }
+
+    /// Zigbee2MQTT repeats its dead devices' states too: at its start, after a rename, and half a minute after a greeting.
+    func expectRepeats(for span: Duration = .seconds(45)) { repeatsEnd = max(repeatsEnd, hub.now.uptime + span) }
 
     func template(isDiscovered: Bool) -> Format<CachedTemplate?> {
         isDiscovered ? templates.announced : templates.written

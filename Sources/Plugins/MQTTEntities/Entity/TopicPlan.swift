@@ -34,6 +34,8 @@ final class TopicPlan {
 
     let filter: String
     private unowned let parts: SharedParts
+    /// Whether this is where Zigbee2MQTT says that it has started.
+    private let isGatewayState: Bool
     private var subscription: Subscription?
     private var rows: [Row] = []
     /// How many of `rows` have been removed. They are swept out in bulk, since thousands may share a filter.
@@ -50,6 +52,7 @@ final class TopicPlan {
     init(filter: String, parts: SharedParts) {
         self.filter = filter
         self.parts = parts
+        isGatewayState = filter.hasSuffix("/bridge/state")
     }
 
     func add(_ inlet: MQTTEntity.Inlet, of wired: MQTTEntity, startingWithLast: Bool) -> Row {
@@ -96,7 +99,7 @@ final class TopicPlan {
     private func hear(_ message: Message) throws {
         let hub = parts.hub
         let payload = message.payload
-        if !message.isRetained, case let now = hub.now.uptime, now >= parts.repeatsEnd || earlier != nil && earlier != payload { heardAt = now }
+        if !message.isRetained { noteLife(in: payload) }
         let isObject = !members.isEmpty && findMembers(in: payload)
         let before = exchange(&earlier, with: isObject ? payload : nil)
         let cause = hub.cause
@@ -135,6 +138,12 @@ final class TopicPlan {
             hub.cause = cause
         }
         if let failure { throw failure }
+    }
+
+    private func noteLife(in payload: [UInt8]) {
+        if isGatewayState { parts.expectRepeats() }
+        let now = parts.hub.now.uptime
+        if now >= parts.repeatsEnd || earlier != nil && earlier != payload { heardAt = now }
     }
 
     /// Returns false if the payload is no plain JSON object.

@@ -24,10 +24,7 @@ function ownParts(value, forms, changed) {
     respell(value, key.slice(0, -1), key);
     value[key] = listOf(value[key]);
     for (const part of value[key]) respell(part, family === "triggers" ? "platform" : "service", family.slice(0, -1));
-    const list = partList(value[key], family, forms, () => (markIfEmpty(), changed()));
-    const markIfEmpty = () => (list.element.querySelector(".menu > summary").setAttribute("data-missing", value[key].length || family === "conditions" ? "" : family === "triggers" ? "a trigger" : "a step"));
-    markIfEmpty();
-    return list;
+    return partList(value[key], family, forms, changed, { triggers: "a trigger", conditions: "", actions: "a step" }[family]);
   });
   const mode = choiceInput(value.mode === "single" ? undefined : value.mode, MODES, (chosen) => (setAt(value, "mode", chosen), changed()), "Do nothing more");
   return {

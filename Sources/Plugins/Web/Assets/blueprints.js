@@ -53,31 +53,42 @@ function controlFor(input, label, value, set, forms) {
   const required = !("default" in input);
   const many = options.multiple === true;
   switch (kind) {
-    case "entity": return entityInput(value || undefined, (ids) => set(ids ?? (required ? undefined : [])), { label, required, many, fits: passing(options.filter ?? options) });
+    case "entity": {
+      const isListed = (/** @type {Entity} */ { id }) => (options.include_entities?.includes(id) ?? true) && !options.exclude_entities?.includes(id);
+      const fits = (/** @type {Entity} */ entity) => isListed(entity) && passing(options.filter ?? options)(entity);
+      return entityInput(value || undefined, (ids) => set(ids ?? (required ? undefined : [])), { label, required, many, fits });
+    }
     case "target": return entityInput(value?.entity_id, (ids) => set({ ...value, entity_id: ids }), { label, required, many: true, fits: passing(options.entity) });
-    case "area": return among(roomNames().map((room) => [slug(room), room]), many, value, set, required);
+    case "area": return among(roomNames().map((room) => [room, room]), many, value, set, required);
     case "device": {
+      // A blueprint makes a notifier's name of the name of a phone.
+      if (listOf(options.filter ?? options).some(({ integration }) => integration === "mobile_app")) {
+        const phones = forms.actions.filter(({ name }) => name.startsWith("notify.mobile_app_")).map(({ name }) => name.slice(18));
+        return among(phones.map((phone) => [phone, spoken(phone)]), many, value, set, required);
+      }
       const devices = new Map([...entities.values()].filter((entity) => entity.device_id && passing(options.entity)(entity)).map(({ device_id, device }) => [device_id, device]));
       return among([...devices], many, value, set, required);
     }
-    case "select": return among(listOf(options.options).map((option) => [String(option?.value ?? option), String(option?.label ?? option)]), many, value, set, required);
+    case "select": if (options.custom_value) return many ? yamlValueInput(value, set, required) : textInput(value, set, { required });
+      return among(listOf(options.options).map((option) => [String(option?.value ?? option), String(option?.label ?? option)]), many, value, set, required);
     case "number": case "color_temp": return textInput(value, set, { type: "number", min: options.min ?? "", max: options.max ?? "", step: "any", required });
     case "boolean": case "constant": {
       if (required && value === undefined) set(false);
-      return flagInput(value === true || value === options.value, (isOn) => set(isOn && (options.value ?? true)));
+      return kind === "boolean" ? flagInput(value, set) : flagInput(value === options.value, (isOn) => set(isOn ? options.value : undefined));
     }
     case "time": return timeInput(value, set, required);
     case "date": return textInput(value, set, { type: "date", required });
     case "duration": return durationInput(value, set, label, required);
     case "color_rgb": {
+      if (required && value === undefined) set([255, 255, 255]);
       const hex = `#${(Array.isArray(value) ? value : [255, 255, 255]).map((part) => Number(part).toString(16).padStart(2, "0")).join("")}`;
       return textInput(hex, (colour) => set([1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16))), { type: "color" });
     }
     case "action": case "condition": case "trigger": {
       const parts = structuredClone(listOf(value));
-      return partList(parts, `${kind}s`, forms, () => set(parts)).element;
+      return partList(parts, `${kind}s`, forms, () => set(parts), required ? label : "").element;
     }
-    case "text": case "template": case "icon": if (typeof value !== "object" || value === null) return textInput(value, set, { required }, options.multiline ? "textarea" : "input");
+    case "text": case "template": case "icon": if (!many && (typeof value !== "object" || value === null)) return textInput(value, (text) => set(text ?? ""), { required }, options.multiline ? "textarea" : "input");
   }
   return yamlValueInput(value, set, required);
 }

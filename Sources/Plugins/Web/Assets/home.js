@@ -4,7 +4,7 @@ import { doorView, partsOfDoor } from "/doors.js";
 import { byName, domainOf, entities, hasWholeHouse, isDoor, longList, mayCommand, me } from "/house.js";
 import { arrivalView, exitButtonOf } from "/people.js";
 import { entityRow, shortRow } from "/rows.js";
-import { isOnBoard, reading, weight } from "/words.js";
+import { isLockOut, isOnBoard, reading, weight } from "/words.js";
 
 /** @typedef {import("./common.js").Entity} Entity */
 
@@ -36,7 +36,8 @@ function grouped(items, key) {
 const card = (title, ...content) => make("section", { className: "card" }, make("h2", {}, title), ...content);
 
 /** From 1 for the most urgent, or 0 if all is well. @type {(entity: Entity) => number} */
-function urgency({ id, name, state, device_class, lets_in, category, discovered, unit }) {
+function urgency(entity) {
+  const { id, state, device_class, lets_in, category, discovered, unit } = entity;
   if (state === "unavailable") return category ? 0 : 4;
   if (id.startsWith("binary_sensor.")) {
     if (state !== "on") return 0;
@@ -46,9 +47,7 @@ function urgency({ id, name, state, device_class, lets_in, category, discovered,
     return /^(battery|problem|tamper)$/.test(device_class) ? 3 : 0;
   }
   if (device_class === "battery") return unit === "%" && parseFloat(state) <= 15 ? 3 : 0;
-  // A lock that only shuts out remotes or a child's fingers is at rest while it is unlocked.
-  const isSetting = category || (id.startsWith("lock.") && /remote|child|lock.?out|key.?(pad )?lock/i.test(name));
-  return !lets_in || isSetting ? 0 : /^(triggered|jammed)$/.test(state) ? 1 : /^(open|unlocked)$/.test(state) ? 2 : 0;
+  return !lets_in ? 0 : /^(triggered|jammed)$/.test(state) ? 1 : /^(open|unlocked)$/.test(state) && !category && !isLockOut(entity) ? 2 : 0;
 }
 
 /** Those parts that depend on many entities. Call it now and then, and not at each change. */
@@ -86,7 +85,7 @@ function fold(summary, draw, isOpen = false) {
 function isMinor(entity, foremost) {
   if (entity.category || entity === foremost) return !!entity.category;
   if (/^(voltage|current|frequency|power_factor|signal_strength|battery|apparent_power|reactive_power|tamper)$/.test(entity.device_class)) return true;
-  if (/^(lock|switch)\./.test(entity.id)) return domainOf(entity) !== domainOf(foremost) || /child|lock.?out/i.test(entity.name);
+  if (entity.id.startsWith("switch.") && domainOf(foremost) !== "switch") return !/^\s*(switch|relay|output|outlet|power|state)?[ _]?(l?\d+)?$/i.test(entity.name.replace(entity.device, ""));
   return weight(entity) >= 30 && weight(foremost) < 30;
 }
 
@@ -95,7 +94,7 @@ function deviceView(members) {
   const { device, category, id } = members[0];
   if (!device && !category) return entityRow(id);
   const [main, folded] = [members.filter((entity) => !isMinor(entity, members[0])), members.filter((entity) => isMinor(entity, members[0]))];
-  const summary = make("summary", { ariaLabel: `More${device ? ` of ${device}` : ""}` }, `${folded.length} more`);
+  const summary = make("summary", { ariaLabel: `More${device ? ` of ${device}` : ""}` }, device ? `${folded.length} more` : "Settings");
   const startsWithName = main[0]?.name === device || main.length === 1;
   return make("li", { className: "device" }, !startsWithName && device ? make("h3", {}, device) : "",
     longList(main, main.length === 1 ? ({ id }) => entityRow(id) : shortRow, 6), folded.length ? fold(summary, () => longList(folded, shortRow)) : "");

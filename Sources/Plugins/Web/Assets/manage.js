@@ -3,6 +3,7 @@ import { call, find, make, spoken, tell, when } from "/common.js";
 import { entities, isDoor } from "/house.js";
 import { hoursInput, spokenWindow } from "/inputs.js";
 import { ask } from "/sheet.js";
+import { isLockOut } from "/words.js";
 
 const hours = hoursInput();
 find("#pin-hours").append(hours.element);
@@ -51,7 +52,7 @@ find("#new-pin").onsubmit = async (/** @type {SubmitEvent} */ event) => {
 };
 
 export function showPins() {
-  const locks = [...entities.values()].filter(({ id, lets_in, takes_commands, category }) => id.startsWith("lock.") && lets_in && takes_commands && !category);
+  const locks = [...entities.values()].filter((entity) => entity.id.startsWith("lock.") && entity.takes_commands && !entity.category && !isLockOut(entity));
   const doors = [...[...entities.values()].filter(isDoor).map(({ id }) => id.split(".")[1]), ...locks.map(({ id }) => id)];
   const ticked = new FormData(find("#new-pin")).getAll("door");
   find("#new-pin").classList.toggle("unneeded", !doors.length);

@@ -191,13 +191,16 @@ function newParts(family, forms) {
 }
 
 /**
- * The list changes `parts` in place. `showWords` takes the hub's words for each part.
- * @type {(parts: Part[], family: Family, forms: Forms, changed: () => void) => {element: HTMLElement, showWords: (words?: string[]) => void}}
+ * The list changes `parts` in place. `showWords` takes the hub's words for each part. `needed` names what an empty list lacks, if it may not be empty.
+ * @type {(parts: Part[], family: Family, forms: Forms, changed: () => void, needed: string) => {element: HTMLElement, showWords: (words?: string[]) => void}}
  */
-export function partList(parts, family, forms, changed) {
+export function partList(parts, family, forms, changed, needed) {
   const list = make("ol", { className: "fields" });
   const starts = newParts(family, forms);
-  const draw = () => list.replaceChildren(...parts.map((part, index) => card(part, index)));
+  function draw() {
+    list.replaceChildren(...parts.map((part, index) => card(part, index)));
+    add.dataset.missing = parts.length ? "" : needed;
+  }
   const rearrange = (/** @type {() => unknown} */ change) => {
     change();
     draw();

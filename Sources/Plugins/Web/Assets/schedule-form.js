@@ -164,7 +164,7 @@ export async function makeForm(value, changed, savedName) {
     element: make("div", { className: "fields" },
       labelled("Name", textInput(value.name, (text) => ((value.name = text), changed()), { required: true, maxLength: 100, name: "alias" })),
       labelled("Thermostats", entityInput(thermostats, setThermostats, { label: "Thermostats", fits, many: true }), "With none, it is only on or off, for automations to follow."),
-      labelled("Paint with", brushes, "Tap an hour, or drag across several."), place, labelled("Half hours", halves)),
+      labelled("Paint with", brushes, "Tap an hour, or drag across several. To scroll, drag the times at the side."), place, labelled("Half hours", halves)),
     companions(name, isRemoved) {
       const own = { key: "automations", name: `${name}_heating`, revision: saved?.revision };
       if (isRemoved || !thermostats.length) return saved ? [{ ...own, text: null }] : [];

@@ -1,6 +1,6 @@
 // An entity in words, and as a picture.
 import { spoken, when } from "/common.js";
-import { domainOf, domains } from "/house.js";
+import { domainOf, domains, entities } from "/house.js";
 
 /** @typedef {import("./common.js").Entity} Entity */
 
@@ -82,10 +82,17 @@ export function amount(state, unit, decimals) {
 /** The domains that are what a device is for, the foremost first. */
 const PURPOSES = ["light", "cover", "climate", "lock", "fan", "valve", "vacuum", "water_heater", "humidifier", "alarm_control_panel", "siren", "switch", "scene"];
 
+/** Whether it only shuts out a garage's remotes or a child's fingers. It is then at rest while it is unlocked. @type {(entity: Entity) => boolean} */
+export function isLockOut({ id, name, device_id }) {
+  if (!id.startsWith("lock.")) return id.startsWith("switch.") && /child|lock.?out/i.test(name);
+  if (/remote|child|lock.?out|key.?(pad )?lock/i.test(name)) return true;
+  return !!device_id && [...entities.values()].some((other) => other.device_id === device_id && (other.device_class === "garage" || /obstruction/i.test(other.name)));
+}
+
 /** Lower for what is shown first. @type {(entity: Entity) => number} */
 export function weight(entity) {
   const isReading = /^(binary_)?sensor\./.test(entity.id);
-  return entity.category ? 50 : PURPOSES.indexOf(domainOf(entity)) + 1 || (isReading ? (entity.device_class ? 20 : 30) : 40);
+  return entity.category ? 50 : isLockOut(entity) ? 45 : PURPOSES.indexOf(domainOf(entity)) + 1 || (isReading ? (entity.device_class ? 20 : 30) : 40);
 }
 
 /** @type {(a: Entity, b: Entity) => number} */

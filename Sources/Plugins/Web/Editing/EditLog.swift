@@ -24,7 +24,9 @@ final class EditLog {
     var list: Reply {
         let rows = numbers.reversed().compactMap { number in
             table.rows["\(number)"].map { entry -> JSON in
-                let isCurrent = entry.undoing.allSatisfy { hub.edits.text(of: $0.name, under: $0.key).map(Edit.revision) == $0.replaces }
+                let isCurrent = entry.undoing.allSatisfy {
+                    hub.edits.text(of: $0.name, under: $0.key).map(Edit.revision) == $0.replaces
+                }
                 return [
                     "id": JSON(number), "time": .string(entry.time.rfc3339), "by": .string(entry.by),
                     "summary": .string(entry.summary), "can_undo": .bool(isCurrent),
@@ -56,13 +58,17 @@ final class EditLog {
 
     /// An undoing is an edit like any other, so it can be undone too, and it overwrites nobody's later work.
     func undo(_ id: String, by user: String, then finish: @escaping (Reply) -> Void) throws(Reply) {
-        guard let entry = table.rows[id] else { throw .refused("not_found", "The hub keeps only the last \(Self.kept) edits.") }
+        guard let entry = table.rows[id] else {
+            throw .refused("not_found", "The hub keeps only the last \(Self.kept) edits.")
+        }
         save(entry.undoing, by: user, then: finish)
     }
 
     private func entities(of edits: [Edit]) -> [JSON] {
         let sources = hub.edits.sources
-        return edits.map { edit in JSON(sources.first { $0.kind.key == edit.key && $0.name == edit.name }?.entity.id.description) }
+        return edits.map { edit in
+            JSON(sources.first { $0.kind.key == edit.key && $0.name == edit.name }?.entity.id.description)
+        }
     }
 
     private func describe(_ edit: Edit, old: String?) -> String {
@@ -70,6 +76,7 @@ final class EditLog {
         let head = node?["blueprint"]?.value ?? node
         let title = ["alias", "name"].lazy.compactMap { head?[$0]?.value.text }.first ?? edit.name
         let noun = hub.edits.kinds.first { $0.key == edit.key }?.noun ?? edit.key
-        return "\(edit.text == nil ? "removed" : old == nil ? "added" : "changed") the \(noun) \(title.abridged(to: 100).printable)"
+        return
+            "\(edit.text == nil ? "removed" : old == nil ? "added" : "changed") the \(noun) \(title.abridged(to: 100).printable)"
     }
 }

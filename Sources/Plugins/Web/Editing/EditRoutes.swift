@@ -52,7 +52,8 @@ struct EditRoutes {
             throw Reply.refused("not_found", "The page cannot edit that.")
         }
         let file = source.name.flatMap { hub.edits.text(of: $0, under: source.kind.key) }
-        var details = forms(of: try file.map { text throws(Reply) in try YAMLNode(edited: text) } ?? source.node, as: source.kind)
+        var details = forms(
+            of: try file.map { text throws(Reply) in try YAMLNode(edited: text) } ?? source.node, as: source.kind)
         if let file { details["text"] = .string(file) }
         details["key"] = .string(source.kind.key)
         details["name"] = JSON(file == nil ? nil : source.name)

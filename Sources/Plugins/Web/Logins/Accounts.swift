@@ -132,7 +132,8 @@ final class Accounts {
                 throw Reply.refused("full", "There are \(Self.most) logins and tokens already.")
             }
             try save(
-                Account(kind: kind, hash: hash, rights: rights, added: hub.now.date, hours: hours), as: name, "was added", arguments)
+                Account(kind: kind, hash: hash, rights: rights, added: hub.now.date, hours: hours), as: name,
+                "was added", arguments)
             let member = kind == .token ? "token" : "password"
             let isMadeUp = secret != password
             return .ok(
@@ -155,7 +156,8 @@ final class Accounts {
         if let password {
             let hasLimits = Self.limits.contains { arguments.has("--\($0)") }
             return try setPassword(
-                password, limits: hasLimits ? (account.rights, account.hours) : nil, of: name, by: arguments, finish: finish)
+                password, limits: hasLimits ? (account.rights, account.hours) : nil, of: name, by: arguments,
+                finish: finish)
         }
         try save(account, as: name, "was changed", arguments)
         finish(.accepted("\(name) \(Self.words(for: account))."))
@@ -219,7 +221,9 @@ final class Accounts {
         }
         rights.doors = try arguments.list("--door", .line).map { try find($0, among: doors, kind: "door") }
         (rights.onlyLooks, rights.isMaster) = (arguments.has("--look"), arguments.has("--master"))
-        if rights.isMaster, rights.onlyLooks || !rights.hasWholeHouse || Hours.options.contains(where: { arguments.has("--\($0)") }) {
+        if rights.isMaster,
+            rights.onlyLooks || !rights.hasWholeHouse || Hours.options.contains(where: { arguments.has("--\($0)") })
+        {
             throw UsageError("A master cannot be limited.")
         }
         return rights
@@ -228,7 +232,8 @@ final class Accounts {
     private static func words(for account: Account) -> String {
         let rights = account.rights
         let place = rights.hasWholeHouse ? "the whole house" : (rights.rooms + rights.doors).joined(separator: ", ")
-        return rights.isMaster ? "is a master" : "may \(rights.onlyLooks ? "look at" : "use") \(place)\(account.hours?.words ?? "")"
+        return rights.isMaster
+            ? "is a master" : "may \(rights.onlyLooks ? "look at" : "use") \(place)\(account.hours?.words ?? "")"
     }
 
     private func existing(_ kind: Kind, _ name: String) throws(Reply) -> Account {

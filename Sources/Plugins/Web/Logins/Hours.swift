@@ -21,15 +21,18 @@ struct Hours: Codable, Equatable {
 
     /// What follows a login's rights in a sentence.
     var words: String {
-        (windows.isEmpty ? "" : " on \(windows.map(\.description).joined(separator: " and "))")
+        (windows.isEmpty ? "" : " \(windows.map(\.description).joined(separator: " and "))")
             + (until.map { " until \(LocalTime.text($0, format: "%F %R"))" } ?? "")
     }
 
     /// The refusal for any request at this time, if there is one.
     func refusal(in hub: Context) -> Reply? {
-        if hasEnded || hub.now.date >= until ?? .distantFuture { return .refused("outside_hours", "This login has ended.") }
+        if hasEnded || hub.now.date >= until ?? .distantFuture {
+            return .refused("outside_hours", "This login has ended.")
+        }
         if hub.clock.awaitsTimeServer {
-            return .refused("outside_hours", "The hub has just booted, and does not know the time yet. Try again shortly.")
+            return .refused(
+                "outside_hours", "The hub has just booted, and does not know the time yet. Try again shortly.")
         }
         return windows.allow(hub.now.date) ? nil : .refused("outside_hours", "This login works only\(words).")
     }

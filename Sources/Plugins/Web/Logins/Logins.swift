@@ -33,7 +33,8 @@ final class Logins {
             onChange()
         }
         hub.commands.lookUpRights { [unowned self] name in
-            sharedSecrets.contains { $0.name == name } ? Rights() : accounts.lapse(of: name) == nil ? accounts.all[name]?.rights : nil
+            sharedSecrets.contains { $0.name == name }
+                ? Rights() : accounts.lapse(of: name) == nil ? accounts.all[name]?.rights : nil
         }
         routes.forEach(hub.services.provide)
         hub.onceAllDeclared { [self] in
@@ -96,7 +97,9 @@ final class Logins {
                 let body = try request.json()
                 let name = body["name"].string?.trimmed.lowercased() ?? ""
                 let given = body["secret"].string ?? ""
-                if name.isEmpty, given.hasPrefix(Accounts.tokenPrefix) { return finish(try beginSession(token: given, request)) }
+                if name.isEmpty, given.hasPrefix(Accounts.tokenPrefix) {
+                    return finish(try beginSession(token: given, request))
+                }
                 guard
                     accounts.all[name] != nil
                         || !(name.isEmpty || sharedSecrets.contains { isSameSecret(given, $0.text) })
@@ -106,7 +109,9 @@ final class Logins {
                 }
                 try guesses.check(given, of: name, among: accounts, from: request, finish: finish) {
                     [self] in
-                    finish(accounts.lapse(of: name).map(WebResponse.init) ?? sessions.begin(for: name, secret: $0, request))
+                    finish(
+                        accounts.lapse(of: name).map(WebResponse.init) ?? sessions.begin(for: name, secret: $0, request)
+                    )
                 }
             },
             WebRoute("POST", "/api/logout", for: .anyLogin) { [unowned self] request in
@@ -115,7 +120,9 @@ final class Logins {
             },
             WebRoute("POST", "/api/sessions", for: .anyLogin) { [unowned self] request in
                 _ = try request.json()
-                guard isToken(request.sender) else { throw Reply.refused("not_allowed", "Only a token's session is renewed.") }
+                guard isToken(request.sender) else {
+                    throw Reply.refused("not_allowed", "Only a token's session is renewed.")
+                }
                 return sessions.renew(request)
             },
             WebRoute("GET", "/api/sessions", for: .anyLogin) { [sessions] in WebResponse(sessions.list(for: $0)) },
@@ -150,7 +157,9 @@ final class Logins {
 
     /// Logs a browser in with a token, as a wall tablet's is.
     private func beginSession(token: String, _ request: WebRequest) throws(Reply) -> WebResponse {
-        guard let name = holder(ofToken: token) else { throw .refused("wrong_pin", "That token does not work, or no more.") }
+        guard let name = holder(ofToken: token) else {
+            throw .refused("wrong_pin", "That token does not work, or no more.")
+        }
         return sessions.begin(for: name, secret: fingerprint(token), request)
     }
 
