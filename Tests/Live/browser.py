@@ -70,7 +70,11 @@ class Browser(Site):
         self.sees("Closed", ".state")
 
     def control(self, label, within="main"):
-        return self.find(f'{within} [aria-label="{label}"]')
+        selector = f'{within} [aria-label="{label}"]'
+        self.find(selector)
+        # The driver would scroll it only as far as the bar of pages, which then takes the click.
+        self.browser.execute_script("document.querySelector(arguments[0])?.scrollIntoView({ block: 'center' })", selector)
+        return self.find(selector)
 
     def becomes(self, entity, state):
         eventually(f"{entity} to be {state}", lambda: self.state(entity) == state)
@@ -120,10 +124,11 @@ class Browser(Site):
             return [node["role"]["value"] for node in nodes if not node["ignored"] and node["role"]["value"] in roles and not node["name"]["value"]]
 
         self.assertEqual(nameless(), [], name)
-        overhang = "return Math.max(0, ...[document.documentElement, ...document.querySelectorAll('dialog[open]')].map((box) => box.scrollWidth - box.clientWidth))"
+        overhang = """return [document.documentElement, ...document.querySelectorAll("dialog[open]")].filter((box) => box.scrollWidth > box.clientWidth)
+            .map((box) => [...box.querySelectorAll("*")].findLast((part) => part.getBoundingClientRect().right > innerWidth)?.outerHTML.slice(0, 200) ?? box.id)"""
         for width, height in [(390, 844), (820, 1100), (1300, 850)] if folder else [(320, 640)]:
             self.resize(width, height)
-            eventually(f"{name} to fit {width} px", lambda: self.browser.execute_script(overhang) == 0, seconds=10)
+            eventually(lambda: f"{name} to fit: {self.browser.execute_script(overhang)}", lambda: not self.browser.execute_script(overhang), seconds=10)
             for theme in ("light", "dark") if folder else ():
                 self.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": [{"name": "prefers-color-scheme", "value": theme}]})
                 self.browser.execute_script("scrollTo(0, 0)")

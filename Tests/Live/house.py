@@ -101,8 +101,8 @@ class Site(unittest.TestCase):
     def log(self):
         return (self.folder / "log").read_text()
 
-    def hubd(self, *words):
-        return subprocess.run([HUBD, *words, "--config", self.folder / "hubd.yaml"], capture_output=True, text=True).stdout
+    def hubd(self, *words, stream="stdout"):
+        return getattr(subprocess.run([HUBD, *words, "--config", self.folder / "hubd.yaml"], capture_output=True, text=True), stream)
 
     def publish(self, topic, payload):
         subprocess.run(["mosquitto_pub", "-p", str(self.broker_port), "-q", "1", "-t", topic, "-m", payload], check=True)

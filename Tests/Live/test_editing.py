@@ -13,7 +13,10 @@ from zigbee import Bridge
 
 MORE = """
 history: {}
-input_text: {code: {mode: password, initial: hunter2}, copy: {}}
+input_text: {code: {mode: password, initial: hunter2}, entered: {mode: password, initial: wrong}, copy: {initial: ""}}
+input_boolean: {asked: {}, a: {}, b: {}, c: {}, d: {}}
+template:
+  - binary_sensor: [{name: Right, state: "{{ is_state('input_boolean.asked', 'on') and states('input_text.code') == states('input_text.entered') }}"}]
 mqtt_binary_sensor: {motion: {state_topic: motion, device_class: motion}}
 mqtt_sensor: {lux: {state_topic: lux}}
 mqtt_light: {hall: {command_topic: hall/set}}
@@ -23,7 +26,14 @@ automations:
     alias: Written
     triggers: [{trigger: webhook, webhook_id: plain-secret}]
     actions: [{action: lock.lock, target: {entity_id: lock.front}, data: {code: !secret lock}}, {delay: 2h}]
+  - alias: Coded
+    triggers: [{trigger: state, entity_id: input_text.code, to: "998877"}]
+    conditions: "{{ states('input_text.entered') == '112233' }}"
+    actions:
+      - {action: input_text.set_value, target: {entity_id: input_text.code}, data: {value: "554433"}}
+      - {action: persistent_notification.create, data: {<<: !secret notice}}
 """
+IDLE = [f"input_boolean.{name}" for name in "abcd"]
 RULE = """# This comment stays.
 alias: Hall
 triggers: [{trigger: state, entity_id: binary_sensor.motion, to: "on"}]
@@ -34,7 +44,7 @@ actions: [{action: light.turn_on, target: {entity_id: light.hall}}]
 class Editing(Site):
     def setUp(self):
         super().setUp()
-        (self.folder / "secrets.yaml").write_text("lock: '7391'\n")
+        (self.folder / "secrets.yaml").write_text("lock: '7391'\nnotice: {message: merged-secret}\n")
         self.start(MORE)
 
     def save(self, text, name="hall", key="automations", revision=None, route="edits"):
@@ -89,17 +99,45 @@ class Editing(Site):
         blueprint = "blueprint: {name: B, domain: automation}\ntriggers: []\nactions: []\nvariables: {x: !secret lock}\n"
         self.assertTrue(self.save(blueprint, name="b", key="blueprints")["ok"])
         self.assertIn("cannot use !secret", self.save("use_blueprint: {path: page/b.yaml}")["message"])
-        for index, template in enumerate(["states('input_text.' ~ 'code')", "states.input_text.code.state"]):
+        for index, template in enumerate(["states('input_text.' ~ 'code')", "states.input_text['co' ~ 'de'].state", "expand('input_text.' ~ 'code')"]):
             self.save(f"sequence: [{{action: input_text.set_value, target: {{entity_id: input_text.copy}}, data: {{value: \"{index}{{{{ {template} }}}}\"}}}}]",
                       name=f"peek{index}", key="script")
             self.api("POST", "services/script/turn_on", {"entity_id": f"script.peek{index}"})
-            self.assertEqual(self.state("input_text.copy"), f"{index}(hidden)")
+            self.assertIn("cannot read the code", str(self.api("GET", f"automations/peek{index}")) + self.log())
+            self.assertEqual(self.state("input_text.copy"), "")
+
+    def test_two_codes_never_pass_for_equal(self):
+        named = self.save(RULE + "conditions: \"{{ states('input_text.code') == states('input_text.entered') }}\"")
+        self.assertIn("holds a code", named["faults"][0]["text"])
+        self.save("""{alias: Sly, triggers: [], conditions: "{{ states('input_text.' ~ 'code') == states('input_text.' ~ 'entered') }}",
+                     actions: [{action: input_boolean.turn_on, target: {entity_id: input_boolean.asked}}]}""")
+        self.api("POST", "services/automation/trigger", {"entity_id": "automation.sly", "skip_condition": False})
+        self.assertEqual(self.state("input_boolean.asked"), "off")
+        self.api("POST", "services/automation/trigger", {"entity_id": "automation.sly"})
+        self.assertEqual((self.state("input_boolean.asked"), self.state("binary_sensor.right")), ("on", "off"))
+
+    def test_no_secret_comes_by_a_blueprint_a_merge_or_a_sentence(self):
+        shown = json.dumps([self.api("GET", "sources/automation.coded"), self.api("GET", "sources")])
+        self.assertNotRegex(shown, "998877|554433|112233|merged-secret")
+        folder = self.folder / "blueprints/automation"
+        folder.mkdir(parents=True)
+        (folder / "secrets.yaml").write_text("lock: '7391'\n")
+        (folder / "b.yaml").write_text("blueprint: {name: B, domain: automation}\nvariables: {x: !secret lock}\ntriggers: []\nactions: []\n")
+        self.assertIn("joined with a !secret", self.save("use_blueprint: {path: b.yaml}")["message"])
+        self.save("blueprint: {name: P, domain: automation, input: {k: {}}}\nvariables: {k: !input k}\ntriggers: []\nactions: []\n", "p", "blueprints")
+        config = self.folder / "hubd.yaml"
+        config.write_text(config.read_text().replace("automations:\n", "automations:\n  - use_blueprint: {path: page/p.yaml, input: {k: !secret lock}}\n"))
+        self.assertIn("joined with a !secret", self.hubd("check", stream="stderr"))
+
+    def test_a_small_draft_that_aliases_blow_up_is_refused(self):
+        text = "a: &a [x, x, x, x, x, x, x, x, x, x]\n" + "".join(f"{b}: &{b} [{', '.join(['*' + a] * 10)}]\n" for a, b in zip("abc", "bcd"))
+        self.assertIn("over 10000 values", self.api("POST", "drafts/automations", {"text": text})["faults"][0]["text"])
 
     def test_a_save_does_not_put_a_persons_unfinished_file_in_force(self):
         with (self.folder / "hubd.yaml").open("a") as file:
-            file.write("input_boolean: {later: {}}\n")
+            file.write("counter: {later: {}}\n")
         self.assertEqual(self.save(RULE)["error"], "not_reloaded")
-        self.assertFalse(self.has("input_boolean.later"))
+        self.assertFalse(self.has("counter.later"))
         self.hubd("reload")
         self.assertTrue(self.save(RULE)["ok"])
 
@@ -158,7 +196,9 @@ class Editing(Site):
         with closing(sqlite3.connect(self.folder / "data/history.db")) as database, database:
             database.executescript("DELETE FROM entities; DELETE FROM recent; DELETE FROM hours")
             database.execute("INSERT INTO entities VALUES (1, 'binary_sensor.motion'), (2, 'sensor.lux')")
+            database.executemany("INSERT INTO entities VALUES (?, ?)", enumerate(IDLE, 3))
             for hour in range(now - 169, now):
+                database.executemany("INSERT INTO hours VALUES (?, '0\toff')", [(hour << 32 | 3 + index,) for index in range(len(IDLE))])
                 moves = hour % 12 == 3 and now - 144 <= hour
                 database.execute("INSERT INTO hours VALUES (?, ?)", (hour << 32 | 1, "0\toff\n1000\ton\n61000\toff" if moves else "0\toff"))
                 database.execute("INSERT INTO hours VALUES (?, ?)", (hour << 32 | 2, f"0\t{5 if hour % 24 < 12 else 900}"))
@@ -172,6 +212,8 @@ class Editing(Site):
         self.assertIn("only between 22:00 and 06:00; it was 15:00", str(by_time["events"]))
         hidden = "variables: {kind: lux}\nconditions: \"{{ states('sensor.' ~ kind) | int(999) < 10 }}\""
         self.assertEqual(self.api("POST", "rehearsal", {"text": RULE + hidden})["counts"], by_time["counts"])
+        chain = [{"condition": "state", "entity_id": entity, "state": "off"} for entity in IDLE]
+        self.assertEqual(self.api("POST", "rehearsal", {"text": RULE + f"conditions: {chain}"})["counts"], {"ran": 12, "did": 12})
         blind = self.api("POST", "rehearsal", {"text": """
             triggers: [{trigger: mqtt, topic: a}, {trigger: state, entity_id: binary_sensor.motion, to: "on", for: 30}]
             conditions: [{not: [{condition: state, entity_id: input_text.code, state: x}]}]

@@ -80,6 +80,8 @@ class Page(Browser):
         self.find("[href='#people']").click()
         self.find("[name=name]").send_keys(name)
         self.find("[name=uses]").send_keys("2", Keys.ENTER)
+        self.sees("Choose a door.")
+        self.find("[name=door][value=main]").send_keys(Keys.SPACE, Keys.ENTER)
         pin = self.find(".digits").text
         self.sees(name, "#pin-list")
         self.photograph("pins")

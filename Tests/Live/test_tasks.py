@@ -95,7 +95,8 @@ class Tasks(Browser):
         eventually("the network to close", lambda: not bridge.is_open)
         self.assertEqual(bridge.names[new], "Nursery thermometer")
         eventually("the new name", lambda: "Nursery thermometer" in self.hubd("devices"))
-        bridge.send("zigbee2mqtt/Nursery thermometer", {"temperature": 21.358, "battery": 87})
+        for temperature in 21.1, 21.358:
+            bridge.send("zigbee2mqtt/Nursery thermometer", {"temperature": temperature, "battery": 87})
         self.press("Home", "nav")
         self.sees("Nursery thermometer Temperature\n21.4 °C", "#rooms")
         self.press("Devices", "nav")

@@ -114,6 +114,7 @@ final class Rendering {
 
     /// Looks up an entity, and charges for its attributes, which are converted each time.
     func state(of id: String) throws -> EntityState? {
+        try world.requireShown(id, where: \.holdsSecret)
         let entity = world.state(of: id)
         try admit(entity?.attributes ?? .null)
         return entity

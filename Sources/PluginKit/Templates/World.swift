@@ -18,7 +18,7 @@ public final class World {
     /// Attributes that only templates see, since publishing them would cost a message for each change.
     public var privateAttributes: [EntityID: () -> [String: JSON]] = [:]
     /// Whether codes and passwords are hidden, as they are from what the page has made.
-    public var hidesSecrets = false
+    public private(set) var hidesSecrets = false
     /// Hears of each entity whose state is read.
     public var onRead: ((Entity) -> Void)?
     private let hub: Context
@@ -29,6 +29,19 @@ public final class World {
     public init(hub: Context, seesEntities: Bool = true) {
         self.hub = hub
         self.seesEntities = seesEntities
+    }
+
+    /// Does some work with secrets hidden or shown, whatever the work round it may see.
+    public func hidingSecrets<Outcome>(_ hides: Bool, during work: () -> Outcome) -> Outcome {
+        let outer = exchange(&hidesSecrets, with: hides)
+        defer { hidesSecrets = outer }
+        return work()
+    }
+
+    /// Fails if what is read of the entity is hidden. A stand-in would not do, since any two codes would be equal.
+    public func requireShown(_ id: String, where isSecret: (Entity) -> Bool) throws(Failure) {
+        guard hidesSecrets, entity(id).map(isSecret) == true else { return }
+        throw Failure("what the page has made cannot read the code or password of \(id)")
     }
 
     public var now: Date {
@@ -53,7 +66,7 @@ public final class World {
         return group.attributes["entity_id"]?.array?.compactMap(\.string)
     }
 
-    var entityIDs: [String] { entities?.all.map(\.id.description) ?? [] }
+    var entityIDs: [String] { entities?.all.filter { !hidesSecrets || !$0.holdsSecret }.map(\.id.description) ?? [] }
 
     public func state(of id: String) -> EntityState? { entity(id).map { state(of: $0, $0.snapshot) } }
 

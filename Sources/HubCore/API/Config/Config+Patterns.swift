@@ -6,6 +6,7 @@ extension Config {
         made.isSecret = node.isSecret
         isWhollyRead = true
         let section = Config(name: name, path: path, node: made, place: place, findings: findings, mark: mark)
+        section.hasPatternFromPage = hasPatternFromPage
         section.original = original ?? YAMLNode.Entry(key: name, place: place, value: node)
         children.append(("read_as", [section], false))
         return section
@@ -29,7 +30,11 @@ extension Config {
 
     /// A pattern with each `!input` replaced. One that `inputs` lacks is a fault.
     public func filling(_ pattern: YAMLNode, with inputs: [String: YAMLNode], key: String) -> YAMLNode {
-        pattern.replacing { part in
+        hasPatternFromPage = hasPatternFromPage || pattern.isConfined
+        if isFromPage, pattern.holdsSecret || node.holdsSecret {
+            fault(key, "what the page has made cannot be joined with a !secret", fix: "Write both in files of your own")
+        }
+        return pattern.replacing { part in
             guard case .input(let name)? = part.reference else { return nil }
             findings.patternValues += inputs[name]?.size ?? 0
             if let given = inputs[name], findings.patternValues <= Limit.patternValues { return given }

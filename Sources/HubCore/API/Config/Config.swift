@@ -19,6 +19,7 @@ public final class Config {
     let mark: Int32?
     var asked: [String] = []
     var isWhollyRead = false
+    var hasPatternFromPage = false
     var missing: [(key: String, example: String)] = []
     var children: [(key: String, sections: [Config], isList: Bool)] = []
     /// The sections of plugins that read a list. The top level holds them until what they have read is among
@@ -40,8 +41,8 @@ public final class Config {
         }
     }
 
-    /// Whether the page has made the section, which must then learn no secret.
-    public var isFromPage: Bool { written.isConfined }
+    /// Whether the page has made the section or its blueprint. The section must then learn no secret.
+    public var isFromPage: Bool { written.isConfined || hasPatternFromPage }
 
     /// A value that must be there.
     public func value<Value>(_ key: String, _ format: Format<Value>) -> Value {

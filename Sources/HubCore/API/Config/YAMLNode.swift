@@ -35,7 +35,7 @@ public struct YAMLNode {
     public let content: Content
     let place: Place
     package var isSecret = false
-    /// Whether the node is a section that the page has made.
+    /// Whether the node is a section or a blueprint that the page has made.
     var isConfined = false
     package var reference: Reference?
     /// A mark that the faults of everything below this node carry, so that an import can tell whose they are.
@@ -60,6 +60,11 @@ public struct YAMLNode {
         }
     }
     package var isBroken: Bool { if case .broken = content { true } else { false } }
+
+    var holdsSecret: Bool {
+        guard case .list(let items) = content else { return isSecret || entries.contains(where: \.value.holdsSecret) }
+        return isSecret || items.contains(where: \.holdsSecret)
+    }
 
     /// The text of a scalar, or nil for any other node.
     public var text: String? { if case .scalar(let text) = content { text } else { nil } }

@@ -57,7 +57,8 @@ public struct Source {
     /// The file and the line.
     public let location: String
     let written: YAMLNode
+    let secretEntities: [String]
 
     /// The section as it is written, but for its secrets and codes.
-    public var node: YAMLNode { written.withoutSecrets }
+    public var node: YAMLNode { written.withoutSecrets(of: secretEntities) }
 }

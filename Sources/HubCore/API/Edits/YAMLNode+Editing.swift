@@ -51,20 +51,32 @@ extension YAMLNode {
     }
 
     /// The node without its secrets and codes, each of which is written as `!secret`.
-    public var withoutSecrets: YAMLNode {
+    public var withoutSecrets: YAMLNode { withoutSecrets(of: []) }
+
+    /// `secretEntities` are the ids of entities that hold codes. What they are compared with or set to is hidden too.
+    func withoutSecrets(of secretEntities: [String], isAboutOne: Bool = false) -> YAMLNode {
         func hidden(_ node: YAMLNode, as name: String) -> YAMLNode {
             YAMLNode(content: .scalar("(hidden)"), place: node.place, reference: node.reference ?? .secret(name))
         }
         guard !isSecret else { return hidden(self, as: "hidden") }
         switch content {
-        case .list(let items): return with(.list(items.map(\.withoutSecrets)))
+        case .list(let items): return with(.list(items.map { $0.withoutSecrets(of: secretEntities) }))
         case .map(let entries):
+            let subjects = [self, self["target"]?.value].flatMap { $0?["entity_id"]?.value.items ?? [] }
+            let isAboutOne = isAboutOne || subjects.contains { $0.text.map(secretEntities.contains) == true }
             let shown = entries.map { entry in
-                let isCode = entry.value.text != nil && ["code", "webhook_id"].contains(entry.key)
-                let value = isCode ? hidden(entry.value, as: entry.key) : entry.value.withoutSecrets
+                let isCode =
+                    entry.value.text != nil && ["code", "webhook_id"].contains(entry.key)
+                    || isAboutOne && ["to", "from", "not_to", "not_from", "state", "value"].contains(entry.key)
+                let value =
+                    isCode
+                    ? hidden(entry.value, as: entry.key)
+                    : entry.value.withoutSecrets(of: secretEntities, isAboutOne: isAboutOne)
                 return Entry(key: entry.key, place: entry.place, value: value)
             }
             return with(.map(shown))
+        case .scalar(let text) where text.includes("{") && secretEntities.contains(where: text.includes):
+            return hidden(self, as: "template")
         case .scalar, .empty, .broken: return self
         }
     }

@@ -14,6 +14,8 @@ public enum Limit {
     package static let configFileBytes = 4 * 1024 * 1024
     /// The values in a configuration, counted with aliases and includes expanded, since those multiply a small file.
     static let configValues = 200_000
+    /// The same for one file that the page has made, which is put into words and JSON on the loop.
+    static let madeValues = 10_000
     /// The size of all files that a configuration includes. One that is included twice is read twice, and counts twice.
     static let includedBytes = 32 * 1024 * 1024
     /// The number of blueprints and files of macros.

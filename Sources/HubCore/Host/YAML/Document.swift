@@ -39,6 +39,7 @@ package struct Document {
             // A fault that stopped the file from being read is listed first, since a long list is cut short.
             throw ConfigFaults(all: [error] + loader.faults + loader.quoteNotes)
         }
+        root.isConfined = isConfined
         written = root
         faults = loader.faults
         looseNotes = loader.quoteNotes

@@ -90,9 +90,10 @@ package final class Loader {
         case ("!input", _): node = broken(place, key, "!input works only in a blueprint", "Write the value itself")
         default: node = broken(place, key, "unknown tag", "Write !secret NAME or !include FILE, or put it in quotes")
         }
-        guard values <= Limit.configValues else {
+        let mostValues = isConfined ? Limit.madeValues : Limit.configValues
+        guard values <= mostValues else {
             throw ConfigFault(
-                place: place, key: key, problem: "over \(Limit.configValues) values, counting aliases and includes",
+                place: place, key: key, problem: "over \(mostValues) values, counting aliases and includes",
                 fix: "Make the configuration smaller")
         }
         try reach(depth + node.height, at: place, key: key)
@@ -172,9 +173,19 @@ package final class Loader {
     /// `<<` takes a map or a list of maps, of which the first wins.
     private static func entries(toMerge node: YAMLNode) -> [YAMLNode.Entry]? {
         switch node.content {
-        case .map(let entries): return entries
+        case .map(let entries):
+            guard node.isSecret else { return entries }
+            return entries.map { entry in
+                var value = entry.value
+                value.isSecret = true
+                return YAMLNode.Entry(key: entry.key, place: entry.place, value: value)
+            }
         case .list(let items):
-            let parts = items.compactMap(entries(toMerge:))
+            let parts = items.compactMap { item in
+                var item = item
+                item.isSecret = item.isSecret || node.isSecret
+                return entries(toMerge: item)
+            }
             return parts.count == items.count ? Array(parts.joined()) : nil
         default: return nil
         }

@@ -88,6 +88,7 @@ final class Sections {
 
     func sources(of kinds: [Editable]) -> [Source] {
         let made = MadeFiles.folder(in: runtime.settings.dataFolder)
+        let secretEntities = runtime.registry.secret.values.map(\.id.description)
         return kinds.flatMap { kind in
             let folder = "\(made)/\(kind.key)/"
             return instances.filter { $0.type.key == kind.key }.compactMap { instance -> Source? in
@@ -96,7 +97,9 @@ final class Sections {
                 let place = instance.lifetime?.moves[written.place] ?? written.place
                 let name =
                     place.file.begins(with: folder) ? String(place.file.dropFirst(folder.count).dropLast(5)) : nil
-                return Source(entity: entity, kind: kind, name: name, location: place.shortText, written: written)
+                return Source(
+                    entity: entity, kind: kind, name: name, location: place.shortText, written: written,
+                    secretEntities: secretEntities)
             }
         }
     }

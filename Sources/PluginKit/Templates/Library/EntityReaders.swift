@@ -16,13 +16,13 @@ extension Library {
             return .string(
                 [number ?? state, call.flag("with_unit") ? entity.unit : nil].compactMap(\.self).joined(separator: " "))
         },
-        "state_attr": Function("entity_id name") { try $0.entity()?.attributes[$0.string("name")] ?? .null },
+        "state_attr": Function("entity_id name") { try $0.attribute() ?? .null },
         "is_state": Function("entity_id state") { call in
             let wanted = try call.required("state")
             return .bool(try call.state().map { (wanted.list ?? [wanted]).contains(.string($0)) } ?? false)
         },
         "is_state_attr": Function("entity_id name value") { call in
-            .bool(try call.entity()?.attributes[call.string("name")]?.equals(call.required("value")) ?? false)
+            .bool(try call.attribute()?.equals(call.required("value")) ?? false)
         },
         "has_value": Function("entity_id") { call in
             .bool(try !["unknown", "unavailable"].contains(call.state() ?? "unknown"))
@@ -55,9 +55,16 @@ extension Call {
     /// The state alone, without the work of converting the attributes.
     fileprivate func state() throws -> String? {
         try rendering.spend(4)
-        let world = rendering.world
-        return world.entity(try string("entity_id")).map { world.hidesSecrets ? $0.shown($0.state) : $0.state }
+        let id = try string("entity_id")
+        try rendering.world.requireShown(id, where: \.isSecret)
+        return rendering.world.entity(id)?.state
     }
 
-    fileprivate func entity() throws -> EntityState? { try rendering.state(of: string("entity_id")) }
+    fileprivate func attribute() throws -> Value? {
+        let (id, name) = (try string("entity_id"), try string("name"))
+        try rendering.world.requireShown(id) { $0.isSecret(attribute: name) }
+        let attributes = rendering.world.state(of: id)?.attributes ?? .null
+        try rendering.admit(attributes)
+        return attributes[name]
+    }
 }

@@ -18,6 +18,8 @@ final class LastWeek {
     private var cast: [JSON] = []
     private var histories: [String: [RecordedStates.Change]] = [:]
     private var changes = 0
+    /// The entities that the draft has looked at in any round.
+    private var read: Set<String> = []
     /// Why there is no history of an entity that the draft reads, by its id.
     private var lacks: [String: String] = [:]
 
@@ -30,7 +32,8 @@ final class LastWeek {
 
     /// The week begins no sooner than the history of any of its entities does.
     private var start: Date {
-        histories.values.compactMap { $0.first { $0.state != nil }?.time }.min() ?? end - Self.week
+        histories.filter { read.contains($0.key) }.values.compactMap { $0.first { $0.state != nil }?.time }.min()
+            ?? end - Self.week
     }
 
     func begin() {
@@ -52,10 +55,18 @@ final class LastWeek {
         } then: { [self] input in
             hub.edits.rehearse(draft, under: Automations.key, given: input, during: span) { [self] reply in
                 guard reply.error == nil else { return finish(reply) }
-                let read = reply.details["read"]?.array?.compactMap(\.string) ?? []
-                let new = read.filter { histories[$0] == nil && lacks[$0] == nil }
-                if round < Self.mostRounds, !new.isEmpty { return fetch(new[...]) { self.play(round: round + 1) } }
-                for id in new { lacks[id] = "the draft reads too many entities" }
+                read.formUnion(reply.details["read"]?.array?.compactMap(\.string) ?? [])
+                let named = reply.details["named"]?.array?.compactMap(\.string) ?? []
+                func isNew(_ id: String) -> Bool { histories[id] == nil && lacks[id] == nil }
+                // A condition is read only once those before it hold, so what the draft names is fetched at once.
+                if round < Self.mostRounds, read.contains(where: isNew) {
+                    return fetch((read.sorted() + named.filter { !read.contains($0) }).filter(isNew)[...]) {
+                        self.play(round: round + 1)
+                    }
+                }
+                for id in read.filter(isNew) { lacks[id] = "the draft reads too many entities" }
+                lacks = lacks.filter { read.contains($0.key) }
+                histories = histories.filter { read.contains($0.key) }
                 finish(completed(reply))
             }
         }
@@ -104,7 +115,7 @@ final class LastWeek {
         if !patchy.isEmpty {
             limits.append("The history of \(names(Array(patchy.keys))) has gaps, in which nothing was seen.")
         }
-        var details = reply.details.filter { $0.key != "read" }
+        var details = reply.details.filter { !["read", "named"].contains($0.key) }
         details["limits"] = .array(limits.map(JSON.string))
         details["since"] = .string(start.rfc3339)
         return .ok(details)

@@ -189,12 +189,16 @@ final class Understudy: Plugin {
             ]
         }
         let watched = read.union(engine.watched)
-        let recorded = watched.filter {
-            hub.entities[$0]?.uniqueID.begins(with: Self.key) == true && $0.domain.word != "zone"
+        func recorded(_ ids: some Sequence<EntityID>) -> JSON {
+            let played = ids.filter {
+                hub.entities[$0]?.uniqueID.begins(with: Self.key) == true && $0.domain.word != "zone"
+            }
+            return .array(played.map { "\($0)" })
         }
         return .ok([
             "events": .array(rows), "counts": .object(counts.mapValues { JSON($0) }),
-            "read": .array(recorded.map { "\($0)" }),
+            "read": recorded(watched),
+            "named": recorded(Set(draft?.namedEntities.map(\.id) ?? []).subtracting(watched)),
             "limits": .array(limits(of: draft, watching: watched).map(JSON.string)),
         ])
     }

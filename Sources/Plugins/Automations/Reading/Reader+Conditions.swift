@@ -132,13 +132,15 @@ extension Reader {
         let written = config.node["state"]?.value
         return { [unowned engine] scope in
             let least = try period.map { try Period.read(scope.value(of: $0)) }
-            let objections = entities.compactMap { entity -> String? in
+            // The id of an input stands for its state.
+            let resolved = try wanted.map { wish in
+                guard wish.text.hasPrefix("input_") else { return wish }
+                try scope.world.requireShown(wish.text, where: \.isSecret)
+                return scope.world.state(of: wish.text).map { Value.string($0.state) } ?? wish
+            }
+            let objections = try entities.compactMap { entity -> String? in
+                try scope.world.requireShown("\(entity.id)") { $0.isSecret(attribute: attribute) }
                 let value = engine.value(of: entity, entity.snapshot, attribute: attribute)
-                // The id of an input stands for its state.
-                let resolved = wanted.map {
-                    $0.text.hasPrefix("input_")
-                        ? scope.world.state(of: $0.text).map { Value.string($0.state) } ?? $0 : $0
-                }
                 guard resolved.contains(where: value.equals) else {
                     let shown = entity.isSecret(attribute: attribute) ? "another value" : value.text
                     let wishes = written?.withoutSecrets.items.compactMap(\.text) ?? []

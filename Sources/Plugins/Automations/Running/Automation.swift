@@ -24,7 +24,9 @@ final class Automation: Routine {
         _ = reader.block(config, config.spelling("actions", "action"), isRequired: true)
     }
 
-    override func start() { if entity.state == "on", watch == nil { arm() } }
+    override func start() {
+        if entity.state == "on", watch == nil { engine.world.hidingSecrets(isFromPage, during: arm) }
+    }
 
     override func close() {
         let clauses = engine.forClauses.rows.count
@@ -53,7 +55,7 @@ final class Automation: Routine {
     private func turn(on: Bool, stoppingRuns: Bool) {
         entity.state = on ? "on" : "off"
         if initialState == nil { engine.switchedOff.force(on ? nil : true, as: name) }
-        if on, watch == nil { arm() }
+        if on { start() }
         guard !on else { return }
         exchange(&watch, with: nil)?.cancel()
         if stoppingRuns { stopRuns() }
@@ -66,8 +68,6 @@ final class Automation: Routine {
     }
 
     private func arm() {
-        let wasHiding = exchange(&engine.world.hidesSecrets, with: isFromPage)
-        defer { engine.world.hidesSecrets = wasHiding }
         var shared: Variables = [:]
         shared["this"] = this
         do { try triggerVariables.assign(to: &shared, in: engine.world) } catch { complain(error) }

@@ -32,9 +32,9 @@ final class Channel<News> {
             guard index < listeners.count else { return false }
             let listener = listeners[index]
             // A trigger is tested between the steps of any run, and sees what its own automation may.
-            let wasHiding = exchange(&engine.world.hidesSecrets, with: listener.watch.hidesSecrets)
-            defer { engine.world.hidesSecrets = wasHiding }
-            do { if listener.watch.isActive { try listener.hear(news) } } catch { listener.watch.complain(error) }
+            engine.world.hidingSecrets(listener.watch.hidesSecrets) {
+                do { if listener.watch.isActive { try listener.hear(news) } } catch { listener.watch.complain(error) }
+            }
             return true
         }
     }

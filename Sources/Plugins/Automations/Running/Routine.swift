@@ -115,6 +115,11 @@ class Routine {
         mentionsTrigger = reader.mentionsTrigger
         mentionsContext = reader.mentionsContext
         namedEntities = reader.namedEntities
+        if isFromPage, let secret = namedEntities.first(where: \.isSecret) {
+            config.fault(
+                nil, "the page cannot use \(secret.id), which holds a code or a password",
+                fix: "Write this in the configuration instead")
+        }
         (blocks, usesVariables) = (reader.blocks, reader.usesVariables || !variables.isEmpty)
     }
 
@@ -157,8 +162,14 @@ class Routine {
         _ trace: Trace, given: () throws -> Variables, triggerID: String? = nil, actor: String? = nil,
         checksConditions: Bool = true
     ) -> Run? {
-        let wasHiding = exchange(&engine.world.hidesSecrets, with: isFromPage)
-        defer { engine.world.hidesSecrets = wasHiding }
+        engine.world.hidingSecrets(isFromPage) {
+            beginRun(trace, given: given, triggerID: triggerID, actor: actor, checksConditions: checksConditions)
+        }
+    }
+
+    private func beginRun(
+        _ trace: Trace, given: () throws -> Variables, triggerID: String?, actor: String?, checksConditions: Bool
+    ) -> Run? {
         keep(trace)
         if let whyDisabled {
             end(trace, with: "not run: it is disabled")

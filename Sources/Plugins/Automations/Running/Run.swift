@@ -99,9 +99,7 @@ final class Run {
         if chain.isEmpty || !outer.chain.starts(with: chain) { chain = outer.chain + [routine.name] }
         hub.cause = Cause(isDoubtful: isDoubtful, chain: chain)
         hub.cause.provenance = provenance
-        let wasHiding = exchange(&engine.world.hidesSecrets, with: routine.isFromPage)
-        hub.commands.acting(for: caller, work)
-        engine.world.hidesSecrets = wasHiding
+        engine.world.hidingSecrets(routine.isFromPage) { hub.commands.acting(for: caller, work) }
         hub.cause = outer
         if isStored || strand?.isWorthStoring == true { save() }
     }

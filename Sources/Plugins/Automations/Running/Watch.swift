@@ -59,7 +59,7 @@ final class Watch {
             })
             handler(outcome, change)
         }
-        reads.onTime = { look(after: nil) }
+        reads.onTime = { [self] in engine.world.hidingSecrets(hidesSecrets) { look(after: nil) } }
         reads.onNewEntities = { [unowned engine] entities, listening in
             for entity in entities { engine.changes(of: entity).listen(for: listening) { look(after: (entity, $0)) } }
         }

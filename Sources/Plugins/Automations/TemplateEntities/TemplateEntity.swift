@@ -101,7 +101,10 @@ final class TemplateEntity {
         }
     }
 
-    func update(_ given: Variables) {
+    /// An entity may be rendered between the steps of a run that the page has made, and still sees every state.
+    func update(_ given: Variables) { engine.world.hidingSecrets(false) { show(given) } }
+
+    private func show(_ given: Variables) {
         var rendered = render(given)
         isAvailable = rendered.isAvailable
         if isAvailable || !isTriggered && parts["availability"] == nil {
