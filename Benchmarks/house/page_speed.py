@@ -54,6 +54,25 @@ def measure_year(stage: Stage) -> None:
     print(f"a year of one sensor, from a file of {size:.0f} MB: {len(points)} points, first {times[0]:.0f} ms, then median {statistics.median(times[1:]):.0f} ms")
 
 
+def measure_editing(stage: Stage) -> None:
+    rule = {"alias": "Draft", "triggers": [{"trigger": "numeric_state", "entity_id": SENSOR, "above": 20}], "actions": [{"delay": 1}]}
+
+    def edits(name: str) -> object:
+        return {"edits": [{"key": "automations", "name": name, "text": json.dumps({**rule, "alias": name})}]}
+
+    for path in "sources", "devices", "checks", "edits", "rehearsal":
+        times = []
+        for index in range(5):
+            body = {"text": json.dumps(rule)} if path == "rehearsal" else edits(f"draft_{index}") if path in ("checks", "edits") else None
+            request = urllib.request.Request(f"http://127.0.0.1:{stage.port}/api/{path}", json.dumps(body).encode() if body else None,
+                                             {"Authorization": "Bearer 90817263", "Content-Type": "application/json"})
+            began = time.perf_counter()
+            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
+                assert json.load(response)["ok"]
+            times.append((time.perf_counter() - began) * 1000)
+        print(f"/api/{path}: median {statistics.median(times):.0f} ms of 5")
+
+
 def measure_page(stage: Stage, pictures: str | None) -> None:
     options = webdriver.ChromeOptions()
     for flag in ("headless=new", "no-sandbox", "disable-dev-shm-usage", "no-proxy-server", "hide-scrollbars", "host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"):
@@ -106,6 +125,7 @@ def main() -> None:
         stage.start()
         stage.play(2, 50)
         measure_year(stage)
+        measure_editing(stage)
         measure_page(stage, sys.argv[2] if len(sys.argv) > 2 else None)
 
 

@@ -139,7 +139,8 @@ extension Translation {
             renamings[trackers[0]] = "person.\(name)"
         }
         var piece = Piece(
-            "people", name, root.making(json: ["owntracks": "owntracks/\(name)/phone"]), id: "person.\(name)")
+            "people", name, root.making(json: ["name": JSON(title), "owntracks": "owntracks/\(name)/phone"]),
+            id: "person.\(name)")
         piece.shortfalls = [
             Obstacle(
                 "person.\(name) has no place yet", change: "give \(title ?? name) a phone, with `hubd phone \(name)`")

@@ -78,7 +78,7 @@ class Editing(Site):
     def test_a_fault_is_given_with_its_line_and_nothing_is_written(self):
         for text, line, words in [
             (RULE.replace("light.turn_on", "light.turn_onn"), 4, "Write light.turn_on"), (RULE + "  - x\n", 5, "indentation"),
-            ("- a\n- b\n", 1, "one section"), ("", 1, "one section"), (RULE + "mode: !secret lock\n", 5, "cannot use !secret"),
+            (RULE.replace('"on"', "“on”"), 3, "quote"), ("- a\n- b\n", 1, "one section"), ("", 1, "one section"), (RULE + "mode: !secret lock\n", 5, "cannot use !secret"),
             (RULE + "variables: !include /etc/passwd\n", 5, "cannot use !include"), (RULE + "variables: !include_dir_named /etc\n", 5, "cannot use"),
         ]:
             for route in "checks", "edits":
@@ -146,6 +146,11 @@ class Editing(Site):
         self.save("sequence: [{action: scene.turn_on, target: {entity_id: scene.film}}]", name="evening", key="script")
         self.assertIn("evening.yaml:1", self.save(None, name="film", key="scene", revision=scene["revisions"][0])["faults"][0]["text"])
         self.assertTrue(self.has("scene.film"))
+
+    def test_what_uses_an_entity_is_listed(self):
+        self.save(RULE)
+        users = [[row["entity"] for row in self.api("GET", f"sources?naming={ids}")["sources"]] for ids in ("x.y,light.hall", "light.hal")]
+        self.assertEqual(users, [["automation.hall"], []])
 
     def test_a_forms_json_becomes_yaml_that_means_the_same(self):
         value = {"z": "on", "y": "07:00", "x": "007", "w": 1.5, "v": True, "u": "a: b # c", "t": "{{ x }}\nmore", "s": "None", "r": "Zoë 😀", "q": "", "p": None}

@@ -317,5 +317,10 @@ class Tasks(Browser):
         position = {"_type": "location", "lat": 47.1, "lon": 8.2, "tst": int(time.time())}
         self.ask("POST", "/api/owntracks", position, basic("zoe", self.made("people")[0]["password"]))
         self.becomes("person.zoe", "home")
-        self.assertTrue(self.api("POST", "login", {"name": "zoe", "secret": self.find("#sheet pre").text})["ok"])
+        self.assertTrue(self.api("POST", "login", {"name": "Zoë", "secret": self.find("#sheet pre").text})["ok"])
         self.assertEqual(self.ask("GET", "/api/made/people", headers={"Authorization": f"Bearer {PASSWORD}"}).status, 403)
+        self.press("Close this")
+        self.press("Set up", "nav")
+        self.press("Undo: added the person Zoë")
+        self.press("Take it back")
+        eventually("the login to go", lambda: "zoe" not in self.hubd("login", "list"))

@@ -8,6 +8,7 @@ public final class People: Plugin {
     public static let help = Help(
         "A person, and their phone or other tracker.",
         keys: [
+            "name": "Their name on dashboards.",
             "owntracks": "The phone's base topic over MQTT, `owntracks/USER/DEVICE`. Give this, `password` or `mqtt`.",
             "password": "The phone's password over HTTP, of 16 characters or more.",
             "key": "The app's encryption key. Once it is set, plain messages are refused.",
@@ -34,7 +35,9 @@ public final class People: Plugin {
             followTracker(config, fences: fences, hub: hub)
         }
         Phone.listen(config, hub: hub)
-        followFences(fences, person: hub.declare(.person), hub: hub)
+        let person = hub.declare(.person)
+        person.title = config.optional("name", .line)
+        followFences(fences, person: person, hub: hub)
     }
 
     /// Takes the person's place from a tracker that someone else runs.

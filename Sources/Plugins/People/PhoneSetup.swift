@@ -45,7 +45,7 @@ struct PhoneSetup {
                 ? "The address \(address) is this machine's own, which a phone cannot reach."
                 : "The phone will use \(address).",
             address.hasPrefix("http://")
-                ? "An iPhone refuses an address without https. Give web a certificate, or name a proxy with --url."
+                ? "An iPhone refuses an address without https. The hub needs a certificate for it, or web.url for a proxy."
                 : nil,
             settings["password"] == nil ? "Type the password of your broker's user \(person) into the app." : nil,
         ].compactMap(\.self)

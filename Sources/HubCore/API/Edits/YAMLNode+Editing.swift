@@ -16,7 +16,9 @@ extension YAMLNode {
         do { self = try loader.load(Array(text.utf8), file: "", key: "", depth: 0).unlisted } catch {
             throw refusal([error] + loader.faults + loader.quoteNotes)
         }
-        guard leniently || loader.faults.isEmpty else { throw refusal(loader.faults) }
+        // A phone's keyboard curls quotes by itself, so on the page they are a fault and not just a note.
+        let faults = loader.faults + loader.quoteNotes
+        guard leniently || faults.isEmpty else { throw refusal(faults) }
     }
 
     /// The node as JSON, with its members in their order, since one variable may use another.

@@ -64,8 +64,7 @@ extension Document {
                 }
             } catch { faults.append(error) }
         }
-        faults += loader.faults
-        looseNotes += loader.quoteNotes
+        faults += loader.faults + loader.quoteNotes
         return sections
     }
 

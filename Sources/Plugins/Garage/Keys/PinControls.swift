@@ -121,7 +121,7 @@ struct PinControls {
         }
         if arguments.has("--door") { guest.doors = Set(try arguments.list("--door", door)).sorted() }
         if arguments.has("--until") {
-            guard guest.until ?? .distantFuture > now else { throw UsageError("--until is in the past.") }
+            guard guest.until ?? .distantFuture > now else { throw UsageError("Its end is in the past.") }
             guest.hasExpired = false
         }
         guard guest.from ?? .distantPast < guest.until ?? .distantFuture else {

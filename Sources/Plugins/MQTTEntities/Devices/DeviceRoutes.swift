@@ -3,6 +3,8 @@ import Services
 
 /// The page's list of devices, and the routes on which the master pairs, renames and removes them.
 final class DeviceRoutes {
+    private static let bridgePrefix = "zigbee2mqtt_bridge_"
+
     private unowned let inventory: Inventory
     private let hub: Context
     private var bridges: [String: ZigbeeBridge] = [:]
@@ -76,7 +78,7 @@ final class DeviceRoutes {
 
     /// Each Zigbee2MQTT announces a switch that lets devices join, whose topic gives its base topic away.
     private func findBridges() -> [ZigbeeBridge] {
-        let own = inventory.deviceIDs.filter { $0.begins(with: "zigbee2mqtt_bridge_") }.flatMap(
+        let own = inventory.deviceIDs.filter { $0.begins(with: Self.bridgePrefix) }.flatMap(
             inventory.items(ofDevice:))
         let bases = own.flatMap { $0.wired?.outlets ?? [] }.compactMap { ZigbeeBridge.base(ofJoiningOn: $0.topic) }
         return Set(bases).filter { !hub.claims.isPrivate(topic: "\($0)/bridge") }.sorted().prefix(8).map { base in
@@ -144,6 +146,12 @@ final class DeviceRoutes {
 
     private func remove(_ body: JSON, by user: String, then finish: @escaping (Reply) -> Void) throws {
         let device = try device(in: body)
+        let isRunning = inventory.items(ofDevice: device.id).contains {
+            $0.wired?.outlets.isEmpty == false && $0.wired?.entity?.state != "unavailable"
+        }
+        guard !device.id.begins(with: Self.bridgePrefix) || !isRunning else {
+            throw Reply.refused("in_use", "Zigbee devices are paired through this one, so it stays while it runs.")
+        }
         guard let address = device.zigbeeAddress, let bridge = bridge(of: device, among: findBridges()) else {
             return finish(forget(device, by: user))
         }

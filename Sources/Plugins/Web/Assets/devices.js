@@ -3,7 +3,7 @@ import { call, find, make, show, tell, when } from "./common.js";
 import { byName, entities, longList } from "./house.js";
 import { labelled, roomNames } from "./inputs.js";
 import { shortRow } from "./rows.js";
-import { ask, choice, closeSheet, openSheet, slowButton } from "./sheet.js";
+import { ask, choice, closeSheet, openSheet, slowButton, usersOf } from "./sheet.js";
 import { icon, mainFirst, reading } from "./words.js";
 
 /**
@@ -82,7 +82,8 @@ async function choose(device, name, area) {
 
 /** @type {(device: Device, status: HTMLElement) => Promise<void>} */
 async function remove(device, status) {
-  if (!await ask(`Remove ${device.name}?${device.zigbee ? " It has to be paired again to come back." : ""}`, "Remove")) return;
+  const users = await usersOf([device.id, ...device.members.map(({ id }) => id)]);
+  if (!await ask(`Remove ${device.name}?${users}${device.zigbee ? " It has to be paired again to come back." : ""}`, "Remove")) return;
   show(status, device.zigbee ? "Asking it to leave…" : "");
   let reply = await call("POST", "devices/remove", { device: device.id }, PATIENCE);
   if (device.zigbee && reply.error === "failed" && await ask("It does not answer. If it is dead, remove it all the same?", "Remove")) {
@@ -105,8 +106,9 @@ export async function openDevice(id) {
   const rooms = make("div", { className: "chips" }, ...roomNames().map((known) => make("button", { type: "button", onclick: () => (room.value = known) }, known)));
   const status = make("p", { className: "error", role: "alert" });
   const save = slowButton("Save", async () => {
+    name.value = name.value.trim();
     if (!name.reportValidity()) return;
-    const reply = await choose(device, name.value.trim(), room.value.trim());
+    const reply = await choose(device, name.value, room.value.trim());
     if (!reply.ok) return show(status, reply.message);
     closeSheet();
     tell(reply);

@@ -2,7 +2,7 @@
 import { call, find, make, show, tell } from "./common.js";
 import { randomWord, slug } from "./inputs.js";
 import { rehearse } from "./rehearsal.js";
-import { ask, closeSheet, openSheet, slowButton } from "./sheet.js";
+import { ask, closeSheet, offerToTakeLogin, openSheet, slowButton, usersOf } from "./sheet.js";
 
 /**
  * @typedef {import("./common.js").Reply} Reply
@@ -31,13 +31,16 @@ export const reasonOf = (reply) => (reply.faults?.length ? reply.faults.map((/**
 
 /** @type {(id: number) => Promise<void>} */
 export async function undo(id) {
+  const { added = [] } = (await call("GET", "edits")).edits?.find((/** @type {{id: number}} */ known) => known.id === id) ?? {};
+  for (const file of added) if (file.startsWith("people/")) await offerToTakeLogin(file.split("/")[1]);
   const reply = await call("DELETE", `edits/${id}`, undefined, PATIENCE);
-  tell({ ...reply, message: reply.ok ? "Undone." : reasonOf(reply) });
+  const isNeeded = added.length > 0 && reply.faults?.length > 0;
+  tell({ ...reply, message: reply.ok ? "Undone." : isNeeded ? "It cannot be undone while something else needs it." : reasonOf(reply) });
 }
 
 /** Says that a save is done, with what `hubd check` has to say of it, and offers to undo it. @type {(reply: Reply, deed: string) => void} */
 export function tellOfSave(reply, deed) {
-  const notes = reply.notes.slice(0, 2).map((/** @type {{text: string}} */ { text }) => `Note: ${text}`);
+  const notes = reply.notes.slice(0, 1).map((/** @type {{text: string}} */ { text }) => `Note: ${text}`);
   tell({ ok: true, message: [deed, reply.waiting && "The hub starts afresh for it, which takes a moment.", ...notes].filter(Boolean).join(" ") },
     slowButton("Undo", () => undo(reply.id), "quiet"));
 }
@@ -217,7 +220,7 @@ class Editor {
 
   async remove() {
     const { key, name, revision } = this.draft;
-    if (!await ask(`Remove this ${NOUNS[key]}?`, "Remove")) return;
+    if (!await ask(`Remove this ${NOUNS[key]}?${await usersOf([this.draft.entity], `${name}_heating`)}`, "Remove")) return;
     const reply = await save([...this.form?.companions?.(name, true) ?? [], { key, name, revision, text: null }]);
     if (!reply.ok) return this.showFindings({ ...reply, faults: reply.faults?.length ? [{ text: "Something else needs it:" }, ...reply.faults] : [] });
     this.finish(reply, "Removed.");

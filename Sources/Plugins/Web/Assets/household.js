@@ -3,7 +3,7 @@ import { call, find, make, qrCode, show, spoken, tell } from "./common.js";
 import { reasonOf, save, tellOfSave } from "./editor.js";
 import { byName, entities } from "./house.js";
 import { choiceInput, flagInput, labelled, randomWord, slug } from "./inputs.js";
-import { ask, closeSheet, openSheet, slowButton } from "./sheet.js";
+import { ask, closeSheet, offerToTakeLogin, openSheet, slowButton } from "./sheet.js";
 import { reading } from "./words.js";
 
 /** @typedef {{name: string, person: ?string, waiting: number, problem: ?string}} Notifier */
@@ -66,6 +66,7 @@ async function saveAndWait(edits, status) {
 /** @type {(person: string, news?: {address?: string, login?: import("./common.js").Reply}) => Promise<void>} */
 async function openPerson(person, { address, login } = {}) {
   const [notifiers, revision, ownNotifier] = await Promise.all([loadNotifiers(), revisionOf("people", person), revisionOf("notify", person)]);
+  const title = entities.get(`person.${person}`)?.name ?? spoken(person);
   const own = notifiers.filter((notifier) => notifier.person === person);
   const status = make("p", { className: "note", role: "status" });
   const topic = topicInput();
@@ -76,13 +77,14 @@ async function openPerson(person, { address, login } = {}) {
   ] : [];
   const adding = make("details", {}, make("summary", {}, own.length ? "Use another topic…" : "Add notifications…"), make("div", { className: "fields" }, labelled("ntfy topic", topic, TOPIC_HINT), slowButton("Save", addNotifier)));
   async function remove() {
-    if (!await ask(`Remove ${spoken(person)}, with their phone and their notifications? A login or a PIN of theirs stays.`, "Remove")) return;
+    if (!await ask(`Remove ${title}, with their phone and their notifications? A PIN of theirs stays.`, "Remove")) return;
+    await offerToTakeLogin(person);
     const reply = await save([...(ownNotifier ? [{ key: "notify", name: person, revision: ownNotifier, text: /** @type {null} */ (null) }] : []), { key: "people", name: person, revision, text: null }]);
     if (!reply.ok) return show(status, reasonOf(reply));
     closeSheet();
     tellOfSave(reply, "Removed.");
   }
-  openSheet(spoken(person), [
+  openSheet(title, [
     ...(login ? [make("h3", {}, "Login"), make("p", { className: login.ok ? "" : "error" }, login.message ?? `The name is ${login.name}. The page does not show this password again:`), login.ok ? make("pre", {}, login.password) : ""] : []),
     make("h3", {}, "Phone"), phoneView(person), revision ? make("small", {}, "The garage opens for someone's arrival only if a rule in the configuration names them.") : "",
     make("h3", {}, "Notifications"), ...subscription, ...own.map(({ name }) => testView(name)), !address && (ownNotifier || !own.length) ? adding : "",
@@ -100,11 +102,11 @@ function addPerson() {
   const form = make("form", { className: "fields", onsubmit: (/** @type {Event} */ event) => event.preventDefault() },
     labelled("Name", name), labelled("Notifications", wantsNotices), topicField, labelled("A login to this page", may));
   async function add() {
-    const person = slug(name.value);
+    name.value = name.value.trim();
+    const person = slug(name.value) || `person_${randomWord(4)}`;
     if (!form.reportValidity()) return;
-    if (!person) return show(status, "The name needs a letter from a to z.");
     if (entities.has(`person.${person}`)) return show(status, "Someone has that name already.");
-    const edits = [{ key: "people", name: person, json: JSON.stringify({ password: randomWord(28) }) }, ...(wantsNotices.checked ? [notifierOf(person, topic.value)] : [])];
+    const edits = [{ key: "people", name: person, json: JSON.stringify({ name: name.value, password: randomWord(28) }) }, ...(wantsNotices.checked ? [notifierOf(person, topic.value)] : [])];
     if (!await saveAndWait(edits, status)) return;
     const login = may.value ? await call("POST", "logins", { name: person, master: may.value === "master" }) : undefined;
     await openPerson(person, { address: wantsNotices.checked ? topic.value : undefined, login });

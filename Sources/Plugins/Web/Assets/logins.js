@@ -60,6 +60,7 @@ find("#new-login").onsubmit = async (/** @type {SubmitEvent} */ event) => {
   if (!reply.ok) return refuse(reply.message);
   find("#made-login").replaceChildren(...(kind === "tablet" ? await tabletView(reply.token)
     : [make("p", {}, `The ${reply.token ? "token" : "password"} of ${reply.name}, which this page does not show again:`), make("pre", {}, reply.token ?? reply.password)]));
+  find("#made-login").scrollIntoView({ block: "center" });
   find("#new-login").reset();
   hours.reset();
   loadLogins();

@@ -46,7 +46,7 @@ export async function makeForm(value, changed) {
   }
 
   const again = slowButton("Take them as they are now", () => capture(Object.keys(value.entities)));
-  const rooms = choiceInput(undefined, [...roomNames().filter((room) => lightsIn(room).length).map((room) => /** @type {[string, string]} */ ([`in ${room}`, room])), ["all", "All rooms"]], async (chosen) => {
+  const rooms = choiceInput(undefined, [...roomNames().filter((room) => lightsIn(room).length).map((room) => /** @type {[string, string]} */ ([`in ${room}`, room])), ["all", "All that are in a room"]], async (chosen) => {
     if (chosen) await capture(lightsIn(chosen.slice(3) || undefined));
     rooms.value = "";
   }, "Choose a room…");

@@ -127,6 +127,9 @@ export async function makeForm(value, changed, savedName) {
   const drawGrid = () => place.replaceChildren(grid(week, step, () => brush, store));
 
   function drawBrushes() {
+    const ranges = thermostats.map((id) => entities.get(id)?.attributes ?? {});
+    const min = Math.ceil(Math.max(-50, ...ranges.map(({ min_temp }) => min_temp ?? -50)));
+    const max = Math.min(250, ...ranges.map(({ max_temp }) => max_temp ?? 250));
     const labels = week.levels?.map((_, level) => ["Low", "Middle", "High"][level] ?? `Level ${level + 1}`) ?? ["Off", "On"];
     brushes.replaceChildren(...labels.map((label, level) => {
       const onclick = () => [...brushes.querySelectorAll("button")].forEach((button, index) => (button.ariaPressed = String(index === (brush = level))));
@@ -136,7 +139,7 @@ export async function makeForm(value, changed, savedName) {
         store();
       };
       return make("div", {}, make("button", { type: "button", className: `level-${week.levels || !level ? level : 2}`, ariaPressed: String(level === brush), onclick }, label),
-        week.levels ? textInput(week.levels[level], setLevel, { type: "number", step: 0.5, required: true, ariaLabel: `${label}, in degrees` }) : "");
+        week.levels ? textInput(week.levels[level], setLevel, { type: "number", step: 0.5, min, max, required: true, ariaLabel: `${label}, in degrees` }) : "");
     }));
   }
 
@@ -148,13 +151,18 @@ export async function makeForm(value, changed, savedName) {
       const isEmpty = !week.cells.flat().includes(1);
       week.cells = week.cells.map((slots) => slots.map((isOn, slot) => (isOn || (isEmpty && slot >= 14 && slot < 44) ? 2 : 0)));
       brush = 2;
-      drawBrushes();
       drawGrid();
     }
+    drawBrushes();
     store();
   }
 
   // A level that no cell had was not stored, and comes back here.
+  if (week.levels?.length === 2 && week.levels[1] - week.levels[0] >= 2) {
+    week.levels.splice(1, 0, Math.round(week.levels[0] + week.levels[1]) / 2);
+    week.cells = week.cells.map((slots) => slots.map((level) => level * 2));
+    brush = 2;
+  }
   while (week.levels?.length < 3) week.levels.push(week.levels.at(-1) + 2);
   drawBrushes();
   drawGrid();

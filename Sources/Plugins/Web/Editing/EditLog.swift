@@ -30,6 +30,7 @@ final class EditLog {
                 return [
                     "id": JSON(number), "time": .string(entry.time.rfc3339), "by": .string(entry.by),
                     "summary": .string(entry.summary), "can_undo": .bool(isCurrent),
+                    "added": .array(entry.undoing.filter { $0.text == nil }.map { "\($0.key)/\($0.name)" }),
                 ]
             }
         }

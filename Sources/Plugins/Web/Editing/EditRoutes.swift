@@ -13,7 +13,9 @@ struct EditRoutes {
 
     var all: [WebRoute] {
         [
-            WebRoute(slow: "GET", "/api/sources", for: .household) { _, finish in listSources(then: finish) },
+            WebRoute(slow: "GET", "/api/sources", for: .household) { request, finish in
+                listSources(naming: request.query["naming"], then: finish)
+            },
             WebRoute("GET", "/api/sources/*", for: .master, answer: showSource),
             WebRoute("GET", "/api/made/*", for: .master, answer: listFiles),
             WebRoute("POST", "/api/drafts/*", for: .master) { request in
@@ -33,9 +35,15 @@ struct EditRoutes {
         ]
     }
 
-    private func listSources(then finish: @escaping (WebResponse) -> Void) {
+    /// With `ids`, which have commas between them, it lists only the sections that name one of those.
+    private func listSources(naming ids: String?, then finish: @escaping (WebResponse) -> Void) {
         var rows: [JSON] = []
+        let wanted = ids.map { Set($0.split(separator: ",")) }
         hub.longWork.forEach(of: hub.edits.sources, about: "the automations' sentences") { source in
+            if let wanted {
+                let words = source.node.orderedJSON.split { !$0.isLetter && !$0.isNumber && !"._".contains($0) }
+                guard words.contains(where: wanted.contains) else { return }
+            }
             rows.append([
                 "entity": "\(source.entity.id)", "key": .string(source.kind.key), "name": JSON(source.name),
                 "sentence": source.kind.describe(source.node, hub)["sentence"] ?? .null,

@@ -15,7 +15,7 @@ struct Hours: Codable, Equatable {
     init?(_ arguments: Arguments, now: Date) throws(UsageError) {
         until = try arguments.value("--until", .time(now: now, endOfDay: true))
         windows = try arguments.list("--window", WeeklyWindow.format)
-        guard until ?? .distantFuture > now else { throw UsageError("--until is in the past.") }
+        guard until ?? .distantFuture > now else { throw UsageError("Its end is in the past.") }
         if until == nil, windows.isEmpty { return nil }
     }
 

@@ -95,7 +95,10 @@ final class Logins {
         [
             guesses.route("/api/login", for: .anyone) { [unowned self] request, finish in
                 let body = try request.json()
-                let name = body["name"].string?.trimmed.lowercased() ?? ""
+                let typed = body["name"].string?.trimmed.lowercased() ?? ""
+                // The page has made zoe_ann of Zoë Ann, who types her name as she spells it.
+                let isSpelt = typed.contains { !$0.isASCII || $0 == " " }
+                let name = isSpelt ? typed.abridged(to: 100).slug ?? typed : typed
                 let given = body["secret"].string ?? ""
                 if name.isEmpty, given.hasPrefix(Accounts.tokenPrefix) {
                     return finish(try beginSession(token: given, request))
