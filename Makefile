@@ -1,7 +1,7 @@
 HUBD := .build/release/hubd
 LIBRARIES := libmosquitto-dev libsodium-dev libsqlite3-dev libyaml-dev \
 	libbluetooth-dev libgpiod-dev libpcre2-dev libssl-dev libsystemd-dev libcurl4-openssl-dev libmicrohttpd-dev libqrencode-dev libprotobuf-c-dev \
-	libasound2-dev libkissfft-dev libsamplerate0-dev libsndfile1-dev
+	libical-dev libasound2-dev libkissfft-dev libsamplerate0-dev libsndfile1-dev
 # Debian's own Swift keeps its static runtime in a further package.
 DEBIANS_SWIFT := $(if $(wildcard /usr/libexec/swift/bin/swiftc),swiftlang-dev g++)
 PACKAGES := pkg-config $(LIBRARIES) $(DEBIANS_SWIFT) mosquitto mosquitto-clients tzdata

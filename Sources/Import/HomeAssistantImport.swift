@@ -1,8 +1,8 @@
 import FoundationEssentials
 import HubCore
 
-/// `hubd import home-assistant`.
-package var importCommand: Subcommand { HomeAssistantImport.command }
+/// `hubd import`.
+package var importCommands: [Subcommand] { [HomeAssistantImport.command, StatisticsImport.command] }
 
 /// `hubd import home-assistant`.
 enum HomeAssistantImport {
@@ -61,6 +61,15 @@ enum HomeAssistantImport {
             in: target, main: URL(filePath: path).lastPathComponent, isService: path == Invocation.usualConfig)
         do { _ = try Setup(path: path, plugins: plugins) } catch {
             throw Reply.refused("failed", "\(path) was written, but needs mending:\n\(error)")
+        }
+        if FileManager.default.fileExists(atPath: "\(folder)/\(StatisticsImport.fileName)") {
+            let data = path == Invocation.usualConfig ? Invocation.usualData : "\(target)/data"
+            let outcome = Reply(catching: {
+                .accepted(
+                    try StatisticsImport(from: folder, renamings: translation.renamings).run(
+                        into: data, plugins: plugins))
+            })
+            translation.advice.append(outcome.message ?? "")
         }
         let unread = document.faults.filter { !$0.problem.contains("secrets.yaml") }.map { ($0.location, $0.problem) }
         let dropped = sifting.droppedKeys.sorted(by: \.key).map {

@@ -7,7 +7,9 @@ struct HomeAssistantStorage {
     private static let ownPlatforms: Set = [
         "mqtt", "tasmota", "esphome", "automation", "script", "homeassistant", "template", "group", "person", "zone",
         "sun",
-        "timer", "counter", "schedule", "time_date", "generic", "mjpeg",
+        "timer", "counter", "schedule", "time_date", "generic", "mjpeg", "utility_meter", "integration", "derivative",
+        "statistics",
+        "min_max", "threshold", "history_stats", "generic_thermostat", "rest", "remote_calendar", "local_calendar",
         "input_boolean", "input_number", "input_select", "input_text", "input_datetime", "input_button",
     ]
 
@@ -20,6 +22,8 @@ struct HomeAssistantStorage {
     private(set) var switchedOff: Set<String> = []
     /// The states that Home Assistant would restore, by their entities' ids.
     private(set) var lastStates: [String: String] = [:]
+    /// All that it would restore of each entity: its `state` with `attributes`, and its `extra_data`.
+    private(set) var restored: [String: JSON] = [:]
     /// The registry's entries, by their entities' ids.
     private(set) var entries: [String: JSON] = [:]
     private var files: [String: JSON] = [:]
@@ -40,7 +44,10 @@ struct HomeAssistantStorage {
         }
         entities = list("core.entity_registry", "entities")
         devices = Dictionary(list("core.device_registry", "devices").map { ($0["id"].string ?? "", $0) }) { $1 }
-        let restored = (self["core.restore_state"].array ?? []).map { $0["state"] }
+        self.restored = Dictionary(
+            (self["core.restore_state"].array ?? []).map { ($0["state"]["entity_id"].string ?? "", $0) }
+        ) { $1 }
+        let restored = self.restored.values.map { $0["state"] }
         let lastOff = restored.filter { $0["state"] == "off" }
         lastStates = Dictionary(restored.map { ($0["entity_id"].string ?? "", $0["state"].string ?? "unknown") }) { $1 }
         entries = Dictionary(entities.map { ($0["entity_id"].string ?? "", $0) }) { $1 }

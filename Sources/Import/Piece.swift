@@ -59,7 +59,7 @@ struct Piece {
 }
 
 extension [Piece] {
-    private static let lists = ["automations", "scene", "template", Piece.discoveredEntity]
+    private static let lists = ["automations", "scene", "template", "rest", Piece.discoveredEntity]
 
     /// The whole configuration. The mark of each piece is its index.
     func configuration(at root: YAMLNode) -> YAMLNode {

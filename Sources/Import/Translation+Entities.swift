@@ -118,6 +118,8 @@ extension Translation {
         case "group": takeGroup(of: domain, node, uniqueID: node.value("unique_id")?.text)
         case "time_date": takeClocks(node.value("display_options")?.items.compactMap(\.text) ?? ["time"])
         case "generic" where domain == "camera", "mjpeg": takeCamera(node, name: nil)
+        case let platform? where Self.meters[platform] == domain: takeMeter(platform, node)
+        case "rest" where domain.hasSuffix("sensor"): takeRest(node, of: domain)
         case "template":
             let named = node.entries.first { ["sensors", "switches", "covers", "lights", "fans"].contains($0.key) }?
                 .value.entries

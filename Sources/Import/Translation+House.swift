@@ -69,7 +69,8 @@ extension Translation {
             Piece(
                 "history", nil,
                 root.making(json: [
-                    "keep": JSON(days), "exclude": excluded.isEmpty ? .null : .array(excluded.map(JSON.string)),
+                    "keep": JSON(days), "keep_hourly": "3650d",
+                    "exclude": excluded.isEmpty ? .null : .array(excluded.map(JSON.string)),
                 ])))
     }
 
@@ -192,9 +193,12 @@ extension Translation {
             }
         }
         takeRoomsAndLabels()
-        let known = [
-            "mqtt", "tasmota", "esphome", "group", "template", "sun", "time_date", "generic", "mjpeg", "homekit",
-        ]
+        let known =
+            [
+                "mqtt", "tasmota", "esphome", "group", "template", "sun", "time_date", "generic", "mjpeg", "homekit",
+                "utility_meter", "met",
+                "remote_calendar", "local_calendar",
+            ] + Self.meters.keys
         leftOut += storage.integrations.subtracting(known).sorted().map {
             $0 == "shelly"
                 ? (

@@ -32,7 +32,7 @@ struct Translation {
 
     init(_ written: YAMLNode, folder: String) {
         root = written.withOlderMeanings
-        storage = HomeAssistantStorage(beside: folder, lists: Self.helpers + ["zone", "person"])
+        storage = HomeAssistantStorage(beside: folder, lists: Self.helpers + ["zone", "person", "energy"])
         renamings = storage.madeUpIDs
         leftOut = storage.unreadable.map { ($0, "it is no JSON") }
         let packages = root.value("homeassistant")?.value("packages")?.entries.map(\.value) ?? []
@@ -45,6 +45,9 @@ struct Translation {
         takeStorage()
         takeESPHome()
         takeShellies()
+        takeMetersOfInterface()
+        takeCalendarsAndWeather()
+        takeEnergy()
         takeHistory()
         takeHomeKit()
         applyChoices()
@@ -74,7 +77,9 @@ struct Translation {
 
     private mutating func take(_ domain: String, _ node: YAMLNode) {
         switch domain {
-        case "homeassistant", "default_config", "sun", "history", "recorder", "homekit": break
+        case "homeassistant", "default_config", "sun", "history", "recorder", "homekit", "energy": break
+        case "utility_meter": for entry in node.entries { takeUtilityMeter(entry.value, key: entry.key) }
+        case "rest": for block in node.items { takeRest(block) }
         case "automation": for item in node.items { takeAutomation(item) }
         case _ where (Self.helpers + ["script", "rest_command", "shell_command"]).contains(domain):
             for entry in node.entries { takeNamed(domain, entry.key, entry.value) }

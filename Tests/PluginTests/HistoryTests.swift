@@ -72,7 +72,7 @@ import Testing
                 [10, 20, 50], [-2.5, -2.5, -2.5],
             ])
         #expect(series.gaps == [time(60)..<time(120)])
-        #expect(series.csv.last?.hasSuffix(",-2.5,-2.5,-2.5") == true)
+        #expect(series.csv.last?.hasSuffix(",-2.5,-2.5,-2.5,0") == true)
         #expect(try read(120..<5 * 1440).gaps == [])
     }
 

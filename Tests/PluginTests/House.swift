@@ -102,7 +102,9 @@ final class House {
 
     func hubd(_ words: [String], typing secret: String? = nil) throws -> JSON {
         let commands = Subcommand.all(for: builtInPlugins, besides: [])
-        guard let command = commands.first(where: { words.starts(with: $0.words) }) else {
+        guard
+            let command = commands.filter({ words.starts(with: $0.words) }).max(by: { $0.words.count < $1.words.count })
+        else {
             return .null
         }
         var arguments = try Arguments(

@@ -4,7 +4,7 @@ import HubCore
 
 private nonisolated(unsafe) let curl = hubd_curl_load()
 
-/// A request to another server. It follows no redirect and uses no proxy, so that a token goes nowhere but to `url`.
+/// A request to another server. It uses no proxy and follows no redirect unasked, so that a token goes nowhere but to `url`.
 ///
 ///     hub.io?.run({ () throws(Failure) in try HTTPRequest("GET", "http://pump.local/status").send() }) { result in … }
 public struct HTTPRequest: Sendable {
@@ -18,6 +18,17 @@ public struct HTTPRequest: Sendable {
     public var mostAnswerBytes = Limit.payloadBytes
     public var timeout = Duration.seconds(15)
     public var checksCertificate = true
+    /// Whether it follows redirects, though never from `https` to `http`. Leave it off if a header holds a token.
+    public var followsRedirects = false
+
+    /// What a server has answered.
+    public struct Response: Sendable {
+        public let status: Int
+        public let body: [UInt8]
+        /// The headers for caching, as the server wrote them.
+        let lastModified, tag: String?
+        let expires: Date?
+    }
 
     public init(_ method: String, _ url: String) {
         self.method = method
@@ -32,7 +43,7 @@ public struct HTTPRequest: Sendable {
     }
 
     /// Sends the request, and blocks until the answer comes.
-    public func send() throws(Failure) -> (status: Int, body: [UInt8]) {
+    public func send() throws(Failure) -> Response {
         guard headers.allSatisfy({ $0.name == $0.name.printable && $0.value == $0.value.printable }) else {
             throw Failure("a header holds a line break")
         }
@@ -49,12 +60,14 @@ public struct HTTPRequest: Sendable {
         for case (let option, let text?) in [
             (CURLOPT_URL, url), (CURLOPT_CUSTOMREQUEST, method), (CURLOPT_USERAGENT, "hubd/\(hubdVersion)"),
             (CURLOPT_USERNAME, login?.name), (CURLOPT_PASSWORD, login?.password),
-            (CURLOPT_PROTOCOLS_STR, "http,https"), (CURLOPT_PROXY, ""),
+            (CURLOPT_PROTOCOLS_STR, "http,https"), (CURLOPT_PROXY, ""), (CURLOPT_ACCEPT_ENCODING, ""),
+            (CURLOPT_REDIR_PROTOCOLS_STR, url.hasPrefix("https") ? "https" : "http,https"),
         ] {
             text.withCString { hubd_curl_set_pointer(curl, request, option, $0) }
         }
         let numbers = [
             (CURLOPT_TIMEOUT_MS, Int(timeout.seconds * 1000)), (CURLOPT_NOSIGNAL, 1),
+            (CURLOPT_FOLLOWLOCATION, followsRedirects ? 1 : 0), (CURLOPT_MAXREDIRS, 5),
             (CURLOPT_SSL_VERIFYPEER, checksCertificate ? 1 : 0), (CURLOPT_SSL_VERIFYHOST, checksCertificate ? 2 : 0),
         ]
         for (option, number) in numbers { hubd_curl_set_number(curl, request, option, number) }
@@ -72,12 +85,23 @@ public struct HTTPRequest: Sendable {
                     guard let answer = owner?.assumingMemoryBound(to: Answer.self) else { return 0 }
                     answer.pointee.bytes += UnsafeRawBufferPointer(start: bytes, count: count).prefix(
                         answer.pointee.room - answer.pointee.bytes.count)
-                    return count
+                    // An answer that fills the room is cut off, since it may have no end.
+                    return answer.pointee.bytes.count < answer.pointee.room ? count : 0
                 }, answer)
             return curl.curl_easy_perform(request)
         }
-        guard code == CURLE_OK else { throw Failure(curl.curl_easy_strerror(code).map { String(cString: $0) } ?? "") }
-        return (hubd_curl_status(curl, request), answer.bytes)
+        guard code == CURLE_OK || answer.bytes.count == answer.room else {
+            throw Failure(curl.curl_easy_strerror(code).map { String(cString: $0) } ?? "")
+        }
+        func header(_ name: String) -> String? {
+            var found: UnsafeMutablePointer<curl_header>?
+            _ = curl.curl_easy_header(request, name, 0, UInt32(CURLH_HEADER), -1, &found)
+            return found.map { String(cString: $0.pointee.value).printable }
+        }
+        let expiry = header("Expires").map { curl.curl_getdate($0, nil) }
+        return Response(
+            status: hubd_curl_status(curl, request), body: answer.bytes, lastModified: header("Last-Modified"),
+            tag: header("ETag"), expires: expiry.map { Date(timeIntervalSince1970: Double($0)) })
     }
 }
 

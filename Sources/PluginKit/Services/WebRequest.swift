@@ -115,3 +115,13 @@ public struct WebResponse: Sendable {
         self.init(status: reply.error.map { Self.statuses[$0] ?? 409 } ?? 200, json: reply.json)
     }
 }
+
+extension WebRequest {
+    /// Returns the entity that the request's path ends in. To a login that may not see the entity, it does not exist.
+    public func entity(in hub: Context) throws(Reply) -> Entity {
+        guard let entity = EntityID(lastLevel).flatMap({ hub.entities[$0] }), rights.maySee(entity) else {
+            throw .refused("no_such_entity", "The hub has no such entity.")
+        }
+        return entity
+    }
+}

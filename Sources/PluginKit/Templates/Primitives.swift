@@ -1,13 +1,6 @@
 import CLinux
 import Glibc
 
-/// C's `printf`, for numbers.
-func printed(_ format: String, _ arguments: any CVarArg...) -> String {
-    var buffer = [CChar](repeating: 0, count: 1024)
-    withVaList(arguments) { _ = vsnprintf(&buffer, buffer.count, format, $0) }
-    return String(decoding: buffer.prefix { $0 != 0 }.map(UInt8.init(truncatingIfNeeded:)), as: UTF8.self)
-}
-
 extension UInt8 {
     var isDigit: Bool { (48...57).contains(self) }
 }

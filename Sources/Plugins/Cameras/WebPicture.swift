@@ -71,9 +71,9 @@ private final class WebPicture {
         waiting.append(receive)
         guard waiting.count == 1 else { return }
         io.run { [request] () throws(Failure) in
-            let (status, body) = try request.send()
-            guard status == 200 else { throw Failure("the server answered \(status)") }
-            return try Picture(body)
+            let response = try request.send()
+            guard response.status == 200 else { throw Failure("the server answered \(response.status)") }
+            return try Picture(response.body)
         } then: { [self] result in
             if case .failure(let failure) = result {
                 hub.status.setProblem("it gave no picture: \(failure)")

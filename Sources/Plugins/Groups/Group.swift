@@ -7,7 +7,7 @@ public var groupPlugins: [any Plugin.Type] {
         DomainGroup<Fans>.self,
         DomainGroup<Lamps>.self, DomainGroup<Locks>.self, DomainGroup<Sensors>.self, DomainGroup<Switches>.self,
         DomainGroup<Valves>.self,
-        Areas.self, Labels.self,
+        MinMax.self, Areas.self, Labels.self,
     ]
 }
 

@@ -25,6 +25,11 @@ struct Sensors: GroupRule {
         hasOwnClass = config.has("device_class")
     }
 
+    /// The rule of a ``MinMax``, which goes on without the members that have no number, unless it is a sum.
+    init(type: String) {
+        (self.type, ignoresOthers, unit, precision, hasOwnClass) = (type, type != "sum", nil, nil, false)
+    }
+
     func check(_ members: [Entity], _ config: Config) {
         let units = [unit].compactMap(\.self) + members.compactMap(\.unit)
         guard let odd = units.first(where: { UnitConversion(from: $0, to: units[0]) == nil }) else { return }
@@ -64,7 +69,7 @@ struct Sensors: GroupRule {
 
     /// A member of another quantity than the group's has no number for it.
     private func number(of member: Entity, in unit: String?) -> Double? {
-        guard let number = Double(member.state), number.isFinite else { return nil }
+        guard let number = member.reading, !member.isSecret else { return nil }
         guard let unit, let own = member.unit else { return number }
         return UnitConversion(from: own, to: unit)?(number)
     }

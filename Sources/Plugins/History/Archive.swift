@@ -1,4 +1,5 @@
 import FoundationEssentials
+import Glibc
 import HubCore
 
 /// `history.db`. Each table only grows at its end, since an index by entity would rewrite a page for every entity at each commit.
@@ -7,6 +8,7 @@ import HubCore
 /// ends each number gets one row of `days`. The id of such a row is its hour or day since 1970, times 2³², plus its entity.
 final class Archive {
     private static let version = 1
+    private static let longestWait = 600_000
     private static let schema = """
         CREATE TABLE entities (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
         CREATE TABLE recent (entity INTEGER NOT NULL, time INTEGER NOT NULL, state TEXT);
@@ -85,9 +87,9 @@ final class Archive {
                 for (entity, point) in changes.sorted(by: \.point.time) {
                     try advance(to: point.time)
                     if let state = point.state {
-                        try database.query("INSERT INTO recent VALUES (?, ?, ?)", entity, String(point.time), state)
+                        try database.query("INSERT INTO recent VALUES (?, ?, ?)", entity, String(runningUntil), state)
                     } else {
-                        try database.query("INSERT INTO recent VALUES (?, ?, NULL)", entity, String(point.time))
+                        try database.query("INSERT INTO recent VALUES (?, ?, NULL)", entity, String(runningUntil))
                     }
                 }
                 if let until = batch.until { try advance(to: until) }
@@ -136,7 +138,7 @@ final class Archive {
         goneAtLastSweep = ids.count - present
     }
 
-    private func id(of name: String) throws(Failure) -> Int {
+    func id(of name: String) throws(Failure) -> Int {
         if let id = ids[name] { return id }
         let id = Int(try database.query("INSERT INTO entities (name) VALUES (?) RETURNING id", name)[0][0]) ?? 0
         ids[name] = id
@@ -145,6 +147,8 @@ final class Archive {
 
     /// Each hour starts with every entity's state, so that no reader has to search backwards.
     private func advance(to time: Int) throws(Failure) {
+        // A clock that is set back a little is waited for, so that what has been recorded stays in its order.
+        guard !(runningUntil - Self.longestWait..<runningUntil).contains(time) else { return }
         let ended = currentHour
         let hour = time / Hourly.length
         runningUntil = time
@@ -161,7 +165,8 @@ final class Archive {
         )
         try database.query("DELETE FROM recent")
         for row in standing {
-            try database.query("INSERT INTO recent VALUES (?, ?, ?)", row[0], "\(hour * Hourly.length)", row[1])
+            try database.query(
+                "INSERT INTO recent VALUES (?, ?, ?)", row[0], "\(hour < ended ? time : hour * Hourly.length)", row[1])
         }
         if hour / 24 != ended / 24 { try summarise(day: ended / 24) }
         try dropExpired()
@@ -169,18 +174,29 @@ final class Archive {
 
     /// Writes a day's `days.hourly`, with a line for each hour: its lowest, mean and highest value, or nothing.
     private func summarise(day: Int) throws(Failure) {
+        let angles = Set(try database.query("SELECT entity FROM units WHERE unit = '°'").compactMap { Int($0[0]) })
         for entity in ids.values.sorted() {
-            // A clock that is set back brings a day twice, and the changes of the first time may be gone by then.
-            let earlier = try hourlyLines(of: entity, on: day)
-            var lines: [String] = []
-            for (index, hour) in (day * 24..<(day + 1) * 24).enumerated() {
-                let hourly = Hourly(of: try points(of: entity, in: hour), until: (hour + 1) * Hourly.length)
-                lines.append(hourly?.line ?? earlier.dropFirst(index).first.map { String(Substring($0)) } ?? "")
+            var figures: [Hourly?] = []
+            for hour in day * 24..<(day + 1) * 24 {
+                figures.append(
+                    Hourly(
+                        of: try points(of: entity, in: hour), until: (hour + 1) * Hourly.length,
+                        isAngle: angles.contains(entity)))
             }
-            guard lines.contains(where: { !$0.isEmpty }) else { continue }
-            try database.query(
-                "INSERT OR REPLACE INTO days VALUES (?, ?)", Self.key(day, entity), lines.joined(separator: "\n"))
+            try keep(figures, of: entity, on: day, overwriting: true)
         }
+    }
+
+    /// An hour without figures keeps those that it has, since a clock that is set back brings a day twice.
+    func keep(_ figures: [Hourly?], of entity: Int, on day: Int, overwriting: Bool) throws(Failure) {
+        guard figures.contains(where: { $0 != nil }) else { return }
+        let earlier = try hourlyLines(of: entity, on: day)
+        let lines = figures.enumerated().map { hour, hourly in
+            let old = earlier.dropFirst(hour).first.map { String(Substring($0)) } ?? ""
+            return overwriting || old.isEmpty ? hourly?.line ?? old : old
+        }
+        try database.query(
+            "INSERT OR REPLACE INTO days VALUES (?, ?)", Self.key(day, entity), lines.joined(separator: "\n"))
     }
 }
 
@@ -190,7 +206,7 @@ extension Hourly {
     }
 
     /// Summarises an hour's points. Returns nil unless the state was a number at some time.
-    fileprivate init?(of points: [Point], until end: Int) {
+    fileprivate init?(of points: [Point], until end: Int, isAngle: Bool) {
         // The state that an hour inherits counts for nothing if it ends at once.
         let points = points.dropFirst(points.count > 1 && points[0].time == points[1].time ? 1 : 0)
         let spells = zip(points, points.dropFirst().map(\.time) + [end]).compactMap { point, until in
@@ -198,7 +214,17 @@ extension Hourly {
         }
         guard let low = spells.map(\.value).min(), let high = spells.map(\.value).max() else { return nil }
         let total = spells.reduce(0) { $0 + $1.length }
-        let mean = spells.reduce(0) { $0 + $1.value * ($1.length / total) }
+        func weighted(_ term: (Double) -> Double) -> Double {
+            spells.reduce(0) { $0 + term($1.value) * ($1.length / total) }
+        }
+        guard !isAngle || high - low <= 180 else {
+            // The mean of 350° and 10° is north, which does not lie between the two.
+            let angle = atan2(weighted { sin($0 * .pi / 180) }, weighted { cos($0 * .pi / 180) }) * 180 / .pi
+            let mean = angle.rounded(decimals: 3)
+            self.init(low: low, mean: mean < 0 && low >= 0 ? (mean + 360).withoutNoise : mean, high: high)
+            return
+        }
+        let mean = weighted { $0 }
         let rounded = abs(mean) < 1e12 ? (mean * 1000).rounded() / 1000 : mean
         self.init(low: low, mean: min(max(rounded, low), high), high: high)
     }

@@ -15,7 +15,7 @@ public final class History: Plugin {
             "max_megabytes": "Past this size the oldest goes sooner.",
             "exclude": "Entity ids to leave out. `*` stands for any text.",
         ])
-    public static var extensions: [any Extension] { [file] }
+    public static var extensions: [any Extension] { [file, StatisticsSink(into: file, open: Archive.importer)] }
     public static var commands: [Subcommand] { [Question.command] }
 
     private static let file = DataFile("history.db")
@@ -79,26 +79,28 @@ public final class History: Plugin {
             // The changes that the loop has not handed over yet belong under the old ids.
             sortChanges()
             if !tracks.isEmpty { recorder.add(takeBatch()) }
-            for id in renames.entities.keys { tracks[id] = nil }
+            let pairs = renames.entities.flatMap { zip($0.withKeptAttributes, $1.withKeptAttributes) }
+            for (id, _) in pairs { tracks[id] = nil }
             var batch = Batch(changes: [:], until: nil)
-            batch.renames = Dictionary(uniqueKeysWithValues: renames.entities.map { ("\($0)", "\($1)") })
+            batch.renames = Dictionary(uniqueKeysWithValues: pairs.map { ("\($0)", "\($1)") })
             recorder.add(batch)
             timer.start(after: .zero, writeRegularly)
         }
         hub.entities.onAdd { [self] entity in
-            note(entity.shown(entity.state), of: entity.id)
+            noteAll(of: entity)
             guard let track = tracks[entity.id], track.isKept, let unit = entity.unit,
                 exchange(&track.unit, with: unit) != unit
             else { return }
             newUnits.append((entity.id, hub.now.uptime, unit))
         }
         hub.entities.observe { [self] entity, change in
+            if entity.id.domain != .sensor { noteAttributes(of: entity.id, from: change.old, to: change.new) }
             guard change.old.state != change.new.state else { return }
             unsorted.append(
                 Note(entity: entity, uptime: change.new.times.changed, state: entity.shown(change.new.state)))
             if unsorted.count >= 200 { sortChanges() }
         }
-        hub.entities.onRemove { [self] in note(nil, of: $0.id) }
+        hub.entities.onRemove { [self] entity in for id in entity.id.withKeptAttributes { note(nil, of: id) } }
         hub.onStart { [self] in timer.start(after: recorder.isBehind ? .zero : .seconds(5), writeRegularly) }
         hub.onStop { [self] in
             recorder.stopReading()
@@ -116,6 +118,19 @@ public final class History: Plugin {
     private func note(_ state: String?, of id: EntityID) {
         sortChanges()
         add(state, of: id, at: hub.now.uptime)
+    }
+
+    private func noteAll(of entity: Entity) {
+        note(entity.shown(entity.state), of: entity.id)
+        noteAttributes(of: entity.id, from: nil, to: entity.snapshot)
+    }
+
+    private func noteAttributes(of id: EntityID, from old: Entity.Snapshot?, to new: Entity.Snapshot) {
+        for name in id.keptAttributes where old?.attributes[name] != new.attributes[name] {
+            add(
+                new.attributes[name]?.number.map { JSON.number($0).text }, of: id.series(of: name),
+                at: new.times.updated)
+        }
     }
 
     private func sortChanges() {
@@ -143,7 +158,9 @@ public final class History: Plugin {
 
     private func addTrack(for id: EntityID) -> Track {
         let isSecret = Privacy.isNamedLikeAPlace(id) || hub.entities[id]?.isSecret == true
-        let track = Track(isKept: !isSecret && !excluded.contains { fnmatch($0, id.description, 0) == 0 })
+        let track = Track(
+            isKept: !isSecret && !excluded.contains { fnmatch($0, String(id.description.prefix { $0 != ":" }), 0) == 0 }
+        )
         tracks[id] = track
         return track
     }
@@ -172,7 +189,7 @@ public final class History: Plugin {
                 }
                 for sentence in news { hub.journal.record("note", sentence, by: nil) }
                 // Every state is noted again, since a new file knows nothing of the states that have not changed since.
-                for entity in news.isEmpty ? [] : hub.entities.all { note(entity.shown(entity.state), of: entity.id) }
+                for entity in news.isEmpty ? [] : hub.entities.all { noteAll(of: entity) }
             case .failure(let failure):
                 hub.status.setProblem("nothing is recorded: \(failure)")
                 hub.complain("The history cannot be written: \(failure).")
@@ -218,7 +235,8 @@ public final class History: Plugin {
             var options = request.query.filter { $0.key != "entity" }.mapValues(JSON.string)
             options["csv"] = path.hasSuffix(".csv") ? "" : nil
             let question = try Question(
-                request.arguments([id], options: ["since", "until", "csv"], in: .object(options)), hub: hub)
+                request.arguments([id], options: ["since", "until", "attribute", "csv"], in: .object(options)), hub: hub
+            )
             @Sendable func response(_ result: Result<Series, Reply>) -> WebResponse {
                 guard question.wantsCSV, case .success(let series) = result else {
                     return WebResponse(Reply(catching: result.map(question.json).get))
@@ -248,18 +266,19 @@ public final class History: Plugin {
             throw .refused("busy", "The history is busy. Try again.")
         }
         sortChanges()
-        let track = tracks[question.entity]
-        guard track?.isKept != false, hub.entities[question.entity]?.isSecret != true else {
+        let track = tracks[question.series]
+        guard (track ?? tracks[question.entity])?.isKept != false, hub.entities[question.entity]?.isSecret != true
+        else {
             throw .refused(
                 "not_found", "No history is kept of it: it is excluded, or may hold a position or a password.")
         }
         let latest = track.map(points) ?? []
         let isPresent = hub.entities[question.entity] != nil
         var asked = question
-        asked.empty.units = unitChanges.filter { $0.entity == "\(question.entity)" }.map(\.point)
+        asked.empty.units = unitChanges.filter { $0.entity == "\(question.series)" }.map(\.point)
         questions.append { [self, asked] in
             hub.longWork.compute {
-                answer(asked.series(from: recorder, followedBy: latest, isPresent: isPresent))
+                answer(asked.read(from: recorder, followedBy: latest, isPresent: isPresent))
             } then: { [self] in
                 finish($0)
                 questions.removeFirst()

@@ -12,19 +12,31 @@ struct Question {
                 .init(
                     "--since", "TIME", help: "Such as 2h, 365d, today or \"2026-03-02 18:00\". A day ago if left out."),
                 .init("--until", "TIME", help: "The same. Now if left out."),
+                .init(
+                    "--attribute", "NAME",
+                    help: "A thermostat's temperature or current_temperature, in place of its state."),
                 .init("--csv", help: "Write every change as CSV for a spreadsheet."),
             ])
     }
 
     let entity: EntityID
+    /// The name under which the state or the attribute is kept.
+    let series: EntityID
     let wantsCSV: Bool
     /// An empty series for the span that was asked for.
     var empty: Series
     private let unit: String?
 
     init(_ arguments: Arguments, hub: Context) throws {
-        guard let id = EntityID(arguments.operands[0].lowercased()) else { throw Self.noSuchEntity }
-        (entity, wantsCSV, unit) = (id, arguments.has("--csv"), hub.entities[id]?.unit)
+        guard let id = EntityID(arguments.operands[0].lowercased()), !id.name.includes(":") else {
+            throw Self.noSuchEntity
+        }
+        guard !arguments.has("--attribute") || !id.keptAttributes.isEmpty else {
+            throw UsageError("Only thermostats, water heaters and the weather have attributes with a history.")
+        }
+        let attribute = try arguments.value("--attribute", .word(id.keptAttributes))
+        (entity, series, wantsCSV) = (id, attribute.map(id.series) ?? id, arguments.has("--csv"))
+        unit = attribute == nil ? hub.entities[id]?.unit : hub.entities[id]?.attributes["temperature_unit"]?.string
         let now = hub.now.date
         let until = min(try arguments.value("--until", .time(now: now, lookingBack: true, endOfDay: true)) ?? now, now)
         let since = try arguments.value("--since", .time(now: now, lookingBack: true)) ?? until - 86400
@@ -33,9 +45,9 @@ struct Question {
     }
 
     /// Reads the series, which blocks. `latest` are the changes that the loop has not handed over yet.
-    func series(from recorder: Recorder, followedBy latest: [Point], isPresent: Bool) -> Result<Series, Reply> {
+    func read(from recorder: Recorder, followedBy latest: [Point], isPresent: Bool) -> Result<Series, Reply> {
         do {
-            let series = try recorder.read(entity.description, into: empty, followedBy: latest)
+            let series = try recorder.read(self.series.description, into: empty, followedBy: latest)
             guard !series.isOverfull else {
                 return .failure(
                     .refused("too_large", "That is over \(Series.mostRows) changes. Ask for a shorter time."))

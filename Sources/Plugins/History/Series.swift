@@ -99,10 +99,13 @@ struct Series {
     var csv: [String] {
         let rows = (points + gaps.filter { $0.lowerBound > span.lowerBound }.map { Point(time: $0.lowerBound) }).sorted(
             by: \.time)
-        return ["time,state,min,max"]
+        return ["time,state,min,max,utc_offset"]
             + rows.map { point in
                 let bounds = [point.hourly?.low, point.hourly?.high].map { $0.map { JSON.number($0).text } ?? "" }
-                return ([LocalTime.text(Date(milliseconds: point.time)), point.state ?? ""] + bounds).csvLine
+                let time = Date(milliseconds: point.time)
+                // The offset tells apart the two hours of a night in which the clocks go back.
+                let offset = JSON.number(Double(LocalTime.offset(at: time.wholeSeconds)) / 3600).text
+                return ([LocalTime.text(time), point.state ?? ""] + bounds + [offset]).csvLine
             }
     }
 

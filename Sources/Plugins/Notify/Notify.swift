@@ -141,7 +141,8 @@ public final class Notify: Plugin {
         case "left_open", "lockout": [type]
         case "arrival" where event["decision"] == "in_doubt": [type]
         case "door_problem" where event["repeated"] == true: ["left_open", "problem"]
-        case "door_problem" where event["needs_help"] == true: ["stuck", "problem"]
+        case "door_problem" where event["needs_help"] == true, "problem" where event["needs_help"] == true:
+            ["stuck", "problem"]
         case "door_problem": ["problem"]
         case "door" where event["guest"] == true && ["open", "toggle"].contains(event["action"]): ["guest"]
         case "entrance" where event["guest"] == true: ["guest"]

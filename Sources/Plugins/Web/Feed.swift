@@ -107,7 +107,7 @@ final class Feed {
             "favourites": preferences.favourites(of: request.sender), "hub": status(withProblems: rights.hasWholeHouse),
             "domains": .object(Dictionary(domains) { $1 }),
             "routes": .array(
-                ["history", "automations", "homekit", "devices"].filter { name in
+                ["history", "automations", "homekit", "devices", "energy"].filter { name in
                     hub.services.all(WebRoute.self).contains { $0.path == "/api/\(name)" }
                 }.map(JSON.string)),
         ]

@@ -102,14 +102,6 @@ extension Rights {
 }
 
 extension WebRequest {
-    /// Returns the entity that the request's path ends in. To a login that may not see the entity, it does not exist.
-    func entity(in hub: Context) throws(Reply) -> Entity {
-        guard let entity = EntityID(lastLevel).flatMap({ hub.entities[$0] }), rights.maySee(entity) else {
-            throw .refused("no_such_entity", "The hub has no such entity.")
-        }
-        return entity
-    }
-
     fileprivate var origin: Origin {
         .local(
             by: sender, via: "web",

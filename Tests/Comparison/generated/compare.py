@@ -97,7 +97,7 @@ def by_topic(sent):
         if payload.startswith("{"):
             payload = json.dumps(json.loads(payload), sort_keys=True)
         if not topic.startswith(("hub/", "homeassistant/")):
-            topics[topic].append((second, re.sub(r"-?\d+\.\d+(e-\d+)?", lambda found: str(float(f"{float(found[0]):.6g}")), payload)))
+            topics[topic].append((second, re.sub(r"-?\d+\.\d+(e-\d+)?", lambda found: str(float(f"{float(found[0]):.6g}") + 0), payload)))
     return topics
 
 

@@ -6,6 +6,7 @@
 import random
 
 from houses import SWITCHED, make_house
+from meters import add_meter
 
 DETECTED = (["detected", "cleared"], ["is_detected", "is_not_detected"])
 OPENED = (["opened", "closed"], ["is_open", "is_closed"])
@@ -315,6 +316,9 @@ def make_timeline(house):
 def make_scenario(seed):
     house = make_house(random.Random(seed))
     rules = Rules(house)
-    house.configuration["automation"] = [rules.automation(acts=True), rules.automation(acts=False), probe(house)]
+    acting = [rules.automation(acts=True), rules.automation(acts=False)]
+    if house.chance(0.3):
+        acting += add_meter(house)
+    house.configuration["automation"] = [*acting, probe(house)]
     return {"configuration": house.configuration, "announced": house.announced, "retained": house.retained, "helpers": house.helpers,
             "choices": house.choices, "calls": house.calls, "timeline": make_timeline(house)}

@@ -60,7 +60,7 @@ public struct Invocation {
 
     /// The running hub's data folder. A typo in the package's configuration must not keep anyone from stopping a
     /// device.
-    func dataFolder() throws -> String {
+    package func dataFolder() throws -> String {
         do { return try hubSettings().dataFolder } catch {
             guard configPath == Self.usualConfig, access(configPath, R_OK) == 0 else { throw error }
             Console.warn("\(error)")

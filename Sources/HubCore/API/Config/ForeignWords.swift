@@ -9,9 +9,9 @@ enum ForeignWords {
 
     private static let lacking = words(
         """
-        ai_task alert alexa assist_satellite backup calendar cloud command_line conversation frontend google_assistant
+        ai_task alert alexa assist_satellite backup cloud command_line conversation frontend google_assistant
         hassio history influxdb intent_script lawn_mower logbook logger lovelace media_player mobile_app python_script recorder
-        remote rest shopping_list stream telegram_bot todo tts utility_meter wake_on_lan weather zha zwave_js
+        remote shopping_list stream telegram_bot todo tts wake_on_lan zha zwave_js
         """)
 
     private static let counterparts = [
@@ -26,8 +26,8 @@ enum ForeignWords {
 
     private static let ownDomains = words(
         """
-        automation camera counter esphome group homeassistant image input_boolean input_button input_datetime input_number input_select input_text mqtt
-        notify person rest_command scene schedule script shell_command timer zone
+        automation calendar camera counter esphome group homeassistant image input_boolean input_button input_datetime input_number input_select input_text mqtt
+        notify person rest_command scene schedule script shell_command timer utility_meter weather zone
         """)
 
     static func isDomain(_ word: String) -> Bool {
@@ -41,7 +41,8 @@ enum ForeignWords {
         if lacking.contains(key) { return ("this is Home Assistant's, and the hub has nothing like it", "Remove it") }
         guard ofDevices.contains(key) else { return nil }
         let more = [
-            "light": ". A light that warns of a door goes under lights", "sensor": ". Templates go under template",
+            "light": ". A light that warns of a door goes under lights",
+            "sensor": ". Templates go under template, and a platform such as statistics under its own name",
             "binary_sensor": ". Templates go under template",
         ]
         return (

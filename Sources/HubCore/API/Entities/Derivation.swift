@@ -50,9 +50,12 @@ extension Entity {
         return derivation
     }
 
+    /// Whether the entity is worked out from others.
+    public var isDerived: Bool { changes.derivation != nil }
+
     /// Has all that follows the entity worked out again, although its state is the same. A group must learn at once
-    /// that a member reaches a door.
-    func updateDependents() {
+    /// that a member reaches a door, and an integral that its source has been read again.
+    public func updateDependents() {
         guard runtime.isRunning else { return }
         for derivation in changes.dependents.values.sorted(by: \.entity.id.description) {
             runtime.bus.enqueue(about: id.description) {

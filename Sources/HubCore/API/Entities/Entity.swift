@@ -157,6 +157,9 @@ public final class Entity {
         ]
     }
 
+    /// Its state as a number, if that is a finite one.
+    public var reading: Double? { Double(state).flatMap { $0.isFinite ? $0 : nil } }
+
     /// Whether a command to it can let someone into the house, as one to a door or a lock can.
     public var canLetIn: Bool { isEntrance && domain.actions.contains(where: \.letsIn) }
 

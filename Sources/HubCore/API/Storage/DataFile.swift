@@ -1,3 +1,5 @@
+import Glibc
+
 /// An SQLite file of a plugin's own in the data folder, which `hubd backup` and `hubd restore` then cover.
 ///
 /// List it among the plugin's `extensions`, and use it off the loop.
@@ -22,4 +24,21 @@ extension Storage {
         Controls(runtime: runtime).answer(slow: file.saveCommand) { _, finish in save(finish) }
         return runtime.surroundings.loop == nil ? nil : "\(runtime.settings.dataFolder)/\(file.name)"
     }
+}
+
+/// Does some work on plugins' files while no hub can run, and leaves them to the owner of the data folder.
+package func whileStopped<Outcome>(in path: String, giving files: [DataFile], _ work: () throws(Failure) -> Outcome)
+    throws(Failure) -> Outcome
+{
+    let folder = try DataFolder(path)
+    defer {
+        var status = stat()
+        fstat(folder.descriptor, &status)
+        for file in files {
+            for suffix in ["", "-wal", "-shm"] {
+                _ = fchownat(folder.descriptor, file.name + suffix, status.st_uid, status.st_gid, AT_SYMLINK_NOFOLLOW)
+            }
+        }
+    }
+    return try work()
 }

@@ -9,11 +9,15 @@ public class SQLite {
     /// Prepared statements, by their SQL. They are kept because preparing one costs more than running it.
     private var statements: [String: OpaquePointer] = [:]
 
-    public init(path: String, readOnly: Bool = false) throws(Failure) {
+    /// A file that `isAtRest` has no writer and no log. It is then read without the files that SQLite would put beside it.
+    public init(path: String, readOnly: Bool = false, isAtRest: Bool = false) throws(Failure) {
         self.path = path
         let mode = readOnly ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE
         // SQLite reads a name that starts with "file:" as a URI.
-        try check(sqlite3_open_v2(path.hasPrefix("file:") ? "./\(path)" : path, &handle, mode, nil))
+        let escaped = path.replacing("%", with: "%25").replacing("?", with: "%3F").replacing("#", with: "%23")
+            .replacing("//", with: "/")
+        let name = isAtRest ? "file:\(escaped)?immutable=1" : path.hasPrefix("file:") ? "./\(path)" : path
+        try check(sqlite3_open_v2(name, &handle, mode | (isAtRest ? SQLITE_OPEN_URI : 0), nil))
     }
 
     deinit {
@@ -29,6 +33,24 @@ public class SQLite {
     public func query(_ sql: String, _ values: String...) throws(Failure) -> [[String]] { try query(sql, values) }
 
     func query(_ sql: String, _ values: [String]) throws(Failure) -> [[String]] {
+        var rows: [[String]] = []
+        try run(sql, values) { statement in
+            let columns = 0..<sqlite3_column_count(statement)
+            rows.append(columns.map { sqlite3_column_text(statement, $0).map { String(cString: $0) } ?? "" })
+        }
+        return rows
+    }
+
+    /// Runs one statement whose rows are too many to turn into text. `number` gives a column's value, or NaN for NULL.
+    public func forEachRow(_ sql: String, _ values: String..., take: (_ number: (Int32) -> Double) -> Void)
+        throws(Failure)
+    {
+        try run(sql, values) { statement in
+            take { sqlite3_column_type(statement, $0) == SQLITE_NULL ? .nan : sqlite3_column_double(statement, $0) }
+        }
+    }
+
+    private func run(_ sql: String, _ values: [String], onRow: (OpaquePointer?) -> Void) throws(Failure) {
         var statement = statements[sql]
         if statement == nil {
             try check(sqlite3_prepare_v2(handle, sql, -1, &statement, nil))
@@ -39,12 +61,7 @@ public class SQLite {
         for (index, value) in zip(Int32(1)..., values) {
             try check(sqlite3_bind_text(statement, index, value, Int32(value.utf8.count), copyTheText))
         }
-        var rows: [[String]] = []
-        while try check(sqlite3_step(statement)) == SQLITE_ROW {
-            let columns = 0..<sqlite3_column_count(statement)
-            rows.append(columns.map { sqlite3_column_text(statement, $0).map { String(cString: $0) } ?? "" })
-        }
-        return rows
+        while try check(sqlite3_step(statement)) == SQLITE_ROW { onRow(statement) }
     }
 
     /// The first value of the first row, if that is a whole number.

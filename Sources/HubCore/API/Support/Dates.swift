@@ -98,6 +98,12 @@ public enum LocalTime {
         return nil
     }
 
+    /// The local time in whole seconds with its offset, as in `2026-03-02T18:00:00+01:00`.
+    public static func iso(_ date: Date) -> String {
+        let text = text(date, format: "%FT%T%z")
+        return "\(text.dropLast(2)):\(text.suffix(2))"
+    }
+
     /// Formats with the codes of `strftime`.
     public static func text(_ date: Date, format: String = "%F %T") -> String {
         var seconds = date.wholeSeconds

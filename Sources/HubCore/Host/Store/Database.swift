@@ -5,7 +5,7 @@ final class Database: SQLite {
     /// The count of commits. It is nil unless this is the connection through which a hub writes its data folder.
     private var receipt: Receipt?
 
-    override init(path: String, readOnly: Bool = false) throws(Failure) {
+    init(path: String, readOnly: Bool = false) throws(Failure) {
         try super.init(path: path, readOnly: readOnly)
         try check(
             sqlite3_create_function(handle, "checksum", 1, SQLITE_UTF8 | SQLITE_INNOCUOUS, nil, checksum, nil, nil))

@@ -3,7 +3,7 @@
 #include "../../../HubCore/Host/System/CLinux/on_demand.h"
 
 #define HUBD_CURL(F) \
-    F(curl_easy_cleanup) F(curl_easy_getinfo) F(curl_easy_init) F(curl_easy_perform) F(curl_easy_setopt) \
+    F(curl_easy_cleanup) F(curl_easy_getinfo) F(curl_easy_header) F(curl_getdate) F(curl_easy_init) F(curl_easy_perform) F(curl_easy_setopt) \
     F(curl_easy_strerror) F(curl_slist_append) F(curl_slist_free_all)
 HUBD_ON_DEMAND(hubd_curl, "libcurl.so.4", HUBD_CURL)
 

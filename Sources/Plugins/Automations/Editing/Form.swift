@@ -50,6 +50,13 @@ struct Form {
                 Entry("event", "At", "choice", required: true, options: sunEvents),
                 Entry("offset", "Minutes later", "offset"),
             ]),
+        Form(
+            kind: "calendar", title: "A calendar's event starts or ends",
+            entries: [
+                Entry("entity_id", "Calendar", "entity", required: true, options: ["calendar"]),
+                Entry("event", "At its", "choice", required: true, options: ["start", "end"]),
+                Entry("offset", "Minutes later", "offset"),
+            ]),
         Form(kind: "numeric_state", title: "A reading passes a limit", entries: limits + [lasting]),
         Form(
             kind: "zone", title: "Someone comes or goes",

@@ -12,7 +12,7 @@ final class Understudy: Plugin {
     /// The triggers that hear what no history holds.
     private static let unrecorded = [
         "mqtt": "MQTT messages", "signal": "signals", "tag": "scanned tags", "event": "events", "webhook": "webhooks",
-        "device": "the presses of remotes", "persistent_notification": "notices",
+        "device": "the presses of remotes", "persistent_notification": "notices", "calendar": "calendars' events",
         "event.received": "what a button has reported",
     ]
 

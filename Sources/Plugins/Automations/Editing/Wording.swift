@@ -106,6 +106,9 @@ struct Wording {
         case "time": return "it is \(Self.joined(node.list("at").map(time), by: " or "))\(onDays(node))"
         case "sun":
             return "it is \(Self.sunEvent(node.word("event") ?? "…", offset: period(node["offset"]?.value) ?? .zero))"
+        case "calendar":
+            let edge = "the \(node.word("event") ?? "start") of an event in \(subject)"
+            return "it is \(Self.sunEvent(edge, offset: period(node["offset"]?.value) ?? .zero))"
         case "zone":
             return
                 "\(subject) \(node.word("event") == "leave" ? "leaves" : "comes to") \(name(of: node.word("zone") ?? "…"))"

@@ -22,10 +22,11 @@ extension Reader {
             config.note(key, "all leaves out garage doors", fix: "Name each door that you mean")
         }
         if action == "homeassistant.update_entity",
-            !targets.allSatisfy({ EntityID($0).flatMap { engine.refreshers[$0] } != nil })
+            !targets.allSatisfy({ EntityID($0).flatMap { engine.refreshers.all[$0] } != nil })
         {
             config.note(
-                key, "only a template is worked out anew, since devices report by themselves", fix: "Remove this step")
+                key, "only what is worked out or fetched is renewed, since devices report by themselves",
+                fix: "Remove this step")
         }
         let devices = members.filter { $0.key == "device_id" }.flatMap(\.value.constants).flatMap { $0.list ?? [$0] }
         if id?.domain.word != "script", devices.contains(where: { $0.text.isHomeAssistantID }) {

@@ -64,6 +64,8 @@ extension Reader {
         case "time": timeOfDay(trigger, config)
         case "time_pattern": timePattern(trigger, config)
         case "sun": sunEvent(trigger, config)
+        case "calendar": calendarEvent(trigger, config)
+        case "calendar.event_started", "calendar.event_ended": dottedCalendarEvent(trigger, config)
         case "mqtt": message(trigger, config)
         case "signal": signal(trigger, config)
         case "device" where ["mqtt", "tasmota", "shelly"].contains(config.node["domain"]?.value.text):

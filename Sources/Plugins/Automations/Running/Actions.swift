@@ -85,7 +85,7 @@ extension Engine {
             return StepAction(keys: Targets.keys) { [unowned self] data in
                 { [unowned self] _ in
                     for id in EntityActions.ids(in: data["entity_id"] ?? "").compactMap(EntityID.init) {
-                        refreshers[id]?()
+                        refreshers.all[id]?()
                     }
                     return nil
                 }

@@ -27,8 +27,8 @@ final class Engine {
     let outcomes: Outcomes
     /// Hears how each run has ended, or why it has not begun.
     var onOutcome: ((Trace) -> Void)?
-    /// What `homeassistant.update_entity` does for an entity.
-    var refreshers: [EntityID: () -> Void] = [:]
+    let refreshers: Refreshers
+    let calendars: Calendars
     var macros: MacroFiles?
     let runs: StoredTable<Run.Saved>
     let forClauses: StoredTable<ForClause.Saved>
@@ -104,6 +104,8 @@ final class Engine {
         webhooks = Webhooks(hub: hub)
         scenes = Scenes(hub: hub)
         notices = Notices(hub: hub)
+        refreshers = .shared(in: hub)
+        calendars = .shared(in: hub)
         runs = hub.storage.table("runs")
         forClauses = hub.storage.table("holds")
         changedAt = hub.storage.table("changed")

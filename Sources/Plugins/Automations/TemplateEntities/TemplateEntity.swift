@@ -67,10 +67,9 @@ final class TemplateEntity {
             commands = TemplateCommands(kind, of: entity, config, hub: hub) { [unowned self] in assume($0) }
             isOptimistic = config.optional("optimistic", .flag) ?? !(config.has("state") || config.has("position"))
         }
-        engine.refreshers[entity.id] = { [unowned self] in if !isTriggered { update([:]) } }
+        engine.refreshers.add(entity) { [unowned self] in if !isTriggered { update([:]) } }
         hub.onClose { [self] in
             watch.cancel()
-            engine.refreshers[entity.id] = nil
         }
     }
 

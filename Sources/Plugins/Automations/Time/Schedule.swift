@@ -14,7 +14,7 @@ final class Schedule {
     private let next: (Date) -> Date?
     private let action: () -> Void
     private var target: Date?
-    private var fired = Date.distantPast
+    private(set) var fired = Date.distantPast
 
     /// `next` gives the first time after a date.
     @discardableResult
@@ -39,6 +39,9 @@ final class Schedule {
         let now = hub.now.date
         arm(for: next(fired.timeIntervalSince(now) < (isDaily ? Self.memory : 1) ? max(now, fired) : now))
     }
+
+    /// A time that has just come fires first, and the next is planned then.
+    func planUnlessDue() { if target.map({ $0 > hub.now.date }) != false { plan() } }
 
     private func arm(for date: Date?) {
         target = date

@@ -1,6 +1,7 @@
 import FoundationEssentials
 import Glibc
 import HubCore
+import Templates
 
 /// Where the sun stands at a place, by the Astronomical Almanac's short formulas, which are good to about a minute.
 struct Sun {

@@ -90,7 +90,7 @@ final class Doorkeeper {
             door.wouldOpen(command)
             || !isVisiting && cover.attributes["warning"] == true && [.open, .toggle].contains(command)
         if opens, let refusal = keyring.refusalForUnsetClock(of: guest) { return refusal }
-        if let lapse = guest.lapse(at: hub.now.date) {
+        if let lapse = guest.lapse(in: hub) {
             // Whoever opened the door may still close it.
             let mayFinish = isVisiting && !opens && [.open, .close, .toggle].contains(command)
             guard mayFinish else {

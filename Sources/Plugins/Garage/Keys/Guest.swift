@@ -13,18 +13,34 @@ struct Guest: Codable, Equatable {
     var hasExpired = false
     var windows: [WeeklyWindow] = []
     var usesLeft: Int?
+    /// The calendar during whose events the PIN is valid, and what their titles must hold for that.
+    var calendar: String?
+    var eventTitle: String?
 
     var isLimited: Bool { from != nil || canRunOut || usesLeft != nil }
 
     /// Whether a clock that is behind could let the PIN in after its time.
-    var canRunOut: Bool { until != nil || !windows.isEmpty }
+    var canRunOut: Bool { until != nil || !windows.isEmpty || calendar != nil }
 
-    /// Returns why the PIN is not valid at that time, or nil if it is valid.
-    func lapse(at time: Date) -> String? {
+    /// Returns why the PIN is not valid now, or nil if it is valid.
+    func lapse(in hub: Context) -> String? {
+        let time = hub.now.date
         if hasExpired || time >= until ?? .distantFuture { return "expired" }
         if usesLeft == 0 { return "used up" }
         if time < from ?? .distantPast { return "not valid yet" }
-        return windows.allow(time) ? nil : "outside its hours"
+        guard windows.allow(time) else { return "outside its hours" }
+        guard let calendar = calendar.flatMap(EntityID.init) else { return nil }
+        guard let events = Calendars.shared(in: hub).events[calendar] else { return "without its calendar" }
+        let isBooked = events.contains { $0.start <= time && time < $0.end && fits(title: $0.summary) }
+        return isBooked ? nil : "outside its hours"
+    }
+
+    /// Whole words count, so that Anna's booking does not let Ann in.
+    private func fits(title: String) -> Bool {
+        func words(_ text: String) -> String {
+            " \(text.lowercased().split { !$0.isLetter && !$0.isNumber }.joined(separator: " ")) "
+        }
+        return eventTitle.map { words(title).contains(words($0)) } != false
     }
 }
 

@@ -44,7 +44,7 @@ final class KeypadRoute {
         let slot = keyring.slot(of: pin)
         let isValid =
             slot.map { slot in
-                keyring[slot]?.lapse(at: hub.now.date) == nil || doors.contains { keyring.isVisiting(slot, door: $0) }
+                keyring[slot]?.lapse(in: hub) == nil || doors.contains { keyring.isVisiting(slot, door: $0) }
             } ?? (keepers[doors[0]]?.takesMasterPin(on: .web) == true)
         guard isValid else { return nil }
         var question = Reply.refused("which_door", "Which door?")

@@ -39,7 +39,7 @@ final class LockKeeper {
         if opens, let last = lastUnlocking[id], last.slot == slot, hub.now.uptime < last.at + Self.echo { return .ok }
         if opens, let refusal = keyring.refusalForUnsetClock(of: guest) { return refusal }
         // Whoever has unlocked the door may still lock it.
-        if let lapse = guest.lapse(at: hub.now.date), opens || !keyring.isVisiting(slot, door: "\(id)") {
+        if let lapse = guest.lapse(in: hub), opens || !keyring.isVisiting(slot, door: "\(id)") {
             let reason = "\(guest.name)'s PIN came for \(lock.label) \(channel.phrase), but it is \(lapse)."
             return refuse(reason, by: guest.name, message: "That PIN is \(lapse).")
         }

@@ -26,7 +26,7 @@ struct PinControls {
             },
             WebRoute("POST", "/api/pins", for: .master) { request in
                 let body = try request.json()
-                let limits = ["door", "from", "until", "window", "uses"]
+                let limits = ["door", "from", "until", "window", "uses", "calendar", "event"]
                 return WebResponse(
                     try add(request.arguments([body["name"].string ?? ""], options: limits, in: body.without("name"))))
             },
@@ -87,8 +87,9 @@ struct PinControls {
             "doors": .array(guest.doors.map(JSON.string)), "from": JSON(guest.from?.rfc3339),
             "until": JSON(guest.until?.rfc3339),
             "windows": .array(guest.windows.map { .string($0.description) }),
+            "calendar": JSON(guest.calendar), "event": JSON(guest.eventTitle),
             "uses_left": guest.usesLeft.map { .number(Double($0)) } ?? .null,
-            "now": .string(digits == nil ? "unreadable" : guest.lapse(at: hub.now.date) ?? "valid"),
+            "now": .string(digits == nil ? "unreadable" : guest.lapse(in: hub) ?? "valid"),
         ]
     }
 
@@ -116,6 +117,17 @@ struct PinControls {
         try set(&guest.from, "--from", .time(now: now))
         try set(&guest.until, "--until", .time(now: now, endOfDay: true))
         try set(&guest.usesLeft, "--uses", .integer(1...1_000_000))
+        try set(&guest.calendar, "--calendar", calendar)
+        try set(&guest.eventTitle, "--event", .line)
+        if guest.calendar == nil {
+            guard !arguments.has("--event") || guest.eventTitle == nil else {
+                throw UsageError("--event needs --calendar.")
+            }
+            guest.eventTitle = nil
+        }
+        if guest.eventTitle?.contains(where: { $0.isLetter || $0.isNumber }) == false {
+            throw UsageError("--event needs a word.")
+        }
         if arguments.has("--window") {
             guest.windows = arguments["--window"] == "none" ? [] : try arguments.list("--window", WeeklyWindow.format)
         }
@@ -140,6 +152,17 @@ struct PinControls {
         while true {
             let pin = Pin.random(length: length, bytes: hub.randomBytes)
             if !Pin.isGuessable(pin), !keyring.isTaken(pin) { return pin }
+        }
+    }
+
+    private var calendar: Format<String> {
+        let ids = hub.entities.all.filter { $0.id.domain == Calendars.domain }.map(\.id.description)
+        return Format(example: "calendar.guests", placeholder: "") { given throws(BadValue) in
+            guard let id = ids.first(where: { $0 == given || $0 == "calendar.\(given)" }) else {
+                throw BadValue(
+                    "is no calendar", fix: ids.isEmpty ? "Add one first" : "Write \(ids.joined(separator: " or "))")
+            }
+            return id
         }
     }
 

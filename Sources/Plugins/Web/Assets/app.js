@@ -18,6 +18,7 @@ const from = (path, name) => async () => (await import(path))[name]();
 /** What to do when a page comes into view. @type {Record<string, (() => void)[]>} */
 const ON_SHOW = {
   automations: [drawAutomations, loadLastRuns, loadSources], journal: [loadJournal], devices: [from("/devices.js", "showDevices")],
+  energy: [from("/energy.js", "showEnergy")], history: [from("/history.js", "showHistory")],
   people: [from("/household.js", "showHousehold"), from("/manage.js", "showPins"), from("/logins.js", "loadLogins")],
   setup: [from("/logins.js", "loadSessions"), from("/manage.js", "showFence"), from("/homekit.js", "loadHomeKit"), () => me.role === "master" && from("/changes.js", "showChanges")()],
 };
@@ -97,6 +98,8 @@ function takeState({ entities: all, domains: known, hub, ...login }) {
   for (const element of document.querySelectorAll("[data-master]")) element.hidden = me.role !== "master";
   find("nav [href='#automations']").hidden = !hasWholeHouse();
   find("nav [href='#devices']").hidden ||= !me.routes.includes("devices");
+  find("nav [href='#energy']").hidden = !me.routes.includes("energy") || !hasWholeHouse();
+  find("nav [href='#history']").hidden = !me.routes.includes("history");
   if (me.token) renewSession();
   heardFrom(hub);
   drawHome();

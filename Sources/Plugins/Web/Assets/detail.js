@@ -7,6 +7,7 @@ import { doorView } from "/doors.js";
 import { drawFavourites } from "/home.js";
 import { act, entities, follow, hasWholeHouse, isDoor, me } from "/house.js";
 import { timeline } from "/journal.js";
+import { outlookView } from "/outlook.js";
 import { exitButtonOf } from "/people.js";
 import { entityRow, mainControl } from "/rows.js";
 
@@ -123,7 +124,7 @@ export async function openDetail(id) {
       show(find("h2", dialog), name);
       show(find("header small", dialog), [area, device !== name && device, id].filter(Boolean).join(" · "));
     }),
-    /^(automation|script|scene|schedule)\./.test(id) && hasWholeHouse() ? sourceView(id) : "", controls, exit,
+    /^(automation|script|scene|schedule)\./.test(id) && hasWholeHouse() ? sourceView(id) : "", controls, exit, outlookView(entity),
     /^(automation|script)\./.test(id) && hasWholeHouse() ? traceView(id) : hasHistory ? historyView(entity, loadEvents) : "",
     events, me.role === "master" ? choicesView(entity) : "",
     isDeviceShown ? make("button", { className: "quiet", onclick: openDevice }, `The whole device: ${entity.device}`) : "");

@@ -2,6 +2,7 @@
 import { call, find, make, show, spoken, tell } from "/common.js";
 import { doorView, partsOfDoor } from "/doors.js";
 import { byName, domainOf, entities, hasWholeHouse, isDoor, longList, mayCommand, me } from "/house.js";
+import { outlookView } from "/outlook.js";
 import { arrivalView, exitButtonOf } from "/people.js";
 import { entityRow, shortRow } from "/rows.js";
 import { isLockOut, isOnBoard, reading, weight } from "/words.js";
@@ -134,6 +135,12 @@ export function drawFavourites() {
   favouritesPlace.replaceChildren(...(favourites.length ? [card("Favourites", longList(favourites, (id) => entityRow(id)))] : []));
 }
 
+function energyView() {
+  const place = make("div");
+  import("/energy-parts.js").then(({ showToday }) => showToday(place));
+  return make("section", { className: "card" }, make("div", { className: "row" }, make("h2", {}, "Energy today"), make("a", { href: "#energy" }, "All energy")), place);
+}
+
 /**
  * The cards of Home in this login's order. `rows` is about how tall each is.
  * @type {() => {id: string, title: string, rows: number, draw: () => HTMLElement}[]}
@@ -143,7 +150,8 @@ export function cardsOfHome() {
   const doors = all.filter(isDoor);
   const rules = all.filter(({ attributes, discovered }) => !discovered && Array.isArray(attributes.travellers));
   const people = all.filter((entity) => entity.id.startsWith("person.") || isOnBoard(entity));
-  const drawn = new Set([...doors.flatMap(({ id }) => [id, ...partsOfDoor(id)]), ...rules.flatMap(({ id }) => [id, exitButtonOf(id)]), ...people.map(({ id }) => id)]);
+  const [weathers, calendars] = ["weather.", "calendar."].map((start) => all.filter(({ id }) => id.startsWith(start)));
+  const drawn = new Set([...[...weathers, ...calendars].map(({ id }) => id), ...doors.flatMap(({ id }) => [id, ...partsOfDoor(id)]), ...rules.flatMap(({ id }) => [id, exitButtonOf(id)]), ...people.map(({ id }) => id)]);
   watched = all.filter(({ id, area }) => !drawn.has(id) && (area || !/^(automation|zone)\./.test(id)));
   const personRow = (/** @type {Entity} */ entity) => entityRow(entity.id, { name: isOnBoard(entity) ? `${spoken(entity.attributes.person)}, on the board` : entity.name });
   const history = people.some(isOnBoard) ? make("a", { href: "/api/journal.csv?type=check_in", download: "" }, "Check-ins as CSV") : "";
@@ -154,6 +162,9 @@ export function cardsOfHome() {
     { id: "attention", title: "Needs attention", rows: Math.min(watched.filter(urgency).length * 2, 4), draw: () => attention },
     { id: "favourites", title: "Favourites", rows: me.favourites.length && me.favourites.length + 1, draw: () => favouritesPlace },
     ...(people.length ? [{ id: "people", title: "Who is in", rows: people.length + 1, draw: () => card("Who is in", longList(people, personRow), history) }] : []),
+    ...weathers.map((entity) => ({ id: entity.id, title: entity.name, rows: 8, draw: () => card("Weather", make("ul", {}, entityRow(entity.id)), outlookView(entity)) })),
+    ...(calendars.length ? [{ id: "calendars", title: "Calendars", rows: calendars.length + 1, draw: () => card("Calendars", longList(calendars, ({ id }) => entityRow(id))) }] : []),
+    ...(me.routes.includes("energy") && hasWholeHouse() ? [{ id: "energy", title: "Energy today", rows: 3, draw: energyView }] : []),
     ...byRoom.map(({ name, members }) => {
       const isOpen = unfolded[name] ?? watched.length <= SMALL_HOUSE;
       return { id: `room ${name}`, title: name, rows: 1.5 + (isOpen ? Math.min(members.filter(({ category }) => !category).length, 30) : 0), draw: () => roomView(name, members, isOpen) };

@@ -15,7 +15,7 @@ const nameOf = (door) => (entities.get(door) ?? entities.get(`cover.${door}`))?.
 function pinRow(pin) {
   const limits = [
     pin.now === "valid" ? "" : spoken(pin.now), pin.doors.map(nameOf).join(", "), pin.until && `until ${when(pin.until)}`, ...pin.windows.map(spokenWindow),
-    pin.uses_left !== null && `${pin.uses_left} left`,
+    pin.calendar && `during ${pin.event ? `“${pin.event}”` : "the events"} in ${nameOf(pin.calendar)}`, pin.uses_left !== null && `${pin.uses_left} left`,
   ];
   const remove = async () => {
     if (await ask(`Take back the PIN of ${pin.name}?`, "Take it back")) tell(await call("DELETE", `pins/${pin.slot}`));
@@ -58,6 +58,11 @@ export function showPins() {
   find("#new-pin").classList.toggle("unneeded", !doors.length);
   find("#pin-doors").replaceChildren(make("legend", {}, "Opens"), ...doors.map((value) => make("label", { className: "row" }, nameOf(value),
     make("input", { type: "checkbox", role: "switch", name: "door", value, defaultChecked: doors.length < 2, checked: doors.length < 2 || ticked.includes(value) }))));
+  const calendars = [...entities.values()].filter(({ id }) => id.startsWith("calendar."));
+  const select = find("#pin-calendar select");
+  const options = calendars.map(({ id, name }) => make("option", { value: id, selected: id === select.value }, name));
+  select.replaceChildren(make("option", { value: "" }, "No calendar"), ...options);
+  find("#pin-calendar").hidden = !calendars.length;
   loadPins();
 }
 

@@ -28,6 +28,8 @@ const ICONS = [
   [/^(power|energy|voltage|current)$/, "M13 3 5 14h6l-1 7 8-11h-6z"],
   [/^(person|device_tracker|zone|motion|occupancy|presence)$/, "M12 11a4 4 0 1 1 .01 0M4 21a8 7 0 0 1 16 0"],
   [/^(scene|script|button|input_button|automation)$/, "M8 5v14l11-7z"],
+  [/^weather$/, "M7 19a4 4 0 0 1-.5-8A6 6 0 0 1 18 10a4.5 4.5 0 0 1 0 9z"],
+  [/^calendar$/, "M4 6h16v14H4zm0 5h16M8 3v5m8-5v5"],
   [/^(timer|schedule|input_datetime|event|timestamp)$/, "M12 3a9 9 0 1 0 .01 0M12 7v5l3 2"],
   [/^(smoke|gas|carbon_monoxide|problem|safety|siren)$/, "M12 4 2 20h20zm0 6v4m0 3h.01"],
   [/^(number|input_number|select|input_select|counter|text|input_text)$/, "M4 7h16M4 17h16M9 4v6m6 4v6"],
@@ -98,11 +100,18 @@ export function weight(entity) {
 /** @type {(a: Entity, b: Entity) => number} */
 export const mainFirst = (a, b) => weight(a) - weight(b) || a.name.length - b.name.length;
 
+/** @type {Record<string, string>} */
+const CONDITIONS = { "clear-night": "Clear", partlycloudy: "Partly cloudy", "lightning-rainy": "Thunderstorms", "snowy-rainy": "Sleet", pouring: "Heavy rain" };
+
+/** @type {(condition: string) => string} */
+export const conditionInWords = (condition) => CONDITIONS[condition] ?? spoken(condition);
+
 /** One of the entity's states. @type {(entity: Entity, state: string) => string} */
 export function stateInWords({ id, unit, precision, device_class }, state) {
   if (state === "unknown" || state === "unavailable") return spoken(state);
   if (/^\d{4}-\d\d-\d\dT/.test(state) && Date.parse(state)) return when(state);
   if (/^(text|input_text|select|input_select)\./.test(id)) return state;
+  if (id.startsWith("weather.")) return conditionInWords(state);
   if (unit || id.startsWith("sensor.")) return amount(state, unit, precision);
   return (/^(on|off)$/.test(state) && WORDS[device_class]?.[state === "on" ? 0 : 1]) || (state === "not_home" ? "Away" : spoken(state));
 }
@@ -113,11 +122,16 @@ export function reading(entity) {
   if (state === "unknown" && /^(event|scene|button|input_button)\./.test(id)) return id.startsWith("event.") ? "Never" : "";
   if (id.startsWith("camera.") && state === "idle") return "";
   if (isOnBoard(entity) && /^(on|off)$/.test(state)) return (state === "on" ? "In" : "Out") + (attributes.since ? ` since ${when(attributes.since)}` : "");
+  if (id.startsWith("calendar.") && /^(on|off)$/.test(state)) {
+    const start = attributes.start_time?.replace(" ", "T");
+    const time = state === "on" ? "now" : attributes.all_day ? new Date(start).toLocaleDateString([], { weekday: "short", day: "numeric", month: "short" }) : start && when(start);
+    return start ? `${attributes.message} · ${time}` : "Nothing ahead";
+  }
   if (attributes.finishes_at) return `Until ${when(attributes.finishes_at)}`;
   const percent = isLit(entity) ? attributes.brightness ?? attributes.current_position ?? attributes.percentage : null;
   const parts = [
     stateInWords(entity, state), typeof percent === "number" && `${Math.round(percent)}%`, id.startsWith("event.") && attributes.event_type,
-    id.startsWith("schedule.") && typeof attributes.temperature === "number" && `${attributes.temperature}°`,
+    /^(schedule|weather)\./.test(id) && state !== "unavailable" && typeof attributes.temperature === "number" && `${attributes.temperature}°`,
     typeof attributes.current_temperature === "number" && `${amount(String(attributes.current_temperature), "°").replace(" °", "°")} now`,
   ];
   return parts.filter(Boolean).join(" · ");

@@ -1,31 +1,30 @@
 import FoundationEssentials
 import HubCore
-import Templates
 
 /// A date as the wall clock shows it.
-struct WallTime {
-    static let weekdays = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
+public struct WallTime {
+    public static let weekdays = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 
     /// Days since 1970.
-    let day: Int
+    public let day: Int
     /// Seconds since midnight.
-    let second: Int
+    public let second: Int
 
-    init(day: Int, second: Int) {
+    public init(day: Int, second: Int) {
         self.day = day
         self.second = second
     }
 
-    init(_ date: Date) {
+    public init(_ date: Date) {
         let instant = date.wholeSeconds
         (day, second) = (instant + LocalTime.offset(at: instant)).flooredDivision(by: 86400)
     }
 
-    var weekday: String { Self.weekdays[(day + 3).flooredDivision(by: 7).remainder] }
+    public var weekday: String { Self.weekdays[(day + 3).flooredDivision(by: 7).remainder] }
 
     /// The moment of this wall time. A time that comes twice gives the first, and one that is skipped gives the moment
     /// at which the clocks change.
-    var date: Date {
+    public var date: Date {
         let wall = day * 86400 + second
         let offset = LocalTime.offset(atWall: wall)
         var instant = wall - offset
@@ -34,7 +33,7 @@ struct WallTime {
     }
 
     /// The first time after `date` among those that `time` gives for each day.
-    static func next(after date: Date, _ time: (_ day: Int) -> Date?) -> Date? {
+    public static func next(after date: Date, _ time: (_ day: Int) -> Date?) -> Date? {
         let today = WallTime(date).day
         // The search covers a year, since far north the sun may not set for months.
         return (today - 2...today + 370).first { time($0) ?? date > date }.flatMap(time)

@@ -1,0 +1,19 @@
+import Glibc
+
+/// C's `printf`, for numbers.
+public func printed(_ format: String, _ arguments: any CVarArg...) -> String {
+    var buffer = [CChar](repeating: 0, count: 1024)
+    withVaList(arguments) { _ = vsnprintf(&buffer, buffer.count, format, $0) }
+    return String(decoding: buffer.prefix { $0 != 0 }.map(UInt8.init(truncatingIfNeeded:)), as: UTF8.self)
+}
+
+extension Double {
+    /// The number with exactly so many decimals, and no sign if that is zero.
+    public func text(decimals: Int) -> String {
+        let text = printed("%.*f", Int32(decimals), self)
+        return text.utf8.allSatisfy("-0.".utf8.contains) ? String(text.trimmingPrefix("-")) : text
+    }
+
+    /// The number rounded as Python rounds it.
+    public func rounded(decimals: Int) -> Double { Double(text(decimals: decimals)) ?? self }
+}

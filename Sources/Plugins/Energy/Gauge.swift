@@ -1,0 +1,66 @@
+/// Turns one meter's readings into amounts. Times are seconds since 1970, and amounts are in kWh or m³.
+struct Gauge: Codable, Equatable {
+    /// What was used between two times.
+    struct Step: Equatable {
+        let from, until, amount: Double
+    }
+
+    /// Where a counter stood before it fell or jumped, and what has been counted since.
+    private struct Break: Codable, Equatable {
+        let level, distance, time: Double
+        var counted: Double
+    }
+
+    /// No house takes more in an hour: 100 kW is over twice what a large one's fuses allow.
+    private static let mostPerHour: [Quantity: Double] = [.energy: 100, .volume: 25]
+    /// A power that has not changed for this long is that of a device that has died.
+    private static let longestHold = 86400.0
+
+    private var level: Double?
+    /// The time of the last reading, and of the last that differed from the one before.
+    private var time = 0.0
+    private var changed = 0.0
+    private var awaySince: Double?
+    private var lastBreak: Break?
+
+    /// Notes that nothing is known of the meter from this time on.
+    mutating func lose(at time: Double) { awaySince = awaySince ?? time }
+
+    /// A power holds until its next reading. Nothing is counted for a time in which it was away.
+    mutating func take(power: Double?, at now: Double) -> Step? {
+        let until = min(now, awaySince ?? now, changed + Self.longestHold)
+        let step = level.flatMap {
+            until > time && $0 >= 0 ? Step(from: time, until: until, amount: $0 * (until - time) / 3600) : nil
+        }
+        if power != level || awaySince != nil || now < changed { changed = now }
+        (level, time, awaySince) = (power.flatMap { abs($0) <= Self.mostPerHour[.energy] ?? 0 ? $0 : nil }, now, nil)
+        return step
+    }
+
+    /// As in Home Assistant, the first reading is the baseline, a fall below 90% is a reset, and a smaller dip subtracts.
+    /// But a step that no house could have made counts as nothing, and so does a fall that the counter comes back from.
+    mutating func take(count: Double, at now: Double, of account: Account) -> Step? {
+        guard count >= 0 || account.isNet else { return nil }
+        let (before, quietSince, away) = (level, changed, awaySince)
+        (level, time, awaySince) = (count, now, nil)
+        if count != before { changed = now }
+        guard let before else { return nil }
+        let rate = Self.mostPerHour[account.quantity] ?? 0
+        func isPossible(_ amount: Double, since: Double, slack: Double = 900) -> Bool {
+            abs(amount) <= rate * (max(0, now - since) + slack) / 3600
+        }
+        var amount = count - before
+        let isReset = account.isNet ? count >= 0 && count < before / 10 && amount < -rate / 100 : count < 0.9 * before
+        var from = away ?? (now - quietSince > 3600 && amount > rate / 100 ? quietSince : now)
+        if let old = lastBreak, abs(amount) > old.distance / 2, abs(count - old.level) < abs(amount) / 10 {
+            amount = isPossible(count - old.level, since: old.time) ? count - old.level - old.counted : 0
+            (from, lastBreak) = (old.counted == 0 && now - old.time > 3600 ? old.time : from, nil)
+        } else if isReset || !isPossible(amount, since: quietSince) {
+            amount = isReset && isPossible(count, since: quietSince, slack: 60) ? count : 0
+            lastBreak = Break(level: before, distance: abs(count - before), time: now, counted: amount)
+        } else {
+            lastBreak?.counted += amount
+        }
+        return Step(from: min(max(from, now - 400 * 86400), now), until: now, amount: amount)
+    }
+}

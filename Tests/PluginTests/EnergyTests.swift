@@ -1,0 +1,137 @@
+import HubCore
+import HubTesting
+import Testing
+
+/// The house starts at 16:00 UTC.
+@Suite("Energy") struct EnergyTests {
+    private static func house(_ settings: String = "", sensors: [String: String] = ["plug": "kWh"]) throws -> House {
+        let entries = sensors.sorted(by: \.key).map { name, unit in
+            let kind = ["m³": ", device_class: gas", "kWh": ", state_class: total_increasing"][unit] ?? ""
+            return
+                "  \(name): {state_topic: \(name), unit_of_measurement: \(unit)\(kind), availability_topic: \(name)/there}"
+        }
+        let house = try House(with: "energy: {\(settings)}\nmqtt_sensor:\n" + entries.joined(separator: "\n"))
+        for name in sensors.keys { house.send("\(name)/there", "online") }
+        return house.at(1)
+    }
+
+    private func statement(_ house: House, by length: String = "hour") throws -> JSON {
+        try house.hubd("energy", "--since", "2026-03-02 16:00", "--by", length)
+    }
+
+    private func hours(_ house: House, of total: String = "use") throws -> [Double?] {
+        try statement(house)["totals"][total]["amounts"].array?.map(\.number) ?? []
+    }
+
+    private static let courses: [([String], Double)] = [
+        // Home Assistant counts these in the same way.
+        (["100", "101", "103"], 3.0), (["5", "6", "0.5", "1"], 2), (["100", "101", "100.5", "102"], 2),
+        (["100", "-1", "101"], 1),
+        // In each of these it has a false peak.
+        (["1200", "1201", "0", "1202"], 2), (["3", "0", "0.01", "3.2"], 0.2), (["1200", "429496.7", "1201"], 1),
+        (["1200", "90000", "90001"], 1), (["1200", "700", "701"], 1), (["12000", "11500", "12001"], 1),
+        (["10", "1e300", "11"], 1),
+    ]
+
+    @Test(arguments: courses) func aCounterMakesNoFalsePeak(readings: [String], used: Double) throws {
+        let house = try Self.house()
+        for (index, reading) in readings.enumerated() { house.at(Double(index + 1) * 600).send("plug", reading) }
+        #expect(try hours(house) == [used])
+    }
+
+    @Test(arguments: [true, false]) func aDayAwayIsSpreadOverThatDay(saysSo: Bool) throws {
+        let house = try Self.house()
+        house.send("plug", "100")
+        if saysSo { house.send("plug/there", "offline") }
+        house.at(86401).send("plug", "124")
+        house.send("plug/there", "online")
+        let amounts = try hours(house).compactMap(\.self)
+        #expect(abs(amounts.reduce(0, +) - 24) < 0.001 && amounts.max() == 1)
+    }
+
+    @Test func aNewUnitIsNoStep() throws {
+        let house = try House.discovering(more: "energy: {}\n")
+        for (second, unit, reading) in [
+            (100.0, "kWh", "12.4"), (200, "kWh", "12.5"), (300, "Wh", "12.5"), (400, "Wh", "12600"),
+        ] {
+            house.at(second).announce(
+                "sensor/m", #""name":"Meter","uniq_id":"m","stat_t":"m","dev_cla":"energy","unit_of_meas":"\#(unit)""#)
+            house.at(second + 1).send("m", reading)
+        }
+        #expect(try hours(house) == [0.2])
+    }
+
+    @Test func aPowerIsAddedUpUntilItsDeviceGoes() throws {
+        let house = try Self.house("price: 0.5", sensors: ["kettle": "W"])
+        house.at(1800).send("kettle", "2000")
+        house.at(5400).send("kettle/there", "offline")
+        house.at(10000)
+        #expect(try hours(house) == [1, 1, nil])
+        #expect(try statement(house)["totals"]["use"]["cost"] == 1)
+    }
+
+    @Test func theHousesUseFollowsFromItsFlows() throws {
+        let house = try Self.house(
+            "grid: sensor.mains, export: sensor.mains, solar: sensor.roof, price: 0.3, export_price: 0.1",
+            sensors: ["mains": "W", "roof": "kW", "plug": "kWh"])
+        house.send("plug", "5")
+        house.at(3600).send("mains", "2000")
+        house.at(7200).send("mains", "-1000")
+        house.send("roof", "4")
+        house.send("plug", "6")
+        let totals = try statement(house.at(10800))["totals"]
+        #expect(["grid", "export", "solar", "use", "devices"].map { totals[$0]["total"].number } == [2, 1, 4, 5, 1])
+        #expect(totals["use"]["cost"] == .number(0.5))
+    }
+
+    @Test(arguments: [
+        ("[{hours: 'mon 17:00-18:00', price: 0.4}, {price: 0.1}]", 0.5), ("sensor.spot", 0.9),
+    ])
+    func eachStepHasThePriceOfItsTime(price: String, cost: Double) throws {
+        let house = try Self.house("price: \(price)", sensors: ["plug": "kWh", "spot": "ct/kWh"])
+        for (second, spot, reading) in [(10.0, "1", "10"), (1800, "20", "11"), (4000, "70", "12")] {
+            house.at(second).send("spot", spot)
+            house.send("plug", reading)
+        }
+        #expect(try statement(house)["totals"]["use"]["cost"].number == cost)
+    }
+
+    @Test func noDeviceIsCountedTwice() throws {
+        let house = try House.discovering(more: "energy: {}\nutility_meter: {month: {source: sensor.plug_total}}\n")
+        let devices = [
+            "Plug": ["Total": "kWh", "Today": "kWh", "Yesterday": "kWh", "Power": "W", "Returned energy": "kWh"],
+            "Twin": ["Energy 1": "kWh", "Energy 2": "kWh"],
+            "Oven": ["Energy": "kWh", "Phase A energy": "kWh", "Phase B energy": "kWh"],
+            "Lamp": ["Power": "W"], "Solar roof": ["Energy": "kWh"],
+        ]
+        for (device, sensors) in devices {
+            for (name, unit) in sensors {
+                let id = "\(device) \(name)".slug ?? ""
+                house.announce(
+                    "sensor/\(id)",
+                    #""name":"\#(name)","uniq_id":"\#(id)","stat_t":"all","unit_of_meas":"\#(unit)","dev":{"ids":"\#(device)","name":"\#(device)"}"#
+                )
+            }
+        }
+        house.at(100).send("all", "1")
+        let meters = try statement(house.at(200))["meters"].array?.map {
+            "\($0["entity"].string ?? "") \($0["role"].string ?? "")"
+        }
+        let devicesCounted = ["lamp_power", "oven_energy", "plug_total", "twin_energy_1", "twin_energy_2"].map {
+            "sensor.\($0) devices"
+        }
+        #expect(meters?.sorted() == (devicesCounted + ["sensor.solar_roof_energy solar"]).sorted())
+    }
+
+    @Test func theMasterCorrectsAnHourWithItsCost() throws {
+        let house = try Self.house("gas_price: 2", sensors: ["boiler": "m³"])
+        for reading in ["1", "5"] { house.send("boiler", reading) }
+        #expect(
+            try house.at(7200).hubd(
+                "energy", "correct", "sensor.boiler", "--hour", "2026-03-02 16:30", "--amount", "1.5")["ok"] == true)
+        #expect(try statement(house, by: "year")["totals"]["gas"]["cost"] == 3)
+        #expect(
+            house.hub.events("setting").last?["reason"]
+                == "pi corrected Boiler in the hour from 2026-03-02 16:00, from 4 to 1.5 m³.")
+    }
+}
