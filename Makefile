@@ -142,6 +142,7 @@ bench: build
 	Tests/Comparison/home-assistant install
 	/usr/bin/python3 -B Benchmarks/house/contest.py $(HUBD)
 	/usr/bin/python3 -B Benchmarks/house/page_speed.py $(HUBD)
+	/usr/bin/python3 -B Benchmarks/house/energy_speed.py $(HUBD)
 	/usr/bin/python3 -B Benchmarks/house/rounds.py $(HUBD)
 	python3 Benchmarks/peers/race.py $(HUBD)
 	python3 Benchmarks/bench.py $(HUBD)

@@ -47,7 +47,7 @@ enum HomeAssistantImport {
             adding: [("data", document.root.making(path == Invocation.usualConfig ? Invocation.usualData : "data"))])
         translation.pieces += services(for: translation, ntfy: ntfy)
         for (index, piece) in translation.pieces.enumerated() {
-            translation.pieces[index].node = keeper.hide(in: piece.node, owner: piece.label)
+            translation.pieces[index].node = keeper.hide(in: piece)
         }
         guard case .secret(let masterSecret)? = translation.pieces.last?.node.value("master_password")?.reference else {
             throw Failure("The master's password was not hidden, so nothing was written.")

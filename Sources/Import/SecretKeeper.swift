@@ -6,7 +6,9 @@ struct SecretKeeper {
         "password", "token", "api_key", "webhook_id", "code", "ntfy", "master_password",
     ]
     private static let plainKeys = [
-        "method", "content_type", "content-type", "accept", "timeout", "verify_ssl", "username",
+        "method", "content_type", "content-type", "accept", "timeout", "verify_ssl", "username", "scan_interval",
+        "authentication", "encoding",
+        "seconds", "minutes", "hours", "days",
     ]
 
     private let theirs: YAMLNode?
@@ -17,7 +19,17 @@ struct SecretKeeper {
     var names: Set<String> { Set((theirs?.entries.map(\.key) ?? []) + made.map(\.0)) }
 
     /// Replaces the plain secrets in `node` with references. A secret that has no name yet gets one too.
-    mutating func hide(in node: YAMLNode, owner: String) -> YAMLNode {
+    mutating func hide(in piece: Piece) -> YAMLNode {
+        guard piece.key == "rest" else {
+            return hide(in: piece.node, owner: piece.label, isRequest: piece.key == "rest_command")
+        }
+        let sensors = piece.node.entries.filter { $0.key.hasSuffix("sensor") }.map { ($0.key, Optional($0.value)) }
+        return hide(
+            in: piece.node.renaming(["sensor": nil, "binary_sensor": nil]), owner: piece.label, isRequest: true
+        ).setting(sensors)
+    }
+
+    private mutating func hide(in node: YAMLNode, owner: String, isRequest: Bool) -> YAMLNode {
         node.replacing { part in
             if case .secret("")? = part.reference { return keep(part, as: owner) }
             // A token can stand anywhere in a command or a request.
@@ -26,18 +38,23 @@ struct SecretKeeper {
             }
             func isBare(_ entry: YAMLNode.Entry) -> Bool {
                 guard entry.value.reference == nil, let text = entry.value.text else { return false }
-                if owner.hasPrefix("rest_command.") { return !Self.plainKeys.contains(entry.key.lowercased()) }
+                if isRequest { return !Self.plainKeys.contains(entry.key.lowercased()) }
                 if owner.hasPrefix("esphome.") { return entry.key == "key" }
-                // A template in a step stays readable, but a camera's address can hold a token whatever else it has.
-                let isOfPicture = owner.hasPrefix("camera.") || owner.hasPrefix("image.")
-                if isOfPicture, entry.key.hasSuffix("url") { return true }
+                // A template in a step stays readable, but a camera's or a calendar's address can hold a token whatever else it has.
+                let isFetched = ["camera.", "image.", "calendar."].contains(where: owner.hasPrefix)
+                if isFetched, entry.key.hasSuffix("url") { return true }
                 return Self.secretKeys.contains(entry.key) && !text.includes("{{") && !text.includes("{%")
                     || ["initial", "first_state"].contains(entry.key) && part.value("mode")?.text == "password"
             }
             guard part.reference == nil, part.entries.contains(where: isBare) else { return nil }
             return part.making(
                 members: part.entries.map {
-                    ($0.key, isBare($0) ? keep($0.value, as: "\(owner) \($0.key)") : hide(in: $0.value, owner: owner))
+                    (
+                        $0.key,
+                        isBare($0)
+                            ? keep($0.value, as: "\(owner) \($0.key)")
+                            : hide(in: $0.value, owner: owner, isRequest: isRequest)
+                    )
                 })
         }
     }

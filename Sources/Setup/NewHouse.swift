@@ -121,6 +121,7 @@ struct NewHouse {
             # Remove a # to switch one of these on.
             \(door.needsDiscovery ? "discovery: {}  " : "# discovery: {}")                     # the devices of Zigbee2MQTT, ESPHome, Tasmota and others
             # history: {}                       # what each state has been, for the page
+            # energy: {price: 0.30}             # what each device uses and costs
             # homekit: {listen: 0.0.0.0:51826}  # Apple Home; it needs the package avahi-daemon
             """
         let parts = [

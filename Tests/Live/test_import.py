@@ -150,6 +150,22 @@ class Import(unittest.TestCase):
                    "template: [{image: [{name: Map, url: 'http://127.0.0.1:9/?k=map-secret'}]}]")
         self.assertEqual([name for name, text in contents(self.folder / "other").items() if "-secret" in text or "{secret" in text], ["secrets.yaml"])
 
+    def test_meters_calendars_and_the_energy_come_with_their_totals_and_without_their_secrets(self):
+        entries = [
+            {"domain": "remote_calendar", "entry_id": "c", "title": "Bins", "data": {"url": "http://127.0.0.1:9/bins-secret.ics"}},
+            {"domain": "utility_meter", "entry_id": "u", "title": "Month", "options": {
+                "source": "sensor.roof", "cycle": "none", "offset": 0.0, "tariffs": ["day", "night"], "delta_values": False}},
+            {"domain": "met", "entry_id": "m", "title": "Home", "data": {"track_home": True}}]
+        total = {"state": {"entity_id": "sensor.month_night", "state": "7.50"}, "extra_data": {"native_value": {"decimal_str": "7.50"}}}
+        grid = {"type": "grid", "stat_energy_from": "sensor.roof", "number_energy_price": 0.25}
+        for name, data in ("core.config_entries", {"entries": entries}), ("core.restore_state", [total]), ("energy", {"energy_sources": [grid]}):
+            (self.source / ".storage" / name).write_text(json.dumps({"data": data}))
+        self.moved("sensor: [{platform: rest, name: Roof, resource: 'http://127.0.0.1:9/?k=roof-secret', headers: {X-Key: header-secret}, unit_of_measurement: kWh}]")
+        written = contents(self.folder / "other")
+        self.assertEqual([name for name, text in written.items() if "-secret" in text], ["secrets.yaml"])
+        self.assertRegex(written["hubd.yaml"], r"(?s)rest:.*name: Roof.*first_states:\W+0\W+7.50.*calendar:.*energy:.*price: 0.25")
+        self.assertEqual(["weather" in written[name] for name in ("hubd.yaml", "left-out.yaml")], [False, True])
+
     def test_a_package_can_call_a_cover_a_garage_door(self):
         report = self.moved("homeassistant: {packages: {yard: {homeassistant: {customize_glob: {cover.l*: {device_class: garage}}}, "
                             "mqtt: {cover: [{name: Left, command_topic: left}]}}}}").stdout

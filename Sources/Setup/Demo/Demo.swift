@@ -94,6 +94,7 @@ enum Demo {
         arrival:
           mira: {person: mira, beacon: driveway, door: main, min_away: 3s}
         history: {}
+        energy: {price: 0.30}
         automations:
           - alias: Worktop light with the kettle
             triggers: [{trigger: state, entity_id: switch.kettle, to: "on"}]

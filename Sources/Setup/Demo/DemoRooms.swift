@@ -14,7 +14,11 @@ final class DemoRooms: Plugin {
         let hall = "Hall"
         addLight("Floor lamp", in: living, traits: ["brightness", "color_temp", "hs"])
         addLight("Worktop", in: kitchen, traits: ["brightness"])
-        add("switch", "Kettle", in: kitchen, state: "off") { $0.state = $1.name == "turn_on" ? "on" : "off" }
+        let power = add("sensor", "Kettle power", in: kitchen, state: "0")
+        (power.unit, power.deviceClass) = ("W", "power")
+        add("switch", "Kettle", in: kitchen, state: "off") {
+            ($0.state, power.state) = $1.name == "turn_on" ? ("on", "2000") : ("off", "0")
+        }
         add("lock", "Front door", in: hall, state: "locked") { $0.state = $1.name == "lock" ? "locked" : "unlocked" }
         add("binary_sensor", "Kitchen window", in: kitchen, state: "on").deviceClass = "window"
         add("scene", "Film night", in: living, state: "unknown") { scene, command in

@@ -33,6 +33,7 @@ const dayOf = (date) => [date.getFullYear(), date.getMonth() + 1, date.getDate()
 /** @type {(change: Partial<typeof view>) => void} */
 function go(change) {
   Object.assign(view, change);
+  if ("meter" in change) scrollTo(0, 0);
   showEnergy();
 }
 

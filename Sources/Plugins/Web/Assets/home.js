@@ -162,7 +162,7 @@ export function cardsOfHome() {
     { id: "attention", title: "Needs attention", rows: Math.min(watched.filter(urgency).length * 2, 4), draw: () => attention },
     { id: "favourites", title: "Favourites", rows: me.favourites.length && me.favourites.length + 1, draw: () => favouritesPlace },
     ...(people.length ? [{ id: "people", title: "Who is in", rows: people.length + 1, draw: () => card("Who is in", longList(people, personRow), history) }] : []),
-    ...weathers.map((entity) => ({ id: entity.id, title: entity.name, rows: 8, draw: () => card("Weather", make("ul", {}, entityRow(entity.id)), outlookView(entity)) })),
+    ...weathers.map((entity) => ({ id: entity.id, title: entity.name, rows: 5, draw: () => card("Weather", make("ul", {}, entityRow(entity.id)), outlookView(entity, 3)) })),
     ...(calendars.length ? [{ id: "calendars", title: "Calendars", rows: calendars.length + 1, draw: () => card("Calendars", longList(calendars, ({ id }) => entityRow(id))) }] : []),
     ...(me.routes.includes("energy") && hasWholeHouse() ? [{ id: "energy", title: "Energy today", rows: 3, draw: energyView }] : []),
     ...byRoom.map(({ name, members }) => {
