@@ -42,6 +42,27 @@ struct StatisticsImport {
         } catch {
             throw .refused("malformed", "\(file) is no database of Home Assistant 2023.3 or later: \(error).")
         }
+        findCosts(
+            in: HomeAssistantStorage(beside: URL(filePath: file).deletingLastPathComponent().path, lists: ["energy"]),
+            renamings)
+    }
+
+    /// A meter's cost is the statistic that the energy's settings name, or else one that Home Assistant has named after it.
+    private mutating func findCosts(in storage: HomeAssistantStorage, _ renamings: [String: String]) {
+        var named: [String: String] = [:]
+        for source in storage.list("energy", "energy_sources") {
+            for flow in [source] + ["flow_from", "flow_to"].flatMap({ source[$0].array ?? [] }) {
+                for (meter, cost) in [("stat_energy_from", "stat_cost"), ("stat_energy_to", "stat_compensation")] {
+                    let ids = [meter, cost].compactMap { flow[$0].string }.map { Self.id(ofStatistic: $0, renamings) }
+                    if ids.count == 2 { named[ids[0]] = ids[1] }
+                }
+            }
+        }
+        let byID = Dictionary(series.enumerated().map { ($1.id, $0) }) { $1 }
+        for (id, place) in byID {
+            series[place].costPlace =
+                [named[id], "\(id)_cost", "\(id)_compensation"].compactMap { $0.flatMap { byID[$0] } }.first
+        }
     }
 
     /// A statistic that no entity is behind, such as `tibber:energy`, gets the id `sensor.tibber_energy`.

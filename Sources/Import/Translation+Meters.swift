@@ -48,6 +48,8 @@ extension Translation {
         }
         if platform == "generic_thermostat" {
             more["temperature_unit"] = .string(String(temperatureUnit.dropFirst()))
+            let preset = last["state"]["attributes"]["preset_mode"].string
+            more["first_preset"] = JSON(preset.flatMap { node["\($0)_temp"] == nil ? nil : $0 })
             more["first_temp"] = last["state"]["attributes"]["temperature"]
             more["first_hvac_mode"] =
                 ["heat", "cool", "off"].contains(last["state"]["state"]) ? last["state"]["state"] : .null
@@ -103,6 +105,10 @@ extension Translation {
             guard let id = statistic.string.map({ StatisticsImport.id(ofStatistic: $0) }),
                 !roles.values.joined().contains(where: { $0["meter"] == .string(id) })
             else { return }
+            if source[role == "export" ? "stat_compensation" : "stat_cost"] != .null {
+                leftOut.append(
+                    ("the further cost of \(id)", "the hub works cost out from a price. Write one under energy"))
+            }
             var price = source["entity_energy_price\(suffix)"]
             if let entity = price.string, let platform = foreign[entity] {
                 leftOut.append(
@@ -125,8 +131,14 @@ extension Translation {
                         suffix: source["flow_to"] == .null ? "_export" : "")
                 }
             case "battery":
-                add(source["stat_energy_from"], as: "battery_out")
-                add(source["stat_energy_to"], as: "battery_in")
+                let flows = [
+                    ("battery_out", "from", ["to_home", "to_grid"]), ("battery_in", "to", ["from_grid", "from_solar"]),
+                ]
+                for (role, whole, parts) in flows {
+                    for key in source["stat_energy_\(whole)"] == .null ? parts : [whole] {
+                        add(source["stat_energy_\(key)"], as: role)
+                    }
+                }
             case let type where ["solar", "gas", "water"].contains(type):
                 add(source["stat_energy_from"], as: type, priceIn: source)
             case let type:

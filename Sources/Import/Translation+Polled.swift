@@ -59,6 +59,7 @@ extension Translation {
                 .flatMap(EntityID.init)
             let name = own?.name ?? "forecast_home"
             var members = (entry["data"].object ?? [:]).filter { ["name", "latitude", "longitude"].contains($0.key) }
+            for key in ["latitude", "longitude"] { members[key] = members[key] ?? entry["data"]["location"][key] }
             members["units"] = temperatureUnit == "°F" ? "us" : nil
             var piece = Piece("weather", name, root.making(json: .object(members)), id: "weather.\(name)")
             piece.obstacles = [

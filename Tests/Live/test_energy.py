@@ -7,11 +7,10 @@ import time
 from contextlib import closing
 from datetime import UTC, datetime
 
-from selenium.webdriver.common.keys import Keys
-
 from browser import Browser
 from harness import eventually
 from house import PASSWORD, Site, bearer
+from selenium.webdriver.common.keys import Keys
 from test_polled import Server, calendar, forecast
 
 COUNTERS = {"grid_in": "kWh", "grid_export": "kWh", "solar": "kWh", "dryer": "Wh", "fridge": "kWh", "boiler": "m³"}

@@ -30,7 +30,14 @@ import Testing
 
     private static let weekly = "UID:a DTSTART;TZID=Europe/Berlin:20260317T090000 DURATION:PT1H RRULE:FREQ=WEEKLY"
 
+    private static let moved = "UID:a RECURRENCE-ID:20260324T080000Z DTSTART:20260325T100000Z"
+
     @Test(arguments: [
+        ([weekly + " STATUS:CANCELLED", moved], []), ([weekly + ";COUNT=1 SEQUENCE:1", moved], ["03-17T08:00"]),
+        ([weekly, "UID:a RECURRENCE-ID;RANGE=THISANDFUTURE:20260324T080000Z STATUS:CANCELLED"], ["03-17T08:00"]),
+        ([weekly, "UID:a RECURRENCE-ID;TZID=Mars/Olympus:20260324T090000 STATUS:CANCELLED"], []),
+        (["DTSTART:20200101T000000Z RRULE:FREQ=HOURLY;BYMONTH=2;BYMONTHDAY=30", weekly + ";COUNT=1"], ["03-17T08:00"]),
+        (["DTSTART;TZID=/mozilla.org/1/Europe/Berlin:20260304T100000"], ["03-04T09:00"]),
         ([weekly], ["03-17T08:00", "03-24T08:00", "03-31T07:00"]),
         ([weekly + ";UNTIL=20260324T080000Z"], ["03-17T08:00", "03-24T08:00"]),
         ([weekly + ";UNTIL=20260324"], ["03-17T08:00", "03-24T08:00"]),

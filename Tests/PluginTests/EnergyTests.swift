@@ -27,15 +27,17 @@ import Testing
         // Home Assistant counts these in the same way.
         (["100", "101", "103"], 3.0), (["5", "6", "0.5", "1"], 2), (["100", "101", "100.5", "102"], 2),
         (["100", "-1", "101"], 1),
+        (["0", "2", "4", "0", "0.5", "1", "1.5", "4.1"], 8.1),
         // In each of these it has a false peak.
         (["1200", "1201", "0", "1202"], 2), (["3", "0", "0.01", "3.2"], 0.2), (["1200", "429496.7", "1201"], 1),
-        (["1200", "90000", "90001"], 1), (["1200", "700", "701"], 1), (["12000", "11500", "12001"], 1),
+        (["1200", "90000", "90001"], 1), (["0", "5000", "5010", "0", "5010"], 10), (["1200", "700", "701"], 1),
+        (["12000", "11500", "12001"], 1),
         (["10", "1e300", "11"], 1),
     ]
 
     @Test(arguments: courses) func aCounterMakesNoFalsePeak(readings: [String], used: Double) throws {
         let house = try Self.house()
-        for (index, reading) in readings.enumerated() { house.at(Double(index + 1) * 600).send("plug", reading) }
+        for (index, reading) in readings.enumerated() { house.at(Double(index + 1) * 400).send("plug", reading) }
         #expect(try hours(house) == [used])
     }
 
@@ -68,6 +70,31 @@ import Testing
         house.at(10000)
         #expect(try hours(house) == [1, 1, nil])
         #expect(try statement(house)["totals"]["use"]["cost"] == 1)
+    }
+
+    @Test func aStepOfTheClockIsNoTimeOfUse() throws {
+        let house = try Self.house(sensors: ["kettle": "W"])
+        house.send("kettle", "2000")
+        house.at(1000).hub.stepClock(by: .seconds(3 * 3600))
+        #expect(try statement(house.at(1801), by: "day")["totals"]["use"]["total"] == 1)
+    }
+
+    @Test func aPowerBesideACounterIsNotCountedAgain() throws {
+        let house = try House(
+            with: """
+                energy: {}
+                integration: {kettle: {source: sensor.plug_power, unit_prefix: k}}
+                mqtt_sensor:
+                  plug_power: {state_topic: all, unit_of_measurement: W}
+                  plug_energy: {state_topic: all, unit_of_measurement: kWh}
+                  grid_power: {state_topic: all, unit_of_measurement: W}
+                  grid_import: {state_topic: all, unit_of_measurement: kWh}
+                """)
+        house.send("all", "1")
+        #expect(
+            try statement(house.at(10))["meters"].array?.compactMap { $0["entity"].string }.sorted() == [
+                "sensor.grid_import", "sensor.plug_energy",
+            ])
     }
 
     @Test func theHousesUseFollowsFromItsFlows() throws {

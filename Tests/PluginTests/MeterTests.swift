@@ -42,11 +42,14 @@ extension House {
         #expect(house.hub.attributes(of: "sensor.today")["last_period"] == "2")
     }
 
-    @Test func aClockThatJumpsPastMidnightResets() throws {
+    @Test func aClockThatJumpsPastMidnightResetsUntilItIsPutRight() throws {
         let house = try House(with: Self.daily)
         for reading in ["1", "3"] { house.send("dryer", reading) }
-        house.hub.stepClock(by: .seconds(9 * 3600))
+        house.hub.stepClock(by: .seconds(23 * 86400))
         #expect(house.hub.state(of: "sensor.today") == "0")
+        house.send("dryer", "4")
+        house.hub.stepClock(by: .seconds(-23 * 86400))
+        #expect(house.hub.state(of: "sensor.today") == "3")
     }
 
     @Test(arguments: [

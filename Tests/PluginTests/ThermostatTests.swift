@@ -5,7 +5,7 @@ import Testing
 @Suite("A thermostat of a switch and a sensor") struct ThermostatTests {
     private static let parts = """
         mqtt_sensor: {study: {state_topic: study, unit_of_measurement: °C, availability_topic: there}}
-        mqtt_switch: {heater: {command_topic: heater/set, state_topic: heater}}
+        mqtt_switch: {heater: {command_topic: heater/set, state_topic: heater, availability_topic: plug}}
 
         """ + House.notify
     private static let thermostat = "generic_thermostat: {study: {heater: switch.heater, target_sensor: sensor.study}}"
@@ -14,7 +14,9 @@ import Testing
     /// The heater has been switched on for a target of 21.
     init() throws {
         house = try House(with: Self.parts + Self.thermostat)
-        for (topic, payload) in [("there", "online"), ("study", "18"), ("heater", "OFF")] { house.send(topic, payload) }
+        for (topic, payload) in [("plug", "online"), ("there", "online"), ("study", "18"), ("heater", "OFF")] {
+            house.send(topic, payload)
+        }
         try house.hubd("call", "climate.set_temperature", "entity_id=climate.study", "temperature=21", "hvac_mode=heat")
         house.send("heater", "ON")
     }
@@ -58,6 +60,7 @@ import Testing
 
     @Test func itKeepsItsWishThroughARestartAndHeatsOnNoReading() throws {
         try house.restart(at: 100, reed: "closed")
+        house.hub.receive("plug", "online", retained: true)
         house.hub.receive("heater", "ON", retained: true)
         #expect(
             house.hub.state(of: "climate.study") == "heat"
@@ -72,6 +75,43 @@ import Testing
         #expect(try house.at(10).reload(with: Self.parts))
         house.at(20)
         #expect(orders == ["ON", "OFF"])
+    }
+
+    @Test func offReachesAHeaterThatWasAwayEvenAfterARestart() throws {
+        house.send("plug", "offline")
+        try house.hubd("call", "climate.turn_off", "entity_id=climate.study")
+        try house.restart(at: 30, reed: "closed")
+        let before = orders.count
+        house.send("plug", "online")
+        house.send("heater", "ON")
+        #expect(orders.dropFirst(before) == ["OFF"])
+        for state in ["OFF", "ON"] { house.send("heater", state) }
+        house.at(1000)
+        #expect(orders.dropFirst(before) == ["OFF"])
+    }
+
+    @Test func theLongestCycleHoldsForAHeaterThatWasFoundOn() throws {
+        _ = try house.reload(with: Self.parts + Self.thermostat.replacing("}}", with: ", max_cycle_duration: 10m}}"))
+        house.at(670)
+        #expect(orders == ["ON", "OFF", "OFF"])
+    }
+
+    @Test func neitherABlipNorARestartRevivesASilentSensor() throws {
+        for (topic, payload) in [
+            ("plug", "offline"), ("plug", "online"), ("heater", "ON"), ("there", "offline"), ("there", "online"),
+            ("study", "18"),
+        ] {
+            house.at(5000).send(topic, payload)
+        }
+        house.at(7210).send("heater", "OFF")
+        #expect(orders == ["ON", "OFF"] && alarms.count == 1)
+        try house.at(7300).restart(at: 7400, reed: "closed")
+        for (topic, payload) in [("plug", "online"), ("heater", "OFF"), ("there", "online"), ("study", "18")] {
+            house.hub.receive(topic, payload, retained: true)
+        }
+        #expect(orders == ["ON", "OFF"])
+        house.send("study", "17.9")
+        #expect(orders == ["ON", "OFF", "ON"])
     }
 
     @Test func itCannotWorkADoor() {

@@ -33,7 +33,14 @@ public final class Poller<Value: Sendable> {
         let began = hub.now.uptime
         do {
             let fetch = try prepare()
-            hub.longWork.compute({ Result { () throws(Failure) in try fetch() } }) { [self] in finish($0, began: began)
+            timer.start(after: .seconds(600)) { [self] in
+                hub.status.setProblem("the last fetch has not ended")
+                take(nil)
+            }
+            hub.longWork.compute {
+                Result { () throws(Failure) in try fetch() }
+            } then: { [self] in
+                finish($0, began: began)
             }
         } catch { finish(.failure(Failure("\(error)")), began: began) }
     }

@@ -2,7 +2,7 @@ import FoundationEssentials
 import HubCore
 
 /// One occurrence of an event. An all-day event runs from local midnight to local midnight.
-public struct CalendarEvent: Equatable, Sendable {
+public struct CalendarEvent: Hashable, Sendable {
     public let start: Date
     public let end: Date
     public let isAllDay: Bool

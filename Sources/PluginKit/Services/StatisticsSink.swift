@@ -9,6 +9,8 @@ public struct StatisticsSink: Extension {
         public let unit: String?
         /// Whether it is a counter's, whose hours have `step`.
         public let isCounter: Bool
+        /// The place of the series that has what this one has cost or earned.
+        public var costPlace: Int?
 
         public init(id: String, unit: String?, isCounter: Bool) {
             (self.id, self.unit, self.isCounter) = (id, unit, isCounter)

@@ -15,22 +15,40 @@ struct ICalEvent {
     /// Whether it is the exception to a series.
     var isException: Bool { !properties(ICAL_RECURRENCEID_PROPERTY).isEmpty }
 
-    /// The occurrence of the series that this one takes the place of.
-    func replaced() throws(Failure) -> icaltimetype? { try times(ICAL_RECURRENCEID_PROPERTY).first }
+    /// Whether it is an exception for all later occurrences too.
+    var isForAllLater: Bool {
+        properties(ICAL_RECURRENCEID_PROPERTY).contains {
+            ical.icalproperty_get_first_parameter($0, ICAL_RANGE_PARAMETER) != nil
+        }
+    }
 
-    /// Its occurrences that touch `window`, without those that `replaced` names. Each step of a rule takes one of `steps`.
-    func occurrences(in window: Range<Date>, without replaced: [icaltimetype], steps: inout Int) throws(Failure)
-        -> [CalendarEvent]
-    {
+    /// The start of the occurrence of `series` that this exception takes the place of.
+    func replaced(in series: ICalEvent) throws(Failure) -> Date {
+        guard var time = try times(ICAL_RECURRENCEID_PROPERTY).first else { throw Failure("it names no occurrence") }
+        guard let start = try series.times(ICAL_DTSTART_PROPERTY).first else { return time.date }
+        if time.isDay || start.isDay {
+            (time.is_date, time.hour, time.minute, time.second) = (
+                start.is_date, start.hour, start.minute, start.second
+            )
+        }
+        time.zone = time.zone ?? start.zone
+        return time.date
+    }
+
+    /// Its occurrences that touch `window`. It fails rather than pass over anything that would take one of them out.
+    func occurrences(in window: Range<Date>) throws(Failure) -> [CalendarEvent] {
         let errors = properties(ICAL_XLICERROR_PROPERTY).compactMap { Self.text(ical.icalproperty_get_xlicerror($0)) }
-        if let part = ["DTSTART", "DTEND", "DURATION", "RRULE", "EXDATE"].first(where: { name in
+        if let part = ["DTSTART", "DTEND", "DURATION", "RRULE", "EXDATE", "RECURRENCE-ID"].first(where: { name in
             errors.contains { $0.includes("in \(name) property") && $0.begins(with: "Can't parse") }
         }) {
             throw Failure("its \(part) cannot be read")
         }
+        guard properties(ICAL_EXRULE_PROPERTY).isEmpty else { throw Failure("it has an EXRULE") }
         guard let start = try times(ICAL_DTSTART_PROPERTY).first else { throw Failure("it has no start") }
         let end = try ending(for: start)
-        let excluded = try times(ICAL_EXDATE_PROPERTY) + replaced
+        let excluded = try times(ICAL_EXDATE_PROPERTY)
+        // libical drops what comes after the 500th value of a line.
+        guard excluded.count < 500 else { throw Failure("it has 500 dates under EXDATE") }
         // A day alone takes out whatever begins on it, and a time that is given for an all-day series takes out its day.
         let days = Set(excluded.filter { $0.isDay || start.isDay }.map { $0.wall / 86400 })
         var taken = Set(
@@ -41,23 +59,35 @@ struct ICalEvent {
             })
         let length = Int(end(start).timeIntervalSince(start.date))
         let walls = window.lowerBound.wholeSeconds - length - 2 * 86400..<window.upperBound.wholeSeconds + 2 * 86400
-        var starts = [start]
+        var spans: [(start: icaltimetype, end: Date?)] = [(start, nil)]
         if !isException {
-            starts += try times(ICAL_RDATE_PROPERTY)
+            spans += zip(try times(ICAL_RDATE_PROPERTY), properties(ICAL_RDATE_PROPERTY)).map {
+                ($0, Self.end(ofPeriod: $1, from: $0))
+            }
             for rule in properties(ICAL_RRULE_PROPERTY) {
-                starts += try repeats(of: start, by: rule, within: walls, steps: &steps)
+                spans += try repeats(of: start, by: rule, within: walls).map { ($0, nil) }
             }
         }
         let description = Self.text(ical.icalcomponent_get_description(component))?.printableLines.abridged(to: 2000)
         let location = Self.text(ical.icalcomponent_get_location(component))?.printable.abridged(to: 255)
         let summary = summary
-        return starts.filter { walls.contains($0.wall) && !days.contains($0.wall / 86400) }.compactMap { time in
-            let (from, until) = (time.date, end(time))
+        return spans.filter { walls.contains($0.start.wall) && !days.contains($0.start.wall / 86400) }.compactMap {
+            time, ownEnd in
+            let (from, until) = (time.date, ownEnd ?? end(time))
             guard taken.insert(from).inserted, from < window.upperBound, until >= window.lowerBound else { return nil }
             return CalendarEvent(
-                start: from, end: until, isAllDay: start.isDay, summary: summary, description: description,
+                start: from, end: max(from, until), isAllDay: start.isDay, summary: summary, description: description,
                 location: location)
         }
+    }
+
+    private static func end(ofPeriod property: OpaquePointer, from start: icaltimetype) -> Date? {
+        let period = ical.icalproperty_get_rdate(property).period
+        guard !period.start.isNull else { return nil }
+        let (days, seconds) = period.duration.parts
+        return period.end.isNull
+            ? start.adding(seconds: days * 86400).date + seconds
+            : start.adding(seconds: period.end.wall - start.wall).date
     }
 
     /// Days are counted on the wall clock, and hours as they pass.
@@ -69,11 +99,8 @@ struct ICalEvent {
             } else {
                 seconds = end.date.timeIntervalSince(start.date)
             }
-        } else if let length = properties(ICAL_DURATION_PROPERTY).first.map(ical.icalproperty_get_duration),
-            length.is_neg == 0
-        {
-            days = min(Int(length.weeks) * 7 + Int(length.days), 36500)
-            seconds = Double(length.hours) * 3600 + Double(length.minutes) * 60 + Double(length.seconds)
+        } else if let length = properties(ICAL_DURATION_PROPERTY).first.map(ical.icalproperty_get_duration) {
+            (days, seconds) = length.parts
         }
         return { time in
             time.adding(seconds: max(days, start.isDay ? 1 : 0) * 86400).date + (start.isDay ? 0 : max(0, seconds))
@@ -81,13 +108,23 @@ struct ICalEvent {
     }
 
     /// The rule runs on the wall clock without a zone, so that each occurrence keeps its hour through summer time.
-    private func repeats(of start: icaltimetype, by property: OpaquePointer, within walls: Range<Int>, steps: inout Int)
+    private func repeats(of start: icaltimetype, by property: OpaquePointer, within walls: Range<Int>)
         throws(Failure) -> [icaltimetype]
     {
         var (rule, floating) = (ical.icalproperty_get_rrule(property), start)
-        var until = exchange(&rule.until, with: icaltimetype())
-        until.zone = until.zone ?? start.zone
         floating.zone = nil
+        // libical cannot be stopped while it looks for the next time, so it gets an end, and no rule with tiny steps.
+        var until = exchange(&rule.until, with: floating.adding(seconds: walls.upperBound - start.wall))
+        until.zone = until.zone ?? start.zone
+        let step = [
+            ICAL_SECONDLY_RECURRENCE.rawValue: 1, ICAL_MINUTELY_RECURRENCE.rawValue: 60,
+            ICAL_HOURLY_RECURRENCE.rawValue: 3600,
+        ][rule.freq.rawValue]
+        var steps = 100_000
+        guard (walls.upperBound - start.wall) / (step ?? 86400) < steps || step == nil && start.year > 1600 else {
+            throw Failure("it repeats too often")
+        }
+        guard start.wall < walls.upperBound else { return [] }
         guard let iterator = ical.icalrecur_iterator_new(rule, floating) else {
             throw Failure("its RRULE gives no time")
         }
@@ -95,10 +132,11 @@ struct ICalEvent {
         var found: [icaltimetype] = []
         while case var time = ical.icalrecur_iterator_next(iterator), !time.isNull, time.wall < walls.upperBound {
             steps -= 1
-            guard steps > 0, found.count < ICalFile.mostEvents else { throw Failure("it repeats too often") }
+            guard steps > 0, found.count < 10_000 else { throw Failure("it repeats too often") }
             time.zone = start.zone
             if !until.isNull, time.wall > until.wall - 86400 {
-                let isPast = until.isDay ? time.wall >= until.wall + 86400 : time.date > until.date
+                let isPast =
+                    until.isDay || start.isDay ? time.wall / 86400 > until.wall / 86400 : time.date > until.date
                 if isPast { break }
             }
             if walls.contains(time.wall) { found.append(time) }
@@ -136,11 +174,13 @@ struct ICalEvent {
 
     /// The system's rules come first, since a file's own may be from before its country changed them.
     private func zone(named name: String) throws(Failure) -> OpaquePointer {
-        let isPlain = !name.includes("..") && !name.hasPrefix("/")
-        let found =
-            (isPlain && name.includes("/") ? ical.icaltimezone_get_builtin_timezone(name) : nil)
-            ?? ical.icalcomponent_get_timezone(calendar, name)
-            ?? (isPlain ? ical.icaltimezone_get_builtin_timezone(name) : nil)
+        func builtIn(_ levels: Int) -> OpaquePointer? {
+            // A zone's name may follow a program's prefix, as in /mozilla.org/20050126_1/Europe/Berlin.
+            let tail = name.split(separator: "/").suffix(levels)
+            return tail.count < levels || name.includes("..")
+                ? nil : ical.icaltimezone_get_builtin_timezone(tail.joined(separator: "/"))
+        }
+        let found = builtIn(3) ?? builtIn(2) ?? ical.icalcomponent_get_timezone(calendar, name) ?? builtIn(1)
         guard let found else { throw Failure("its time zone \(name.printable.abridged(to: 60)) is unknown") }
         return found
     }

@@ -8,8 +8,6 @@ import Synchronization
 struct ICalFile: Sendable {
     static let mostBytes = 16 << 20
     static let mostEvents = 50_000
-    /// The most steps of all rules together, which take a few seconds.
-    private static let mostSteps = 2_000_000
     /// libical shares its time zones among all threads.
     private static let library = Mutex(())
 
@@ -25,7 +23,7 @@ struct ICalFile: Sendable {
         guard text.prefix(15).uppercased() == "BEGIN:VCALENDAR" else {
             throw Failure("it is no calendar in UTF-8, which would start with BEGIN:VCALENDAR")
         }
-        guard text.trimmed.suffix(13).uppercased() == "END:VCALENDAR" else { throw Failure("it is cut off") }
+        guard text.suffix(2000).uppercased().includes("END:VCALENDAR") else { throw Failure("it is cut off") }
         try Self.checkNesting(of: bytes)
         self = try Self.library.withLock { _ throws(Failure) in
             guard let root = ical.icalparser_parse_string(text) else {
@@ -46,24 +44,17 @@ struct ICalFile: Sendable {
         let all = calendars.flatMap { calendar in
             Self.parts(ICAL_VEVENT_COMPONENT, of: calendar).map { ICalEvent(component: $0, calendar: calendar) }
         }
-        var replaced: [String: [icaltimetype]] = [:]
-        var newest: [String: Int32] = [:]
-        func identity(_ event: ICalEvent) -> String? { event.uid.map { "\((try? event.replaced())?.wall ?? 0) \($0)" } }
-        for event in all {
-            if let uid = event.uid, let time = try? event.replaced() { replaced[uid, default: []].append(time) }
-            if let identity = identity(event) { newest[identity] = max(newest[identity] ?? .min, event.sequence) }
-        }
-        var steps = Self.mostSteps
         var leftOut: [String] = []
-        // Some waste collections give all their events one id, so only a later version makes one count no more.
-        for event in all where !event.isCancelled && identity(event).map({ newest[$0] == event.sequence }) != false {
-            do throws(Failure) {
-                let exceptions = event.isException ? [] : event.uid.flatMap { replaced[$0] } ?? []
-                events += try event.occurrences(in: window, without: exceptions, steps: &steps)
-            } catch { leftOut.append("“\(event.summary.abridged(to: 60))”, since \(error)") }
+        let deadline = ContinuousClock.now + .seconds(30)
+        let groups = Dictionary(grouping: all.indices) { all[$0].uid ?? " \($0)" }.values.sorted { $0[0] < $1[0] }
+        for group in groups {
+            let series = ICalSeries(group.map { all[$0] }, in: window, by: deadline)
+            events += series.events
+            leftOut += series.problem.map { [$0] } ?? []
             guard events.count <= Self.mostEvents else {
                 throw Failure("it has over \(Self.mostEvents) events in three years")
             }
+            guard .now < deadline else { throw Failure("its rules take over 30 s to work out") }
         }
         events.sort { ($0.start, $0.end) < ($1.start, $1.end) }
         problem = leftOut.first.map {

@@ -32,3 +32,11 @@ extension icaltimetype {
         return later
     }
 }
+
+extension icaldurationtype {
+    /// Its whole days, and the seconds beyond them. A length below 0 counts as none.
+    var parts: (days: Int, seconds: Double) {
+        guard is_neg == 0 else { return (0, 0) }
+        return (min(Int(weeks) * 7 + Int(days), 36500), Double(hours) * 3600 + Double(minutes) * 60 + Double(seconds))
+    }
+}

@@ -19,6 +19,8 @@ struct Readings: Sendable {
     /// The new names of accounts by their old ones. They hold from after these readings.
     var renames: [String: String] = [:]
     var until = 0.0
+    /// How far the clock has been set since the readings before.
+    var clockStep = 0.0
 }
 
 /// Enters readings into the ledger, off the loop. Each call blocks.
@@ -64,6 +66,7 @@ final class Bookkeeper: Sendable {
             var facts = meter.facts
             facts.account = readings.accounts[name] ?? facts.account
             if let downSince { facts.gauge.lose(at: downSince) }
+            facts.gauge.shift(by: readings.clockStep)
             try ledger.keep(facts, as: name)
         }
         for (name, own) in readings.byAccount {

@@ -25,6 +25,8 @@ public final class Energy: Plugin {
     private var feeds: [EntityID: [(account: String, sign: Double)]] = [:]
     /// The readings' times are uptimes until they are handed over, so that a clock that is set meanwhile dates them right.
     private var waiting = Readings()
+    /// The time of the uptime 0 when the last readings were handed over.
+    private var lastOrigin: Double?
     private var waitingCount = 0
     private var isSurveyDue = false
     private var jobs: [() -> Void] = []
@@ -126,7 +128,7 @@ public final class Energy: Plugin {
 
     private func writeIfClockIsSet() { if !hub.clock.awaitsTimeServer, jobs.isEmpty { write() } }
 
-    private func write(then finish: @escaping () -> Void = {}) { withLedger({ _ in }) { _ in finish() } }
+    private func write(then finish: @escaping () -> Void = {}) { withLedger({ _ in }, then: { _ in finish() }) }
 
     private func takeReadings() -> Readings {
         survey()
@@ -137,6 +139,7 @@ public final class Energy: Plugin {
         readings.byAccount = readings.byAccount.mapValues {
             $0.map { Readings.Reading(time: $0.time + origin, value: $0.value, price: $0.price) }
         }
+        readings.clockStep = origin - (exchange(&lastOrigin, with: origin) ?? origin)
         readings.until = hub.now.date.timeIntervalSince1970
         waiting = Readings(accounts: present.accounts, prices: present.prices)
         waitingCount = 0
@@ -153,8 +156,9 @@ public final class Energy: Plugin {
         then finish: @escaping (Result<Outcome, Failure>) -> Void
     ) {
         jobs.append { [self, bookkeeper, readings = takeReadings()] in
-            hub.longWork.compute({ Result { () throws(Failure) in try bookkeeper.enter(readings, then: work) } }) {
-                [self] result in
+            hub.longWork.compute {
+                Result { () throws(Failure) in try bookkeeper.enter(readings, then: work) }
+            } then: { [self] result in
                 if case .failure(let failure) = result {
                     hub.status.setProblem("nothing is recorded: \(failure)")
                     hub.complain("The energy cannot be recorded: \(failure).")

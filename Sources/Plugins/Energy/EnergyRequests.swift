@@ -82,9 +82,9 @@ struct EnergyRequests {
             throw Reply.refused(
                 "too_large", "That is over 500,000 figures. Ask for a shorter span, or by longer periods.")
         }
-        energy.withLedger({ ledger throws(Failure) in
+        energy.withLedger { ledger throws(Failure) in
             answer(try Statement(periods, from: ledger, survey: survey, settings: settings))
-        }) {
+        } then: {
             finish($0.mapError { .refused("failed", "The energy cannot be read: \($0).") })
         }
     }

@@ -7,8 +7,10 @@ struct Gauge: Codable, Equatable {
 
     /// Where a counter stood before it fell or jumped, and what has been counted since.
     private struct Break: Codable, Equatable {
-        let level, distance, time: Double
-        var counted: Double
+        let level, distance: Double
+        var time, counted: Double
+        /// A counter that has gone on from its new level this often has really been reset.
+        var stepsLeft = 2
     }
 
     /// No house takes more in an hour: 100 kW is over twice what a large one's fuses allow.
@@ -18,13 +20,19 @@ struct Gauge: Codable, Equatable {
 
     private var level: Double?
     /// The time of the last reading, and of the last that differed from the one before.
-    private var time = 0.0
+    private(set) var time = 0.0
     private var changed = 0.0
     private var awaySince: Double?
     private var lastBreak: Break?
 
     /// Notes that nothing is known of the meter from this time on.
     mutating func lose(at time: Double) { awaySince = awaySince ?? time }
+
+    /// Follows a step of the clock, in which no time has passed.
+    mutating func shift(by seconds: Double) {
+        (time, changed, awaySince) = (time + seconds, changed + seconds, awaySince.map { $0 + seconds })
+        lastBreak?.time += seconds
+    }
 
     /// A power holds until its next reading. Nothing is counted for a time in which it was away.
     mutating func take(power: Double?, at now: Double) -> Step? {
@@ -50,16 +58,20 @@ struct Gauge: Codable, Equatable {
             abs(amount) <= rate * (max(0, now - since) + slack) / 3600
         }
         var amount = count - before
-        let isReset = account.isNet ? count >= 0 && count < before / 10 && amount < -rate / 100 : count < 0.9 * before
+        let isReset = account.isNet ? count >= 0 && count < before / 10 && amount < -0.05 : count < 0.9 * before
         var from = away ?? (now - quietSince > 3600 && amount > rate / 100 ? quietSince : now)
         if let old = lastBreak, abs(amount) > old.distance / 2, abs(count - old.level) < abs(amount) / 10 {
-            amount = isPossible(count - old.level, since: old.time) ? count - old.level - old.counted : 0
+            // Only what was counted after a fall is taken back. What was used after a jump was real.
+            let gain = isPossible(count - old.level, since: old.time) ? count - old.level - old.counted : 0
+            amount = amount > 0 ? gain : max(0, gain)
             (from, lastBreak) = (old.counted == 0 && now - old.time > 3600 ? old.time : from, nil)
         } else if isReset || !isPossible(amount, since: quietSince) {
             amount = isReset && isPossible(count, since: quietSince, slack: 60) ? count : 0
             lastBreak = Break(level: before, distance: abs(count - before), time: now, counted: amount)
-        } else {
+        } else if amount != 0 {
             lastBreak?.counted += amount
+            lastBreak?.stepsLeft -= 1
+            if lastBreak?.stepsLeft ?? 0 < 0 { lastBreak = nil }
         }
         return Step(from: min(max(from, now - 400 * 86400), now), until: now, amount: amount)
     }

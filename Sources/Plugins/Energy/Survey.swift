@@ -38,10 +38,10 @@ struct Survey: Sendable {
     private static let partWords: Set = [
         "today", "yesterday", "daily", "day", "week", "weekly", "month", "monthly", "year", "yearly", "tariff",
         "forecast",
-        "remaining", "capacity", "apparent", "reactive", "max", "min", "peak", "average", "limit",
+        "remaining", "capacity", "apparent", "reactive", "peak", "average",
     ]
     private static let outwardWords: Set = [
-        "returned", "return", "export", "exported", "produced", "production", "feed",
+        "returned", "return", "export", "exported", "produced", "production",
     ]
 
     /// The accounts by their names, which are their entities' ids.
@@ -74,12 +74,21 @@ struct Survey: Sendable {
         let claimed = Set(named.map(Self.owner))
         let free = (counters + powers).filter { accounts["\($0.id)"] == nil }
         for entity in free where Self.isCounter(entity) { accounts["\(entity.id)"] = Self.account(entity) }
-        let groups = Dictionary(
-            grouping: free.filter { !settings.excludes("\($0.id)") && Self.isFirstHand($0, in: hub) }, by: Self.owner)
-        for entity in groups.filter({ !claimed.contains($0.key) }).values.flatMap(Self.counting) {
-            guard let role = Self.role(of: entity),
-                role == .devices || !settings.named.contains(where: { $0.role == role })
-            else { continue }
+        // What is worked out from other meters would count them twice. Only the integral of an unmetered power is news.
+        let covered = claimed.union(counters.filter { !$0.isDerived }.map(Self.owner))
+        let firstHand = free.filter { entity in
+            guard entity.isDerived else { return true }
+            let source = entity.attributes["source"]?.string.flatMap(EntityID.init).flatMap { hub.entities[$0] }
+            return source.map { Quantity(unit: $0.unit) == .power && !covered.contains(Self.owner(of: $0)) } == true
+        }
+        let groups = Dictionary(grouping: firstHand.filter { !settings.excludes("\($0.id)") }, by: Self.owner)
+        let found = groups.filter { !claimed.contains($0.key) }.values.flatMap(Self.counting)
+        let countedRoles = Set(found.filter(Self.isCounter).map(Self.role))
+        for entity in found {
+            guard let role = Self.role(of: entity) else { continue }
+            let hasBetter =
+                settings.named.contains { $0.role == role } || !Self.isCounter(entity) && countedRoles.contains(role)
+            guard role == .devices || !hasBetter else { continue }
             var account = Self.account(entity)
             account.role = role
             (accounts["\(entity.id)"], prices["\(entity.id)"]) = (account, settings.price(for: role))
@@ -104,12 +113,6 @@ struct Survey: Sendable {
         case .volume: return ["gas", "water"].contains(entity.deviceClass ?? "") && stateClass != "measurement"
         default: return false
         }
-    }
-
-    /// What is worked out from other meters would count them twice. Only the integral of a power is news.
-    private static func isFirstHand(_ entity: Entity, in hub: Context) -> Bool {
-        let source = entity.attributes["source"]?.string.flatMap(EntityID.init).flatMap { hub.entities[$0] }
-        return !entity.isDerived || Quantity(unit: source?.unit) == .power
     }
 
     /// Sensors without a device belong together if their ids differ only in what they measure.
@@ -149,7 +152,7 @@ struct Survey: Sendable {
             return entity.deviceClass == "gas" ? .gas : .water
         }
         let isOutward = !words(of: entity).isDisjoint(with: outwardWords)
-        if all.contains("grid") { return isOutward ? .export : .grid }
+        if all.contains("grid") { return isOutward || all.contains("feed") ? .export : .grid }
         if all.contains("solar") || all.contains("pv") { return .solar }
         return isOutward || words(of: entity).contains("battery") ? nil : .devices
     }

@@ -25,6 +25,13 @@ extension Archive {
                     }
                     try archive.keep(figures, of: id, on: day, overwriting: false)
                 }
+                // A new file must know how far it reaches, or nothing could be read of it until the hub's first write.
+                if archive.runningUntil == 0,
+                    let last = hours.indices.filter({ hours[$0].mean.isFinite }).map({ $0 % 24 }).max()
+                {
+                    try database.query(
+                        "UPDATE progress SET running_until = ?", "\((day * 24 + last + 1) * Hourly.length)")
+                }
             }
         }
     }

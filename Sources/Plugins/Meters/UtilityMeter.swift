@@ -85,6 +85,8 @@ final class UtilityMeter: ReplaceablePlugin {
     private let timer: HubTimer
     private let stored: Stored<Book>
     private var nextReset: Date?
+    /// The book from before a step of the clock ended its cycle.
+    private var beforeStep: Book?
     private var isAway = false
     private var hasRead = false
 
@@ -129,7 +131,7 @@ final class UtilityMeter: ReplaceablePlugin {
         for id in ids { directory.meters[id] = self }
         hub.onClose { for id in ids where directory.meters[id] === self { directory.meters[id] = nil } }
         hub.onStart(plan)
-        hub.clock.onStep(plan)
+        hub.clock.onStep(followClock)
         sensors[0].meter.follow(take)
         for sensor in sensors.dropFirst() { sensor.meter.follow { _ in } }
     }
@@ -195,7 +197,20 @@ final class UtilityMeter: ReplaceablePlugin {
         (next.lastPeriod, next.totals, next.lastReset) = (
             book.totals, book.totals.mapValues { _ in Amount() }, hub.now.date
         )
-        stored.value = next
+        (stored.value, beforeStep) = (next, nil)
+    }
+
+    /// A cycle that a wrong clock has ended goes on once the clock is put right.
+    private func followClock() {
+        if let old = beforeStep, let end = cron?.next(after: old.lastReset ?? hub.now.date), hub.now.date < end {
+            var joined = book
+            joined.totals = old.totals.merging(book.totals) { $0.adding($1) }
+            (joined.lastPeriod, joined.lastReset) = (old.lastPeriod, old.lastReset)
+            (stored.value, beforeStep) = (joined, nil)
+        }
+        let before = book
+        plan()
+        if book.lastPeriod != before.lastPeriod || book.totals != before.totals { beforeStep = before }
     }
 
     /// The next reset follows from the last, so one that the hub has missed is made up for, and none comes twice.

@@ -4,7 +4,7 @@ import HubCore
 final class Heaters {
     private let hub: Context
     /// Each thermostat's heater, and whether the thermostat is at work.
-    private var minded: [ObjectIdentifier: (heater: EntityID, isAtWork: () -> Bool)] = [:]
+    private var minded: [(heater: Heater, isAtWork: () -> Bool)] = []
 
     static func shared(in hub: Context) -> Heaters { hub.services.shared("heaters", Heaters.init) }
 
@@ -12,33 +12,18 @@ final class Heaters {
         self.hub = hub
         hub.onStop { [self] in
             guard hub.lifecycle.occasion != .reload else { return }
-            for (heater, isAtWork) in minded.values where isAtWork() { release(heater) }
+            for (heater, isAtWork) in minded where isAtWork() && heater.mayBeOn { heater.send(on: false) }
         }
     }
 
-    static func send(on: Bool, to heater: Entity, by thermostat: String, hub: Context) {
-        // A switch that a gateway announces later may turn out to be a door's.
-        guard !heater.reachesDoor() else {
-            return hub.complain("\(thermostat) leaves \(heater.id) alone, since it moves a door.")
-        }
-        let command = Command(on ? "turn_on" : "turn_off", from: .local(by: thermostat, via: Thermostat.key))
-        let reply = hub.commands.acting(for: nil) { hub.commands.perform(command, on: heater) }
-        if reply.error != nil { hub.complain("\(thermostat) could not switch \(heater.id). \(reply.message ?? "")") }
-    }
-
-    func mind(_ heater: EntityID?, for thermostat: Thermostat, hub own: Context, isAtWork: @escaping () -> Bool) {
-        guard let heater else { return }
-        minded[ObjectIdentifier(thermostat)] = (heater, isAtWork)
+    func mind(_ heater: Heater, until own: Context, isAtWork: @escaping () -> Bool) {
+        minded.append((heater, isAtWork))
         own.onClose { [self] in
-            guard minded.removeValue(forKey: ObjectIdentifier(thermostat))?.isAtWork() == true else { return }
-            hub.later(about: "\(heater)") { [self] in
-                if !minded.values.contains(where: { $0.heater == heater }) { release(heater) }
+            minded.removeAll { $0.heater === heater }
+            guard isAtWork() else { return }
+            hub.later(about: "\(heater.id)") { [self] in
+                if heater.mayBeOn, !minded.contains(where: { $0.heater.id == heater.id }) { heater.send(on: false) }
             }
         }
-    }
-
-    private func release(_ id: EntityID) {
-        guard let heater = hub.entities[id], heater.state == "on" else { return }
-        Self.send(on: false, to: heater, by: "its thermostat", hub: hub)
     }
 }

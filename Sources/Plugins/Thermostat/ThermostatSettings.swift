@@ -11,7 +11,8 @@ struct ThermostatSettings {
         "min_temp": "The lowest target.", "max_temp": "The highest target.",
         "target_temp": "Its target at each start. Otherwise it keeps its target.",
         "initial_hvac_mode": "Its mode at each start. Otherwise it keeps its mode.",
-        "first_temp": "Its target until that is first set.", "first_hvac_mode": "Its mode until that is first set.",
+        "first_preset": "Its preset until that is first set.", "first_temp": "Its target until that is first set.",
+        "first_hvac_mode": "Its mode until that is first set.",
         "cold_tolerance": "It heats once it is this much too cold.",
         "hot_tolerance": "It stops once it is this much too warm.",
         "min_cycle_duration": "The switch stays on at least this long.",
@@ -21,7 +22,7 @@ struct ThermostatSettings {
         "sensor_timeout": "A reading that stands still this long while the switch is on counts as dead.",
     ].merging(presetNames.map { ("\($0)_temp", "The target of that preset.") }) { $1 }
 
-    let heater, sensor: EntityID?
+    let heater, sensor: EntityID
     let cools: Bool
     let unit: String
     let range: (least: Double, most: Double)
@@ -34,11 +35,11 @@ struct ThermostatSettings {
     var activeMode: String { cools ? "cool" : "heat" }
 
     init(_ config: Config) {
-        func entity(_ key: String, example: String) -> EntityID? {
+        func entity(_ key: String, example: String) -> EntityID {
             config.require(key, example: example)
             let ids = config.entities(key)
             if ids.count > 1 { config.fault(key, "it takes one entity", fix: "Put several into a group") }
-            return ids.first
+            return ids.first ?? EntityID(.sensor, "")
         }
         heater = entity("heater", example: "switch.heater")
         sensor = entity("target_sensor", example: "sensor.study")
