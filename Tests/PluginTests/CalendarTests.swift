@@ -91,13 +91,23 @@ import Testing
         }
     }
 
+    @Test(arguments: [
+        ("Cleaning!", "valid"), ("No_cleaning_today", "without an event ahead"), ("*", "without an event ahead"),
+    ])
+    func aPinNeedsTheWholeTitle(title: String, verdict: String) throws {
+        try inHouse(["DTSTART:20260302T150000Z DURATION:PT9H SUMMARY:\(title)"]) { house in
+            let pin = try house.hubd("pin", "add", "Ann", "--calendar", "plan", "--event", "cleaning")
+            #expect(pin["now"].string == verdict)
+        }
+    }
+
     @Test func aPinHoldsOnlyDuringItsOwnBooking() throws {
         let bookings = [
             "DTSTART:20260302T170000Z DURATION:PT1H SUMMARY:Anna",
             "DTSTART:20260302T190000Z DURATION:PT9H SUMMARY:Stay_(ann)",
         ]
         try inHouse(bookings) { house in
-            try house.hubd("pin", "add", "Ann", "--ask", "--calendar", "plan", "--event", "Ann", typing: "58203917")
+            try house.hubd("pin", "add", "Ann", "--ask", "--calendar", "plan", "--event", "*Ann*", typing: "58203917")
             func verdict(at hour: Double) throws -> String? {
                 try house.at(hour * 3600).hubd("pin", "list")["pins"].array?[0]["now"].string
             }

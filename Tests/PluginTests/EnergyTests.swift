@@ -129,7 +129,11 @@ import Testing
             "Plug": ["Total": "kWh", "Today": "kWh", "Yesterday": "kWh", "Power": "W", "Returned energy": "kWh"],
             "Twin": ["Energy 1": "kWh", "Energy 2": "kWh"],
             "Oven": ["Energy": "kWh", "Phase A energy": "kWh", "Phase B energy": "kWh"],
-            "Lamp": ["Power": "W"], "Solar roof": ["Energy": "kWh"],
+            "Lamp": ["Power": "W"], "Solar roof": ["Energy": "kWh"], "Solar lamp": ["Power": "W"],
+            "Clamp 1": ["Energy 1": "Wh", "Total 1": "Wh", "Energy 2": "Wh", "Total 2": "Wh"],
+            "Linky": ["EAST": "kWh", "EAIT": "kWh", "EASF01": "kWh", "EASF02": "kWh"],
+            "Charger": ["Last session energy": "kWh", "Total active energy": "kWh"],
+            "Pair": ["Power left": "W", "Power right": "W"], "Flat": ["Cumulative heat": "kWh"],
         ]
         for (device, sensors) in devices {
             for (name, unit) in sensors {
@@ -144,10 +148,27 @@ import Testing
         let meters = try statement(house.at(200))["meters"].array?.map {
             "\($0["entity"].string ?? "") \($0["role"].string ?? "")"
         }
-        let devicesCounted = ["lamp_power", "oven_energy", "plug_total", "twin_energy_1", "twin_energy_2"].map {
+        let devicesCounted = [
+            "lamp_power", "oven_energy", "plug_total", "twin_energy_1", "twin_energy_2", "clamp_1_total_1",
+            "clamp_1_total_2", "linky_east", "charger_total_active_energy", "pair_power_left", "pair_power_right",
+        ].map {
             "sensor.\($0) devices"
         }
         #expect(meters?.sorted() == (devicesCounted + ["sensor.solar_roof_energy solar"]).sorted())
+    }
+
+    @Test func aNamedMeterThatIsNotThereIsToldOf() throws {
+        let house = try Self.house("grid: sensor.plog, solar: sensor.plug")
+        #expect(try statement(house)["troubles"] == ["The hub has not seen sensor.plog."])
+    }
+
+    @Test(arguments: [("2026-03-02 16:30", "-5"), ("2026-03-02 16:30", "99999"), ("2026-03-02", "1")])
+    func aCorrectionThatCannotBeMeantIsRefused(hour: String, amount: String) throws {
+        let house = try Self.house()
+        for reading in ["1", "5"] { house.send("plug", reading) }
+        let reply = try house.at(7200).hubd("energy", "correct", "sensor.plug", "--hour", hour, "--amount", amount)
+        #expect(reply["ok"] == false)
+        #expect(try statement(house, by: "day")["totals"]["use"]["total"] == 4)
     }
 
     @Test func theMasterCorrectsAnHourWithItsCost() throws {

@@ -103,12 +103,23 @@ struct EnergyRequests {
         guard let time = try arguments.value("--hour", .time(now: hub.now.date, lookingBack: true)),
             let amount = try arguments.value("--amount", .number(-1e6...1e6))
         else { throw UsageError("Give the hour and the amount.") }
+        guard arguments["--hour"]?.contains(":") == true else {
+            throw UsageError("Give the time of day too, as in \"2026-03-02 18:00\".")
+        }
         guard time <= hub.now.date, time.wholeSeconds > 0 else { throw UsageError("That hour has not begun.") }
         let hour = time.wholeSeconds / 3600
         let shown = try meters().accounts[name]
-        energy.withLedger { ledger throws(Failure) -> String? in
-            guard let meter = ledger.meters[name] else { return nil }
+        energy.withLedger { ledger throws(Failure) -> Result<String, Reply> in
+            guard let meter = ledger.meters[name] else {
+                return .failure(.refused("no_such_entity", "The hub has no such meter."))
+            }
             let account = shown ?? meter.facts.account
+            let most = (Gauge.mostPerHour[account.quantity == .volume ? .volume : .energy] ?? 0) * account.scale
+            guard (account.isNet ? -most : 0)...most ~= amount else {
+                let range = [account.isNet ? -most : 0, most].map { $0.text(decimals: 0) }
+                return .failure(
+                    .refused("malformed", "An hour of that meter has \(range[0]) to \(range[1]) \(account.unit)."))
+            }
             var before: Int?
             try ledger.change(day: hour / 24, of: meter.id) { day in
                 before = exchange(&day.amounts[hour % 24], with: Ledger.millionths(amount / account.scale))
@@ -123,16 +134,17 @@ struct EnergyRequests {
                 JSON.number($0.rounded(decimals: 3)).text
             }
             let start = LocalTime.text(Date(timeIntervalSince1970: Double(hour * 3600)), format: "%F %R")
-            return
+            return .success(
                 "corrected \(account.title) in the hour from \(start), from \(figures[0]) to \(figures[1]) \(account.unit)"
+            )
         } then: { result in
             switch result {
-            case .success(let deed?):
+            case .success(.success(let deed)):
                 hub.journal.record(
                     "setting", "\(arguments.user) \(deed).", by: arguments.user,
                     details: ["via": .string(arguments.via)])
                 finish(.accepted("You have \(deed)."))
-            case .success(nil): finish(.refused("no_such_entity", "The hub has no such meter."))
+            case .success(.failure(let refusal)): finish(refusal)
             case .failure(let failure): finish(.refused("failed", "It cannot be corrected: \(failure)."))
             }
         }

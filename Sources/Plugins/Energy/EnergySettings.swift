@@ -84,8 +84,8 @@ struct EnergySettings: Sendable {
 
     private static var meter: Format<EntityID> {
         Format(example: "sensor.grid_energy", placeholder: EntityID(.sensor, "")) { text throws(BadValue) in
-            guard let id = EntityID(text), id.isWellFormed else {
-                throw BadValue("is no entity", fix: "Write one like sensor.grid_energy")
+            guard let id = EntityID(text), id.isWellFormed, id.domain == .sensor else {
+                throw BadValue("is no sensor", fix: "Write one like sensor.grid_energy")
             }
             return id
         }

@@ -14,7 +14,7 @@ struct Gauge: Codable, Equatable {
     }
 
     /// No house takes more in an hour: 100 kW is over twice what a large one's fuses allow.
-    private static let mostPerHour: [Quantity: Double] = [.energy: 100, .volume: 25]
+    static let mostPerHour: [Quantity: Double] = [.energy: 100, .volume: 25]
     /// A power that has not changed for this long is that of a device that has died.
     private static let longestHold = 86400.0
 

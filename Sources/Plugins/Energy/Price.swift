@@ -23,7 +23,11 @@ enum Price: Sendable, Equatable {
             let tariffs = config.sections(key).map {
                 Tariff(hours: $0.list("hours", WeeklyWindow.format), price: $0.value("price", number))
             }
-            if tariffs.last?.hours.isEmpty != true {
+            if tariffs.dropLast().contains(where: \.hours.isEmpty) {
+                config.fault(
+                    key, "the first tariff that fits counts, and one without hours always fits",
+                    fix: "Put that one last")
+            } else if tariffs.last?.hours.isEmpty != true {
                 config.fault(key, "it has no price for the other hours", fix: "End it with one like {price: 0.25}")
             }
             self = .tariffs(tariffs)

@@ -30,7 +30,7 @@ extension Statement {
             "until": .string(LocalTime.iso(periods.end)), "currency": JSON(currency), "meters": .array(lines),
             "totals": .object(
                 Dictionary(totals.map { ($0.name, json($0, ["costs": .array($0.costs.map(Self.rounded))])) }) { $1 }),
-            "rooms": .array(rooms.map { json($0) }),
+            "rooms": .array(rooms.map { json($0) }), "troubles": .array(troubles.map(JSON.string)),
             "uncounted": .array(uncounted.map { ["entity": .string($0.name), "name": .string($0.title)] }),
         ]
     }
@@ -81,5 +81,6 @@ extension Statement {
         let span = [periods.starts[0], periods.end].map { LocalTime.text($0, format: "%F %R") }
         return "From \(span[0]) until \(span[1])\n"
             + Listing.aligned(rows.map { ($0 + ["", ""]).prefix(3).map(\.self) })
+            + troubles.map { "\n\($0)" }.joined()
     }
 }

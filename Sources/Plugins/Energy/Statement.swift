@@ -24,10 +24,15 @@ struct Statement: Sendable {
     private(set) var meters: [Line] = []
     /// The meters that the house has now, and that count towards nothing.
     private(set) var uncounted: [(name: String, title: String)] = []
+    /// A sentence for each named meter that cannot be counted. One that has gone and left a past is no trouble.
+    let troubles: [String]
 
     /// A meter that has gone keeps its last role, unless the settings have others for that role or exclude it.
     init(_ periods: Periods, from ledger: Ledger, survey: Survey, settings: EnergySettings) throws(Failure) {
         (self.periods, currency) = (periods, settings.currency)
+        troubles =
+            survey.missing.filter { ledger.meters["\($0)"] == nil }.map { "The hub has not seen \($0)." }
+            + survey.unreadable.map { "\($0) has no unit of energy, power or volume." }
         let count = periods.edges.count - 1
         var accounts = ledger.meters.mapValues(\.facts.account).filter { name, account in
             !settings.excludes(name)
@@ -70,7 +75,10 @@ struct Statement: Sendable {
                 costs[cell] = (costs[cell] ?? 0) + cost
             }
         }
-        for (place, (name, account)) in counting.enumerated() {
+        let namesakes = Dictionary(grouping: counting, by: \.value.title)
+        for (place, (name, given)) in counting.enumerated() {
+            var account = given
+            if namesakes[account.title]?.count != 1 { account.title += " (\(name))" }
             let cells = place * count..<(place + 1) * count
             let line = Line(name: name, account: account, amounts: Array(amounts[cells]), costs: Array(costs[cells]))
             if survey.accounts[name] != nil || line.total != nil { meters.append(line) }

@@ -34,19 +34,12 @@ struct Account: Codable, Equatable, Sendable {
 
 /// Finds the house's meters, and decides what each counts as. Nothing is counted twice.
 struct Survey: Sendable {
-    /// A counter with one of these words in its id repeats a part of another, or is no use.
-    private static let partWords: Set = [
-        "today", "yesterday", "daily", "day", "week", "weekly", "month", "monthly", "year", "yearly", "tariff",
-        "forecast",
-        "remaining", "capacity", "apparent", "reactive", "peak", "average",
-    ]
-    private static let outwardWords: Set = [
-        "returned", "return", "export", "exported", "produced", "production",
-    ]
-
     /// The accounts by their names, which are their entities' ids.
     private(set) var accounts: [String: Account] = [:]
     private(set) var prices: [String: Price] = [:]
+    /// The named meters that the hub does not have, and those in a unit that it cannot count.
+    private(set) var missing: [EntityID] = []
+    private(set) var unreadable: [EntityID] = []
 
     static func mayBeMeter(_ entity: Entity) -> Bool {
         entity.id.domain == .sensor && Quantity(unit: entity.unit) != nil
@@ -61,31 +54,35 @@ struct Survey: Sendable {
             account.role = role
             let name = "\(id)\(isReverse ? Account.reverseSuffix : "")"
             (accounts[name], prices[name]) = (account, price)
+            if !isReverse, entity == nil { missing.append(id) }
+            if !isReverse, entity.map(Self.mayBeMeter) == false { unreadable.append(id) }
         }
         let usable = candidates.filter { !$0.isSecret }
         let counters = usable.filter(Self.isCounter)
         // A device is counted once: by the meters that are named for it, or else by its counters, or else by its power.
         let named = settings.named.compactMap { hub.entities[$0.id] }
-        let metered = Set((counters + named).map(Self.owner) + counters.compactMap { $0.attributes["source"]?.string })
+        let metered = Set(
+            (counters + named).map(Guesses.owner) + counters.compactMap { $0.attributes["source"]?.string })
         let powers = usable.filter {
-            Quantity(unit: $0.unit) == .power && !$0.isDerived && !metered.contains(Self.owner(of: $0))
+            Quantity(unit: $0.unit) == .power && !$0.isDerived && !metered.contains(Guesses.owner(of: $0))
                 && !metered.contains("\($0.id)")
         }
-        let claimed = Set(named.map(Self.owner))
+        let claimed = Set(named.map(Guesses.owner))
         let free = (counters + powers).filter { accounts["\($0.id)"] == nil }
-        for entity in free where Self.isCounter(entity) { accounts["\(entity.id)"] = Self.account(entity) }
+        for entity in free { accounts["\(entity.id)"] = Self.account(entity) }
         // What is worked out from other meters would count them twice. Only the integral of an unmetered power is news.
-        let covered = claimed.union(counters.filter { !$0.isDerived }.map(Self.owner))
+        let covered = claimed.union(counters.filter { !$0.isDerived }.map(Guesses.owner))
         let firstHand = free.filter { entity in
             guard entity.isDerived else { return true }
             let source = entity.attributes["source"]?.string.flatMap(EntityID.init).flatMap { hub.entities[$0] }
-            return source.map { Quantity(unit: $0.unit) == .power && !covered.contains(Self.owner(of: $0)) } == true
+            return source.map { Quantity(unit: $0.unit) == .power && !covered.contains(Guesses.owner(of: $0)) } == true
         }
-        let groups = Dictionary(grouping: firstHand.filter { !settings.excludes("\($0.id)") }, by: Self.owner)
-        let found = groups.filter { !claimed.contains($0.key) }.values.flatMap(Self.counting)
-        let countedRoles = Set(found.filter(Self.isCounter).map(Self.role))
+        let groups = Dictionary(grouping: firstHand.filter { !settings.excludes("\($0.id)") }, by: Guesses.owner)
+        let found = Self.withoutValves(
+            groups.filter { !claimed.contains($0.key) }.values.flatMap(Guesses.counting), hub: hub)
+        let countedRoles = Set(found.filter(Self.isCounter).map(Guesses.role))
         for entity in found {
-            guard let role = Self.role(of: entity) else { continue }
+            guard let role = Guesses.role(of: entity) else { continue }
             let hasBetter =
                 settings.named.contains { $0.role == role } || !Self.isCounter(entity) && countedRoles.contains(role)
             guard role == .devices || !hasBetter else { continue }
@@ -104,7 +101,7 @@ struct Survey: Sendable {
             unit: quantity == .volume ? volumeUnit : "kWh")
     }
 
-    private static func isCounter(_ entity: Entity) -> Bool {
+    static func isCounter(_ entity: Entity) -> Bool {
         let stateClass = entity.attributes["state_class"]?.string
         switch Quantity(unit: entity.unit) {
         case .energy:
@@ -115,45 +112,13 @@ struct Survey: Sendable {
         }
     }
 
-    /// Sensors without a device belong together if their ids differ only in what they measure.
-    private static func owner(of entity: Entity) -> String {
-        let own = entity.id.name.split(separator: "_").filter {
-            !["power", "energy", "total"].contains($0) && !partWords.contains(String($0))
-        }
-        return entity.device.map { "device \($0.id)" } ?? "name \(own.joined(separator: "_"))"
-    }
-
-    /// The words of an entity's id, without those of its device's name.
-    private static func words(of entity: Entity) -> Set<String> {
-        Set(entity.id.name.split(separator: "_").map(String.init)).subtracting(
-            entity.device?.name.slug?.split(separator: "_").map(String.init) ?? [])
-    }
-
-    /// Those of one device's meters that count: not today's beside the whole, and not the phases beside their sum.
-    private static func counting(among all: [Entity]) -> [Entity] {
-        let wholes = all.filter { words(of: $0).isDisjoint(with: partWords) }
-        guard !wholes.isEmpty else {
-            return all.filter { !words(of: $0).isDisjoint(with: ["today", "daily"]) && isCounter($0) }.suffix(1)
-        }
-        return Dictionary(grouping: wholes) { role(of: $0)?.rawValue ?? "" }.values.flatMap { like in
-            let isPart = { (entity: Entity) in
-                words(of: entity).contains {
-                    ["phase", "a", "b", "c"].contains($0) || $0.count <= 2 && $0.last?.isNumber == true
-                }
-            }
-            let sums = like.filter { !isPart($0) }
-            return sums.isEmpty ? like : sums.min { $0.id.name.count < $1.id.name.count }.map { [$0] } ?? []
-        }
-    }
-
-    private static func role(of entity: Entity) -> Role? {
-        let all = Set(entity.id.name.split(separator: "_").map(String.init))
-        if entity.deviceClass == "gas" || entity.deviceClass == "water" {
-            return entity.deviceClass == "gas" ? .gas : .water
-        }
-        let isOutward = !words(of: entity).isDisjoint(with: outwardWords)
-        if all.contains("grid") { return isOutward || all.contains("feed") ? .export : .grid }
-        if all.contains("solar") || all.contains("pv") { return .solar }
-        return isOutward || words(of: entity).contains("battery") ? nil : .devices
+    /// A watering valve's meter measures a part of what the house's own does.
+    private static func withoutValves(_ found: [Entity], hub: Context) -> [Entity] {
+        let water = found.filter { $0.deviceClass == "water" }
+        guard water.count > 1 else { return found }
+        let valves = Set(
+            hub.entities.all.filter { ["switch", "valve"].contains($0.id.domain.word) }.map(Guesses.owner))
+        let parts = water.filter { valves.contains(Guesses.owner(of: $0)) }.map(\.id)
+        return parts.count == water.count ? found : found.filter { !parts.contains($0.id) }
     }
 }

@@ -28,7 +28,9 @@ extension Garage {
                 "--window", "WINDOW", repeats: true,
                 help: "Such as \"mon-fri 08:00-17:00\"; or none. Repeat it for several."),
             .init("--calendar", "ENTITY", help: "It is valid only during this calendar's events; or none."),
-            .init("--event", "WORDS", help: "Only the events whose title holds these words count; or none."),
+            .init(
+                "--event", "TITLE",
+                help: "Only the events with this title count, where * stands for any words; or none."),
             .init("--uses", "N", help: "How often it may open a door; or none."),
             .init("--digits", "N", help: "The length of a generated PIN, 5 to 12. It is 8 if left out."),
             .init("--ask", asking: "PIN: ", help: "Read a PIN of your own from the terminal or standard input."),

@@ -14,6 +14,7 @@ final class MinMax: ReplaceablePlugin {
         let sensor = hub.declare(.sensor)
         sensor.title = config.optional("name", .line)
         sensor.isHidden = config.value("hidden", .flag, default: false)
+        config.passOver("unique_id")
         config.require("entity_ids", example: "[sensor.hall, sensor.study]")
         let ids = config.entities("entity_ids")
         config.declare(sensor.id, holding: ids, key: "entity_ids")

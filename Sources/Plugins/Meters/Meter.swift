@@ -25,6 +25,7 @@ final class Meter {
         entity = hub.declare(domain, name)
         entity.title = config.optional("name", .line)
         entity.isHidden = config.value("hidden", .flag, default: false)
+        config.passOver("unique_id")
         config.require(key, example: "sensor.dryer")
         let ids = config.entities(key)
         if ids.count > 1 { config.fault(key, "it takes one entity", fix: "Keep one") }

@@ -123,7 +123,7 @@ final class Statistics: ReplaceablePlugin {
             "source_value_valid": isValid.map(JSON.bool),
             "buffer_usage_ratio": size.map { .number((Double(samples.count) / Double($0)).rounded(decimals: 2)) },
             "age_coverage_ratio": longestAge.map { .number((span / $0).rounded(decimals: 2)) },
-        ].compactMapValues(\.self)
+        ].compactMapValues(\.self).filter { isValid != nil || $0.key == "state_class" }
         meter.entity.state = isValid == nil ? "unavailable" : result.map(text) ?? "unknown"
         let expiry =
             keepsLast && samples.count == 1 ? nil : longestAge.flatMap { age in samples.first.map { $0.time + age } }

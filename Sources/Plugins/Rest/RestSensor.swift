@@ -65,6 +65,7 @@ final class RestSensor {
             entity.state = try state(for: text)
         } catch {
             hub.complain("\(entity.id) cannot use the server's answer: \(error).")
+            hub.status.setProblem("\(entity.id) cannot use the server's answer: \(error)")
             entity.state = "unknown"
         }
         guard entity.state == before.state, entity.attributes == before.attributes else { return }

@@ -34,6 +34,7 @@ public final class Thermostat: ReplaceablePlugin {
         entity = hub.declare(.init(word: "climate"))
         entity.title = config.optional("name", .line)
         entity.isHidden = config.value("hidden", .flag, default: false)
+        config.passOver("unique_id")
         entity.traits = ["target"]
         heater = Heater(settings.heater, for: entity.id, restedFor: settings.cooldown, hub: hub)
         watch = SensorWatch(timeout: settings.sensorTimeout, hub: hub)

@@ -21,7 +21,7 @@ enum ForeignWords {
         "http": "The page and the API are under web",
         "api": "The page and the API are under web", "sun": "Remove it. The sun is there once geofence has home",
         "default_config": "Remove it, and add `discovery: {}` for devices", "scripts": "Write \"script\"",
-        "groups": "Write \"group\"",
+        "groups": "Write \"group\"", "recorder": "What is kept, and for how long, is under history",
     ]
 
     private static let ownDomains = words(
@@ -43,7 +43,8 @@ enum ForeignWords {
         let more = [
             "light": ". A light that warns of a door goes under lights",
             "sensor": ". Templates go under template, and a platform such as statistics under its own name",
-            "binary_sensor": ". Templates go under template",
+            "binary_sensor": ". Templates go under template, and a platform such as threshold under its own name",
+            "climate": ". A heater with a sensor goes under generic_thermostat",
         ]
         return (
             "this key is Home Assistant's",

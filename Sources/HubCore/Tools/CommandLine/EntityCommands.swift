@@ -30,8 +30,13 @@ enum EntityCommands {
                 throw UsageError("\(key.abridged(to: 60).printable) is given twice.")
             }
         }
-        return Commands(runtime: runtime).call(
+        var reply = Commands(runtime: runtime).call(
             arguments.operands.first ?? "", data: data, from: arguments.origin, isAttended: true)
+        if reply.message == nil, reply.display == nil, !reply.details.isEmpty {
+            let lines = runtime.root.node.making(json: .object(reply.details)).written.split(separator: "\n")
+            reply.display = lines.map(\.printable).joined(separator: "\n")
+        }
+        return reply
     }
 
     static func states(_ arguments: Arguments, in runtime: Hub, then finish: @escaping (Reply) -> Void) {

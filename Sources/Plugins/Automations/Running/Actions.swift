@@ -71,7 +71,7 @@ struct StepAction {
 // The actions by name.
 extension Engine {
     var actionNames: [String] {
-        hub.commands.names + ["mqtt.publish", "homeassistant.update_entity"] + Self.noteActions
+        hub.commands.names + ["mqtt.publish"] + Self.noteActions
     }
 
     private static let noteActions = ["logbook.log", "system_log.write"]
@@ -81,16 +81,6 @@ extension Engine {
             return StepAction(keys: ["topic", "payload", "payload_template", "qos", "retain"], prepare: publish)
         }
         if Self.noteActions.contains(name) { return note }
-        if name == "homeassistant.update_entity" {
-            return StepAction(keys: Targets.keys) { [unowned self] data in
-                { [unowned self] _ in
-                    for id in EntityActions.ids(in: data["entity_id"] ?? "").compactMap(EntityID.init) {
-                        refreshers.all[id]?()
-                    }
-                    return nil
-                }
-            }
-        }
         if let id = EntityID(name), id.domain == .script, routines[id] != nil {
             // A reload may have replaced the script by the time of the step.
             return StepAction(keys: nil) { data in

@@ -1,4 +1,5 @@
 import FoundationEssentials
+import Glibc
 import HubCore
 import Services
 
@@ -13,7 +14,7 @@ struct Guest: Codable, Equatable {
     var hasExpired = false
     var windows: [WeeklyWindow] = []
     var usesLeft: Int?
-    /// The calendar during whose events the PIN is valid, and what their titles must hold for that.
+    /// The calendar during whose events the PIN is valid, and the title that they must have for that.
     var calendar: String?
     var eventTitle: String?
 
@@ -31,16 +32,20 @@ struct Guest: Codable, Equatable {
         guard windows.allow(time) else { return "outside its hours" }
         guard let calendar = calendar.flatMap(EntityID.init) else { return nil }
         guard let events = Calendars.shared(in: hub).events[calendar] else { return "without its calendar" }
-        let isBooked = events.contains { $0.start <= time && time < $0.end && fits(title: $0.summary) }
-        return isBooked ? nil : "outside its hours"
+        let ahead = events.lazy.filter { time < $0.end && fits(title: $0.summary) }
+        return ahead.contains { $0.start <= time }
+            ? nil : ahead.isEmpty ? "without an event ahead" : "outside its hours"
     }
 
-    /// Whole words count, so that Anna's booking does not let Ann in.
+    /// The whole title counts, so that "No cleaning today" lets nobody in. `*` stands for whole words, so Anna is not Ann.
     private func fits(title: String) -> Bool {
-        func words(_ text: String) -> String {
-            " \(text.lowercased().split { !$0.isLetter && !$0.isNumber }.joined(separator: " ")) "
+        guard let eventTitle else { return true }
+        func words(_ text: String, keeping mark: Character? = nil) -> [String] {
+            text.lowercased().split { !$0.isLetter && !$0.isNumber && $0 != mark }.map(String.init)
         }
-        return eventTitle.map { words(title).contains(words($0)) } != false
+        let wanted = words(eventTitle.replacing("*", with: " * "), keeping: "*")
+        let pattern = wanted.map { $0 == "*" ? $0 : " \($0) " }.joined()
+        return fnmatch(pattern, words(title).map { " \($0) " }.joined(), 0) == 0
     }
 }
 

@@ -66,12 +66,13 @@ function band({ spells, entity, name }, x, { width, height }, isNamed) {
 function chart(all, since, until, width) {
   const numeric = all.filter(({ isNumber }) => isNumber);
   const panels = [...[...new Set(numeric.map(({ unit }) => unit))].map((unit) => numeric.filter((one) => one.unit === unit)), ...all.filter(({ isNumber }) => !isNumber).map((one) => [one])];
+  const plots = panels.filter(([{ isNumber }]) => isNumber).length;
   const left = numeric.length ? 44 : 0;
   const x = (/** @type {number} */ time) => Math.round((left + ((time - since) / (until - since)) * (width - left)) * 10) / 10;
   const caption = make("p", { className: "muted caption" });
   let usual = "";
   const parts = panels.flatMap((panel) => {
-    const box = { left, width, height: panel[0].isNumber ? Math.round(Math.min(Math.max(width * 0.42, 130), innerHeight * 0.5)) : 36 };
+    const box = { left, width, height: panel[0].isNumber ? Math.round(Math.min(Math.max(width * 0.42, 130), (innerHeight * 0.5) / Math.min(plots, 2))) : 36 };
     const { shapes, legend, summary } = panel[0].isNumber ? lines(panel, x, box, all.length > 1) : band(panel[0], x, box, all.length > 1);
     const gaps = panel.length > 1 ? [] : panel[0].gaps.map((gap) => gap.map(x)).filter(([from, to]) => to > from);
     const picture = svg("svg", { class: "chart", width, height: box.height + 20, role: "img", "aria-label": `History of ${panel.map(({ name }) => name).join(" and ")}. ${summary}` },

@@ -8,7 +8,7 @@ import { amount } from "./words.js";
 /**
  * @typedef {{name: string, unit: string, total: ?number, cost: ?number, amounts: ?number[], entity?: string, role?: string, room?: ?string, from_power?: boolean}} Line
  * @typedef {import("./common.js").Reply & {by: string, periods: string[], until: string, currency: ?string, meters: Line[], rooms: Line[], totals: Record<string, Line>,
- *   uncounted: {entity: string, name: string}[]}} Statement
+ *   uncounted: {entity: string, name: string}[], troubles: string[]}} Statement
  */
 
 /** @type {(number: ?number, unit: string) => string} */

@@ -39,7 +39,9 @@ function go(change) {
 
 /** Stacked bars. Tapping one tells its figures, and offers to open it. @type {(statement: Statement, layers: Layer[]) => HTMLElement} */
 function bars(statement, layers) {
-  const edges = [...statement.periods, statement.until].map(Date.parse);
+  // The axis is labelled in the browser's zone, and is to show the hub's hours.
+  const shift = Date.parse(statement.periods[0].slice(0, 19)) - Date.parse(statement.periods[0]);
+  const edges = [...statement.periods, statement.until].map((edge) => Date.parse(edge) + shift);
   const stacks = statement.periods.map((_, index) => {
     const ends = [0, 0];
     return layers.map(({ line, tone, sign = 1 }) => {
@@ -119,9 +121,10 @@ function cardsOf(statement) {
   if (alone) return [card(alone.name, figuresView(statement, [{ ...alone, name: "In all" }]), bars(statement, [{ line: alone, tone: "0" }]), make("button", { className: "quiet", onclick: () => go({ meter: null }) }, "Back to the whole house"))];
   const flows = Object.entries(FLOWS).filter(([role]) => totals[role]).map(([role, [tone, sign]]) => ({ line: totals[role], tone, sign }));
   const sources = meters.filter(({ role }) => role !== "devices");
-  const unused = make("details", {}, make("summary", {}, `Not counted (${uncounted.length})`), make("small", {}, "These would count something twice, or are no use of the house's. To count one, name it under energy."),
+  const unused = make("details", {}, make("summary", {}, `Not counted (${uncounted.length})`), make("small", {}, "These would count something twice, are no use of the house's, or have a name that leaves it open. To count one, name it under energy."),
     longList(uncounted, ({ name, entity }) => make("li", { className: "row" }, make("span", {}, name, make("small", {}, entity)))));
   return [
+    statement.troubles.length ? card("Meters without readings", ...statement.troubles.map((trouble) => make("p", {}, trouble))) : "",
     totals.use || flows.length ? card("Electricity", figuresView(statement, [totals.use, ...flows.map(({ line }) => line)].filter(Boolean)), flows.length ? bars(statement, flows) : "",
       totals.grid ? "" : make("small", {}, "This is the sum of the devices, since the hub knows of no meter for the grid.")) : "",
     totals.devices ? devicesView(statement) : "",
