@@ -161,6 +161,8 @@ class Editing(Site):
     def test_each_form_has_only_keys_that_the_reader_takes(self):
         examples = {"entities": "sensor.lux", "entity": "zone.home", "state": "on", "duration": {"minutes": 5}, "offset": {"minutes": -5}, "time": "07:00",
                     "weekdays": ["mon"], "number": 5, "text": "a/b", "template": "{{ true }}", "event_type": "single"}
+        (self.folder / "bins.ics").write_text("BEGIN:VCALENDAR\nEND:VCALENDAR\n")
+        self.start(MORE + "\ncalendar: {bins: {file: bins.ics}}")
         forms = self.api("GET", "forms")
 
         def filled(kind, key):
@@ -169,6 +171,8 @@ class Editing(Site):
                 *outer, name = field["name"].split(".")
                 holder = part.setdefault(outer[0], {}) if outer else part
                 holder[name] = field["options"][0] if field["type"] == "choice" else examples.get(field["type"], "remote")
+                if field.get("options") == ["calendar"]:
+                    holder[name] = "calendar.bins"
             return part | ({"domain": "mqtt", "type": "action", "subtype": "on"} if kind["kind"] == "device" else {})
 
         rule = {family: [filled(kind, key) for kind in forms[listed]] for family, listed, key in

@@ -18,9 +18,10 @@ extension Backup {
     /// The files as they will be after the restore. A backup from before the page could make any leaves them alone.
     static func madeFiles(in file: String, for folder: String, kinds: [Editable]) throws(Failure) -> MadeFiles {
         let present = try MadeFiles(reading: folder)
-        let backup = try Database(path: file, readOnly: true)
-        guard try !backup.query("SELECT 1 FROM sqlite_master WHERE name = 'made'").isEmpty else { return present }
-        let rows = try backup.query("SELECT path, content FROM made")
+        // An older backup has no such table. A file that cannot be read is refused later, where the whole is checked.
+        guard let rows = try? Database(path: file, readOnly: true).query("SELECT path, content FROM made") else {
+            return present
+        }
         var restored = MadeFiles(in: folder, contents: [:])
         for row in rows {
             let levels = row[0].topicLevels
