@@ -1,11 +1,11 @@
 HUBD := .build/release/hubd
 LIBRARIES := libmosquitto-dev libsodium-dev libsqlite3-dev libyaml-dev \
-	libbluetooth-dev libgpiod-dev libpcre2-dev libssl-dev libsystemd-dev libcurl4-openssl-dev libmicrohttpd-dev libqrencode-dev libprotobuf-c-dev \
+	libbluetooth-dev libgpiod-dev libpcre2-dev libssl-dev libsystemd-dev libcurl4-openssl-dev libmicrohttpd-dev libwslay-dev libqrencode-dev libprotobuf-c-dev \
 	libical-dev libasound2-dev libkissfft-dev libsamplerate0-dev libsndfile1-dev
 # Debian's own Swift keeps its static runtime in a further package.
 DEBIANS_SWIFT := $(if $(wildcard /usr/libexec/swift/bin/swiftc),swiftlang-dev g++)
 PACKAGES := pkg-config $(LIBRARIES) $(DEBIANS_SWIFT) mosquitto mosquitto-clients tzdata
-TEST_PACKAGES := openssl python3-paho-mqtt python3-yaml python3-jsonschema \
+TEST_PACKAGES := openssl python3-paho-mqtt python3-yaml python3-jsonschema python3-websocket \
 	chromium chromium-driver python3-selenium zbar-tools curl
 UNITTEST := cd Tests/Live && HUBD=$(abspath $(HUBD)) /usr/bin/python3 -B -m unittest
 SWIFT_FLAGS ?=
@@ -19,7 +19,7 @@ RELEASE = swift build -c release --static-swift-stdlib \
 	$(addprefix -Xswiftc ,$(RELEASE_FLAGS) $(HELPERS) -L$(CURDIR)/.build/static) $(SWIFT_FLAGS)
 SWIFT_CODE := Package.swift Plugins Sources Tests Benchmarks Simulation $(wildcard Examples/*/Package.swift Examples/*/Sources Examples/*/Tests)
 
-.PHONY: build demo test compare test-homekit test-esphome test-upgrade test-hardware deb test-package deb-arm64 test-arm64 test-example test-faults simulate mutate fuzz reference lint format bench layout clean
+.PHONY: build demo test compare test-homekit test-clients test-esphome test-upgrade test-hardware deb test-package deb-arm64 test-arm64 test-example test-faults simulate mutate fuzz reference lint format bench layout clean
 
 # Swift's runtime needs little of libstdc++. In a folder without its shared form, the linker takes only that little.
 build:
@@ -47,7 +47,7 @@ compare: build
 	Tests/Comparison/home-assistant install-esphome
 	Tests/ESPHome/firmware
 	Tests/ESPHome/alone ../Comparison/home-assistant python compare.py $(abspath $(HUBD))
-	$(UNITTEST) discovery
+	$(UNITTEST) discovery api_shapes
 	unshare --map-root-user --net sh -c 'ip link set lo up && $(UNITTEST) discovery_with_account'
 
 # Against aiohomekit and a real Avahi, in a network of its own. It needs root.
@@ -57,6 +57,16 @@ test-homekit: build
 	.build/homekit/bin/pip install --quiet aiohomekit==4.0.1
 	unshare --net --mount sh -c 'ip link set lo up && mount -t tmpfs none /run && \
 		HUBD=$(abspath $(HUBD)) .build/homekit/bin/python -B Tests/Live/apple_home.py'
+
+# Against AppDaemon, two more of Home Assistant's clients, and Prometheus. It needs micromamba.
+CLIENTS := $(abspath .build/clients)
+test-clients: build
+	@scripts/install-packages curl
+	test -x $(CLIENTS)/bin/prometheus || micromamba create -q -y -p $(CLIENTS) -c conda-forge python=3.13 pip prometheus=2.34.0
+	$(CLIENTS)/bin/pip install --quiet --root-user-action ignore appdaemon==4.5.13 hass-client==1.4.1
+	$(CLIENTS)/bin/python -m venv $(CLIENTS)/cli
+	$(CLIENTS)/cli/bin/pip install --quiet homeassistant-cli==1.0.0
+	export CLIENTS=$(CLIENTS) && $(UNITTEST) clients
 
 # Against ESPHome's own firmware, built for Linux, in a network of its own. It needs root and micromamba.
 test-esphome: build
@@ -143,6 +153,7 @@ bench: build
 	/usr/bin/python3 -B Benchmarks/house/contest.py $(HUBD)
 	/usr/bin/python3 -B Benchmarks/house/page_speed.py $(HUBD)
 	/usr/bin/python3 -B Benchmarks/house/energy_speed.py $(HUBD)
+	/usr/bin/python3 -B Benchmarks/house/api_speed.py $(HUBD)
 	/usr/bin/python3 -B Benchmarks/house/rounds.py $(HUBD)
 	python3 Benchmarks/peers/race.py $(HUBD)
 	python3 Benchmarks/bench.py $(HUBD)

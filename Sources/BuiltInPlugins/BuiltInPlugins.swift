@@ -15,6 +15,7 @@ import GroupsPlugin
 import HealthPlugin
 import HelpersPlugin
 import HistoryPlugin
+import HomeAssistantAPIPlugin
 import HomeAssistantPlugin
 import HomeKitPlugin
 import HouseImport
@@ -43,7 +44,7 @@ public var builtInPlugins: [any Plugin.Type] {
         Thermostat.self, CalendarEntity.self, Rest.self, Weather.self, Energy.self,
         ESPHome.self, Scene.self, TemplateEntities.self,
         InputBoolean.self, Countdown.self, Script.self, Automations.self, CheckIn.self, Notify.self, HomeAssistant.self,
-        HomeKit.self, Web.self, History.self, HealthEntities.self, RemoteRelay.self,
+        HomeKit.self, Web.self, HomeAssistantAPI.self, History.self, HealthEntities.self, RemoteRelay.self,
     ]
 }
 

@@ -1,6 +1,6 @@
 """Each guide's example, followed as it is written, and the links between the docs.
 
-A `yaml` block that starts with a file's name is written to that file. In a `console` block each `$` line is run, and the
+A `yaml` or `python` block that starts with a file's name is written to that file. In a `console` block each `$` line is run, and the
 lines below it must be in what it prints, where `…` stands for any text.
 """
 
@@ -21,7 +21,10 @@ def blocks(guide):
     return re.findall(r"^```(\w+)\n(.*?)^```", (ROOT / f"docs/guides/{guide}.md").read_text(), re.MULTILINE | re.DOTALL)
 
 
-class Guides(Site):
+class Follower(Site):
+    def wrote(self, name):
+        """Called after each file of a guide is written."""
+
     def here(self, text):
         """With this test's folder and ports, on loopback, and with simulated devices in place of GPIO."""
         for old, new in [("/etc/hubd", self.folder), (r"0\.0\.0\.0", "127.0.0.1"), (r"\b1884\b", self.broker_port), (r"\b8484\b", self.port),
@@ -43,15 +46,17 @@ class Guides(Site):
                               stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False)
         self.output = re.sub(" +", " ", done.stdout)
         self.environment.update(("PASSWORD", found) for found in re.findall(r"^Password: (\S+)", self.output, re.MULTILINE))
+        self.environment.update(("TOKEN", found) for found in re.findall(r"^hubd-token-\S+", self.output, re.MULTILINE))
         patterns = [".*".join(re.escape(part.strip()) for part in re.sub(" +", " ", line).split("…")) for line in expected.splitlines()]
         return all(re.search(pattern, self.output) for pattern in patterns) and (patterns or done.returncode == 0)
 
     def follow(self, guide):
         self.environment, commands = os.environ | {"HUBD_CONFIG": str(self.folder / "hubd.yaml"), "no_proxy": "127.0.0.1"}, 0
         for language, text in blocks(guide):
-            if name := language == "yaml" and re.match(r"# (\S+\.yaml)\n", self.here(text)):
+            if name := language in ("yaml", "python") and re.match(r"# (\S+\.(?:ya?ml|py))\n", self.here(text)):
                 (self.folder / name[1]).parent.mkdir(exist_ok=True)
                 (self.folder / name[1]).write_text(self.here(text))
+                self.wrote(name[1])
             for step in re.split(r"^\$ ", self.here(text).replace("\\\n", ""), flags=re.MULTILINE)[1:] if language == "console" else []:
                 (command, _, expected), commands = step.partition("\n"), commands + 1
                 if "systemctl" in command:
@@ -63,6 +68,8 @@ class Guides(Site):
                     self.fail(f"{command}\nshould print\n{expected}but printed\n{self.output}")
         self.assertGreater(commands, 2)
 
+
+class Guides(Follower):
     def test_first_door(self):
         self.follow("first-door")
 

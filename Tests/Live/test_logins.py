@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import re
 import time
 
 from harness import eventually
@@ -74,7 +75,7 @@ class Logins(Site):
             answer = self.ask(method, f"/api/{path}", body, kid)
             self.assertIn(answer.status, (403, 404), path)
             self.assertNotIn("main", answer.text)
-        self.assertEqual(self.ask("GET", "/metrics", headers=kid).status, 403)
+        self.assertEqual(re.findall(r'^hubd_\w+(?:{entity="(.*?)")?', self.ask("GET", "/metrics", headers=kid).text, re.MULTILINE), ["input_boolean.nightlight"])
         self.hubd("door", "open")
         self.assertTrue(self.api("POST", "entities/input_boolean.nightlight", {"command": "ON"}, kid)["ok"])
         self.assertEqual(self.api("GET", "history?entity=input_boolean.nightlight", headers=kid)["points"][-1]["state"], "on")

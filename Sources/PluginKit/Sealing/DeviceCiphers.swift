@@ -26,6 +26,13 @@ public final class AESBlock {
     }
 }
 
+/// A WebSocket's handshake needs this. It is no longer fit to keep anything secret.
+public func sha1(_ message: [UInt8]) -> [UInt8] {
+    var digest = [UInt8](repeating: 0, count: 20)
+    EVP_Digest(message, message.count, &digest, nil, EVP_sha1(), nil)
+    return digest
+}
+
 public func hmacSHA1(_ message: [UInt8], key: String) -> [UInt8] {
     var digest = [UInt8](repeating: 0, count: 20)
     HMAC(EVP_sha1(), key, Int32(key.utf8.count), message, message.count, &digest, nil)

@@ -15,12 +15,12 @@ public struct RecordedStates {
     /// A state from some moment on. It is nil for a time of which nothing was recorded.
     public typealias Change = (time: Date, state: String?)
 
-    /// Hands over every change of an entity since a time, oldest first, or else the reason why it cannot.
-    public let read: (EntityID, _ since: Date, _ finish: @escaping (Result<[Change], Reply>) -> Void) -> Void
+    /// Hands over every change of an entity in a span, oldest first, or else the reason why it cannot. Nil stands for now.
+    public typealias Read = (
+        EntityID, _ since: Date, _ until: Date?, _ finish: @escaping (Result<[Change], Reply>) -> Void
+    ) -> Void
 
-    public init(
-        read: @escaping (EntityID, _ since: Date, _ finish: @escaping (Result<[Change], Reply>) -> Void) -> Void
-    ) {
-        self.read = read
-    }
+    public let read: Read
+
+    public init(read: @escaping Read) { self.read = read }
 }

@@ -41,6 +41,12 @@ public struct WebRequest: Sendable {
             && !["x-forwarded-for", "forwarded", "x-real-ip"].contains { headers[$0] != nil }
     }
 
+    /// What the header `Authorization` gives for a scheme, such as `bearer`.
+    public func credentials(_ scheme: String) -> String? {
+        let words = headers["authorization"]?.split(separator: " ", maxSplits: 1) ?? []
+        return words.count == 2 && words[0].lowercased() == scheme ? String(words[1]) : nil
+    }
+
     /// Returns the body as JSON. Requiring that content type keeps other sites out, since a browser sends JSON across
     /// sites only with permission.
     public func json() throws(Reply) -> JSON {

@@ -12,6 +12,8 @@ public struct Template {
     /// The ids of the entities that the template names outright.
     public let entities: [String]
     public let payloadMember: PayloadMember?
+    /// The most steps that one rendering may take.
+    public var mostSteps = TemplateLimit.steps
     private let body: Statement
 
     /// Throws for a mistake, and for any feature outside the subset.
@@ -42,6 +44,7 @@ public struct Template {
     ) throws -> String {
         let rendering = Rendering(variables: variables, world: world)
         rendering.encode = encode
+        rendering.mostSteps = mostSteps
         defer { world.steps += rendering.steps }
         try body(rendering)
         return rendering.output.trimmed
@@ -79,6 +82,7 @@ final class Rendering {
     var encode: ((String, String) -> String)?
     /// The current depth of macros that call each other.
     var calls = 0
+    var mostSteps = TemplateLimit.steps
     private(set) var output = ""
     private(set) var steps = 0
 
@@ -102,7 +106,7 @@ final class Rendering {
 
     func spend(_ count: Int = 1) throws {
         steps += count
-        if steps > TemplateLimit.steps { throw Failure("it takes over \(TemplateLimit.steps) steps") }
+        if steps > mostSteps { throw Failure("it takes over \(mostSteps) steps") }
     }
 
     /// How `{{ name }}` prints a number that was read from a text such as `+15555550100` or `1.50`.

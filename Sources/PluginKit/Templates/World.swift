@@ -10,6 +10,8 @@ public final class World {
         public var time = false
         /// Whether it went through the entities, so that one that comes or goes can change it.
         public var members = false
+
+        public init() {}
     }
 
     public var steps = 0
@@ -41,7 +43,7 @@ public final class World {
     /// Fails if what is read of the entity is hidden. A stand-in would not do, since any two codes would be equal.
     public func requireShown(_ id: String, where isSecret: (Entity) -> Bool) throws(Failure) {
         guard hidesSecrets, entity(id).map(isSecret) == true else { return }
-        throw Failure("what the page has made cannot read the code or password of \(id)")
+        throw Failure("what the page or a client has made cannot read the code or password of \(id)")
     }
 
     public var now: Date {

@@ -31,7 +31,7 @@ public final class Automations: ReplaceablePlugin {
         blueprints.sideFolder = "\(FormRoutes.blueprintFolder)/\(FormRoutes.addedBlueprints.folder)"
         return [
             editable, blueprints, Rehearsal(of: key, with: Understudy.self), PagePart { _ = Engine.shared(in: $0) },
-            WebRoute(nil, Webhooks.path, for: .anyone) { _ in WebResponse() },
+            AutomationEngineSource(Engine.shared), WebRoute(nil, Webhooks.path, for: .anyone) { _ in WebResponse() },
             DomainDescriptor(
                 .automation, "A rule, which is `on` while it listens.", states: ["on", "off"], actions: actions),
             DomainDescriptor(.sun, "The sun at home, as `sun.sun`.", states: ["above_horizon", "below_horizon"]),

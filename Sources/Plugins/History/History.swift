@@ -248,10 +248,13 @@ public final class History: Plugin {
     }
 
     private func readChanges(
-        of id: EntityID, since: Date, then finish: @escaping (Result<[RecordedStates.Change], Reply>) -> Void
+        of id: EntityID, since: Date, until: Date?,
+        then finish: @escaping (Result<[RecordedStates.Change], Reply>) -> Void
     ) {
-        let arguments = Arguments(
-            operands: ["\(id)"], options: ["--since": [since.rfc3339], "--csv": [""]], by: "", via: "")
+        let options = ["--since": since.rfc3339, "--until": until?.rfc3339, "--csv": ""].compactMapValues {
+            $0.map { [$0] }
+        }
+        let arguments = Arguments(operands: ["\(id)"], options: options, by: "", via: "")
         do {
             try ask(Question(arguments, hub: hub), answering: { $0.map(\.changes) }, then: finish)
         } catch { finish(.failure(Reply(catching: { throw error }))) }

@@ -21,7 +21,7 @@ final class Recollection {
     /// `finish` gets no changes if the history has none to give.
     func read(_ id: EntityID, since: Date, then finish: @escaping ([RecordedStates.Change]) -> Void) {
         guard hub.isLive, let history = hub.services.all(RecordedStates.self).first else { return finish([]) }
-        history.read(id, since) { [self] result in
+        history.read(id, since, nil) { [self] result in
             guard !isClosed else { return }
             switch result {
             case .success(let changes): finish(changes)

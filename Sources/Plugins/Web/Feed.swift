@@ -1,5 +1,6 @@
 import HubCore
 import Services
+import WebServer
 
 /// Keeps open pages up to date, through server-sent events. Each gets only what its login may see.
 final class Feed {
@@ -58,8 +59,7 @@ final class Feed {
         }
         hub.onBrokerChange(sendStatus)
         logins.onChange = { [unowned self] in dismissStrangers() }
-        preferences.onChoice = { [unowned self] entities in
-            for entity in entities { send("entity", entity.json) { $0.request.rights.hasWholeHouse } }
+        preferences.onChoice = { [unowned self] in
             // A page with limited rights gets the whole state again, since the entity may have entered or left its
             // rooms.
             for page in pages where !page.request.rights.hasWholeHouse {

@@ -9,8 +9,10 @@ struct HouseRoutes {
 
     var all: [WebRoute] {
         [
-            WebRoute("GET", "/metrics", for: .household) { _ in
-                WebResponse(type: "text/plain; version=0.0.4", metrics(of: hub).utf8)
+            WebRoute(slow: "GET", "/metrics", for: .anyLogin) { request, finish in
+                Metrics(hub: hub).write(for: request.rights) {
+                    finish(WebResponse(type: "text/plain; version=0.0.4; charset=utf-8", $0))
+                }
             },
             WebRoute(slow: "GET", "/api/state", for: .anyLogin) { request, finish in
                 feed.state(for: request, with: ["ok": true]) { finish(WebResponse(type: "application/json", $0)) }

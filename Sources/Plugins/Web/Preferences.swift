@@ -12,7 +12,7 @@ final class Preferences {
     private static let mostFavourites = 100
     private static let mostCards = 500
 
-    var onChoice: ([Entity]) -> Void = { _ in }
+    var onChoice: () -> Void = {}
     private let hub: Context
     private let choices: StoredTable<Entity.Choices>
     /// The choices for whole devices, by their ids.
@@ -64,7 +64,8 @@ final class Preferences {
             "is called \(entity.label), in \(entity.area ?? "no room")\(entity.isHidden ? ", and hidden" : "")"
         hub.journal.record(
             "setting", "\(entity.id) \(outcome).", about: entity.id, by: request.sender, details: ["via": "web"])
-        onChoice([entity])
+        entity.showAgain()
+        onChoice()
         return WebResponse(.ok)
     }
 
@@ -81,7 +82,7 @@ final class Preferences {
             by: request.sender, details: ["via": "web"])
         // An automation that listens to a room hears of its new members.
         for member in members { member.showAgain() }
-        onChoice([])
+        onChoice()
         return WebResponse(.ok)
     }
 

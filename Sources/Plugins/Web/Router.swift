@@ -1,5 +1,6 @@
 import HubCore
 import Services
+import WebServer
 
 /// Finds each request's route among those that plugins provide, and lets through only who may use it.
 final class Router {

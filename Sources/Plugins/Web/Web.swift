@@ -1,20 +1,21 @@
 import FoundationEssentials
 import HubCore
 import Services
+import WebServer
 
 /// The household's web page, the API behind it, and the routes for phones.
 public final class Web: Plugin {
     public static let key = "web"
     public static let help = Help(
         "The web page, its API, and the routes for phones.",
-        keys: [
-            "listen": "`0.0.0.0:8484` lets the network in.", "cert_file": "A certificate in PEM, for HTTPS.",
-            "key_file": "Its key.", "url": "How phones reach the page, such as `https://hub.example`.",
+        keys: Listener.help.merging([
+            "listen": "`0.0.0.0:8484` lets the network in.",
+            "url": "How phones reach the page, such as `https://hub.example`.",
             "hosts": "Further names that the page goes by.",
             "password": "The household's login, of 8 characters or more.",
             "master_password": "The master's login, in place of the master PIN.",
             "keypad": "Whether guests' PINs work on the page.",
-        ])
+        ]) { $1 })
     public static let layout = Layout.single
     public static var commands: [Subcommand] { Accounts.commands }
 
@@ -29,37 +30,20 @@ public final class Web: Plugin {
 
     public init(_ config: Config, hub: Context) {
         self.hub = hub
-        let address = config.listenAddress("listen", port: 8484)
-        let certificate = config.certificate(listeningOn: address)
+        let listener = Listener(config, port: 8484)
         let url = config.optional("url", Self.url)
         hosts =
             ["localhost", OS.hostName, "\(OS.hostName).local"] + config.list("hosts", .line).map { $0.lowercased() }
             + [url.flatMap(Self.host)].compactMap(\.self)
-        let logins = Logins(config, usesTLS: certificate != nil, hub: hub)
+        let logins = Logins(config, usesTLS: listener.usesTLS, hub: hub)
         let feed = Feed(logins: logins, preferences: Preferences(hub: hub), hub: hub)
         HouseRoutes(hub: hub, feed: feed).all.forEach(hub.services.provide)
         EditRoutes(hub: hub).all.forEach(hub.services.provide)
         for part in hub.services.extensions(PagePart.self) { part.make(hub) }
         router = Router(config, logins: logins, feed: feed, hub: hub)
 
-        let publicAddress = url ?? "\(certificate == nil ? "http" : "https")://\(address.asSeenByClients)"
-        hub.services.provide(WebAddress(url: publicAddress))
-        let health = DeviceHealth("The web page at \(address)", hub: hub)
-        func start() {
-            guard let io = hub.io else { return }
-            do {
-                let server = try Server(on: address, certificate: certificate)
-                io.watch(server.inbox.descriptor) {
-                    hub.longWork.forEach(of: server.inbox.takeAll(), about: "the web page", self.serve)
-                }
-                certificate?.watch(for: "the web page", hub: hub, renew: server.startDaemon)
-                health.recovered()
-                hub.log("The web page is at \(publicAddress).")
-            } catch {
-                health.failed(error, retrying: start)
-            }
-        }
-        hub.onStart(start)
+        hub.services.provide(WebAddress(url: url ?? listener.url))
+        listener.serve("the web page", at: url, hub: hub, answer: serve)
     }
 
     private func serve(_ exchange: Exchange) {

@@ -117,6 +117,19 @@ extension Config {
         return value
     }
 
+    /// Reads settings that a client has sent while the hub runs. It throws the first of their faults.
+    public static func read<Value>(_ settings: JSON, _ read: (Config) -> Value) throws(Failure) -> Value {
+        guard let document = try? Document(path: "", text: settings.text, isConfined: true) else {
+            throw Failure("it is too large, or holds a character that YAML does not allow")
+        }
+        let root = Config(root: document)
+        root.findings.makeLive()
+        let value = read(root)
+        root.finish(registry: nil)
+        guard let fault = root.findings.faults.first else { return value }
+        throw Failure("\(fault.key): \(fault.problem). \(fault.fix)".printable)
+    }
+
     /// The faults, in file order. If there are any, notes on curly quotes join them, since those are often the cause.
     var faults: [ConfigFault] { findings.faults.isEmpty ? [] : inFileOrder(findings.faults + findings.looseNotes) }
     var notes: [ConfigFault] { inFileOrder(findings.notes + findings.looseNotes) }

@@ -19,7 +19,8 @@ enum ForeignWords {
             "Put its time_zone under hub, and its place under geofence as home. `hubd import home-assistant` does that",
         "zone": "Write each zone under geofence", "person": "Write each person under people",
         "http": "The page and the API are under web",
-        "api": "The page and the API are under web", "sun": "Remove it. The sun is there once geofence has home",
+        "api": "Write `home_assistant_api: {}`", "websocket_api": "Write `home_assistant_api: {}`",
+        "sun": "Remove it. The sun is there once geofence has home",
         "default_config": "Remove it, and add `discovery: {}` for devices", "scripts": "Write \"script\"",
         "groups": "Write \"group\"", "recorder": "What is kept, and for how long, is under history",
     ]

@@ -59,6 +59,14 @@ public enum LocalTime {
         tzset()
     }
 
+    /// The zone's name, such as `Europe/Berlin`.
+    public static var zoneName: String {
+        let given =
+            getenv("TZ").map { String(cString: $0) }
+            ?? (try? FileManager.default.destinationOfSymbolicLink(atPath: "/etc/localtime"))
+        return given?.split(separator: "zoneinfo/").last.map { String($0.trimmingPrefix(":")) } ?? "UTC"
+    }
+
     /// The day of the week, from 0 for Sunday, and the minute of that day.
     public static func weekTime(_ date: Date) -> (weekday: Int, minute: Int) {
         var seconds = date.wholeSeconds

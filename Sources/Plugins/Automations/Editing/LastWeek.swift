@@ -81,7 +81,7 @@ final class LastWeek {
             for id in ids { lacks[id] = reason }
             return goOn()
         }
-        history.read(id, end - Self.week) { [self] result in
+        history.read(id, end - Self.week, nil) { [self] result in
             switch result {
             case .success(let found) where changes + found.count > Self.mostChanges:
                 lacks[name] = "there are too many changes"

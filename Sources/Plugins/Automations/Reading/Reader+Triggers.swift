@@ -27,6 +27,10 @@ extension Reader {
                 config.reject(nil, "it does not say which trigger it is", fix: "Add trigger: state, or another kind")
                 return nil
             }
+            guard lentTemplates == nil || !LentTriggers.barredKinds.contains(kind) else {
+                config.reject(key, "a client cannot listen to \(kind)", fix: "Have an automation fire an event for it")
+                return nil
+            }
             let id = config.optional("id", .text) ?? "\(index)"
             let trigger = Trigger(kind: kind, id: id, index: index, alias: config.optional("alias", .text))
             _ = config.raw("note")
@@ -153,6 +157,11 @@ extension Reader {
         }
         if let id = wanted?.members.first(where: { $0.key == "entity_id" })?.value.constant?.string {
             entity(id, config, "event_data")
+        }
+        guard lentTemplates == nil || engine.eventTypeCount + types.count <= LentTriggers.most.eventTypes else {
+            config.fault(
+                "event_type", "triggers have listened for too many types", fix: "Subscribe to the events instead")
+            return { _ in }
         }
         let channels = types.map { ($0, engine.events(of: $0)) }
         return { watch in

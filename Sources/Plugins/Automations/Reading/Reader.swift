@@ -22,6 +22,9 @@ final class Reader {
     /// The `trigger_variables`, as far as they can be worked out while the configuration is read.
     var triggerVariables: Variables = [:]
 
+    /// How many templates a client's triggers have had so far. It is nil while the configuration is read.
+    var lentTemplates: Int?
+
     /// The keys of the current call's data whose values stay text, and are not read as a number or a list.
     var textKeys = Call.textKeys
 
@@ -111,6 +114,11 @@ final class Reader {
 
     @discardableResult
     func entity(_ id: String, _ config: Config, _ key: String) -> Entity? {
+        // An entity that is only expected would stay in memory after its client has gone.
+        if lentTemplates != nil, EntityID(id.lowercased()).flatMap({ hub.entities[$0] }) == nil {
+            config.fault(key, "the hub has no entity \(id.abridged(to: 60))", fix: "Subscribe once it is there")
+            return nil
+        }
         guard id == "sun.sun", hub.entities[EntityID(.sun, "sun")] == nil else {
             let entity = config.entity(id.lowercased(), key: key, among: hub.entities)
             if let entity { namedEntities.append(entity) }
@@ -163,6 +171,19 @@ final class Reader {
         }
     }
 
+    private func parse(_ text: String, _ config: Config) throws -> Template {
+        if let count = lentTemplates {
+            lentTemplates = count + 1
+            var template = try Template(text)
+            template.mostSteps = LentTriggers.stepsOfTemplate
+            return template
+        }
+        engine.macros = engine.macros ?? MacroFiles { try config.text(ofFile: "custom_templates/\($0)") }
+        let template = try engine.templates[text] ?? Template(text, macros: engine.macros)
+        engine.templates[text] = template
+        return template
+    }
+
     private func template(_ text: String, at node: YAMLNode, _ config: Config, _ key: String, staysText: Bool)
         -> Dynamic
     {
@@ -172,9 +193,7 @@ final class Reader {
         mentionsTrigger = mentionsTrigger || text.includes("trigger")
         if text.includes("last_triggered") { engine.keepsLastTriggered = true }
         do {
-            engine.macros = engine.macros ?? MacroFiles { try config.text(ofFile: "custom_templates/\($0)") }
-            let template = try engine.templates[text] ?? Template(text, macros: engine.macros)
-            engine.templates[text] = template
+            let template = try parse(text, config)
             for id in template.entities { entity(id, config, key) }
             if text.includes("integration_entities") {
                 config.note(

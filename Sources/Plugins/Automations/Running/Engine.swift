@@ -27,6 +27,8 @@ final class Engine {
     let outcomes: Outcomes
     /// Hears how each run has ended, or why it has not begun.
     var onOutcome: ((Trace) -> Void)?
+    var eventObservers: [(_ type: String, _ data: () -> Value) -> Void] = []
+    var lent = LentTriggers()
     let refreshers: Refreshers
     let calendars: Calendars
     var macros: MacroFiles?
@@ -254,6 +256,8 @@ final class Engine {
         return (channel, subscription, 0)
     }
 
+    var eventTypeCount: Int { events.count }
+
     func events(of type: String) -> Channel<Value> {
         channel(in: &events, type) { channel in
             if type == "state_changed" {
@@ -305,6 +309,7 @@ final class Engine {
     }
 
     func fire(event type: String, data: @autoclosure () -> Value) {
+        for observer in eventObservers { observer(type, data) }
         guard let channel = events[type] else { return }
         // An event must not overtake the changes that came before it.
         hub.entities.settle()

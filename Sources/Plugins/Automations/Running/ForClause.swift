@@ -97,7 +97,7 @@ final class ForClause {
 
     private func save() {
         if let deadline = pending?.deadline { pending?.saved.deadline = deadline.saved }
-        engine.forClauses.force(pending?.saved, as: key)
+        if watch.isStored { engine.forClauses.force(pending?.saved, as: key) }
     }
 
     func cancel() {

@@ -29,6 +29,9 @@ class Routine {
     /// Whether the page has made the routine, whose templates then see no secret.
     let isFromPage: Bool
 
+    /// Hears of the run that the next command begins.
+    var onCommandedRun: ((Run?) -> Void)?
+
     private let mode: String
     private let mostRuns: Int
     private let isQuietWhenFull: Bool
@@ -144,7 +147,9 @@ class Routine {
 
     func obey(_ command: Command) {
         guard command.name == "turn_on" else { return stopRuns() }
-        begin(Trace("a command", at: engine.hub.now), given: { command.variables })
+        let observer = exchange(&onCommandedRun, with: nil)
+        let run = begin(Trace("a command", at: engine.hub.now), given: { command.variables })
+        observer?(run)
     }
 
     /// Whether the routine's conditions hold.

@@ -17,6 +17,8 @@ final class Watch {
     /// The place, among its automation's triggers, of the one that is being armed.
     var triggerIndex = 0
     private(set) var isPart = false
+    /// Whether the triggers' `for` times outlast a restart.
+    var isStored = true
     /// Whether the triggers are those of a routine that the page has made.
     private(set) var hidesSecrets: Bool
     private var undo: [() -> Void] = []
@@ -40,6 +42,7 @@ final class Watch {
         position = whole.position
         self.triggerIndex = triggerIndex
         isPart = true
+        isStored = whole.isStored
         hidesSecrets = whole.hidesSecrets
     }
 

@@ -3,6 +3,7 @@ import HubCore
 import Lockouts
 import Sealing
 import Services
+import WebServer
 
 /// Holds the guesses at the page's passwords to their lockouts, without letting one stranger lock the family out.
 ///

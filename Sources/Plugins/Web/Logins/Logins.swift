@@ -2,6 +2,7 @@ import FoundationEssentials
 import HubCore
 import Sealing
 import Services
+import WebServer
 
 /// Finds out who a request is from: by a cookie, a password, the master PIN or a token.
 final class Logins {
@@ -18,7 +19,7 @@ final class Logins {
 
     init(_ config: Config, usesTLS: Bool, hub: Context) {
         self.hub = hub
-        accounts = Accounts(hub: hub)
+        accounts = .shared(in: hub)
         sessions = Sessions(usesTLS: usesTLS, hub: hub)
         guesses = Guesses(hub: hub)
         let password = config.optional("password", Self.password)
@@ -27,14 +28,10 @@ final class Logins {
             config.fault("master_password", "it is also the household's password", fix: "Choose another")
         }
         var hashes = accounts.all.mapValues(\.hash)
-        accounts.onChange = { [unowned self] name in
+        accounts.onChange { [unowned self] name in
             let hash = accounts.all[name]?.hash
             if exchange(&hashes[name], with: hash) != hash { sessions.endAll(of: name) }
             onChange()
-        }
-        hub.commands.lookUpRights { [unowned self] name in
-            sharedSecrets.contains { $0.name == name }
-                ? Rights() : accounts.lapse(of: name) == nil ? accounts.all[name]?.rights : nil
         }
         routes.forEach(hub.services.provide)
         hub.onceAllDeclared { [self] in
@@ -43,6 +40,7 @@ final class Logins {
                 name, text in
                 text.map { (name, $0) }
             }
+            accounts.sharedNames = sharedSecrets.map(\.name)
             if sharedSecrets.isEmpty {
                 config.note(
                     nil, "nobody can log in to the page without a login of their own",
@@ -59,7 +57,7 @@ final class Logins {
             // A token cannot be guessed, and a script that keeps using an old one must not lock the family out.
             name =
                 secret.hasPrefix(Accounts.tokenPrefix)
-                ? holder(ofToken: secret) : try guesses.match(secret, among: sharedSecrets)
+                ? accounts.holder(ofToken: secret) : try guesses.match(secret, among: sharedSecrets)
         } else {
             name = sessions.name(in: request, secret: secret)
         }
@@ -153,14 +151,9 @@ final class Logins {
 
     func isToken(_ name: String) -> Bool { accounts.all[name]?.kind == .token }
 
-    private func holder(ofToken token: String) -> String? {
-        let hash = fingerprint(token)
-        return accounts.all.first { $0.value.hash == hash }?.key
-    }
-
     /// Logs a browser in with a token, as a wall tablet's is.
     private func beginSession(token: String, _ request: WebRequest) throws(Reply) -> WebResponse {
-        guard let name = holder(ofToken: token) else {
+        guard let name = accounts.holder(ofToken: token) else {
             throw .refused("wrong_pin", "That token does not work, or no more.")
         }
         return sessions.begin(for: name, secret: fingerprint(token), request)
@@ -179,11 +172,6 @@ final class Logins {
 }
 
 extension WebRequest {
-    fileprivate func credentials(_ scheme: String) -> String? {
-        let words = headers["authorization"]?.split(separator: " ", maxSplits: 1) ?? []
-        return words.count == 2 && words[0].lowercased() == scheme ? String(words[1]) : nil
-    }
-
     fileprivate var basicLogin: (name: String, password: String)? {
         let text = credentials("basic").flatMap { Data(base64Encoded: $0) } ?? Data()
         let parts = text.split(separator: UInt8(ascii: ":"), maxSplits: 1).map { String(decoding: $0, as: UTF8.self) }

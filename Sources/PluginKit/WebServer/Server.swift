@@ -107,23 +107,44 @@ private func handle(
         return exchange.receive(UnsafeRawBufferPointer(start: upload, count: uploadSize.pointee)) ? .YES : .NO
     }
     if let response = exchange.responseOrSuspend() {
-        return send(response, on: connection, streaming: exchange.isStream ? known : nil)
+        return send(response, on: connection, streaming: exchange.isStream ? known : nil, upgradesGoTo: inbox)
     }
     Unmanaged<Inbox<Exchange>>.fromOpaque(inbox).takeUnretainedValue().post(exchange)
     return .YES
 }
 
-private func send(_ response: WebResponse, on connection: OpaquePointer, streaming exchange: Pointer = nil)
+private func send(
+    _ response: WebResponse, on connection: OpaquePointer, streaming exchange: Pointer = nil,
+    upgradesGoTo inbox: Pointer = nil
+)
     -> MHD_Result
 {
     var body = response.body
     let made =
-        exchange != nil
-        ? mhd.MHD_create_response_from_callback(.max, 4096, readStream, exchange, nil)
-        : mhd.MHD_create_response_from_buffer(body.count, &body, .RESPMEM_MUST_COPY)
+        if response.status == 101 {
+            mhd.MHD_create_response_for_upgrade(upgraded, inbox)
+        } else if exchange != nil {
+            mhd.MHD_create_response_from_callback(.max, 4096, readStream, exchange, nil)
+        } else {
+            mhd.MHD_create_response_from_buffer(body.count, &body, .RESPMEM_MUST_COPY)
+        }
     defer { mhd.MHD_destroy_response(made) }
     for (name, value) in response.headers { _ = mhd.MHD_add_response_header(made, name, value) }
     return mhd.MHD_queue_response(connection, UInt32(response.status), made)
+}
+
+private func upgraded(
+    inbox: Pointer, connection: OpaquePointer?, state: Pointer, early: Text, earlySize: Int, socket: Int32,
+    handle: OpaquePointer?
+) {
+    guard let inbox, let state, let handle else { return }
+    let exchange = Unmanaged<Exchange>.fromOpaque(state).takeUnretainedValue()
+    let bytes = Array(UnsafeRawBufferPointer(start: early, count: earlySize))
+    // With TLS the socket is one of a pair, which need not be in that mode.
+    _ = fcntl(socket, F_SETFL, O_NONBLOCK)
+    exchange.keep(
+        WebSocket.Upgrade(socket: socket, network: hubd_socket_of(mhd, connection), handle: handle, earlyBytes: bytes))
+    Unmanaged<Inbox<Exchange>>.fromOpaque(inbox).takeUnretainedValue().post(exchange)
 }
 
 private func readStream(exchange: Pointer, _: UInt64, buffer: UnsafeMutablePointer<CChar>?, room: Int) -> Int {

@@ -4,23 +4,23 @@ import Sealing
 import Services
 
 /// The logins of people and the tokens of scripts, and the commands that manage them.
-final class Accounts {
-    enum Kind: String, Codable, CaseIterable { case login, token }
+public final class Accounts {
+    public enum Kind: String, Codable, CaseIterable, Sendable { case login, token }
 
-    struct Account: Codable, Equatable {
-        let kind: Kind
+    public struct Account: Codable, Equatable {
+        public let kind: Kind
         /// The hash of the account's password or token.
-        var hash: String
-        var rights: Rights
+        public fileprivate(set) var hash: String
+        public fileprivate(set) var rights: Rights
         let added: Date
         var hours: Hours?
     }
 
-    static let tokenPrefix = "hubd-token-"
+    public static let tokenPrefix = "hubd-token-"
     private static let most = 200
     private static let limits = ["room", "door", "look", "master"] + Hours.options
 
-    static var commands: [Subcommand] {
+    public static var commands: [Subcommand] {
         let limits: [Subcommand.Option] = [
             .init("--room", "ROOM", repeats: true, help: "Only what is in this room, and no door unless it is named."),
             .init("--door", "DOOR", repeats: true, help: "Only this door, or this lock by its entity id."),
@@ -52,20 +52,28 @@ final class Accounts {
             }
     }
 
-    var onChange: (_ name: String) -> Void = { _ in }
+    /// The names under which the configuration's own secrets log in, without limits.
+    public var sharedNames: [String] = []
+    private var observers: [(_ name: String) -> Void] = []
     private let hub: Context
     private let table: StoredTable<Account>
 
-    var all: [String: Account] { table.rows }
+    public var all: [String: Account] { table.rows }
 
-    init(hub: Context) {
+    /// The accounts are stored under the page's key, whichever server asks first.
+    public static func shared(in hub: Context) -> Accounts { hub.services.shared("web", Accounts.init) }
+
+    private init(hub: Context) {
         self.hub = hub
         table = hub.storage.credentials("accounts") { name, account in ["the \(account.kind) of \(name)"] }
+        hub.commands.lookUpRights { [unowned self] name in
+            sharedNames.contains(name) ? Rights() : lapse(of: name) == nil ? all[name]?.rights : nil
+        }
         hub.entities.onRename { [self] renames in
             for case (let name, var account) in table.rows where account.rights.following(renames) != account.rights {
                 account.rights = account.rights.following(renames)
                 table.force(account, as: name)
-                onChange(name)
+                for observer in observers { observer(name) }
             }
         }
         hub.commandLine.answer(slow: "login edit") { [self] in try edit($0, password: $0.secret, finish: $1) }
@@ -92,8 +100,17 @@ final class Accounts {
         }
     }
 
+    /// Calls `observer` when an account is added, changed or removed.
+    public func onChange(_ observer: @escaping (_ name: String) -> Void) { observers.append(observer) }
+
+    /// The name of the account that has this token.
+    public func holder(ofToken token: String) -> String? {
+        let hash = fingerprint(token)
+        return all.first { $0.value.hash == hash }?.key
+    }
+
     /// Why the account does not work now, if it has hours and this is outside them.
-    func lapse(of name: String) -> Reply? {
+    public func lapse(of name: String) -> Reply? {
         guard var account = all[name], let hours = account.hours else { return nil }
         if !hours.hasEnded, hub.now.date >= hours.until ?? .distantFuture {
             account.hours?.hasEnded = true
@@ -102,9 +119,16 @@ final class Accounts {
         return hours.refusal(in: hub)
     }
 
-    /// Changes a login's password. If `limits` are given they change too, but only if the password does.
-    func setPassword(
-        _ password: String, limits: (rights: Rights, hours: Hours?)? = nil, of name: String, by arguments: Arguments,
+    /// Changes a login's password.
+    public func setPassword(
+        _ password: String, of name: String, by arguments: Arguments, finish: @escaping (Reply) -> Void
+    ) throws {
+        try setPassword(password, limits: nil, of: name, by: arguments, finish: finish)
+    }
+
+    /// If `limits` are given they change too, but only if the password does.
+    private func setPassword(
+        _ password: String, limits: (rights: Rights, hours: Hours?)?, of name: String, by arguments: Arguments,
         finish: @escaping (Reply) -> Void
     ) throws {
         try hash(password, finish: finish) { [self] hash in
@@ -250,7 +274,7 @@ final class Accounts {
         hub.journal.record(
             "login", "The \(kind) of \(name) \(what).\(rights)", by: arguments.user,
             details: ["via": .string(arguments.via)])
-        onChange(name)
+        for observer in observers { observer(name) }
     }
 
     private func hash(

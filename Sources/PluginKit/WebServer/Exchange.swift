@@ -7,7 +7,7 @@ import Synchronization
 ///
 /// While it waits for the loop its connection is suspended. libmicrohttpd closes no such connection, which is what
 /// makes it safe to resume one from another thread.
-final class Exchange: Sendable {
+public final class Exchange: Sendable {
     /// A page that reads less than it is sent is cut off, and starts afresh when it reconnects.
     private static let longestBacklog = 256 * 1024
 
@@ -20,14 +20,17 @@ final class Exchange: Sendable {
         var isStream = false
         /// The state of a large house, with which a stream begins, is no backlog.
         var mostUnsent = longestBacklog
+        var upgrade: WebSocket.Upgrade?
     }
 
     private let state: Mutex<State>
     private nonisolated(unsafe) let connection: OpaquePointer
+    /// Only the loop touches this.
+    private nonisolated(unsafe) var useSocket: ((WebSocket) -> Void)?
 
-    var request: WebRequest { state.withLock { $0.request } }
+    public var request: WebRequest { state.withLock { $0.request } }
     var isStream: Bool { state.withLock { $0.isStream } }
-    var isOver: Bool { state.withLock { $0.isOver } }
+    public var isOver: Bool { state.withLock { $0.isOver } }
 
     init(_ request: WebRequest, connection: OpaquePointer) {
         state = Mutex(State(request: request))
@@ -37,7 +40,7 @@ final class Exchange: Sendable {
     // MARK: On the loop
 
     /// With `asStream` the body goes on, through `write`, until the client leaves.
-    func respond(_ response: WebResponse, asStream: Bool = false) {
+    public func respond(_ response: WebResponse, asStream: Bool = false) {
         resume {
             $0.response = response
             $0.request.body = []
@@ -49,7 +52,7 @@ final class Exchange: Sendable {
         }
     }
 
-    func write(_ bytes: [UInt8]) {
+    public func write(_ bytes: [UInt8]) {
         resume {
             if $0.unsent.count > $0.mostUnsent {
                 ($0.unsent, $0.isOver) = ([], true)
@@ -59,7 +62,26 @@ final class Exchange: Sendable {
         }
     }
 
-    func end() { resume { $0.isOver = true } }
+    public func end() { resume { $0.isOver = true } }
+
+    /// Answers a WebSocket's handshake, and calls `use` on the loop once the socket is open.
+    public func becomeWebSocket(_ use: @escaping (WebSocket) -> Void) throws(Reply) {
+        let request = request
+        guard request.method == "GET", request.headers["upgrade"]?.lowercased() == "websocket",
+            request.headers["sec-websocket-version"] == "13", let key = request.headers["sec-websocket-key"]
+        else { throw .refused("malformed", "This is a WebSocket.") }
+        guard wslay.is_loaded else { throw .refused("failed", "wslay is missing. Install the package libwslay1.") }
+        useSocket = use
+        var response = WebResponse(status: 101)
+        response.headers = ["Upgrade": "websocket", "Sec-WebSocket-Accept": WebSocket.proof(for: key)]
+        respond(response)
+    }
+
+    /// Returns the socket, if the exchange has come to the loop a second time for that.
+    func takeUpgrade() -> (WebSocket.Upgrade, (WebSocket) -> Void)? {
+        guard let use = exchange(&useSocket, with: nil) else { return nil }
+        return state.withLock { $0.upgrade }.map { ($0, use) }
+    }
 
     private func resume(after change: (inout State) -> Void) {
         state.withLock {
@@ -69,6 +91,8 @@ final class Exchange: Sendable {
     }
 
     // MARK: On the server's thread
+
+    func keep(_ upgrade: WebSocket.Upgrade) { state.withLock { $0.upgrade = upgrade } }
 
     /// Returns false once the body is too large.
     func receive(_ part: UnsafeRawBufferPointer) -> Bool {

@@ -1,13 +1,21 @@
 #include <microhttpd.h>
 #include <netdb.h>
+#include <netinet/tcp.h>
+#include <wslay/wslay.h>
 #include "../../../HubCore/Host/System/CLinux/on_demand.h"
 
 #define HUBD_MHD(F) \
     F(MHD_add_response_header) F(MHD_create_response_from_buffer) F(MHD_create_response_from_callback) \
     F(MHD_destroy_response) F(MHD_get_connection_info) F(MHD_get_connection_values) F(MHD_get_daemon_info) \
     F(MHD_queue_response) F(MHD_quiesce_daemon) F(MHD_resume_connection) F(MHD_start_daemon) F(MHD_stop_daemon) \
-    F(MHD_suspend_connection)
+    F(MHD_suspend_connection) F(MHD_create_response_for_upgrade) F(MHD_upgrade_action)
 HUBD_ON_DEMAND(hubd_mhd, "libmicrohttpd.so.12", HUBD_MHD)
+
+#define HUBD_WSLAY(F) \
+    F(wslay_event_config_set_max_recv_msg_length) F(wslay_event_context_free) F(wslay_event_context_server_init) \
+    F(wslay_event_get_close_sent) F(wslay_event_get_status_code_sent) F(wslay_event_queue_close) F(wslay_event_queue_msg) \
+    F(wslay_event_recv) F(wslay_event_send) F(wslay_event_set_error) F(wslay_event_want_write)
+HUBD_ON_DEMAND(hubd_wslay, "libwslay.so.1", HUBD_WSLAY)
 
 // The rest takes variable arguments, or is a macro that Swift cannot read.
 static inline struct MHD_Daemon *hubd_start_server(
@@ -22,7 +30,7 @@ static inline struct MHD_Daemon *hubd_start_server(
         {MHD_OPTION_END, 0, NULL},
     };
     return mhd.MHD_start_daemon(
-        MHD_USE_POLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME | (certificate ? MHD_USE_TLS : 0), 0, NULL, NULL,
+        MHD_USE_POLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME | MHD_ALLOW_UPGRADE | (certificate ? MHD_USE_TLS : 0), 0, NULL, NULL,
         handle, owner, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT, connections,
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, header_bytes, MHD_OPTION_CONNECTION_TIMEOUT, idle_seconds,
         MHD_OPTION_NOTIFY_COMPLETED, completed, owner, MHD_OPTION_PER_IP_CONNECTION_LIMIT, per_address,
@@ -36,6 +44,23 @@ static inline unsigned hubd_connection_count(hubd_mhd mhd, struct MHD_Daemon *da
 static inline void hubd_client_address(hubd_mhd mhd, struct MHD_Connection *connection, char *text, socklen_t room) {
     const struct sockaddr *address = mhd.MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
     getnameinfo(address, sizeof(struct sockaddr_in6), text, room, NULL, 0, NI_NUMERICHOST);
+}
+
+static inline int hubd_socket_of(hubd_mhd mhd, struct MHD_Connection *connection) {
+    return mhd.MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+}
+
+static inline void hubd_end_upgrade(hubd_mhd mhd, struct MHD_UpgradeResponseHandle *handle) {
+    mhd.MHD_upgrade_action(handle, MHD_UPGRADE_ACTION_CLOSE);
+}
+
+// An upgraded connection has no timeout, so the kernel is asked to end one whose peer is silent or full for two minutes.
+static inline void hubd_notice_dead_peer(int socket) {
+    int on = 1, seconds = 60, milliseconds = 120000;
+    setsockopt(socket, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on);
+    setsockopt(socket, IPPROTO_TCP, TCP_KEEPIDLE, &seconds, sizeof seconds);
+    setsockopt(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, &milliseconds, sizeof milliseconds);
+    setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
 }
 
 static const ssize_t hubd_end_of_stream = MHD_CONTENT_READER_END_OF_STREAM;

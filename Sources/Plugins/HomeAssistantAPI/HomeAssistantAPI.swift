@@ -1,0 +1,95 @@
+import HubCore
+import Services
+import Templates
+import WebServer
+
+/// Serves Home Assistant's REST and WebSocket API, for the tools that speak it.
+public final class HomeAssistantAPI: Plugin {
+    public static let key = "home_assistant_api"
+    public static let layout = Layout.single
+    public static let help = Help(
+        "Home Assistant's REST and WebSocket API, for Node-RED, AppDaemon and the like.",
+        keys: Listener.help.merging(["listen": "`0.0.0.0:8123` lets the network in."]) { $1 })
+
+    /// The release of Home Assistant whose answers these are compared with. Clients choose their commands by it.
+    static let version = "2026.12.2"
+
+    public init(_ config: Config, hub: Context) {
+        let listener = Listener(config, port: 8123)
+        guard let engine = hub.services.extensions(AutomationEngineSource.self).first?.make(hub) else {
+            config.fault(nil, "this program has no automations, which the API needs", fix: "Add that plugin to it")
+            return
+        }
+        let house = House(engine: engine, hub: hub)
+        let sessions = Sessions(house: house)
+        let routes = Routes(house: house)
+        listener.serve("the Home Assistant API", hub: hub) { exchange in
+            let request = exchange.request
+            let respond = { (response: WebResponse) in hub.afterCommit { exchange.respond(response) } }
+            do {
+                if request.path == "/api/websocket" { return try exchange.becomeWebSocket(sessions.open) }
+                try routes.answer(request, then: respond)
+            } catch {
+                respond(Routes.response(for: Reply(catching: { throw error })))
+            }
+        }
+    }
+}
+
+/// All that the REST routes and the WebSocket's commands share.
+final class House {
+    let hub: Context
+    let engine: any AutomationEngine
+    let accounts: Accounts
+    let states: States
+    let events: Events
+    let ownEntities: OwnEntities
+
+    init(engine: any AutomationEngine, hub: Context) {
+        self.hub = hub
+        self.engine = engine
+        accounts = .shared(in: hub)
+        states = States(engine: engine, hub: hub)
+        events = Events(states: states, engine: engine, hub: hub)
+        ownEntities = OwnEntities(accounts: accounts, hub: hub)
+    }
+
+    /// Returns whose token this is. A password or a PIN could be guessed, so neither logs in here.
+    func caller(with token: String) throws(Reply) -> Caller {
+        guard let name = accounts.holder(ofToken: token), let account = accounts.all[name] else {
+            hub.complain("A client of the Home Assistant API came with a token that does not work.")
+            throw .refused("login_required", "Invalid access token or password")
+        }
+        if let refusal = accounts.lapse(of: name) { throw refusal }
+        return Caller(name: name, rights: account.rights)
+    }
+
+    /// Does a client's work within its rights. What follows from it has the `context` that `work` is given.
+    func acting<Outcome>(for caller: Caller, _ work: (_ context: Provenance) throws -> Outcome) rethrows -> Outcome {
+        let outer = exchange(&hub.cause, with: Cause())
+        defer { hub.cause = outer }
+        return try hub.commands.acting(for: caller) {
+            hub.cause.provenance = hub.commands.provenance
+            return try work(hub.cause.provenance)
+        }
+    }
+
+    /// Tells the owner what a client has missed, and returns the refusal.
+    func lacking(_ what: String, for caller: Caller, error: String, message: String) -> Reply {
+        hub.complain(
+            "\(caller.name) asked the Home Assistant API for \(what.abridged(to: 100).printable), which the hub lacks.")
+        return .refused(error, message)
+    }
+}
+
+extension Caller {
+    /// Throws unless the caller may see all, which a template can.
+    func requireWholeHouse() throws(Reply) {
+        guard rights.hasWholeHouse else { throw .refused("not_allowed", "This takes a token for the whole house.") }
+    }
+
+    /// Throws unless the caller may do all. An automation that its work sets off acts as the owner, and a trigger hears keys.
+    func requireNoLimits() throws(Reply) {
+        guard rights.isUnlimited else { throw .refused("not_allowed", "This takes a token without limits.") }
+    }
+}
