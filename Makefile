@@ -74,9 +74,9 @@ test-esphome: build
 	Tests/ESPHome/firmware
 	HUBD=$(abspath $(HUBD)) Tests/ESPHome/alone /usr/bin/python3 -B -m unittest discover
 
-# It builds each commit in Tests/Upgrade/releases once. RELEASED_HUBD=FILE takes a ready binary for the newest.
+# It builds each commit in Tests/Upgrade/releases once, and those need cJSON. RELEASED_HUBD=FILE takes a ready binary for the newest.
 test-upgrade: build
-	@scripts/install-packages git python3-paho-mqtt
+	@scripts/install-packages git python3-paho-mqtt libcjson-dev
 	Tests/Upgrade/run $(HUBD)
 
 # The real binary under a real kernel, with a simulated GPIO chip and Bluetooth controllers. It needs x86-64 Debian 12.

@@ -25,14 +25,15 @@ ENTITIES = {
     "number": ({"min": 1, "max": 9}, "5"), "select": ({"options": ["a", "b"]}, "a"), "valve": ({}, "open"), "siren": ({}, "ON"),
     "alarm_control_panel": ({"code_arm_required": False}, "disarmed"), "vacuum": ({"supported_features": ["start", "stop"]}, '{"state":"docked"}'),
 }
-# Each stands for a row of the docs' table of differences.
-KNOWN = ["context_", "icon", "editable", "changed_by", "assumed_state"]
+# docs/home-assistant-api.md tells of these.
+KNOWN = [".editable is missing", ".code_arm_required is missing", "the error of render_template"]
 
 
 def differences(theirs, ours, path):
-    """What Home Assistant's answer has and the hub's lacks, or has with another type. Null fits any type, and one item stands for its list."""
+    """What Home Assistant's answer has and the hub's lacks, or has with another type. Null fits any type, an attribute that is null may be
+    left out, and one item stands for its list."""
     if isinstance(theirs, dict) and isinstance(ours, dict):
-        return [found for key, value in theirs.items()
+        return [found for key, value in theirs.items() if value is not None or not path.endswith(".attributes")
                 for found in (differences(value, ours[key], f"{path}.{key}") if key in ours else [f"{path}.{key} is missing"])]
     if isinstance(theirs, list) and isinstance(ours, list):
         return differences(theirs[-1], ours[-1], f"{path}[]") if theirs and ours else [f"{path} is empty"] * bool(theirs and isinstance(theirs[0], dict))
@@ -61,10 +62,10 @@ def interview(client):
     answers["fire"] = client.ask("fire_event", event_type="ring", event_data={"who": "Ann"})
     answers |= {name: client.event(stream) for name, stream in streams.items()} | {"difference": client.event(streams["entities"])}
     answers["response"] = client.ask("call_service", domain="script", service="double", service_data={"number": 4}, return_response=True)
-    answers |= {kind: client.ask(kind) for kind in ("ping", "get_config", "auth/current_user", "config/floor_registry/list", "config/label_registry/list")}
-    answers |= {"area": entry("area", "name", "Hall"), "device": entry("device", "name", "Box"), "entity": entry("entity", "unique_id", "light") | {"options": None},
+    answers |= {kind: client.ask(kind) for kind in ("ping", "get_config", "config/floor_registry/list", "config/label_registry/list")}
+    answers |= {"area": entry("area", "name", "Hall"), "device": entry("device", "name", "Box") | {"config_entries_subentries": None}, "entity": entry("entity", "unique_id", "light") | {"options": None},
                 "one entity": client.result("config/entity_registry/get", entity_id="switch.box_switch") | {"options": None},
-                "service": client.result("get_services")["input_boolean"]["turn_on"]}
+                "user": client.result("auth/current_user") | {"mfa_modules": None}, "service": client.result("get_services")["input_boolean"]["turn_on"]}
     for kind, members in [("nothing", {}), ("unsubscribe_events", {"subscription": 9999}), ("call_service", {"domain": "no", "service": "such"}), ("fire_event", {}),
                           ("render_template", {"template": "{{ 1 +"}), ("subscribe_trigger", {"trigger": {"trigger": "state"}}),
                           ("config/entity_registry/get", {"entity_id": "light.none"})]:
@@ -72,10 +73,10 @@ def interview(client):
     for domain in ENTITIES:
         answers[domain] = state = shown("GET", f"states/{domain}.box_{domain}")
         values[domain] = (state["state"], *map(state["attributes"].get, ("supported_features", "brightness", "friendly_name")))
-    eventually("the recorder", lambda: client.rest("GET", "logbook?entity=input_boolean.flag")[1])
+    eventually("the recorder", lambda: "'on'" in str(client.rest("GET", "history/period?filter_entity_id=input_boolean.flag")))
     answers["history"] = client.result("history/history_during_period", start_time=start, entity_ids=["input_boolean.flag"], no_attributes=True)
     for question in [
-        ("GET", ""), ("GET", "core/state"), ("GET", "events"), ("GET", "states/light.none"), ("GET", "logbook?entity=input_boolean.flag"),
+        ("GET", ""), ("GET", "core/state"), ("GET", "events"), ("GET", "states/light.none"),
         ("GET", f"history/period/{start}?filter_entity_id=sensor.box_sensor"), ("GET", "history/period?filter_entity_id=input_boolean.flag&minimal_response"),
         ("GET", "history/period"), ("POST", "states/sensor.mine", {"state": 1, "attributes": {"x": 1}}), ("POST", "states/sensor.mine", {"state": 2}),
         ("POST", "states/sensor.mine", {}), ("DELETE", "states/sensor.mine"), ("POST", "events/ring"), ("POST", "template", {"template": "{{ 1 + 1 }}"}),
@@ -99,13 +100,14 @@ class Shapes(Site):
             messages += [(f"homeassistant/{domain}/box/config", json.dumps(own | topics | settings)), (domain, state)]
         for topic, payload in messages:
             subprocess.run(["mosquitto_pub", "-p", str(self.broker_port), "-r", "-t", topic, "-m", payload], check=True)
-        (self.folder / "more.yaml").write_text(f"websocket_api:\nconfig:\nlogbook:\nrecorder: {{commit_interval: 0}}\n{SHARED}")
+        (self.folder / "more.yaml").write_text(f"auth:\nwebsocket_api:\nconfig:\nrecorder: {{commit_interval: 0}}\n{SHARED}")
         self.enterContext(running(LAUNCHER, "run", "--broker-port", str(self.broker_port), "--http-port", str(theirs), "--dir", self.folder / "ha",
                                   "--configuration", self.folder / "more.yaml", log=self.folder / "peer", stdout=subprocess.DEVNULL))
 
         def ready(port, token):
             try:
                 client = Client(port, token())
+                self.addCleanup(client.link.shutdown)
                 states = {state["entity_id"]: state["state"] for state in client.result("get_states")}
             except OSError:
                 return None

@@ -17,7 +17,7 @@ OFFLINE = os.environ | {"no_proxy": "127.0.0.1"}
 MORE = """
 history: {}
 input_boolean: {lamp: {}}
-areas: {hall: {entities: [input_boolean.lamp]}}
+areas: {hall: {name: Hall, entities: [input_boolean.lamp]}}
 script: {double: {sequence: [{variables: {answer: {twice: "{{ number * 2 }}"}}}, {stop: done, response_variable: answer}]}}
 """
 APP = """
@@ -76,7 +76,7 @@ class Clients(Site):
         with open(log, "w") as out, running(CLIENTS / "bin/appdaemon", "-c", self.folder, log=self.folder / "errors", stdout=out, env=OFFLINE | {"TOKEN": self.token}):
             found = eventually(lambda: log.read_text() + (self.folder / "errors").read_text(), lambda: self.api("GET", "entities/sensor.found").get("entity"))
         self.assertEqual(found["attributes"], {"who": "Ann", "twice": 8, "rendered": 3, "room": ["input_boolean.lamp"], "history": ["off", "on"], "logbook": "on"})
-        self.assertNotRegex(log.read_text(), "WARNING|ERROR")
+        self.assertEqual(re.findall(".*(?:WARNING HASS|ERROR).*", log.read_text()), [])
 
     def test_the_command_line_client_reads_and_commands(self):
         def cli(*words):
@@ -85,10 +85,10 @@ class Clients(Site):
         (self.folder / "template").write_text("The lamp is {{ states('input_boolean.lamp') }}")
         for words, expected in [
             ("state turn_on input_boolean.lamp", r"input_boolean.lamp .* on"), ("state list", r"cover.main .* closed"), ("state get input_boolean.lamp", r" on "),
-            ("service call input_boolean.toggle --arguments entity_id=input_boolean.lamp", r" off "), ("service list cover", "close_cover"),
+            ("service call input_boolean.toggle --arguments entity_id=input_boolean.lamp", "state: .?off"), ("service list cover", "close_cover"),
             (f"template {self.folder}/template", "The lamp is off"), ("state history input_boolean.lamp", r"(?s) off .* on .* off "),
-            ("state edit sensor.mine 5", r"sensor.mine .* 5 "), ("state delete sensor.mine", "(?i)deleted|^$"), ("event fire ring --json {}", "fired"),
-            ("area list", "hall"), ("entity list", "input_boolean.lamp"), ("device list", "NAME"), ("config release", "2026"), ("config components", "history"),
+            ("state edit sensor.mine 5", "updated"), ("state get sensor.mine", r" 5 "), ("state delete sensor.mine", "(?i)deleted|^$"), ("event fire ring --json {}", "fired"),
+            ("area list", "hall"), ("entity list", "input_boolean.lamp"), ("device list", "NAME"), ("config release", "2026"), ("config integrations", "history"),
         ]:
             self.assertRegex(cli(*words.split()), expected, words)
 

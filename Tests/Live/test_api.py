@@ -172,7 +172,7 @@ class HomeAssistantAPI(Site):
         client = self.connect(self.owner.token)
         client.call("cover.open_cover", "cover.main")
         eventually("the door", lambda: self.state("cover.main") == "open")
-        self.assertIn("blind_auto_close", client.call("cover.close_cover", "cover.main")["error"]["message"])
+        self.assertIn("nobody is watching", client.call("cover.close_cover", "cover.main")["error"]["message"])
         self.assertTrue(self.api("POST", "services/cover/close_cover", {"entity_id": "cover.main"})["ok"])
 
     def test_each_limit_holds_on_every_command_and_stream(self):

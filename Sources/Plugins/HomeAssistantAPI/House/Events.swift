@@ -116,7 +116,7 @@ final class Events {
     private func noteCommand(_ action: String, _ command: Command, _ entity: Entity?) {
         guard states.hasListeners, let action = EntityID(action) else { return }
         var data = entity?.isSecret == false ? command.data.filter { !["code", "variables"].contains($0.key) } : [:]
-        data["entity_id"] = entity.map { "\($0.id)" }
+        data["entity_id"] = entity.map { ["\($0.id)"] }
         tell(
             "call_service",
             ["domain": .string(action.domain.word), "service": .string(action.name), "service_data": .object(data)],

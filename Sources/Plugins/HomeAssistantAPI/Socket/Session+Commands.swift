@@ -113,8 +113,8 @@ extension Session {
                 let lists = courses.map { course in
                     let rows = course.changes.enumerated().map { index, change -> JSON in
                         var row = ["s": .string(change.state), "lu": change.time.seconds]
-                        if message["no_attributes"] != true, index == 0 || message["minimal_response"] != true {
-                            row["a"] = course.attributes
+                        if index == 0 || message["minimal_response"] != true {
+                            row["a"] = message["no_attributes"] == true ? [:] : course.attributes
                         }
                         return .object(row)
                     }
