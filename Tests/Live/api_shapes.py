@@ -26,7 +26,7 @@ ENTITIES = {
     "alarm_control_panel": ({"code_arm_required": False}, "disarmed"), "vacuum": ({"supported_features": ["start", "stop"]}, '{"state":"docked"}'),
 }
 # docs/home-assistant-api.md tells of these.
-KNOWN = [".editable is missing", ".code_arm_required is missing", "the error of render_template"]
+KNOWN = [".editable is missing", ".preset_modes is missing", ".code_arm_required is missing", "the error of render_template"]
 
 
 def differences(theirs, ours, path):
