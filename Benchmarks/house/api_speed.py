@@ -85,7 +85,7 @@ def measure(stage: Stage, port: int, token: str) -> dict[str, float]:
         clients = [Client(port, token) for _ in range(SUBSCRIBERS)]
         for client in clients:
             client.ask(order)
-            if order["type"] == "subscribe_entities":
+            while select.select([client.link], [], [], 0.1)[0]:
                 client.receive()
         cpu = stage.cpu_seconds()
         heard = follow(stage, clients)

@@ -30,10 +30,10 @@ KNOWN = [".editable is missing", ".preset_modes is missing", ".code_arm_required
 
 
 def differences(theirs, ours, path):
-    """What Home Assistant's answer has and the hub's lacks, or has with another type. Null fits any type, an attribute that is null may be
+    """What Home Assistant's answer has and the hub's lacks, or has with another type. Null fits any type, a null attribute of anything but a lamp may be
     left out, and one item stands for its list."""
     if isinstance(theirs, dict) and isinstance(ours, dict):
-        return [found for key, value in theirs.items() if value is not None or not path.endswith(".attributes")
+        return [found for key, value in theirs.items() if value is not None or not path.endswith(".attributes") or ".light" in path
                 for found in (differences(value, ours[key], f"{path}.{key}") if key in ours else [f"{path}.{key} is missing"])]
     if isinstance(theirs, list) and isinstance(ours, list):
         return differences(theirs[-1], ours[-1], f"{path}[]") if theirs and ours else [f"{path} is empty"] * bool(theirs and isinstance(theirs[0], dict))

@@ -4,6 +4,7 @@ import contextlib
 import json
 import socket
 import subprocess
+from pathlib import Path
 
 import websocket
 from api import Client
@@ -21,9 +22,10 @@ areas: {nursery: {name: Nursery, floor: upstairs, entities: [input_boolean.night
 labels: {night: {entities: [input_boolean.nightlight]}}
 script:
   double: {sequence: [{delay: 0.01}, {variables: {answer: {twice: "{{ number * 2 }}"}}}, {stop: done, response_variable: answer}]}
-  leak: {sequence: [{event: told, event_data: {text: "It is {{ states('input_text.code') }}"}}]}
+  tell: {sequence: [{event: told, event_data: {text: "It is {{ states('input_text.code') }}"}}]}
 automations:
   - {alias: Bell, triggers: [{trigger: event, event_type: bell}], actions: [{action: input_text.set_value, target: {entity_id: input_text.note}, data: {value: "{{ trigger.event.data.who }}"}}]}
+  - {alias: Hook, triggers: [{trigger: webhook, webhook_id: long-id}], actions: [{action: input_boolean.turn_on, target: {entity_id: input_boolean.safe}}]}
   - {alias: Guest, triggers: [{trigger: state, entity_id: binary_sensor.guest, to: "on"}], actions: [{action: input_boolean.turn_on, target: {entity_id: input_boolean.safe}}]}
 """
 LAMP = {"name": None, "unique_id": "lamp", "schema": "json", "command_topic": "lamp/set", "state_topic": "lamp", "supported_color_modes": ["brightness"],
@@ -129,6 +131,41 @@ class HomeAssistantAPI(Site):
         self.assertEqual([[row["state"] for row in rows] for rows in history], [["off", "on", "off"]])
         self.assertEqual([entry["state"] for entry in self.owner.rest("GET", "logbook?entity=input_boolean.safe")[1]][-2:], ["on", "off"])
 
+    def test_what_a_client_asks_as_it_leaves_is_still_done(self):
+        stream = self.owner.subscribe("subscribe_events", event_type="parting")
+        brief = self.connect(self.owner.token)
+        for number in range(20):
+            brief.send("fire_event", event_type="parting", event_data={"number": number})
+        brief.link.close()
+        self.assertEqual([self.owner.event(stream)["data"]["number"] for _ in range(20)], list(range(20)))
+
+    def test_a_stale_target_does_not_keep_the_others_from_being_switched(self):
+        self.assertTrue(self.owner.call("input_boolean.turn_on", ["input_boolean.gone", "input_boolean.safe", "lock.front"])["success"])
+        self.assertEqual(self.state("input_boolean.safe"), "on")
+        self.assertIn("another kind: input_boolean.gone, lock.front.", self.log())
+        self.assertEqual(self.owner.call("input_boolean.turn_on", "input_boolean.gone")["error"]["code"], "service_validation_error")
+
+    def test_the_sun_and_webhooks_are_where_clients_look_for_them(self):
+        self.assertIn("elevation", self.owner.rest("GET", "states/sun.sun")[1]["attributes"])
+        changes = self.owner.subscribe("subscribe_entities", entity_ids=["automation.hook"])
+        self.owner.event(changes)
+        self.assertEqual(self.connect("").rest("POST", "webhook/long-id")[0], 200)
+        self.assertIn("last_triggered", self.owner.event(changes)["c"]["automation.hook"]["+"]["a"])
+
+    def test_a_sensor_that_its_device_has_taken_away_cannot_be_played_by_a_client(self):
+        for announcement, status in [(json.dumps({"name": "Beam", "state_topic": "beam"}), 200), ("", 404)]:
+            self.publish("homeassistant/binary_sensor/beam/config", announcement)
+            eventually("the beam", lambda status=status: self.owner.rest("GET", "states/binary_sensor.beam")[0] == status)
+        self.begin()
+        self.assertEqual(self.owner.rest("POST", "states/binary_sensor.beam", {"state": "off"})[0], 403)
+
+    def test_subscriptions_that_would_weigh_on_the_hub_are_refused(self):
+        heavy = [("subscribe_trigger", {"trigger": {"trigger": "event", "event_type": ["a"] * 900}}), ("render_template", {"template": "{{ 1 }}" * 9000}),
+                 ("subscribe_entities", {"include": {"entity_globs": ["*a*"] * 100}})]
+        for kind, members in heavy:
+            client = self.connect(self.owner.token)
+            self.assertEqual([client.ask(kind, **members)["success"] for _ in range(3)][::2], [True, False], kind)
+
     def test_what_the_hub_lacks_is_an_error_and_a_line_in_the_log(self):
         self.assertEqual((self.owner.error("lovelace/config"), self.owner.call("mqtt.publish", topic="a")["error"]["code"], self.owner.rest("GET", "error_log")[0]),
                          ("unknown_command", "not_found", 404))
@@ -161,10 +198,10 @@ class HomeAssistantAPI(Site):
         other = self.client("other")
         for entity in ("cover.main", "cover.new", "lock.front", "lock.new", "person.mira", "person.new", "device_tracker.new", "zone.new", "light.hall_lamp",
                        "sensor.cellar", "binary_sensor.reed", "binary_sensor.guest"):
-            self.assertEqual(other.rest("POST", f"states/{entity}", {"state": "open"})[0], 401, entity)
-            self.assertIn(other.rest("DELETE", f"states/{entity}")[0], (401, 404))
+            self.assertEqual(other.rest("POST", f"states/{entity}", {"state": "open"})[0], 403, entity)
+            self.assertIn(other.rest("DELETE", f"states/{entity}")[0], (403, 404))
         for kind in ("state_changed", "arrival", "door", "button", "mobile_app_notification_action", "tag_scanned", "timer.finished", "esphome.gate"):
-            self.assertEqual((other.error("fire_event", event_type=kind), other.rest("POST", f"events/{kind}")[0]), ("unauthorized", 401))
+            self.assertEqual((other.error("fire_event", event_type=kind), other.rest("POST", f"events/{kind}")[0]), ("unauthorized", 403))
 
     def test_a_clients_closing_is_unattended(self):
         self.start(f"home_assistant_api: {{listen: '127.0.0.1:{self.api_port}'}}",
@@ -193,21 +230,27 @@ class HomeAssistantAPI(Site):
         for client in (kid, gran):
             refusals = [client.call("cover.close_cover", "cover.main")["error"]["code"], client.call("script.double")["error"]["code"],
                         client.error("fire_event", event_type="bell"), client.error("subscribe_trigger", trigger={"trigger": "tag", "tag_id": "1"})]
-            self.assertEqual((set(refusals), client.rest("POST", "states/sensor.x", {"state": 1})[0]), ({"unauthorized"}, 401))
-        self.assertEqual((kid.error("render_template", template="1"), kid.rest("POST", "template", {"template": "1"})[0]), ("unauthorized", 401))
+            self.assertEqual((set(refusals), client.rest("POST", "states/sensor.x", {"state": 1})[0]), ({"unauthorized"}, 403))
+        self.assertEqual((kid.error("render_template", template="1"), kid.rest("POST", "template", {"template": "1"})[0]), ("unauthorized", 403))
         self.api("POST", "choices/input_boolean.nightlight", {"area": "Hall"})
         self.assertIsNone(kid.receive())
 
     def test_no_answer_holds_a_secret(self):
+        gran = self.client("gran", "--look")
+        gran.subscribe("subscribe_events")
+        self.owner.call("script.tell")
         self.owner.subscribe("subscribe_events")
-        self.owner.subscribe("subscribe_trigger", trigger={"trigger": "event", "event_type": ["state_changed", "told"]})
-        self.owner.call("script.leak")
+        self.owner.subscribe("subscribe_trigger", trigger={"trigger": "event", "event_type": "state_changed"})
         self.owner.call("input_text.set_value", "input_text.code", value="hunter3")
         self.owner.call("lock.unlock", "lock.front", code="hunter4")
         answers = [self.owner.rest("POST", "template", {"template": text}) for text in ("{{ states('input_text.code') }}", "{{ states | map(attribute='state') | list }}")]
         answers += [self.owner.result("get_states"), self.owner.rest("GET", "history/period?filter_entity_id=input_text.code"), self.owner.rest("GET", "logbook")]
-        self.assertIn("It is (hidden)", json.dumps(self.owner.events))
-        self.assertNotIn("hunter", json.dumps([answers, self.owner.events]))
+        self.owner.call("input_text.set_value", "input_text.note", value="guess: hunter3")
+        gran.ask("ping")
+        # A guess comes back as it was sent, or the answer would tell that it is right.
+        heard = json.dumps([answers, self.owner.events, gran.events])
+        self.assertEqual((heard.count("hunter"), "(hidden)" in heard, "guess: (hidden)" in heard), (heard.count("guess: hunter3"), True, False))
+        self.assertEqual(self.owner.error("subscribe_trigger", trigger={"trigger": "event", "event_type": "call_service"}), "invalid_format")
         self.assertEqual(self.owner.error("subscribe_trigger", trigger={"trigger": "state", "entity_id": "input_text.code", "to": "hunter3"}), "invalid_format")
 
     def test_a_slow_a_greedy_and_a_garbled_client_are_dropped_while_others_go_on(self):
@@ -235,6 +278,11 @@ class HomeAssistantAPI(Site):
         streams = [client.subscribe("subscribe_events", event_type="noise") for _ in range(40)]
         client.result("fire_event", event_type="noise", event_data={"text": "ü" * 10_000})
         self.assertEqual({client.event(stream)["data"]["text"] for stream in streams}, {"ü" * 10_000})
+        descriptors = Path(f"/proc/{self.hub.pid}/fd")
+        before = len(list(descriptors.iterdir()))
+        for _ in range(3):
+            self.connect(self.owner.token, tls=True).link.shutdown()
+        eventually("those who have gone to be noticed", lambda: len(list(descriptors.iterdir())) <= before)
         self.assertEqual(self.connect("wrong", tls=True).welcome["type"], "auth_invalid")
         self.hubd("token", "remove", "owner")
         self.assertIsNone(client.receive())

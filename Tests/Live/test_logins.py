@@ -75,7 +75,8 @@ class Logins(Site):
             answer = self.ask(method, f"/api/{path}", body, kid)
             self.assertIn(answer.status, (403, 404), path)
             self.assertNotIn("main", answer.text)
-        self.assertEqual(re.findall(r'^hubd_\w+(?:{entity="(.*?)")?', self.ask("GET", "/metrics", headers=kid).text, re.MULTILINE), ["input_boolean.nightlight"])
+        self.assertEqual(re.findall(r'^hubd_\w+(?:{entity="(.*?)")?', self.ask("GET", "/metrics", headers=kid).text, re.MULTILINE), 
+                         ["lock.back", "group.flags", "input_boolean.nightlight", "script.story"])
         self.hubd("door", "open")
         self.assertTrue(self.api("POST", "entities/input_boolean.nightlight", {"command": "ON"}, kid)["ok"])
         self.assertEqual(self.api("GET", "history?entity=input_boolean.nightlight", headers=kid)["points"][-1]["state"], "on")

@@ -5,6 +5,9 @@ public protocol AutomationEngine: AnyObject {
     /// What the automations' own templates see.
     var world: World { get }
 
+    /// Declares `sun.sun`, which is otherwise there only if an automation names it. It needs the fence `home`.
+    func showSun()
+
     /// Fires an event, as a step does.
     func fire(event type: String, data: @autoclosure () -> Value)
 

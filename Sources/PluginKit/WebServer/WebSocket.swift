@@ -6,7 +6,7 @@ import Sealing
 
 let wslay = hubd_wslay_load()
 
-/// A WebSocket on the loop, framed by wslay. It never waits for its client.
+/// A WebSocket on the loop, whose frames wslay reads. It never waits for its client.
 ///
 /// It hands over one message in each turn, and none while the client has much unread, so a client sets its own pace.
 public final class WebSocket {
@@ -38,16 +38,16 @@ public final class WebSocket {
     private var received: ArraySlice<UInt8> = []
     private var waiting: ArraySlice<[UInt8]> = []
     private var waitingBytes = 0
-    private var unsent: [UInt8] = []
-    /// How much of `unsent` has been written, and how much may be, since what it tells of is on disk.
-    private var written = 0
-    private var released = 0
+    private var unsent = Outbox()
     private var largestUnsent = 0
     private var isReleaseDue = false
     private var isEnding = false
+    /// A script may leave without waiting for its answers, and what it has asked is still done.
+    private var hasLeft = false
+    private var hangupWatch: Int32?
 
     private var mayDeliver: Bool {
-        !waiting.isEmpty && !isPaused && !isEnding && unsent.count - written < Self.comfortableBacklog
+        !waiting.isEmpty && !isPaused && (hasLeft || !isEnding && unsent.count < Self.comfortableBacklog)
     }
 
     init(_ upgrade: Upgrade, hub: Context) {
@@ -63,8 +63,28 @@ public final class WebSocket {
         }
         wslay.wslay_event_config_set_max_recv_msg_length(context, UInt64(Limit.payloadBytes))
         // A socket that can be written is ready in each round, which gives each waiting message a turn of its own.
-        hub.io?.watch(upgrade.socket, wantsToWrite: { [self] in written < released || mayDeliver }, ready: serve)
+        hub.io?.watch(
+            upgrade.socket, wantsToWrite: { [self] in unsent.hasReleased || mayDeliver || hasLeft }, ready: serve)
+        if upgrade.network != upgrade.socket { watchForHangup() }
         take(upgrade.earlyBytes)
+    }
+
+    /// With TLS, libmicrohttpd does not pass on that the client has gone. It gets a moment to pass on the last bytes.
+    private func watchForHangup() {
+        let descriptor = hubd_watch_for_hangup(upgrade.network)
+        hangupWatch = descriptor
+        hub.io?.watch(descriptor) { [self] in
+            endHangupWatch()
+            hub.timer().start(after: .milliseconds(200)) { [self] in
+                if context != nil { shutdown(upgrade.socket, Int32(SHUT_RD)) }
+            }
+        }
+    }
+
+    private func endHangupWatch() {
+        guard let descriptor = exchange(&hangupWatch, with: nil) else { return }
+        hub.io?.unwatch(descriptor)
+        Glibc.close(descriptor)
     }
 
     /// The value that proves to a client that its `Sec-WebSocket-Key` was read by a WebSocket server.
@@ -72,16 +92,23 @@ public final class WebSocket {
         Data(sha1(Array("\(key)258EAFA5-E914-47DA-95CA-C5AB0DC85B11".utf8))).base64EncodedString()
     }
 
-    /// Sends a text, once the changes of the event in hand are on disk.
-    public func send(_ text: [UInt8]) {
-        guard context != nil, !isEnding else { return }
-        largestUnsent = max(largestUnsent, text.count)
-        text.withUnsafeBufferPointer {
-            var message = wslay_event_msg(
-                opcode: UInt8(WSLAY_TEXT_FRAME.rawValue), msg: $0.baseAddress, msg_length: $0.count)
-            _ = wslay.wslay_event_queue_msg(context, &message)
+    /// Sends the parts as one text, once the changes of the event in hand are on disk.
+    public func send(_ parts: [UInt8]...) {
+        guard context != nil, !isEnding, !hasLeft else { return }
+        let size = parts.reduce(0) { $0 + $1.count }
+        largestUnsent = max(largestUnsent, size)
+        // wslay would copy the text twice, only to put this head before it.
+        let lengthBytes = size < 126 ? 0 : size < 1 << 16 ? 2 : 8
+        withUnsafeTemporaryAllocation(of: UInt8.self, capacity: 10) { head in
+            head[0] = 0x81
+            head[1] = lengthBytes == 0 ? UInt8(size) : lengthBytes == 2 ? 126 : 127
+            for index in 0..<lengthBytes {
+                head[2 + index] = UInt8(truncatingIfNeeded: size >> (8 * (lengthBytes - 1 - index)))
+            }
+            unsent.add(copyOf: UnsafeBufferPointer(rebasing: head[..<(2 + lengthBytes)]))
         }
-        frame()
+        for part in parts { unsent.add(part) }
+        releaseSoon()
     }
 
     /// Says goodbye after what has been sent. Whatever the client does not take at once is lost.
@@ -101,9 +128,9 @@ public final class WebSocket {
         write()
         guard context != nil else { return }
         if let bytes = OS.readSome(from: upgrade.socket, upTo: 16 << 10) {
-            guard !bytes.isEmpty else { return finish(nil) }
-            take(bytes)
+            if bytes.isEmpty { hasLeft = true } else { take(bytes) }
         }
+        if hasLeft, waiting.isEmpty { return hub.afterCommit { self.finish(nil) } }
         guard context != nil, mayDeliver, let message = waiting.popFirst() else { return }
         waitingBytes -= message.count
         if waiting.isEmpty { waiting = [] }
@@ -117,47 +144,45 @@ public final class WebSocket {
         guard waiting.count <= Self.mostWaiting.messages, waitingBytes <= Self.mostWaiting.bytes else {
             return drop(because: "it sends far ahead of its answers")
         }
+        if wslay.wslay_event_get_close_received(context) != 0 { hasLeft = true }
         if wslay.wslay_event_want_write(context) != 0 { frame() }
     }
 
-    /// Has wslay put what is queued into `unsent`.
+    /// Has wslay put its pongs and its goodbye into `unsent`.
     private func frame() {
         _ = wslay.wslay_event_send(context)
         isEnding = wslay.wslay_event_get_close_sent(context) != 0
-        guard unsent.count - written <= longestBacklog + largestUnsent else {
+        releaseSoon()
+    }
+
+    private func releaseSoon() {
+        guard unsent.count <= longestBacklog + largestUnsent else {
             return drop(because: "it does not read what it is sent")
         }
         guard !exchange(&isReleaseDue, with: true) else { return }
         hub.afterCommit { [self] in
             isReleaseDue = false
-            released = unsent.count
+            unsent.release()
             write()
-            guard isEnding, context != nil else { return }
+            guard isEnding, !hasLeft, context != nil else { return }
             let isTooBig = wslay.wslay_event_get_status_code_sent(context) == WSLAY_CODE_MESSAGE_TOO_BIG.rawValue
             finish(isTooBig ? "it sent a message of over \(Limit.payloadBytes >> 10) KiB" : nil)
         }
     }
 
     private func write() {
-        guard context != nil, written < released else { return }
-        let count = unsent[written..<released].withUnsafeBytes {
-            Glibc.send(upgrade.socket, $0.baseAddress, $0.count, Int32(MSG_NOSIGNAL | MSG_DONTWAIT))
-        }
-        guard count >= 0 || errno == EAGAIN || errno == EINTR else { return finish(nil) }
-        written += max(0, count)
-        guard written * 2 >= unsent.count else { return }
-        if written == unsent.count, unsent.capacity > 16 << 10 { unsent = [] } else { unsent.removeFirst(written) }
-        released -= exchange(&written, with: 0)
+        if context != nil { unsent.write(to: upgrade.socket) }
         largestUnsent = min(largestUnsent, unsent.count)
     }
 
     private func finish(_ reason: String?) {
         guard let ended = exchange(&context, with: nil) else { return }
+        endHangupWatch()
         hub.io?.unwatch(upgrade.socket)
         hubd_end_upgrade(mhd, upgrade.handle)
         wslay.wslay_event_context_free(ended)
         waiting = []
-        unsent = []
+        unsent = Outbox()
         onMessage = { _ in }
         exchange(&onClose, with: { _ in })(reason)
     }
@@ -182,7 +207,7 @@ public final class WebSocket {
             return part.count
         }
         callbacks.send_callback = { _, bytes, count, _, owner in
-            WebSocket.of(owner).unsent.append(contentsOf: UnsafeBufferPointer(start: bytes, count: count))
+            WebSocket.of(owner).unsent.add(copyOf: UnsafeBufferPointer(start: bytes, count: count))
             return count
         }
         callbacks.on_msg_recv_callback = { _, message, owner in

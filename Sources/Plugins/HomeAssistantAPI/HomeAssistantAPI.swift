@@ -20,6 +20,7 @@ public final class HomeAssistantAPI: Plugin {
             config.fault(nil, "this program has no automations, which the API needs", fix: "Add that plugin to it")
             return
         }
+        hub.onceAllDeclared(engine.showSun)
         let house = House(engine: engine, hub: hub)
         let sessions = Sessions(house: house)
         let routes = Routes(house: house)

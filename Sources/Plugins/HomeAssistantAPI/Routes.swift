@@ -22,14 +22,36 @@ final class Routes {
 
     static func response(for refusal: Reply) -> WebResponse {
         let statuses = [
-            "login_required": 401, "outside_hours": 401, "not_allowed": 401, "not_found": 404, "too_large": 413,
+            "login_required": 401, "outside_hours": 401, "not_allowed": 403, "not_found": 404, "too_large": 413,
             "failed": 500, "busy": 503,
         ]
         return WebResponse(status: statuses[refusal.error ?? ""] ?? 400, json: ["message": JSON(refusal.message)])
     }
 
     func answer(_ request: WebRequest, then finish: @escaping (WebResponse) -> Void) throws {
-        let caller = try house.caller(with: request.credentials("bearer") ?? "")
+        if request.path.hasPrefix("/api/webhook/") { return try passOnWebhook(request, finish) }
+        guard let token = request.credentials("bearer") else {
+            throw Reply.refused(
+                "login_required", "Send a token, as `Authorization: Bearer TOKEN`. `hubd token add` makes one.")
+        }
+        let caller = try house.caller(with: token)
+        do { try answer(request, for: caller, finish) } catch let refusal as Reply where refusal.error == "not_allowed"
+        {
+            // AppDaemon shows only the status.
+            hub.complain("The Home Assistant API has refused \(caller.name): \(refusal.message ?? "")")
+            throw refusal
+        }
+    }
+
+    /// Devices that were set up for Home Assistant send their webhooks to this port. Another site's page may not.
+    private func passOnWebhook(_ request: WebRequest, _ finish: @escaping Finish) throws {
+        guard request.headers["origin"] == nil,
+            let route = hub.services.all(WebRoute.self).first(where: { $0.path == "/api/webhook/*" })
+        else { throw Reply.refused("not_allowed", "The request comes from another site's page.") }
+        try route.start(request, finish)
+    }
+
+    private func answer(_ request: WebRequest, for caller: Caller, _ finish: @escaping Finish) throws {
         let levels = request.path.split(separator: "/").map(String.init)
         let rest = Array(levels.dropFirst(2))
         let route = levels.first == "api" ? "\(request.method) \(levels.dropFirst().first ?? "")" : ""
@@ -67,7 +89,7 @@ final class Routes {
                 try history(from: rest.dropFirst().first, request, for: caller, finish)
             case ("GET logbook", 0...1): try logbook(from: rest.first, request, for: caller, finish)
             default:
-                let shown = "\(request.method) /\(levels.prefix(2).joined(separator: "/"))"
+                let shown = "\(request.method) /\(levels.prefix(4).joined(separator: "/"))"
                 throw house.lacking(shown, for: caller, error: "not_found", message: "The hub has no such route.")
             }
         }
@@ -95,7 +117,8 @@ final class Routes {
     }
 
     private func setState(of name: String, _ request: WebRequest, for caller: Caller) throws(Reply) -> WebResponse {
-        let (entity, isNew) = try house.ownEntities.set(name, to: .object(body(of: request)), for: caller)
+        let (entity, isNew) = try house.ownEntities.set(
+            name, to: .object(body(of: request)), written: request.body, for: caller)
         var response = Self.response(house.states[entity].bytes, status: isNew ? 201 : 200)
         response.headers["Location"] = "/api/states/\(entity.id)"
         return response

@@ -4,33 +4,51 @@ import HubCore
 struct Metrics {
     let hub: Context
 
+    private static let attributes = [
+        "current_temperature", "temperature", "current_humidity", "humidity", "brightness", "current_position",
+        "percentage",
+    ]
+
     /// The health is for those who have the whole house.
     func write(for rights: Rights, then finish: @escaping ([UInt8]) -> Void) {
-        var bytes = Array((rights.hasWholeHouse ? health : "").utf8)
-        bytes.append(text: "# HELP hubd_entity A number, or 0 at rest and 1 otherwise.\n# TYPE hubd_entity gauge\n")
+        var states = Array((rights.hasWholeHouse ? health : "").utf8)
+        states.append(text: "# HELP hubd_entity A number, or 0 at rest and 1 otherwise.\n# TYPE hubd_entity gauge\n")
+        var attributes = Array(
+            "# HELP hubd_attribute A further number of an entity.\n# TYPE hubd_attribute gauge\n".utf8)
         hub.longWork.forEach(of: hub.entities.all, about: "the metrics") { entity in
-            guard entity.isPresent, rights.maySee(entity), let value = Self.value(of: entity) else { return }
-            bytes.append(text: "hubd_entity{entity=\"\(entity.id)\"")
-            let labels = [
-                ("name", entity.label), ("room", entity.area), ("device", entity.device?.label), ("unit", entity.unit),
-                ("class", entity.deviceClass),
-            ]
-            for case (let key, let text?) in labels {
-                // Without its control characters, a text is quoted for Prometheus as it is for JSON.
-                for part in [",", key, "="] { bytes.append(text: part) }
-                JSON.string(text.printable).write(to: &bytes)
+            guard entity.isPresent, rights.maySee(entity), !entity.isSecret, entity.snapshot.isKnown else { return }
+            if let value = Self.value(of: entity) {
+                Self.add(value, to: &states, as: "hubd_entity", of: entity, with: ("unit", entity.unit))
             }
-            bytes.append(text: "} ")
-            JSON.number(value).write(to: &bytes)
-            bytes.append(text: "\n")
+            guard entity.id.domain != .sensor, entity.id.domain != .binarySensor else { return }
+            for name in Self.attributes {
+                guard let value = entity.attributes[name]?.number else { continue }
+                Self.add(value, to: &attributes, as: "hubd_attribute", of: entity, with: ("attribute", name))
+            }
         } then: {
-            finish(exchange(&bytes, with: []))
+            finish(exchange(&states, with: []) + attributes)
         }
     }
 
-    /// An entity that is unknown or unavailable has no sample, which leaves a gap in its plot.
+    private static func add(
+        _ value: Double, to bytes: inout [UInt8], as metric: String, of entity: Entity, with label: (String, String?)
+    ) {
+        bytes.append(text: "\(metric){entity=\"\(entity.id)\"")
+        let labels = [
+            ("name", entity.label), ("room", entity.area), ("device", entity.device?.label), label,
+            ("class", entity.deviceClass),
+        ]
+        for case (let key, let text?) in labels {
+            // Without its control characters, a text is quoted for Prometheus as it is for JSON.
+            for part in [",", key, "="] { bytes.append(text: part) }
+            JSON.string(text.printable).write(to: &bytes)
+        }
+        bytes.append(text: "} ")
+        JSON.number(value).write(to: &bytes)
+        bytes.append(text: "\n")
+    }
+
     private static func value(of entity: Entity) -> Double? {
-        guard !entity.isSecret, entity.snapshot.isKnown else { return nil }
         if let number = entity.reading ?? ["on": 1, "off": 0, "home": 1, "not_home": 0][entity.state] { return number }
         if entity.id.domain == .person { return 0 }
         let rest = entity.domain.restStates

@@ -22,6 +22,7 @@ enum ForeignWords {
         "api": "Write `home_assistant_api: {}`", "websocket_api": "Write `home_assistant_api: {}`",
         "sun": "Remove it. The sun is there once geofence has home",
         "default_config": "Remove it, and add `discovery: {}` for devices", "scripts": "Write \"script\"",
+        "prometheus": "Remove it. With web, the readings are at /metrics",
         "groups": "Write \"group\"", "recorder": "What is kept, and for how long, is under history",
     ]
 

@@ -1,6 +1,7 @@
 #include <microhttpd.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
+#include <sys/epoll.h>
 #include <wslay/wslay.h>
 #include "../../../HubCore/Host/System/CLinux/on_demand.h"
 
@@ -13,7 +14,7 @@ HUBD_ON_DEMAND(hubd_mhd, "libmicrohttpd.so.12", HUBD_MHD)
 
 #define HUBD_WSLAY(F) \
     F(wslay_event_config_set_max_recv_msg_length) F(wslay_event_context_free) F(wslay_event_context_server_init) \
-    F(wslay_event_get_close_sent) F(wslay_event_get_status_code_sent) F(wslay_event_queue_close) F(wslay_event_queue_msg) \
+    F(wslay_event_get_close_received) F(wslay_event_get_close_sent) F(wslay_event_get_status_code_sent) F(wslay_event_queue_close) \
     F(wslay_event_recv) F(wslay_event_send) F(wslay_event_set_error) F(wslay_event_want_write)
 HUBD_ON_DEMAND(hubd_wslay, "libwslay.so.1", HUBD_WSLAY)
 
@@ -61,6 +62,14 @@ static inline void hubd_notice_dead_peer(int socket) {
     setsockopt(socket, IPPROTO_TCP, TCP_KEEPIDLE, &seconds, sizeof seconds);
     setsockopt(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, &milliseconds, sizeof milliseconds);
     setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+}
+
+// Returns a descriptor that is readable once the socket's peer has gone, and not for the bytes that it sends.
+static inline int hubd_watch_for_hangup(int socket) {
+    int watch = epoll_create1(EPOLL_CLOEXEC);
+    struct epoll_event event = {.events = EPOLLRDHUP};
+    epoll_ctl(watch, EPOLL_CTL_ADD, socket, &event);
+    return watch;
 }
 
 static const ssize_t hubd_end_of_stream = MHD_CONTENT_READER_END_OF_STREAM;

@@ -163,6 +163,11 @@ extension Reader {
                 "event_type", "triggers have listened for too many types", fix: "Subscribe to the events instead")
             return { _ in }
         }
+        guard lentTemplates == nil || !types.contains("call_service") else {
+            config.fault("event_type", "a call may hold a code", fix: "Subscribe to the events instead")
+            return { _ in }
+        }
+        eventTypeCount += types.count
         let channels = types.map { ($0, engine.events(of: $0)) }
         return { watch in
             for (type, channel) in channels {

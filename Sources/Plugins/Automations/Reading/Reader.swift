@@ -24,6 +24,8 @@ final class Reader {
 
     /// How many templates a client's triggers have had so far. It is nil while the configuration is read.
     var lentTemplates: Int?
+    /// How many types of events the triggers listen to.
+    var eventTypeCount = 0
 
     /// The keys of the current call's data whose values stay text, and are not read as a number or a list.
     var textKeys = Call.textKeys

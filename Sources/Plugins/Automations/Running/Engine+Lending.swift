@@ -1,4 +1,6 @@
 import HubCore
+import Services
+import Signals
 import Templates
 
 /// What the triggers of other plugins' clients may take together, since all are tested before a door's.
@@ -16,6 +18,13 @@ struct LentTriggers {
 extension Engine: AutomationEngine {
     func onEvent(_ handler: @escaping (String, () -> Value) -> Void) { eventObservers.append(handler) }
 
+    func showSun() {
+        guard hub.entities[EntityID(.sun, "sun")] == nil,
+            let home = hub.services.all(Place.self).first(where: { $0.name == FenceReport.home })
+        else { return }
+        Sun(latitude: home.latitude, longitude: home.longitude).show(on: hub.declare(.sun, "sun"), engine: self)
+    }
+
     func listen(to given: JSON, variables: Variables, _ fire: @escaping (Value) -> Void) throws(Failure) -> () -> Void {
         let reader = Reader(hub)
         reader.lentTemplates = 0
@@ -28,21 +37,25 @@ extension Engine: AutomationEngine {
             throw Failure("\(secret.id) holds a code or a password")
         }
         let templates = reader.lentTemplates ?? 0
-        guard lent.triggers + triggers.count <= LentTriggers.most.triggers,
+        // A trigger counts once for each entity or type that it listens to. A dotted one may listen to a whole room.
+        let count = triggers.reduce(reader.namedEntities.count + reader.eventTypeCount) {
+            $0 + ($1.kind.contains(".") ? 50 : 1)
+        }
+        guard lent.triggers + count <= LentTriggers.most.triggers,
             lent.templates + templates <= LentTriggers.most.templates
         else {
             throw Failure(
-                "all clients together may have \(LentTriggers.most.triggers) triggers, with \(LentTriggers.most.templates) templates"
+                "all clients together may have \(LentTriggers.most.triggers) triggers and entities in them, with \(LentTriggers.most.templates) templates"
             )
         }
-        lent.triggers += triggers.count
+        lent.triggers += count
         lent.templates += templates
         return world.hidingSecrets(true) {
             let complain = { [hub] (error: any Error) in hub.complain("A client's trigger failed: \(error).") }
             let watch = Watch(self, variables: variables, complain: complain) { fire($0.variable) }
             watch.isStored = false
             watch.onCancel { [self] in
-                lent.triggers -= triggers.count
+                lent.triggers -= count
                 lent.templates -= templates
             }
             for trigger in triggers {

@@ -9,6 +9,8 @@ final class Events {
         let type: String
         /// The entity whose viewers may hear of it. Without one it is for those who have the whole house.
         let subject: Entity?
+        /// Whether it may hold a key, as a tag's id or an automation's own data may. Only a token without limits hears it.
+        var isPrivate = false
         private(set) lazy var bytes = write()
         private let write: () -> [UInt8]
 
@@ -47,7 +49,16 @@ final class Events {
         hub.commands.observe(noteCommand)
         engine.onEvent { [self] type, data in
             // The engine fires this one only while an automation listens for it.
-            if type != "call_service" { tell(type, states.json(data())) }
+            guard states.hasListeners || type == "automation_triggered", type != "call_service" else { return }
+            let shown = states.json(data())
+            guard ["automation_triggered", "script_started"].contains(type) || type.hasPrefix("timer.") else {
+                return tell(type, shown, isPrivate: true)
+            }
+            let subject = shown["entity_id"].string.flatMap(EntityID.init).flatMap { hub.entities[$0] }
+            tell(type, shown, about: subject)
+            if type == "automation_triggered", let subject {
+                hub.later(about: type) { [self] in states.refresh(subject) }
+            }
         }
         hub.journal.onEvent { [self] type, event in
             ownTypes.insert(type)
@@ -57,10 +68,10 @@ final class Events {
             }
         }
         hub.signals.on(TagScanned.self, about: "+") { [self] (scan: TagScanned) in
-            tell("tag_scanned", ["tag_id": .string(scan.tagID), "device_id": .string(scan.deviceID)])
+            tell("tag_scanned", ["tag_id": .string(scan.tagID), "device_id": .string(scan.deviceID)], isPrivate: true)
         }
         hub.signals.on(DeviceEvent.self, about: "+") { [self] (event: DeviceEvent) in
-            tell(event.type, (try? JSON(parsing: Array(event.data.utf8))) ?? [:])
+            tell(event.type, (try? JSON(parsing: Array(event.data.utf8))) ?? [:], isPrivate: true)
         }
         hub.onStart { [self] in actionNames = Set(hub.commands.names) }
         hub.lifecycle.onReloadInPlace { [self] in hub.later(about: "the actions", noteActions) }
@@ -90,11 +101,13 @@ final class Events {
         }
     }
 
-    private func tell(_ type: String, _ data: @autoclosure () -> JSON, about subject: Entity? = nil) {
+    private func tell(
+        _ type: String, _ data: @autoclosure () -> JSON, about subject: Entity? = nil, isPrivate: Bool = false
+    ) {
         guard states.hasListeners else { return }
-        // An automation may have put a code into its event.
-        let shown = JSON.object(data().mappingTexts(hub.entities.concealingSecrets).object ?? [:])
-        onEvent(event(type, about: subject, shown.write))
+        let made = event(type, about: subject, JSON.object(data().object ?? [:]).write)
+        made.isPrivate = isPrivate
+        onEvent(made)
     }
 
     private func event(_ type: String, about subject: Entity?, _ writeData: @escaping (inout [UInt8]) -> Void) -> Event

@@ -82,6 +82,11 @@ final class Past {
             return use(found)
         }
         history.read(id, since, until) { [self] result in
+            if case .failure(let refusal) = result, refusal.error == "busy" {
+                return hub.timer().start(after: .milliseconds(100)) { [self] in
+                    read(ids, withStart: withStart, after: found, then: use)
+                }
+            }
             if case .failure(let refusal) = result, !["not_found", "no_such_entity"].contains(refusal.error) {
                 return finish(.failure(refusal))
             }

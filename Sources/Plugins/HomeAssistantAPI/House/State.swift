@@ -40,12 +40,29 @@ final class State {
         var members = seen.attributes.json.object ?? [:]
         if let entity {
             members = entity.shown(members).object ?? [:]
-            members["supported_features"] = entity.supportedFeatures.map { JSON($0) }
+            members["friendly_name"] = .string(
+                entity.id.domain.word == "zone" ? members["friendly_name"]?.string ?? "" : entity.label)
+            if let features = entity.supportedFeatures { members["supported_features"] = JSON(features) }
+            if entity.id.domain == .light, state != "unavailable" {
+                Self.completeColors(in: &members, isOn: state == "on")
+            }
         }
         attributes = members
         changed = seen.changed
         updated = seen.updated
         provenance = seen.provenance ?? .unknown
+    }
+
+    /// A Matter bridge takes a lamp's kind from which of these are there, so each is null rather than missing.
+    private static func completeColors(in members: inout [String: JSON], isOn: Bool) {
+        let modes = members["supported_color_modes"]?.words ?? []
+        var keys = ["color_mode"] + (modes == ["onoff"] ? [] : ["brightness"])
+        if modes.contains("color_temp") { keys.append("color_temp_kelvin") }
+        if !Set(modes).isSubset(of: ["onoff", "brightness"]) { keys += ["hs_color", "rgb_color", "xy_color"] }
+        for key in keys where !isOn || members[key] == nil { members[key] = .null }
+        if isOn, members["color_mode"] == .null {
+            members["color_mode"] = .string(modes.count == 1 ? modes[0] : "unknown")
+        }
     }
 
     /// What `subscribe_entities` sends to a client that has `old`.

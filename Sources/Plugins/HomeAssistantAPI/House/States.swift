@@ -13,6 +13,14 @@ final class States {
     private struct Kept {
         let state: State
         let updated: Duration
+        /// The count of an automation's runs falls without any news.
+        let isFleeting: Bool
+
+        init(state: State, updated: Duration) {
+            self.state = state
+            self.updated = updated
+            isFleeting = state.attributes["current"]?.number ?? 0 > 0
+        }
     }
 
     /// While this is false nobody listens, so a change only makes the kept state void.
@@ -51,19 +59,33 @@ final class States {
 
     subscript(entity: Entity) -> State {
         let snapshot = entity.snapshot
-        // An automation's `last_triggered` changes without a change of its entity.
-        if let known = kept[ObjectIdentifier(entity)], known.updated == snapshot.times.updated, !entity.isRoutine {
-            return known.state
-        }
+        let known = kept[ObjectIdentifier(entity)]
+        if let known, known.updated == snapshot.times.updated, !known.isFleeting { return known.state }
         let made = state(of: entity, snapshot)
-        kept[ObjectIdentifier(entity)] = Kept(state: made, updated: snapshot.times.updated)
+        // A kept state that is out of date stays, as the old one of the news that is on its way.
+        if known == nil || known?.updated == snapshot.times.updated {
+            kept[ObjectIdentifier(entity)] = Kept(state: made, updated: snapshot.times.updated)
+        }
         return made
+    }
+
+    /// Like the subscript, but blind to a change that is not yet told. That is enough for a list, which its news follows.
+    func latest(of entity: Entity) -> State {
+        if let known = kept[ObjectIdentifier(entity)], !known.isFleeting { known.state } else { self[entity] }
+    }
+
+    /// Tells of attributes that have changed without a change of the entity, such as its name.
+    func refresh(_ entity: Entity) {
+        guard let old = kept.removeValue(forKey: ObjectIdentifier(entity))?.state, hasListeners else { return }
+        let new = self[entity]
+        if old.attributes != new.attributes { onNews(News(entity: entity, old: old, new: new)) }
     }
 
     /// Writes a list of all the states that the rights may see.
     func list(for rights: Rights, then finish: @escaping ([UInt8]) -> Void) {
         hub.join(
-            hub.entities.all, between: "[", "]", { [self] in $0.isPresent && rights.maySee($0) ? self[$0].bytes : nil },
+            hub.entities.all, between: "[", "]",
+            { [self] in $0.isPresent && rights.maySee($0) ? latest(of: $0).bytes : nil },
             then: finish)
     }
 
@@ -103,15 +125,10 @@ final class States {
     private func noteShown(_ entity: Entity) {
         let place = (room: entity.area, door: entity.affectedDoor)
         let before = places.updateValue(place, forKey: ObjectIdentifier(entity))
-        let old = kept.removeValue(forKey: ObjectIdentifier(entity))?.state
         if let before, before != place { onMove() }
+        refresh(entity)
         guard hasListeners else { return }
-        let new = self[entity]
-        if before == nil {
-            onNews(News(entity: entity, old: nil, new: new))
-        } else if let old, old.attributes != new.attributes {
-            onNews(News(entity: entity, old: old, new: new))
-        }
+        if before == nil { onNews(News(entity: entity, old: nil, new: self[entity])) }
         onEntry(before == nil ? "create" : "update", entity)
     }
 }

@@ -45,16 +45,6 @@ extension JSON {
         }
         return members
     }
-
-    /// The same value, with each text changed.
-    func mappingTexts(_ change: (String) -> String) -> JSON {
-        switch self {
-        case .string(let text): .string(change(text))
-        case .array(let items): .array(items.map { $0.mappingTexts(change) })
-        case .object(let members): .object(members.mapValues { $0.mappingTexts(change) })
-        default: self
-        }
-    }
 }
 
 extension Context {
@@ -65,17 +55,23 @@ extension Context {
     ) {
         var bytes = Array(start.utf8)
         let empty = bytes.count
-        longWork.forEach(of: items, about: "a list for the Home Assistant API") { item in
-            guard let part = part(item) else { return }
-            if bytes.count > empty {
-                bytes.append(UInt8(ascii: ","))
-            } else {
-                bytes.reserveCapacity(min(part.count, 500) * items.count)
+        var rest = items[...]
+        longWork.repeating(about: "a list for the Home Assistant API") {
+            // Most parts are ready, and looking at the clock after each would cost more than copying it.
+            for item in rest.prefix(16) {
+                guard let part = part(item) else { continue }
+                if bytes.count > empty {
+                    bytes.append(UInt8(ascii: ","))
+                } else {
+                    bytes.reserveCapacity(600 * items.count)
+                }
+                bytes.append(contentsOf: part)
             }
-            bytes.append(contentsOf: part)
-        } then: {
+            rest = rest.dropFirst(16)
+            guard rest.isEmpty else { return true }
             bytes.append(text: end)
             finish(exchange(&bytes, with: []))
+            return false
         }
     }
 }

@@ -33,10 +33,11 @@ struct EntityFilter {
         func hasGlob(for id: String) -> Bool { globs.contains { fnmatch($0, id, 0) == 0 } }
     }
 
-    private static let mostGlobs = 100
-
     private let ids: Set<EntityID>
     private let included, excluded: Part
+
+    /// Each glob is tried on each change, so a client gets about a hundred.
+    var weight: Int { (included.globs + excluded.globs).reduce(ids.count) { $0 + 1000 + 10 * $1.utf8.count } }
 
     init(_ message: JSON) throws(Reply) {
         let names = message["entity_ids"].words
@@ -47,9 +48,6 @@ struct EntityFilter {
         ids = Set(named)
         included = Part(message["include"])
         excluded = Part(message["exclude"])
-        guard included.globs.count + excluded.globs.count <= Self.mostGlobs else {
-            throw .refused("malformed", "A filter has \(Self.mostGlobs) globs at most.")
-        }
     }
 
     /// As in Home Assistant, an entity outranks a glob, and that a domain.

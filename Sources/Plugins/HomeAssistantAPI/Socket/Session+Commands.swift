@@ -10,6 +10,8 @@ extension Session {
         switch type {
         case "ping": socket.send(JSON.object(["id": JSON(id), "type": "pong"]).bytes)
         case "supported_features": answer(id)
+        // Node-RED's editor does not survive an error here.
+        case "frontend/get_translations": answer(id, with: ["resources": [:]])
         case "get_config": answer(id, with: house.configuration(for: caller.rights))
         case "get_services": answer(id, with: .object(house.services(for: caller.rights)))
         case "get_states": holdingBack { house.states.list(for: caller.rights, then: answering(id, then: $0)) }
@@ -33,7 +35,7 @@ extension Session {
         case "subscribe_trigger": try subscribeToTrigger(message, id: id)
         case "render_template":
             try caller.requireWholeHouse()
-            try subscribe(id) {
+            try subscribe(id, weighing: message.bytes.count) {
                 .template(try LiveTemplate(message, house: house) { [unowned self] in tell(id, $0.bytes) })
             }
         case "unsubscribe_events":
@@ -74,10 +76,11 @@ extension Session {
     }
 
     private func subscribeToEntities(_ filter: EntityFilter, id: Int) throws {
-        try subscribe(id) { .entities(filter) }
+        try subscribe(id, weighing: filter.weight) { .entities(filter) }
         holdingBack { done in
             hub.join(hub.entities.all, between: #"{"a":{"#, "}}") { [self] in
-                $0.isPresent && filter.admits($0.id) && caller.rights.maySee($0) ? house.states[$0].compressed : nil
+                $0.isPresent && filter.admits($0.id) && caller.rights.maySee($0)
+                    ? house.states.latest(of: $0).compressed : nil
             } then: { [self] in
                 tell(id, $0, isAheadOfHeld: true)
                 done()
@@ -93,9 +96,9 @@ extension Session {
             let event: JSON = [
                 "variables": ["trigger": house.states.json(trigger)], "context": hub.commands.provenance.json,
             ]
-            tell(id, event.mappingTexts(hub.entities.concealingSecrets).bytes)
+            tell(id, event.bytes)
         }
-        try subscribe(id) {
+        try subscribe(id, weighing: message.bytes.count) {
             do throws(Failure) {
                 return .trigger(cancel: try house.engine.listen(to: message["trigger"], variables: variables, fire))
             } catch { throw Reply.refused("malformed", "\(error)") }

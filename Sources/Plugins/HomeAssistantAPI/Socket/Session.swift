@@ -12,7 +12,9 @@ final class Session {
         case trigger(cancel: () -> Void)
     }
 
-    private static let most = (subscriptions: 1000, slowCommands: 100)
+    private static let most = (subscriptions: 250, slowCommands: 100)
+    /// What a client's templates and filters may weigh together. A byte of a template takes some forty in memory.
+    private static let mostWeight = 128 << 10
     /// Some ten thousand changes. A client that is further behind starts afresh when it reconnects.
     private static let longestBacklog = 8 << 20
     /// Home Assistant's word for each of the hub's refusals. Any other is `home_assistant_error`.
@@ -29,10 +31,10 @@ final class Session {
 
     private let token: String
     private var lastID = 0
-    private var subscriptions: [(id: Int, kind: Subscription)] = []
+    private var subscriptions: [(id: Int, kind: Subscription, weight: Int)] = []
     private var slowCommands = 0
     /// The events that wait while a list is being written. They follow it, so that the client ends up right.
-    private var held: [[UInt8]]?
+    private var held: [(id: Int, event: [UInt8])]?
     private var heldBytes = 0
 
     var isStillValid: Bool { (try? house.caller(with: token)) == caller }
@@ -70,9 +72,7 @@ final class Session {
 
     func answer(_ id: Int, with result: JSON = .null) { answer(id, bytes: result.bytes) }
 
-    func answer(_ id: Int, bytes: [UInt8]) {
-        socket.send(message(id, #","type":"result","success":true,"result":"#, bytes))
-    }
+    func answer(_ id: Int, bytes: [UInt8]) { socket.send(Self.resultStart, bytes, Self.end(with: id)) }
 
     func refuse(_ id: JSON, _ refusal: Reply) {
         let code = Self.codes[refusal.error ?? ""] ?? "home_assistant_error"
@@ -85,7 +85,7 @@ final class Session {
         func done() {
             socket.isPaused = false
             heldBytes = 0
-            exchange(&held, with: nil)?.forEach(socket.send)
+            for (id, event) in exchange(&held, with: nil) ?? [] { tell(id, event) }
         }
         socket.isPaused = true
         held = []
@@ -112,11 +112,14 @@ final class Session {
 
     // MARK: Subscriptions
 
-    func subscribe(_ id: Int, to make: () throws -> Subscription) throws {
+    func subscribe(_ id: Int, weighing weight: Int = 0, to make: () throws -> Subscription) throws {
         guard subscriptions.count < Self.most.subscriptions else {
             throw Reply.refused("full", "A client may have \(Self.most.subscriptions) subscriptions.")
         }
-        subscriptions.append((id, try make()))
+        guard subscriptions.reduce(weight, { $0 + $1.weight }) <= Self.mostWeight else {
+            throw Reply.refused("full", "This client's templates, triggers and globs are too large together.")
+        }
+        subscriptions.append((id, try make(), weight))
         answer(id)
     }
 
@@ -132,38 +135,37 @@ final class Session {
     }
 
     func hear(_ event: Events.Event) {
-        // People use tags as keys.
-        guard caller.rights.maySee(event.subject), caller.rights.isUnlimited || event.type != "tag_scanned" else {
-            return
-        }
-        for case (let id, .events(let type)) in subscriptions where type == nil || type == event.type {
+        guard event.isPrivate ? caller.rights.isUnlimited : caller.rights.maySee(event.subject) else { return }
+        for case (let id, .events(let type), _) in subscriptions where type == nil || type == event.type {
             tell(id, event.bytes)
         }
     }
 
     func hear(_ update: EntityUpdate) {
         guard caller.rights.maySee(update.news.entity) else { return }
-        for (id, kind) in subscriptions {
+        for (id, kind, _) in subscriptions {
             if case .entities(let filter) = kind, filter.admits(update.news.entity.id) { tell(id, update.bytes) }
             if case .template(let template) = kind { template.hear(update) }
         }
     }
 
     func tell(_ id: Int, _ event: [UInt8], isAheadOfHeld: Bool = false) {
-        let message = message(id, #","type":"event","event":"#, event)
-        guard held != nil, !isAheadOfHeld else { return socket.send(message) }
-        heldBytes += message.count
+        guard held != nil, !isAheadOfHeld else { return socket.send(Self.eventStart, event, Self.end(with: id)) }
+        heldBytes += event.count + 50
         guard heldBytes <= Self.longestBacklog else {
             return socket.drop(because: "too much has changed while it was reading a list")
         }
-        held?.append(message)
+        held?.append((id, event))
     }
 
-    private func message(_ id: Int, _ middle: String, _ content: [UInt8]) -> [UInt8] {
+    private static let resultStart = Array(#"{"type":"result","success":true,"result":"#.utf8)
+    private static let eventStart = Array(#"{"type":"event","event":"#.utf8)
+
+    private static func end(with id: Int) -> [UInt8] {
         var bytes: [UInt8] = []
-        bytes.reserveCapacity(content.count + 80)
-        for part in [#"{"id":"#, String(id), middle] { bytes.append(text: part) }
-        bytes.append(contentsOf: content)
+        bytes.reserveCapacity(24)
+        bytes.append(text: #","id":"#)
+        bytes.append(text: String(id))
         bytes.append(UInt8(ascii: "}"))
         return bytes
     }
