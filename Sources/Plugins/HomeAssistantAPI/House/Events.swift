@@ -57,7 +57,7 @@ final class Events {
             let subject = shown["entity_id"].string.flatMap(EntityID.init).flatMap { hub.entities[$0] }
             tell(type, shown, about: subject)
             if type == "automation_triggered", let subject {
-                hub.later(about: type) { [self] in states.refresh(subject) }
+                hub.later(about: type) { states.refresh(subject) }
             }
         }
         hub.journal.onEvent { [self] type, event in
