@@ -169,13 +169,16 @@ class Stage:
                     return commands
             elif self.page:
                 heard = self.page.recv(1 << 20)
-                assert heard, "the page was cut off"
+                assert heard, f"the page of {self.hubd or 'Home Assistant'} was cut off"
                 self.page_bytes += len(heard)
                 if not self.hubd and heard == b"\x89\x00":
                     self.page.sendall(b"\x8a\x80" + bytes(4))
         return []
 
     def play(self, seconds: float, rate: float) -> None:
+        # Home Assistant's ping may have come amid other bytes and gone unanswered, and any pong sets its clock back.
+        if self.page and not self.hubd:
+            self.page.sendall(b"\x8a\x80" + bytes(4))
         began = time.perf_counter()
         for number in range(round(seconds * rate)):
             topic, payload = self.house.next_report()

@@ -20,6 +20,7 @@ final class Past {
     private let since, until: Date
     private let finish: (Result<[UInt8], Reply>) -> Void
     private var rows = 0
+    private var courses: [Course] = []
 
     private var hub: Context { house.hub }
 
@@ -76,15 +77,15 @@ final class Past {
     }
 
     private func read(
-        _ ids: ArraySlice<EntityID>, withStart: Bool, after found: [Course] = [], then use: @escaping ([Course]) -> Void
+        _ ids: ArraySlice<EntityID>, withStart: Bool, then use: @escaping ([Course]) -> Void
     ) {
         guard let id = ids.first, since <= until, let history = hub.services.all(RecordedStates.self).first else {
-            return use(found)
+            return use(courses)
         }
         history.read(id, since, until) { [self] result in
             if case .failure(let refusal) = result, refusal.error == "busy" {
                 return hub.timer().start(after: .milliseconds(100)) { [self] in
-                    read(ids, withStart: withStart, after: found, then: use)
+                    read(ids, withStart: withStart, then: use)
                 }
             }
             if case .failure(let refusal) = result, !["not_found", "no_such_entity"].contains(refusal.error) {
@@ -92,11 +93,11 @@ final class Past {
             }
             let course = course(of: id, (try? result.get()) ?? [], withStart: withStart)
             guard admit(course.changes.count) else { return }
+            if !course.changes.isEmpty { courses.append(course) }
             // A refusal comes at once, so going on from here would make the stack as deep as the list is long.
             hub.timer().start(after: .zero) { [self] in
                 read(
-                    ids.dropFirst(), withStart: withStart, after: course.changes.isEmpty ? found : found + [course],
-                    then: use)
+                    ids.dropFirst(), withStart: withStart, then: use)
             }
         }
     }
