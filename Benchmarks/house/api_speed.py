@@ -73,8 +73,9 @@ def follow(stage: Stage, clients: list[Client]) -> int:
 
 def measure(stage: Stage, port: int, token: str) -> dict[str, float]:
     client, figures = Client(port, token), {}
-    call = {"type": "call_service", "domain": "switch", "service": "turn_on", "target": {"entity_id": f"switch.{stage.house.of_kind['plug'][0]}"}}
-    for name, message, count in [("get_states", {"type": "get_states"}, 50), ("a service call", call, 500)]:
+    call: Json = {"type": "call_service", "domain": "switch", "service": "turn_on", "target": {"entity_id": f"switch.{stage.house.of_kind['plug'][0]}"}}
+    questions: list[tuple[str, Json, int]] = [("get_states", {"type": "get_states"}, 50), ("a service call", call, 500)]
+    for name, message, count in questions:
         cpu = stage.cpu_seconds()
         figures[f"{name}, round trip"] = statistics.median(client.ask(message) for _ in range(count))
         figures[f"{name}, CPU"] = (stage.cpu_seconds() - cpu) / count

@@ -40,7 +40,7 @@ public var builtInPlugins: [any Plugin.Type] {
         EngineSound.self,
     ]
     let families = [mqttEntityPlugins, helperPlugins, groupPlugins, meterPlugins, outsideCommandPlugins, cameraPlugins]
-    return garage + families.joined() + [
+    return garage + families.flatMap { $0 } + [
         Thermostat.self, CalendarEntity.self, Rest.self, Weather.self, Energy.self,
         ESPHome.self, Scene.self, TemplateEntities.self,
         InputBoolean.self, Countdown.self, Script.self, Automations.self, CheckIn.self, Notify.self, HomeAssistant.self,
