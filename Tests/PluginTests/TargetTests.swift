@@ -81,7 +81,7 @@ import Testing
 
     @Test(arguments: [
         ("light: [{platform: mqtt}]", "under mqtt_light"), ("homeassistant: {name: Home}", "time_zone under hub"),
-        ("recorder: {}", "the hub has nothing like it"),
+        ("recorder: {}", "under history"), ("lovelace: {}", "the hub has nothing like it"),
         ("automations: [{triggers: [], actions: {action: media_player.turn_on}}]", "media_player is Home Assistant's"),
         ("shell_command: {a: \"sh -c '{{ x }}'\"}", "would hand a rendered value to a shell"),
         ("shell_command: {a: 'python3.13 -c \"print({{ x }})\"'}", "to a shell"),
