@@ -93,7 +93,7 @@ rest:
         self.assertEqual((self.state("binary_sensor.fault"), self.api("GET", "entities/sensor.roof")["entity"]["attributes"]), ("on", {"sum": 7}))
         path, headers = server.requests[0]
         self.assertEqual((path, headers["Authorization"]), ("/status?q=a%26b%20c", basic("ann", "secret")["Authorization"]))
-        for answer, state, problem in [((500, "{}", {}), "unavailable", "answered 500"), ((200, "<html>", {}), "unknown", "sensor.roof cannot use"), ((200, "0" * 50_000_000, {}), "unavailable", "over 1024 KiB")]:
+        for answer, state, problem in [((500, "{}", {}), "unavailable", "answered 500"), ((200, "<html>", {}), "unknown", "cannot use the server"), ((200, "0" * 50_000_000, {}), "unavailable", "over 1024 KiB")]:
             server.answers["/status"] = answer
             self.becomes("sensor.roof", state)
             self.assertIn(problem, self.problems())

@@ -6,7 +6,8 @@ final class MinMax: ReplaceablePlugin {
     static let help = Help(
         "One figure of several sensors. Those without a number are left out of any but a sum.",
         keys: [
-            "name": "Its name on dashboards.", "hidden": "Keeps it off the page.", "entity_ids": "The sensors.",
+            "name": "Its name on dashboards.", "hidden": "Keeps it off the page.",
+            "unique_id": "Taken from Home Assistant's files, and not used.", "entity_ids": "The sensors.",
             "type": "The figure that it gives.", "round_digits": "The decimals of a mean, median, range or sum.",
         ])
 

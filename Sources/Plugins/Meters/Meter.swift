@@ -7,7 +7,10 @@ public var meterPlugins: [any Plugin.Type] {
 
 /// What all meters have in common: an entity that follows one source.
 final class Meter {
-    static let help = ["name": "Its name on dashboards.", "hidden": "Keeps it off the page."]
+    static let help = [
+        "name": "Its name on dashboards.", "hidden": "Keeps it off the page.",
+        "unique_id": "Taken from Home Assistant's files, and not used.",
+    ]
     /// The seconds in each `unit_time`.
     static let timeUnits: [String: Double] = ["s": 1, "min": 60, "h": 3600, "d": 86400]
     static let prefixes: [String: Double] = ["n": 1e-9, "μ": 1e-6, "m": 1e-3, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12]

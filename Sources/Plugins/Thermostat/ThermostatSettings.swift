@@ -6,6 +6,7 @@ struct ThermostatSettings {
     static let presetNames = ["away", "comfort", "eco", "home", "sleep", "activity"]
     static let help = [
         "name": "Its name on dashboards.", "hidden": "Keeps it off the page.",
+        "unique_id": "Taken from Home Assistant's files, and not used.",
         "heater": "The switch.", "target_sensor": "The temperature.", "ac_mode": "The switch cools.",
         "temperature_unit": "The unit of all its temperatures. The sensor is converted to it.",
         "min_temp": "The lowest target.", "max_temp": "The highest target.",
