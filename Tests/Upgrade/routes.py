@@ -80,7 +80,8 @@ def facts(home):
         if response.text.lstrip().startswith("{"):
             yield from (f"{route} with {member}" for member in members(json.loads(response.text)))
         elif kind == "text/csv":
-            yield f"{route} with {response.text.splitlines()[0]}"
+            # CHANGELOG.md has a program that reads the history's CSV leave out its last column.
+            yield f"{route} with {response.text.splitlines()[0].removesuffix(',utc_offset')}"
         elif path == "/metrics":
             yield from (f"{route} with {name}" for name in re.findall(r"^hubd_\w+", response.text, re.MULTILINE))
     home.wait_for("hub/input_boolean/guests/state", "on")
