@@ -133,9 +133,7 @@ final class Reader {
     }
 
     func sun(_ config: Config, _ key: String) -> Sun? {
-        if let home = hub.services.all(Place.self).first(where: { $0.name == FenceReport.home }) {
-            return Sun(latitude: home.latitude, longitude: home.longitude)
-        }
+        if let sun = Sun.atHome(in: hub) { return sun }
         config.reportUnknown("geofence for the sun's times, named", "home", among: [], key: key)
         return nil
     }

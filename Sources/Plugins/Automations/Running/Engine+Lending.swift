@@ -1,6 +1,4 @@
 import HubCore
-import Services
-import Signals
 import Templates
 
 /// What the triggers of other plugins' clients may take together, since all are tested before a door's.
@@ -19,10 +17,8 @@ extension Engine: AutomationEngine {
     func onEvent(_ handler: @escaping (String, () -> Value) -> Void) { eventObservers.append(handler) }
 
     func showSun() {
-        guard hub.entities[EntityID(.sun, "sun")] == nil,
-            let home = hub.services.all(Place.self).first(where: { $0.name == FenceReport.home })
-        else { return }
-        Sun(latitude: home.latitude, longitude: home.longitude).show(on: hub.declare(.sun, "sun"), engine: self)
+        guard hub.entities[EntityID(.sun, "sun")] == nil, let sun = Sun.atHome(in: hub) else { return }
+        sun.show(on: hub.declare(.sun, "sun"), engine: self)
     }
 
     func listen(to given: JSON, variables: Variables, _ fire: @escaping (Value) -> Void) throws(Failure) -> () -> Void {

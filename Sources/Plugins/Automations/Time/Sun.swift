@@ -1,6 +1,8 @@
 import FoundationEssentials
 import Glibc
 import HubCore
+import Services
+import Signals
 import Templates
 
 /// Where the sun stands at a place, by the Astronomical Almanac's short formulas, which are good to about a minute.
@@ -128,5 +130,14 @@ extension Double {
 extension Date {
     static func nextMinute(after date: Date) -> Date {
         Date(timeIntervalSince1970: ((date.timeIntervalSince1970 / 60).rounded(.down) + 1) * 60)
+    }
+}
+
+extension Sun {
+    /// The sun over the fence `home`, if there is one.
+    static func atHome(in hub: Context) -> Sun? {
+        hub.services.all(Place.self).first { $0.name == FenceReport.home }.map {
+            Sun(latitude: $0.latitude, longitude: $0.longitude)
+        }
     }
 }
