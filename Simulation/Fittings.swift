@@ -15,7 +15,8 @@ struct Fittings {
         case blaQ = "Konnected blaQ"
         case konnectedWithContact = "Konnected GDOv2-S"
 
-        static let boards: [Relay] = [.espRatgdo, .blaQ, .espRatgdoDryContacts, .konnectedWithContact]
+        /// The relays that bring no sensor of their own.
+        static let bare: [Relay] = [.plain, .plainWithAvailability, .tasmota, .shelly, .zigbeeSwitch, .wired, .esphome]
 
         var isKonnected: Bool { self == .blaQ || self == .konnectedWithContact }
         var talksToOpener: Bool { [.ratgdoSecurityPlus, .espRatgdo, .blaQ].contains(self) }
@@ -23,14 +24,15 @@ struct Fittings {
         var isZigbeeController: Bool { self == .loraTap || self == .pjZGD01 }
     }
 
-    enum Sensor: String {
+    enum Sensor: String, CaseIterable {
         case plain = "mqtt"
+        case plainWithAvailability = "mqtt with availability"
         case shelly
         case zigbee = "zigbee2mqtt"
         case wired, tasmota, esphome
+        case zigbeeOnMains = "zigbee2mqtt on mains"
         /// The relay's own board reports the door.
         case board
-        case zigbeeOnMains = "zigbee2mqtt on mains"
     }
 
     enum Warner: String {
@@ -47,8 +49,6 @@ struct Fittings {
     let sensor: Sensor
     let light: Warner
     let buzzer: Warner
-    /// Each sensor is wired or can be asked, and the light and the buzzer are wired or confirm their orders.
-    let hasProof: Bool
     let plainSensorAvailability: Availability
     let hasOpenSensor: Bool
     let hasBeamSensor: Bool
@@ -61,28 +61,28 @@ struct Fittings {
     let opensForCarsOnly: Bool
     /// The hub's own broker stops when the hub does, and keeps no reading of a door or a phone across a restart.
     let hasPrivateBroker: Bool
+    /// Faults crowd round each movement of the door.
+    let isCrowded: Bool
 
-    /// Every third house has proof, half of them from a board on ESPHome. In the others the relays take turns, so that even a short run meets each.
+    /// The kinds of sensor and relay take turns by the seed, so that even a short run meets each.
     init(seed: Int, world: World) {
-        hasProof = seed.isMultiple(of: 3)
-        if hasProof {
-            let hasBoard = !seed.isMultiple(of: 6)
-            relay =
-                hasBoard
-                ? Relay.boards[seed / 6 % 4]
-                : world.pick(.wired, .wired, .shelly, .tasmota, .zigbeeSwitch, .plainWithAvailability, .esphome)
-            sensor = hasBoard ? .board : [.wired, .esphome, .shelly, .tasmota, .zigbeeOnMains][seed / 6 % 5]
-            light = relay.isKonnected ? .board : world.pick(.wired, .shelly, .tasmota, .zigbee, .reporting, .esphome)
-            buzzer = relay.isKonnected ? .board : world.pick(.wired, .shelly, .tasmota, .zigbee, .reporting, .esphome)
+        let sensors = Sensor.allCases.filter { $0 != .board }
+        let controllers = Relay.allCases.filter { !Relay.bare.contains($0) }
+        let (round, turn) = seed.quotientAndRemainder(dividingBy: sensors.count + controllers.count)
+        if turn < sensors.count {
+            relay = Relay.bare[(round + turn) % Relay.bare.count]
+            sensor = sensors[turn]
         } else {
-            let kinds = Array(Relay.allCases.prefix { $0 != .wired })
-            relay = kinds[(seed - seed / 3) % kinds.count]
-            sensor =
-                relay.isRatgdo
-                ? .board : relay.isZigbeeController ? .zigbee : world.pick(.plain, .plain, .shelly, .zigbee)
-            (light, buzzer) = (.plain, .plain)
+            relay = controllers[turn - sensors.count]
+            sensor = relay.isZigbeeController ? .zigbee : .board
         }
-        plainSensorAvailability = world.pick(.none, .retained, .retained, .staleOffline)
+        isCrowded = (round + turn).isMultiple(of: 4)
+        let warners: [Warner] =
+            relay.isKonnected
+            ? [.board] : world.chance(0.3) ? [.plain] : [.wired, .shelly, .tasmota, .zigbee, .reporting, .esphome]
+        light = warners[world.between(0, warners.count - 1)]
+        buzzer = warners[world.between(0, warners.count - 1)]
+        plainSensorAvailability = sensor == .plain ? .none : world.pick(.retained, .retained, .staleOffline)
         hasOpenSensor = sensor == .board ? relay != .konnectedWithContact : world.chance(0.5)
         hasBeamSensor =
             switch relay {
@@ -96,8 +96,17 @@ struct Fittings {
         closesIfLeftOpen = world.chance(0.5)
         hasPrivateBroker = world.chance(0.5)
         opensForCarsOnly = world.chance(0.5) && !usesTags
-        hasCeilingSensor = world.chance(0.4) && !hasOpenSensor && !hasProof
+        hasCeilingSensor = world.chance(0.35) && !hasOpenSensor && sensor != .board
     }
+
+    /// Whether each sensor is wired or can be asked, and the light and the buzzer are wired or confirm their orders.
+    var hasProof: Bool {
+        ![.plain, .plainWithAvailability, .zigbee].contains(sensor) && !relay.isRatgdo && light != .plain
+            && !hasCeilingSensor
+    }
+
+    /// Whether a device reports, or is pinged, every few seconds.
+    var hasRoutines: Bool { usesTags || hasCeilingSensor || !nodes.isEmpty }
 
     /// The rows of the report in which this house counts.
     var kinds: [String] {
@@ -113,11 +122,7 @@ struct Fittings {
         relay == .zigbeeSwitch || sensor == .zigbee || sensor == .zigbeeOnMains || [light, buzzer].contains(.zigbee)
     }
 
-    private var sensorKind: String {
-        if sensor == .board { return relay.rawValue }
-        if sensor == .plain, plainSensorAvailability == .none { return "mqtt with no availability" }
-        return sensor == .shelly && !hasProof ? "shelly, with an mqtt warning" : sensor.rawValue
-    }
+    private var sensorKind: String { sensor == .board ? relay.rawValue : sensor.rawValue }
 
     private var arrivesBy: String { opensForCarsOnly ? "car" : "anything" }
 
@@ -166,7 +171,7 @@ struct Fittings {
     /// The names of the devices that run ESPHome.
     private var nodes: [String] {
         let others = [
-            ("opener", relay == .esphome || Relay.boards.contains(relay)), ("light", light == .esphome),
+            ("opener", relay == .esphome || sensor == .board && !relay.isRatgdo), ("light", light == .esphome),
             ("buzzer", buzzer == .esphome),
         ]
         return others.filter(\.1).map(\.0) + (sensor == .esphome ? sensors.map(\.name) : [])
@@ -202,7 +207,7 @@ struct Fittings {
         switch sensor {
         case _ where hasCeilingSensor && name == "top": "{distance: {sensor: ceiling}}"
         case .esphome: "{esphome: {node: \(name), entity: Contact}}"
-        case .plain, .board: plainSensorAvailability.configuration(topic: name)
+        case .plain, .plainWithAvailability, .board: plainSensorAvailability.configuration(topic: name)
         case .shelly: "{shelly: {topic: \(shellyPrefix(ofSensor: name))}}"
         case .zigbee where relay.isZigbeeController && name == "reed":
             "{zigbee2mqtt: {name: opener, property: garage_door_contact}}"

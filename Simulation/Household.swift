@@ -11,6 +11,7 @@ final class Household {
     let judge: Judge
     let devices: Installation
     private var (powerCuts, inBeam, blocks) = (0, 0, 0)
+    private var lastMotion = Opener.Motion.none
 
     init(seed: Int, keepsTimeline: Bool) throws {
         world = World(seed: seed)
@@ -26,7 +27,9 @@ final class Household {
             network.remark("door at \(opener.height), motion \(opener.motion)")
             devices.doorMoved()
             judge.doorMoved()
+            if exchange(&lastMotion, with: opener.motion) == .none, opener.motion != .none { crowdFaults() }
         }
+        judge.onWarning = { [unowned self] in crowdFaults() }
         try network.startHub()
     }
 
@@ -44,7 +47,11 @@ final class Household {
                 if world.chance(0.1) { world.after(world.between(9 * hour, 18 * hour), receiveGuest) }
             }
         }
-        while world.now < days * day, !isDone() { network.step() }
+        let hasRoutines = fittings.hasRoutines
+        while world.now < days * day, !isDone() {
+            if hasRoutines, opener.isClosed, !devices.buzzer.isOn { network.skipRoutines() }
+            network.step()
+        }
     }
 
     // MARK: What people do to the door. They look first.
@@ -107,7 +114,14 @@ final class Household {
     /// A fault at a random instant would hardly ever meet a moving door, so most are aimed at the busy minutes.
     func provokeFault() {
         if world.chance(0.02) { world.after(world.between(0, 4 * minute), fail) }
-        if world.chance(0.01) { world.after(world.between(0, 4 * minute), interruptADevice) }
+        if world.chance(fittings.isCrowded ? 0.1 : 0.01) { world.after(world.between(0, 4 * minute), interruptADevice) }
+    }
+
+    /// In a crowded house, the start of a warning or a travel often brings a fault or two within its seconds.
+    private func crowdFaults() {
+        guard fittings.isCrowded else { return }
+        if world.chance(0.1) { world.after(world.between(0, 15 * second), fail) }
+        if world.chance(0.1) { world.after(world.between(0, 15 * second), interruptADevice) }
     }
 
     private func lengthOfFault() -> Time {

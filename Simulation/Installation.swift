@@ -97,7 +97,7 @@ final class Installation {
 
     private func installSensor(_ name: String, reed: Reed) {
         switch fittings.sensor {
-        case .plain:
+        case .plain, .plainWithAvailability:
             PlainSensor.install(
                 name, reed: reed, availability: fittings.plainSensorAvailability,
                 saysOpening: reed === bottom && network.world.chance(0.25), on: network)

@@ -10,6 +10,7 @@ final class Judge {
     private static let longestOpening = 3 * minute + 20 * second
 
     var phones: [Phone] = []
+    var onWarning: () -> Void = {}
     private(set) var tally = Tally()
     private let seed: Int
     private let fittings: Fittings
@@ -68,7 +69,10 @@ final class Judge {
         relay.onSet = { [unowned self] in relaySwitched(on: $0) }
         light.onSet = { [unowned self] isOn in if isOn { flashes = flashes.suffix(4) + [now] } }
         buzzer.onSet = { [unowned self] isOn in
-            if isOn, buzz.end != nil { buzz = (now, nil) }
+            if isOn, buzz.end != nil {
+                buzz = (now, nil)
+                onWarning()
+            }
             if !isOn { buzz.end = buzz.end ?? now }
         }
     }

@@ -23,6 +23,11 @@ final class Network {
     var isHubRunning: Bool { hubOutages == 0 }
     var isInService: Bool { isBrokerUp && isHubRunning }
 
+    private var nextTimer: Time {
+        guard let (seconds, attoseconds) = hub?.nextDue?.components else { return .max }
+        return Int(seconds * 1000 + (attoseconds + 999_999_999_999_999) / 1_000_000_000_000_000)
+    }
+
     init(_ setup: Setup, world: World, hasPrivateBroker: Bool, keepsTimeline: Bool) throws {
         (self.world, self.hasPrivateBroker) = (world, hasPrivateBroker)
         timeline = keepsTimeline ? [] : nil
@@ -41,15 +46,20 @@ final class Network {
         try hub?.start()
     }
 
+    /// The hub must not be waiting for an answer, which would seem never to have come.
+    func skipRoutines() {
+        guard nextTimer > world.now + second else { return }
+        world.skipRoutines()
+        hub?.skip(to: .milliseconds(world.now))
+    }
+
     /// Takes whichever comes first: a timer of the hub, or the world's next event.
     func step() {
-        let due = hub?.nextDue.map { due in
-            let (seconds, attoseconds) = due.components
-            return max(world.now, Int(seconds * 1000 + (attoseconds + 999_999_999_999_999) / 1_000_000_000_000_000))
-        }
-        let time = min(due ?? .max, world.next ?? .max)
+        // A tag that was in sight throughout a skip must be seen again before its time is up.
+        let timersResumeAt = world.landedAt + 100
+        let time = max(world.now, min(max(nextTimer, timersResumeAt), world.next ?? .max))
         let action = world.advance(to: time)
-        hub?.advance(to: .milliseconds(time))
+        if time < timersResumeAt { hub?.skip(to: .milliseconds(time)) } else { hub?.advance(to: .milliseconds(time)) }
         action?()
     }
 

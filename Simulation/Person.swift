@@ -93,8 +93,8 @@ final class Person {
 
     /// A gateway that pauses between scans, and misses one sighting in fifty.
     private func announceTag() {
-        if isCarHome, !world.chance(0.02) { sendTag() }
-        world.after(world.between(10 * second, 20 * second), announceTag)
+        if isCarHome, world.now == world.landedAt || !world.chance(0.02) { sendTag() }
+        world.after(world.between(10 * second, 20 * second), isRoutine: true, announceTag)
     }
 
     private func sendTag() { if let tag { house.devices.tagGateway?.sight(tag) } }

@@ -90,8 +90,7 @@ guard let folder = CommandLine.arguments.dropFirst(3).first else {
 }
 
 let house = try Household(seed: numbers[0], keepsTimeline: false)
-// A parked tag reports 5,000 times a day and a ceiling sensor 29,000, so their houses would take most of the time.
-let days = house.fittings.usesTags || house.fittings.hasCeilingSensor ? max(1, numbers[1] / 12) : numbers[1]
+let days = numbers[1]
 house.live(days: days)
 var tally = house.judge.tally
 tally.kinds = house.fittings.kinds
@@ -100,9 +99,8 @@ tally.daysWithProof = house.fittings.hasProof ? days : 0
 if folder == "-" {
     print(JSON.encode(tally))
 } else {
-    let worst = tally.findings.reversed().min { $0.rate < $1.rate }
     let again = try Household(seed: numbers[0], keepsTimeline: true)
-    again.live(days: days) { again.world.now > worst?.time ?? .max }
+    again.live(days: days)
     again.network.note(["hub": "end"])
     try FileManager.default.createDirectory(atPath: folder, withIntermediateDirectories: true)
     try again.fittings.configuration.write(toFile: "\(folder)/hubd.yaml", atomically: true, encoding: .utf8)
@@ -110,7 +108,6 @@ if folder == "-" {
         toFile: "\(folder)/timeline.jsonl", atomically: true, encoding: .utf8)
     try again.network.story.joined(separator: "\n").write(
         toFile: "\(folder)/story.txt", atomically: true, encoding: .utf8)
-    print(worst.map { "It ends with \($0.finding.rawValue), at \(World.date($0.time))." } ?? "Nothing went wrong.")
     print(
         "\(folder)/story.txt has the hub's log beside what happened. Unless a device is wired or runs ESPHome, this replays it:"
     )

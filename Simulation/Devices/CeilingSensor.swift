@@ -8,8 +8,8 @@ enum CeilingSensor {
         func report() {
             let level = opener.isBelowCeilingSensor ? "0.31" : opener.beamBrokenAt == nil ? "2.58" : "0.9"
             // One echo in a hundred is lost, or comes from something else.
-            link.publish("ceiling", world.chance(0.01) ? world.pick("nan", "0.3", "1.7") : level)
-            world.after(3 * second, report)
+            link.publish("ceiling", world.chance(0.01) ? world.pick("nan", "0.3", "1.7") : level, isRoutine: true)
+            world.after(3 * second, isRoutine: true, report)
         }
         report()
     }

@@ -19,7 +19,8 @@ final class ESPHomeNode {
         api.isReachable = false
         api.travel = { [self] action in
             lastArrival = max(lastArrival, world.now + world.between(2, 20))
-            world.after(lastArrival - world.now, action)
+            // Nearly all of this is the hub's pings and their answers.
+            world.after(lastArrival - world.now, isRoutine: true, action)
         }
         link.onInterruption = { self.api.isReachable = false }
         link.onConnect = { [self] in

@@ -49,10 +49,10 @@ final class Link {
     }
 
     /// Messages on one connection keep their order.
-    func publish(_ topic: String, _ payload: String, retain: Bool = false) {
+    func publish(_ topic: String, _ payload: String, retain: Bool = false, isRoutine: Bool = false) {
         guard isConnected else { return }
         lastArrival = max(lastArrival, world.now + world.between(5, 40))
-        world.after(lastArrival - world.now) { self.network.publish(topic, payload, retain: retain) }
+        world.after(lastArrival - world.now, isRoutine: isRoutine) { self.network.publish(topic, payload, retain: retain) }
     }
 
     /// The broker sends the will once it has heard nothing for one and a half keep-alive periods.

@@ -133,6 +133,9 @@ package final class VirtualHub: Uplink {
         clock.uptime = max(clock.uptime, uptime)
     }
 
+    /// Moves the clock forward and fires no timer, so that the next `advance` fires each overdue one once.
+    package func skip(to uptime: Duration) { clock.uptime = max(clock.uptime, uptime) }
+
     /// Sets the wall clock, and leaves the monotonic one alone.
     package func stepClock(by step: Duration) {
         clock.origin += step.seconds
