@@ -8,9 +8,4 @@ extension DomainDescriptor {
                     fields: [Field.text("filename").required.notFromBroker])
             ])
     }
-
-    static var image: DomainDescriptor {
-        DomainDescriptor(
-            .init(word: "image"), "A picture. Its state is the time of its last change.", actions: camera.actions)
-    }
 }

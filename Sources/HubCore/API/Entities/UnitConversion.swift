@@ -76,16 +76,6 @@ public struct UnitConversion: Sendable {
     }
 }
 
-extension Double {
-    /// The number rounded to twelve digits, which removes the error of binary arithmetic from a decimal result.
-    public var withoutNoise: Double {
-        guard isNormal, case let scale = pow(10, 11 - log10(abs(self)).rounded(.down)), scale >= 1, scale < 1e22 else {
-            return self
-        }
-        return (self * scale).rounded() / scale
-    }
-}
-
 extension Format<Int> {
     /// The decimals with which a reading is shown.
     public static var precision: Format { .integer(0...12) }

@@ -16,4 +16,12 @@ extension Double {
 
     /// The number rounded as Python rounds it.
     public func rounded(decimals: Int) -> Double { Double(text(decimals: decimals)) ?? self }
+
+    /// The number rounded to twelve digits, which removes the error of binary arithmetic from a decimal result.
+    public var withoutNoise: Double {
+        guard isNormal, case let scale = pow(10, 11 - log10(abs(self)).rounded(.down)), scale >= 1, scale < 1e22 else {
+            return self
+        }
+        return (self * scale).rounded() / scale
+    }
 }
