@@ -100,11 +100,3 @@ package struct Setup {
         return hub
     }
 }
-
-extension Surroundings {
-    static var nowhere: Surroundings {
-        let clock = VirtualClock(start: Date())
-        return Surroundings(
-            clock: clock, log: Log(clock: clock) { _, _ in }, randomBytes: { Array(repeating: 0, count: $0) })
-    }
-}

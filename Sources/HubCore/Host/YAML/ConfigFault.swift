@@ -1,20 +1,3 @@
-/// A place in a configuration file.
-struct Place: Hashable {
-    let file: String
-    let line: Int
-
-    var shortText: String {
-        file.withBytes { String(utf8: $0[($0.lastIndex(of: UInt8(ascii: "/")).map { $0 + 1 } ?? 0)...]) } + ":"
-            + String(line)
-    }
-
-    /// Resolves a path that was written at this place.
-    func resolve(_ path: String) -> String {
-        guard !path.hasPrefix("/"), let slash = file.lastIndex(of: "/") else { return path }
-        return file[...slash] + path
-    }
-}
-
 /// Joins keys with dots. A key far longer than any valid one is cut, since every fault below it repeats it.
 func keyPath(_ key: String, below parent: String) -> String {
     let short = key.utf8.count > 100 ? key.abridged(to: 100) : key

@@ -3,7 +3,7 @@ extension Subcommand {
     package static func all(for plugins: [any Plugin.Type], besides others: [Subcommand]) -> [Subcommand] {
         let groups: [[Subcommand]] = [
             [runHub, check, replay, Scenario.command, Doctor.command, status], EntityCommands.commands,
-            [log(filters: plugins.extensions()), Reloader.command, Release.command],
+            [log(filters: plugins.extensions()), ReloadCommand.command, Release.command],
             clients(roles: plugins.extensions()),
             Backup.commands, Reference.commands, Manual.commands, others, plugins.flatMap { $0.commands },
         ]
