@@ -103,6 +103,20 @@ public struct HTTPRequest: Sendable {
             status: hubd_curl_status(curl, request), body: answer.bytes, lastModified: header("Last-Modified"),
             tag: header("ETag"), expires: expiry.map { Date(timeIntervalSince1970: Double($0)) })
     }
+
+    /// Sends the request, and fails unless the server gives what was asked for, whole.
+    public func sendForContent() throws(Failure) -> Response {
+        var request = self
+        request.mostAnswerBytes += 1
+        let response = try request.send()
+        guard (200..<300).contains(response.status) || response.status == 304 else {
+            throw Failure("the server answered \(response.status)")
+        }
+        guard response.body.count <= mostAnswerBytes else {
+            throw Failure("the answer is over \(mostAnswerBytes >> 10) KiB")
+        }
+        return response
+    }
 }
 
 private struct Answer {

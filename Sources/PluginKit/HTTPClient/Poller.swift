@@ -70,19 +70,3 @@ public struct Fetched<Value: Sendable>: Sendable {
         self.problem = problem
     }
 }
-
-extension HTTPRequest {
-    /// Sends the request, and fails unless the server gives what was asked for, whole.
-    public func sendForContent() throws(Failure) -> Response {
-        var request = self
-        request.mostAnswerBytes += 1
-        let response = try request.send()
-        guard (200..<300).contains(response.status) || response.status == 304 else {
-            throw Failure("the server answered \(response.status)")
-        }
-        guard response.body.count <= mostAnswerBytes else {
-            throw Failure("the answer is over \(mostAnswerBytes >> 10) KiB")
-        }
-        return response
-    }
-}
