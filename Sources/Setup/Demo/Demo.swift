@@ -19,7 +19,7 @@ enum Demo {
         ) { call in
             let plugins = call.plugins + [DemoPhone.self, DemoRooms.self, DemoZigbee.self]
             guard try !Trial.answerIfAsked(plugins: plugins) else { return }
-            let folder = try getenv(folderVariable).map { String(cString: $0) } ?? makeHouse(call.arguments)
+            let folder = try OS.variable(folderVariable) ?? makeHouse(call.arguments)
             defer { try? FileManager.default.removeItem(atPath: folder) }
             var setup = try Setup(path: "\(folder)/hubd.yaml", plugins: plugins)
             setup.command = "demo"

@@ -4,10 +4,10 @@ import Glibc
 /// The terminal, for a ``Subcommand``. Plugins in a running hub use ``Context/log(_:)``.
 public enum Console {
     /// Prints at once, also into a pipe.
-    public static func say(_ line: String) { writeLine(line, to: STDOUT_FILENO) }
+    public static func say(_ line: String) { writeWhole(line + "\n", to: STDOUT_FILENO) }
 
     /// Prints to standard error.
-    public static func warn(_ line: String) { writeLine(line, to: STDERR_FILENO) }
+    public static func warn(_ line: String) { writeWhole(line + "\n", to: STDERR_FILENO) }
 
     package static var isTerminal: Bool { isatty(STDIN_FILENO) == 1 }
 
@@ -29,14 +29,5 @@ public enum Console {
     static func logWithoutWaiting(_ date: Date, _ sentence: String) {
         var output = pollfd(fd: STDERR_FILENO, events: Int16(POLLOUT), revents: 0)
         if poll(&output, 1, 0) == 1 { log(date, sentence) }
-    }
-
-    private static func writeLine(_ line: String, to descriptor: Int32) {
-        var rest = Array((line + "\n").utf8)[...]
-        while !rest.isEmpty {
-            let written = rest.withUnsafeBytes { write(descriptor, $0.baseAddress, $0.count) }
-            guard written > 0 else { return }
-            rest = rest.dropFirst(written)
-        }
     }
 }

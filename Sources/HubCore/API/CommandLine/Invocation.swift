@@ -10,7 +10,7 @@ public struct Invocation {
     package static let usualConfig = "/etc/hubd/hubd.yaml"
 
     package var configPath: String {
-        arguments["--config"] ?? getenv("HUBD_CONFIG").map { String(cString: $0) } ?? Self.usualConfig
+        arguments["--config"] ?? OS.variable("HUBD_CONFIG") ?? Self.usualConfig
     }
 
     /// Runs `work`, and turns a ``Reply`` that it throws into the command's failure: as JSON under `--json`.

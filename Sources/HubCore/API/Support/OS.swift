@@ -9,6 +9,9 @@ public enum OS {
     /// This machine's name, without its domain.
     public static var hostName: String { String(ProcessInfo.processInfo.hostName.lowercased().prefix { $0 != "." }) }
 
+    /// The value of an environment variable.
+    package static func variable(_ name: String) -> String? { getenv(name).map { String(cString: $0) } }
+
     /// Returns bytes from the kernel's generator, for use off the loop. On the loop, use ``Context/randomBytes(_:)``,
     /// which also works in tests.
     public static func randomBytes(_ count: Int) -> [UInt8] { (0..<count).map { _ in .random(in: .min ... .max) } }
@@ -57,16 +60,9 @@ public enum OS {
     package static func createFile(_ path: String, _ text: String, mode: mode_t) throws {
         let file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)
         defer { close(file) }
-        var failure: Failure { Failure("Cannot write \(path): \(lastError).") }
-        guard file >= 0, fchmod(file, mode) == 0 else { throw failure }
-        // A short write sets no error, so only the next write tells why the file did not fit.
-        var rest = Array(text.utf8)[...]
-        while !rest.isEmpty {
-            let written = rest.withUnsafeBytes { write(file, $0.baseAddress, $0.count) }
-            guard written > 0 else { throw failure }
-            rest = rest.dropFirst(written)
+        guard file >= 0, fchmod(file, mode) == 0, writeWhole(text, to: file), fsync(file) == 0 else {
+            throw Failure("Cannot write \(path): \(lastError).")
         }
-        guard fsync(file) == 0 else { throw failure }
     }
 
     /// Runs `work` on a new thread. Returns false if the system has none to give.

@@ -4,7 +4,7 @@ import Glibc
 
 /// Local time comes from glibc, because Foundation knows no time zones without its 44 MB of ICU.
 public enum LocalTime {
-    private static let inherited = getenv("TZ").map { String(cString: $0) }
+    private static let inherited = OS.variable("TZ")
 
     /// Sets the zone of the whole process. Nil is the one that it started with.
     static func use(zone: String?) {
@@ -16,7 +16,7 @@ public enum LocalTime {
     /// The zone's name, such as `Europe/Berlin`.
     public static var zoneName: String {
         let given =
-            getenv("TZ").map { String(cString: $0) }
+            OS.variable("TZ")
             ?? (try? FileManager.default.destinationOfSymbolicLink(atPath: "/etc/localtime"))
         return given?.split(separator: "zoneinfo/").last.map { String($0.trimmingPrefix(":")) } ?? "UTC"
     }

@@ -112,7 +112,7 @@ final class PrivateBroker {
     /// Returns the path of the Mosquitto program.
     static func program() throws(Failure) -> String {
         // Debian keeps Mosquitto in sbin, which is not on an ordinary user's path.
-        let path = (getenv("PATH").map { String(cString: $0) } ?? "") + ":/usr/local/sbin:/usr/sbin"
+        let path = (OS.variable("PATH") ?? "") + ":/usr/local/sbin:/usr/sbin"
         let candidates: [String] = path.split(separator: ":").map { "\($0)/mosquitto" }
         guard let found = candidates.first(where: { access($0, X_OK) == 0 }) else {
             throw Failure(

@@ -58,9 +58,7 @@ func askHub(in folder: String, _ arguments: Arguments) throws(Reply) -> (reply: 
     }
     let request = JSON.encode(arguments) + "\n"
     send(connection, request, request.utf8.count, Int32(MSG_NOSIGNAL))
-    var bytes: [UInt8] = []
-    while let more = OS.readSome(from: connection), !more.isEmpty { bytes += more }
-    guard let answer = try? JSON(parsing: bytes) else {
+    guard let answer = try? JSON(parsing: readToEnd(connection)) else {
         throw .refused("not_running", "The hub has stopped, or does not answer.")
     }
     try Reply.check(answer["reply"])

@@ -28,8 +28,6 @@ struct KeyFile {
         guard file >= 0, write(file, OS.randomBytes(Self.length), Self.length) == Self.length, fsync(file) == 0,
             rename(draft, path) == 0
         else { throw Failure("Cannot make the key file \(path): \(OS.lastError).") }
-        let folder = open(URL(filePath: path).deletingLastPathComponent().path, O_DIRECTORY | O_CLOEXEC)
-        fsync(folder)
-        close(folder)
+        syncToDisk(URL(filePath: path).deletingLastPathComponent().path)
     }
 }

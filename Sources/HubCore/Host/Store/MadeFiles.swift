@@ -70,14 +70,14 @@ struct MadeFiles {
         } else if unlink(file) != 0, errno != ENOENT {
             throw Failure("Cannot remove \(file): \(OS.lastError).")
         }
-        Replacement.sync(parent)
+        syncToDisk(parent)
     }
 
     static func makeFolder(_ path: String) {
         guard mkdir(path, 0o700) == 0 else { return }
         let parent = URL(filePath: path).deletingLastPathComponent().path
         handOver(path, to: parent)
-        Replacement.sync(parent)
+        syncToDisk(parent)
     }
 
     /// A restore runs as root, and the hub must be able to read what it leaves.

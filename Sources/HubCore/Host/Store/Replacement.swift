@@ -29,7 +29,7 @@ struct Replacement: Codable {
             toFile: "\(plan).unfinished", atomically: true, encoding: .utf8)
         for draft in (places + [plan]).map({ "\($0).unfinished" }) {
             _ = chown(draft, owner.st_uid, owner.st_gid)
-            sync(draft)
+            syncToDisk(draft)
         }
         try put(inPlace: plan)
         try finish(in: folder, for: setup)
@@ -55,12 +55,6 @@ struct Replacement: Codable {
         guard rename("\(place).unfinished", place) == 0 else {
             throw Failure("Cannot write \(place) for the restore: \(OS.lastError). Put that right, and restore again.")
         }
-        sync(URL(filePath: place).deletingLastPathComponent().path)
-    }
-
-    static func sync(_ path: String) {
-        let descriptor = open(path, O_RDONLY | O_CLOEXEC)
-        fsync(descriptor)
-        close(descriptor)
+        syncToDisk(URL(filePath: place).deletingLastPathComponent().path)
     }
 }

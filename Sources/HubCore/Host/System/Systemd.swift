@@ -5,7 +5,7 @@ import Glibc
 /// libsystemd would bring six further libraries into memory for that, and systemd's manual invites programs to do without.
 enum Systemd {
     static func tell(_ news: String) {
-        guard var path = variable("NOTIFY_SOCKET").map({ Array($0.utf8) }), (2..<108).contains(path.count) else {
+        guard var path = OS.variable("NOTIFY_SOCKET").map({ Array($0.utf8) }), (2..<108).contains(path.count) else {
             return
         }
         // An @ stands for the zero with which the name of an abstract socket starts.
@@ -23,8 +23,8 @@ enum Systemd {
     /// Says that the hub is ready, and feeds the watchdog from the loop, so that a loop that hangs is restarted.
     static func keepInformed(from loop: EventLoop) {
         tell("READY=1")
-        guard let microseconds = variable("WATCHDOG_USEC").flatMap({ Int($0) }), microseconds > 0,
-            variable("WATCHDOG_PID").map({ $0 == "\(getpid())" }) != false
+        guard let microseconds = OS.variable("WATCHDOG_USEC").flatMap({ Int($0) }), microseconds > 0,
+            OS.variable("WATCHDOG_PID").map({ $0 == "\(getpid())" }) != false
         else { return }
         let timer = loop.timer()
         func feed() {
@@ -33,6 +33,4 @@ enum Systemd {
         }
         feed()
     }
-
-    private static func variable(_ name: String) -> String? { getenv(name).map { String(cString: $0) } }
 }

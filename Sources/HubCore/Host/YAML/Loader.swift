@@ -1,18 +1,6 @@
 import FoundationEssentials
 import Glibc
 
-private let fileTooLarge = Failure("it is over \(Limit.configFileBytes >> 20) MiB")
-
-func readFile(_ path: String) throws(Failure) -> [UInt8] {
-    guard let file = fopen(path, "re") else { throw Failure(OS.lastError) }
-    defer { fclose(file) }
-    let room = Limit.configFileBytes + 1
-    let content = [UInt8](unsafeUninitializedCapacity: room) { $1 = Int(fread($0.baseAddress, 1, room, file)) }
-    guard ferror(file) == 0 else { throw Failure(OS.lastError) }
-    guard content.count < room else { throw fileTooLarge }
-    return content
-}
-
 /// Builds the tree. It throws where reading cannot go on, and collects the other faults.
 package final class Loader {
     package enum Dialect {

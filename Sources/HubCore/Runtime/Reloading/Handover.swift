@@ -15,7 +15,7 @@ struct Handover: Codable {
     }
 
     static func take() -> Handover? {
-        guard let text = getenv(variable), let handover: Handover = try? JSON.decode(String(cString: text).utf8) else {
+        guard let text = OS.variable(variable), let handover: Handover = try? JSON.decode(text.utf8) else {
             return nil
         }
         unsetenv(variable)

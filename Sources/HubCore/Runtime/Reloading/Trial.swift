@@ -58,15 +58,9 @@ package struct Trial {
 
     /// Blocks until the trial ends, and returns all that it has said.
     func outcome() -> [UInt8] {
-        let said = Self.readToEnd(socket)
+        let said = readToEnd(socket)
         close(socket)
         waitpid(child, nil, 0)
         return said
-    }
-
-    private static func readToEnd(_ descriptor: Int32) -> [UInt8] {
-        var bytes: [UInt8] = []
-        while let part = OS.readSome(from: descriptor), !part.isEmpty { bytes += part }
-        return bytes
     }
 }
