@@ -257,7 +257,7 @@ public final class History: Plugin {
         let arguments = Arguments(operands: ["\(id)"], options: options, by: "", via: "")
         do {
             try ask(Question(arguments, hub: hub), answering: { $0.map(\.changes) }, then: finish)
-        } catch { finish(.failure(Reply(catching: { throw error }))) }
+        } catch { finish(.failure(Reply(thrown: error))) }
     }
 
     /// `answer` puts the series into words on a thread, since that can take a second.

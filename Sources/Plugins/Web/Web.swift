@@ -53,7 +53,7 @@ public final class Web: Plugin {
             if let file = Self.file(for: request) { return exchange.respond(file) }
             try router.answer(request, on: exchange)
         } catch {
-            router.respond(WebResponse(Reply(catching: { throw error })), on: exchange)
+            router.respond(WebResponse(Reply(thrown: error)), on: exchange)
         }
     }
 

@@ -34,8 +34,11 @@ public struct Reply: Equatable, Sendable {
 extension Reply: Error {
     /// The reply of `work`, or the refusal that it throws. A ``UsageError`` is `malformed`, and any other error `failed`.
     public init(catching work: () throws -> Reply) {
-        do { self = try work() } catch {
-            self = error as? Reply ?? .refused(error is UsageError ? "malformed" : "failed", "\(error)")
-        }
+        do { self = try work() } catch { self = Reply(thrown: error) }
+    }
+
+    /// The refusal that ``init(catching:)`` makes of an error.
+    public init(thrown error: any Error) {
+        self = error as? Reply ?? .refused(error is UsageError ? "malformed" : "failed", "\(error)")
     }
 }

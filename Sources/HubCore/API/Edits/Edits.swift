@@ -58,7 +58,7 @@ public struct Edits {
         do {
             guard let editor = runtime.editor else { throw Reply.refused("not_found", "This hub cannot be edited.") }
             try work(editor)
-        } catch { finish(Reply(catching: { throw error })) }
+        } catch { finish(Reply(thrown: error)) }
     }
 }
 

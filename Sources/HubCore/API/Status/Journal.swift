@@ -40,7 +40,7 @@ public struct Journal {
         do {
             try JournalReader(Arguments(options: options, by: "", via: ""), about: entities, in: hub.runtime)
                 .read(with: hub.longWork, then: finish)
-        } catch { finish(Reply(catching: { throw error })) }
+        } catch { finish(Reply(thrown: error)) }
     }
 
     /// An entry as a line of CSV, in which nothing can run as a formula.

@@ -15,7 +15,7 @@ struct ControlTable {
         guard let start = slowHandlers[arguments.command] else {
             return finish(Reply(catching: { try handler(for: arguments)(arguments) }))
         }
-        do { try start(arguments, finish) } catch { finish(Reply(catching: { throw error })) }
+        do { try start(arguments, finish) } catch { finish(Reply(thrown: error)) }
     }
 
     private func handler(for arguments: Arguments) throws -> (Arguments) throws -> Reply {

@@ -44,7 +44,7 @@ final class JournalReader {
     func read(with longWork: LongWork, then finish: @escaping (Reply) -> Void) {
         longWork.repeating(about: "a search of the journal") { [self] in
             let page: Reply?
-            do { page = try step() } catch { page = Reply(catching: { throw error }) }
+            do { page = try step() } catch { page = Reply(thrown: error) }
             page.map(finish)
             return page == nil
         }

@@ -35,7 +35,7 @@ final class Guesses {
     ) -> WebRoute {
         WebRoute(slow: "POST", path, for: access) { [unowned self] request, finish in
             waiting.append {
-                do { try answer(request, finish) } catch { finish(WebResponse(Reply(catching: { throw error }))) }
+                do { try answer(request, finish) } catch { finish(WebResponse(Reply(thrown: error))) }
             }
             serveWaiting()
         }
@@ -91,7 +91,7 @@ final class Guesses {
                 }
                 noteSuccess(of: name, from: request)
                 try proceed(hash)
-            } catch { finish(WebResponse(Reply(catching: { throw error }))) }
+            } catch { finish(WebResponse(Reply(thrown: error))) }
         }
     }
 
