@@ -72,7 +72,7 @@ struct StatisticsImport {
 
     /// Returns a sentence on what has been brought.
     func run(into folder: String, plugins: [any Plugin.Type]) throws(Reply) -> String {
-        let sinks = plugins.flatMap { $0.extensions }.compactMap { $0 as? StatisticsSink }
+        let sinks: [StatisticsSink] = plugins.extensions()
         do {
             return try whileStopped(in: folder, giving: sinks.map(\.file)) { () throws(Failure) in
                 var writers: [StatisticsSink.Writer] = []

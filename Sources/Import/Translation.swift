@@ -102,10 +102,8 @@ struct Translation {
     }
 
     private mutating func takeNamed(_ domain: String, _ name: String, _ node: YAMLNode) {
-        if let theirs = storage.name(in: domain, platform: domain, uniqueID: name), theirs != name {
-            renamings["\(domain).\(theirs)"] = "\(domain).\(name)"
-        }
         let theirs = storage.name(in: domain, platform: domain, uniqueID: name) ?? name
+        if theirs != name { renamings["\(domain).\(theirs)"] = "\(domain).\(name)" }
         add(domain, name, Self.helpers.contains(domain) ? helper("\(domain).\(theirs)", node) : node)
     }
 

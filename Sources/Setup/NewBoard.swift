@@ -18,9 +18,7 @@ struct NewBoard {
 
     /// Returns the garage doors' boards on the network.
     static func find(with plugins: [any Plugin.Type]) -> [DeviceFinder.Found] {
-        plugins.flatMap { $0.extensions }.compactMap { $0 as? DeviceFinder }.flatMap { $0.find() }.filter {
-            $0.driver != nil
-        }
+        (plugins.extensions() as [DeviceFinder]).flatMap { $0.find() }.filter { $0.driver != nil }
     }
 
     /// People copy the key out of the board's YAML, with its quotes.

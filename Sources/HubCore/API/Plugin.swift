@@ -40,7 +40,7 @@ extension Extension {
 }
 
 extension [any Plugin.Type] {
-    func extensions<Kind: Extension>() -> [Kind] { flatMap { $0.extensions }.compactMap { $0 as? Kind } }
+    package func extensions<Kind: Extension>() -> [Kind] { flatMap { $0.extensions }.compactMap { $0 as? Kind } }
 }
 
 /// What a plugin is for, and what each of its keys means.

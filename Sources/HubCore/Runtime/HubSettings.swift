@@ -40,6 +40,8 @@ struct HubSettings {
     /// The settings of the private broker, or nil if the hub uses a broker of the user's.
     let privateBroker: PrivateBrokerSettings?
 
+    var databasePath: String { "\(dataFolder)/\(DataFolder.databaseName)" }
+
     static func dataFolder(in hub: Config) -> String { hub.path("data", default: "data") }
 
     init(_ root: Config, plugins: [any Plugin.Type]) {

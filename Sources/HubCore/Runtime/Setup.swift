@@ -41,7 +41,7 @@ package struct Setup {
         let root = Config(root: document)
         let settings = HubSettings(root, plugins: plugins)
         guard root.faults.isEmpty else { return nil }
-        let database = try? Database(path: "\(settings.dataFolder)/\(DataFolder.databaseName)", readOnly: true)
+        let database = try? Database(path: settings.databasePath, readOnly: true)
         // A faulty file must not leave a new data folder behind, nor a database that the last release cannot read.
         guard
             (try? database?.formatVersion()) == Database.migrations.count
@@ -62,7 +62,7 @@ package struct Setup {
     /// The notes, without those on entities that the hub in the data folder has seen before.
     var notesForThisHouse: [ConfigFault] {
         guard notes.contains(where: { $0.unseen != nil }),
-            let database = try? Database(path: "\(settings.dataFolder)/\(DataFolder.databaseName)", readOnly: true)
+            let database = try? Database(path: settings.databasePath, readOnly: true)
         else { return notes }
         let seen = PastEntities(Store(database)).known
         let topics = Topics(prefix: settings.mqtt.prefix)

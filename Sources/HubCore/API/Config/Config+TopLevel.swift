@@ -130,8 +130,7 @@ extension Config {
     }
 
     private func inFileOrder(_ findings: [ConfigFault]) -> [ConfigFault] {
-        var seen: Set<ConfigFault> = []
-        return findings.filter { seen.insert($0).inserted }.sorted {
+        Array(inOrderWithoutRepeats: findings).sorted {
             ($0.place.file, $0.place.line) < ($1.place.file, $1.place.line)
         }
     }

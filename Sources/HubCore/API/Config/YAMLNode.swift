@@ -172,5 +172,5 @@ extension YAMLNode {
     }
 
     /// The file and the line at which the node is written.
-    package var location: String { "\(place.file):\(place.line)" }
+    package var location: String { place.text }
 }

@@ -22,7 +22,7 @@ extension Storage {
     /// Where the file is, or nil unless the hub is live. Before a backup, `save` writes what is still in memory.
     public func path(of file: DataFile, save: @escaping (_ finish: @escaping (Reply) -> Void) -> Void) -> String? {
         Controls(runtime: runtime).answer(slow: file.saveCommand) { _, finish in save(finish) }
-        return runtime.surroundings.loop == nil ? nil : "\(runtime.settings.dataFolder)/\(file.name)"
+        return path(ofFolder: file.name)
     }
 }
 

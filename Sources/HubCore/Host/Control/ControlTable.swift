@@ -33,8 +33,7 @@ struct ControlTable {
 
     private var status: Reply {
         let rows = Dictionary(grouping: statusRows, by: \.section).mapValues { $0.flatMap { $0.rows() } }
-        var seen: Set<String> = []
-        let listings = statusRows.map(\.section).filter { seen.insert($0).inserted }.map {
+        let listings = Array(inOrderWithoutRepeats: statusRows.map(\.section)).map {
             ($0, Listing(rows[$0] ?? []))
         }
         return .ok(

@@ -42,7 +42,7 @@ enum Backup {
         guard !Replacement.isUnderWay(in: settings.dataFolder) else {
             throw Failure("A restore was cut short. Start the hub, which finishes it.")
         }
-        let source = "\(settings.dataFolder)/\(DataFolder.databaseName)"
+        let source = settings.databasePath
         let draft = "\(file).unfinished"
         guard access(source, R_OK) == 0 else { throw Failure("Cannot read \(source): \(OS.lastError).") }
         guard access(file, F_OK) != 0 else { throw Failure("\(file) is there already. Choose another name.") }

@@ -71,7 +71,7 @@ extension Hub {
     /// Tells of commits that were found missing, in the log, the journal and `hubd status`.
     func reportLostCommits() {
         guard let commits: Int = store.read(Database.lossMark) else { return }
-        let problem = Database.describeLoss(of: commits, in: "\(settings.dataFolder)/\(DataFolder.databaseName)")
+        let problem = Database.describeLoss(of: commits, in: settings.databasePath)
         vitals.problems["hub.loss"] = problem
         record("note", "\(problem).", entity: nil, by: nil, details: [:])
         store.write(Database.lossMark, nil, .now)

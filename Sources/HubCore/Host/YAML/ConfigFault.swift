@@ -20,10 +20,10 @@ package struct ConfigFault: Error, Hashable, CustomStringConvertible {
         id.nearest(of: known).map { "This works once it appears. Or did you mean \($0)" }
     }
 
-    package var location: String { "\(place.file):\(place.line)" }
+    package var location: String { place.text }
 
     package var description: String {
-        "\(place.file):\(place.line): \(key.isEmpty ? "top level" : key): \(problem). \(fix).".printable
+        "\(location): \(key.isEmpty ? "top level" : key): \(problem). \(fix).".printable
     }
 }
 

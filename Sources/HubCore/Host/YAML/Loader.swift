@@ -118,8 +118,7 @@ package final class Loader {
             return YAMLNode(content: .list(items), place: place)
         case .mapStart:
             let entries = try entries(events, key: key, depth: depth + 1)
-            let positions = entries.count > 16 ? Dictionary(zip(entries.map(\.key), 0...)) { $1 } : nil
-            return YAMLNode(content: .map(entries), place: place, positions: positions)
+            return YAMLNode(content: .empty, place: place).making(entries: entries)
         case .collectionEnd, .documentStart, .fileEnd: return YAMLNode(content: .empty, place: place)
         }
     }
@@ -194,7 +193,7 @@ package final class Loader {
             guard dialect == .homeAssistant, values <= Limit.configValues, includedBytes <= Limit.includedBytes else {
                 throw error
             }
-            return broken(place, key, "\(error.place.file):\(error.place.line): \(error.problem)", error.fix)
+            return broken(place, key, "\(error.location): \(error.problem)", error.fix)
         }
     }
 

@@ -3,6 +3,8 @@ struct Place: Hashable {
     let file: String
     let line: Int
 
+    var text: String { "\(file):\(line)" }
+
     var shortText: String {
         file.withBytes { String(utf8: $0[($0.lastIndex(of: UInt8(ascii: "/")).map { $0 + 1 } ?? 0)...]) } + ":"
             + String(line)

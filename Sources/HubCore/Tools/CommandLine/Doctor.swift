@@ -95,7 +95,7 @@ final class Doctor: Uplink {
         }
         let megabytes = Int(disk.f_bavail) * Int(disk.f_frsize) / 1_000_000
         guard megabytes >= 50 else { throw Failure("Only \(megabytes) MB are free for \(folder). Make room.") }
-        let database = "\(folder)/\(DataFolder.databaseName)"
+        let database = hub.settings.databasePath
         let lostCommits = try Database.inspect(database)
         guard lostCommits == 0 else { throw Failure(Database.describeLoss(of: lostCommits, in: database)) }
         return "\(folder) can be written, with \(megabytes) MB free."
