@@ -98,7 +98,8 @@ let package = Package(
                 "Host/Store/CSQLite", "Host/YAML/CYaml",
             ]),
         .target(name: "HubTesting", dependencies: ["HubCore"]),
-        .target(name: "HouseSetup", dependencies: ["HubCore", "Bluetooth", "Services"], path: "Sources/Setup"),
+        .target(
+            name: "HouseSetup", dependencies: ["HubCore", "Bluetooth", "Sealing", "Services"], path: "Sources/Setup"),
         .target(name: "HouseImport", dependencies: ["HubCore", "Services"], path: "Sources/Import"),
         .target(
             name: "BuiltInPlugins",

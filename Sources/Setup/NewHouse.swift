@@ -2,6 +2,7 @@ import Bluetooth
 import FoundationEssentials
 import Glibc
 import HubCore
+import Sealing
 
 /// `hubd demo` and `hubd init`.
 package var setupCommands: [Subcommand] { [Demo.command, NewHouse.command] }
@@ -94,9 +95,7 @@ struct NewHouse {
 
     /// The broker has no TLS yet, so a key keeps each phone's positions from the network. An ntfy topic's name is its password.
     private func newSecrets() -> [(String, String)] {
-        func word() -> String {
-            String((0..<26).compactMap { _ in "abcdefghijkmnpqrstuvwxyz23456789".randomElement() })
-        }
+        func word() -> String { legibleSecret(from: OS.randomBytes(26)) }
         return door.secrets + people.map { ("\($0)_key", word()) }
             + people.prefix(1).map { ("\($0)_ntfy", "https://ntfy.sh/\(word())") }
     }

@@ -23,10 +23,7 @@ public struct LightAbilities {
 
     public init(_ traits: Set<String> = []) { self.traits = traits }
 
-    fileprivate var modes: [String] {
-        let colors = (LightColor.Mode.allCases.map(\.rawValue) + ["white"]).filter(traits.contains).sorted()
-        return colors.isEmpty ? [traits.contains("brightness") ? "brightness" : "onoff"] : colors
-    }
+    fileprivate var modes: [String] { LightColor.supportedModes(for: traits) }
 
     /// The abilities as attributes of an entity, in Home Assistant's form.
     public var attributes: [String: JSON] {

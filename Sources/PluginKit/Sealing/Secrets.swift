@@ -14,3 +14,10 @@ public func sha512(_ bytes: [UInt8]) -> [UInt8] {
 
 /// What to store in place of a long random token, so that the database does not give the token away.
 public func fingerprint(_ token: String) -> String { Data(sha512(Array(token.utf8)).prefix(24)).base64EncodedString() }
+
+/// Spells random bytes as a secret that a person can copy. Each byte gives five bits, as one of 32 characters that
+/// cannot be mistaken for each other.
+public func legibleSecret(from random: [UInt8]) -> String {
+    let alphabet = Array("abcdefghijkmnpqrstuvwxyz23456789")
+    return String(random.map { alphabet[Int($0) % alphabet.count] })
+}

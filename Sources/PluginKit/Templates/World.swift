@@ -119,8 +119,7 @@ public final class World {
     private func impliedAttributes(of entity: Entity, in snapshot: Entity.Snapshot) -> [(String, Value)] {
         switch entity.id.domain.word {
         case "light":
-            let colors = (LightColor.Mode.allCases.map(\.rawValue) + ["white"]).filter(entity.traits.contains).sorted()
-            let modes = colors.isEmpty ? [entity.traits.contains("brightness") ? "brightness" : "onoff"] : colors
+            let modes = LightColor.supportedModes(for: entity.traits)
             return [("supported_color_modes", .list(modes.map(Value.string)))]
         case "cover", "valve": return [("is_closed", snapshot.isKnown ? .bool(snapshot.state == "closed") : .null)]
         case "zone":

@@ -292,10 +292,8 @@ public final class Accounts {
         }
     }
 
-    /// Each group has 20 bits, in characters that cannot be mistaken for each other.
+    /// Each group has 20 bits.
     private func randomText(groups: Int) -> String {
-        let alphabet = Array("abcdefghijkmnpqrstuvwxyz23456789")
-        return (0..<groups).map { _ in String(hub.randomBytes(4).map { alphabet[Int($0) % 32] }) }.joined(
-            separator: "-")
+        (0..<groups).map { _ in legibleSecret(from: hub.randomBytes(4)) }.joined(separator: "-")
     }
 }

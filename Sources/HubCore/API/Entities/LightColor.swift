@@ -55,6 +55,12 @@ public struct LightColor: Codable, Equatable, Sendable {
     var member: String { mode.member }
     var json: JSON { mode == .colorTemp ? .number(values[0]) : .array(values.map(JSON.number)) }
 
+    /// Home Assistant's `supported_color_modes` for a light with these traits.
+    public static func supportedModes(for traits: Set<String>) -> [String] {
+        let colors = (Mode.allCases.map(\.rawValue) + ["white"]).filter(traits.contains).sorted()
+        return colors.isEmpty ? [traits.contains("brightness") ? "brightness" : "onoff"] : colors
+    }
+
     /// The attributes of a light that shows this colour.
     public func attributes(whites: ClosedRange<Double>) -> [String: JSON] {
         let forms =

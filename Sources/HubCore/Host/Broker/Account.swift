@@ -24,8 +24,7 @@ struct Password {
 
     /// The password has 120 random bits, so Mosquitto's fast salted SHA-512 is as good for it as a slow hash.
     init(random: (Int) -> [UInt8]) {
-        let letters = Array("abcdefghijkmnpqrstuvwxyz23456789")
-        text = String(random(24).map { letters[Int($0) % letters.count] })
+        text = legibleSecret(from: random(24))
         let salt = random(12)
         hash = "$6$\(Data(salt).base64EncodedString())$\(Data(sha512(Array(text.utf8) + salt)).base64EncodedString())"
     }
