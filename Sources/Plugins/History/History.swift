@@ -3,7 +3,7 @@ import Glibc
 import HubCore
 import Services
 
-/// Notes each change of state on the loop, and hands the notes to the archive about once a minute.
+/// Hands the changes of state to the archive about once a minute, and answers questions about them.
 public final class History: Plugin {
     public static let key = "history"
     public static let layout = Layout.single
@@ -23,34 +23,11 @@ public final class History: Plugin {
     private static let interval = Duration.seconds(50)
     /// A quiet hub still writes this often, so that after a power cut it is known how long it ran.
     private static let longestSilence = Duration.seconds(600)
-    private static let (mostChanges, mostChangesOfOne) = (100_000, 2000)
-
-    private struct Note {
-        let entity: Entity
-        let uptime: Duration
-        let state: String
-    }
-
-    /// One entity's changes since the last write.
-    private final class Track {
-        let isKept: Bool
-        /// Until its first reading an entity is `unknown` or `unavailable`, which says nothing of the house.
-        var hasBeenKnown = false
-        var changes: [(uptime: Duration, state: String?)] = []
-        var unit: String?
-
-        init(isKept: Bool) { self.isKept = isKept }
-    }
 
     private let hub: Context
     private let timer: HubTimer
-    private let excluded: [String]
+    private let tracks: Tracks
     private var recorder: Recorder?
-    private var tracks: [EntityID: Track] = [:]
-    /// The changes that are not in their tracks yet. Sorting many into those at once costs far less than each alone.
-    private var unsorted: [Note] = []
-    private var newUnits: [(id: EntityID, uptime: Duration, unit: String)] = []
-    private var waiting = 0
     private var lastWrite: Duration?
     /// The questions that wait for the file. The first is being answered, and the others take no memory meanwhile.
     private var questions: [() -> Void] = []
@@ -58,7 +35,7 @@ public final class History: Plugin {
     public init(_ config: Config, hub: Context) {
         self.hub = hub
         timer = hub.timer()
-        excluded = config.list("exclude", .line)
+        tracks = Tracks(excluding: config.list("exclude", .line), hub: hub)
         let day = Duration.seconds(86400)
         let decade = Duration.seconds(3650 * 86400)
         let retention = Retention(
@@ -77,34 +54,21 @@ public final class History: Plugin {
         guard let recorder else { return }
         hub.entities.onRename { [self] renames in
             // The changes that the loop has not handed over yet belong under the old ids.
-            sortChanges()
-            if !tracks.isEmpty { recorder.add(takeBatch()) }
+            if !tracks.isEmpty { recorder.add(tracks.takeBatch()) }
             let pairs = renames.entities.flatMap { zip($0.withKeptAttributes, $1.withKeptAttributes) }
-            for (id, _) in pairs { tracks[id] = nil }
+            for (id, _) in pairs { tracks.forget(id) }
             var batch = Batch(changes: [:], until: nil)
             batch.renames = Dictionary(uniqueKeysWithValues: pairs.map { ("\($0)", "\($1)") })
             recorder.add(batch)
             timer.start(after: .zero, writeRegularly)
         }
-        hub.entities.onAdd { [self] entity in
-            noteAll(of: entity)
-            guard let track = tracks[entity.id], track.isKept, let unit = entity.unit,
-                exchange(&track.unit, with: unit) != unit
-            else { return }
-            newUnits.append((entity.id, hub.now.uptime, unit))
-        }
-        hub.entities.observe { [self] entity, change in
-            if entity.id.domain != .sensor { noteAttributes(of: entity.id, from: change.old, to: change.new) }
-            guard change.old.state != change.new.state else { return }
-            unsorted.append(
-                Note(entity: entity, uptime: change.new.times.changed, state: entity.shown(change.new.state)))
-            if unsorted.count >= 200 { sortChanges() }
-        }
-        hub.entities.onRemove { [self] entity in for id in entity.id.withKeptAttributes { note(nil, of: id) } }
+        hub.entities.onAdd(tracks.noteArrival)
+        hub.entities.observe(tracks.noteChange)
+        hub.entities.onRemove(tracks.noteRemoval)
         hub.onStart { [self] in timer.start(after: recorder.isBehind ? .zero : .seconds(5), writeRegularly) }
         hub.onStop { [self] in
             recorder.stopReading()
-            recorder.add(takeBatch())
+            recorder.add(tracks.takeBatch())
             do throws(Failure) { _ = try recorder.write() } catch {
                 hub.log("The last of the history is lost: \(error).")
             }
@@ -114,70 +78,18 @@ public final class History: Plugin {
 
     // MARK: Writing
 
-    /// Notes a change of state. `state` is nil once the entity is gone.
-    private func note(_ state: String?, of id: EntityID) {
-        sortChanges()
-        add(state, of: id, at: hub.now.uptime)
-    }
-
-    private func noteAll(of entity: Entity) {
-        note(entity.shown(entity.state), of: entity.id)
-        noteAttributes(of: entity.id, from: nil, to: entity.snapshot)
-    }
-
-    private func noteAttributes(of id: EntityID, from old: Entity.Snapshot?, to new: Entity.Snapshot) {
-        for name in id.keptAttributes where old?.attributes[name] != new.attributes[name] {
-            add(
-                new.attributes[name]?.number.map { JSON.number($0).text }, of: id.series(of: name),
-                at: new.times.updated)
-        }
-    }
-
-    private func sortChanges() {
-        for note in unsorted { add(note.state, of: note.entity.id, at: note.uptime) }
-        unsorted.removeAll(keepingCapacity: true)
-    }
-
-    private func add(_ state: String?, of id: EntityID, at uptime: Duration) {
-        // An entity that a reload has renamed is removed after that, and must not end a history under its old id.
-        guard state != nil || tracks[id] != nil else { return }
-        let track = tracks[id] ?? addTrack(for: id)
-        guard track.isKept, track.hasBeenKnown || state != nil && state != "unknown" && state != "unavailable" else {
-            return
-        }
-        track.hasBeenKnown = true
-        if track.changes.count >= Self.mostChangesOfOne || waiting >= Self.mostChanges, track.changes.popLast() != nil {
-            waiting -= 1
-            hub.complain(
-                "States change too often for the history, so it leaves some out. Add the busiest entities to history.exclude."
-            )
-        }
-        track.changes.append((uptime, state))
-        waiting += 1
-    }
-
-    private func addTrack(for id: EntityID) -> Track {
-        let isSecret = Privacy.isNamedLikeAPlace(id) || hub.entities[id]?.isSecret == true
-        let track = Track(
-            isKept: !isSecret && !excluded.contains { fnmatch($0, String(id.description.prefix { $0 != ":" }), 0) == 0 }
-        )
-        tracks[id] = track
-        return track
-    }
-
     private func writeRegularly() {
         timer.start(after: Self.interval, writeRegularly)
-        sortChanges()
         // The changes get their dates only now, so those after a boot wait until the clock is right.
         let isDue =
-            waiting > 0 || recorder?.isBehind == true
+            tracks.hasChanges() || recorder?.isBehind == true
             || lastWrite.map { hub.now.uptime >= $0 + Self.longestSilence } ?? true
         if isDue, !hub.clock.awaitsTimeServer, recorder?.isWriting == false { write {} }
     }
 
     private func write(then finish: @escaping () -> Void) {
         guard let recorder else { return finish() }
-        recorder.add(takeBatch())
+        recorder.add(tracks.takeBatch())
         lastWrite = hub.now.uptime
         hub.io?.run(recorder.write) { [self] result in
             switch result {
@@ -189,38 +101,12 @@ public final class History: Plugin {
                 }
                 for sentence in news { hub.journal.record("note", sentence, by: nil) }
                 // Every state is noted again, since a new file knows nothing of the states that have not changed since.
-                for entity in news.isEmpty ? [] : hub.entities.all { noteAll(of: entity) }
+                for entity in news.isEmpty ? [] : hub.entities.all { tracks.noteAll(of: entity) }
             case .failure(let failure):
                 hub.status.setProblem("nothing is recorded: \(failure)")
                 hub.complain("The history cannot be written: \(failure).")
             }
             finish()
-        }
-    }
-
-    private func takeBatch() -> Batch {
-        sortChanges()
-        var changes: [String: [Point]] = [:]
-        for (id, track) in tracks where !track.changes.isEmpty {
-            changes[id.description] = points(of: track)
-            track.changes = []
-        }
-        waiting = 0
-        defer { newUnits = [] }
-        return Batch(changes: changes, until: hub.now.date.milliseconds, units: unitChanges)
-    }
-
-    private var unitChanges: [(entity: String, point: Point)] {
-        let now = hub.now
-        return newUnits.map {
-            ($0.id.description, Point(time: now.date(atUptime: $0.uptime).milliseconds, state: $0.unit))
-        }
-    }
-
-    private func points(of track: Track) -> [Point] {
-        let now = hub.now
-        return track.changes.map {
-            Point(time: now.date(atUptime: $0.uptime).milliseconds, state: $0.state.map(Privacy.keepable))
         }
     }
 
@@ -268,17 +154,13 @@ public final class History: Plugin {
         guard let recorder, hub.isLive, questions.count < 16 else {
             throw .refused("busy", "The history is busy. Try again.")
         }
-        sortChanges()
-        let track = tracks[question.series]
-        guard (track ?? tracks[question.entity])?.isKept != false, hub.entities[question.entity]?.isSecret != true
-        else {
+        guard let (latest, units) = tracks.unwritten(of: question.series, entity: question.entity) else {
             throw .refused(
                 "not_found", "No history is kept of it: it is excluded, or may hold a position or a password.")
         }
-        let latest = track.map(points) ?? []
         let isPresent = hub.entities[question.entity] != nil
         var asked = question
-        asked.empty.units = unitChanges.filter { $0.entity == "\(question.series)" }.map(\.point)
+        asked.empty.units = units
         questions.append { [self, asked] in
             hub.longWork.compute {
                 answer(asked.read(from: recorder, followedBy: latest, isPresent: isPresent))
