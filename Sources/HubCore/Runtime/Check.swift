@@ -1,6 +1,3 @@
-import FoundationEssentials
-import Glibc
-
 /// Something that `hubd doctor` looks at. It returns what it found, or throws what is wrong and how to fix it.
 struct Check {
     let subject: String

@@ -1,4 +1,3 @@
-import FoundationEssentials
 import HubCore
 
 /// What a template computes with. The types and their habits are Python's.

@@ -1,7 +1,4 @@
-import FoundationEssentials
-import Glibc
 import HubCore
-import Synchronization
 
 /// The changes of about a minute, by entity.
 struct Batch {

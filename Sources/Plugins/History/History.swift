@@ -1,5 +1,4 @@
 import FoundationEssentials
-import Glibc
 import HubCore
 import Services
 

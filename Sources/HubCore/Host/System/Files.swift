@@ -1,4 +1,3 @@
-import FoundationEssentials
 import Glibc
 
 let fileTooLarge = Failure("it is over \(Limit.configFileBytes >> 20) MiB")

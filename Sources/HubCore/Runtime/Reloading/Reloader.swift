@@ -1,5 +1,3 @@
-import Glibc
-
 /// Reloads the configuration: in place if it can, and otherwise by running the program anew in the same process.
 ///
 /// The second way is for drivers, threads and sockets, of which it can leave none behind.

@@ -1,6 +1,3 @@
-import CGPIO
-import FoundationEssentials
-import Glibc
 import HubCore
 
 /// A line as the configuration names it. It is looked up at each use, since chips change their numbers between kernels.

@@ -1,5 +1,4 @@
 import CGPIO
-import FoundationEssentials
 import Glibc
 import HubCore
 

@@ -1,6 +1,4 @@
-import FoundationEssentials
 import HubCore
-import Services
 
 /// The protocol's reasons for refusing a step of pairing.
 enum PairingError: UInt8, Error {

@@ -1,5 +1,4 @@
 import HubCore
-import Sealing
 
 struct Response {
     private static let reasons = [
