@@ -17,9 +17,10 @@ extension Hub {
         }
     }
 
+    @discardableResult
     func subscribeToCommands(
         _ filter: String, answeringAs entity: @escaping (String) -> EntityID, _ handler: @escaping (Message) -> Reply
-    ) {
+    ) -> Subscription {
         bus.subscribe(filter) { [unowned self] message in
             // An empty payload is someone clearing the topic.
             guard !message.payload.isEmpty, claims.carriesCommands(topic: message.topic) else { return }

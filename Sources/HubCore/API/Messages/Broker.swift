@@ -62,6 +62,7 @@ public struct Broker {
             topics.count(-1, on: topic)
             leaveBus()
         }
+        lifetime?.onEnd(subscription.cancel)
         return subscription
     }
 
@@ -71,7 +72,8 @@ public struct Broker {
     public func takeSecretCommands(on topic: String, for entity: Entity, _ handler: @escaping (Message) -> Reply) {
         runtime.claims.secretTopics.insert(topic)
         runtime.claims.prioritize(topic: topic)
-        runtime.subscribeToCommands(topic, answeringAs: { [id = entity.id] _ in id }, handler)
+        let subscription = runtime.subscribeToCommands(topic, answeringAs: { [id = entity.id] _ in id }, handler)
+        lifetime?.onEnd(subscription.cancel)
     }
 
     /// Publishes at QoS 1, and tells `then` whether the broker took it. One that does not answer soon counts as gone.
