@@ -59,7 +59,7 @@ public struct Adapter: Sendable, CustomStringConvertible {
     }
 
     /// Checks the adapter for `hubd doctor`.
-    public func finding() throws(Failure) -> String {
+    func finding() throws(Failure) -> String {
         if let block { throw block }
         let socket = try open()
         defer { close(socket) }

@@ -26,7 +26,7 @@ public struct LightAbilities {
     fileprivate var modes: [String] { LightColor.supportedModes(for: traits) }
 
     /// The abilities as attributes of an entity, in Home Assistant's form.
-    public var attributes: [String: JSON] {
+    var attributes: [String: JSON] {
         var attributes: [String: JSON] = ["supported_color_modes": .array(modes.map(JSON.string))]
         if !effects.isEmpty { attributes["effect_list"] = .array(effects.map(JSON.string)) }
         if traits.contains("color_temp") || traits.contains("rgbww") {

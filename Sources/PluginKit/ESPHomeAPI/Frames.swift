@@ -31,9 +31,9 @@ public struct Frames {
         case encrypted(NoiseCipher)
     }
 
-    public static let needsKey = Failure("it needs a key. Add the one under `api: encryption:` in its YAML, as `key`")
-    public static let wrongKey = Failure("its key is another. Copy the one under `api: encryption:` in its YAML")
-    public static let hasNoKey = Failure("it has no key, so nothing would be encrypted. Give it one, or remove `key`")
+    static let needsKey = Failure("it needs a key. Add the one under `api: encryption:` in its YAML, as `key`")
+    static let wrongKey = Failure("its key is another. Copy the one under `api: encryption:` in its YAML")
+    static let hasNoKey = Failure("it has no key, so nothing would be encrypted. Give it one, or remove `key`")
     private static let stranger = Failure("what answers there is no ESPHome device. Check the host and the port")
     private static let garbled = Failure("it sent a message that cannot be read")
     private static let mostBytes = 65535

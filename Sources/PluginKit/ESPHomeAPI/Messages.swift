@@ -1,7 +1,6 @@
 // The parts of ESPHome's native API that are not about one entity. The numbers are those of its `api.proto`.
 extension Schema {
     public static let hello = Schema(1, .text(1, "client"), .whole(2, "major"), .whole(3, "minor"))
-    public static let helloAnswer = Schema(2, .whole(1, "major"), .whole(2, "minor"))
     public static let login = Schema(3)
     public static let loginAnswer = Schema(4, .flag(1, "is_refused"))
     public static let goodbye = Schema(5)

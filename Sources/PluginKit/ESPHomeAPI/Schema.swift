@@ -13,50 +13,50 @@ nonisolated(unsafe) var protobuf = hubd_protobuf_load()
 ///
 /// Making the descriptor here spares the build a generator, and the program ten thousand lines of its output.
 public final class Schema: @unchecked Sendable {
-    public struct Field: Sendable {
+    struct Field: Sendable {
         let number: UInt32
         let name: String
         let type: ProtobufCType
         private(set) var isList = false
         private(set) var inner: Schema?
 
-        public static func flag(_ number: UInt32, _ name: String) -> Field { Field(number, name, PROTOBUF_C_TYPE_BOOL) }
+        static func flag(_ number: UInt32, _ name: String) -> Field { Field(number, name, PROTOBUF_C_TYPE_BOOL) }
         /// An `int32`, an enum, or a `uint32` that stays small.
-        public static func whole(_ number: UInt32, _ name: String) -> Field {
+        static func whole(_ number: UInt32, _ name: String) -> Field {
             Field(number, name, PROTOBUF_C_TYPE_INT32)
         }
-        public static func unsigned(_ number: UInt32, _ name: String) -> Field {
+        static func unsigned(_ number: UInt32, _ name: String) -> Field {
             Field(number, name, PROTOBUF_C_TYPE_UINT32)
         }
-        public static func zigzag(_ number: UInt32, _ name: String) -> Field {
+        static func zigzag(_ number: UInt32, _ name: String) -> Field {
             Field(number, name, PROTOBUF_C_TYPE_SINT32)
         }
-        public static func long(_ number: UInt32, _ name: String) -> Field {
+        static func long(_ number: UInt32, _ name: String) -> Field {
             Field(number, name, PROTOBUF_C_TYPE_UINT64)
         }
-        public static func fixed(_ number: UInt32, _ name: String) -> Field {
+        static func fixed(_ number: UInt32, _ name: String) -> Field {
             Field(number, name, PROTOBUF_C_TYPE_FIXED32)
         }
-        public static func float(_ number: UInt32, _ name: String) -> Field {
+        static func float(_ number: UInt32, _ name: String) -> Field {
             Field(number, name, PROTOBUF_C_TYPE_FLOAT)
         }
         /// A `string` or `bytes`.
-        public static func text(_ number: UInt32, _ name: String) -> Field {
+        static func text(_ number: UInt32, _ name: String) -> Field {
             Field(number, name, PROTOBUF_C_TYPE_BYTES)
         }
-        public static func key(_ number: UInt32) -> Field { .fixed(number, "key") }
-        public static func device(_ number: UInt32) -> Field { .unsigned(number, "device") }
+        static func key(_ number: UInt32) -> Field { .fixed(number, "key") }
+        static func device(_ number: UInt32) -> Field { .unsigned(number, "device") }
 
-        public static func message(_ number: UInt32, _ name: String, _ schema: Schema) -> Field {
+        static func message(_ number: UInt32, _ name: String, _ schema: Schema) -> Field {
             var field = text(number, name)
             field.inner = schema
             return field
         }
 
         /// The flag that says that the field `name` is meant, although it may be zero. `pack` sets it by itself.
-        public static func has(_ number: UInt32, _ name: String) -> Field { .flag(number, "has_\(name)") }
+        static func has(_ number: UInt32, _ name: String) -> Field { .flag(number, "has_\(name)") }
 
-        public var list: Field {
+        var list: Field {
             var field = self
             field.isList = true
             return field
@@ -81,7 +81,7 @@ public final class Schema: @unchecked Sendable {
     let fields: [Field]
     private let descriptor = UnsafeMutablePointer<ProtobufCMessageDescriptor>.allocate(capacity: 1)
 
-    public convenience init(_ id: Int, _ fields: Field...) { self.init(id, fields: fields) }
+    convenience init(_ id: Int, _ fields: Field...) { self.init(id, fields: fields) }
 
     /// A schema is made once, and its descriptor is never freed.
     init(_ id: Int, fields unsorted: [Field]) {
@@ -121,7 +121,7 @@ public final class Schema: @unchecked Sendable {
     }
 
     /// Packs the values by their fields' names. Bytes that are no text are given as a list of numbers.
-    public func pack(_ values: [String: JSON] = [:]) -> [UInt8] {
+    func pack(_ values: [String: JSON] = [:]) -> [UInt8] {
         var blocks: [UnsafeMutableRawPointer] = []
         defer { for block in blocks { block.deallocate() } }
         func allocate(_ count: Int) -> UnsafeMutableRawPointer {

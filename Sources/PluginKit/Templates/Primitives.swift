@@ -7,7 +7,7 @@ extension UInt8 {
 
 extension Int {
     /// Python's `divmod`.
-    public func flooredDivision(by divisor: Int) -> (quotient: Int, remainder: Int) {
+    func flooredDivision(by divisor: Int) -> (quotient: Int, remainder: Int) {
         let (quotient, remainder) = quotientAndRemainder(dividingBy: divisor)
         return remainder != 0 && (remainder < 0) != (divisor < 0)
             ? (quotient - 1, remainder + divisor) : (quotient, remainder)

@@ -19,7 +19,7 @@ public struct Arguments: Codable {
         (self.operands, values, self.user, self.via) = (operands, options, user, via)
     }
 
-    package init(command: String) { self.command = command }
+    init(command: String) { self.command = command }
 
     package init(_ words: [String], for command: Subcommand) throws(UsageError) {
         self.command = command.name

@@ -26,7 +26,7 @@ public struct Invocation {
     }
 
     /// Reads the configuration that `--config` names.
-    package func setup() throws -> Setup {
+    func setup() throws -> Setup {
         let setup = try readConfiguration { try Setup(path: $0, plugins: plugins) }
         LocalTime.use(zone: setup.settings.timeZone)
         return setup

@@ -174,7 +174,7 @@ public final class Config {
     }
 
     /// The file and the line at which the section is written.
-    public var location: String { place.shortText }
+    var location: String { place.shortText }
 
     /// A path, which starts at the folder of the file that it is written in.
     public func path(_ key: String, default fallback: String) -> String {

@@ -6,7 +6,7 @@ public struct Field {
     /// The trait that the field needs. An entity without that trait ignores the field.
     private(set) var trait: String?
     /// Whether the field takes a text as it stands. If so, `+15555550100` or `1.50` must not be read as a number first.
-    public private(set) var takesText = false
+    private(set) var takesText = false
     /// The attribute that shows what the field has set, or `state` for the state. A scene keeps and restores that
     /// value.
     public private(set) var shownAs: String?
@@ -34,7 +34,7 @@ public struct Field {
     /// The same field, whose value a scene keeps. It is shown in the attribute of its own name, unless you give another.
     public func kept(from attribute: String? = nil) -> Field { changed { $0.shownAs = attribute ?? name } }
 
-    /// The same field, which ``takesText``.
+    /// The same field, which takes a text as it stands, so that `1.50` is not read as a number first.
     public var takingText: Field { changed { $0.takesText = true } }
 
     /// The same field, which an entity without this trait passes over.
