@@ -41,6 +41,15 @@ public struct EntityDescription {
         self.platform = platform
         self.members = members
     }
+
+    /// Puts `stem` before each topic among `members`, so that entities of one kind can all be described alike.
+    public static func placing(_ members: [String: JSON], below stem: String) -> [String: JSON] {
+        var placed = members
+        for case (let key, .string(let topic)) in members where key.hasSuffix("topic") {
+            placed[key] = "\(stem)/\(topic)"
+        }
+        return placed
+    }
 }
 
 /// The extension by which discovery offers its entities, whether or not it is configured.

@@ -55,10 +55,7 @@ final class NodeEntities {
     }
 
     private func members(of part: Part, in contents: Contents) -> [String: JSON] {
-        var members = part.kind.describe(part.listing)
-        for case (let key, .string(let topic)) in members where key.hasSuffix("topic") {
-            members[key] = "\(part.stem)/\(topic)"
-        }
+        let members = EntityDescription.placing(part.kind.describe(part.listing), below: part.stem)
         return members.with([
             "name": part.name.isEmpty ? .null : .string(part.name), "unique_id": "\(ESPHome.key):\(part.uniqueID)",
             "device": device(of: part, in: contents), "enabled_by_default": .bool(!part.listing.flag("is_disabled")),

@@ -52,10 +52,8 @@ struct ShellyProfile {
         let parts = parts
         return parts.flatMap { part in
             part.entities(channel: channel(of: part, among: parts)).map { entity in
-                var members = entity.members.merging(commonMembers) { own, _ in own }
-                for case (let key, .string(let topic)) in entity.members where key.hasSuffix("topic") {
-                    members[key] = "\(part.key)/\(topic)"
-                }
+                var members = EntityDescription.placing(entity.members, below: part.key)
+                    .merging(commonMembers) { own, _ in own }
                 members["unique_id"] = "shelly:\(mac)-\(part.key)\(entity.id.isEmpty ? "" : "-")\(entity.id)"
                 var description = EntityDescription(
                     "\(part.key) \(entity.id)".trimmed, platform: entity.platform, members)
