@@ -32,7 +32,7 @@ enum CoverPlatform: Platform {
             }
             let percent = height.percent(of: try (members?["position"]?.scalarText ?? text).number())
             cover.attributes["current_position"] = .number(percent)
-            if !hasState { cover.state = percent == 0 ? "closed" : "open" }
+            if !hasState { cover.state = restingState(at: percent) }
         }
         // The state is wired after the position, since `stopped` depends on the position if both come in one message.
         let toggle = CoverToggle()
@@ -41,18 +41,14 @@ enum CoverPlatform: Platform {
             "tilt_status_topic", with: .init(template: wiring.cachedTemplate("tilt_status_template"), variables: ends),
             as: "current_tilt_position", .number(convert: slats.percent))
         let isAssumed = wiring.isOptimistic || !hasState && !hasPosition && !reportsTilt
-        wireMoving(wiring, settings, isAssumed: isAssumed, toggle: toggle)
+        wireMoving(wiring, isAssumed: isAssumed, toggle: toggle)
         let positioner = wiring.outlet("set_position_topic", template: "set_position_template")
         if let positioner {
             wiring.on("set_cover_position") { cover, command in
                 let percent = (command["position"].number ?? 0).rounded(.down)
                 try cover.send(
                     positioner, height.value(at: percent), ends.merging(["position": .int(Int(percent))]) { $1 })
-                if isAssumed {
-                    (cover.state, cover.attributes["current_position"]) = (
-                        percent == 0 ? "closed" : "open", .number(percent)
-                    )
-                }
+                if isAssumed { cover.rest(at: percent) }
             }
         }
         let tilts = wireTilting(
@@ -72,15 +68,8 @@ enum CoverPlatform: Platform {
         }
     }
 
-    private static func wireMoving(_ wiring: Wiring, _ settings: Settings, isAssumed: Bool, toggle: CoverToggle) {
-        let outlet = wiring.outlet("command_topic")
-        wiring.on(
-            "open_cover", send: settings.payload("payload_open", "OPEN"), to: outlet, assuming: isAssumed ? "open" : nil
-        )
-        wiring.on(
-            "close_cover", send: settings.payload("payload_close", "CLOSE"), to: outlet,
-            assuming: isAssumed ? "closed" : nil)
-        wiring.on("stop_cover", send: settings.payload("payload_stop", "STOP"), to: outlet)
+    private static func wireMoving(_ wiring: Wiring, isAssumed: Bool, toggle: CoverToggle) {
+        wiring.wireTravel(of: domain, to: wiring.outlet("command_topic"), usualStop: "STOP", isAssumed: isAssumed)
         guard wiring.wired.actions["open_cover"] != nil, wiring.wired.actions["close_cover"] != nil else { return }
         wiring.on("toggle") { cover, command in
             let action = toggle.action(

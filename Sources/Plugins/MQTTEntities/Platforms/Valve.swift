@@ -10,9 +10,6 @@ enum ValvePlatform: Platform {
         let ends = ["position_closed": scale.zero, "position_open": scale.full].mapValues { Value(JSON.number($0)) }
         let reading = Reading.words(
             ["opening", "closing", "open", "closed"].map { (settings.text("state_\($0)", $0), .string($0)) })
-        func show(_ percent: Double, on valve: MQTTEntity) {
-            (valve.attributes["current_position"], valve.state) = (.number(percent), percent == 0 ? "closed" : "open")
-        }
         let isReported = wiring.read(
             "state_topic", with: .init(template: wiring.cachedTemplate("value_template"), variables: ends)
         ) { valve, text in
@@ -21,18 +18,12 @@ enum ValvePlatform: Platform {
             guard hasPosition, let position = try? (members?["position"]?.scalarText ?? text).number() else {
                 return try valve.set(nil, to: reading.read(word, !valve.readsAsDiscovered))
             }
-            show(scale.percent(of: position), on: valve)
+            valve.rest(at: scale.percent(of: position))
             if let moving = try? reading.read(word, false).string, moving.hasSuffix("ing") { valve.state = moving }
         }
         let outlet = wiring.outlet("command_topic", template: "command_template")
         let isAssumed = wiring.isOptimistic || !isReported
-        wiring.on(
-            "open_valve", send: settings.payload("payload_open", "OPEN"), to: outlet, assuming: isAssumed ? "open" : nil
-        )
-        wiring.on(
-            "close_valve", send: settings.payload("payload_close", "CLOSE"), to: outlet,
-            assuming: isAssumed ? "closed" : nil)
-        wiring.on("stop_valve", send: settings.payload("payload_stop", nil), to: outlet)
+        wiring.wireTravel(of: domain, to: outlet, usualStop: nil, isAssumed: isAssumed)
         guard let outlet else { return }
         wiring.allow("toggle")
         guard hasPosition else { return }
@@ -41,7 +32,7 @@ enum ValvePlatform: Platform {
             wiring.on(action) { valve, command in
                 let percent = end ?? (command["position"].number ?? 0).rounded(.down)
                 try valve.send(outlet, scale.value(at: percent), ends.merging(["position": .int(Int(percent))]) { $1 })
-                if isAssumed { show(percent, on: valve) }
+                if isAssumed { valve.rest(at: percent) }
             }
         }
     }

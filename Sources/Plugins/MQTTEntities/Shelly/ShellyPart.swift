@@ -155,7 +155,7 @@ final class ShellyPart {
     /// A cover that is not calibrated and has stopped knows only the way that it last went.
     private static func word(ofCover status: JSON) -> String {
         if let word = status["state"].string, word == "opening" || word == "closing" { return word }
-        if let position = status["current_pos"].number { return position == 0 ? "closed" : "open" }
+        if let position = status["current_pos"].number { return restingState(at: position) }
         let word = status["state"] == "stopped" ? status["last_direction"] : status["state"]
         return ["open": "open", "close": "closed", "closed": "closed"][word.string ?? ""] ?? "None"
     }
