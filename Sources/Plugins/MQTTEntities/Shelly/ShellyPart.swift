@@ -30,6 +30,11 @@ final class ShellyPart {
     var isButton: Bool { kind == "input" && shape["type"] == "button" && shape["enable"] != false }
     /// A meter's totals are a component of their own, and go by the meter's name.
     var mainKind: String { ["emdata": "em", "em1data": "em1"][kind] ?? kind }
+    /// The kelvins of a light's warmest and coldest white. A Shelly refuses an order outside them.
+    private var whites: ClosedRange<Double> {
+        let ends = (shape["whites"].array ?? []).compactMap(\.number)
+        return (ends.min() ?? 2700)...(ends.max() ?? 6500)
+    }
     private var isOutput: Bool { kind == "switch" || kind == "cover" || Self.lights[kind] != nil }
 
     init?(key: String, shape: JSON) {
@@ -99,12 +104,11 @@ final class ShellyPart {
         guard isOutput else { return nil }
         var members: [String: JSON] = ["state_topic": "state", "command_topic": "set"]
         if let modes = Self.lights[kind]?.modes {
-            let whites = shape["whites"].array ?? []
             members.merge([
                 "schema": "json", "brightness": true, "brightness_scale": 100, "flash": false,
                 "color_temp_kelvin": true,
-                "supported_color_modes": JSON(words: modes), "min_kelvin": whites.first ?? 2700,
-                "max_kelvin": whites.last ?? 6500,
+                "supported_color_modes": JSON(words: modes), "min_kelvin": .number(whites.lowerBound),
+                "max_kelvin": .number(whites.upperBound),
             ]) { $1 }
         }
         guard kind == "cover" else {
@@ -171,8 +175,7 @@ final class ShellyPart {
         guard let (methods, modes) = Self.lights[kind] else { return ("Switch.Set", ["on": .bool(payload == "ON")]) }
         let given = JSON.object(payload.jsonObject ?? [:])
         let color = given["color"]
-        let whites = (shape["whites"].array ?? [2700, 6500]).compactMap(\.number).sorted()
-        let kelvin = given["color_temp"].number.map { min(max($0, whites.first ?? $0), whites.last ?? $0) }
+        let kelvin = given["color_temp"].number.map { min(max($0, whites.lowerBound), whites.upperBound) }
         let parameters: [String: JSON] = [
             "on": .bool(given["state"] == "ON"), "brightness": given["brightness"], "white": color["w"],
             "ct": kelvin.map(JSON.number) ?? .null,
