@@ -43,9 +43,7 @@ final class DeviceActions {
         let (device, action) = try find(command.name)
         let node = device.node
         try permit(action, on: device)
-        guard node.isOnline else {
-            throw .refused("unavailable", "\(node.name) is \(node.isAsleep ? "asleep" : "offline").")
-        }
+        try node.requireOnline()
         let order: [String: JSON] = ["key": action["key"], "arguments": .array(try arguments(of: action, in: command))]
         guard action["answers"] != 0 else {
             node.send(.runAction, order)

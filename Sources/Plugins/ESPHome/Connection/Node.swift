@@ -59,6 +59,11 @@ final class Node {
         for tell in onChange { tell() }
     }
 
+    /// Throws the refusal for a command while the device cannot be reached.
+    func requireOnline() throws(Reply) {
+        guard isOnline else { throw .refused("unavailable", "\(name) is \(isAsleep ? "asleep" : "offline").") }
+    }
+
     /// Sends a message once the hub's changes are on disk, unless the connection has ended by then.
     func send(_ schema: Schema, _ values: [String: JSON] = [:]) {
         hub.afterCommit { [session] in session?.send(schema, values) }

@@ -102,9 +102,7 @@ final class NodeEntities {
     }
 
     private func obey(_ messages: [(topic: String, payload: String)]) throws {
-        guard node.isOnline else {
-            throw Reply.refused("unavailable", "\(node.name) is \(node.isAsleep ? "asleep" : "offline").")
-        }
+        try node.requireOnline()
         let hasLostRelay = node.claims.contains { $0.movesDoor && node.contents.flatMap($0.part) == nil }
         var orders: [(part: Part, values: [String: JSON])] = []
         for (topic, payload) in messages {
