@@ -145,6 +145,16 @@ class HomeAssistantAPI(Site):
         self.assertIn("another kind: input_boolean.gone, lock.front.", self.log())
         self.assertEqual(self.owner.call("input_boolean.turn_on", "input_boolean.gone")["error"]["code"], "service_validation_error")
 
+    def test_a_brightness_is_cut_to_its_range_and_an_offline_lamp_fails_no_call(self):
+        self.publish("homeassistant/light/lamp/config", json.dumps(LAMP | {"availability_topic": "lamp/status"}))
+        eventually("the lamp", lambda: self.owner.rest("GET", "states/light.hall_lamp")[0] == 200)
+        self.assertTrue(self.owner.call("light.turn_on", "light.hall_lamp")["success"])
+        self.assertIn("another kind: light.hall_lamp.", self.log())
+        self.assertEqual(self.owner.call("light.no_such", "light.hall_lamp")["error"]["code"], "not_found")
+        self.publish("lamp/status", "online")
+        eventually("the lamp to be online", lambda: self.state("light.hall_lamp") != "unavailable")
+        self.assertTrue(self.owner.call("light.turn_on", area_id="hall", brightness=300)["success"])
+
     def test_the_sun_and_webhooks_are_where_clients_look_for_them(self):
         self.assertIn("elevation", self.owner.rest("GET", "states/sun.sun")[1]["attributes"])
         changes = self.owner.subscribe("subscribe_entities", entity_ids=["automation.hook"])

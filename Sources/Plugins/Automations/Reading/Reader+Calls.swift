@@ -75,7 +75,8 @@ extension Reader {
     func check(_ entities: [Entity], asTargetsOf name: String, _ config: Config) throws {
         guard let action = EntityID(name), EntityActions(engine: engine).action(named: name) != nil else { return }
         for entity in entities {
-            guard EntityActions.works(action, on: entity) else {
+            // A group stands for those of its members that fit, which are found at each run.
+            guard entity.id.domain == .group || entity.isOfKind(for: action) else {
                 guard action.domain.word == "homeassistant" else {
                     throw Mistake("\(name) does not work on \(entity.id)")
                 }

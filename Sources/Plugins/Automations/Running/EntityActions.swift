@@ -31,10 +31,10 @@ struct EntityActions {
                 for empty in targets.empty {
                     run.passOver("\(name) has no entity for \(empty.abridged(to: 80).printable)")
                 }
-                for misfit in targets.entities where !Self.works(id, on: misfit) {
+                for misfit in targets.entities where !misfit.isOfKind(for: id) {
                     run.passOver("\(name) does not work on \(misfit.id)")
                 }
-                let entities = targets.entities.filter { Self.works(id, on: $0) }
+                let entities = targets.entities.filter { $0.isOfKind(for: id) }
                 // A rehearsal has only stand-ins for the other automations, and those take a command.
                 if name == "automation.trigger", entities.allSatisfy({ engine.routines[$0.id] != nil }) {
                     for entity in entities { try run.permit(entity) }
@@ -43,11 +43,6 @@ struct EntityActions {
                 return try perform(id.name, on: entities, data, for: run)
             }
         }
-    }
-
-    static func works(_ action: EntityID, on entity: Entity) -> Bool {
-        [action.domain, .group].contains(entity.id.domain)
-            || action.domain.word == "homeassistant" && entity.domain[action.name] != nil
     }
 
     /// Tries every entity, whatever the others answer. Returns a template entity's run that the step must wait for.
@@ -99,10 +94,7 @@ struct EntityActions {
         var members = data.filter { key, _ in action?.fields?.contains { $0.name == key } ?? !Targets.keys.contains(key)
         }
         .mapValues(\.json)
-        // Home Assistant cuts a brightness to its range, and people's templates rely on that.
-        if entity.id.domain == .light, let brightness = members["brightness"]?.number {
-            members["brightness"] = .number(min(max(brightness, 0), 255))
-        }
+        members.cutBrightness(for: entity.id.domain)
         if entity.id.domain == .timer, members["duration"] != nil, let duration = data["duration"] {
             do { members["duration"] = .number(try Period.read(duration, signed: true).seconds) } catch {
                 throw Mistake("\(error)")

@@ -42,42 +42,15 @@ extension House {
             }
             hub.afterCommit { [reply] in finish(reply) }
         }
+        func complain(of passed: [String]) {
+            let names = passed.joined(separator: ", ").abridged(to: 300).printable
+            hub.complain(
+                "\(caller.name)'s \(action) has passed over what is missing, offline or of another kind: \(names).")
+        }
         guard let script = EntityID(action), script.domain.word == "script", hub.entities[script] != nil else {
-            guard let reachable = forgiving(action, data, for: caller) else { return end(.ok) }
-            return hub.commands.call(action, data: reachable, from: origin, finish: end)
+            return hub.commands.call(forgiving: action, data: data, from: origin, onPassingOver: complain, finish: end)
         }
         engine.follow(script, start: { hub.commands.call(action, data: data, from: origin) }, then: end)
-    }
-
-    /// The data without the targets that Home Assistant would pass over, since one dead lamp must not fail "all off".
-    /// Returns nil if all that is left is offline. Doors and locks stay, so that their refusals are heard.
-    private func forgiving(_ action: String, _ given: [String: JSON], for caller: Caller) -> [String: JSON]? {
-        guard let id = EntityID(action), hub.commands.offered(action) == nil else { return given }
-        var data = given
-        if id.domain == .light, let level = data["brightness"]?.number {
-            data["brightness"] = .number(min(max(level, 0), 255))
-        }
-        let targets = Targets(of: action, in: data, among: hub.entities)
-        // A limited token must not learn from the outcome which entities there are.
-        guard targets.entities.allSatisfy(caller.rights.mayCommand),
-            caller.rights.isUnlimited || targets.unknown.isEmpty && targets.empty.isEmpty
-        else { return data }
-        let fitting = targets.entities.filter {
-            ($0.id.domain == id.domain || id.domain.word == "homeassistant") && $0.domain[id.name] != nil
-        }
-        let left = fitting.filter { $0.state != "unavailable" || $0.canLetIn || $0.reachesDoor() }
-        guard left.count < targets.entities.count + targets.unknown.count + targets.empty.count, !fitting.isEmpty else {
-            return data
-        }
-        let kept = Set(left.map(\.id))
-        let passed =
-            targets.unknown + targets.empty + targets.entities.filter { !kept.contains($0.id) }.map(\.id.description)
-        let names = passed.joined(separator: ", ").abridged(to: 300).printable
-        hub.complain(
-            "\(caller.name)'s \(action) has passed over what is missing, offline or of another kind: \(names).")
-        data = data.filter { !Targets.keys.contains($0.key) }
-        data["entity_id"] = .array(left.map { "\($0.id)" })
-        return left.isEmpty ? nil : data
     }
 
     /// A limited token learns only roughly where the house is, which is enough to work out the sun.
