@@ -1,5 +1,6 @@
 import FoundationEssentials
 import HubCore
+import Services
 
 /// `sensor.time`, `sensor.date` and their like.
 final class TimeAndDate: ReplaceablePlugin {
@@ -41,6 +42,6 @@ final class TimeAndDate: ReplaceablePlugin {
                 : LocalTime.text(now, format: format)
         }
         // Other timers of the same minute wait a whole millisecond, and so find the new time.
-        timer.start(after: .seconds(60.0005 - now.timeIntervalSince1970.truncatingRemainder(dividingBy: 60)), update)
+        timer.start(after: now.untilNextMinute + .microseconds(500), update)
     }
 }

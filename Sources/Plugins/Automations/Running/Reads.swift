@@ -1,5 +1,6 @@
 import FoundationEssentials
 import HubCore
+import Services
 import Templates
 
 /// What a template looked at when it was last rendered, so that it is rendered again when that changes.

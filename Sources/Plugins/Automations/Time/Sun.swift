@@ -127,12 +127,6 @@ extension Double {
     fileprivate var radians: Double { self * .pi / 180 }
 }
 
-extension Date {
-    static func nextMinute(after date: Date) -> Date {
-        Date(timeIntervalSince1970: ((date.timeIntervalSince1970 / 60).rounded(.down) + 1) * 60)
-    }
-}
-
 extension Sun {
     /// The sun over the fence `home`, if there is one.
     static func atHome(in hub: Context) -> Sun? {

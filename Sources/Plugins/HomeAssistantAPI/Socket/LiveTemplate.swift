@@ -1,4 +1,5 @@
 import HubCore
+import Services
 import Templates
 
 /// A client's `render_template`, which is rendered again when what it has read changes.
@@ -63,11 +64,7 @@ final class LiveTemplate {
         (outcome, reads) = house.states.render(template, with: variables)
         // As in Home Assistant, a template that goes through the entities is rendered once a second at most.
         restsUntil = hub.now.uptime + (reads.members ? .seconds(1) : .zero)
-        if reads.time {
-            timer.start(
-                after: .seconds(60.01 - hub.now.date.timeIntervalSince1970.truncatingRemainder(dividingBy: 60)),
-                renderSoon)
-        }
+        if reads.time { timer.start(after: hub.now.date.untilNextMinute + .milliseconds(10), renderSoon) }
         guard exchange(&last, with: outcome) != outcome else { return }
         switch outcome {
         case .success(let text):
