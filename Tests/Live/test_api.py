@@ -155,6 +155,17 @@ class HomeAssistantAPI(Site):
         eventually("the lamp to be online", lambda: self.state("light.hall_lamp") != "unavailable")
         self.assertTrue(self.owner.call("light.turn_on", area_id="hall", brightness=300)["success"])
 
+    def test_a_tag_is_an_event_for_a_token_without_limits_only(self):
+        gran = self.client("gran", "--look")
+        stream = self.owner.subscribe("subscribe_events", event_type="tag_scanned")
+        gran.subscribe("subscribe_events", event_type="tag_scanned")
+        self.publish("homeassistant/tag/reader/config", json.dumps({"topic": "reader", "device": {"identifiers": "porch"}}))
+        self.add_lamp()
+        self.publish("reader", "04-A3")
+        self.assertEqual(self.owner.event(stream)["data"], {"tag_id": "04-A3", "device_id": "porch"})
+        gran.ask("ping")
+        self.assertEqual(gran.events, [])
+
     def test_the_sun_and_webhooks_are_where_clients_look_for_them(self):
         self.assertIn("elevation", self.owner.rest("GET", "states/sun.sun")[1]["attributes"])
         changes = self.owner.subscribe("subscribe_entities", entity_ids=["automation.hook"])

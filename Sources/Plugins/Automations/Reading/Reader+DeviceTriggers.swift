@@ -99,16 +99,14 @@ extension Reader {
                 else { return }
                 watch.fire(
                     Firing(trigger: trigger, detail: "a tag") {
-                        ["event": ["event_type": "tag_scanned", "data": Value(scan)], "tag_id": .string(scan.tagID)]
+                        [
+                            "event": ["event_type": .string(scan.eventType), "data": scan.eventData],
+                            "tag_id": .string(scan.tagID),
+                        ]
                     })
             }
         }
     }
-}
-
-extension Value {
-    /// Makes the data of the event `tag_scanned`.
-    init(_ scan: TagScanned) { self = ["tag_id": .string(scan.tagID), "device_id": .string(scan.deviceID)] }
 }
 
 extension String {

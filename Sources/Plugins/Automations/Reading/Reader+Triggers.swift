@@ -149,7 +149,7 @@ extension Reader {
             config.fault(
                 "context", "an event cannot be chosen by its user", fix: "Test trigger.event.context in a condition")
         }
-        for type in types where type != Engine.buttonEvent && Self.foreignEvents.contains(where: type.hasPrefix) {
+        for type in types where type != Journal.buttonEvent && Self.foreignEvents.contains(where: type.hasPrefix) {
             config.note(
                 "event_type",
                 "the event \(type.abridged(to: 60)) comes from a part of Home Assistant that the hub lacks",

@@ -54,9 +54,9 @@ extension Engine {
             if type == "state_changed" {
                 hub.entities.observe { [self] in if $1.isNews { channel.tell(stateChange($0, $1)) } }
             }
-            if type == "tag_scanned" { tell(channel, of: TagScanned.self) { Value($0) } }
+            if type == TagScanned.eventType { tell(channel, of: TagScanned.self, named: type) }
             if type.hasPrefix("esphome.") || type.hasPrefix("shelly.") {
-                tell(channel, of: DeviceEvent.self) { $0.type == type ? Value(json: Array($0.data.utf8)) : nil }
+                tell(channel, of: DeviceEvent.self, named: type)
             }
             if type == "call_service" {
                 hub.commands.observe { [self] in fire(event: type, data: Self.serviceCall($0, $1, $2)) }
@@ -72,13 +72,11 @@ extension Engine {
         return channel
     }
 
-    /// Passes on each signal for which `data` gives an event's data.
-    private func tell<Content: Signal>(
-        _ channel: Channel<Value>, of type: Content.Type, data: @escaping (Content) -> Value?
-    ) {
-        hub.signals.on(type, about: "+") { [hub] (signal: Content) in
+    /// Passes on the signals that are events of one type.
+    private func tell<Content: EventSignal>(_ channel: Channel<Value>, of kind: Content.Type, named type: String) {
+        hub.signals.on(kind, about: "+") { [hub] (signal: Content) in
             hub.cause.provenance = hub.commands.provenance
-            data(signal).map(channel.tell)
+            if signal.eventType == type { channel.tell(signal.eventData) }
         }
     }
 

@@ -1,4 +1,5 @@
 import HubCore
+import Signals
 import Templates
 
 /// What the triggers of other plugins' clients may take together, since all are tested before a door's.
@@ -14,7 +15,14 @@ struct LentTriggers {
 }
 
 extension Engine: AutomationEngine {
-    func onEvent(_ handler: @escaping (String, () -> Value) -> Void) { eventObservers.append(handler) }
+    func onEvent(_ handler: @escaping (String, () -> Value) -> Void) {
+        eventObservers.append(handler)
+        func follow<Content: EventSignal>(_ kind: Content.Type) {
+            hub.signals.on(kind, about: "+") { (signal: Content) in handler(signal.eventType) { signal.eventData } }
+        }
+        follow(TagScanned.self)
+        follow(DeviceEvent.self)
+    }
 
     func showSun() {
         guard hub.entities[EntityID(.sun, "sun")] == nil, let sun = Sun.atHome(in: hub) else { return }

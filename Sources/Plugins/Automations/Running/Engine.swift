@@ -95,9 +95,6 @@ final class Engine {
         return (scan: scan, reader: String(reader))
     }
 
-    /// Home Assistant's name for the journal's `button`.
-    static let buttonEvent = "mobile_app_notification_action"
-
     static func shared(in hub: Context) -> Engine { hub.services.shared("automations", Engine.init) }
 
     private init(hub: Context) {
@@ -138,11 +135,7 @@ final class Engine {
         hub.clock.onStep { [self] in for handler in onClockStep.inOrder { handler() } }
         TraceReport(engine: self).register()
         FormRoutes(engine: self).all.forEach(hub.services.provide)
-        hub.journal.onEvent { [self] type, event in
-            for name in type == "button" ? [type, Self.buttonEvent] : [type] {
-                events[name]?.tell(Value(.object(event.merging(["entity_id": event["entity"] ?? .null]) { $1 })))
-            }
-        }
+        hub.journal.onEntryAsEvent { [self] type, data in events[type]?.tell(Value(data())) }
     }
 
     func add(_ routine: Routine) {

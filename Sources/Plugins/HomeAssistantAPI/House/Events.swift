@@ -1,5 +1,5 @@
 import HubCore
-import Signals
+import Services
 import Templates
 
 /// All that happens in the hub, as Home Assistant's events.
@@ -54,24 +54,17 @@ final class Events {
             guard ["automation_triggered", "script_started"].contains(type) || type.hasPrefix("timer.") else {
                 return tell(type, shown, isPrivate: true)
             }
-            let subject = shown["entity_id"].string.flatMap(EntityID.init).flatMap { hub.entities[$0] }
+            let subject = subject(of: shown)
             tell(type, shown, about: subject)
             if type == "automation_triggered", let subject {
                 hub.later(about: type) { states.refresh(subject) }
             }
         }
-        hub.journal.onEvent { [self] type, event in
+        hub.journal.onEntryAsEvent { [self] type, data in
             ownTypes.insert(type)
-            let data = JSON.object(event.merging(["entity_id": event["entity"] ?? .null]) { $1 })
-            for name in type == "button" ? [type, "mobile_app_notification_action"] : [type] {
-                tell(name, data, about: event["entity"]?.string.flatMap(EntityID.init).flatMap { hub.entities[$0] })
-            }
-        }
-        hub.signals.on(TagScanned.self, about: "+") { [self] (scan: TagScanned) in
-            tell("tag_scanned", ["tag_id": .string(scan.tagID), "device_id": .string(scan.deviceID)], isPrivate: true)
-        }
-        hub.signals.on(DeviceEvent.self, about: "+") { [self] (event: DeviceEvent) in
-            tell(event.type, (try? JSON(parsing: Array(event.data.utf8))) ?? [:], isPrivate: true)
+            guard states.hasListeners else { return }
+            let shown = data()
+            tell(type, shown, about: subject(of: shown))
         }
         hub.onStart { [self] in actionNames = Set(hub.commands.names) }
         hub.lifecycle.onReloadInPlace { [self] in hub.later(about: "the actions", noteActions) }
@@ -99,6 +92,10 @@ final class Events {
             bytes.append(contentsOf: news.new?.bytes ?? JSON.null.bytes)
             bytes.append(text: "}")
         }
+    }
+
+    private func subject(of data: JSON) -> Entity? {
+        data["entity_id"].string.flatMap(EntityID.init).flatMap { hub.entities[$0] }
     }
 
     private func tell(
