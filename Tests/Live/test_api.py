@@ -166,6 +166,21 @@ class HomeAssistantAPI(Site):
         gran.ask("ping")
         self.assertEqual(gran.events, [])
 
+    def test_the_list_of_events_counts_those_who_listen_now(self):
+        def counts(client):
+            return {row["event"]: row["listener_count"] for row in client.rest("GET", "events")[1]}
+
+        self.assertEqual(counts(self.owner), {"bell": 1})
+        gran = self.client("gran", "--look")
+        gran.subscribe("subscribe_entities")
+        own = [self.owner.subscribe("subscribe_events"), self.owner.subscribe("subscribe_events", event_type="bell"),
+               self.owner.subscribe("subscribe_trigger", trigger={"trigger": "event", "event_type": "knock"})]
+        self.assertEqual((counts(self.owner), counts(gran)), ({"*": 1, "bell": 2, "knock": 1, "state_changed": 1}, {"state_changed": 1}))
+        for subscription in own:
+            self.owner.result("unsubscribe_events", subscription=subscription)
+        self.owner.call("automation.turn_off", "automation.bell")
+        self.assertEqual(counts(self.owner), {"state_changed": 1})
+
     def test_the_sun_and_webhooks_are_where_clients_look_for_them(self):
         self.assertIn("elevation", self.owner.rest("GET", "states/sun.sun")[1]["attributes"])
         changes = self.owner.subscribe("subscribe_entities", entity_ids=["automation.hook"])

@@ -15,3 +15,10 @@ extension Journal {
         }
     }
 }
+
+/// How many triggers listen for each type of event. The automations provide this.
+public struct EventListeners {
+    public let counts: () -> [String: Int]
+
+    public init(counts: @escaping () -> [String: Int]) { self.counts = counts }
+}

@@ -23,7 +23,7 @@ public final class HomeAssistantAPI: Plugin {
         hub.onceAllDeclared(engine.showSun)
         let house = House(engine: engine, hub: hub)
         let sessions = Sessions(house: house)
-        let routes = Routes(house: house)
+        let routes = Routes(house: house, sessions: sessions)
         listener.serve("the Home Assistant API", hub: hub) { exchange in
             let request = exchange.request
             let respond = { (response: WebResponse) in hub.afterCommit { exchange.respond(response) } }

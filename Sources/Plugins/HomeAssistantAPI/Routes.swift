@@ -8,13 +8,15 @@ final class Routes {
     private typealias Finish = (WebResponse) -> Void
 
     private let house: House
+    private let sessions: Sessions
     /// The changes that each service call under way has brought about, by its context's id.
     private var changes: [Int: [Entity]] = [:]
 
     private var hub: Context { house.hub }
 
-    init(house: House) {
+    init(house: House, sessions: Sessions) {
         self.house = house
+        self.sessions = sessions
         hub.entities.observe { [self] entity, change in
             if !changes.isEmpty { changes[change.new.provenance.id]?.append(entity) }
         }
@@ -72,7 +74,8 @@ final class Routes {
                 try house.ownEntities.remove(rest[0], for: caller)
                 send(["message": "Entity removed."])
             case ("GET events", 0):
-                send(.array(["state_changed", "call_service"].map { ["event": .string($0), "listener_count": 1] }))
+                let counts = sessions.listenerCounts(for: caller).sorted(by: \.key)
+                send(.array(counts.map { ["event": .string($0), "listener_count": JSON($1)] }))
             case ("POST events", 1):
                 try house.events.fire(rest[0], data: body(of: request), for: caller)
                 send(["message": "Event \(rest[0]) fired."])

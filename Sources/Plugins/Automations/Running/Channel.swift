@@ -9,6 +9,8 @@ final class Channel<News> {
     private var listeners: [Listener] = []
     private var sortedAtReload = 0
 
+    var listenerCount: Int { listeners.count }
+
     func listen(for watch: Watch, _ hear: @escaping (News) throws -> Void) {
         listeners.append(Listener(watch: watch, triggerIndex: watch.triggerIndex, hear: hear))
         // An entity joins a room after the triggers that name it have begun to listen.

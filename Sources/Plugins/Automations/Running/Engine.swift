@@ -135,6 +135,7 @@ final class Engine {
         hub.clock.onStep { [self] in for handler in onClockStep.inOrder { handler() } }
         TraceReport(engine: self).register()
         FormRoutes(engine: self).all.forEach(hub.services.provide)
+        hub.services.provide(EventListeners { [self] in events.mapValues(\.listenerCount).filter { $0.value > 0 } })
         hub.journal.onEntryAsEvent { [self] type, data in events[type]?.tell(Value(data())) }
     }
 

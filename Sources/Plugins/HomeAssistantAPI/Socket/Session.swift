@@ -134,6 +134,17 @@ final class Session {
         return true
     }
 
+    /// The type of event that each subscription listens for, with `*` for all types. The engine counts the triggers.
+    var eventTypes: [String] {
+        subscriptions.compactMap {
+            switch $0.kind {
+            case .events(let type): type ?? "*"
+            case .entities: "state_changed"
+            case .template, .trigger: nil
+            }
+        }
+    }
+
     func hear(_ event: Events.Event) {
         guard event.isPrivate ? caller.rights.isUnlimited : caller.rights.maySee(event.subject) else { return }
         for case (let id, .events(let type), _) in subscriptions where type == nil || type == event.type {

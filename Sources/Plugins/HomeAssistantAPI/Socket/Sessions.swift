@@ -1,4 +1,5 @@
 import HubCore
+import Services
 import WebServer
 
 /// The clients on the WebSocket. It logs them in, hands them the news, and cuts off those whose token has lapsed.
@@ -39,6 +40,17 @@ final class Sessions {
             logIn(socket, with: (try? JSON(parsing: message)) ?? .null)
         }
         greet(socket, with: "auth_required")
+    }
+
+    /// Counts the listeners for each type of event. A limited token learns only of its own, since a type that an
+    /// automation or another client has made up may be a key.
+    func listenerCounts(for caller: Caller) -> [String: Int] {
+        let seesAll = caller.rights.isUnlimited
+        var counts = seesAll ? hub.services.all(EventListeners.self).first?.counts() ?? [:] : [:]
+        for session in all where seesAll || session.caller.name == caller.name {
+            for type in session.eventTypes { counts[type, default: 0] += 1 }
+        }
+        return counts
     }
 
     private func greet(_ socket: WebSocket, with type: String) {
