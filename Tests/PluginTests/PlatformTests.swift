@@ -96,6 +96,13 @@ import Testing
         #expect(house.state("\(domain).it") == state && house.hub.attributes(of: "\(domain).it")["latitude"] == nil)
     }
 
+    @Test(arguments: ["siren", "switch"]) func readAsDiscoveredMindsTheLetterCase(domain: String) throws {
+        let house = try house(domain, "command_topic: c, state_topic: s, read_as_discovered: true")
+        house.send("s", "OFF")
+        house.send("s", "on")
+        #expect(house.state("\(domain).it") == "off")
+    }
+
     @Test func anAssumedStateOutlastsARestart() throws {
         let house = try house("switch", "command_topic: c")
         _ = try house.call("switch.turn_on switch.it")

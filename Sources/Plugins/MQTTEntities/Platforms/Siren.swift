@@ -18,7 +18,9 @@ enum SirenPlatform: Platform {
         let isReported = wiring.read("state_topic", with: wiring.reader("state_value_template")) { siren, text in
             let members = text.jsonObject ?? ["state": .string(text)]
             for name in ["tone", "duration", "volume_level"] { try members[name].map { try siren.set(name, to: $0) } }
-            if let word = members["state"]?.string { try siren.set(nil, to: reading.read(word, !siren.isDiscovered)) }
+            if let word = members["state"]?.string {
+                try siren.set(nil, to: reading.read(word, !siren.readsAsDiscovered))
+            }
         }
         let isAssumed = wiring.isOptimistic || !isReported
         let offTemplate = wiring.cachedTemplate("command_off_template")
