@@ -1,4 +1,5 @@
 import HubCore
+import Services
 
 /// Steps with a name, for automations to call.
 public final class Script: ReplaceablePlugin {
@@ -12,12 +13,12 @@ public final class Script: ReplaceablePlugin {
             "trust_broker": "Lets clients of the broker run and stop it.",
             "use_blueprint": "Takes its steps from a blueprint.",
             "disabled": "Why it is switched off. Its steps are then not read.",
-            "description": "Taken from Home Assistant's files, and not used.",
-            "icon": "Taken from Home Assistant's files, and not used.",
-            "trace": "Taken from Home Assistant's files, and not used.",
-            "hide_entity": "Taken from Home Assistant's files, and not used.",
-            "note": "Taken from Home Assistant's files, and not used.",
-            "fields": "Taken from Home Assistant's files, and not used.",
+            "description": Help.notUsed,
+            "icon": Help.notUsed,
+            "trace": Help.notUsed,
+            "hide_entity": Help.notUsed,
+            "note": Help.notUsed,
+            "fields": Help.notUsed,
         ])
 
     public static var extensions: [any Extension] {

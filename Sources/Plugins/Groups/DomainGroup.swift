@@ -1,4 +1,5 @@
 import HubCore
+import Services
 
 /// How the entities of one domain add up to one. Each follows that platform of Home Assistant's group integration.
 protocol GroupRule {
@@ -41,10 +42,11 @@ final class DomainGroup<Rule: GroupRule>: ReplaceablePlugin {
     static var key: String { "\(Rule.domain)_group" }
     static var help: Help {
         let keys = [
-            "name": "Its name on dashboards.", "entities": "Its members, which are of the same domain.",
-            "device_class": "What it is.", "hidden": "Keeps it off the page.",
+            "entities": "Its members, which are of the same domain.",
+            "device_class": "What it is.",
         ]
-        return Help("Several entities as one `\(Rule.domain)`.", keys: keys.merging(Rule.keys) { $1 })
+        return Help("Several entities as one `\(Rule.domain)`.", keys: keys.merging(Rule.keys) { $1 }).adding(
+            Help.nameAndHidden)
     }
 
     private let hub: Context
@@ -58,9 +60,8 @@ final class DomainGroup<Rule: GroupRule>: ReplaceablePlugin {
         self.hub = hub
         memberships = hub.services.shared("groups") { _ in Memberships() }
         group = hub.declare(.init(word: Rule.domain))
-        group.title = config.optional("name", .line)
+        group.readNameAndHidden(from: config)
         group.deviceClass = config.optional("device_class", .name)
-        group.isHidden = config.value("hidden", .flag, default: false)
         // The members' own openings and refusals are in the journal.
         group.journalsItself = true
         rule = Rule(config)

@@ -1,4 +1,5 @@
 import HubCore
+import Services
 
 /// The ways to name many entities at once.
 public var groupPlugins: [any Plugin.Type] {
@@ -19,7 +20,7 @@ final class Group: ReplaceablePlugin {
         keys: [
             "name": "Its name on dashboards.", "entities": "Its members, which may be groups.",
             "all": "It is on only while all are, and not while any is.",
-            "icon": "Taken from Home Assistant's files, and not used.",
+            "icon": Help.notUsed,
         ])
 
     static var extensions: [any Extension] {

@@ -1,4 +1,5 @@
 import HubCore
+import Services
 
 /// One figure of several sensors, under the keys of Home Assistant's `min_max`.
 final class MinMax: ReplaceablePlugin {
@@ -6,15 +7,14 @@ final class MinMax: ReplaceablePlugin {
     static let help = Help(
         "One figure of several sensors. Those without a number are left out of any but a sum.",
         keys: [
-            "name": "Its name on dashboards.", "hidden": "Keeps it off the page.",
-            "unique_id": "Taken from Home Assistant's files, and not used.", "entity_ids": "The sensors.",
+            "unique_id": Help.notUsed, "entity_ids": "The sensors.",
             "type": "The figure that it gives.", "round_digits": "The decimals of a mean, median, range or sum.",
-        ])
+        ]
+    ).adding(Help.nameAndHidden)
 
     init(_ config: Config, hub: Context) {
         let sensor = hub.declare(.sensor)
-        sensor.title = config.optional("name", .line)
-        sensor.isHidden = config.value("hidden", .flag, default: false)
+        sensor.readNameAndHidden(from: config)
         config.passOver("unique_id")
         config.require("entity_ids", example: "[sensor.hall, sensor.study]")
         let ids = config.entities("entity_ids")

@@ -1,4 +1,5 @@
 import HubCore
+import Services
 
 /// Values for automations to remember things by, as Home Assistant has them.
 public var helperPlugins: [any Plugin.Type] {
@@ -11,11 +12,10 @@ public var helperPlugins: [any Plugin.Type] {
 /// What all helpers have in common: an entity whose state is kept across restarts.
 struct Helper {
     static let help = [
-        "name": "Its name on dashboards.", "initial": "Its state at each start. Otherwise it keeps its state.",
+        "initial": "Its state at each start. Otherwise it keeps its state.",
         "first_state": "Its state until it is first set.",
-        "hidden": "Keeps it off the page.",
-        "icon": "Taken from Home Assistant's files, and not used.",
-    ]
+        "icon": Help.notUsed,
+    ].merging(Help.nameAndHidden) { $1 }
 
     let entity: Entity
     private let kept: Stored<String?>
@@ -32,8 +32,7 @@ struct Helper {
         let first = config.optional("first_state", .text.secret)
         keptState = forgets ? nil : kept.value ?? first?.printableLines
         if forgets { hub.onStart { [kept] in kept.setSoon(nil) } }
-        entity.title = config.optional("name", .line)
-        entity.isHidden = config.value("hidden", .flag, default: false)
+        entity.readNameAndHidden(from: config)
         config.passOver("icon")
     }
 

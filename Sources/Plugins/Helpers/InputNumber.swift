@@ -1,4 +1,5 @@
 import HubCore
+import Services
 
 /// A number that can be set.
 final class InputNumber: ReplaceablePlugin {
@@ -7,7 +8,7 @@ final class InputNumber: ReplaceablePlugin {
         "A number that can be set.",
         keys: [
             "min": "The least.", "max": "The most.", "step": "What `increment` adds.",
-            "unit_of_measurement": "Such as `°C`.", "mode": "Taken from Home Assistant's files, and not used.",
+            "unit_of_measurement": "Such as `°C`.", "mode": Help.notUsed,
         ]
     ).adding(Helper.help)
 

@@ -1,4 +1,5 @@
 import HubCore
+import Services
 
 /// Sensors that are worked out from the course of another, as Home Assistant has them.
 public var meterPlugins: [any Plugin.Type] {
@@ -8,9 +9,8 @@ public var meterPlugins: [any Plugin.Type] {
 /// What all meters have in common: an entity that follows one source.
 final class Meter {
     static let help = [
-        "name": "Its name on dashboards.", "hidden": "Keeps it off the page.",
-        "unique_id": "Taken from Home Assistant's files, and not used.",
-    ]
+        "unique_id": Help.notUsed
+    ].merging(Help.nameAndHidden) { $1 }
     /// The seconds in each `unit_time`.
     static let timeUnits: [String: Double] = ["s": 1, "min": 60, "h": 3600, "d": 86400]
     static let prefixes: [String: Double] = ["n": 1e-9, "μ": 1e-6, "m": 1e-3, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12]
@@ -26,8 +26,7 @@ final class Meter {
     init(_ domain: EntityID.Domain, name: String? = nil, following key: String, _ config: Config, hub: Context) {
         self.hub = hub
         entity = hub.declare(domain, name)
-        entity.title = config.optional("name", .line)
-        entity.isHidden = config.value("hidden", .flag, default: false)
+        entity.readNameAndHidden(from: config)
         config.passOver("unique_id")
         config.require(key, example: "sensor.dryer")
         let ids = config.entities(key)

@@ -1,4 +1,5 @@
 import HubCore
+import Services
 
 /// A thermostat made of a switch and a sensor.
 public final class Thermostat: ReplaceablePlugin {
@@ -32,8 +33,7 @@ public final class Thermostat: ReplaceablePlugin {
         settings = ThermostatSettings(config)
         (cycleTimer, limitTimer, keepAliveTimer) = (hub.timer(), hub.timer(), hub.timer())
         entity = hub.declare(.init(word: "climate"))
-        entity.title = config.optional("name", .line)
-        entity.isHidden = config.value("hidden", .flag, default: false)
+        entity.readNameAndHidden(from: config)
         config.passOver("unique_id")
         entity.traits = ["target"]
         heater = Heater(settings.heater, for: entity.id, restedFor: settings.cooldown, hub: hub)

@@ -1,12 +1,12 @@
 import HubCore
+import Services
 import Templates
 
 /// The keys of Home Assistant's `generic_thermostat`.
 struct ThermostatSettings {
     static let presetNames = ["away", "comfort", "eco", "home", "sleep", "activity"]
     static let help = [
-        "name": "Its name on dashboards.", "hidden": "Keeps it off the page.",
-        "unique_id": "Taken from Home Assistant's files, and not used.",
+        "unique_id": Help.notUsed,
         "heater": "The switch.", "target_sensor": "The temperature.", "ac_mode": "The switch cools.",
         "temperature_unit": "The unit of all its temperatures. The sensor is converted to it.",
         "min_temp": "The lowest target.", "max_temp": "The highest target.",
@@ -21,7 +21,9 @@ struct ThermostatSettings {
         "cycle_cooldown": "It stays off at least this long.", "keep_alive": "Its state is sent again this often.",
         "precision": "The step in which temperatures are shown.", "target_temp_step": "The step of the target.",
         "sensor_timeout": "A reading that stands still this long while the switch is on counts as dead.",
-    ].merging(presetNames.map { ("\($0)_temp", "The target of that preset.") }) { $1 }
+    ].merging(Help.nameAndHidden) { $1 }.merging(presetNames.map { ("\($0)_temp", "The target of that preset.") }) {
+        $1
+    }
 
     let heater, sensor: EntityID
     let cools: Bool

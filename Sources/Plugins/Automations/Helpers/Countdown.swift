@@ -1,4 +1,5 @@
 import HubCore
+import Services
 import Templates
 
 /// Home Assistant's `timer`.
@@ -7,11 +8,11 @@ public final class Countdown: ReplaceablePlugin {
     public static let help = Help(
         "A countdown for automations.",
         keys: [
-            "name": "Its name on dashboards.", "duration": "Such as `00:05:00`.",
-            "hidden": "Keeps it off the page.",
-            "icon": "Taken from Home Assistant's files, and not used.",
+            "duration": "Such as `00:05:00`.",
+            "icon": Help.notUsed,
             "restore": "Not used: a timer always survives a restart.",
-        ])
+        ]
+    ).adding(Help.nameAndHidden)
 
     public static var extensions: [any Extension] {
         func duration(signed: Bool) -> Field {
@@ -54,11 +55,10 @@ public final class Countdown: ReplaceablePlugin {
 
     public init(_ config: Config, hub: Context) {
         entity = hub.declare(.timer)
-        entity.title = config.optional("name", .line)
+        entity.readNameAndHidden(from: config)
         engine = Engine.shared(in: hub)
         setting = Reader(hub).fixedPeriod(config, "duration") ?? .zero
         memory = hub.stored("state", default: nil)
-        entity.isHidden = config.value("hidden", .flag, default: false)
         config.passOver("icon")
         if config.optional("restore", .flag) == false { config.passOver("restore") }
         entity.onAction { [unowned self] in obey($0) }

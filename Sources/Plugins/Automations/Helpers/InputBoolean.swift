@@ -1,4 +1,5 @@
 import HubCore
+import Services
 
 /// A switch with nothing behind it, for automations to remember something by.
 public final class InputBoolean: ReplaceablePlugin {
@@ -6,11 +7,11 @@ public final class InputBoolean: ReplaceablePlugin {
     public static let help = Help(
         "A flag for automations to remember something by.",
         keys: [
-            "name": "Its name on dashboards.", "initial": "Its state at each start. Otherwise it keeps its state.",
+            "initial": "Its state at each start. Otherwise it keeps its state.",
             "first_state": "Its state until it is first set.",
-            "hidden": "Keeps it off the page.",
-            "icon": "Taken from Home Assistant's files, and not used.",
-        ])
+            "icon": Help.notUsed,
+        ]
+    ).adding(Help.nameAndHidden)
 
     public static var extensions: [any Extension] {
         [DomainDescriptor(.inputBoolean, "A flag for automations.", states: ["on", "off"], actions: Action.switching)]
@@ -20,8 +21,7 @@ public final class InputBoolean: ReplaceablePlugin {
         let entity = hub.declare(.inputBoolean)
         let isOn = hub.stored("on", default: nil as Bool?)
         let initial = config.optional("initial", .flag)
-        entity.title = config.optional("name", .line)
-        entity.isHidden = config.value("hidden", .flag, default: false)
+        entity.readNameAndHidden(from: config)
         config.passOver("icon")
         let forgets = initial != nil && !hub.lifecycle.isReloading
         if forgets { hub.onStart { isOn.setSoon(nil) } }
