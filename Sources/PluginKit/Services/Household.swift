@@ -26,6 +26,9 @@ public struct Place {
         self.radius = radius
     }
 
+    /// The fence `home`, if there is one. Ask only after all plugins are made.
+    public static func home(in hub: Context) -> Place? { hub.services.all(Place.self).first { $0.name == "home" } }
+
     /// Returns the metres from the fence's centre to a point along the surface, by the haversine formula.
     public func distance(toLatitude latitude: Double, longitude: Double) -> Double {
         func radians(_ degrees: Double) -> Double { degrees * .pi / 180 }

@@ -109,8 +109,7 @@ public final class Weather: ReplaceablePlugin {
         ]
         hub.onceAllDeclared {
             guard place.contains(nil) else { return }
-            guard place == [nil, nil], let home = hub.services.all(Place.self).first(where: { $0.name == "home" })
-            else {
+            guard place == [nil, nil], let home = Place.home(in: hub) else {
                 return config.fault(
                     nil, "it has no place", fix: "Add latitude and longitude, or the fence home under geofence")
             }

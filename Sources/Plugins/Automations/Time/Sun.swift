@@ -2,7 +2,6 @@ import FoundationEssentials
 import Glibc
 import HubCore
 import Services
-import Signals
 import Templates
 
 /// Where the sun stands at a place, by the Astronomical Almanac's short formulas, which are good to about a minute.
@@ -130,8 +129,6 @@ extension Double {
 extension Sun {
     /// The sun over the fence `home`, if there is one.
     static func atHome(in hub: Context) -> Sun? {
-        hub.services.all(Place.self).first { $0.name == FenceReport.home }.map {
-            Sun(latitude: $0.latitude, longitude: $0.longitude)
-        }
+        Place.home(in: hub).map { Sun(latitude: $0.latitude, longitude: $0.longitude) }
     }
 }

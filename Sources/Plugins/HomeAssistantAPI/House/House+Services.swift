@@ -1,6 +1,5 @@
 import HubCore
 import Services
-import Signals
 
 // The hub's actions as Home Assistant's services, and its settings as that one's configuration.
 extension House {
@@ -55,7 +54,7 @@ extension House {
 
     /// A limited token learns only roughly where the house is, which is enough to work out the sun.
     func configuration(for rights: Rights) -> JSON {
-        let home = hub.services.all(Place.self).first { $0.name == FenceReport.home }
+        let home = Place.home(in: hub)
         func degrees(_ exact: Double?) -> JSON { .number(exact?.rounded(decimals: rights.hasWholeHouse ? 6 : 0) ?? 0) }
         let isAmerican = hub.entities.all.first { $0.deviceClass == "temperature" && $0.isDiscovered }?.unit == "°F"
         let units: JSON = [
