@@ -7,7 +7,7 @@ final class TriggerQueue {
     /// A number for the change, message or event that is being tested.
     private(set) var newsInHand = 0
     /// A run is between two steps, so another that a trigger sets off must not take steps yet.
-    private(set) var isBetweenSteps = false
+    private var isBetweenSteps = false
 
     private struct Entry {
         /// Tests the listening trigger that has this index, or returns false if there is none.

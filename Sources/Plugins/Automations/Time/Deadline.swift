@@ -10,7 +10,7 @@ final class Deadline {
     }
 
     /// How late a wait may end. This allows for a reboot or an upgrade, and later the household no longer expects it.
-    static let longOverdue: TimeInterval = 5 * 60
+    private static let longOverdue: TimeInterval = 5 * 60
 
     private unowned let engine: Engine
     private let timer: HubTimer

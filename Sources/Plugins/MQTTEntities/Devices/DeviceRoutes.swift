@@ -200,5 +200,7 @@ final class DeviceRoutes {
 
 extension Device {
     /// The IEEE address of a device of Zigbee2MQTT. Its groups and the bridge itself have none.
-    var zigbeeAddress: String? { id.begins(with: "zigbee2mqtt_0x") && id.count == 30 ? String(id.suffix(18)) : nil }
+    fileprivate var zigbeeAddress: String? {
+        id.begins(with: "zigbee2mqtt_0x") && id.count == 30 ? String(id.suffix(18)) : nil
+    }
 }

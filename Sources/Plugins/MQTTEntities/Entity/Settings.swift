@@ -128,7 +128,7 @@ extension Format<String> {
 
 extension Format<Bool> {
     /// A flag that may also be 0 or 1, as small devices write it.
-    static var flagOrBit: Format {
+    fileprivate static var flagOrBit: Format {
         Format(example: "true", placeholder: false) { text throws(BadValue) in
             if let bit = ["0": false, "1": true][text] { bit } else { try flag.parse(text) }
         }
