@@ -95,10 +95,10 @@ final class MQTTEntity {
     private var warning: (entity: WarningEntity, state: String)?
 
     var hub: Context { parts.hub }
-    /// The filters of the inlets that carry the state.
     /// When the device last reported on any of the entity's topics. Its gateway's word that it is online does not count.
     var heardAt: Duration? { rows.filter { !$0.inlet.isAvailability }.compactMap(\.plan.heardAt).max() }
 
+    /// The filters of the inlets that carry the state.
     var readTopics: [String] { (inlets + rows.map(\.inlet)).filter(\.isMain).map(\.filter) }
 
     init(parts: SharedParts, isDiscovered: Bool) {
