@@ -156,7 +156,7 @@ final class GarageBoard: SensingOpener {
             door.beam.reading = .offline
             return lose(.offline)
         }
-        door.beam.reading = parts.obstruction.map { Self.reading(of: $0, closedIf: false) } ?? .closed
+        door.beam.reading = parts.obstruction.map { $0.reading(closedIf: false) } ?? .closed
         if let floor = parts.floor { return showContacts(floor, parts, cover) }
         guard canMove, let word = word(of: cover, parts), let bottom = door.take(word) else { return lose(.silent) }
         door.show(bottom)
@@ -188,18 +188,15 @@ final class GarageBoard: SensingOpener {
     /// Contacts are read directly, since the cover only adds the firmware's guesses to them.
     private func showContacts(_ floor: (part: Part, isOnWhenClosed: Bool), _ parts: BoardParts, _ cover: Record) {
         let now = hub.now.uptime
-        let bottom = Self.reading(of: floor.part, closedIf: floor.isOnWhenClosed)
+        let bottom = floor.part.reading(closedIf: floor.isOnWhenClosed)
         if door.closedEnd.reading == .closed, bottom == .open { risesUntil = now + travel }
         timer.start(at: risesUntil > now ? risesUntil : nil, look)
         // A Konnected's cover is open while its range sensor sees the door, or else whenever the door is off the floor.
         let isAtTop = bottom == .open && cover["position"] == 1 && now >= risesUntil
         door.closedEnd.reading = bottom
         door.openEnd.reading =
-            parts.top.map { Self.reading(of: $0, closedIf: true) }
+            parts.top.map { $0.reading(closedIf: true) }
             ?? (bottom.isDefinite ? isAtTop ? .closed : .open : bottom)
     }
 
-    private static func reading(of sensor: Part, closedIf isOn: Bool) -> Reading {
-        sensor.isOn.map { $0 == isOn ? .closed : .open } ?? .silent
-    }
 }

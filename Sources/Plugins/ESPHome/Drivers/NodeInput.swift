@@ -30,9 +30,16 @@ final class NodeInput: Witness {
     private func look() {
         let new: Reading =
             if sensor.node.isOnline, let part = sensor.part {
-                part.isOn.map { $0 == isOnWhenClosed ? .closed : .open } ?? .silent
+                part.reading(closedIf: isOnWhenClosed)
             } else { .offline }
         if exchange(&reading, with: new) != new { onChange() }
         if new.isDefinite { onWord() }
+    }
+}
+
+extension Part {
+    /// Reads a binary sensor as a contact, which is silent while the sensor has no state.
+    func reading(closedIf isOnWhenClosed: Bool) -> Reading {
+        isOn.map { $0 == isOnWhenClosed ? .closed : .open } ?? .silent
     }
 }
