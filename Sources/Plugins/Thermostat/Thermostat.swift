@@ -5,6 +5,7 @@ import Services
 public final class Thermostat: ReplaceablePlugin {
     public static let key = "generic_thermostat"
     public static let help = Help("A thermostat made of a switch and a sensor.", keys: ThermostatSettings.help)
+        .adding(Help.nameAndHidden)
 
     private struct Wish: Codable, Equatable {
         var mode: String

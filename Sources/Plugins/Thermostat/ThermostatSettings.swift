@@ -21,9 +21,7 @@ struct ThermostatSettings {
         "cycle_cooldown": "It stays off at least this long.", "keep_alive": "Its state is sent again this often.",
         "precision": "The step in which temperatures are shown.", "target_temp_step": "The step of the target.",
         "sensor_timeout": "A reading that stands still this long while the switch is on counts as dead.",
-    ].merging(Help.nameAndHidden) { $1 }.merging(presetNames.map { ("\($0)_temp", "The target of that preset.") }) {
-        $1
-    }
+    ].merging(presetNames.map { ("\($0)_temp", "The target of that preset.") }) { $1 }
 
     let heater, sensor: EntityID
     let cools: Bool

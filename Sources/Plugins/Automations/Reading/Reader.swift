@@ -140,7 +140,7 @@ final class Reader {
 
     func weekdays(_ config: Config) -> [String] {
         config.has("weekday")
-            ? config.list("weekday", .word("mon", "tue", "wed", "thu", "fri", "sat", "sun")) : WallTime.weekdays
+            ? config.list("weekday", .word(WallTime.weekdays)) : WallTime.weekdays
     }
 
     private func dynamic(_ node: YAMLNode, _ config: Config, _ key: String, staysText: Bool = false) -> Dynamic {
