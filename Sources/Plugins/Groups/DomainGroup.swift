@@ -60,8 +60,9 @@ final class DomainGroup<Rule: GroupRule>: ReplaceablePlugin {
         self.hub = hub
         memberships = hub.services.shared("groups") { _ in Memberships() }
         group = hub.declare(.init(word: Rule.domain))
-        group.readNameAndHidden(from: config)
+        group.title = config.optional("name", .line)
         group.deviceClass = config.optional("device_class", .name)
+        group.isHidden = config.value("hidden", .flag, default: false)
         // The members' own openings and refusals are in the journal.
         group.journalsItself = true
         rule = Rule(config)

@@ -55,10 +55,11 @@ public final class Countdown: ReplaceablePlugin {
 
     public init(_ config: Config, hub: Context) {
         entity = hub.declare(.timer)
-        entity.readNameAndHidden(from: config)
+        entity.title = config.optional("name", .line)
         engine = Engine.shared(in: hub)
         setting = Reader(hub).fixedPeriod(config, "duration") ?? .zero
         memory = hub.stored("state", default: nil)
+        entity.isHidden = config.value("hidden", .flag, default: false)
         config.passOver("icon")
         if config.optional("restore", .flag) == false { config.passOver("restore") }
         entity.onAction { [unowned self] in obey($0) }
