@@ -19,7 +19,7 @@ RELEASE = swift build -c release --static-swift-stdlib \
 	$(addprefix -Xswiftc ,$(RELEASE_FLAGS) $(HELPERS) -L$(CURDIR)/.build/static) $(SWIFT_FLAGS)
 SWIFT_CODE := Package.swift Plugins Sources Tests Benchmarks Simulation $(wildcard Examples/*/Package.swift Examples/*/Sources Examples/*/Tests)
 
-.PHONY: build demo test compare test-homekit test-clients test-esphome test-upgrade test-hardware deb test-package deb-arm64 test-arm64 test-example test-faults simulate mutate fuzz reference lint format bench layout clean
+.PHONY: build demo test compare test-homekit test-clients test-outside test-esphome test-upgrade test-hardware deb test-package deb-arm64 test-arm64 test-example test-faults simulate mutate fuzz reference lint format bench layout clean
 
 # Swift's runtime needs little of libstdc++. In a folder without its shared form, the linker takes only that little.
 build:
@@ -67,6 +67,12 @@ test-clients: build
 	$(CLIENTS)/bin/python -m venv $(CLIENTS)/cli
 	$(CLIENTS)/cli/bin/pip install --quiet homeassistant-cli==1.0.0
 	export CLIENTS=$(CLIENTS) && $(UNITTEST) clients
+
+# Follows docs/guides/outside.md with WireGuard, certbot, Caddy and Pebble, in networks of its own. It needs root.
+test-outside: build
+	@scripts/install-packages iproute2 nftables wireguard-tools wireguard-go qrencode bind9 pebble certbot \
+		python3-certbot-dns-rfc2136 caddy openssl libnss3-tools chromium chromium-driver python3-selenium python3-websocket
+	HUBD=$(abspath $(HUBD)) /usr/bin/python3 -B Tests/Outside/test_outside_access.py
 
 # Against ESPHome's own firmware, built for Linux, in a network of its own. It needs root and micromamba.
 test-esphome: build
