@@ -2,6 +2,7 @@ import BuiltInPlugins
 import ESPHomeAPI
 import FoundationEssentials
 import HubTesting
+import Services
 import StandIns
 
 @testable import Bluetooth
