@@ -15,8 +15,7 @@ final class Archive {
         CREATE TABLE hours (id INTEGER PRIMARY KEY, changes TEXT NOT NULL);
         CREATE TABLE days (id INTEGER PRIMARY KEY, hourly TEXT NOT NULL);
         CREATE TABLE progress (running_until INTEGER NOT NULL);
-        INSERT INTO progress VALUES (0);
-        PRAGMA user_version = \(version);
+        INSERT INTO progress VALUES (0)
         """
     /// A line of `hours.changes`: milliseconds into the hour, and then a tab and the state unless a gap begins.
     static let line = "(time % \(Hourly.length)) || coalesce(char(9) || state, '')"
@@ -33,16 +32,12 @@ final class Archive {
     init(_ database: SQLite, retention: Retention) throws(Failure) {
         self.database = database
         self.retention = retention
-        let found = try database.integer("PRAGMA user_version") ?? 0
-        guard found <= Self.version else {
-            throw Failure("\(database.path) is from a newer hubd, and was left untouched")
-        }
-        try database.execute(
-            """
-            PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF;
-            PRAGMA cache_size = -64; PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 4500000
-            """)
-        if found == 0 { try database.transaction { () throws(Failure) in try database.execute(Self.schema) } }
+        try database.prepare(
+            version: Self.version, schema: Self.schema,
+            settings: """
+                PRAGMA auto_vacuum = INCREMENTAL; PRAGMA secure_delete = OFF; PRAGMA temp_store = MEMORY;
+                PRAGMA journal_size_limit = 4500000
+                """)
         guard try !Self.isMangled(database) else { throw Failure("its tables are not as hubd left them") }
         // The first release has no such table, and passes over it.
         try database.execute(
@@ -55,8 +50,9 @@ final class Archive {
     /// Whether the file has damage that SQLite does not notice: a missing table, or an impossible time.
     static func isMangled(_ database: SQLite) throws(Failure) -> Bool {
         guard try database.integer("PRAGMA user_version") == version else { return false }
-        let tables = Set(try database.query("SELECT name FROM sqlite_schema").map { $0[0] })
-        guard tables.isSuperset(of: ["entities", "recent", "hours", "days", "progress"]) else { return true }
+        if try database.lacks(tables: ["entities", "recent", "hours", "days", "progress"], ofVersion: version) {
+            return true
+        }
         let time = try database.integer("SELECT running_until FROM progress")
         return !(0...Date.distantFuture.milliseconds).contains(time ?? -1)
     }

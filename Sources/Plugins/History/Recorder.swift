@@ -115,26 +115,13 @@ final class Recorder: Sendable {
             } catch {
                 // The archive is dropped, since what it holds in memory may have been rolled back in the file.
                 file.archive = nil
-                guard database.isDamaged || (try? Archive.isMangled(database)) == true || hasImpossibleHeader else {
-                    throw error
-                }
-                let aside = "\(path).damaged-\(Date().rfc3339.filter { $0 != ":" })"
-                for suffix in ["", "-wal", "-shm"] { rename(path + suffix, aside + suffix) }
+                let isMangled = (try? Archive.isMangled(database)) == true
+                guard let aside = database.setAsideIfDamaged(isMangled: isMangled) else { throw error }
                 file.news.append(
                     "The history was damaged (\(error)), so a new one was begun. The old file is \(aside).")
             }
         }
         throw Failure("even a new file is damaged at once")
-    }
-
-    /// Whether the header names a way of writing or a schema format that SQLite does not have. It takes such a file for
-    /// a future version's, and not for a damaged one.
-    private var hasImpossibleHeader: Bool {
-        var header = [UInt8](repeating: 0, count: 48)
-        let descriptor = open(path, O_RDONLY | O_CLOEXEC)
-        defer { Glibc.close(descriptor) }
-        guard Glibc.read(descriptor, &header, header.count) == header.count else { return false }
-        return header[18...19].contains { $0 > 2 } || header[44...46].contains { $0 > 0 } || header[47] > 4
     }
 
     /// The bytes that are free beyond the reserve.
