@@ -62,8 +62,8 @@ enum Abbreviations {
         bri=brightness cat=category cla=class cln=clean clr=color clrm=color_mode cls=close clsd=closed cmd=command
         cmps=components cod=code curr=current def=default dev=device dir=direction dis=disarm dly=delay dsp=display
         dur=duration ent=entity evt=event exp=expire flsh=flash form=format fx=effect g=green h=horizontal hi=high
-        hum=humidity init=initial inst=install jam=jammed k=kelvin l=latest lo=low loc=locate meas=measurement
-        mirs=mireds nite=night opnd=opened ops=options opt=optimistic osc=oscillation p=platform paus=pause
+        hum=humidity init=initial inst=install jam=jammed k=kelvin l=latest lo=low loc=locate lrst=last_reset
+        meas=measurement mirs=mireds nite=night opnd=opened ops=options opt=optimistic osc=oscillation p=platform paus=pause
         pct=percentage pl=payload pos=position pow=power pr=preset prc=precision prs=press ptrn=pattern r=red
         rel=release req=required ret=retain rng=range rst=reset s=summary scl=scale sp=spot spd=speed src=source
         stat=state strt=start stype=subtype sug=suggested sup=support t=topic temp=temperature tit=title

@@ -1,6 +1,7 @@
 import Drivers
 import HubCore
 import Lockouts
+import Services
 import Templates
 
 /// What all MQTT entities share: parsed templates and the limit on their work, devices, and assumed states.
@@ -48,6 +49,11 @@ final class SharedParts {
         assumed = hub.storage.table("assumed")
         world = World(hub: hub)
         blindWorld = World(hub: hub, seesEntities: false)
+        hub.services.provide(
+            ReportTimes { [lastReadings] id in
+                // A linked device may say nothing while its values stand, and its link notices when it dies.
+                lastReadings.entities[id].flatMap { $0.link == nil ? $0.heardAt ?? .zero : nil }
+            })
         hub.entities.onRename { [self] renames in
             assumed.follow(renames)
             for wired in renames.entities.values.compactMap({ lastReadings.entities[$0] }) where wired.remembersState {

@@ -41,6 +41,16 @@ enum SensorPlatform: NamedByClass {
         // A discovered text may be empty, as a remote's `action` is between presses.
         let takesEmpty =
             wiring.wired.readsAsDiscovered && !isMeasured && options.isEmpty && !settings.flag(passesOverEmpty)
+        let lastReset = wiring.reader("last_reset_value_template", isStrict: true)
+        if lastReset.template != nil {
+            wiring.listen(to: "state_topic") { sensor, message in
+                // A report without a readable time still has its reading, and belongs to the cycle that is running.
+                guard let time = (try? lastReset.text(of: message, for: sensor)).flatMap({ Timestamp($0) }) else {
+                    return
+                }
+                sensor.attributes["last_reset"] = .string(time.asState(isDay: false))
+            }
+        }
         let reader = wiring.reader("value_template", isStrict: true)
         wiring.readEach("state_topic", with: reader, onlySets: !isForced) { sensor, text in
             guard takesEmpty || !text.isEmpty else { return }
