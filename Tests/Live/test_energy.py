@@ -73,6 +73,21 @@ class Ledger(Site):
         self.assertEqual(point["state"], "20")
         self.assertIn("2025-06-01T00:00:00+02:00,sensor.grid_in,Grid in,,grid,360,kWh,144", self.hubd("energy", "--since", "2025-06-01", "--until", "2025-06-30", "--by", "month", "--csv"))
 
+    def test_hours_and_days_are_the_local_ones_in_a_zone_between_hours(self):
+        self.start(MORE.replace("ZONE", "Asia/Kathmandu"))
+        self.assertTrue(self.energy("")["ok"])
+        for reading in "10", "11":
+            self.publish("fridge", reading)
+        eventually("the step", lambda: self.energy("since=yesterday")["totals"]["devices"]["total"] == 1)
+        self.hubd("energy", "correct", "sensor.dryer", "--hour", "2025-06-01 00:05", "--amount", "2")
+        day = self.energy("since=2025-06-01&until=2025-06-01")
+        self.assertEqual((day["periods"][0], day["totals"]["devices"]["amounts"][:2]), ("2025-06-01T00:00:00+05:45", [2, None]))
+
+    @staticmethod
+    def drop_a_table(path):
+        with closing(sqlite3.connect(path)) as database:
+            database.execute("DROP TABLE days")
+
     def test_a_counter_loses_nothing_to_a_power_cut_and_a_backup_has_it(self):
         more = MORE.replace("ZONE", "UTC")
         self.start(more)
@@ -87,11 +102,12 @@ class Ledger(Site):
         eventually("all steps", lambda: self.energy("since=yesterday")["totals"]["devices"]["total"] == 3)
         self.hubd("backup", self.folder / "backup")
         self.stop()
-        (self.folder / "data/energy.db").write_bytes(b"x" * 9000)
-        self.start(more)
-        self.assertIn("damaged", self.energy("")["message"])
-        self.assertTrue(self.energy("")["ok"])
-        self.stop()
+        for count, damage in enumerate([self.drop_a_table, lambda path: path.write_bytes(b"x" * 9000)], 1):
+            damage(self.folder / "data/energy.db")
+            self.start(more)
+            self.assertTrue(self.energy("")["ok"])
+            self.assertEqual(self.hubd("log").count("The record of energy was damaged"), count)
+            self.stop()
         self.hubd("restore", self.folder / "backup")
         self.start(more)
         self.assertEqual(self.energy("since=yesterday")["totals"]["devices"]["total"], 3)

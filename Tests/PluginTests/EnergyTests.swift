@@ -72,6 +72,66 @@ import Testing
         #expect(try statement(house)["totals"]["use"]["cost"] == 1)
     }
 
+    @Test(arguments: [(true, 72.0), (false, 24)]) func aSteadyPowerCountsWhileItsDeviceReports(
+        repeats: Bool, used: Double
+    )
+        throws
+    {
+        let house = try Self.house(sensors: ["pump": "W"])
+        for hour in repeats ? 0..<72 : 0..<1 { house.at(Double(hour) * 3600 + 1).send("pump", "1000") }
+        let total = try statement(house.at(72 * 3600 + 1), by: "year")["totals"]["use"]["total"].number
+        #expect(abs((total ?? 0) - used) < 0.01)
+    }
+
+    @Test func aPowerThatNoDeviceReportsCountsForGood() throws {
+        let house = try House(
+            with: """
+                energy: {devices: sensor.router}
+                template: [{sensor: {name: router, state: "{{ 1000 }}", unit_of_measurement: W}}]
+                """)
+        let total = try statement(house.at(72 * 3600), by: "year")["totals"]["use"]["total"].number
+        #expect(abs((total ?? 0) - 72) < 0.01)
+    }
+
+    /// Each report is a reading, and then the day of its `last_reset`.
+    private static let cycles: [([String], Double)] = [
+        (["4 1", "5 1", "2 2", "3 2"], 4), (["4 1", "5 1", "4.5 1"], 0.5), (["4 1", "5 1", "0 2", "1 2"], 2),
+        // This counter gives only what was used since its last report.
+        (["1 1", "1 2", "2 3", "0.5 4", "0.5 5"], 4),
+        // These tell of one reset in two messages.
+        (["4 1", "5 1", "5 2", "2 2", "3 2"], 4), (["4 1", "5 1", "2 1", "2 2", "3 2"], 4),
+        (["4 1", "5 1", "0.1 1", "0.1 2", "3 2"], 4),
+    ]
+
+    @Test(arguments: cycles) func aNewLastResetIsAReset(reports: [String], used: Double) throws {
+        let house = try House.discovering(more: "energy: {}\n")
+        house.announce(
+            "sensor/m",
+            #""name":"Meter","uniq_id":"m","stat_t":"m","unit_of_meas":"kWh","stat_cla":"total","#
+                + #""val_tpl":"{{ value_json.n }}","lrst_val_tpl":"{{ value_json.since }}""#)
+        for (index, words) in reports.map({ $0.split(separator: " ") }).enumerated() {
+            house.at(Double(index + 1) * 400).send(
+                "m", #"{"n":\#(words[0]),"since":"2026-02-0\#(words[1])T00:00:00Z"}"#)
+        }
+        #expect(try hours(house) == [used])
+    }
+
+    private static let mains: [([String], [String])] = [
+        (["house_energy", "home_office_energy"], ["home_office_energy devices", "house_energy grid"]),
+        (["p1_meter_import", "p1_meter_export"], ["p1_meter_export export", "p1_meter_import grid"]),
+        (["smart_meter_total", "whole_house_energy"], ["smart_meter_total grid"]),
+        (["grid_import", "mains_energy"], ["grid_import grid"]),
+        (["solar_energy", "house_consumption"], ["solar_energy solar"]),
+    ]
+
+    @Test(arguments: mains) func aMeterOfTheWholeHouseIsNoDevice(ids: [String], counted: [String]) throws {
+        let house = try Self.house(sensors: Dictionary(uniqueKeysWithValues: ids.map { ($0, "kWh") }))
+        let meters = try statement(house)["meters"].array?.map {
+            "\($0["entity"].string ?? "") \($0["role"].string ?? "")"
+        }
+        #expect(meters?.sorted() == counted.map { "sensor.\($0)" })
+    }
+
     @Test func aStepOfTheClockIsNoTimeOfUse() throws {
         let house = try Self.house(sensors: ["kettle": "W"])
         house.send("kettle", "2000")
@@ -150,11 +210,15 @@ import Testing
         }
         let devicesCounted = [
             "lamp_power", "oven_energy", "plug_total", "twin_energy_1", "twin_energy_2", "clamp_1_total_1",
-            "clamp_1_total_2", "linky_east", "charger_total_active_energy", "pair_power_left", "pair_power_right",
+            "clamp_1_total_2", "charger_total_active_energy", "pair_power_left", "pair_power_right",
         ].map {
             "sensor.\($0) devices"
         }
-        #expect(meters?.sorted() == (devicesCounted + ["sensor.solar_roof_energy solar"]).sorted())
+        #expect(
+            meters?.sorted()
+                == (devicesCounted + [
+                    "sensor.solar_roof_energy solar", "sensor.linky_east grid", "sensor.linky_eait export",
+                ]).sorted())
     }
 
     @Test func aNamedMeterThatIsNotThereIsToldOf() throws {

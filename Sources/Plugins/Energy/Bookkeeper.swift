@@ -1,5 +1,3 @@
-import FoundationEssentials
-import Glibc
 import HubCore
 import Synchronization
 
@@ -11,6 +9,8 @@ struct Readings: Sendable {
         let value: Double?
         /// What a price entity said at the time.
         let price: Double?
+        /// The sensor's `last_reset`, if it has one.
+        let cycle: String?
     }
 
     var byAccount: [String: [Reading]] = [:]
@@ -32,6 +32,8 @@ final class Bookkeeper: Sendable {
 
     private let path: String
     private let state = Mutex(State())
+    /// The loop reads the news, so they have a lock that no write holds for long.
+    private let news = Mutex<[String]>([])
 
     init(path: String) { self.path = path }
 
@@ -40,24 +42,32 @@ final class Bookkeeper: Sendable {
         -> Outcome
     {
         try state.withLock { state throws(Failure) in
-            let database = if let open = state.ledger { open.database } else { try SQLite(path: path) }
-            do throws(Failure) {
-                let ledger = if let open = state.ledger { open } else { try Ledger(database) }
-                let downSince = state.hasWritten ? nil : try ledger.runningUntil
-                try database.transaction { () throws(Failure) in
-                    try Self.enter(readings, in: ledger, downSince: downSince)
+            for _ in 0..<2 {
+                let database = if let open = state.ledger { open.database } else { try SQLite(path: path) }
+                do throws(Failure) {
+                    let ledger = if let open = state.ledger { open } else { try Ledger(database) }
+                    let downSince = state.hasWritten ? nil : try ledger.runningUntil
+                    try database.transaction { () throws(Failure) in
+                        try Self.enter(readings, in: ledger, downSince: downSince)
+                    }
+                    state = State(ledger: ledger, hasWritten: true)
+                    return try work(ledger)
+                } catch {
+                    state = State()
+                    guard let aside = database.setAsideIfDamaged(isMangled: Ledger.isMangled(database)) else {
+                        throw error
+                    }
+                    let sentence =
+                        "The record of energy was damaged (\(error)), so a new one was begun. The old file is \(aside)."
+                    news.withLock { $0.append(sentence) }
                 }
-                (state.ledger, state.hasWritten) = (ledger, true)
-                return try work(ledger)
-            } catch {
-                state = State()
-                guard database.isDamaged else { throw error }
-                let aside = "\(path).damaged-\(Date().rfc3339.filter { $0 != ":" })"
-                for suffix in ["", "-wal", "-shm"] { rename(path + suffix, aside + suffix) }
-                throw Failure("its file was damaged (\(error)), so a new one is begun. The old one is \(aside)")
             }
+            throw Failure("even a new file is damaged at once")
         }
     }
+
+    /// Returns a sentence for each time that a new file was begun since the last call. It does not block.
+    func takeNews() -> [String] { news.withLock { exchange(&$0, with: []) } }
 
     func close() { state.withLock { $0.ledger = nil } }
 
@@ -79,8 +89,9 @@ final class Bookkeeper: Sendable {
                 let told = own[account.quantity == .power ? max(0, index - 1) : index].price
                 for (time, amount) in step.byHour {
                     let price = told ?? readings.prices[name]?.scheduled(at: time)
-                    let sum = hours[Int(time / 3600)] ?? (0, nil)
-                    hours[Int(time / 3600)] = (
+                    let hour = Hour.containing(Int(time))
+                    let sum = hours[hour] ?? (0, nil)
+                    hours[hour] = (
                         sum.amount + amount, price.map { (sum.cost ?? 0) + $0 * amount * account.scale } ?? sum.cost
                     )
                 }
@@ -105,7 +116,7 @@ final class Bookkeeper: Sendable {
 extension Gauge {
     fileprivate mutating func take(_ reading: Readings.Reading, of account: Account) -> Step? {
         if account.quantity == .power { return take(power: reading.value, at: reading.time) }
-        if let count = reading.value { return take(count: count, at: reading.time, of: account) }
+        if let count = reading.value { return take(count: count, cycle: reading.cycle, at: reading.time, of: account) }
         lose(at: reading.time)
         return nil
     }
@@ -115,8 +126,10 @@ extension Gauge.Step {
     /// The step's even share of each hour that it touches, with the middle of that part.
     fileprivate var byHour: [(time: Double, amount: Double)] {
         guard until > from, from > 0 else { return [(max(until, 0), amount)] }
-        return stride(from: (from / 3600).rounded(.down) * 3600, to: until, by: 3600).map { hour in
-            let (start, end) = (max(hour, from), min(hour + 3600, until))
+        return (Hour.containing(Int(from))...Hour.containing(Int(until))).compactMap { hour in
+            let start = max(Double(Hour.start(of: hour)), from)
+            let end = min(Double(Hour.start(of: hour + 1)), until)
+            guard end > start else { return nil }
             return ((start + end) / 2, amount * (end - start) / (until - from))
         }
     }

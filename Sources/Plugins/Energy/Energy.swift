@@ -14,6 +14,8 @@ public final class Energy: Plugin {
     private static let file = DataFile("energy.db")
     /// With so many readings waiting they are written at once. With four times as many, each replaces its meter's last.
     private static let manyReadings = 25_000
+    /// A power whose device has not reported for this long is that of a device that has died.
+    private static let longestSilence = Duration.seconds(86400)
 
     let settings: EnergySettings
     private let hub: Context
@@ -55,7 +57,11 @@ public final class Energy: Plugin {
             {
                 surveySoon()
             }
-            if change.old.state != change.new.state { note(entity) }
+            if change.old.state != change.new.state
+                || change.old.attributes["last_reset"] != change.new.attributes["last_reset"]
+            {
+                note(entity)
+            }
         }
         hub.entities.onRename { [self] renames in
             let pairs = renames.entities.flatMap { old, new in
@@ -72,6 +78,7 @@ public final class Energy: Plugin {
             do throws(Failure) { try bookkeeper.enter(takeReadings()) { _ in } } catch {
                 hub.log("The last of the energy is lost: \(error).")
             }
+            recordNews()
             bookkeeper.close()
         }
     }
@@ -105,14 +112,27 @@ public final class Energy: Plugin {
         for (name, sign) in feeds[entity.id] ?? [] {
             guard let account = waiting.accounts[name] else { continue }
             let convert = UnitConversion(from: entity.unit ?? "", to: account.quantity.rawValue)
-            let value = entity.isSecret ? nil : entity.reading.flatMap { abs($0) < 1e18 ? convert?($0 * sign) : nil }
+            let isUnknown = entity.isSecret || account.quantity == .power && hasFallenSilent(entity)
+            let value = isUnknown ? nil : entity.reading.flatMap { abs($0) < 1e18 ? convert?($0 * sign) : nil }
             let price = waiting.prices[name]?.present(per: account.unit, in: hub)
             if waitingCount >= 4 * Self.manyReadings, waiting.byAccount[name]?.popLast() != nil { waitingCount -= 1 }
             waiting.byAccount[name, default: []].append(
-                Readings.Reading(time: hub.now.uptime.seconds, value: value, price: price))
+                Readings.Reading(
+                    time: hub.now.uptime.seconds, value: value, price: price,
+                    cycle: entity.attributes["last_reset"]?.scalarText))
             waitingCount += 1
         }
         if waitingCount == Self.manyReadings { hub.later(about: Self.key) { [self] in writeIfClockIsSet() } }
+    }
+
+    private func hasFallenSilent(_ entity: Entity) -> Bool {
+        let longAgo = hub.now.uptime - Self.longestSilence
+        return entity.snapshot.times.changed <= longAgo
+            && hub.services.all(ReportTimes.self).contains { $0.last(entity.id).map { $0 <= longAgo } == true }
+    }
+
+    private var powers: [Entity] {
+        feeds.keys.compactMap { candidates[$0] }.filter { Quantity(unit: $0.unit) == .power }
     }
 
     // MARK: Writing
@@ -122,6 +142,8 @@ public final class Energy: Plugin {
         timer.start(after: .seconds(901 - hub.now.date.timeIntervalSince1970.truncatingRemainder(dividingBy: 900))) {
             [self] in
             writeAtNextQuarter()
+            // A device that falls silent must be noticed even while nothing can be written.
+            powers.filter(hasFallenSilent).forEach(note)
             writeIfClockIsSet()
         }
     }
@@ -132,12 +154,12 @@ public final class Energy: Plugin {
 
     private func takeReadings() -> Readings {
         survey()
-        let powers = feeds.keys.compactMap { candidates[$0] }.filter { Quantity(unit: $0.unit) == .power }
+        let powers = powers
         powers.forEach(note)
         var readings = waiting
         let origin = hub.now.date(atUptime: .zero).timeIntervalSince1970
         readings.byAccount = readings.byAccount.mapValues {
-            $0.map { Readings.Reading(time: $0.time + origin, value: $0.value, price: $0.price) }
+            $0.map { Readings.Reading(time: $0.time + origin, value: $0.value, price: $0.price, cycle: $0.cycle) }
         }
         readings.clockStep = origin - (exchange(&lastOrigin, with: origin) ?? origin)
         readings.until = hub.now.date.timeIntervalSince1970
@@ -165,12 +187,17 @@ public final class Energy: Plugin {
                 } else {
                     hub.status.setProblem(nil)
                 }
+                recordNews()
                 jobs.removeFirst()
                 jobs.first?()
                 finish(result)
             }
         }
         if jobs.count == 1 { jobs[0]() }
+    }
+
+    private func recordNews() {
+        for sentence in bookkeeper.takeNews() { hub.journal.record("note", sentence, by: nil) }
     }
 
     /// The meters as they are now.

@@ -107,7 +107,7 @@ struct EnergyRequests {
             throw UsageError("Give the time of day too, as in \"2026-03-02 18:00\".")
         }
         guard time <= hub.now.date, time.wholeSeconds > 0 else { throw UsageError("That hour has not begun.") }
-        let hour = time.wholeSeconds / 3600
+        let hour = Hour.containing(time.wholeSeconds)
         let shown = try meters().accounts[name]
         energy.withLedger { ledger throws(Failure) -> Result<String, Reply> in
             guard let meter = ledger.meters[name] else {
@@ -133,7 +133,7 @@ struct EnergyRequests {
             let figures = [Double(before ?? 0) / 1e6 * account.scale, amount].map {
                 JSON.number($0.rounded(decimals: 3)).text
             }
-            let start = LocalTime.text(Date(timeIntervalSince1970: Double(hour * 3600)), format: "%F %R")
+            let start = LocalTime.text(Date(timeIntervalSince1970: Double(Hour.start(of: hour))), format: "%F %R")
             return .success(
                 "corrected \(account.title) in the hour from \(start), from \(figures[0]) to \(figures[1]) \(account.unit)"
             )

@@ -13,10 +13,14 @@ struct Gauge: Codable, Equatable {
         var stepsLeft = 2
     }
 
+    /// A fall and a new `last_reset` may come in two messages. This is the first of them, with what it counted as.
+    private struct HalfReset: Codable, Equatable {
+        let isFall: Bool
+        let counted: Double
+    }
+
     /// No house takes more in an hour: 100 kW is over twice what a large one's fuses allow.
     static let mostPerHour: [Quantity: Double] = [.energy: 100, .volume: 25]
-    /// A power that has not changed for this long is that of a device that has died.
-    private static let longestHold = 86400.0
 
     private var level: Double?
     /// The time of the last reading, and of the last that differed from the one before.
@@ -24,6 +28,9 @@ struct Gauge: Codable, Equatable {
     private var changed = 0.0
     private var awaySince: Double?
     private var lastBreak: Break?
+    /// The last `last_reset` that the counter had.
+    private var cycle: String?
+    private var halfReset: HalfReset?
 
     /// Notes that nothing is known of the meter from this time on.
     mutating func lose(at time: Double) { awaySince = awaySince ?? time }
@@ -36,22 +43,24 @@ struct Gauge: Codable, Equatable {
 
     /// A power holds until its next reading. Nothing is counted for a time in which it was away.
     mutating func take(power: Double?, at now: Double) -> Step? {
-        let until = min(now, awaySince ?? now, changed + Self.longestHold)
+        let until = min(now, awaySince ?? now)
         let step = level.flatMap {
             until > time && $0 >= 0 ? Step(from: time, until: until, amount: $0 * (until - time) / 3600) : nil
         }
-        if power != level || awaySince != nil || now < changed { changed = now }
         (level, time, awaySince) = (power.flatMap { abs($0) <= Self.mostPerHour[.energy] ?? 0 ? $0 : nil }, now, nil)
         return step
     }
 
     /// As in Home Assistant, the first reading is the baseline, a fall below 90% is a reset, and a smaller dip subtracts.
     /// But a step that no house could have made counts as nothing, and so does a fall that the counter comes back from.
-    mutating func take(count: Double, at now: Double, of account: Account) -> Step? {
+    /// A counter that may run backwards is also reset when its `cycle` changes.
+    mutating func take(count: Double, cycle: String?, at now: Double, of account: Account) -> Step? {
         guard count >= 0 || account.isNet else { return nil }
         let (before, quietSince, away) = (level, changed, awaySince)
         (level, time, awaySince) = (count, now, nil)
         if count != before { changed = now }
+        let isNewCycle = account.isNet && cycle != nil && self.cycle != nil && cycle != self.cycle
+        self.cycle = cycle ?? self.cycle
         guard let before else { return nil }
         let rate = Self.mostPerHour[account.quantity] ?? 0
         func isPossible(_ amount: Double, since: Double, slack: Double = 900) -> Bool {
@@ -60,7 +69,13 @@ struct Gauge: Codable, Equatable {
         var amount = count - before
         let isReset = account.isNet ? count >= 0 && count < before / 10 && amount < -0.05 : count < 0.9 * before
         var from = away ?? (now - quietSince > 3600 && amount > rate / 100 ? quietSince : now)
-        if let old = lastBreak, abs(amount) > old.distance / 2, abs(count - old.level) < abs(amount) / 10 {
+        let isHalf = self.cycle != nil && (isNewCycle ? count == before : account.isNet && count < before)
+        let firstHalf = isNewCycle || count != before ? exchange(&halfReset, with: nil) : nil
+        let otherHalf = firstHalf.flatMap { isHalf && $0.isFall == isNewCycle ? $0 : nil }
+        if isNewCycle || otherHalf != nil {
+            amount = (isPossible(count, since: quietSince) ? count : 0) - (otherHalf?.counted ?? 0)
+            lastBreak = nil
+        } else if let old = lastBreak, abs(amount) > old.distance / 2, abs(count - old.level) < abs(amount) / 10 {
             // Only what was counted after a fall is taken back. What was used after a jump was real.
             let gain = isPossible(count - old.level, since: old.time) ? count - old.level - old.counted : 0
             amount = amount > 0 ? gain : max(0, gain)
@@ -72,6 +87,11 @@ struct Gauge: Codable, Equatable {
             lastBreak?.counted += amount
             lastBreak?.stepsLeft -= 1
             if lastBreak?.stepsLeft ?? 0 < 0 { lastBreak = nil }
+        }
+        if isHalf, otherHalf == nil {
+            halfReset = HalfReset(isFall: !isNewCycle, counted: amount)
+            // The other half may take this amount back, so it must not be spread over earlier hours.
+            if isNewCycle { from = now }
         }
         return Step(from: min(max(from, now - 400 * 86400), now), until: now, amount: amount)
     }

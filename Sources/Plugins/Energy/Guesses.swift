@@ -23,6 +23,12 @@ enum Guesses {
         solar pv grid inverter panel panels array string roof balcony plug north east south west phase yield generation
         generated feed in out lifetime
         """)
+    /// These name the meter at the house's connection.
+    private static let mainsWords = words("main mains p1 dsmr linky smartmeter")
+    /// These may stand beside such a name. `east` is what a French meter calls its import.
+    private static let besideMainsWords = measureWords.union(partWords).union(words("smart phase usage east"))
+    /// These name a meter of all that the house uses, which is the grid's only if the house makes nothing itself.
+    private static let houseWords = words("house home household whole")
 
     /// Sensors without a device belong together if their ids differ only in what they measure.
     static func owner(of entity: Entity) -> String {
@@ -59,6 +65,7 @@ enum Guesses {
         let (all, own) = (words(in: entity), ownWords(of: entity))
         let isOutward = !own.isDisjoint(with: outwardWords)
         guard let place = all.firstIndex(where: ["grid", "solar", "pv"].contains) else {
+            if isWholeHouse(entity) { return !isOutward ? .grid : houseWords.isDisjoint(with: all) ? .export : nil }
             return isOutward || !own.isDisjoint(with: ["battery", "heat"]) ? nil : .devices
         }
         // A solar lamp is no panel.
@@ -67,6 +74,35 @@ enum Guesses {
         }
         guard isPlain else { return nil }
         return !all.contains("grid") ? .solar : isOutward || all.contains("feed") ? .export : .grid
+    }
+
+    /// Leaves out each meter of the whole house that would count what another does, or what the panels make.
+    static func withoutSecondMains(_ found: [Entity], namedRoles: [Role]) -> [Entity] {
+        var kept = found.filter { !isWholeHouse($0) }
+        let roles = namedRoles + kept.compactMap(role)
+        let makesItsOwn = roles.contains(.solar) || roles.contains(.batteryOut)
+        func measuresUse(_ entity: Entity) -> Bool { !houseWords.isDisjoint(with: words(in: entity)) }
+        let usable = found.filter { isWholeHouse($0) && !(makesItsOwn && measuresUse($0)) }
+        for (role, like) in Dictionary(grouping: usable, by: role) where !roles.contains(where: { $0 == role }) {
+            let best = like.min { one, other in
+                (Survey.isCounter(one) ? 0 : 1, measuresUse(one) ? 1 : 0, one.id.name)
+                    < (Survey.isCounter(other) ? 0 : 1, measuresUse(other) ? 1 : 0, other.id.name)
+            }
+            kept += like.filter { owner(of: $0) == best.map(owner) }
+        }
+        return kept
+    }
+
+    /// Whether the id names the electricity of the whole house and nothing else, as `home_office_power` does not.
+    private static func isWholeHouse(_ entity: Entity) -> Bool {
+        let all = Set(words(in: entity))
+        let names = all.intersection(mainsWords.union(houseWords))
+        let isUtilitys = all.contains("meter") && !all.isDisjoint(with: ["smart", "electricity"])
+        return Quantity(unit: entity.unit) != .volume && entity.deviceClass != "gas"
+            && (isUtilitys || !names.isEmpty)
+            && all.subtracting(names).allSatisfy {
+                $0.count <= 2 || besideMainsWords.contains($0)
+            }
     }
 
     private static func words(in entity: Entity) -> [String] { entity.id.name.split(separator: "_").map(String.init) }

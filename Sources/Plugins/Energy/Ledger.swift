@@ -20,8 +20,7 @@ final class Ledger {
         CREATE TABLE meters (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, facts TEXT NOT NULL);
         CREATE TABLE days (id INTEGER PRIMARY KEY, amounts TEXT NOT NULL, costs TEXT NOT NULL);
         CREATE TABLE progress (running_until REAL NOT NULL);
-        INSERT INTO progress VALUES (0);
-        PRAGMA user_version = \(version);
+        INSERT INTO progress VALUES (0)
         """
 
     let database: SQLite
@@ -29,18 +28,17 @@ final class Ledger {
 
     init(_ database: SQLite) throws(Failure) {
         self.database = database
-        let found = try database.integer("PRAGMA user_version") ?? 0
-        guard found <= Self.version else {
-            throw Failure("\(database.path) is from a newer hubd, and was left untouched")
-        }
-        try database.execute(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -64; PRAGMA journal_size_limit = 1000000"
-        )
-        if found == 0 { try database.transaction { () throws(Failure) in try database.execute(Self.schema) } }
+        try database.prepare(
+            version: Self.version, schema: Self.schema, settings: "PRAGMA journal_size_limit = 1000000")
         for row in try database.query("SELECT name, id, facts FROM meters") {
             let facts = try? JSONDecoder().decode(Facts.self, from: Data(row[2].utf8))
             meters[row[0]] = (Int(row[1]) ?? 0, facts ?? Facts(account: Account(title: row[0])))
         }
+    }
+
+    /// Whether the file has damage that SQLite does not notice.
+    static func isMangled(_ database: SQLite) -> Bool {
+        (try? database.lacks(tables: ["meters", "days", "progress"], ofVersion: version)) == true
     }
 
     /// The time of the last write.
@@ -90,7 +88,7 @@ final class Ledger {
         if texts != row { try database.query("REPLACE INTO days VALUES (?, ?, ?)", key, texts[0], texts[1]) }
     }
 
-    /// Calls `take` for each known hour since 1970 of some days, with the id of its meter.
+    /// Calls `take` for each known ``Hour`` of some days, with the id of its meter.
     func forEachHour(of days: Range<Int>, _ take: (_ meter: Int, _ hour: Int, _ amount: Int, _ cost: Int?) -> Void)
         throws(Failure)
     {

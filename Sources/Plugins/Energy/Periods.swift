@@ -3,6 +3,17 @@ import Glibc
 import HubCore
 import Templates
 
+/// The hours of the ledger, which are those of the local clock, numbered from 1970. Times are seconds since then.
+///
+/// In a zone that is a part of an hour off UTC, an hour has the number of the hour of UTC that starts within it.
+enum Hour {
+    static func containing(_ time: Int) -> Int { (time + lead(at: time)) / 3600 }
+
+    static func start(of hour: Int) -> Int { hour * 3600 - lead(at: hour * 3600 - 1) }
+
+    private static func lead(at time: Int) -> Int { (LocalTime.offset(at: time) % 3600 + 3600) % 3600 }
+}
+
 /// A span, cut into local hours, days, months or years.
 struct Periods: Sendable {
     static let lengths = ["hour", "day", "month", "year"]
@@ -24,7 +35,7 @@ struct Periods: Sendable {
             guard edges.count <= Self.most else {
                 throw UsageError("That is over \(Self.most) \(length)s. Ask for a shorter span.")
             }
-            edges.append(max(Self.edge(of: length, 1, after: last), last + 3600))
+            edges.append(max(Self.edge(of: length, 1, after: last), last + 1800))
         }
         if edges.count == 1 { edges.append(Self.edge(of: length, 1, after: edges[0])) }
     }
@@ -33,15 +44,13 @@ struct Periods: Sendable {
     var end: Date { Date(timeIntervalSince1970: Double(edges[edges.count - 1])) }
 
     /// The first hour since 1970 in the span, and the period of that hour and of each after it.
-    ///
-    /// The ledger has the hours of UTC. In a zone that is half an hour off those, each goes with the period in which it starts.
     var ofHours: (first: Int, periods: [Int]) {
-        let hours = edges.map { ($0 + 3599) / 3600 }
+        let hours = edges.map(Hour.containing)
         return (hours[0], zip(hours, hours.dropFirst()).enumerated().flatMap { repeatElement($0, count: $1.1 - $1.0) })
     }
 
     private static func edge(of length: String, _ ahead: Int32, after instant: Int) -> Int {
-        guard length != "hour" else { return (instant / 3600 + Int(ahead)) * 3600 }
+        guard length != "hour" else { return Hour.start(of: Hour.containing(instant) + Int(ahead)) }
         var (wall, fields) = (instant + LocalTime.offset(at: instant), tm())
         gmtime_r(&wall, &fields)
         switch length {

@@ -55,7 +55,10 @@ struct Statement: Sendable {
             let price = survey.accounts[name] == nil ? account.role.flatMap(settings.price) : survey.prices[name]
             if let known = tables.firstIndex(where: { $0.price == price }) { return known }
             tables.append(
-                (price, periodOfHour.indices.map { price?.scheduled(at: Double(firstHour + $0) * 3600 + 1800) }))
+                (
+                    price,
+                    periodOfHour.indices.map { price?.scheduled(at: Double(Hour.start(of: firstHour + $0) + 1800)) }
+                ))
             return tables.count - 1
         }
         let scales = counting.map(\.value.scale)

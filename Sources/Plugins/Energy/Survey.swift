@@ -78,8 +78,9 @@ struct Survey: Sendable {
             return source.map { Quantity(unit: $0.unit) == .power && !covered.contains(Guesses.owner(of: $0)) } == true
         }
         let groups = Dictionary(grouping: firstHand.filter { !settings.excludes("\($0.id)") }, by: Guesses.owner)
-        let found = Self.withoutValves(
-            groups.filter { !claimed.contains($0.key) }.values.flatMap(Guesses.counting), hub: hub)
+        let counting = groups.filter { !claimed.contains($0.key) }.values.flatMap(Guesses.counting)
+        let found = Guesses.withoutSecondMains(
+            Self.withoutValves(counting, hub: hub), namedRoles: settings.named.map(\.role))
         let countedRoles = Set(found.filter(Self.isCounter).map(Guesses.role))
         for entity in found {
             guard let role = Guesses.role(of: entity) else { continue }
