@@ -100,6 +100,7 @@ final class Hub {
                 message, on: topics.entity(of: message.topic))
         }
         addOwnControls()
+        controls.subcommands = { Subcommand.all(for: types, besides: []) }
         sections = Sections(of: types, runtime: self)
         sections?.makeAll()
     }

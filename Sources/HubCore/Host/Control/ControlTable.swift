@@ -5,12 +5,19 @@ struct ControlTable {
     var statusRows: [(section: String, rows: () -> [KeyValuePairs<String, JSON>])] = []
 
     var problems: () -> [String] = { [] }
+    var subcommands: () -> [Subcommand] = { [] }
 
     mutating func add(_ command: String, name: String?, _ handler: @escaping (Arguments) throws -> Reply) {
         handlers[command, default: []].append((name, handler))
     }
 
     func answer(_ arguments: Arguments, then finish: @escaping (Reply) -> Void) {
+        // Handlers count on their operands, and the client may be another release, whose command has fewer.
+        if let command = subcommands().first(where: { $0.name == arguments.command }),
+            arguments.operands.count < command.operands.count(where: { !$0.hasPrefix("[") })
+        {
+            return finish(.refused("malformed", "Usage: hubd \(command.usage) [OPTIONS]."))
+        }
         if arguments.command == "status" { return finish(status) }
         guard let start = slowHandlers[arguments.command] else {
             return finish(Reply(catching: { try handler(for: arguments)(arguments) }))
