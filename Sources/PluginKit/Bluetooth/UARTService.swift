@@ -70,7 +70,9 @@ public final class UARTService {
 
     private func finish() {
         pause.cancel()
-        let isAlone = adapter.onlyPeer.map { writer?.hasSuffix($0.replacing(":", with: "_")) == true } ?? false
+        // Without a bus no phone is connected, so a hub in virtual time leaves the adapter alone.
+        let peer = peripheral.bus == nil ? nil : adapter.onlyPeer
+        let isAlone = peer.map { writer?.hasSuffix($0.replacing(":", with: "_")) == true } ?? false
         let reply = Array((answer(exchange(&pending, with: []), isAlone) + "\n").utf8)
         hub.afterCommit { [self] in
             for start in stride(from: 0, to: reply.count, by: Self.replyPieceLength) {

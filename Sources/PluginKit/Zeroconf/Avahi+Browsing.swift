@@ -34,6 +34,12 @@ extension Avahi {
         return names.sorted().compactMap { ContinuousClock.now < deadline + .seconds(7) ? resolve($0, of: type) : nil }
     }
 
+    /// Splits a TXT record at its first `=`.
+    static func record(_ bytes: UnsafeRawBufferPointer) -> (key: String, value: String) {
+        let key = bytes.prefix { $0 != UInt8(ascii: "=") }
+        return (String(decoding: key, as: UTF8.self), String(decoding: bytes.dropFirst(key.count + 1), as: UTF8.self))
+    }
+
     private func resolve(_ name: String, of type: String) -> Service? {
         let question = [
             Self.anyInterface, Self.anyProtocol, .text(name), .text(type), .text(""), Self.anyProtocol, .flags,
@@ -45,8 +51,8 @@ extension Avahi {
             var (bytes, count): (UnsafeRawPointer?, Int) = (nil, 0)
             _ = systemd.sd_bus_message_enter_container(answer, Self.code("a"), "ay")
             while systemd.sd_bus_message_read_array(answer, Self.code("y"), &bytes, &count) > 0 {
-                let record = String(decoding: UnsafeRawBufferPointer(start: bytes, count: count), as: UTF8.self)
-                records[String(record.prefix { $0 != "=" })] = String(record.drop { $0 != "=" }.dropFirst())
+                let (key, value) = Self.record(UnsafeRawBufferPointer(start: bytes, count: count))
+                records[key] = value
             }
             return Service(name: name, host: values[5], port: Int(values[8]) ?? 0, records: records)
         }
