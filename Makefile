@@ -122,13 +122,15 @@ test-example:
 	$(EXAMPLE) --package-path Examples/Gate
 	python3 -B Tests/Examples/test_gate.py .build/examples/debug/gatehub
 
-# Ten minutes for each of six targets. The debugging checks put bounds on unsafe buffers.
+# Ten minutes for each target, two at a time. The debugging checks put bounds on unsafe buffers, and the private imports
+# let a target call a parser that its file keeps to itself.
 SECONDS ?= 600
 fuzz: build
 	@scripts/install-packages python3-yaml
 	HUBD_FUZZ=1 swift build -c release --scratch-path .build/fuzzer --product hubd-fuzz \
-		-Xswiftc -sanitize=fuzzer -Xswiftc -use-ld=lld -Xswiftc -enable-testing -Xswiftc -assert-config -Xswiftc Debug
-	/usr/bin/python3 Tests/Fuzz/run.py .build/fuzzer/release/hubd-fuzz $(SECONDS)
+		-Xswiftc -sanitize=fuzzer -Xswiftc -use-ld=lld -Xswiftc -enable-testing \
+		-Xswiftc -Xfrontend -Xswiftc -enable-private-imports -Xswiftc -assert-config -Xswiftc Debug
+	/usr/bin/python3 -B Tests/Fuzz/run.py .build/fuzzer/release/hubd-fuzz $(SECONDS)
 
 # It takes a quarter of an hour, a quiet machine, and root for its small disks.
 test-faults: build

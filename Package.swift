@@ -147,5 +147,5 @@ if Context.environment["HUBD_FUZZ"] != nil {
     package.targets.append(
         .executableTarget(
             name: "hubd-fuzz", dependencies: ["BuiltInPlugins", "HubTesting", "StandIns"], path: "Tests/Fuzz",
-            exclude: ["house.yaml", "run.py"]))
+            exclude: ["house.yaml", "served.yaml", "run.py", "seeds.py"]))
 }

@@ -15,7 +15,8 @@ import StandIns
 
 private nonisolated(unsafe) let hub = try! TestHub(
     String(contentsOfFile: "Tests/Fuzz/house.yaml", encoding: .utf8), plugins: builtInPlugins)
-private nonisolated(unsafe) let bare = try! Setup(path: "", text: "input_boolean: {a: {}}", plugins: builtInPlugins)
+let fuzzersNow = Date(timeIntervalSince1970: 1_772_467_200)
+nonisolated(unsafe) let bareHub = try! Setup(path: "", text: "input_boolean: {a: {}}", plugins: builtInPlugins)
     .trial()
 
 func testOneInput(data: UnsafePointer<UInt8>, count: Int) -> Int32 {
@@ -28,10 +29,14 @@ func testOneInput(data: UnsafePointer<UInt8>, count: Int) -> Int32 {
     case "homekit": converse(bytes)
     case "esphome": speakAsDevice(bytes)
     case "shelly": speakAsShelly(bytes)
-    case "sample":
-        let file = ".build/fuzz/sample.json"
-        _ = FileManager.default.createFile(atPath: file, contents: Data(bytes))
-        _ = try? Sample(file: file)
+    case "sample": _ = try? Sample(file: Scratch.write(bytes, as: "sample.json"))
+    case "web": browse(bytes)
+    case "api": callAPI(bytes)
+    case "commands": command(bytes)
+    case "fetched": readFetched(bytes)
+    case "files": readStored(bytes)
+    case "yaml": readYAML(text)
+    case "import": importHouse(text)
     default: decode(bytes, text)
     }
     return 0
@@ -40,12 +45,12 @@ func testOneInput(data: UnsafePointer<UInt8>, count: Int) -> Int32 {
 private func render(_ text: String) {
     _ = (Value(reading: text), Value(json: Array(text.utf8)))
     _ = try? Template(text).value(
-        ["x": ["a": .list([.int(1), "b"])]], in: World(hub: Context(runtime: bare, config: bare.root)))
+        ["x": ["a": .list([.int(1), "b"])]], in: World(hub: Context(runtime: bareHub, config: bareHub.root)))
 }
 
 /// YAML, every plugin's keys, and automations, which then run for a while and through a restart.
 private func run(configuration: String) {
-    // No tags, since the fuzzer must not read this machine's files.
+    // The target `yaml` has the tags, since it keeps them within its scratch folder.
     guard !configuration.replacing("!=", with: "").contains("!"), !configuration.contains("%TAG"),
         let hub = try? TestHub(configuration, plugins: builtInPlugins)
     else { return }
@@ -97,8 +102,10 @@ private nonisolated(unsafe) let hubOfDevices = try! TestHub(
     beacon: {car: {uuid: 5b1e7a90-3c42-4d8f-9a61-0e2f7c55d3b4, major: 7, minor: 258, heard_by: [{esphome: node}]}}
     """, plugins: builtInPlugins + [StandIns.self])
 
-/// The bytes of an ESPHome device: as its list of entities, as what follows that, and as an encrypted one's handshake.
+/// The bytes of an ESPHome device: as its list of entities, as what follows that, as an encrypted one's handshake,
+/// and as what follows the handshake.
 private func speakAsDevice(_ bytes: [UInt8]) {
+    speakEncrypted(bytes)
     var encrypted = Frames(key: Array(repeating: 1, count: 32), secret: Array(repeating: 2, count: 32))
     encrypted.receive(bytes)
     while (try? encrypted.next()) != nil {}
