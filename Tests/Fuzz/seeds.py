@@ -116,7 +116,7 @@ def web_seeds():
               ("snapshot", {"entities": ["light.porch"]}), ("energy", {"entity": "sensor.plug", "hour": "2026-03-02 15:30", "amount": 1}),
               ("phones/mira", {}), ("pairing", {"seconds": 60}), ("devices/rename", {"device": "a", "name": "b"}),
               *((f"services/{domain}/{action}", data) for domain, action, data in CALLS)]
-    phone = "authorization:Basic bWlyYTpwbHVtLXRyZWU="
+    phone = "authorization:Basic bWlyYTpwbHVtLXRyZWUtYnktdGhlLWdhdGU="
     return [*(http(f"GET {path}") for path in reads), *(http(f"POST /api/{path}", body) for path, body in writes), *WEBHOOKS,
             *(http(f"DELETE /api/{path}/a") for path in ("pins", "tokens", "sessions", "favourites", "edits")),
             http("POST /api/owntracks", MESSAGES[0][1], phone, "x-forwarded-for:10.0.0.1, 2001:db8::1"), http("POST /api/v1/checkin", {}, phone),

@@ -1,6 +1,6 @@
 # The house behind the targets `web`, `api` and `commands`. Nothing in it may fetch from a server or run a program.
 web: {password: plum-tree-1}
-people: {mira: {owntracks: mira, password: plum-tree}}
+people: {mira: {owntracks: mira, password: plum-tree-by-the-gate}}
 geofence: {home: {latitude: 47.1, longitude: 8.2}}
 beacon: {driveway: {uuid: 2f6d0c4e8b1a4e57a3c971d05be84f26, heard_by: phones}}
 check_in: {beacon: driveway}
