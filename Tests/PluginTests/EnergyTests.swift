@@ -93,6 +93,23 @@ import Testing
         #expect(abs((total ?? 0) - 72) < 0.01)
     }
 
+    @Test func aPowerDoesNotCountForTheTimeInWhichACounterStoodForIt() throws {
+        let house = try House.discovering(more: "energy: {}\n")
+        func announce(_ name: String, _ unit: String) {
+            house.announce(
+                "sensor/\(name)",
+                #""name":"\#(name)","uniq_id":"\#(name)","stat_t":"\#(name)","unit_of_meas":"\#(unit)","dev":{"ids":"a","name":"Plug"}"#
+            )
+        }
+        announce("power", "W")
+        house.at(1).send("power", "1000")
+        house.at(3602)
+        announce("energy", "kWh")
+        house.at(36000).send("homeassistant/sensor/energy/config", "")
+        let total = try statement(house.at(36002), by: "year")["totals"]["use"]["total"].number
+        #expect(abs((total ?? 0) - 1) < 0.01)
+    }
+
     /// Each report is a reading, and then the day of its `last_reset`.
     private static let cycles: [([String], Double)] = [
         (["4 1", "5 1", "2 2", "3 2"], 4), (["4 1", "5 1", "4.5 1"], 0.5), (["4 1", "5 1", "0 2", "1 2"], 2),
