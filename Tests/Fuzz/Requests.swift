@@ -50,8 +50,6 @@ private final class ServedHub {
     }
 
     private init() throws {
-        let event = "BEGIN:VEVENT\nDTSTART:20260303T070000Z\nRRULE:FREQ=MONTHLY\nEND:VEVENT"
-        Scratch.write("BEGIN:VCALENDAR\n\(event)\nEND:VCALENDAR\n".utf8, as: "bins.ics")
         let text = try String(contentsOfFile: "Tests/Fuzz/served.yaml", encoding: .utf8) + "bare_api: {}"
         virtual = try VirtualHub(
             Setup(path: "\(Scratch.folder)/hubd.yaml", text: text, plugins: builtInPlugins + [BareAPI.self]),

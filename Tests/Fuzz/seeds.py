@@ -104,13 +104,13 @@ def web_seeds():
     reads = """/ /app.js /metrics /api/state /api/events /api/entities/light.porch /api/pictures/camera.a /api/journal?last=5&type=note&since=1d&after=1
         /api/journal.csv /api/history?entity=sensor.plug&since=1d&until=today /api/energy?since=2026-01-01&until=today&by=month /api/energy.csv?since=2d
         /api/calendars/calendar.bins?start=2026-03-01T00:00:00Z&end=2026-04-01T00:00:00Z /api/pins /api/logins /api/tokens /api/sessions /api/forms
-        /api/blueprints /api/sources /api/sources/automation.hook /api/made/automations /api/edits /api/devices /api/pairing /api/notifiers
-        /api/traces/automation.hook""".split()
+        /api/blueprints /api/sources /api/sources/automation.hook /api/made/automations /api/edits /api/devices /api/pairing
+        /api/automations/automation.hook""".split()
     limits = {"room": ["Hall"], "door": ["main"], "window": ["tue 08:00-12:00"], "until": "14d"}
     edits = {"edits": [{"key": "automations", "name": "a", "json": json.dumps(RULE), "revision": "1"}]}
     writes = [("login", {"name": "", "secret": "TOKEN"}), ("login", {"name": "Zoë", "secret": "plum-tree-1"}), ("logout", {}), ("sessions", {}),
-              ("tokens", {"name": "t"} | limits), ("logins/a", limits), ("keypad", {"pin": "24680135", "door": "main"}), ("pins", {"name": "a", "uses": 2} | limits),
-              ("entities/light.porch", {"action": "turn_on", "brightness": 3, "not_after": "2027-01-01T00:00:00Z"}), ("qr", {"text": "a"}),
+              ("tokens", {"name": "t"} | limits), ("logins/a", limits), ("keypad", {"pin": "24680135", "door": "main", "command": "OPEN"}), ("pins", {"name": "a", "uses": 2, "until": "14d"}),
+              ("entities/light.porch", {"command": {"action": "turn_on", "brightness": 3}, "not_after": "2027-01-01T00:00:00Z"}), ("qr", {"text": "a"}),
               ("choices/light.porch", {"name": "A", "area": "B", "hidden": True}), ("choices", {"device": "a", "name": "A"}), ("favourites/light.porch", {}),
               ("home", {"order": ["a"], "hidden": [], "favourites": ["light.porch"]}), ("drafts/automations", {"text": yaml.dump(RULE)}), ("checks", edits),
               ("snapshot", {"entities": ["light.porch"]}), ("energy", {"entity": "sensor.plug", "hour": "2026-03-02 15:30", "amount": 1}),
@@ -150,7 +150,7 @@ def api_seeds():
 
 def command_seeds():
     lines = ["status", "doctor", "states|light.*|--json", "log|--since=2d|--last|5|--type|note|--door|main", "history|sensor.plug|--since|1d|--csv",
-             "energy|--since|2026-01-01|--by|month", "energy|correct|sensor.plug|--hour|2026-03-02 15:30|--amount|1.2", "pin|list", "pin|unlock|main",
+             "energy|--since|2026-01-01|--by|month", "energy|correct|sensor.plug|--hour|2026-03-02 15:30|--amount|1.2", "pin|list", "pin|unlock|web",
              "pin|add|a|--until|14d|--window|tue 08:00-12:00", "token|add|t|--room|Hall|--door|main|--look", "token|remove|t", "trace|automation.hook",
              *("|".join(["call", f"{domain}.{action}", *(f"{key}={value}" for key, value in data.items())]) for domain, action, data in CALLS)]
     requests = [("call", ["light.turn_on", "light.porch"], {}), ("log", [], {"after": ["1"], "--last": ["5"], "--follow": [""]}), ("history", ["sensor.plug"], {}),

@@ -1,4 +1,4 @@
-# The house behind the targets `web`, `api` and `commands`. Nothing in it may fetch from a server or run a program.
+# The house behind the targets `web`, `api` and `commands`. In virtual time it listens on no port and fetches nothing.
 web: {password: plum-tree-1}
 people: {mira: {owntracks: mira, password: plum-tree-by-the-gate}}
 geofence: {home: {latitude: 47.1, longitude: 8.2}}
@@ -9,7 +9,7 @@ garage: {main: {relay: {tasmota: {topic: relay}}, closed_sensor: reed, master_pi
 discovery: {}
 history: {}
 energy: {price: 0.3}
-calendar: {bins: {file: bins.ics}}
+calendar: {bins: {url: "http://localhost/bins.ics"}}
 mqtt_light: {porch: {schema: json, command_topic: porch, supported_color_modes: [rgb], area: Hall}}
 mqtt_sensor: {plug: {state_topic: plug, unit_of_measurement: kWh}}
 utility_meter: {month: {source: sensor.plug, cycle: monthly}}
