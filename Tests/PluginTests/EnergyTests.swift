@@ -102,8 +102,8 @@ import Testing
             )
         }
         announce("power", "W")
-        house.at(1).send("power", "1000")
-        house.at(3602)
+        house.at(100).send("power", "1000")
+        house.at(3701)
         announce("energy", "kWh")
         house.at(36000).send("homeassistant/sensor/energy/config", "")
         let total = try statement(house.at(36002), by: "year")["totals"]["use"]["total"].number
