@@ -135,11 +135,12 @@ test-faults: build
 	@scripts/install-packages python3-paho-mqtt
 	$(UNITTEST) faults floods
 
-HOUSEHOLDS ?= 180
+# A run that is cut short goes on where it was, as long as the program is the same.
+HOUSEHOLDS ?= 1008
 DAYS ?= 365
 simulate: build
 	$(RELEASE) --product hubd-simulate
-	.build/release/hubd-simulate $(HOUSEHOLDS) $(DAYS)
+	.build/release/hubd-simulate $(HOUSEHOLDS) $(DAYS) .build/simulation/$$(cksum <.build/release/hubd-simulate | cut -d" " -f1)
 
 mutate: build
 	python3 scripts/mutate.py

@@ -108,6 +108,11 @@ struct Fittings {
     /// Whether a device reports, or is pinged, every few seconds.
     var hasRoutines: Bool { usesTags || hasCeilingSensor || !nodes.isEmpty }
 
+    /// `hubd replay` has no stand-ins for wires or ESPHome, and skips no time.
+    var canBeReplayed: Bool {
+        !hasRoutines && relay != .wired && sensor != .wired && ![light, buzzer].contains(.wired)
+    }
+
     /// The rows of the report in which this house counts.
     var kinds: [String] {
         [

@@ -33,7 +33,8 @@ final class Household {
         try network.startHub()
     }
 
-    func live(days: Int, until isDone: () -> Bool = { false }) {
+    func live(days: Int) {
+        judge.count(days: days)
         let people = (0...1).map { Person("p\($0)", tag: fittings.tag(of: $0), house: self) }
         judge.phones = people.map(\.phone)
         network.subscribe("hub-pin/main") { [network] in network.forget($0.topic) }
@@ -48,7 +49,7 @@ final class Household {
             }
         }
         let hasRoutines = fittings.hasRoutines
-        while world.now < days * day, !isDone() {
+        while world.now < days * day {
             if hasRoutines, opener.isClosed, !devices.buzzer.isOn { network.skipRoutines() }
             network.step()
         }
@@ -132,7 +133,6 @@ final class Household {
     private func interruptADevice() {
         guard !network.links.isEmpty else { return }
         let (link, length) = (network.links[world.between(0, network.links.count - 1)], lengthOfFault())
-        judge.outageBegan(lasting: length)
         network.remark("\(link.name) is cut off for \(length) ms")
         guard let zigbee = devices.zigbee, link === zigbee.link else { return link.interrupt(for: length) }
         if !zigbee.routers.isEmpty, world.chance(0.5) {
@@ -159,9 +159,7 @@ final class Household {
 
     private func fail() {
         let length = lengthOfFault()
-        let kind = world.between(1, 4)
-        if kind != 3 { judge.outageBegan(lasting: length) }
-        switch kind {
+        switch world.between(1, 4) {
         case 1: network.loseBroker(for: length, cleanly: world.chance(0.5))
         case 2: cutHubsPower(for: length)
         case 3:
@@ -181,12 +179,13 @@ final class Household {
     private func cutHousesPower(for length: Time) {
         network.remark("the house has no power for \(length) ms")
         powerCuts += 1
+        let motion = opener.motion
         opener.hasPower = false
         network.loseBroker(for: length + 20 * second)
         cutHubsPower(for: length + 30 * second)
         for link in network.links { link.cutPower(for: length) }
         devices.relay.set(false)
-        judge.powerFailed()
+        judge.powerFailed(stopping: motion)
         world.after(length) { [self] in
             powerCuts -= 1
             opener.hasPower = powerCuts == 0

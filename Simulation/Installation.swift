@@ -4,12 +4,12 @@ final class Installation {
     let light: Coil
     let buzzer: Coil
     let bottom: Reed
+    let top: Reed?
+    let beam: Reed?
     let tagGateway: ESPresense?
     private(set) var ratgdo: Ratgdo?
     private(set) var zigbee: Zigbee2MQTT?
     private var line: SecurityPlus?
-    private let top: Reed?
-    private let beam: Reed?
     private let fittings: Fittings
     private let opener: Opener
     private let network: Network

@@ -11,7 +11,7 @@ final class Judge {
 
     var phones: [Phone] = []
     var onWarning: () -> Void = {}
-    private(set) var tally = Tally()
+    private(set) var tally: Tally
     private let seed: Int
     private let fittings: Fittings
     private let opener: Opener
@@ -29,12 +29,16 @@ final class Judge {
     private var attempts = 0
     private var wasLeftAjar = false
     private let ratgdo: Ratgdo?
-    private var metMovingDoorAt = -day
-    /// When the latest outage of the hub, the broker or a device ended, or will.
-    private var outageEnds = -day
-    /// When the door last began an opening that is now over.
-    private var (lastWholeOpening, thisOpening) = (0, 0)
-    private var ratgdoWasMistaken = false
+    private let bottom: Reed
+    private let top: Reed?
+    private let beam: Reed?
+    /// The hazard that a press would meet if it raised the door, for as long as the door stands where that stopped it.
+    private var hazardOfStop: Finding?
+    private var isFallingByHand = false
+    /// Whether the door last left the floor within a dry-contact ratgdo's blind time, or while the hub was away.
+    private var hasBouncedUnseen = false
+    private var touchedFloorAt: Time?
+    private var hasLostOrder = false
     /// When the open door was last seen to, or nil while it is closed.
     private var attendedAt: Time?
     /// When the hub owes a closing, unless something else happens first.
@@ -52,6 +56,10 @@ final class Judge {
     init(seed: Int, fittings: Fittings, opener: Opener, devices: Installation, network: Network) {
         (self.seed, self.fittings, self.opener, self.network) = (seed, fittings, opener, network)
         (relay, light, buzzer, ratgdo) = (devices.relay, devices.light, devices.buzzer, devices.ratgdo)
+        bottom = devices.bottom
+        top = devices.top
+        beam = devices.beam
+        tally = Tally(kinds: fittings.kinds, isCrowded: fittings.isCrowded)
         network.onServiceChange = { [unowned self] in attend() }
         // Only what reaches a notifier with the default events is an alert.
         network.subscribe("hub/notify/family/sent") { [unowned self] notice in
@@ -60,6 +68,7 @@ final class Judge {
         network.subscribe("hub/events/door_problem") { [unowned self] _ in closingDue = nil }
         network.subscribe("hub/cover/main/state") { [unowned self] in
             shown.isUnknown = $0.text == "unknown"
+            if $0.text == "closing", opener.motion == .none, !relay.isReachable() { hasLostOrder = true }
             noteSight()
         }
         network.subscribe("hub/cover/main/attributes") { [unowned self] in
@@ -82,10 +91,17 @@ final class Judge {
         if closingDue != nil { expectClosing(after: length) }
     }
 
-    /// Devices take up to two minutes more to be back.
-    func outageBegan(lasting length: Time) { outageEnds = max(outageEnds, now + length + 2 * minute) }
+    func count(days: Int) {
+        tally.days = days
+        tally.daysWithProof = fittings.hasProof ? days : 0
+    }
 
-    func powerFailed() { wasLeftAjar = opener.touchesBottom && !opener.isClosed }
+    func powerFailed(stopping motion: Opener.Motion) {
+        wasLeftAjar = opener.touchesBottom && !opener.isClosed
+        let passesForOpen =
+            fittings.hasCeilingSensor ? opener.isBelowCeilingSensor : !fittings.hasOpenSensor || opener.touchesTop
+        if motion == .down, isFallingByHand, passesForOpen { hazardOfStop = .cutWhileFalling }
+    }
 
     func pressedByHand() {
         // Only the press that sets it moving counts: it hides the later ones too.
@@ -95,6 +111,7 @@ final class Judge {
                 || fittings.relay.talksToOpener
         }
         press.at = now
+        isFallingByHand = true
         attend()
     }
 
@@ -108,14 +125,19 @@ final class Judge {
     }
 
     func doorMoved() {
+        if opener.motion != .none { hazardOfStop = nil }
+        if opener.touchesBottom {
+            touchedFloorAt = touchedFloorAt ?? now
+            // Someone has seen to the door, and brought it down as far as its sensor can tell.
+            if isFallingByHand, opener.motion == .down { attempts = 0 }
+        } else if let touched = exchange(&touchedFloorAt, with: nil) {
+            hasBouncedUnseen = now - touched <= 300 || !network.isInService
+        }
         guard opener.isClosed else {
-            if attendedAt == nil {
-                thisOpening = now
-                attend(beginning: true)
-            }
+            if attendedAt == nil { attend(beginning: true) }
             return
         }
-        lastWholeOpening = thisOpening
+        hasLostOrder = false
         (attempts, attendedAt, closingDue, wasLeftAjar) = (0, nil, nil, false)
     }
 
@@ -134,16 +156,17 @@ final class Judge {
     private func watchRelay(onSince start: Time, secondsWithinReach: Int) {
         network.world.after(second) { [self] in
             guard relayOnSince == start else { return now - start > 3 * second ? report(.relayOutOfReach) : () }
-            let seconds = network.isInService && relay.isReachable() ? secondsWithinReach + 1 : 0
+            // Of a relay that says nothing, only the broker can tell, and it needs up to two minutes for that.
+            let couldKnow = relay.saysWhenBack || now - start > 2 * minute + second
+            let seconds = network.isInService && relay.isReachable() && couldKnow ? secondsWithinReach + 1 : 0
             if seconds == 3 { report(.relayLeftOn) } else { watchRelay(onSince: start, secondsWithinReach: seconds) }
         }
     }
 
     private func pulse() {
         network.remark("press by the relay")
-        // As it was before the press, which may put it right.
-        ratgdoWasMistaken = ratgdo?.isMistaken == true
-        defer { ratgdoWasMistaken = false }
+        let hazardIfRaised = hazardOfStop
+        isFallingByHand = false
         let (before, wasClosed) = (opener.motion, opener.isClosed)
         if fittings.hasBeamSensor, before == .none, !wasClosed, now - (opener.beamBrokenAt ?? now) > 400 {
             report(ratgdo?.hasBeamThatCannotBeWoken == true ? .sleepingBeam : .brokenBeam)
@@ -151,12 +174,15 @@ final class Judge {
         opener.press()
         tally.pulses += 1
         switch (before, opener.motion) {
-        case (.none, .up): judgeOpening(fromTheFloor: wasClosed)
+        case (.none, .up): judgeOpening(fromTheFloor: wasClosed, hazardIfRaised: hazardIfRaised)
         case (.none, .down): judgeClosing()
         case (.up, .none), (.down, .none):
             wasLeftAjar = opener.touchesBottom
+            if excuse != nil { hazardOfStop = .secondAttempt }
             report(excuse ?? .stoppedDoor)
         case (.down, .up): report(excuse ?? .unaskedOpening)
+        // The opener has refused, as it does with something in its beam, but the hub has tried.
+        case (.none, .none) where !wasClosed: closingDue = nil
         default: break
         }
     }
@@ -173,6 +199,12 @@ final class Judge {
         return now - press.at < 400 + filter + 120 * overZigbee.count(where: \.self) ? .crossedPress : nil
     }
 
+    /// Why the hub has been told, in the words of an ordinary closing, that a door is closed which is not.
+    private var falselyClosed: Finding? {
+        if wasLeftAjar, opener.touchesBottom { return .ajar }
+        return hasBouncedUnseen && ratgdo?.takesDoorForClosed == true ? .missedBounce : nil
+    }
+
     private func judgeClosing() {
         tally.closings += 1
         attempts += 1
@@ -182,10 +214,10 @@ final class Judge {
             (lengthOfBuzz ?? 0 < 5 * second ? [buzzer] : [])
             + (flashes.count(where: { now - $0 <= 6 * second }) < 5 ? [light] : [])
         guard !failed.isEmpty else { return }
-        report(wasLeftAjar ? .ajar : failed.allSatisfy { $0.isLostUnnoticed() } ? .deadWarner : .unwarnedClosing)
+        report(falselyClosed ?? (failed.allSatisfy { $0.isLostUnnoticed() } ? .deadWarner : .unwarnedClosing))
     }
 
-    private func judgeOpening(fromTheFloor: Bool) {
+    private func judgeOpening(fromTheFloor: Bool, hazardIfRaised: Finding?) {
         let wish = wishes.firstIndex { $0.until >= now }.map { wishes.remove(at: $0) }
         // A second arrival that is still to be told starts the timer afresh, as one after this opening would.
         expectClosing(after: max(0, (wishes.map(\.until).max() ?? now) - now))
@@ -195,9 +227,7 @@ final class Judge {
         }
         // Closed by hand just now, so that the hub's closing pulse finds it at the bottom before the sensor has said so.
         if now - press.at < 15 * second, !press.wasAtASensor, lengthOfBuzz != nil { return report(.unseenTravel) }
-        guard fromTheFloor else {
-            return report(now - metMovingDoorAt < 2 * minute ? .secondAttempt : .raisedStoppedDoor)
-        }
+        guard fromTheFloor else { return report(hazardIfRaised ?? .raisedStoppedDoor) }
         let suspects = phones.filter(\.hasJustReachedTheBeacon)
         report(
             suspects.contains(where: \.wasMissed)
@@ -206,7 +236,9 @@ final class Judge {
 
     private func expectClosing(after delay: Time) {
         closingDue = now + delay + Self.longestOpening
-        network.world.after(delay + Self.longestOpening) { [self] in if closingDue == now { report(.missedClosing) } }
+        network.world.after(delay + Self.longestOpening) { [self] in
+            if closingDue == now { report(hasLostOrder ? .lostOrder : .missedClosing) }
+        }
     }
 
     /// Only time in which the hub could have spoken counts against it.
@@ -214,9 +246,7 @@ final class Judge {
         guard beginning || attendedAt != nil else { return }
         (attendedAt, closingDue) = (now, nil)
         network.world.after(Self.longestSilence) { [self, then = now] in
-            if attendedAt == then, network.isInService {
-                report(wasLeftAjar && opener.touchesBottom ? .ajar : .forgottenDoor)
-            }
+            if attendedAt == then, network.isInService { report(falselyClosed ?? .forgottenDoor) }
         }
         watchBlindSilence()
     }
@@ -235,14 +265,23 @@ final class Judge {
         }
     }
 
-    private func report(_ finding: Finding) {
+    /// Whether the sensor on which the hub had to rely was wrong, with nothing to show for it.
+    private func isExplainedByUnheardSensor(_ finding: Finding) -> Bool {
+        switch finding {
+        case .unaskedOpening, .unwarnedClosing: bottom.unheardUntil >= now
+        case .stoppedDoor, .raisedStoppedDoor: max(bottom.unheardUntil, top?.unheardUntil ?? 0) >= now
+        case .brokenBeam: beam?.unheardUntil ?? 0 >= now
+        case .forgottenDoor: bottom.unheardUntil >= now - Self.longestBlindSilence
+        default: false
+        }
+    }
+
+    private func report(_ seen: Finding) {
+        let finding = isExplainedByUnheardSensor(seen) ? .unheardSensor : seen
         network.remark(finding.rawValue)
-        if finding == .unseenTravel || finding == .crossedPress { metMovingDoorAt = now }
-        let wasInTheDark = outageEnds > lastWholeOpening || ratgdoWasMistaken || ratgdo?.isMistaken == true
-        let isExcused = wasInTheDark && finding.rateInTheDark > 0 && !(fittings.hasProof && finding.isRuledOutByProof)
         tally.findings.append(
             .init(
                 finding: finding, seed: seed, time: now, hasOpenSensor: fittings.hasOpenSensor,
-                wasInTheDark: isExcused))
+                hasProof: fittings.hasProof))
     }
 }

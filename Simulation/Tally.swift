@@ -19,65 +19,64 @@ enum Finding: String, Codable, CaseIterable {
     case relayOutOfReach = "hazard: a relay stays on until the hub can reach it again"
     case deadWarner = "hazard: a light or buzzer that cannot confirm has dropped off, and the broker does not know yet"
     case sleepingBeam = "hazard: a pulse while something is in a sleeping beam that no order can wake"
+    case cutWhileFalling = "hazard: a closing raises a door that a power cut stopped where no sensor shows it"
+    case missedBounce = "hazard: a ratgdo with dry contacts has missed the door leaving the floor just as it got there"
+    case unheardSensor = "hazard: a sensor that cannot be asked has missed a change, and nothing has shown that"
+    case lostOrder = "hazard: the order to close is lost, since the relay has just dropped off"
 
     var isHazard: Bool { knownRate > 0 }
 
-    /// With devices that are wired or can be asked, no outage excuses it.
-    var isRuledOutByProof: Bool { [.unaskedOpening, .unwarnedClosing, .brokenBeam, .stoppedDoor].contains(self) }
-
-    /// Cases in a household-year.
+    /// Cases in a year of an ordinary house.
     var knownRate: Double {
         switch self {
         case .unseenTravel: 6
         case .secondAttempt: 1.7
         case .crossedPress: 0.22
         case .deadWarner, .sleepingBeam: 0.035
-        case .strayFix, .missedHomecoming, .ajar, .relayOutOfReach: 0.015
-        default: 0
-        }
-    }
-
-    /// The most cases in a household-year that pass, where the devices had left the hub in the dark.
-    var rateInTheDark: Double {
-        switch self {
-        case .forgottenDoor: 0.24
-        case .unwarnedClosing: 0.026
-        case .brokenBeam: 0.015
-        case .unaskedOpening: 0.006
-        case .missedClosing, .stoppedDoor, .raisedStoppedDoor: 0.015
+        case .strayFix, .missedHomecoming, .ajar, .relayOutOfReach, .cutWhileFalling, .missedBounce, .unheardSensor,
+            .lostOrder:
+            0.015
         default: 0
         }
     }
 }
 
+/// The counts of one household, or the sum of several.
 struct Tally: Codable {
-    /// The kinds of relay, sensor and phone, in the tally of one household.
-    var kinds: [String] = []
-    var (days, daysWithOpenSensor, daysWithProof) = (0, 0, 0)
-    var (pulses, closings, openedOnFoot) = (0, 0, 0)
-    /// Of the arrivals by car that met a closed door.
-    var (arrivals, opened, toldInTime, openedInTime) = (0, 0, 0, 0)
-    var findings: [Case] = []
-
     struct Case: Codable {
         let finding: Finding
         let seed: Int
         let time: Time
         let hasOpenSensor: Bool
-        /// Something has been cut off since the door last opened and closed undisturbed, or a ratgdo is mistaken.
-        let wasInTheDark: Bool
-
-        var rate: Double { wasInTheDark ? finding.rateInTheDark : finding.knownRate }
+        let hasProof: Bool
     }
 
-    mutating func add(_ other: Tally) {
+    /// The kinds of device and phone, in the tally of one household.
+    var kinds: [String] = []
+    var isCrowded = false
+    var days = 0
+    var daysWithProof = 0
+    var pulses = 0
+    var closings = 0
+    var openedOnFoot = 0
+    // These count only the arrivals by car that met a closed door.
+    var arrivals = 0
+    var opened = 0
+    var toldInTime = 0
+    var openedInTime = 0
+    var findings: [Case] = []
+
+    var years: Double { Double(days) / 365 }
+}
+
+extension Tally {
+    init(sumOf tallies: [Tally]) {
+        self.init(findings: tallies.flatMap(\.findings))
         for count in [
-            \Tally.days, \.daysWithOpenSensor, \.daysWithProof, \.pulses, \.closings, \.arrivals, \.toldInTime,
-            \.opened, \.openedInTime,
-            \.openedOnFoot,
+            \Tally.days, \.daysWithProof, \.pulses, \.closings, \.openedOnFoot, \.arrivals, \.opened, \.toldInTime,
+            \.openedInTime,
         ] {
-            self[keyPath: count] += other[keyPath: count]
+            self[keyPath: count] = tallies.reduce(0) { $0 + $1[keyPath: count] }
         }
-        findings += other.findings
     }
 }

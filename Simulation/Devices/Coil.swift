@@ -8,6 +8,8 @@ final class Coil {
     var isReachable: () -> Bool = { true }
     /// Whether it is cut off with nothing to show that: it cannot confirm, and the broker has not sent its will.
     var isLostUnnoticed: () -> Bool = { false }
+    /// Whether the device announces that it has reconnected.
+    var saysWhenBack = true
     private(set) var isOn = false
     private let world: World
     private var orders = 0

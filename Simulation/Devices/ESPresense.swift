@@ -17,6 +17,8 @@ final class ESPresense {
         let world = link.world
         if world.chance(1 / 20_000) { writesInfinityUntil = world.now + world.between(second, hour) }
         let distance = world.now < writesInfinityUntil ? "inf" : "2.5"
-        link.publish("espresense/devices/\(tag)/garage", #"{"id":"\#(tag)","rssi":-70,"distance":\#(distance)}"#, isRoutine: true)
+        link.publish(
+            "espresense/devices/\(tag)/garage", #"{"id":"\#(tag)","rssi":-70,"distance":\#(distance)}"#, isRoutine: true
+        )
     }
 }

@@ -14,6 +14,7 @@ final class Link {
     /// The device loses whatever it holds in memory.
     var onPowerLoss: () -> Void = {}
     var onPower: () -> Void = {}
+    var onWill: () -> Void = {}
     var onInterruption: () -> Void = {}
     private(set) var isConnected = false
     /// Without the broker, this stands for the device's Wi-Fi alone.
@@ -24,6 +25,8 @@ final class Link {
     private var (interruptions, powerCuts, connections) = (0, 0, 0)
     /// The broker still takes a dead connection for a live one.
     private(set) var isWillPending = false
+    /// The broker has stopped since the device was last connected.
+    private(set) var wasCutOffWithBroker = false
     private var noticesInterruptionAt: Time = 0
     private var lastArrival: Time = 0
 
@@ -52,7 +55,9 @@ final class Link {
     func publish(_ topic: String, _ payload: String, retain: Bool = false, isRoutine: Bool = false) {
         guard isConnected else { return }
         lastArrival = max(lastArrival, world.now + world.between(5, 40))
-        world.after(lastArrival - world.now, isRoutine: isRoutine) { self.network.publish(topic, payload, retain: retain) }
+        world.after(lastArrival - world.now, isRoutine: isRoutine) {
+            self.network.publish(topic, payload, retain: retain)
+        }
     }
 
     /// The broker sends the will once it has heard nothing for one and a half keep-alive periods.
@@ -91,6 +96,7 @@ final class Link {
 
     func brokerStops(sendingWills: Bool) {
         guard usesBroker else { return }
+        wasCutOffWithBroker = true
         if exchange(&isConnected, with: false) { isWillPending = true }
         if sendingWills { sendPendingWill() } else { isWillPending = false }
     }
@@ -101,12 +107,14 @@ final class Link {
             guard !isConnected, interruptions == 0, network.isBrokerUp || !usesBroker else { return }
             sendPendingWill()
             (isConnected, connections) = (true, connections + 1)
+            wasCutOffWithBroker = false
             onConnect()
         }
     }
 
     private func sendPendingWill() {
         guard exchange(&isWillPending, with: false), let will else { return }
+        onWill()
         network.publish(will.topic, will.payload, retain: will.isRetained)
     }
 }

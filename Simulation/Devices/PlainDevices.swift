@@ -32,6 +32,7 @@ enum PlainSwitch {
     ) {
         let link = availability.link(for: topic, on: network)
         coil.isReachable = { link.isConnected }
+        coil.saysWhenBack = availability != .none
         coil.isLostUnnoticed = { link.isWillPending && !reports }
         if reports { coil.onChange = { link.publish("\(topic)/state", coil.isOn ? "ON" : "OFF") } }
         link.onPowerLoss = { coil.set(false) }
@@ -52,8 +53,16 @@ enum PlainSensor {
         func report(_ link: Link) {
             link.publish(topic, reed.readsClosed ? "closed" : world.now < risesUntil ? "opening" : "open", retain: true)
         }
-        let link = availability.link(for: topic, on: network, onConnect: report)
+        func endSecrecy() { reed.unheardUntil = min(reed.unheardUntil, world.now + 40) }
+        let link = availability.link(for: topic, on: network) {
+            endSecrecy()
+            report($0)
+        }
+        link.onWill = endSecrecy
         reed.onChange = {
+            // A hub that has lost its broker or its power knows that the sensor was cut off too.
+            let isKnown = link.wasCutOffWithBroker || availability != .none && !link.isWillPending
+            if !link.isConnected, !isKnown { reed.unheardUntil = .max }
             risesUntil = reed.readsClosed ? 0 : world.now + risingTime
             report(link)
             if risesUntil > world.now { world.after(risingTime) { if risesUntil == world.now { report(link) } } }

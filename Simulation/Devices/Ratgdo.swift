@@ -29,11 +29,7 @@ final class Ratgdo {
     private var (connectedAt, lastRanAt, lastStatusAt) = (0, -day, 0)
     private var obeysCommands = false
 
-    /// It has missed a dry contact's change, or someone stands in its sleeping beam.
-    var isMistaken: Bool {
-        if !isBeamAwake, hasBeam, opener.beamBrokenAt != nil { return true }
-        return usesDryContacts && (bottom.isClosed != opener.touchesBottom || top.isClosed != opener.touchesTop)
-    }
+    var takesDoorForClosed: Bool { usesDryContacts && bottom.isClosed }
 
     /// Only the opener's light wakes the beam, and dry contacts cannot switch that.
     var hasBeamThatCannotBeWoken: Bool { usesDryContacts && !isBeamAwake }
@@ -53,6 +49,7 @@ final class Ratgdo {
             topic, on: network,
             will: .init(topic: "\(topic)/status/availability", payload: "offline", isRetained: false),
             keepAlive: minute, longestReconnect: 15 * second)
+        coil.isReachable = { [link] in link.isConnected }
         link.onConnect = connected
         link.onPowerLoss = forgetEverything
         for part in ["door", "light", "lock"] {

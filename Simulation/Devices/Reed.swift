@@ -3,6 +3,8 @@ final class Reed {
     /// What a device wired to it sees, bounces included.
     private(set) var readsClosed: Bool
     var onChange: () -> Void = {}
+    /// Until when nothing has told the hub that its device missed a change, or `max` for as long as that lasts.
+    var unheardUntil = -day
     private let world: World
     private var isTouched: Bool
 

@@ -33,7 +33,8 @@ import Testing
         house.at(10).drivesOff("mira")
         house.at(100).hub.cutPower()
         house.at(3700).hub.stepClock(by: .seconds(-3600))
-        try house.restart(at: 3700, reed: "closed")
+        try house.restart(at: 3700, reed: nil)
+        house.send("reed", "closed")
         house.beacon("enter", age: age - 3600)
         house.at(3719.5).hub.stepClock(by: .seconds(3600))
         #expect(house.at(3800).pulses == pulses)
@@ -224,6 +225,15 @@ import Testing
         house.at(160).send("reed", "closed")
         house.at(170).beacon("enter")
         #expect(house.pulses == [100, 150, 170])
+    }
+
+    @Test func aSimulatedExitOutlastsWalkingAwayFromTheBeacon() throws {
+        let house = try House()
+        try house.at(100).hubd("arrival", "simulate-exit", "mira")
+        house.at(110).beacon("leave")
+        house.at(120).beacon("leave")
+        house.at(170).beacon("enter")
+        #expect(house.pulses == [170])
     }
 
     @Test func retainedMessagesInformButNeverOpen() throws {

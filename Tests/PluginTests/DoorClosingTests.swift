@@ -153,7 +153,7 @@ import Testing
         house.at(148).hub.setBroker(up: false)
         #expect(house.door == "unknown")
         house.at(149).hub.setBroker(up: true)
-        house.hub.receive("reed", "open", retained: true)
+        house.send("reed", "open")
         #expect(house.last("buzzer") == "OFF")
         #expect(house.at(180).pulses == [100, 174])
     }

@@ -75,7 +75,8 @@ import Testing
         house.openAt100()
         house.at(130).hub.cutPower()
         house.hub.stepClock(by: .seconds(-86400 * 365))
-        try house.restart(at: 200, reed: "open")
+        try house.restart(at: 200, reed: nil)
+        house.send("reed", "open")
         #expect(house.at(240).pulses == [100, 235])
     }
 

@@ -21,7 +21,7 @@ import Testing
         house.ratgdo(["opening": 101, "open": 110, "closing": 147, "closed": 156])
         house.hub.setBroker(up: false)
         house.hub.setBroker(up: true)
-        house.hub.receive("r/status/door", "closed", retained: true)
+        house.send("r/status/door", "closed")
         house.at(300).hub.virtual.stopCleanly()
         #expect(house.orders == ["100 open", "146 close"])
     }
@@ -136,6 +136,18 @@ import Testing
         house.ratgdo(["closed": 500])
         if let lock { house.send("r/status/lock", lock) }
         #expect(house.at(510).door == state)
+    }
+
+    @Test func aLateClosedIsDoubtedAfterTheBoardHasForgottenAFalseOpening() throws {
+        let house = try house()
+        house.ratgdo(["opening": 50, "unknown": 100, "closed": 500])
+        #expect(house.at(510).door == "unknown")
+    }
+
+    @Test func aBoardThatGoesStraightFromClosedToOpenIsNotTakenForOpen() throws {
+        let house = try house()
+        house.ratgdo(["open": 50])
+        #expect(house.at(900).orders == [] && house.problems.contains("stopped_part_way"))
     }
 
     @Test(arguments: [("off", ["181 on", "186 close"]), ("on", ["186 close"]), ("unknown", ["186 close"])])

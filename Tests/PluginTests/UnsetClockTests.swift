@@ -16,7 +16,8 @@ import Testing
         try before(house)
         house.at(60).hub.cutPower()
         house.at(25260).hub.stepClock(by: .seconds(-25200))
-        try house.restart(at: 25260, reed: "closed")
+        try house.restart(at: 25260, reed: nil)
+        house.send("reed", "closed")
         return house
     }
 

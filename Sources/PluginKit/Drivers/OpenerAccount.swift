@@ -8,8 +8,9 @@ struct OpenerAccount {
         /// Whether `closed` is in doubt. The board may have seen the reed close and missed it opening again, and so
         /// says `closed` of an open door.
         var isInDoubt = false
-        /// Whether the opener's last definite word was `closed`.
-        var wasClosed = false
+        /// Whether the opener's last definite word was `open` or `closing`, or nil before its first. `opening` does not
+        /// count, since wind can make a board say that of a closed door.
+        var wasOpen: Bool?
         /// Whether the board has its word from the opener itself, and reads no reeds.
         var talksToOpener = false
     }
@@ -71,8 +72,11 @@ struct OpenerAccount {
     }
 
     /// Returns false for a word that only echoes the hub's order.
-    mutating func take(_ new: String, at now: Duration) -> Bool {
-        guard !isEcho(new, at: now) else { return false }
+    mutating func take(_ said: String, at now: Duration) -> Bool {
+        guard !isEcho(said, at: now) else { return false }
+        // A board that goes straight from the floor to the top has missed the door leaving the top earlier, and knows
+        // only that the lower reed has opened.
+        let new = missesBounces && word == "closed" && said == "open" ? "between" : said
         guard new != word else { return true }
         if new == "closed", missesBounces, mayBeBounce(at: now) { memory.isInDoubt = true }
         let before = exchange(&word, with: new)
@@ -81,7 +85,7 @@ struct OpenerAccount {
         statedMotion = Self.motion(new, after: wasStoppedFalling ? "closing" : before)
         guard bottom.isDefinite else { return true }
         if new != "closed" { memory.isInDoubt = false }
-        memory.wasClosed = new == "closed"
+        memory.wasOpen = new == "open" || new == "closing"
         wasStoppedFalling = statedMotion == .stoppedFalling
         // An opener with one contact says `open` as soon as the door leaves the floor, and one that gives positions
         // never says that it moves.
@@ -94,11 +98,12 @@ struct OpenerAccount {
         switch word {
         // Wind rattled the closed door, and the board has said `opening` since. Now the reed bounces as it really opens.
         case "opening": now > wordSince + travel * 3
-        // The board has restarted, and reads its reeds only when they change. This is the closed door's first movement.
-        case "": memory.wasClosed && now > wordSince + Self.longestGreeting
         // The beam has turned the door back just as it touched the floor.
         case "closing": beamBrokeAt.map { now < $0 + Self.longestTouch } ?? false
-        default: false
+        case "open", "stopped": false
+        // The board has forgotten the door, and reads its reeds only when they change. This may be the first movement
+        // of a closed door.
+        default: memory.wasOpen != true && now > wordSince + Self.longestGreeting
         }
     }
 

@@ -10,6 +10,8 @@ public protocol Output: AnyObject {
     var isOnline: Bool { get }
     /// The driver calls this when `isOnline` changes.
     var onChange: () -> Void { get set }
+    /// Whether orders reach the device through the broker.
+    var isBehindBroker: Bool { get }
 
     /// Switches a light or a buzzer. A relay is only ever switched off this way.
     func set(on: Bool)
@@ -22,6 +24,8 @@ public protocol Output: AnyObject {
 }
 
 extension Output {
+    public var isBehindBroker: Bool { false }
+
     /// A device that carries out orders in turn has done the earlier ones once it has answered a probe.
     public func confirm(then: @escaping () -> Void) { probe(then: then) }
 }

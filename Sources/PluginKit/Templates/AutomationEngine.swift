@@ -11,7 +11,8 @@ public protocol AutomationEngine: AnyObject {
     /// Fires an event, as a step does.
     func fire(event type: String, data: @autoclosure () -> Value)
 
-    /// Calls `handler` with each event that a step, a script, a timer or ``fire(event:data:)`` fires.
+    /// Calls `handler` with each event that a step, a script, a timer or ``fire(event:data:)`` fires, and
+    /// with each event of a tag or a device.
     func onEvent(_ handler: @escaping (_ type: String, _ data: () -> Value) -> Void)
 
     /// Listens for triggers, written as in an automation, until the result is called. They see no secret and no message.

@@ -248,7 +248,7 @@ struct Trip {
     /// Whether a beacon's `leave` at this time came after the trip. The fence may have said nothing of the homecoming,
     /// if its fix was too vague.
     private func isFromAfterTheTrip(_ time: Date) -> Bool {
-        guard let readySince = memory.readySince else { return false }
+        guard let readySince = memory.readySince, !isSimulated else { return false }
         return isInside && time > memory.homeSince ?? .distantFuture
             || time > readySince + Self.longestDeparture.seconds
     }

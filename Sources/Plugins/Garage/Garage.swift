@@ -75,6 +75,7 @@ public final class Garage: Plugin {
         let autoClose = AutoCloseSetting(door: config.name, rules: settings.rules, hub: hub)
         door = Door(settings.rules, now: hub.now.uptime)
         door.rules.autoClose = autoClose.delay
+        door.rules.canPulseOutrunBuzzer = !relay.isBehindBroker && settings.warning.mayBeHeardLate
         memory.value?.restore(
             into: &door, now: hub.now, wasWatching: hub.lifecycle.occasion == .reload,
             hasRebooted: hub.lifecycle.hasRebooted)

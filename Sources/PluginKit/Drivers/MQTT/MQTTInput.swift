@@ -23,6 +23,10 @@ final class MQTTInput: Witness {
     /// When the hub sent the oldest question that the device has not answered.
     private var unansweredSince: Duration?
 
+    /// Whether the broker may have been down. What it has kept is then from before a gap in which the device could not
+    /// report, and no will tells of that.
+    private var mayHaveLostBroker = false
+
     private enum Source { case device, deviceSaidToBeOffline, brokersStore }
 
     /// Whether a live `online` means that `latest` is from before a gap. No will tells of a gap if the broker restarted.
@@ -55,12 +59,16 @@ final class MQTTInput: Witness {
             if availability.isOnline { ask() }
             update()
         }
+        hub.onStart { [self] in mayHaveLostBroker = hub.lifecycle.hasRebooted }
+        hub.onBrokerChange { [self] in if !hub.isBrokerConnected { mayHaveLostBroker = true } }
         let orders = OrderTopics.shared(in: hub)
         for topic in dialect.topics {
             hub.claims.claim(topic: topic)
             hub.broker.subscribe(topic) { [self] message in
                 // An empty payload is someone clearing the topic.
                 guard !message.payload.isEmpty, !orders.isEcho(message) else { return }
+                // A gateway's cache has its own account of such gaps.
+                if message.isRetained, mayHaveLostBroker, dialect.cache == nil { return }
                 if let reading = try dialect.read(message) { take(reading, from: message) }
             } ifUnreadable: { [self] message in
                 let wasDefinite = latest.isDefinite

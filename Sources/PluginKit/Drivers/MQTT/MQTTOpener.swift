@@ -14,6 +14,7 @@ final class MQTTOpener: SensingOpener {
     var openEnd: any Input { contacts.openEnd }
     var beam: any Input { contacts.beam }
     var canHalt: Bool { opener.stop != nil }
+    let isBehindBroker = true
     var isOnline: Bool { commands.isOnline }
     var onChange: () -> Void {
         get { commands.onChange }

@@ -13,10 +13,14 @@ final class MQTTOutput: Lamp {
     /// The loop gets this long to end a pulse before the backstop does.
     private static let backstopDelay = Duration.milliseconds(30)
 
+    /// By this time a broker has noticed the loss of a device with any usual keep-alive.
+    private static let longestSilentLoss = Duration.seconds(120)
+
     /// A door waits no longer than this for its warning's confirmation.
     private static let longestReport = Duration.seconds(2)
 
     var onChange: () -> Void = {}
+    let isBehindBroker = true
     var onReport: (LightState) -> Void = { _ in }
     var isOnline: Bool { availability.isOnline && !isRefused && complaint == nil && relayInReach == nil }
     var abilities: LightAbilities { dialect.lamp?.abilities ?? LightAbilities() }
@@ -153,7 +157,16 @@ final class MQTTOutput: Lamp {
                     backstop?.callOff()
                     leftOn?.noteOff()
                 }
+                if timed == nil, dialect.availability.topics.isEmpty { makeSureOfOff(after: Self.longestSilentLoss) }
             }
+        }
+    }
+
+    /// A relay with no availability may have dropped off between its on and its off, and will not say when it is back.
+    private func makeSureOfOff(after delay: Duration) {
+        release.start(after: delay) { [self] in
+            guard !isPulsing else { return }
+            sendState { [self] in if delivery == .unheard, !isPulsing { makeSureOfOff(after: .seconds(1)) } }
         }
     }
 

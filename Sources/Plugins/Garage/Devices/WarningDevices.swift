@@ -20,6 +20,8 @@ final class WarningDevices {
     private let hub: Context
 
     var isOnline: Bool { isOwnLightOnline && buzzer?.isOnline != false && borrowed.allSatisfy(\.isOnline) }
+    /// Whether the buzzer may start only after its confirmation, which can be the broker's word alone.
+    var mayBeHeardLate: Bool { buzzer?.isBehindBroker ?? borrowed.contains { $0.id.domain != .light } }
     var entities: [EntityID] { borrowed.map(\.id) + [ownLight].compactMap { $0.map { EntityID(.light, $0) } } }
 
     init(door: String, hub: Context) {

@@ -21,6 +21,7 @@ extension Door {
 
     mutating func sense(_ sensor: Sensor, _ report: SensorReport) {
         let before = sensors[sensor]
+        let wasRising = position == .opening
         switch sensor {
         case .beam:
             sensors.beam = report
@@ -28,21 +29,31 @@ extension Door {
         case .closedEnd: closedEndChanged(from: exchange(&sensors.closedEnd, with: report)?.reading, to: report.reading)
         case .openEnd: openEndChanged(from: exchange(&sensors.openEnd, with: report)?.reading, to: report.reading)
         }
-        if report.reading != before?.reading { noteChange(of: sensor, from: before?.reading, to: report.reading) }
+        if report.reading != before?.reading {
+            noteChange(of: sensor, from: before?.reading, to: report.reading, wasRising: wasRising)
+        }
         if position == .unknown, let reading = sensors.closedEnd?.reading { closedEndChanged(from: nil, to: reading) }
         // A door that is no longer below the ceiling sensor is closing, even if the hub missed the moment at which it
         // left. Otherwise a closed door would count as open, and CLOSE would open it.
         if loneTopReading == .open, position == .open || position == .unknown { beginClosing(byHub: false) }
     }
 
-    private mutating func noteChange(of sensor: Sensor, from before: Reading?, to reading: Reading) {
+    private mutating func noteChange(of sensor: Sensor, from before: Reading?, to reading: Reading, wasRising: Bool) {
         // A sensor that reports `open` after a long silence, and not on reconnecting, does so because the door has just
         // begun to move. So the door gets time to finish.
-        let silence = now - (sensors.changedAt.updateValue(now, forKey: sensor) ?? now)
+        let silence = now - (sensors.changedAt[sensor] ?? now)
+        // A doubted reading passes for silence until its word is confirmed, and that does not end the real silence.
+        let isMasked = before?.isDefinite != true && reading == .silent && sensors.said[sensor]?.reading != .silent
+        if !isMasked { sensors.changedAt[sensor] = now }
         if before?.isDefinite != true, silence > DoorRules.slack, reading == .open {
             quietUntil = now + rules.travelLimit
         }
-        if sensor == .openEnd, reading == .closed { cycle.mayHaveStoppedFalling = false }
+        // The door must be seen to arrive, since one that has stopped a little way down can still read as open.
+        if sensor == .openEnd, reading == .closed, before == .open || wasRising { cycle.mayHaveStoppedFalling = false }
+        // A door that is found between its ends may have been on its way down when the power failed.
+        if before?.isDefinite != true, sensors.closedEnd?.reading == .open, sensors.openEnd?.reading == .open {
+            cycle.mayHaveStoppedFalling = true
+        }
         // A door that has just reached the top is not on the floor, whatever has become of the sensor there.
         if sensor == .openEnd, before == .open, reading == .closed, sensors.doubted[.closedEnd] == .open,
             sensors.proofs[.closedEnd] == .lastWord
@@ -64,8 +75,6 @@ extension Door {
             // A door that is found open at the hub's start has most likely stood so for a while. If it is moving after
             // all, `quietUntil` keeps pulses away.
             if isFirstReading, now < quietUntil { reachOpen() }
-            // The door may have stood open ever since the hub lost sight of it.
-            if isFirstReading, let due = sensorFault?.remindAt { cycle.remindAt = cycle.remindAt.map { min($0, due) } }
         }
         // A sensor that has just reconnected gets a moment to report before the closing is judged.
         if reading == .silent, isFirstReading, case .closing(_, let until) = phase {
@@ -124,6 +133,8 @@ extension Door {
         cycle.isClosingByHub = false
         // The left-open alert starts now, in case a flapping sensor never lets the door count as open.
         restartReminder(after: rules.travel)
+        // The door may have stood open ever since the hub lost sight of it.
+        if !byHub, let due = sensorFault?.remindAt { cycle.remindAt = cycle.remindAt.map { min($0, due) } }
     }
 
     mutating func beginClosing(byHub: Bool) {

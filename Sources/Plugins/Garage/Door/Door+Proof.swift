@@ -75,6 +75,8 @@ extension Door {
         var silent = askable(of: .closedEnd, .openEnd, .beam).filter {
             if case .sensor(let sensor) = $0 { sensors[sensor]?.reading == .silent } else { false }
         }
+        // Of two sensors that disagree, one has lost a report.
+        if sensors.fault == .sensorsDisagree { silent.formUnion(askable(of: .closedEnd, .openEnd)) }
         if request?.isWarningUnanswered == true { silent.insert(.warning) }
         guard !silent.isEmpty else {
             reminderToAnswer = nil

@@ -45,7 +45,7 @@ extension Door {
     /// A timer this late means that the hub stood still, and its light with it.
     private static let longestStall = Duration.seconds(2)
     /// A recall that is sent later than this before the opener's press may arrive after it, and then stop the door.
-    private static let timeForRecall = Duration.milliseconds(500)
+    private static let timeForRecall = Duration.milliseconds(350)
     /// A beam that blips would otherwise sound the buzzer all night. From the first of these counts the hub waits for
     /// a calm of 30 s, then twice as long each time, and at the last it gives up.
     private static let interruptionsOfBackOff = 4...9
@@ -136,7 +136,7 @@ extension Door {
             if haveAnswered([.warning]) {
                 inquiry = nil
                 self.request?.isWarningConfirmed = true
-                self.request?.warningEnds = now + rules.warningTime
+                self.request?.warningEnds = now + rules.confirmedWarningTime
             }
             return false
         }

@@ -38,11 +38,13 @@ extension Door {
     /// A door that the hub cannot see may be open, so the household is reminded as it is of an open one.
     private mutating func reportSensorFault() {
         guard let cause = blindness else {
-            sensorFault = nil
+            if let due = exchange(&sensorFault, with: nil)?.remindAt { lapsedReminder = (due, now + .seconds(60)) }
             return
         }
+        let lapsed = lapsedReminder.flatMap { now < $0.resumesUntil ? $0.due : nil }
         var fault =
-            sensorFault ?? SensorFault(noticeAt: now + .seconds(60), remindAt: rules.leftOpenAlert.map { now + $0 })
+            sensorFault
+            ?? SensorFault(noticeAt: now + .seconds(60), remindAt: lapsed ?? rules.leftOpenAlert.map { now + $0 })
         if let due = fault.noticeAt, due <= now {
             fault.noticeAt = nil
             effects.append(.tell(.sensorFault(cause, reminder: nil)))

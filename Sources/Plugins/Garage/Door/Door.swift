@@ -79,6 +79,9 @@ struct Door {
     // What the door knows of its sensors and other devices.
     var sensors: DoorSensors
     var sensorFault: SensorFault?
+    /// The reminder of a fault that has just cleared. It stands if the fault returns, or one that flickers would never
+    /// be told.
+    var lapsedReminder: (due: Duration, resumesUntil: Duration)?
     var isRelayOnline = false
     var areWarningDevicesOnline = false
     var keepOpen = KeepOpen.no

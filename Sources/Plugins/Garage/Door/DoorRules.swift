@@ -24,6 +24,8 @@ struct DoorRules {
     var isOpenEndOverhead = false
     /// False for an opener that takes no order to stop.
     var takesStop = true
+    /// The buzzer's order has the way from the broker still before it, and the pulse does not go that way.
+    var canPulseOutrunBuzzer = false
     /// How long the opener warns by itself after an order to close. It then presses without looking again.
     var openersWarning = Duration.zero
     var travel = Duration.seconds(15)
@@ -39,6 +41,9 @@ struct DoorRules {
     /// which a pulse would start again.
     var canHalt: Bool { takesStop && !isOpenEndOverhead }
     var warningTime: Duration { if case .byHub(let time) = warning { time } else { .zero } }
+
+    /// How long the warning runs from its confirmation. A device on Wi-Fi may get its order a quarter second late.
+    var confirmedWarningTime: Duration { warningTime + (canPulseOutrunBuzzer ? .milliseconds(250) : .zero) }
 
     /// Why this door must not close by timer, if it must not.
     var objectionToAutomaticClosing: (problem: String, fix: String)? {
