@@ -35,10 +35,13 @@ final class Router {
         if request.method == "GET", request.path == Feed.path {
             return try feed.open(exchange, for: logins.identified(request))
         }
-        let route = route(for: request)
-        // A stranger does not even learn which routes there are.
-        let request = try admit(request, to: route?.access ?? .anyLogin)
-        guard let route else { throw Reply.refused("not_found", "There is no such route.") }
+        guard let route = route(for: request) else {
+            // A proxy may open this path to the internet for another method's sake, so no secret is checked here: a
+            // stranger could guess at the master PIN, and lock the login.
+            if request.credentials("bearer") == nil { _ = try logins.identified(request) }
+            throw Reply.refused("not_found", "There is no such route.")
+        }
+        let request = try admit(request, to: route.access)
         // The route's path stands for the request's, which may hold a secret.
         hub.io?.describeWork(as: "a request for \(route.path)")
         let isLogin = [.anyLogin, .household, .master].contains(route.access)
@@ -59,6 +62,8 @@ final class Router {
 
     private func route(for request: WebRequest) -> WebRoute? {
         let levels = request.path.topicLevels
+        // A proxy takes `/api/services/../owntracks` for the phones' path, so it must not fit `/api/services/*/*`.
+        guard !levels.contains("..") else { return nil }
         let paths = (0...2).map { (levels.dropLast($0) + repeatElement("*", count: $0)).joined(separator: "/") }
         let keys = paths.flatMap { [Key(method: request.method, path: $0), Key(method: nil, path: $0)] }
         return keys.compactMap { table[$0] }.first
