@@ -112,7 +112,7 @@ class Limits(Site):
         def connect(source):
             return self.enterContext(socket.create_connection(("127.0.0.1", self.port), 30, (f"127.0.0.{source}", 0)))
 
-        self.start(host="0.0.0.0")
+        self.start(host="0.0.0.0", web="trusted_proxies: [127.0.0.1]")
         silent = [connect(2) for _ in range(48)]
         self.assertEqual(connect(2).recv(1), b"")
         silent += [connect(3 + n // 48) for n in range(256 - 48)]

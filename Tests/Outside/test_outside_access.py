@@ -321,11 +321,10 @@ class Proxy(Way, unittest.TestCase):
         for path in ("/", "/api/state", "/api/events", "/metrics", "/api/buttons/../state", "/api/buttons/%2e%2e/state"):
             self.assertEqual(ask("stranger", "GET", self.url + path, headers=bearer(self.token)).status, 404, path)
         self.assertEqual(self.log_in("stranger").status, 404)
-        # The hub has no route for these, and would check the secret before it said so.
-        for path in ("/api/owntracks", "/api/keypad", "/api/buttons/a/b/c", "/api/state/../owntracks"):
-            for scheme in ("Bearer", "bEARER"):
-                answer = ask("stranger", "GET", self.url + path, headers={"Authorization": f"{scheme} {MASTER_PIN}"})
-                self.assertIn("login_required", answer.text, path)
+        # Caddy passes these on, and the hub must not tell a right secret from a wrong one on them.
+        for path in ("/api/owntracks", "/api/keypad", "/api/buttons/a/b/c", "/api/state/../owntracks", "/api/state%00/../owntracks"):
+            for secret in (MASTER_PIN, "11112222"):
+                self.assertIn("no such route", ask("stranger", "GET", self.url + path, headers=bearer(secret)).text, path)
 
     def test_guesses_lock_only_the_guesser_whatever_address_they_claim(self):
         self.guesses_lock_only_the_guesser("stranger", world.PHONE)

@@ -9,8 +9,10 @@ public struct WebRequest: Sendable {
     public let headers: [String: String]
     public let query: [String: String]
     public let cookies: [String: String]
-    /// The client's IP address.
+    /// The client's IP address. Behind a trusted proxy it is the address that the proxy reports.
     public let clientAddress: String
+    /// Whether the client used HTTPS, to the hub or to a trusted proxy.
+    public let usesTLS: Bool
     public var body: [UInt8] = []
     /// Who the server has found the request to come from: the name of a person, a login or a token, or `household` or
     /// `master`. It is empty on a route for anyone.
@@ -20,7 +22,7 @@ public struct WebRequest: Sendable {
 
     public init(
         method: String, path: String, headers: [String: String] = [:], query: [String: String] = [:],
-        cookies: [String: String] = [:], clientAddress: String = "127.0.0.1"
+        cookies: [String: String] = [:], clientAddress: String = "127.0.0.1", usesTLS: Bool = false
     ) {
         self.method = method
         self.path = path
@@ -28,6 +30,7 @@ public struct WebRequest: Sendable {
         self.query = query
         self.cookies = cookies
         self.clientAddress = clientAddress
+        self.usesTLS = usesTLS
     }
 
     /// The last level of the request's path.

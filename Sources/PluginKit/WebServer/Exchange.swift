@@ -23,6 +23,9 @@ public final class Exchange: Sendable {
         var upgrade: WebSocket.Upgrade?
     }
 
+    /// The address of the client, if the request came through a trusted proxy and so counts towards that client's limit.
+    let proxiedClient: String?
+
     private let state: Mutex<State>
     private nonisolated(unsafe) let connection: OpaquePointer
     /// Only the loop touches this.
@@ -32,7 +35,8 @@ public final class Exchange: Sendable {
     var isStream: Bool { state.withLock { $0.isStream } }
     public var isOver: Bool { state.withLock { $0.isOver } }
 
-    init(_ request: WebRequest, connection: OpaquePointer) {
+    init(_ request: WebRequest, connection: OpaquePointer, proxiedClient: String?) {
+        self.proxiedClient = proxiedClient
         state = Mutex(State(request: request))
         self.connection = connection
     }

@@ -1,14 +1,19 @@
 import HubCore
 
-/// A port on which a plugin serves HTTP, as its keys `listen`, `cert_file` and `key_file` say.
+/// A port on which a plugin serves HTTP, as its keys `listen`, `cert_file`, `key_file` and `trusted_proxies` say.
 ///
 ///     Listener(config, port: 8080).serve("the pump's API", hub: hub) { $0.respond(WebResponse(.ok)) }
 public struct Listener {
     /// The help for those keys but `listen`.
-    public static let help = ["cert_file": "A certificate in PEM, for HTTPS.", "key_file": "Its key."]
+    public static let help = [
+        "cert_file": "A certificate in PEM, for HTTPS.", "key_file": "Its key.",
+        "trusted_proxies":
+            "The addresses or networks of reverse proxies, whose `X-Forwarded-For` and `X-Forwarded-Proto` count. Loopback if left out.",
+    ]
 
     private let address: NetworkAddress
     private let certificate: Certificate?
+    private let proxies: [Network]
 
     public var usesTLS: Bool { certificate != nil }
     /// The address at which clients reach the port.
@@ -17,6 +22,14 @@ public struct Listener {
     public init(_ config: Config, port: Int) {
         address = config.listenAddress("listen", port: port)
         certificate = config.certificate(listeningOn: address)
+        let network = Format<Network?>(example: "192.168.1.5", placeholder: nil) { text throws(BadValue) in
+            guard let network = Network(text) else {
+                throw BadValue("is not an IP address or a network", fix: "Write it like 192.168.1.5 or 172.17.0.0/16")
+            }
+            return network
+        }
+        let listed = config.list("trusted_proxies", network).compactMap(\.self)
+        proxies = config.has("trusted_proxies") ? listed : Network.loopback
     }
 
     /// Once the hub starts, calls `answer` on the loop with each whole request. `name` stands for the server in the log.
@@ -30,7 +43,7 @@ public struct Listener {
         func start() {
             guard let io = hub.io else { return }
             do {
-                let server = try Server(on: address, certificate: certificate)
+                let server = try Server(on: address, certificate: certificate, trusting: proxies)
                 io.watch(server.inbox.descriptor) {
                     hub.longWork.forEach(of: server.inbox.takeAll(), about: name, take)
                 }

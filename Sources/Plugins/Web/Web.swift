@@ -35,7 +35,7 @@ public final class Web: Plugin {
         hosts =
             ["localhost", OS.hostName, "\(OS.hostName).local"] + config.list("hosts", .line).map { $0.lowercased() }
             + [url.flatMap(Self.host)].compactMap(\.self)
-        let logins = Logins(config, usesTLS: listener.usesTLS, hub: hub)
+        let logins = Logins(config, hub: hub)
         let feed = Feed(logins: logins, preferences: Preferences(hub: hub), hub: hub)
         HouseRoutes(hub: hub, feed: feed).all.forEach(hub.services.provide)
         EditRoutes(hub: hub).all.forEach(hub.services.provide)
@@ -63,9 +63,9 @@ public final class Web: Plugin {
         guard let address = NetworkAddress.parse("http://\(place.lowercased())", defaultPort: 80),
             hosts.contains(address.host) || SocketAddress(address) != nil
         else { throw .refused("wrong_host", "The hub does not go by this name. Add it to web.hosts.") }
-        guard let origin = request.headers["origin"], origin != "http://\(place)", origin != "https://\(place)",
-            !router.takesAnySite(request)
-        else {
+        // A proxy that does not report its scheme may still have TLS, so an https origin always fits.
+        let ownOrigins = ["https://\(place)"] + (request.usesTLS ? [] : ["http://\(place)"])
+        guard let origin = request.headers["origin"], !ownOrigins.contains(origin), !router.takesAnySite(request) else {
             return
         }
         throw .refused("not_allowed", "The request comes from another site's page.")

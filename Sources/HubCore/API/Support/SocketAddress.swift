@@ -25,11 +25,17 @@ public final class SocketAddress {
 
     deinit { freeaddrinfo(info) }
 
-    public var scope: Scope {
+    /// The 4 bytes of an IPv4 address, or the 16 of an IPv6 address.
+    public var bytes: [UInt8] {
         let raw = UnsafeRawBufferPointer(start: info.pointee.ai_addr, count: Int(info.pointee.ai_addrlen))
         var bytes = Array(info.pointee.ai_family == AF_INET ? raw[4..<8] : raw[8..<24])
         // A server on IPv6 sees IPv4 clients as ::ffff:a.b.c.d.
         if bytes.starts(with: Array(repeating: 0, count: 10) + [0xFF, 0xFF]) { bytes.removeFirst(12) }
+        return bytes
+    }
+
+    public var scope: Scope {
+        let bytes = bytes
         if bytes.allSatisfy({ $0 == 0 }) { return .unspecified }
         return switch (bytes.count, bytes[0], bytes[1]) {
         case (4, 127, _): .loopback

@@ -9,7 +9,7 @@
     F(MHD_add_response_header) F(MHD_create_response_from_buffer) F(MHD_create_response_from_callback) \
     F(MHD_destroy_response) F(MHD_get_connection_info) F(MHD_get_connection_values) F(MHD_get_daemon_info) \
     F(MHD_queue_response) F(MHD_quiesce_daemon) F(MHD_resume_connection) F(MHD_start_daemon) F(MHD_stop_daemon) \
-    F(MHD_suspend_connection) F(MHD_create_response_for_upgrade) F(MHD_upgrade_action)
+    F(MHD_suspend_connection) F(MHD_create_response_for_upgrade) F(MHD_upgrade_action) F(MHD_http_unescape)
 HUBD_ON_DEMAND(hubd_mhd, "libmicrohttpd.so.12", HUBD_MHD)
 
 #define HUBD_WSLAY(F) \
@@ -18,10 +18,17 @@ HUBD_ON_DEMAND(hubd_mhd, "libmicrohttpd.so.12", HUBD_MHD)
     F(wslay_event_recv) F(wslay_event_send) F(wslay_event_set_error) F(wslay_event_want_write)
 HUBD_ON_DEMAND(hubd_wslay, "libwslay.so.1", HUBD_WSLAY)
 
+// A decoded %00 would end the path early, so the hub would serve another path than the one that a proxy has let through.
+static inline size_t hubd_unescape(void *unescape, struct MHD_Connection *connection, char *text) {
+    size_t length = ((size_t (*)(char *))unescape)(text);
+    for (size_t index = 0; index < length; index++) if (!text[index]) text[index] = '?';
+    return length;
+}
+
 // The rest takes variable arguments, or is a macro that Swift cannot read.
 static inline struct MHD_Daemon *hubd_start_server(
-    hubd_mhd mhd, int listener, const char *certificate, const char *key, unsigned connections, unsigned per_address,
-    size_t header_bytes, unsigned idle_seconds, MHD_AccessHandlerCallback handle,
+    hubd_mhd mhd, int listener, const char *certificate, const char *key, unsigned connections, size_t header_bytes,
+    unsigned idle_seconds, MHD_AcceptPolicyCallback may_connect, MHD_NotifyConnectionCallback changed, MHD_AccessHandlerCallback handle,
     MHD_RequestCompletedCallback completed, void *owner
 ) {
     struct MHD_OptionItem tls[] = {
@@ -31,21 +38,22 @@ static inline struct MHD_Daemon *hubd_start_server(
         {MHD_OPTION_END, 0, NULL},
     };
     return mhd.MHD_start_daemon(
-        MHD_USE_POLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME | MHD_ALLOW_UPGRADE | (certificate ? MHD_USE_TLS : 0), 0, NULL, NULL,
-        handle, owner, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT, connections,
+        MHD_USE_POLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME | MHD_ALLOW_UPGRADE | (certificate ? MHD_USE_TLS : 0), 0,
+        may_connect, owner, handle, owner, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT, connections,
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, header_bytes, MHD_OPTION_CONNECTION_TIMEOUT, idle_seconds,
-        MHD_OPTION_NOTIFY_COMPLETED, completed, owner, MHD_OPTION_PER_IP_CONNECTION_LIMIT, per_address,
-        MHD_OPTION_ARRAY, tls, MHD_OPTION_END);
+        MHD_OPTION_NOTIFY_COMPLETED, completed, owner, MHD_OPTION_NOTIFY_CONNECTION, changed, owner,
+        MHD_OPTION_UNESCAPE_CALLBACK, hubd_unescape, (void *)mhd.MHD_http_unescape, MHD_OPTION_ARRAY, tls, MHD_OPTION_END);
 }
 
 static inline unsigned hubd_connection_count(hubd_mhd mhd, struct MHD_Daemon *daemon) {
     return mhd.MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_CURRENT_CONNECTIONS)->num_connections;
 }
 
-static inline void hubd_client_address(hubd_mhd mhd, struct MHD_Connection *connection, char *text, socklen_t room) {
-    const struct sockaddr *address = mhd.MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
-    getnameinfo(address, sizeof(struct sockaddr_in6), text, room, NULL, 0, NI_NUMERICHOST);
+static inline const struct sockaddr *hubd_peer_of(hubd_mhd mhd, struct MHD_Connection *connection) {
+    return mhd.MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
 }
+
+static inline _Bool hubd_has_started(enum MHD_ConnectionNotificationCode change) { return change == MHD_CONNECTION_NOTIFY_STARTED; }
 
 static inline int hubd_socket_of(hubd_mhd mhd, struct MHD_Connection *connection) {
     return mhd.MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;

@@ -135,13 +135,9 @@ final class Guesses {
 extension WebRequest {
     /// The client's address. Of an IPv6 address it is the first half, since one machine can have all of the second.
     fileprivate var source: String {
-        // A proxy on this machine puts its client's address last.
-        let isProxied = NetworkAddress(host: clientAddress, port: 0).isLoopback
-        let forwarded = isProxied ? headers["x-forwarded-for"]?.split(separator: ",").last?.trimmed : nil
-        let address = (forwarded ?? clientAddress).abridged(to: 50).printable
         var bytes = [UInt8](repeating: 0, count: 16)
         // An address that starts with zeros is the loopback's, or holds an IPv4 address.
-        guard inet_pton(AF_INET6, address, &bytes) == 1, bytes[0] != 0 else { return address }
+        guard inet_pton(AF_INET6, clientAddress, &bytes) == 1, bytes[0] != 0 else { return clientAddress }
         return stride(from: 0, to: 8, by: 2).map { String(Int(bytes[$0]) << 8 | Int(bytes[$0 + 1]), radix: 16) }
             .joined(separator: ":") + "::/64"
     }

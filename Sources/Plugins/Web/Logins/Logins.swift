@@ -17,10 +17,10 @@ final class Logins {
     private var sharedSecrets: [(name: String, text: String)] = []
     private var phones: [String: String] = [:]
 
-    init(_ config: Config, usesTLS: Bool, hub: Context) {
+    init(_ config: Config, hub: Context) {
         self.hub = hub
         accounts = .shared(in: hub)
-        sessions = Sessions(usesTLS: usesTLS, hub: hub)
+        sessions = Sessions(hub: hub)
         guesses = Guesses(hub: hub)
         let password = config.optional("password", Self.password)
         let masterPassword = config.optional("master_password", Self.password)

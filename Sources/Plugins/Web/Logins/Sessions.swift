@@ -24,11 +24,9 @@ final class Sessions {
 
     private let hub: Context
     private let table: StoredTable<Session>
-    private let usesTLS: Bool
 
-    init(usesTLS: Bool, hub: Context) {
+    init(hub: Context) {
         self.hub = hub
-        self.usesTLS = usesTLS
         table = hub.storage.credentials("sessions") { _, session in
             ["the session of \(session.role) on the page\(session.device.map { " (\($0))" } ?? "")"]
         }
@@ -61,7 +59,10 @@ final class Sessions {
     }
 
     func end(_ request: WebRequest) -> WebResponse {
-        request.cookies[Self.cookie].map { table.force(nil, as: fingerprint($0)) }
+        if let key = request.cookies[Self.cookie].map(fingerprint) {
+            // Saving keeps the session ended after damage to the log. If the disk refuses, it still ends in memory.
+            do { try table.save(nil, as: key) } catch { table.force(nil, as: key) }
+        }
         return settingCookie("", for: 0, request)
     }
 
@@ -113,7 +114,7 @@ final class Sessions {
     }
 
     private func settingCookie(_ token: String, for seconds: Int, _ request: WebRequest) -> WebResponse {
-        let isSecure = usesTLS || request.headers["origin"]?.hasPrefix("https:") == true
+        let isSecure = request.usesTLS || request.headers["origin"]?.hasPrefix("https:") == true
         var response = WebResponse(.ok)
         response.headers["Set-Cookie"] =
             "\(Self.cookie)=\(token); Path=/; Max-Age=\(seconds); HttpOnly; SameSite=Strict\(isSecure ? "; Secure" : "")"
