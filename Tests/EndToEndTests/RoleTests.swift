@@ -33,7 +33,7 @@ import Testing
         let hub = try site.hub(mqtt: "trust_local_clients: true, listen: '127.0.0.1:\(site.port)'")
         try await hub.says("Connected")
         let roles = [
-            (["wall", "--role", "dashboard"], reads: [0, 1, 2], writes: [1, 3]),
+            (["wall", "--role", "dashboard"], reads: [0, 2], writes: [1, 3]),
             (["van", "--role", "remote"], reads: [2], writes: [3]),
             (["mira", "--person", "mira"], reads: [4], writes: [4]),
             (["relay", "--topic", "garage/relay/#"], reads: [6], writes: [6]),
@@ -61,7 +61,7 @@ import Testing
         try await hub.says("Connected")
         let login = try await site.account("ha", "--role", "home_assistant")
         let reads = try await passing(from: [], to: login, marker: Self.topics[0], by: [])
-        #expect(reads == [0, 1, 2, 8, 9].map { Self.topics[$0] })
+        #expect(reads == [0, 2, 8, 9].map { Self.topics[$0] })
         let writes = try await passing(from: login, to: [], marker: Self.topics[0], by: [])
         #expect(writes == [1, 3, 9].map { Self.topics[$0] })
         try await hub.exit(on: SIGTERM)

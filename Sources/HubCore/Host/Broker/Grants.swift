@@ -17,7 +17,12 @@ struct Grants {
 
     init(_ topics: Topics) {
         routes = ["states": [Route(filter: "\(topics.prefix)/#", flow: .out)]]
-        add(Grant(right: .read, filter: "\(topics.prefix)/#"), to: Account.dashboard, of: nil)
+        // A dashboard reads all but the `set` topics, on which other clients send codes. Mosquitto's `deny` would
+        // forbid writing there too, so the rest is listed. Mosquitto still takes a subscription to `hub/#`.
+        let leaves = ["state", "attributes", "reply", "fired", "listening", "sighting"]
+        for filter in ["+", "+/+", "signals/#"] + leaves.map({ "+/+/\($0)" }) {
+            add(Grant(right: .read, filter: "\(topics.prefix)/\(filter)"), to: Account.dashboard, of: nil)
+        }
         add(Grant(right: .write, filter: topics.commands), to: Account.dashboard, of: nil)
         add(Grant(right: .read, filter: "#"), to: Account.recorder, of: nil)
     }
