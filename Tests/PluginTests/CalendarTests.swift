@@ -7,10 +7,12 @@ import Testing
 @Suite("Calendars") struct CalendarTests {
     private let file = FileManager.default.temporaryDirectory.appending(path: "hubd-\(UUID()).ics")
 
-    private func write(_ events: [String]) throws {
-        let lines = events.map {
-            "BEGIN:VEVENT \($0) END:VEVENT".replacing(" ", with: "\r\n").replacing("_", with: " ")
-        }
+    private func write(_ events: [String], head: [String] = []) throws {
+        let lines =
+            head
+            + events.map {
+                "BEGIN:VEVENT \($0) END:VEVENT".replacing(" ", with: "\r\n").replacing("_", with: " ")
+            }
         try (["BEGIN:VCALENDAR", "VERSION:2.0"] + lines + ["END:VCALENDAR"]).joined(separator: "\r\n").write(
             to: file, atomically: true, encoding: .utf8)
     }
@@ -99,6 +101,24 @@ import Testing
             let pin = try house.hubd("pin", "add", "Ann", "--calendar", "plan", "--event", "cleaning")
             #expect(pin["now"].string == verdict)
         }
+    }
+
+    @Test(arguments: [
+        ("ORGANIZER;CN=me@example.org:mailto:eve@example.org", "eve@example.org"),
+        ("X-MICROSOFT-CDO-BUSYSTATUS:TENTATIVE", "an unnamed sender"), ("X-MICROSOFT-CDO-BUSYSTATUS:BUSY", nil),
+        ("ORGANIZER:MAILTO:Me@example.org", nil), ("ORGANIZER:mailto:work@example.org", nil),
+        ("ORGANIZER:mailto:agency@example.org", nil),
+    ])
+    func anOutsidersInvitationOpensNoPin(line: String, outsider: String?) throws {
+        let owners = ["X-WR-CALNAME:me@example.org", #"X-OWNER;CN="Me":mailto:work@example.org"#]
+        try write(["DTSTART:20260302T150000Z DURATION:PT9H SUMMARY:Cleaning \(line)"], head: owners)
+        defer { try? FileManager.default.removeItem(at: file) }
+        let house = try House(with: "calendar: {plan: {file: \(file.path), organizers: [Agency@example.org]}}")
+        let pin = try house.hubd("pin", "add", "Ann", "--ask", "--calendar", "plan", typing: "58203917")
+        let refusal = outsider.map { "only invited by \($0), who is not among its calendar's organizers" }
+        #expect(pin["now"].string == refusal ?? "valid")
+        let reply = house.pin(#"{"pin":"58203917","command":"OPEN"}"#)
+        #expect(reply["ok"] == .bool(outsider == nil) && !reply.text.contains("@"))
     }
 
     @Test func aPinHoldsOnlyDuringItsOwnBooking() throws {

@@ -9,6 +9,9 @@ public struct CalendarEvent: Hashable, Sendable {
     public let summary: String
     public let description: String?
     public let location: String?
+    /// Who has put the event into the calendar by an invitation, unless it is the calendar's owner or one of its
+    /// `organizers`. Anyone can send an invitation, so such an event must let nobody in.
+    public var outsider: String?
 
     public init(start: Date, end: Date, isAllDay: Bool, summary: String, description: String?, location: String?) {
         (self.start, self.end, self.isAllDay) = (start, end, isAllDay)

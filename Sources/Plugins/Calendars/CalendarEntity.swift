@@ -14,6 +14,7 @@ public final class CalendarEntity: ReplaceablePlugin {
             "url": "Its address, which may start with `webcal://`.", "username": "For Basic or Digest authentication.",
             "password": "For the same.", "verify_ssl": "`false` takes any certificate.",
             "scan_interval": "How often it is read. 15 minutes if left out.",
+            "organizers": "The addresses of those whose invitations count for PINs, besides the calendar's owner.",
         ])
 
     public static var extensions: [any Extension] {
@@ -65,15 +66,21 @@ public final class CalendarEntity: ReplaceablePlugin {
         let address = Format(example: "https://example.org/bins.ics", placeholder: "") { text throws(BadValue) in
             try Format.webAddress(example: "").parse(text.hasPrefix("webcal://") ? "https" + text.dropFirst(6) : text)
         }
-        var request = HTTPRequest("GET", config.optional("url", address.secret) ?? "")
+        let url = config.optional("url", address.secret) ?? ""
+        var request = HTTPRequest("GET", url)
         let password = config.optional("password", .text.secret)
         request.login = config.optional("username", .line).map { ($0, password ?? "") }
         request.checksCertificate = config.value("verify_ssl", .flag, default: true)
         (request.followsRedirects, request.mostAnswerBytes, request.timeout) = (true, ICalFile.mostBytes, .seconds(60))
+        // Google organises a calendar's own events under the calendar's id, which is a level of its address.
+        let levels = url.replacing("%40", with: "@").topicLevels + [request.login?.0 ?? ""]
+        let organizers = config.list("organizers", .line) + levels.filter { $0.includes("@") }
         guard config.has("file") else {
             let copy = KeptCopy(for: config, hub: hub, lifetime: .seconds(86400))
             return { [request] now, window throws(Failure) in
-                try copy.fetch(request, at: now) { bytes throws(Failure) in try ICalFile(bytes, in: window) }
+                try copy.fetch(request, at: now) { bytes throws(Failure) in
+                    try ICalFile(bytes, in: window, organizers: organizers)
+                }
             }
         }
         let path = config.path("file", default: "")
@@ -87,7 +94,7 @@ public final class CalendarEntity: ReplaceablePlugin {
             guard facts?[.type] as? FileAttributeType == .typeRegular,
                 let content = try? Data(contentsOf: URL(filePath: path))
             else { throw Failure("\(path) cannot be read") }
-            return Fetched(try ICalFile(Array(content), in: window))
+            return Fetched(try ICalFile(Array(content), in: window, organizers: organizers))
         }
     }
 

@@ -7,6 +7,8 @@ import Services
 struct ICalEvent {
     let component: OpaquePointer
     let calendar: OpaquePointer
+    /// The addresses whose events are the household's own, as `address(_:)` spells them.
+    let organizers: Set<String>
 
     var uid: String? { ical.icalcomponent_get_uid(component).map { String(cString: $0) } }
     var sequence: Int32 { ical.icalcomponent_get_sequence(component) }
@@ -21,6 +23,23 @@ struct ICalEvent {
             ical.icalproperty_get_first_parameter($0, ICAL_RANGE_PARAMETER) != nil
         }
     }
+
+    /// Who organises the event, if that is none of `organizers`.
+    var outsider: String? {
+        let named = Self.values(ICAL_ORGANIZER_PROPERTY, of: component).map(Self.address)
+        guard named.isEmpty else { return named.first { !organizers.contains($0) }?.printable.abridged(to: 255) }
+        // Outlook's published calendars name no organiser, but mark an unanswered invitation as tentative.
+        let isUnanswered = Self.values(named: ["X-MICROSOFT-CDO-BUSYSTATUS"], of: component).contains("TENTATIVE")
+        let isUnreadable = Self.values(ICAL_XLICERROR_PROPERTY, of: component).contains { $0.includes("ORGANIZER") }
+        return isUnanswered || isUnreadable ? "an unnamed sender" : nil
+    }
+
+    /// Returns the addresses that a calendar gives for its owner. Google names a person's main calendar after theirs.
+    static func owners(of calendar: OpaquePointer) -> [String] {
+        values(named: ["X-WR-CALNAME", "X-OWNER"], of: calendar).map(address).filter { $0.includes("@") }
+    }
+
+    static func address(_ text: String) -> String { String(text.lowercased().trimmingPrefix("mailto:")) }
 
     /// The start of the occurrence of `series` that this exception takes the place of.
     func replaced(in series: ICalEvent) throws(Failure) -> Date {
@@ -144,9 +163,22 @@ struct ICalEvent {
         return found
     }
 
-    private func properties(_ kind: icalproperty_kind) -> [OpaquePointer] {
+    private func properties(_ kind: icalproperty_kind) -> [OpaquePointer] { Self.properties(kind, of: component) }
+
+    private static func properties(_ kind: icalproperty_kind, of component: OpaquePointer) -> [OpaquePointer] {
         guard let first = ical.icalcomponent_get_first_property(component, kind) else { return [] }
         return Array(Swift.sequence(first: first) { _ in ical.icalcomponent_get_next_property(component, kind) })
+    }
+
+    private static func values(_ kind: icalproperty_kind, of component: OpaquePointer) -> [String] {
+        properties(kind, of: component).map { text(ical.icalproperty_get_value_as_string($0)) ?? "" }
+    }
+
+    private static func values(named names: [String], of component: OpaquePointer) -> [String] {
+        properties(ICAL_X_PROPERTY, of: component).filter {
+            names.contains(text(ical.icalproperty_get_x_name($0)) ?? "")
+        }
+        .compactMap { text(ical.icalproperty_get_value_as_string($0)) }
     }
 
     private func times(_ kind: icalproperty_kind) throws(Failure) -> [icaltimetype] {

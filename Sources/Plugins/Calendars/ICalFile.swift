@@ -17,7 +17,7 @@ struct ICalFile: Sendable {
     private(set) var problem: String?
 
     /// Reading blocks.
-    init(_ bytes: [UInt8], in window: Range<Date>) throws(Failure) {
+    init(_ bytes: [UInt8], in window: Range<Date>, organizers: [String]) throws(Failure) {
         guard ical.is_loaded else { throw Failure("libical is missing. Install the package libical3") }
         let text = String(decoding: bytes.drop { $0 > 127 || $0 <= 32 }, as: UTF8.self)
         guard text.prefix(15).uppercased() == "BEGIN:VCALENDAR" else {
@@ -33,16 +33,19 @@ struct ICalFile: Sendable {
                 ical.icalcomponent_free(root)
                 ical.icalmemory_free_ring()
             }
-            return try ICalFile(root, in: window)
+            return try ICalFile(root, in: window, organizers: organizers)
         }
     }
 
-    private init(_ root: OpaquePointer, in window: Range<Date>) throws(Failure) {
+    private init(_ root: OpaquePointer, in window: Range<Date>, organizers: [String]) throws(Failure) {
         let calendars =
             ical.icalcomponent_isa(root) == ICAL_VCALENDAR_COMPONENT
             ? [root] : Self.parts(ICAL_VCALENDAR_COMPONENT, of: root)
         let all = calendars.flatMap { calendar in
-            Self.parts(ICAL_VEVENT_COMPONENT, of: calendar).map { ICalEvent(component: $0, calendar: calendar) }
+            let own = Set(organizers.map(ICalEvent.address) + ICalEvent.owners(of: calendar))
+            return Self.parts(ICAL_VEVENT_COMPONENT, of: calendar).map {
+                ICalEvent(component: $0, calendar: calendar, organizers: own)
+            }
         }
         var leftOut: [String] = []
         let deadline = ContinuousClock.now + .seconds(30)

@@ -35,14 +35,20 @@ struct ICalSeries {
         for (start, exception) in exceptions.sorted(by: \.key) where !exception.isCancelled {
             // A series that has been changed since may no longer have the occurrence that was moved.
             let isOutdated = window.contains(start) && !starts.contains(start) && exception.sequence < newest ?? .min
-            if !isOutdated { add(exception, in: window) }
+            if !isOutdated { add(exception, of: wholes.first, in: window) }
         }
         var seen: Set<CalendarEvent> = []
         events = events.filter { seen.insert($0).inserted }
     }
 
-    private mutating func add(_ event: ICalEvent, in window: Range<Date>) {
-        do { events += try event.occurrences(in: window) } catch {
+    private mutating func add(_ event: ICalEvent, of series: ICalEvent? = nil, in window: Range<Date>) {
+        let outsider = event.outsider ?? series?.outsider
+        do {
+            for var occurrence in try event.occurrences(in: window) {
+                occurrence.outsider = outsider
+                events.append(occurrence)
+            }
+        } catch {
             problem = "“\(event.summary.abridged(to: 60))”, since \(error)"
         }
     }

@@ -10,5 +10,5 @@
     F(icalproperty_get_rrule) F(icalproperty_get_rdate) F(icalproperty_get_xlicerror) F(icalparameter_get_tzid) \
     F(icalvalue_get_datetimedate) F(icaltimezone_get_builtin_timezone) \
     F(icaltime_as_timet_with_zone) F(icalrecur_iterator_new) F(icalrecur_iterator_next) F(icalrecur_iterator_free) \
-    F(icalmemory_free_ring)
+    F(icalmemory_free_ring) F(icalproperty_get_x_name) F(icalproperty_get_value_as_string)
 HUBD_ON_DEMAND(hubd_ical, "libical.so.3", HUBD_ICAL)

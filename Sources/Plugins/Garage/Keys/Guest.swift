@@ -23,8 +23,8 @@ struct Guest: Codable, Equatable {
     /// Whether a clock that is behind could let the PIN in after its time.
     var canRunOut: Bool { until != nil || !windows.isEmpty || calendar != nil }
 
-    /// Returns why the PIN is not valid now, or nil if it is valid.
-    func lapse(in hub: Context) -> String? {
+    /// Returns why the PIN is not valid now, or nil if it is valid. Only the master is told who has sent an invitation.
+    func lapse(in hub: Context, forMaster: Bool = false) -> String? {
         let time = hub.now.date
         if hasExpired || time >= until ?? .distantFuture { return "expired" }
         if usesLeft == 0 { return "used up" }
@@ -33,8 +33,11 @@ struct Guest: Codable, Equatable {
         guard let calendar = calendar.flatMap(EntityID.init) else { return nil }
         guard let events = Calendars.shared(in: hub).events[calendar] else { return "without its calendar" }
         let ahead = events.lazy.filter { time < $0.end && fits(title: $0.summary) }
-        return ahead.contains { $0.start <= time }
-            ? nil : ahead.isEmpty ? "without an event ahead" : "outside its hours"
+        let own = ahead.filter { $0.outsider == nil }
+        if own.contains(where: { $0.start <= time }) { return nil }
+        guard let first = ahead.first else { return "without an event ahead" }
+        guard let outsider = first.outsider, first.start <= time || own.isEmpty else { return "outside its hours" }
+        return "only invited by \(forMaster ? outsider : "someone"), who is not among its calendar's organizers"
     }
 
     /// The whole title counts, so that "No cleaning today" lets nobody in. `*` stands for whole words, so Anna is not Ann.

@@ -89,7 +89,7 @@ struct PinControls {
             "windows": .array(guest.windows.map { .string($0.description) }),
             "calendar": JSON(guest.calendar), "event": JSON(guest.eventTitle),
             "uses_left": guest.usesLeft.map { .number(Double($0)) } ?? .null,
-            "now": .string(digits == nil ? "unreadable" : guest.lapse(in: hub) ?? "valid"),
+            "now": .string(digits == nil ? "unreadable" : guest.lapse(in: hub, forMaster: true) ?? "valid"),
         ]
     }
 
