@@ -23,7 +23,7 @@ final class Pace {
     /// The settings that the app needs to change its pace, besides the regions.
     static var settings: [String: JSON] {
         [
-            "remoteConfiguration": true, "extendedData": true, "locatorDisplacement": 50, "locatorInterval": 60,
+            "extendedData": true, "locatorDisplacement": 50, "locatorInterval": 60,
             // Android uses the short reporting distance at rest too. This interval holds it to one message a minute.
             "pegLocatorFastestIntervalToInterval": true,
         ]

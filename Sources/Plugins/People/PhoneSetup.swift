@@ -32,6 +32,9 @@ struct PhoneSetup {
             "monitoring": 1, "cmd": true, "usePassword": true, "allowRemoteLocation": true,
             "encryptionKey": .string(key ?? ""), "waypoints": .array(regions),
         ]) { own, _ in own }
+        // Remote configuration lets whoever can command the phone redirect it. The code holds a password only where the
+        // hub checks the logins itself, and there nobody else can send the phone a command.
+        settings["remoteConfiguration"] = .bool(isApproachWatched && settings["password"] != nil)
         if isApproachWatched { settings.merge(Pace.settings) { own, _ in own } }
         let text = Data(JSON.object(settings).text.utf8).base64EncodedString()
         // Android would read a bare plus as a space.
