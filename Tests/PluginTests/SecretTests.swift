@@ -38,6 +38,10 @@ import Testing
         ("sensor", #""name":"s","stat_t":"z/front","val_tpl":"{{ value_json[\"action_code\"] }}""#),
         ("sensor", #""name":"s","stat_t":"z/userCode/1","val_tpl":"{{ value_json.a }}","json_attr_t":"z/userCode/1""#),
         ("sensor", #""name":"Master pin","stat_t":"z/front","val_tpl":"{{ value_json.a }}""#),
+        ("sensor", #""name":"Keypad code","stat_t":"z/front","val_tpl":"{{ value_json.a }}""#),
+        ("sensor", #""name":"Gate code","stat_t":"z/front","val_tpl":"{{ value_json.a }}""#),
+        ("sensor", #""name":"Code","stat_t":"z/front","val_tpl":"{{ value_json.a }}""#),
+        ("sensor", #""name":"Garden code 2","stat_t":"z/front","val_tpl":"{{ value_json.a }}""#),
         ("sensor", #""name":"Users","stat_t":"z/lock","val_tpl":"{{ value_json.users }}""#),
         ("text", #""name":"s","cmd_t":"x","mode":"password","stat_t":"z/front","val_tpl":"{{ value_json.a }}""#),
         ("sensor", #""name":"Battery","stat_t":"z/lock","val_tpl":"{{ value_json.battery }}","json_attr_t":"z/lock""#),
@@ -59,6 +63,15 @@ import Testing
         for name in names { house.announce("sensor/\(name)", #""name":"\#(name)","stat_t":"value""#) }
         house.send("value", "17")
         #expect(names.map { house.last("hub/sensor/\($0)/state") } == ["17", "17", "17", "(hidden)"])
+    }
+
+    @Test(arguments: [("Error code", "17"), ("Last entry", "(hidden)")])
+    func aNameSaysWhichCodeATemplateReads(name: String, shown: String) throws {
+        let house = try House.discovering()
+        house.announce("sensor/s", #""name":"\#(name)","stat_t":"value","val_tpl":"{{ value_json.code }}""#)
+        house.send("value", #"{"code":17}"#)
+        #expect(
+            house.hub.sent.last { $0.topic.hasPrefix("hub/sensor/") && $0.topic.hasSuffix("/state") }?.payload == shown)
     }
 
     @Test func guessesAtAnAlarmsCodeLockOnlyTheirAsker() throws {
