@@ -366,7 +366,7 @@ class WithBluetoothd(Rig):
         type_and_await(f"char-write-req {notify + 1:#x} 0100", lambda: b"written successfully" in heard)
         for count, message in enumerate((b"04726A58203", b"04726P"), 1):
             type_and_await(f"char-write-cmd {write:#x} {message.hex()}", lambda: b"".join(pieces()).count(b"\n") == count)
-        self.assertEqual(json.loads(b"".join(pieces()).splitlines()[1])["pins"], [{"slot": 1, "name": "slot 1", "pin": "58203"}])
+        self.assertEqual(json.loads(b"".join(pieces()).splitlines()[1])["pins"], [{"slot": 1, "name": "slot 1"}])
         self.assertEqual(max(map(len, pieces())), 18)
 
         def await_hang_up():

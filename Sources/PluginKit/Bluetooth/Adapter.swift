@@ -81,15 +81,6 @@ public struct Adapter: Sendable, CustomStringConvertible {
         return isBlocked("soft") ? Failure("it is blocked by rfkill. Run `sudo rfkill unblock bluetooth`") : nil
     }
 
-    /// The address of the one device that is connected, if it is only one.
-    var onlyPeer: String? {
-        guard let socket = try? open() else { return nil }
-        defer { close(socket) }
-        var address = [CChar](repeating: 0, count: 18)
-        return hubd_only_peer(socket, index, &address) > 0
-            ? String(decoding: address.dropLast().map { UInt8($0) }, as: UTF8.self) : nil
-    }
-
     private func open() throws(Failure) -> Int32 {
         let socket = hci_open_dev(index)
         guard socket >= 0 else { throw failure }

@@ -16,16 +16,16 @@ public final class UARTService {
     private let hub: Context
     private let peripheral: Peripheral
     private let pause: HubTimer
-    private let answer: (_ message: [UInt8], _ isAlone: Bool) -> String
+    private let answer: (_ message: [UInt8]) -> String
     private var pending: [UInt8] = []
-    /// The object path of the phone that wrote last. The path ends in the phone's address.
+    /// The object path of the phone that wrote last.
     private var writer: String?
 
-    /// bluetoothd notifies every phone that has subscribed, so `answer` is told whether the writer alone is connected.
+    /// bluetoothd notifies every phone that has subscribed, over a link that is not encrypted, so an answer must hold no secret.
     @discardableResult
     public init(
         name: String, on adapter: Adapter, hub: Context,
-        answer: @escaping (_ message: [UInt8], _ isAlone: Bool) -> String
+        answer: @escaping (_ message: [UInt8]) -> String
     ) {
         self.adapter = adapter
         self.hub = hub
@@ -70,8 +70,7 @@ public final class UARTService {
 
     private func finish() {
         pause.cancel()
-        let isAlone = adapter.onlyPeer.map { writer?.hasSuffix($0.replacing(":", with: "_")) == true } ?? false
-        let reply = Array((answer(exchange(&pending, with: []), isAlone) + "\n").utf8)
+        let reply = Array((answer(exchange(&pending, with: [])) + "\n").utf8)
         hub.afterCommit { [self] in
             for start in stride(from: 0, to: reply.count, by: Self.replyPieceLength) {
                 let value = BusValue.properties(["Value": .bytes(Array(reply[start...].prefix(Self.replyPieceLength)))])

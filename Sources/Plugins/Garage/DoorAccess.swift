@@ -60,7 +60,7 @@ struct DoorAccess {
         }
         if let adapter = config.optional("bluetooth", Adapter.format) {
             config.claim("the PIN service on \(adapter)", key: "bluetooth")
-            UARTService(name: config.name, on: adapter, hub: hub) { answer($0, on: .bluetooth(isAlone: $1)).json.text }
+            UARTService(name: config.name, on: adapter, hub: hub) { answer($0, on: .bluetooth).json.text }
         }
         if let topic = keypad(takesPlainPins: takesPlainPins) {
             hub.broker.takeSecretCommands(on: topic, for: door.cover) {

@@ -9,15 +9,11 @@ final class Doorkeeper {
         /// The channel's name, which events carry as `via`.
         let name: String
         let phrase: String
-        /// Whether nobody but the sender gets the reply.
-        var isPrivate = false
 
         static let broker = Channel(name: "broker", phrase: "through the broker")
         static let keypad = Channel(name: "keypad", phrase: "at the keypad")
         static let web = Channel(name: WrongPins.webKeypad, phrase: "from the web page")
-        static func bluetooth(isAlone: Bool) -> Channel {
-            Channel(name: "bluetooth", phrase: "over Bluetooth", isPrivate: isAlone)
-        }
+        static let bluetooth = Channel(name: "bluetooth", phrase: "over Bluetooth")
         static func sealed(_ client: String) -> Channel {
             Channel(name: "sealed:\(client)", phrase: "sealed by \(client)")
         }

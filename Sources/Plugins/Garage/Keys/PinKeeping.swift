@@ -13,12 +13,9 @@ struct PinKeeping {
         switch request {
         case .command: return PinMessage.malformed
         case .list:
+            // The list has no digits, since others can overhear a reply on each channel.
             let pins = keyring.all.filter { $0.guest.doors.contains(door) }.map { slot, guest in
-                var members: [String: JSON] = ["slot": .number(Double(slot)), "name": .string(guest.name)]
-                if channel.isPrivate, otherMastersDoors(of: guest).isEmpty {
-                    members["pin"] = JSON(keyring.digits(of: guest))
-                }
-                return JSON.object(members)
+                JSON.object(["slot": .number(Double(slot)), "name": .string(guest.name)])
             }
             return .ok(["pins": .array(pins)])
         case .add(let pin):
