@@ -28,7 +28,8 @@ public final class Vault {
             throw isFirstUse
                 ? error
                 : Failure(
-                    "\(error) Only master PINs work. Restore it and restart, or remove every PIN, key and pairing.")
+                    "\(error) Only master PINs work. Restore it and restart, or remove every PIN, key, pairing and password text."
+                )
         }
     }
 

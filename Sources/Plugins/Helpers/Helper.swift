@@ -18,7 +18,9 @@ struct Helper {
     ].merging(Help.nameAndHidden) { $1 }
 
     let entity: Entity
-    private let kept: Stored<String?>
+    let kept: Stored<String?>
+    /// Whether this start discards the stored state.
+    let forgets: Bool
 
     /// The state from before the start, or nil if there is none or it is forgotten.
     let keptState: String?
@@ -28,7 +30,7 @@ struct Helper {
     init(_ key: String, _ config: Config, hub: Context, restores: Bool? = nil) {
         entity = hub.declare(.init(word: key))
         kept = hub.stored("state", default: nil)
-        let forgets = !(restores ?? !config.has("initial")) && !hub.lifecycle.isReloading
+        forgets = !(restores ?? !config.has("initial")) && !hub.lifecycle.isReloading
         let first = config.optional("first_state", .text.secret)
         keptState = forgets ? nil : kept.value ?? first?.printableLines
         if forgets { hub.onStart { [kept] in kept.setSoon(nil) } }

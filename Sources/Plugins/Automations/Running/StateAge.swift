@@ -25,6 +25,7 @@ final class StateAge {
             ($0.state, now.uptime - .seconds(max(0, now.date.timeIntervalSince($0.since))))
         }
         engine.hub.onStart { [self] in engine.hub.afterCommit { self.take(entity.snapshot, isNews: false) } }
+        engine.hub.onStart { [self] in if entity.isSecret { save() } }
         engine.hub.clock.onStep(save)
         entity.observe { [self] in if $0.old.state != $0.new.state { take($0.new, isNews: $0.isNews) } }
     }
@@ -36,7 +37,8 @@ final class StateAge {
     }
 
     private func save() {
-        engine.changedAt.force(
-            known.map { Saved(state: $0, since: engine.hub.now.date(atUptime: $1)) }, as: "\(entity.id)")
+        let saved = known.map { Saved(state: $0, since: engine.hub.now.date(atUptime: $1)) }
+        // A code must not lie in the database in the clear, so its age counts anew after a restart.
+        engine.changedAt.force(entity.isSecret ? nil : saved, as: "\(entity.id)")
     }
 }
