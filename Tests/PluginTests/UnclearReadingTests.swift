@@ -65,11 +65,19 @@ import Testing
     func aTrackerThatNamesNoPlaceOrAnotherIsNotAtHome(word: String, state: String) throws {
         let house = try House(edits: [
             "theo: {owntracks: owntracks/theo/phone}": "theo: {mqtt: tracker}",
+            "beacon: car,": "beacon: car, min_distance: 0m,",
             "geofence:": "geofence:\n  day_care: {latitude: 47.2, longitude: 8.2}",
         ])
         house.send("tracker", "home")
         house.send("tracker", word)
         #expect(house.hub.state(of: "person.theo") == state)
+    }
+
+    @Test func aRuleThatATrackerCouldNeverMakeReadyIsRefused() {
+        do {
+            _ = try House(edits: ["theo: {owntracks: owntracks/theo/phone}": "theo: {mqtt: tracker}"])
+            Issue.record("The rule was taken.")
+        } catch { #expect("\(error)".contains("never become ready")) }
     }
 
     @Test(arguments: [(#"{"id":"x","rssi":-70,"distance":inf,"var":nan}"#, "on"), ("{cut of", "unknown")])

@@ -63,6 +63,13 @@ public struct WatchedApproach {
     public init(person: String) { self.person = person }
 }
 
+/// This person's tracker only names places, and so tells neither a distance nor a speed.
+public struct PlacesOnlyTracker {
+    public let person: String
+
+    public init(person: String) { self.person = person }
+}
+
 /// A notifier that sends an Open button when an arrival is in doubt.
 public struct ArrivalAsker {
     /// The person whose notifier it is, or nil if it is the household's.

@@ -85,6 +85,17 @@ public final class Arrival: Plugin {
                 "within", "phones measure no distance while the app is in the background",
                 fix: "Use a tag, or remove within")
         }
+        hub.onceAllDeclared {
+            // The hub does not lower the distance by itself, since a stroll past the fence would then open the door.
+            for tracker in hub.services.all(PlacesOnlyTracker.self)
+            where rules.minDistance > 0 && people.contains(tracker.person) {
+                config.fault(
+                    "person", "\(tracker.person)'s tracker tells no distance, so the rule would never become ready",
+                    fix:
+                        "Give them a rule with min_distance: 0m, which takes each departure for a trip, or use OwnTracks"
+                )
+            }
+        }
         if !hub.services.instances(of: "geofence").contains(FenceReport.home) {
             config.fault(nil, "arrival needs to know where home is", fix: "Add a geofence named home")
         }

@@ -50,6 +50,7 @@ public final class People: Plugin {
         }
         let home = words("home", [FenceReport.home])
         let away = words("away", [])
+        hub.services.provide(PlacesOnlyTracker(person: config.name))
         hub.claims.claim(topic: topic)
         hub.claims.keepPrivate(matching: topic)
         hub.broker.subscribe(topic) { message in
