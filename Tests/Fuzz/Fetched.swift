@@ -14,13 +14,16 @@ import Templates
 @testable import HomeKitPlugin
 @testable import HubCore
 @testable import WeatherPlugin
+@testable import WebServer
 @testable import Zeroconf
 
 /// What a server or a device sends, or a short text. The first line says which.
 func readFetched(_ input: [UInt8]) {
     let (kind, bytes) = input.firstLineAndRest
     switch kind {
-    case "calendar": _ = try? ICalFile(bytes, in: fuzzersNow - 366 * 86400..<fuzzersNow + 2 * 366 * 86400)
+    case "calendar":
+        let years = fuzzersNow - 366 * 86400..<fuzzersNow + 2 * 366 * 86400
+        _ = try? ICalFile(bytes, in: years, organizers: ["mira@example.org"])
     case "forecast":
         guard let forecast = try? Forecast(bytes) else { return }
         _ = (forecast.present(at: fuzzersNow), forecast.hourly(after: fuzzersNow), forecast.daily(from: fuzzersNow))
@@ -62,7 +65,7 @@ private func readAnswer(_ bytes: [UInt8]) {
 
 private nonisolated(unsafe) let uart = UARTService(
     name: "hub", on: .first, hub: Context(runtime: bareHub, config: bareHub.root)
-) { message, _ in message.text }
+) { $0.text }
 
 /// A message in the pieces that a phone would write. A piece's first byte chooses between two phones.
 private func writeInPieces(_ bytes: [UInt8]) {
@@ -83,6 +86,7 @@ private func readShortText(_ bytes: [UInt8]) {
     _ = UtilityMeter.Amount(text).map { $0.adding($0, times: 0.001).text }
     _ = (try? SetupCode.format.parse(text))?.link(setupID: "ABCD")
     _ = try? Adapter.format.parse(text)
+    _ = Network(text)?.contains("192.168.1.5")
 }
 
 /// Seals each line as an ESPHome device would after the handshake, and has the hub's side read it.

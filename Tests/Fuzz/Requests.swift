@@ -80,7 +80,7 @@ private final class ServedHub {
 
     @discardableResult
     func serve(_ bytes: [UInt8]) -> Exchange {
-        let exchange = Exchange(request(bytes), connection: Self.noConnection)
+        let exchange = Exchange(request(bytes), connection: Self.noConnection, proxiedClient: nil)
         runtime.turn { plugin(Web.self).serve(exchange) }
         exchange.end()
         return exchange
@@ -98,10 +98,13 @@ private final class ServedHub {
         let (start, lines) = Array(whole[..<gap.lowerBound]).firstLineAndRest
         let target = start.drop { $0 != " " }.dropFirst()
         let headers = pairs(lines.text.split(separator: "\n"), around: ":")
+        let client = Clients(trusting: Network.loopback, serverUsesTLS: false).client(
+            behind: "127.0.0.1", headers: headers)
         var request = WebRequest(
             method: String(start.prefix { $0 != " " }), path: String(target.prefix { $0 != "?" }), headers: headers,
             query: pairs(target.drop { $0 != "?" }.dropFirst().split(separator: "&"), around: "="),
-            cookies: pairs((headers["cookie"] ?? "").split(separator: ";"), around: "="))
+            cookies: pairs((headers["cookie"] ?? "").split(separator: ";"), around: "="), clientAddress: client.address,
+            usesTLS: client.usesTLS)
         request.body = Array(whole[gap.upperBound...])
         return request
     }

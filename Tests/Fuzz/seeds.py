@@ -161,7 +161,7 @@ def command_seeds():
 
 def fetched_seeds():
     zone = "BEGIN:VTIMEZONE TZID:Own BEGIN:STANDARD DTSTART:19701025T030000 TZOFFSETFROM:+0200 TZOFFSETTO:+0100 RRULE:FREQ=YEARLY;BYMONTH=10;BYDAY=-1SU END:STANDARD END:VTIMEZONE"
-    weekly = "UID:a SUMMARY:Bins DTSTART;TZID=Europe/Berlin:20260317T090000 DURATION:PT1H RRULE:FREQ=WEEKLY;COUNT=9;BYDAY=TU,FR"
+    weekly = "UID:a SUMMARY:Bins ORGANIZER:mailto:mira@example.org DTSTART;TZID=Europe/Berlin:20260317T090000 DURATION:PT1H RRULE:FREQ=WEEKLY;COUNT=9;BYDAY=TU,FR"
     calendars = [[weekly + " EXDATE;TZID=Europe/Berlin:20260324T090000 RDATE;VALUE=PERIOD:20260401T100000Z/PT2H"],
                  [weekly, "UID:a SEQUENCE:1 RECURRENCE-ID;RANGE=THISANDFUTURE:20260324T080000Z DTSTART:20260325T080000Z STATUS:CANCELLED"],
                  ["DTSTART;VALUE=DATE:20200229 DTEND;VALUE=DATE:20200302 RRULE:FREQ=YEARLY;INTERVAL=2;UNTIL=20300101 LOCATION:A DESCRIPTION:b\\nc"],
@@ -169,7 +169,7 @@ def fetched_seeds():
     step = {"instant": {"details": {"air_temperature": 3.5, "wind_speed": 2}}, "next_1_hours": {"summary": {"symbol_code": "rain"}, "details": {"precipitation_amount": 1}}}
     forecast = {"properties": {"timeseries": [{"time": f"2026-03-0{day}T16:00:00Z", "data": step} for day in (2, 3)]}}
     texts = ["*/15 1-5 l jan,jul mon-fri", "0 0 29 2 *", "echo 'a b' \"{{ c }}\" d\\ e", "07:30:15.5", "2026-03-01T07:30", "1234.500", "031-45-154", "hci0",
-             "$.data[0]['a.b'].now", "mac=aabbcc"]
+             "$.data[0]['a.b'].now", "mac=aabbcc", "192.168.1.0/24"]
     return [*("calendar\n" + "\r\n".join(f"BEGIN:VCALENDAR {zone} {' '.join(f'BEGIN:VEVENT {event} END:VEVENT' for event in events)} END:VCALENDAR".split())
               for events in calendars), "forecast\n" + json.dumps(forecast), b"picture\n\x89PNG", "picture\nRIFF0000WEBP", "price\n12.5\nct/kWh", "price\n80\nEUR/MWh",
             'rest\n$.data[-1]\n{"data": [{"a": 1}], "n": 2}', "uart\n" + "24680" * 5 + "\n", *(f"text\n{text}" for text in texts)]
