@@ -76,10 +76,6 @@ final class Bookkeeper: Sendable {
             var facts = meter.facts
             facts.account = readings.accounts[name] ?? facts.account
             if let downSince { facts.gauge.lose(at: downSince) }
-            // A power that is no longer read must not hold until it is read again.
-            if facts.account.quantity == .power, readings.accounts[name] == nil {
-                facts.gauge.lose(at: facts.gauge.time)
-            }
             facts.gauge.shift(by: readings.clockStep)
             try ledger.keep(facts, as: name)
         }

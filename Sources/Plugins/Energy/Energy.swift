@@ -100,6 +100,11 @@ public final class Energy: Plugin {
             guard let id = EntityID(String(name.prefix { $0 != ":" })) else { continue }
             feeds[id, default: []].append((name, isReverse ? -1 : 1))
         }
+        // A power that is no longer read ends here, or it would hold until it is read again.
+        for (name, account) in present.accounts where account.quantity == .power && found.accounts[name] == nil {
+            waiting.byAccount[name, default: []].append(
+                Readings.Reading(time: hub.now.uptime.seconds, value: nil, price: nil, cycle: nil))
+        }
         // The readings of a meter that has just gone are still to be entered.
         waiting.accounts = waiting.accounts.filter { waiting.byAccount[$0.key] != nil && found.accounts[$0.key] == nil }
             .merging(found.accounts) { $1 }
