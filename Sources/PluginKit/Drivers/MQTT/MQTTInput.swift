@@ -121,6 +121,6 @@ final class MQTTInput: Witness {
         if reading == .unclear { throw Failure("Its last report on \(dialect.topics[0]) is neither closed nor open.") }
         guard proof != .answer else { return presence }
         throw Failure(
-            "It has not reported on \(dialect.topics[0]). Check that topic, and have the device retain its state.")
+            "It has not reported on \(dialect.topics[0]). Check that topic, and have the device retain its state and say it each time it connects.")
     }
 }
