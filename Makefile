@@ -19,7 +19,7 @@ RELEASE = swift build -c release --static-swift-stdlib \
 	$(addprefix -Xswiftc ,$(RELEASE_FLAGS) $(HELPERS) -L$(CURDIR)/.build/static) $(SWIFT_FLAGS)
 SWIFT_CODE := Package.swift Plugins Sources Tests Benchmarks Simulation $(wildcard Examples/*/Package.swift Examples/*/Sources Examples/*/Tests)
 
-.PHONY: build demo test compare test-homekit test-clients test-outside test-esphome test-upgrade test-hardware deb test-package deb-arm64 test-arm64 test-example test-faults simulate mutate fuzz reference lint format bench layout clean
+.PHONY: build demo test compare test-homekit test-clients test-outside test-esphome test-upgrade test-hardware deb test-package deb-arm64 test-arm64 test-example test-faults simulate mutate soak fuzz reference lint format bench layout clean
 
 # Swift's runtime needs little of libstdc++. In a folder without its shared form, the linker takes only that little.
 build:
@@ -141,6 +141,11 @@ DAYS ?= 365
 simulate: build
 	$(RELEASE) --product hubd-simulate
 	.build/release/hubd-simulate $(HOUSEHOLDS) $(DAYS) .build/simulation/$$(cksum <.build/release/hubd-simulate | cut -d" " -f1)
+
+# Two houses run side by side for an hour, and one of them takes that for a month.
+soak: build
+	@scripts/install-packages python3 gcc
+	printf '60\n60 30\n' | xargs -L 1 -P 2 /usr/bin/python3 -B Benchmarks/house/soak.py $(HUBD)
 
 mutate: build
 	python3 scripts/mutate.py
