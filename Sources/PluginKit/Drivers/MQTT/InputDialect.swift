@@ -16,6 +16,8 @@ struct InputDialect {
     /// Whether the contact is expected to report. It is false for a part that the device may lack, whose silence is
     /// then no fault.
     var isExpected: () -> Bool = { true }
+    /// The number of the device's input, if the firmware can have that input switch a relay.
+    var number: Int?
     /// Reads a message, and gives nil if it says nothing new about the contact. If this throws, the contact is unclear.
     let read: (Message) throws -> Reading?
 
@@ -41,7 +43,7 @@ struct InputDialect {
         let status = "\(shelly.topic)/status/\(component)"
         return InputDialect(
             availability: .init([shelly.online]), topics: [events, status, shelly.answers],
-            question: shelly.call("Input.GetStatus", [:])
+            question: shelly.call("Input.GetStatus", [:]), number: shelly.channel
         ) { message in
             let json = try message.json()
             switch message.topic {
@@ -59,13 +61,14 @@ struct InputDialect {
     /// A switch that is detached from the relays reports each change, and `Status 10` asks for it.
     static func tasmota(_ config: Config) -> InputDialect {
         let topic = config.value("topic", .topic)
-        let name = "Switch\(config.value("channel", .integer(1...28), default: 1))"
+        let number = config.value("channel", .integer(1...28), default: 1)
+        let name = "Switch\(number)"
         let isClosedOn = config.value("closed", .word("off", "on"), default: "off") == "on"
         let status = "stat/\(topic)/STATUS10"
         return InputDialect(
             availability: .init(["tele/\(topic)/LWT"]),
             topics: ["stat/\(topic)/RESULT", "stat/\(topic)/\(name.uppercased())", "tele/\(topic)/SENSOR", status],
-            question: ("cmnd/\(topic)/STATUS", "10")
+            question: ("cmnd/\(topic)/STATUS", "10"), number: number
         ) { message in
             let json = try message.json()
             let member = message.topic == status ? json["StatusSNS"][name] : json[name]

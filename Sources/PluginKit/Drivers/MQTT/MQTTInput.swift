@@ -44,6 +44,9 @@ final class MQTTInput: Witness {
         availability = Availability(dialect.availability, hub: hub)
         (dialect.availability.topics + dialect.topics).forEach(hub.claims.prioritize)
         if let question = dialect.question { hub.claims.prioritize(topic: question.topic) }
+        if let number = dialect.number {
+            RelaySettings.Contacts.of(dialect.availability, in: hub).numbers.append(number)
+        }
         availability.onWord = { [unowned self] word in
             let wasAway =
                 dialect.cache?.noteAvailability(word)

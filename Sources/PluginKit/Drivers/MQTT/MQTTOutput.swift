@@ -19,10 +19,15 @@ final class MQTTOutput: Lamp {
     /// A door waits no longer than this for its warning's confirmation.
     private static let longestReport = Duration.seconds(2)
 
+    /// How often an `off` that nobody listened to is sent again.
+    private static let unheardInterval = Duration.seconds(2)
+
     var onChange: () -> Void = {}
     let isBehindBroker = true
     var onReport: (LightState) -> Void = { _ in }
-    var isOnline: Bool { availability.isOnline && !isRefused && complaint == nil && relayInReach == nil }
+    var isOnline: Bool {
+        availability.isOnline && !isRefused && complaint == nil && relayInReach == nil && settings?.hazard == nil
+    }
     var abilities: LightAbilities { dialect.lamp?.abilities ?? LightAbilities() }
     var reports: Bool { dialect.lamp != nil }
 
@@ -34,6 +39,9 @@ final class MQTTOutput: Lamp {
     private let users: Users
     private let release: HubTimer
     private let retry: HubTimer
+    private let resend: HubTimer
+    /// The device's own settings, if it is a door's relay that can be asked for them.
+    private var settings: RelaySettings?
     /// Switches off a device that may have been left on. It is nil for a light, which does no harm if it is left on.
     private var leftOn: LeftOn?
     /// What a lamp was last told, until the broker has taken it.
@@ -81,6 +89,7 @@ final class MQTTOutput: Lamp {
         users = hub.services.shared("users of \(dialect.on)") { _ in Users() }
         release = hub.timer()
         retry = hub.timer()
+        resend = hub.timer()
         hub.onBrokerChange { [self] in
             if !hub.isBrokerConnected { (isAwaitingBroker, queued, delivery) = (false, nil, nil) }
         }
@@ -105,6 +114,11 @@ final class MQTTOutput: Lamp {
         }
         hub.status.addCheck(config.path, needsBroker: true, finding)
         if let (topic, id) = dialect.answers { followAnswers(on: topic, id: id) }
+        if role.isRelay, let questions = dialect.settings {
+            settings = RelaySettings(questions, of: dialect.availability, name: name, hub: hub) { [unowned self] in
+                onChange()
+            }
+        }
         if !role.isRelay { followConfirmations() }
         if let lamp = dialect.lamp { followReports(of: lamp) }
     }
@@ -184,6 +198,7 @@ final class MQTTOutput: Lamp {
             hub.subscribe(topic) { [self] message in
                 guard !message.payload.isEmpty else { return }
                 let report = try lamp.read(message)
+                if !message.isRetained, delivery == .unheard { delivery = nil }
                 // A flashing lamp's reports lag behind its orders, so either state shows that it is reached.
                 if confirmsItself, report.isOn != nil, !message.isRetained { confirmations.arrive() }
                 guard unsentOrder == nil else { return }
@@ -228,7 +243,15 @@ final class MQTTOutput: Lamp {
             if let waiting = exchange(&queued, with: nil), !isPulsing { sendState { for call in waiting { call() } } }
             if exchange(&isRefused, with: !wasAccepted) != isRefused { onChange() }
             if !confirmsItself, !isAwaitingBroker, outcome == .passedOn { confirmations.arrive() }
+            if outcome == .unheard, !reports { resendOffLater() }
             if wasAccepted { then() } else { tryAgainLater() }
+        }
+    }
+
+    /// After a restart a device reconnects later than the hub, and may not say so. It must still get its `off`.
+    private func resendOffLater() {
+        resend.start(after: Self.unheardInterval) { [self] in
+            if delivery == .unheard, !isOn, availability.isOnline { repeatState() }
         }
     }
 
@@ -278,6 +301,7 @@ final class MQTTOutput: Lamp {
             let topic = dialect.off?.topic ?? hub.topics.probe
             throw Failure("The broker does not let the hub publish on \(topic). Add it to the access list.")
         }
+        if let hazard = settings?.hazard { throw hazard }
         if let complaint { throw Failure("It answers \"\(complaint)\". Check channel, dimmer and color.") }
         if let relay = relayInReach {
             throw Failure("Its orders would also reach \(relay). Take that out of its group.")

@@ -22,6 +22,8 @@ struct OutputDialect {
     var confirmsOnlyChanges = false
     /// The base topic of the Zigbee2MQTT that the device is behind.
     var zigbeeBase: String?
+    /// How the device is asked for the settings with which it would switch by itself.
+    var settings: RelaySettings.Dialect?
 
     /// The topic that a gateway's announcement gives for this very output, where `on` has one that others share.
     var twinTopic: String? {
@@ -83,7 +85,7 @@ struct OutputDialect {
                     let json = (try? message.json()) ?? .null
                     return ["ON": true, "OFF": false][names.lazy.compactMap { json[$0].string }.first ?? message.text]
                 }
-            ))
+            ), settings: .tasmota(topic: topic, channel: channel))
     }
 
     static func shelly(_ config: Config, role: OutputRole) -> OutputDialect {
@@ -100,7 +102,7 @@ struct OutputDialect {
             confirmations: (
                 ["\(shelly.topic)/events/rpc"],
                 { (try? $0.json())?["params"]["switch:\(shelly.channel)"]["output"].bool }
-            ))
+            ), settings: .shelly(shelly))
     }
 
     /// A pulse bears its time, so that a hub that stood still does not give it late.
@@ -127,6 +129,8 @@ struct OutputDialect {
                 timedPulse: { _, direction in [set(["trigger": direction == .up ? true : "close"])] },
                 zigbeeBase: device.base)
         }
+        // The pulse has no `on_time`. The gateway lists no device's support for it, and some devices take it for a
+        // delayed toggle, which would press the button again after the hub's `OFF`.
         return OutputDialect(
             availability: .init(device.availability), on: set([device.property: "ON"]),
             off: set([device.property: "OFF"]),
