@@ -310,6 +310,23 @@ struct AutomationTests {
         #expect(faults.contains(words) && !faults.contains("\n"), "\(faults)")
     }
 
+    @Test func theTraceShowsARefusedStepOnce() throws {
+        let house = try house(
+            "alias: Shut, triggers: \(Self.go), actions: {action: cover.open_cover, target: {entity_id: cover.main}}")
+        house.at(100).send("reed/status", "offline")
+        house.at(110).send("go", "")
+        let steps = try house.hubd("trace", "Shut")["runs"].array?.last?["steps"].array ?? []
+        #expect(steps.map { $0["outcome"].string?.hasPrefix("failed: cover.main refused") } == [true])
+    }
+
+    @Test func theAdviceOnACoversTriggerOrConditionNamesTheGarageDoorFirst() {
+        let target = "target: {entity_id: cover.main}"
+        #expect(faults("triggers: {trigger: cover.opened, \(target)}, actions: []").contains(": garage_door.opened, "))
+        #expect(
+            faults("triggers: \(Self.go), conditions: {condition: cover.is_open, \(target)}, actions: []")
+                .contains(": garage_door.is_open, "))
+    }
+
     @Test func theTraceSaysWhatFiredAndWhichConditionSaidNo() throws {
         let hub = try hub(
             "alias: Fill, triggers: \(Self.go), conditions: {condition: state, entity_id: input_boolean.a, state: on}, actions: {delay: 5}"

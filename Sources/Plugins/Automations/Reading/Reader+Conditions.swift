@@ -78,7 +78,15 @@ extension Reader {
 
     /// For a dotted kind, the advice names those that have the same first word, if there are any.
     static func advice(_ word: String, _ dotted: Dictionary<String, Meaning>.Keys?, _ plain: [String]) -> String {
-        let family = (dotted.map(Array.init) ?? []).filter { $0.prefix { $0 != "." } == word.prefix { $0 != "." } }
+        let known = dotted.map(Array.init) ?? []
+        // Each kind of cover has its own word, and the nearest in spelling would never fire for another kind.
+        let verb = word.trimmingPrefix("cover.")
+        let byKind = ["garage_door", "gate", "door", "window"].map { "\($0).\(verb)" }.filter(known.contains)
+        if word.hasPrefix("cover."), !byKind.isEmpty {
+            let others = known.filter { $0.hasPrefix("cover.") && $0.hasSuffix("_\(verb)") }.sorted()
+            return "Write the one for its kind: \((byKind + others).joined(separator: ", "))"
+        }
+        let family = known.filter { $0.prefix { $0 != "." } == word.prefix { $0 != "." } }
         return advice(word, family.isEmpty ? plain : family.sorted())
     }
 

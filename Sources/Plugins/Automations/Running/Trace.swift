@@ -27,6 +27,12 @@ final class Trace {
     }
 
     func add(_ step: Step, _ outcome: String, at time: Duration) {
+        // A step is noted as it begins, and its failure belongs on that line.
+        if outcome.begins(with: "failed: "), let last = steps.last, last.outcome.isEmpty,
+            "\(last.step.location)" == "\(step.location)", last.step.label == step.label
+        {
+            steps.removeLast()
+        }
         if steps.count == Self.mostSteps {
             // A step from the middle is dropped, since a run's first and last steps say the most.
             steps.remove(at: Self.mostSteps / 2)
