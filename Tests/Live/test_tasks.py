@@ -304,6 +304,8 @@ class Tasks(Browser):
         self.press("People", "nav")
         self.press("Add a person")
         self.field("Name").send_keys("Zoë")
+        self.assertFalse(self.field("Notifications").is_selected())
+        self.field("Notifications").click()
         self.field("ntfy topic").send_keys(Keys.CONTROL, "a", Keys.NULL, address)
         self.choose("A login", "Can use the whole house")
         self.photograph("new-person")

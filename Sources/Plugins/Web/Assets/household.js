@@ -96,7 +96,9 @@ function addPerson() {
   const name = make("input", { name: "person", required: true, maxLength: 40, autocomplete: "off" });
   const topic = topicInput();
   const topicField = labelled("ntfy topic", topic, TOPIC_HINT);
-  const wantsNotices = flagInput(true, (isOn) => (topicField.hidden = topic.disabled = !isOn));
+  // The proposed server is run by others, so nothing goes there unless someone asks for it.
+  topicField.hidden = topic.disabled = true;
+  const wantsNotices = flagInput(false, (isOn) => (topicField.hidden = topic.disabled = !isOn));
   const may = choiceInput(undefined, [["use", "Can use the whole house"], ["master", "Can also change it, as you do"]], () => {}, "None, or a limited one later");
   const status = make("p", { className: "note", role: "status" });
   const form = make("form", { className: "fields", onsubmit: (/** @type {Event} */ event) => event.preventDefault() },
