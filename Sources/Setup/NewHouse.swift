@@ -49,6 +49,17 @@ struct NewHouse {
             let findings =
                 try setup.examineMachine()
                 + (Adapter.first.block.map { [["Bluetooth", "The hub cannot be a beacon or hear a tag: \($0)."]] } ?? [])
+            func hubd(_ words: String) -> String { "\(sudo)hubd \(words)\(flag)" }
+            var steps: [(command: String, purpose: String)] = [
+                (hubd("doctor"), "checks the devices, and moves nothing"),
+                (isService ? "sudo systemctl start hubd" : hubd("run"), "starts the hub"),
+            ]
+            steps += house.door.brokerAccounts.map {
+                (hubd("client add \($0)"), "prints the login to enter on that device")
+            }
+            steps.append((hubd("door open"), "opens the door"))
+            if house.door.hasWarning { steps.append((hubd("door close"), "closes it, after its warning")) }
+            steps += house.people.prefix(1).map { (hubd("phone \($0)"), "sets up a phone") }
             Console.say(
                 """
 
@@ -59,13 +70,7 @@ struct NewHouse {
                 Wrote \(path.path). The master PIN is \(pin); it is in \(secrets).
                 Time your door and set `travel` there. Then:
 
-                \(Listing.aligned([
-                    ["  \(sudo)hubd doctor\(flag)", "checks the devices, and moves nothing"],
-                    [isService ? "  sudo systemctl start hubd" : "  hubd run\(flag)", "starts the hub"],
-                ]))
-                \(house.door.brokerAccounts.map { "  \(sudo)hubd client add \($0)\(flag)\n      prints the login to enter on that device\n" }.joined())\
-                \(Listing.aligned([["  \(sudo)hubd door open\(flag)", "opens the door"]] + (house.door.hasWarning ? [["  \(sudo)hubd door close\(flag)", "closes it, after its warning"]] : [])
-                    + house.people.prefix(1).map { ["  \(sudo)hubd phone \($0)\(flag)", "sets up a phone"] }))
+                \(Listing.aligned(steps.map { ["  \($0.command)", $0.purpose] }))
                 """)
             if house.door.needsDiscovery {
                 Console.say("\nFor a gateway other than Zigbee2MQTT, change the name and the topic in its line.")

@@ -96,6 +96,7 @@ class Costs(Site):
     def test_the_longest_turn_is_shown(self):
         self.start()
         turn = json.loads(self.hubd("status", "--json"))["longest_turn"][0]
+        self.assertRegex(self.hubd("status"), "(?s)DOORS.*LONGEST TURN")
         metric = re.findall("^hubd_longest_turn_seconds (.*)", self.ask("GET", "/metrics", headers=bearer(PASSWORD)).text, re.MULTILINE)
         self.assertTrue(turn["cause"] and 0 < turn["milliseconds"] <= float(metric[0]) * 1000 + 0.1, (turn, metric))
 

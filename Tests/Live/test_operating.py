@@ -48,6 +48,11 @@ class Operating(Site):
         self.assertRegex(self.run_hubd("init", *flags.split()).stdout, "(?s)On this machine.*clock.*door_sensor.top")
         self.assertEqual(json.loads(self.run_hubd("check", "--print").stdout)["garage"]["main"]["open_sensor"], "top")
 
+    def test_init_aligns_its_closing_hints(self):
+        flags = "--relay mqtt:relay --sensor mqtt:reed --home 47.1,8.2 --people ada"
+        hints = self.run_hubd("init", *flags.split()).stdout.partition("Then:\n\n")[2].partition("\n\n")[0]
+        self.assertEqual(len({line.rindex("  ") for line in hints.splitlines()}), 1, hints)
+
     def test_init_gives_each_house_and_each_phone_secrets_of_its_own(self):
         values = []
         for house in ("one", "two"):
@@ -192,6 +197,7 @@ actions: {action: input_text.set_value, entity_id: input_text.out, data: {value:
             self.assertIn(pin, lists)
             self.assertEqual(self.ask("GET", "/api/state", headers=cookie).status, 401)
         self.assertEqual(report.count("lodger"), 5)
+        self.assertRegex(report, "(?s)were taken back since.*lodger.*were used or changed since.*Anna")
         restore("older")
         self.hubd("pin", "remove", "Anna")
         self.assertNotIn("Anna", restore("newer")[1])

@@ -1,5 +1,5 @@
 extension Hub {
-    /// Registers the core's own commands of the command line, and its rows of `hubd status`.
+    /// Registers the core's own commands of the command line, and its rows of `hubd status`. Those go below the plugins' rows.
     func addOwnControls() {
         controls.statusRows.append(
             (

@@ -99,9 +99,9 @@ final class Hub {
             Dispatcher(runtime: self, isAttended: message.extras.isAttended).perform(
                 message, on: topics.entity(of: message.topic))
         }
-        addOwnControls()
         sections = Sections(of: types, runtime: self)
         sections?.makeAll()
+        addOwnControls()
     }
 
     func extensions<Kind: Extension>() -> [Kind] {

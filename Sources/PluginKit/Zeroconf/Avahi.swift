@@ -17,7 +17,7 @@ public final class Avahi {
     /// Another program on this machine has announced that name.
     public static let localCollision = Failure("Avahi says: Local name collision")
     private static let name = "org.freedesktop.Avahi"
-    private static let advice = "Install the package avahi-daemon, or the Home app cannot find the hub"
+    private static let advice = "Install the package avahi-daemon, by which devices on the network find each other"
 
     private(set) var bus: OpaquePointer?
 

@@ -52,9 +52,11 @@ struct Credentials {
             "INSERT OR REPLACE INTO state VALUES (?, ?)", restoredRowsKey,
             JSON.encode(restored.rows.mapValues(\.utf8.stableHash)))
         let sections = [
+            ("These were taken back since the backup, and stay so:", original.holders(missingFrom: restored)),
+            // A row also changes when it is used, as a key's nonces and a PIN's uses do.
             (
-                "These were taken back or changed since the backup, and stay as they are now:",
-                original.holders(unlike: restored)
+                "These were used or changed since the backup, and stay as they are now:",
+                original.holders { key, json in ![nil, json].contains(restored.rows[key]) }
             ),
             ("These work again. Take back any that should not:", restored.holders(unlike: present)),
             ("These are not in the backup, and work no more:", present?.holders(missingFrom: restored) ?? []),

@@ -76,7 +76,7 @@ final class GarageBoard: SensingOpener {
         hub.status.addCheck(config.path, needsBroker: true) { [self] in
             if let trouble { throw trouble }
             return parts == nil
-                ? "The hub has not yet seen \(node.name)." : "\(node.name) is the board that this driver is for."
+                ? try node.findingWhileUnseen(by: hub) : "\(node.name) is the board that this driver is for."
         }
     }
 

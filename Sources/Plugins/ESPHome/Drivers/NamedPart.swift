@@ -24,7 +24,7 @@ final class NamedPart {
             if part == nil { health.failed(trouble(in: contents)) {} } else { health.recovered() }
         }
         hub.status.addCheck(config.path, needsBroker: true) { [self] in
-            guard let contents = node.contents else { return "The hub has not yet seen \(node.name)." }
+            guard let contents = node.contents else { return try node.findingWhileUnseen(by: hub) }
             guard part != nil else { throw trouble(in: contents) }
             return "\(node.name) has it."
         }
@@ -44,5 +44,13 @@ final class NamedPart {
         }
         let hint = others.isEmpty ? "" : ". It has \(others.joined(separator: ", ").abridged(to: 300).printable)"
         return Failure("\(node.name) has no \(kinds.map(\.name).joined(separator: " or ")) named \(name)\(hint)")
+    }
+}
+
+extension Node {
+    /// What `hubd doctor` says of a part of a device that has never answered. Only a running hub has asked it.
+    func findingWhileUnseen(by hub: Context) throws(Failure) -> String {
+        guard hub.isLive else { return "Start the hub to see whether \(name) has it." }
+        throw Failure("The hub has not yet seen \(name). Check the device's power, address and key.")
     }
 }
