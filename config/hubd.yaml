@@ -6,7 +6,7 @@
 # docs/reference.md lists every key. A plugin is off while its top-level key is absent.
 
 hub:
-  data: data                      # a folder, beside this file
+  data: data                      # a folder, beside this file; remove this line in /etc/hubd
   # time_zone: Europe/Zurich      # the system's if left out
 
 # With no url, the hub runs a broker of its own.

@@ -6,7 +6,8 @@ struct HubSettings {
         "hub": Help(
             "The hub itself.",
             keys: [
-                "data": "The folder for the database. One hub at a time may use it.",
+                "data":
+                    "The folder for the database. One hub at a time may use it. For `/etc/hubd/hubd.yaml` the default is `/var/lib/hubd`, unless `/etc/hubd/data` exists.",
                 "key_file":
                     "The key that seals stored secrets, such as PINs, made when first needed. `hubd.key` in the data folder if left out.",
                 "time_zone": "Such as `Europe/Berlin`, for the log, guests and automations. The system's if left out.",
@@ -42,7 +43,13 @@ struct HubSettings {
 
     var databasePath: String { "\(dataFolder)/\(DataFolder.databaseName)" }
 
-    static func dataFolder(in hub: Config) -> String { hub.path("data", default: "data") }
+    /// The service cannot write beside its configuration. A folder that is already there holds someone's data, and stays.
+    static func dataFolder(in hub: Config) -> String {
+        let main = hub.findings.root.place
+        let isService =
+            ServiceUnit.uses(configuration: main.file) && !FileManager.default.fileExists(atPath: main.resolve("data"))
+        return hub.path("data", default: isService ? Invocation.usualData : "data")
+    }
 
     init(_ root: Config, plugins: [any Plugin.Type]) {
         let hub = root.section("hub")

@@ -51,6 +51,11 @@ package enum LiveHub {
         hub.start()
         // Much of what is stored is first read by the plugins' start.
         if let failure = hub.store.readFailure { throw failure }
+        if setup.isStandIn {
+            reloader.reportStandIn()
+        } else {
+            LastConfiguration.keep(setup.document, of: setup.path ?? "")
+        }
         hub.root.forgetReading()
         loop.onClockSet { hub.turn {} }
         let link = BrokerLink(broker?.login ?? setup.settings.mqtt.login, hub: hub, loop: loop)

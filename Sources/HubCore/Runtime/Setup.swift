@@ -17,6 +17,10 @@ package struct Setup {
     package var command = "run"
     /// Whether the plugins have been tried on the document. If not, it may yet have faults.
     private(set) var isTried = true
+    /// Whether this is the last configuration that loaded, and the one at `path` is faulty.
+    private(set) var isStandIn = false
+    /// The files that the plugins read by themselves.
+    private(set) var namedFiles: Set<String> = []
 
     /// Reads the file at `path`, or takes `text` as its content, and tries the plugins on it without starting them.
     package init(path: String, text: String? = nil, plugins: [any Plugin.Type]) throws {
@@ -33,6 +37,14 @@ package struct Setup {
         grants = trial.grants
         entities = (trial.registry.all + trial.registry.expected.values).map(\.id.description)
         notes = trial.root.notes
+        namedFiles = trial.root.findings.namedFiles
+    }
+
+    func standingIn(for path: String) -> Setup {
+        var copy = self
+        copy.path = path
+        copy.isStandIn = true
+        return copy
     }
 
     /// Reads only the hub's own settings, for a start at which the live hub itself finds any other fault. Nil if those

@@ -32,11 +32,28 @@ public struct Invocation {
         return setup
     }
 
-    /// Like `setup`, but it leaves the plugins untried where the live hub can safely do that.
+    /// Like `setup`, but for root it reads the service's configuration as the service would.
+    func setupForCheck() throws -> Setup {
+        let setup = try ServiceUnit.withItsRights(for: configPath, self.setup)
+        if ServiceUnit.isExamined(through: configPath) {
+            try ServiceUnit.checkReach(
+                of: setup.document.sideFiles.files.paths + setup.namedFiles, dataFolder: setup.settings.dataFolder)
+        }
+        return setup
+    }
+
+    /// Like `setup`, but it leaves the plugins untried where the live hub can safely do that, and the service gets its
+    /// last configuration in place of a faulty one.
     func setupForRun() throws -> Setup {
-        let document = try? Document(configurationAt: configPath, plugins: plugins)
-        guard let setup = document.flatMap({ Setup(forStartWith: $0, at: configPath, plugins: plugins) }) else {
-            return try self.setup()
+        let document =
+            LastConfiguration.takeOrderToTryFirst() ? nil : try? Document(configurationAt: configPath, plugins: plugins)
+        let setup: Setup
+        do {
+            setup = try document.flatMap { Setup(forStartWith: $0, at: configPath, plugins: plugins) } ?? self.setup()
+        } catch {
+            guard let last = LastConfiguration.setup(for: configPath, plugins: plugins) else { throw error }
+            Console.warn("\(error)")
+            setup = last
         }
         LocalTime.use(zone: setup.settings.timeZone)
         return setup
@@ -62,7 +79,7 @@ public struct Invocation {
     /// device.
     package func dataFolder() throws -> String {
         do { return try hubSettings().dataFolder } catch {
-            guard configPath == Self.usualConfig, access(configPath, R_OK) == 0 else { throw error }
+            guard ServiceUnit.uses(configuration: configPath), access(configPath, R_OK) == 0 else { throw error }
             Console.warn("\(error)")
             return Self.usualData
         }

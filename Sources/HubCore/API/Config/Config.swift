@@ -190,7 +190,9 @@ public final class Config {
         guard has(key) else { return nil }
         let file = URL(filePath: path(key, default: "")).path
         if !FileManager.default.isReadableFile(atPath: file) || file != file.printable {
-            fault(key, "cannot read \(file)", fix: "Check the path and its permissions")
+            fault(
+                key, "cannot read \(file)",
+                fix: isForbidden(file) ? ServiceUnit.advice(onForbidden: file) : "Check the path and its permissions")
         }
         return file
     }

@@ -16,7 +16,7 @@ struct MadeFiles {
     }
 
     /// Whether this user is kept out of the folder, and so cannot know what is in it.
-    var isClosed: Bool { access(folder, R_OK) != 0 && errno == EACCES }
+    var isClosed: Bool { isForbidden(folder) }
 
     init(in dataFolder: String, contents: [String: [UInt8]]) {
         folder = Self.folder(in: dataFolder)

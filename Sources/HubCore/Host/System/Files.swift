@@ -13,6 +13,9 @@ func readFile(_ path: String) throws(Failure) -> [UInt8] {
     return content
 }
 
+/// Whether this process lacks the right to read a file or a folder.
+func isForbidden(_ path: String) -> Bool { access(path, R_OK) != 0 && errno == EACCES }
+
 /// Blocks until the other end closes the descriptor or its timeout passes, and returns all that came.
 func readToEnd(_ descriptor: Int32) -> [UInt8] {
     var bytes: [UInt8] = []

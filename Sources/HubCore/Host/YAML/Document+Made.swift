@@ -1,9 +1,11 @@
 // The sections that the hub owns join those that people have written.
 extension Document {
     /// Reads a configuration with the hub's own files, after `change` has had its say on those.
-    init(configurationAt path: String, plugins: [any Plugin.Type], change: (inout MadeFiles) -> Void = { _ in }) throws
-    {
-        try self.init(path: path, text: nil)
+    init(
+        configurationAt path: String, files: ConfigFiles = ConfigFiles(), plugins: [any Plugin.Type],
+        change: (inout MadeFiles) -> Void = { _ in }
+    ) throws {
+        try self.init(path: path, text: nil, dialect: .configuration, isConfined: false, files: files)
         var made = try MadeFiles(reading: HubSettings.dataFolder(in: Config(root: self).section("hub")))
         change(&made)
         if made.isClosed {

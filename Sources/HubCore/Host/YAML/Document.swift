@@ -29,12 +29,18 @@ package struct Document {
 
     package init(path: String, text: String?, dialect: Loader.Dialect = .configuration, isConfined: Bool = false) throws
     {
+        try self.init(path: path, text: text, dialect: dialect, isConfined: isConfined, files: ConfigFiles())
+    }
+
+    init(path: String, text: String?, dialect: Loader.Dialect, isConfined: Bool, files: ConfigFiles) throws {
         let content: [UInt8]
-        do { content = try text.map { Array($0.utf8) } ?? readFile(path) } catch {
-            throw Failure("Cannot read the configuration \(path): \(error).")
+        do { content = try text.map { Array($0.utf8) } ?? files.read(path) } catch {
+            let advice = isForbidden(path) ? " \(ServiceUnit.advice(onForbidden: path))." : ""
+            throw Failure("Cannot read the configuration \(path): \(error).\(advice)")
         }
         let secretsPath = Place(file: path, line: 1).resolve("secrets.yaml")
-        let loader = isConfined ? Loader(confinedAs: dialect) : Loader(secretsPath: secretsPath, dialect: dialect)
+        let loader =
+            isConfined ? Loader(confinedAs: dialect) : Loader(secretsPath: secretsPath, dialect: dialect, files: files)
         do { root = try loader.load(content, file: path, key: "", depth: 0) } catch {
             // A fault that stopped the file from being read is listed first, since a long list is cut short.
             throw ConfigFaults(all: [error] + loader.faults + loader.quoteNotes)
@@ -44,7 +50,7 @@ package struct Document {
         faults = loader.faults
         looseNotes = loader.quoteNotes
         secrets = loader.secrets
-        sideFiles = SideFiles(beside: Place(file: path, line: 1))
+        sideFiles = SideFiles(beside: Place(file: path, line: 1), files: files)
     }
 
     /// Reads a file that holds only what would stand below `key`, unless it has that key or one of `spellings` itself.

@@ -15,6 +15,7 @@ package final class Loader {
     private(set) var quoteNotes: [ConfigFault] = []
     private let secretsPath: String
     private let dialect: Dialect
+    private let files: ConfigFiles
     private(set) var secrets: YAMLNode?
     private var openFiles: [String] = []
     private var anchors: [String: YAMLNode] = [:]
@@ -26,13 +27,14 @@ package final class Loader {
     /// Whether the text comes from the page, and so may reach no secret and no other file.
     private var isConfined = false
 
-    init(secretsPath: String, dialect: Dialect) {
+    init(secretsPath: String, dialect: Dialect, files: ConfigFiles) {
         self.secretsPath = secretsPath
+        self.files = files
         self.dialect = dialect
     }
 
     convenience init(confinedAs dialect: Dialect) {
-        self.init(secretsPath: "", dialect: dialect)
+        self.init(secretsPath: "", dialect: dialect, files: ConfigFiles())
         isConfined = true
     }
 
@@ -180,10 +182,10 @@ package final class Loader {
 
     private func include(_ path: String, at place: Place, key: String, depth: Int) throws(ConfigFault) -> YAMLNode {
         let content: [UInt8]
-        do { content = try readFile(path) } catch {
+        do { content = try files.read(path) } catch {
             if error == fileTooLarge { try count(bytes: Limit.configFileBytes, at: place, key: key) }
             return broken(
-                place, key, "cannot read \(path.abridged(to: 300)): \(error)", "Create it, or correct the path")
+                place, key, "cannot read \(path.abridged(to: 300)): \(error)", Self.advice(onUnreadable: path))
         }
         try count(bytes: content.count, at: place, key: key)
         guard !openFiles.contains(identity(of: path)) else {
@@ -197,21 +199,25 @@ package final class Loader {
         }
     }
 
+    private static func advice(onUnreadable path: String) -> String {
+        isForbidden(path) ? ServiceUnit.advice(onForbidden: path.abridged(to: 300)) : "Create it, or correct the path"
+    }
+
     private static let folderTags = ["list", "named", "merge_list", "merge_named"].map { "!include_dir_\($0)" }
 
     /// Includes the folder's `.yaml` files at any depth, sorted by path, except hidden ones and `secrets.yaml`.
     private func include(folder: String, as tag: String, at place: Place, key: String, depth: Int) throws(ConfigFault)
         -> YAMLNode
     {
-        let found = try? FileManager.default.subpathsOfDirectory(atPath: folder)
+        let found = files.list(folder)
         guard found != nil || dialect == .homeAssistant else {
             return broken(
-                place, key, "cannot read the folder \(folder.abridged(to: 300))", "Create it, or correct the path")
+                place, key, "cannot read the folder \(folder.abridged(to: 300))", Self.advice(onUnreadable: folder))
         }
         try count(bytes: 100 * (found?.count ?? 0), at: place, key: key)
         var items = [YAMLNode]()
         var entries = [YAMLNode.Entry]()
-        for path in (found ?? []).sorted() {
+        for path in found ?? [] {
             let levels = path.topicLevels
             guard let name = levels.last, name.hasSuffix(".yaml"), name != "secrets.yaml",
                 !levels.contains(where: { $0.hasPrefix(".") })

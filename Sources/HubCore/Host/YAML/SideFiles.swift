@@ -1,12 +1,16 @@
 /// Files beside a configuration that its plugins ask for. Each is read once, so that a hub runs on what was checked.
 final class SideFiles {
+    let files: ConfigFiles
     private let root: Place
     private var patterns: [String: Result<Document, Failure>] = [:]
     private var texts: [String: Result<String, Failure>] = [:]
     /// Where each file really lies that the hub owns.
     private var madePaths: [String: String] = [:]
 
-    init(beside root: Place) { self.root = root }
+    init(beside root: Place, files: ConfigFiles = ConfigFiles()) {
+        self.root = root
+        self.files = files
+    }
 
     /// Adds a file that the hub owns, as if it lay at `path`.
     func add(_ content: [UInt8], as path: String, from madePath: String) {
@@ -22,7 +26,8 @@ final class SideFiles {
                 let made = madePaths[path]
                 do {
                     return try Document(
-                        path: made ?? root.resolve(path), text: text, dialect: .pattern, isConfined: made != nil)
+                        path: made ?? root.resolve(path), text: text, dialect: .pattern, isConfined: made != nil,
+                        files: files)
                 } catch {
                     throw Failure("\(error)")
                 }
@@ -36,7 +41,8 @@ final class SideFiles {
         guard !path.topicLevels.contains(".."), texts.count < Limit.sideFiles else {
             throw Failure("its path may not hold .., and there may be \(Limit.sideFiles) such files")
         }
-        let result = Result { () throws(Failure) in String(decoding: try readFile(root.resolve(path)), as: UTF8.self) }
+        let result = Result { () throws(Failure) in String(decoding: try files.read(root.resolve(path)), as: UTF8.self)
+        }
         texts[path] = result
         return try result.get()
     }

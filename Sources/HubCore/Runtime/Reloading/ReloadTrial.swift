@@ -35,6 +35,8 @@ struct ReloadTrial: Codable {
             return Verdict(refusal: "\(error)", faults: faults.map { Finding($0, among: edits) })
         }
         do { try checkMachine(for: new) } catch { return Verdict(refusal: "\(error)", isMalformed: false) }
+        // Only this process has read all the files: a reload in place reads no blueprint of an unchanged automation.
+        if edits.isEmpty { LastConfiguration.keep(new.document, of: path) }
         let notes = edits.isEmpty ? [] : new.notesForThisHouse.filter { !$0.isAboutLooks }
         return Verdict(
             hash: new.document.root.contentHash(),

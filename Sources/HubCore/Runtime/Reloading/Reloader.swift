@@ -13,6 +13,8 @@ final class Reloader {
     /// A hash of what people have written of the running configuration.
     private(set) lazy var writtenHash = firstDocument.written.contentHash()
     private let firstDocument: Document
+    /// Whether the hub has started on its last configuration that loaded, in place of a faulty one.
+    private let isOnStandIn: Bool
     private let hub: Hub
     private let loop: EventLoop
     private let timer: HubTimer
@@ -36,6 +38,7 @@ final class Reloader {
         trial = ReloadTrial(of: running.path ?? "", replacing: running.settings)
         program = ReloadTrial.Program(command: running.command, plugins: running.plugins)
         firstDocument = running.document
+        isOnStandIn = running.isStandIn
         self.hub = hub
         self.loop = loop
         timer = loop.timer()
@@ -45,6 +48,14 @@ final class Reloader {
         loop.onHangUp = { [unowned self] in request(telling: logRefusal) }
         hub.controls.slowHandlers["reload"] = { [unowned self] _, finish in request(telling: finish) }
         hub.controls.add("reload state", name: nil) { [unowned self] _ in state }
+    }
+
+    /// Tells the household that the hub has started on its last configuration that loaded.
+    func reportStandIn() {
+        hub.turn {
+            hub.vitals.problems["hub.file"] = LastConfiguration.problem
+            hub.record("problem", "\(LastConfiguration.problem).", entity: nil, by: nil, details: ["needs_help": true])
+        }
     }
 
     /// Calls `work` once no trial is under way. It must call ``apply(notingFaults:_:then:)``.
@@ -97,14 +108,16 @@ final class Reloader {
         }
         deadline = nil
         timer.cancel()
-        hub.vitals.problems["hub.file"] = nil
+        hub.vitals.problems["hub.file"] = isOnStandIn ? LastConfiguration.problem : nil
         guard case .failure(let refusal) = outcome else {
             let cause = hub.store.writeFailure?.description ?? ""
             return .refused("malformed", "The hub cannot write its data (\(cause)), so it would forget what it knows.")
         }
         if refusal.error == "malformed" {
             hub.vitals.problems["hub.file"] =
-                "The configuration on disk is faulty, so the hub would not start again after a crash or a power cut"
+                LastConfiguration.exists(for: trial.path)
+                ? LastConfiguration.problem
+                : "The configuration on disk is faulty, so the hub would not start again after a crash or a power cut"
         }
         return .refused("malformed", "\(refusal.message ?? "")\n\(Self.staysInForce)")
     }
@@ -114,7 +127,8 @@ final class Reloader {
         timer.cancel()
         hub.vitals.problems["hub.file"] = nil
         writtenHash = passed.writtenHash
-        if wasWaiting == nil, hub.sections?.replace(with: passed.document) == true {
+        // A stand-in's files of macros may differ from those on disk, which a reload in place would not notice.
+        if wasWaiting == nil, !isOnStandIn, hub.sections?.replace(with: passed.document) == true {
             hub.log.write("Reloaded the configuration.")
         } else {
             deadline = wasWaiting ?? hub.now.uptime + Self.patience

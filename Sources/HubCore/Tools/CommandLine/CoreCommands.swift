@@ -17,7 +17,10 @@ extension Subcommand {
             setup.notesForThisHouse.filter { !$0.isAboutLooks }.summarized.forEach(Console.warn)
             do { try LiveHub.run(setup, log: Console.logWithoutWaiting) } catch {
                 // Only the trial gives each fault its hints, and a fault goes before whatever else is wrong.
-                if !setup.isTried { _ = try $0.setup() }
+                do { if !setup.isTried { _ = try $0.setup() } } catch {
+                    LastConfiguration.startAgain(for: $0.configPath)
+                    throw error
+                }
                 throw error
             }
         }
@@ -31,7 +34,7 @@ extension Subcommand {
                 Option("--automations", "FILE", help: "Check one automation, or a list of them, alone."),
             ]
         ) { call in
-            let setup = try call.arguments["--automations"].map(call.setup(automations:)) ?? call.setup()
+            let setup = try call.arguments["--automations"].map(call.setup(automations:)) ?? call.setupForCheck()
             setup.notesForThisHouse.summarized.forEach(Console.warn)
             Console.say(
                 call.arguments.has("--print")

@@ -12,7 +12,8 @@ final class Doctor: Uplink {
             "doctor", summary: "Check the broker, data folder, clock and devices. It switches nothing.",
             options: [.json, .config]
         ) { call in
-            let rows = try Doctor(call.setup(), arguments: call.arguments).examine()
+            let rows = try Doctor(call.setupForCheck(), arguments: call.arguments).examine(
+                configuration: call.configPath)
             let listing = Listing(rows)
             Console.say(call.arguments.has("--json") ? listing.json.text : listing.text())
             if listing.json.array?.contains(where: { $0["ok"] == false }) == true { throw AlreadyReported() }
@@ -26,7 +27,7 @@ final class Doctor: Uplink {
         hub = try setup.makeHub(database: .inMemory(), surroundings: quiet)
     }
 
-    private func examine() -> [KeyValuePairs<String, JSON>] {
+    private func examine(configuration path: String) -> [KeyValuePairs<String, JSON>] {
         let running = try? askHub(in: hub.settings.dataFolder, arguments).reply
         let broker = Check(subject: "broker", needsBroker: true) { [self] in
             if running?["connected"] != true { try checkAppArmor() }
@@ -35,8 +36,10 @@ final class Doctor: Uplink {
         let heard: [KeyValuePairs<String, JSON>] =
             running?["checks"].array?.map { ["subject": $0["subject"], "ok": $0["ok"], "finding": $0["finding"]] }
             ?? (connection == nil ? [] : hub.checks.filter(\.needsBroker).map(\.row))
-        return [Check(subject: "data folder", needsBroker: false, run: dataFolder).row] + examineMachine() + [broker]
-            + heard
+        let data = Check(subject: "data folder", needsBroker: false) { [self] in
+            try ServiceUnit.withItsRights(for: path, dataFolder)
+        }
+        return [data.row] + examineMachine() + [broker] + heard
     }
 
     /// Checks the clock, and the devices that need no broker.

@@ -7,7 +7,7 @@ enum Release {
     }
 
     private static func run(_ call: Invocation) throws {
-        let (document, unreadKeys) = try readableParts(of: call.configPath)
+        let (document, unreadKeys) = try lastToLoad(call).map { ($0, []) } ?? readableParts(of: call.configPath)
         let hub = try Setup.trial(document, plugins: call.plugins)
         let faults = hub.root.faults
         func isFaulty(_ section: String) -> Bool {
@@ -42,6 +42,11 @@ enum Release {
         let missedAnOutput = sound.count < max(1, hub.hooks.release.count) || unreadKeys.contains("mqtt")
         if missedAnOutput { throw UsageError(notice) }
         Console.warn(notice)
+    }
+
+    /// The service has been running on its last configuration that loaded, whatever the file says by now.
+    private static func lastToLoad(_ call: Invocation) -> Document? {
+        LastConfiguration.setup(for: call.configPath, plugins: call.plugins)?.document
     }
 
     private static func send(_ messages: [(topic: String, payload: String)], through login: BrokerLogin) throws(Failure)

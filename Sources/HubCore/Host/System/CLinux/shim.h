@@ -15,6 +15,9 @@
 char *strptime(const char *text, const char *format, struct tm *fields);
 void *memmem(const void *text, size_t text_length, const void *part, size_t part_length);
 
+int setresuid(uid_t real, uid_t effective, uid_t saved);
+int setresgid(gid_t real, gid_t effective, gid_t saved);
+
 void closefrom(int lowest);
 int pipe2(int ends[2], int flags);
 static inline int hubd_pipe(int *ends) { return pipe2(ends, O_CLOEXEC); }
