@@ -21,6 +21,10 @@ def observe(part, binary):
         return set(part.facts(home))
 
 
+def version(binary):
+    return [int(part) for part in subprocess.check_output([binary, "--version"], text=True).split()[1].split(".")]
+
+
 def main(commit, old, new):
     Home.has_more = b'"homekit"' in subprocess.check_output([old, "schema"])
     faults, counts = list(data.faults(old, new)), collections.Counter()
@@ -33,6 +37,8 @@ def main(commit, old, new):
             faults += [f"{part.__name__}.py does not try {name}" for name in part.untried(text, promised)]
     if counts["command"] < 40 or not counts["flag"] or not counts["key"]:
         faults.append("the release's help or schema was not understood")
+    if version(new) <= version(old):
+        faults.append("the version is not above the release's, so apt would not upgrade to it")
     seen = ", ".join(f"{count} of {kind}s" for kind, count in sorted(counts.items()))
     print(*faults, f"{commit[:7]}: a data folder, a backup, and facts: {seen}. {len(faults)} broken.", sep="\n")
     return int(bool(faults))

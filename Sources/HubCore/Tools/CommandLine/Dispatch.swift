@@ -1,7 +1,7 @@
 import Glibc
 
 /// The version of this program.
-public let hubdVersion = "0.1.0"
+public let hubdVersion = "0.2.0"
 
 /// Runs the `hubd` command line with these plugins, their commands and any further ones, and ends the process.
 public func runCommandLine(plugins: [any Plugin.Type], commands: [Subcommand] = []) -> Never {
