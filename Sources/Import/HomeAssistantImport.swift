@@ -42,9 +42,11 @@ enum HomeAssistantImport {
 
         var translation = Translation(document.root, folder: folder)
         var keeper = SecretKeeper(document.secrets)
-        translation.pieces[0].node = translation.pieces[0].node.renaming(
-            [:],
-            adding: [("data", document.root.making(path == Invocation.usualConfig ? Invocation.usualData : "data"))])
+        // Any other file leaves `data` out, so that it still works once it is copied to /etc/hubd.
+        if path == Invocation.usualConfig {
+            translation.pieces[0].node = translation.pieces[0].node.renaming(
+                [:], adding: [("data", document.root.making(Invocation.usualData))])
+        }
         translation.pieces += services(for: translation, ntfy: ntfy)
         for (index, piece) in translation.pieces.enumerated() {
             translation.pieces[index].node = keeper.hide(in: piece)

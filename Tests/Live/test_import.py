@@ -192,6 +192,7 @@ class Import(unittest.TestCase):
         timeline.write_text("".join(
             json.dumps({"tst": f"2026-03-02T10:0{minute}:00Z", "topic": topic, "payload": payload}) + "\n"
             for minute, (topic, payload) in enumerate(steps)))
+        self.assertNotIn("data: data", self.config.read_text(), "the service could not use that folder")
         played = hubd("replay", timeline, "--config", self.config)
         sent = [(row["topic"], row["payload"]) for row in map(json.loads, played.stdout.splitlines())]
         self.assertEqual([row for row in sent if row[0] in ("lamp", "pump")], [("lamp", "OFF"), ("pump", "ON")])

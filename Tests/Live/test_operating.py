@@ -12,7 +12,7 @@ from pathlib import Path
 import jsonschema
 import yaml
 
-from harness import eventually, running_hub
+from harness import eventually, free_port, running_hub
 from house import HOUSE, HUBD, MASTER, Site, bearer
 
 ROOT = Path(__file__).parents[2]
@@ -251,6 +251,10 @@ actions: {action: input_text.set_value, entity_id: input_text.out, data: {value:
         self.assertLessEqual({'hubd_plugin_working{plugin="relay"} 0', 'hubd_plugin_working{plugin="garage"} 1'}, set(metrics()))
         self.assertEqual([self.state(f"binary_sensor.hub_{name}") for name in ("problem", "broker")], ["on", "on"])
         self.assertIn("relay.barn.gpio does not work", self.hubd("status"))
+
+    def test_doctor_does_not_pass_a_board_that_has_never_answered(self):
+        self.start(house=f"esphome: {{board: {{host: 127.0.0.1, port: {free_port()}}}}}\ngarage: {{main: {{relay: {{konnected: {{node: board}}}}}}}}")
+        self.assertEqual([row["ok"] for row in json.loads(self.hubd("doctor", "--json")) if "not yet seen" in row["finding"]], [False])
 
     def test_the_reference_is_current_and_the_schema_fits_the_examples(self):
         reference = self.run_hubd("plugins", "--markdown").stdout
