@@ -85,9 +85,9 @@ import Testing
     @Test func aRelayThatCannotSayWhenItIsBackIsSwitchedOffUntilItListens() throws {
         let house = try House(edits: [House.relay: "{mqtt: {topic: relay}}", "auto_close: 30s": ""])
         house.openAt100()
-        house.hub.virtual.hasSubscriber = { $0 != "relay" }
-        house.at(222).hub.virtual.hasSubscriber = { _ in true }
-        #expect(house.at(400).times("relay", "OFF").filter { $0 > 0 } == [100.3, 220.3, 221.3, 222.3])
+        house.at(110).hub.virtual.hasSubscriber = { $0 != "relay" }
+        house.at(223).hub.virtual.hasSubscriber = { _ in true }
+        #expect(house.at(400).times("relay", "OFF").filter { $0 > 0 } == [100.3, 220.3, 222.3, 224.3])
     }
 
     @Test func aPulseThatBypassesTheBrokerDoesNotOutrunABuzzerBehindIt() throws {

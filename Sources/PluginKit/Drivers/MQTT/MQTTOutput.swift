@@ -171,16 +171,11 @@ final class MQTTOutput: Lamp {
                     backstop?.callOff()
                     leftOn?.noteOff()
                 }
-                if timed == nil, dialect.availability.topics.isEmpty { makeSureOfOff(after: Self.longestSilentLoss) }
+                // A relay with no availability may have dropped off in mid-pulse, and will not say when it is back.
+                if timed == nil, dialect.availability.topics.isEmpty {
+                    release.start(after: Self.longestSilentLoss, repeatState)
+                }
             }
-        }
-    }
-
-    /// A relay with no availability may have dropped off between its on and its off, and will not say when it is back.
-    private func makeSureOfOff(after delay: Duration) {
-        release.start(after: delay) { [self] in
-            guard !isPulsing else { return }
-            sendState { [self] in if delivery == .unheard, !isPulsing { makeSureOfOff(after: .seconds(1)) } }
         }
     }
 
