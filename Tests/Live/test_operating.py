@@ -12,7 +12,7 @@ from pathlib import Path
 import jsonschema
 import yaml
 
-from harness import eventually, running_hub
+from harness import eventually, free_port, running_hub
 from house import HOUSE, HUBD, MASTER, Site, bearer
 
 ROOT = Path(__file__).parents[2]
@@ -47,6 +47,11 @@ class Operating(Site):
         flags = "--relay gpio:GPIO17 --relay-active-low yes --sensor gpio:GPIO27 --open-sensor gpio:GPIO24 --buzzer gpio:GPIO23"
         self.assertRegex(self.run_hubd("init", *flags.split()).stdout, "(?s)On this machine.*clock.*door_sensor.top")
         self.assertEqual(json.loads(self.run_hubd("check", "--print").stdout)["garage"]["main"]["open_sensor"], "top")
+
+    def test_init_aligns_its_closing_hints(self):
+        flags = "--relay mqtt:relay --sensor mqtt:reed --home 47.1,8.2 --people ada"
+        hints = self.run_hubd("init", *flags.split()).stdout.partition("Then:\n\n")[2].partition("\n\n")[0]
+        self.assertEqual(len({line.rindex("  ") for line in hints.splitlines()}), 1, hints)
 
     def test_init_gives_each_house_and_each_phone_secrets_of_its_own(self):
         values = []
@@ -192,6 +197,7 @@ actions: {action: input_text.set_value, entity_id: input_text.out, data: {value:
             self.assertIn(pin, lists)
             self.assertEqual(self.ask("GET", "/api/state", headers=cookie).status, 401)
         self.assertEqual(report.count("lodger"), 5)
+        self.assertRegex(report, "(?s)were taken back since.*lodger.*were used or changed since.*Anna")
         restore("older")
         self.hubd("pin", "remove", "Anna")
         self.assertNotIn("Anna", restore("newer")[1])
@@ -245,6 +251,10 @@ actions: {action: input_text.set_value, entity_id: input_text.out, data: {value:
         self.assertLessEqual({'hubd_plugin_working{plugin="relay"} 0', 'hubd_plugin_working{plugin="garage"} 1'}, set(metrics()))
         self.assertEqual([self.state(f"binary_sensor.hub_{name}") for name in ("problem", "broker")], ["on", "on"])
         self.assertIn("relay.barn.gpio does not work", self.hubd("status"))
+
+    def test_doctor_does_not_pass_a_board_that_has_never_answered(self):
+        self.start(house=f"esphome: {{board: {{host: 127.0.0.1, port: {free_port()}}}}}\ngarage: {{main: {{relay: {{konnected: {{node: board}}}}}}}}")
+        self.assertEqual([row["ok"] for row in json.loads(self.hubd("doctor", "--json")) if "not yet seen" in row["finding"]], [False])
 
     def test_the_reference_is_current_and_the_schema_fits_the_examples(self):
         reference = self.run_hubd("plugins", "--markdown").stdout

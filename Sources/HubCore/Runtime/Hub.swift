@@ -99,10 +99,10 @@ final class Hub {
             Dispatcher(runtime: self, isAttended: message.extras.isAttended).perform(
                 message, on: topics.entity(of: message.topic))
         }
-        addOwnControls()
         controls.subcommands = { Subcommand.all(for: types, besides: []) }
         sections = Sections(of: types, runtime: self)
         sections?.makeAll()
+        addOwnControls()
     }
 
     func extensions<Kind: Extension>() -> [Kind] {

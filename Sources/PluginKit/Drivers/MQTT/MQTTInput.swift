@@ -44,6 +44,9 @@ final class MQTTInput: Witness {
         availability = Availability(dialect.availability, hub: hub)
         (dialect.availability.topics + dialect.topics).forEach(hub.claims.prioritize)
         if let question = dialect.question { hub.claims.prioritize(topic: question.topic) }
+        if let number = dialect.number {
+            RelaySettings.Contacts.of(dialect.availability, in: hub).numbers.append(number)
+        }
         availability.onWord = { [unowned self] word in
             let wasAway =
                 dialect.cache?.noteAvailability(word)
@@ -121,6 +124,6 @@ final class MQTTInput: Witness {
         if reading == .unclear { throw Failure("Its last report on \(dialect.topics[0]) is neither closed nor open.") }
         guard proof != .answer else { return presence }
         throw Failure(
-            "It has not reported on \(dialect.topics[0]). Check that topic, and have the device retain its state.")
+            "It has not reported on \(dialect.topics[0]). Check that topic, and have the device retain its state and say it each time it connects.")
     }
 }
