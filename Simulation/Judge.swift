@@ -237,7 +237,7 @@ final class Judge {
     private func expectClosing(after delay: Time) {
         closingDue = now + delay + Self.longestOpening
         network.world.after(delay + Self.longestOpening) { [self] in
-            if closingDue == now { report(hasLostOrder ? .lostOrder : .missedClosing) }
+            if closingDue == now, network.isInService { report(hasLostOrder ? .lostOrder : .missedClosing) }
         }
     }
 

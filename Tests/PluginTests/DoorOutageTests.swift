@@ -29,7 +29,7 @@ import Testing
         #expect(house.at(330).pulses == [100, 325])
     }
 
-    @Test(arguments: [("open", [100]), ("closed", [100, 155])])
+    @Test(arguments: [("open", [100]), ("", [100]), ("closed", [100, 155])])
     func aDoorThatIsFoundBetweenItsEndsIsNotSentUp(top: String, pulses: [Double]) throws {
         let house = try House(door: "open_sensor: top")
         house.openAt100()

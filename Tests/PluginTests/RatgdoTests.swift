@@ -138,9 +138,16 @@ import Testing
         #expect(house.at(510).door == state)
     }
 
-    @Test func aLateClosedIsDoubtedAfterTheBoardHasForgottenAFalseOpening() throws {
+    @Test(arguments: ["opening", "closing"])
+    func aLateClosedIsDoubtedAfterTheBoardHasForgottenTheDoor(word: String) throws {
         let house = try house()
-        house.ratgdo(["opening": 50, "unknown": 100, "closed": 500])
+        house.ratgdo([word: 50, "unknown": 100, "closed": 500])
+        #expect(house.at(510).door == "unknown")
+    }
+
+    @Test func aBoardThatHasItsReedTheWrongWayRoundStaysInDoubt() throws {
+        let house = try house()
+        house.ratgdo(["opening": 50, "closed": 400, "opening": 490, "closed": 500])
         #expect(house.at(510).door == "unknown")
     }
 

@@ -8,9 +8,6 @@ struct OpenerAccount {
         /// Whether `closed` is in doubt. The board may have seen the reed close and missed it opening again, and so
         /// says `closed` of an open door.
         var isInDoubt = false
-        /// Whether the opener's last definite word was `open` or `closing`, or nil before its first. `opening` does not
-        /// count, since wind can make a board say that of a closed door.
-        var wasOpen: Bool?
         /// Whether the board has its word from the opener itself, and reads no reeds.
         var talksToOpener = false
     }
@@ -32,6 +29,8 @@ struct OpenerAccount {
     private var order: (direction: Direction, at: Duration)?
     /// Whether the word before the current one was `closing`.
     private var hasJustClosed = false
+    /// Whether the word before the current one was in doubt, so that the board may have each reed the wrong way round.
+    private var followsDoubt = false
     private var beamBrokeAt: Duration?
     /// The uptime until which the door may be moving, although the opener's word does not say so.
     private var restsAt = Duration.zero
@@ -82,10 +81,10 @@ struct OpenerAccount {
         let before = exchange(&word, with: new)
         wordSince = now
         hasJustClosed = before == "closing"
+        followsDoubt = memory.isInDoubt
         statedMotion = Self.motion(new, after: wasStoppedFalling ? "closing" : before)
         guard bottom.isDefinite else { return true }
         if new != "closed" { memory.isInDoubt = false }
-        memory.wasOpen = new == "open" || new == "closing"
         wasStoppedFalling = statedMotion == .stoppedFalling
         // An opener with one contact says `open` as soon as the door leaves the floor, and one that gives positions
         // never says that it moves.
@@ -97,13 +96,13 @@ struct OpenerAccount {
     private func mayBeBounce(at now: Duration) -> Bool {
         switch word {
         // Wind rattled the closed door, and the board has said `opening` since. Now the reed bounces as it really opens.
-        case "opening": now > wordSince + travel * 3
+        case "opening": followsDoubt || now > wordSince + travel * 3
         // The beam has turned the door back just as it touched the floor.
         case "closing": beamBrokeAt.map { now < $0 + Self.longestTouch } ?? false
         case "open", "stopped": false
         // The board has forgotten the door, and reads its reeds only when they change. This may be the first movement
         // of a closed door.
-        default: memory.wasOpen != true && now > wordSince + Self.longestGreeting
+        default: now > wordSince + Self.longestGreeting
         }
     }
 

@@ -49,7 +49,8 @@ extension Door {
         if let fault = sensors.fault { return fault }
         // An opener that has not gone on to say `open` may have missed the door's coming to rest, at either end.
         let isUnconfirmed =
-            sensors.closedEnd?.reading == .silent || sensors.motion == .rising || sensors.motion == .falling
+            sensors.closedEnd?.reading == .silent || sensors.openEnd?.reading == .silent || sensors.motion == .rising
+            || sensors.motion == .falling
         if sensors.awaitsAnswer || needsSensor && isUnconfirmed { return .sensorSilent }
         return needsSensor && cycle.mayHaveStoppedFalling ? .betweenEnds : nil
     }
