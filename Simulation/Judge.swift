@@ -190,6 +190,9 @@ final class Judge {
     /// Why the hub could not know that the door was moving. A door needs 0.3 s to leave its magnet.
     private var excuse: Finding? {
         if now - press.at < 30 * second, !press.wasAtASensor { return .unseenTravel }
+        if now - press.at < 30 * second, max(bottom.unheardUntil, top?.unheardUntil ?? 0) >= now {
+            return .unheardSensor
+        }
         // The sensor's news and the hub's order cross on the way. Zigbee adds up to 120 ms to each.
         let overZigbee = [
             fittings.sensor == .zigbee, fittings.relay == .zigbeeSwitch || fittings.relay.isZigbeeController,
@@ -209,7 +212,7 @@ final class Judge {
         tally.closings += 1
         attempts += 1
         attend()
-        if attempts > 2 { report(.thirdAttempt) }
+        if attempts > 2, falselyClosed == nil { report(.thirdAttempt) }
         let failed =
             (lengthOfBuzz ?? 0 < 5 * second ? [buzzer] : [])
             + (flashes.count(where: { now - $0 <= 6 * second }) < 5 ? [light] : [])
@@ -269,7 +272,7 @@ final class Judge {
     private func isExplainedByUnheardSensor(_ finding: Finding) -> Bool {
         switch finding {
         case .unaskedOpening, .unwarnedClosing: bottom.unheardUntil >= now
-        case .stoppedDoor, .raisedStoppedDoor: max(bottom.unheardUntil, top?.unheardUntil ?? 0) >= now
+        case .raisedStoppedDoor: max(bottom.unheardUntil, top?.unheardUntil ?? 0) >= now
         case .brokenBeam: beam?.unheardUntil ?? 0 >= now
         case .forgottenDoor: bottom.unheardUntil >= now - Self.longestBlindSilence
         default: false

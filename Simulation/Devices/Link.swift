@@ -27,11 +27,14 @@ final class Link {
     private(set) var isWillPending = false
     /// The broker has stopped since the device was last connected.
     private(set) var wasCutOffWithBroker = false
+    private var willSentAt = -day
     private var noticesInterruptionAt: Time = 0
     private var lastArrival: Time = 0
 
     var world: World { network.world }
     var hasPower: Bool { powerCuts == 0 }
+    /// Whether the hub had had no will when it sent an order that arrives now, even over Zigbee.
+    var wasWillUnknown: Bool { isWillPending || world.now - willSentAt <= 150 }
     /// A device needs a while to notice that its Wi-Fi has gone.
     var believesItIsConnected: Bool { isConnected || !hasNoticedInterruption }
     var hasNoticedInterruption: Bool { world.now >= noticesInterruptionAt }
@@ -114,6 +117,7 @@ final class Link {
 
     private func sendPendingWill() {
         guard exchange(&isWillPending, with: false), let will else { return }
+        willSentAt = world.now
         onWill()
         network.publish(will.topic, will.payload, retain: will.isRetained)
     }

@@ -33,7 +33,7 @@ enum PlainSwitch {
         let link = availability.link(for: topic, on: network)
         coil.isReachable = { link.isConnected }
         coil.saysWhenBack = availability != .none
-        coil.isLostUnnoticed = { link.isWillPending && !reports }
+        coil.isLostUnnoticed = { link.wasWillUnknown && !reports }
         if reports { coil.onChange = { link.publish("\(topic)/state", coil.isOn ? "ON" : "OFF") } }
         link.onPowerLoss = { coil.set(false) }
         link.subscribe(topic) { message in

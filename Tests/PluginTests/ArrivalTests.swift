@@ -27,6 +27,18 @@ import Testing
         #expect(house.pulses.isEmpty)
     }
 
+    @Test func anEnterThatHasWaitedLongForTheClockIsOldWhateverThatSays() throws {
+        let house = try House()
+        house.at(10).drivesOff("mira")
+        house.at(100).hub.cutPower()
+        house.at(3700).hub.stepClock(by: .seconds(-3600))
+        try house.restart(at: 3700, reed: nil)
+        house.send("reed", "closed")
+        house.beacon("enter", age: -3600)
+        house.at(3800).hub.stepClock(by: .seconds(3500))
+        #expect(house.at(3900).pulses == [] && !house.isReady("mira"))
+    }
+
     @Test(arguments: [(3600.0, []), (0, [3720])] as [(Double, [Double])])
     func afterABootAnEnterIsJudgedOnlyByAClockThatHasBeenSet(age: Double, pulses: [Double]) throws {
         let house = try House(edits: ["auto_close: 30s": ""])

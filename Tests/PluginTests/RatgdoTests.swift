@@ -145,6 +145,15 @@ import Testing
         #expect(house.at(510).door == "unknown")
     }
 
+    @Test func aFalseOpeningIsNotForgottenWithTheConnection() throws {
+        let house = try house()
+        house.ratgdo(["opening": 50])
+        house.at(400).send("r/status/availability", "offline")
+        house.at(450).send("r/status/availability", "online")
+        house.ratgdo(["closed": 451])
+        #expect(house.at(460).door == "unknown")
+    }
+
     @Test func aBoardThatHasItsReedTheWrongWayRoundStaysInDoubt() throws {
         let house = try house()
         house.ratgdo(["opening": 50, "closed": 400, "opening": 490, "closed": 500])

@@ -118,7 +118,9 @@ import Testing
         #expect(house.door == "closed" && house.attribute("assumed") == false)
     }
 
-    @Test(arguments: [("", "unknown"), (#","last_seen":1772468201000"#, "opening")])
+    @Test(arguments: [
+        ("", "unknown"), (#","last_seen":1772468201000"#, "opening"), (#","last_seen":1772469000000"#, "unknown"),
+    ])
     func aCacheMayBeOlderThanWhatTheHubKnew(lastSeen: String, state: String) throws {
         let house = try zigbeeHouse(openAt: nil)
         house.at(130).send(Self.bridge, "offline")

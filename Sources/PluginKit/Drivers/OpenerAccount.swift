@@ -56,6 +56,8 @@ struct OpenerAccount {
     mutating func noteOrder(_ direction: Direction, at now: Duration) { order = (direction, now) }
 
     mutating func forget(at now: Duration) {
+        // The board's next `closed` would have been doubted, and losing sight of it makes that no better.
+        if missesBounces, word == "opening", mayBeBounce(at: now) { memory.isInDoubt = true }
         word = ""
         wordSince = now
         statedMotion = nil

@@ -46,7 +46,7 @@ public struct PhoneReport: Signal, Equatable {
 
     public let content: Content
     /// The phone's own time for the report.
-    public let time: Date
+    public var time: Date
     /// Whether the report comes from the broker's store, in which case nothing has just happened.
     public let isRetained: Bool
     /// Whether the app sent the report by the clock, with the last fix that it has.

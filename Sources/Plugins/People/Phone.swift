@@ -22,7 +22,7 @@ final class Phone {
     private var askedAt: Duration?
     private var lastFix: Date?
     private lazy var clockTimer = hub.timer()
-    private var waitingForClock: [PhoneReport] = []
+    private var waitingForClock: [(report: PhoneReport, cameAt: Duration)] = []
     private var misdated: [PhoneReport] = []
 
     private var pace: Pace?
@@ -89,7 +89,7 @@ final class Phone {
         report.sentAt = report.sentAt.map { min($0, hub.now.date) }
         if !isRetained { pace?.follow(message, age: hub.now.date.timeIntervalSince(report.time)) }
         if case .beacon = report.content, hub.clock.awaitsTimeServer {
-            waitingForClock = waitingForClock.suffix(Self.mostMisdated - 1) + [report]
+            waitingForClock = waitingForClock.suffix(Self.mostMisdated - 1) + [(report, hub.now.uptime)]
             return waitForClock()
         }
         try takeOrKeep(report)
@@ -98,7 +98,11 @@ final class Phone {
     /// By a clock that stood still through a power cut, an `enter` from hours ago would look fresh.
     private func waitForClock() {
         guard !hub.clock.awaitsTimeServer else { return clockTimer.start(after: .seconds(1), waitForClock) }
-        for report in exchange(&waitingForClock, with: []) { try? takeOrKeep(report) }
+        for (var report, cameAt) in exchange(&waitingForClock, with: []) {
+            // The event is at least as old as its wait, even if the clock is still behind.
+            report.time = min(report.time, hub.now.date(atUptime: cameAt))
+            try? takeOrKeep(report)
+        }
     }
 
     private func takeOrKeep(_ report: PhoneReport) throws {

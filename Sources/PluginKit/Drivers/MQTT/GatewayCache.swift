@@ -75,7 +75,10 @@ final class GatewayCache {
             if isRetained { return true }
             // The gateway may round its times down to a whole second.
             if let seen = Self.date(lastSeen), seen < hub.now.date(atUptime: endedAt) - 1 { return true }
-            guard hub.now.uptime > endedAt + replayTime else { return Self.date(lastSeen) == nil }
+            // A time in the future shows only that one of the two clocks is wrong.
+            guard hub.now.uptime > endedAt + replayTime else {
+                return Self.date(lastSeen).map { $0 > hub.now.date + 1 } ?? true
+            }
             // If the hub missed the gateway's start, a cached state may first reach it inside a battery report.
             return !sawItsEnd && !isClosed
         }
