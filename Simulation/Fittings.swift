@@ -153,6 +153,10 @@ struct Fittings {
             esphome: {\(nodes.map { "\($0): {host: \($0)}" }.joined(separator: ", "))}
             notify: {family: {webhook: "http://127.0.0.1:9/"}}
             arrival: {\(rules.joined(separator: ", "))}
+            automations:
+              - alias: Lock up
+                triggers: {trigger: mqtt, topic: lock-up}
+                actions: {action: cover.close_cover, target: {entity_id: cover.main}}
             garage:
               main:
                 relay: \(relayDevice)

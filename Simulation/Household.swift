@@ -41,6 +41,7 @@ final class Household {
         for number in 0...days {
             world.after(number * day) { [self] in
                 for person in people { person.plan(dayOfWeek: number % 7) }
+                world.after(world.between(22 * hour, 23 * hour), lockUp)
                 if world.chance(0.03) { world.after(world.between(0, day), fail) }
                 if world.chance(0.2) { world.after(world.between(0, day), gust) }
                 if world.chance(0.1) { world.after(world.between(0, day), interruptADevice) }
@@ -110,6 +111,9 @@ final class Household {
         }
     }
 
+    /// An automation closes the door, with nobody there to see whether it is open.
+    private func lockUp() { network.publish("lock-up", "") }
+
     // MARK: Faults
 
     /// A fault at a random instant would hardly ever meet a moving door, so most are aimed at the busy minutes.
@@ -118,11 +122,13 @@ final class Household {
         if world.chance(fittings.isCrowded ? 0.1 : 0.01) { world.after(world.between(0, 4 * minute), interruptADevice) }
     }
 
-    /// In a crowded house, the start of a warning or a travel often brings a fault or two within its seconds.
+    /// In a crowded house, the start of a warning or a travel often brings a fault or two within its seconds, and
+    /// an automation in their wake.
     private func crowdFaults() {
         guard fittings.isCrowded else { return }
         if world.chance(0.1) { world.after(world.between(0, 15 * second), fail) }
         if world.chance(0.1) { world.after(world.between(0, 15 * second), interruptADevice) }
+        if world.chance(0.1) { world.after(world.between(0, 3 * minute), lockUp) }
     }
 
     private func lengthOfFault() -> Time {

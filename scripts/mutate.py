@@ -1,4 +1,4 @@
-"""Breaks ten rules, one at a time, in a copy of the source, and shows that the simulation notices each."""
+"""Breaks rules, one at a time, in a copy of the source, and shows that the simulation notices each."""
 
 import shutil
 import subprocess
@@ -17,17 +17,23 @@ MUTATIONS: list[tuple[str, str, str, str]] = [
      "case (.open, .open): pulse(for: request)\n        case (.open, .opening), (.close, .closing): dropRequest()"),
     ("D3 the sensor does not outrank the timer", DOOR + "Door+Motion.swift", "if !mayYetLeave { reachClosed() }",
      "if !mayYetLeave, position != .open { reachClosed() }"),
-    ("D5 the warning is a second short", DOOR + "Door+Pulsing.swift", "true\n                self.request?.warningEnds = now + rules.warningTime",
-     "true\n                self.request?.warningEnds = now + rules.warningTime - .seconds(1)"),
+    ("D5 the warning is a second short", DOOR + "Door+Pulsing.swift", "now + rules.confirmedWarningTime",
+     "now + rules.confirmedWarningTime - .seconds(1)"),
     ("D7 a third attempt", DOOR + "DoorRules.swift", "mostAttempts = 2", "mostAttempts = 3"),
     ("D10 no alert", DOOR + "Door+Reminders.swift", "guard wantsReminders else", "guard !wantsReminders else"),
+    ("D11 a door found between its ends is closed", DOOR + "Door+Obstacles.swift", "needsSensor && cycle.mayHaveStoppedFalling", "false"),
+    ("D12 no sensor is asked", DOOR + "Door+Proof.swift", "sensors.proofs[$0] == .answer }.map", "_ in false }.map"),
+    ("D12 the warning need not confirm", DOOR + "Door+Proof.swift", "if let inquiry, inquiry.asked.isSuperset(of: parts) {",
+     "let parts = parts.subtracting([.warning])\n        if let inquiry, inquiry.asked.isSuperset(of: parts) {"),
+    ("D12 what the broker kept is proof", "Sources/PluginKit/Drivers/MQTT/MQTTInput.swift", "mayHaveLostBroker, dialect.cache == nil", "false"),
+    ("D13 an automation counts as a person", DOOR + "Door+Pulsing.swift", "needsSensor = !asker.isAttended && aim == .close", "needsSensor = isAutomatic"),
     # Two rules refuse a retained PIN, so it must pass for a live one.
     ("A retained PIN is obeyed", "Sources/HubCore/Runtime/Hub.swift", "turn(isOldNews: message.isRetained) {",
      'var message = message; if message.topic == "hub-pin/main" { message.isRetained = false }\n'
      "turn(isOldNews: message.isRetained) {"),
 ]
 # Households and days. The longer run is for the rules that matter less than once a year.
-RUNS = [("12", "120"), ("36", "240")]
+RUNS = [("16", "90"), ("128", "120")]
 
 
 def simulate() -> list[str]:

@@ -51,7 +51,7 @@ class SoakedStage(Stage):
 
     def ask(self, method: str, path: str, body: Json | None = None) -> Json:
         with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)) as link:
-            link.request(method, f"/api/{path}", body and json.dumps(body), MASTER)
+            link.request(method, f"/api/{path}", json.dumps(body) if body else None, MASTER)
             answer: Json = json.load(link.getresponse())
         assert answer.get("ok"), f"{method} {path}: {answer}"
         return answer

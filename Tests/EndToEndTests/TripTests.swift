@@ -33,6 +33,8 @@ import Testing
         try await hub.says("Lost the broker")
         broker = try await site.broker()
         let after = try await site.listener()
+        // Only the sensor's own word counts now, and a hub that came later would get the broker's copy of it.
+        try await after.says("hub/status online")
         try await site.publish("garage/reed", "open", "-r")
         try await site.publish("owntracks/mira/phone/event", enter)
 

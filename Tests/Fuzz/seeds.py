@@ -101,11 +101,12 @@ WEBHOOKS = [http("POST /api/webhook/hook?a=1", {"n": 1}), http("POST /api/webhoo
 
 
 def web_seeds():
-    reads = """/ /app.js /metrics /api/state /api/events /api/entities/light.porch /api/pictures/camera.a /api/journal?last=5&type=note&since=1d&after=1
+    paths = """/ /app.js /metrics /api/state /api/events /api/entities/light.porch /api/pictures/camera.a /api/journal?last=5&type=note&since=1d&after=1
         /api/journal.csv /api/history?entity=sensor.plug&since=1d&until=today /api/energy?since=2026-01-01&until=today&by=month /api/energy.csv?since=2d
         /api/calendars/calendar.bins?start=2026-03-01T00:00:00Z&end=2026-04-01T00:00:00Z /api/pins /api/logins /api/tokens /api/sessions /api/forms
         /api/blueprints /api/sources /api/sources/automation.hook /api/made/automations /api/edits /api/devices /api/pairing
-        /api/automations/automation.hook""".split()
+        /api/automations/automation.hook"""
+    reads = paths.split()
     limits = {"room": ["Hall"], "door": ["main"], "window": ["tue 08:00-12:00"], "until": "14d"}
     edits = {"edits": [{"key": "automations", "name": "a", "json": json.dumps(RULE), "revision": "1"}]}
     writes = [("login", {"name": "", "secret": "TOKEN"}), ("login", {"name": "Zoë", "secret": "plum-tree-1"}), ("logout", {}), ("sessions", {}),
