@@ -35,7 +35,8 @@ final class Judge {
     /// The hazard that a press would meet if it raised the door, for as long as the door stands where that stopped it.
     private var hazardOfStop: Finding?
     private var isFallingByHand = false
-    /// Whether the door last left the floor within a dry-contact ratgdo's blind time, or while the hub was away.
+    /// Whether the door last left the floor within a dry-contact ratgdo's blind time, or while the hub was away or the board had only just
+    /// connected.
     private var hasBouncedUnseen = false
     private var touchedFloorAt: Time?
     private var hasLostOrder = false
@@ -131,7 +132,7 @@ final class Judge {
             // Someone has seen to the door, and brought it down as far as its sensor can tell.
             if isFallingByHand, opener.motion == .down { attempts = 0 }
         } else if let touched = exchange(&touchedFloorAt, with: nil) {
-            hasBouncedUnseen = now - touched <= 300 || !network.isInService
+            hasBouncedUnseen = now - touched <= 300 || !network.isInService || ratgdo?.isGreeting == true
         }
         guard opener.isClosed else {
             if attendedAt == nil { attend(beginning: true) }
@@ -199,6 +200,10 @@ final class Judge {
         ]
         // These firmwares report a contact only once it has been still for so long.
         let filter = [.espRatgdoDryContacts: 500, .konnectedWithContact: 200][fittings.relay] ?? 0
+        let stillSince = max(bottom.changedAt, top?.changedAt ?? 0)
+        if filter > 0, stillSince > press.at, now - press.at < 2 * second, now - stillSince < filter + 100 {
+            return .crossedPress
+        }
         return now - press.at < 400 + filter + 120 * overZigbee.count(where: \.self) ? .crossedPress : nil
     }
 
@@ -280,7 +285,10 @@ final class Judge {
     }
 
     private func report(_ seen: Finding) {
-        let finding = isExplainedByUnheardSensor(seen) ? .unheardSensor : seen
+        var finding = isExplainedByUnheardSensor(seen) ? .unheardSensor : seen
+        if !relay.couldBeRecalled, [.brokenBeam, .unaskedOpening, .stoppedDoor].contains(seen) {
+            finding = .unrecalledOrder
+        }
         network.remark(finding.rawValue)
         tally.findings.append(
             .init(

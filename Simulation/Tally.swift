@@ -22,6 +22,7 @@ enum Finding: String, Codable, CaseIterable {
     case cutWhileFalling = "hazard: a closing raises a door that a power cut stopped where no sensor shows it"
     case missedBounce = "hazard: a ratgdo with dry contacts has missed the door leaving the floor just as it got there"
     case unheardSensor = "hazard: a sensor that cannot be asked has missed a change, and nothing has shown that"
+    case unrecalledOrder = "hazard: a Konnected presses after its own warning, in which the hub lost touch with it"
     case lostOrder = "hazard: the order to close is lost, since the relay has just dropped off"
 
     var isHazard: Bool { knownRate > 0 }
@@ -34,7 +35,7 @@ enum Finding: String, Codable, CaseIterable {
         case .crossedPress: 0.22
         case .deadWarner, .sleepingBeam: 0.035
         case .strayFix, .missedHomecoming, .ajar, .relayOutOfReach, .cutWhileFalling, .missedBounce, .unheardSensor,
-            .lostOrder:
+            .lostOrder, .unrecalledOrder:
             0.015
         default: 0
         }

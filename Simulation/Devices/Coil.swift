@@ -10,6 +10,8 @@ final class Coil {
     var isLostUnnoticed: () -> Bool = { false }
     /// Whether the device announces that it has reconnected.
     var saysWhenBack = true
+    /// False while a board presses after its own warning, during which it lost touch with the hub.
+    var couldBeRecalled = true
     private(set) var isOn = false
     private let world: World
     private var orders = 0

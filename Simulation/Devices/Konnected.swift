@@ -21,6 +21,7 @@ final class Konnected {
         node = ESPHomeNode(name, project: "konnected.garage-door-gdov2-\(contact == nil ? "q" : "s")", network: network)
         self.coils = coils
         cover = node.api.add(.cover, "Garage Door", ["class": "garage"], state: ["position": 1])
+        coils.relay.isReachable = { [node] in node.api.isConnected }
         node.onPowerLoss = { [self] in
             endWarning()
             cover.show(.idle, at: 1)
@@ -34,9 +35,12 @@ final class Konnected {
         for step in 0...10 {
             world.after(step * 500) { [self, mine = warnings] in
                 guard mine == warnings else { return }
+                if step == 0 { coils.relay.couldBeRecalled = true }
+                if !node.api.isConnected { coils.relay.couldBeRecalled = false }
                 guard step == 10 else { return coils.light.set(step.isMultiple(of: 2)) }
                 endWarning()
                 act()
+                coils.relay.couldBeRecalled = true
             }
         }
     }

@@ -29,6 +29,8 @@ final class Ratgdo {
     private var (connectedAt, lastRanAt, lastStatusAt) = (0, -day, 0)
     private var obeysCommands = false
 
+    /// Whether what it says now passes for the state that it sends on connecting, or in answer to a query.
+    var isGreeting: Bool { !link.isConnected || world.now - connectedAt <= 20 * second }
     var takesDoorForClosed: Bool { usesDryContacts && bottom.isClosed }
 
     /// Only the opener's light wakes the beam, and dry contacts cannot switch that.

@@ -5,6 +5,7 @@ final class Reed {
     var onChange: () -> Void = {}
     /// Until when nothing has told the hub that its device missed a change, or `max` for as long as that lasts.
     var unheardUntil = -day
+    private(set) var changedAt = -day
     private let world: World
     private var isTouched: Bool
 
@@ -25,5 +26,9 @@ final class Reed {
         }
     }
 
-    private func read(_ closed: Bool) { if exchange(&readsClosed, with: closed) != closed { onChange() } }
+    private func read(_ closed: Bool) {
+        guard exchange(&readsClosed, with: closed) != closed else { return }
+        changedAt = world.now
+        onChange()
+    }
 }

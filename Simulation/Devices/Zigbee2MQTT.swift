@@ -16,7 +16,7 @@ final class Zigbee2MQTT {
     private var lastOnAir: Time = 0
     /// The devices on mains that answer `/get`, each with the property that it gives.
     private(set) var routers: [(name: String, property: String)] = []
-    private var offTheAirUntil: [String: Time] = [:]
+    private(set) var offTheAirUntil: [String: Time] = [:]
 
     var world: World { link.world }
     var isConnected: Bool { link.isConnected }

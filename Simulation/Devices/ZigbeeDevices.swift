@@ -17,7 +17,11 @@ extension Zigbee2MQTT {
     /// A module on mains with the reed on its input, which the gateway can read.
     func pairInput(_ name: String, reed: Reed) {
         pair(name, state: ["contact": .bool(reed.readsClosed)])
-        reed.onChange = { self.hear(["contact": .bool(reed.readsClosed)], from: name) }
+        reed.onChange = { [self] in
+            // The hub cannot know of a lost report before its next question, which comes every five minutes.
+            if let back = offTheAirUntil[name], back > world.now { reed.unheardUntil = back + 5 * minute }
+            hear(["contact": .bool(reed.readsClosed)], from: name)
+        }
         answerQuestions(to: name, about: "contact") { .bool(reed.readsClosed) }
     }
 

@@ -82,6 +82,26 @@ import Testing
         #expect(house.at(110).times("cmnd/t/STATUS").last == 106)
     }
 
+    @Test func aZigbeeContactOnMainsIsAskedInCaseItsReportWasLost() throws {
+        let house = try House(edits: [House.reed: "{zigbee2mqtt: {name: z}}"], reed: nil)
+        let exposes = #"{"exposes":[{"property":"contact","access":5}]}"#
+        house.send(
+            "zigbee2mqtt/bridge/devices",
+            #"[{"ieee_address":"0x1","friendly_name":"z","type":"Router","definition":\#(exposes)}]"#)
+        house.send("zigbee2mqtt/z", #"{"contact":true}"#)
+        #expect(house.at(700).times("zigbee2mqtt/z/get").suffix(2) == [300, 600])
+    }
+
+    @Test func aDoorThatAClosingPulseRaisedOutOfSightIsClosedAgain() throws {
+        let house = try House()
+        house.openAt100()
+        house.at(150.1).send("reed", "closed")
+        house.at(152).send("reed/status", "offline")
+        house.at(200).send("reed/status", "online")
+        house.send("reed", "open")
+        #expect(house.at(260).pulses == [100, 150, 250])
+    }
+
     @Test func aRelayThatCannotSayWhenItIsBackIsSwitchedOffUntilItListens() throws {
         let house = try House(edits: [House.relay: "{mqtt: {topic: relay}}", "auto_close: 30s": ""])
         house.openAt100()

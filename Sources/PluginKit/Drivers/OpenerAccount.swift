@@ -15,7 +15,7 @@ struct OpenerAccount {
     /// No door leaves the floor, or comes down to it, sooner than this after the order.
     private static let earliest = (opening: Duration.milliseconds(250), closing: Duration.seconds(1))
     /// A board that can be asked for its door has answered this long after it connects.
-    private static let longestGreeting = Duration.seconds(60)
+    private static let longestGreeting = Duration.seconds(20)
     /// A door that something turns back at the floor is there for no longer than this.
     private static let longestTouch = Duration.milliseconds(500)
 

@@ -6,6 +6,9 @@ final class MQTTInput: Witness {
     /// Some devices send their state just before `online`, by this much at most.
     private static let greeting = Duration.seconds(5)
 
+    /// A report that is lost on the way to a gateway is not sent again, and nothing shows the loss.
+    private static let intervalBehindGateway = Duration.seconds(300)
+
     var onChange: () -> Void = {}
     var onWord: () -> Void = {}
     /// Called when the device has just said that it is online, after any `onChange`.
@@ -64,6 +67,7 @@ final class MQTTInput: Witness {
         }
         hub.onStart { [self] in mayHaveLostBroker = hub.lifecycle.hasRebooted }
         hub.onBrokerChange { [self] in if !hub.isBrokerConnected { mayHaveLostBroker = true } }
+        if dialect.cache != nil { hub.onStart { [self] in keepAsking(hub.timer()) } }
         let orders = OrderTopics.shared(in: hub)
         for topic in dialect.topics {
             hub.claims.claim(topic: topic)
@@ -105,6 +109,13 @@ final class MQTTInput: Witness {
         hub.publish(topic, payload)
     }
 
+    private func keepAsking(_ timer: HubTimer) {
+        timer.start(after: Self.intervalBehindGateway) { [self] in
+            if availability.isOnline { ask() }
+            keepAsking(timer)
+        }
+    }
+
     private func update() {
         let new = availability.isOnline ? latest : .offline
         if exchange(&reading, with: new) != new { onChange() }
@@ -124,6 +135,7 @@ final class MQTTInput: Witness {
         if reading == .unclear { throw Failure("Its last report on \(dialect.topics[0]) is neither closed nor open.") }
         guard proof != .answer else { return presence }
         throw Failure(
-            "It has not reported on \(dialect.topics[0]). Check that topic, and have the device retain its state and say it each time it connects.")
+            "It has not reported on \(dialect.topics[0]). Check that topic, and have the device retain its state and say it each time it connects."
+        )
     }
 }

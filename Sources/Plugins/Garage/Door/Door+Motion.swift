@@ -68,8 +68,9 @@ extension Door {
         if reading == .closed {
             let mayYetLeave = position == .opening && isFirstReading && now < travelEnds ?? now
             if !mayYetLeave { reachClosed() }
+            mayRiseUnseenUntil = now < closingPulseActsUntil ? now + .seconds(600) : .zero
         } else if reading == .open, position == .closed || position == .unknown {
-            let isByHub = !isFirstReading && now < closingPulseActsUntil
+            let isByHub = now < (isFirstReading ? mayRiseUnseenUntil : closingPulseActsUntil)
             effects.append(.tell(isFirstReading ? .foundOpen : isByHub ? .raisedByClosingPulse : .openedByHand))
             beginOpening(byHub: isByHub)
             // A door that is found open at the hub's start has most likely stood so for a while. If it is moving after
