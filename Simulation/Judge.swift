@@ -35,10 +35,11 @@ final class Judge {
     /// The hazard that a press would meet if it raised the door, for as long as the door stands where that stopped it.
     private var hazardOfStop: Finding?
     private var isFallingByHand = false
-    /// Whether the door last left the floor within a dry-contact ratgdo's blind time, or while the hub was away or the board had only just
-    /// connected.
+    /// Whether the door last left the floor within a dry-contact ratgdo's blind time, or while the hub and the board were
+    /// apart or had only just met again.
     private var hasBouncedUnseen = false
     private var touchedFloorAt: Time?
+    private var serviceChangedAt = -day
     private var hasLostOrder = false
     /// When the open door was last seen to, or nil while it is closed.
     private var attendedAt: Time?
@@ -61,7 +62,10 @@ final class Judge {
         top = devices.top
         beam = devices.beam
         tally = Tally(kinds: fittings.kinds, isCrowded: fittings.isCrowded)
-        network.onServiceChange = { [unowned self] in attend() }
+        network.onServiceChange = { [unowned self] in
+            serviceChangedAt = now
+            attend()
+        }
         // Only what reaches a notifier with the default events is an alert.
         network.subscribe("hub/notify/family/sent") { [unowned self] notice in
             if notice.text.hasPrefix("Door main"), !notice.text.hasPrefix("Door main is opening") { attend() }
@@ -132,7 +136,9 @@ final class Judge {
             // Someone has seen to the door, and brought it down as far as its sensor can tell.
             if isFallingByHand, opener.motion == .down { attempts = 0 }
         } else if let touched = exchange(&touchedFloorAt, with: nil) {
-            hasBouncedUnseen = now - touched <= 300 || !network.isInService || ratgdo?.isGreeting == true
+            let isHubJustBack = now - serviceChangedAt <= 20 * second
+            hasBouncedUnseen =
+                now - touched <= 300 || !network.isInService || isHubJustBack || ratgdo?.isGreeting == true
         }
         guard opener.isClosed else {
             if attendedAt == nil { attend(beginning: true) }
@@ -170,7 +176,7 @@ final class Judge {
         isFallingByHand = false
         let (before, wasClosed) = (opener.motion, opener.isClosed)
         if fittings.hasBeamSensor, before == .none, !wasClosed, now - (opener.beamBrokenAt ?? now) > 400 {
-            report(ratgdo?.hasBeamThatCannotBeWoken == true ? .sleepingBeam : .brokenBeam)
+            report(ratgdo?.hasBeamThatCannotBeWoken == true ? .sleepingBeam : falselyClosed ?? .brokenBeam)
         }
         opener.press()
         tally.pulses += 1
@@ -196,7 +202,8 @@ final class Judge {
         }
         // The sensor's news and the hub's order cross on the way. Zigbee adds up to 120 ms to each.
         let overZigbee = [
-            fittings.sensor == .zigbee, fittings.relay == .zigbeeSwitch || fittings.relay.isZigbeeController,
+            [.zigbee, .zigbeeOnMains].contains(fittings.sensor),
+            fittings.relay == .zigbeeSwitch || fittings.relay.isZigbeeController,
         ]
         // These firmwares report a contact only once it has been still for so long.
         let filter = [.espRatgdoDryContacts: 500, .konnectedWithContact: 200][fittings.relay] ?? 0

@@ -29,6 +29,7 @@ final class ESPHomeRatgdo {
         durations = [
             .opening: node.api.add(.number, "Opening duration"), .closing: node.api.add(.number, "Closing duration"),
         ]
+        coil.isReachable = { [node] in node.api.isConnected }
         cover.onOrder = { [self] in $0.flag("stop") ? stop() : $0["position"] == 1 ? open() : close() }
         node.onPowerLoss = { [self] in
             (door, startedAt, closesOnceStopped, orders, limits) = (nil, nil, false, orders + 1, (false, false))

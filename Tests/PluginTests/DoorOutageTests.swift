@@ -102,6 +102,15 @@ import Testing
         #expect(house.at(260).pulses == [100, 150, 250])
     }
 
+    @Test func aSensorThatMissesAnOpeningAndAClosingLeavesNoClosedDoorTakenForOpen() throws {
+        let house = try House(door: "open_sensor: top", "close_if_left_open: 2m")
+        house.at(100).command("OPEN")
+        house.at(130).send("top", "closed")
+        house.at(140).send("top", "open")
+        house.at(200).send("reed", "closed")
+        #expect(house.at(900).pulses == [100] && house.door == "closed")
+    }
+
     @Test func aRelayThatCannotSayWhenItIsBackIsSwitchedOffUntilItListens() throws {
         let house = try House(edits: [House.relay: "{mqtt: {topic: relay}}", "auto_close: 30s": ""])
         house.openAt100()

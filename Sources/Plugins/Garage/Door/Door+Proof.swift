@@ -122,6 +122,8 @@ extension Door {
     /// The door should have reached or left the floor, and its sensor has said nothing. Either the door failed or the
     /// sensor has dropped off, and the next pulse does the opposite in one case of what it does in the other.
     mutating func doubtSensorThatMissedTravel(stillSaying reading: Reading) {
+        // A sensor that is in doubt already stays so. Doubting the opposite would have its old word believed again.
+        guard sensors.doubted[.closedEnd] == nil else { return }
         let isSeenAtTop = sensors.openEnd?.reading == .closed && sensors.proofs[.openEnd] != .lastWord
         if sensors.proofs[.closedEnd] == .lastWord, !isSeenAtTop { doubt(.closedEnd, saying: reading) }
     }
