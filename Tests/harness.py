@@ -1,20 +1,22 @@
 """How every Python test starts a hub or a broker, and waits for it. Each folder of tests has a link to this file."""
 
 import contextlib
+import itertools
+import random
 import socket
 import subprocess
 import time
 
-given_ports = set()
+# The kernel gives no port of this range to a program that asks for any. So a browser or a client that starts before the
+# hub cannot take the hub's port. Each test process begins elsewhere in it.
+PORTS = range(20000, 32000)
+port_numbers = itertools.count(random.randrange(len(PORTS)))
 
 
 def free_port():
-    """The kernel can offer one port twice, and the second of its users would then never start."""
     while True:
-        with socket.create_server(("127.0.0.1", 0)) as listener:
-            port = listener.getsockname()[1]
-        if port not in given_ports:
-            given_ports.add(port)
+        port = PORTS[next(port_numbers) % len(PORTS)]
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
             return port
 
 

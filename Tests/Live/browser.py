@@ -46,7 +46,8 @@ class Browser(Site):
 
     def find(self, selector):
         """The page may replace the element before it is used. What was asked of it then goes to its successor."""
-        element = eventually(selector, unless_redrawn(lambda: [e for e in self.browser.find_elements("css selector", selector) if e.is_displayed()]))[0]
+        element = eventually(lambda: f"{selector} in {self.browser.page_source[:300]}\n{self.browser.get_log('browser')}\n{self.log()[-1000:]}",
+                             unless_redrawn(lambda: [e for e in self.browser.find_elements("css selector", selector) if e.is_displayed()]))[0]
         execute = element._execute
 
         def execute_on_current(command, params=None):
