@@ -102,6 +102,26 @@ import Testing
         #expect(house.at(260).pulses == [100, 150, 250])
     }
 
+    @Test func aDoorThatOpenedAsItsSensorDroppedOffIsClosedAgain() throws {
+        let house = try House()
+        house.at(100).command("OPEN")
+        house.at(180).send("reed/status", "offline")
+        house.at(200).send("reed/status", "online")
+        house.send("reed", "open")
+        #expect(house.at(260).pulses == [100, 250])
+    }
+
+    @Test func aDoorThatOpenedAsItsSensorDroppedOffIsToldFromThatOpening() throws {
+        let contact = Responder.contacts[0]
+        let house = try House(
+            edits: [House.reed: contact.entry("c"), "arrival:": House.notify + "arrival:"], reed: nil)
+        house.tell(contact, isClosed: true)
+        house.at(100).command("OPEN")
+        house.run(until: 100.25, with: contact, named: "c", isClosed: true)
+        house.at(190).send("c/online", "false")
+        #expect(house.at(716).notices.contains { $0.contains("may be open or closed") })
+    }
+
     @Test func aSensorThatMissesAnOpeningAndAClosingLeavesNoClosedDoorTakenForOpen() throws {
         let house = try House(door: "open_sensor: top", "close_if_left_open: 2m")
         house.at(100).command("OPEN")

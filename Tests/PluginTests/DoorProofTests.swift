@@ -30,6 +30,20 @@ import Testing
         #expect(house.at(120).pulses == [107] && house.times("buzzer", "ON") == [101])
     }
 
+    @Test(arguments: Responder.contacts, [true, false])
+    func anUnattendedOpeningNeedsAnAnswerByTheEndOfItsWarning(contact: Responder, answers: Bool) throws {
+        let entry = "{mqtt: {topic: reed, availability: reed/status}}"
+        let rule =
+            "automations: {triggers: {trigger: mqtt, topic: go}, actions: {action: cover.open_cover, entity_id: cover.main}}"
+        let house = try House(edits: [entry: contact.entry("c"), "arrival:": "\(rule)\narrival:"])
+        house.listZigbeeRouter("c")
+        house.tell(contact, isClosed: true)
+        house.at(100).send("go", "now")
+        if answers { house.at(105).run(until: 110, with: contact, named: "c", isClosed: true) }
+        #expect(house.at(115).pulses.count == (answers ? 1 : 0))
+        #expect(house.problems.contains("sensor_silent") != answers)
+    }
+
     @Test func aWarnedOpeningStillClosesByItselfOnceTheSensorIsBack() throws {
         let contact = Responder.contacts[0]
         let house = try house(with: contact)
@@ -125,6 +139,17 @@ import Testing
         #expect(house.at(400).pulses == [100] && house.attribute("held_back") == "warning_unconfirmed")
         house.hub.virtual.hasSubscriber = { _ in true }
         #expect(house.at(470).pulses.count == 2)
+    }
+
+    @Test func aRestartedGatewaysCachedOnIsNotTheBuzzersWord() throws {
+        let house = try House(edits: [Self.buzzer: "{zigbee2mqtt: {name: w}}"])
+        house.send("zigbee2mqtt/bridge/state", "offline")
+        house.openAt100()
+        house.at(200).send("zigbee2mqtt/bridge/state", "online")
+        for (time, state) in [(200.1, "ON"), (201, "OFF"), (201.5, "ON"), (205.2, "ON"), (206.6, "ON")] {
+            house.at(time).send("zigbee2mqtt/w", #"{"state":"\#(state)"}"#)
+        }
+        #expect(house.at(210).pulses == [100, 206.6])
     }
 
     // MARK: Sensors that cannot be asked

@@ -8,14 +8,19 @@ final class LeftOn {
     /// How many times `off` is repeated. By the last one a device has reconnected, if it is going to.
     private static let repeats = 120
 
+    /// By this time a broker has noticed the loss of a device with any usual keep-alive.
+    private static let longestSilentLoss = Duration.seconds(120)
+
     private let mayBeOn: Stored<Bool>
     private let timer: HubTimer
+    private let afterPulse: HubTimer
     private let switchOff: () -> Void
     private var remaining = 0
 
     init(name: String, hub: Context, switchOff: @escaping () -> Void) {
         mayBeOn = hub.stored("on.\(name)", default: false)
         timer = hub.timer()
+        afterPulse = hub.timer()
         self.switchOff = switchOff
         hub.onBrokerChange { [self] in
             if hub.isBrokerConnected, mayBeOn.value { repeatOff(Self.repeats) } else { timer.cancel() }
@@ -27,6 +32,9 @@ final class LeftOn {
 
     /// Call this when the broker has taken the `off` that follows an `on`.
     func noteOff() { if remaining == 0 { mayBeOn.setSoon(false) } }
+
+    /// A relay with no availability may have dropped off in mid-pulse, and will not say when it is back.
+    func noteUnwatchedPulse() { afterPulse.start(after: Self.longestSilentLoss, switchOff) }
 
     private func repeatOff(_ count: Int) {
         remaining = count

@@ -13,9 +13,6 @@ final class MQTTOutput: Lamp {
     /// The loop gets this long to end a pulse before the backstop does.
     private static let backstopDelay = Duration.milliseconds(30)
 
-    /// By this time a broker has noticed the loss of a device with any usual keep-alive.
-    private static let longestSilentLoss = Duration.seconds(120)
-
     /// A door waits no longer than this for its warning's confirmation.
     private static let longestReport = Duration.seconds(2)
 
@@ -56,6 +53,8 @@ final class MQTTOutput: Lamp {
     private var queued: [() -> Void]?
     /// Whether the broker refuses to let the hub publish to the device.
     private var isRefused = false
+    /// Whether a gateway has started and not yet reported the buzzer off. Until then an `on` may be from its cache.
+    private var mayHearCachedOn = false
     /// The error with which the device answered its last order.
     private var complaint: String?
     /// What the broker said of the last order, or nil if it has been away since.
@@ -101,6 +100,7 @@ final class MQTTOutput: Lamp {
         }
         // The device counted as online already, but it has only now connected, and has missed what was sent before.
         availability.onWord = { [unowned self] word in
+            if word.isLive, dialect.zigbeeBase != nil, !role.isLight { mayHearCachedOn = true }
             if word.isLive, availability.isOnline { repeatState() }
         }
         hub.onStop { [self] in
@@ -171,10 +171,7 @@ final class MQTTOutput: Lamp {
                     backstop?.callOff()
                     leftOn?.noteOff()
                 }
-                // A relay with no availability may have dropped off in mid-pulse, and will not say when it is back.
-                if timed == nil, dialect.availability.topics.isEmpty {
-                    release.start(after: Self.longestSilentLoss, repeatState)
-                }
+                if timed == nil, dialect.availability.topics.isEmpty { leftOn?.noteUnwatchedPulse() }
             }
         }
     }
@@ -209,6 +206,8 @@ final class MQTTOutput: Lamp {
             hub.claims.prioritize(topic: topic)
             hub.subscribe(topic) { [self] message in
                 guard !message.isRetained, let isReportedOn = saysOn(message) else { return }
+                if !isReportedOn { mayHearCachedOn = false }
+                guard !mayHearCachedOn else { return }
                 users.isReportedOn = isReportedOn
                 if isReportedOn == isOn { confirmations.arrive() }
             }

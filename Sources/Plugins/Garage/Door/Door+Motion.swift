@@ -19,6 +19,11 @@ extension Door {
     /// door is below it.
     var loneTopReading: Reading? { sensors.closedEnd == nil ? sensors.openEnd?.reading : nil }
 
+    /// When the hub's press may have raised the door unseen. A sensor that had dropped off then shows that soon.
+    var mayHaveRisenAt: Duration? {
+        closedAfterPressAt.flatMap { now < $0 + DoorRules.longestUnnoticedLoss ? $0 : nil }
+    }
+
     mutating func sense(_ sensor: Sensor, _ report: SensorReport) {
         let before = sensors[sensor]
         let wasRising = position == .opening
@@ -68,11 +73,12 @@ extension Door {
         if reading == .closed {
             let mayYetLeave = position == .opening && isFirstReading && now < travelEnds ?? now
             if !mayYetLeave { reachClosed() }
-            mayRiseUnseenUntil = now < closingPulseActsUntil ? now + .seconds(600) : .zero
+            closedAfterPressAt = now < closingPulseActsUntil ? now : nil
         } else if reading == .open, position == .closed || position == .unknown {
-            let isByHub = now < (isFirstReading ? mayRiseUnseenUntil : closingPulseActsUntil)
+            let isByHub = isFirstReading ? mayHaveRisenAt != nil : now < closingPulseActsUntil
             effects.append(.tell(isFirstReading ? .foundOpen : isByHub ? .raisedByClosingPulse : .openedByHand))
             beginOpening(byHub: isByHub)
+            if isFirstReading { remindFromLossOfSight() }
             // A door that is found open at the hub's start has most likely stood so for a while. If it is moving after
             // all, `quietUntil` keeps pulses away.
             if isFirstReading, now < quietUntil { reachOpen() }
@@ -134,8 +140,7 @@ extension Door {
         cycle.isClosingByHub = false
         // The left-open alert starts now, in case a flapping sensor never lets the door count as open.
         restartReminder(after: rules.travel)
-        // The door may have stood open ever since the hub lost sight of it.
-        if !byHub, let due = sensorFault?.remindAt { cycle.remindAt = cycle.remindAt.map { min($0, due) } }
+        if !byHub { remindFromLossOfSight() }
     }
 
     mutating func beginClosing(byHub: Bool) {
@@ -153,6 +158,7 @@ extension Door {
         where sensors.closedEnd?.reading == .closed || sensors.missedTravel(from: .closed) || loneTopReading == .open:
             phase = .closed
             problem = .didNotOpen
+            closedAfterPressAt = now
             effects.append(.tell(.didNotOpen))
             doubtSensorThatMissedTravel(stillSaying: .closed)
         case .opening: finishOpening()

@@ -58,10 +58,16 @@ extension Door {
         for sensor in [Sensor.closedEnd, .openEnd, .beam] where overdue.unanswered.contains(.sensor(sensor)) {
             if let reading = sensors.said[sensor]?.reading, reading.isDefinite { doubt(sensor, saying: reading) }
         }
-        // An opening goes ahead without the end sensors once it has been warned, in case its pulse lowers the door.
-        if isWarning, request?.aim != .close, overdue.unanswered.isSubset(of: [.sensor(.closedEnd), .sensor(.openEnd)])
+        // A person's opening goes ahead without the end sensors once it has been warned, in case its pulse lowers the
+        // door. With nobody watching, the pulse could as well stop a door that a hand is moving.
+        if let request, isWarning, request.aim != .close,
+            overdue.unanswered.isSubset(of: [.sensor(.closedEnd), .sensor(.openEnd)])
         {
-            inquiry = Inquiry(asked: overdue.asked, unanswered: [])
+            if !request.asker.isAttended, overdue.unanswered.contains(.sensor(.closedEnd)) {
+                _ = refuse(.sensorSilent, to: request.aim, request.asker)
+            } else {
+                inquiry = Inquiry(asked: overdue.asked, unanswered: [])
+            }
             return
         }
         if overdue.unanswered.contains(.warning) { request?.isWarningUnanswered = true }

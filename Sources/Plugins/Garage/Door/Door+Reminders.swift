@@ -13,6 +13,9 @@ extension Door {
         var reportAt: Duration? { [noticeAt, remindAt].compactMap(\.self).min() }
     }
 
+    /// A fault that is shorter than this is a device reconnecting, and so is a gap as short between two faults.
+    private static let timeToReconnect = Duration.seconds(60)
+
     /// Why the hub cannot see the door now, if it has a sensor and cannot.
     var blindness: Obstacle? { sensors.fault ?? (sensors.closedEnd?.reading == .silent ? .sensorSilent : nil) }
 
@@ -21,6 +24,11 @@ extension Door {
 
     mutating func restartReminder(after delay: Duration = .zero) {
         cycle.remindAt = rules.leftOpenAlert.map { now + delay + $0 }
+    }
+
+    /// A door that turns out to be open may have been so ever since the hub lost sight of it.
+    mutating func remindFromLossOfSight() {
+        if let due = sensorFault?.remindAt { cycle.remindAt = cycle.remindAt.map { min($0, due) } }
     }
 
     mutating func remindIfDue() {
@@ -38,13 +46,14 @@ extension Door {
     /// A door that the hub cannot see may be open, so the household is reminded as it is of an open one.
     private mutating func reportSensorFault() {
         guard let cause = blindness else {
-            if let due = exchange(&sensorFault, with: nil)?.remindAt { lapsedReminder = (due, now + .seconds(60)) }
+            if let due = exchange(&sensorFault, with: nil)?.remindAt {
+                lapsedReminder = (due, now + Self.timeToReconnect)
+            }
             return
         }
         let lapsed = lapsedReminder.flatMap { now < $0.resumesUntil ? $0.due : nil }
-        var fault =
-            sensorFault
-            ?? SensorFault(noticeAt: now + .seconds(60), remindAt: lapsed ?? rules.leftOpenAlert.map { now + $0 })
+        let firstReminder = lapsed ?? rules.leftOpenAlert.map { (mayHaveRisenAt ?? now) + $0 }
+        var fault = sensorFault ?? SensorFault(noticeAt: now + Self.timeToReconnect, remindAt: firstReminder)
         if let due = fault.noticeAt, due <= now {
             fault.noticeAt = nil
             effects.append(.tell(.sensorFault(cause, reminder: nil)))

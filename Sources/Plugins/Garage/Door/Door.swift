@@ -92,8 +92,8 @@ struct Door {
     var relayFreeAt: Duration
     /// No door comes down so fast. One that leaves the floor before this time was there already when the hub pressed.
     var closingPulseActsUntil = Duration.zero
-    /// The hub has pressed for a door that had just closed. If it is found open before this time, that press raised it.
-    var mayRiseUnseenUntil = Duration.zero
+    /// When the door last read closed although the hub had just pressed. A sensor that has dropped off does that too.
+    var closedAfterPressAt: Duration?
 
     var request: Request?
     /// Who has asked to stop the door, while its sensors are being asked whether it still moves.

@@ -16,6 +16,8 @@ struct DoorRules {
     /// How long an automation's closing waits after `keep_open_while` ends, since it has no countdown of its own to
     /// start afresh.
     static let timeToLeave = Duration.seconds(30)
+    /// A broker notices the loss of a device within minutes, and Zigbee2MQTT that of one on mains within ten.
+    static let longestUnnoticedLoss = Duration.seconds(600)
     static let longestDelay = Duration.seconds(86400)
 
     var sensors: Set<Door.Sensor>
