@@ -105,3 +105,19 @@ automation:
         key.rename(self.folder / "data/hubd.key")
         self.run_with("text")
         self.assertEqual(self.state("input_text.word"), "new-s3cret")
+
+    def test_a_waiting_run_keeps_its_code_sealed_across_a_restart(self):
+        house = """
+input_text: {word: {}}
+automations:
+  - triggers: {trigger: mqtt, topic: pad}
+    actions:
+      - wait_for_trigger: {trigger: mqtt, topic: go}
+      - {action: input_text.set_value, entity_id: input_text.word, data: {value: "{{ trigger.payload | reverse }}"}}
+"""
+        self.start(house)
+        self.publish("pad", "s3cret")
+        eventually("the run", lambda: "still running" in self.hubd("trace"))
+        self.assertFalse(self.is_on_disk("s3cret"))
+        self.start(house)
+        eventually("the run's end", lambda: self.publish("go", "now") or self.state("input_text.word") == "terc3s")

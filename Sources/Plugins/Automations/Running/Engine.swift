@@ -32,8 +32,8 @@ final class Engine {
     let refreshers: Refreshers
     let calendars: Calendars
     var macros: MacroFiles?
-    let runs: StoredTable<Run.Saved>
-    let forClauses: StoredTable<ForClause.Saved>
+    let runs: SealedTable<Run.Saved>
+    let forClauses: SealedTable<ForClause.Saved>
     let switchedOff: StoredTable<Bool>
     let lastTriggered: StoredTable<Date>
     let changedAt: StoredTable<StateAge.Saved>
@@ -105,8 +105,8 @@ final class Engine {
         notices = Notices(hub: hub)
         refreshers = .shared(in: hub)
         calendars = .shared(in: hub)
-        runs = hub.storage.table("runs")
-        forClauses = hub.storage.table("holds")
+        runs = SealedTable("runs", subject: "A waiting run", hub: hub)
+        forClauses = SealedTable("holds", subject: "A trigger that counts its time", hub: hub)
         changedAt = hub.storage.table("changed")
         switchedOff = hub.storage.table("off")
         lastTriggered = hub.storage.table("triggered")
@@ -114,8 +114,8 @@ final class Engine {
         templateAttributes = hub.storage.table("template_attributes")
         triggerQueue = TriggerQueue(hub: hub)
         outcomes = Outcomes(hub: hub)
-        unclaimedClauses = Set(forClauses.rows.keys)
-        lastRunID = runs.rows.keys.compactMap { Int($0) }.max() ?? 0
+        unclaimedClauses = Set(forClauses.names)
+        lastRunID = runs.names.compactMap { Int($0) }.max() ?? 0
         hub.entities.onRename { [self] renames in
             switchedOff.follow(renames)
             lastTriggered.follow(renames)
@@ -248,6 +248,8 @@ final class Engine {
     }
 
     private func start() {
+        runs.open()
+        forClauses.open()
         startNew()
         armNew()
         let restored = runs.rows.compactMap { key, saved in Int(key).map { (id: $0, saved: saved) } }.sorted(by: \.id)
