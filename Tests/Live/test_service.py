@@ -105,9 +105,10 @@ class Service(Site):
         self.start_service()
         self.assertIn("runs on the last one that loaded", self.problems())
 
-    def test_installing_says_when_the_file_is_refused(self):
-        ending = POSTINST.read_text().partition("#DEBHELPER#")[2]
-        for text, is_refused in ((self.house, False), (self.house + "nonsense: 1\n", True)):
-            self.write("hubd.yaml", text)
-            done = subprocess.run(self.inside("sh", "-ec", ending, "postinst", "configure"), capture_output=True, text=True, check=True)
-            self.assertEqual("REFUSES" in done.stderr, is_refused)
+    def test_an_upgrade_that_refuses_the_file_leaves_the_old_version_running(self):
+        ending = POSTINST.read_text().partition("\nfi\n")[2].replace("#DEBHELPER#", "echo restarted")
+        (self.data.parent / "bin/systemctl").symlink_to("/bin/true")
+        for more, old_version, restarts in (("", "0.1.0", True), ("nonsense: 1\n", "0.1.0", False), ("nonsense: 1\n", "", True)):
+            self.write("hubd.yaml", self.house + more)
+            done = subprocess.run(self.inside("sh", "-ec", ending, "postinst", "configure", old_version), capture_output=True, text=True, check=True)
+            self.assertEqual(("REFUSES" in done.stderr, "restarted" in done.stdout), (bool(more), restarts))
