@@ -136,6 +136,12 @@ import Testing
         #expect(house.pin(new + "O=0")["error"] == "wrong_pin")
     }
 
+    @Test func aGuestWhoseNameIsANumberHidesNoSlot() throws {
+        for name in ["2", "Bob"] { try house.hubd("pin", "add", name) }
+        try house.hubd("pin", "remove", "2")
+        #expect(try house.hubd("pin", "list")["pins"].array?.map { $0["name"] } == ["2"])
+    }
+
     @Test func statusSaysWhyARuleIsReadyOrNot() throws {
         house.at(100).position("theo", metres: 400)
         try house.hubd("arrival", "simulate-exit", "mira")

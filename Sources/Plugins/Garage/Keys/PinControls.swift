@@ -97,7 +97,9 @@ struct PinControls {
 
     private func chosen(_ arguments: Arguments) throws -> (slot: Int, guest: Guest) {
         let word = arguments.operands.first ?? ""
-        let matches = keyring.all.filter { "\($0.slot)" == word || $0.guest.name.lowercased() == word.lowercased() }
+        // A slot goes before a name, or a guest who is named by a flat's number would hide another's slot.
+        if let match = keyring.all.first(where: { "\($0.slot)" == word }) { return match }
+        let matches = keyring.all.filter { $0.guest.name.lowercased() == word.lowercased() }
         guard matches.count < 2 else {
             throw UsageError(
                 "That fits the slots \(matches.map { "\($0.slot)" }.joined(separator: " and ")). Give the number.")
