@@ -191,4 +191,4 @@ export function hoursInput() {
 }
 
 /** A window as people say it. @type {(window: string) => string} */
-export const spokenWindow = (window) => window.replace(/[a-z]+/g, spoken).replaceAll(",", ", ").replace("-", "–");
+export const spokenWindow = (window) => window.replace(/[a-z]+/g, spoken).replaceAll(",", ", ").replaceAll("-", "–");

@@ -43,8 +43,8 @@ final class Logins {
             accounts.sharedNames = sharedSecrets.map(\.name)
             if sharedSecrets.isEmpty {
                 config.note(
-                    nil, "nobody can log in to the page without a login of their own",
-                    fix: "Run `hubd login add NAME --master`, or add a password here")
+                    nil, "the page has no shared password, so each person needs a login",
+                    fix: "If `hubd login list` shows none, run `hubd login add NAME --master`")
             }
             phones = Dictionary(hub.services.all(PersonalLogin.self).map { ($0.person, $0.password) }) { $1 }
         }
