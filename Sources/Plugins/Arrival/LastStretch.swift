@@ -12,7 +12,7 @@ enum Means: String, CaseIterable, Comparable {
 
 /// Judges from a phone's latest fixes how its owner has come home. docs/arrival.md says how well that works.
 struct LastStretch {
-    struct Fix {
+    private struct Fix {
         let time: Date
         /// A circle round the position, whose radius is the accuracy.
         let place: Place

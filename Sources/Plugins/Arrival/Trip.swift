@@ -59,8 +59,8 @@ struct Trip {
     }
 
     /// A phone's `enter` older than this is history: the car has stopped waiting.
-    static let freshness = Duration.seconds(60)
-    static let phonePatience = Duration.seconds(120)
+    private static let freshness = Duration.seconds(60)
+    private static let phonePatience = Duration.seconds(120)
     private static let lastFixPatience = Duration.milliseconds(1500)
     /// A queue of old messages takes a moment to arrive whole, and its later ones may undo its first.
     private static let queueGrace = Duration.seconds(5)

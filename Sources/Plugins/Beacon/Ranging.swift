@@ -2,7 +2,7 @@ import HubCore
 
 /// How far a beacon is from the nearest of those that hear it, and when that is worth publishing.
 struct Ranging {
-    enum Proximity: String {
+    private enum Proximity: String {
         case immediate, near, far, unknown
 
         /// The borders lie at 1 m and 4 m, and a fifth further off for whoever would leave their zone.

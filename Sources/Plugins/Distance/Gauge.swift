@@ -12,9 +12,9 @@ struct Gauge {
     }
 
     /// Three readings within this time are needed to speak for a door, which moves in about as long.
-    static let freshness = Duration.seconds(10)
+    private static let freshness = Duration.seconds(10)
     /// Someone's head is as high as a car's roof, but seldom stays below the sensor this long.
-    static let parkingTime = Duration.seconds(20)
+    private static let parkingTime = Duration.seconds(20)
     /// A door is flat and stops in the same place. A raised tailgate, a roof box or a sensor that has stuck at the near
     /// end of its range must not pass for it, so a reading may be off by a fifth of the level, within these bounds.
     private static let doorTolerance = 0.03...0.1

@@ -7,7 +7,7 @@ final class WarningDevices {
     /// Called when one of the devices comes or goes, with whether that device is online now.
     var onChange: (_ isOnline: Bool) -> Void = { _ in }
     /// A light of the plugin `lights`, which flashes on the door's signal.
-    private(set) var ownLight: String?
+    private var ownLight: String?
     private(set) var isBuzzerSimulated = false
     private var isOwnLightOnline = true
     private var confirmOwnLight: ((@escaping () -> Void) -> Void)?

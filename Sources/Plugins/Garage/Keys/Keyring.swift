@@ -6,7 +6,7 @@ import Services
 
 /// The PINs of all doors. Slots are numbered across the hub, so that one PIN can open several doors.
 final class Keyring {
-    static let capacity = 10_000
+    private static let capacity = 10_000
     /// These slots stay empty, because their numbers are the bytes that end a line.
     private static let emptySlots = [10, 13]
     /// A PIN is padded, so that its sealed length tells nothing.
