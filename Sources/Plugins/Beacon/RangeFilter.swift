@@ -12,20 +12,19 @@ public struct RangeFilter {
 
     private var logMetres: Double
     private var variance = readingVariance
-    public private(set) var updated: Duration
-
-    public private(set) var readings = 1
+    private(set) var updated: Duration
+    private(set) var readings = 1
 
     public var metres: Double { exp(logMetres) }
     /// How far off the distance may be: about one standard deviation, in metres.
     var uncertainty: Double { metres * sinh((variance + Self.shadowVariance).squareRoot()) }
 
-    public init(metres: Double, at now: Duration) {
+    init(metres: Double, at now: Duration) {
         logMetres = Self.logarithm(metres)
         updated = now
     }
 
-    public mutating func take(metres reading: Double, at now: Duration) {
+    mutating func take(metres reading: Double, at now: Duration) {
         let drift = Self.speed / max(metres, 1)
         variance += drift * drift * ((now - updated) / .seconds(1))
         let gain = variance / (variance + Self.readingVariance)
@@ -39,7 +38,7 @@ public struct RangeFilter {
     public static func metres(rssi: Double, power: Double) -> Double { pow(10, (power - rssi) / 20) }
 
     /// The signal of most beacons at 1 m, in dBm.
-    public static let usualPower = -59.0
+    static let usualPower = -59.0
 
     private static func logarithm(_ metres: Double) -> Double { log(min(max(metres, 0.1), 1000)) }
 }
