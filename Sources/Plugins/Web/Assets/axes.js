@@ -24,7 +24,7 @@ export function valueAxis(low, high, { left, width, height }) {
 }
 
 /** The round local times in a span, no closer than `least` milliseconds. @type {(since: number, until: number, least: number) => {time: number, label: string}[]} */
-export function timeTicks(since, until, least) {
+function timeTicks(since, until, least) {
   const step = STEPS.find((known) => known >= least) ?? STEPS.at(-1);
   const months = Math.floor(step / (31 * DAY));
   const start = new Date(since);

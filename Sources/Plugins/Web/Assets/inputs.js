@@ -9,7 +9,7 @@ import { icon, reading } from "./words.js";
  * @typedef {[value: string, label: string]} Option
  */
 
-export const WEEKDAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
+const WEEKDAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
 
 /** @type {(value: any) => any[]} */
 export const listOf = (value) => (value == null ? [] : Array.isArray(value) ? value : [value]);
