@@ -1,7 +1,7 @@
 // The page Energy: what the house has used in a day, a month, a year or all years, and what that has cost.
 import { fit, timeAxis, valueAxis } from "./axes.js";
 import { call, find, make, show } from "./common.js";
-import { longList } from "./house.js";
+import { card, longList } from "./house.js";
 import { correct, figure, figuresView, money, periodName } from "./energy-parts.js";
 import { svg } from "./words.js";
 
@@ -86,9 +86,6 @@ function periodView(statement, layers, index) {
   const open = by && make("button", { className: "quiet", onclick: () => go({ by, date: new Date(`${start.slice(0, 10)}T12:00`) }) }, "Open it");
   return [`${periodName(start, statement.by)}: ${words || "not recorded"} `, open || (view.meter ? correct(statement, layers[0].line, index, showEnergy) : "")];
 }
-
-/** @type {(title: string, ...content: (Node|string)[]) => HTMLElement} */
-const card = (title, ...content) => make("section", { className: "card" }, make("h2", {}, title), ...content);
 
 /** @type {(statement: Statement, lines: Line[]) => HTMLElement} */
 function rankingView({ currency }, lines) {

@@ -1,7 +1,7 @@
 // The home page: doors, what needs attention, who is in, favourites and rooms. And the search.
 import { call, find, make, show, spoken, tell } from "/common.js";
 import { doorView, partsOfDoor } from "/doors.js";
-import { byName, domainOf, entities, hasWholeHouse, isDoor, longList, mayCommand, me } from "/house.js";
+import { byName, card, domainOf, entities, hasWholeHouse, isDoor, longList, mayCommand, me } from "/house.js";
 import { outlookView } from "/outlook.js";
 import { arrivalView, exitButtonOf } from "/people.js";
 import { entityRow, shortRow } from "/rows.js";
@@ -32,9 +32,6 @@ function grouped(items, key) {
   for (const item of items) groups.get(key(item))?.push(item) ?? groups.set(key(item), [item]);
   return groups;
 }
-
-/** @type {(title: string, ...content: (Node|string)[]) => HTMLElement} */
-const card = (title, ...content) => make("section", { className: "card" }, make("h2", {}, title), ...content);
 
 /** From 1 for the most urgent, or 0 if all is well. @type {(entity: Entity) => number} */
 function urgency(entity) {

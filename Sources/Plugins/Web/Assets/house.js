@@ -81,6 +81,9 @@ export async function act(id, action, data) {
 /** For a control that has no line of its own for the answer. @type {(id: string, command: string) => Promise<import("./common.js").Reply>} */
 export const command = async (id, command) => tell(await call("POST", `entities/${id}`, { command }));
 
+/** @type {(title: string, ...content: (Node|string)[]) => HTMLElement} */
+export const card = (title, ...content) => make("section", { className: "card" }, make("h2", {}, title), ...content);
+
 /** A list that draws so many items at first, and the rest when asked. @type {<T>(items: T[], draw: (item: T) => Element, first?: number) => HTMLElement} */
 export function longList(items, draw, first = 40) {
   const list = make("ul", {}, ...items.slice(0, first).map(draw));
