@@ -1,4 +1,5 @@
 // What all plots share: round ticks, and a picture of the size that there is room for.
+import { make } from "./common.js";
 import { svg } from "./words.js";
 
 /** @typedef {(value: number) => number} Scale */
@@ -61,4 +62,4 @@ export function fit(place, draw) {
 }
 
 /** Shows a sentence in place of a picture. @type {(place: HTMLElement, sentence: string) => void} */
-export const sayInstead = (place, sentence) => fit(place, () => [Object.assign(document.createElement("p"), { className: "muted", textContent: sentence })]);
+export const sayInstead = (place, sentence) => fit(place, () => [make("p", { className: "muted" }, sentence)]);

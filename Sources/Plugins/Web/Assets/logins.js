@@ -1,7 +1,7 @@
 // Your own sessions and password, and for the master everyone's logins and tokens.
 import { call, find, make, qrCode, show, spoken, tell, when } from "/common.js";
 import { entities, me } from "/house.js";
-import { hoursInput, slug, spokenWindow } from "/inputs.js";
+import { hoursInput, roomNames, slug, spokenWindow } from "/inputs.js";
 import { ask } from "/sheet.js";
 
 const hours = hoursInput();
@@ -41,7 +41,7 @@ export async function loadLogins() {
   const box = (/** @type {string} */ name, /** @type {string} */ value, /** @type {string} */ label) =>
     make("label", { className: "row" }, label, make("input", { type: "checkbox", role: "switch", name, value, checked: ticked.getAll(name).includes(value) }));
   find("#login-places").replaceChildren(...all.filter(({ lets_in }) => lets_in).map(({ id, name }) => box("door", id, `${name} (door)`)),
-    ...[...new Set(all.map(({ area }) => area))].filter(Boolean).sort().map((room) => box("room", room, room)));
+    ...roomNames().map((room) => box("room", room, room)));
 }
 
 find("#new-login").onsubmit = async (/** @type {SubmitEvent} */ event) => {
