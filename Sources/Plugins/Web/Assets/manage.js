@@ -1,4 +1,4 @@
-// The guests' PINs, and where home is.
+// The guests' PINs, on the page People.
 import { call, find, make, spoken, tell, when } from "/common.js";
 import { entities, isDoor } from "/house.js";
 import { hoursInput, spokenWindow } from "/inputs.js";
@@ -65,26 +65,3 @@ export function showPins() {
   find("#pin-calendar").hidden = !calendars.length;
   loadPins();
 }
-
-/** @type {HTMLFormElement} */
-const fence = find("#fence");
-
-/** @type {(remark?: string) => void} */
-export function showFence(remark = "") {
-  const { latitude, longitude, radius } = Object.fromEntries(new FormData(fence));
-  const lines = `geofence:\n  home:\n    latitude: ${latitude}\n    longitude: ${longitude}\n    radius: ${radius}m`;
-  const isWhole = latitude && longitude && radius && fence.checkValidity();
-  const onclick = async () => (await import("/household.js")).saveHome({ latitude: Number(latitude), longitude: Number(longitude), radius: `${radius}m` });
-  find("#fence-lines").replaceChildren(...(isWhole ? [make("pre", {}, lines), make("button", { type: "button", onclick }, "Save it as home")] : []), make("p", { className: "muted" }, remark));
-}
-
-fence.oninput = () => showFence();
-fence.onsubmit = (event) => event.preventDefault();
-find("#locate").onclick = () => navigator.geolocation.getCurrentPosition(
-  ({ coords }) => {
-    fence.latitude.value = coords.latitude.toFixed(6);
-    fence.longitude.value = coords.longitude.toFixed(6);
-    showFence(`Good to about ${Math.round(coords.accuracy)} m.`);
-  },
-  (error) => showFence(isSecureContext ? `The browser gives no position: ${error.message}` : "Browsers give a position only over HTTPS. Type it in."),
-  { enableHighAccuracy: true, timeout: 20000 });
