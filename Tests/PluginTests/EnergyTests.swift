@@ -117,7 +117,7 @@ import Testing
         (["1 1", "1 2", "2 3", "0.5 4", "0.5 5"], 4),
         // These tell of one reset in two messages.
         (["4 1", "5 1", "5 2", "2 2", "3 2"], 4), (["4 1", "5 1", "2 1", "2 2", "3 2"], 4),
-        (["4 1", "5 1", "0.1 1", "0.1 2", "3 2"], 4),
+        (["4 1", "5 1", "0.1 1", "0.1 2", "3 2"], 4), (["0 1", "5 1", "4.75 1", "4.75 2", "0 2"], 4.75),
     ]
 
     @Test(arguments: cycles) func aNewLastResetIsAReset(reports: [String], used: Double) throws {
@@ -137,6 +137,9 @@ import Testing
         (["house_energy", "home_office_energy"], ["home_office_energy devices", "house_energy grid"]),
         (["p1_meter_import", "p1_meter_export"], ["p1_meter_export export", "p1_meter_import grid"]),
         (["smart_meter_total", "whole_house_energy"], ["smart_meter_total grid"]),
+        (["home_pc_energy", "main_tv_energy"], ["home_pc_energy devices", "main_tv_energy devices"]),
+        (["mains_l1_energy", "mains_l2_energy"], ["mains_l1_energy grid", "mains_l2_energy grid"]),
+        (["mains_energy", "mains_l1_energy", "mains_l2_energy"], ["mains_energy grid"]),
         (["grid_import", "mains_energy"], ["grid_import grid"]),
         (["solar_energy", "house_consumption"], ["solar_energy solar"]),
     ]

@@ -69,7 +69,7 @@ struct Gauge: Codable, Equatable {
         var amount = count - before
         let isReset = account.isNet ? count >= 0 && count < before / 10 && amount < -0.05 : count < 0.9 * before
         var from = away ?? (now - quietSince > 3600 && amount > rate / 100 ? quietSince : now)
-        let isHalf = self.cycle != nil && (isNewCycle ? count == before : account.isNet && count < before)
+        let isHalf = self.cycle != nil && (isNewCycle ? count == before : account.isNet && count < 0.9 * before)
         let firstHalf = isNewCycle || count != before ? exchange(&halfReset, with: nil) : nil
         let otherHalf = firstHalf.flatMap { isHalf && $0.isFall == isNewCycle ? $0 : nil }
         if isNewCycle || otherHalf != nil {

@@ -88,7 +88,11 @@ enum Guesses {
                 (Survey.isCounter(one) ? 0 : 1, measuresUse(one) ? 1 : 0, one.id.name)
                     < (Survey.isCounter(other) ? 0 : 1, measuresUse(other) ? 1 : 0, other.id.name)
             }
-            kept += like.filter { owner(of: $0) == best.map(owner) }
+            guard let best else { continue }
+            kept += counting(
+                among: like.filter {
+                    meter(of: $0) == meter(of: best) && Survey.isCounter($0) == Survey.isCounter(best)
+                })
         }
         return kept
     }
@@ -100,9 +104,19 @@ enum Guesses {
         let isUtilitys = all.contains("meter") && !all.isDisjoint(with: ["smart", "electricity"])
         return Quantity(unit: entity.unit) != .volume && entity.deviceClass != "gas"
             && (isUtilitys || !names.isEmpty)
-            && all.subtracting(names).allSatisfy {
-                $0.count <= 2 || besideMainsWords.contains($0)
-            }
+            && all.subtracting(names).allSatisfy { isPhaseOrTariff($0) || besideMainsWords.contains($0) }
+    }
+
+    /// The phases and tariffs of one meter belong together, also where they have no device to show it.
+    private static func meter(of entity: Entity) -> [Substring] {
+        owner(of: entity).split { $0 == "_" || $0 == " " }.filter {
+            entity.device != nil || !isPhaseOrTariff(String($0))
+        }
+    }
+
+    /// Two letters alone more often name an appliance, as `pc` and `tv` do. German and French tariffs are the exception.
+    private static func isPhaseOrTariff(_ word: String) -> Bool {
+        word.count == 1 || word.count == 2 && word.last?.isNumber == true || ["ht", "nt", "hp", "hc"].contains(word)
     }
 
     private static func words(in entity: Entity) -> [String] { entity.id.name.split(separator: "_").map(String.init) }
