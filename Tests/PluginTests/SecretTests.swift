@@ -74,6 +74,14 @@ import Testing
             house.hub.sent.last { $0.topic.hasPrefix("hub/sensor/") && $0.topic.hasSuffix("/state") }?.payload == shown)
     }
 
+    @Test(arguments: [true, false]) func theOwnerMaySayThatACodeIsHarmless(says: Bool) throws {
+        let house = try House.discovering(
+            more: "mqtt_sensor: {pump: {state_topic: p, json_attributes_topic: p\(says ? ", secret: false" : "")}}")
+        house.send("p", #"{"code":200}"#)
+        #expect(house.last("hub/sensor/pump/state") == (says ? #"{"code":200}"# : "(hidden)"))
+        #expect(house.last("hub/sensor/pump/attributes")?.contains("200") ?? false == says)
+    }
+
     @Test func guessesAtAnAlarmsCodeLockOnlyTheirAsker() throws {
         let house = try House.discovering(
             more:

@@ -26,6 +26,9 @@ enum Codes {
 
     static func isName(_ name: String) -> Bool { isName(name, takingAnyCode: true) }
 
+    /// Whether the name is surely that of a code, as `pin_code` is and a bare `code` is not.
+    static func isSureName(_ name: String) -> Bool { isName(name, takingAnyCode: false) }
+
     private static func isName(_ name: String, takingAnyCode: Bool) -> Bool {
         let letters = String(decoding: name.lowercased().utf8.filter { $0 >= UInt8(ascii: "a") }, as: UTF8.self)
         if letters.includes("pass") || letters.includes("code"), names.contains(where: letters.includes) { return true }

@@ -65,6 +65,8 @@ final class MQTTEntity {
     var describe: [(Entity) -> Void] = []
     var entrance: Entrance?
     var isGarageDoor = false
+    /// Whether the owner has written `secret: false`.
+    var isSaidToBeHarmless = false
     /// Whether the state that was last asked for is kept across restarts, because the device reports none.
     var remembersState = false
     /// Whether the state is a moment that has passed, such as a press, so that a retained report of it is never news.
@@ -210,7 +212,7 @@ final class MQTTEntity {
     func show() {
         guard let entity else { return }
         // A JSON state that names a code is secret: a lock's list of users holds their codes.
-        if state.utf8.first == UInt8(ascii: "{"), Codes.isName(state) { entity.isSecret = true }
+        if state.utf8.first == UInt8(ascii: "{"), !isSaidToBeHarmless, Codes.isName(state) { entity.isSecret = true }
         guard isAvailable else {
             // The attributes that describe the entity stay. Those that it has reported go, since they may be out of
             // date.

@@ -72,12 +72,13 @@ final class Wiring {
 
     private func wireSecrecy(of platform: String) {
         let isPassword = platform == "text" && settings.text("mode", "text") == "password"
+        wired.isSaidToBeHarmless = isSecret == false
         let isSecret = isSecret ?? (isPassword || Codes.isState(of: platform, settings))
         var isSecretAttribute: ((String) -> Bool)?
         if isSecret {
             isSecretAttribute = { !Codes.harmlessAttributes.contains($0) }
         } else if settings.has("json_attributes_topic") || platform == "event" {
-            isSecretAttribute = Codes.isName
+            isSecretAttribute = wired.isSaidToBeHarmless ? Codes.isSureName : Codes.isName
         }
         describe {
             $0.isSecret = isSecret
