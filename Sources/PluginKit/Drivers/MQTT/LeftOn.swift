@@ -5,6 +5,7 @@ import HubCore
 /// One `off` on reconnecting is not enough: after a restart of the broker the device comes back later than the hub.
 final class LeftOn {
     private static let interval = Duration.seconds(1)
+    private static let intervalWhileUnheard = Duration.seconds(2)
     /// How many times `off` is repeated. By the last one a device has reconnected, if it is going to.
     private static let repeats = 120
 
@@ -14,6 +15,7 @@ final class LeftOn {
     private let mayBeOn: Stored<Bool>
     private let timer: HubTimer
     private let afterPulse: HubTimer
+    private let unheard: HubTimer
     private let switchOff: () -> Void
     private var remaining = 0
 
@@ -21,6 +23,7 @@ final class LeftOn {
         mayBeOn = hub.stored("on.\(name)", default: false)
         timer = hub.timer()
         afterPulse = hub.timer()
+        unheard = hub.timer()
         self.switchOff = switchOff
         hub.onBrokerChange { [self] in
             if hub.isBrokerConnected, mayBeOn.value { repeatOff(Self.repeats) } else { timer.cancel() }
@@ -35,6 +38,11 @@ final class LeftOn {
 
     /// A relay with no availability may have dropped off in mid-pulse, and will not say when it is back.
     func noteUnwatchedPulse() { afterPulse.start(after: Self.longestSilentLoss, switchOff) }
+
+    /// After a restart a device reconnects later than the hub, and may not say so. It must still get its `off`.
+    func repeatUnheardOff(_ isNeeded: Bool) {
+        if isNeeded { unheard.start(after: Self.intervalWhileUnheard, switchOff) } else { unheard.cancel() }
+    }
 
     private func repeatOff(_ count: Int) {
         remaining = count

@@ -16,9 +16,6 @@ final class MQTTOutput: Lamp {
     /// A door waits no longer than this for its warning's confirmation.
     private static let longestReport = Duration.seconds(2)
 
-    /// How often an `off` that nobody listened to is sent again.
-    private static let unheardInterval = Duration.seconds(2)
-
     var onChange: () -> Void = {}
     let isBehindBroker = true
     var onReport: (LightState) -> Void = { _ in }
@@ -36,7 +33,6 @@ final class MQTTOutput: Lamp {
     private let users: Users
     private let release: HubTimer
     private let retry: HubTimer
-    private let resend: HubTimer
     /// The device's own settings, if it is a door's relay that can be asked for them.
     private var settings: RelaySettings?
     /// Switches off a device that may have been left on. It is nil for a light, which does no harm if it is left on.
@@ -88,7 +84,6 @@ final class MQTTOutput: Lamp {
         users = hub.services.shared("users of \(dialect.on)") { _ in Users() }
         release = hub.timer()
         retry = hub.timer()
-        resend = hub.timer()
         hub.onBrokerChange { [self] in
             if !hub.isBrokerConnected { (isAwaitingBroker, queued, delivery) = (false, nil, nil) }
         }
@@ -237,15 +232,8 @@ final class MQTTOutput: Lamp {
             if let waiting = exchange(&queued, with: nil), !isPulsing { sendState { for call in waiting { call() } } }
             if exchange(&isRefused, with: !wasAccepted) != isRefused { onChange() }
             if !confirmsItself, !isAwaitingBroker, outcome == .passedOn { confirmations.arrive() }
-            if outcome == .unheard, !reports { resendOffLater() }
+            leftOn?.repeatUnheardOff(outcome == .unheard && !isOn && availability.isOnline)
             if wasAccepted { then() } else { tryAgainLater() }
-        }
-    }
-
-    /// After a restart a device reconnects later than the hub, and may not say so. It must still get its `off`.
-    private func resendOffLater() {
-        resend.start(after: Self.unheardInterval) { [self] in
-            if delivery == .unheard, !isOn, availability.isOnline { repeatState() }
         }
     }
 
@@ -304,6 +292,7 @@ final class MQTTOutput: Lamp {
         if delivery == .unheard, let topic = dialect.off?.topic {
             throw Failure("No client of the broker listened to its last order, on \(topic). Check the device's topic.")
         }
-        return presence
+        return settings != nil && !hub.isLive
+            ? "\(presence) Its settings are checked only while the hub runs." : presence
     }
 }
