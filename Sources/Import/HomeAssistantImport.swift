@@ -72,6 +72,11 @@ enum HomeAssistantImport {
                         into: data, plugins: plugins))
             })
             translation.advice.append(outcome.message ?? "")
+            if path != Invocation.usualConfig {
+                translation.advice.append(
+                    "The statistics are in \(data). If you copy the YAML files to the service's folder, leave that one behind, and run `sudo hubd import statistics`."
+                )
+            }
         }
         let unread = document.faults.filter { !$0.problem.contains("secrets.yaml") }.map { ($0.location, $0.problem) }
         let dropped = sifting.droppedKeys.sorted(by: \.key).map {
