@@ -74,7 +74,7 @@ enum HomeAssistantImport {
             translation.advice.append(outcome.message ?? "")
             if path != Invocation.usualConfig {
                 translation.advice.append(
-                    "The statistics are in \(data). If you copy the YAML files to the service's folder, leave that one behind, and run `sudo hubd import statistics`."
+                    "The statistics are in \(data). If you copy the YAML files to the service's folder, leave that one behind, and run `sudo hubd import statistics \(folder)`."
                 )
             }
         }

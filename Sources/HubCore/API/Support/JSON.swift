@@ -46,7 +46,8 @@ public enum JSON: Equatable, Sendable {
         if case .object(let members) = self { .object(members.filter { $0.key != key }) } else { self }
     }
 
-    package static func encode(_ value: some Encodable, pretty: Bool = false) -> String {
+    /// Writes a value as the hub stores it.
+    public static func encode(_ value: some Encodable, pretty: Bool = false) -> String {
         if !pretty, let json = value as? JSON ?? (value as? String).map(JSON.string) { return json.text }
         let encoder = JSONEncoder()
         encoder.outputFormatting = [.sortedKeys, .withoutEscapingSlashes, pretty ? .prettyPrinted : []]
@@ -56,7 +57,8 @@ public enum JSON: Equatable, Sendable {
         return (try? encoder.encode(value)).map { String(decoding: $0, as: UTF8.self) } ?? "null"
     }
 
-    package static func decode<Value: Decodable>(_ bytes: some Sequence<UInt8>) throws -> Value {
+    /// Reads what ``encode(_:pretty:)`` has written.
+    public static func decode<Value: Decodable>(_ bytes: some Sequence<UInt8>) throws -> Value {
         // Most stored values are texts, for which JSONDecoder takes ten times as long.
         if Value.self == String.self, let text = try JSON(parsing: Array(bytes)).string as? Value { return text }
         let decoder = JSONDecoder()
