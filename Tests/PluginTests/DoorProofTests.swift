@@ -273,7 +273,7 @@ import Testing
 }
 
 extension House {
-    fileprivate func tell(_ contact: Responder, isClosed: Bool) {
+    func tell(_ contact: Responder, isClosed: Bool) {
         if let (topic, payload) = contact.report?("c", isClosed) { send(topic, payload) }
     }
 }
