@@ -60,7 +60,7 @@ enum Codes {
         // entity.
         let topics = settings.list("state_topic", .anyText)
         // A name such as "Error code" says which code a template's `value_json.code` is.
-        return isName(name) || isName(template, takingAnyCode: kindsOfCode(in: name).isEmpty)
+        return isName(name) || isName(template) && (isSureName(template) || kindsOfCode(in: name).isEmpty)
             || topics.contains { $0.includes("/userCode/") }
     }
 }
