@@ -84,6 +84,10 @@ class Packages(unittest.TestCase):
         self.assertIn("Reloaded", run("journalctl -u hubd"))
         self.assertEqual([level for _, level in self.machine.levels(RELAY)].count(1), 1)
 
+        running = run("systemctl show -P MainPID hubd")
+        self.assertIn("keeps running", run("echo 'nonsense: 1' >> /etc/hubd/hubd.yaml; dpkg --install /packages/hubd_*.deb 2>&1"))
+        self.assertEqual(run("sed -i /^nonsense/d /etc/hubd/hubd.yaml; systemctl show -P MainPID hubd"), running)
+
         for replace in ("cp -R /files/data/. /var/lib/hubd && chown -R hubd: /var/lib/hubd", "hubd restore /files/backup"):
             run(f"systemctl stop hubd && rm /var/lib/hubd/hubd.* && {replace} && systemctl start hubd")
             self.assertIn("Jörg", run("hubd pin list"))

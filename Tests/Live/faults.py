@@ -180,6 +180,9 @@ class Faults(Site):
         eventually("the hub to notice", lambda: "Lost the broker" in self.log())
         resumed = time.monotonic()
         resume()
+        # What the broker has kept through an outage is no proof, so the sensor has to speak again.
+        eventually("the hub to be back", lambda: "Connected" in self.log().partition("Lost the broker")[2] and self.client.is_connected())
+        eventually("the sensor's word", lambda: self.client.publish("reed", "open", retain=True) and '"assumed":false' in self.hubd("status", "--json"))
         self.assertGreater(self.closes_once_after_a_whole_warning(), resumed + 5)
 
     def test_a_broker_that_restarts(self):
