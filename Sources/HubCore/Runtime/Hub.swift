@@ -99,7 +99,7 @@ final class Hub {
             Dispatcher(runtime: self, isAttended: message.extras.isAttended).perform(
                 message, on: topics.entity(of: message.topic))
         }
-        controls.subcommands = { Subcommand.all(for: types, besides: []) }
+        controls.plugins = types
         sections = Sections(of: types, runtime: self)
         sections?.makeAll()
         addOwnControls()

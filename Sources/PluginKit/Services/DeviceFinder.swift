@@ -17,7 +17,7 @@ public struct DeviceFinder: Extension, Sendable {
 
         /// The name for the device in the configuration.
         public var label: String {
-            name.abridged(to: 50).slug.flatMap { $0.first?.isLetter == true ? $0 : nil } ?? "device"
+            name.abridged(to: 50).slug.flatMap { $0.first?.isLetter == true ? $0 : nil } ?? "board"
         }
 
         /// The device's line below its plugin's key. The host is quoted, since a stranger wrote it.

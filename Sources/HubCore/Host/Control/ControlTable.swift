@@ -5,7 +5,7 @@ struct ControlTable {
     var statusRows: [(section: String, rows: () -> [KeyValuePairs<String, JSON>])] = []
 
     var problems: () -> [String] = { [] }
-    var subcommands: () -> [Subcommand] = { [] }
+    var plugins: [any Plugin.Type] = []
 
     mutating func add(_ command: String, name: String?, _ handler: @escaping (Arguments) throws -> Reply) {
         handlers[command, default: []].append((name, handler))
@@ -13,7 +13,7 @@ struct ControlTable {
 
     func answer(_ arguments: Arguments, then finish: @escaping (Reply) -> Void) {
         // Handlers count on their operands, and the client may be another release, whose command has fewer.
-        if let command = subcommands().first(where: { $0.name == arguments.command }),
+        if let command = Subcommand.all(for: plugins, besides: []).first(where: { $0.name == arguments.command }),
             arguments.operands.count < command.operands.count(where: { !$0.hasPrefix("[") })
         {
             return finish(.refused("malformed", "Usage: hubd \(command.usage) [OPTIONS]."))
@@ -27,9 +27,9 @@ struct ControlTable {
 
     private func handler(for arguments: Arguments) throws -> (Arguments) throws -> Reply {
         guard let candidates = handlers[arguments.command] else {
-            throw Failure(
-                "Nothing in this hub's configuration answers `\(arguments.command)`. `hubd plugins` lists what can be added."
-            )
+            let key = plugins.first { $0.commands.contains { $0.name == arguments.command } }?.key
+            let advice = key.map { "It needs the key `\($0)`." } ?? "`hubd plugins` lists what can be added."
+            throw Failure("Nothing in this hub's configuration answers `\(arguments.command)`. \(advice)")
         }
         if candidates.count == 1, candidates[0].name == nil || arguments.operands.isEmpty { return candidates[0].run }
         guard let chosen = candidates.first(where: { $0.name == arguments.operands.first }) else {

@@ -38,8 +38,12 @@ extension Document {
             // A key that holds no names has a fault of its own, which must not be covered up.
             case .scalar, .list, .broken: return
             }
-            for section in sections where own[section.key] != nil {
-                fault(at: section.place, "\(key).\(section.key)", "this name is taken", "Choose another")
+            for section in sections {
+                guard let written = own[section.key] else { continue }
+                fault(
+                    at: section.place, "\(key).\(section.key)",
+                    "this name is taken, since it is both made on the page and written at \(written.place.shortText)",
+                    "Remove one of them, or choose another name")
             }
             joined = own.making(entries: own.entries + sections.filter { own[$0.key] == nil })
         } else {
