@@ -136,6 +136,13 @@ import Testing
         #expect(house.pin(new + "O=0")["error"] == "wrong_pin")
     }
 
+    @Test func aGuestWhoFindsTheDoorOpenIsInTheJournal() throws {
+        try house.hubd("pin", "add", "Anna", "--ask", typing: "58203")
+        house.openAt100()
+        #expect(house.at(130).pin("58203O=1")["ok"] == true && house.pulses == [100])
+        #expect(house.hub.events("door").last.map { [$0["by"], $0["action"]] } == ["Anna", "stay_open"])
+    }
+
     @Test func aGuestWhoseNameIsANumberHidesNoSlot() throws {
         for name in ["2", "Bob"] { try house.hubd("pin", "add", name) }
         try house.hubd("pin", "remove", "2")

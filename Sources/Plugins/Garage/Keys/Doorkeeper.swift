@@ -111,6 +111,12 @@ final class Doorkeeper {
             by: guest.name, via: channel.name, reason: "\(guest.name)'s PIN came \(channel.phrase)")
         let reply = door.send(command, from: origin, isFromGuest: true)
         if opens, reply.error != nil { try? keyring.save(guest, in: slot) }
+        // The household wants to know who came, also when the door had no need to move.
+        if command == .open, !opens, !isVisiting, reply.error == nil {
+            cover.record(
+                "door", "Door \(name) stays open: \(origin.reason).", by: guest.name,
+                details: ["action": "stay_open", "via": .string(channel.name), "guest": true])
+        }
         return reply
     }
 
