@@ -20,7 +20,7 @@ const ON_SHOW = {
   automations: [drawAutomations, loadLastRuns, loadSources], journal: [loadJournal], devices: [from("/devices.js", "showDevices")],
   energy: [from("/energy.js", "showEnergy")], history: [from("/history.js", "showHistory")],
   people: [from("/household.js", "showHousehold"), from("/manage.js", "showPins"), from("/logins.js", "loadLogins")],
-  setup: [from("/logins.js", "loadSessions"), from("/fence.js", "showFence"), from("/homekit.js", "loadHomeKit"), () => me.role === "master" && from("/changes.js", "showChanges")()],
+  setup: [from("/logins.js", "loadSessions"), from("/fence.js", "loadFence"), from("/homekit.js", "loadHomeKit"), () => me.role === "master" && from("/changes.js", "showChanges")()],
 };
 
 /** @type {?EventSource} */

@@ -125,12 +125,3 @@ export async function showHousehold() {
   find("#person-list").replaceChildren(...people.map((person) => row(person.name, reading(person), () => openPerson(person.id.split(".")[1]))),
     ...shared.map(({ name, problem }) => row(spoken(name), problem ? `Does not get through: ${problem}` : "The household's notifications", () => openSheet(spoken(name), [testView(name)]))));
 }
-
-/** Saves where home is, unless a person has written that. @type {(place: object) => Promise<void>} */
-export async function saveHome(place) {
-  const revision = await revisionOf("geofence", "home");
-  if (!revision && entities.has("zone.home")) return void tell({ ok: false, message: "Home is set in the configuration. Put these lines there." });
-  const reply = await save([{ key: "geofence", name: "home", revision, json: JSON.stringify(place) }]);
-  if (reply.ok) tellOfSave(reply, "Saved.");
-  else tell({ ok: false, message: reasonOf(reply) });
-}
