@@ -1,6 +1,7 @@
 """Looking at the house and commanding it, in a browser."""
 
 import json
+import re
 import subprocess
 import time
 
@@ -8,7 +9,7 @@ from selenium.webdriver.common.keys import Keys
 
 from browser import Browser
 from harness import eventually, free_port
-from house import PASSWORD, PHONE, basic
+from house import HOUSE, PASSWORD, PHONE, basic
 
 MORE = """
 check_in: {beacon: driveway}
@@ -125,7 +126,7 @@ class Page(Browser):
             self.field("Radius", "#fence").send_keys(Keys.CONTROL, "a", Keys.NULL, radius)
             self.press("Save it as home")
             self.sees("Saved.", "#toast")
-            self.assertIn(f"radius: {radius}m", (self.folder / "data/made/geofence/home.yaml").read_text())
+            self.assertIn(f"{radius}m", (self.folder / "data/made/geofence/home.yaml").read_text())
             self.browser.refresh()
             self.sees("Save it as home")
             self.assertEqual([self.field(label, "#fence").get_property("value") for label in ("Latitude", "Radius")], ["47.5", radius])

@@ -36,6 +36,7 @@ public final class Geofence: Plugin {
         if ["not_home", "unknown", "unavailable"].contains(where: [place.name, place.state].contains) {
             config.fault(nil, "this name already has a meaning as a person's state", fix: "Choose another")
         }
+        if config.name == "home" { hub.services.provide(Self.route(showing: fence)) }
 
         let fences = hub.services.instances(of: Self.key)
         for person in hub.services.instances(of: "people") {
@@ -53,6 +54,14 @@ public final class Geofence: Plugin {
         let zone = hub.declare(Self.zone)
         zone.title = "People at \(place.title)"
         hub.onceAllDeclared { Self.count(hub.entities.all.filter { $0.id.domain == .person }, in: zone, hub: hub) }
+    }
+
+    /// The page's form for home starts from the present circle.
+    private static func route(showing fence: Fence) -> WebRoute {
+        WebRoute("GET", "/api/home", for: .master) { _ in
+            let circle = ["latitude": fence.latitude, "longitude": fence.longitude, "radius": fence.radius]
+            return WebResponse(.ok(circle.mapValues(JSON.number)))
+        }
     }
 
     /// The state is the number of people inside.

@@ -26,6 +26,9 @@ const FORMS = {
 /** @type {(edits: Edit[]) => Promise<Reply>} */
 export const save = (edits) => call("POST", "edits", { edits }, PATIENCE);
 
+/** @type {(key: string, name: string) => Promise<string|undefined>} */
+export const revisionOf = async (key, name) => (await call("GET", `made/${key}`)).files?.find((/** @type {{name: string}} */ file) => file.name === name)?.revision;
+
 /** @type {(reply: Reply) => string} */
 export const reasonOf = (reply) => (reply.faults?.length ? reply.faults.map((/** @type {{text: string}} */ { text }) => text).join(" ") : reply.message);
 

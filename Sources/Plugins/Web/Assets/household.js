@@ -1,6 +1,6 @@
 // The people of the house: adding one, with their phone and their notifications.
-import { call, find, make, qrCode, show, spoken, tell } from "./common.js";
-import { reasonOf, save, tellOfSave } from "./editor.js";
+import { call, find, make, qrCode, show, spoken } from "./common.js";
+import { reasonOf, revisionOf, save, tellOfSave } from "./editor.js";
 import { byName, entities } from "./house.js";
 import { choiceInput, flagInput, labelled, randomWord, slug } from "./inputs.js";
 import { ask, closeSheet, offerToTakeLogin, openSheet, slowButton } from "./sheet.js";
@@ -13,9 +13,6 @@ const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, mil
 
 /** @type {() => Promise<Notifier[]>} */
 const loadNotifiers = async () => (await call("GET", "notifiers")).notifiers ?? [];
-
-/** @type {(key: string, name: string) => Promise<string|undefined>} */
-const revisionOf = async (key, name) => (await call("GET", `made/${key}`)).files?.find((/** @type {{name: string}} */ file) => file.name === name)?.revision;
 
 /** Sends a test, and says what has become of it. @type {(name: string) => HTMLElement} */
 function testView(name) {
