@@ -124,9 +124,11 @@ class Page(Browser):
         self.field("Longitude", "#fence").send_keys("8.25")
         for radius in "80", "120":
             self.field("Radius", "#fence").send_keys(Keys.CONTROL, "a", Keys.NULL, radius)
+            starts = self.log().count("Connected")
             self.press("Save it as home")
             self.sees("Saved.", "#toast")
             self.assertIn(f"{radius}m", (self.folder / "data/made/geofence/home.yaml").read_text())
+            eventually("the hub to start afresh", lambda starts=starts: self.log().count("Connected") > starts)
             self.browser.refresh()
             self.sees("Save it as home")
             self.assertEqual([self.field(label, "#fence").get_property("value") for label in ("Latitude", "Radius")], ["47.5", radius])
