@@ -30,6 +30,14 @@ HERE = Path(__file__).resolve().parent
 RECORDED = HERE / "recorded.jsonl"
 START = datetime(2026, 3, 2, 8, tzinfo=UTC)
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "hubd-peers/answers")
+# Each of these seeds was shrunk, and shows a difference that docs/automations.md or docs/meters.md names.
+DOCUMENTED = {
+    "Groups of sensors": [123, 333, 423, 553, 810, 1388, 1620, 1794],
+    "One instant": [144, 287, 912, 1587, 1665],
+    "Timers": [1721],
+    "A step across an outage": [533, 1560],
+    "A tariff's sensor": [379, 632],
+}
 workers = threading.local()
 
 
@@ -174,12 +182,14 @@ def record(name, scenario):
 
 
 def report(verdicts):
+    """Returns whether there is a difference that is not documented."""
+    subjects = {seed: subject for subject, seeds in DOCUMENTED.items() for seed in seeds}
     for name, verdict in verdicts.items():
         if verdict:
-            print(f"{name}: {verdict}")
+            print(f"{name}: {subjects.get(name, 'UNEXPECTED')}: {verdict}")
     played = [verdict for verdict in verdicts.values() if verdict is not None]
     print(f"{played.count('')} of {len(played)} scenarios agree. Home Assistant refused {len(verdicts) - len(played)} more.")
-    return played.count("") / len(played)
+    return any(verdict and name not in subjects for name, verdict in verdicts.items())
 
 
 def main():
@@ -193,14 +203,14 @@ def main():
     hubd = arguments.hubd.resolve()
     if arguments.recorded:
         cases = [json.loads(line) for line in RECORDED.read_text().splitlines()]
-        return int(report({case["name"]: difference(case, ask_hubd(hubd, case, case["files"])) for case in cases}) < 1)
+        return int(report({case["name"]: difference(case, ask_hubd(hubd, case, case["files"])) for case in cases}))
     if arguments.shrink is not None:
         scenario = shrink(hubd, make_scenario(arguments.shrink))
         print(yaml.safe_dump(scenario, default_flow_style=None, sort_keys=False, allow_unicode=True, width=200), judge(hubd, scenario))
         return arguments.record and record(arguments.record, scenario)
     seeds = range(*arguments.seeds)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return int(report(dict(zip(seeds, pool.map(lambda seed: judge(hubd, make_scenario(seed)), seeds), strict=True))) < 0.995)
+        return int(report(dict(zip(seeds, pool.map(lambda seed: judge(hubd, make_scenario(seed)), seeds), strict=True))))
 
 
 if __name__ == "__main__":
