@@ -17,8 +17,9 @@ import Testing
     }
 
     @Test func commandsAreAnsweredOnceAndRetainedOnesCleared() async throws {
-        let (broker, hub) = (try await site.broker(), try site.hub())
+        let broker = try await site.broker()
         let wire = try await site.listener(format: "%t %p %D")
+        let hub = try site.hub()
         try await wire.says("hub/status online")
         try await site.publish("garage/reed", "closed")
         try await site.publish("hub-pin/main", "\(Site.pin)O=1", "-r")

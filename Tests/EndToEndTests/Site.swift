@@ -1,5 +1,6 @@
 import Foundation
 import HubCore
+import Synchronization
 import Testing
 
 /// A folder and a loopback port, with which a test runs the real hubd, Mosquitto and its clients.
@@ -23,6 +24,9 @@ final class Site {
             master_pin: \(pin)
         """
 
+    /// The kernel offers none of these to a program that asks for any port, so no other test's client can take one.
+    private static let unusedPorts = Mutex(Array(20000..<32000).shuffled())
+
     let folder = NSTemporaryDirectory() + "hubd-test-\(UUID().uuidString.prefix(8))"
     let port: Int
     /// Further arguments for `mosquitto_pub` and `mosquitto_sub`.
@@ -30,8 +34,13 @@ final class Site {
     var tls: [String] = []
 
     init() throws {
-        port = try #require(freePort())
+        port = try #require(Self.unusedPorts.withLock { Self.takeFree(from: &$0) })
         try FileManager.default.createDirectory(atPath: folder, withIntermediateDirectories: true)
+    }
+
+    private static func takeFree(from ports: inout [Int]) -> Int? {
+        while let port = ports.popLast() { if freePort(preferring: port) == port { return port } }
+        return nil
     }
 
     deinit { try? FileManager.default.removeItem(atPath: folder) }
