@@ -229,7 +229,11 @@ class Page(Browser):
         self.sees("031-45-154", "#homekit")
         self.sees("light.gone", "#homekit")
         self.browser.set_window_size(900, 1400)
-        self.find("#homekit canvas").screenshot(str(self.folder / "code.png"))
-        scanned = subprocess.run(["zbarimg", "--quiet", "--raw", self.folder / "code.png"], capture_output=True, text=True, check=False)
-        self.assertEqual(scanned.stdout.strip(), self.api("GET", "homekit")["link"])
+
+        def scan():
+            """The cards above it fill later, and may move it while it is photographed."""
+            self.find("#homekit canvas").screenshot(str(self.folder / "code.png"))
+            return subprocess.run(["zbarimg", "--quiet", "--raw", self.folder / "code.png"], capture_output=True, text=True, check=False).stdout.strip()
+
+        self.assertEqual(eventually("a code that scans", scan), self.api("GET", "homekit")["link"])
         self.photograph("homekit")
