@@ -232,7 +232,7 @@ class Page(Browser):
 
         def scan():
             """The cards above it fill later, and may move it while it is photographed."""
-            self.find("#homekit canvas").screenshot(str(self.folder / "code.png"))
+            self.control("QR code for the Home app").screenshot(str(self.folder / "code.png"))
             return subprocess.run(["zbarimg", "--quiet", "--raw", self.folder / "code.png"], capture_output=True, text=True, check=False).stdout.strip()
 
         self.assertEqual(eventually("a code that scans", scan), self.api("GET", "homekit")["link"])
