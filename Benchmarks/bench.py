@@ -132,10 +132,13 @@ def measure_pages(hubd: str, config: Path) -> None:
                            f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode())
         return connection
 
-    def wait_for(text: bytes) -> None:
+    def wait_for(pattern: bytes) -> None:
+        # A stream's keep-alives would keep the socket's own timeout from ever running out.
+        deadline = time.monotonic() + 30
         for page in pages:
             heard = b""
-            while text not in heard:
+            while not re.search(pattern, heard):
+                assert time.monotonic() < deadline, f"a page never showed {pattern!r}"
                 heard += page.recv(65536)
 
     pages, times = [send("GET /api/events") for _ in range(100)], []
@@ -145,7 +148,7 @@ def measure_pages(hubd: str, config: Path) -> None:
         time.sleep(0.25)
         began = time.perf_counter()
         with send("POST /api/entities/light.ceiling", json.dumps({"command": state})):
-            wait_for(f'"name":"Ceiling","range":null,"state":"{state}"'.encode())
+            wait_for(f'"name":"Ceiling",[^}}]*"state":"{state}"'.encode())
         times.append((time.perf_counter() - began) * 1000)
     print(f"a change on 100 pages: median {statistics.median(times):.1f} ms, worst {max(times):.1f} ms of 200;"
           f" resident {status(hub.pid, 'VmRSS') / 1024:.1f} MiB")
