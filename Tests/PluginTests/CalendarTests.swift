@@ -105,7 +105,6 @@ import Testing
 
     @Test(arguments: [
         ("ORGANIZER;CN=me@example.org:mailto:eve@example.org", "eve@example.org"),
-        ("X-MICROSOFT-CDO-BUSYSTATUS:TENTATIVE", "an unnamed sender"), ("X-MICROSOFT-CDO-BUSYSTATUS:BUSY", nil),
         ("ORGANIZER:MAILTO:Me@example.org", nil), ("ORGANIZER:mailto:work@example.org", nil),
         ("ORGANIZER:mailto:agency@example.org", nil),
     ])
@@ -119,6 +118,21 @@ import Testing
         #expect(pin["now"].string == refusal ?? "valid")
         let reply = house.pin(#"{"pin":"58203917","command":"OPEN"}"#)
         #expect(reply["ok"] == .bool(outsider == nil) && !reply.text.contains("@"))
+    }
+
+    @Test(arguments: [
+        ("Microsoft Exchange Server 2010", "TENTATIVE", false), ("Microsoft Exchange Server 2010", "FREE", false),
+        ("Microsoft Exchange Server 2010", "BUSY", true), ("Microsoft Exchange Server 2010", "OOF", true),
+        ("-//Microsoft Corporation//Outlook 16.0 MIMEDIR//EN", "FREE", true),
+    ])
+    func whatOutlookMayHaveLeftUnansweredOpensNoPin(maker: String, status: String, counts: Bool) throws {
+        let event = "DTSTART:20260302T150000Z DURATION:PT9H SUMMARY:Cleaning X-MICROSOFT-CDO-BUSYSTATUS:\(status)"
+        try write([event], head: ["PRODID:\(maker)"])
+        defer { try? FileManager.default.removeItem(at: file) }
+        let house = try House(with: "calendar: {plan: {file: \(file.path)}}")
+        let pin = try house.hubd("pin", "add", "Ann", "--ask", "--calendar", "plan", typing: "58203917")
+        #expect(pin["now"].string?.hasSuffix(counts ? "valid" : "does not show as busy") == true)
+        #expect(house.pin(#"{"pin":"58203917","command":"OPEN"}"#)["ok"] == .bool(counts))
     }
 
     @Test func aPinHoldsOnlyDuringItsOwnBooking() throws {

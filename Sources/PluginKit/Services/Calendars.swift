@@ -3,6 +3,12 @@ import HubCore
 
 /// One occurrence of an event. An all-day event runs from local midnight to local midnight.
 public struct CalendarEvent: Hashable, Sendable {
+    public enum Outsider: Hashable, Sendable {
+        case organizer(String)
+        /// The calendar names no organiser, and shows the event as it would an unanswered invitation.
+        case suspected
+    }
+
     public let start: Date
     public let end: Date
     public let isAllDay: Bool
@@ -11,7 +17,7 @@ public struct CalendarEvent: Hashable, Sendable {
     public let location: String?
     /// Who has put the event into the calendar by an invitation, unless it is the calendar's owner or one of its
     /// `organizers`. Anyone can send an invitation, so such an event must let nobody in.
-    public var outsider: String?
+    public var outsider: Outsider?
 
     public init(start: Date, end: Date, isAllDay: Bool, summary: String, description: String?, location: String?) {
         (self.start, self.end, self.isAllDay) = (start, end, isAllDay)

@@ -25,13 +25,22 @@ struct ICalEvent {
     }
 
     /// Who organises the event, if that is none of `organizers`.
-    var outsider: String? {
+    var outsider: CalendarEvent.Outsider? {
         let named = Self.values(ICAL_ORGANIZER_PROPERTY, of: component).map(Self.address)
-        guard named.isEmpty else { return named.first { !organizers.contains($0) }?.printable.abridged(to: 255) }
-        // Outlook's published calendars name no organiser, but mark an unanswered invitation as tentative.
-        let isUnanswered = Self.values(named: ["X-MICROSOFT-CDO-BUSYSTATUS"], of: component).contains("TENTATIVE")
+        guard named.isEmpty else {
+            return named.first { !organizers.contains($0) }.map { .organizer($0.printable.abridged(to: 255)) }
+        }
         let isUnreadable = Self.values(ICAL_XLICERROR_PROPERTY, of: component).contains { $0.includes("ORGANIZER") }
-        return isUnanswered || isUnreadable ? "an unnamed sender" : nil
+        return isUnreadable ? .organizer("an unnamed sender") : mayBeUnanswered ? .suspected : nil
+    }
+
+    /// Outlook's published calendars name no organiser. They show an unanswered invitation as tentative, or as free if
+    /// its sender chose that.
+    private var mayBeUnanswered: Bool {
+        let status = Self.values(named: ["X-MICROSOFT-CDO-BUSYSTATUS"], of: component)
+        return status.contains("TENTATIVE")
+            || status.contains("FREE")
+                && Self.values(ICAL_PRODID_PROPERTY, of: calendar).contains { $0.includes("Microsoft Exchange") }
     }
 
     /// Returns the addresses that a calendar gives for its owner. Google names a person's main calendar after theirs.

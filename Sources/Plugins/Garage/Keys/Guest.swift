@@ -37,7 +37,10 @@ struct Guest: Codable, Equatable {
         if own.contains(where: { $0.start <= time }) { return nil }
         guard let first = ahead.first else { return "without an event ahead" }
         guard let outsider = first.outsider, first.start <= time || own.isEmpty else { return "outside its hours" }
-        return "only invited by \(forMaster ? outsider : "someone"), who is not among its calendar's organizers"
+        guard case .organizer(let sender) = outsider else {
+            return "only in an event that may be anyone's invitation, since it does not show as busy"
+        }
+        return "only invited by \(forMaster ? sender : "someone"), who is not among its calendar's organizers"
     }
 
     /// The whole title counts, so that "No cleaning today" lets nobody in. `*` stands for whole words, so Anna is not Ann.
