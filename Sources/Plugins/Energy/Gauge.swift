@@ -67,9 +67,10 @@ struct Gauge: Codable, Equatable {
             abs(amount) <= rate * (max(0, now - since) + slack) / 3600
         }
         var amount = count - before
-        let isReset = account.isNet ? count >= 0 && count < before / 10 && amount < -0.05 : count < 0.9 * before
+        let isMoreThanDip = count < 0.9 * before
+        let isReset = account.isNet ? count >= 0 && count < before / 10 && amount < -0.05 : isMoreThanDip
         var from = away ?? (now - quietSince > 3600 && amount > rate / 100 ? quietSince : now)
-        let isHalf = self.cycle != nil && (isNewCycle ? count == before : account.isNet && count < 0.9 * before)
+        let isHalf = self.cycle != nil && (isNewCycle ? count == before : account.isNet && isMoreThanDip)
         let firstHalf = isNewCycle || count != before ? exchange(&halfReset, with: nil) : nil
         let otherHalf = firstHalf.flatMap { isHalf && $0.isFall == isNewCycle ? $0 : nil }
         if isNewCycle || otherHalf != nil {

@@ -32,8 +32,7 @@ enum Guesses {
 
     /// Sensors without a device belong together if their ids differ only in what they measure.
     static func owner(of entity: Entity) -> String {
-        let own = words(in: entity).filter { !["power", "energy", "total"].contains($0) && !partWords.contains($0) }
-        return entity.device.map { "device \($0.id)" } ?? "name \(own.joined(separator: "_"))"
+        entity.device.map { "device \($0.id)" } ?? "name \(subject(of: entity).joined(separator: "_"))"
     }
 
     /// Those of one device's meters that count: not today's beside the whole, and not the phases beside their sum.
@@ -108,10 +107,14 @@ enum Guesses {
     }
 
     /// The phases and tariffs of one meter belong together, also where they have no device to show it.
-    private static func meter(of entity: Entity) -> [Substring] {
-        owner(of: entity).split { $0 == "_" || $0 == " " }.filter {
-            entity.device != nil || !isPhaseOrTariff(String($0))
-        }
+    private static func meter(of entity: Entity) -> String {
+        entity.device != nil
+            ? owner(of: entity) : subject(of: entity).filter { !isPhaseOrTariff($0) }.joined(separator: "_")
+    }
+
+    /// The words of an entity's id that say what it is a meter of.
+    private static func subject(of entity: Entity) -> [String] {
+        words(in: entity).filter { !["power", "energy", "total"].contains($0) && !partWords.contains($0) }
     }
 
     /// Two letters alone more often name an appliance, as `pc` and `tv` do. German and French tariffs are the exception.

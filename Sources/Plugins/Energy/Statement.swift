@@ -100,7 +100,9 @@ struct Statement: Sendable {
         }
         let devices = lines.filter { $0.account.role == .devices }
         let hasGrid = lines.contains { $0.account.role == .grid }
-        guard let use = sum("use", "The house's use", of: hasGrid ? flows : devices.map { ($0, 1) }) else {
+        // The devices may leave much out, or one of them may hold the others, so their sum is not called the house's.
+        let title = hasGrid ? "The house's use" : "Sum of the devices"
+        guard let use = sum("use", title, of: hasGrid ? flows : devices.map { ($0, 1) }) else {
             return lines
         }
         lines.insert(use, at: 0)
