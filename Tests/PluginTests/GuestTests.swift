@@ -136,10 +136,12 @@ import Testing
         #expect(house.pin(new + "O=0")["error"] == "wrong_pin")
     }
 
-    @Test func aGuestWhoFindsTheDoorOpenIsInTheJournal() throws {
+    @Test(arguments: [(105, "is being opened already"), (130, "stays open")])
+    func aGuestWhoFindsTheDoorOpenIsInTheJournal(time: Double, course: String) throws {
         try house.hubd("pin", "add", "Anna", "--ask", typing: "58203")
         house.openAt100()
-        #expect(house.at(130).pin("58203O=1")["ok"] == true && house.pulses == [100])
+        #expect(house.at(time).pin("58203O=1")["ok"] == true && house.pulses == [100])
+        #expect(house.hub.events("door").last?.text.contains("Door main \(course)") == true)
         #expect(house.hub.events("door").last.map { [$0["by"], $0["action"]] } == ["Anna", "stay_open"])
     }
 

@@ -113,8 +113,9 @@ final class Doorkeeper {
         if opens, reply.error != nil { try? keyring.save(guest, in: slot) }
         // The household wants to know who came, also when the door had no need to move.
         if command == .open, !opens, !isVisiting, reply.error == nil {
+            let course = cover.state == "open" ? "stays open" : "is being opened already"
             cover.record(
-                "door", "Door \(name) stays open: \(origin.reason).", by: guest.name,
+                "door", "Door \(name) \(course): \(origin.reason).", by: guest.name,
                 details: ["action": "stay_open", "via": .string(channel.name), "guest": true])
         }
         return reply
