@@ -78,7 +78,7 @@ extension Door {
             let isByHub = isFirstReading ? mayHaveRisenAt != nil : now < closingPulseActsUntil
             effects.append(.tell(isFirstReading ? .foundOpen : isByHub ? .raisedByClosingPulse : .openedByHand))
             beginOpening(byHub: isByHub)
-            if isFirstReading { remindFromLossOfSight() }
+            if isFirstReading || !isByHub { remindFromLossOfSight() }
             // A door that is found open at the hub's start has most likely stood so for a while. If it is moving after
             // all, `quietUntil` keeps pulses away.
             if isFirstReading, now < quietUntil { reachOpen() }
@@ -98,6 +98,7 @@ extension Door {
         case (.closed, .closed), (.unknown, .closed):
             effects.append(.tell(.foundOpen))
             beginOpening(byHub: false)
+            remindFromLossOfSight()
             if problem == .didNotOpen { problem = nil }
             if !rules.isOpenEndOverhead { reachOpen() }
         case (.open, .open) where before == .closed: beginClosing(byHub: false)
@@ -140,7 +141,6 @@ extension Door {
         cycle.isClosingByHub = false
         // The left-open alert starts now, in case a flapping sensor never lets the door count as open.
         restartReminder(after: rules.travel)
-        if !byHub { remindFromLossOfSight() }
     }
 
     mutating func beginClosing(byHub: Bool) {
