@@ -49,7 +49,10 @@ def measure_live(hubd: str, config: Path) -> None:
     print(f"ready, broker included: first {times[0]:.0f} ms, then median {statistics.median(times[1:]):.0f} ms,"
           f" worst {max(times[1:]):.0f} ms of 20")
     hub, _ = start(hubd, config)
-    time.sleep(2)
+    # The hub repeats OFF to its relay and its buzzer until a client listens.
+    devices = Client(config, "garage/#")
+    devices.wait_for(b"relayOFF")
+    time.sleep(5)
     before = status(hub.pid, "voluntary_ctxt_switches")
     time.sleep(60)
     print(f"idle: {status(hub.pid, 'voluntary_ctxt_switches') - before} wake-ups in 60 s")
