@@ -121,3 +121,10 @@ automations:
         self.assertFalse(self.is_on_disk("s3cret"))
         self.start(house)
         eventually("the run's end", lambda: self.publish("go", "now") or self.state("input_text.word") == "terc3s")
+
+        self.publish("pad", "other")
+        eventually("the second run", lambda: "still running" in self.hubd("trace"))
+        self.stop()
+        (self.folder / "data/hubd.key").unlink()
+        self.start(house)
+        eventually("the entry", lambda: "A waiting run was dropped, as its key file is missing." in self.hubd("log"))

@@ -25,6 +25,8 @@ def furnish(home):
     home.publish("owntracks/mira/phone", position(47.2))
     home.wait_for("hub/binary_sensor/mira_ready/state", "on")
     if home.has_more:
+        home.exchange("hub/script/await/set", "ON", "hub/script/await/reply")
+        home.wait_for("hub/script/await/state", "on")
         home.hubd("login", "add", "anna", "--room", "Garage")
         home.hubd("token", "add", "wall", "--look")
         home.http("POST", "/api/choices/light.ceiling", {"name": "Top", "area": "Garage"}, {"Authorization": f"Bearer {MASTER}"})
@@ -82,6 +84,8 @@ def faults(old, new):
         def examine(where):
             with home.running():
                 yield from differences(stored, belongings(home, session), where)
+                if home.has_more:
+                    eventually(f"a waiting run goes on ({where})", lambda: home.publish("go", "now") or home.payloads("awaited"))
                 login = ["mosquitto_sub", "-p", str(home.broker_port), "-u", "tablet", "-P", password, "-t", "hub/#", "-E"]
                 if subprocess.run(login, check=False).returncode:
                     yield f"{where}: the broker refuses an old password"

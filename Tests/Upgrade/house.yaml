@@ -41,6 +41,11 @@ script:
   greet:
     trust_broker: true
     sequence: [{action: mqtt.publish, data: {topic: greeting, payload: hello}}]
+  await:
+    trust_broker: true
+    sequence:
+      - wait_for_trigger: [{trigger: mqtt, topic: go}]
+      - {action: mqtt.publish, data: {topic: awaited, payload: done}}
 automations:
   - alias: Echo
     trust_broker: true

@@ -1,8 +1,9 @@
 import FoundationEssentials
 import HubCore
+import Services
 
 /// Stored rows that may hold a code or a place, and so lie on disk under the hub's key.
-public final class SealedTable<Row: Codable & Equatable> {
+final class SealedTable<Row: Codable & Equatable> {
     private enum Entry: Codable, Equatable {
         case sealed(Data)
         /// The first release stored its rows in the clear.
@@ -24,23 +25,23 @@ public final class SealedTable<Row: Codable & Equatable> {
     }
 
     /// All the rows, by name. There are none before ``open()``.
-    public private(set) var rows: [String: Row] = [:]
+    private(set) var rows: [String: Row] = [:]
     /// The names of the rows on disk, which can be known without the key.
-    public var names: some Collection<String> { entries.rows.keys }
+    var names: some Collection<String> { entries.rows.keys }
 
     private let entries: StoredTable<Entry>
     private let subject: String
     private let hub: Context
 
     /// `subject` names one row in the log, as "A waiting run" does.
-    public init(_ name: String, subject: String, hub: Context) {
+    init(_ name: String, subject: String, hub: Context) {
         entries = hub.storage.table(name)
         self.subject = subject
         self.hub = hub
     }
 
     /// Reads the rows. Call it once the hub has started, when the vault knows what else depends on its key.
-    public func open() {
+    func open() {
         for (name, entry) in entries.rows where rows[name] == nil {
             switch entry {
             case .plain(let row): force(row, as: name)
@@ -54,7 +55,7 @@ public final class SealedTable<Row: Codable & Equatable> {
     }
 
     /// Changes or removes a row with the event's commit, and in memory even if the disk refuses.
-    public func force(_ row: Row?, as name: String) {
+    func force(_ row: Row?, as name: String) {
         guard exchange(&rows[name], with: row) != row else { return }
         do {
             entries.force(try row.map { .sealed(try Vault.shared(in: hub).seal(JSON.encode($0).utf8)) }, as: name)
