@@ -120,13 +120,19 @@ import Testing
         #expect(reply["ok"] == .bool(outsider == nil) && !reply.text.contains("@"))
     }
 
+    private static let exchange = "Microsoft Exchange Server 2010"
+    private static let busyException =
+        "END:VEVENT BEGIN:VEVENT UID:a RECURRENCE-ID:20260302T150000Z DTSTART:20260302T140000Z DURATION:PT9H "
+        + "X-MICROSOFT-CDO-BUSYSTATUS:BUSY"
+
     @Test(arguments: [
-        ("Microsoft Exchange Server 2010", "TENTATIVE", false), ("Microsoft Exchange Server 2010", "FREE", false),
-        ("Microsoft Exchange Server 2010", "BUSY", true), ("Microsoft Exchange Server 2010", "OOF", true),
+        (exchange, "TENTATIVE", false), (exchange, "FREE", false), (exchange, "WORKINGELSEWHERE", false),
+        (exchange, "BUSY", true), (exchange, "OOF", true), (exchange, "free", false), (exchange, "busy", true),
         ("-//Microsoft Corporation//Outlook 16.0 MIMEDIR//EN", "FREE", true),
+        (exchange, "FREE \(busyException)", false), (exchange, "BUSY \(busyException)", true),
     ])
     func whatOutlookMayHaveLeftUnansweredOpensNoPin(maker: String, status: String, counts: Bool) throws {
-        let event = "DTSTART:20260302T150000Z DURATION:PT9H SUMMARY:Cleaning X-MICROSOFT-CDO-BUSYSTATUS:\(status)"
+        let event = "UID:a DTSTART:20260302T150000Z DURATION:PT9H RRULE:FREQ=DAILY X-MICROSOFT-CDO-BUSYSTATUS:\(status)"
         try write([event], head: ["PRODID:\(maker)"])
         defer { try? FileManager.default.removeItem(at: file) }
         let house = try House(with: "calendar: {plan: {file: \(file.path)}}")

@@ -34,13 +34,12 @@ struct ICalEvent {
         return isUnreadable ? .organizer("an unnamed sender") : mayBeUnanswered ? .suspected : nil
     }
 
-    /// Outlook's published calendars name no organiser. They show an unanswered invitation as tentative, or as free if
-    /// its sender chose that.
+    /// Outlook's published calendars name no organiser. An unanswered invitation is usually tentative there, but its
+    /// sender has a say in that, so only an event that takes the owner's time counts.
     private var mayBeUnanswered: Bool {
-        let status = Self.values(named: ["X-MICROSOFT-CDO-BUSYSTATUS"], of: component)
-        return status.contains("TENTATIVE")
-            || status.contains("FREE")
-                && Self.values(ICAL_PRODID_PROPERTY, of: calendar).contains { $0.includes("Microsoft Exchange") }
+        let status = Self.values(named: ["X-MICROSOFT-CDO-BUSYSTATUS"], of: component).map { $0.uppercased() }
+        let isPublished = Self.values(ICAL_PRODID_PROPERTY, of: calendar).contains { $0.includes("Microsoft Exchange") }
+        return isPublished ? status != ["BUSY"] && status != ["OOF"] : status.contains("TENTATIVE")
     }
 
     /// Returns the addresses that a calendar gives for its owner. Google names a person's main calendar after theirs.
@@ -185,7 +184,7 @@ struct ICalEvent {
 
     private static func values(named names: [String], of component: OpaquePointer) -> [String] {
         properties(ICAL_X_PROPERTY, of: component).filter {
-            names.contains(text(ical.icalproperty_get_x_name($0)) ?? "")
+            names.contains(text(ical.icalproperty_get_x_name($0))?.uppercased() ?? "")
         }
         .compactMap { text(ical.icalproperty_get_value_as_string($0)) }
     }

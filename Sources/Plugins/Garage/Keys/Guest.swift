@@ -38,7 +38,7 @@ struct Guest: Codable, Equatable {
         guard let first = ahead.first else { return "without an event ahead" }
         guard let outsider = first.outsider, first.start <= time || own.isEmpty else { return "outside its hours" }
         guard case .organizer(let sender) = outsider else {
-            return "only in an event that may be anyone's invitation, since it does not show as busy"
+            return "only in an event that may be anyone's invitation, since it or its series does not show as busy"
         }
         return "only invited by \(forMaster ? sender : "someone"), who is not among its calendar's organizers"
     }
