@@ -54,6 +54,14 @@ class Ledger(Site):
     def energy(self, query):
         return self.api("GET", f"energy?{query}")
 
+    def test_without_a_grid_meter_the_total_is_only_a_sum_and_half_a_cent_rounds_up(self):
+        self.start("energy: {price: 0.3, currency: EUR}\nmqtt_sensor: {fridge: {state_topic: fridge, unit_of_measurement: kWh}}")
+        self.publish("fridge", "1")
+        eventually("the meter", lambda: "Fridge" in self.hubd("energy"))
+        self.publish("fridge", "1.05")
+        eventually("the step", lambda: "0.05 kWh" in self.hubd("energy", "--since", "1d"))
+        self.assertRegex(self.hubd("energy", "--since", "1d"), r"In all *\n  Sum of the devices +0.05 kWh +0.02 EUR\n *\nBy device")
+
     def test_statistics_are_imported_once_and_days_follow_the_clocks(self):
         more = MORE.replace("ZONE", "Europe/Berlin")
         self.start(more)

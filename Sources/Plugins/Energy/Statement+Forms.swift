@@ -59,7 +59,10 @@ extension Statement {
         func cells(_ amount: Double?, _ cost: Double?, _ unit: String) -> [String] {
             [
                 amount.map { "\($0.text(decimals: 2)) \(unit)" } ?? "-",
-                cost.map { "\($0.text(decimals: 2)) \(currency ?? "")".trimmed } ?? "",
+                // Half a cent rounds up, as it does on the page.
+                cost.map {
+                    "\(((($0 * 1e4).rounded() / 100).rounded() / 100).text(decimals: 2)) \(currency ?? "")".trimmed
+                } ?? "",
             ]
         }
         func table(_ title: String, _ lines: [Line]) -> [[String]] {
@@ -68,7 +71,9 @@ extension Statement {
                 : [[""], [title]]
                     + lines.map { ["  " + $0.account.title.printable] + cells($0.total, $0.cost, $0.account.unit) }
         }
-        let totals = totals
+        // Without a meter for the grid, the first line is that of the devices already.
+        let hasGrid = meters.contains { $0.account.role == .grid }
+        let totals = totals.filter { hasGrid || $0.account.role != .devices }
         let format = ["hour": "%a %F %R", "day": "%a %F", "month": "%Y-%m"][periods.length] ?? "%Y"
         let course = periods.starts.enumerated().filter { totals[0].amounts[$0.offset] != nil }.map { index, start in
             ["  " + LocalTime.text(start, format: format)]
