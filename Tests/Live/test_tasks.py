@@ -95,6 +95,7 @@ class Tasks(Browser):
         eventually("the network to close", lambda: not bridge.is_open)
         self.assertEqual(bridge.names[new], "Nursery thermometer")
         eventually("the new name", lambda: "Nursery thermometer" in self.hubd("devices"))
+        self.sees("Nursery thermometer\nStudy", "#device-list")
         for temperature in 21.1, 21.358:
             bridge.send("zigbee2mqtt/Nursery thermometer", {"temperature": temperature, "battery": 87})
         self.press("Home", "nav")
