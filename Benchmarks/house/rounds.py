@@ -24,7 +24,7 @@ COMMANDS = [
     "trace", "trace kitchen_1_overload", f"history {SENSOR}", "pin list", "token list", "call light.turn_on area_id=kitchen_1",
     "call light.turn_off all", "call light.turn_on light.kitchen_1_lihgt_1", "reload", "backup BACKUP"]
 ROUTES = [
-    "/", "/metrics", "/api/state", "/api/states", "/api/entities/light.kitchen_1_light_1", "/api/journal", "/api/journal.csv", "/api/automations",
+    "/", "/metrics", "/api/state", "/api/entities/light.kitchen_1_light_1", "/api/journal", "/api/journal.csv", "/api/automations",
     f"/api/history?entity={SENSOR}", f"/api/history.csv?entity={SENSOR}"]
 
 
