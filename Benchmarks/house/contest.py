@@ -70,8 +70,9 @@ def measure_writes(hubd: str) -> None:
     def bytes_in_a_day(stage: Stage) -> float:
         stage.play(60, USUAL_RATE)
         before = stage.figure("io", "write_bytes")
-        stage.play(300, USUAL_RATE)
-        return (stage.figure("io", "write_bytes") - before) * 86400 / 300
+        # Over five minutes the figure still varies by a fifth.
+        stage.play(1800, USUAL_RATE)
+        return (stage.figure("io", "write_bytes") - before) * 86400 / 1800
 
     with ExitStack() as stack, ThreadPoolExecutor() as pool:
         ours, theirs = pool.map(bytes_in_a_day, [settle_in(program, ROOMS, stack)[0] for program in (hubd, None)])
