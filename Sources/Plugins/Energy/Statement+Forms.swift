@@ -3,9 +3,14 @@ import HubCore
 
 // A statement for programs, for a spreadsheet and for the terminal.
 extension Statement {
+    private static func tenThousandths(in number: Double) -> Double { (number * 1e4).rounded() }
+
     private static func rounded(_ number: Double?) -> JSON {
-        number.map { .number(($0 * 1e4).rounded() / 1e4 + 0) } ?? .null
+        number.map { .number(tenThousandths(in: $0) / 1e4 + 0) } ?? .null
     }
+
+    /// The page rounds half a cent up, from the four decimals that it is sent, and the terminal must agree with it.
+    private static func toWholeCents(_ cost: Double) -> Double { (tenThousandths(in: cost) / 100).rounded() / 100 }
 
     var details: [String: JSON] {
         func json(_ line: Line, _ more: [String: JSON] = [:]) -> JSON {
@@ -59,10 +64,7 @@ extension Statement {
         func cells(_ amount: Double?, _ cost: Double?, _ unit: String) -> [String] {
             [
                 amount.map { "\($0.text(decimals: 2)) \(unit)" } ?? "-",
-                // Half a cent rounds up, as it does on the page.
-                cost.map {
-                    "\(((($0 * 1e4).rounded() / 100).rounded() / 100).text(decimals: 2)) \(currency ?? "")".trimmed
-                } ?? "",
+                cost.map { "\(Self.toWholeCents($0).text(decimals: 2)) \(currency ?? "")".trimmed } ?? "",
             ]
         }
         func table(_ title: String, _ lines: [Line]) -> [[String]] {
@@ -72,7 +74,6 @@ extension Statement {
                     + lines.map { ["  " + $0.account.title.printable] + cells($0.total, $0.cost, $0.account.unit) }
         }
         // Without a meter for the grid, the first line is that of the devices already.
-        let hasGrid = meters.contains { $0.account.role == .grid }
         let totals = totals.filter { hasGrid || $0.account.role != .devices }
         let format = ["hour": "%a %F %R", "day": "%a %F", "month": "%Y-%m"][periods.length] ?? "%Y"
         let course = periods.starts.enumerated().filter { totals[0].amounts[$0.offset] != nil }.map { index, start in

@@ -90,6 +90,8 @@ struct Statement: Sendable {
         meters = meters.indices.sorted { sizes[$0] > sizes[$1] }.map { meters[$0] }
     }
 
+    var hasGrid: Bool { meters.contains { $0.account.role == .grid } }
+
     /// A line for each role that has meters, and then for the house's use of electricity and what no device explains of it.
     var totals: [Line] {
         var lines = Role.allCases.compactMap { role in
@@ -99,7 +101,6 @@ struct Statement: Sendable {
             line.account.role.flatMap { $0.shareOfUse == 0 ? nil : (line, $0.shareOfUse) }
         }
         let devices = lines.filter { $0.account.role == .devices }
-        let hasGrid = lines.contains { $0.account.role == .grid }
         // The devices may leave much out, or one of them may hold the others, so their sum is not called the house's.
         let title = hasGrid ? "The house's use" : "Sum of the devices"
         guard let use = sum("use", title, of: hasGrid ? flows : devices.map { ($0, 1) }) else {
