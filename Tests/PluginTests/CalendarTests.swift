@@ -121,6 +121,7 @@ import Testing
     }
 
     private static let exchange = "Microsoft Exchange Server 2010"
+    private static let export = "-//Microsoft Corporation//Outlook 16.0 MIMEDIR//EN"
     private static let busyException =
         "END:VEVENT BEGIN:VEVENT UID:a RECURRENCE-ID:20260302T150000Z DTSTART:20260302T140000Z DURATION:PT9H "
         + "X-MICROSOFT-CDO-BUSYSTATUS:BUSY"
@@ -128,7 +129,7 @@ import Testing
     @Test(arguments: [
         (exchange, "TENTATIVE", false), (exchange, "FREE", false), (exchange, "WORKINGELSEWHERE", false),
         (exchange, "BUSY", true), (exchange, "OOF", true), (exchange, "free", false), (exchange, "busy", true),
-        ("-//Microsoft Corporation//Outlook 16.0 MIMEDIR//EN", "FREE", true),
+        (export, "FREE", true), (export, "TENTATIVE", false), (export, "BUSY", true),
         (exchange, "FREE \(busyException)", false), (exchange, "BUSY \(busyException)", true),
     ])
     func whatOutlookMayHaveLeftUnansweredOpensNoPin(maker: String, status: String, counts: Bool) throws {
